@@ -1,0 +1,1 @@
+"""Tables, rounds and everything else that knows about cards."""

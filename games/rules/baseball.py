@@ -1,0 +1,161 @@
+"""Baseball: stud with wild nines and threes, a price on open threes, and extra cards for fours."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+from .engine.cards import PACK, RANK_OF, Card
+from .engine.felt import Felt, Flow
+from .engine.prompts import Move
+from .engine.sheet import Example, Money, Section
+from .engine.terms import term
+from .poker.base import Poker
+from .poker.betting import Betting
+from .poker.pots import Pot
+from .poker.ranking import ACE, Strength, strength
+
+DOWN, UP = False, True
+# The cards that each player gets before each betting round.
+STREETS = {
+    5: [(DOWN, UP), (UP,), (UP,), (UP,)],
+    7: [(DOWN, DOWN, UP), (UP,), (UP,), (UP,), (DOWN,)],
+}
+
+
+@dataclass(frozen=True)
+class Baseball(Poker):
+    key = "baseball"
+    title = "Baseball"
+    summary = "Stud with wild nines and threes, and an extra card for every four."
+    wilds = frozenset(card for card in PACK if card[0] in "39")
+    demo_tables = {"Dugout": {}, "Seventh Inning": {"cards": 7, "match_cap": 1000}}
+
+    ante: int = term("Ante", "money", 100, least=0)
+    cards: int = term("Cards", "choice", 5, options=tuple(STREETS))
+    match_cap: int | None = term("Greatest price of a three", "money", None, null="the whole pot")
+    hole_fours: bool = term("A four in the hole brings a card", "flag", True)
+
+    def deal_and_bet(self, felt: Felt, betting: Betting) -> Flow:
+        threes_are_free = False
+        for street, faces in enumerate(STREETS[self.cards]):
+            for up in faces:
+                for seat in list(betting.live):
+                    card, shown = felt.deal(seat, up=up), up
+                    while card[0] == "4" and (shown or self.hole_fours):
+                        felt.announce("extra", seat=seat)
+                        card, shown = felt.deal(seat, up=UP), UP
+                    if card[0] == "3" and shown and not threes_are_free:
+                        threes_are_free = yield from self._match_or_fold(felt, betting, seat)
+                        if not betting.contested:
+                            return
+            showing = self.strength if street else self._highest_card
+            opener = max(betting.live, key=lambda seat: showing(felt.showing[seat]))
+            yield from betting.round_from(opener)
+            if not betting.contested:
+                return
+
+    def _match_or_fold(
+        self, felt: Felt, betting: Betting, seat: int
+    ) -> Generator[None, Move, bool]:
+        """Put the price on a face-up three. True if the whole of it was paid."""
+        price = min(felt.middle, self.match_cap or felt.middle)
+        payment = min(price, felt.stacks[seat])
+        opponents = betting.others_with_chips(seat)
+        if not payment or not opponents:
+            return False
+        felt.offer(seat, [{"action": "fold"}, {"action": "match", "cost": payment}], "fold")
+        move = yield
+        if move.action == "fold":
+            betting.live.remove(seat)
+        else:
+            felt.stake(seat, "match", payment)
+            betting.extras.append(Pot(payment, (seat, *opponents)))
+        betting.announce_pots()
+        return move.action == "match" and payment == price
+
+    def _highest_card(self, cards: Sequence[Card]) -> Strength:
+        return (max(ACE if card in self.wilds else RANK_OF[card] for card in cards),)
+
+    def strength(self, cards: Sequence[Card]) -> Strength:
+        return strength(cards, self.wilds)
+
+    def draw_for_button(
+        self, seats: Sequence[int], deck: Iterator[Card]
+    ) -> tuple[int, list[tuple[int, Card]]]:
+        drawn = []
+        for seat, card in zip(cycle(seats), deck):
+            drawn.append((seat, card))
+            if card[0] == "J":
+                break
+        return drawn[-1][0], drawn
+
+    @property
+    def max_players(self) -> int:
+        # Enough cards are left over for all four fours.
+        return (len(PACK) - 4) // self.cards
+
+    @property
+    def least_stack(self) -> int:
+        return max(10 * self.ante, 1)
+
+    def limits(self, money: Money) -> str:
+        return f"{self.cards} cards. {super().limits(money)}"
+
+    def confidence(self, cards: Sequence[Card]) -> float:
+        # Wilds make big hands common, so a class counts for less the more cards it took.
+        par = min(len(cards), self.cards) * 0.8 - 1.3
+        wilds = sum(card in self.wilds for card in cards)
+        return min(max(0.38 + 0.12 * (self.strength(cards)[0] - par) + 0.08 * wilds, 0.02), 0.97)
+
+    def sheet(self, money: Money) -> list[Section]:
+        deal = {
+            5: "You get one card down and one up, then three more up",
+            7: "You get two cards down and one up, then three more up and a last one down",
+        }[self.cards]
+        cap = "" if self.match_cap is None else f", or {money(self.match_cap)} if that is less"
+        hole = "does too, and stays face down" if self.hole_fours else "brings nothing"
+        return [
+            Section(
+                "The deal",
+                [
+                    f"{deal}. There is betting after the first up card and after each later card.",
+                    "The highest card showing opens the first betting round, a wild counting as"
+                    " an ace. The best hand showing opens the others. The first button goes to"
+                    " whoever is dealt the first jack from a separate deck.",
+                ],
+                rulings=(f"You need {money(self.least_stack)} in chips to be dealt in.",),
+            ),
+            Section(
+                "Nines, threes and fours",
+                [
+                    "Nines are wild, and so is a three in the hole.",
+                    "A face-up three stops the deal: match or fold. The price is all the chips in"
+                    f" the middle{cap}. Nobody has to call it, and the three is then wild. Once"
+                    " anyone has paid the whole price, later threes in the round are free.",
+                    f"A face-up four brings another card at once, face up. One in the hole {hole}.",
+                ],
+                rulings=(
+                    "If you have less than the price, you pay what you have and are all-in. You"
+                    " are not asked if you have no chips, no opponent has any, or the price is"
+                    " nothing. None of these frees later threes.",
+                    "A match cannot be won by a player who was already all-in when it was paid.",
+                ),
+            ),
+            Section(
+                "Hands",
+                [
+                    "Your best five cards play, ranked as in poker, with five of a kind above a"
+                    " straight flush. A-2-3-4-5 is the lowest straight."
+                ],
+                examples=(
+                    Example("Kc Kd Kh 9s 3c", "Five kings"),
+                    Example("Jh Th 9c 8h 7h", "A straight flush, jack high"),
+                    Example("Ad 9c Jd 6d 2d", "A flush: the wild is the king, not a second ace"),
+                ),
+                rulings=(
+                    "A wild may stand for any card, even one you hold, but a flush never has the"
+                    " same rank twice. A wild hand ties with the same natural hand.",
+                ),
+            ),
+            *self.shared_sheet(money),
+        ]

@@ -1,0 +1,29 @@
+"""How the rules say no."""
+
+import json
+
+MAX_AMOUNT = 10**12
+
+
+class RuleError(ValueError):
+    """Terms, seats or a deck that the rules do not allow."""
+
+
+class IllegalMove(RuleError):
+    """A move that was not on offer."""
+
+
+def quote(value: object) -> str:
+    """Show a piece of input in a message: short, printable, and as it was typed."""
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "an object"
+    text = json.dumps(value, default=str)
+    return text if len(text) <= 40 else text[:37] + "..."
+
+
+def whole(value: object, name: str, least: int = 0, most: int = MAX_AMOUNT) -> int:
+    if type(value) is not int:
+        raise RuleError(f"{name} must be a whole number, not {quote(value)}")
+    if not least <= value <= most:
+        raise RuleError(f"{name} must be from {least} to {most}, not {quote(value)}")
+    return value

@@ -1,0 +1,134 @@
+"""What a game must provide. An instance is the game under one set of terms."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
+
+from .cards import PACK, Card
+from .errors import RuleError, quote
+from .felt import Felt, Flow, Part
+from .prompts import Prompt
+from .sheet import Money, Section
+from .terms import Term
+
+
+class Sight(NamedTuple):
+    """All that a practice player goes by: a part of what a person in that seat is shown."""
+
+    prompt: Prompt
+    cards: list[Card]
+    middle: int
+    # A random number from 0 to 1, drawn by the caller.
+    luck: float
+
+
+@dataclass(frozen=True)
+class Game(ABC):
+    key: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    # Raise this when a change would make an earlier round replay differently.
+    version: ClassVar[int] = 1
+    is_poker: ClassVar[bool] = False
+    min_players: ClassVar[int] = 1
+    wilds: ClassVar[frozenset[Card]] = frozenset()
+    # The deck in sets. A game whose deck grows with the players uses only the first few.
+    sets: ClassVar[tuple[tuple[Card, ...], ...]] = (PACK,)
+    # The tables that the demo opens: their names and terms.
+    demo_tables: ClassVar[dict[str, dict[str, Any]]] = {}
+
+    @classmethod
+    @cache
+    def described_terms(cls) -> dict[str, Term]:
+        return {field.name: field.metadata["term"] for field in fields(cls)}
+
+    @classmethod
+    def under(cls, terms: object) -> Self:
+        """The game under these terms. Terms left out take their defaults."""
+        if not isinstance(terms, dict):
+            raise RuleError(f"terms must be an object, not {quote(terms)}")
+        described = cls.described_terms()
+        for name in terms:
+            if name not in described:
+                known = ", ".join(described)
+                raise RuleError(f"{cls.title} has no term {quote(name)}; its terms are {known}")
+        game = cls(**{name: described[name].read(name, value) for name, value in terms.items()})
+        game.check_terms()
+        return game
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.described_terms()}
+
+    def require_order(self, least: str, greatest: str) -> None:
+        low, high = getattr(self, least), getattr(self, greatest)
+        if low > high:
+            raise RuleError(f"{least} ({low}) is above {greatest} ({high})")
+
+    def sets_in_play(self, players: int) -> int:
+        return len(self.sets)
+
+    def deck(self, players: int) -> list[Card]:
+        return [card for cards in self.sets[: self.sets_in_play(players)] for card in cards]
+
+    def check_seats(self, stacks: dict[int, int], button: int | None) -> None:
+        if not self.min_players <= len(stacks) <= self.max_players:
+            raise RuleError(
+                f"{self.title} takes {self.min_players} to {self.max_players} players"
+                f" under these terms, not {len(stacks)}"
+            )
+
+    def draw_for_button(
+        self, seats: Sequence[int], deck: Iterator[Card]
+    ) -> tuple[int, list[tuple[int, Card]]] | None:
+        """The first button and the cards that chose it, if the game draws for it."""
+        return None
+
+    @property
+    def greatest_payout(self) -> int:
+        """The most that the house can have to pay one player in one round."""
+        return 0
+
+    def pay_tables(self) -> dict[str, tuple[tuple[str, str], ...]]:
+        """What to keep in view beside the felt."""
+        return {}
+
+    @abstractmethod
+    def check_terms(self) -> None:
+        """Refuse terms that are each allowed but do not fit together."""
+
+    @property
+    @abstractmethod
+    def max_players(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def least_stack(self) -> int:
+        """The chips that a table wants before it deals a player in."""
+
+    @property
+    @abstractmethod
+    def usual_buy_ins(self) -> tuple[int, int]:
+        """A table's least and greatest buy-in, unless the dealer sets others."""
+
+    @abstractmethod
+    def limits(self, money: Money) -> str:
+        """The stakes in a few words, for the lobby."""
+
+    @abstractmethod
+    def play(self, felt: Felt) -> Flow:
+        """One round, from the first ante to the last chip paid."""
+
+    @abstractmethod
+    def describe(self, cards: Sequence[Card]) -> Part:
+        """What the cards make: `words`, and `plays`, the cards that count."""
+
+    @abstractmethod
+    def practice(self, sight: Sight) -> dict[str, Any]:
+        """A sensible move."""
+
+    @abstractmethod
+    def sheet(self, money: Money) -> list[Section]:
+        """The rules for a player, with these terms filled in."""

@@ -1,0 +1,70 @@
+"""Runs one round of a game, move by move."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .cards import Card
+from .errors import IllegalMove, quote
+from .felt import Felt
+from .game import Game
+from .prompts import Move, answer
+
+
+class Play:
+    def __init__(
+        self, game: Game, stacks: dict[int, int], deck: Iterable[Card], button: int | None = None
+    ) -> None:
+        game.check_seats(stacks, button)
+        self.felt = Felt(stacks, deck, button, game.wilds)
+        self.finished = False
+        self._flow = game.play(self.felt)
+        self._resume(None)
+
+    @property
+    def waiting(self) -> list[int]:
+        return sorted(self.felt.prompts)
+
+    def move(self, asked: Mapping[str, Any]) -> Move:
+        """Play a move written as in a round record. An illegal move changes nothing."""
+        if self.finished:
+            raise IllegalMove("the round has already ended")
+        seat = asked.get("seat")
+        if type(seat) is not int:
+            raise IllegalMove(f"a move's seat must be a whole number, not {quote(seat)}")
+        if seat not in self.felt.prompts:
+            waiting = ", ".join(map(str, self.waiting))
+            raise IllegalMove(f"seat {quote(seat)} is not asked to move; waiting for {waiting}")
+        move = answer(self.felt.prompts[seat], asked)
+        del self.felt.prompts[seat]
+        public = {
+            "kind": "move",
+            "seat": seat,
+            "action": move.action,
+            "amount": move.amount,
+            "timed_out": move.timed_out,
+        }
+        self.felt.events.append((public, {"three": move.three} if move.three else None))
+        self._resume(move)
+        return move
+
+    def outcome(self) -> dict[str, Any]:
+        felt = self.felt
+        if not self.finished:
+            return {"finished": False, "waiting": self.waiting}
+        return {
+            "finished": True,
+            "stacks": {str(seat): stack for seat, stack in felt.stacks.items()},
+            "commission": felt.commission,
+            "house": felt.house,
+        }
+
+    def _resume(self, move: Move | None) -> None:
+        try:
+            if move is None:
+                next(self._flow)
+            else:
+                self._flow.send(move)
+        except StopIteration:
+            self.finished = True
+            if self.felt.middle:
+                raise ArithmeticError("the round ended with chips in the middle") from None

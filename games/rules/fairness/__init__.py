@@ -1,0 +1,1 @@
+"""What can be proved about a game: the sealed deck, a deal's proof, and exact odds."""

@@ -1,0 +1,108 @@
+"""The proof of one deal, and its check. `games/static/games/proof.js` is the check's twin."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..engine.errors import RuleError, quote
+from ..engine.felt import HOUSE, Event, Part
+from ..registry import GAMES
+from . import sealing
+from .sealing import Sealed
+
+
+def dealing_of(events: Iterable[Part]) -> list[dict[str, Any]]:
+    """Who was dealt each card, and who folded in between. All of it was public."""
+    steps: list[dict[str, Any]] = []
+    extra = False
+    for event in events:
+        if event["kind"] == "card":
+            steps.append({"seat": event["seat"], **({"extra": True} if extra else {})})
+        elif event["kind"] == "move" and event["action"] == "fold":
+            steps.append({"fold": event["seat"]})
+        extra = event["kind"] == "extra"
+    return steps
+
+
+def seen_from(events: Iterable[Event], seat: int | None) -> list[int]:
+    """The places, in the order of dealing, of the cards that were shown to this seat's player."""
+    seen = set()
+    for public, private in events:
+        if public["kind"] == "card" and ("card" in public or (private and public["seat"] == seat)):
+            seen.add(public["position"])
+        elif public["kind"] == "show":
+            seen.update(card["position"] for card in public["cards"])
+    return sorted(seen)
+
+
+def check_proof(proof: Any) -> int:
+    """How many dealt cards it proves. Raises `RuleError` with the first fault."""
+    if not isinstance(proof, dict):
+        raise RuleError(f"a proof must be an object, not {quote(proof)}")
+    try:
+        return _check(proof)
+    except RuleError:
+        raise
+    except KeyError as error:
+        raise RuleError(f"the proof lacks {quote(error.args[0])}") from None
+    except (TypeError, ValueError, AttributeError, IndexError, OverflowError):
+        raise RuleError("a part of the proof has the wrong type or range") from None
+
+
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise RuleError(fault)
+
+
+def _check(proof: dict[str, Any]) -> int:
+    _require(proof["game"] in GAMES, f"the game {quote(proof['game'])} is unknown")
+    game, hashes = GAMES[proof["game"]](), proof["hashes"]
+    _require(len(hashes) == sum(map(len, game.sets)), "the deck has the wrong number of cards")
+    _require(sealing.commitment(hashes) == proof["commitment"], "the hashes miss the commitment")
+
+    def opened(entry: dict[str, Any]) -> Sealed:
+        card = Sealed(*(entry[name] for name in Sealed._fields))
+        real = 0 <= card.position < len(hashes) and card.set >= 1
+        real = real and card.hash(proof["table"], proof["round"]) == hashes[card.position]
+        _require(real, f"sealed card {quote(card.position)} does not match its hash")
+        _require(card.card in game.sets[card.set - 1], f"{quote(card.card)} is not of its set")
+        return card
+
+    aside = [opened(entry) for entry in proof["set_aside"]]
+    cards = {entry["dealt"]: opened(entry) for entry in proof["cards"]}
+    faces = {(card.card, card.set) for card in (*aside, *cards.values())}
+    _require(len(faces) == len(aside) + len(proof["cards"]), "a card is opened twice")
+    sets = game.sets_in_play(len(proof["seats"]))
+    whole = len(aside) == sum(map(len, game.sets[sets:])) and all(card.set > sets for card in aside)
+    _require(whole, "the cards set aside are not the sets that are out of play")
+
+    in_play = sorted(set(range(len(hashes))) - {card.position for card in aside})
+    _require(all(isinstance(cut, str) for cut in proof["cuts"].values()), "a cut must be text")
+    order = dict(enumerate(sealing.cut_order(in_play, proof["commitment"], proof["cuts"])))
+    for dealt, card in cards.items():
+        placed = order.get(dealt) == card.position
+        _require(placed, f"the cuts do not put sealed card {card.position} at place {quote(dealt)}")
+    _check_dealing(proof["dealing"], proof["seats"], proof["button"], cards)
+    return len(cards)
+
+
+def _check_dealing(
+    steps: Sequence[dict[str, Any]], seats: list[int], button: int | None, cards: dict[int, Sealed]
+) -> None:
+    """A fair order proves nothing unless the cards also went round the table in turn."""
+    if button is None:  # Against the house, only those who anted are dealt to.
+        ring = [*sorted({step.get("seat") for step in steps} & set(seats)), HOUSE]
+    else:
+        ring = sorted(seats, key=lambda seat: (seat <= button, seat))
+    dealt = 0
+    for step in steps:
+        if "fold" in step:
+            ring.remove(step["fold"])
+            continue
+        if step.get("extra"):
+            after_a_four = dealt - 1 not in cards or cards[dealt - 1].card[0] == "4"
+            in_turn = dealt > 0 and after_a_four and step["seat"] == ring[-1]
+        else:
+            in_turn = step["seat"] == ring[0]
+            ring.append(ring.pop(0))
+        _require(in_turn, f"the card at place {dealt} went to the wrong seat")
+        dealt += 1

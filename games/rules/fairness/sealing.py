@@ -1,0 +1,73 @@
+"""The sealed deck: a hash for each card, and the order that the players' cuts give the cards.
+
+`docs/fair-deal.md` describes the format, and `games/static/games/proof.js` is its twin.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from struct import unpack
+from typing import Any, NamedTuple
+
+from ..engine.cards import Card
+from ..engine.game import Game
+
+SALT_BYTES = 16
+
+
+class Sealed(NamedTuple):
+    """One card of a sealed deck, opened."""
+
+    position: int
+    card: Card
+    # Which of the game's sets it came from, counting from 1.
+    set: int
+    salt: str
+
+    def hash(self, table: int, number: int) -> str:
+        return _sha256("feltbook-card", table, number, *self)
+
+
+def _sha256(*parts: Any) -> str:
+    return hashlib.sha256("|".join(map(str, parts)).encode()).hexdigest()
+
+
+def seal(game: type[Game], shuffle: Callable[[list[Any]], None], salts: bytes) -> list[Sealed]:
+    """Every set of the game, shuffled. `salts` is `SALT_BYTES` of randomness for each card."""
+    cards = [(card, number) for number, cards in enumerate(game.sets, 1) for card in cards]
+    shuffle(cards)
+    return with_salts(cards, salts)
+
+
+def with_salts(cards: Sequence[tuple[Card, int]], salts: bytes) -> list[Sealed]:
+    pieces = [salts[at : at + SALT_BYTES].hex() for at in range(0, len(salts), SALT_BYTES)]
+    pairs = zip(cards, pieces, strict=True)
+    return [Sealed(position, *card, salt) for position, (card, salt) in enumerate(pairs)]
+
+
+def commitment(hashes: Iterable[str]) -> str:
+    """One hash that stands for all of a deck's hashes."""
+    return _sha256("feltbook-deck", *hashes)
+
+
+def cut_order(positions: Sequence[int], committed: str, cuts: Mapping[str, str]) -> list[int]:
+    """The sealed positions in the order in which they are dealt. `cuts` is by seat number."""
+    parts = [f"{seat}:{_sha256(cuts[seat])}" for seat in sorted(cuts, key=int)]
+    return permute(positions, _words(_sha256("feltbook-cut", committed, *parts)))
+
+
+def permute(items: Sequence[int], words: Iterator[int], span: int = 2**32) -> list[int]:
+    """Fisher-Yates. A word that would favour the low places is thrown away."""
+    order = list(items)
+    for size in range(len(order), 1, -1):
+        word = next(words)
+        while word >= span - span % size:
+            word = next(words)
+        pick = word % size
+        order[size - 1], order[pick] = order[pick], order[size - 1]
+    return order
+
+
+def _words(seed: str) -> Iterator[int]:
+    for block in count():
+        yield from unpack(">8I", bytes.fromhex(_sha256(seed, block)))

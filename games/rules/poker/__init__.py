@@ -1,0 +1,1 @@
+"""What poker games share: hand ranking, betting, pots and the showdown."""

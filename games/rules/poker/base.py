@@ -1,0 +1,157 @@
+"""The base of games in which players play each other and the house takes a commission."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..engine.cards import Card
+from ..engine.errors import RuleError
+from ..engine.felt import Felt, Flow, Part
+from ..engine.game import Game, Sight
+from ..engine.sheet import Money, Section
+from ..engine.terms import commission_term, percent, term
+from .betting import Betting
+from .pots import pot_name, share
+from .ranking import Strength, describe
+
+
+@dataclass(frozen=True)
+class Poker(Game):
+    is_poker = True
+    min_players = 2
+
+    ante: int = term("Ante", "money", 100)
+    min_bet: int = term("Least bet", "money", 100)
+    max_bet: int = term("Greatest bet", "money", 200)
+    max_raises: int | None = term("Raises a betting round", "number", 4, least=0, null="no cap")
+    commission_bps: int = commission_term()
+    commission_cap: int | None = term("Commission cap", "money", 500, least=0, null="no cap")
+
+    @abstractmethod
+    def deal_and_bet(self, felt: Felt, betting: Betting) -> Flow:
+        """All that lies between the antes and the showdown."""
+
+    @abstractmethod
+    def strength(self, cards: Sequence[Card]) -> Strength: ...
+
+    @abstractmethod
+    def confidence(self, cards: Sequence[Card]) -> float:
+        """Roughly how likely these cards are to win, from 0 to 1, for practice players."""
+
+    def play(self, felt: Felt) -> Flow:
+        betting = Betting(felt, self.ante, self.min_bet, self.max_bet, self.max_raises)
+        yield from self.deal_and_bet(felt, betting)
+        self._settle(felt, betting)
+
+    def _settle(self, felt: Felt, betting: Betting) -> None:
+        values: dict[int, Strength] = dict.fromkeys(betting.live, ())
+        words = None
+        if betting.contested:
+            words = {}
+            for seat in betting.live:
+                values[seat] = self.strength(felt.hands[seat])
+                hand = describe(felt.hands[seat], self.wilds, values[seat])
+                words[seat] = hand["words"]
+                felt.show(seat, hand)
+
+        sums = {seat: [("Put in", felt.stacks[seat] - had)] for seat, had in felt.opening.items()}
+        rate = self.commission_bps if felt.middle > self.ante * len(felt.stacks) else 0
+        pots = betting.pots()
+        for index, pot in enumerate(pots):
+            best = max(values[seat] for seat in pot.seats)
+            winners = [seat for seat in pot.seats if values[seat] == best]
+            commission = pot.amount * rate // 10_000
+            if self.commission_cap is not None:
+                commission = min(commission, self.commission_cap - felt.commission)
+            name = pot_name(index, len(pots))
+            hand_words = words[winners[0]] if words else None
+            felt.announce("win", pot=name, amount=pot.amount, seats=winners, hand=hand_words)
+            # The pot is paid gross, so each winner's commission is the gap between two shares.
+            shares = share(pot.amount, len(winners)), share(pot.amount - commission, len(winners))
+            for seat, gross, net in zip(winners, *shares, strict=True):
+                felt.pay_from_pot(seat, gross, name)
+                felt.take_commission(seat, gross - net)
+                sums[seat].append((f"{'Shares' if len(winners) > 1 else 'Wins'} {name}", gross))
+                if gross > net:
+                    sums[seat].append((f"Commission, {percent(rate)}", net - gross))
+        for seat, lines in sums.items():
+            felt.explain(seat, lines)
+
+    def check_terms(self) -> None:
+        self.require_order("min_bet", "max_bet")
+
+    def check_seats(self, stacks: dict[int, int], button: int | None) -> None:
+        super().check_seats(stacks, button)
+        if button not in stacks:
+            seats = ", ".join(map(str, sorted(stacks)))
+            raise RuleError(f"the button must be one of the seats ({seats})")
+        for seat, stack in stacks.items():
+            if stack < max(self.ante, 1):
+                raise RuleError(f"seat {seat} cannot play with {stack} at an ante of {self.ante}")
+
+    @property
+    def least_stack(self) -> int:
+        return max(self.ante, 1)
+
+    @property
+    def usual_buy_ins(self) -> tuple[int, int]:
+        least = max(50 * self.ante, 25 * self.max_bet)
+        return least, 4 * least
+
+    def limits(self, money: Money) -> str:
+        ante = f"Ante {money(self.ante)}" if self.ante else "No ante"
+        return f"{ante}, bets {money(self.min_bet)} to {money(self.max_bet)}"
+
+    def describe(self, cards: Sequence[Card]) -> Part:
+        return describe(cards, self.wilds, self.strength(cards))
+
+    def practice(self, sight: Sight) -> dict[str, Any]:
+        """Bet good hands, bluff now and then, and pay only when the pot offers the odds."""
+        offers = {offer["action"]: offer for offer in sight.prompt["offers"]}
+        chance = self.confidence(sight.cards)
+        push = offers.get("bet") or offers.get("raise")
+        needed = 0.55 if "bet" in offers else 0.8
+        if push and ((chance > needed and sight.luck < 0.7) or sight.luck < 0.04):
+            size = push["amount"]["max"] if chance > 0.8 else push["amount"]["min"]
+            return {"action": push["action"], "amount": size}
+        if "check" in offers:
+            return {"action": "check"}
+        pay = sight.prompt["offers"][1]
+        worth_it = chance + 0.15 * sight.luck > pay["cost"] / (sight.middle + pay["cost"]) + 0.1
+        return {"action": pay["action"] if worth_it else "fold"}
+
+    def shared_sheet(self, money: Money) -> list[Section]:
+        raises = "any number of" if self.max_raises is None else f"up to {self.max_raises}"
+        cap = "" if self.commission_cap is None else f", up to {money(self.commission_cap)} a round"
+        return [
+            Section(
+                "Betting",
+                [
+                    f"{self.limits(money)}. A betting round has one bet and {raises} raises."
+                    " You may check and then raise. Only an all-in may be under the least bet.",
+                    "Chips that nobody calls come back to you. If your time runs out, you check"
+                    " when that is free and fold when it is not.",
+                ],
+                rulings=(
+                    "Once you have acted, an all-in of less than the least bet does not let you"
+                    " raise again. Nor may you raise when no opponent could put in more.",
+                    "Players never lend each other chips. A top-up plays from the next round.",
+                ),
+            ),
+            Section(
+                "Pots and commission",
+                [
+                    "At the showdown each pot goes to its best hand, and equal hands share it."
+                    " Suits never rank. If all the others fold, you win without showing."
+                ],
+                rulings=(
+                    "Table stakes apply: from each opponent you can win only as much as you"
+                    " staked. The rest goes into side pots.",
+                    f"Each pot pays {percent(self.commission_bps)} commission, rounded down{cap}."
+                    " There is none when the pots hold only antes.",
+                    "Odd chips of a shared pot go to its winners one each, clockwise from the"
+                    " button's left.",
+                ),
+            ),
+        ]

@@ -1,0 +1,142 @@
+"""Ranks the best five of any number of cards, wilds included, without trying substitutions."""
+
+from collections.abc import Container, Sequence
+from enum import IntEnum
+
+from ..engine.cards import RANK_OF, RANKS, SUITS, Card
+from ..engine.felt import Part
+
+# The class, then the ranks of the cards that play, the deciding ones first. More is better,
+# and a hand that lacks a kicker is a shorter tuple, so it compares lower.
+Strength = tuple[int, ...]
+
+ACE = 14
+_DOWN = range(ACE, 1, -1)
+_STRAIGHTS = [(top, top - 1, top - 2, top - 3, top - 4 if top > 5 else ACE) for top in _DOWN[:10]]
+_STRAIGHT_BITS = [(sum(1 << rank for rank in ranks), ranks) for ranks in _STRAIGHTS]
+_NAMES = "two three four five six seven eight nine ten jack queen king ace".split()
+
+
+class Class(IntEnum):
+    NOTHING = 0
+    ONE_PAIR = 1
+    TWO_PAIR = 2
+    THREE_OF_A_KIND = 3
+    STRAIGHT = 4
+    FLUSH = 5
+    FULL_HOUSE = 6
+    FOUR_OF_A_KIND = 7
+    STRAIGHT_FLUSH = 8
+    FIVE_OF_A_KIND = 9
+
+
+_OF_A_KIND = (
+    Class.NOTHING,
+    Class.NOTHING,
+    Class.ONE_PAIR,
+    Class.THREE_OF_A_KIND,
+    Class.FOUR_OF_A_KIND,
+    Class.FIVE_OF_A_KIND,
+)
+
+
+def strength(cards: Sequence[Card], wilds: Container[Card] = (), *, runs: bool = True) -> Strength:
+    """With `runs` off, or fewer than five cards, straights and flushes do not count."""
+    naturals = [card for card in cards if card not in wilds]
+    spare = len(cards) - len(naturals)
+    ranks = sorted([RANK_OF[card] for card in naturals], reverse=True)
+    best = _groups(ranks, spare)
+    if runs and len(cards) >= 5 and best[0] < Class.FIVE_OF_A_KIND:
+        for suit in SUITS:
+            best = max(best, _suited(naturals, suit, spare))
+        if best[0] < Class.STRAIGHT and (straight := _straight(ranks, spare)):
+            return (Class.STRAIGHT, *straight)
+    return best
+
+
+def _groups(ranks: list[int], spare: int) -> Strength:
+    """Wilds always do best by joining the largest group, the highest of equals."""
+    if not ranks or spare >= 5:
+        size = min(spare, 5)
+        return (_OF_A_KIND[size], *[ACE] * size)
+    size = top = 0
+    for rank in ranks:
+        count = min(ranks.count(rank) + spare, 5)
+        if count > size:
+            size, top = count, rank
+    group = [top] * size
+    rest = [rank for rank in ranks if rank != top]
+    if size in (2, 3):
+        for rank in rest:
+            if rest.count(rank) >= 2:
+                if size == 3:
+                    return (Class.FULL_HOUSE, *group, rank, rank)
+                kicker = [other for other in rest if other != rank][:1]
+                return (Class.TWO_PAIR, *group, rank, rank, *kicker)
+    return (_OF_A_KIND[size], *group, *rest[: 5 - size])
+
+
+def _straight(ranks: list[int], spare: int) -> tuple[int, ...]:
+    held = 0
+    for rank in ranks:
+        held |= 1 << rank
+    for bits, straight in _STRAIGHT_BITS:
+        if (bits & held).bit_count() + spare >= 5:
+            return straight
+    return ()
+
+
+def _suited(naturals: list[Card], suit: str, spare: int) -> Strength:
+    ranks = [RANK_OF[card] for card in naturals if card[1] == suit]
+    if len(ranks) + spare < 5:
+        return ()
+    if straight := _straight(ranks, spare):
+        return (Class.STRAIGHT_FLUSH, *straight)
+    # A flush never has a rank twice, so wilds stand for the highest ranks that it lacks.
+    filled = ranks + [rank for rank in _DOWN if rank not in ranks][:spare]
+    return (Class.FLUSH, *sorted(filled, reverse=True)[:5])
+
+
+def in_words(value: Strength) -> str:
+    names = [_NAMES[rank - 2] for rank in value[1:]]
+    many = [name + ("es" if name == "six" else "s") for name in names]
+    match value[0]:
+        case Class.FIVE_OF_A_KIND:
+            return f"five {many[0]}"
+        case Class.STRAIGHT_FLUSH:
+            return "a royal flush" if value[1] == ACE else f"a straight flush, {names[0]} high"
+        case Class.FOUR_OF_A_KIND:
+            return f"four {many[0]}"
+        case Class.FULL_HOUSE:
+            return f"a full house, {many[0]} over {many[3]}"
+        case Class.FLUSH:
+            return f"a flush, {names[0]} high"
+        case Class.STRAIGHT:
+            return f"a straight, {names[0]} high"
+        case Class.THREE_OF_A_KIND:
+            return f"three {many[0]}"
+        case Class.TWO_PAIR:
+            return f"two pairs, {many[0]} and {many[2]}"
+        case Class.ONE_PAIR:
+            return f"a pair of {many[0]}"
+    return f"{names[0]} high"
+
+
+def describe(cards: Sequence[Card], wilds: Container[Card], value: Strength) -> Part:
+    """Name a hand, the cards that play, and in `stands_for` what each of those counts as."""
+    naturals = [card for card in cards if card not in wilds]
+    spare = [card for card in cards if card in wilds]
+    suits = SUITS
+    if value[0] in (Class.FLUSH, Class.STRAIGHT_FLUSH):
+        suits = next(suit for suit in SUITS if _suited(naturals, suit, len(spare)) == value)
+    plays: list[Card] = []
+    stands_for: list[Card] = []
+    for rank in value[1:]:
+        options = [RANKS[rank - 2] + suit for suit in suits]
+        natural = next((card for card in options if card in naturals), None)
+        if natural:
+            naturals.remove(natural)
+        plays.append(natural or spare.pop(0))
+        unused = (card for card in options if card not in stands_for)
+        stands_for.append(natural or next(unused, options[0]))
+    return {"words": in_words(value), "plays": plays, "stands_for": stands_for}
