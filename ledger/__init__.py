@@ -1,0 +1,1 @@
+"""Money, and the people and records that it answers to. Knows no cards."""

@@ -1,0 +1,59 @@
+"""The cage: where money enters and leaves the house."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from . import accounts, books, limits, oversight, people
+from .books import Posting
+from .models import Entry, Transfer, User
+
+
+@transaction.atomic
+def open_account(cashier: User, name: str) -> tuple[User, str]:
+    """A new player, and a password that they must change when they first sign in."""
+    password = people.temporary_password()
+    player = people.create_player(name, password, must_change_password=True)
+    oversight.log(cashier, "open_account", f"user:{player.pk}", after={"name": player.username})
+    return player, password
+
+
+def deposit(cashier: User, player: User, amount: int, key: str, reason: str = "") -> Entry:
+    route = accounts.CAGE, accounts.wallet(player.pk)
+    return _pass(cashier, player, Transfer.Kind.DEPOSIT, route, amount, key, reason)
+
+
+def withdraw(cashier: User, player: User, amount: int, key: str, reason: str = "") -> Entry:
+    """Open to every player, whatever bars them from play."""
+    route = accounts.wallet(player.pk), accounts.CAGE
+    return _pass(cashier, player, Transfer.Kind.WITHDRAWAL, route, amount, key, reason)
+
+
+def receipts() -> QuerySet[Entry]:
+    """A receipt is an entry of the cage account, whose sequence numbers it without gaps."""
+    cage = Entry.objects.filter(account__name=accounts.CAGE)
+    return cage.select_related("transfer__player", "transfer__actor")
+
+
+@transaction.atomic
+def _pass(
+    cashier: User,
+    player: User,
+    kind: str,
+    route: tuple[str, str],
+    amount: int,
+    key: str,
+    reason: str,
+) -> Entry:
+    scoped = books.caller_key(cashier.pk, key)
+    posting = Posting(scoped, kind, *route, amount, player.pk, cashier.pk, reason)
+    wallet = accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
+    transfer_id = books.already_posted(posting)
+    if transfer_id is None:
+        if kind == Transfer.Kind.DEPOSIT:
+            limits.check_deposit(player.pk, amount, timezone.now())
+        posted = books.post([posting])
+        transfer_id = posted.transfer_ids[0]
+        after = {"balance": posted.balances[wallet.name], "transfer": transfer_id}
+        oversight.log(cashier, kind, wallet.name, reason, {"balance": wallet.balance}, after)
+    return receipts().get(transfer_id=transfer_id)

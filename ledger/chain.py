@@ -1,0 +1,64 @@
+"""The hash chain of an account. Needs no database, so an audit pack is checked by the same code."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class BooksFault(Exception):
+    """The books, or a pack of them, are not what they should be."""
+
+
+def utc_text(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+class Link(NamedTuple):
+    """All that an entry's hash covers, in the order in which it is hashed."""
+
+    account: str
+    sequence: int
+    amount: int
+    balance_after: int
+    transfer: int
+    key: str
+    kind: str
+    other_account: str
+    at: str
+    table: int | None
+    round: int | None
+    player_id: int | None
+    actor_id: int | None
+    reason: str
+
+    def hash_after(self, previous: str) -> str:
+        return hashlib.sha256(_encode((previous, *self)).encode()).hexdigest()
+
+
+@dataclass
+class Head:
+    """Where an account's chain has got to."""
+
+    sequence: int = 0
+    balance: int = 0
+    hash: str = ""
+    at: str = ""
+
+    def advance(self, link: Link, claimed_hash: str) -> None:
+        where = f"account {link.account}, entry {link.sequence}"
+        if link.sequence != self.sequence + 1:
+            raise BooksFault(f"{where}: expected entry {self.sequence + 1} here")
+        if link.balance_after != self.balance + link.amount:
+            raise BooksFault(
+                f"{where}: {self.balance} and {link.amount} do not make {link.balance_after}"
+            )
+        if link.hash_after(self.hash) != claimed_hash:
+            raise BooksFault(f"{where}: the hash does not match the entry")
+        if link.at < self.at:
+            raise BooksFault(f"{where}: it is dated before the entry that it follows")
+        self.sequence, self.balance = link.sequence, link.balance_after
+        self.hash, self.at = claimed_hash, link.at

@@ -1,0 +1,62 @@
+"""Gaming days, and half-open periods of them."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+
+from .refusals import Invalid
+
+FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2999, 12, 31)
+ONE_DAY = timedelta(days=1)
+
+
+class Calendar(NamedTuple):
+    zone: str
+    start_hour: int
+
+    def start_of(self, day: date) -> datetime:
+        """If the clocks skip the hour, the day starts as they jump; if it repeats, at the first."""
+        return datetime.combine(day, time(self.start_hour), ZoneInfo(self.zone)).astimezone(UTC)
+
+    def day_of(self, moment: datetime) -> date:
+        day = moment.astimezone(ZoneInfo(self.zone)).date()
+        if moment < self.start_of(day):
+            return day - ONE_DAY
+        return day + ONE_DAY if moment >= self.start_of(day + ONE_DAY) else day
+
+
+def calendar() -> Calendar:
+    return Calendar(settings.TIME_ZONE, settings.CASINO_DAY_START_HOUR)
+
+
+@dataclass(frozen=True)
+class Period:
+    """Whole gaming days, both named days included. An end that is left out is open."""
+
+    first: date | None = None
+    last: date | None = None
+
+    def __post_init__(self) -> None:
+        for day in (self.first, self.last):
+            if day and not FIRST_DAY <= day <= LAST_DAY:
+                raise Invalid("bad_period", f"{day} is not from {FIRST_DAY} to {LAST_DAY}.")
+        if self.first and self.last and self.first > self.last:
+            raise Invalid("bad_period", f"The period starts on {self.first}, after its last day.")
+
+    @property
+    def start(self) -> datetime:
+        return calendar().start_of(self.first or FIRST_DAY)
+
+    @property
+    def end(self) -> datetime:
+        return calendar().start_of((self.last or LAST_DAY) + ONE_DAY)
+
+    def on(self, column: str) -> dict[str, datetime]:
+        """The filter that keeps rows whose `column` falls in the period."""
+        return {f"{column}__gte": self.start, f"{column}__lt": self.end}
+
+    def __str__(self) -> str:
+        return f"{self.first or 'start'}-to-{self.last or 'now'}"

@@ -1,0 +1,25 @@
+"""The facts and fixtures of this house's database."""
+
+from django.conf import settings
+from django.contrib.auth.models import Group
+from django.db import connection
+
+from . import accounts
+from .models import House, Transfer
+from .roles import Role
+
+
+def furnish() -> None:
+    """Make what every house has. Safe to repeat."""
+    if House._meta.db_table not in connection.introspection.table_names():
+        return
+    House.objects.get_or_create(pk=1, defaults={"currency": settings.CASINO_CURRENCY})
+    if not Transfer.objects.exists():
+        House.objects.update(currency=settings.CASINO_CURRENCY)
+    for role in Role:
+        Group.objects.get_or_create(name=role)
+    accounts.open_house_accounts()
+
+
+def current() -> House:
+    return House.objects.get(pk=1)

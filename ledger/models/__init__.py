@@ -1,0 +1,18 @@
+from .base import AppendOnly
+from .books import Account, Adjustment, Entry, Transfer
+from .oversight import Alert, House, LogLine
+from .people import Limit, Token, User
+
+__all__ = [
+    "Account",
+    "Adjustment",
+    "Alert",
+    "AppendOnly",
+    "Entry",
+    "House",
+    "Limit",
+    "LogLine",
+    "Token",
+    "Transfer",
+    "User",
+]

@@ -1,0 +1,121 @@
+from django.db import models
+from django.db.models import F, Q
+
+from .base import AppendOnly
+from .people import User
+
+
+class Account(models.Model):
+    class Kind(models.TextChoices):
+        WALLET = "wallet"
+        SEAT = "seat"
+        WAGERS = "wagers"
+        HOUSE = "house"
+        COMMISSION = "commission"
+        CAGE = "cage"
+        ADJUSTMENTS = "adjustments"
+
+    # Only the house's own accounts may go below zero.
+    MAY_OWE = (Kind.HOUSE, Kind.CAGE, Kind.ADJUSTMENTS)
+
+    name = models.CharField(max_length=60, unique=True)
+    kind = models.CharField(max_length=12, choices=Kind)
+    player = models.ForeignKey(User, models.PROTECT, null=True, related_name="accounts")
+    table_id = models.BigIntegerField("table", null=True, db_index=True)
+    balance = models.BigIntegerField(default=0)
+    # The last entry's sequence number, hash and time.
+    sequence = models.BigIntegerField(default=0)
+    head = models.CharField(max_length=64, default="")
+    stamp_us = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(balance__gte=0) | Q(kind__in=["house", "cage", "adjustments"]),
+                name="no_overdraft",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Transfer(AppendOnly):
+    class Kind(models.TextChoices):
+        DEPOSIT = "deposit"
+        WITHDRAWAL = "withdrawal"
+        ADJUSTMENT = "adjustment"
+        BUY_IN = "buy_in", "Buy-in"
+        CASH_OUT = "cash_out", "Cash-out"
+        ANTE = "ante"
+        BONUS = "bonus"
+        BET = "bet"
+        CALL = "call"
+        RAISE = "raise"
+        MATCH = "match"
+        REFUND = "refund"
+        COLLECT = "collect"
+        PAYOUT = "payout"
+        COMMISSION = "commission"
+
+    key = models.CharField(max_length=160)
+    kind = models.CharField(max_length=12, choices=Kind)
+    # Transfers are found through their entries, so these need no indexes of their own.
+    source = models.ForeignKey(Account, models.PROTECT, related_name="+", db_index=False)
+    destination = models.ForeignKey(Account, models.PROTECT, related_name="+", db_index=False)
+    amount = models.BigIntegerField()
+    at = models.DateTimeField()
+    player = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    reason = models.CharField(max_length=500, default="")
+    table_id = models.BigIntegerField("table", null=True)
+    round_id = models.BigIntegerField("round", null=True, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["key"], name="one_transfer_per_key"),
+            models.CheckConstraint(condition=Q(amount__gt=0), name="amount_is_positive"),
+            models.CheckConstraint(condition=~Q(source=F("destination")), name="two_accounts"),
+        ]
+
+
+class Entry(AppendOnly):
+    """One side of a transfer: a link in its account's hash chain."""
+
+    transfer = models.ForeignKey(Transfer, models.PROTECT, related_name="entries")
+    account = models.ForeignKey(Account, models.PROTECT, related_name="entries", db_index=False)
+    sequence = models.BigIntegerField()
+    amount = models.BigIntegerField()
+    balance_after = models.BigIntegerField()
+    at = models.DateTimeField(db_index=True)
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        verbose_name_plural = "entries"
+        indexes = [models.Index(fields=["account", "at", "sequence"], name="entries_by_time")]
+        constraints = [
+            models.UniqueConstraint(fields=["account", "sequence"], name="one_entry_per_link")
+        ]
+
+
+class Adjustment(AppendOnly):
+    """A correction to a player's wallet: positive gives, negative takes."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        POSTED = "posted"
+        REJECTED = "rejected"
+
+    frozen_when = "OLD.status <> 'pending'"
+
+    key = models.CharField(max_length=160, unique=True)
+    player = models.ForeignKey(User, models.PROTECT, related_name="adjustments")
+    amount = models.BigIntegerField()
+    reason = models.CharField(max_length=500)
+    round_id = models.BigIntegerField("round", null=True, db_index=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    asked_at = models.DateTimeField()
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided_at = models.DateTimeField(null=True, db_index=True)
+    transfer = models.OneToOneField(Transfer, models.PROTECT, null=True, related_name="+")

@@ -1,0 +1,52 @@
+from django.db import models
+from django.db.models import Q
+
+from .base import AppendOnly
+from .people import User
+
+
+class House(models.Model):
+    """The one row of facts about this database."""
+
+    currency = models.CharField(max_length=3)
+    is_demo = models.BooleanField(default=False)
+    gaming_stopped = models.BooleanField(default=False)
+
+
+class LogLine(AppendOnly):
+    """One thing that a member of staff did. With no actor, it was done from the command line."""
+
+    at = models.DateTimeField(db_index=True)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=40)
+    subject = models.CharField(max_length=60, db_index=True)
+    reason = models.CharField(max_length=500)
+    before = models.JSONField()
+    after = models.JSONField()
+
+    class Meta:
+        verbose_name = "staff log line"
+        verbose_name_plural = "staff log"
+
+
+class Alert(models.Model):
+    """Something for a supervisor to look at: a fault, a dealer's call, a player's dispute."""
+
+    kind = models.CharField(max_length=20)
+    # What it is about. A subject has one open alert of a kind at a time.
+    subject = models.CharField(max_length=80)
+    message = models.TextField()
+    table_id = models.BigIntegerField("table", null=True)
+    round_id = models.BigIntegerField("round", null=True, db_index=True)
+    raised_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    raised_at = models.DateTimeField()
+    resolved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    resolved_at = models.DateTimeField(null=True)
+    resolution = models.CharField(max_length=500, default="")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["kind", "subject"], condition=Q(resolved_at=None), name="one_open_alert"
+            )
+        ]

@@ -1,0 +1,89 @@
+from datetime import datetime
+from functools import cached_property
+
+from django.contrib.auth.models import AbstractUser
+from django.db import connection, models
+from django.db.models.functions import Lower
+
+from ..roles import STAFF, Role
+
+
+class User(AbstractUser):
+    """A player or a member of staff, never both."""
+
+    is_practice = models.BooleanField("practice player", default=False)
+    # Set while the password is one that a member of staff has seen.
+    must_change_password = models.BooleanField(default=False)
+    previous_login = models.DateTimeField(null=True, blank=True)
+    suspended = models.BooleanField(default=False)
+    break_until = models.DateTimeField(null=True, blank=True)
+    excluded_until = models.DateTimeField(null=True, blank=True)
+    reminder_minutes = models.PositiveIntegerField(default=60)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                Lower("username"),
+                name="one_user_per_name",
+                violation_error_message="That name is taken.",
+            )
+        ]
+
+    @cached_property
+    def roles(self) -> frozenset[Role]:
+        if self.is_superuser:
+            return STAFF
+        # Every request asks this, and the ORM would cost more than the query.
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT g.name FROM auth_group g JOIN ledger_user_groups m ON m.group_id = g.id"
+                " WHERE m.user_id = %s",
+                [self.pk],
+            )
+            names = {name for (name,) in cursor.fetchall()}
+        held = frozenset(role for role in Role if role in names)
+        return held & STAFF if self.is_staff or held & STAFF else held
+
+    def barred(self, now: datetime) -> str:
+        """Why this player may not put in money now, if there is a reason."""
+        if self.suspended or not self.is_active:
+            return "suspended"
+        if self.excluded_until and now < self.excluded_until:
+            return "excluded"
+        return "on_break" if self.break_until and now < self.break_until else ""
+
+
+class Token(models.Model):
+    """A program's credential. Only its hash is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=60)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)
+
+
+class Limit(models.Model):
+    """A player's own limit on deposits or losses."""
+
+    class Kind(models.TextChoices):
+        DEPOSIT = "deposit"
+        LOSS = "loss"
+
+    class Period(models.TextChoices):
+        DAY = "day"
+        WEEK = "week"
+        MONTH = "month"
+
+    player = models.ForeignKey(User, models.CASCADE, related_name="limits")
+    kind = models.CharField(max_length=10, choices=Kind)
+    period = models.CharField(max_length=10, choices=Period)
+    amount = models.BigIntegerField()
+    # A loosening that may be confirmed from this time on. With no amount, it lifts the limit.
+    pending_from = models.DateTimeField(null=True)
+    pending_amount = models.BigIntegerField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["player", "kind", "period"], name="one_limit_of_a_kind")
+        ]

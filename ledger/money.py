@@ -1,0 +1,76 @@
+"""Amounts as people read and type them. Everywhere else, money is whole minor units."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+from babel.numbers import get_currency_precision, get_currency_symbol
+from django.conf import settings
+
+from .refusals import Invalid
+
+MAX_AMOUNT = 10**12
+_NUMBER = re.compile(r"([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.([0-9]*))?")
+
+
+class Currency(NamedTuple):
+    code: str
+    symbol: str
+    digits: int
+
+
+@cache
+def _currency(code: str) -> Currency:
+    return Currency(code, get_currency_symbol(code, "en"), get_currency_precision(code))
+
+
+def currency() -> Currency:
+    return _currency(settings.CASINO_CURRENCY)
+
+
+def in_units(amount: int) -> Decimal:
+    return Decimal(amount).scaleb(-currency().digits)
+
+
+def format_money(amount: int) -> str:
+    _, symbol, digits = currency()
+    whole, fraction = divmod(abs(amount), 10**digits)
+    gap = "\u00a0" if symbol.isalpha() else ""
+    decimals = f".{fraction:0{digits}}" if digits else ""
+    return f"{'−' if amount < 0 else ''}{symbol}{gap}{whole:,}{decimals}"
+
+
+def parse_money(typed: str, *, least: int = 1) -> int:
+    """Read `1,000.50`, ` 20 ` or `$20`. Whatever could mean two things is refused.
+
+    `games/static/games/money.js` is this function's twin; one list of cases tests both.
+    """
+    code, symbol, digits = currency()
+    text = unicodedata.normalize("NFKC", typed).strip()
+    sign = f"(?:{re.escape(code)}|{re.escape(symbol)})"
+    text = re.sub(rf"^{sign}\s*|\s*{sign}$", "", text, count=1, flags=re.IGNORECASE)
+    if not text:
+        raise _refuse("Enter an amount.")
+    if text[0] in "-−(":
+        raise _refuse("An amount cannot be negative.")
+    number = _NUMBER.fullmatch(text) if len(text) < 40 and text != "." else None
+    if not number:
+        if re.fullmatch(r"[0-9., ]*,[0-9.]*", text):
+            raise _refuse("Use a point for decimals, and commas only between thousands.")
+        example = format_money(1000 * 10**digits)
+        raise _refuse(f"That is not an amount in {code}. Write it in digits, like {example}.")
+    whole, separator, fraction = number.groups("")
+    if len(fraction) > digits:
+        raise _refuse(f"{code} has {digits or 'no'} decimal places, and that has {len(fraction)}.")
+    if digits == 3 and separator == "," and text.count(",") == 1 and "." not in text:
+        raise _refuse("That comma could mark thousands or decimals. Leave it out, or use a point.")
+    amount = int(re.sub(r"\D", "", whole) + fraction.ljust(digits, "0"))
+    if not least <= amount <= MAX_AMOUNT:
+        raise _refuse(f"An amount runs from {format_money(least)} to {format_money(MAX_AMOUNT)}.")
+    return amount
+
+
+def _refuse(why: str) -> Invalid:
+    return Invalid("bad_amount", why)

@@ -1,0 +1,69 @@
+"""The staff log, and alerts for supervisors."""
+
+import logging
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from .models import Alert, LogLine, User
+from .refusals import Invalid, Missing
+
+logger = logging.getLogger(__name__)
+
+
+def need_reason(reason: str) -> str:
+    if not reason.strip():
+        raise Invalid("reason_needed", "Give a reason.")
+    return reason.strip()
+
+
+def log(
+    actor: User | None,
+    action: str,
+    subject: str,
+    reason: str = "",
+    before: dict[str, Any] | None = None,
+    after: dict[str, Any] | None = None,
+) -> None:
+    """Call this in the transaction that does the deed, so that both happen or neither."""
+    LogLine.objects.create(
+        at=timezone.now(),
+        actor=actor,
+        action=action,
+        subject=subject,
+        reason=reason,
+        before=before or {},
+        after=after or {},
+    )
+
+
+def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:
+    """Put something in the supervisors' queue, unless it is waiting there already."""
+    details = {"message": message, "raised_at": timezone.now(), **about}
+    found, new = Alert.objects.get_or_create(
+        kind=kind, subject=subject, resolved_at=None, defaults=details
+    )
+    if new:
+        logger.warning("alert %s: %s", kind, subject)
+    return found
+
+
+def withdraw_alert(kind: str, subject: str, why: str) -> None:
+    """Close an alert whose cause has gone."""
+    waiting = Alert.objects.filter(kind=kind, subject=subject, resolved_at=None)
+    waiting.update(resolved_at=timezone.now(), resolution=why)
+
+
+@transaction.atomic
+def resolve_alert(supervisor: User, alert_id: int, resolution: str) -> Alert:
+    found = Alert.objects.select_for_update(no_key=True).filter(pk=alert_id).first()
+    if found is None:
+        raise Missing("alert")
+    if found.resolved_at is None:
+        found.resolution = need_reason(resolution)
+        found.resolved_by, found.resolved_at = supervisor, timezone.now()
+        found.save()
+        change = {"open": True}, {"open": False}
+        log(supervisor, f"resolve_{found.kind}", f"alert:{found.pk}", found.resolution, *change)
+    return found

@@ -1,0 +1,111 @@
+"""Making players and staff, and changing their standing."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.models import Group
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from django.utils.crypto import get_random_string
+
+from . import accounts, oversight
+from .models import Account, User
+from .refusals import Invalid, Missing, Refusal
+from .roles import Role
+
+MAX_NAME = 30
+
+
+def temporary_password() -> str:
+    return "-".join(get_random_string(4, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(3))
+
+
+def create_player(name: str, password: str | None, **fields: bool) -> User:
+    """A player with an empty wallet. With no password, nobody can sign in as them."""
+    with transaction.atomic():
+        player = _create(name, password, [Role.PLAYER], **fields)
+        accounts.open_wallet(player.pk)
+    return player
+
+
+@transaction.atomic
+def create_staff(
+    actor: User | None, name: str, password: str, roles: Iterable[str], *, manager: bool = False
+) -> User:
+    """A manager holds every staff role, and looks after the staff's accounts."""
+    roles = sorted(roles)
+    seen = actor is not None
+    staff = _create(
+        name, password, roles, is_staff=True, is_superuser=manager, must_change_password=seen
+    )
+    after = {"name": staff.username, "roles": roles, "manager": manager}
+    oversight.log(actor, "create_staff", f"user:{staff.pk}", after=after)
+    return staff
+
+
+def players() -> QuerySet[User]:
+    """Everyone who has a wallet, each with its `balance`."""
+    with_wallets = User.objects.filter(accounts__kind=Account.Kind.WALLET)
+    return with_wallets.annotate(balance=F("accounts__balance"))
+
+
+def find_player(player_id: int) -> User:
+    player = players().filter(pk=player_id).first()
+    if player is None:
+        raise Missing("player")
+    return player
+
+
+def check_password(password: str, user: User) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Invalid("weak_password", " ".join(error.messages)) from None
+
+
+@transaction.atomic
+def set_password(user: User, password: str, *, temporary: bool = False) -> None:
+    """Whoever knew the old password loses what they made with it: sessions and tokens."""
+    check_password(password, user)
+    user.set_password(password)
+    user.must_change_password = temporary
+    user.save(update_fields=["password", "must_change_password"])
+    user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def change_own_password(user: User, password: str) -> None:
+    if user.check_password(password):
+        raise Invalid("weak_password", "The new password must differ from the old one.")
+    set_password(user, password)
+
+
+@transaction.atomic
+def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) -> None:
+    reason = oversight.need_reason(reason)
+    change = {"suspended": player.suspended}, {"suspended": suspended}
+    player.suspended = suspended
+    player.save(update_fields=["suspended"])
+    action = "suspend" if suspended else "reinstate"
+    oversight.log(supervisor, action, f"user:{player.pk}", reason, *change)
+
+
+def _create(name: str, password: str | None, roles: list[str], **fields: bool) -> User:
+    user = User(username=User.normalize_username(name.strip()), **fields)
+    if not 1 <= len(user.username) <= MAX_NAME:
+        raise Invalid("bad_name", f"A name has 1 to {MAX_NAME} characters.")
+    try:
+        User.username_validator(user.username)
+    except ValidationError:
+        raise Invalid("bad_name", "A name may hold only letters, digits and @ . + - _") from None
+    if password is not None:
+        check_password(password, user)
+    user.set_password(password)
+    try:
+        with transaction.atomic():
+            user.save()
+    except IntegrityError:
+        raise Refusal("name_taken", f"The name {user.username} is taken.") from None
+    user.groups.set(Group.objects.filter(name__in=roles))
+    return user
