@@ -1,0 +1,120 @@
+"""Practice players. They use the same doors as people, and see only their own view."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from random import Random
+from typing import Any
+from uuid import uuid4
+
+from django.db.models import Q
+from django.utils import timezone
+
+from ledger import accounts, house, people
+from ledger.models import User
+from ledger.money import MAX_AMOUNT
+from ledger.refusals import Refusal
+
+from ..floor import moves, seats
+from ..floor.state import TableState
+from ..floor.view import Views, current_views
+from ..models import Seat, Table
+from ..rules.engine.game import Game, Sight
+from .house import fund, require_demo
+
+COMPANY = 3
+# Longer than the time between a watcher's polls, or between notes of an open socket.
+WATCH_LASTS = timedelta(seconds=12)
+THINK = timedelta(seconds=0.6)
+_luck = Random()
+
+
+def note_watchers(table_ids: list[int]) -> None:
+    if table_ids and house.current().is_demo:
+        now = timezone.now()
+        stale = Q(watched_at=None) | Q(watched_at__lt=now - WATCH_LASTS / 3)
+        Table.objects.filter(stale, pk__in=table_ids).update(watched_at=now)
+
+
+def tables_to_attend(now: datetime) -> list[int]:
+    """Those that somebody watches or sits at, if only a practice player who should now go."""
+    if not house.current().is_demo:
+        return []
+    seated = Seat.objects.filter(left_at=None).values("table")
+    wanted = Q(watched_at__gt=now - WATCH_LASTS) | Q(pk__in=seated)
+    return list(Table.objects.filter(wanted, status=Table.Status.OPEN).values_list("pk", flat=True))
+
+
+def attend(table_id: int) -> None:
+    """Seat, unseat and move practice players. A refusal means that play moved on: try later."""
+    require_demo()
+    state = TableState(table_id)
+    with suppress(Refusal):
+        if state.table.asked_at and state.table.asked_at + THINK <= state.now:
+            views = current_views(table_id)
+            for seat in state.seats:
+                if seat.player.is_practice:
+                    take_turn(views, state.round_rules, seat.player_id, _luck)
+    with suppress(Refusal):
+        keep_company(state, _company_wanted(state))
+
+
+def take_turn(views: Views, rules: Game, player_id: int, luck: Random) -> Views | None:
+    """Answer the player's prompt, if they have one."""
+    view = views.seen_by(player_id)
+    if not (view["you"] and (prompt := view["you"]["prompt"])):
+        return None
+    cards = [card["card"] for card in view["you"]["cards"]]
+    move: dict[str, Any] = rules.practice(
+        Sight(prompt, cards, view["round"]["middle"], luck.random())
+    )
+    move |= {"round": view["round"]["id"], "prompt": prompt["id"]}
+    return moves.make_move(views.table_id, player_id, move)
+
+
+def keep_company(state: TableState, wanted: int) -> None:
+    """Bring the practice players to this number, with chips to play."""
+    table = state.table
+    present = [seat for seat in state.seats if seat.player.is_practice and not seat.leaving]
+    for seat in present[wanted:]:
+        seats.leave(table.pk, seat.player)
+    least, most = table.buy_ins(state.rules)
+    stack = min(most, max(2 * least, 20 * state.rules.least_stack), MAX_AMOUNT)
+    for seat in present[:wanted]:
+        if seat.sitting_out == Seat.Out.SHORT:
+            amount = stack - state.stacks[seat.player_id]
+            seats.top_up(table.pk, _funded(seat.player, amount), amount, uuid4().hex)
+        elif seat.sitting_out == Seat.Out.TIMEOUTS:
+            seats.set_sitting_out(table.pk, seat.player, out=False)
+    for _ in range(wanted - len(present)):
+        player = _funded(_idle_player(), stack)
+        wallet = accounts.balance(accounts.wallet(player.pk))
+        amount = max(stack, seats.buy_in_range(state, player.pk, wallet)[0])
+        seats.sit(table.pk, player, amount, uuid4().hex)
+
+
+def _company_wanted(state: TableState) -> int:
+    table = state.table
+    persons = sum(not seat.player.is_practice for seat in state.seats)
+    watched = table.watched_at and table.watched_at > state.now - WATCH_LASTS
+    if not (persons or watched):
+        return 0
+    # One seat stays free for the next person, unless a round could not start without it.
+    spare = min(COMPANY, table.capacity - persons - 1)
+    return max(spare, state.rules.min_players - persons if persons else 0, 0)
+
+
+def _idle_player() -> User:
+    practice = User.objects.filter(is_practice=True)
+    seated = Seat.objects.filter(left_at=None).values("player")
+    if idle := practice.filter(suspended=False).exclude(pk__in=seated).order_by("pk").first():
+        return idle
+    number = practice.count() + 1
+    while User.objects.filter(username__iexact=f"bot{number}").exists():
+        number += 1
+    return people.create_player(f"bot{number}", None, is_practice=True)
+
+
+def _funded(player: User, amount: int) -> User:
+    if accounts.balance(accounts.wallet(player.pk)) < amount:
+        fund(player, min(5 * amount, MAX_AMOUNT))
+    return player

@@ -1,0 +1,1 @@
+"""Running tables. Every change goes through `locking.locked`."""

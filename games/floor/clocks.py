@@ -1,0 +1,58 @@
+"""What a table waits for, and what happens when the time comes."""
+
+from datetime import datetime, timedelta
+
+from ledger import house, limits
+
+from ..models import Seat, Step, Table
+from ..rules.engine.prompts import TIMEOUT
+from . import pulse, rounds, upkeep
+from .state import TableState
+
+_LOOK_AGAIN = timedelta(seconds=0.25)
+
+
+def next_due(state: TableState) -> datetime | None:
+    table = state.table
+    if table.status != Table.Status.OPEN:
+        return None
+    times = [table.starts_at, None if table.closing else table.closes_at]
+    if table.deadline:
+        # A deadline that has passed and still stands is waiting for the pulse.
+        times.append(table.deadline if table.deadline > state.now else state.now + _LOOK_AGAIN)
+    for seat in state.seats:
+        if seat.out_since and not state.in_round(seat):
+            times.append(seat.out_since + upkeep.LONGEST_OUT)
+    return min(filter(None, times), default=None)
+
+
+def run_out(state: TableState) -> None:
+    table, live = state.table, state.live_round
+    if live and table.asked_at and table.deadline and table.deadline <= state.now:
+        turn = pulse.judge(table.asked_at, table.deadline, state.now)
+        if turn is pulse.Turn.FAIR:
+            rounds.answer_all(state, live, Step.By.CLOCK, TIMEOUT)
+        elif turn is pulse.Turn.INTERRUPTED:
+            rounds.restart_clock(state, live)
+    elif table.starts_at and table.starts_at <= state.now:
+        start_round(state)
+
+
+def start_round(state: TableState) -> bool:
+    """Start one if it may start, after a last look at the house and at each player's standing."""
+    state.table.held = house.current().gaming_stopped
+    past_limit = limits.past_loss_limit(state.stacks, state.now)
+    for seat in state.seats:
+        if seat.player_id in past_limit:
+            upkeep.sit_out(state, seat, Seat.Out.LIMIT)
+    upkeep.tidy(state)
+    if not upkeep.can_start(state):
+        return False
+    rounds.start(state, upkeep.ready(state))
+    return True
+
+
+def most_overdue(now: datetime) -> tuple[int, timedelta] | None:
+    """The table whose clock is furthest behind, and by how much."""
+    due = Table.objects.filter(due_at__lt=now).order_by("due_at").values_list("pk", "due_at")
+    return next(((table_id, now - (due_at or now)) for table_id, due_at in due[:1]), None)

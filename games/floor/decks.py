@@ -1,0 +1,70 @@
+"""Shuffles, seals and opens decks. No other module reads a deck's secrets."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from random import Random, SystemRandom
+
+from ..models import Deck, Round
+from ..rules.fairness import sealing
+from ..rules.engine.cards import Card
+from ..rules.engine.game import Game
+from ..rules.fairness.sealing import Sealed
+from .state import TableState
+
+# The operating system's random source. Only a seeded simulation, in a demo, brings its own.
+source: ContextVar[Random] = ContextVar("source", default=SystemRandom())  # noqa: B039
+
+
+def shuffled(game: type[Game]) -> list[Sealed]:
+    size = sum(map(len, game.sets))
+    chance = source.get()
+    return sealing.seal(game, chance.shuffle, chance.randbytes(size * sealing.SALT_BYTES))
+
+
+def seal_next(state: TableState) -> None:
+    """Seal the next round's deck and publish its commitment, before anyone can bet on it."""
+    table = state.table
+    table.deck_number += 1
+    cards = shuffled(type(state.rules))
+    hashes = [card.hash(table.pk, table.deck_number) for card in cards]
+    table.commitment = sealing.commitment(hashes)
+    Deck.objects.create(
+        table=table,
+        number=table.deck_number,
+        sealed_at=state.now,
+        hashes=bytes.fromhex("".join(hashes)),
+        cards=" ".join(f"{card.card}{card.set}" for card in cards),
+        salts=bytes.fromhex("".join(card.salt for card in cards)),
+    )
+
+
+def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
+    return sealing.with_salts([(word[:2], int(word[2:])) for word in cards.split()], bytes(salts))
+
+
+def load(table_id: int, number: int) -> list[Sealed]:
+    return open_deck(*Deck.objects.values_list("cards", "salts").get(table=table_id, number=number))
+
+
+def split_hashes(hashes: bytes | memoryview) -> list[str]:
+    return bytes(hashes).hex(" ", 32).split()
+
+
+def public_hashes(table_id: int, number: int) -> list[str] | None:
+    found = Deck.objects.filter(table=table_id, number=number).values_list("hashes", flat=True)
+    return next((split_hashes(hashes) for hashes in found), None)
+
+
+def in_dealing_order(
+    cards: Sequence[Sealed], sets_in_play: int, commitment: str, cuts: Mapping[str, str]
+) -> list[Sealed]:
+    in_play = [card.position for card in cards if card.set <= sets_in_play]
+    return [cards[position] for position in sealing.cut_order(in_play, commitment, cuts)]
+
+
+def for_dealing(round_: Round, rules: Game) -> Iterator[Card]:
+    """Nothing is read or cut until the first card is drawn, so cuts may arrive until then."""
+    cards = load(round_.table_id, round_.number)
+    sets = rules.sets_in_play(len(round_.seats))
+    for card in in_dealing_order(cards, sets, round_.commitment, round_.cuts):
+        yield card.card

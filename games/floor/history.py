@@ -1,0 +1,88 @@
+"""Ended rounds: as one viewer saw them, and whole for those who may read the deck."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+from django.db.models import QuerySet
+
+from ledger import oversight
+from ledger.models import Adjustment, Alert, User
+from ledger.refusals import Missing
+from ledger.roles import READERS
+
+from ..models import Round
+from ..rules.fairness.sealing import Sealed
+from . import decks
+from .state import load_steps
+from .view import hands_as_seen, round_as_seen
+
+
+def ended_round(viewer: User, round_id: int) -> Round:
+    """Readers may open any ended round, and a player their own."""
+    found = Round.objects.filter(pk=round_id).exclude(ended_at=None)
+    ended = found.select_related("table", "dealer").first()
+    if ended is None or not (viewer.roles & READERS or ended.seat_of(viewer.pk)):
+        raise Missing("ended round")
+    return ended
+
+
+def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
+    """The round after each of its steps, as the viewer saw it then."""
+    made, events, rules = [], [], ended.rules
+    steps = load_steps(ended.pk)
+    running = copy(ended)
+    running.status = Round.Status.LIVE
+    stages = [(running, step.events) for step in steps]
+    if ended.status == Round.Status.VOID:
+        stages.append((ended, []))
+    elif stages:
+        stages[-1] = (ended, steps[-1].events)
+    for stage, new in stages:
+        events += new
+        shown = round_as_seen(stage, [public for public, _ in events], lines=None)
+        made.append({"round": shown, "you": hands_as_seen(stage, rules, events).get(viewer_id)})
+    return made
+
+
+def record(ended: Round, cards: Sequence[Sealed], moves: list[Any]) -> dict[str, Any]:
+    """The round record, with the whole deck."""
+    sets = ended.rules.sets_in_play(len(ended.seats))
+    order = decks.in_dealing_order(cards, sets, ended.commitment, ended.cuts)
+    return {
+        "id": ended.pk,
+        "game": ended.game,
+        "terms": ended.terms,
+        "seats": ended.seats,
+        **({"button": ended.button} if ended.button else {}),
+        "deck": " ".join(card.card for card in order),
+        "moves": moves,
+    }
+
+
+def load_record(ended: Round) -> dict[str, Any]:
+    moves = [step.move for step in load_steps(ended.pk) if step.move]
+    return record(ended, decks.load(ended.table_id, ended.number), moves)
+
+
+def dispute(player: User, round_id: int, complaint: str) -> Alert:
+    ended = ended_round(player, round_id)
+    return oversight.alert(
+        "dispute",
+        f"round:{round_id}:user:{player.pk}",
+        oversight.need_reason(complaint),
+        table_id=ended.table_id,
+        round_id=round_id,
+        raised_by=player,
+    )
+
+
+def disputes(ended: Round, viewer: User) -> QuerySet[Alert]:
+    raised = Alert.objects.filter(kind="dispute", round_id=ended.pk).order_by("pk")
+    return raised if viewer.roles & READERS else raised.filter(raised_by=viewer)
+
+
+def corrections(ended: Round) -> QuerySet[Adjustment]:
+    """Every player in a round sees how it was corrected, whoever the correction was for."""
+    posted = Adjustment.objects.filter(round_id=ended.pk, status=Adjustment.Status.POSTED)
+    return posted.select_related("player").order_by("pk")

@@ -1,0 +1,116 @@
+"""One lock, one transaction: a change to a table, its transfers and its push."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
+from django.utils import timezone
+
+from ledger import books, oversight
+from ledger.refusals import Refusal
+
+from ..models import Round, Table
+from . import clocks, outbox, rounds, upkeep
+from .state import TableState
+from .view import Views
+
+logger = logging.getLogger(__name__)
+
+
+class Locked(TableState):
+    # What each viewer is told of the change. There once the `with` block has ended.
+    views: Views
+
+
+@contextmanager
+def locked(table_id: int) -> Iterator[Locked]:
+    """Work on a table. Whatever was due before now has been done first."""
+    with transaction.atomic():
+        state = _lock(table_id)
+        if not _overdue(state):
+            yield state
+            _commit(state)
+            return
+    # In a transaction of its own, or refusing the request would undo the time-out too.
+    wake(table_id)
+    with transaction.atomic():
+        state = _lock(table_id)
+        yield state
+        _commit(state)
+
+
+def wake(table_id: int) -> None:
+    """Do what is due. Harmless when early, late or repeated."""
+    try:
+        with pausing_on_fault(table_id), transaction.atomic():
+            state = _lock(table_id)
+            if _overdue(state):
+                clocks.run_out(state)
+                _commit(state)
+    except TableFault:
+        pass
+
+
+class TableFault(Refusal):
+    def __init__(self) -> None:
+        super().__init__("table_fault", "A fault has paused the table. Your chips are safe.")
+
+
+@contextmanager
+def pausing_on_fault(table_id: int) -> Iterator[None]:
+    """A table that raises is paused and flagged, and the rest play on."""
+    try:
+        yield
+    except (Refusal, OperationalError, InterfaceError, InternalError):
+        # The request's fault or the database's, not the table's. The sweep will try again.
+        raise
+    except Exception as error:
+        logger.exception("a fault paused the table", extra={"table": table_id})
+        # Only the error's class is kept, since its text might name a hidden card.
+        _pause(table_id, type(error).__name__)
+        raise TableFault from None
+
+
+@transaction.atomic
+def _pause(table_id: int, fault: str) -> None:
+    # Loads as little as it can: whatever broke may break again.
+    table = Table.objects.select_for_update(no_key=True).get(pk=table_id)
+    table.status, table.fault, table.paused_at = Table.Status.PAUSED, fault, timezone.now()
+    table.deadline = table.starts_at = table.due_at = None
+    table.version += 1
+    table.save()
+    message = f"A fault ({fault}) paused {table.name}. Resume it, or void its round."
+    oversight.alert("fault", f"table:{table_id}", message, table_id=table_id)
+
+
+def _lock(table_id: int) -> Locked:
+    # A statement of its own: rows joined to a locking read can be older than the lock.
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM games_table WHERE id = %s FOR NO KEY UPDATE", [table_id])
+    return Locked(table_id)
+
+
+def _overdue(state: TableState) -> bool:
+    return state.table.due_at is not None and state.table.due_at <= state.now
+
+
+def _commit(state: Locked) -> None:
+    table = state.table
+    upkeep.tidy(state)
+    was_due, table.due_at = table.due_at, clocks.next_due(state)
+    settled_at = books.post(state.postings).at if state.postings else state.now
+    ended = state.round
+    if ended and ended.status != Round.Status.LIVE and ended.ended_at is None:
+        rounds.write_up(state, ended, settled_at)
+    changed = state.touched or bool(state.postings) or any(state.changes())
+    table.version += changed
+    for row, names in state.changes():
+        values: dict[str, Any] = {name: getattr(row, name) for name in names}
+        type(row)._default_manager.filter(pk=row.pk).update(**values)
+    state.views = Views(state)
+    if changed:
+        due_at = table.due_at if table.due_at != was_due else None
+        transaction.on_commit(lambda: outbox.send(state.views, due_at))

@@ -1,0 +1,65 @@
+"""What is sent after a commit. All of it may be lost: sockets and the sweep notice by themselves."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import cache
+from urllib.parse import urlsplit
+
+import redis
+from celery import current_app
+from django.conf import settings
+from django.utils import timezone
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from .view import Views
+
+logger = logging.getLogger(__name__)
+
+# A sweep runs each second, and queues whatever falls due this far ahead.
+HORIZON = timedelta(seconds=1.5)
+_REST_SECONDS = 2
+_resting_until = 0.0
+
+# Without Redis there is one process, and its sockets listen here.
+listeners: list[Callable[[bytes], None]] = []
+
+
+def channel() -> str:
+    """Pub/sub ignores database numbers, so two houses on one Redis need two names."""
+    return f"feltbook:tables:{urlsplit(settings.REDIS_URL).path.strip('/') or 0}"
+
+
+@cache
+def redis_client(url: str) -> redis.Redis:
+    return redis.Redis.from_url(
+        url, socket_timeout=0.5, socket_connect_timeout=0.5, retry=Retry(NoBackoff(), 0)
+    )
+
+
+def send(views: Views, due_at: datetime | None) -> None:
+    """Never raises, and after a failure does not make the next moves wait for another."""
+    global _resting_until
+    if time.monotonic() < _resting_until:
+        return
+    try:
+        if settings.REDIS_URL:
+            redis_client(settings.REDIS_URL).publish(channel(), views.message())
+        else:
+            for listener in listeners:
+                listener(views.message())
+        if due_at and due_at < timezone.now() + HORIZON:
+            queue_wake_up(views.table_id, due_at)
+    except Exception as error:
+        _resting_until = time.monotonic() + _REST_SECONDS
+        logger.warning("a push was lost: %s", type(error).__name__, extra={"table": views.table_id})
+
+
+def queue_wake_up(table_id: int, due_at: datetime) -> None:
+    # By name, because the tasks import this package. A later sweep stands in for a stale one.
+    expires = max(due_at, timezone.now()) + timedelta(seconds=5)
+    current_app.send_task(
+        "games.wake", (table_id,), eta=due_at, expires=expires, ignore_result=True
+    )

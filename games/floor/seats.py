@@ -1,0 +1,176 @@
+"""What a player does with a seat: sit, top up, sit out, cut, leave."""
+
+from datetime import timedelta
+
+from ledger import accounts, books, limits
+from ledger.books import Posting
+from ledger.models import Transfer, User
+from ledger.money import format_money
+from ledger.refusals import Forbidden, Invalid, Refusal
+from ledger.roles import Role
+
+from ..models import Seat, Step, Table
+from . import rounds, upkeep
+from .locking import locked, pausing_on_fault
+from .state import TableState
+from .view import Views
+
+# A poker player who is back this soon may not have taken chips off the table.
+RETURN_WINDOW = timedelta(minutes=30)
+
+
+def sit(table_id: int, player: User, amount: int, key: str, number: int | None = None) -> Views:
+    if Role.PLAYER not in player.roles:
+        raise Forbidden("forbidden", "Staff never play.")
+    with locked(table_id) as state:
+        posting = _buy_in(table_id, player, amount, key, "")
+        if not books.already_posted(posting):
+            _require_open(state)
+            if state.find_seat(player.pk):
+                raise Refusal("already_seated", "You already have a seat at this table.")
+            number = _free_seat(state, number)
+            account = accounts.open_seat(table_id, player.pk)
+            wallet = accounts.lock_wallet(player.pk)
+            _require_amount("buy-in", amount, *buy_in_range(state, player.pk, wallet.balance))
+            limits.check_buy_in(player.pk, amount, state.now)
+            seat = Seat.objects.create(
+                table=state.table,
+                number=number,
+                player=player,
+                account=account,
+                bought_in=amount,
+                joined_at=state.now,
+            )
+            state.seats = sorted([*state.seats, state.track(seat)], key=lambda seat: seat.number)
+            state.stacks[player.pk] = amount
+            state.postings.append(posting)
+    return state.views
+
+
+def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
+    """Chips added during a round play from the next one."""
+    with locked(table_id) as state:
+        posting = _buy_in(table_id, player, amount, key, "top-up")
+        if not books.already_posted(posting):
+            _require_open(state)
+            seat = state.seat_of(player.pk)
+            _require_amount("top-up", amount, *top_up_range(state, seat))
+            accounts.lock_wallet(player.pk)
+            limits.check_buy_in(player.pk, amount, state.now)
+            seat.bought_in += amount
+            state.stacks[player.pk] += amount
+            state.postings.append(posting)
+    return state.views
+
+
+def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
+    with pausing_on_fault(table_id), locked(table_id) as state:
+        seat = state.seat_of(player.pk)
+        if out:
+            upkeep.sit_out(state, seat, Seat.Out.ASKED)
+            _pass_the_ante(state, seat)
+        elif limits.past_loss_limit([player.pk], state.now):
+            raise Refusal("loss_limit", Seat.Out.LIMIT.label)
+        elif state.stacks[player.pk] < state.rules.least_stack and not state.in_round(seat):
+            raise Refusal("short_stack", Seat.Out.SHORT.label)
+        else:
+            upkeep.sit_in(seat)
+            seat.leaving = False
+    return state.views
+
+
+def leave(table_id: int, player: User) -> Views:
+    """At once, or when the round ends for a player who is in it."""
+    with pausing_on_fault(table_id), locked(table_id) as state:
+        if seat := state.find_seat(player.pk):
+            seat.leaving = True
+            _pass_the_ante(state, seat)
+    return state.views
+
+
+def leave_everywhere(player: User) -> None:
+    for table_id in tables_of(player):
+        leave(table_id, player)
+
+
+def review_everywhere(player: User) -> None:
+    """Let the player's tables act on a change in their standing."""
+    for table_id in tables_of(player):
+        with locked(table_id):
+            pass
+
+
+def tables_of(player: User) -> list[int]:
+    return list(player.seats.filter(left_at=None).values_list("table", flat=True))
+
+
+def set_cut(table_id: int, player: User, number: int, cut: str) -> Views:
+    with locked(table_id) as state:
+        seat = state.seat_of(player.pk)
+        if state.live_round or number != state.table.deck_number:
+            raise Refusal("too_late_to_cut", "That deck is no longer waiting to be cut.")
+        seat.cut = cut
+    return state.views
+
+
+def buy_in_range(state: TableState, player_id: int, wallet: int) -> tuple[int, int]:
+    least, most = state.table.buy_ins(state.rules)
+    if state.rules.is_poker:
+        stays = state.table.seats.filter(player=player_id, left_at__gt=state.now - RETURN_WINDOW)
+        left_with = stays.order_by("-left_at", "-id").values_list("left_with", flat=True).first()
+        least = max(least, min(left_with or 0, wallet))
+    return least, max(least, most)
+
+
+def top_up_range(state: TableState, seat: Seat) -> tuple[int, int]:
+    chips = state.stacks[seat.player_id]
+    if state.in_round(seat):
+        # Chips in the middle still count, or a player could pass the greatest buy-in.
+        for event, _ in state.events:
+            if event["kind"] == "chips" and event["seat"] == seat.number:
+                chips += event["amount"] if event["to"] == "middle" else -event["amount"]
+    return max(state.rules.least_stack - chips, 1), state.table.buy_ins(state.rules)[1] - chips
+
+
+def _buy_in(table_id: int, player: User, amount: int, key: str, reason: str) -> Posting:
+    route = accounts.wallet(player.pk), accounts.seat(table_id, player.pk)
+    key = books.caller_key(player.pk, key)
+    return Posting(
+        key, Transfer.Kind.BUY_IN, *route, amount, player.pk, player.pk, reason, table_id
+    )
+
+
+def _require_open(state: TableState) -> None:
+    state.require(Table.Status.OPEN, Table.Status.PAUSED)
+    if state.table.closing:
+        raise Refusal("table_closing", "The table is closing.")
+    if state.table.held:
+        raise Refusal("gaming_stopped", "The house has stopped all gaming for now.")
+
+
+def _require_amount(what: str, amount: int, least: int, most: int) -> None:
+    if most < least:
+        raise Invalid("bad_buy_in", "You already have as many chips as this table lets you buy.")
+    if not least <= amount <= most:
+        span = f"from {format_money(least)} to {format_money(most)}"
+        raise Invalid("bad_buy_in", f"Your {what} must be {span}.")
+
+
+def _free_seat(state: TableState, wanted: int | None) -> int:
+    taken = {seat.number for seat in state.seats}
+    free = [number for number in range(1, state.table.capacity + 1) if number not in taken]
+    if not free:
+        raise Refusal("table_full", "Every seat is taken.")
+    if wanted is not None and wanted not in free:
+        raise Refusal("seat_taken", f"Seat {wanted} is not free.")
+    return wanted or free[0]
+
+
+def _pass_the_ante(state: TableState, seat: Seat) -> None:
+    """Nobody should wait on a player who has said that they are not playing."""
+    live = state.live_round
+    if live and state.in_round(seat) and state.table.status == Table.Status.OPEN:
+        prompt = rounds.resume(state, live).felt.prompts.get(seat.number)
+        if prompt and prompt["clock"] == "bet":
+            asked = {"seat": seat.number, "action": prompt["default"]}
+            rounds.play_move(state, live, asked, Step.By.PLAYER)

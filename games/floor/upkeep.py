@@ -1,0 +1,114 @@
+"""What follows from any change to a table: who goes, who sits out, whether a round is coming."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import F, Sum
+
+from ledger import accounts
+from ledger.books import Posting
+from ledger.models import Transfer
+
+from ..models import Seat, Table
+from . import rounds
+from .state import TableState
+
+LONGEST_OUT = timedelta(minutes=10)
+# Players get this long to read a change of terms before a round can take their ante.
+NOTICE = timedelta(seconds=15)
+
+
+def tidy(state: TableState) -> None:
+    table = state.table
+    if table.status not in (Table.Status.OPEN, Table.Status.PAUSED):
+        return
+    if table.closes_at and table.closes_at <= state.now:
+        table.closing = True
+    if table.closing and not state.live_round:
+        _close(state)
+        return
+    for seat in list(state.seats):
+        if not state.in_round(seat):
+            _review(state, seat)
+    if table.pace == Table.Pace.AUTO and can_start(state):
+        soonest = table.starts_at or state.now + timedelta(seconds=table.gap_seconds)
+        table.starts_at = max(soonest, notice_ends(table) or soonest)
+    else:
+        table.starts_at = None
+
+
+def ready(state: TableState) -> list[Seat]:
+    return [seat for seat in state.seats if not seat.sitting_out]
+
+
+def can_start(state: TableState) -> bool:
+    table = state.table
+    if table.status != Table.Status.OPEN or table.held or state.live_round:
+        return False
+    return len(ready(state)) >= state.rules.min_players
+
+
+def notice_ends(table: Table) -> datetime | None:
+    return (
+        table.terms_changed_at + NOTICE if table.terms_notice and table.terms_changed_at else None
+    )
+
+
+def sit_out(state: TableState, seat: Seat, why: str) -> None:
+    """From the next round. The ten minutes run from when the player first sat out."""
+    seat.sitting_out, seat.out_since, seat.timeouts = why, seat.out_since or state.now, 0
+
+
+def sit_in(seat: Seat) -> None:
+    seat.sitting_out, seat.out_since, seat.timeouts = "", None, 0
+
+
+def _review(state: TableState, seat: Seat) -> None:
+    running = state.table.status == Table.Status.OPEN
+    out_too_long = running and seat.out_since and seat.out_since + LONGEST_OUT <= state.now
+    if seat.leaving or out_too_long or seat.player.barred(state.now):
+        _release(state, seat)
+    elif state.stacks[seat.player_id] < state.rules.least_stack:
+        sit_out(state, seat, seat.sitting_out or Seat.Out.SHORT)
+    elif seat.timeouts >= 2:
+        sit_out(state, seat, Seat.Out.TIMEOUTS)
+    elif seat.sitting_out == Seat.Out.SHORT:
+        sit_in(seat)
+
+
+def _release(state: TableState, seat: Seat) -> None:
+    table_id, player_id = state.table.pk, seat.player_id
+    state.seats.remove(seat)
+    seat.left_at, seat.left_with = state.now, state.stacks.pop(player_id)
+    if seat.left_with:
+        route = accounts.seat(table_id, player_id), accounts.wallet(player_id)
+        kind = Transfer.Kind.CASH_OUT
+        state.postings.append(
+            Posting(
+                f"seat:{seat.pk}:out", kind, *route, seat.left_with, player_id, table_id=table_id
+            )
+        )
+
+
+def _close(state: TableState) -> None:
+    table = state.table
+    table.standings = _standings(state)
+    for seat in list(state.seats):
+        _release(state, seat)
+    rounds.retire_deck(state)
+    table.status, table.closing, table.fault = Table.Status.CLOSED, False, ""
+    table.starts_at = table.paused_at = table.button = None
+
+
+def _standings(state: TableState) -> list[dict[str, Any]]:
+    """Everyone who sat since the table opened: stack less all that they bought in."""
+    stays = state.table.seats.filter(joined_at__gte=state.table.opened_at).exclude(left_at=None)
+    totals = stays.values_list("player__username").annotate(
+        net=Sum(F("left_with") - F("bought_in"))
+    )
+    nets = {name: int(net) for name, net in totals}
+    for seat in state.seats:
+        name = seat.player.username
+        nets[name] = nets.get(name, 0) + state.stacks[seat.player_id] - seat.bought_in
+    best_first = sorted(nets, key=lambda name: (-nets[name], name))
+    return [{"name": name, "net": nets[name]} for name in best_first]

@@ -1,0 +1,155 @@
+from django.db import models
+from django.db.models import Q
+
+from ledger.models import AppendOnly, User
+
+from ..rules.engine.game import Game
+from ..rules.registry import game_under
+from .tables import Table
+
+
+class Deck(AppendOnly):
+    """A sealed deck, made before its round. Only `games.floor.decks` reads its secrets."""
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="+", db_index=False)
+    number = models.BigIntegerField()
+    sealed_at = models.DateTimeField()
+    # Public: 32 bytes for each card.
+    hashes = models.BinaryField()
+    # Secret: each card with its set, as in `As1 Kd2`, and its salt.
+    cards = models.TextField()
+    salts = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["table", "number"], name="one_deck_a_round")]
+
+
+class Round(AppendOnly):
+    class Status(models.TextChoices):
+        LIVE = "live"
+        FINISHED = "finished"
+        VOID = "void"
+        # Its deck was sealed, but the table closed first.
+        UNPLAYED = "unplayed"
+
+    frozen_when = "OLD.ended_at IS NOT NULL"
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="rounds", db_index=False)
+    # Counts the table's rounds, and names the round's deck.
+    number = models.BigIntegerField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.LIVE)
+    game = models.CharField(max_length=30)
+    game_version = models.PositiveSmallIntegerField()
+    terms = models.JSONField()
+    # Seconds for each kind of prompt.
+    clocks = models.JSONField(default=dict)
+    # Each has `seat`, `stack`, `player` (an id) and `name`.
+    seats = models.JSONField(default=list)
+    button = models.PositiveSmallIntegerField(null=True)
+    # The cards that chose a table's first button, each with its seat.
+    draw = models.JSONField(null=True)
+    commitment = models.CharField(max_length=64)
+    # By seat number.
+    cuts = models.JSONField(default=dict)
+    # The sealed cards that are out of play, opened.
+    set_aside = models.JSONField(default=list)
+    dealer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    started_at = models.DateTimeField()
+    # The time of its last transfers, so that a round and its takings fall on one day.
+    ended_at = models.DateTimeField(null=True, db_index=True)
+    house = models.BigIntegerField("house result", default=0)
+    commission = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["table", "number"], name="one_round_per_number"),
+            models.UniqueConstraint(
+                fields=["table"], condition=Q(ended_at=None), name="one_live_round"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Round {self.pk}"
+
+    @property
+    def rules(self) -> Game:
+        return game_under(self.game, self.terms)
+
+    @property
+    def stacks(self) -> dict[int, int]:
+        return {seat["seat"]: seat["stack"] for seat in self.seats}
+
+    @property
+    def players(self) -> dict[int, int]:
+        """Player ids by seat number."""
+        return {seat["seat"]: seat["player"] for seat in self.seats}
+
+    def seat_of(self, player_id: int | None) -> int | None:
+        return next((seat["seat"] for seat in self.seats if seat["player"] == player_id), None)
+
+
+class Step(AppendOnly):
+    """A move and the events that followed from it. A round's first step has only events."""
+
+    class By(models.TextChoices):
+        PLAYER = "player"
+        CLOCK = "clock"
+        DEALER = "dealer"
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="steps", db_index=False)
+    number = models.PositiveIntegerField()
+    prompt = models.PositiveIntegerField(null=True)
+    move = models.JSONField(null=True)
+    by = models.CharField(max_length=10, choices=By)
+    # Pairs of a public part, and a part for the round's player in the event's seat.
+    events = models.JSONField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["round", "number"], name="one_step_per_number"),
+            models.UniqueConstraint(fields=["round", "prompt"], name="one_answer_per_prompt"),
+        ]
+
+
+class Wager(AppendOnly):
+    """What one player staked and won in one round, written as it ends."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="wagers")
+    player = models.ForeignKey(User, models.PROTECT, related_name="wagers", db_index=False)
+    seat = models.PositiveSmallIntegerField()
+    ended_at = models.DateTimeField(db_index=True)
+    ante = models.BigIntegerField()
+    # Bets, calls, raises and matches.
+    bets = models.BigIntegerField()
+    bonus = models.BigIntegerField()
+    returned = models.BigIntegerField()
+    gross_win = models.BigIntegerField()
+    # The part of the gross win that the bonus bet brought.
+    bonus_win = models.BigIntegerField()
+    commission = models.BigIntegerField()
+    net = models.BigIntegerField()
+    outcome = models.CharField(max_length=10)
+
+    class Meta:
+        indexes = [models.Index(fields=["player", "ended_at"], name="wagers_by_player")]
+        constraints = [
+            models.UniqueConstraint(fields=["player", "round"], name="one_wager_a_round")
+        ]
+
+
+class VoidRequest(models.Model):
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        # The round finished first.
+        LAPSED = "lapsed"
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="void_requests")
+    reason = models.CharField(max_length=500)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    asked_at = models.DateTimeField()
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided_at = models.DateTimeField(null=True)

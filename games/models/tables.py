@@ -1,0 +1,138 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+
+from ledger.models import User
+from ledger.money import MAX_AMOUNT
+
+from ..rules.engine.game import Game
+from ..rules.registry import game_under
+
+_TURN = [MinValueValidator(3), MaxValueValidator(600)]
+_MONEY = [MinValueValidator(1), MaxValueValidator(MAX_AMOUNT)]
+
+
+class Table(models.Model):
+    """Its row is the lock for all that happens at it (see `games.floor.locking`)."""
+
+    class Status(models.TextChoices):
+        NEW = "new", "Not open yet"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    class Pace(models.TextChoices):
+        AUTO = "auto", "Rounds start by themselves"
+        DEALER = "dealer", "The dealer starts each round"
+
+    # What a dealer sets. A round keeps the terms and clocks that it started with.
+    name = models.CharField(max_length=40)
+    game = models.CharField(max_length=30)
+    terms = models.JSONField(default=dict, blank=True)
+    capacity = models.PositiveSmallIntegerField("seats")
+    pace = models.CharField(max_length=10, choices=Pace, default=Pace.AUTO)
+    bet_seconds = models.PositiveSmallIntegerField("seconds to ante", default=15, validators=_TURN)
+    decide_seconds = models.PositiveSmallIntegerField(
+        "seconds to decide", default=25, validators=_TURN
+    )
+    gap_seconds = models.PositiveSmallIntegerField(
+        "seconds between rounds", default=6, validators=[MaxValueValidator(600)]
+    )
+    min_buy_in = models.BigIntegerField("least buy-in", null=True, blank=True, validators=_MONEY)
+    max_buy_in = models.BigIntegerField("greatest buy-in", null=True, blank=True, validators=_MONEY)
+    closes_at = models.DateTimeField("closing time", null=True, blank=True)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.NEW)
+    dealer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    opened_at = models.DateTimeField(null=True)
+    paused_at = models.DateTimeField(null=True)
+    # Closes when its round ends.
+    closing = models.BooleanField(default=False)
+    # All gaming is stopped, so no round starts.
+    held = models.BooleanField(default=False)
+    # Set when an error, not a person, paused the table.
+    fault = models.CharField(max_length=200, default="")
+    announcement = models.CharField(max_length=200, default="")
+    terms_notice = models.TextField(default="")
+    terms_changed_at = models.DateTimeField(null=True)
+    standings = models.JSONField(null=True)
+
+    # Goes up with every change, so that a viewer can tell when it is behind.
+    version = models.BigIntegerField(default=0)
+    # The round in play, or else the last one.
+    round = models.ForeignKey("Round", models.PROTECT, null=True, related_name="+", db_index=False)
+    button = models.PositiveSmallIntegerField(null=True)
+    # The newest sealed deck: the next round's, or that of the round in play.
+    deck_number = models.BigIntegerField(default=0)
+    commitment = models.CharField(max_length=64, default="")
+
+    asked_at = models.DateTimeField(null=True)
+    deadline = models.DateTimeField(null=True)
+    starts_at = models.DateTimeField(null=True)
+    # The soonest of all that this table waits for. Null when it waits for nothing.
+    due_at = models.DateTimeField(null=True, db_index=True)
+    # Kept only in a demo, whose practice players play for whoever watches.
+    watched_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def rules(self) -> Game:
+        return game_under(self.game, self.terms)
+
+    def buy_ins(self, rules: Game) -> tuple[int, int]:
+        """The least and the greatest. One that is not set follows the terms."""
+        least, most = rules.usual_buy_ins
+        least = self.min_buy_in or min(least, self.max_buy_in or least)
+        return least, self.max_buy_in or max(least, most)
+
+
+class Seat(models.Model):
+    """One stay of a player at a table. Their chips are in its ledger account."""
+
+    class Out(models.TextChoices):
+        ASKED = "asked", "You are sitting out."
+        TIMEOUTS = "timeouts", "You ran out of time in two rounds running, so you are sitting out."
+        SHORT = "short", "You have too few chips to be dealt in. Top up to play on."
+        DEALER = "dealer", "The dealer has sat you out."
+        LIMIT = "limit", "Your chips could pass your loss limit. Leave, and buy in for less."
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="seats")
+    number = models.PositiveSmallIntegerField()
+    player = models.ForeignKey(User, models.PROTECT, related_name="seats")
+    account = models.ForeignKey("ledger.Account", models.PROTECT, related_name="+", db_index=False)
+    bought_in = models.BigIntegerField()
+    joined_at = models.DateTimeField()
+    sitting_out = models.CharField(max_length=10, choices=Out, default="")
+    out_since = models.DateTimeField(null=True)
+    # Rounds timed out in a row.
+    timeouts = models.PositiveSmallIntegerField(default=0)
+    # For the next round's deck.
+    cut = models.CharField(max_length=64, default="")
+    leaving = models.BooleanField(default=False)
+    left_at = models.DateTimeField(null=True)
+    left_with = models.BigIntegerField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["table", "number"], condition=Q(left_at=None), name="one_player_per_seat"
+            ),
+            models.UniqueConstraint(
+                fields=["player", "table"], condition=Q(left_at=None), name="one_seat_per_player"
+            ),
+        ]
+
+
+class Pulse(models.Model):
+    """One row: when a web process last showed that the house could take moves."""
+
+    at = models.DateTimeField()
+
+
+class Outage(models.Model):
+    """A gap in the pulse."""
+
+    began_at = models.DateTimeField()
+    ended_at = models.DateTimeField(db_index=True)
