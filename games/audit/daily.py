@@ -1,0 +1,38 @@
+"""What the house does once a gaming day: verify, seal, and watch the return."""
+
+import threading
+from datetime import datetime
+
+from ledger import oversight
+from ledger.chain import BooksFault
+from ledger.days import ONE_DAY, Period, calendar
+from ledger.models import Alert, LogLine
+
+from ..models import Seal
+from . import seals
+from .reports import returns
+
+# The task is queued every minute, and may take longer than that.
+_working = threading.Lock()
+
+
+def close_day(now: datetime) -> None:
+    today = calendar().day_of(now)
+    until = calendar().start_of(today)
+    nothing_to_seal = (
+        Seal.objects.filter(until__gte=until).exists()
+        or not LogLine.objects.filter(at__lt=until).exists()
+    )
+    # While a fault waits for a supervisor, finding it again each minute would help nobody.
+    reported = Alert.objects.filter(kind="books", resolved_at=None).exists()
+    if nothing_to_seal or reported or not _working.acquire(blocking=False):
+        return
+    try:
+        returns.raise_alerts(Period(today - returns.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
+        seals.seal_until(until)
+    except BooksFault as fault:
+        oversight.alert(
+            "books", "ledger", f"The books do not verify, and were not sealed: {fault}."
+        )
+    finally:
+        _working.release()

@@ -1,0 +1,167 @@
+"""Exports from the console and the API. Small ones are built at once, large ones by a worker."""
+
+import logging
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from celery import current_app
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from ledger import oversight
+from ledger.days import Period
+from ledger.models import House, User
+from ledger.reading import CHUNK
+from ledger.refusals import Invalid, Missing, Refusal
+from ledger.snapshot import snapshot
+
+from ..models import Export
+from . import listings
+from .pack.writer import Progress, write_pack
+
+logger = logging.getLogger(__name__)
+Status = Export.Status
+
+SMALL_ROWS = 5_000
+KEPT_FOR = timedelta(days=7)
+# A build that shows no progress for this long has lost its worker, and starts again.
+ABANDONED = timedelta(minutes=5)
+
+
+def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any]) -> Export:
+    if kind == Export.Kind.PACK and filters:
+        raise Invalid("bad_export", "An audit pack holds all of its period, and takes no filter.")
+    if kind == Export.Kind.WAGERS and "kind" in filters:
+        raise Invalid("bad_export", "Only entries can be filtered by the kind of transfer.")
+    listing = "wagers" if kind == Export.Kind.WAGERS else "entries"
+    # Judged without the filters, since the period is what has to be read.
+    small = not listings.select(listing, period, {}).order_by()[SMALL_ROWS:].exists()
+    with transaction.atomic():
+        export = Export.objects.create(
+            kind=kind,
+            format="zip" if kind == Export.Kind.PACK else form,
+            first_day=period.first,
+            last_day=period.last,
+            filters=filters,
+            asked_by=user,
+            asked_at=timezone.now(),
+            status=Status.BUILDING if small else Status.QUEUED,
+            started_at=timezone.now() if small else None,
+        )
+        after = {"file": file_name(export), **filters}
+        oversight.log(user, "export", f"export:{export.pk}", after=after)
+    if small:
+        _build(export)
+    else:
+        with suppress(OperationalError):  # Beat asks again every few seconds.
+            current_app.send_task("audit.build_exports")
+    return export
+
+
+def find(export_id: int) -> Export:
+    export = Export.objects.filter(pk=export_id).first()
+    if export is None:
+        raise Missing("export")
+    return export
+
+
+def file_name(export: Export) -> str:
+    return f"{export.kind}-{Period(export.first_day, export.last_day)}.{export.format}"
+
+
+def ready_file(export: Export) -> Path:
+    path = _path(export, export.format)
+    if export.status != Status.READY:
+        raise Refusal("export_not_ready", f"That export is {export.status}.")
+    if not path.exists():
+        raise Refusal("export_gone", "The file is not in this machine's data directory.")
+    return path
+
+
+def percent_done(export: Export) -> int:
+    with suppress(OSError, ValueError):
+        if export.status == Status.BUILDING:
+            return int(_path(export, "progress").read_text())
+    return 100 if export.status == Status.READY else 0
+
+
+def build_waiting() -> None:
+    old = Export.objects.filter(status=Status.READY, asked_at__lt=timezone.now() - KEPT_FOR)
+    for export in old:
+        _path(export, export.format).unlink(missing_ok=True)
+    old.update(status=Status.EXPIRED)
+    while claimed := _claim():
+        _build(claimed)
+
+
+def _claim() -> Export | None:
+    """One build at a time, so that exports never take every thread of a shared worker."""
+    unfinished = Export.objects.filter(status__in=(Status.QUEUED, Status.BUILDING)).order_by("pk")
+    if not unfinished.exists():
+        return None
+    with transaction.atomic():
+        House.objects.select_for_update().get()
+        waiting = list(unfinished)
+        if not waiting or any(map(_is_being_built, waiting)):
+            return None
+        export = waiting[0]
+        export.status, export.started_at = Status.BUILDING, timezone.now()
+        export.save()
+    return export
+
+
+def _is_being_built(export: Export) -> bool:
+    if export.started_at is None:
+        return False
+    sign_of_life = export.started_at.timestamp()
+    with suppress(OSError):
+        sign_of_life = max(sign_of_life, _path(export, "progress").stat().st_mtime)
+    return sign_of_life > (timezone.now() - ABANDONED).timestamp()
+
+
+def _path(export: Export, suffix: str) -> Path:
+    return Path(settings.CASINO_DATA_DIR) / "exports" / f"{export.pk}.{suffix}"
+
+
+def _build(export: Export) -> None:
+    # Progress goes to a file, because the build reads from a read-only snapshot.
+    note, period = _path(export, "progress"), Period(export.first_day, export.last_day)
+
+    def progress(share: float) -> None:
+        note.write_text(str(min(int(100 * share), 99)))
+
+    try:
+        note.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=note.parent) as scratch:
+            draft = Path(scratch) / f"draft.{export.format}"
+            if export.kind == Export.Kind.PACK:
+                (folder := Path(scratch) / "pack").mkdir()
+                write_pack(folder, period, progress)
+                shutil.make_archive(str(draft.with_suffix("")), "zip", folder)
+            else:
+                with snapshot():
+                    body = _listing(export, period, progress)
+                    listings.write(draft, export.format, listings.header(export.kind), body)
+            draft.replace(_path(export, export.format))
+        export.status = Status.READY
+    except Exception:
+        logger.exception("export %s failed", export.pk)
+        export.status = Status.FAILED
+    export.save(update_fields=["status"])
+    note.unlink(missing_ok=True)
+
+
+def _listing(export: Export, period: Period, progress: Progress) -> Iterator[Sequence[Any]]:
+    found = listings.select(export.kind, period, export.filters)
+    total = found.count()
+    for done, row in enumerate(listings.rows(export.kind, found)):
+        if done % CHUNK == 0:
+            progress(done / total)
+        yield row

@@ -1,0 +1,123 @@
+"""Entries and wagers for reading: filtered, with money in currency units, as CSV or XLSX."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from ledger.days import Period, calendar
+from ledger.models import Entry
+from ledger.money import currency, in_units
+from ledger.reading import CHUNK
+from ledger.sheets import csv_chunks
+
+from ..models import Table, Wager
+from ..rules.tally import Tally
+from .pack.writer import IN_TIME_ORDER
+
+SHEET_ROWS = 1_048_576
+FILTERS = ("table", "game", "player", "kind")
+_MONEY = {"amount", "balance_after", *Tally._fields[:-1]}
+# Each column's heading, and where it comes from. The first is the time.
+_COLUMNS = {
+    "entries": {
+        "time": "at",
+        "transfer": "transfer",
+        "account": "account__name",
+        "sequence": "sequence",
+        "kind": "transfer__kind",
+        "amount": "amount",
+        "balance_after": "balance_after",
+        "round": "transfer__round_id",
+        "table": "transfer__table_id",
+        "player": "transfer__player__username",
+        "actor": "transfer__actor__username",
+        "reason": "transfer__reason",
+    },
+    "wagers": {
+        "time": "ended_at",
+        "round": "round",
+        "game": "round__game",
+        "table": "round__table",
+        "table_name": "round__table__name",
+        "dealer": "round__dealer__username",
+        "player": "player__username",
+        **{name: name for name in Tally._fields},
+    },
+}
+
+
+def select(listing: str, period: Period, filters: dict[str, Any]) -> QuerySet[Any]:
+    """`filters` holds any of `FILTERS`. A kind of transfer narrows only entries."""
+    source = _COLUMNS[listing]
+    tests = {source[name]: value for name, value in filters.items() if name in source}
+    if listing == "wagers":
+        found = Wager.objects.filter(**period.on("ended_at"), **tests)
+        return found.order_by("ended_at", "round", "seat")
+    if "game" in filters:
+        tests["transfer__table_id__in"] = Table.objects.filter(game=filters["game"]).values("pk")
+    return Entry.objects.filter(**period.on("at"), **tests).order_by(*IN_TIME_ORDER)
+
+
+def header(listing: str) -> list[str]:
+    code = currency().code
+    _, *names = (f"{name} ({code})" if name in _MONEY else name for name in _COLUMNS[listing])
+    return [f"time ({settings.TIME_ZONE})", "gaming_day", *names]
+
+
+def rows(listing: str, found: QuerySet[Any]) -> Iterator[Sequence[Any]]:
+    days, zone = calendar(), timezone.get_default_timezone()
+    is_money = [name in _MONEY for name in _COLUMNS[listing]][1:]
+    for at, *cells in found.values_list(*_COLUMNS[listing].values()).iterator(CHUNK):
+        shown = (in_units(c) if money else c for c, money in zip(cells, is_money, strict=True))
+        yield at.astimezone(zone).replace(tzinfo=None, microsecond=0), days.day_of(at), *shown
+
+
+def write(path: Path, form: str, head: Sequence[str], body: Iterable[Sequence[Any]]) -> None:
+    remaining = iter(body)
+    body = chain([next(remaining, ("No activity",))], remaining)
+    if form == "xlsx":
+        write_workbook(path, head, body)
+    else:
+        with path.open("wb") as file:
+            file.writelines(csv_chunks(head, body))
+
+
+def write_workbook(
+    path: Path, head: Sequence[str], body: Iterable[Sequence[Any]], sheet_rows: int = SHEET_ROWS
+) -> None:
+    """Each cell is written as its type: XlsxWriter's own guess would make `=1+1` a formula."""
+    with xlsxwriter.Workbook(str(path), {"constant_memory": True, "use_zip64": True}) as book:
+        decimals = f".{'0' * currency().digits}".rstrip(".")
+        looks = {Decimal: f"#,##0{decimals}", datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd"}
+        styles = {kind: book.add_format({"num_format": look}) for kind, look in looks.items()}
+        bold, sheet, line = book.add_format({"bold": True}), None, sheet_rows
+        for row in body:
+            if sheet is None or line == sheet_rows:
+                sheet, line = book.add_worksheet(), 1
+                sheet.set_column(0, len(head) - 1, 19)
+                sheet.freeze_panes(1, 0)
+                sheet.write_row(0, 0, head, bold)
+            for column, cell in enumerate(row):
+                if cell is not None and cell != "":
+                    _write_cell(sheet, line, column, cell, styles.get(type(cell)))
+            line += 1
+
+
+def _write_cell(sheet: Any, line: int, column: int, cell: Any, style: Any) -> None:
+    if isinstance(cell, date):
+        sheet.write_datetime(line, column, cell, style)
+    elif isinstance(cell, int | Decimal) and len(Decimal(cell).as_tuple().digits) <= 15:
+        sheet.write_number(line, column, cell, style)
+    elif str(cell).startswith("<r>"):
+        # XlsxWriter would take this for rich-text markup of its own, and copy it in unescaped.
+        sheet.write_rich_string(line, column, cell[0], cell[1], cell[2:])
+    else:  # Text, or a number with more digits than a spreadsheet keeps.
+        sheet.write_string(line, column, str(cell))

@@ -1,0 +1,72 @@
+"""Checks one round of a pack: its deal, its replay, its transfers and its wagers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from ledger import accounts
+from ledger.chain import BooksFault, Link
+
+from ...floor import chips, decks
+from ...rules.fairness.sealing import commitment
+from ...rules.record import replay
+from ...rules.registry import game_under
+from ...rules.tally import tally
+
+
+def check_round(line: dict[str, Any], transfers: Sequence[Link]) -> None:
+    """`transfers` are the round's, each as the entry of the account that it went into."""
+    _check_deal(line)
+    if line["status"] == "finished":
+        _check_finished(line, transfers)
+    elif line["status"] == "void":
+        _check_void(line, transfers)
+    else:
+        _require(not transfers, line, "it was never played, yet it moved money")
+
+
+def _require(holds: bool, line: dict[str, Any], fault: str) -> None:
+    if not holds:
+        raise BooksFault(f"round {line['id']}: {fault}")
+
+
+def _check_deal(line: dict[str, Any]) -> None:
+    sealed, game = line["sealed"], game_under(line["game"], line["terms"])
+    cards = decks.open_deck(sealed["cards"], bytes.fromhex(sealed["salts"]))
+    whole = sorted((card, number) for number, faces in enumerate(game.sets, 1) for card in faces)
+    _require(sorted(card[1:3] for card in cards) == whole, line, "its sealed deck is not whole")
+    hashes = (card.hash(line["table"], line["number"]) for card in cards)
+    _require(commitment(hashes) == sealed["commitment"], line, "its deck is not the one committed")
+    sets = game.sets_in_play(len(line["seats"]))
+    order = decks.in_dealing_order(cards, sets, sealed["commitment"], sealed["cuts"])
+    cut = [card.card for card in order] == line["deck"].split()
+    _require(cut, line, "its cards were not dealt in the order that the cuts give")
+
+
+def _check_finished(line: dict[str, Any], transfers: Sequence[Link]) -> None:
+    replayed = replay(line)
+    if replayed.play is None or replayed.result != line["result"]:
+        raise BooksFault(f"round {line['id']}: it replays to {replayed.result}, not to its result")
+    events = [public for public, _ in replayed.play.felt.events]
+    players = {seat["seat"]: seat["player"] for seat in line["seats"]}
+    due = chips.postings(line["table"], line["id"], players, enumerate(events))
+    for posting, link in zip(due, transfers, strict=False):
+        made = link.key, link.kind, link.other_account, link.account, link.amount, link.player_id
+        fault = f"transfer {link.transfer} should be a {posting.kind} of {posting.amount}"
+        _require(
+            made == posting[:6], line, f"{fault} from {posting.source} to {posting.destination}"
+        )
+    _require(len(due) == len(transfers), line, f"it has {len(transfers)} of {len(due)} transfers")
+    totals = [[seat, *row] for seat, row in tally(events).items()]
+    _require(totals == line["wagers"], line, "its wagers do not add up from its replay")
+
+
+def _check_void(line: dict[str, Any], transfers: Sequence[Link]) -> None:
+    """By the transfers alone, since the replay may be what broke."""
+    gained: Counter[str] = Counter()
+    for link in transfers:
+        gained[link.account] += link.amount
+        gained[link.other_account] -= link.amount
+        in_the_middle = accounts.wagers(line["table"]) in (link.account, link.other_account)
+        _require(in_the_middle, line, f"it is void, yet transfer {link.transfer} settles it")
+    _require(not any(gained.values()), line, "it is void, but not every stake went back exactly")

@@ -1,0 +1,88 @@
+"""What a pack holds. `docs/audit.md` explains every column."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ledger.chain import Link
+
+from ...rules.tally import Tally
+
+VERSION = 1
+MANIFEST, SIGNATURE = "manifest.json", "manifest.sig"
+ENTRIES, EARLIER_ENTRIES = "entries.csv", "earlier-entries.csv"
+WAGERS, BALANCES, STAFF_LOG, SEALS = "wagers.csv", "balances.csv", "staff-log.csv", "seals.jsonl"
+# By the status of the rounds in them.
+ROUND_FILES = {"finished": "rounds.jsonl", "void": "voids.jsonl", "unplayed": "unplayed.jsonl"}
+
+COLUMNS = {
+    ENTRIES: (*Link._fields, "previous_hash", "hash", "gaming_day", "player", "actor"),
+    WAGERS: (
+        *("round", "ended_at", "gaming_day", "game", "table", "dealer", "player_id", "player"),
+        *("seat", *Tally._fields),
+    ),
+    BALANCES: (
+        *("account", "player", "opening", "in", "out", "closing"),
+        *("opening_sequence", "opening_hash", "closing_sequence", "closing_hash"),
+    ),
+    STAFF_LOG: ("at", "id", "actor_id", "actor", "action", "subject", "reason", "before", "after"),
+}
+COLUMNS[EARLIER_ENTRIES] = COLUMNS[ENTRIES]
+FILES = (*COLUMNS, *ROUND_FILES.values(), SEALS)
+
+# What a seal covers of each round. Released seals depend on this list, so it never changes.
+SEALED_KEYS = (
+    *("id", "game", "terms", "seats", "button", "deck", "moves", "result", "status", "table"),
+    *("number", "dealer", "started_at", "ended_at", "sealed", "events_sha256", "wagers", "void"),
+)
+
+canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def as_cells(row: Iterable[Any]) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in row]
+
+
+def round_mark(line: dict[str, Any]) -> str:
+    return sha256(canonical([line.get(key) for key in SEALED_KEYS]))
+
+
+def log_mark(row: Sequence[Any]) -> str:
+    return sha256(canonical(as_cells(row)))
+
+
+class Digest:
+    """A count of rows, and one hash over their marks in order."""
+
+    def __init__(self, marks: Iterable[str] = ()) -> None:
+        self._count, self._hash = 0, hashlib.sha256()
+        for mark in marks:
+            self.add(mark)
+
+    def add(self, mark: str) -> None:
+        self._count += 1
+        self._hash.update(mark.encode())
+
+    def value(self) -> dict[str, Any]:
+        return {"count": self._count, "sha256": self._hash.hexdigest()}
+
+
+def wager_rows(line: dict[str, Any], day: str) -> list[tuple[Any, ...]]:
+    """The rows of `wagers.csv` that belong to one round."""
+    seats = {seat["seat"]: seat for seat in line["seats"]}
+    about = (line["id"], line["ended_at"], day, line["game"], line["table"], line["dealer"])
+    return [
+        (*about, seats[seat]["player"], seats[seat]["name"], seat, *totals)
+        for seat, *totals in line["wagers"]
+    ]

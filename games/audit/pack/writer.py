@@ -1,0 +1,180 @@
+"""Writes an audit pack from one snapshot, a row at a time."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+
+from ledger.chain import utc_text
+from ledger.days import Period, calendar
+from ledger.models import Account, Entry
+from ledger.money import currency
+from ledger.reading import CHUNK, Row, rows
+from ledger.sheets import csv_chunks
+from ledger.snapshot import snapshot, wait_for_writers
+from ledger.statements import last_entry_before
+
+from ...models import Round, Seal
+from .. import records, signing
+from . import format
+
+# Told the share of the work that is done, from 0 to 1.
+Progress = Callable[[float], None]
+# Both sides of a transfer stand together, and each account's entries are in sequence.
+IN_TIME_ORDER = ("at", "transfer_id", "amount")
+
+
+@dataclass(slots=True)
+class _Balance:
+    player: str | None
+    opening: int
+    opening_sequence: int
+    opening_hash: str
+    sequence: int
+    hash: str
+    into: int = 0
+    out: int = 0
+
+
+def write_pack(folder: Path, period: Period, progress: Progress) -> dict[str, Any]:
+    """Returns the manifest, which is written last: a pack without one is unfinished."""
+    complete = period.end <= timezone.now()
+    if complete:
+        wait_for_writers(period.end)
+    with snapshot():
+        manifest = _Writer(folder, period, progress).write(complete)
+    text = json.dumps(manifest, indent=1).encode()
+    (folder / format.SIGNATURE).write_text(signing.sign(text) + "\n")
+    (folder / format.MANIFEST).write_bytes(text)
+    return manifest
+
+
+class _Writer:
+    def __init__(self, folder: Path, period: Period, progress: Progress) -> None:
+        self.folder, self.period, self.progress = folder, period, progress
+        self.days = calendar()
+        self.counts: Counter[str] = Counter()
+        self.totals: Counter[str] = Counter()
+        self.entries = Entry.objects.filter(**period.on("at"))
+        self.rounds = Round.objects.filter(**period.on("ended_at"))
+        # A round takes about as long to write as this many entries.
+        self.round_weight = 25
+        self.work = self.entries.count() + self.round_weight * self.rounds.count() or 1
+        self.done = 0
+
+    def write(self, complete: bool) -> dict[str, Any]:
+        start, end = self.period.start, self.period.end
+        balances = self._openings(start)
+        self._csv(format.ENTRIES, self._entry_rows(balances))
+        self._csv(format.EARLIER_ENTRIES, self._earlier_rows(start))
+        self._csv(format.BALANCES, (_balance_row(name, b) for name, b in balances.items()))
+        self._csv(format.WAGERS, self._write_rounds(start, end))
+        self._csv(format.STAFF_LOG, records.log_rows(start, end))
+        with self._open(format.SEALS) as file:
+            for seal in Seal.objects.filter(until__gte=start, since__lt=end).order_by("until"):
+                file.write(json.dumps({"body": seal.body, "signature": seal.signature}) + "\n")
+                self.counts[format.SEALS] += 1
+        self.progress(1)
+        return {
+            "format": format.VERSION,
+            "period": {"from": _day(self.period.first), "to": _day(self.period.last)},
+            "start": utc_text(start),
+            "end": utc_text(end),
+            "taken_at": utc_text(timezone.now()),
+            "complete": complete,
+            "zone": self.days.zone,
+            "day_start_hour": self.days.start_hour,
+            "currency": currency().code,
+            "unit": "minor",
+            "minor_unit_digits": currency().digits,
+            "public_key": signing.public_key(),
+            "note": "" if self.done else "No activity",
+            "totals": dict(sorted(self.totals.items())),
+            "files": {
+                name: {"rows": self.counts[name], "sha256": format.file_sha256(self.folder / name)}
+                for name in format.FILES
+            },
+            "heads": {name: [b.sequence, b.hash] for name, b in balances.items()},
+        }
+
+    def _openings(self, start: datetime) -> dict[str, _Balance]:
+        before = [last_entry_before(start, name) for name in ("balance_after", "sequence", "hash")]
+        found = Account.objects.order_by("pk").values_list("name", "player__username", *before)
+        return {
+            name: _Balance(player, balance or 0, *(sequence or 0, head or "") * 2)
+            for name, player, balance, sequence, head in found.iterator(CHUNK)
+        }
+
+    def _entry_rows(self, balances: dict[str, _Balance]) -> Iterator[Sequence[Any]]:
+        for row in rows(self.entries.order_by(*IN_TIME_ORDER)):
+            link, balance = row.link, balances[row.link.account]
+            yield self._entry_row(row, balance.hash)
+            balance.sequence, balance.hash = link.sequence, row.hash
+            if link.amount > 0:
+                balance.into += link.amount
+                self.totals[link.kind] += link.amount
+            else:
+                balance.out -= link.amount
+            self._advance(1)
+
+    def _earlier_rows(self, start: datetime) -> Iterator[Sequence[Any]]:
+        """What rounds that ended in the period had staked before it."""
+        crossing = self.rounds.filter(started_at__lt=start).values("pk")
+        earlier = Entry.objects.filter(transfer__round_id__in=crossing, at__lt=start)
+        link_before = Entry.objects.filter(
+            account=OuterRef("account"), sequence=OuterRef("sequence") - 1
+        )
+        ordered = earlier.order_by(*IN_TIME_ORDER)
+        previous = ordered.values_list(Subquery(link_before.values("hash")), flat=True)
+        for row, before in zip(rows(ordered), list(previous), strict=True):
+            yield self._entry_row(row, before or "")
+
+    def _entry_row(self, row: Row, previous: str) -> Sequence[Any]:
+        return (*row.link, previous, row.hash, self.days.day_of(row.at), row.player, row.actor)
+
+    def _write_rounds(self, start: datetime, end: datetime) -> Iterator[Sequence[Any]]:
+        """Write each round's line, and yield its wagers."""
+        with ExitStack() as stack:
+            files = {
+                name: stack.enter_context(self._open(name)) for name in format.ROUND_FILES.values()
+            }
+            for line in records.round_lines(start, end):
+                name = format.ROUND_FILES[line["status"]]
+                files[name].write(json.dumps(line, separators=(",", ":")) + "\n")
+                self.counts[name] += 1
+                day = self.days.day_of(datetime.fromisoformat(line["ended_at"]))
+                yield from format.wager_rows(line, str(day))
+                self._advance(self.round_weight)
+
+    def _advance(self, work: int) -> None:
+        self.done += work
+        if self.done % CHUNK < work:
+            self.progress(self.done / self.work)
+
+    def _open(self, name: str) -> Any:
+        return (self.folder / name).open("w", encoding="utf-8", newline="\n")
+
+    def _csv(self, name: str, found: Iterable[Sequence[Any]]) -> None:
+        def counted() -> Iterator[Sequence[Any]]:
+            for row in found:
+                self.counts[name] += 1
+                yield row
+
+        with (self.folder / name).open("wb") as file:
+            file.writelines(csv_chunks(format.COLUMNS[name], counted()))
+
+
+def _balance_row(name: str, b: _Balance) -> Sequence[Any]:
+    money = b.opening, b.into, b.out, b.opening + b.into - b.out
+    return name, b.player, *money, b.opening_sequence, b.opening_hash, b.sequence, b.hash
+
+
+def _day(day: object) -> str | None:
+    return str(day) if day else None

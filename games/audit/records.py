@@ -1,0 +1,89 @@
+"""Streams ended rounds and the staff log out of the database, as packs and seals hold them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from django.db.models import OuterRef, Subquery
+
+from ledger.chain import BooksFault, utc_text
+from ledger.models import LogLine
+
+from ..floor import decks, history
+from ..models import Deck, Round, Step, VoidRequest, Wager
+from ..rules.tally import Tally
+from .pack.format import canonical, sha256
+
+_BATCH = 100
+
+
+def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
+    """Each round that ended in the span, in the order of ending. Never a live one."""
+    deck = Deck.objects.filter(table=OuterRef("table"), number=OuterRef("number"))
+    found = Round.objects.filter(ended_at__gte=since, ended_at__lt=until).select_related("dealer")
+    rounds = found.annotate(deck_id=Subquery(deck.values("pk"))).order_by("ended_at", "id")
+    stream = rounds.iterator(_BATCH)
+    while batch := list(islice(stream, _BATCH)):
+        ids = [ended.pk for ended in batch]
+        sealed = Deck.objects.in_bulk([ended.deck_id for ended in batch])
+        steps = _by_round(Step.objects.filter(round__in=ids).order_by("number"), "move", "events")
+        wagers = _by_round(
+            Wager.objects.filter(round__in=ids).order_by("seat"), "seat", *Tally._fields
+        )
+        approved = VoidRequest.objects.filter(round__in=ids, status=VoidRequest.Status.APPROVED)
+        voids = _by_round(approved, "reason", "asked_by__username", "decided_by__username")
+        for ended in batch:
+            line = _line(ended, sealed.get(ended.deck_id), steps[ended.pk], wagers[ended.pk])
+            for void in voids[ended.pk]:
+                line["void"] = dict(zip(("reason", "asked_by", "approved_by"), void, strict=True))
+            yield line
+
+
+def _by_round(rows: Any, *columns: str) -> dict[int, list[Any]]:
+    grouped = defaultdict(list)
+    for round_id, *row in rows.values_list("round", *columns):
+        grouped[round_id].append(row)
+    return grouped
+
+
+def _line(ended: Round, deck: Deck | None, steps: list[Any], wagers: list[Any]) -> dict[str, Any]:
+    if deck is None:
+        raise BooksFault(f"round {ended.pk}: its deck is missing")
+    cards = decks.open_deck(deck.cards, deck.salts)
+    events = [event for _, events in steps for event in events]
+    line = history.record(ended, cards, [move for move, _ in steps if move])
+    if ended.status == Round.Status.FINISHED:
+        nets = {seat: Tally(*totals).net for seat, *totals in wagers}
+        stacks = {str(seat): had + nets.get(seat, 0) for seat, had in ended.stacks.items()}
+        totals = {"commission": ended.commission, "house": ended.house}
+        line["result"] = {"finished": True, "stacks": stacks, **totals}
+    return line | {
+        "status": ended.status,
+        "table": ended.table_id,
+        "number": ended.number,
+        "dealer": ended.dealer and ended.dealer.username,
+        "started_at": utc_text(ended.started_at),
+        "ended_at": utc_text(ended.ended_at or ended.started_at),
+        "wagers": wagers,
+        "events_sha256": sha256(canonical(events)),
+        "sealed": {
+            "at": utc_text(deck.sealed_at),
+            "commitment": ended.commitment,
+            "cards": deck.cards,
+            "salts": bytes(deck.salts).hex(),
+            "cuts": ended.cuts,
+        },
+    }
+
+
+def log_rows(since: datetime, until: datetime) -> Iterator[tuple[Any, ...]]:
+    lines = LogLine.objects.filter(at__gte=since, at__lt=until).order_by("at", "id")
+    columns = ("at", "id", "actor", "actor__username", "action", "subject", "reason")
+    for at, *plain, before, after in lines.values_list(*columns, "before", "after").iterator():
+        states = (
+            json.dumps(state, sort_keys=True, ensure_ascii=False) for state in (before, after)
+        )
+        yield utc_text(at), *plain, *states

@@ -1,0 +1,1 @@
+"""Figures by gaming day, each tied to the ledger."""

@@ -1,0 +1,34 @@
+"""The house's Ed25519 signature. Keys and signatures are written in hex."""
+
+from collections.abc import Iterable
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from django.conf import settings
+
+
+def _private_key() -> Ed25519PrivateKey:
+    return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(str(settings.CASINO_SIGNING_KEY)))
+
+
+def public_key() -> str:
+    return _private_key().public_key().public_bytes_raw().hex()
+
+
+def house_keys() -> list[str]:
+    return [public_key(), *settings.CASINO_OLD_PUBLIC_KEYS]
+
+
+def sign(message: bytes) -> str:
+    return _private_key().sign(message).hex()
+
+
+def is_signed(message: bytes, signature: str, keys: Iterable[str]) -> bool:
+    for key in keys:
+        try:
+            signer = Ed25519PublicKey.from_public_bytes(bytes.fromhex(key))
+            signer.verify(bytes.fromhex(signature), message)
+        except (InvalidSignature, ValueError):
+            continue
+        return True
+    return False

@@ -1,0 +1,58 @@
+"""Celery's entry points. Each is harmless when it is lost, late or doubled."""
+
+from datetime import timedelta
+
+from celery import shared_task
+from django.utils import timezone
+
+from ledger import oversight
+
+from .audit import daily, exports
+from .demo import practice
+from .floor import dealing, locking, outbox
+from .models import Table
+
+LONG_PAUSE = timedelta(minutes=5)
+
+
+@shared_task(name="games.sweep")
+def sweep() -> None:
+    """Each second: queue a wake-up for whatever falls due before the next sweeps."""
+    now = timezone.now()
+    due = Table.objects.filter(due_at__lt=now + outbox.HORIZON)
+    for table_id, due_at in due.values_list("pk", "due_at"):
+        outbox.queue_wake_up(table_id, due_at or now)
+    for table_id in practice.tables_to_attend(now):
+        attend.apply_async((table_id,), expires=1)
+
+
+@shared_task(name="games.wake")
+def wake(table_id: int) -> None:
+    # Most wake-ups find that somebody has moved meanwhile, and need no lock to see it.
+    if Table.objects.filter(pk=table_id, due_at__lte=timezone.now()).exists():
+        locking.wake(table_id)
+
+
+@shared_task(name="games.attend")
+def attend(table_id: int) -> None:
+    practice.attend(table_id)
+
+
+@shared_task(name="games.patrol")
+def patrol() -> None:
+    """Look for tables that have been left standing."""
+    dealing.release_or_hold_tables()
+    paused = Table.objects.filter(status=Table.Status.PAUSED, fault="")
+    for table in paused.filter(paused_at__lte=timezone.now() - LONG_PAUSE):
+        message = f"{table.name} has been paused for over five minutes."
+        oversight.alert("long_pause", f"table:{table.pk}", message, table_id=table.pk)
+
+
+@shared_task(name="audit.build_exports")
+def build_exports() -> None:
+    exports.build_waiting()
+
+
+@shared_task(name="audit.close_day")
+def close_day() -> None:
+    daily.close_day(timezone.now())
