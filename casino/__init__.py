@@ -1,0 +1,1 @@
+"""Wiring: settings, routes, servers, sign-in and the `casino` command."""

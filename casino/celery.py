@@ -1,0 +1,62 @@
+"""The Celery app: on Redis when there is one, and otherwise in this process's memory."""
+
+import os
+from typing import Any
+
+from celery import Celery, signals
+from django.conf import settings
+from django.db import close_old_connections
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
+
+CLOCKS, EXPORTS = "clocks", "exports"
+
+
+def _every(seconds: int, task: str) -> dict[str, Any]:
+    # One that has waited is dropped, since the next is on its way.
+    return {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 3)}}
+
+
+app = Celery("casino", set_as_current=True)
+app.set_default()
+app.conf.update(
+    broker_url=settings.REDIS_URL or "memory://",
+    broker_transport_options=(
+        # Publishing has no time-out of its own, and a request must not wait on Redis.
+        {"socket_timeout": 2, "socket_connect_timeout": 0.5, "max_retries": 0}
+        if settings.REDIS_URL
+        else {"polling_interval": 0.05}
+    ),
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    task_publish_retry=False,
+    task_ignore_result=True,
+    task_default_queue=CLOCKS,
+    task_routes={"audit.*": {"queue": EXPORTS}},
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_timer_precision=0.05,
+    # Wake-ups wait in the worker for their time, and must not use up its share of messages.
+    worker_prefetch_multiplier=0,
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={
+        "sweep": _every(1, "games.sweep"),
+        "patrol": _every(10, "games.patrol"),
+        "exports": _every(10, "audit.build_exports"),
+        # Does its work once a gaming day, and catches up after any downtime.
+        "close the day": _every(60, "audit.close_day"),
+    },
+    # Without this, Celery opens a new database connection for every task.
+    CELERY_DB_REUSE_MAX=10_000,
+)
+app.autodiscover_tasks(["games"])
+
+
+@signals.task_prerun.connect
+def _check_connection(**_: Any) -> None:
+    close_old_connections()
+
+
+@signals.setup_logging.connect
+def _keep_djangos_logging(**_: Any) -> None:
+    """While this signal has a receiver, Celery leaves logging alone."""

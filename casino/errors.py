@@ -1,0 +1,72 @@
+"""One shape for every error: a page for people, and a code and a sentence for programs."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import InterfaceError, InternalError, OperationalError
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from rest_framework import exceptions
+from rest_framework.response import Response
+
+from ledger.refusals import Refusal
+
+# `InternalError` is how PostgreSQL reports that it ended a stalled transaction.
+DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
+UNAVAILABLE = (503, "unavailable", "The house cannot reach its database. Send the request again.")
+
+
+def respond(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"error": {"code": code, "message": message}}, status=status)
+    # Rendered without the request, since the database may be what failed.
+    page = render_to_string("error.html", {"status": status, "message": message})
+    return HttpResponse(page, status=status)
+
+
+def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    body: dict[str, Any]
+    headers = {}
+    if isinstance(error, Refusal):
+        status, body = error.status, {"code": error.code, "message": error.message}
+    elif isinstance(error, exceptions.ValidationError) and isinstance(error.detail, dict):
+        fields = {name: " ".join(map(str, why)) for name, why in error.detail.items()}
+        message = " ".join(f"{name}: {why}" for name, why in fields.items())
+        status, body = 400, {"code": "invalid", "message": message, "fields": fields}
+    elif isinstance(error, exceptions.APIException):
+        status, body = error.status_code, {"code": error.default_code, "message": str(error.detail)}
+        if status == 401:
+            headers["WWW-Authenticate"] = "Bearer"
+        if isinstance(error, exceptions.Throttled):
+            headers["Retry-After"] = "1"
+    elif isinstance(error, Http404 | PermissionDenied):
+        kind = exceptions.NotFound if isinstance(error, Http404) else exceptions.PermissionDenied
+        return api_error(kind(), context)
+    else:
+        return None
+    return Response({"error": body}, status, headers=headers)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    message = "The request is malformed, too large, or for a host that this house does not serve."
+    return respond(request, 400, "bad_request", message)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return respond(request, 403, "forbidden", "Your role does not allow this.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return respond(request, 404, "not_found", "There is nothing at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return respond(request, 500, "server_error", "Something went wrong in the house.")
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return respond(request, 403, "csrf", "That form has expired. Go back, reload and try again.")
+
+
+def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:
+    return respond(request, 429, "locked_out", "Too many failed sign-ins. Try in 15 minutes.")

@@ -1,0 +1,44 @@
+"""For load balancers and monitors."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.http import HttpRequest, JsonResponse
+from django.utils import timezone
+from redis import RedisError
+
+from games.access import public
+from games.floor import clocks, outbox
+
+LATE = timedelta(seconds=10)
+
+
+@public
+def healthz(request: HttpRequest) -> JsonResponse:
+    """200 when all is well. With `?only=database`, 200 whenever this process can take moves."""
+    report: dict[str, Any] = {"database": "ok", "redis": "unused", "most_overdue": None}
+    on_time = True
+    try:
+        if overdue := clocks.most_overdue(timezone.now()):
+            table_id, late = overdue
+            report["most_overdue"] = {"table": table_id, "seconds": round(late.total_seconds(), 3)}
+            on_time = late < LATE
+    except DatabaseError:
+        report["database"] = "down"
+    well = report["database"] == "ok"
+    if request.GET.get("only") == "database":
+        return JsonResponse({"ok": well, "database": report["database"]}, status=_status(well))
+    if settings.REDIS_URL:
+        try:
+            outbox.redis_client(settings.REDIS_URL).ping()
+            report["redis"] = "ok"
+        except RedisError:
+            report["redis"] = "down"
+    well = well and on_time and report["redis"] != "down"
+    return JsonResponse({"ok": well, **report}, status=_status(well))
+
+
+def _status(well: bool) -> int:
+    return 200 if well else 503

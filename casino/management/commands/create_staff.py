@@ -1,0 +1,32 @@
+import sys
+from argparse import ArgumentParser
+from getpass import getpass
+from typing import Any
+
+from django.core.management import CommandError
+
+from games.management.base import HouseCommand
+from ledger import people
+from ledger.roles import STAFF
+
+
+class Command(HouseCommand):
+    help = (
+        "Make a staff account. With no --role it is a manager's: it holds every staff role and"
+        " adds other staff in the console. The password is asked for, or read from a pipe."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        roles = sorted(role.value for role in STAFF)
+        parser.add_argument("--role", action="append", choices=roles, help="may be repeated")
+
+    def handle(self, *args: Any, name: str, role: list[str] | None, **options: Any) -> None:
+        if sys.stdin.isatty():
+            password = getpass()
+            if password != getpass("Again: "):
+                raise CommandError("The two passwords differ.")
+        else:
+            password = sys.stdin.readline().rstrip("\r\n")
+        staff = people.create_staff(None, name, password, role or [], manager=not role)
+        self.stdout.write(f"Made {staff.username}: {', '.join(role or ['manager'])}.")

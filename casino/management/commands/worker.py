@@ -1,0 +1,31 @@
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from ...celery import CLOCKS, EXPORTS, app
+from ..base import CeleryCommand
+
+
+class Command(CeleryCommand):
+    help = "Run a Celery worker: for the clocks, for exports and seals, or by default for both."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("queue", nargs="?", choices=(CLOCKS, EXPORTS))
+
+    def run(self, queue: str | None = None, **options: Any) -> None:
+        if queue == EXPORTS and hasattr(os, "nice"):
+            os.nice(10)  # On a shared machine, play comes first.
+        app.worker_main(
+            [
+                "--quiet",
+                "worker",
+                "--pool=threads",
+                f"--concurrency={2 if queue == EXPORTS else settings.CASINO_THREADS}",
+                f"--queues={queue or f'{CLOCKS},{EXPORTS}'}",
+                "--without-gossip",
+                "--without-mingle",
+                "--without-heartbeat",
+            ]
+        )

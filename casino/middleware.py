@@ -1,0 +1,88 @@
+"""What every request passes through."""
+
+import logging
+import time
+from collections.abc import Callable
+from uuid import uuid4
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
+
+from ledger.refusals import Refusal
+
+from . import errors, logs
+
+logger = logging.getLogger(__name__)
+Handler = Callable[[HttpRequest], HttpResponse]
+
+CONTENT_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:;"
+    " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def edge(get_response: Handler) -> Handler:
+    """Turns away what is too large or holds a NUL; sets headers; logs the request."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        started, this_id = time.perf_counter(), uuid4().hex[:16]
+        logs.request_id.set(this_id)
+        size, most = request.META.get("CONTENT_LENGTH") or "0", settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if not size.isdecimal() or int(size[:20]) > most:
+            response = errors.respond(request, 413, "too_large", f"A body may have {most} bytes.")
+        elif _holds_nul(request):
+            response = errors.respond(request, 400, "bad_request", "Text may not hold a NUL.")
+        else:
+            response = get_response(request)
+        response["X-Request-ID"] = this_id
+        response["Content-Security-Policy"] = CONTENT_POLICY
+        response.setdefault("Cache-Control", "no-store")
+        if logger.isEnabledFor(logging.INFO):
+            route = request.resolver_match.kwargs if request.resolver_match else {}
+            about = {
+                "status": response.status_code,
+                "ms": round(1000 * (time.perf_counter() - started), 1),
+                "table": route.get("table_id"),
+                "round": route.get("round_id", getattr(request, "round_id", None)),
+            }
+            logger.info("%s %s", request.method, request.path, extra=about)
+        return response
+
+    return handle
+
+
+def _holds_nul(request: HttpRequest) -> bool:
+    """PostgreSQL cannot store one, nor even be asked for one."""
+    form = request.content_type == "application/x-www-form-urlencoded"
+    if form and (b"%00" in request.body or b"\0" in request.body):
+        return True
+    return "\0" in request.path or "%00" in request.META.get("QUERY_STRING", "")
+
+
+def idle_timeout(get_response: Handler) -> Handler:
+    """A session lasts while its person acts. What a page fetches by itself does not count."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        automatic = "HTTP_X_BACKGROUND" in request.META or (
+            request.method in ("GET", "HEAD") and request.path.startswith("/api/")
+        )
+        if not automatic and request.session.accessed and "_auth_user_id" in request.session:
+            minute = int(timezone.now().timestamp() // 60)
+            if request.session.get("active_minute") != minute:
+                request.session["active_minute"] = minute  # Saving renews the expiry.
+        return response
+
+    return handle
+
+
+class Refusals(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, Refusal):
+            return errors.respond(request, error.status, error.code, error.message)
+        if isinstance(error, errors.DATABASE_AWAY):
+            logger.warning("the database is away: %s", type(error).__name__)
+            return errors.respond(request, *errors.UNAVAILABLE)
+        return None

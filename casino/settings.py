@@ -1,0 +1,239 @@
+"""Every setting comes from the environment. `docs/operations.md` lists them."""
+
+import re
+import zoneinfo
+from contextlib import suppress
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+from babel.numbers import list_currencies
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.functional import lazy
+
+from . import environment as env
+
+_PACKAGE = Path(__file__).resolve().parent
+
+# The house
+
+_MODES = ("local", "production")
+CASINO_PRODUCTION = env.one_of("CASINO_ENV", "local", _MODES, "local or production") != "local"
+_DATA_HOME = env.text("XDG_DATA_HOME", "~/.local/share")
+CASINO_DATA_DIR = Path(env.text("CASINO_DATA_DIR", f"{_DATA_HOME}/feltbook")).expanduser().resolve()
+CASINO_CURRENCY = env.one_of("CASINO_CURRENCY", "USD", list_currencies(), "a code such as USD")
+TIME_ZONE = env.one_of(
+    "CASINO_TIME_ZONE", "UTC", zoneinfo.available_timezones(), "a zone such as Europe/Malta"
+)
+CASINO_DAY_START_HOUR = env.number("CASINO_DAY_START_HOUR", 0, most=23)
+CASINO_APPROVAL_ABOVE = env.number("CASINO_APPROVAL_ABOVE", 5_000)
+CASINO_LARGE_WIN = env.number("CASINO_LARGE_WIN", 100_000, least=1)
+# Left unset, sign-up is open in a demo and nowhere else.
+CASINO_SIGN_UP = env.flag("CASINO_SIGN_UP", False) if env.text("CASINO_SIGN_UP") else None
+CASINO_STAFF_TOTP = CASINO_PRODUCTION or env.flag("CASINO_STAFF_TOTP", False)
+CASINO_OLD_PUBLIC_KEYS = env.words("CASINO_OLD_PUBLIC_KEYS")
+CASINO_METRICS_TOKEN = env.text("CASINO_METRICS_TOKEN")
+CASINO_THREADS = env.number("CASINO_THREADS", 4, least=1, most=64)
+CASINO_TRUSTED_PROXIES = env.words("CASINO_TRUSTED_PROXIES")
+CASINO_SOCKETS_PER_USER = env.number("CASINO_SOCKETS_PER_USER", 20, least=1)
+REDIS_URL = env.text("REDIS_URL")
+DEBUG = env.flag("CASINO_DEBUG", False)
+
+if CASINO_PRODUCTION:
+    _NEEDED = "CASINO_SECRET_KEY CASINO_SIGNING_KEY CASINO_HOSTS DATABASE_URL REDIS_URL".split()
+    if _missing := [name for name in _NEEDED if not env.text(name)]:
+        raise ImproperlyConfigured(f"Production needs {', '.join(_missing)}.")
+    if len(env.text("CASINO_SECRET_KEY")) < 50:
+        raise ImproperlyConfigured("CASINO_SECRET_KEY must have 50 characters or more.")
+    if DEBUG:
+        raise ImproperlyConfigured("CASINO_DEBUG must be off in production.")
+if not re.fullmatch(r"([0-9a-fA-F]{64})?", env.text("CASINO_SIGNING_KEY")):
+    raise ImproperlyConfigured("CASINO_SIGNING_KEY must be 64 hex digits.")
+if not re.match(r"$|rediss?://", REDIS_URL):
+    raise ImproperlyConfigured("REDIS_URL must start with redis:// or rediss://.")
+
+with suppress(OSError):  # Commands such as `replay` work without it.
+    CASINO_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+_kept = lazy(cache(env.kept_secret), str)
+SECRET_KEY = env.text("CASINO_SECRET_KEY") or _kept(CASINO_DATA_DIR / "secret-key")
+CASINO_SIGNING_KEY = env.text("CASINO_SIGNING_KEY") or _kept(CASINO_DATA_DIR / "signing-key")
+
+# Database
+
+try:
+    _database: Any = dj_database_url.parse(env.text("DATABASE_URL", "sqlite:///"))
+except ValueError:
+    _database = {"ENGINE": ""}
+if _database["ENGINE"].endswith(".sqlite3"):
+    _named = env.text("DATABASE_URL")
+    _database["NAME"] = _database["NAME"] if _named else CASINO_DATA_DIR / "casino.sqlite3"
+    _database["OPTIONS"] = {
+        # SQLite has no row locks, so a transaction takes the write lock as it begins.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        # Without recursive triggers, REPLACE would pass the append-only guards.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+        " PRAGMA recursive_triggers=ON",
+    }
+elif _database["ENGINE"].endswith(".postgresql"):
+    _database["OPTIONS"] = {
+        "connect_timeout": 3,
+        # Notice a server that vanished without closing the connection.
+        "keepalives_idle": 5,
+        "keepalives_interval": 2,
+        "keepalives_count": 3,
+        "tcp_user_timeout": 10_000,
+        # A process that freezes in mid-move must not keep its table's lock.
+        "options": "-c idle_in_transaction_session_timeout=5s",
+        **_database.get("OPTIONS", {}),
+    }
+else:
+    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
+# Each thread keeps one connection, and checks it before a request or a task.
+DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Django
+
+INSTALLED_APPS = [
+    "casino",
+    "games",
+    "ledger",
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "axes",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
+]
+MIDDLEWARE = [
+    "casino.middleware.edge",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "casino.middleware.idle_timeout",
+    "casino.middleware.Refusals",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "casino.urls"
+WSGI_APPLICATION = "casino.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # Inside the package when installed, and beside it in a checkout.
+        "DIRS": [
+            (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent) / "templates"
+        ],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["games.formats", "django.templatetags.static"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+USE_I18N = False
+STATIC_URL = "/static/"
+# Served from where they are installed, so there is nothing to collect.
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_AUTOREFRESH = DEBUG
+
+# Security
+
+ALLOWED_HOSTS = env.words("CASINO_HOSTS", "127.0.0.1 localhost [::1]")
+AUTH_USER_MODEL = "ledger.User"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.Argon2PasswordHasher"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "sign-in"
+SESSION_COOKIE_AGE = 60 * env.number("CASINO_IDLE_MINUTES", 30, least=2, most=24 * 60)
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = CASINO_PRODUCTION
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if CASINO_PRODUCTION else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = CASINO_PRODUCTION
+CSRF_FAILURE_VIEW = "casino.errors.csrf_failure"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 1024
+OTP_TOTP_ISSUER = "Feltbook"
+
+# By name and address together, so that a stranger's guesses lock out only the stranger.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_CALLABLE = "casino.errors.locked_out"
+AXES_SENSITIVE_PARAMETERS = ["password", "new_password", "code", "csrfmiddlewaretoken"]
+AXES_ENABLE_ADMIN = AXES_VERBOSE = False
+
+# API
+
+_RATE = env.number("CASINO_REQUESTS_PER_SECOND", 50, least=1)
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "games.api.plumbing.BearerToken",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PARSER_CLASSES": ["games.api.plumbing.StrictJSON"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "games.api.plumbing.AnyAccept",
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": f"{_RATE}/second"},
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "casino.errors.api_error",
+    # The server has already taken the address from a trusted proxy, if there is one.
+    "NUM_PROXIES": 0,
+    "UNICODE_JSON": False,
+}
+# Request counts live in each process, so that play goes on while Redis is down.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 5000},
+    }
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Feltbook",
+    "VERSION": "1",
+    "DESCRIPTION": "Money is in whole minor units (cents). Times are UTC.",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "/static/games/icon.svg",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    # Choices stay beside their fields, and need no names of their own.
+    "POSTPROCESSING_HOOKS": [],
+    "PATH_CONVERTER_OVERRIDES": {"id": {"type": "integer", "minimum": 1}},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"()": f"casino.logs.{'Json' if CASINO_PRODUCTION else 'Plain'}Line"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        **dict.fromkeys(("casino", "games"), {"level": "INFO" if CASINO_PRODUCTION else "WARNING"}),
+    },
+}

@@ -1,0 +1,14 @@
+"""For `runserver` and other WSGI servers. They have no sockets, so pages poll."""
+
+import os
+
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
+application = get_wsgi_application()
+
+from .checks import require_fit_database  # noqa: E402
+from .heartbeat import Heartbeat  # noqa: E402
+
+require_fit_database()
+Heartbeat().start()

@@ -1,0 +1,140 @@
+"""The books, for auditors and supervisors."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.utils import timezone
+from rest_framework import serializers
+
+from ledger.days import Period
+from ledger.models import Account, Entry, LogLine, Transfer
+from ledger.roles import DEALERS, READERS
+
+from .. import downloads
+from ..audit import exports, listings
+from ..audit.reports import returns, takings
+from ..models import Export
+from ..rules.registry import GAMES
+from .account import StatementRow
+from .fields import MAX_ID, Body, Days, Paging, Text, Whole, page_of, period_of
+from .plumbing import Call, operation, page
+
+
+class NewExport(Days, Body):
+    export = serializers.ChoiceField(Export.Kind.values)
+    format = serializers.ChoiceField(("csv", "xlsx"), default="csv", help_text="A pack is a zip.")
+    table = Whole(most=MAX_ID, required=False)
+    game = serializers.ChoiceField(list(GAMES), required=False)
+    player = Text(150, required=False, help_text="The player's name.")
+    kind = serializers.ChoiceField(Transfer.Kind.values, required=False)
+
+
+class ExportRow(serializers.ModelSerializer):
+    percent = serializers.SerializerMethodField()
+    url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Export
+        exclude = ("started_at",)
+
+    def get_percent(self, export: Export) -> int:
+        return exports.percent_done(export)
+
+    def get_url(self, export: Export) -> str | None:
+        return (
+            f"/api/v1/exports/{export.pk}/file/" if export.status == Export.Status.READY else None
+        )
+
+
+class AccountRow(serializers.ModelSerializer):
+    head = serializers.CharField(allow_blank=True)
+
+    class Meta:
+        model = Account
+        exclude = ("stamp_us",)
+
+
+class EntryRow(StatementRow):
+    class Meta:
+        model = Entry
+        fields = (*StatementRow.Meta.fields, "transfer", "hash")
+
+
+class LogRow(serializers.ModelSerializer):
+    reason = serializers.CharField(allow_blank=True)
+
+    class Meta:
+        model = LogLine
+        fields = "__all__"
+
+
+@operation(READERS, NewExport, ExportRow, status=201)
+def create_export(call: Call) -> Any:
+    """Export an audit pack, or entries or wagers for reading
+
+    A small export is ready at once. Poll a large one until its `url` is set.
+    """
+    data = call.data
+    filters = {name: data[name] for name in listings.FILTERS if name in data}
+    made = exports.ask(call.user, data["export"], data["format"], period_of(data), filters)
+    return ExportRow(made).data
+
+
+@operation(READERS, Paging, page_of(ExportRow))
+def list_exports(call: Call) -> Any:
+    """Exports"""
+    return page(Export.objects.all(), call.data, ExportRow)
+
+
+@operation(READERS, gives=ExportRow)
+def get_export(call: Call, export_id: int) -> Any:
+    """An export's progress"""
+    return ExportRow(exports.find(export_id)).data
+
+
+@operation(READERS, gives={(200, "*/*"): bytes})
+def download_export(call: Call, export_id: int) -> Any:
+    """An export's file"""
+    export = exports.find(export_id)
+    return downloads.file_response(exports.file_name(export), exports.ready_file(export))
+
+
+@operation(READERS, Paging, page_of(AccountRow))
+def list_accounts(call: Call) -> Any:
+    """The ledger's accounts"""
+    return page(Account.objects.all(), call.data, AccountRow)
+
+
+@operation(READERS, Paging, page_of(EntryRow))
+def list_entries(call: Call, account_id: int) -> Any:
+    """One account's entries"""
+    entries = Entry.objects.filter(account=account_id).select_related("transfer")
+    return page(entries, call.data, EntryRow, "sequence")
+
+
+@operation(READERS, Paging, page_of(LogRow))
+def list_staff_log(call: Call) -> Any:
+    """The staff log"""
+    return page(LogLine.objects.all(), call.data, LogRow)
+
+
+def _days(call: Call, default: int) -> Any:
+    return takings.recent(call.data.get("from"), call.data.get("to"), timezone.now(), default)
+
+
+@operation(READERS, Days, dict)
+def get_takings(call: Call) -> Any:
+    """Takings, money owed, large wins, voids and adjustments. Default: the last week"""
+    return asdict(takings.report(*_days(call, 7)))
+
+
+@operation(READERS, Days, dict)
+def get_returns(call: Call) -> Any:
+    """Asian Stud's actual return beside the exact one. Default: the last 90 days"""
+    return {"series": returns.returns(Period(*_days(call, returns.WATCHED_DAYS)))}
+
+
+@operation(DEALERS, Days, dict)
+def get_shift(call: Call) -> Any:
+    """The rounds that you dealt, tied to the ledger. Default: today"""
+    return takings.shift(call.user, Period(*_days(call, 1)))

@@ -1,0 +1,134 @@
+"""Running tables, and supervising the floor."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from ledger import oversight
+from ledger.models import Alert
+from ledger.refusals import Missing
+from ledger.roles import DEALERS, READERS, SUPERVISORS
+
+from ..floor import dealing, edges, setup, view, voids
+from ..models import Table, VoidRequest
+from ..rules.registry import GAMES
+from . import shapes
+from .fields import Body, Decision, Flag, Paging, Reason, Text, Whole, optional_text, page_of, shape
+from .plumbing import Call, operation, page
+
+
+class TableChange(Body):
+    name = Text(40, required=False)
+    terms = serializers.DictField(required=False, help_text="Those left out stay as they are.")
+    capacity = Whole(most=99, required=False)
+    pace = serializers.ChoiceField(Table.Pace.values, required=False)
+    bet_seconds = Whole(3, 600, required=False)
+    decide_seconds = Whole(3, 600, required=False)
+    gap_seconds = Whole(0, 600, required=False)
+    min_buy_in = Whole(required=False, allow_null=True)
+    max_buy_in = Whole(required=False, allow_null=True)
+    closes_at = serializers.DateTimeField(required=False, allow_null=True)
+    consent = Flag(required=False, help_text="A supervisor's, to terms that favour the player.")
+    reason = optional_text()
+
+
+class Terms(Body):
+    game = serializers.ChoiceField(list(GAMES))
+    terms = serializers.DictField(default=dict)
+
+
+class NewTable(TableChange):
+    name = Text(40)
+    game = serializers.ChoiceField(list(GAMES))
+
+
+class Order(Body):
+    reason = optional_text()
+    text = optional_text(200)
+    seat = Whole(most=99, required=False)
+    dealer = optional_text(150)
+
+
+class Stop(Reason):
+    stopped = Flag()
+
+
+class VoidRow(serializers.ModelSerializer):
+    class Meta:
+        model = VoidRequest
+        fields = ("id", "round", "reason", "status", "asked_by", "asked_at", "decided_by")
+
+
+class AlertRow(serializers.ModelSerializer):
+    class Meta:
+        model = Alert
+        exclude = ("subject",)
+
+
+@operation(DEALERS, NewTable, shapes.TableView, status=201)
+def create_table(call: Call) -> Any:
+    """Create a table. It takes players once it is opened"""
+    table = setup.create_table(call.user, call.data["game"], call.data, call.data["reason"])
+    return view.current_views(table.pk).seen_by(None)
+
+
+@operation(DEALERS, TableChange, shapes.TableView)
+def change_table(call: Call, table_id: int) -> Any:
+    """Change a table's settings or terms, from a later round"""
+    return setup.change_table(call.user, table_id, call.data, call.data["reason"]).seen_by(None)
+
+
+@operation(DEALERS | READERS, Terms, shape("Odds", odds=serializers.DictField(allow_null=True)))
+def get_odds(call: Call) -> Any:
+    """The exact house edge and greatest payout of some terms. Null for poker"""
+    return {"odds": edges.appraise(setup.read_terms(**call.data))}
+
+
+@operation(DEALERS, Order, shapes.TableView)
+def run_table(call: Call, table_id: int, action: str) -> Any:
+    """Run a table
+
+    The actions are open, deal, no-more-bets, pause, resume, add-time, close (after this round),
+    take-over, hand-over (to `dealer`), sit-out (a `seat`), announce (a `text`) and
+    call-supervisor.
+    """
+    if action not in dealing.ACTIONS:
+        raise Missing(f"action; the actions are {', '.join(dealing.ACTIONS)}")
+    return dealing.act(table_id, action, dealing.Order(call.user, **call.data)).seen_by(None)
+
+
+@operation(DEALERS, Reason, VoidRow)
+def ask_void(call: Call, round_id: int) -> Any:
+    """Ask to void an unfinished round. After a fault, this voids it at once"""
+    return VoidRow(voids.ask(call.user, round_id, call.data["reason"])).data
+
+
+@operation(DEALERS | READERS, Paging, page_of(VoidRow))
+def list_voids(call: Call) -> Any:
+    """Requests to void a round"""
+    return page(VoidRequest.objects.all(), call.data, VoidRow)
+
+
+@operation(SUPERVISORS, Decision, VoidRow)
+def decide_void(call: Call, request_id: int) -> Any:
+    """Approve or reject another person's request for a void"""
+    return VoidRow(voids.decide(call.user, request_id, **call.data)).data
+
+
+@operation(READERS, Paging, page_of(AlertRow))
+def list_alerts(call: Call) -> Any:
+    """Alerts, dealers' calls and players' disputes"""
+    return page(Alert.objects.all(), call.data, AlertRow)
+
+
+@operation(SUPERVISORS, Reason, AlertRow)
+def resolve_alert(call: Call, alert_id: int) -> Any:
+    """Close an alert. A player sees the reason given for their dispute"""
+    return AlertRow(oversight.resolve_alert(call.user, alert_id, call.data["reason"])).data
+
+
+@operation(SUPERVISORS, Stop, shape("Gaming", stopped=serializers.BooleanField()))
+def stop_gaming(call: Call) -> Any:
+    """Stop all gaming, or start it again"""
+    dealing.set_gaming_stopped(call.user, **call.data)
+    return {"stopped": call.data["stopped"]}

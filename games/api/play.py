@@ -1,0 +1,125 @@
+"""Finding a table, sitting at it and playing."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from ledger import accounts
+from ledger.roles import EVERYONE, PLAYERS
+
+from ..demo.practice import note_watchers
+from ..floor import moves, seats, view
+from ..floor.state import TableState
+from ..rules.registry import GAMES
+from . import shapes
+from .fields import MAX_ID, Body, Flag, Text, Whole, shape
+from .plumbing import Call, operation
+
+
+class Amount(Body):
+    amount = Whole()
+
+
+class BuyIn(Amount):
+    seat = Whole(most=99, required=False, help_text="Default: the lowest free seat.")
+
+
+class SittingOut(Body):
+    out = Flag()
+
+
+class Cut(Body):
+    number = Whole(most=MAX_ID, help_text="The `next_deck.number` of the table's view.")
+    cut = Text(64, trim_whitespace=False)
+
+
+class Move(Body):
+    round = Whole(most=MAX_ID, help_text="The `round.id` of the table's view.")
+    prompt = Whole(most=10**9, help_text="Its `you.prompt.id`.")
+    action = Text(20)
+    amount = Whole(0, required=False)
+    bonus = Whole(0, required=False)
+    three = Text(40, required=False, help_text="As in `Kc Qd Js`.")
+    cut = Text(64, required=False, trim_whitespace=False, help_text="Counts until the first card.")
+
+
+class GameInfo(serializers.Serializer):
+    key = serializers.CharField()
+    title = serializers.CharField()
+    summary = serializers.CharField()
+    terms = serializers.DictField(help_text="The defaults.")
+
+
+@operation(EVERYONE, gives=GameInfo(many=True))
+def list_games(call: Call) -> Any:
+    """The games, with their default terms"""
+    return GameInfo([game() for game in GAMES.values()], many=True).data
+
+
+@operation(EVERYONE, gives=shapes.LobbyTable(many=True))
+def list_tables(call: Call) -> Any:
+    """The lobby"""
+    return view.lobby()
+
+
+@operation(EVERYONE, gives=shapes.TableView)
+def get_table(call: Call, table_id: int) -> Any:
+    """A table as you see it
+
+    The WebSocket at `socket/` pushes the same view as `{"type": "view", "table": ...}`.
+    """
+    note_watchers([table_id])
+    return view.current_views(table_id).seen_by(call.user.pk)
+
+
+_RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
+
+
+@operation(PLAYERS, gives=shape("BuyInRange", **_RANGE))
+def get_buy_in_range(call: Call, table_id: int) -> Any:
+    """What you may buy in for, or top up by if you are seated"""
+    state, player_id = TableState(table_id), call.user.pk
+    wallet, seat = accounts.balance(accounts.wallet(player_id)), state.find_seat(player_id)
+    span = seats.top_up_range(state, seat) if seat else seats.buy_in_range(state, player_id, wallet)
+    return dict(zip(_RANGE, (*span, wallet), strict=True))
+
+
+@operation(PLAYERS, BuyIn, shapes.TableView, keyed=True)
+def sit(call: Call, table_id: int) -> Any:
+    """Take a seat and buy in"""
+    views = seats.sit(table_id, call.user, call.data["amount"], call.key, call.data.get("seat"))
+    return views.seen_by(call.user.pk)
+
+
+@operation(PLAYERS, Amount, shapes.TableView, keyed=True)
+def top_up(call: Call, table_id: int) -> Any:
+    """Add chips, which play from the next round"""
+    return seats.top_up(table_id, call.user, call.data["amount"], call.key).seen_by(call.user.pk)
+
+
+@operation(PLAYERS, SittingOut, shapes.TableView)
+def sit_out(call: Call, table_id: int) -> Any:
+    """Sit out from the next round, or come back"""
+    return seats.set_sitting_out(table_id, call.user, call.data["out"]).seen_by(call.user.pk)
+
+
+@operation(PLAYERS, gives=shapes.TableView)
+def leave(call: Call, table_id: int) -> Any:
+    """Leave, when any round that you are in has ended"""
+    return seats.leave(table_id, call.user).seen_by(call.user.pk)
+
+
+@operation(PLAYERS, Cut, shapes.TableView)
+def cut(call: Call, table_id: int) -> Any:
+    """Cut the next round's deck, between rounds"""
+    return seats.set_cut(table_id, call.user, **call.data).seen_by(call.user.pk)
+
+
+@operation(PLAYERS, Move, shapes.TableView)
+def move(call: Call, table_id: int) -> Any:
+    """Answer your prompt
+
+    Sending the same move again is harmless. Any other answer to a closed prompt gets a 409.
+    """
+    vars(call.request._request)["round_id"] = call.data["round"]  # For the request's log line.
+    return moves.make_move(table_id, call.user.pk, call.data).seen_by(call.user.pk)

@@ -1,0 +1,205 @@
+"""What every operation shares: tokens, strict input, the role check, paging and the schema."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Set
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import IO, Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from rest_framework import exceptions
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import BaseParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from ledger import tokens
+from ledger.models import User
+from ledger.refusals import Forbidden, Invalid
+from ledger.roles import Role
+
+from ..access import PUBLIC, unfinished
+from .fields import ErrorBody
+
+MAX_DEPTH = 8
+PAGE = 50
+_KEY = r"^[!-~]{1,100}$"
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_UNFINISHED = {
+    "password": ("password_change_needed", "Change your temporary password first."),
+    "second-factor": ("code_needed", "Sign in with a code from your authenticator first."),
+}
+
+
+class BearerToken(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, str] | None:
+        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        if holder := tokens.holder(secret.strip()):
+            return holder, "token"
+        raise exceptions.AuthenticationFailed("That token is unknown or revoked.")
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerTokenScheme(OpenApiAuthenticationExtension):
+    target_class = BearerToken
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class AnyAccept(DefaultContentNegotiation):
+    """An operation has one format, so `Accept: text/csv` on a CSV route is no error."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        if len(renderers) == 1:
+            return renderers[0], renderers[0].media_type
+        return super().select_renderer(request, renderers, format_suffix)
+
+
+class StrictJSON(BaseParser):
+    media_type = "application/json"
+
+    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
+        try:
+            body = json.loads(stream.read())
+        except RecursionError:
+            raise _too_deep() from None
+        except ValueError as error:
+            raise Invalid("bad_json", f"The body is not JSON: {error}.") from None
+        if not isinstance(body, dict):
+            raise Invalid("bad_json", "The body must be a JSON object.")
+        if any(_UNSTORABLE.search(text) for text in _texts(body, 1)):
+            raise Invalid("bad_json", "Text may not hold a NUL or half a surrogate pair.")
+        return body
+
+
+def _too_deep() -> Invalid:
+    return Invalid("bad_json", f"The body may be nested {MAX_DEPTH} deep at most.")
+
+
+def _texts(value: Any, depth: int) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        if depth > MAX_DEPTH:
+            raise _too_deep()
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _texts(item, depth + 1)
+
+
+class Call(SimpleNamespace):
+    """A request that has passed its checks."""
+
+    request: Request
+    user: User
+    # The validated body, or query for a GET.
+    data: dict[str, Any]
+    key: str
+
+
+@dataclass
+class Operation:
+    handler: Callable[..., Any]
+    roles: Set[Role] | str
+    takes: type[Serializer] | None
+    gives: Any
+    status: int
+    keyed: bool
+
+    def __call__(self, request: Request, **route: Any) -> HttpResponseBase:
+        if not isinstance(self.roles, str):
+            _admit(request, self.roles)
+        key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
+        if self.keyed and not re.fullmatch(_KEY, key):
+            raise Invalid(
+                "key_needed",
+                "Send an Idempotency-Key header of 1 to 100 printable ASCII characters,"
+                " the same each time that you send this request.",
+            )
+        data = {}
+        if self.takes:
+            form = self.takes(
+                data=request.query_params if request.method == "GET" else request.data
+            )
+            form.is_valid(raise_exception=True)
+            data = form.validated_data
+        result = self.handler(Call(request=request, user=request.user, data=data, key=key), **route)
+        return result if isinstance(result, HttpResponseBase) else Response(result, self.status)
+
+    def describe(self, method: str) -> Callable[[Any], Any]:
+        summary, _, rest = (self.handler.__doc__ or "").partition("\n")
+        who = "anyone" if isinstance(self.roles, str) else ", ".join(sorted(self.roles))
+        parameters: list[Any] = [self.takes] if self.takes and method == "get" else []
+        if self.keyed:
+            header = OpenApiParameter.HEADER
+            parameters.append(OpenApiParameter("Idempotency-Key", str, header, True, pattern=_KEY))
+        gives = self.gives if isinstance(self.gives, dict) else {self.status: self.gives}
+        return extend_schema(
+            operation_id=self.handler.__name__,
+            summary=summary,
+            description=f"{' '.join(rest.split())}\n\nOpen to: {who}.".strip(),
+            tags=[self.handler.__module__.rpartition(".")[2]],
+            request=None if method == "get" else self.takes,
+            parameters=parameters,
+            responses=gives | {"default": OpenApiResponse(ErrorBody, "A refusal or an error.")},
+        )
+
+
+def _admit(request: Request, roles: Set[Role]) -> None:
+    user = request.user
+    if not isinstance(user, User):
+        raise exceptions.NotAuthenticated("Sign in, or send a token as `Authorization: Bearer`.")
+    if step := unfinished(user, None if request.auth else request.session):
+        raise Forbidden(*_UNFINISHED[step])
+    if not user.roles & roles:
+        raise Forbidden("forbidden", f"This needs the role of {' or '.join(sorted(roles))}.")
+
+
+def operation(
+    roles: Set[Role] | str,
+    takes: type[Serializer] | None = None,
+    gives: Any = None,
+    *,
+    status: int = 200,
+    keyed: bool = False,
+) -> Callable[[Callable[..., Any]], Operation]:
+    """Declare who may call a function, and with what. `keyed` asks for an Idempotency-Key."""
+    return lambda handler: Operation(handler, roles, takes, gives, status, keyed)
+
+
+def route(**operations: Operation) -> Callable[..., HttpResponseBase]:
+    """A view from one operation for each HTTP method."""
+
+    def method_for(name: str, op: Operation) -> Any:
+        return op.describe(name)(lambda self, request, **kwargs: op(request, **kwargs))
+
+    methods = {name: method_for(name, op) for name, op in operations.items()}
+    options = {"http_method_names": list(operations), "permission_classes": []}
+    if all(op.roles == PUBLIC for op in operations.values()):
+        options["authentication_classes"] = []
+    view: Any = type("Route", (APIView,), methods | options).as_view()
+    view.roles = {name: op.roles for name, op in operations.items()}
+    return view  # type: ignore[no-any-return]
+
+
+def page(
+    rows: QuerySet[Any], data: dict[str, Any], shape: type[Serializer], by: str = "id"
+) -> dict[str, Any]:
+    """Newest first. `next` is the `before` that gets the following page."""
+    if "before" in data:
+        rows = rows.filter(**{f"{by}__lt": data["before"]})
+    found = list(rows.order_by(f"-{by}")[: PAGE + 1])
+    following = getattr(found[PAGE - 1], by) if len(found) > PAGE else None
+    return {"results": shape(found[:PAGE], many=True).data, "next": following}

@@ -1,0 +1,82 @@
+"""Ended rounds."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from ledger.refusals import Missing
+from ledger.roles import EVERYONE, PLAYERS, READERS
+
+from ..floor import history, proofs
+from ..models import Wager
+from . import shapes
+from .cage import AdjustmentRow
+from .fields import Paging, Reason, page_of, shape
+from .plumbing import Call, operation, page
+
+
+class WagerRow(serializers.ModelSerializer):
+    game = serializers.CharField(source="round.game")
+    table = serializers.IntegerField(source="round.table_id")
+
+    class Meta:
+        model = Wager
+        exclude = ("id", "player")
+
+
+class DisputeRow(serializers.Serializer):
+    message = serializers.CharField()
+    raised_at = serializers.DateTimeField()
+    resolved_at = serializers.DateTimeField(allow_null=True)
+    resolution = serializers.CharField(allow_blank=True)
+
+
+@operation(PLAYERS, Paging, page_of(WagerRow))
+def list_my_rounds(call: Call) -> Any:
+    """Your past rounds"""
+    return page(call.user.wagers.select_related("round"), call.data, WagerRow, "round_id")
+
+
+_PAST = shape(
+    "PastRound",
+    frames=shapes.Frame(many=True),
+    adjustments=AdjustmentRow(many=True),
+    disputes=DisputeRow(many=True),
+)
+
+
+@operation(PLAYERS | READERS, gives=_PAST)
+def get_round(call: Call, round_id: int) -> Any:
+    """An ended round, step by step as you saw it. Players may open only their own"""
+    ended = history.ended_round(call.user, round_id)
+    return {
+        "frames": history.frames(ended, call.user.pk),
+        "adjustments": AdjustmentRow(history.corrections(ended), many=True).data,
+        "disputes": DisputeRow(history.disputes(ended, call.user), many=True).data,
+    }
+
+
+@operation(READERS, gives=dict)
+def get_record(call: Call, round_id: int) -> Any:
+    """An ended round's record, with the whole deck, as `casino replay` reads it"""
+    return history.load_record(history.ended_round(call.user, round_id))
+
+
+@operation(PLAYERS, Reason, DisputeRow)
+def dispute(call: Call, round_id: int) -> Any:
+    """Ask a supervisor to look at one of your rounds"""
+    return DisputeRow(history.dispute(call.user, round_id, call.data["reason"])).data
+
+
+@operation(PLAYERS | READERS, gives=dict)
+def get_proof(call: Call, round_id: int) -> Any:
+    """The proof of an ended round's deal, which opens only the cards that you were shown"""
+    return proofs.proof_for(history.ended_round(call.user, round_id), call.user.pk)
+
+
+@operation(EVERYONE, gives=dict)
+def get_deck(call: Call, table_id: int, number: int) -> Any:
+    """A sealed deck's hashes, and the sets that were opened as out of play"""
+    if published := proofs.published_deck(table_id, number):
+        return published
+    raise Missing("deck")

@@ -1,0 +1,188 @@
+"""The schema of a table's view. `games.floor.view` builds the view itself."""
+
+from typing import Any
+
+from rest_framework.serializers import BooleanField as Bool
+from rest_framework.serializers import CharField, ChoiceField, DateTimeField, DictField, ListField
+from rest_framework.serializers import IntegerField as Int
+from rest_framework.serializers import Serializer as Shape
+
+from ..models import Round, Table
+
+
+def _text(**options: Any) -> CharField:
+    return CharField(allow_blank=True, **options)
+
+
+def _cards(**options: Any) -> ListField:
+    return ListField(child=CharField(), **options)
+
+
+class Span(Shape):
+    min = Int()
+    max = Int()
+
+
+class Offer(Shape):
+    action = CharField()
+    cost = Int(required=False, help_text="Chips that the action takes, besides any amount.")
+    amount = Span(required=False)
+    bonus = Span(required=False)
+    budget = Int(required=False, help_text="Twice the amount plus the bonus may not pass this.")
+    threes = ListField(child=_cards(), required=False)
+
+
+class Prompt(Shape):
+    id = Int()
+    seat = Int()
+    clock = ChoiceField(["bet", "decide"])
+    offers = Offer(many=True)
+    default = CharField(help_text="What a time-out plays.")
+    barred = DictField(child=CharField())
+
+
+class Card(Shape):
+    position = Int(help_text="Its place in the order of dealing.")
+    card = CharField(allow_null=True, help_text="Null while it is hidden.")
+    wild = Bool()
+    down = Bool(required=False)
+
+
+class Hand(Shape):
+    words = CharField()
+    plays = _cards()
+    stands_for = _cards(required=False)
+    three = _cards(required=False)
+    value = Int(required=False)
+
+
+class SumLine(Shape):
+    label = CharField()  # type: ignore[assignment]
+    amount = Int()
+
+
+class Result(Shape):
+    sum = SumLine(many=True)
+    net = Int()
+
+
+class HouseHand(Shape):
+    cards = Card(many=True)
+    hand = Hand(allow_null=True)
+
+
+class RoundSeat(HouseHand):
+    seat = Int()
+    name = CharField()
+    stack = Int()
+    wagers = DictField(child=Int(), help_text="Chips in front of the seat, by kind.")
+    action = CharField(allow_null=True)
+    folded = Bool()
+    result = Result(allow_null=True)
+
+
+class Pot(Shape):
+    amount = Int()
+    seats = ListField(child=Int())
+
+
+class Win(Pot):
+    pot = CharField()
+    hand = CharField(allow_null=True)
+
+
+class Remark(Shape):
+    event = Int()
+    text = CharField()
+
+
+class RoundView(Shape):
+    id = Int()
+    number = Int()
+    status = ChoiceField(Round.Status.values)
+    button = Int(allow_null=True)
+    commitment = CharField()
+    deadline = DateTimeField(allow_null=True, required=False)
+    clock = CharField(allow_null=True)
+    seconds = Int(allow_null=True)
+    waiting = ListField(child=Int())
+    seats = RoundSeat(many=True)
+    house = HouseHand()
+    middle = Int()
+    pots = Pot(many=True)
+    wins = Win(many=True)
+    commentary = Remark(many=True)
+
+
+class SeatView(Shape):
+    seat = Int()
+    name = CharField()
+    practice = Bool()
+    stack = Int(help_text="With any top-up that plays only from the next round.")
+    sitting_out = Bool()
+    leaving = Bool()
+
+
+class OwnHand(Shape):
+    round_seat = Int(allow_null=True, help_text="Your seat in the round that is shown.")
+    cards = Card(many=True)
+    hand = Hand(allow_null=True)
+    three = _cards(allow_null=True)
+    prompt = Prompt(allow_null=True)
+
+
+class You(OwnHand):
+    seat = Int(allow_null=True)
+    sitting_out = DictField(child=CharField(), allow_null=True, help_text="A code and a message.")
+    cut = CharField(allow_null=True)
+
+
+class NextDeck(Shape):
+    number = Int()
+    commitment = CharField()
+
+
+class Standing(Shape):
+    name = CharField()
+    net = Int()
+
+
+class TableSummary(Shape):
+    id = Int()
+    name = CharField()
+    game = CharField()
+    title = CharField()
+    terms = DictField()
+    limits = CharField()
+    buy_in = Span()
+    capacity = Int()
+    pace = ChoiceField(Table.Pace.values)
+    dealer = CharField(allow_null=True)
+    status = ChoiceField(Table.Status.values)
+    closes_at = DateTimeField(allow_null=True)
+
+
+class LobbyTable(TableSummary):
+    free_seats = Int()
+
+
+class TableView(TableSummary):
+    version = Int()
+    now = DateTimeField()
+    poker = Bool()
+    fault = Bool()
+    held = Bool(help_text="All gaming is stopped.")
+    closing = Bool()
+    starts_at = DateTimeField(allow_null=True)
+    announcement = _text()
+    terms_notice = _text()
+    standings = Standing(many=True, allow_null=True)
+    next_deck = NextDeck(allow_null=True)
+    seats = SeatView(many=True)
+    round = RoundView(allow_null=True, help_text="The round in play, or else the last one.")
+    you = You(allow_null=True, help_text="Null for a spectator.")
+
+
+class Frame(Shape):
+    round = RoundView()
+    you = OwnHand(allow_null=True)

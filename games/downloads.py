@@ -1,0 +1,43 @@
+"""Files sent as responses."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.http import FileResponse, StreamingHttpResponse
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+
+from ledger import statements
+from ledger.days import Period
+from ledger.money import currency, in_units
+from ledger.sheets import csv_chunks
+
+CSV_SCHEMA = {(200, "text/csv"): str}
+
+
+def csv_response(name: str, chunks: Iterator[bytes]) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers=headers)
+
+
+def file_response(name: str, path: Path) -> FileResponse:
+    response = FileResponse(path.open("rb"), as_attachment=True, filename=name)
+    response.block_size = 1 << 16
+    return response
+
+
+def statement_csv(player_id: int, period: Period) -> StreamingHttpResponse:
+    opening, closing, entries = statements.statement(player_id, period)
+    code = currency().code
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        yield None, "opening balance", None, in_units(opening), None, None, None
+        for entry in entries.iterator():
+            transfer, at = entry.transfer, timezone.localtime(entry.at).isoformat(" ", "seconds")
+            money = in_units(entry.amount), in_units(entry.balance_after)
+            yield at, transfer.kind, *money, transfer.table_id, transfer.round_id, transfer.reason
+        yield None, "closing balance", None, in_units(closing), None, None, None
+
+    header = ("time", "kind", f"amount ({code})", f"balance ({code})", "table", "round", "reason")
+    return csv_response(f"statement-{period}.csv", csv_chunks(header, rows()))

@@ -1,0 +1,1 @@
+"""Pushes table views to WebSockets."""

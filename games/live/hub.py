@@ -1,0 +1,149 @@
+"""One per web process: hears each table's messages, and gives every viewer their share."""
+
+import asyncio
+import json
+import logging
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import close_old_connections
+from django.utils import timezone
+from redis.asyncio import Redis
+
+from ledger.chain import utc_text
+
+from ..demo.practice import note_watchers
+from ..floor import outbox
+from ..models import Table
+from . import credentials
+from .credentials import Credential
+
+logger = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+TICK_SECONDS = 2
+SIGNED_OUT, TOO_SLOW = 4401, 4408
+_BACKLOG = 64
+
+
+@dataclass(eq=False)
+class Viewer:
+    table_id: int
+    credential: Credential
+    version: int = -1
+    # Frames to send, or a code to close with.
+    waiting: asyncio.Queue[str | int] = field(default_factory=asyncio.Queue)
+
+    def give(self, frame: str | int) -> None:
+        if self.waiting.qsize() <= _BACKLOG:
+            self.waiting.put_nowait(frame if self.waiting.qsize() < _BACKLOG else TOO_SLOW)
+
+
+class Hub:
+    def __init__(self) -> None:
+        self.viewers: dict[int, set[Viewer]] = {}
+        self.per_user: Counter[int] = Counter()
+        self._threads = ThreadPoolExecutor(2, "sockets")
+
+    def join(self, viewer: Viewer) -> None:
+        self.viewers.setdefault(viewer.table_id, set()).add(viewer)
+        self.per_user[viewer.credential.user_id] += 1
+
+    def part(self, viewer: Viewer) -> None:
+        self.viewers[viewer.table_id].remove(viewer)
+        if not self.viewers[viewer.table_id]:
+            del self.viewers[viewer.table_id]
+        self.per_user[viewer.credential.user_id] -= 1
+
+    def deliver(self, message: bytes) -> None:
+        """Takes what `Views.message` wrote."""
+        table_id, version = map(int, message[: message.index(b"\n")].split())
+        behind = [viewer for viewer in self.viewers.get(table_id, ()) if viewer.version < version]
+        if not behind:
+            return
+        _, public, *parts = message.decode().split("\n")
+        private = dict(part.split(" ", 1) for part in parts)
+        for viewer in behind:
+            viewer.version = version
+            own = private.get(str(viewer.credential.user_id), "null")
+            viewer.give(f'{{"type":"view","table":{public[:-1]},"you":{own}}}}}')
+
+    async def ask_database(self, work: Callable[..., Result], *args: Any) -> Result:
+        def run() -> Result:
+            close_old_connections()
+            return work(*args)
+
+        return await asyncio.get_running_loop().run_in_executor(self._threads, run)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        loop = asyncio.get_running_loop()
+
+        def from_a_thread(message: bytes) -> None:
+            loop.call_soon_threadsafe(self.deliver, message)
+
+        jobs = [(self._tick, TICK_SECONDS), *([(self._listen, 0.5)] if settings.REDIS_URL else [])]
+        tasks = [asyncio.create_task(_forever(job, rest)) for job, rest in jobs]
+        outbox.listeners.append(from_a_thread)
+        try:
+            yield
+        finally:
+            outbox.listeners.remove(from_a_thread)
+            for task in tasks:
+                task.cancel()
+
+    async def _listen(self) -> None:
+        """Pings when all is quiet, since a dead connection is quiet too."""
+        client = Redis.from_url(settings.REDIS_URL, socket_connect_timeout=1, socket_timeout=None)
+        async with client, client.pubsub() as pubsub:
+            async with asyncio.timeout(TICK_SECONDS):
+                await pubsub.subscribe(outbox.channel())
+            pinged = False
+            while True:
+                message = await pubsub.get_message(timeout=TICK_SECONDS)
+                if message is None and pinged:
+                    raise TimeoutError
+                if pinged := message is None:
+                    await pubsub.ping()
+                elif message["type"] == "message":
+                    self.deliver(message["data"])
+
+    async def _tick(self) -> None:
+        """Repeat each table's version from the database, so that a lost push is noticed."""
+        viewers = [viewer for watching in self.viewers.values() for viewer in watching]
+        if not viewers:
+            return
+        held = {viewer.credential for viewer in viewers}
+        versions, ended = await self.ask_database(_survey, list(self.viewers), held)
+        now = utc_text(timezone.now())
+        frames = {
+            table_id: json.dumps({"type": "version", "version": version, "now": now})
+            for table_id, version in versions
+        }
+        for viewer in viewers:
+            if viewer.credential in ended:
+                viewer.give(SIGNED_OUT)
+            elif viewer.table_id in frames:
+                viewer.give(frames[viewer.table_id])
+
+
+def _survey(
+    table_ids: list[int], held: set[Credential]
+) -> tuple[list[tuple[int, int]], set[Credential]]:
+    note_watchers(table_ids)
+    versions = Table.objects.filter(pk__in=table_ids).values_list("pk", "version")
+    return list(versions), credentials.ended(held)
+
+
+async def _forever(job: Callable[[], Any], rest_seconds: float) -> None:
+    while True:
+        try:
+            await job()
+        except Exception as error:
+            logger.warning("%s failed, and will be retried: %s", job.__name__, type(error).__name__)
+        await asyncio.sleep(rest_seconds)

@@ -1,0 +1,62 @@
+"""The WebSocket at /api/v1/tables/ID/socket/. It only sends; moves arrive over REST."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+
+from ledger.refusals import Missing
+
+from ..floor.view import current_views
+from . import credentials
+from .hub import Hub, Viewer
+
+Receive = Callable[[], Awaitable[dict[str, Any]]]
+Send = Callable[[dict[str, Any]], Awaitable[None]]
+
+_PATH = re.compile(r"/api/v1/tables/([0-9]{1,15})/socket/")
+NOT_FOUND, TOO_MANY, TRY_LATER = 4404, 4429, 1013
+
+
+async def serve_socket(hub: Hub, scope: dict[str, Any], receive: Receive, send: Send) -> None:
+    await receive()
+    route = _PATH.fullmatch(scope["path"])
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    credential = None
+    with suppress(DatabaseError):
+        credential = route and await hub.ask_database(credentials.identify, headers)
+    if not (route and credential):
+        await send({"type": "websocket.close"})  # Before accepting, this is an HTTP 403.
+        return
+    await send({"type": "websocket.accept"})
+    if hub.per_user[credential.user_id] >= settings.CASINO_SOCKETS_PER_USER:
+        reason = f"A user may have {settings.CASINO_SOCKETS_PER_USER} sockets."
+        await send({"type": "websocket.close", "code": TOO_MANY, "reason": reason})
+        return
+    viewer = Viewer(int(route[1]), credential)
+    # Joined before the first view is read, so that no change can fall between the two.
+    hub.join(viewer)
+    sender = asyncio.create_task(_send_frames(hub, viewer, send))
+    try:
+        while (await receive())["type"] != "websocket.disconnect":
+            pass
+    finally:
+        sender.cancel()
+        hub.part(viewer)
+
+
+async def _send_frames(hub: Hub, viewer: Viewer, send: Send) -> None:
+    try:
+        hub.deliver((await hub.ask_database(current_views, viewer.table_id)).message())
+    except Missing:
+        viewer.give(NOT_FOUND)
+    except DatabaseError:
+        viewer.give(TRY_LATER)
+    with suppress(OSError, RuntimeError):  # The client has gone.
+        while isinstance(frame := await viewer.waiting.get(), str):
+            await send({"type": "websocket.send", "text": frame})
+        await send({"type": "websocket.close", "code": frame})

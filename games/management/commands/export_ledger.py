@@ -1,0 +1,50 @@
+from argparse import ArgumentParser, ArgumentTypeError
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from ledger import oversight
+from ledger.days import Period
+
+from ...audit.pack import format
+from ...audit.pack.writer import write_pack
+from ..base import HouseCommand
+
+
+def day(typed: str) -> date:
+    try:
+        return date.fromisoformat(typed.strip())
+    except ValueError:
+        raise ArgumentTypeError(f"{typed!r} is not a day; write it as 2026-01-31") from None
+
+
+class Command(HouseCommand):
+    help = "Write a signed audit pack for some gaming days, or by default for everything."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="new or empty")
+        parser.add_argument("--from", dest="first", type=day, metavar="DAY")
+        parser.add_argument("--to", dest="last", type=day, metavar="DAY", help="included")
+
+    def handle(self, *args: Any, out: Path, **options: Any) -> None:
+        period = Period(options["first"], options["last"])
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+            if any(out.iterdir()):
+                raise CommandError(f"{out} is not empty, and a pack never overwrites anything.")
+            oversight.log(None, "export", "pack", after={"period": str(period)})
+            manifest = write_pack(out, period, self.show_progress)
+        except OSError as error:
+            raise CommandError(f"Cannot write to {out}: {error.strerror}.") from None
+        entries, rounds = (
+            manifest["files"][name]["rows"]
+            for name in (format.ENTRIES, format.ROUND_FILES["finished"])
+        )
+        summary = manifest["note"] or f"{entries} entries and {rounds} finished rounds"
+        self.stdout.write(f"Wrote {out}: {summary}.")
+
+    def show_progress(self, share: float) -> None:
+        if self.stderr.isatty():
+            self.stderr.write(f"{share:4.0%}", str, "\r")

@@ -1,0 +1,58 @@
+import json
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from typing import Any
+
+from ...rules.commentary import tell
+from ...rules.engine.errors import RuleError
+from ...rules.jsonfile import read_values
+from ...rules.record import Replay, replay
+from ..base import HouseCommand, read_text
+
+
+class Command(HouseCommand):
+    help = "Replay round records: one, or one a line. Needs no database."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", help="a file of records, or - for standard input")
+        parser.add_argument("--json", action="store_true", help="print one line of JSON a record")
+
+    def handle(self, *args: Any, file: str, **options: Any) -> None:
+        failed = False
+        for number, replayed in enumerate(_replays(file), 1):
+            failed |= "error" in replayed.result
+            if options["json"]:
+                self.stdout.write(json.dumps(replayed.result))
+            else:
+                self.stdout.write("\n  ".join([f"Record {number}", *_in_words(replayed)]))
+        if failed:
+            sys.exit(1)
+
+
+def _replays(path: str) -> Iterator[Replay]:
+    try:
+        values = list(read_values(read_text(path))) or [RuleError("the file holds no record")]
+    except RuleError as error:
+        values = [error]
+    for value in values:
+        for record in value if isinstance(value, list) and value else [value]:
+            yield (
+                Replay({"error": str(record)}) if isinstance(record, RuleError) else replay(record)
+            )
+
+
+def _in_words(replayed: Replay) -> Iterator[str]:
+    """Hidden cards are told too: whoever holds the record holds the deck."""
+    result = replayed.result
+    for public, private in replayed.play.felt.events if replayed.play else ():
+        if sentence := tell(public | (private or {}), "Seat {}".format, str):
+            yield sentence
+    if "error" in result:
+        where = f" at move {result['move']}" if "move" in result else ""
+        yield f"Refused{where}: {result['error']}."
+    elif result["finished"]:
+        stacks = ", ".join(f"seat {seat} has {stack}" for seat, stack in result["stacks"].items())
+        yield f"Finished: {stacks}. House {result['house']}, commission {result['commission']}."
+    else:
+        yield f"Not finished: waiting for seat {' and '.join(map(str, result['waiting']))}."

@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from ...rules.engine.errors import RuleError
+from ...rules.fairness.proof import check_proof
+from ...rules.jsonfile import read_values
+from ..base import HouseCommand, read_text
+
+
+class Command(HouseCommand):
+    help = "Check the proof of a deal, as downloaded from a round's page. Needs no database."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", help="a proof, or - for standard input")
+
+    def handle(self, *args: Any, file: str, **options: Any) -> None:
+        for proof in list(read_values(read_text(file))) or [RuleError("the file holds no proof")]:
+            if isinstance(proof, RuleError):
+                raise proof
+            self.stdout.write(f"The deal is sound: {check_proof(proof)} cards checked.")
+            self.stdout.write("Compare these with what you saw and sent before the deal:")
+            self.stdout.write(f"  commitment {proof['commitment']}")
+            for seat, cut in proof["cuts"].items():
+                self.stdout.write(f"  cut of seat {int(seat)}: {cut!a}")
