@@ -20,7 +20,7 @@ def _every(seconds: int, task: str) -> dict[str, Any]:
 app = Celery("casino", set_as_current=True)
 app.set_default()
 app.conf.update(
-    broker_url=settings.REDIS_URL or "memory://",
+    broker_url=settings.REDIS_URL or "memory://localhost/",
     broker_transport_options=(
         # Publishing has no time-out of its own, and a request must not wait on Redis.
         {"socket_timeout": 2, "socket_connect_timeout": 0.5, "max_retries": 0}

@@ -1,4 +1,4 @@
-"""Log lines. An error shows its class and its frames, but never its text, which might name a card."""
+"""Log lines. An error shows its class and frames, never its text, which might name a card."""
 
 import json
 import logging

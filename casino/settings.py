@@ -6,13 +6,12 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-import dj_database_url
 from babel.numbers import list_currencies
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
+from . import database
 from . import environment as env
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -62,37 +61,7 @@ CASINO_SIGNING_KEY = env.text("CASINO_SIGNING_KEY") or _kept(CASINO_DATA_DIR / "
 
 # Database
 
-try:
-    _database: Any = dj_database_url.parse(env.text("DATABASE_URL", "sqlite:///"))
-except ValueError:
-    _database = {"ENGINE": ""}
-if _database["ENGINE"].endswith(".sqlite3"):
-    _named = env.text("DATABASE_URL")
-    _database["NAME"] = _database["NAME"] if _named else CASINO_DATA_DIR / "casino.sqlite3"
-    _database["OPTIONS"] = {
-        # SQLite has no row locks, so a transaction takes the write lock as it begins.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
-        # Without recursive triggers, REPLACE would pass the append-only guards.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
-        " PRAGMA recursive_triggers=ON",
-    }
-elif _database["ENGINE"].endswith(".postgresql"):
-    _database["OPTIONS"] = {
-        "connect_timeout": 3,
-        # Notice a server that vanished without closing the connection.
-        "keepalives_idle": 5,
-        "keepalives_interval": 2,
-        "keepalives_count": 3,
-        "tcp_user_timeout": 10_000,
-        # A process that freezes in mid-move must not keep its table's lock.
-        "options": "-c idle_in_transaction_session_timeout=5s",
-        **_database.get("OPTIONS", {}),
-    }
-else:
-    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
-# Each thread keeps one connection, and checks it before a request or a task.
-DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
+DATABASES = {"default": database.described_by(env.text("DATABASE_URL"), CASINO_DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Django
@@ -107,6 +76,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "django.forms",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -148,6 +118,7 @@ TEMPLATES = [
         },
     }
 ]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 USE_I18N = False
 STATIC_URL = "/static/"
 # Served from where they are installed, so there is nothing to collect.
@@ -191,12 +162,12 @@ AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 _RATE = env.number("CASINO_REQUESTS_PER_SECOND", 50, least=1)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "games.api.plumbing.BearerToken",
+        "games.api.intake.BearerToken",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PARSER_CLASSES": ["games.api.plumbing.StrictJSON"],
+    "DEFAULT_PARSER_CLASSES": ["games.api.intake.StrictJSON"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "games.api.plumbing.AnyAccept",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "games.api.intake.AnyAccept",
     "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
     "DEFAULT_THROTTLE_RATES": {"user": f"{_RATE}/second"},
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
@@ -234,6 +205,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
-        **dict.fromkeys(("casino", "games"), {"level": "INFO" if CASINO_PRODUCTION else "WARNING"}),
+        "casino": {"level": "INFO" if CASINO_PRODUCTION else "WARNING"},
     },
 }

@@ -15,7 +15,7 @@ from ledger.models import User
 from ledger.roles import STAFF, Role
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
-PUBLIC = "public"
+PUBLIC, MANAGERS = "public", "managers"
 
 
 class SignedIn(HttpRequest):
@@ -58,3 +58,15 @@ def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
         return cast(View, guarded)
 
     return decorate
+
+
+def for_managers(view: View) -> View:
+    @wraps(view)
+    def guarded(request: SignedIn, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_superuser:
+            raise PermissionDenied
+        return view(request, *args, **kwargs)
+
+    allowed: Any = allow(STAFF)(guarded)
+    allowed.roles = MANAGERS
+    return cast(View, allowed)

@@ -15,10 +15,14 @@ def is_open() -> bool:
     return house.current().is_demo if allowed is None else allowed
 
 
-def sign_up(username: str, password: str) -> User:
-    """In a demo the new wallet comes with play money."""
+def require_open() -> None:
     if not is_open():
         raise Forbidden("sign_up_closed", "In this house, a cashier opens accounts.")
+
+
+def sign_up(username: str, password: str) -> User:
+    """In a demo the new wallet comes with play money."""
+    require_open()
     with transaction.atomic():
         player = people.create_player(username, password)
         if house.current().is_demo:

@@ -9,7 +9,7 @@ from ledger import oversight
 
 from .audit import daily, exports
 from .demo import practice
-from .floor import dealing, locking, outbox
+from .floor import dealing, locking, outbox, pulse
 from .models import Table
 
 LONG_PAUSE = timedelta(minutes=5)
@@ -24,6 +24,7 @@ def sweep() -> None:
         outbox.queue_wake_up(table_id, due_at or now)
     for table_id in practice.tables_to_attend(now):
         attend.apply_async((table_id,), expires=1)
+    pulse.note_sweep(now)
 
 
 @shared_task(name="games.wake")

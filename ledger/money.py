@@ -45,7 +45,7 @@ def format_money(amount: int) -> str:
 def parse_money(typed: str, *, least: int = 1) -> int:
     """Read `1,000.50`, ` 20 ` or `$20`. Whatever could mean two things is refused.
 
-    `games/static/games/money.js` is this function's twin; one list of cases tests both.
+    `games/static/games/js/shared/money.js` is this function's twin; one list of cases tests both.
     """
     code, symbol, digits = currency()
     text = unicodedata.normalize("NFKC", typed).strip()

@@ -6,14 +6,13 @@ from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import F, QuerySet
-from django.utils import timezone
+from django.db.models import F, Q, QuerySet
 from django.utils.crypto import get_random_string
 
-from . import accounts, oversight
+from . import accounts, oversight, tokens
 from .models import Account, User
 from .refusals import Invalid, Missing, Refusal
-from .roles import Role
+from .roles import STAFF, Role
 
 MAX_NAME = 30
 
@@ -45,6 +44,29 @@ def create_staff(
     return staff
 
 
+@transaction.atomic
+def change_staff(
+    manager: User, staff: User, roles: Iterable[str], is_active: bool, reason: str
+) -> None:
+    def standing() -> dict[str, object]:
+        held = sorted(staff.groups.values_list("name", flat=True))
+        return {"roles": held, "active": staff.is_active}
+
+    if staff.pk == manager.pk and not is_active:
+        raise Refusal("own_account", "You cannot disable your own account.")
+    before = standing()
+    staff.groups.set(Group.objects.filter(name__in=STAFF & set(roles)))
+    staff.is_active = is_active
+    staff.save(update_fields=["is_active"])
+    oversight.log(manager, "change_staff", f"user:{staff.pk}", reason, before, standing())
+
+
+def holding(roles: Iterable[str]) -> QuerySet[User]:
+    """The active staff who hold any of these roles."""
+    held = Q(groups__name__in=list(roles)) | Q(is_superuser=True)
+    return User.objects.filter(held, is_active=True).distinct().order_by("username")
+
+
 def players() -> QuerySet[User]:
     """Everyone who has a wallet, each with its `balance`."""
     with_wallets = User.objects.filter(accounts__kind=Account.Kind.WALLET)
@@ -72,7 +94,7 @@ def set_password(user: User, password: str, *, temporary: bool = False) -> None:
     user.set_password(password)
     user.must_change_password = temporary
     user.save(update_fields=["password", "must_change_password"])
-    user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+    tokens.revoke_all(user)
 
 
 def change_own_password(user: User, password: str) -> None:

@@ -29,6 +29,10 @@ def revoke(user: User, token_id: int) -> None:
     token.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 
+def revoke_all(user: User) -> None:
+    user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
 def holder(secret: str) -> User | None:
     found = User.objects.raw(
         "SELECT u.* FROM ledger_user u JOIN ledger_token t ON t.user_id = u.id"

@@ -1,54 +1,35 @@
-"""What every operation shares: tokens, strict input, the role check, paging and the schema."""
+"""What every operation shares: the role check, validation, paging and the schema."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework import exceptions
-from rest_framework.authentication import BaseAuthentication
-from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from ledger import tokens
 from ledger.models import User
 from ledger.refusals import Forbidden, Invalid
 from ledger.roles import Role
 
 from ..access import PUBLIC, unfinished
 from .fields import ErrorBody
+from .intake import BearerToken
 
-MAX_DEPTH = 8
 PAGE = 50
 _KEY = r"^[!-~]{1,100}$"
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _UNFINISHED = {
     "password": ("password_change_needed", "Change your temporary password first."),
     "second-factor": ("code_needed", "Sign in with a code from your authenticator first."),
 }
-
-
-class BearerToken(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, str] | None:
-        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() != "bearer":
-            return None
-        if holder := tokens.holder(secret.strip()):
-            return holder, "token"
-        raise exceptions.AuthenticationFailed("That token is unknown or revoked.")
-
-    def authenticate_header(self, request: Request) -> str:
-        return "Bearer"
 
 
 class BearerTokenScheme(OpenApiAuthenticationExtension):
@@ -57,46 +38,6 @@ class BearerTokenScheme(OpenApiAuthenticationExtension):
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
         return {"type": "http", "scheme": "bearer"}
-
-
-class AnyAccept(DefaultContentNegotiation):
-    """An operation has one format, so `Accept: text/csv` on a CSV route is no error."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        if len(renderers) == 1:
-            return renderers[0], renderers[0].media_type
-        return super().select_renderer(request, renderers, format_suffix)
-
-
-class StrictJSON(BaseParser):
-    media_type = "application/json"
-
-    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
-        try:
-            body = json.loads(stream.read())
-        except RecursionError:
-            raise _too_deep() from None
-        except ValueError as error:
-            raise Invalid("bad_json", f"The body is not JSON: {error}.") from None
-        if not isinstance(body, dict):
-            raise Invalid("bad_json", "The body must be a JSON object.")
-        if any(_UNSTORABLE.search(text) for text in _texts(body, 1)):
-            raise Invalid("bad_json", "Text may not hold a NUL or half a surrogate pair.")
-        return body
-
-
-def _too_deep() -> Invalid:
-    return Invalid("bad_json", f"The body may be nested {MAX_DEPTH} deep at most.")
-
-
-def _texts(value: Any, depth: int) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        if depth > MAX_DEPTH:
-            raise _too_deep()
-        for item in (*value, *value.values()) if isinstance(value, dict) else value:
-            yield from _texts(item, depth + 1)
 
 
 class Call(SimpleNamespace):

@@ -5,9 +5,9 @@ from contextvars import ContextVar
 from random import Random, SystemRandom
 
 from ..models import Deck, Round
-from ..rules.fairness import sealing
 from ..rules.engine.cards import Card
 from ..rules.engine.game import Game
+from ..rules.fairness import sealing
 from ..rules.fairness.sealing import Sealed
 from .state import TableState
 

@@ -1,4 +1,4 @@
-"""What is sent after a commit. All of it may be lost: sockets and the sweep notice by themselves."""
+"""What is sent after a commit. Any of it may be lost: sockets and the sweep will notice."""
 
 import logging
 import time

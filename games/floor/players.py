@@ -43,7 +43,7 @@ def stay_away(player: User, days: int, *, exclude: bool) -> None:
 def adjust(
     maker: User, player: User, amount: int, reason: str, key: str, round_id: int | None = None
 ) -> Adjustment:
-    """The only way to correct a settled round: the adjustment names it, and its player sees both."""
+    """A settled round is corrected only by an adjustment that names it."""
     if round_id is not None and not Wager.objects.filter(round=round_id, player=player).exists():
         raise Invalid("bad_round", f"{player.username} played in no ended round {round_id}.")
     return adjustments.ask(maker, player, amount, reason, key, round_id)

@@ -10,6 +10,7 @@ from ..models import Outage, Pulse
 
 BEAT = timedelta(seconds=1)
 LONGEST_GAP = timedelta(seconds=3)
+SWEEP_MISSED = timedelta(seconds=10)
 
 
 class Turn(Enum):
@@ -22,19 +23,28 @@ class Turn(Enum):
 @transaction.atomic
 def beat() -> None:
     """Each web process calls this every second."""
-    pulse = Pulse.objects.select_for_update().filter(pk=1).first()
+    pulse = Pulse.objects.select_for_update().filter(pk=Pulse.WEB).first()
     now = timezone.now()
     if pulse is None:
-        Pulse.objects.get_or_create(pk=1, defaults={"at": now})
+        Pulse.objects.get_or_create(pk=Pulse.WEB, defaults={"at": now})
         Outage.objects.create(began_at=now - timedelta(days=365), ended_at=now)
     elif now > pulse.at:
         if now - pulse.at > LONGEST_GAP:
             Outage.objects.create(began_at=pulse.at, ended_at=now)
-        Pulse.objects.filter(pk=1).update(at=now)
+        Pulse.objects.filter(pk=Pulse.WEB).update(at=now)
 
 
 def last_beat() -> datetime | None:
-    return Pulse.objects.values_list("at", flat=True).filter(pk=1).first()
+    return Pulse.objects.values_list("at", flat=True).filter(pk=Pulse.WEB).first()
+
+
+def note_sweep(now: datetime) -> None:
+    if not Pulse.objects.filter(pk=Pulse.SWEEP).update(at=now):
+        Pulse.objects.get_or_create(pk=Pulse.SWEEP, defaults={"at": now})
+
+
+def last_sweep() -> datetime | None:
+    return Pulse.objects.values_list("at", flat=True).filter(pk=Pulse.SWEEP).first()
 
 
 def judge(asked_at: datetime, deadline: datetime, now: datetime) -> Turn:

@@ -52,10 +52,12 @@ def _time(moment: datetime | None) -> str | None:
     return utc_text(moment) if moment else None
 
 
-def lobby() -> list[dict[str, Any]]:
+def lobby(
+    statuses: Sequence[str] = (Table.Status.OPEN, Table.Status.PAUSED),
+) -> list[dict[str, Any]]:
     """The tables that a player can walk up to. One query."""
     seated = Seat.objects.filter(table=OuterRef("pk"), left_at=None).values("table")
-    tables = Table.objects.filter(status__in=(Table.Status.OPEN, Table.Status.PAUSED)).annotate(
+    tables = Table.objects.filter(status__in=statuses).annotate(
         taken=Subquery(seated.annotate(count=Count("*")).values("count"))
     )
     return [

@@ -126,7 +126,9 @@ class Seat(models.Model):
 
 
 class Pulse(models.Model):
-    """One row: when a web process last showed that the house could take moves."""
+    """Two rows: when a web process last showed that it could take moves, and the last sweep."""
+
+    WEB, SWEEP = 1, 2
 
     at = models.DateTimeField()
 

@@ -44,6 +44,11 @@ class User(AbstractUser):
         held = frozenset(role for role in Role if role in names)
         return held & STAFF if self.is_staff or held & STAFF else held
 
+    @property
+    def may(self) -> dict[str, bool]:
+        """The roles, as a template reads them."""
+        return {role.value: role in self.roles for role in Role}
+
     def barred(self, now: datetime) -> str:
         """Why this player may not put in money now, if there is a reason."""
         if self.suspended or not self.is_active:

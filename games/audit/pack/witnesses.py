@@ -1,4 +1,4 @@
-"""Holds a pack to what was signed before it: the house's seals, and a pack that the auditor kept."""
+"""Holds a pack to what was signed before it: the house's seals, and an auditor's earlier pack."""
 
 import json
 from bisect import bisect_right

@@ -1,4 +1,4 @@
-"""The proof of one deal, and its check. `games/static/games/proof.js` is the check's twin."""
+"""A deal's proof, and its check, whose twin is `games/static/games/js/table/proof.js`."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any

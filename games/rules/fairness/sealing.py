@@ -1,6 +1,6 @@
 """The sealed deck: a hash for each card, and the order that the players' cuts give the cards.
 
-`docs/fair-deal.md` describes the format, and `games/static/games/proof.js` is its twin.
+`docs/fair-deal.md` describes the format, and `games/static/games/js/table/proof.js` is its twin.
 """
 
 import hashlib

@@ -1,0 +1,1 @@
+"""Signing in and up, passwords, and the staff's second factor."""

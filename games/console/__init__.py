@@ -1,0 +1,1 @@
+"""The staff's console, as a Django admin site."""

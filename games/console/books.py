@@ -1,0 +1,73 @@
+"""Reports and exports."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from ledger.days import Period
+from ledger.models import Transfer
+from ledger.roles import READERS
+
+from ..access import SignedIn, allow
+from ..audit import exports, signing
+from ..audit.reports import returns, takings
+from ..forms import Action, DaysForm, page_with_forms, paged
+from ..models import Export, Seal
+from ..rules.registry import GAMES
+from . import charts
+
+_ANY = {"": "Any"}
+
+
+class ListingForm(DaysForm):
+    listing = forms.ChoiceField(label="List", choices={"entries": "Entries", "wagers": "Wagers"})
+    form = forms.ChoiceField(label="Format", choices={"csv": "CSV", "xlsx": "Excel (XLSX)"})
+    game = forms.ChoiceField(
+        required=False, choices=_ANY | {key: game.title for key, game in GAMES.items()}
+    )
+    table = forms.IntegerField(label="Table number", required=False, min_value=1, max_value=10**15)
+    player = forms.CharField(max_length=150, required=False)
+    kind = forms.ChoiceField(
+        label="Kind of entry", required=False, choices=_ANY | dict(Transfer.Kind.choices)
+    )
+
+
+def _days(request: SignedIn, default: int) -> tuple[Any, dict[str, Any]]:
+    first, last = takings.recent(*DaysForm(request.GET).ends(), timezone.now(), default)
+    return (first, last), {"days": DaysForm(initial={"first": first, "last": last})}
+
+
+@allow(READERS)
+def takings_report(request: SignedIn) -> HttpResponse:
+    ends, context = _days(request, 7)
+    report = takings.report(*ends)
+    context |= {"report": report, "chart": charts.bars(report.days, ("house", "commission"))}
+    return render(request, "console/takings.html", context)
+
+
+@allow(READERS)
+def return_report(request: SignedIn) -> HttpResponse:
+    ends, context = _days(request, returns.WATCHED_DAYS)
+    found = [(series, charts.band(series["days"])) for series in returns.returns(Period(*ends))]
+    return render(request, "console/returns.html", context | {"found": found, "band": returns.BAND})
+
+
+@allow(READERS)
+def export(request: SignedIn) -> HttpResponse:
+    def ask(first: Any, last: Any, listing: str = "pack", form: str = "zip", **filters: Any) -> str:
+        chosen = {name: value for name, value in filters.items() if value}
+        made = exports.ask(request.user, listing, form, Period(first, last), chosen)
+        return f"{exports.file_name(made)} is {made.status}."
+
+    listed = paged(request, Export.objects.select_related("asked_by"), "id", 10)
+    context = {
+        "older": listed["older"],
+        "rows": [(e, exports.file_name(e), exports.percent_done(e)) for e in listed["rows"]],
+        "public_key": signing.public_key(),
+        "sealed_until": Seal.objects.order_by("until").values_list("until", flat=True).last(),
+    }
+    actions = {"pack": Action(DaysForm, ask), "listing": Action(ListingForm, ask)}
+    return page_with_forms(request, "console/exports.html", actions, context)

@@ -1,0 +1,278 @@
+"""The console's read-only lists: searched, filtered and paged by the Django admin."""
+
+from collections.abc import Set
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, Q, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+
+from ledger import cashier, people
+from ledger.models import Account, Adjustment, Entry, LogLine, User
+from ledger.money import format_money
+from ledger.roles import CASHIERS, DEALERS, READERS, Role
+
+from ..formats import game_title, signed
+from ..forms import DaysForm
+from ..models import Round, Table, Wager
+from ..rules.registry import GAMES
+
+
+def column(heading: str, value: Any, order: str | None = None) -> Any:
+    def show(row: Any) -> Any:
+        return value(row)
+
+    # The admin names a column's CSS class after its function.
+    show.__name__ = "number" if heading.startswith("#") else "text"
+    return admin.display(show, description=heading.lstrip("#"), ordering=order)
+
+
+def link(route: str, key: int | None, text: object = None) -> Any:
+    return key and format_html('<a href="{}">{}</a>', reverse(route, args=[key]), text or key)
+
+
+def time_of(field: str, heading: str = "Time") -> Any:
+    return column(
+        heading, lambda row: f"{timezone.localtime(getattr(row, field)):%Y-%m-%d %H:%M:%S}"
+    )
+
+
+class GameFilter(admin.SimpleListFilter):
+    title = parameter_name = "game"
+
+    def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
+        return [(key, game.title) for key, game in GAMES.items()]
+
+    def queryset(self, request: Any, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(game=self.value()) if self.value() else queryset
+
+
+class Listing(admin.ModelAdmin):
+    slug: str
+    heading: str
+    roles: Set[Role]
+    # The column that the From and To days apply to, if the list has them.
+    dated_by = ""
+
+    change_list_template = "console/list.html"
+    actions = None
+    list_display_links = None
+    list_per_page = 50
+    list_max_show_all = 0
+    ordering: tuple[str, ...] = ("-pk",)
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+    # Only so that the search box is shown: `search` does the work.
+    search_fields = ("pk",)
+
+    def search(self, typed: str, number: int | None) -> Q:
+        raise NotImplementedError
+
+    def get_search_results(self, request: Any, queryset: Any, search_term: str) -> Any:
+        typed = search_term.strip()
+        number = int(typed) if typed.isdecimal() and len(typed) < 16 else None
+        return queryset.filter(self.search(typed, number)) if typed else queryset, False
+
+    def changelist_view(self, request: Any, extra_context: Any = None) -> Any:
+        if request.method != "GET":
+            raise PermissionDenied
+        # The admin would take the two days for fields to look up, so they are kept from it.
+        request.days, asked = DaysForm(request.GET), request.GET
+        request.GET = asked.copy()
+        for name in request.days.fields:
+            request.GET.pop(name, None)
+        response = super().changelist_view(request, {"listing": self, "days": request.days})
+        request.GET = asked
+        return response
+
+    def get_queryset(self, request: Any) -> QuerySet[Any]:
+        return self.rows().filter(
+            **request.days.period().on(self.dated_by) if self.dated_by else {}
+        )
+
+    def rows(self) -> QuerySet[Any]:
+        rows: QuerySet[Any] = self.model._default_manager.all()
+        return rows
+
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+        """By default any field can be probed through the address, a password's hash included."""
+        return lookup in {f"{name}__exact" for name in self.list_filter}
+
+    def has_view_permission(self, request: Any, obj: Any = None) -> bool:
+        return bool(request.user.roles & self.roles)
+
+    def has_add_permission(self, request: Any, obj: Any = None) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+
+class Tables(Listing):
+    slug, heading, roles = "tables", "All tables", DEALERS | READERS
+    search_help_text = "Table name or number"
+    list_filter = ("status", GameFilter)
+    list_select_related = ("dealer",)
+    list_display = (
+        column("Table", lambda table: link("admin:table", table.pk, table.name), "name"),
+        column("Game", lambda table: game_title(table.game)),
+        column("Limits", lambda table: table.rules.limits(format_money)),
+        "dealer",
+        "status",
+    )
+
+    def search(self, typed: str, number: int | None) -> Q:
+        return Q(name__icontains=typed) | Q(pk=number)
+
+
+class Players(Listing):
+    slug, heading, roles = "players", "Players", CASHIERS | READERS
+    search_help_text = "Name or number"
+    ordering = ("username",)
+    list_display = (
+        column("Player", lambda user: link("admin:player", user.pk, user.username), "username"),
+        column("#Wallet", lambda user: format_money(user.balance)),
+        column("Standing", lambda user: user.barred(timezone.now()).replace("_", " ") or "good"),
+        column("Kind", lambda user: "practice" if user.is_practice else "person"),
+    )
+
+    def rows(self) -> QuerySet[Any]:
+        return people.players()
+
+    def search(self, typed: str, number: int | None) -> Q:
+        return Q(username__icontains=typed) | Q(pk=number)
+
+
+class Rounds(Listing):
+    slug, heading, roles, dated_by = "rounds", "Ended rounds", READERS, "ended_at"
+    search_help_text = "Round number, player, or a time such as 2026-01-31 21:45"
+    list_filter = ("status", GameFilter)
+    list_select_related = ("table", "dealer")
+    list_display = (
+        column("Round", lambda ended: link("round", ended.pk)),
+        time_of("ended_at", "Ended"),
+        "table",
+        column("Players", lambda ended: ", ".join(seat["name"] for seat in ended.seats)),
+        "dealer",
+        "status",
+        column("#House", lambda ended: signed(ended.house), "house"),
+        column("#Commission", lambda ended: format_money(ended.commission), "commission"),
+    )
+
+    def rows(self) -> QuerySet[Any]:
+        return Round.objects.exclude(status=Round.Status.UNPLAYED)
+
+    def search(self, typed: str, number: int | None) -> Q:
+        played = Wager.objects.filter(player__username__iexact=typed).values("round")
+        found = Q(pk=number) | Q(pk__in=played)
+        with suppress(ValueError, OverflowError):
+            minute = timezone.make_aware(datetime.strptime(typed, "%Y-%m-%d %H:%M"))  # noqa: DTZ007
+            found |= Q(started_at__lt=minute + timedelta(minutes=1), ended_at__gte=minute)
+        return found
+
+
+class Accounts(Listing):
+    slug, heading, roles = "accounts", "Accounts", READERS
+    search_help_text = "Account or player"
+    ordering = ("pk",)
+    list_filter = ("kind",)
+    list_select_related = ("player",)
+    list_display = (
+        column("Account", lambda a: format_html('<a href="../entries/?q={0}">{0}</a>', a.name)),
+        "player",
+        column("#Balance", lambda account: format_money(account.balance), "balance"),
+        column("#Entries", lambda account: account.sequence, "sequence"),
+    )
+
+    def search(self, typed: str, number: int | None) -> Q:
+        return Q(name__startswith=typed) | Q(player__username__iexact=typed)
+
+
+class Entries(Listing):
+    slug, heading, roles, dated_by = "entries", "Entries", READERS, "at"
+    search_help_text = "Account, player or round number"
+    list_filter = ("transfer__kind",)
+    list_select_related = ("account", "transfer__player")
+    list_display = (
+        time_of("at"),
+        column("Transfer", lambda entry: entry.transfer_id),
+        column("Account", lambda entry: entry.account.name),
+        column("Kind", lambda entry: entry.transfer.get_kind_display()),
+        column("#Amount", lambda entry: signed(entry.amount)),
+        column("#Balance", lambda entry: format_money(entry.balance_after)),
+        column("Player", lambda entry: entry.transfer.player),
+        column("Round", lambda entry: link("round", entry.transfer.round_id)),
+        column("Reason", lambda entry: entry.transfer.reason),
+    )
+
+    def search(self, typed: str, number: int | None) -> Q:
+        if number:
+            return Q(transfer__round_id=number)
+        named = Account.objects.filter(Q(name=typed) | Q(player__username__iexact=typed))
+        return Q(account__in=named.values("pk"))
+
+
+class Receipts(Listing):
+    slug, heading, roles, dated_by = "receipts", "Receipts", CASHIERS | READERS, "at"
+    search_help_text = "Receipt number or player"
+    ordering = ("-sequence",)
+    list_display = (
+        column("Receipt", lambda entry: link("admin:receipt", entry.sequence)),
+        time_of("at"),
+        column("Kind", lambda entry: entry.transfer.get_kind_display()),
+        column("Player", lambda entry: entry.transfer.player),
+        column("#Amount", lambda entry: format_money(entry.transfer.amount)),
+        column("Cashier", lambda entry: entry.transfer.actor),
+    )
+
+    def rows(self) -> QuerySet[Any]:
+        return cashier.receipts()
+
+    def search(self, typed: str, number: int | None) -> Q:
+        return Q(sequence=number or 0) | Q(transfer__player__username__iexact=typed)
+
+
+class Adjustments(Listing):
+    slug, heading, roles, dated_by = "adjustments", "Adjustments", CASHIERS | READERS, "asked_at"
+    search_help_text = "Player or member of staff"
+    list_filter = ("status",)
+    list_select_related = ("player", "asked_by", "decided_by")
+    list_display = (
+        time_of("asked_at"),
+        column("Player", lambda row: link("admin:player", row.player_id, row.player)),
+        column("#Amount", lambda row: signed(row.amount)),
+        *("reason", "round_id", "status", "asked_by", "decided_by"),
+    )
+
+    def search(self, typed: str, number: int | None) -> Q:
+        return Q(player__username__iexact=typed) | Q(asked_by__username__iexact=typed)
+
+
+class StaffLog(Listing):
+    slug, heading, roles, dated_by = "log", "Staff log", READERS, "at"
+    search_help_text = "Member of staff, action, or a subject such as table:3"
+    list_select_related = ("actor",)
+    list_display = (
+        time_of("at"),
+        column("Who", lambda line: line.actor or "command line"),
+        *("action", "subject", "reason", "before", "after"),
+    )
+
+    def search(self, typed: str, number: int | None) -> Q:
+        return Q(actor__username__iexact=typed) | Q(action=typed) | Q(subject=typed)
+
+
+LISTS: list[tuple[type[Model], type[Listing]]] = [
+    (Table, Tables),
+    (User, Players),
+    (Round, Rounds),
+    (Account, Accounts),
+    (Entry, Entries),
+    (Entry, Receipts),
+    (Adjustment, Adjustments),
+    (LogLine, StaffLog),
+]

@@ -1,0 +1,103 @@
+"""The form for a table's settings. Its terms come from the game's own description of them."""
+
+import re
+from typing import Any
+
+from django import forms
+
+from ..floor.setup import SETTINGS
+from ..forms import Form, MoneyField
+from ..models import Table
+from ..rules.engine.game import Game
+from ..rules.engine.terms import Term
+
+_BUY_IN_HINT = "Leave it empty to follow the terms."
+
+
+class OddsField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(map(str, value)) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[int]:
+        words = re.findall(r"[^\s,;]+", super().clean(value))
+        if not all(word.isdecimal() and len(word) < 16 for word in words):
+            raise forms.ValidationError("Write whole numbers, with commas between them.")
+        return [int(word) for word in words]
+
+
+def _fields_for(name: str, term: Term, value: Any) -> dict[str, forms.Field]:
+    if term.kind == "pays":
+        return {
+            f"{name}.{hand}": forms.IntegerField(
+                label=f"{hand.replace('_', ' ').capitalize()} pays",
+                initial=value.get(hand),
+                min_value=term.least,
+                required=False,
+            )
+            for hand in term.options
+        }
+    hint = f"{term.hint} Empty: {term.null}." if term.null else term.hint
+    common: dict[str, Any] = {"label": term.label, "initial": value, "help_text": hint.strip()}
+    common["required"] = not term.null and term.kind != "flag"
+    field: forms.Field
+    match term.kind:
+        case "money":
+            field = MoneyField(term.least, **common)
+        case "flag":
+            field = forms.BooleanField(**common)
+        case "odds":
+            field = OddsField(**common)
+        case "choice":
+            options = {str(option): option for option in term.options}
+            field = forms.TypedChoiceField(choices=options, coerce=options.__getitem__, **common)
+        case _:
+            field = forms.IntegerField(min_value=term.least, max_value=term.most, **common)
+    return {name: field}
+
+
+class TermsForm(Form):
+    def __init__(self, data: Any, rules: Game, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.described = rules.described_terms()
+        self.term_names: list[str] = []
+        for name, term in self.described.items():
+            made = _fields_for(name, term, rules.terms[name])
+            self.fields.update(made)
+            self.term_names += made
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        given = {name: data.pop(name, None) for name in self.term_names}
+        terms = {name: given.get(name) for name in self.described}
+        for name, term in self.described.items():
+            if term.kind == "pays":
+                pays = {hand: given[f"{name}.{hand}"] for hand in term.options}
+                terms[name] = {hand: odds for hand, odds in pays.items() if odds is not None}
+        return data | {"terms": terms}
+
+
+class TableForm(TermsForm):
+    def __init__(self, data: Any, table: Table, may_consent: bool, **options: Any) -> None:
+        plain = [name for name in SETTINGS if name != "terms"]
+        initial = {name: getattr(table, name) for name in plain}
+        super().__init__(data, table.rules, initial=initial, **options)
+        settings: dict[str, Any] = forms.fields_for_model(Table, plain)
+        for name in ("min_buy_in", "max_buy_in"):
+            label = settings[name].label
+            settings[name] = MoneyField(label=label, required=False, help_text=_BUY_IN_HINT)
+        settings["capacity"].required = False
+        settings["capacity"].help_text = "Leave it empty for as many as the game allows."
+        settings["closes_at"].widget = forms.DateTimeInput(
+            {"type": "datetime-local"}, "%Y-%m-%dT%H:%M"
+        )
+        closing: dict[str, forms.Field] = {
+            "reason": forms.CharField(max_length=500, required=False)
+        }
+        if may_consent and not table.rules.is_poker:
+            label = "I consent to these terms, even if they give players the advantage"
+            closing["consent"] = forms.BooleanField(label=label, required=False)
+        self.fields.update(settings | closing)
+        self.groups = {"Table": plain, "Terms": self.term_names, "For the log": list(closing)}
+
+    def fieldsets(self) -> dict[str, list[forms.BoundField]]:
+        return {title: [self[name] for name in names] for title, names in self.groups.items()}

@@ -1,0 +1,60 @@
+"""Template filters, available in every template."""
+
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from ledger.money import currency, format_money
+
+from .rules.engine.cards import JOKER
+from .rules.engine.terms import percent
+from .rules.registry import GAMES
+
+register = template.Library()
+register.filter("money", format_money)
+register.filter("percent", percent)
+
+_SUITS = {"c": "clubs", "d": "diamonds", "h": "hearts", "s": "spades"}
+_RANKS = {"A": "ace", "K": "king", "Q": "queen", "J": "jack", "T": "10"}
+
+
+@register.filter
+def signed(amount: int) -> SafeString:
+    tone = "gain" if amount > 0 else "loss" if amount else "even"
+    return format_html(
+        '<span class="{}">{}{}</span>', tone, "+" * (amount > 0), format_money(amount)
+    )
+
+
+@register.filter
+def game_title(key: str) -> str:
+    return GAMES[key].title
+
+
+@register.filter
+def cards(text: str) -> SafeString:
+    """The same markup as `cards.js` makes."""
+
+    def parts(card: str) -> tuple[str, str, str]:
+        if card == JOKER:
+            return "joker", "joker", "Jk"
+        name = f"{_RANKS.get(card[0], card[0])} of {_SUITS[card[1]]}"
+        return _SUITS[card[1]], name, card[0].replace("T", "10")
+
+    markup = '<span class="card {}" role="img" aria-label="{}"><b>{}</b></span>'
+    return format_html_join("", markup, map(parts, text.split()))
+
+
+@register.simple_tag
+def house_currency() -> dict[str, Any]:
+    return currency()._asdict()
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.Context, route: str, text: str) -> SafeString:
+    address = reverse(route)
+    current = "page" if context["request"].path == address else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', address, current, text)

@@ -1,0 +1,79 @@
+"""The lobby, a table, its rules, and a past round."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+
+from ledger import accounts, house, limits
+from ledger.money import format_money
+from ledger.roles import EVERYONE, PLAYERS, READERS, Role
+
+from ..access import SignedIn, allow
+from ..floor import edges, history, seats, view
+from ..forms import Action, ReasonForm, page_with_forms
+from ..models import Table
+from ..rules.registry import GAMES
+
+
+@allow(EVERYONE)
+def lobby(request: SignedIn) -> HttpResponse:
+    user = request.user
+    if Role.PLAYER not in user.roles:
+        return redirect("admin:index")
+    tables = view.lobby()
+    context = {
+        "games": [
+            (game(), listed)
+            for key, game in GAMES.items()
+            if (listed := [table for table in tables if table["game"] == key])
+        ],
+        "balance": accounts.balance(accounts.wallet(user.pk)),
+        "seated_at": seats.tables_of(user),
+        "house": house.current(),
+        "barred": limits.BARRED.get(user.barred(timezone.now())),
+    }
+    return render(request, "lobby/lobby.html", context)
+
+
+@allow(EVERYONE)
+def table(request: SignedIn, table_id: int) -> HttpResponse:
+    found = get_object_or_404(Table, pk=table_id)
+    context = {"table": found, "pay_tables": found.rules.pay_tables().values()}
+    return render(request, "lobby/table.html", context)
+
+
+@allow(EVERYONE)
+def rules(request: SignedIn, table_id: int) -> HttpResponse:
+    found = get_object_or_404(Table, pk=table_id)
+    game = found.rules
+    context = {
+        "table": found,
+        "game": game,
+        "sections": game.sheet(format_money),
+        "buy_ins": found.buy_ins(game),
+    }
+    if odds := edges.appraise(game):
+        context["returns"] = {
+            name: 100 - odds[name] for name in ("edge_best_play", "edge_always_raise", "bonus_edge")
+        }
+    return render(request, "lobby/rules.html", context)
+
+
+@allow(PLAYERS | READERS)
+def past_round(request: SignedIn, round_id: int) -> HttpResponse:
+    user = request.user
+    ended = history.ended_round(user, round_id)
+
+    def dispute(reason: str) -> str:
+        history.dispute(user, round_id, reason)
+        return "A supervisor will look at this round. Their answer will appear here."
+
+    context = {
+        "round": ended,
+        "wagers": ended.wagers.select_related("player").order_by("seat"),
+        "corrections": history.corrections(ended),
+        "disputes": history.disputes(ended, user),
+        "is_reader": bool(user.roles & READERS),
+    }
+    actions = {"dispute": Action(ReasonForm, dispute)} if Role.PLAYER in user.roles else {}
+    return page_with_forms(request, "lobby/round.html", actions, context)

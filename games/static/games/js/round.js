@@ -1,0 +1,29 @@
+// A past round, stepped through as the viewer saw it.
+
+import { get } from "./shared/api.js";
+import { byId, redraw } from "./shared/dom.js";
+import { Felt } from "./shared/felt.js";
+import { commentate, drawSum, ownResult } from "./shared/telling.js";
+
+const { round: roundId, poker, game, title } = byId("round").dataset;
+const { frames } = await get(`rounds/${roundId}/`);
+const felt = new Felt(byId("felt"), () => 0);
+const slider = byId("step");
+
+function show(step) {
+  slider.value = step;
+  const frame = frames[slider.value];
+  const { seats } = frame.round;
+  const capacity = Math.max(...seats.map(({ seat }) => seat));
+  felt.draw({ ...frame, game, title, poker: Boolean(poker), status: "past", capacity, seats });
+  commentate(frame.round, { afresh: true });
+  const result = ownResult(frame);
+  redraw(byId("sum"), result, () => result && drawSum(result));
+  slider.setAttribute("aria-valuetext", `Step ${Number(slider.value) + 1} of ${frames.length}`);
+}
+
+slider.max = frames.length - 1;
+slider.addEventListener("input", () => show(slider.value));
+byId("back").addEventListener("click", () => show(Number(slider.value) - 1));
+byId("forward").addEventListener("click", () => show(Number(slider.value) + 1));
+if (frames.length) show(slider.max);

@@ -1,0 +1,31 @@
+// Draws cards and chips.
+
+import { h } from "./dom.js";
+import { money, UNIT } from "./money.js";
+
+const SUITS = { c: "clubs", d: "diamonds", h: "hearts", s: "spades" };
+const RANKS = { A: "ace", K: "king", Q: "queen", J: "jack", T: "10" };
+
+export const cardName = (card) => (card === "Jk" ? "joker" : `${RANKS[card[0]] ?? card[0]} of ${SUITS[card[1]]}`);
+
+export function drawCard({ card, wild, down }, standsFor) {
+  if (!card) return h("span", { class: "card back", role: "img", "aria-label": "hidden card" });
+  const joker = card === "Jk";
+  const label = [cardName(card), wild && "wild", standsFor && `as ${cardName(standsFor)}`, down && "face down"];
+  return h("span",
+    { class: ["card", joker ? "joker" : SUITS[card[1]], wild && "wild"], role: "img", "aria-label": label.filter(Boolean).join(", ") },
+    h("b", {}, joker ? "Jk" : card[0].replace("T", "10")),
+    wild && h("i", {}, standsFor ? `=${standsFor[0].replace("T", "10")}` : "W"));
+}
+
+const CHIP_VALUES = [1, 5, 25, 100, 500].map((units) => units * UNIT);
+
+export const chipClass = (amount) => `chip-${Math.max(CHIP_VALUES.findLastIndex((value) => value <= amount), 0)}`;
+
+export function drawChips(amount, label = "") {
+  const pile = [];
+  for (let left = amount; left > 0 && pile.length < 4; left -= CHIP_VALUES.findLast((value) => value <= left) ?? left) {
+    pile.push(h("i", { class: chipClass(left) }));
+  }
+  return h("span", { class: "chips-amount" }, h("span", { class: "pile" }, pile), `${label} ${money(amount)}`.trim());
+}

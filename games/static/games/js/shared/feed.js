@@ -1,0 +1,97 @@
+// Keeps a table's view up to date: by socket, and by polling while there is none.
+
+import { get } from "./api.js";
+
+const POLL_MS = 1000;
+// The server speaks every two seconds, so a longer silence is a dead socket.
+const SILENCE_MS = 5500;
+const RECONNECT_MS = 2500;
+
+export class Feed extends EventTarget {
+  view = null;
+  connected = true;
+  #offsets = [];
+  #socket = null;
+  #heardAt = -Infinity;
+  #triedAt = 0;
+  #fetching = false;
+
+  constructor(tableId) {
+    super();
+    this.path = `tables/${tableId}/`;
+    this.#connect();
+    this.#fetch();
+    setInterval(() => this.#tend(), POLL_MS);
+    addEventListener("offline", () => this.#drop());
+    addEventListener("online", () => this.#tend());
+    document.addEventListener("visibilitychange", () => document.hidden || this.#fetch());
+  }
+
+  // The server's time. Delay only makes a sample too early, so the latest of them is the best.
+  now() {
+    return performance.now() + Math.max(...this.#offsets);
+  }
+
+  take(view) {
+    this.#sample(view.now);
+    if (this.view && view.version <= this.view.version) return;
+    this.view = view;
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #sample(time) {
+    this.#offsets = [...this.#offsets.slice(-7), Date.parse(time) - performance.now()];
+    this.#setConnected(true);
+  }
+
+  #setConnected(connected) {
+    if (connected === this.connected) return;
+    this.connected = connected;
+    if (this.view) this.dispatchEvent(new Event("change"));
+  }
+
+  #connect() {
+    this.#triedAt = performance.now();
+    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/v1/${this.path}socket/`);
+    socket.onmessage = ({ data }) => {
+      const frame = JSON.parse(data);
+      this.#heardAt = performance.now();
+      if (frame.type === "view") return this.take(frame.table);
+      this.#sample(frame.now);
+      if (frame.version > (this.view?.version ?? -1)) {
+        this.#heardAt = -Infinity; // A push was lost, and more may be: poll until one arrives.
+        this.#triedAt = performance.now();
+        this.#fetch();
+      }
+    };
+    socket.onclose = () => this.#socket === socket && this.#drop();
+    this.#socket = socket;
+  }
+
+  #drop() {
+    const socket = this.#socket;
+    this.#socket = null;
+    this.#heardAt = -Infinity;
+    socket?.close();
+    this.#fetch();
+  }
+
+  #tend() {
+    const now = performance.now();
+    if (now - this.#heardAt < SILENCE_MS) return;
+    this.#fetch();
+    if (now - this.#triedAt > (this.#socket ? SILENCE_MS : RECONNECT_MS) && navigator.onLine) {
+      this.#socket?.close();
+      this.#connect();
+    }
+  }
+
+  async #fetch() {
+    if (this.#fetching) return;
+    this.#fetching = true;
+    const view = await get(this.path, 1).catch(() => null);
+    this.#fetching = false;
+    if (view) this.take(view);
+    else this.#setConnected(false);
+  }
+}

@@ -1,0 +1,183 @@
+// Draws a table's view on the felt. One drawing serves every game, the console and past rounds.
+
+import { drawCard, drawChips } from "./cards.js";
+import { capital, h, redraw } from "./dom.js";
+import { money, signed } from "./money.js";
+
+// The slots for each number of seats, clockwise from the bottom. The house takes the top one.
+const POKER_SLOTS = ["b", "b t", "b l3 r3", "b l2 t r2", "b l2 tl tr r2", "b l1 l3 t r3 r1",
+  "b l1 l2 tl tr r2 r1", "b l1 l2 l3 t r3 r2 r1", "b l1 l2 l3 tl tr r3 r2 r1"];
+const HOUSE_SLOTS = ["b", "b l2", "b l2 r2", "b l1 l3 r2", "b l1 l3 r3 r1", "b l1 l2 l3 r3 r1", "b l1 l2 l3 r3 r2 r1"];
+
+const total = (amounts) => amounts.reduce((sum, amount) => sum + amount, 0);
+
+export class Felt {
+  #boxes = new Map();
+  #drawn = new Set();
+  #round = null;
+
+  // `now` gives the server's time. `onSit` is given for a viewer who may take a free seat.
+  constructor(element, now, onSit) {
+    Object.assign(this, { element, now, onSit, middle: h("div", { class: "middle" }) });
+    element.append(h("div", { class: "cloth" }), this.middle);
+    setInterval(() => this.#tick(), 200);
+  }
+
+  draw(view) {
+    this.view = view;
+    this.element.classList.add(view.game);
+    const round = view.status === "closed" ? null : view.round;
+    if (round?.id !== this.#round) this.#drawn.clear();
+    this.#round = round?.id;
+    const slots = (view.poker ? POKER_SLOTS : HOUSE_SLOTS)[view.capacity - 1].split(" ");
+    const bottom = view.you?.seat ?? view.you?.round_seat ?? 1;
+    if (!view.poker) this.#place(0, "t", houseFacts(round));
+    for (let number = 1; number <= view.capacity; number++) {
+      const slot = slots[(number - bottom + 2 * view.capacity) % view.capacity];
+      this.#place(number, slot, seatFacts(view, round, number, Boolean(this.onSit)));
+    }
+    for (const [number, box] of this.#boxes) box.hidden = number > view.capacity;
+    const middle = middleFacts(view, round);
+    redraw(this.middle, middle, () => drawMiddle(middle));
+    this.#tick();
+  }
+
+  #place(number, slot, facts) {
+    if (!this.#boxes.has(number)) this.#boxes.set(number, this.element.appendChild(h("div", { role: "group" })));
+    const box = this.#boxes.get(number);
+    box.className = ["seat", slot, ...(facts.looks ?? [])].filter(Boolean).join(" ");
+    box.dataset.seat = number;
+    box.setAttribute("aria-label", number ? `Seat ${number}` : "The house");
+    redraw(box, [this.#round, facts], () => (facts.name ? this.#drawSeat(number, facts) : this.#drawEmpty(number, facts)));
+  }
+
+  #drawEmpty(number, { maySit }) {
+    if (!maySit) return h("span", { class: "empty" }, `Seat ${number}`);
+    return h("button", { class: "empty", "aria-label": `Sit here, seat ${number}`, onclick: () => this.onSit(number) }, "Sit here");
+  }
+
+  #drawSeat(number, facts) {
+    const { name, practice, stack, cards, hand, note, net, wager, button, turn } = facts;
+    const result = net != null && h("b", { class: net > 0 ? "gain" : net < 0 && "loss" }, signed(net));
+    return [
+      h("div", { class: "cards" }, this.#drawCards(cards, hand)),
+      h("div", { class: "plate" },
+        h("span", { class: "name" }, name, practice && h("small", {}, " practice")),
+        stack != null && h("span", { class: "stack-size" }, money(stack)),
+        button && h("span", { class: "dealer-button", role: "img", "aria-label": "has the button" }, "B"),
+        turn && h("span", { class: "clock", role: "timer", "aria-label": "Seconds left" })),
+      (note || result) && h("span", { class: ["note", net > 0 && this.#isNew(`paid ${number}`) && "paid"] }, note, note && result && " ", result),
+      wager > 0 && h("span", { class: "wager" }, drawChips(wager)),
+    ];
+  }
+
+  #drawCards(cards, hand) {
+    const three = hand?.three;
+    const ordered = three ? cards.toSorted((a, b) => three.includes(b.card) - three.includes(a.card)) : cards;
+    const mixed = cards.some((card) => card.down) && cards.some((card) => !card.down);
+    let fresh = 0;
+    return ordered.map((card, place) => {
+      const plays = hand?.stands_for ? hand.plays.indexOf(card.card) : null;
+      const standsFor = card.wild && hand?.stands_for?.[plays];
+      const isNew = this.#isNew(`${card.position} ${card.card}`);
+      const looks = [isNew && "fresh", three && place === 3 && "apart", plays === -1 && "idle", mixed && card.down && "hole"];
+      const holder = h("span", { class: looks }, drawCard(card, standsFor));
+      if (isNew) holder.style.setProperty("--turn", fresh++);
+      return holder;
+    });
+  }
+
+  #isNew(key) {
+    return !this.#drawn.has(key) && Boolean(this.#drawn.add(key));
+  }
+
+  #tick() {
+    const left = (time) => Math.max((Date.parse(time) - this.now()) / 1000, 0);
+    const { round, starts_at: startsAt } = this.view ?? {};
+    for (const clock of this.element.querySelectorAll(".clock")) {
+      const seconds = round.deadline ? left(round.deadline) : null;
+      clock.textContent = seconds === null ? "…" : Math.ceil(seconds);
+      clock.classList.toggle("low", seconds !== null && seconds < 5);
+      clock.style.setProperty("--left", seconds === null ? 1 : seconds / round.seconds);
+    }
+    const coming = this.element.querySelector(".coming");
+    if (coming) coming.textContent = `Next round in ${Math.ceil(left(startsAt))}`;
+  }
+}
+
+const shortWords = (hand) => (hand.value === undefined ? capital(hand.words.replace(/^a /, "")) : hand.value ? `Value ${hand.value}` : "No value");
+
+function houseFacts(round) {
+  const { cards = [], hand = null } = round?.house ?? {};
+  return { name: "House", looks: ["house"], cards, hand, note: hand && (hand.value ? shortWords(hand) : "Does not qualify") };
+}
+
+function seatFacts(view, round, number, isPlayer) {
+  const sitter = view.seats.find((seat) => seat.seat === number);
+  if (!sitter) return { maySit: isPlayer && !view.you?.seat && ["open", "paused"].includes(view.status) && !view.closing };
+  // The round's seat may have been another player's.
+  const dealt = round?.seats.find((seat) => seat.seat === number && seat.name === sitter.name);
+  const live = round?.status === "live";
+  const mine = (view.you?.seat ?? view.you?.round_seat) === number;
+  const turn = Boolean(dealt && round.waiting.includes(number));
+  const own = mine && dealt && !dealt.hand && view.you;
+  const three = own && !view.poker && (own.three ?? own.hand?.three);
+  const net = dealt?.result?.net;
+  return {
+    name: sitter.name,
+    practice: sitter.practice,
+    stack: live && dealt ? dealt.stack : sitter.stack,
+    cards: own ? own.cards : (dealt?.cards ?? []),
+    hand: dealt?.hand ?? (three ? { three } : null),
+    note: noteFor(sitter, dealt, live),
+    net,
+    wager: live && dealt ? total(Object.values(dealt.wagers)) : 0,
+    button: Boolean(dealt) && round.button === number,
+    turn,
+    looks: [mine && "mine", turn && "turn", dealt?.folded && "folded", net > 0 && "winner", sitter.sitting_out && "away"],
+  };
+}
+
+function noteFor(sitter, dealt, live) {
+  if (dealt?.hand) return shortWords(dealt.hand).split(",")[0];
+  if (dealt && live) {
+    if (dealt.stack === 0 && !dealt.folded) return "All-in";
+    return dealt.action ? capital(dealt.action) : "";
+  }
+  if (dealt?.result) return "";
+  return sitter.sitting_out ? "Sitting out" : live ? "Next round" : "";
+}
+
+function middleFacts(view, round) {
+  const live = round?.status === "live";
+  const nameOf = (number) => round.seats.find((seat) => seat.seat === number).name;
+  const wins = (round?.wins ?? []).map(({ seats, pot, amount, hand }) =>
+    `${seats.map(nameOf).join(" and ")} ${seats.length > 1 ? "share" : "wins"} ${pot}, ${money(amount)}${hand ? `, with ${hand}` : ""}`);
+  return {
+    title: !wins.length && !(live && round.pots.length) && view.title,
+    pots: live ? round.pots.map((pot) => pot.amount) : [],
+    says: [...wins, round?.status === "void" && "The round was void", stateInWords(view, live)].filter(Boolean),
+    coming: Boolean(view.starts_at),
+    standings: view.status === "closed" && view.standings?.length > 0 && view.standings,
+  };
+}
+
+function stateInWords(view, live) {
+  if (view.status !== "open") return { new: "Not open yet", paused: "Paused", closed: "The table has closed" }[view.status];
+  if (live) return view.round.clock === "bet" && "Place your bets";
+  if (view.starts_at || view.held) return null;
+  const enough = view.seats.filter((seat) => !seat.sitting_out).length >= (view.poker ? 2 : 1);
+  return enough ? "Waiting for the dealer" : "Waiting for players";
+}
+
+function drawMiddle({ title, pots, says, coming, standings }) {
+  const potName = (place) => (place ? "Side pot" : pots.length > 1 ? "Main pot" : "Pot");
+  const row = ({ name, net }) => h("tr", {}, h("td", {}, name), h("td", { class: "number" }, signed(net)));
+  return [
+    title && !standings && h("p", { class: "title" }, title),
+    pots.length > 0 && h("div", { class: "pots" }, pots.map((amount, place) => drawChips(amount, potName(place)))),
+    says.map((text) => h("p", { class: "says" }, text)),
+    coming && h("p", { class: "says coming" }),
+    standings && h("div", { class: "standings", tabindex: 0 }, h("table", {}, h("caption", {}, "Final standings"), h("tbody", {}, standings.map(row)))),
+  ];
+}

@@ -1,0 +1,53 @@
+// Gets a player's attention: on their turn, and between rounds with the reminder that they chose.
+
+import { get } from "../shared/api.js";
+import { cardName } from "../shared/cards.js";
+import { ask, byId, h } from "../shared/dom.js";
+import { signed } from "../shared/money.js";
+
+const TITLE = document.title;
+const sound = byId("sound");
+let audio, cuedTurn, remindedRound;
+
+sound.checked = localStorage.getItem("feltbook:sound") === "on";
+sound.addEventListener("change", () => {
+  localStorage.setItem("feltbook:sound", sound.checked ? "on" : "off");
+  if (sound.checked) chime();
+});
+
+function chime() {
+  audio ??= new AudioContext();
+  audio.resume();
+  [660, 880].forEach((frequency, note) => {
+    const at = audio.currentTime + note * 0.11;
+    const [tone, gain] = [new OscillatorNode(audio, { frequency }), new GainNode(audio)];
+    gain.gain.setValueAtTime(0.12, at).exponentialRampToValueAtTime(0.001, at + 0.3);
+    tone.connect(gain).connect(audio.destination);
+    tone.start(at);
+    tone.stop(at + 0.3);
+  });
+}
+
+export function cueTurn({ status, round, you }) {
+  const turn = status === "open" && you?.prompt ? `${round.id} ${you.prompt.id}` : null;
+  if (turn === cuedTurn) return;
+  cuedTurn = turn;
+  document.title = turn ? `● Your turn · ${TITLE}` : TITLE;
+  const holding = turn && you.hand ? `You hold ${you.cards.map(({ card }) => cardName(card)).join(", ")}: ${you.hand.words}.` : "";
+  byId("cue").textContent = turn ? `Your turn. ${holding} You may ${you.prompt.offers.map(({ action }) => action).join(" or ")}.` : "";
+  if (turn && sound.checked) chime();
+}
+
+export async function remind({ round, you }, userId, seat) {
+  if (!you?.seat || !round || round.status === "live" || round.id === remindedRound) return;
+  remindedRound = round.id;
+  const sitting = await get("me/sitting/").catch(() => null);
+  const due = sitting?.reminder_minutes ? Math.floor(sitting.minutes / sitting.reminder_minutes) : 0;
+  // Noted for all tabs, so that a player at three tables is reminded once.
+  const [key, mark] = [`feltbook:${userId}:reminded`, `${sitting?.since} ${due}`];
+  if (!due || localStorage.getItem(key) === mark || byId("dialog").open) return;
+  localStorage.setItem(key, mark);
+  const words = `You have been playing for ${sitting.minutes} minutes. Your result in that time is ${signed(sitting.net)}.`;
+  ask("A reminder", h("p", {}, words), "Leave the table", () => seat.leave(), "Play on");
+  byId("dialog").querySelector(".quiet").focus();
+}

@@ -1,0 +1,113 @@
+// The strip under the felt: your hand in words, and whatever you can do now.
+
+import { post } from "../shared/api.js";
+import { byId, h, redraw } from "../shared/dom.js";
+import { money } from "../shared/money.js";
+import { drawSum, ownResult } from "../shared/telling.js";
+import { promptControls } from "./offers.js";
+
+export class Dock {
+  problem = h("p", { class: "problem", role: "alert" });
+  // Set while "check or fold" is ticked: how the betting stood at the time.
+  #ahead = null;
+  // The prompt whose answer is on its way.
+  #sending = null;
+
+  constructor(feed, seat, seal, isPlayer) {
+    Object.assign(this, { feed, seat, seal, isPlayer, element: byId("dock") });
+  }
+
+  async attempt(request) {
+    this.problem.textContent = "";
+    try {
+      await request();
+    } catch (error) {
+      this.problem.textContent = error.message;
+    }
+  }
+
+  draw(view) {
+    const { you, round } = view;
+    const dealt = round?.status === "live" && round.seats.find((seat) => seat.seat === you?.round_seat);
+    const prompt = view.status === "open" && you?.prompt;
+    const mayActAhead = Boolean(view.poker && dealt && !dealt.folded && dealt.stack);
+    if (!mayActAhead || this.#ahead !== betting(round)) this.#ahead = null;
+    if (prompt && this.#ahead) {
+      this.#ahead = null;
+      this.#play(view, { action: prompt.default });
+    }
+    const mine = view.seats.find((seat) => seat.seat === you?.seat);
+    const facts = prompt ? [round.id, prompt.id] : {
+      open: ["open", "paused"].includes(view.status) && !view.closing,
+      full: view.seats.length >= view.capacity,
+      seated: Boolean(mine),
+      leaving: mine?.leaving,
+      out: you?.sitting_out,
+      hand: dealt && !dealt.folded && you.hand?.words,
+      dealt: Boolean(dealt),
+      folded: dealt?.folded,
+      waitingChips: dealt && mine ? mine.stack - dealt.stack : 0,
+      result: ownResult(view),
+      mayActAhead,
+      ahead: Boolean(this.#ahead),
+    };
+    const hadFocus = this.element.contains(document.activeElement);
+    const changed = redraw(this.element, facts, () => {
+      this.problem.textContent = "";
+      return [prompt ? this.#asked(view) : this.#waiting(facts), this.problem];
+    });
+    // Focus goes to the strip, not to a button: a stray key must never place a bet.
+    if (changed && (hadFocus || (prompt && document.activeElement === document.body))) this.element.focus({ preventScroll: true });
+  }
+
+  #asked(view) {
+    const table = { play: (move) => this.#play(view, move), problem: this.problem, memory: `feltbook:${this.feed.path}bet` };
+    return [view.you.hand && handLine(view.you.hand.words), promptControls(view, table)];
+  }
+
+  #waiting({ open, full, seated, leaving, out, hand, dealt, folded, waitingChips, result, mayActAhead, ahead }) {
+    const say = (text) => h("p", { class: "muted" }, text);
+    const act = (label, onclick) => h("div", { class: "row moves" }, h("button", { class: "primary", onclick }, label));
+    const sum = result && drawSum(result);
+    if (!seated) return [sum, this.isPlayer && open && !full ? act("Take a seat", () => this.seat.buyIn()) : say("You are watching.")];
+    if (out && !dealt) {
+      const button = { short: ["Top up", () => this.seat.buyIn()], limit: ["Leave the table", () => this.seat.leave()] }[out.code];
+      return [sum, say(out.message), act(...(button ?? ["Deal me in", () => this.seat.sitOut(false)]))];
+    }
+    const onchange = ({ target }) => {
+      this.#ahead = target.checked ? betting(this.feed.view.round) : null;
+      this.draw(this.feed.view);
+      byId("ahead")?.focus();
+    };
+    return [
+      sum,
+      hand && handLine(hand),
+      !sum && !hand && say(folded ? "You have folded." : dealt ? "Waiting for the others." : "You will be dealt into the next round."),
+      waitingChips > 0 && say(`${money(waitingChips)} more plays from the next round.`),
+      (leaving || out) && say(leaving ? "You leave when this round ends." : "You sit out after this round."),
+      mayActAhead && h("div", { class: "row" },
+        h("label", { class: "check" }, h("input", { id: "ahead", type: "checkbox", checked: ahead, onchange }), "Check or fold when it is my turn")),
+    ];
+  }
+
+  async #play({ round, you }, move) {
+    const answering = `${round.id} ${you.prompt.id}`;
+    if (this.#sending === answering) return;
+    this.#sending = answering;
+    await this.attempt(async () => {
+      const cut = move.action === "ante" ? this.seal.cutFor(round.commitment) : undefined;
+      const view = await post(`${this.feed.path}moves/`, { round: round.id, prompt: you.prompt.id, cut, ...move });
+      if (cut) this.seal.accepted(round.commitment, cut);
+      this.feed.take(view);
+    });
+    if (this.#sending === answering) this.#sending = null;
+  }
+}
+
+const handLine = (words) => h("p", { id: "hand" }, "You have ", h("strong", {}, words), ".");
+
+// Changes with the bet to be met and with every new card, but not when others check, call or fold.
+function betting(round) {
+  const bets = round.seats.map(({ wagers }) => (wagers.bet ?? 0) + (wagers.call ?? 0) + (wagers.raise ?? 0));
+  return JSON.stringify([round.id, Math.max(...bets), round.seats.map((seat) => seat.cards.length)]);
+}

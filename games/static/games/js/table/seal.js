@@ -1,0 +1,110 @@
+// This browser's part in each deal: it notes the commitment, cuts the deck, and checks the proof.
+
+import { get, post, randomHex } from "../shared/api.js";
+import { byId } from "../shared/dom.js";
+import { checkProof } from "./proof.js";
+
+const KEPT_DECKS = 4;
+
+export class Seal {
+  // What went wrong with a deal, for the page to show.
+  warning = null;
+  #checked = null;
+  #offered = null;
+  // The first commitment seen for each deck number.
+  #seen = new Map();
+
+  constructor(feed, userId, onWarning) {
+    Object.assign(this, { feed, onWarning, storageKey: `feltbook:${userId}:${feed.path}decks` });
+    byId("own-cut")?.addEventListener("change", () => this.#cutBetweenRounds(feed.view, true));
+  }
+
+  // Notes are kept by commitment in local storage, so that they outlast a reload.
+  #notes() {
+    return JSON.parse(localStorage.getItem(this.storageKey) ?? "{}");
+  }
+
+  #note(commitment, facts) {
+    const notes = this.#notes();
+    notes[commitment] = { ...notes[commitment], ...facts };
+    localStorage.setItem(this.storageKey, JSON.stringify(Object.fromEntries(Object.entries(notes).slice(-KEPT_DECKS))));
+    return notes[commitment];
+  }
+
+  // A cut is made only once its commitment has been seen. Typed words serve one deck, since the
+  // house could shuffle the next one to suit them.
+  cutFor(commitment) {
+    const box = byId("own-cut");
+    const cut = box.value || this.#notes()[commitment]?.cut || randomHex();
+    box.value = "";
+    this.#note(commitment, { cut });
+    return cut;
+  }
+
+  accepted(commitment, cut) {
+    this.#note(commitment, { accepted: cut });
+  }
+
+  watch(view) {
+    const { round, you, next_deck: next } = view;
+    for (const deck of [round, next].filter(Boolean)) {
+      const first = this.#seen.get(deck.number) ?? deck.commitment;
+      this.#seen.set(deck.number, first);
+      if (first !== deck.commitment) this.#warn(`The house changed the sealed deck of its round ${deck.number}.`);
+    }
+    if (round?.status === "live") byId("seal").textContent = "";
+    else if (round && you?.round_seat && this.#checked !== round.id) this.#check(view);
+    if (next?.commitment !== this.#offered) this.#cutBetweenRounds(view, false);
+  }
+
+  async #cutBetweenRounds({ poker, you, next_deck: next }, typed) {
+    if (!poker || !next || !you?.seat || (you.cut && !typed)) return;
+    this.#offered = next.commitment;
+    const cut = this.cutFor(next.commitment);
+    try {
+      this.feed.take(await post(`${this.feed.path}cut/`, { number: next.number, cut }, { background: true }));
+      this.accepted(next.commitment, cut);
+    } catch {
+      // The round began first. It goes without this cut, and so without the mark.
+    }
+  }
+
+  async #check(view) {
+    const { round, you } = view;
+    this.#checked = round.id;
+    if (!crypto.subtle) return; // Browsers offer it only on HTTPS and localhost.
+    const proof = await get(`rounds/${round.id}/proof/`).catch(() => null);
+    if (!proof) return;
+    const note = this.#notes()[round.commitment] ?? {};
+    const used = proof.cuts?.[you.round_seat];
+    try {
+      requireAsSeen(view, proof, await checkProof(proof));
+      if (note.accepted && used === undefined) throw new Error("your cut was left out");
+      if (note.accepted && used !== note.accepted && used !== note.cut) throw new Error("another cut was used in place of yours");
+    } catch (error) {
+      return this.#warn(`The deal of round ${round.id} failed its check: ${error.message}. Keep its proof and dispute the round.`);
+    }
+    const current = this.feed.view.round.id === round.id;
+    if (current && note.cut && used === note.cut && proof.cards.length) byId("seal").textContent = "✓ Deal checked";
+  }
+
+  #warn(warning) {
+    this.warning = warning;
+    byId("seal").textContent = "";
+    this.onWarning();
+  }
+}
+
+// A sound proof of some other deal proves nothing: it must be of the cards on this felt.
+function requireAsSeen({ id, game, round, you }, proof, receivers) {
+  const claimed = [proof.table, proof.game, proof.round, proof.commitment, proof.button, proof.seats];
+  const seen = [id, game, round.number, round.commitment, round.button, round.seats.map((seat) => seat.seat)];
+  if (JSON.stringify(claimed) !== JSON.stringify(seen)) throw new Error("the proof is of another deck");
+  const hands = [...round.seats, { seat: 0, cards: round.house.cards }, { seat: you.round_seat, cards: you.cards }];
+  for (const { seat, cards } of hands) {
+    for (const { position, card } of cards) {
+      const opened = proof.cards.find(({ dealt }) => dealt === position);
+      if (receivers[position] !== seat || (card && opened?.card !== card)) throw new Error("a card that you saw is not in the proof");
+    }
+  }
+}

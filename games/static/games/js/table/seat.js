@@ -1,0 +1,53 @@
+// Taking, keeping and leaving a seat.
+
+import { get, post, randomHex } from "../shared/api.js";
+import { ask, byId, field, h, redraw } from "../shared/dom.js";
+import { money, parseMoney, plain } from "../shared/money.js";
+
+export class Seat {
+  // `attempt` runs a request, and shows why if it is refused.
+  constructor(feed, attempt) {
+    Object.assign(this, { feed, attempt });
+  }
+
+  async #send(route, body, options) {
+    this.feed.take(await post(`${this.feed.path}${route}/`, body, options));
+  }
+
+  // Sits down, or tops up for one who is seated.
+  buyIn(seat) {
+    return this.attempt(async () => {
+      const { min, max, wallet } = await get(`${this.feed.path}buy-in/`);
+      const { you, terms } = this.feed.view;
+      const seated = Boolean(you?.seat);
+      if (max < min) throw new Error("You already have as many chips as this table lets you buy.");
+      const usual = seated ? 20 * (terms.min_ante ?? terms.max_bet) : terms.min_ante ? 20 * terms.min_ante : 2 * min;
+      const box = h("input", { name: "amount", inputmode: "decimal", autocomplete: "off", value: plain(Math.max(min, Math.min(usual, max, wallet))) });
+      const words = `From ${money(min)} to ${money(max)}. Your wallet holds ${money(wallet)}.`;
+      // One key for the dialog: pressing again after a lost answer buys nothing more.
+      const key = randomHex();
+      ask(seated ? "Top up" : "Buy in", [h("p", { class: "muted" }, words), field("Amount", box)], seated ? "Add chips" : "Sit down",
+        ({ amount }) => this.#send(seated ? "top-up" : "sit", { amount: parseMoney(amount), seat }, { key }));
+      box.select();
+    });
+  }
+
+  sitOut(out) {
+    return this.attempt(() => this.#send("sit-out", { out }));
+  }
+
+  leave() {
+    return this.attempt(() => this.#send("leave"));
+  }
+
+  drawMenu({ you, seats, round }) {
+    const mine = seats.find((seat) => seat.seat === you?.seat);
+    const item = (label, act, tone) => h("button", { class: tone, popovertarget: "menu", popovertargetaction: "hide", onclick: act }, label);
+    redraw(byId("seat-menu"), [mine?.sitting_out, mine?.leaving], () => mine && [
+      item("Top up", () => this.buyIn()),
+      item(mine.sitting_out ? "Deal me in" : "Sit out next round", () => this.sitOut(!mine.sitting_out)),
+      mine.leaving ? item("Stay after all", () => this.sitOut(false)) : item("Leave the table", () => this.leave(), "danger"),
+    ]);
+    if (you?.round_seat && round.status !== "live") Object.assign(byId("last-round"), { href: `/rounds/${round.id}/`, hidden: false });
+  }
+}
