@@ -1,0 +1,169 @@
+"""Each test gets a database of its own, copied from a template, so that commits, locks and
+triggers are the real ones."""
+
+import os
+import shutil
+from contextlib import contextmanager
+from datetime import timedelta
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from django.contrib.contenttypes.models import ContentType
+from django.core.management import call_command
+from django.db import connections
+from django.test import Client
+from django.utils import timezone
+
+from casino import database
+from games.floor import decks, locking, pulse
+from games.models import Pulse, Table
+from ledger import tokens
+
+from .support import cast, servers
+
+_numbers = count()
+
+
+def need(program, present):
+    """Skip where a program is not installed. In CI, where all must be, that is a failure."""
+    if not present:
+        (pytest.fail if os.environ.get("REQUIRE_SERVERS") else pytest.skip)(
+            f"{program} is not installed"
+        )
+
+
+@contextmanager
+def connected_to(url, blocker):
+    def switch(described):
+        connections.close_all()
+        connections.settings["default"] = described
+        connections["default"] = connections.create_connection("default")
+        ContentType.objects.clear_cache()
+
+    before = connections.settings["default"]
+    with blocker.unblock():
+        switch(
+            connections.configure_settings({"default": database.described_by(url, Path())})[
+                "default"
+            ]
+        )
+        try:
+            yield url
+        finally:
+            switch(before)
+
+
+def furnish(url, blocker):
+    with connected_to(url, blocker):
+        call_command("migrate", verbosity=0)
+        cast.hire()
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory, django_db_blocker):
+    path = tmp_path_factory.mktemp("template") / "casino.sqlite3"
+    furnish(f"sqlite:///{path}", django_db_blocker)
+    return path
+
+
+@pytest.fixture(scope="session")
+def postgres_server(django_db_blocker):
+    need("PostgreSQL", servers.postgres_programs())
+    with servers.Postgres() as server:
+        furnish(server.create("furnished"), django_db_blocker)
+        yield server
+
+
+@pytest.fixture
+def sqlite(sqlite_template, tmp_path, settings, django_db_blocker):
+    """A house on SQLite, with the cast in it. Gives its DATABASE_URL."""
+    settings.CASINO_DATA_DIR = tmp_path
+    shutil.copy(sqlite_template, tmp_path)
+    with connected_to(f"sqlite:///{tmp_path}/casino.sqlite3", django_db_blocker) as url:
+        yield url
+
+
+@pytest.fixture
+def postgres(postgres_server, tmp_path, settings, django_db_blocker):
+    """The same on PostgreSQL."""
+    settings.CASINO_DATA_DIR, name = tmp_path, f"house{next(_numbers)}"
+    with connected_to(postgres_server.create(name, "furnished"), django_db_blocker) as url:
+        yield url
+    postgres_server.sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_database(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    need("Redis", shutil.which("redis-server"))
+    with servers.Redis(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture
+def house_env(tmp_path, settings):
+    """Makes the environment of a process that serves a test's database."""
+    keys = {"CASINO_SECRET_KEY": settings.SECRET_KEY, "CASINO_SIGNING_KEY": "5e" * 32}
+    return lambda url, **more: servers.environment(tmp_path, DATABASE_URL=url, **keys | more)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Stops time. `pass_` moves it on with the house up, and wakes the tables that fall due."""
+    state = SimpleNamespace(now=timezone.now())
+    monkeypatch.setattr(timezone, "now", lambda: state.now)
+
+    def jump(seconds, house_up=True):
+        if house_up:
+            pulse.beat()
+        state.now += timedelta(seconds=seconds)
+        if house_up:
+            Pulse.objects.filter(pk=Pulse.WEB).update(at=state.now)
+
+    def pass_(seconds, house_up=True):
+        jump(seconds, house_up)
+        for table in Table.objects.filter(due_at__lte=state.now):
+            locking.wake(table.pk)
+
+    state.jump, state.pass_ = jump, pass_
+    return state
+
+
+@pytest.fixture
+def stack_deck(monkeypatch):
+    """Deals the given cards in place of the sealed ones."""
+    return lambda cards: monkeypatch.setattr(decks, "for_dealing", lambda *_: iter(cards.split()))
+
+
+@pytest.fixture
+def signed_in():
+    def client_of(name):
+        client = Client()
+        client.force_login(cast.user(name), "django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return client_of
+
+
+@pytest.fixture
+def api():
+    """`api(name, "POST tables/1/sit/", body, key=...)` calls the API with that user's token."""
+    secrets = {}
+
+    def call(name, line, body=None, key=None):
+        if name and name not in secrets:
+            secrets[name] = tokens.issue(cast.user(name), "test")[1]
+        method, path = line.split()
+        headers = {"Authorization": f"Bearer {secrets[name]}"} if name else {}
+        headers |= {"Idempotency-Key": key} if key else {}
+        send = getattr(Client(headers=headers), method.lower())
+        as_json = {} if method == "GET" else {"content_type": "application/json"}
+        return send(f"/api/v1/{path}", body or {}, **as_json)
+
+    return call
