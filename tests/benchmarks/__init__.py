@@ -1,0 +1,1 @@
+"""`make bench` and `make load`. `docs/performance.md` gives the method and the figures."""

@@ -1,0 +1,50 @@
+"""Measure the house beside its peers, and write bench.json. Exits 1 if a target is missed."""
+
+import os
+import sys
+from argparse import ArgumentParser
+
+import django
+
+from .figures import publish
+
+NAMES = ("rules", "transfer", "settlement", "move", "growth", "pack")
+
+
+def main():
+    parser = ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}")
+    parser.add_argument("--runs", type=int, default=5, help="of each side")
+    parser.add_argument("--seconds", type=float, default=2, help="of a run; twice that for move")
+    parser.add_argument("--entries", type=int, default=1_000_000, help="for growth and pack")
+    args = parser.parse_args()
+    if unknown := set(args.names) - set(NAMES):
+        parser.error(f"there is no benchmark named {min(unknown)}")
+    if args.runs < 1 or args.seconds <= 0 or args.entries < 10_000:
+        parser.error("it needs a run, some time, and 10000 entries or more")
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.benchmarks.settings"
+    django.setup()
+    from . import growth, ledgers, moves, rules
+    from .house import throwaway_house
+
+    missed = False
+    with throwaway_house() as house:
+        benchmarks = {
+            "rules": lambda: rules.measure(args.runs, args.seconds),
+            "transfer": lambda: ledgers.transfer(args.runs, args.seconds),
+            "settlement": lambda: ledgers.settlement(args.runs, args.seconds),
+            "move": lambda: moves.measure(house, args.runs, 2 * args.seconds),
+            "growth": lambda: growth.everyday(house, args.runs, args.entries),
+            "pack": lambda: growth.pack(house, args.entries),
+        }
+        for name in dict.fromkeys(args.names or NAMES):
+            house.use("house")
+            figure = benchmarks[name]()
+            publish("bench.json", name, figure)
+            missed |= not figure["met"]
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

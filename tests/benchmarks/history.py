@@ -1,0 +1,213 @@
+"""Fills a PostgreSQL house with a long past, quickly, as books that verify.
+
+The real rules play each round and the real ledger posts its transfers, a few hundred rounds at a
+time. Only the tables' own bookkeeping is passed over: a round's rows are copied in as it ended.
+"""
+
+import json
+from contextlib import contextmanager
+from itertools import cycle, islice
+from random import Random
+
+from django.contrib.auth.models import Group
+from django.db import connection, transaction
+from django.db.models import JSONField, Max
+
+from games.floor import chips, decks, setup
+from games.models import Deck, Round, Step, Table, Wager
+from games.rules.engine.play import Play
+from games.rules.fairness import sealing
+from games.rules.tally import tally
+from ledger import accounts, books
+from ledger.books import Posting
+from ledger.models import Account, Entry, User
+from ledger.roles import Role
+from tests.support import cast
+
+from .policy import FLOOR, ordinary_move
+
+FUNDS = 100_000_000
+STACK = 20_000
+# A party buys in, plays this many rounds, and cashes out.
+SITTING = 10
+BATCH = 2000
+
+
+def enrol(count, prefix):
+    """Players with money in their wallets, and no passwords."""
+    players = User.objects.bulk_create(
+        User(username=f"{prefix}{number}", password="!") for number in range(count)
+    )
+    Group.objects.get(name=Role.PLAYER).user_set.add(*players)
+    Account.objects.bulk_create(
+        Account(name=accounts.wallet(p.pk), kind="wallet", player=p) for p in players
+    )
+    cashier = cast.user("cashier").pk
+    deposits = [
+        Posting(cast.key(), "deposit", accounts.CAGE, accounts.wallet(p.pk), FUNDS, p.pk, cashier)
+        for p in players
+    ]
+    for start in range(0, count, BATCH):
+        books.post(deposits[start : start + BATCH])
+    return players
+
+
+def fill(players, *, entries=0, rounds=0, seats=5, floor=FLOOR):
+    """Play until the house has this many entries and rounds. The first player never rests."""
+    past = _Past(floor)
+    regular, others = players[0], cycle(players[1:])
+    tables = cycle(past.tables)
+    entries, rounds = entries - Entry.objects.count(), rounds - Round.objects.count()
+    with _without_foreign_key_checks():
+        while past.entries < entries or past.rounds < rounds:
+            past.sitting(next(tables), [regular, *islice(others, seats - 1)])
+            if len(past.postings) >= BATCH:
+                past.write()
+        past.write()
+    Table.objects.bulk_update(past.tables, ["deck_number"])
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT setval('games_round_id_seq', %s)", [past.last_round or 1])
+        # As a house that grew over months would long since have done.
+        cursor.execute("VACUUM ANALYZE")
+        cursor.execute("CHECKPOINT")
+
+
+@contextmanager
+def _without_foreign_key_checks():
+    with connection.cursor() as cursor:
+        cursor.execute("SET session_replication_role = replica")
+        yield
+        cursor.execute("RESET session_replication_role")
+
+
+class _Past:
+    def __init__(self, floor):
+        self.luck, self.dealer = Random(1), cast.user("dealer")
+        self.tables = [
+            setup.create_table(self.dealer, game, {"name": f"Old {game}", "terms": terms})
+            for game, terms in floor
+        ]
+        self.last_round = Round.objects.aggregate(last=Max("pk", default=0))["last"]
+        self.entries = self.rounds = 0
+        self.postings, self.seats = [], []
+        self.rows = {Deck: [], Round: [], Step: [], Wager: []}
+
+    def sitting(self, table, party):
+        rules, stacks = table.rules, dict.fromkeys(range(1, len(party) + 1), STACK)
+        for player in party:
+            name = accounts.seat(table.pk, player.pk)
+            self.seats.append(Account(name=name, kind="seat", player=player, table_id=table.pk))
+            self._carry("buy_in", accounts.wallet(player.pk), name, STACK, table, player)
+        for _ in range(SITTING):
+            if min(stacks.values()) >= rules.least_stack:
+                stacks = self._round(table, rules, party, stacks)
+        for player, stack in zip(party, stacks.values(), strict=True):
+            route = accounts.seat(table.pk, player.pk), accounts.wallet(player.pk)
+            if stack:
+                self._carry("cash_out", *route, stack, table, player)
+
+    def write(self):
+        if not self.postings:
+            return
+        with transaction.atomic():
+            Account.objects.bulk_create(self.seats, ignore_conflicts=True)
+            at = books.post(self.postings).at
+            for model, rows in self.rows.items():
+                _copy(model, rows, at)
+                rows.clear()
+        self.postings, self.seats = [], []
+
+    def _carry(self, kind, source, destination, amount, table, player):
+        self._post(
+            [Posting(cast.key(), kind, source, destination, amount, player.pk, table_id=table.pk)]
+        )
+
+    def _post(self, postings):
+        self.postings += postings
+        self.entries += 2 * len(postings)
+
+    def _round(self, table, rules, party, stacks):
+        self.rounds += 1
+        self.last_round += 1
+        table.deck_number += 1
+        cards, commitment = self._seal(table, rules)
+        sets = rules.sets_in_play(len(party))
+        button = table.deck_number % len(party) + 1 if rules.is_poker else None
+        order = decks.in_dealing_order(cards, sets, commitment, {})
+        play = Play(rules, stacks, [card.card for card in order], button)
+        self._play_out(play)
+        players = {seat: player.pk for seat, player in enumerate(party, 1)}
+        public = [part for part, _ in play.felt.events]
+        self._post(chips.postings(table.pk, self.last_round, players, enumerate(public)))
+        self.rows[Wager] += [
+            {"round": self.last_round, "player": players[seat], "seat": seat, **row._asdict()}
+            for seat, row in tally(public).items()
+        ]
+        self.rows[Round].append(
+            {
+                "id": self.last_round,
+                "table": table.pk,
+                "number": table.deck_number,
+                "status": "finished",
+                "game": table.game,
+                "game_version": rules.version,
+                "terms": table.terms,
+                "clocks": {"bet": table.bet_seconds, "decide": table.decide_seconds},
+                "seats": [
+                    {"seat": seat, "stack": stacks[seat], "player": p.pk, "name": p.username}
+                    for seat, p in enumerate(party, 1)
+                ],
+                "button": button,
+                "commitment": commitment,
+                "cuts": {},
+                "set_aside": [card._asdict() for card in cards if card.set > sets],
+                "dealer": self.dealer.pk,
+                "house": play.felt.house,
+                "commission": play.felt.commission,
+            }
+        )
+        return play.felt.stacks
+
+    def _seal(self, table, rules):
+        salts = self.luck.randbytes(sum(map(len, rules.sets)) * sealing.SALT_BYTES)
+        cards = sealing.seal(type(rules), self.luck.shuffle, salts)
+        hashes = [card.hash(table.pk, table.deck_number) for card in cards]
+        self.rows[Deck].append(
+            {
+                "table": table.pk,
+                "number": table.deck_number,
+                "hashes": bytes.fromhex("".join(hashes)),
+                "cards": " ".join(f"{card.card}{card.set}" for card in cards),
+                "salts": salts,
+            }
+        )
+        return cards, sealing.commitment(hashes)
+
+    def _play_out(self, play):
+        felt = play.felt
+        steps = [{"prompt": None, "move": None, "by": "dealer", "events": list(felt.events)}]
+        while not play.finished:
+            prompt, told = next(iter(felt.prompts.values())), len(felt.events)
+            move = play.move({"seat": prompt["seat"], **ordinary_move(prompt, self.luck)})
+            made = {"prompt": prompt["id"], "move": move.for_record(), "by": "player"}
+            steps.append(made | {"events": felt.events[told:]})
+        self.rows[Step] += [
+            {"round": self.last_round, "number": number, **step}
+            for number, step in enumerate(steps)
+        ]
+
+
+def _copy(model, rows, at):
+    """Every time column of the rows is set to `at`."""
+    if not rows:
+        return
+    given = [model._meta.get_field(name) for name in rows[0]]
+    times = [f for f in model._meta.fields if f.get_internal_type() == "DateTimeField"]
+    columns = ", ".join(f'"{field.column}"' for field in given + times)
+    as_json = [isinstance(field, JSONField) for field in given]
+    statement = f"COPY {model._meta.db_table} ({columns}) FROM STDIN"
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        for row in rows:
+            pairs = zip(row.values(), as_json, strict=True)
+            cells = [json.dumps(v) if encode and v is not None else v for v, encode in pairs]
+            copy.write_row(cells + [at] * len(times))

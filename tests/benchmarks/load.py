@@ -1,0 +1,53 @@
+"""Fill a room on the production processes, and write load.json. Exits 1 if a target is missed."""
+
+import os
+import resource
+import sys
+from argparse import ArgumentParser
+
+import django
+
+from .figures import publish
+
+NAMES = ("room", "export", "ramp")
+
+
+def main():
+    parser = ArgumentParser(prog="make load ARGS=", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}")
+    parser.add_argument("--players", type=int, default=1000, help="five to a table")
+    parser.add_argument("--seconds", type=float, default=300, help="of room, and of export")
+    parser.add_argument("--entries", type=int, default=1_000_000, help="that export exports")
+    parser.add_argument("--step", type=int, default=500, help="players that ramp adds at a time")
+    parser.add_argument("--step-seconds", type=float, default=40)
+    parser.add_argument("--most", type=int, default=4000, help="players at which ramp gives up")
+    args = parser.parse_args()
+    if unknown := set(args.names) - set(NAMES):
+        parser.error(f"there is no scenario named {min(unknown)}")
+    if any(count < 5 or count % 5 for count in (args.players, args.step, args.most)):
+        parser.error("players come in fives")
+
+    # Each player holds a few connections, at both ends.
+    _, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (ceiling, ceiling))
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    django.setup()
+    from .house import throwaway_house
+    from .room import scenarios
+
+    options = {
+        "room": (args.seconds,),
+        "export": (args.seconds, args.entries),
+        "ramp": (args.step_seconds, args.step, args.most),
+    }
+    missed = False
+    for name in args.names or NAMES:
+        with throwaway_house() as house:
+            figure = getattr(scenarios, name)(house, args.players, *options[name])
+        publish("load.json", name, figure)
+        missed |= not figure["met"]
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""A room of players on the production processes, for `make load`."""

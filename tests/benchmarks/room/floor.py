@@ -1,0 +1,116 @@
+"""Opens tables, lets players in, and measures a stretch of their play."""
+
+import asyncio
+import gc
+import json
+import time
+from collections import Counter
+from contextlib import asynccontextmanager
+from random import Random
+
+from tests.support import cast
+
+from .. import history
+from ..client import Client
+from ..figures import spread_ms
+from ..policy import FLOOR
+from . import meter
+from .player import Notes, Player
+
+SEATS = 5
+# Shorter than a table's usual 15 and 25, so that turns left to time out slow the room less.
+CLOCK_SECONDS = 10
+ARRIVALS_A_SECOND = 50
+# From the last arrival to the first measurement, and from the last to counting what was seen.
+SETTLE_SECONDS, GRACE_SECONDS = 10, 2
+SAMPLE_SECONDS = 5
+
+
+class Floor:
+    def __init__(self, processes, players):
+        self.processes, self.notes, self.luck = processes, Notes(), Random(1)
+        self.players, self.admitted = [], 0
+        self._errors_reported = Counter()
+        users = history.enrol(players, "guest")
+        for number in range(players // SEATS):
+            game, terms = FLOOR[number % len(FLOOR)]
+            clocks = {"bet_seconds": CLOCK_SECONDS, "decide_seconds": CLOCK_SECONDS}
+            table = cast.Scene(game, terms=terms, pace="auto", **clocks)
+            party = []
+            for user in users[number * SEATS : (number + 1) * SEATS]:
+                client = Client(processes["web"].port, user)
+                party.append(Player(client, table.id, party, self.notes, self.luck))
+            self.players += party
+
+    @asynccontextmanager
+    async def open(self):
+        # A pause of the generator would be counted against the house.
+        gc.disable()
+        try:
+            async with asyncio.TaskGroup() as self._tasks:
+                yield
+                for task in asyncio.all_tasks() - {asyncio.current_task()}:
+                    task.cancel()
+        finally:
+            gc.enable()
+            for player in self.players:
+                player.client.close()
+
+    async def admit(self, total):
+        """Let players in until there are this many."""
+        arrivals = self.players[self.admitted : total]
+        for place, player in enumerate(arrivals):
+            self._tasks.create_task(player.play(self._tasks, place / ARRIVALS_A_SECOND))
+        self.admitted = total
+        await asyncio.sleep(len(arrivals) / ARRIVALS_A_SECOND + SETTLE_SECONDS)
+
+    async def watch(self, until):
+        """The figures of play from now until that coroutine ends."""
+        ending, requests = asyncio.ensure_future(until), self.notes.requests
+        readings = [meter.read(self.processes)]
+        while not ending.done():
+            await asyncio.wait([ending], timeout=SAMPLE_SECONDS)
+            readings.append(meter.read(self.processes))
+        ending.result()
+        requests = self.notes.requests - requests
+        await asyncio.sleep(GRACE_SECONDS)
+        start, end = readings[0].at, readings[-1].at
+
+        def within(notes):
+            return [note for note in notes if start <= note[0] < end]
+
+        delays = [_delay(*move) for move in within(self.notes.moves)]
+        megabytes = [round(reading.megabytes) for reading in readings]
+        return {
+            "players": self.admitted,
+            "seconds": round(end - start),
+            "moves_a_second": round(len(delays) / (end - start), 1),
+            "requests_a_second": round(requests / (end - start), 1),
+            "errors": self._new_errors(),
+            "move_seen_ms": spread_ms(delays),
+            "timeout_late_ms": spread_ms(late for _, late in within(self.notes.timeouts)),
+            "deal_late_ms": spread_ms(late for _, late in within(self.notes.deals)),
+            "memory_mb": {
+                "start": megabytes[0],
+                "middle": megabytes[len(megabytes) // 2],
+                "end": megabytes[-1],
+                "peak": max(megabytes),
+            },
+            "cores_used": meter.cores_used(readings[0], readings[-1]),
+        }
+
+    def _new_errors(self):
+        """What players met, and what any process logged as worse than information."""
+        errors = self.notes.errors.copy()
+        for name in meter.OURS:
+            for line in self.processes[name].output().splitlines():
+                if line.startswith("{") and '"level": "INFO"' not in line:
+                    errors[f"{name}: {json.loads(line)['message'][:80]}"] += 1
+        new, self._errors_reported = errors - self._errors_reported, errors
+        return dict(new)
+
+
+def _delay(sent, mover, version):
+    """Until the last of the other seats saw the move. One that never did is still waiting."""
+    others = [player for player in mover.neighbours if player is not mover]
+    return max(player.saw(version) or time.time() for player in others) - sent

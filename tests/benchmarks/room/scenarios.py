@@ -1,0 +1,92 @@
+"""What `make load` puts a house through, and the targets that it is held to."""
+
+import asyncio
+import time
+
+import uvloop
+
+from tests.support import cast
+
+from ..client import Client
+from ..growth import give_a_past
+from .floor import Floor
+
+P99_MS, MEMORY_MB = 250, 1000
+# Memory is flat if the second half of the run adds no more than this share.
+FLAT = 0.02
+LATENCIES = ("move_seen_ms", "timeout_late_ms", "deal_late_ms")
+
+
+def room(house, players, seconds):
+    with house.serving() as processes:
+        figure = _play(Floor(processes, players), lambda: asyncio.sleep(seconds))
+    return _judged(figure, house, P99_MS)
+
+
+def export(house, players, seconds, entries):
+    """An auditor asks for a pack of everything, and again whenever one is ready."""
+    give_a_past(entries)
+    took = []
+
+    async def audit():
+        end = time.monotonic() + seconds
+        # Until the time is up, but never before one export has been seen through.
+        asked, made = time.monotonic(), None
+        while time.monotonic() < end or not took:
+            if made is None:
+                asked = time.monotonic()
+                made = await auditor.call("POST exports/", {"export": "pack"})
+            await asyncio.sleep(1)
+            status = (await auditor.call(f"GET exports/{made['id']}/"))["status"]
+            if status == "ready":
+                took.append(round(time.monotonic() - asked))
+                made = None
+            elif status == "failed" or time.monotonic() - asked > 3600:
+                raise RuntimeError(f"the export is {status}")
+        auditor.close()
+
+    with house.serving() as processes:
+        auditor = Client(processes["web"].port, cast.user("auditor"))
+        figure = _play(Floor(processes, players), audit)
+    return _judged(figure | {"entries": entries, "export_seconds": took}, house, 2 * P99_MS)
+
+
+def ramp(house, players, seconds, step, most):
+    """Add players, a step at a time, until there are errors or the latencies are missed."""
+
+    async def climb(floor):
+        steps = []
+        async with floor.open():
+            for total in range(players, most + 1, step):
+                await floor.admit(total)
+                steps.append(await floor.watch(asyncio.sleep(seconds)))
+                print(steps[-1], flush=True)
+                if not _keeps_up(steps[-1], P99_MS):
+                    return steps, total
+        return steps, None
+
+    with house.serving() as processes:
+        steps, broke_at = uvloop.run(climb(Floor(processes, most)))
+    books = house.verify()
+    # It is meant to break. The target is that the books survive it.
+    return {"broke_at": broke_at, "steps": steps, "books": books, "met": books["sound"]}
+
+
+def _play(floor, until):
+    async def run():
+        async with floor.open():
+            await floor.admit(len(floor.players))
+            return await floor.watch(until())
+
+    return uvloop.run(run())
+
+
+def _keeps_up(figure, p99_ms):
+    p99s = [figure[name]["p99"] for name in LATENCIES]
+    return not figure["errors"] and all(p99 is not None and p99 < p99_ms for p99 in p99s)
+
+
+def _judged(figure, house, p99_ms):
+    books, memory = house.verify(), figure["memory_mb"]
+    fits = memory["peak"] < MEMORY_MB and memory["end"] <= (1 + FLAT) * memory["middle"]
+    return figure | {"books": books, "met": _keeps_up(figure, p99_ms) and fits and books["sound"]}
