@@ -7,12 +7,12 @@ three times as long.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import connection, transaction
-from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
+from . import sql
 from .accounts import kind_of
 from .chain import Link, utc_text
 from .models import Account, Transfer
@@ -71,18 +71,18 @@ def post(postings: Sequence[Posting]) -> Posted:
         _check(posting)
     if not postings or len({posting.key for posting in postings}) < len(postings):
         raise ValueError("a batch needs at least one posting, and each needs a key of its own")
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        locked = _lock(cursor, {name for p in postings for name in (p.source, p.destination)})
+    with transaction.atomic(savepoint=False):
+        locked = _lock({name for p in postings for name in (p.source, p.destination)})
         # Stamped after locking and never backwards, so that time and sequence agree.
         now_us = (timezone.now() - _EPOCH) // _MICROSECOND
         stamp_us = max(now_us, *[account.stamp_us for account in locked.values()])
         at = _EPOCH + stamp_us * _MICROSECOND
-        new_ids = _insert_transfers(cursor, postings, locked, at)
+        new_ids = _insert_transfers(postings, locked, at)
         ids = [new_ids.get(p.key) or _first_result(p) for p in postings]
         if new_ids:
             new = [(new_ids[p.key], p) for p in postings if p.key in new_ids]
-            _insert_entries(cursor, new, locked, at)
-            _save(cursor, locked, stamp_us)
+            _insert_entries(new, locked, at)
+            _save(locked, stamp_us)
     return Posted(ids, at, {name: account.balance for name, account in locked.items()})
 
 
@@ -113,32 +113,24 @@ def _check(posting: Posting) -> None:
         raise ValueError(f"not a transfer: {posting}")
 
 
-def _execute(cursor: CursorWrapper, sql: str, rows: Sequence[Sequence[Any]]) -> None:
-    marks = f"({', '.join(['%s'] * len(rows[0]))})"
-    cursor.execute(sql.format(", ".join([marks] * len(rows))), [v for row in rows for v in row])
-
-
-def _lock(cursor: CursorWrapper, names: set[str]) -> dict[str, _Locked]:
-    # In id order, so that two batches cannot deadlock. SQLite's transaction is its lock.
-    lock = " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
-    _execute(
-        cursor,
+def _lock(names: set[str]) -> dict[str, _Locked]:
+    # In id order, so that two batches cannot deadlock.
+    rows = sql.run_for_rows(
         "SELECT name, id, balance, sequence, head, stamp_us FROM ledger_account"
-        " WHERE name IN {} ORDER BY id" + lock,
-        [list(names)],
+        " WHERE name IN ({}) ORDER BY id" + sql.for_update(),
+        [(name,) for name in names],
     )
-    locked = {name: _Locked(*row) for name, *row in cursor.fetchall()}
+    locked = {name: _Locked(*row) for name, *row in rows}
     if unknown := names - locked.keys():
         raise Account.DoesNotExist(f"no account is named {min(unknown)}")
     return locked
 
 
 def _insert_transfers(
-    cursor: CursorWrapper, postings: Sequence[Posting], locked: dict[str, _Locked], at: datetime
+    postings: Sequence[Posting], locked: dict[str, _Locked], at: datetime
 ) -> dict[str, int]:
     stored_at = connection.ops.adapt_datetimefield_value(at)
-    _execute(
-        cursor,
+    made = sql.run_for_rows(
         "INSERT INTO ledger_transfer (at, key, kind, source_id, destination_id, amount,"
         " player_id, actor_id, reason, table_id, round_id) VALUES {}"
         " ON CONFLICT (key) DO NOTHING RETURNING key, id",
@@ -147,11 +139,11 @@ def _insert_transfers(
             for p in postings
         ],
     )
-    return dict(cursor.fetchall())
+    return dict(made)
 
 
 def _insert_entries(
-    cursor: CursorWrapper, new: list[tuple[int, Posting]], locked: dict[str, _Locked], at: datetime
+    new: list[tuple[int, Posting]], locked: dict[str, _Locked], at: datetime
 ) -> None:
     stored_at, text_at = connection.ops.adapt_datetimefield_value(at), utc_text(at)
     rows = []
@@ -172,17 +164,15 @@ def _insert_entries(
             place = (account.sequence, amount, account.balance, transfer_id)
             account.head = Link(name, *place, p.key, p.kind, other, *about).hash_after(account.head)
             rows.append((account.id, *place, stored_at, account.head))
-    _execute(
-        cursor,
+    sql.run_for_rows(
         "INSERT INTO ledger_entry (account_id, sequence, amount, balance_after, transfer_id, at,"
         " hash) VALUES {}",
         rows,
     )
 
 
-def _save(cursor: CursorWrapper, locked: dict[str, _Locked], stamp_us: int) -> None:
-    _execute(
-        cursor,
+def _save(locked: dict[str, _Locked], stamp_us: int) -> None:
+    sql.run_for_rows(
         "UPDATE ledger_account SET balance = v.column2, sequence = v.column3, head = v.column4,"
         " stamp_us = v.column5 FROM (VALUES {}) AS v WHERE id = v.column1",
         [(a.id, a.balance, a.sequence, a.head, stamp_us) for a in locked.values()],

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -59,6 +60,11 @@ class Operation:
     status: int
     keyed: bool
 
+    @cached_property
+    def _form(self) -> Serializer | None:
+        """One serves every request: validating leaves it unchanged, and making it is slow."""
+        return self.takes() if self.takes else None
+
     def __call__(self, request: Request, **route: Any) -> HttpResponseBase:
         if not isinstance(self.roles, str):
             _admit(request, self.roles)
@@ -70,12 +76,9 @@ class Operation:
                 " the same each time that you send this request.",
             )
         data = {}
-        if self.takes:
-            form = self.takes(
-                data=request.query_params if request.method == "GET" else request.data
-            )
-            form.is_valid(raise_exception=True)
-            data = form.validated_data
+        if self._form is not None:
+            sent = request.query_params if request.method == "GET" else request.data
+            data = self._form.run_validation(sent)
         result = self.handler(Call(request=request, user=request.user, data=data, key=key), **route)
         return result if isinstance(result, HttpResponseBase) else Response(result, self.status)
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from functools import lru_cache
 from random import Random, SystemRandom
+
+from ledger import sql
 
 from ..models import Deck, Round
 from ..rules.engine.cards import Card
@@ -28,14 +31,15 @@ def seal_next(state: TableState) -> None:
     cards = shuffled(type(state.rules))
     hashes = [card.hash(table.pk, table.deck_number) for card in cards]
     table.commitment = sealing.commitment(hashes)
-    Deck.objects.create(
-        table=table,
-        number=table.deck_number,
-        sealed_at=state.now,
-        hashes=bytes.fromhex("".join(hashes)),
-        cards=" ".join(f"{card.card}{card.set}" for card in cards),
-        salts=bytes.fromhex("".join(card.salt for card in cards)),
-    )
+    deck = {
+        "table": table.pk,
+        "number": table.deck_number,
+        "sealed_at": state.now,
+        "hashes": bytes.fromhex("".join(hashes)),
+        "cards": " ".join(f"{card.card}{card.set}" for card in cards),
+        "salts": bytes.fromhex("".join(card.salt for card in cards)),
+    }
+    sql.insert(Deck, [deck])
 
 
 def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
@@ -43,7 +47,14 @@ def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
 
 
 def load(table_id: int, number: int) -> list[Sealed]:
-    return open_deck(*Deck.objects.values_list("cards", "salts").get(table=table_id, number=number))
+    return open_deck(*_secrets(table_id, number))
+
+
+def _secrets(table_id: int, number: int) -> tuple[str, bytes]:
+    read = "SELECT cards, salts FROM games_deck WHERE table_id = %s AND number = %s"
+    for cards, salts in sql.run(read, [table_id, number]):
+        return cards, bytes(salts)
+    raise Deck.DoesNotExist
 
 
 def split_hashes(hashes: bytes | memoryview) -> list[str]:
@@ -64,7 +75,15 @@ def in_dealing_order(
 
 def for_dealing(round_: Round, rules: Game) -> Iterator[Card]:
     """Nothing is read or cut until the first card is drawn, so cuts may arrive until then."""
-    cards = load(round_.table_id, round_.number)
+    cards, salts = _secrets(round_.table_id, round_.number)
     sets = rules.sets_in_play(len(round_.seats))
-    for card in in_dealing_order(cards, sets, round_.commitment, round_.cuts):
-        yield card.card
+    yield from _cut(cards, salts, sets, round_.commitment, tuple(round_.cuts.items()))
+
+
+@lru_cache(maxsize=1024)
+def _cut(
+    cards: str, salts: bytes, sets: int, commitment: str, cuts: tuple[tuple[str, str], ...]
+) -> tuple[Card, ...]:
+    """Every move replays its round. All that decides the order is in the key, so none is stale."""
+    order = in_dealing_order(open_deck(cards, salts), sets, commitment, dict(cuts))
+    return tuple(card.card for card in order)

@@ -3,12 +3,11 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 from django.utils import timezone
 
-from ledger import books, oversight
+from ledger import books, oversight, sql
 from ledger.refusals import Refusal
 
 from ..models import Round, Table
@@ -88,8 +87,7 @@ def _pause(table_id: int, fault: str) -> None:
 def _lock(table_id: int) -> Locked:
     # A statement of its own: rows joined to a locking read can be older than the lock.
     if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1 FROM games_table WHERE id = %s FOR NO KEY UPDATE", [table_id])
+        sql.run("SELECT 1 FROM games_table WHERE id = %s FOR NO KEY UPDATE", [table_id])
     return Locked(table_id)
 
 
@@ -108,8 +106,7 @@ def _commit(state: Locked) -> None:
     changed = state.touched or bool(state.postings) or any(state.changes())
     table.version += changed
     for row, names in state.changes():
-        values: dict[str, Any] = {name: getattr(row, name) for name in names}
-        type(row)._default_manager.filter(pk=row.pk).update(**values)
+        sql.update(row, names)
     state.views = Views(state)
     if changed:
         due_at = table.due_at if table.due_at != was_due else None

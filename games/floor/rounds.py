@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from ledger import accounts
+from ledger import accounts, sql
 from ledger.books import Posting
 
 from ..models import Round, Seat, Step, VoidRequest, Wager
@@ -101,10 +101,12 @@ def write_up(state: TableState, ended: Round, settled_at: datetime) -> None:
     ended.ended_at = settled_at
     totals = tally((public for public, _ in state.events), void=ended.status == Round.Status.VOID)
     players = ended.players
-    Wager.objects.bulk_create(
-        Wager(round=ended, player_id=players[seat], seat=seat, ended_at=settled_at, **row._asdict())
+    wagers = [
+        {"round": ended.pk, "player": players[seat], "seat": seat, "ended_at": settled_at}
+        | row._asdict()
         for seat, row in totals.items()
-    )
+    ]
+    sql.insert(Wager, wagers)
     waiting = ended.void_requests.filter(status=VoidRequest.Status.PENDING)
     waiting.update(status=VoidRequest.Status.LAPSED, decided_at=settled_at)
 
@@ -145,7 +147,8 @@ def _record(
 ) -> None:
     stored = sum(len(step.events) for step in state.steps)
     step = Played(prompt, move, by, play.felt.events[stored:])
-    Step.objects.create(round=live, number=len(state.steps), at=state.now, **step._asdict())
+    place = {"round": live.pk, "number": len(state.steps), "at": state.now}
+    sql.insert(Step, [place | step._asdict()])
     state.steps.append(step)
     state.touched = True
     public = [part for part, _ in step.events]

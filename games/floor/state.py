@@ -1,5 +1,6 @@
 """A table as loaded at one moment, and the changes made to it since."""
 
+import json
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
@@ -8,15 +9,35 @@ from typing import Any, NamedTuple, TypeVar
 from django.db import models
 from django.utils import timezone
 
+from ledger import sql
 from ledger.books import Posting
+from ledger.models import User
 from ledger.refusals import Missing, Refusal
 
-from ..models import Round, Seat, Step, Table
+from ..models import Round, Seat, Table
 from ..rules.engine.felt import Event
 from ..rules.engine.game import Game
 from ..rules.engine.play import Play
 
 Row = TypeVar("Row", bound=models.Model)
+
+_TABLE, _ROUND, _SEAT = sql.Columns(Table, "t"), sql.Columns(Round, "r"), sql.Columns(Seat, "s")
+_DEALER = sql.Columns(User, "d", "username")
+_STANDING = "is_active", "suspended", "break_until", "excluded_until"
+_PLAYER = sql.Columns(User, "p", "username", "is_practice", *_STANDING)
+_LOAD_TABLE = (
+    f"SELECT {_TABLE}, {_DEALER}, {_ROUND} FROM games_table t"
+    " LEFT JOIN ledger_user d ON d.id = t.dealer_id LEFT JOIN games_round r ON r.id = t.round_id"
+    " WHERE t.id = %s"
+)
+_LOAD_SEATS = (
+    f"SELECT {_SEAT}, {_PLAYER}, a.balance FROM games_seat s"
+    " JOIN ledger_user p ON p.id = s.player_id JOIN ledger_account a ON a.id = s.account_id"
+    " WHERE s.table_id = %s AND s.left_at IS NULL ORDER BY s.number"
+)
+_LOAD_STEPS = (
+    'SELECT prompt, move, "by", events FROM games_step WHERE round_id = %s ORDER BY number'
+)
 
 
 class Played(NamedTuple):
@@ -29,23 +50,37 @@ class Played(NamedTuple):
 
 
 def load_steps(round_id: int) -> list[Played]:
-    rows = Step.objects.filter(round=round_id).order_by("number").values_list(*Played._fields)
-    return [Played(*row[:3], [(public, private) for public, private in row[3]]) for row in rows]
+    return [
+        Played(prompt, move and json.loads(move), by, list(map(tuple, json.loads(events))))
+        for prompt, move, by, events in sql.run(_LOAD_STEPS, [round_id])
+    ]
+
+
+def _load_table(table_id: int) -> Table:
+    for row in map(list, sql.run(_LOAD_TABLE, [table_id])):
+        table, dealer = _TABLE.take(row), _DEALER.take(row)
+        if table.dealer_id:
+            table.dealer = dealer
+        if table.round_id:
+            table.round = _ROUND.take(row)
+        return table
+    raise Missing("table")
 
 
 class TableState:
     def __init__(self, table_id: int) -> None:
         self.now: datetime = timezone.now()
         self._before: list[tuple[models.Model, dict[str, Any]]] = []
-        table = Table.objects.select_related("dealer", "round").filter(pk=table_id).first()
-        if table is None:
-            raise Missing("table")
-        self.table = self.track(table)
-        self.round: Round | None = table.round and self.track(table.round)
-        seats = table.seats.filter(left_at=None).select_related("player", "account")
-        self.seats = [self.track(seat) for seat in seats.order_by("number")]
+        self.table = self.track(_load_table(table_id))
+        self.round: Round | None = self.table.round and self.track(self.table.round)
+        self.seats: list[Seat] = []
         # By player id, counting the postings that wait.
-        self.stacks = {seat.player_id: seat.account.balance for seat in self.seats}
+        self.stacks: dict[int, int] = {}
+        for row in map(list, sql.run(_LOAD_SEATS, [table_id])):
+            seat = _SEAT.take(row)
+            seat.player = _PLAYER.take(row)
+            (self.stacks[seat.player_id],) = row
+            self.seats.append(self.track(seat))
         self.steps = load_steps(self.round.pk) if self.round else []
         self.play: Play | None = None
         # Posted together at the end, so that a transaction takes its account locks only once.
@@ -98,5 +133,7 @@ class TableState:
     def changes(self) -> Iterator[tuple[models.Model, list[str]]]:
         for row, before in self._before:
             now = vars(row)
+            if now == before:
+                continue
             if names := [name for name, value in before.items() if now[name] != value]:
                 yield row, names
