@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import signal
+import threading
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -15,8 +17,9 @@ _django: Any = get_wsgi_application()
 from games.live.hub import Hub  # noqa: E402
 from games.live.sockets import Receive, Send, serve_socket  # noqa: E402
 
+from . import heartbeat, metrics  # noqa: E402
 from .checks import require_fit_database  # noqa: E402
-from .heartbeat import Heartbeat  # noqa: E402
+from .chores import Chore  # noqa: E402
 
 # Django's own ASGI handler starts a thread and a database connection for each request.
 _http: Any = WSGIMiddleware(_django, workers=settings.CASINO_THREADS)
@@ -39,10 +42,35 @@ async def _lifespan(receive: Receive, send: Send) -> None:
     except ImproperlyConfigured as error:
         await send({"type": "lifespan.startup.failed", "message": str(error)})
         return
-    heartbeat = Heartbeat()
-    heartbeat.start()
+    loop = asyncio.get_running_loop()
+    chores = heartbeat.start(lambda: asyncio.run_coroutine_threadsafe(_queue(), loop).result())
+    _stop_on_signal(chores)
+    metrics.start_sharing()
     async with _hub.running():
         await send({"type": "lifespan.startup.complete"})
         await receive()
-        heartbeat.stopping.set()
+        _stop(chores)
     await send({"type": "lifespan.shutdown.complete"})
+
+
+async def _queue() -> None:
+    """Goes the way of a request: through the event loop, to one of Django's threads."""
+    await asyncio.get_running_loop().run_in_executor(_http.executor, lambda: None)
+
+
+def _stop(chores: list[Chore]) -> None:
+    for chore in chores:
+        chore.stopping.set()
+
+
+def _stop_on_signal(chores: list[Chore]) -> None:
+    """Uvicorn stops listening at the signal, but tells us only when the last request ends."""
+    uvicorns = signal.getsignal(signal.SIGTERM)
+    if callable(uvicorns) and threading.current_thread() is threading.main_thread():
+
+        def handle(number: int, frame: Any) -> None:
+            _stop(chores)
+            uvicorns(number, frame)
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, handle)

@@ -6,6 +6,7 @@ from typing import Any
 from celery import Celery, signals
 from django.conf import settings
 from django.db import close_old_connections
+from kombu import Connection
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
@@ -17,16 +18,31 @@ def _every(seconds: int, task: str) -> dict[str, Any]:
     return {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 3)}}
 
 
+class _Impatient(Connection):
+    """Tries Redis again each second. Workers and beat have no setting for this, and by default
+    wait longer after each failure, up to 30 seconds, while tables stand."""
+
+    def ensure_connection(self, *args: Any, **options: Any) -> Any:
+        each_second: dict[str, Any] = {"interval_start": 1, "interval_step": 1, "interval_max": 1}
+        return super().ensure_connection(*args, **each_second | options)
+
+
+_REDIS_OPTIONS = {
+    # Publishing has no time-out of its own, and a request must not wait on Redis.
+    "socket_timeout": 2,
+    "socket_connect_timeout": 0.5,
+    "max_retries": 0,
+    # A worker would listen for up to 50 seconds to a Redis that vanished without a word.
+    "health_check_interval": 3,
+    # Otherwise a killed worker's wake-ups come back an hour later. The sweep replaces them.
+    "ack_emulation": False,
+}
+
 app = Celery("casino", set_as_current=True)
 app.set_default()
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://localhost/",
-    broker_transport_options=(
-        # Publishing has no time-out of its own, and a request must not wait on Redis.
-        {"socket_timeout": 2, "socket_connect_timeout": 0.5, "max_retries": 0}
-        if settings.REDIS_URL
-        else {"polling_interval": 0.05}
-    ),
+    broker_transport_options=_REDIS_OPTIONS if settings.REDIS_URL else {"polling_interval": 0.05},
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     task_publish_retry=False,
@@ -49,6 +65,8 @@ app.conf.update(
     # Without this, Celery opens a new database connection for every task.
     CELERY_DB_REUSE_MAX=10_000,
 )
+amqp: Any = app.amqp
+amqp.Connection = _Impatient
 app.autodiscover_tasks(["games"])
 
 

@@ -22,10 +22,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "keepalives_interval": 2,
         "keepalives_count": 3,
         "tcp_user_timeout": 10_000,
-        # A process that freezes in mid-move must not keep its table's lock.
-        "options": "-c idle_in_transaction_session_timeout=5s",
+        # How the pulse tells the house's own transactions from an administrator's.
+        "application_name": "feltbook",
     },
 }
+# A process that freezes in mid-move must not keep its table's lock. Its other threads give up
+# waiting sooner than that, or each would be handed the lock in turn and keep it as long again.
+_TIME_OUTS = "-c idle_in_transaction_session_timeout=5s -c lock_timeout=4s"
 
 
 def described_by(url: str, data_dir: Path) -> dict[str, Any]:
@@ -37,5 +40,7 @@ def described_by(url: str, data_dir: Path) -> dict[str, Any]:
     except (ValueError, KeyError):
         example = "postgres://user:password@host/name"
         raise ImproperlyConfigured(f"DATABASE_URL must look like {example}.") from None
+    if given["ENGINE"].endswith("postgresql"):
+        options["options"] = f"{_TIME_OUTS} {options.get('options', '')}".strip()
     # Each thread keeps one connection, and checks it before a request or a task.
     return {**given, "OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

@@ -10,7 +10,7 @@ from django.utils import timezone
 from redis import RedisError
 
 from games.access import public
-from games.floor import clocks, outbox
+from games.floor import clocks, outbox, pulse
 
 LATE = timedelta(seconds=10)
 
@@ -19,8 +19,9 @@ LATE = timedelta(seconds=10)
 def healthz(request: HttpRequest) -> JsonResponse:
     """200 when all is well. With `?only=database`, 200 whenever this process can take moves."""
     report: dict[str, Any] = {"database": "ok", "redis": "unused", "most_overdue": None}
-    on_time = True
+    on_time, swept = True, None
     try:
+        swept = pulse.last_sweep()
         if overdue := clocks.most_overdue(timezone.now()):
             table_id, late = overdue
             report["most_overdue"] = {"table": table_id, "seconds": round(late.total_seconds(), 3)}
@@ -30,7 +31,11 @@ def healthz(request: HttpRequest) -> JsonResponse:
     well = report["database"] == "ok"
     if request.GET.get("only") == "database":
         return JsonResponse({"ok": well, "database": report["database"]}, status=_status(well))
+    since = timezone.now() - swept if swept else None
+    report["seconds_since_sweep"] = None if since is None else round(since.total_seconds(), 3)
     if settings.REDIS_URL:
+        # Web processes stand in for the workers, so tables on time do not show that those run.
+        on_time = on_time and since is not None and since < pulse.SWEEP_MISSED
         try:
             outbox.redis_client(settings.REDIS_URL).ping()
             report["redis"] = "ok"

@@ -1,26 +1,38 @@
-"""Beats the house's pulse for as long as this web process runs."""
+"""What a web process does for the clocks, besides taking moves."""
 
-import logging
-import threading
+from collections.abc import Callable
+from datetime import timedelta
 
-from django.db import close_old_connections, connection
+from django.conf import settings
+from django.utils import timezone
 
-from games.floor import pulse
+from games.floor import locking, pulse
+from games.models import Table
 
-logger = logging.getLogger(__name__)
+from .chores import Chore
+
+# Longer than a sweep and its wake-up take, so that workers that are well do all the work.
+NEGLECTED = timedelta(seconds=2)
 
 
-class Heartbeat(threading.Thread):
-    def __init__(self) -> None:
-        super().__init__(name="heartbeat", daemon=True)
-        self.stopping = threading.Event()
+def start(queue_like_a_request: Callable[[], object] = lambda: None) -> list[Chore]:
+    """A beat says that moves can be taken, so it first waits wherever a move would wait."""
 
-    def run(self) -> None:
-        while not self.stopping.is_set():
-            try:
-                close_old_connections()
-                pulse.beat()
-            except Exception as error:
-                logger.warning("a heartbeat was missed: %s", type(error).__name__)
-            self.stopping.wait(pulse.BEAT.total_seconds())
-        connection.close()
+    def beat() -> None:
+        queue_like_a_request()
+        pulse.beat()
+
+    chores = [Chore("the heartbeat", beat, pulse.BEAT.total_seconds())]
+    if settings.REDIS_URL:
+        chores.append(Chore("waking neglected tables", wake_neglected_tables, 1))
+    for chore in chores:
+        chore.start()
+    return chores
+
+
+def wake_neglected_tables() -> None:
+    """Keeps rounds coming, a little late, while Redis, the workers or the beats are away."""
+    neglected = Table.objects.filter(due_at__lt=timezone.now() - NEGLECTED)
+    # In no order, or every web process would queue for the same table.
+    for table_id in neglected.order_by("?").values_list("pk", flat=True):
+        locking.wake(table_id)

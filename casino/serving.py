@@ -55,7 +55,8 @@ def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None
         signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
     # Only the thread pool works here: prefork runs nothing, and solo lets one task hold up all.
     worker: Any = app.WorkController(pool_cls="threads", concurrency=4, queues=[CLOCKS, EXPORTS])
-    beat: Any = EmbeddedService(app, thread=True)
+    # This ignores `beat_scheduler`, and its default writes files into the working directory.
+    beat: Any = EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler)
     threading.Thread(target=worker.start, name="worker", daemon=True).start()
     beat.start()
     ready(f"http://{host}:{listener.getsockname()[1]}/")

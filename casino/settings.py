@@ -141,6 +141,8 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "sign-in"
 SESSION_COOKIE_AGE = 60 * env.number("CASINO_IDLE_MINUTES", 30, least=2, most=24 * 60)
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = CASINO_PRODUCTION
+# Monitors ask a web process directly, behind the proxy that speaks TLS.
+SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if CASINO_PRODUCTION else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = CASINO_PRODUCTION
 CSRF_FAILURE_VIEW = "casino.errors.csrf_failure"
@@ -206,5 +208,6 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "casino": {"level": "INFO" if CASINO_PRODUCTION else "WARNING"},
+        "games": {"level": "INFO" if CASINO_PRODUCTION else "WARNING"},
     },
 }

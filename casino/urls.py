@@ -4,7 +4,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from games.access import public
 from games.console.site import console
 
-from . import health
+from . import health, metrics
 
 handler400 = "casino.errors.bad_request"
 handler403 = "casino.errors.forbidden"
@@ -21,4 +21,5 @@ urlpatterns = [
     path("", include("games.lobby.urls")),
     path("admin/", console.urls),
     path("healthz", health.healthz),
+    path("metrics", metrics.metrics),
 ]

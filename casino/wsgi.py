@@ -7,8 +7,9 @@ from django.core.wsgi import get_wsgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 application = get_wsgi_application()
 
+from . import heartbeat, metrics  # noqa: E402
 from .checks import require_fit_database  # noqa: E402
-from .heartbeat import Heartbeat  # noqa: E402
 
 require_fit_database()
-Heartbeat().start()
+heartbeat.start()
+metrics.start_sharing()

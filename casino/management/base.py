@@ -1,3 +1,4 @@
+import logging
 from abc import abstractmethod
 from typing import Any
 
@@ -14,6 +15,7 @@ class CeleryCommand(HouseCommand):
         if not settings.REDIS_URL:
             raise CommandError("This needs REDIS_URL. Without it, `casino serve` runs everything.")
         require_fit_database()
+        logging.captureWarnings(True)  # So that those too are lines of the log.
         self.run(**options)
 
     @abstractmethod

@@ -8,6 +8,7 @@ from ledger.chain import BooksFault
 from ledger.days import ONE_DAY, Period, calendar
 from ledger.models import Alert, LogLine
 
+from .. import metrics
 from ..models import Seal
 from . import seals
 from .reports import returns
@@ -30,7 +31,9 @@ def close_day(now: datetime) -> None:
     try:
         returns.raise_alerts(Period(today - returns.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
         seals.seal_until(until)
+        metrics.ledger_checks.labels("sound").inc()
     except BooksFault as fault:
+        metrics.ledger_checks.labels("fault").inc()
         oversight.alert(
             "books", "ledger", f"The books do not verify, and were not sealed: {fault}."
         )

@@ -1,13 +1,19 @@
 """What a table waits for, and what happens when the time comes."""
 
+import logging
 from datetime import datetime, timedelta
+
+from django.db import transaction
 
 from ledger import house, limits
 
-from ..models import Seat, Step, Table
+from .. import metrics
+from ..models import Round, Seat, Step, Table
 from ..rules.engine.prompts import TIMEOUT
 from . import pulse, rounds, upkeep
 from .state import TableState
+
+logger = logging.getLogger(__name__)
 
 _LOOK_AGAIN = timedelta(seconds=0.25)
 
@@ -28,14 +34,23 @@ def next_due(state: TableState) -> datetime | None:
 
 def run_out(state: TableState) -> None:
     table, live = state.table, state.live_round
+    late = (state.now - (table.due_at or state.now)).total_seconds()
+    transaction.on_commit(lambda: metrics.clock_lateness.observe(late))
     if live and table.asked_at and table.deadline and table.deadline <= state.now:
         turn = pulse.judge(table.asked_at, table.deadline, state.now)
         if turn is pulse.Turn.FAIR:
             rounds.answer_all(state, live, Step.By.CLOCK, TIMEOUT)
+            transaction.on_commit(lambda: _report(live, "timed_out"))
         elif turn is pulse.Turn.INTERRUPTED:
             rounds.restart_clock(state, live)
+            transaction.on_commit(lambda: _report(live, "restarted"))
     elif table.starts_at and table.starts_at <= state.now:
         start_round(state)
+
+
+def _report(live: Round, result: str) -> None:
+    metrics.turns_run_out.labels(result).inc()
+    logger.info("a turn ran out: %s", result, extra={"table": live.table_id, "round": live.pk})
 
 
 def start_round(state: TableState) -> bool:

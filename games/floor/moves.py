@@ -5,6 +5,7 @@ from typing import Any
 
 from ledger.refusals import Invalid, Refusal
 
+from .. import metrics
 from ..models import Round, Step, Table
 from ..rules.engine.errors import IllegalMove
 from ..rules.engine.prompts import TIMEOUT
@@ -19,12 +20,16 @@ def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
 
     Sending it again is harmless. Any other answer to a prompt that has closed is refused.
     """
-    with pausing_on_fault(table_id), locked(table_id) as state:
+    with metrics.timing_a_move(), pausing_on_fault(table_id), locked(table_id) as state:
         live = state.live_round
         if live and live.pk == asked["round"] and _is_open(state, asked["prompt"]):
             _play(state, live, player_id, asked)
-        elif not _is_repeat(table_id, player_id, asked):
+            result = "played"
+        elif _is_repeat(table_id, player_id, asked):
+            result = "repeated"
+        else:
             raise _stale()
+    metrics.moves.labels(result).inc()
     return state.views
 
 
@@ -67,4 +72,4 @@ def _is_repeat(table_id: int, player_id: int, asked: Mapping[str, Any]) -> bool:
     same_stake = "amount" not in made or made["amount"] == asked.get("amount")
     same_bonus = made["action"] != "ante" or made.get("bonus", 0) == (asked.get("bonus") or 0)
     mine = made["seat"] == step.round.seat_of(player_id)
-    return mine and made["action"] == asked["action"] and same_stake and same_bonus
+    return all((mine, made["action"] == asked["action"], same_stake, same_bonus))

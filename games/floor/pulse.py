@@ -3,13 +3,15 @@
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from ..models import Outage, Pulse
 
 BEAT = timedelta(seconds=1)
 LONGEST_GAP = timedelta(seconds=3)
+# Looked for once a beat, so every stall longer than the longest gap is seen.
+_STALL = LONGEST_GAP - BEAT
 SWEEP_MISSED = timedelta(seconds=10)
 
 
@@ -20,9 +22,36 @@ class Turn(Enum):
     UNSURE = auto()
 
 
-@transaction.atomic
 def beat() -> None:
     """Each web process calls this every second."""
+    stalled_for, last = _longest_stall(), last_beat()
+    # Read just after the database has answered, so that it is a time at which it was up.
+    now = timezone.now()
+    if stalled_for > _STALL:
+        Outage.objects.create(began_at=now - stalled_for, ended_at=now)
+    if last and now - last <= LONGEST_GAP:
+        # One statement, so that a process that freezes here holds up no other's beat.
+        Pulse.objects.filter(pk=Pulse.WEB, at__lt=now).update(at=now)
+    else:
+        _end_gap()
+
+
+def _longest_stall() -> timedelta:
+    """A process that freezes in mid-move holds up its table, and any thread that wants it."""
+    if connection.vendor != "postgresql":
+        return timedelta()  # Its one write lock holds up the beat as well.
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT max(clock_timestamp() - state_change) FROM pg_stat_activity"
+            " WHERE datname = current_database() AND state = 'idle in transaction'"
+            " AND backend_xid IS NOT NULL"
+            " AND application_name = current_setting('application_name')"
+        )
+        return cursor.fetchone()[0] or timedelta()
+
+
+@transaction.atomic
+def _end_gap() -> None:
     pulse = Pulse.objects.select_for_update().filter(pk=Pulse.WEB).first()
     now = timezone.now()
     if pulse is None:

@@ -17,6 +17,7 @@ from redis.asyncio import Redis
 
 from ledger.chain import utc_text
 
+from .. import metrics
 from ..demo.practice import note_watchers
 from ..floor import outbox
 from ..models import Table
@@ -53,12 +54,14 @@ class Hub:
     def join(self, viewer: Viewer) -> None:
         self.viewers.setdefault(viewer.table_id, set()).add(viewer)
         self.per_user[viewer.credential.user_id] += 1
+        metrics.sockets.inc()
 
     def part(self, viewer: Viewer) -> None:
         self.viewers[viewer.table_id].remove(viewer)
         if not self.viewers[viewer.table_id]:
             del self.viewers[viewer.table_id]
         self.per_user[viewer.credential.user_id] -= 1
+        metrics.sockets.dec()
 
     def deliver(self, message: bytes) -> None:
         """Takes what `Views.message` wrote."""

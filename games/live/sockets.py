@@ -26,9 +26,12 @@ async def serve_socket(hub: Hub, scope: dict[str, Any], receive: Receive, send: 
     await receive()
     route = _PATH.fullmatch(scope["path"])
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-    credential = None
-    with suppress(DatabaseError):
-        credential = route and await hub.ask_database(credentials.identify, headers)
+    try:
+        credential = await hub.ask_database(credentials.identify, headers) if route else None
+    except DatabaseError:  # A 403 would tell the client that its token is no good.
+        await send({"type": "websocket.accept"})
+        await send({"type": "websocket.close", "code": TRY_LATER})
+        return
     if not (route and credential):
         await send({"type": "websocket.close"})  # Before accepting, this is an HTTP 403.
         return

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 
+from ... import metrics
 from ...celery import CLOCKS, EXPORTS, app
 from ..base import CeleryCommand
 
@@ -17,6 +18,7 @@ class Command(CeleryCommand):
     def run(self, queue: str | None = None, **options: Any) -> None:
         if queue == EXPORTS and hasattr(os, "nice"):
             os.nice(10)  # On a shared machine, play comes first.
+        metrics.start_sharing()
         app.worker_main(
             [
                 "--quiet",
