@@ -191,3 +191,17 @@ class Web(Process):
     def _answers(self):
         assert self.popen.poll() is None, self.output()
         return httpx.get(f"{self.url}/healthz?only=database", trust_env=False)
+
+
+def production(data_dir, database_url, redis_url, **more):
+    """The environment of a production process that stands behind a proxy on loopback."""
+    settings = {
+        "CASINO_ENV": "production",
+        "CASINO_SECRET_KEY": "a throwaway key for one test run, 0123456789 ABCDEFGHIJ",
+        "CASINO_SIGNING_KEY": "5e" * 32,
+        "CASINO_HOSTS": "127.0.0.1",
+        "CASINO_TRUSTED_PROXIES": "127.0.0.1",
+        "DATABASE_URL": database_url,
+        "REDIS_URL": redis_url,
+    }
+    return environment(data_dir, **settings | more)

@@ -1,0 +1,103 @@
+# Copy example.env to .env and fill it in, put a certificate in tls/, then: docker compose up -d
+name: feltbook
+
+x-house: &house
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+  env_file: .env
+  environment:
+    CASINO_ENV: production
+    CASINO_DATA_DIR: /data
+    # The last two are the names by which Prometheus and the health check ask.
+    CASINO_HOSTS: ${CASINO_HOSTS:?set it in .env} web 127.0.0.1
+    CASINO_TRUSTED_PROXIES: ${NETWORK:-10.213.0.0/24}
+    DATABASE_URL: postgres://feltbook:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/feltbook
+    REDIS_URL: redis://redis:6379/0
+  # The export worker writes files here, and the web processes hand them out.
+  volumes: [data:/data]
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  init: true
+  restart: unless-stopped
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    redis: {condition: service_started}
+
+services:
+  migrate:
+    <<: *house
+    command: [casino, migrate]
+    restart: "no"
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  web:
+    <<: *house
+    command: [casino, serve, --host, 0.0.0.0, --workers, "${WEB_WORKERS:-2}"]
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz?only=database')
+      interval: 5s
+      timeout: 3s
+      start_period: 30s
+
+  clock-worker:
+    <<: *house
+    command: [casino, worker, clocks]
+
+  export-worker:
+    <<: *house
+    command: [casino, worker, exports]
+
+  beat:
+    <<: *house
+    command: [casino, beat]
+
+  postgres:
+    image: postgres:15
+    environment:
+      POSTGRES_USER: feltbook
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: [postgres:/var/lib/postgresql/data]
+    shm_size: 256mb
+    healthcheck:
+      # Over TCP, which the image's first-time set-up does not answer.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, feltbook]
+      interval: 2s
+      retries: 30
+    restart: unless-stopped
+
+  redis:
+    image: redis:7
+    # Nothing in it needs to outlast a restart.
+    command: [redis-server, --save, "", --appendonly, "no"]
+    restart: unless-stopped
+
+  nginx:
+    image: nginx:stable
+    ports: ["80:80", "443:443"]
+    volumes:
+      - ./nginx.conf:/etc/nginx/nginx.conf:ro
+      - ./tls:/etc/nginx/tls:ro
+    ulimits:
+      nofile: 32768
+    depends_on:
+      # nginx looks up the web containers' addresses only as it starts.
+      web: {condition: service_healthy, restart: true}
+    restart: unless-stopped
+
+volumes:
+  data:
+  postgres:
+
+networks:
+  default:
+    ipam:
+      config:
+        - subnet: ${NETWORK:-10.213.0.0/24}
