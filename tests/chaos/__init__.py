@@ -1,0 +1,1 @@
+"""Kills and freezes the production processes under play, then audits the house."""

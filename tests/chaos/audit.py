@@ -1,0 +1,158 @@
+"""Holds the database against the clients' record and the record of faults.
+
+It reads rows by SQL and shares no code with the house. Each check yields its breaches.
+"""
+
+from collections import Counter, defaultdict
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..support import servers
+
+# The house's promise: a gap of up to three seconds is no outage, and nor is one that begins
+# in the last second and a half of a turn.
+LONGEST_GAP, LAST_MOMENT = 3, 1.5
+PROMPT_SECONDS, PAGE_SECONDS = 2, 4
+
+
+class Step(NamedTuple):
+    round: int
+    prompt: int | None
+    move: dict | None
+    by: str
+    events: list
+    at: float
+    # By seat.
+    players: dict
+
+
+def load_steps(sql):
+    rows = sql(
+        "SELECT s.round_id, s.prompt, s.move, s.by, s.events, s.at, r.seats FROM games_step s"
+        " JOIN games_round r ON r.id = s.round_id ORDER BY s.round_id, s.number"
+    )
+    return [
+        Step(*row, [public for public, _ in events], at.timestamp(), _players(seats))
+        for *row, events, at, seats in rows
+    ]
+
+
+def _players(seats):
+    return {seat["seat"]: seat["player"] for seat in seats}
+
+
+def moves_once(moves, steps):
+    def mark(round_id, prompt, player, move):
+        return round_id, prompt, player, move["action"], move.get("amount")
+
+    acknowledged = Counter(
+        mark(move.body["round"], move.body["prompt"], move.player, move.body)
+        for move in moves
+        if move.version is not None
+    )
+    stored = Counter(
+        mark(step.round, step.prompt, step.players[step.move["seat"]], step.move)
+        for step in steps
+        if step.by == "player"
+    )
+    yield from _differences("move", acknowledged, stored)
+
+
+def deposits_once(deposits, sql):
+    rows = sql("SELECT player_id, amount, key, id FROM ledger_transfer WHERE kind = 'deposit'")
+    stored = Counter((who, amount, key.split(":")[-1], id_) for who, amount, key, id_ in rows)
+    yield from _differences("deposit", Counter(map(tuple, deposits)), stored)
+
+
+def _differences(what, acknowledged, stored):
+    for lost in acknowledged - stored:
+        yield f"an acknowledged {what} is missing: {lost}"
+    for extra in stored - acknowledged:
+        yield f"a {what} is stored more often than it was acknowledged: {extra}"
+
+
+def money(deposits, steps, sql):
+    """With the tables closed, each wallet holds its deposits and what the rounds showed it win."""
+    owed = Counter()
+    for deposit in deposits:
+        owed[f"wallet:{deposit.player}"] += deposit.amount
+        owed["cage"] -= deposit.amount
+    for step in steps:
+        for event in step.events:
+            if event["kind"] == "chips":
+                names = {"stack": f"wallet:{step.players[event['seat']]}", "middle": "wagers"}
+                owed[names.get(event["from"], event["from"])] -= event["amount"]
+                owed[names.get(event["to"], event["to"])] += event["amount"]
+    held = Counter()
+    for name, kind, balance in sql("SELECT name, kind, balance FROM ledger_account"):
+        held[name if kind == "wallet" else kind] += balance
+    if owed["wagers"]:
+        yield f"money: {owed['wagers']} was staked and never settled"
+    for name in sorted(owed.keys() | held.keys()):
+        if owed[name] != held[name]:
+            yield f"money: {name} holds {held[name]}, and should hold {owed[name]}"
+
+
+def pack(env, folder):
+    for words in (["export_ledger", "--out"], ["verify_ledger", "--pack"]):
+        done = servers.casino(*words, folder / "pack", env=env)
+        if done.returncode:
+            yield f"the pack does not verify: {done.stderr.strip()}"
+            return
+
+
+def turns_timed_out(steps):
+    """The round, when the prompt was put, and when the clock answered it."""
+    asked_at = {}
+    for step in steps:
+        if step.by == "clock":
+            yield step.round, asked_at[step.round], step.at
+        if any(event["kind"] == "ask" for event in step.events):
+            asked_at[step.round] = step.at
+
+
+def real_outages(outages):
+    return [(began, ended) for began, ended in outages if ended - began > LONGEST_GAP]
+
+
+def fair_time_outs(turns, outages, turn_seconds):
+    """Whoever was timed out had one whole turn, unbroken, in which the house took moves."""
+    for round_id, asked, timed_out in turns:
+        inside = [(a, b) for a, b in real_outages(outages) if a < timed_out and b > asked]
+        spans = [(None, asked), *inside, (timed_out, None)]
+        longest = max(began - ended for (_, ended), (began, _) in pairwise(spans))
+        if longest < turn_seconds - (LAST_MOMENT if inside else 0.001):
+            yield f"round {round_id}: a player was timed out after {longest:.1f} s of service"
+
+
+class Interlude(NamedTuple):
+    """How play went while Redis alone was down."""
+
+    kind: str
+    moves: int
+    slowest_move: float
+    slowest_page: float
+
+    @classmethod
+    def measure(cls, kind, began, ended, moves, feeds):
+        made = [move for move in moves if began <= move.sent_at < ended and move.version]
+        watchers = defaultdict(list)
+        for feed in feeds:
+            watchers[feed.table].append(feed.seen)
+        lags = [
+            next((at for version, at in seen if version >= move.version), float("inf"))
+            - move.answered_at
+            for move in made
+            for seen in watchers[move.table]
+        ]
+        slowest = max((move.answered_at - move.sent_at for move in made), default=0)
+        return cls(kind, len(made), slowest, max(lags, default=0))
+
+    def breaches(self):
+        when = f"during a {self.kind} of Redis"
+        if not self.moves:
+            yield f"no move was taken {when}"
+        if self.slowest_move > PROMPT_SECONDS:
+            yield f"a move took {self.slowest_move:.1f} s {when}"
+        if self.slowest_page > PAGE_SECONDS:
+            yield f"a page was {self.slowest_page:.1f} s behind {when}"

@@ -1,0 +1,148 @@
+"""Players and a cashier, who keep their own record of what the house acknowledged."""
+
+import threading
+import time
+from contextlib import suppress
+from random import Random
+from typing import NamedTuple
+from uuid import uuid4
+
+from .wire import Feed, Over, Wire
+
+TURN_SECONDS = 4
+# Its one player often lets the time run out, so only a working clock keeps it moving.
+SLEEPY = "Sleepy"
+TABLES = (
+    ("Asian Stud", "asian-stud", 2),
+    ("As Nas", "as-nas", 2),
+    ("Baseball", "baseball", 3),
+    (SLEEPY, "asian-stud", 1),
+)
+FUNDS = 100_000_000
+
+
+class Move(NamedTuple):
+    player: int
+    table: int
+    body: dict
+    sent_at: float
+    answered_at: float
+    # The table's version in the answer. None if the move was refused.
+    version: int | None
+
+
+class Deposit(NamedTuple):
+    player: int
+    amount: int
+    key: str
+    transfer: int
+
+
+class Crowd:
+    def __init__(self, house, seed):
+        self.cast, self.seed, self.wire = house.cast, seed, Wire(house.urls, seed)
+        self.moves, self.deposits, self.feeds, self.tables = [], [], [], {}
+        self.leaving, self._threads = threading.Event(), []
+
+    def arrive(self):
+        players = [self.cast[name] for name in self.cast if name.startswith("player")]
+        unseated = iter(players)
+        clocks = {"bet_seconds": TURN_SECONDS, "decide_seconds": TURN_SECONDS, "gap_seconds": 1}
+        for name, game, seats in TABLES:
+            table = self._as_dealer("tables/", {"name": name, "game": game} | clocks)
+            self.tables[table["id"]] = name
+            self._as_dealer(f"tables/{table['id']}/actions/open/")
+            for _ in range(seats):
+                player = next(unseated)
+                self._deposit(player, FUNDS)
+                feed = Feed(self.wire, player["token"], table["id"])
+                self.feeds.append(feed)
+                self._post(feed, "sit", {"amount": table["buy_in"]["max"]}, uuid4().hex)
+                self._spawn(feed.run)
+                self._spawn(self._play, player, feed, name == SLEEPY)
+        self._spawn(self._keep_depositing, players)
+
+    def close_tables(self):
+        """Rounds in play are played out, and then every stack goes back to its wallet."""
+        self.leaving.set()
+        for table in self.tables:
+            self._as_dealer(f"tables/{table}/actions/close/")
+
+    def go_home(self):
+        self.wire.over.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _spawn(self, work, *args):
+        def run():
+            try:
+                with suppress(Over):
+                    work(*args)
+            except Exception as error:
+                self.wire.surprises.append(f"a client failed: {error!r}")
+
+        self._threads.append(threading.Thread(target=run, daemon=True))
+        self._threads[-1].start()
+
+    def _as_dealer(self, path, body=None):
+        return self.wire.ask(self.cast["dealer"]["token"], "POST", path, body or {}).json()
+
+    def _keep_depositing(self, players):
+        chance = Random(self.seed)
+        while not self.leaving.wait(0.5):
+            self._deposit(chance.choice(players), chance.randint(1, 9_999))
+
+    def _deposit(self, player, amount):
+        key, path = uuid4().hex, f"players/{player['id']}/deposits/"
+        token = self.cast["cashier"]["token"]
+        answers = self.wire.ask_doubled(token, "POST", path, {"amount": amount}, key)
+        receipts = [answer.raise_for_status().json() for answer in answers]
+        if receipts[0] != receipts[-1]:
+            self.wire.surprises.append(f"deposit {key} got two different receipts")
+        self.deposits.append(Deposit(player["id"], amount, key, receipts[0]["transfer"]))
+
+    def _post(self, feed, what, body, key=None):
+        answers = self.wire.ask_doubled(
+            feed.token, "POST", f"tables/{feed.table}/{what}/", body, key
+        )
+        for answer in answers:
+            if answer.is_success:
+                feed.take(answer.json())
+        return answers
+
+    def _play(self, player, feed, sleepy):
+        chance, answered = Random(f"{self.seed}:{player['id']}"), None
+        while not self.wire.over.wait(0.02 if self.leaving.is_set() else chance.uniform(0.1, 0.4)):
+            view = feed.view
+            if view["status"] == "closed":
+                return
+            prompt, out = view["you"]["prompt"], view["you"]["sitting_out"]
+            if prompt and (view["round"]["id"], prompt["id"]) != answered:
+                answered = view["round"]["id"], prompt["id"]
+                antes = prompt["clock"] == "bet" and chance.random() < 0.7
+                if not sleepy or antes or self.leaving.is_set():
+                    asked = {"round": answered[0], "prompt": answered[1]}
+                    self._move(player, feed, asked | _choose(prompt["offers"], chance))
+            elif out and out["code"] == "short":
+                self._post(feed, "top-up", {"amount": view["buy_in"]["min"]}, uuid4().hex)
+            elif out:
+                self._post(feed, "sit-out", {"out": False})
+
+    def _move(self, player, feed, body):
+        sent_at = time.time()
+        answers = self._post(feed, "moves", body)
+        statuses = {answer.status_code for answer in answers}
+        if statuses not in ({200}, {409}):
+            self.wire.surprises.append(f"the move {body} was answered {sorted(statuses)}")
+        version = next((answer.json()["version"] for answer in answers if answer.is_success), None)
+        self.moves.append(Move(player["id"], feed.table, body, sent_at, time.time(), version))
+
+
+def _choose(offers, chance):
+    """Mostly stays in, so that rounds reach their payouts."""
+    offer = chance.choices(
+        offers, [0.15 if o["action"] in ("fold", "pass") else 1 for o in offers]
+    )[0]
+    return {"action": offer["action"]} | (
+        {"amount": offer["amount"]["min"]} if "amount" in offer else {}
+    )

@@ -1,0 +1,122 @@
+"""How a client talks to the house: it resends until answered, doubles, and watches its table."""
+
+import json
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from random import Random
+
+import httpx
+from websockets.exceptions import WebSocketException
+from websockets.sync.client import connect
+
+# Those of the table page, in feed.js.
+POLL_SECONDS, SILENCE_SECONDS, RECONNECT_SECONDS = 1, 5.5, 2.5
+
+
+class Over(Exception):
+    """The run ended while a request was still unanswered."""
+
+
+class Wire:
+    """What all clients share. It plays the proxy's part too, and tries either web process."""
+
+    def __init__(self, urls, seed):
+        self.urls, self.chance = urls, Random(seed)
+        self.http = httpx.Client(
+            headers={"X-Forwarded-Proto": "https"}, timeout=3, trust_env=False, verify=False
+        )
+        self.over, self.counts, self.surprises = threading.Event(), Counter(), []
+        self._twins, self._counting = ThreadPoolExecutor(16), threading.Lock()
+
+    def count(self, what):
+        with self._counting:
+            self.counts[what] += 1
+
+    def once(self, url, token, method, path, body=None, key=None):
+        """The answer, or None if there was none that settles the request."""
+        headers = {"Authorization": f"Bearer {token}"} | ({"Idempotency-Key": key} if key else {})
+        try:
+            answer = self.http.request(method, f"{url}/api/v1/{path}", json=body, headers=headers)
+        except httpx.TransportError:
+            return None
+        if answer.status_code >= 500 and answer.status_code != 503:
+            self.surprises.append(f"{method} {path} got a {answer.status_code}")
+        return answer if answer.status_code < 500 and answer.status_code != 429 else None
+
+    def ask(self, *request):
+        turn = self.chance.randrange(len(self.urls))
+        while not self.over.is_set():
+            turn = (turn + 1) % len(self.urls)
+            if (answer := self.once(self.urls[turn], *request)) is not None:
+                return answer
+            self.count("resent")
+            time.sleep(0.2)
+        raise Over
+
+    def ask_doubled(self, *request):
+        """Every answer to a request that may go twice at once, or again after its answer."""
+        luck = self.chance.random()
+        twin = self._twins.submit(self.ask, *request) if luck < 0.2 else None
+        answers = [self.ask(*request)]
+        if twin or luck > 0.9:
+            self.count("doubled")
+            answers.append(twin.result() if twin else self.ask(*request))
+        return answers
+
+
+class Feed:
+    """Keeps one viewer's picture of a table as the page does: by socket, or else by polling."""
+
+    def __init__(self, wire, token, table):
+        self.wire, self.token, self.table = wire, token, table
+        self.view, self.seen, self.pushed_at = None, [], 0
+        self._taking = threading.Lock()
+
+    def take(self, view):
+        with self._taking:
+            if self.view is None or view["version"] > self.view["version"]:
+                self.view = view
+                self.seen.append((view["version"], time.time()))
+
+    def run(self):
+        while not self.wire.over.is_set():
+            url = self.wire.chance.choice(self.wire.urls).replace("http", "ws")
+            with (
+                suppress(OSError, WebSocketException),
+                connect(
+                    f"{url}/api/v1/tables/{self.table}/socket/",
+                    additional_headers={"Authorization": f"Bearer {self.token}"},
+                    proxy=None,
+                    open_timeout=RECONNECT_SECONDS,
+                    close_timeout=0,
+                ) as socket,
+            ):
+                self._listen(socket)
+            self._poll()
+            time.sleep(POLL_SECONDS)
+
+    def _listen(self, socket):
+        heard_at, behind, greeted = time.time(), False, False
+        while time.time() - heard_at < SILENCE_SECONDS and not self.wire.over.is_set():
+            with suppress(TimeoutError):
+                frame, heard_at = json.loads(socket.recv(POLL_SECONDS)), time.time()
+                if frame["type"] == "view":
+                    if greeted:  # A socket's first view comes from the database, not by Redis.
+                        self.wire.count("pushed")
+                        self.pushed_at = heard_at
+                    self.take(frame["table"])
+                    behind, greeted = False, True
+                else:
+                    behind = self.view is None or frame["version"] > self.view["version"]
+            if behind:
+                self._poll()
+
+    def _poll(self):
+        url = self.wire.chance.choice(self.wire.urls)
+        answer = self.wire.once(url, self.token, "GET", f"tables/{self.table}/")
+        if answer is not None and answer.is_success:
+            self.wire.count("polled")
+            self.take(answer.json())

@@ -1,0 +1,111 @@
+"""Runs what `deploy/` describes as plain processes. Only addresses and folders are changed."""
+
+import re
+import secrets
+import shutil
+import ssl
+import subprocess
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+
+import httpx
+import yaml
+
+from ..support import servers
+
+DEPLOY = servers.ROOT / "deploy"
+NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+METRICS_TOKEN = "the-token-for-metrics"
+
+
+def filled_example():
+    """example.env, as an operator would fill it in."""
+    lines = re.findall(r"^(\w+)=(.*)$", (DEPLOY / "example.env").read_text(), re.MULTILINE)
+    filled = {name: value or secrets.token_hex(32) for name, value in lines}
+    ours = {"CASINO_HOSTS": "localhost", "NETWORK": "127.0.0.0/24"}
+    return filled | ours | {"CASINO_METRICS_TOKEN": METRICS_TOKEN}
+
+
+def services(variables):
+    def value(found):
+        return variables.get(found[1]) or found[3] if found[2] == "-" else variables[found[1]]
+
+    text = re.sub(r"\$\{(\w+):([-?])(.*?)\}", value, (DEPLOY / "compose.yaml").read_text())
+    return yaml.safe_load(text)["services"]
+
+
+def _nginx(folder, web_port):
+    """Returns the process, its two ports, and what a client needs to trust it."""
+    (folder / "tls").mkdir()
+    certificate = folder / "tls/fullchain.pem"
+    subprocess.run(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+        " -addext subjectAltName=DNS:localhost"
+        " -keyout tls/privkey.pem -out tls/fullchain.pem".split(),
+        cwd=folder,
+        check=True,
+        capture_output=True,
+    )
+    plain, secure = servers.free_port(), servers.free_port()
+    text = (DEPLOY / "nginx.conf").read_text()
+    for theirs, ours in {
+        "listen 80;": f"listen 127.0.0.1:{plain};",
+        "listen 443 ": f"listen 127.0.0.1:{secure} ",
+        "server web:8000": f"server 127.0.0.1:{web_port}",
+        "/var/cache/nginx": str(folder),
+    }.items():
+        assert theirs in text
+        text = text.replace(theirs, ours)
+    (folder / "nginx.conf").write_text(text)
+    command = [NGINX, "-e", "stderr", "-c", folder / "nginx.conf", "-g", "daemon off;"]
+    subprocess.run([*command, "-t"], check=True)
+    trust = ssl.create_default_context(cafile=certificate)
+    return servers.Process(command, folder / "nginx.log"), plain, secure, trust
+
+
+@contextmanager
+def running(folder, database_url):
+    variables, port = filled_example(), servers.free_port()
+    described = services(variables)
+    with ExitStack() as stack:
+        redis = servers.Redis(folder)
+        redis.command += described["redis"]["command"][1:]
+        stack.enter_context(redis)
+        here = {"DATABASE_URL": database_url, "REDIS_URL": redis.url, "PORT": port}
+        here["CASINO_DATA_DIR"] = folder / "data"
+
+        def environment(name):
+            return servers.environment("", **variables | described[name]["environment"] | here)
+
+        def command(name):
+            program, *words = described[name]["command"]
+            assert program == "casino"
+            return [*servers.MANAGE, *(word.replace("0.0.0.0", "127.0.0.1") for word in words)]
+
+        subprocess.run(command("migrate"), env=environment("migrate"), check=True)
+        processes = {
+            name: stack.enter_context(
+                servers.Process(command(name), folder / f"{name}.log", env=environment(name))
+            )
+            for name, service in described.items()
+            if "build" in service and name != "migrate"
+        }
+        processes["nginx"], plain, secure, trust = _nginx(folder, port)
+        stack.enter_context(processes["nginx"])
+        url = f"https://localhost:{secure}"
+        http = httpx.Client(base_url=url, verify=trust, trust_env=False, timeout=30)
+        stack.enter_context(http)
+        servers.wait_for(
+            lambda: http.get("/healthz").is_success, "health", 90, ignoring=[httpx.TransportError]
+        )
+        yield SimpleNamespace(
+            http=http,
+            url=url,
+            trust=trust,
+            plain_url=f"http://localhost:{plain}",
+            web_port=port,
+            env=environment("web"),
+            described=described,
+            processes=processes,
+            redis=redis,
+        )

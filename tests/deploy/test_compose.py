@@ -1,0 +1,228 @@
+"""The commands in compose.yaml behind the nginx configuration, in production mode.
+
+One test, in the order of an operator's first day, since starting the stack is what takes time.
+"""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from base64 import b32decode
+from collections import Counter
+
+import httpx
+import pytest
+from django_otp.oath import totp
+from prometheus_client.parser import text_string_to_metric_families
+from websockets.sync.client import connect
+
+from ..conftest import need
+from ..support import servers
+from . import stack
+
+PASSWORD = "correct horse battery"
+
+
+@pytest.fixture
+def house(postgres_server, tmp_path):
+    for program in ("redis-server", "openssl", stack.NGINX or "nginx"):
+        need(program, shutil.which(program))
+    with stack.running(tmp_path, postgres_server.create("deployed")) as running:
+        running.sql = lambda statement: postgres_server.sql(statement, "deployed")
+        yield running
+
+
+def test_the_compose_commands_serve_a_game_through_nginx(house):
+    deployable = servers.casino(
+        *"check --deploy --database default --fail-level WARNING".split(), env=house.env
+    )
+    assert deployable.returncode == 0, deployable.stderr
+    manager = enrol_the_first_manager(house)
+    player, table = seat_a_player(house, manager)
+    cards = play_a_round_watched_on_a_socket(house, manager, player, table)
+    check_metrics(house)
+    check_health(house)
+    check_what_nginx_refuses(house)
+    secrets = [manager, player, PASSWORD, stack.METRICS_TOKEN, house.http.cookies["sessionid"]]
+    check_logs(house, table, secrets, cards)
+    for name, process in house.processes.items():
+        assert process.stop(signal.SIGTERM) == 0, f"{name}: {process.output()}"
+
+
+def call(house, token, path, body=None, key="once"):
+    headers = {"Idempotency-Key": key} | ({"Authorization": f"Bearer {token}"} if token else {})
+    # Not the browser's client, whose cookie would sign the request in.
+    answer = httpx.post(
+        f"{house.url}/api/v1/{path}",
+        json=body or {},
+        headers=headers,
+        verify=house.trust,
+        trust_env=False,
+        timeout=30,
+    )
+    assert answer.is_success, answer.text
+    return answer.json() if answer.content else None
+
+
+def submit(house, path, **fields):
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', house.http.get(path).text)[1]
+    data = fields | {"csrfmiddlewaretoken": token}
+    assert house.http.post(path, data=data, headers={"Origin": house.url}).status_code == 302
+
+
+def enrol_the_first_manager(house):
+    assert servers.casino("create_staff", "boss", env=house.env, input=PASSWORD).returncode == 0
+    submit(house, "/sign-in/", username="boss", password=PASSWORD)
+    assert house.http.get("/admin/").headers["Location"].startswith("/sign-in/code/")
+    page = house.http.get("/sign-in/code/").text
+    key = b32decode(re.search(r'class="secret">(\w+)<', page)[1])
+    submit(house, "/sign-in/code/", code=f"{totp(key):06}")
+    assert house.http.get("/admin/", follow_redirects=True).url.path.startswith("/admin/")
+    # A code is good once, so this is the next.
+    proof = {"username": "boss", "password": PASSWORD, "code": f"{totp(key, drift=1):06}"}
+    return call(house, None, "tokens/", proof)["token"]
+
+
+def seat_a_player(house, manager):
+    opened = call(house, manager, "players/", {"name": "ada"})
+    ada = {"username": "ada", "password": opened["password"]}
+    call(house, None, "password/", ada | {"new_password": PASSWORD})
+    player = call(house, None, "tokens/", ada | {"password": PASSWORD})["token"]
+    call(house, manager, f"players/{opened['id']}/deposits/", {"amount": 50_000})
+    settings = {"pace": "dealer", "bet_seconds": 600, "decide_seconds": 3}
+    table = call(house, manager, "tables/", {"name": "One", "game": "asian-stud"} | settings)["id"]
+    call(house, manager, f"tables/{table}/actions/open/")
+    call(house, player, f"tables/{table}/sit/", {"amount": 10_000})
+    return player, table
+
+
+def socket(house, table, **options):
+    url = f"{house.url.replace('https', 'wss')}/api/v1/tables/{table}/socket/"
+    return connect(url, ssl=house.trust, proxy=None, **options)
+
+
+def next_view(live, wanted):
+    deadline = time.monotonic() + 60
+    while True:
+        frame = json.loads(live.recv(deadline - time.monotonic()))
+        if frame["type"] == "view" and wanted(frame["table"]):
+            return frame["table"]
+
+
+def play_a_round_watched_on_a_socket(house, manager, player, table):
+    """The player antes and then lets the clock fold the hand. Returns the cards, never shown."""
+    cookie = {"Cookie": f"sessionid={house.http.cookies['sessionid']}"}
+    with (
+        socket(house, table, additional_headers={"Authorization": f"Bearer {player}"}) as own,
+        socket(house, table, additional_headers=cookie, origin=house.url) as dealers,
+    ):
+        servers.wait_for(lambda: totals(house)["feltbook_sockets",] == 2, "the sockets' count")
+        call(house, manager, f"tables/{table}/actions/deal/")
+        view = next_view(own, lambda view: view["you"]["prompt"])
+        prompt = view["you"]["prompt"]
+        move = {"round": view["round"]["id"], "prompt": prompt["id"], "action": "ante"}
+        move["amount"] = prompt["offers"][1]["amount"]["min"]
+        for _ in range(2):
+            call(house, player, f"tables/{table}/moves/", move)
+        cards = next_view(own, lambda view: view["you"]["cards"])["you"]["cards"]
+        ended = next_view(dealers, lambda v: v["round"] and v["round"]["status"] == "finished")
+    assert ended["seats"][0]["stack"] == 10_000 - move["amount"]
+    return [card["card"] for card in cards]
+
+
+def scrape(house, token=stack.METRICS_TOKEN):
+    headers = {"Host": "web:8000", "Authorization": f"Bearer {token}"}
+    url = f"http://127.0.0.1:{house.web_port}/metrics"
+    return httpx.get(url, headers=headers, trust_env=False, verify=False, timeout=30)
+
+
+def samples(house):
+    families = text_string_to_metric_families(scrape(house).raise_for_status().text)
+    return [sample for family in families for sample in family.samples]
+
+
+def totals(house):
+    """Summed over the processes, by name and the other labels' values."""
+    summed = Counter()
+    for name, labels, value, *_ in samples(house):
+        summed[name, *(v for label, v in labels.items() if label != "process")] += value
+    return summed
+
+
+def check_metrics(house):
+    expected = {
+        ("feltbook_moves_total", "played"): 1,
+        ("feltbook_moves_total", "repeated"): 1,
+        ("feltbook_move_seconds_count",): 2,
+        ("feltbook_turns_run_out_total", "timed_out"): 1,
+        ("feltbook_sockets",): 0,
+        ("feltbook_ledger_imbalance",): 0,
+        ("feltbook_up", "redis"): 1,
+        ("feltbook_up", "database"): 1,
+    }
+
+    def complete():
+        # Two web processes and two workers.
+        processes = {sample.labels.get("process") for sample in samples(house)} - {None}
+        return len(processes) == 4 and expected.items() <= totals(house).items()
+
+    servers.wait_for(complete, "every process's counts")
+    assert totals(house)["feltbook_clock_lateness_seconds_count",] >= 1
+    assert scrape(house, "a guess").status_code == 401
+    headers = {"Authorization": f"Bearer {stack.METRICS_TOKEN}"}
+    assert house.http.get("/metrics", headers=headers).status_code == 404
+
+    house.redis.stop()
+    assert totals(house)["feltbook_up", "database"] == 1
+    assert totals(house)["feltbook_up", "redis"] == 0
+    unwell = house.http.get("/healthz")
+    assert (unwell.status_code, unwell.json()["redis"]) == (503, "down")
+    assert house.http.get("/healthz?only=database").status_code == 200
+    house.redis.start()
+    servers.wait_for(complete, "the same counts from an emptied Redis")
+
+
+def check_health(house):
+    swept = "SELECT at FROM games_pulse WHERE id = 2"
+    before = house.sql(swept)
+    servers.wait_for(lambda: house.sql(swept) > before, "a sweep through the new Redis")
+    report = house.http.get("/healthz").json()
+    assert (report["ok"], report["database"], report["redis"]) == (True, "ok", "ok")
+    _, _, *words = house.described["web"]["healthcheck"]["test"]
+    probe = [word.replace("8000", str(house.web_port)) for word in words]
+    assert subprocess.run([sys.executable, *probe], env={}, check=False).returncode == 0
+
+
+def check_what_nginx_refuses(house):
+    moved = httpx.get(f"{house.plain_url}/sign-in/", trust_env=False, verify=False)
+    assert moved.headers["Location"] == "https://localhost/sign-in/"
+    large = house.http.post("/api/v1/tables/1/moves/", content=b" " * 70_000)
+    assert (large.status_code, large.json()["error"]["code"]) == (413, "too_large")
+    assert "X-Request-ID" not in large.headers, "it should never reach the house"
+
+    forged = {"X-Forwarded-For": "203.0.113.9"}
+    guess = {"username": "ada", "password": "a wrong guess"}
+    house.http.post("/api/v1/tokens/", json=guess, headers=forged)
+    assert house.sql("SELECT host(ip_address) FROM axes_accessattempt") == [("127.0.0.1",)]
+
+    answers = (house.http.post("/sign-up/") for _ in range(1000))
+    throttled = next(answer for answer in answers if answer.status_code == 429)
+    assert throttled.json()["error"]["code"] == "throttled"
+    assert "X-Request-ID" not in throttled.headers
+
+
+def check_logs(house, table, secrets, cards):
+    logs = {name: process.output() for name, process in house.processes.items()}
+    everything = "\n".join(logs.values())
+    assert [secret for secret in secrets if secret in everything] == []
+    assert re.findall(rf"\b(?:{'|'.join(cards)})\b", everything) == []
+    nginx = logs.pop("nginx")
+    lines = [json.loads(line) for log in logs.values() for line in log.splitlines()]
+    move = next(line for line in lines if line["message"].endswith("/moves/"))
+    assert (move["table"], move["round"], move["status"]) == (table, 1, 200)
+    assert move["request"] in nginx
+    time_out = next(line for line in lines if line["message"].endswith("timed_out"))
+    assert (time_out["table"], time_out["round"]) == (table, 1)

@@ -1,0 +1,49 @@
+import pytest
+
+from ledger.models import House
+
+from ..support import servers
+
+# Never reached: each of these is refused before anything is asked of Redis.
+REDIS_URL = "redis://127.0.0.1:1/0"
+
+
+@pytest.fixture
+def refusal(tmp_path):
+    def start(database_url, *command, **changes):
+        env = servers.production(tmp_path, database_url, REDIS_URL, PORT=0, **changes)
+        done = servers.casino(*command or ["serve"], env=env, timeout=60)
+        assert done.returncode == 1
+        assert "Traceback" not in done.stderr
+        return done.stderr
+
+    return start
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("CASINO_SECRET_KEY", ""),
+        ("CASINO_SECRET_KEY", "short"),
+        ("CASINO_SIGNING_KEY", ""),
+        ("CASINO_DEBUG", "1"),
+    ],
+)
+def test_production_refuses_a_bad_setting_by_name(refusal, name, value):
+    assert name in refusal("postgres://nobody@127.0.0.1:1/none", **{name: value})
+
+
+def test_production_refuses_a_demo_database(postgres, refusal):
+    House.objects.update(is_demo=True)
+    assert "demo database" in refusal(postgres)
+
+
+def test_production_refuses_sqlite(sqlite, refusal):
+    assert "needs PostgreSQL" in refusal(sqlite)
+
+
+@pytest.mark.parametrize("command", ["serve", "worker", "beat"])
+def test_no_server_starts_with_a_guard_switched_off(postgres, postgres_server, refusal, command):
+    statement = "ALTER TABLE ledger_entry DISABLE TRIGGER ledger_entry_no_update"
+    postgres_server.sql(statement, postgres.rpartition("/")[2])
+    assert "ledger_entry_no_update" in refusal(postgres, command)
