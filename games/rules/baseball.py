@@ -14,6 +14,8 @@ from .poker.betting import Betting
 from .poker.pots import Pot
 from .poker.ranking import ACE, Strength, strength
 
+WILDS = frozenset(card for card in PACK if card[0] in "39")
+_HEIGHT = RANK_OF | dict.fromkeys(WILDS, ACE)
 DOWN, UP = False, True
 # The cards that each player gets before each betting round.
 STREETS = {
@@ -27,7 +29,7 @@ class Baseball(Poker):
     key = "baseball"
     title = "Baseball"
     summary = "Stud with wild nines and threes, and an extra card for every four."
-    wilds = frozenset(card for card in PACK if card[0] in "39")
+    wilds = WILDS
     demo_tables = {"Dugout": {}, "Seventh Inning": {"cards": 7, "match_cap": 1000}}
 
     ante: int = term("Ante", "money", 100, least=0)
@@ -48,8 +50,7 @@ class Baseball(Poker):
                         threes_are_free = yield from self._match_or_fold(felt, betting, seat)
                         if not betting.contested:
                             return
-            showing = self.strength if street else self._highest_card
-            opener = max(betting.live, key=lambda seat: showing(felt.showing[seat]))
+            opener = self._opener(felt, betting.live, street)
             yield from betting.round_from(opener)
             if not betting.contested:
                 return
@@ -73,11 +74,19 @@ class Baseball(Poker):
         betting.announce_pots()
         return move.action == "match" and payment == price
 
-    def _highest_card(self, cards: Sequence[Card]) -> Strength:
-        return (max(ACE if card in self.wilds else RANK_OF[card] for card in cards),)
+    def _opener(self, felt: Felt, live: list[int], street: int) -> int:
+        """The first of those who show the best hand, or on the first street the highest card."""
+        opener = live[0]
+        best: Strength = ()
+        for seat in live:
+            cards = felt.showing[seat]
+            shown = strength(cards, WILDS) if street else (max(map(_HEIGHT.__getitem__, cards)),)
+            if shown > best:
+                opener, best = seat, shown
+        return opener
 
     def strength(self, cards: Sequence[Card]) -> Strength:
-        return strength(cards, self.wilds)
+        return strength(cards, WILDS)
 
     def draw_for_button(
         self, seats: Sequence[int], deck: Iterator[Card]

@@ -19,6 +19,10 @@ BASEBALL = Baseball.under({"cards": 7, "max_raises": 3})
 STUD = FixedLimitSevenCardStud(tuple(Automation), True, 100, 50, 100, 200)
 
 
+def _pick(options, luck):
+    return options[int(luck.random() * len(options))]
+
+
 def our_round(luck):
     """Returns the number of moves."""
     deck = list(PACK)
@@ -27,7 +31,7 @@ def our_round(luck):
     while not play.finished:
         (prompt,) = play.felt.prompts.values()
         offers = prompt["offers"]
-        offer = luck.choice(offers[1:] if prompt["default"] == "check" else offers)
+        offer = _pick(offers[1:] if prompt["default"] == "check" else offers, luck)
         move = {"seat": prompt["seat"], "action": offer["action"]}
         if "amount" in offer:
             move["amount"] = offer["amount"]["min"]
@@ -45,7 +49,7 @@ def peer_round(luck):
             (state.can_check_or_call, state.check_or_call),
             (state.can_complete_bet_or_raise_to, state.complete_bet_or_raise_to),
         )
-        luck.choice([act for is_legal, act in actions if is_legal()])()
+        _pick([act for is_legal, act in actions if is_legal()], luck)()
         moves += 1
     return moves
 

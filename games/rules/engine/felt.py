@@ -26,7 +26,7 @@ class Felt:
         wilds: Container[Card],
     ) -> None:
         self.opening = dict(sorted(stacks.items()))
-        self.stacks = dict(self.opening)
+        self.stacks = self.opening.copy()
         self.button = button
         self.middle = self.house = self.commission = 0
         self.hands: dict[int, list[Card]] = {seat: [] for seat in (HOUSE, *stacks)}
@@ -34,7 +34,8 @@ class Felt:
         self.prompts: dict[int, Prompt] = {}
         self.events: list[Event] = []
         self.dealt: list[Card] = []
-        self._positions: dict[int, list[int]] = {seat: [] for seat in self.hands}
+        # The seat that each of those went to.
+        self._holders: list[int] = []
         self._deck = iter(deck)
         self._wilds = wilds
         self._asked = 0
@@ -51,21 +52,23 @@ class Felt:
             raise RuleError(f"the deck runs out after {position} cards")
         self.dealt.append(card)
         self.hands[seat].append(card)
-        self._positions[seat].append(position)
-        event = {"kind": "card", "seat": seat, "position": position}
-        face = {"card": card, "wild": card in self._wilds}
+        self._holders.append(seat)
+        wild = card in self._wilds
+        public: Part = {"kind": "card", "seat": seat, "position": position}
         if up:
             self.showing[seat].append(card)
-            self.events.append((event | face, None))
+            public["card"], public["wild"] = card, wild
+            self.events.append((public, None))
         else:
-            self.events.append((event, None if seat == HOUSE else face))
+            self.events.append((public, None if seat == HOUSE else {"card": card, "wild": wild}))
         return card
 
     def show(self, seat: int, hand: Part) -> None:
         """Turn a seat's cards face up, with what they make."""
         cards = [
             {"position": position, "card": card, "wild": card in self._wilds}
-            for position, card in zip(self._positions[seat], self.hands[seat], strict=True)
+            for position, card in enumerate(self.dealt)
+            if self._holders[position] == seat
         ]
         self.announce("show", seat=seat, cards=cards, hand=hand)
 
@@ -125,10 +128,13 @@ class Felt:
     def explain(self, seat: int, lines: list[tuple[str, int]]) -> None:
         """Give the sum behind a seat's result. It must come to what the chips did."""
         net = self.stacks[seat] - self.opening[seat]
-        if sum(amount for _, amount in lines) != net:
+        total, shown = 0, []
+        for label, amount in lines:
+            total += amount
+            shown.append({"label": label, "amount": amount})
+        if total != net:
             raise ArithmeticError(f"the sum for seat {seat} does not match its chips")
-        sum_lines = [{"label": label, "amount": amount} for label, amount in lines]
-        self.announce("result", seat=seat, sum=sum_lines, net=net)
+        self.events.append(({"kind": "result", "seat": seat, "sum": shown, "net": net}, None))
 
     def _from_middle(self, kind: str, seat: int, amount: int, note: str) -> None:
         self._chips(kind, seat, amount, "middle", "stack", note)

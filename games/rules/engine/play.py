@@ -31,11 +31,12 @@ class Play:
         seat = asked.get("seat")
         if type(seat) is not int:
             raise IllegalMove(f"a move's seat must be a whole number, not {quote(seat)}")
-        if seat not in self.felt.prompts:
+        felt = self.felt
+        if seat not in felt.prompts:
             waiting = ", ".join(map(str, self.waiting))
             raise IllegalMove(f"seat {quote(seat)} is not asked to move; waiting for {waiting}")
-        move = answer(self.felt.prompts[seat], asked)
-        del self.felt.prompts[seat]
+        move = answer(felt.prompts[seat], asked)
+        del felt.prompts[seat]
         public = {
             "kind": "move",
             "seat": seat,
@@ -43,7 +44,7 @@ class Play:
             "amount": move.amount,
             "timed_out": move.timed_out,
         }
-        self.felt.events.append((public, {"three": move.three} if move.three else None))
+        felt.events.append((public, {"three": move.three} if move.three else None))
         self._resume(move)
         return move
 

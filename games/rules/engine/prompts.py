@@ -4,7 +4,8 @@ Validation, buttons, time-outs and practice players all read the same prompt.
 """
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+from dataclasses import dataclass
+from typing import Any, Literal, NotRequired, TypedDict
 
 from .cards import Card, read_cards
 from .errors import IllegalMove, RuleError, quote, whole
@@ -40,7 +41,8 @@ class Prompt(TypedDict):
     barred: dict[str, str]
 
 
-class Move(NamedTuple):
+@dataclass(slots=True)
+class Move:
     seat: int
     action: str
     amount: int = 0
@@ -62,6 +64,8 @@ def answer(prompt: Prompt, asked: Mapping[str, Any]) -> Move:
         return Move(seat, prompt["default"], timed_out=True)
     for offer in prompt["offers"]:
         if offer["action"] == action:
+            if "amount" not in offer and "threes" not in offer:
+                return Move(seat, offer["action"])
             try:
                 return _take(seat, offer, asked)
             except RuleError as error:

@@ -59,7 +59,7 @@ class Poker(Game):
         rate = self.commission_bps if felt.middle > self.ante * len(felt.stacks) else 0
         pots = betting.pots()
         for index, pot in enumerate(pots):
-            best = max(values[seat] for seat in pot.seats)
+            best = max(map(values.__getitem__, pot.seats))
             winners = [seat for seat in pot.seats if values[seat] == best]
             commission = pot.amount * rate // 10_000
             if self.commission_cap is not None:

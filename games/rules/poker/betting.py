@@ -1,7 +1,9 @@
 """The chips that poker players put in: antes and betting rounds."""
 
+from functools import lru_cache
+
 from ..engine.felt import Felt, Flow
-from ..engine.prompts import Offer
+from ..engine.prompts import Offer, Range
 from .pots import Pot, make_pots
 
 
@@ -32,6 +34,9 @@ class Betting:
         return [other for other in self.live if other != seat and stacks[other]]
 
     def pots(self) -> list[Pot]:
+        felt = self.felt
+        if felt.middle and all(felt.stacks.values()):  # Only an all-in makes a side pot.
+            return [Pot(felt.middle, tuple(self.live))]
         return make_pots(self.stakes, self.extras, self.live)
 
     def announce_pots(self) -> None:
@@ -40,33 +45,36 @@ class Betting:
 
     def round_from(self, opener: int) -> Flow:
         """One betting round, clockwise from the opener until nobody is left to ask."""
-        felt = self.felt
-        start = self.live.index(opener)
-        order = self.live[start:] + self.live[:start]
-        put = dict.fromkeys(order, 0)
+        felt, live, stacks = self.felt, self.live, self.felt.stacks
+        min_bet, max_bet = self.min_bet, self.max_bet
+        start = live.index(opener)
+        to_ask = live[start:] + live[:start]
+        put = dict.fromkeys(to_ask, 0)
         acted: set[int] = set()
-        bet = full_bets = skipped = turn = 0
-        while self.contested and skipped < len(order):
-            seat = order[turn % len(order)]
-            turn += 1
-            owed = bet - put[seat]
-            can_act = seat in self.live and felt.stacks[seat]
-            if not (can_act and (owed or (seat not in acted and self.others_with_chips(seat)))):
-                skipped += 1
+        bet = full_bets = 0
+        while to_ask and len(live) > 1:
+            seat = to_ask.pop(0)
+            owed, stack = bet - put[seat], stacks[seat]
+            if not (stack and (owed or self.others_with_chips(seat))):
                 continue
-            skipped = 0
             no_raise = self._why_no_raise(seat, put, bet, seat in acted, full_bets) if bet else ""
-            self._ask(seat, owed, no_raise)
+            reach = owed + max_bet
+            offers, barred = _choices(owed, stack if stack < reach else reach, min_bet, no_raise)
+            felt.offer(seat, offers, "fold" if owed else "check", "decide", barred)
             move = yield
             acted.add(seat)
-            if move.action == "fold":
-                self.live.remove(seat)
-            elif move.action != "check":
-                chips = min(owed + move.amount, felt.stacks[seat])
-                felt.stake(seat, move.action, chips)
+            action, more = move.action, move.amount
+            if action == "fold":
+                live.remove(seat)
+            elif action != "check":
+                chips = owed + more if owed < stack else stack
+                felt.stake(seat, action, chips)
                 put[seat] += chips
-                bet += move.amount
-                full_bets += move.amount >= self.min_bet
+            if more:
+                bet += more
+                full_bets += more >= min_bet
+                place = live.index(seat)
+                to_ask = live[place + 1 :] + live[:place]
         self._gather(put)
 
     def _why_no_raise(
@@ -84,35 +92,35 @@ class Betting:
                 return ""
         return "has no opponent who could put in more"
 
-    def _ask(self, seat: int, owed: int, no_raise: str) -> None:
-        stack = self.felt.stacks[seat]
-        offers: list[Offer] = [{"action": "fold"}]
-        if owed:
-            offers.append({"action": "call", "cost": min(owed, stack)})
-            barred = {"check": f"owes {owed} and cannot check"}
-        else:
-            offers.append({"action": "check"})
-            barred = {}
-        if no_raise:
-            barred["raise"] = f"{no_raise} and cannot raise"
-        else:
-            free = stack - owed
-            offers.append(
-                {
-                    "action": "raise" if owed else "bet",
-                    "cost": owed,
-                    "amount": {"min": min(self.min_bet, free), "max": min(self.max_bet, free)},
-                }
-            )
-        self.felt.offer(seat, offers, "fold" if owed else "check", barred=barred)
-
     def _gather(self, put: dict[int, int]) -> None:
         """Return uncalled chips, and add the rest to the stakes."""
-        second, first = sorted(put, key=put.__getitem__)[-2:]
-        if uncalled := put[first] - put[second]:
+        second, most = sorted(put.values())[-2:]
+        if uncalled := most - second:
+            first = max(put, key=put.__getitem__)
             self.felt.announce("uncalled", seat=first, amount=uncalled)
             self.felt.refund(first, uncalled, "uncalled")
             put[first] -= uncalled
         for seat, chips in put.items():
             self.stakes[seat] += chips
         self.announce_pots()
+
+
+# The same few choices come up turn after turn. Prompts share them, so nothing may edit an offer.
+@lru_cache(maxsize=1024)
+def _choices(
+    owed: int, most: int, min_bet: int, no_raise: str
+) -> tuple[list[Offer], dict[str, str]]:
+    """What is on offer and what is barred, for a player who could put in `most`."""
+    offers: list[Offer] = [{"action": "fold"}]
+    barred = {}
+    if owed:
+        offers.append({"action": "call", "cost": min(owed, most)})
+        barred["check"] = f"owes {owed} and cannot check"
+    else:
+        offers.append({"action": "check"})
+    if no_raise:
+        barred["raise"] = f"{no_raise} and cannot raise"
+    else:
+        size: Range = {"min": min(min_bet, most - owed), "max": most - owed}
+        offers.append({"action": "raise" if owed else "bet", "cost": owed, "amount": size})
+    return offers, barred

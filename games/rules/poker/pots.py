@@ -1,10 +1,11 @@
 """Who can win which chips."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 
-class Pot(NamedTuple):
+@dataclass(slots=True)
+class Pot:
     amount: int
     # Who can win it, clockwise from the button's left.
     seats: tuple[int, ...]
@@ -13,17 +14,17 @@ class Pot(NamedTuple):
 def make_pots(stakes: dict[int, int], extras: Iterable[Pot], live: Sequence[int]) -> list[Pot]:
     """The main pot, then the side pots. `extras` are payments that are part of nobody's stake."""
     amounts: dict[tuple[int, ...], int] = {}
-    floor = 0
-    for level in sorted(set(stakes.values())):
-        layer = (level - floor) * sum([stake >= level for stake in stakes.values()])
-        seats = tuple([seat for seat in live if stakes[seat] >= level])
-        amounts[seats] = amounts.get(seats, 0) + layer
-        floor = level
+    floor, reaching = 0, len(stakes)
+    for level in sorted(stakes.values()):
+        if level > floor:
+            seats = tuple([seat for seat in live if stakes[seat] >= level])
+            amounts[seats] = amounts.get(seats, 0) + (level - floor) * reaching
+            floor = level
+        reaching -= 1
     for extra in extras:
         seats = tuple([seat for seat in live if seat in extra.seats])
         amounts[seats] = amounts.get(seats, 0) + extra.amount
-    widest_first = sorted(amounts, key=len, reverse=True)
-    return [Pot(amounts[seats], seats) for seats in widest_first if amounts[seats]]
+    return [Pot(amounts[seats], seats) for seats in sorted(amounts, key=len, reverse=True)]
 
 
 def share(amount: int, ways: int) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from enum import IntEnum
+from functools import lru_cache
 
 from ..engine.cards import RANK_OF, RANKS, SUITS, Card
 from ..engine.felt import Part
@@ -42,11 +43,12 @@ _OF_A_KIND = (
 
 def strength(cards: Sequence[Card], wilds: Container[Card] = (), *, runs: bool = True) -> Strength:
     """With `runs` off, or fewer than five cards, straights and flushes do not count."""
-    naturals = [card for card in cards if card not in wilds]
-    spare = len(cards) - len(naturals)
-    ranks = sorted([RANK_OF[card] for card in naturals], reverse=True)
-    best = _groups(ranks, spare)
+    ranks = [RANK_OF[card] for card in cards if card not in wilds]
+    ranks.sort(reverse=True)
+    spare = len(cards) - len(ranks)
+    best = _groups(tuple(ranks), spare)
     if runs and len(cards) >= 5 and best[0] < Class.FIVE_OF_A_KIND:
+        naturals = [card for card in cards if card not in wilds]
         for suit in SUITS:
             best = max(best, _suited(naturals, suit, spare))
         if best[0] < Class.STRAIGHT and (straight := _straight(ranks, spare)):
@@ -54,7 +56,9 @@ def strength(cards: Sequence[Card], wilds: Container[Card] = (), *, runs: bool =
     return best
 
 
-def _groups(ranks: list[int], spare: int) -> Strength:
+# Large enough for every hand that can show in stud.
+@lru_cache(maxsize=8192)
+def _groups(ranks: tuple[int, ...], spare: int) -> Strength:
     """Wilds always do best by joining the largest group, the highest of equals."""
     if not ranks or spare >= 5:
         size = min(spare, 5)
