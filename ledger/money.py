@@ -12,6 +12,8 @@ from django.conf import settings
 from .refusals import Invalid
 
 MAX_AMOUNT = 10**12
+# Only spaces and full-width forms are made plain: the rest would turn 5² into 52.
+_WIDE = re.compile(r"[\s\uff01-\uff5e\uffe0-\uffe6]")
 _NUMBER = re.compile(r"([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.([0-9]*))?")
 
 
@@ -48,7 +50,7 @@ def parse_money(typed: str, *, least: int = 1) -> int:
     `games/static/games/js/shared/money.js` is this function's twin; one list of cases tests both.
     """
     code, symbol, digits = currency()
-    text = unicodedata.normalize("NFKC", typed).strip()
+    text = _WIDE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), typed).strip()
     sign = f"(?:{re.escape(code)}|{re.escape(symbol)})"
     text = re.sub(rf"^{sign}\s*|\s*{sign}$", "", text, count=1, flags=re.IGNORECASE)
     if not text:

@@ -101,7 +101,8 @@ class Listing(admin.ModelAdmin):
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         """By default any field can be probed through the address, a password's hash included."""
-        return lookup in {f"{name}__exact" for name in self.list_filter}
+        offered = (getattr(each, "parameter_name", f"{each}__exact") for each in self.list_filter)
+        return lookup in offered
 
     def has_view_permission(self, request: Any, obj: Any = None) -> bool:
         return bool(request.user.roles & self.roles)

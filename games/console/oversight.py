@@ -43,7 +43,7 @@ def _waiting() -> dict[str, Any]:
 def floor(request: SignedIn) -> HttpResponse:
     now, this_house = timezone.now(), house.current()
     running = Table.objects.filter(status__in=(Table.Status.OPEN, Table.Status.PAUSED))
-    seated = dict(Seat.objects.filter(left_at=None).values_list("table").annotate(Count("*")))
+    seated = dict(Seat.objects.filter(left_at=None).values_list("table").annotate(Count("pk")))
     chips = Account.objects.filter(kind__in=("seat", "wagers"), table_id__in=running.values("pk"))
     in_play = dict(chips.values_list("table_id").annotate(Sum("balance")))
     rows: list[dict[str, Any]] = [

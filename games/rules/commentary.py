@@ -41,10 +41,9 @@ def tell(event: Part, name: Callable[[int], str], money: Money) -> str | None:
             how = f"with {event['hand']}" if event["hand"] else "without showing"
             return f"{winners} {verb} {event['pot']} of {money(event['amount'])} {how}."
         case "result":
-            lines = "; ".join(f"{line['label']} {money(line['amount'])}" for line in event["sum"])
             net = event["net"]
             outcome = f"is {money(abs(net))} {'up' if net > 0 else 'down'}" if net else "is even"
-            return f"{who} {outcome}: {lines}."
+            return f"{who} {outcome}."
         case "draw":
             cards = ", ".join(f"{name(seat)} {card}" for seat, card in event["cards"])
             return f"{who} draws the first jack and takes the button ({cards})."

@@ -48,6 +48,7 @@ def _in_words(replayed: Replay) -> Iterator[str]:
     for public, private in replayed.play.felt.events if replayed.play else ():
         if sentence := tell(public | (private or {}), "Seat {}".format, str):
             yield sentence
+        yield from (f"  {line['amount']:+} {line['label']}" for line in public.get("sum", ()))
     if "error" in result:
         where = f" at move {result['move']}" if "move" in result else ""
         yield f"Refused{where}: {result['error']}."

@@ -6,6 +6,8 @@ const POLL_MS = 1000;
 // The server speaks every two seconds, so a longer silence is a dead socket.
 const SILENCE_MS = 5500;
 const RECONNECT_MS = 2500;
+// After one push is lost, more may be.
+const DISTRUST_MS = 15000;
 
 export class Feed extends EventTarget {
   view = null;
@@ -14,6 +16,7 @@ export class Feed extends EventTarget {
   #socket = null;
   #heardAt = -Infinity;
   #triedAt = 0;
+  #pollUntil = 0;
   #fetching = false;
 
   constructor(tableId) {
@@ -59,8 +62,7 @@ export class Feed extends EventTarget {
       if (frame.type === "view") return this.take(frame.table);
       this.#sample(frame.now);
       if (frame.version > (this.view?.version ?? -1)) {
-        this.#heardAt = -Infinity; // A push was lost, and more may be: poll until one arrives.
-        this.#triedAt = performance.now();
+        this.#pollUntil = performance.now() + DISTRUST_MS;
         this.#fetch();
       }
     };
@@ -78,9 +80,9 @@ export class Feed extends EventTarget {
 
   #tend() {
     const now = performance.now();
-    if (now - this.#heardAt < SILENCE_MS) return;
-    this.#fetch();
-    if (now - this.#triedAt > (this.#socket ? SILENCE_MS : RECONNECT_MS) && navigator.onLine) {
+    const silent = now - this.#heardAt > SILENCE_MS;
+    if (silent || now < this.#pollUntil) this.#fetch();
+    if (silent && now - this.#triedAt > (this.#socket ? SILENCE_MS : RECONNECT_MS) && navigator.onLine) {
       this.#socket?.close();
       this.#connect();
     }

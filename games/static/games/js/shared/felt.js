@@ -26,6 +26,7 @@ export class Felt {
   draw(view) {
     this.view = view;
     this.element.classList.add(view.game);
+    this.element.dataset.version = view.version ?? "";
     const round = view.status === "closed" ? null : view.round;
     if (round?.id !== this.#round) this.#drawn.clear();
     this.#round = round?.id;

@@ -3,6 +3,7 @@
 const page = document.documentElement.dataset;
 const HOUSE = { code: page.currency, symbol: page.symbol, digits: Number(page.digits) };
 const MAX_AMOUNT = 1e12;
+const WIDE = /[\s\uff01-\uff5e\uffe0-\uffe6]/g;
 const NUMBER = /^([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.([0-9]*))?$/;
 
 export const UNIT = 10 ** HOUSE.digits;
@@ -23,7 +24,7 @@ export const signed = (amount) => (amount > 0 ? "+" : "") + money(amount);
 export function parseMoney(typed, least = 1, currency = HOUSE) {
   const { code, symbol, digits } = currency;
   const sign = `(?:${code}|${symbol.replace(/[$.]/g, "\\$&")})`;
-  const text = typed.normalize("NFKC").trim().replace(new RegExp(`^${sign}\\s*|\\s*${sign}$`, "i"), "");
+  const text = typed.replace(WIDE, (found) => found.normalize("NFKC")).trim().replace(new RegExp(`^${sign}\\s*|\\s*${sign}$`, "i"), "");
   if (!text) throw new Error("Enter an amount.");
   if ("-−(".includes(text[0])) throw new Error("An amount cannot be negative.");
   const number = text.length < 40 && text !== "." && NUMBER.exec(text);

@@ -1,0 +1,164 @@
+import io
+import json
+import sys
+from collections import Counter
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from games.rules.registry import GAMES
+from ledger.models import LogLine, User
+from ledger.roles import STAFF
+from tests.games.audit.conftest import a_days_work
+from tests.games.floor.test_proofs import cut_and_play
+from tests.games.rules.test_examples import RECORDS
+from tests.support import servers
+from tests.support.cast import user
+
+RECORD = next(record for record in RECORDS if record["name"].startswith("ten against one"))
+LINE, RESULT = json.dumps(RECORD), RECORD["expect"]
+
+
+def run(*words):
+    """What the command printed, and its exit status."""
+    out = io.StringIO()
+    try:
+        call_command(*map(str, words), stdout=out, stderr=io.StringIO())
+    except SystemExit as exit_:
+        return out.getvalue(), exit_.code
+    return out.getvalue(), 0
+
+
+def replay(tmp_path, data, *flags):
+    (path := tmp_path / "rounds.json").write_bytes(data)
+    return run("replay", path, *flags)
+
+
+@pytest.mark.parametrize(
+    ("data", "records"),
+    [
+        (LINE.encode(), 1),
+        (json.dumps(RECORD, indent=2).encode(), 1),
+        (f"\r\n{LINE}\r\n\r\n{LINE}\r\n".encode("utf-8-sig"), 2),
+        (f"{LINE}\r{LINE}".encode("utf-16"), 2),
+        (f"[{LINE},\n{LINE}]".encode(), 2),
+        (LINE.replace("Th", "10h").replace('As"', 'AS"').replace("Kc Kh", "k♣, KH").encode(), 1),
+    ],
+)
+def test_replay_reads_files_as_people_type_and_save_them(tmp_path, data, records):
+    out, status = replay(tmp_path, data, "--json")
+    assert ([json.loads(line) for line in out.splitlines()], status) == ([RESULT] * records, 0)
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (LINE[:-1], "not JSON at line"),
+        (LINE.replace('"', "“"), "straight double quotes"),
+        (LINE.replace("{", '{"game": "as-nas", ', 1), '"game" is given twice'),
+        ("[" * 5000, "nested too deeply"),
+        ('{"a": ' + "1" * 5000 + "}", "too many digits"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_replay_names_what_it_refuses_and_goes_on_to_the_next_record(tmp_path, bad, cause):
+    out, status = replay(tmp_path, f"{LINE}\n{bad}\n{LINE}\n".encode(), "--json")
+    first, refused, last = map(json.loads, out.splitlines())
+    assert (first, last, status) == (RESULT, RESULT, 1)
+    assert cause in refused["error"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [(b" \n", "no record"), (b"\n\xe9", "line 2 is not UTF-8")]
+)
+def test_replay_refuses_a_file_with_nothing_to_read(tmp_path, data, cause):
+    out, status = replay(tmp_path, data, "--json")
+    assert (cause in json.loads(out)["error"], status) == (True, 1)
+
+
+def test_replay_tells_a_round_in_words(tmp_path):
+    out, _ = replay(tmp_path, LINE.encode())
+    assert "Seat 1 shows Kc Qd Js Jk 9c: a value of 10." in out
+    assert "+3000 Raise wins 3:1 (10 against 1)" in out
+
+
+def test_the_auditors_commands_need_no_database(sqlite, house_env, tmp_path):
+    (tmp_path / "proof.json").write_text(json.dumps(cut_and_play("as-nas")))
+    a_days_work()
+    run("seal_ledger")
+    run("export_ledger", "--out", tmp_path / "pack")
+    key = run("public_key")[0].strip()
+    env = servers.environment(tmp_path / "elsewhere")
+    for words, printed in [
+        (["verify_ledger", "--pack", "pack", "--key", key], "The pack is sound"),
+        (["replay", "pack/rounds.jsonl", "--json"], '"finished": true'),
+        (["verify_deal", "proof.json"], "15 cards checked"),
+        (["odds", "asian-stud", "--json"], '"edge_best_play": 2.916'),
+    ]:
+        done = servers.casino(*words, env=env, cwd=tmp_path)
+        assert (done.returncode, printed in done.stdout) == (0, True), done.stderr
+    assert list((tmp_path / "elsewhere").iterdir()) == []
+    refused = servers.casino(
+        "verify_ledger", "--pack", "pack", "--key", "00" * 32, env=env, cwd=tmp_path
+    )
+    assert (refused.returncode, "signature" in refused.stderr) == (1, True)
+    with pytest.raises(CommandError, match="not empty"):
+        run("export_ledger", "--out", tmp_path / "pack")
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_shuffle_sample_is_whole_decks_in_different_orders(game):
+    decks = run("shuffle_sample", "--game", game, "--count", 20)[0].splitlines()
+    assert len(set(decks)) == 20
+    assert all(Counter(deck.split()) == Counter(GAMES[game]().deck(8)) for deck in decks)
+
+
+def test_simulate_makes_a_demo_and_the_same_seed_gives_the_same_totals(tmp_path):
+    def simulate(folder):
+        env = servers.environment(tmp_path / folder)
+        done = servers.casino("simulate", "--rounds", 10, "--seed", 7, env=env)
+        assert "10 of 10 rounds" in done.stderr
+        return done.stdout
+
+    totals = simulate("one")
+    assert totals == simulate("two")
+    assert [line.split()[:2] for line in totals.splitlines()[1:]] == [
+        *(["asian-stud", "4"], ["as-nas", "2"], ["baseball", "4"], ["total", "10"])
+    ]
+
+
+@pytest.mark.parametrize("command", ["simulate", "demo"])
+def test_a_real_house_never_gets_sample_accounts(sqlite, command):
+    before = User.objects.count()
+    with pytest.raises(CommandError, match="not made as a demo"):
+        run(command)
+    assert User.objects.count() == before
+
+
+def test_one_command_makes_the_first_staff_account(sqlite, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("short\na long pass phrase\n"))
+    with pytest.raises(CommandError, match="too short"):
+        run("create_staff", "owner")
+    run("create_staff", "owner")
+    assert (user("owner").roles, user("owner").check_password("a long pass phrase")) == (
+        STAFF,
+        True,
+    )
+    assert LogLine.objects.latest("pk").action == "create_staff"
+
+
+def test_the_migrations_match_the_models(sqlite):
+    assert run("makemigrations", "--check", "--dry-run") == ("No changes detected\n", 0)
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ({"CASINO_CURRENCY": "DOLLAR"}, "CASINO_CURRENCY must be"),
+        ({"DATABASE_URL": "mysql://x/y"}, "DATABASE_URL must"),
+        ({}, "has `casino migrate` been run?"),
+    ],
+)
+def test_a_bad_setting_is_named_without_a_traceback(tmp_path, setting, cause):
+    done = servers.casino("verify_ledger", env=servers.environment(tmp_path, **setting))
+    assert (done.returncode, cause in done.stderr, "Traceback" in done.stderr) == (1, True, False)
