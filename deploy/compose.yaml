@@ -61,6 +61,8 @@ services:
 
   postgres:
     image: postgres:15
+    # By default a failed statement is logged with its values, which may be a deck.
+    command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
     environment:
       POSTGRES_USER: feltbook
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}

@@ -1,9 +1,11 @@
 import subprocess
 
+from django.core.management import call_command
 from django.utils import timezone
 
 from casino import checks
 from games.audit import seals
+from games.floor import voids
 from ledger import snapshot
 
 from ..conftest import connected_to
@@ -34,3 +36,20 @@ def test_restored_books_verify_and_the_round_in_play_goes_on(
         assert scene.view("player1")["you"] == hand
         assert scene.finish()["status"] == "finished"
         assert seals.verify_house()[0] > entries
+
+
+def test_tables_can_be_cleared_of_decks_that_were_seen_after_the_backup(sqlite, clock):
+    scene = cast.Scene("baseball", cast.PLAYERS, pace="auto")
+    seen = scene.act("deal")["round"]
+    clock.jump(3600, house_up=False)
+
+    call_command("pause_tables", "Restored")
+    clock.pass_(60)
+    assert (scene.view()["status"], scene.round["status"]) == ("paused", "live")
+    request = voids.ask(cast.user("dealer"), seen["id"], "Restored")
+    voids.decide(cast.user("supervisor"), request.pk, approve=True)
+    next_deck = scene.view()["next_deck"]
+    scene.act("close")
+
+    assert [cast.wallet(name) for name in cast.PLAYERS] == [cast.FUNDS] * 3
+    assert scene.act("open")["next_deck"]["commitment"] != next_deck["commitment"]

@@ -12,6 +12,7 @@ import sys
 import time
 from base64 import b32decode
 from collections import Counter
+from pathlib import Path
 
 import httpx
 import pytest
@@ -41,10 +42,13 @@ def test_the_compose_commands_serve_a_game_through_nginx(house):
     )
     assert deployable.returncode == 0, deployable.stderr
     manager = enrol_the_first_manager(house)
+    export = queue_an_export(house, manager)
     player, table = seat_a_player(house, manager)
     cards = play_a_round_watched_on_a_socket(house, manager, player, table)
     check_metrics(house)
     check_health(house)
+    download = servers.wait_for(lambda: house.http.get(export).json()["url"], "the export worker")
+    assert house.http.get(download).content.startswith(b"PK")
     check_what_nginx_refuses(house)
     secrets = [manager, player, PASSWORD, stack.METRICS_TOKEN, house.http.cookies["sessionid"]]
     check_logs(house, table, secrets, cards)
@@ -84,6 +88,14 @@ def enrol_the_first_manager(house):
     # A code is good once, so this is the next.
     proof = {"username": "boss", "password": PASSWORD, "code": f"{totp(key, drift=1):06}"}
     return call(house, None, "tokens/", proof)["token"]
+
+
+def queue_an_export(house, manager):
+    """One this small is built at once, so it is put back in the queue as a large one would be."""
+    asked = call(house, manager, "exports/", {"export": "pack"})
+    (Path(house.env["CASINO_DATA_DIR"]) / f"exports/{asked['id']}.zip").unlink()
+    house.sql("UPDATE games_export SET status = 'queued', started_at = NULL")
+    return f"/api/v1/exports/{asked['id']}/"
 
 
 def seat_a_player(house, manager):
