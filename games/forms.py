@@ -45,7 +45,8 @@ class Form(forms.Form):
     template_name = "parts/form.html"
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, label_suffix="", **options)
+        super().__init__(*args, **options)
+        self.label_suffix = ""
 
 
 class KeyedForm(Form):

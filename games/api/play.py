@@ -10,10 +10,15 @@ from ledger.roles import EVERYONE, PLAYERS
 from ..demo.practice import note_watchers
 from ..floor import moves, seats, view
 from ..floor.state import TableState
+from ..models import Table
 from ..rules.registry import GAMES
 from . import shapes
 from .fields import MAX_ID, Body, Flag, Text, Whole, shape
 from .plumbing import Call, operation
+
+
+class TableQuery(serializers.Serializer):
+    status = serializers.ChoiceField(Table.Status.values, required=False)
 
 
 class Amount(Body):
@@ -56,10 +61,10 @@ def list_games(call: Call) -> Any:
     return GameInfo([game() for game in GAMES.values()], many=True).data
 
 
-@operation(EVERYONE, gives=shapes.LobbyTable(many=True))
+@operation(EVERYONE, TableQuery, shapes.LobbyTable(many=True))
 def list_tables(call: Call) -> Any:
-    """The lobby"""
-    return view.lobby()
+    """The lobby: the open and paused tables, or those of one status"""
+    return view.lobby([call.data["status"]]) if "status" in call.data else view.lobby()
 
 
 @operation(EVERYONE, gives=shapes.TableView)
@@ -111,7 +116,10 @@ def leave(call: Call, table_id: int) -> Any:
 
 @operation(PLAYERS, Cut, shapes.TableView)
 def cut(call: Call, table_id: int) -> Any:
-    """Cut the next round's deck, between rounds"""
+    """Cut the next round's deck, between rounds
+
+    `you.cut` in the answer holds your cut, unless it came too late.
+    """
     return seats.set_cut(table_id, call.user, **call.data).seen_by(call.user.pk)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
@@ -64,7 +64,7 @@ class Listing(admin.ModelAdmin):
     list_display_links = None
     list_per_page = 50
     list_max_show_all = 0
-    ordering: tuple[str, ...] = ("-pk",)
+    ordering: ClassVar[tuple[str, ...]] = ("-pk",)
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
     # Only so that the search box is shown: `search` does the work.

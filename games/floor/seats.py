@@ -105,11 +105,11 @@ def tables_of(player: User) -> list[int]:
 
 
 def set_cut(table_id: int, player: User, number: int, cut: str) -> Views:
+    """Losing the race with the deal is no error: the view shows whether the cut was taken."""
     with locked(table_id) as state:
-        seat = state.seat_of(player.pk)
-        if state.live_round or number != state.table.deck_number:
-            raise Refusal("too_late_to_cut", "That deck is no longer waiting to be cut.")
-        seat.cut = cut
+        seat = state.find_seat(player.pk)
+        if seat and not state.live_round and number == state.table.deck_number:
+            seat.cut = cut
     return state.views
 
 

@@ -53,7 +53,7 @@ def tell(event: Part, name: Callable[[int], str], money: Money) -> str | None:
 
 
 def _wilds(hand: Part) -> str:
-    pairs = zip(hand["plays"], hand.get("stands_for", hand["plays"]), strict=True)
+    pairs = zip(hand["plays"], hand.get("stands_for") or hand["plays"], strict=True)
     stand_ins = [f"{card} as {meaning}" for card, meaning in pairs if card != meaning]
     return f" ({', '.join(stand_ins)})" if stand_ins else ""
 

@@ -31,7 +31,7 @@ def returns(period: Period) -> list[dict[str, Any]]:
     wagers = Wager.objects.filter(
         round__game=AsianStud.key, round__status=Round.Status.FINISHED, **period.on("ended_at")
     )
-    rounds = wagers.values("round", "round__terms", "ended_at").annotate(
+    rounds: Any = wagers.values("round", "round__terms", "ended_at").annotate(
         wagers=Count("*"),
         wins=Count("pk", filter=Q(gross_win__gt=F("bonus_win"))),
         antes=Sum("ante"),

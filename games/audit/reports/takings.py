@@ -166,7 +166,7 @@ def shift(dealer: User, period: Period) -> dict[str, Any]:
             won=Sum("house"),
             taken=Sum("commission"),
         )
-        rows = [_named(row) for row in tables.order_by("table")]
+        rows = [_named(dict(row)) for row in tables.order_by("table")]
         takings = Entry.objects.filter(
             account__kind__in=("house", "commission"), transfer__round_id__in=rounds.values("pk")
         )

@@ -17,7 +17,8 @@ def quote(value: object) -> str:
     """Show a piece of input in a message: short, printable, and as it was typed."""
     if isinstance(value, list | dict):
         return "a list" if isinstance(value, list) else "an object"
-    text = json.dumps(value, default=str)
+    text = json.dumps(value, default=str, ensure_ascii=False)
+    text = text if text.isprintable() else json.dumps(value, default=str)
     return text if len(text) <= 40 else text[:37] + "..."
 
 

@@ -90,9 +90,9 @@ def _check_dealing(
 ) -> None:
     """A fair order proves nothing unless the cards also went round the table in turn."""
     if button is None:  # Against the house, only those who anted are dealt to.
-        ring = [*sorted({step.get("seat") for step in steps} & set(seats)), HOUSE]
+        ring = [*sorted({step.get("seat", HOUSE) for step in steps} & set(seats)), HOUSE]
     else:
-        ring = sorted(seats, key=lambda seat: (seat <= button, seat))
+        ring = sorted(s for s in seats if s > button) + sorted(s for s in seats if s <= button)
     dealt = 0
     for step in steps:
         if "fold" in step:

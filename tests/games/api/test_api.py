@@ -26,6 +26,7 @@ def refusal(response):
 def test_a_program_can_open_a_table_play_a_round_and_read_it_back(api):
     settings = {"name": "API", "game": "asian-stud", "pace": "dealer", "terms": {"min_ante": 100}}
     table = f"tables/{api('dealer', 'POST tables/', settings).json()['id']}"
+    assert [len(api("dealer", f"GET tables/{q}").json()) for q in ("", "?status=new")] == [0, 1]
     api("dealer", f"POST {table}/actions/open/")
     assert api("player1", "GET tables/").json()[0]["free_seats"] == 7
     for route in ("sit", "sit", "top-up", "top-up"):

@@ -70,8 +70,8 @@ def test_a_cut_is_for_one_deck_and_a_missing_one_delays_nothing():
     scene = Scene("as-nas", PLAYERS)
     seats.set_cut(scene.id, user("player2"), 1, "once")
     scene.act("deal")
-    with pytest.raises(Refusal, match="no longer waiting"):
-        seats.set_cut(scene.id, user("player1"), 1, "late")
+    late = seats.set_cut(scene.id, user("player1"), 1, "late")
+    assert late.seen_by(user("player1").pk)["you"]["cut"] is None
     rounds = scene.finish()["id"], scene.play()["id"]
     assert [proof_of(round_id)["cuts"] for round_id in rounds] == [{"2": "once"}, {}]
 

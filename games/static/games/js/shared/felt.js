@@ -34,7 +34,7 @@ export class Felt {
     const bottom = view.you?.seat ?? view.you?.round_seat ?? 1;
     if (!view.poker) this.#place(0, "t", houseFacts(round));
     for (let number = 1; number <= view.capacity; number++) {
-      const slot = slots[(number - bottom + 2 * view.capacity) % view.capacity];
+      const slot = slots.at((number - bottom) % view.capacity);
       this.#place(number, slot, seatFacts(view, round, number, Boolean(this.onSit)));
     }
     for (const [number, box] of this.#boxes) box.hidden = number > view.capacity;

@@ -61,12 +61,10 @@ export class Seal {
     if (!poker || !next || !you?.seat || (you.cut && !typed)) return;
     this.#offered = next.commitment;
     const cut = this.cutFor(next.commitment);
-    try {
-      this.feed.take(await post(`${this.feed.path}cut/`, { number: next.number, cut }, { background: true }));
-      this.accepted(next.commitment, cut);
-    } catch {
-      // The round began first. It goes without this cut, and so without the mark.
-    }
+    // If this is lost or late, the round goes without the cut, and so without the mark.
+    const view = await post(`${this.feed.path}cut/`, { number: next.number, cut }, { background: true }).catch(() => null);
+    if (view?.you?.cut === cut) this.accepted(next.commitment, cut);
+    if (view) this.feed.take(view);
   }
 
   async #check(view) {

@@ -1,0 +1,100 @@
+import csv
+from collections import Counter
+from decimal import Decimal
+
+from playwright.sync_api import expect
+
+from games.models import Step, Table
+from tests.support.browser import PHONE, button, press, take_seat
+from tests.support.cast import Scene
+
+
+def dollars(text):
+    return Decimal(text.replace("$", "").replace(",", ""))
+
+
+def test_a_dealer_runs_a_round_a_worker_times_a_player_out_and_the_csv_adds_up(visit):
+    dealer = visit("dealer")
+    dealer.get_by_role("link", name="New Asian Stud table").click()
+    dealer.get_by_label("Name").fill("Journey")
+    dealer.get_by_label("Pace").select_option("dealer")
+    dealer.get_by_label("Seconds to ante").fill("120")
+    dealer.get_by_label("Seconds to decide").fill("8")
+    dealer.get_by_label("Commission").fill("0")
+    expect(dealer.locator("#odds")).to_contain_text("-1.2245%")
+    dealer.get_by_label("Commission").fill("500")
+    press(dealer, "Create the table")
+    press(dealer, "Open the table")
+    expect(dealer.locator("#status")).to_have_text("open")
+
+    active, absent = visit("player1", PHONE), visit("player2")
+    for page in (active, absent):
+        take_seat(page, Table.objects.get().pk, "$100")
+    expect(dealer.locator(".seat .stack-size")).to_have_count(2)
+    dealer.keyboard.press("d")
+    press(absent, "Ante $5.00")
+    expect(dealer.locator("#commentary")).to_contain_text("player2 antes")
+    # With no browser of theirs open, only the worker can move for them.
+    absent.goto("/")
+    press(active, "Add $5.00")
+    active.get_by_label("Bonus", exact=True).fill("1")
+    press(active, "Ante $10.00 + $1.00")
+    expect(active).to_have_title("● Your turn · Journey · Feltbook")
+    expect(dealer.locator(".card.back")).to_have_count(15)
+    press(active, "Raise $10.00")
+    expect(active.locator(".sum")).to_contain_text("Your result")
+    expect(active.locator("#seal")).to_have_text("✓ Deal checked")
+    expect(dealer.locator("#commentary")).to_contain_text("player2 runs out of time and folds.")
+    assert Step.objects.get(by="clock").move == {"seat": 2, "action": "timeout"}
+
+    on_screen = {"player2": dollars(absent.locator("#balance").inner_text()) + 95}
+    stack = dollars(active.locator(".mine .stack-size").inner_text())
+    expect(dealer.locator("[data-seat='2'] .stack-size")).to_have_text("$95.00")
+    active.goto("/")
+    on_screen["player1"] = dollars(active.locator("#balance").inner_text()) + stack
+
+    auditor = visit("auditor")
+    auditor.get_by_role("link", name="Exports").click()
+    press(auditor, "Export the list")
+    with auditor.expect_download() as download:
+        auditor.get_by_role("link", name="Download").click()
+    totals = Counter()
+    with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
+        for row in csv.DictReader(file):
+            own = row["account"].startswith(("wallet", "seat"))
+            totals[row["player"] if own else "house"] += Decimal(row["amount (USD)"])
+    assert {name: totals[name] for name in on_screen} == on_screen
+    assert totals.total() == 0
+
+
+def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_automatic(visit, rig):
+    scene = Scene(players=["player1"], bet_seconds=120, decide_seconds=120)
+    page = visit("player1", PHONE)
+    page.goto(f"/tables/{scene.id}/")
+    expect(page.locator(".seat.mine")).to_be_visible()
+    # Four cards worth ten, so that there is more than one way to make thirty.
+    cut = rig(scene, lambda deck: sum(card[0] in "TJQK" for card in deck[:10:2]) == 4)
+    press(page, "Menu")
+    page.get_by_label("Cut the next deck").fill(cut)
+    page.keyboard.press("Escape")
+    scene.act("deal")
+    page.get_by_label("Ante", exact=True).fill("4")
+    expect(page.locator(".problem")).to_have_text("The ante runs from $5.00 to $50.00.")
+    page.get_by_label("Ante", exact=True).fill("7.50")
+    page.keyboard.press("Enter")
+
+    expect(button(page, "Raise")).to_be_enabled()
+    cards = [card["card"] for card in scene.view("player1")["you"]["cards"]]
+    tens = [place for place, card in enumerate(cards) if card[0] in "TJQK"]
+    page.locator(".picks button").nth(tens[0]).click()
+    expect(button(page, "Raise")).to_be_disabled()
+    page.locator(".picks button").nth(tens[3]).click()
+    press(page, "Raise")
+    expect(page.locator("#seal")).to_have_text("✓ Deal checked")
+    assert scene.round["seats"][0]["hand"]["three"] == [cards[place] for place in tens[1:]]
+
+    scene.act("deal")
+    expect(button(page, "Same bet $7.50")).to_be_visible()
+    assert scene.round["middle"] == 0
+    press(page, "Same bet")
+    expect(page.locator(".mine .wager")).to_have_text("$7.50")

@@ -1,0 +1,43 @@
+"""The browser's own readers of amounts and proofs give the answers that Python's give."""
+
+from games.rules.registry import GAMES
+from ledger.money import currency, format_money
+from tests.games.floor.test_proofs import cut_and_play, forgeries
+from tests.ledger.test_money import AMOUNTS
+
+
+def call(page, module, function, calls):
+    """What the function returns for each list of arguments, or the message that it throws."""
+    script = """async ([module, name, calls]) => {
+        const call = (await import(`/static/games/js/${module}.js`))[name];
+        return Promise.all(calls.map(async (given) => {
+            try { return await call(...given); } catch (error) { return error.message; }
+        }));
+    }"""
+    return page.evaluate(script, [module, function, calls])
+
+
+def test_the_browser_reads_amounts_and_checks_proofs_as_python_does(visit, settings):
+    page = visit(None)
+    for game in GAMES:
+        proof = cut_and_play(game)
+        sound, *forged = call(
+            page, "table/proof", "checkProof", [[p] for p in (proof, *forgeries(proof))]
+        )
+        assert sound == [step["seat"] for step in proof["dealing"]]
+        assert all(isinstance(outcome, str) for outcome in forged)
+
+    for code, cases in AMOUNTS.items():
+        settings.CASINO_CURRENCY = code
+        house = currency()._asdict()
+        read, refused = (
+            call(page, "shared/money", "parseMoney", [[typed, 1, house] for typed in cases[kind]])
+            for kind in ("read", "refused")
+        )
+        assert read == list(cases["read"].values())
+        assert all(
+            cause in said for cause, said in zip(cases["refused"].values(), refused, strict=True)
+        )
+        amounts = [0, -5, 999, 123456789]
+        written = call(page, "shared/money", "money", [[amount, house] for amount in amounts])
+        assert written == [format_money(amount) for amount in amounts]
