@@ -81,8 +81,8 @@ def post(postings: Sequence[Posting]) -> Posted:
         ids = [new_ids.get(p.key) or _first_result(p) for p in postings]
         if new_ids:
             new = [(new_ids[p.key], p) for p in postings if p.key in new_ids]
-            _insert_entries(new, locked, at)
-            _save(locked, stamp_us)
+            entries = _entries(new, locked, at)
+            sql.write(entries, _new_heads(locked, stamp_us))
     return Posted(ids, at, {name: account.balance for name, account in locked.items()})
 
 
@@ -115,12 +115,12 @@ def _check(posting: Posting) -> None:
 
 def _lock(names: set[str]) -> dict[str, _Locked]:
     # In id order, so that two batches cannot deadlock.
-    rows = sql.run_for_rows(
+    select = sql.listing(
         "SELECT name, id, balance, sequence, head, stamp_us FROM ledger_account"
         " WHERE name IN ({}) ORDER BY id" + sql.for_update(),
         [(name,) for name in names],
     )
-    locked = {name: _Locked(*row) for name, *row in rows}
+    locked = {name: _Locked(*row) for name, *row in sql.run(*select)}
     if unknown := names - locked.keys():
         raise Account.DoesNotExist(f"no account is named {min(unknown)}")
     return locked
@@ -130,7 +130,7 @@ def _insert_transfers(
     postings: Sequence[Posting], locked: dict[str, _Locked], at: datetime
 ) -> dict[str, int]:
     stored_at = connection.ops.adapt_datetimefield_value(at)
-    made = sql.run_for_rows(
+    insert = sql.listing(
         "INSERT INTO ledger_transfer (at, key, kind, source_id, destination_id, amount,"
         " player_id, actor_id, reason, table_id, round_id) VALUES {}"
         " ON CONFLICT (key) DO NOTHING RETURNING key, id",
@@ -139,12 +139,13 @@ def _insert_transfers(
             for p in postings
         ],
     )
-    return dict(made)
+    return dict(sql.run(*insert))
 
 
-def _insert_entries(
+def _entries(
     new: list[tuple[int, Posting]], locked: dict[str, _Locked], at: datetime
-) -> None:
+) -> sql.Statement:
+    """Also moves the locked accounts on, past these entries."""
     stored_at, text_at = connection.ops.adapt_datetimefield_value(at), utc_text(at)
     rows = []
     for transfer_id, p in new:
@@ -164,15 +165,15 @@ def _insert_entries(
             place = (account.sequence, amount, account.balance, transfer_id)
             account.head = Link(name, *place, p.key, p.kind, other, *about).hash_after(account.head)
             rows.append((account.id, *place, stored_at, account.head))
-    sql.run_for_rows(
+    return sql.listing(
         "INSERT INTO ledger_entry (account_id, sequence, amount, balance_after, transfer_id, at,"
         " hash) VALUES {}",
         rows,
     )
 
 
-def _save(locked: dict[str, _Locked], stamp_us: int) -> None:
-    sql.run_for_rows(
+def _new_heads(locked: dict[str, _Locked], stamp_us: int) -> sql.Statement:
+    return sql.listing(
         "UPDATE ledger_account SET balance = v.column2, sequence = v.column3, head = v.column4,"
         " stamp_us = v.column5 FROM (VALUES {}) AS v WHERE id = v.column1",
         [(a.id, a.balance, a.sequence, a.head, stamp_us) for a in locked.values()],

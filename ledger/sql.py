@@ -5,14 +5,16 @@ run it. So these statements are written once, and each connection prepares them 
 """
 
 import json
+import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+from django.db.models.base import ModelState
 from psycopg.types.numeric import Int8Dumper
 
 Row = TypeVar("Row", bound=models.Model)
@@ -22,26 +24,49 @@ _MOST_ROWS_PREPARED = 8
 _this_thread = threading.local()
 
 
-def run(sql: str, values: Sequence[Any]) -> list[Any]:
-    """The rows that a statement gives, if any. Its text must be one of a fixed few."""
+class Statement(NamedTuple):
+    text: str
+    values: Sequence[Any]
+    # Only for a text that is one of a fixed few.
+    prepare: bool = True
+
+
+def run(text: str, values: Sequence[Any], prepare: bool = True) -> list[Any]:
+    """The rows that a statement gives, if any."""
     database = connections[DEFAULT_DB_ALIAS]
-    if database.vendor != "postgresql":
-        return _run_once(sql, values)
+    if not prepare or database.vendor != "postgresql":
+        with database.cursor() as plain:
+            plain.execute(text, values)
+            return plain.fetchall() if plain.description else []
     database.close_if_health_check_failed()
-    database.ensure_connection()
+    if database.connection is None:
+        database.ensure_connection()
     with database.wrap_database_errors:
-        cursor = _cursor_for(sql, database.connection)
+        cursor = _cursor_for(text, database.connection)
         wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
-        wrap(cursor).execute(sql, values)
+        wrap(cursor).execute(text, values)
         return cursor.fetchall() if cursor.rownumber is not None else []
 
 
-def run_for_rows(sql: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
-    """The same, with `{}` standing for a list of rows such as `(1, 2), (3, 4)`."""
-    values = [value for row in rows for value in row]
-    if len(rows) > _MOST_ROWS_PREPARED:
-        return _run_once(_with_marks(sql, len(rows), len(rows[0])), values)
-    return run(_kept_with_marks(sql, len(rows), len(rows[0])), values)
+def write(*statements: Statement) -> None:
+    """Run statements that give no rows, and that do not touch each other's.
+
+    The usual number is two, which PostgreSQL can take in one trip.
+    """
+    if len(statements) == 2 and connection.vendor == "postgresql":
+        first, second = statements
+        both = sys.intern(f"WITH first AS ({first.text}) {second.text}")
+        run(both, [*first.values, *second.values], first.prepare and second.prepare)
+    else:
+        for statement in statements:
+            run(*statement)
+
+
+def listing(text: str, rows: Sequence[Sequence[Any]]) -> Statement:
+    """`{}` in the text stands for the rows, as in `(1, 2), (3, 4)`."""
+    prepare = len(rows) <= _MOST_ROWS_PREPARED
+    marked = (_kept_with_marks if prepare else _with_marks)(text, len(rows), len(rows[0]))
+    return Statement(marked, [value for row in rows for value in row], prepare)
 
 
 def for_update() -> str:
@@ -49,16 +74,22 @@ def for_update() -> str:
     return " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
 
 
-def insert(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) -> None:
+def inserting(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) -> Statement:
     """Each row names the same fields, and leaves out none but the id."""
-    if rows:
-        stored = [_stored(model, row) for row in rows]
-        run_for_rows(_insert_text(model, *rows[0]), stored)
+    return listing(_insert_text(model, *rows[0]), [_stored(model, row) for row in rows])
 
 
-def update(row: models.Model, names: Sequence[str]) -> None:
+def updating(row: models.Model, names: Sequence[str]) -> Statement:
     values = _stored(type(row), {name: getattr(row, name) for name in names})
-    run(_update_text(type(row), *names), [*values, row.pk])
+    return Statement(_update_text(type(row), *names), [*values, row.pk])
+
+
+def create(row: models.Model) -> None:
+    """As `row.save()` for a new row, which is given its id."""
+    given = {f.attname: getattr(row, f.attname) for f in row._meta.fields if not f.primary_key}
+    text, values, _ = inserting(type(row), [given])
+    ((row.pk,),) = run(f"{text} RETURNING id", values)
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 class Columns(Generic[Row]):
@@ -88,7 +119,11 @@ class Columns(Generic[Row]):
         for place, read in self._readers:
             if values[place] is not None:
                 values[place] = read(values[place])
-        return self.model.from_db(DEFAULT_DB_ALIAS, self.names, values)
+        # As unpickling would. A model's constructor takes longer than the query did.
+        made, state = self.model.__new__(self.model), ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        vars(made).update(zip(self.names, values, strict=True), _state=state)
+        return made
 
 
 def _aware(moment: datetime) -> datetime:
@@ -98,28 +133,22 @@ def _aware(moment: datetime) -> datetime:
 _READERS: dict[str, Callable[[Any], Any]] = {"JSONField": json.loads, "DateTimeField": _aware}
 
 
-def _run_once(sql: str, values: Sequence[Any]) -> list[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        return cursor.fetchall() if cursor.description else []
-
-
-def _cursor_for(sql: str, link: psycopg.Connection[Any]) -> psycopg.Cursor[Any]:
+def _cursor_for(text: str, link: psycopg.Connection[Any]) -> psycopg.Cursor[Any]:
     """A cursor that is kept for one statement remembers how to convert its columns."""
     if getattr(_this_thread, "link", None) is not link:
         _this_thread.link, _this_thread.cursors = link, {}
         # The ORM's own cursors bind their values on this side, and are never prepared.
         link.prepare_threshold, link.prepared_max = 0, 200
     cursors: dict[str, psycopg.Cursor[Any]] = _this_thread.cursors
-    if sql not in cursors:
-        cursors[sql] = psycopg.Cursor(link)
+    if text not in cursors:
+        cursors[text] = psycopg.Cursor(link)
         # Otherwise each size of number would make it another statement.
-        cursors[sql].adapters.register_dumper(int, Int8Dumper)
-    return cursors[sql]
+        cursors[text].adapters.register_dumper(int, Int8Dumper)
+    return cursors[text]
 
 
-def _with_marks(sql: str, rows: int, columns: int) -> str:
-    return sql.format(", ".join([f"({', '.join(['%s'] * columns)})"] * rows))
+def _with_marks(text: str, rows: int, columns: int) -> str:
+    return text.format(", ".join([f"({', '.join(['%s'] * columns)})"] * rows))
 
 
 _kept_with_marks = cache(_with_marks)

@@ -39,7 +39,7 @@ def seal_next(state: TableState) -> None:
         "cards": " ".join(f"{card.card}{card.set}" for card in cards),
         "salts": bytes.fromhex("".join(card.salt for card in cards)),
     }
-    sql.insert(Deck, [deck])
+    sql.write(sql.inserting(Deck, [deck]))
 
 
 def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:

@@ -103,10 +103,9 @@ def _commit(state: Locked) -> None:
     ended = state.round
     if ended and ended.status != Round.Status.LIVE and ended.ended_at is None:
         rounds.write_up(state, ended, settled_at)
-    changed = state.touched or bool(state.postings) or any(state.changes())
+    changed = bool(state.writes or state.postings) or any(state.changes())
     table.version += changed
-    for row, names in state.changes():
-        sql.update(row, names)
+    sql.write(*state.writes, *[sql.updating(row, names) for row, names in state.changes()])
     state.views = Views(state)
     if changed:
         due_at = table.due_at if table.due_at != was_due else None

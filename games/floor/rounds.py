@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.db import connection
+
 from ledger import accounts, sql
 from ledger.books import Posting
 
@@ -106,14 +108,19 @@ def write_up(state: TableState, ended: Round, settled_at: datetime) -> None:
         | row._asdict()
         for seat, row in totals.items()
     ]
-    sql.insert(Wager, wagers)
-    waiting = ended.void_requests.filter(status=VoidRequest.Status.PENDING)
-    waiting.update(status=VoidRequest.Status.LAPSED, decided_at=settled_at)
+    if wagers:
+        state.writes.append(sql.inserting(Wager, wagers))
+    lapse = (
+        "UPDATE games_voidrequest SET status = %s, decided_at = %s"
+        " WHERE round_id = %s AND status = %s"
+    )
+    at = connection.ops.adapt_datetimefield_value(settled_at)
+    sql.run(lapse, [VoidRequest.Status.LAPSED, at, ended.pk, VoidRequest.Status.PENDING])
 
 
 def _create(state: TableState, **fields: Any) -> Round:
     table = state.table
-    return Round.objects.create(
+    made = Round(
         table=table,
         number=table.deck_number,
         commitment=table.commitment,
@@ -124,6 +131,8 @@ def _create(state: TableState, **fields: Any) -> Round:
         started_at=state.now,
         **fields,
     )
+    sql.create(made)
+    return made
 
 
 def _next_button(state: TableState, numbers: list[int]) -> tuple[int | None, list[Any] | None]:
@@ -148,9 +157,8 @@ def _record(
     stored = sum(len(step.events) for step in state.steps)
     step = Played(prompt, move, by, play.felt.events[stored:])
     place = {"round": live.pk, "number": len(state.steps), "at": state.now}
-    sql.insert(Step, [place | step._asdict()])
+    state.writes.append(sql.inserting(Step, [place | step._asdict()]))
     state.steps.append(step)
-    state.touched = True
     public = [part for part, _ in step.events]
     _post(state, chips.postings(live.table_id, live.pk, live.players, enumerate(public, stored)))
     if play.finished:

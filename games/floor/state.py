@@ -50,9 +50,12 @@ class Played(NamedTuple):
 
 
 def load_steps(round_id: int) -> list[Played]:
+    rows = sql.run(_LOAD_STEPS, [round_id])
+    # Parsed as one document, since most of the cost of a short one is in starting.
+    texts = ",".join([f"[{move or 'null'},{events}]" for _, move, _, events in rows])
     return [
-        Played(prompt, move and json.loads(move), by, list(map(tuple, json.loads(events))))
-        for prompt, move, by, events in sql.run(_LOAD_STEPS, [round_id])
+        Played(row[0], move, row[2], list(map(tuple, events)))
+        for row, (move, events) in zip(rows, json.loads(f"[{texts}]"), strict=True)
     ]
 
 
@@ -85,8 +88,8 @@ class TableState:
         self.play: Play | None = None
         # Posted together at the end, so that a transaction takes its account locks only once.
         self.postings: list[Posting] = []
-        # Set by a change that is not in a tracked row.
-        self.touched = False
+        # New rows, written at the end along with the changes to tracked ones.
+        self.writes: list[sql.Statement] = []
 
     @cached_property
     def rules(self) -> Game:

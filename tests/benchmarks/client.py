@@ -2,13 +2,15 @@
 
 import asyncio
 import json
-
-from websockets.asyncio.client import connect
+from base64 import b64encode
+from os import urandom
 
 from ledger import tokens
 
 HOST = "127.0.0.1"
 PATIENCE_SECONDS = 30
+# The first bytes of WebSocket frames.
+_TEXT, _PING, _PONG, _MASKED = 0x81, 0x89, 0x8A, 0x80
 
 
 class Failed(Exception):
@@ -24,9 +26,10 @@ class Client:
 
     async def call(self, line, body=None, key=None):
         """`call("POST tables/1/sit/", {...})` gives the answer's JSON, or raises `Failed`."""
+        request = self._request(line, body, {"Idempotency-Key": key} if key else {})
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                status, answer = await self._exchange(self._request(line, body, key))
+                status, answer = await self._exchange(request)
         except (OSError, EOFError) as error:
             raise Failed(type(error).__name__) from None
         if status >= 500:
@@ -35,29 +38,47 @@ class Client:
             raise Failed(json.loads(answer)["error"]["code"])
         return json.loads(answer)
 
-    def socket(self, table_id):
-        return connect(
-            f"ws://{HOST}:{self.port}/api/v1/tables/{table_id}/socket/",
-            additional_headers=self.headers,
-            compression=None,
-            proxy=None,
-            ping_interval=None,
-            open_timeout=PATIENCE_SECONDS,
-            close_timeout=1,
-        )
+    async def frames(self, table_id):
+        """The messages of a table's socket, until it closes. They are never sent in pieces."""
+        upgrade = {
+            "Connection": "Upgrade",
+            "Upgrade": "websocket",
+            "Sec-WebSocket-Version": 13,
+            "Sec-WebSocket-Key": b64encode(urandom(16)).decode(),
+        }
+        reader, writer = await asyncio.open_connection(HOST, self.port)
+        try:
+            writer.write(self._request(f"GET tables/{table_id}/socket/", None, upgrade))
+            if (await reader.readuntil(b"\r\n\r\n"))[9:12] != b"101":
+                return
+            while True:
+                kind, size = await reader.readexactly(2)
+                if size >= 126:
+                    size = int.from_bytes(await reader.readexactly(2 if size == 126 else 8))
+                payload = await reader.readexactly(size)
+                if kind == _PING:
+                    writer.write(bytes([_PONG, _MASKED | size, 0, 0, 0, 0]) + payload)
+                elif kind == _TEXT:
+                    yield payload
+                else:
+                    return
+        except (OSError, EOFError):
+            return
+        finally:
+            writer.close()
 
     def close(self):
         while self._idle:
             self._idle.pop()[1].close()
 
-    def _request(self, line, body, key):
+    def _request(self, line, body, more_headers):
         method, path = line.split()
         content = json.dumps(body) if body else ""
         headers = self.headers | {
             "Host": HOST,
             "Content-Type": "application/json",
             "Content-Length": len(content),
-            **({"Idempotency-Key": key} if key else {}),
+            **more_headers,
         }
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         return f"{method} /api/v1/{path} HTTP/1.1\r\n{head}\r\n{content}".encode()

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import time
-from contextlib import AsyncExitStack
 from random import Random
 
 import uvloop
@@ -11,7 +10,7 @@ from django.db import connection
 
 from tests.support import cast
 
-from . import history
+from . import history, meter
 from .bare import models as bare
 from .client import Client
 from .figures import beside_peer
@@ -35,14 +34,11 @@ class Party:
         ends = {end: bare.Account.objects.create().pk for end in ("from", "to")}
         self.bet = f"POST bare/{bare.Table.objects.create().pk}/", {"amount": 100, **ends}
 
-    async def sit(self, stack):
+    async def sit(self):
         for seat, client in self.clients.items():
             buy_in = {"amount": history.FUNDS, "seat": seat}
             self.view = await client.call(f"POST tables/{self.id}/sit/", buy_in, cast.key())
-            stack.callback(client.close)
-        for seat, client in self.clients.items():
-            socket = await stack.enter_async_context(client.socket(self.id))
-            self.sockets[seat] = Latest(socket)
+            self.sockets[seat] = Latest(client.frames(self.id))
 
     async def move(self):
         if not (self.view["round"] and self.view["round"]["waiting"]):
@@ -63,13 +59,13 @@ class Party:
 class Latest:
     """Takes every frame of a socket, and parses only those that are asked for."""
 
-    def __init__(self, socket):
+    def __init__(self, frames):
         self.frame, self.arrived = None, asyncio.Event()
-        self.reader = asyncio.create_task(self._read(socket))
+        self.reader = asyncio.create_task(self._read(frames))
 
-    async def _read(self, socket):
-        async for frame in socket:
-            if frame.startswith('{"type":"view"'):
+    async def _read(self, frames):
+        async for frame in frames:
+            if frame.startswith(b'{"type":"view"'):
                 self.frame = frame
                 self.arrived.set()
 
@@ -81,7 +77,8 @@ class Latest:
         return view
 
 
-async def _rate(steps, seconds):
+async def _flat_out(steps, seconds):
+    """How many moves all the tables make."""
     started = time.perf_counter()
 
     async def repeat(step):
@@ -90,7 +87,7 @@ async def _rate(steps, seconds):
             done += await step()
         return done
 
-    return sum(await asyncio.gather(*map(repeat, steps))) / (time.perf_counter() - started)
+    return sum(await asyncio.gather(*map(repeat, steps)))
 
 
 def measure(house, runs, seconds):
@@ -106,20 +103,27 @@ def measure(house, runs, seconds):
         house.serving(**settings) as processes,
         asyncio.Runner(loop_factory=uvloop.new_event_loop) as loop,
     ):
-        port, stack = processes["web"].port, AsyncExitStack()
+        port = processes["web"].port
         dealer = Client(port, cast.user("dealer"))
-        stack.callback(dealer.close)
         parties = [Party(port, number, dealer) for number in range(TABLES)]
-        try:
-            for party in parties:
-                loop.run(party.sit(stack))
-            figure = beside_peer(
-                lambda: loop.run(_rate([party.move for party in parties], seconds)),
-                lambda: loop.run(_rate([party.bare_move for party in parties], seconds)),
-                runs=runs,
-                unit="moves a second",
-                target=0.6,
-            )
-        finally:
-            loop.run(stack.aclose())
-    return figure
+        cpu_ms = {}
+
+        def run(side, steps):
+            before = meter.read(processes)
+            done = loop.run(_flat_out(steps, seconds))
+            after = meter.read(processes)
+            cpu_ms[side] = meter.cpu_between(before, after, done / 1000)
+            return done / (after.at - before.at)
+
+        for party in parties:
+            loop.run(party.sit())
+        figure = beside_peer(
+            lambda: run("ours", [party.move for party in parties]),
+            lambda: run("peer", [party.bare_move for party in parties]),
+            runs=runs,
+            unit="moves a second",
+            target=0.6,
+        )
+        for client in (dealer, *[c for party in parties for c in party.clients.values()]):
+            client.close()
+    return figure | {"cpu_ms_a_move_in_last_run": cpu_ms}

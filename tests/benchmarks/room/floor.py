@@ -10,11 +10,10 @@ from random import Random
 
 from tests.support import cast
 
-from .. import history
+from .. import history, meter
 from ..client import Client
 from ..figures import spread_ms
 from ..policy import FLOOR
-from . import meter
 from .player import Notes, Player
 
 SEATS = 5
@@ -96,7 +95,7 @@ class Floor:
                 "end": megabytes[-1],
                 "peak": max(megabytes),
             },
-            "cores_used": meter.cores_used(readings[0], readings[-1]),
+            "cores_used": meter.cpu_between(readings[0], readings[-1], end - start),
         }
 
     def _new_errors(self):

@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from random import Random
 
-from websockets.exceptions import WebSocketException
-
 from tests.support import cast
 
 from ..client import Failed
@@ -56,12 +54,8 @@ class Player:
         if not allowed:
             return
         await self._call("POST", "sit/", {"amount": allowed["max"]}, cast.key())
-        try:
-            async with self.client.socket(self.table_id) as socket:
-                async for frame in socket:
-                    self._hear(json.loads(frame))
-        except (OSError, WebSocketException):
-            pass
+        async for frame in self.client.frames(self.table_id):
+            self._hear(json.loads(frame))
         self.notes.errors["a socket closed"] += 1
 
     def _hear(self, message):

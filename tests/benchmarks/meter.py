@@ -38,8 +38,9 @@ def read(processes):
     return Reading(time.time(), megabytes, cpu | {"generator": time.process_time()})
 
 
-def cores_used(first, last):
+def cpu_between(first, last, per):
+    """Each tree's processor seconds, divided by `per`."""
     return {
-        name: round((seconds - first.cpu_seconds[name]) / (last.at - first.at), 2)
+        name: round((seconds - first.cpu_seconds[name]) / per, 2)
         for name, seconds in last.cpu_seconds.items()
     }

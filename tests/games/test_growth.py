@@ -1,0 +1,134 @@
+"""Everyday requests cost a fixed number of queries, however long the house's past is."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from games.api.plumbing import PAGE
+from games.models import Round
+from ledger import accounts
+from ledger.models import Account, Entry, User
+from tests.benchmarks import history
+from tests.benchmarks.growth import Regular, give_a_past
+from tests.support import cast
+
+# With the query that finds the caller, and for a move, BEGIN and COMMIT.
+QUERIES = {"move": 11, "lobby": 2, "balance": 3, "statement": 5}
+# A small table is rightly scanned whole. These are not small for long.
+GROWING = "ledger_entry ledger_transfer games_round games_step games_deck games_wager".split()
+
+API_LISTS = {
+    "past0": ("me/rounds/", "me/statement/"),
+    "auditor": ("players/", "accounts/", "accounts/{wallet}/entries/", "staff-log/"),
+}
+PAGE_LISTS = {
+    "past0": ("/rounds/", "/account/statement/"),
+    "auditor": tuple(
+        f"/admin/{slug}/" for slug in "players rounds accounts entries receipts log".split()
+    ),
+}
+
+
+def queries_of(request):
+    with CaptureQueriesContext(connection) as captured:
+        response = request()
+    assert response.status_code == 200
+    return response, [query["sql"] for query in captured]
+
+
+def everyday_queries(regular):
+    return {name: len(queries_of(request)[1]) for name, request in regular.requests()}
+
+
+def rows_read(request):
+    """How many rows PostgreSQL read from tables and indexes, to answer the request."""
+
+    def so_far():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_stat_force_next_flush()")
+            cursor.execute(
+                "SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE relname = ANY(%s))"
+                " + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)",
+                [GROWING],
+            )
+            return cursor.fetchone()[0]
+
+    before = so_far()
+    assert request().status_code == 200
+    return so_far() - before
+
+
+def test_a_move_the_lobby_a_balance_and_a_statement_take_a_fixed_number_of_queries(postgres):
+    regular = Regular(give_a_past(1000))
+    assert everyday_queries(regular) == QUERIES
+
+    for game in ("as-nas", "baseball"):
+        cast.Scene(game, ["player1", "player2"])
+    history.fill([cast.user(regular.name), *history.enrol(9, "later")], entries=5000)
+    assert everyday_queries(regular) == QUERIES
+
+
+def test_a_move_late_in_a_long_round_at_a_full_table_takes_no_more_queries(postgres, api):
+    names = [cast.new_player(f"guest{number}") for number in range(6)]
+    scene = cast.Scene("baseball", names, terms={"cards": 7, "match_cap": 100})
+    scene.act("deal")
+    for name in names:
+        api(name, "GET me/")  # Makes the token.
+    counts = []
+    while waiting := scene.on_turn():
+        name = waiting[0]
+        stay = scene.view(name)["you"]["prompt"]["offers"][1]
+        move = scene.asked(name) | {"action": stay["action"]}
+        sent = queries_of(lambda: api(name, f"POST tables/{scene.id}/moves/", move))  # noqa: B023
+        counts.append(len(sent[1]))
+
+    *during, last = counts
+    assert len(during) >= 29
+    assert max(during) <= QUERIES["move"] + 1  # With cards out, it reads the deck.
+    assert last <= 17  # It also writes the round up, and seals the next deck.
+
+
+@pytest.mark.slow
+def test_a_million_entries_add_no_queries_and_no_rows_to_read(postgres):
+    regular = Regular(give_a_past(1_000_000))
+    assert Entry.objects.count() >= 1_000_000
+    assert everyday_queries(regular) == QUERIES
+    read = {name: rows_read(request) for name, request in regular.requests()}
+    # A page of a statement reads an entry and a transfer for each line.
+    assert 2 * PAGE <= read.pop("statement") < 3 * PAGE
+    assert max(read.values()) < 100, read
+
+
+@pytest.mark.slow
+def test_lists_stay_paged_and_take_no_more_queries_in_a_large_house(postgres, api, signed_in):
+    def list_queries():
+        wallet = Account.objects.get(name=accounts.wallet(regular.pk)).pk
+        counts = {}
+        for name, paths in API_LISTS.items():
+            api(name, "GET me/")
+            for path in paths:
+                line = f"GET {path.format(wallet=wallet)}"
+                response, queries = queries_of(lambda: api(name, line))  # noqa: B023
+                assert len(response.json()["results"]) == PAGE, path
+                assert response.json()["next"], path
+                counts[path] = len(queries)
+        for name, paths in PAGE_LISTS.items():
+            client = signed_in(name)
+            client.get("/")  # The session notes the minute.
+            for path in paths:
+                response, queries = queries_of(lambda: client.get(path))  # noqa: B023
+                assert PAGE // 2 <= response.text.count("<tr") <= PAGE + 5, path
+                counts[path] = len([sql for sql in queries if sql.startswith("SELECT")])
+        return counts
+
+    regular, *others = history.enrol(2 * PAGE, "past")
+    for _ in range(2 * PAGE):
+        cast.deposit(regular.username, 1)
+    heads_up = {"seats": 2, "floor": [("as-nas", {})]}
+    history.fill([regular, *others], rounds=2 * PAGE, **heads_up)
+    when_small = list_queries()
+
+    history.fill([regular, *history.enrol(10_000, "crowd")], rounds=100_000, **heads_up)
+    assert User.objects.count() > 10_000
+    assert Round.objects.count() >= 100_000
+    assert list_queries() == when_small
