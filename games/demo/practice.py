@@ -85,11 +85,21 @@ def keep_company(state: TableState, wanted: int) -> None:
             seats.top_up(table.pk, _funded(seat.player, amount), amount, uuid4().hex)
         elif seat.sitting_out == Seat.Out.TIMEOUTS:
             seats.set_sitting_out(table.pk, seat.player, out=False)
+    taken = [seat.number for seat in state.seats]
     for _ in range(wanted - len(present)):
+        taken.append(_roomiest_seat(table.capacity, taken))
         player = _funded(_idle_player(), stack)
         wallet = accounts.balance(accounts.wallet(player.pk))
         amount = max(stack, seats.buy_in_range(state, player.pk, wallet)[0])
-        seats.sit(table.pk, player, amount, uuid4().hex)
+        seats.sit(table.pk, player, amount, uuid4().hex, taken[-1])
+
+
+def _roomiest_seat(capacity: int, taken: list[int]) -> int:
+    def room(number: int) -> int:
+        gaps = (abs(number - other) for other in taken)
+        return min((min(gap, capacity - gap) for gap in gaps), default=0)
+
+    return max(range(1, capacity + 1), key=room)
 
 
 def _company_wanted(state: TableState) -> int:

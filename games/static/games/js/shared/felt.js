@@ -67,7 +67,7 @@ export class Felt {
         stack != null && h("span", { class: "stack-size" }, money(stack)),
         button && h("span", { class: "dealer-button", role: "img", "aria-label": "has the button" }, "B"),
         turn && h("span", { class: "clock", role: "timer", "aria-label": "Seconds left" })),
-      (note || result) && h("span", { class: ["note", net > 0 && this.#isNew(`paid ${number}`) && "paid"] }, note, note && result && " ", result),
+      (note || result) && h("span", { class: ["note", net > 0 && this.#isNew(`paid ${number}`) && "paid"] }, note && h("span", {}, note), note && result && " ", result),
       wager > 0 && h("span", { class: "wager" }, drawChips(wager)),
     ];
   }
