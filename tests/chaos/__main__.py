@@ -60,11 +60,13 @@ def recovery(served, crowd, since):
 def play(served, crowd, options):
     """Returns the faults, each recovery, and when Redis alone was down."""
     crowd.arrive()
-    recovery(served, crowd, time.time())
+    servers.wait_for(lambda: all(feed.view["round"] for feed in crowd.feeds), "the first rounds")
     waves = schedule.waves(options.faults, options.seed)
     waves = [
         [schedule.Fault(0, "redis", k, REDIS_ALONE_SECONDS)] for k in options.redis_alone
     ] + waves
+    if waves:  # Workers and beats may still be starting.
+        recovery(served, crowd, time.time())
     recoveries, alone = [], []
     for number, wave in enumerate(waves, 1):
         served.strike(wave)
