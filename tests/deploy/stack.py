@@ -35,7 +35,7 @@ def services(variables):
 
 
 def _nginx(folder, web_port):
-    """Returns the process, its two ports, and what a client needs to trust it."""
+    """Returns the process, its two ports, and its certificate."""
     (folder / "tls").mkdir()
     certificate = folder / "tls/fullchain.pem"
     subprocess.run(
@@ -59,8 +59,7 @@ def _nginx(folder, web_port):
     (folder / "nginx.conf").write_text(text)
     command = [NGINX, "-e", "stderr", "-c", folder / "nginx.conf", "-g", "daemon off;"]
     subprocess.run([*command, "-t"], check=True)
-    trust = ssl.create_default_context(cafile=certificate)
-    return servers.Process(command, folder / "nginx.log"), plain, secure, trust
+    return servers.Process(command, folder / "nginx.log"), plain, secure, certificate
 
 
 @contextmanager
@@ -90,7 +89,8 @@ def running(folder, database_url):
             for name, service in described.items()
             if "build" in service and name != "migrate"
         }
-        processes["nginx"], plain, secure, trust = _nginx(folder, port)
+        processes["nginx"], plain, secure, certificate = _nginx(folder, port)
+        trust = ssl.create_default_context(cafile=certificate)
         stack.enter_context(processes["nginx"])
         url = f"https://localhost:{secure}"
         http = httpx.Client(base_url=url, verify=trust, trust_env=False, timeout=30)
@@ -102,6 +102,7 @@ def running(folder, database_url):
             http=http,
             url=url,
             trust=trust,
+            certificate=certificate,
             plain_url=f"http://localhost:{plain}",
             web_port=port,
             env=environment("web"),

@@ -7,6 +7,7 @@ import json
 import re
 import shutil
 import signal
+import ssl
 import subprocess
 import sys
 import time
@@ -113,7 +114,11 @@ def seat_a_player(house, manager):
 
 def socket(house, table, **options):
     url = f"{house.url.replace('https', 'wss')}/api/v1/tables/{table}/socket/"
-    return connect(url, ssl=house.trust, proxy=None, **options)
+    # This client reads and writes on two threads, and under TLS 1.3 about one handshake in a
+    # hundred then hangs, even with nginx alone.
+    trust = ssl.create_default_context(cafile=house.certificate)
+    trust.maximum_version = ssl.TLSVersion.TLSv1_2
+    return connect(url, ssl=trust, proxy=None, open_timeout=30, **options)
 
 
 def next_view(live, wanted):
