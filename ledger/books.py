@@ -163,7 +163,8 @@ def _entries(
             account.sequence += 1
             account.balance += amount
             place = (account.sequence, amount, account.balance, transfer_id)
-            account.head = Link(name, *place, p.key, p.kind, other, *about).hash_after(account.head)
+            link = Link._make((name, *place, p.key, p.kind, other, *about))
+            account.head = link.hash_after(account.head)
             rows.append((account.id, *place, stored_at, account.head))
     return sql.listing(
         "INSERT INTO ledger_entry (account_id, sequence, amount, balance_after, transfer_id, at,"

@@ -42,7 +42,7 @@ def run(text: str, values: Sequence[Any], prepare: bool = True) -> list[Any]:
     if database.connection is None:
         database.ensure_connection()
     with database.wrap_database_errors:
-        cursor = _cursor_for(text, database.connection)
+        cursor: Any = _cursor_for(text, database.connection)
         wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
         wrap(cursor).execute(text, values)
         return cursor.fetchall() if cursor.rownumber is not None else []

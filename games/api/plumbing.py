@@ -87,8 +87,8 @@ class Operation:
         who = "anyone" if isinstance(self.roles, str) else ", ".join(sorted(self.roles))
         parameters: list[Any] = [self.takes] if self.takes and method == "get" else []
         if self.keyed:
-            header = OpenApiParameter.HEADER
-            parameters.append(OpenApiParameter("Idempotency-Key", str, header, True, pattern=_KEY))
+            header = OpenApiParameter("Idempotency-Key", str, "header", True, pattern=_KEY)
+            parameters.append(header)
         gives = self.gives if isinstance(self.gives, dict) else {self.status: self.gives}
         return extend_schema(
             operation_id=self.handler.__name__,
@@ -133,7 +133,8 @@ def route(**operations: Operation) -> Callable[..., HttpResponseBase]:
     options = {"http_method_names": list(operations), "permission_classes": []}
     if all(op.roles == PUBLIC for op in operations.values()):
         options["authentication_classes"] = []
-    view: Any = type("Route", (APIView,), methods | options).as_view()
+    made: Any = type("Route", (APIView,), methods | options)
+    view = made.as_view()
     view.roles = {name: op.roles for name, op in operations.items()}
     return view  # type: ignore[no-any-return]
 

@@ -45,6 +45,7 @@ class Floor:
     async def open(self):
         # A pause of the generator would be counted against the house.
         gc.disable()
+        self._new_errors()  # Such as Celery's warning, as it starts, about running as root.
         try:
             async with asyncio.TaskGroup() as self._tasks:
                 yield
