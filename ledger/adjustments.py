@@ -64,7 +64,7 @@ def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = ""
     elif adjustment.asked_by_id == supervisor.pk:
         raise Forbidden("own_request", "Another supervisor must approve what you asked for.")
     else:
-        _post(adjustment, supervisor)
+        _post(adjustment, supervisor, reason)
     return adjustment
 
 
@@ -80,7 +80,7 @@ def _unapproved_today(adjustment: Adjustment) -> int:
     return sum(map(abs, posted.values_list("amount", flat=True)))
 
 
-def _post(adjustment: Adjustment, actor: User) -> None:
+def _post(adjustment: Adjustment, actor: User, why: str = "") -> None:
     wallet = accounts.wallet(adjustment.player_id)
     source, destination = accounts.ADJUSTMENTS, wallet
     if adjustment.amount < 0:
@@ -103,5 +103,5 @@ def _post(adjustment: Adjustment, actor: User) -> None:
     balance = posted.balances[wallet]
     change = {"balance": balance - adjustment.amount}, {"balance": balance}
     oversight.log(
-        actor, "post_adjustment", f"adjustment:{adjustment.pk}", adjustment.reason, *change
+        actor, "post_adjustment", f"adjustment:{adjustment.pk}", why or adjustment.reason, *change
     )

@@ -12,7 +12,7 @@ from .days import calendar
 from .models import Account, Entry, Limit, Transfer, User
 from .money import format_money
 from .refusals import Forbidden, Missing, Refusal
-from .statements import with_balance_at
+from .statements import last_entry_before, with_balance_at
 
 COOLING_OFF = timedelta(hours=24)
 # A century stands for good.
@@ -69,6 +69,11 @@ def set_reminder(player: User, minutes: int) -> None:
     player.save(update_fields=["reminder_minutes"])
 
 
+def require_standing(player: User, now: datetime) -> None:
+    if reason := player.barred(now):
+        raise Forbidden(reason, BARRED[reason])
+
+
 def check_deposit(player_id: int, amount: int, now: datetime) -> None:
     _check(player_id, Limit.Kind.DEPOSIT, amount, now)
 
@@ -97,15 +102,26 @@ def used(limit: Limit, now: datetime) -> int:
 
     if limit.kind == Limit.Kind.DEPOSIT:
         return total(Transfer.Kind.DEPOSIT)
-    seats = Account.objects.filter(player=limit.player_id, kind=Account.Kind.SEAT)
-    carried = sum(with_balance_at(seats, start).values_list("balance_then", flat=True))
-    return int(carried) - total(Transfer.Kind.BUY_IN, Transfer.Kind.CASH_OUT)
+    moved = total(Transfer.Kind.BUY_IN, Transfer.Kind.CASH_OUT)
+    return _on_tables_at(limit.player_id, start) - moved
+
+
+def _on_tables_at(player_id: int, moment: datetime) -> int:
+    """The player's stacks, and their stakes in the rounds that were then in play."""
+    seats = Account.objects.filter(player=player_id, kind=Account.Kind.SEAT)
+    middles = Account.objects.filter(
+        kind=Account.Kind.WAGERS, table_id__in=seats.values("table_id")
+    )
+    in_play = with_balance_at(middles, moment).filter(balance_then__gt=0)
+    rounds = list(in_play.values_list(last_entry_before(moment, "transfer__round_id"), flat=True))
+    staked = Entry.objects.filter(account__in=seats, transfer__round_id__in=rounds, at__lt=moment)
+    stacks = sum(with_balance_at(seats, moment).values_list("balance_then", flat=True))
+    return int(stacks) - sum(staked.values_list("amount", flat=True))
 
 
 def _check(player_id: int, kind: str, amount: int, now: datetime) -> None:
     """The caller holds the wallet's lock, so two tables cannot both use the same room."""
-    if reason := User.objects.get(pk=player_id).barred(now):
-        raise Forbidden(reason, BARRED[reason])
+    require_standing(User.objects.get(pk=player_id), now)
     for limit in Limit.objects.filter(player=player_id, kind=kind):
         room = limit.amount - used(limit, now)
         if amount > room:

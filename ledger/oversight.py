@@ -4,10 +4,12 @@ import logging
 from typing import Any
 
 from django.db import transaction
+from django.db.models import TextField, Value
+from django.db.models.functions import Concat
 from django.utils import timezone
 
 from .models import Alert, LogLine, User
-from .refusals import Invalid, Missing
+from .refusals import Invalid, Missing, Refusal
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +48,14 @@ def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:
     )
     if new:
         logger.warning("alert %s: %s", kind, subject)
+    elif about.get("raised_by") and message not in found.message:
+        # A person has more to say, and none of it may be lost.
+        if len(found.message) > 5000:
+            raise Refusal("already_raised", "This is already waiting for a supervisor.")
+        Alert.objects.filter(pk=found.pk).update(
+            message=Concat("message", Value(f" {message}"), output_field=TextField())
+        )
+        found.refresh_from_db()
     return found
 
 

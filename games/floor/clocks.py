@@ -20,9 +20,10 @@ _LOOK_AGAIN = timedelta(seconds=0.25)
 
 def next_due(state: TableState) -> datetime | None:
     table = state.table
+    closes_at = None if table.closing else table.closes_at
     if table.status != Table.Status.OPEN:
-        return None
-    times = [table.starts_at, None if table.closing else table.closes_at]
+        return closes_at if table.status == Table.Status.PAUSED else None
+    times = [table.starts_at, closes_at]
     if table.deadline:
         # A deadline that has passed and still stands is waiting for the pulse.
         times.append(table.deadline if table.deadline > state.now else state.now + _LOOK_AGAIN)

@@ -1,6 +1,7 @@
 """What staff do to a running table. None of it can force a fold or show a card."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from ledger.roles import DEALERS
 
 from ..models import Seat, Step, Table
 from . import clocks, decks, rounds, upkeep
-from .locking import locked
+from .locking import locked, pausing_on_fault
 from .state import TableState
 from .view import Views
 
@@ -34,13 +35,18 @@ class Order(NamedTuple):
 
 def act(table_id: int, action: str, order: Order) -> Views:
     """Do one of `ACTIONS`, and log it with what it changed."""
-    with locked(table_id) as state:
+    plays = action in ("deal", "no-more-bets")
+    with pausing_on_fault(table_id) if plays else nullcontext(), locked(table_id) as state:
         before = _facts(state)
-        ACTIONS[action](state, order)
+        refusal = ACTIONS[action](state, order)
         upkeep.tidy(state)
-        after = {name: value for name, value in _facts(state).items() if value != before[name]}
-        before = {name: before[name] for name in after}
-        oversight.log(order.actor, action, f"table:{table_id}", order.reason, before, after)
+        if refusal is None:
+            after = {name: value for name, value in _facts(state).items() if value != before[name]}
+            change = {name: before[name] for name in after}, after
+            why = order.reason or order.text
+            oversight.log(order.actor, action, f"table:{table_id}", why, *change)
+    if refusal:
+        raise refusal
     return state.views
 
 
@@ -55,17 +61,19 @@ def _open(state: TableState, order: Order) -> None:
     decks.seal_next(state)
 
 
-def _deal(state: TableState, order: Order) -> None:
+def _deal(state: TableState, order: Order) -> Refusal | None:
     state.require(OPEN)
     if state.live_round:
         raise Refusal("round_in_play", "A round is already in play.")
     if (ends := upkeep.notice_ends(state.table)) and ends > state.now:
         raise Refusal("terms_notice", "The players are still being shown the new terms.")
-    if not clocks.start_round(state):
-        if state.table.held:
-            raise Refusal("gaming_stopped", "The house has stopped all gaming for now.")
-        needed = state.rules.min_players
-        raise Refusal("too_few_players", f"A round needs {needed} or more players who are ready.")
+    if clocks.start_round(state):
+        return None
+    # Returned and not raised, so that whoever the attempt sat out stays out, and is told why.
+    if state.table.held:
+        return Refusal("gaming_stopped", "The house has stopped all gaming for now.")
+    needed = state.rules.min_players
+    return Refusal("too_few_players", f"A round needs {needed} or more players who are ready.")
 
 
 def _no_more_bets(state: TableState, order: Order) -> None:
@@ -92,11 +100,9 @@ def _resume(state: TableState, order: Order) -> None:
         except rounds.ReplayMismatch:
             raise Refusal("needs_void", "The round cannot be played on. Void it.") from None
         rounds.restart_clock(state, live)
-    table.status, table.paused_at, table.fault = OPEN, None, ""
+    upkeep.end_pause(table, OPEN)
     for seat in state.seats:
         seat.out_since = seat.out_since and state.now
-    for kind in ("fault", "long_pause"):
-        oversight.withdraw_alert(kind, f"table:{table.pk}", "The table was resumed.")
 
 
 def _add_time(state: TableState, order: Order) -> None:
@@ -141,7 +147,7 @@ def _call_supervisor(state: TableState, order: Order) -> None:
     )
 
 
-ACTIONS: dict[str, Callable[[TableState, Order], None]] = {
+ACTIONS: dict[str, Callable[[TableState, Order], Refusal | None]] = {
     "open": _open,
     "deal": _deal,
     "no-more-bets": _no_more_bets,

@@ -52,6 +52,7 @@ def record(ended: Round, cards: Sequence[Sealed], moves: list[Any]) -> dict[str,
     return {
         "id": ended.pk,
         "game": ended.game,
+        "game_version": ended.game_version,
         "terms": ended.terms,
         "seats": ended.seats,
         **({"button": ended.button} if ended.button else {}),

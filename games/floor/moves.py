@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ledger import limits
 from ledger.refusals import Invalid, Refusal
 
 from .. import metrics
@@ -51,6 +52,10 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
         raise _stale()
     if asked["action"] == TIMEOUT:
         raise Invalid("illegal_move", "Only the clock can time a player out.")
+    prompt = felt.prompts[seat]
+    if prompt["clock"] == "bet" and asked["action"] != prompt["default"]:
+        # One who is barred finishes a hand that they hold, but starts no new one.
+        limits.require_standing(state.seat_of(player_id).player, state.now)
     if asked.get("cut") and not felt.dealt:
         live.cuts = {**live.cuts, str(seat): asked["cut"]}
     try:

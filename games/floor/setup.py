@@ -10,6 +10,7 @@ from django.utils import timezone
 from ledger import accounts, oversight
 from ledger.books import MAX_TRANSFER
 from ledger.chain import utc_text
+from ledger.days import LAST_DAY
 from ledger.models import User
 from ledger.money import MAX_AMOUNT, format_money
 from ledger.refusals import Invalid, Refusal
@@ -69,7 +70,9 @@ def change_table(
             edges.require_consent(dealer, table_id, state.rules, consent, reason)
         if state.rules != old_rules and state.seats:
             changed = _differences(old_rules, state.rules)
-            table.terms_notice = f"{table.terms_notice or 'The terms have changed.'} {changed}"
+            table.terms_notice = (
+                f"{table.terms_notice or 'New terms, for rounds that start from now on.'} {changed}"
+            )
             table.terms_changed_at = state.now
         after = {
             name: value for name, value in _settings_of(table).items() if value != before[name]
@@ -83,10 +86,11 @@ def change_table(
 def _apply(table: Table, settings: Mapping[str, Any]) -> Game:
     terms = settings.get("terms", {})
     rules = read_terms(table.game, {**table.terms, **terms} if isinstance(terms, dict) else terms)
-    if settings.get("closes_at") not in (None, table.closes_at) and (
-        settings["closes_at"] <= timezone.now()
-    ):
-        raise Invalid("bad_table", "The closing time has already passed.")
+    if closes_at := settings.get("closes_at"):
+        if closes_at.year > LAST_DAY.year:
+            raise Invalid("bad_table", f"The closing time is after the year {LAST_DAY.year}.")
+        if closes_at != table.closes_at and closes_at <= timezone.now():
+            raise Invalid("bad_table", "The closing time has already passed.")
     for name in SETTINGS:
         if name in settings:
             setattr(table, name, settings[name])
@@ -114,7 +118,7 @@ def _check_fit(table: Table, rules: Game) -> None:
     if least < rules.least_stack:
         needed = format_money(rules.least_stack)
         raise Invalid("bad_table", f"The least buy-in must be {needed} or more, to be dealt in.")
-    if least > MAX_AMOUNT or rules.greatest_payout > MAX_TRANSFER:
+    if least > MAX_AMOUNT or rules.greatest_payout + 2 * MAX_AMOUNT > MAX_TRANSFER:
         raise Invalid("bad_terms", "These terms allow amounts too large for the ledger.")
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from django.db.models import F, Sum
 
-from ledger import accounts
+from ledger import accounts, oversight
 from ledger.books import Posting
 from ledger.models import Transfer
+from ledger.money import MAX_AMOUNT
 
 from ..models import Seat, Table
 from . import rounds
@@ -63,10 +64,18 @@ def sit_in(seat: Seat) -> None:
     seat.sitting_out, seat.out_since, seat.timeouts = "", None, 0
 
 
+def end_pause(table: Table, status: Table.Status) -> None:
+    table.status, table.paused_at, table.fault = status, None, ""
+    for kind in ("fault", "long_pause"):
+        oversight.withdraw_alert(kind, f"table:{table.pk}", f"The table is {status}.")
+
+
 def _review(state: TableState, seat: Seat) -> None:
     running = state.table.status == Table.Status.OPEN
     out_too_long = running and seat.out_since and seat.out_since + LONGEST_OUT <= state.now
-    if seat.leaving or out_too_long or seat.player.barred(state.now):
+    # A round record cannot hold a larger stack, so it goes back to the wallet.
+    too_rich = state.stacks[seat.player_id] > MAX_AMOUNT
+    if seat.leaving or out_too_long or too_rich or seat.player.barred(state.now):
         _release(state, seat)
     elif state.stacks[seat.player_id] < state.rules.least_stack:
         sit_out(state, seat, seat.sitting_out or Seat.Out.SHORT)
@@ -96,8 +105,8 @@ def _close(state: TableState) -> None:
     for seat in list(state.seats):
         _release(state, seat)
     rounds.retire_deck(state)
-    table.status, table.closing, table.fault = Table.Status.CLOSED, False, ""
-    table.starts_at = table.paused_at = table.button = None
+    end_pause(table, Table.Status.CLOSED)
+    table.closing, table.starts_at, table.button = False, None, None
 
 
 def _standings(state: TableState) -> list[dict[str, Any]]:

@@ -30,7 +30,7 @@ def ask(dealer: User, round_id: int, reason: str) -> VoidRequest:
                 after = {"request": request.pk}
                 oversight.log(dealer, "ask_void", f"round:{round_id}", reason, after=after)
             if state.table.fault:
-                _void(state, live, request, dealer)
+                _void(state, live, request, dealer, reason)
         elif request is None:
             raise Refusal("round_ended", "That round has ended. Correct it by an adjustment.")
     return request
@@ -55,16 +55,18 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
         elif request.asked_by_id == supervisor.pk:
             raise Forbidden("own_request", "Another supervisor must approve what you asked for.")
         else:
-            _void(state, live, request, supervisor)
+            _void(state, live, request, supervisor, reason)
     return request
 
 
-def _void(state: TableState, live: Round, request: VoidRequest, actor: User) -> None:
+def _void(state: TableState, live: Round, request: VoidRequest, actor: User, why: str) -> None:
     rounds.void(state, live, actor.pk)
     _settle(state, request, Status.APPROVED, actor)
     refunds = {posting.destination: posting.amount for posting in state.postings}
     after = {"status": Round.Status.VOID, "refunds": refunds, "fault": state.table.fault}
-    oversight.log(actor, "void", f"round:{live.pk}", request.reason, {"status": "live"}, after)
+    oversight.log(
+        actor, "void", f"round:{live.pk}", why or request.reason, {"status": "live"}, after
+    )
 
 
 def _settle(state: TableState, request: VoidRequest, status: str, actor: User) -> None:

@@ -38,7 +38,15 @@ def lobby(request: SignedIn) -> HttpResponse:
 @allow(EVERYONE)
 def table(request: SignedIn, table_id: int) -> HttpResponse:
     found = get_object_or_404(Table, pk=table_id)
-    context = {"table": found, "pay_tables": found.rules.pay_tables().values()}
+    # A bet is settled on the terms of its round, whatever the table's have become since.
+    in_play = found.round if found.round and found.round.ended_at is None else found
+    game = in_play.rules
+    context = {
+        "table": found,
+        "limits": game.limits(format_money),
+        "terms": game.terms,
+        "pay_tables": game.pay_tables().values(),
+    }
     return render(request, "lobby/table.html", context)
 
 

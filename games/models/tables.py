@@ -85,7 +85,7 @@ class Table(models.Model):
         """The least and the greatest. One that is not set follows the terms."""
         least, most = rules.usual_buy_ins
         least = self.min_buy_in or min(least, self.max_buy_in or least)
-        return least, self.max_buy_in or max(least, most)
+        return least, self.max_buy_in or max(least, min(most, MAX_AMOUNT))
 
 
 class Seat(models.Model):
@@ -96,7 +96,7 @@ class Seat(models.Model):
         TIMEOUTS = "timeouts", "You ran out of time in two rounds running, so you are sitting out."
         SHORT = "short", "You have too few chips to be dealt in. Top up to play on."
         DEALER = "dealer", "The dealer has sat you out."
-        LIMIT = "limit", "Your chips could pass your loss limit. Leave, and buy in for less."
+        LIMIT = "limit", "You have more chips on tables than your loss limit allows."
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="seats")
     number = models.PositiveSmallIntegerField()

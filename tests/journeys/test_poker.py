@@ -222,3 +222,16 @@ def test_a_browser_that_did_not_see_the_commitment_first_shows_no_mark(visit):
     assert (page.inner_text("#seal"), page.inner_text("#notices")) == ("", "")
     scene.play()
     expect(page.locator("#seal")).to_have_text("✓ Deal checked")
+
+
+def test_leaving_and_sitting_down_again_cuts_the_same_deck_again(visit):
+    scene = Scene("as-nas", ["player1", "player2"], **SLOW)
+    page, cuts = visit("player1"), Seat.objects.filter(number=1).exclude(cut="")
+    page.goto(f"/tables/{scene.id}/")
+    servers.wait_for(cuts.count, "the first cut")
+    press(page, "Menu")
+    for name in ("Leave the table", "Take a seat", "Sit down"):
+        press(page, name)
+    servers.wait_for(lambda: cuts.count() == 2, "the second cut")
+    scene.play()
+    expect(page.locator("#seal")).to_have_text("✓ Deal checked")

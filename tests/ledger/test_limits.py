@@ -116,3 +116,36 @@ def test_the_reminder_runs_on_across_tables_until_half_an_hour_away(clock, stack
     clock.jump(1801)
     first.sit("player1")
     assert players.sitting(user("player1"), clock.now)[1:] == (0, 0)
+
+
+def test_a_deal_that_the_limit_leaves_without_players_still_sits_them_out():
+    scene = Scene(players=["player1"])
+    limit("loss", 1000)
+    with pytest.raises(Refusal, match="players who are ready"):
+        scene.act("deal")
+    assert scene.view("player1")["you"]["sitting_out"]["code"] == "limit"
+
+
+def test_a_stake_that_is_in_the_middle_as_the_day_turns_is_still_at_risk(clock, stack_deck):
+    stack_deck("Kc 2h Qd 3h Js 5h Ac 7h 3c 7d")  # A tie, so the stakes come back.
+    limit("loss", 10_000)
+    scene = Scene(players=["player1"])
+    scene.act("deal")
+    scene.move("player1", "ante", amount=5000)
+    scene.act("pause")
+    clock.jump(DAY)
+    scene.act("resume")
+    scene.finish()
+    assert limits.used(user("player1").limits.get(), clock.now) == 10_000
+
+
+def test_one_who_excludes_themselves_during_a_pause_cannot_ante_after_it():
+    scene = Scene(players=["player1"])
+    scene.act("deal")
+    scene.act("pause")
+    players.stay_away(user("player1"), 365, exclude=True)
+    scene.act("resume")
+    with pytest.raises(Refusal, match="self-excluded"):
+        scene.move("player1", "ante", amount=500)
+    scene.move("player1", "pass")
+    assert wallet("player1") == FUNDS

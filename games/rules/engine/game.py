@@ -29,7 +29,7 @@ class Game(ABC):
     key: ClassVar[str]
     title: ClassVar[str]
     summary: ClassVar[str]
-    # Raise this when a change would make an earlier round replay differently.
+    # Stored with each round. Raise it with a correction that changes how a round replays.
     version: ClassVar[int] = 1
     is_poker: ClassVar[bool] = False
     min_players: ClassVar[int] = 1

@@ -180,3 +180,21 @@ def test_a_table_that_raises_is_paused_and_flagged_while_the_rest_play_on(clock,
     assert (broken.view()["status"], broken.view()["fault"]) == ("paused", True)
     assert "As" not in Alert.objects.get(kind="fault").message
     assert sound.on_turn() == ["player1"]
+
+
+def test_a_paused_table_closes_on_time_and_takes_its_alert_with_it(clock):
+    scene = auto(closes_at=clock.now + timedelta(seconds=400))
+    scene.act("pause")
+    clock.pass_(300)
+    patrol()
+    clock.pass_(100)
+    assert (scene.view()["status"], wallet("player1")) == ("closed", FUNDS)
+    assert Alert.objects.get().resolution == "The table is closed."
+
+
+def test_a_fault_in_the_dealers_own_deal_pauses_the_table_too(monkeypatch):
+    scene = Scene(players=["player1"])
+    monkeypatch.setattr(rounds, "start", None)
+    with pytest.raises(Refusal, match="A fault has paused"):
+        scene.act("deal")
+    assert Alert.objects.get().kind == "fault"

@@ -1,8 +1,10 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from games.floor import setup, voids
 from games.models import Round, Table, VoidRequest, Wager
-from ledger.models import Account, LogLine
+from ledger.models import Account, Alert, LogLine
 from ledger.refusals import Refusal
 from tests.support.cast import FUNDS, Scene, user, wallet
 from tests.support.tampering import run_sql
@@ -122,6 +124,7 @@ def test_a_round_that_no_longer_replays_pauses_its_table_and_one_dealer_may_void
         ("asian-stud", {"min_buy_in": 999}, r"must be \$10.00 or more"),
         ("asian-stud", {"bet_seconds": 0}, "bet_seconds"),
         ("asian-stud", {"name": ""}, "name"),
+        ("asian-stud", {"closes_at": datetime(9999, 12, 31, tzinfo=UTC)}, "after the year"),
         ("baseball", {"terms": {"cards": 7}, "capacity": 7}, "2 to 6 seats"),
         ("as-nas", {"min_buy_in": 9000, "max_buy_in": 8000}, "above the greatest"),
     ],
@@ -144,3 +147,14 @@ def test_terms_that_favour_the_player_need_a_supervisors_explicit_and_logged_con
     assert Table.objects.get().terms["commission_bps"] == 500
     setup.change_table(user("supervisor"), scene.id, generous | {"consent": True}, "Promotion")
     assert LogLine.objects.get(action="consent_to_terms").reason == "Promotion"
+
+
+def test_nothing_that_staff_say_is_lost():
+    scene = mid_round()
+    for words in ("A spill.", "A quarrel.", "A quarrel."):
+        scene.act("call-supervisor", text=words)
+    assert [Alert.objects.get().message.count(word) for word in ("spill", "quarrel")] == [1, 1]
+    request = voids.ask(user("dealer"), scene.round["id"], "Misdeal")
+    voids.decide(user("supervisor"), request.pk, approve=True, reason="Saw it")
+    reasons = LogLine.objects.order_by("pk").values_list("reason", flat=True)
+    assert list(reasons)[-5:] == ["A spill.", "A quarrel.", "A quarrel.", "Misdeal", "Saw it"]

@@ -4,7 +4,7 @@ from games.floor import players, seats, setup
 from games.models import Table
 from ledger import cashier
 from ledger.refusals import Refusal
-from tests.support.cast import FUNDS, Scene, key, user, wallet
+from tests.support.cast import FUNDS, Scene, key, new_player, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite")
 FIRST_WINS = "Ac Kd Ad Kh Ah Ks As Qc Kc Qd"
@@ -115,3 +115,19 @@ def test_a_change_of_terms_waits_for_a_later_round_and_is_told_first(clock):
     assert scene.round["middle"] == 600
     scene.finish()
     assert scene.view()["terms_notice"] == ""
+
+
+def test_a_stack_too_large_for_a_round_record_goes_back_to_the_wallet(stack_deck):
+    stack_deck("Kc 2h Qd 3h Js 5h 4c 7h 5c 7d")
+    scene = Scene(players=[new_player("whale", 10**12)], stack=10**12, max_buy_in=10**12)
+    scene.play()
+    assert (scene.stacks(), wallet("whale")) == ({}, 10**12 + 1425)
+
+
+def test_the_table_page_shows_the_terms_that_the_round_in_play_will_be_settled_on(signed_in):
+    scene, player = Scene(players=["player1"]), signed_in("player1")
+    scene.act("deal")
+    setup.change_table(user("dealer"), scene.id, {"terms": {"commission_bps": 700}})
+    assert "Commission 5%" in player.get(f"/tables/{scene.id}/").text
+    scene.finish()
+    assert "Commission 7%" in player.get(f"/tables/{scene.id}/").text

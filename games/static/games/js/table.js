@@ -18,18 +18,18 @@ const dock = new Dock(feed, seat, seal, Boolean(player));
 const felt = new Felt(byId("felt"), () => feed.now(), player ? (number) => seat.buyIn(number) : null);
 let shownTerms;
 
-// The pay tables come with the page, so new terms fetch them again.
-async function followTerms({ terms }) {
-  const changed = shownTerms && shownTerms !== JSON.stringify(terms);
-  shownTerms = JSON.stringify(terms);
-  if (!changed) return;
-  const page = await (await fetch(location.href, { headers: { "X-Background": "1" } })).text();
-  byId("pay-tables").replaceWith(new DOMParser().parseFromString(page, "text/html").getElementById("pay-tables"));
+// The limits and pay tables come with the page, and are fetched again when new terms take effect.
+async function followTerms({ terms, terms_notice: notice, round }) {
+  const [before, now] = [shownTerms, JSON.stringify([terms, notice && round?.status === "live" && round.id])];
+  shownTerms = now;
+  if (!before || before === now) return;
+  const response = await fetch(location.href, { headers: { "X-Background": "1" } });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const id of ["limits", "pay-tables"]) byId(id).replaceWith(page.getElementById(id) ?? byId(id));
 }
 
 feed.addEventListener("change", () => {
   const { view } = feed;
-  byId("limits").textContent = `${view.limits}. Commission ${view.terms.commission_bps / 100}%.`;
   notify();
   felt.draw(view);
   dock.draw(view);

@@ -54,6 +54,10 @@ export class Seal {
     }
     if (round?.status === "live") byId("seal").textContent = "";
     else if (round && you?.round_seat && this.#checked !== round.id) this.#check(view);
+    if (next && !you?.seat && this.#notes()[next.commitment]?.accepted) {
+      this.accepted(next.commitment, null); // A cut is given up with the seat.
+      this.#offered = null;
+    }
     if (next?.commitment !== this.#offered) this.#cutBetweenRounds(view, false);
   }
 
