@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
+from django.db import InterfaceError, InternalError, OperationalError, transaction
 from django.utils import timezone
 
 from ledger import books, oversight, sql
@@ -27,7 +27,7 @@ class Locked(TableState):
 def locked(table_id: int) -> Iterator[Locked]:
     """Work on a table. Whatever was due before now has been done first."""
     with transaction.atomic():
-        state = _lock(table_id)
+        state = Locked(table_id, lock=True)
         if not _overdue(state):
             yield state
             _commit(state)
@@ -35,7 +35,7 @@ def locked(table_id: int) -> Iterator[Locked]:
     # In a transaction of its own, or refusing the request would undo the time-out too.
     wake(table_id)
     with transaction.atomic():
-        state = _lock(table_id)
+        state = Locked(table_id, lock=True)
         yield state
         _commit(state)
 
@@ -44,7 +44,7 @@ def wake(table_id: int) -> None:
     """Do what is due. Harmless when early, late or repeated."""
     try:
         with pausing_on_fault(table_id), transaction.atomic():
-            state = _lock(table_id)
+            state = Locked(table_id, lock=True)
             if _overdue(state):
                 clocks.run_out(state)
                 _commit(state)
@@ -84,13 +84,6 @@ def _pause(table_id: int, fault: str) -> None:
     oversight.alert("fault", f"table:{table_id}", message, table_id=table_id)
 
 
-def _lock(table_id: int) -> Locked:
-    # A statement of its own: rows joined to a locking read can be older than the lock.
-    if connection.vendor == "postgresql":
-        sql.run("SELECT 1 FROM games_table WHERE id = %s FOR NO KEY UPDATE", [table_id])
-    return Locked(table_id)
-
-
 def _overdue(state: TableState) -> bool:
     return state.table.due_at is not None and state.table.due_at <= state.now
 
@@ -104,6 +97,7 @@ def _commit(state: Locked) -> None:
     if ended and ended.status != Round.Status.LIVE and ended.ended_at is None:
         rounds.write_up(state, ended, settled_at)
     changed = bool(state.writes or state.postings) or any(state.changes())
+    # Viewers go by the version, and so does whoever is waiting for the lock.
     table.version += changed
     sql.write(*state.writes, *[sql.updating(row, names) for row, names in state.changes()])
     state.views = Views(state)

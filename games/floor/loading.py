@@ -1,0 +1,94 @@
+"""Reads a table's rows. Every move does, so it takes two prepared statements."""
+
+import json
+from functools import cache
+from typing import Any, NamedTuple
+
+from django.db import connection
+
+from ledger import sql
+from ledger.models import User
+from ledger.refusals import Missing
+
+from ..models import Round, Seat, Table
+from ..rules.engine.felt import Event
+
+_TABLE, _ROUND, _SEAT = sql.Columns(Table, "t"), sql.Columns(Round, "r"), sql.Columns(Seat, "s")
+_DEALER = sql.Columns(User, "d", "username")
+_STANDING = "is_active", "suspended", "break_until", "excluded_until"
+_PLAYER = sql.Columns(User, "p", "username", "is_practice", *_STANDING)
+_SEATS = (
+    f"SELECT {_SEAT}, {_PLAYER}, a.balance FROM games_seat s"
+    " JOIN ledger_user p ON p.id = s.player_id JOIN ledger_account a ON a.id = s.account_id"
+    " WHERE s.table_id = %s AND s.left_at IS NULL ORDER BY s.number"
+)
+# A round's steps as one JSON text, in no set order.
+_STEPS = {
+    "postgresql": 'json_agg(json_build_array(number, prompt, move, "by", events))::text',
+    "sqlite": 'json_group_array(json_array(number, prompt, json(move), "by", json(events)))',
+}
+
+
+class Played(NamedTuple):
+    """A `Step`, as much of it as play needs."""
+
+    prompt: int | None
+    move: dict[str, Any] | None
+    by: str
+    events: list[Event]
+
+
+def load_table(table_id: int, *, lock: bool) -> tuple[Table, list[Played]]:
+    """The table with its dealer and round, and that round's steps."""
+    found = sql.run(_table_text(connection.vendor, lock), [table_id])
+    if not found:
+        raise Missing("table")
+    *row, steps, newest_version = found[0]
+    table, dealer = _TABLE.take(row), _DEALER.take(row)
+    if table.version != newest_version:
+        # These rows are from before the wait for the lock, and its holder changed them.
+        return load_table(table_id, lock=False)
+    if table.dealer_id:
+        table.dealer = dealer
+    if table.round_id:
+        table.round = _ROUND.take(row)
+    return table, _played(steps)
+
+
+def load_seats(table_id: int) -> list[tuple[Seat, int]]:
+    """Those that are taken, in order, each with its player and beside its chips."""
+    seats = []
+    for *row, chips in sql.run(_SEATS, [table_id]):
+        seat = _SEAT.take(row)
+        seat.player = _PLAYER.take(row)
+        seats.append((seat, chips))
+    return seats
+
+
+def load_steps(round_id: int) -> list[Played]:
+    ((steps,),) = sql.run(_steps_text(connection.vendor, "%s"), [round_id])
+    return _played(steps)
+
+
+def _played(steps: str | None) -> list[Played]:
+    return [
+        Played(prompt, move, by, list(map(tuple, events)))
+        for _, prompt, move, by, events in sorted(json.loads(steps or "[]"))
+    ]
+
+
+@cache
+def _steps_text(vendor: str, round_id: str) -> str:
+    return f"SELECT {_STEPS[vendor]} FROM games_step WHERE round_id = {round_id}"
+
+
+@cache
+def _table_text(vendor: str, lock: bool) -> str:
+    # Only the locking read sees what was committed while it waited.
+    newest = "SELECT version FROM games_table WHERE id = t.id FOR NO KEY UPDATE"
+    version = f"({newest})" if lock and vendor == "postgresql" else "t.version"
+    return (
+        f"SELECT {_TABLE}, {_DEALER}, {_ROUND}, ({_steps_text(vendor, 'r.id')}), {version}"
+        " FROM games_table t LEFT JOIN ledger_user d ON d.id = t.dealer_id"
+        " LEFT JOIN games_round r ON r.id = t.round_id WHERE t.id = %s"
+    )
