@@ -5,22 +5,24 @@ run it. So these statements are written once, and each connection prepares them 
 """
 
 import json
-import sys
+import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
+from itertools import count
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.base import ModelState
+from psycopg.types.datetime import TimestamptzLoader
 from psycopg.types.numeric import Int8Dumper
 
 Row = TypeVar("Row", bound=models.Model)
 
 # A longer list of rows is too seldom the same length twice to be worth preparing.
-_MOST_ROWS_PREPARED = 8
+_MOST_ROWS_PREPARED = 32
 _this_thread = threading.local()
 
 
@@ -42,9 +44,9 @@ def run(text: str, values: Sequence[Any], prepare: bool = True) -> list[Any]:
     if database.connection is None:
         database.ensure_connection()
     with database.wrap_database_errors:
-        cursor: Any = _cursor_for(text, database.connection)
+        cursor, numbered = _cursor_for(text, database.connection)
         wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
-        wrap(cursor).execute(text, values)
+        wrap(cursor).execute(numbered, values)
         return cursor.fetchall() if cursor.rownumber is not None else []
 
 
@@ -55,7 +57,7 @@ def write(*statements: Statement) -> None:
     """
     if len(statements) == 2 and connection.vendor == "postgresql":
         first, second = statements
-        both = sys.intern(f"WITH first AS ({first.text}) {second.text}")
+        both = f"WITH first AS ({first.text}) {second.text}"
         run(both, [*first.values, *second.values], first.prepare and second.prepare)
     else:
         for statement in statements:
@@ -133,17 +135,22 @@ def _aware(moment: datetime) -> datetime:
 _READERS: dict[str, Callable[[Any], Any]] = {"JSONField": json.loads, "DateTimeField": _aware}
 
 
-def _cursor_for(text: str, link: psycopg.Connection[Any]) -> psycopg.Cursor[Any]:
-    """A cursor that is kept for one statement remembers how to convert its columns."""
+def _cursor_for(text: str, link: psycopg.Connection[Any]) -> tuple[Any, str]:
+    """A cursor of the statement's own, which remembers how to convert its columns, and the text
+    with PostgreSQL's `$1` for each `%s`."""
     if getattr(_this_thread, "link", None) is not link:
         _this_thread.link, _this_thread.cursors = link, {}
         # The ORM's own cursors bind their values on this side, and are never prepared.
         link.prepare_threshold, link.prepared_max = 0, 200
-    cursors: dict[str, psycopg.Cursor[Any]] = _this_thread.cursors
+    cursors: dict[str, tuple[Any, str]] = _this_thread.cursors
     if text not in cursors:
-        cursors[text] = psycopg.Cursor(link)
+        cursor = psycopg.RawCursor(link)
         # Otherwise each size of number would make it another statement.
-        cursors[text].adapters.register_dumper(int, Int8Dumper)
+        cursor.adapters.register_dumper(int, Int8Dumper)
+        # Compiled, unlike Django's. Both give UTC, which is the connection's zone.
+        cursor.adapters.register_loader("timestamptz", TimestamptzLoader)
+        numbers = count(1)
+        cursors[text] = cursor, re.sub("%s", lambda _: f"${next(numbers)}", text)
     return cursors[text]
 
 

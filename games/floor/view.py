@@ -30,8 +30,9 @@ class Views:
     def __init__(self, state: TableState) -> None:
         self.table_id: int = state.table.pk
         self.version: int = state.table.version
-        self.public = _public(state)
-        self.private = _private(state)
+        events = state.events
+        self.public = _public(state, events)
+        self.private = _private(state, events)
 
     def seen_by(self, user_id: int | None) -> dict[str, Any]:
         return {**self.public, "you": self.private.get(user_id or 0)}
@@ -84,10 +85,10 @@ def _summary(table: Table, rules: Game) -> dict[str, Any]:
     }
 
 
-def _public(state: TableState) -> dict[str, Any]:
+def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
     table, shown = state.table, None
     if state.round:
-        shown = round_as_seen(state.round, [public for public, _ in state.events])
+        shown = round_as_seen(state.round, [public for public, _ in events])
         shown["deadline"] = _time(table.deadline)
     waiting_deck = {"number": table.deck_number, "commitment": table.commitment}
     return _summary(table, state.rules) | {
@@ -170,8 +171,8 @@ _NO_HAND: dict[str, Any] = {
 _NO_SEAT = {"seat": None, "sitting_out": None, "cut": None}
 
 
-def _private(state: TableState) -> dict[int, dict[str, Any]]:
-    hands = hands_as_seen(state.round, state.round_rules, state.events) if state.round else {}
+def _private(state: TableState, events: list[Event]) -> dict[int, dict[str, Any]]:
+    hands = hands_as_seen(state.round, state.round_rules, events) if state.round else {}
     private = {player_id: _NO_SEAT | hand for player_id, hand in hands.items()}
     for seat in state.seats:
         out = seat.sitting_out

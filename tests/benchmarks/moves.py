@@ -12,7 +12,7 @@ from tests.support import cast
 
 from . import history, meter
 from .bare import models as bare
-from .client import Client
+from .client import PATIENCE_SECONDS, Client
 from .figures import beside_peer
 from .policy import FLOOR, ordinary_move
 
@@ -45,7 +45,7 @@ class Party:
             self.view = await self.dealer.call(f"POST tables/{self.id}/actions/deal/")
             return 0
         seat = self.view["round"]["waiting"][0]
-        prompt = (await self.sockets[seat].view(self.view["version"]))["you"]["prompt"]
+        prompt = await self.sockets[seat].prompt_at(self.view["version"])
         asked = {"round": self.view["round"]["id"], "prompt": prompt["id"]}
         move = asked | ordinary_move(prompt, self.luck)
         self.view = await self.clients[seat].call(f"POST tables/{self.id}/moves/", move)
@@ -57,7 +57,7 @@ class Party:
 
 
 class Latest:
-    """Takes every frame of a socket, and parses only those that are asked for."""
+    """Takes every frame of a socket, and parses only the part that is asked for."""
 
     def __init__(self, frames):
         self.frame, self.arrived = None, asyncio.Event()
@@ -69,12 +69,12 @@ class Latest:
                 self.frame = frame
                 self.arrived.set()
 
-    async def view(self, version):
-        async with asyncio.timeout(30):
-            while not self.frame or (view := json.loads(self.frame)["table"])["version"] < version:
-                self.arrived.clear()
+    async def prompt_at(self, version):
+        while not self.frame or b'"version":%d,' % version not in self.frame:
+            self.arrived.clear()
+            async with asyncio.timeout(PATIENCE_SECONDS):
                 await self.arrived.wait()
-        return view
+        return json.loads(self.frame.rpartition(b'"you":')[2][:-2])["prompt"]
 
 
 async def _flat_out(steps, seconds):

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ..engine.cards import Card
@@ -104,7 +105,7 @@ class Poker(Game):
         return f"{ante}, bets {money(self.min_bet)} to {money(self.max_bet)}"
 
     def describe(self, cards: Sequence[Card]) -> Part:
-        return describe(cards, self.wilds, self.strength(cards))
+        return dict(_described(self, tuple(cards)))
 
     def practice(self, sight: Sight) -> dict[str, Any]:
         """Bet good hands, bluff now and then, and pay only when the pot offers the odds."""
@@ -155,3 +156,9 @@ class Poker(Game):
                 ),
             ),
         ]
+
+
+@lru_cache(maxsize=2048)
+def _described(game: Poker, cards: tuple[Card, ...]) -> Part:
+    """Each move tells every player their hand again, and few moves change it."""
+    return describe(cards, game.wilds, game.strength(cards))
