@@ -14,7 +14,7 @@ from ledger.roles import READERS
 from ..models import Round
 from ..rules.fairness.sealing import Sealed
 from . import decks
-from .state import load_steps
+from .loading import load_steps
 from .view import hands_as_seen, round_as_seen
 
 

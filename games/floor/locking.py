@@ -46,10 +46,21 @@ def wake(table_id: int) -> None:
         with pausing_on_fault(table_id), transaction.atomic():
             state = Locked(table_id, lock=True)
             if _overdue(state):
-                clocks.run_out(state)
-                _commit(state)
+                _run_out(state)
     except TableFault:
         pass
+
+
+def _run_out(state: Locked) -> None:
+    try:
+        clocks.run_out(state)
+        _commit(state)
+    except Refusal as refusal:
+        raise BooksRefused from refusal
+
+
+class BooksRefused(Exception):
+    """The clock's own work was refused. Nobody is there to be told, and no retry will help."""
 
 
 class TableFault(Refusal):

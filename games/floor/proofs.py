@@ -6,7 +6,7 @@ from ..models import Round
 from ..rules.fairness.proof import dealing_of, seen_from
 from ..rules.fairness.sealing import commitment
 from . import decks
-from .state import load_steps
+from .loading import load_steps
 
 
 def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from ..rules.engine.cards import PACK
 from ..rules.engine.play import Play
 from ..rules.tally import tally
 from . import chips, decks
-from .state import Played, TableState
+from .loading import Played
+from .state import TableState
 
 
 class ReplayMismatch(Exception):
@@ -193,6 +194,13 @@ def _end(state: TableState, live: Round, status: str) -> None:
     table = state.table
     live.status = status
     table.asked_at = table.deadline = None
-    if table.terms_changed_at and table.terms_changed_at <= live.started_at:
+    if table.terms_notice and _all_have_met_new_terms(state, live):
         table.terms_notice = ""
     decks.seal_next(state)
+
+
+def _all_have_met_new_terms(state: TableState, ended: Round) -> bool:
+    """One who sat this round out has yet to put in money under them, and must still be told."""
+    changed_at = state.table.terms_changed_at or state.now
+    earlier = [seat for seat in state.seats if seat.joined_at <= changed_at]
+    return ended.terms == state.table.terms and all(ended.seat_of(s.player_id) for s in earlier)

@@ -69,10 +69,8 @@ def change_table(
             consent = settings.get("consent", False)
             edges.require_consent(dealer, table_id, state.rules, consent, reason)
         if state.rules != old_rules and state.seats:
-            changed = _differences(old_rules, state.rules)
-            table.terms_notice = (
-                f"{table.terms_notice or 'New terms, for rounds that start from now on.'} {changed}"
-            )
+            so_far = table.terms_notice or "New terms, for rounds that start from now on."
+            table.terms_notice = f"{so_far} {_differences(old_rules, state.rules)}"
             table.terms_changed_at = state.now
         after = {
             name: value for name, value in _settings_of(table).items() if value != before[name]

@@ -16,9 +16,7 @@ from ..models import Round, Seat
 from ..rules.engine.felt import Event
 from ..rules.engine.game import Game
 from ..rules.engine.play import Play
-from .loading import Played, load_seats, load_steps, load_table
-
-__all__ = ["Played", "TableState", "load_steps"]
+from .loading import load_seats, load_table
 
 Row = TypeVar("Row", bound=models.Model)
 

@@ -22,7 +22,8 @@ from ..rules.engine.game import Game
 from ..rules.picture import private_pictures, public_picture
 from .state import TableState
 
-COMMENTARY_LINES = 14
+# As many as a nine-seat showdown can add in one step.
+COMMENTARY_LINES = 22
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 

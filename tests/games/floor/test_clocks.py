@@ -5,7 +5,8 @@ import pytest
 from games.floor import dealing, locking, moves, pulse, rounds, seats
 from games.models import Step, Table
 from games.tasks import patrol
-from ledger.models import Alert
+from ledger import accounts
+from ledger.models import Account, Alert
 from ledger.refusals import Refusal
 from tests.support.cast import FUNDS, Scene, user, wallet
 
@@ -180,6 +181,16 @@ def test_a_table_that_raises_is_paused_and_flagged_while_the_rest_play_on(clock,
     assert (broken.view()["status"], broken.view()["fault"]) == ("paused", True)
     assert "As" not in Alert.objects.get(kind="fault").message
     assert sound.on_turn() == ["player1"]
+
+
+def test_a_time_out_that_the_books_refuse_pauses_the_table(clock):
+    scene = auto()
+    clock.pass_(2)
+    scene.move("player1", "ante", amount=500)
+    Account.objects.filter(name=accounts.wagers(scene.id)).update(balance=0)
+    clock.pass_(20)
+    assert (scene.view()["status"], timed_out()) == ("paused", 0)
+    assert "BooksRefused" in Alert.objects.get(kind="fault").message
 
 
 def test_a_paused_table_closes_on_time_and_takes_its_alert_with_it(clock):

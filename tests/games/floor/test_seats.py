@@ -117,6 +117,18 @@ def test_a_change_of_terms_waits_for_a_later_round_and_is_told_first(clock):
     assert scene.view()["terms_notice"] == ""
 
 
+def test_a_player_who_sat_out_over_a_change_of_terms_is_still_told(clock):
+    scene = Scene("as-nas", ["player1", "player2", "player3"])
+    seats.set_sitting_out(scene.id, user("player3"), out=True)
+    setup.change_table(user("dealer"), scene.id, {"terms": {"ante": 300}})
+    clock.jump(15)
+    scene.play()
+    assert "Ante: $3.00 (was $1.00)" in scene.view("player3")["terms_notice"]
+    seats.set_sitting_out(scene.id, user("player3"), out=False)
+    scene.play()
+    assert scene.view()["terms_notice"] == ""
+
+
 def test_a_stack_too_large_for_a_round_record_goes_back_to_the_wallet(stack_deck):
     stack_deck("Kc 2h Qd 3h Js 5h 4c 7h 5c 7d")
     scene = Scene(players=[new_player("whale", 10**12)], stack=10**12, max_buy_in=10**12)
