@@ -6,23 +6,21 @@ import signal
 import threading
 from typing import Any
 
-from a2wsgi import WSGIMiddleware
-from django.conf import settings
+import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.wsgi import get_wsgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
-_django: Any = get_wsgi_application()
+django.setup()
 
 from games.live.hub import Hub  # noqa: E402
 from games.live.sockets import Receive, Send, serve_socket  # noqa: E402
 
-from . import heartbeat, metrics  # noqa: E402
+from . import garbage, heartbeat, metrics  # noqa: E402
 from .checks import require_fit_database  # noqa: E402
 from .chores import Chore  # noqa: E402
+from .threads import ThreadedDjango  # noqa: E402
 
-# Django's own ASGI handler starts a thread and a database connection for each request.
-_http: Any = WSGIMiddleware(_django, workers=settings.CASINO_THREADS)
+_http = ThreadedDjango()
 _hub = Hub()
 
 
@@ -42,6 +40,7 @@ async def _lifespan(receive: Receive, send: Send) -> None:
     except ImproperlyConfigured as error:
         await send({"type": "lifespan.startup.failed", "message": str(error)})
         return
+    garbage.settle()
     loop = asyncio.get_running_loop()
     chores = heartbeat.start(lambda: asyncio.run_coroutine_threadsafe(_queue(), loop).result())
     _stop_on_signal(chores)
@@ -55,7 +54,7 @@ async def _lifespan(receive: Receive, send: Send) -> None:
 
 async def _queue() -> None:
     """Goes the way of a request: through the event loop, to one of Django's threads."""
-    await asyncio.get_running_loop().run_in_executor(_http.executor, lambda: None)
+    await asyncio.get_running_loop().run_in_executor(_http.threads, lambda: None)
 
 
 def _stop(chores: list[Chore]) -> None:

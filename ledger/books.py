@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from . import sql
@@ -129,7 +129,7 @@ def _lock(names: set[str]) -> dict[str, _Locked]:
 def _insert_transfers(
     postings: Sequence[Posting], locked: dict[str, _Locked], at: datetime
 ) -> dict[str, int]:
-    stored_at = connection.ops.adapt_datetimefield_value(at)
+    stored_at = sql.stored_time(at)
     insert = sql.listing(
         "INSERT INTO ledger_transfer (at, key, kind, source_id, destination_id, amount,"
         " player_id, actor_id, reason, table_id, round_id) VALUES {}"
@@ -146,7 +146,7 @@ def _entries(
     new: list[tuple[int, Posting]], locked: dict[str, _Locked], at: datetime
 ) -> sql.Statement:
     """Also moves the locked accounts on, past these entries."""
-    stored_at, text_at = connection.ops.adapt_datetimefield_value(at), utc_text(at)
+    stored_at, text_at = sql.stored_time(at), utc_text(at)
     rows = []
     for transfer_id, p in new:
         held = locked[p.source].balance

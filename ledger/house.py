@@ -4,9 +4,11 @@ from django.conf import settings
 from django.contrib.auth.models import Group
 from django.db import connection
 
-from . import accounts
+from . import accounts, sql
 from .models import House, Transfer
 from .roles import Role
+
+_HOUSE = sql.Columns(House, "h")
 
 
 def furnish() -> None:
@@ -22,4 +24,5 @@ def furnish() -> None:
 
 
 def current() -> House:
-    return House.objects.get(pk=1)
+    (row,) = sql.run(f"SELECT {_HOUSE} FROM ledger_house h WHERE id = 1", [])
+    return _HOUSE.take(list(row))

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
 
-from . import accounts
+from . import accounts, sql
 from .days import calendar
 from .models import Account, Entry, Limit, Transfer, User
 from .money import format_money
@@ -22,6 +22,8 @@ BARRED = {
     "excluded": "This account is self-excluded.",
     "on_break": "This account is on a break.",
 }
+_LIMIT = sql.Columns(Limit, "l")
+_LOSS_LIMITS = f"SELECT {_LIMIT} FROM ledger_limit l WHERE kind = 'loss' AND player_id IN ({{}})"
 
 
 @transaction.atomic
@@ -84,7 +86,9 @@ def check_buy_in(player_id: int, amount: int, now: datetime) -> None:
 
 def past_loss_limit(player_ids: Iterable[int], now: datetime) -> set[int]:
     """Those who have more at risk than they allow, as after tightening or a new day."""
-    limits = Limit.objects.filter(player__in=player_ids, kind=Limit.Kind.LOSS)
+    rows = [(player_id,) for player_id in player_ids]
+    found = sql.run(*sql.listing(_LOSS_LIMITS, rows)) if rows else []
+    limits = [_LIMIT.take(list(row)) for row in found]
     return {limit.player_id for limit in limits if used(limit, now) > limit.amount}
 
 

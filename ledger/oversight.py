@@ -8,6 +8,7 @@ from django.db.models import TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
+from . import sql
 from .models import Alert, LogLine, User
 from .refusals import Invalid, Missing, Refusal
 
@@ -29,7 +30,7 @@ def log(
     after: dict[str, Any] | None = None,
 ) -> None:
     """Call this in the transaction that does the deed, so that both happen or neither."""
-    LogLine.objects.create(
+    line = LogLine(
         at=timezone.now(),
         actor=actor,
         action=action,
@@ -38,6 +39,7 @@ def log(
         before=before or {},
         after=after or {},
     )
+    sql.create(line)
 
 
 def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:

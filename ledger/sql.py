@@ -4,7 +4,6 @@ Building a query in the ORM, and planning it in PostgreSQL, each cost several ti
 run it. So these statements are written once, and each connection prepares them once.
 """
 
-import json
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +12,7 @@ from functools import cache
 from itertools import count
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import orjson
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.base import ModelState
@@ -76,6 +76,10 @@ def for_update() -> str:
     return " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
 
 
+def stored_time(moment: datetime) -> Any:
+    return connection.ops.adapt_datetimefield_value(moment)
+
+
 def inserting(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) -> Statement:
     """Each row names the same fields, and leaves out none but the id."""
     return listing(_insert_text(model, *rows[0]), [_stored(model, row) for row in rows])
@@ -132,7 +136,13 @@ def _aware(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {"JSONField": json.loads, "DateTimeField": _aware}
+_READERS: dict[str, Callable[[Any], Any]] = {"JSONField": orjson.loads, "DateTimeField": _aware}
+_WRITERS: dict[str, Callable[[Any], Any]] = {
+    "JSONField": lambda value: orjson.dumps(value).decode(),
+    "DateTimeField": stored_time,
+    # It may be given a member of its choices.
+    "CharField": str,
+}
 
 
 def _cursor_for(text: str, link: psycopg.Connection[Any]) -> tuple[Any, str]:
@@ -166,8 +176,16 @@ def _field(model: type[models.Model], name: str) -> Any:
 
 
 def _stored(model: type[models.Model], row: Mapping[str, Any]) -> list[Any]:
-    database = connections[DEFAULT_DB_ALIAS]
-    return [_field(model, name).get_db_prep_save(value, database) for name, value in row.items()]
+    writers = _writers(model, *row)
+    return [
+        value if write is None or value is None else write(value)
+        for write, value in zip(writers, row.values(), strict=True)
+    ]
+
+
+@cache
+def _writers(model: type[models.Model], *names: str) -> list[Callable[[Any], Any] | None]:
+    return [_WRITERS.get(_field(model, name).get_internal_type()) for name in names]
 
 
 @cache

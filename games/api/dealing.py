@@ -69,13 +69,13 @@ class AlertRow(serializers.ModelSerializer):
 def create_table(call: Call) -> Any:
     """Create a table. It takes players once it is opened"""
     table = setup.create_table(call.user, call.data["game"], call.data, call.data["reason"])
-    return view.current_views(table.pk).seen_by(None)
+    return view.current_views(table.pk)
 
 
 @operation(DEALERS, TableChange, shapes.TableView)
 def change_table(call: Call, table_id: int) -> Any:
     """Change a table's settings or terms, from a later round"""
-    return setup.change_table(call.user, table_id, call.data, call.data["reason"]).seen_by(None)
+    return setup.change_table(call.user, table_id, call.data, call.data["reason"])
 
 
 @operation(DEALERS | READERS, Terms, shape("Odds", odds=serializers.DictField(allow_null=True)))
@@ -94,7 +94,7 @@ def run_table(call: Call, table_id: int, action: str) -> Any:
     """
     if action not in dealing.ACTIONS:
         raise Missing(f"action; the actions are {', '.join(dealing.ACTIONS)}")
-    return dealing.act(table_id, action, dealing.Order(call.user, **call.data)).seen_by(None)
+    return dealing.act(table_id, action, dealing.Order(call.user, **call.data))
 
 
 @operation(DEALERS, Reason, VoidRow)

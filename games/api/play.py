@@ -74,7 +74,7 @@ def get_table(call: Call, table_id: int) -> Any:
     The WebSocket at `socket/` pushes the same view as `{"type": "view", "table": ...}`.
     """
     note_watchers([table_id])
-    return view.current_views(table_id).seen_by(call.user.pk)
+    return view.current_views(table_id)
 
 
 _RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
@@ -92,26 +92,25 @@ def get_buy_in_range(call: Call, table_id: int) -> Any:
 @operation(PLAYERS, BuyIn, shapes.TableView, keyed=True)
 def sit(call: Call, table_id: int) -> Any:
     """Take a seat and buy in"""
-    views = seats.sit(table_id, call.user, call.data["amount"], call.key, call.data.get("seat"))
-    return views.seen_by(call.user.pk)
+    return seats.sit(table_id, call.user, call.data["amount"], call.key, call.data.get("seat"))
 
 
 @operation(PLAYERS, Amount, shapes.TableView, keyed=True)
 def top_up(call: Call, table_id: int) -> Any:
     """Add chips, which play from the next round"""
-    return seats.top_up(table_id, call.user, call.data["amount"], call.key).seen_by(call.user.pk)
+    return seats.top_up(table_id, call.user, call.data["amount"], call.key)
 
 
 @operation(PLAYERS, SittingOut, shapes.TableView)
 def sit_out(call: Call, table_id: int) -> Any:
     """Sit out from the next round, or come back"""
-    return seats.set_sitting_out(table_id, call.user, call.data["out"]).seen_by(call.user.pk)
+    return seats.set_sitting_out(table_id, call.user, call.data["out"])
 
 
 @operation(PLAYERS, gives=shapes.TableView)
 def leave(call: Call, table_id: int) -> Any:
     """Leave, when any round that you are in has ended"""
-    return seats.leave(table_id, call.user).seen_by(call.user.pk)
+    return seats.leave(table_id, call.user)
 
 
 @operation(PLAYERS, Cut, shapes.TableView)
@@ -120,7 +119,7 @@ def cut(call: Call, table_id: int) -> Any:
 
     `you.cut` in the answer holds your cut, unless it came too late.
     """
-    return seats.set_cut(table_id, call.user, **call.data).seen_by(call.user.pk)
+    return seats.set_cut(table_id, call.user, **call.data)
 
 
 @operation(PLAYERS, Move, shapes.TableView)
@@ -130,4 +129,4 @@ def move(call: Call, table_id: int) -> Any:
     Sending the same move again is harmless. Any other answer to a closed prompt gets a 409.
     """
     vars(call.request._request)["round_id"] = call.data["round"]  # For the request's log line.
-    return moves.make_move(table_id, call.user.pk, call.data).seen_by(call.user.pk)
+    return moves.make_move(table_id, call.user.pk, call.data)

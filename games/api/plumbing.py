@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
-from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
+from django.utils.functional import cached_property
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework import exceptions
@@ -22,6 +22,7 @@ from ledger.refusals import Forbidden, Invalid
 from ledger.roles import Role
 
 from ..access import PUBLIC, unfinished
+from ..floor.view import Views
 from .fields import ErrorBody
 from .intake import BearerToken
 
@@ -80,6 +81,9 @@ class Operation:
             sent = request.query_params if request.method == "GET" else request.data
             data = self._form.run_validation(sent)
         result = self.handler(Call(request=request, user=request.user, data=data, key=key), **route)
+        if isinstance(result, Views):
+            seen = result.json_for(request.user.pk or 0)
+            return HttpResponse(seen, "application/json", self.status)
         return result if isinstance(result, HttpResponseBase) else Response(result, self.status)
 
     def describe(self, method: str) -> Callable[[Any], Any]:
@@ -119,7 +123,10 @@ def operation(
     status: int = 200,
     keyed: bool = False,
 ) -> Callable[[Callable[..., Any]], Operation]:
-    """Declare who may call a function, and with what. `keyed` asks for an Idempotency-Key."""
+    """Declare who may call a function, and with what. `keyed` asks for an Idempotency-Key.
+
+    A function may give a table's `Views`, and the caller is sent their own.
+    """
     return lambda handler: Operation(handler, roles, takes, gives, status, keyed)
 
 

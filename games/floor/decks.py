@@ -47,13 +47,9 @@ def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
 
 
 def load(table_id: int, number: int) -> list[Sealed]:
-    return open_deck(*_secrets(table_id, number))
-
-
-def _secrets(table_id: int, number: int) -> tuple[str, bytes]:
     read = "SELECT cards, salts FROM games_deck WHERE table_id = %s AND number = %s"
     for cards, salts in sql.run(read, [table_id, number]):
-        return cards, bytes(salts)
+        return open_deck(cards, salts)
     raise Deck.DoesNotExist
 
 
@@ -62,8 +58,8 @@ def split_hashes(hashes: bytes | memoryview) -> list[str]:
 
 
 def public_hashes(table_id: int, number: int) -> list[str] | None:
-    found = Deck.objects.filter(table=table_id, number=number).values_list("hashes", flat=True)
-    return next((split_hashes(hashes) for hashes in found), None)
+    read = "SELECT hashes FROM games_deck WHERE table_id = %s AND number = %s"
+    return next((split_hashes(hashes) for (hashes,) in sql.run(read, [table_id, number])), None)
 
 
 def in_dealing_order(
@@ -75,15 +71,14 @@ def in_dealing_order(
 
 def for_dealing(round_: Round, rules: Game) -> Iterator[Card]:
     """Nothing is read or cut until the first card is drawn, so cuts may arrive until then."""
-    cards, salts = _secrets(round_.table_id, round_.number)
-    sets = rules.sets_in_play(len(round_.seats))
-    yield from _cut(cards, salts, sets, round_.commitment, tuple(round_.cuts.items()))
+    sets, cuts = rules.sets_in_play(len(round_.seats)), tuple(round_.cuts.items())
+    yield from _cut(round_.table_id, round_.number, round_.commitment, sets, cuts)
 
 
 @lru_cache(maxsize=1024)
 def _cut(
-    cards: str, salts: bytes, sets: int, commitment: str, cuts: tuple[tuple[str, str], ...]
+    table_id: int, number: int, commitment: str, sets: int, cuts: tuple[tuple[str, str], ...]
 ) -> tuple[Card, ...]:
-    """Every move replays its round. All that decides the order is in the key, so none is stale."""
-    order = in_dealing_order(open_deck(cards, salts), sets, commitment, dict(cuts))
+    """Every move replays its round. The commitment stands for the deck, so none is stale."""
+    order = in_dealing_order(load(table_id, number), sets, commitment, dict(cuts))
     return tuple(card.card for card in order)

@@ -14,15 +14,14 @@ from ledger.roles import READERS
 from ..models import Round
 from ..rules.fairness.sealing import Sealed
 from . import decks
-from .loading import load_steps
+from .loading import load_round, load_steps
 from .view import hands_as_seen, round_as_seen
 
 
 def ended_round(viewer: User, round_id: int) -> Round:
     """Readers may open any ended round, and a player their own."""
-    found = Round.objects.filter(pk=round_id).exclude(ended_at=None)
-    ended = found.select_related("table", "dealer").first()
-    if ended is None or not (viewer.roles & READERS or ended.seat_of(viewer.pk)):
+    ended = load_round(round_id)
+    if not (ended and ended.ended_at and (viewer.roles & READERS or ended.seat_of(viewer.pk))):
         raise Missing("ended round")
     return ended
 

@@ -1,9 +1,9 @@
 """Reads a table's rows. Every move does, so it takes two prepared statements."""
 
-import json
 from functools import cache
 from typing import Any, NamedTuple
 
+import orjson
 from django.db import connection
 
 from ledger import sql
@@ -65,6 +65,11 @@ def load_seats(table_id: int) -> list[tuple[Seat, int]]:
     return seats
 
 
+def load_round(round_id: int) -> Round | None:
+    found = sql.run(f"SELECT {_ROUND} FROM games_round r WHERE r.id = %s", [round_id])
+    return _ROUND.take(list(found[0])) if found else None
+
+
 def load_steps(round_id: int) -> list[Played]:
     ((steps,),) = sql.run(_steps_text(connection.vendor, "%s"), [round_id])
     return _played(steps)
@@ -73,7 +78,7 @@ def load_steps(round_id: int) -> list[Played]:
 def _played(steps: str | None) -> list[Played]:
     return [
         Played(prompt, move, by, list(map(tuple, events)))
-        for _, prompt, move, by, events in sorted(json.loads(steps or "[]"))
+        for _, prompt, move, by, events in sorted(orjson.loads(steps or "[]"))
     ]
 
 

@@ -24,7 +24,7 @@ def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:
         "seats": sorted(ended.stacks),
         "button": ended.button,
         "commitment": ended.commitment,
-        "hashes": [card.hash(ended.table_id, ended.number) for card in cards],
+        "hashes": decks.public_hashes(ended.table_id, ended.number),
         "cuts": ended.cuts,
         "set_aside": ended.set_aside,
         "cards": [{"dealt": place, **order[place]._asdict()} for place in seen],

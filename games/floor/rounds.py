@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import connection
-
 from ledger import accounts, sql
 from ledger.books import Posting
 
@@ -115,7 +113,7 @@ def write_up(state: TableState, ended: Round, settled_at: datetime) -> None:
         "UPDATE games_voidrequest SET status = %s, decided_at = %s"
         " WHERE round_id = %s AND status = %s"
     )
-    at = connection.ops.adapt_datetimefield_value(settled_at)
+    at = sql.stored_time(settled_at)
     sql.run(lapse, [VoidRequest.Status.LAPSED, at, ended.pk, VoidRequest.Status.PENDING])
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cached_property
 from typing import Any, TypeVar
 
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from ledger import sql
 from ledger.books import Posting

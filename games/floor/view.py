@@ -3,13 +3,14 @@
 Built from stored events alone. Staff get what a spectator gets.
 """
 
-import json
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
 from typing import Any
 
+import orjson
 from django.db.models import Count, OuterRef, Subquery
+from django.utils.functional import cached_property
 
 from ledger.chain import utc_text
 from ledger.money import format_money
@@ -24,7 +25,6 @@ from .state import TableState
 
 # As many as a nine-seat showdown can add in one step.
 COMMENTARY_LINES = 22
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Views:
@@ -38,11 +38,19 @@ class Views:
     def seen_by(self, user_id: int | None) -> dict[str, Any]:
         return {**self.public, "you": self.private.get(user_id or 0)}
 
+    def json_for(self, user_id: int) -> bytes:
+        """What `seen_by` gives. A move's answer and its push share the work of writing it."""
+        return b'%s,"you":%s}' % (self._public_json[:-1], orjson.dumps(self.private.get(user_id)))
+
     def message(self) -> bytes:
         """For `games.live`, which hands the lines out without parsing them."""
-        lines = [f"{self.table_id} {self.version}", _encode(self.public)]
-        lines += [f"{player_id} {_encode(part)}" for player_id, part in self.private.items()]
-        return "\n".join(lines).encode()
+        lines = [b"%d %d" % (self.table_id, self.version), self._public_json]
+        lines += [b"%d %s" % (player, orjson.dumps(own)) for player, own in self.private.items()]
+        return b"\n".join(lines)
+
+    @cached_property
+    def _public_json(self) -> bytes:
+        return orjson.dumps(self.public)
 
 
 def current_views(table_id: int) -> Views:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -16,7 +16,7 @@ from . import credentials
 from .hub import Hub, Viewer
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
-Send = Callable[[dict[str, Any]], Awaitable[None]]
+Send = Callable[[dict[str, Any]], Coroutine[Any, Any, None]]
 
 _PATH = re.compile(r"/api/v1/tables/([0-9]{1,15})/socket/")
 NOT_FOUND, TOO_MANY, TRY_LATER = 4404, 4429, 1013

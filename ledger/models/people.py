@@ -1,10 +1,11 @@
 from datetime import datetime
-from functools import cached_property
 
 from django.contrib.auth.models import AbstractUser
-from django.db import connection, models
+from django.db import models
 from django.db.models.functions import Lower
+from django.utils.functional import cached_property
 
+from .. import sql
 from ..roles import STAFF, Role
 
 
@@ -33,14 +34,11 @@ class User(AbstractUser):
     def roles(self) -> frozenset[Role]:
         if self.is_superuser:
             return STAFF
-        # Every request asks this, and the ORM would cost more than the query.
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT g.name FROM auth_group g JOIN ledger_user_groups m ON m.group_id = g.id"
-                " WHERE m.user_id = %s",
-                [self.pk],
-            )
-            names = {name for (name,) in cursor.fetchall()}
+        groups = (
+            "SELECT g.name FROM auth_group g JOIN ledger_user_groups m ON m.group_id = g.id"
+            " WHERE m.user_id = %s"
+        )
+        names = {name for (name,) in sql.run(groups, [self.pk])}
         held = frozenset(role for role in Role if role in names)
         return held & STAFF if self.is_staff or held & STAFF else held
 

@@ -1,9 +1,10 @@
 """A player's connection to the house, kept lean because it shares the machine with the house."""
 
 import asyncio
-import json
 from base64 import b64encode
 from os import urandom
+
+import orjson
 
 from ledger import tokens
 
@@ -35,8 +36,8 @@ class Client:
         if status >= 500:
             raise Failed(f"status {status}")
         if status >= 300:
-            raise Failed(json.loads(answer)["error"]["code"])
-        return json.loads(answer)
+            raise Failed(orjson.loads(answer)["error"]["code"])
+        return orjson.loads(answer)
 
     async def frames(self, table_id):
         """The messages of a table's socket, until it closes. They are never sent in pieces."""
@@ -73,7 +74,7 @@ class Client:
 
     def _request(self, line, body, more_headers):
         method, path = line.split()
-        content = json.dumps(body) if body else ""
+        content = orjson.dumps(body).decode() if body else ""
         headers = self.headers | {
             "Host": HOST,
             "Content-Type": "application/json",

@@ -1,10 +1,10 @@
 """Real moves over HTTP beside a bare DRF view, from the same clients to the same processes."""
 
 import asyncio
-import json
 import time
 from random import Random
 
+import orjson
 import uvloop
 from django.db import connection
 
@@ -74,7 +74,7 @@ class Latest:
             self.arrived.clear()
             async with asyncio.timeout(PATIENCE_SECONDS):
                 await self.arrived.wait()
-        return json.loads(self.frame.rpartition(b'"you":')[2][:-2])["prompt"]
+        return orjson.loads(self.frame.rpartition(b'"you":')[2][:-2])["prompt"]
 
 
 async def _flat_out(steps, seconds):

@@ -58,7 +58,7 @@ def test_only_the_houses_own_stalled_writers_make_an_outage(postgres, monkeypatc
 def test_a_beat_waits_behind_requests_that_hold_every_thread(settings):
     release = threading.Event()
     for _ in range(settings.CASINO_THREADS):
-        asgi._http.executor.submit(release.wait)
+        asgi._http.threads.submit(release.wait)
 
     async def queue():
         waiting = asyncio.ensure_future(asgi._queue())

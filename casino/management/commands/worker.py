@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 
-from ... import metrics
+from ... import garbage, metrics
 from ...celery import CLOCKS, EXPORTS, app
 from ..base import CeleryCommand
 
@@ -19,6 +19,7 @@ class Command(CeleryCommand):
         if queue == EXPORTS and hasattr(os, "nice"):
             os.nice(10)  # On a shared machine, play comes first.
         metrics.start_sharing()
+        garbage.settle()
         app.worker_main(
             [
                 "--quiet",

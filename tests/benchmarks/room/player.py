@@ -1,13 +1,14 @@
 """One player: a socket to watch, and the requests that the table page would send."""
 
 import asyncio
-import json
 import time
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from random import Random
+
+import orjson
 
 from tests.support import cast
 
@@ -16,6 +17,7 @@ from ..policy import ordinary_move
 
 THINK_SECONDS = (1.5, 4.5)
 LEFT_TO_TIME_OUT = 1 / 20
+REMINDER_CHECK_SECONDS = 300
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Player:
         # Each version that arrived, and when.
         self.versions, self.times = [], []
         self._turn = self._ended = self._ignored_until = None
-        self._mending = False
+        self._mending, self._ask_from = False, 0
 
     def saw(self, version):
         """When this player first saw that version or a later one, if they have."""
@@ -55,7 +57,7 @@ class Player:
             return
         await self._call("POST", "sit/", {"amount": allowed["max"]}, cast.key())
         async for frame in self.client.frames(self.table_id):
-            self._hear(json.loads(frame))
+            self._hear(orjson.loads(frame))
         self.notes.errors["a socket closed"] += 1
 
     def _hear(self, message):
@@ -123,7 +125,9 @@ class Player:
         view = self.view
         if view["you"]["round_seat"]:
             self._start(self._call("GET", f"/rounds/{view['round']['id']}/proof/"))
-        self._start(self._call("GET", "/me/sitting/"))
+        if time.time() >= self._ask_from:
+            self._ask_from = time.time() + REMINDER_CHECK_SECONDS
+            self._start(self._call("GET", "/me/sitting/"))
         if view["poker"] and view["next_deck"]:
             cut = {"number": view["next_deck"]["number"], "cut": cast.key()}
             self._start(self._call("POST", "cut/", cut))

@@ -7,7 +7,9 @@ import { signed } from "../shared/money.js";
 
 const TITLE = document.title;
 const sound = byId("sound");
-let audio, cuedTurn, remindedRound;
+// A reminder that is changed in another tab is noticed within this time.
+const ASK_AGAIN_MINUTES = 5;
+let audio, cuedTurn, remindedRound, askFrom = 0;
 
 sound.checked = localStorage.getItem("feltbook:sound") === "on";
 sound.addEventListener("change", () => {
@@ -38,14 +40,22 @@ export function cueTurn({ status, round, you }) {
   if (turn && sound.checked) chime();
 }
 
+// Whole minutes in which no reminder can fall due.
+function minutesOfQuiet({ minutes, reminder_minutes: every }) {
+  return every ? Math.min(ASK_AGAIN_MINUTES, every - (minutes % every) - 1) : ASK_AGAIN_MINUTES;
+}
+
 export async function remind({ round, you }, userId, seat) {
   if (!you?.seat || !round || round.status === "live" || round.id === remindedRound) return;
   remindedRound = round.id;
+  if (Date.now() < askFrom) return;
   const sitting = await get("me/sitting/").catch(() => null);
   const due = sitting?.reminder_minutes ? Math.floor(sitting.minutes / sitting.reminder_minutes) : 0;
   // Noted for all tabs, so that a player at three tables is reminded once.
   const [key, mark] = [`feltbook:${userId}:reminded`, `${sitting?.since} ${due}`];
-  if (!due || localStorage.getItem(key) === mark || byId("dialog").open) return;
+  const owed = due && localStorage.getItem(key) !== mark;
+  if (sitting && !owed) askFrom = Date.now() + 60_000 * minutesOfQuiet(sitting);
+  if (!owed || byId("dialog").open) return;
   localStorage.setItem(key, mark);
   const words = `You have been playing for ${sitting.minutes} minutes. Your result in that time is ${signed(sitting.net)}.`;
   ask("A reminder", h("p", {}, words), "Leave the table", () => seat.leave(), "Play on");
