@@ -170,20 +170,13 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["games.api.intake.StrictJSON"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "games.api.intake.AnyAccept",
-    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_CLASSES": ["games.api.intake.Throttle"],
     "DEFAULT_THROTTLE_RATES": {"user": f"{_RATE}/second"},
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "casino.errors.api_error",
     # The server has already taken the address from a trusted proxy, if there is one.
     "NUM_PROXIES": 0,
     "UNICODE_JSON": False,
-}
-# Request counts live in each process, so that play goes on while Redis is down.
-CACHES = {
-    "default": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-        "OPTIONS": {"MAX_ENTRIES": 5000},
-    }
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Feltbook",

@@ -14,7 +14,14 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import orjson
 import psycopg
-from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+from django.db import (
+    DEFAULT_DB_ALIAS,
+    InterfaceError,
+    OperationalError,
+    connection,
+    connections,
+    models,
+)
 from django.db.models.base import ModelState
 from psycopg.types.datetime import TimestamptzLoader
 from psycopg.types.numeric import Int8Dumper
@@ -22,7 +29,7 @@ from psycopg.types.numeric import Int8Dumper
 Row = TypeVar("Row", bound=models.Model)
 
 # A longer list of rows is too seldom the same length twice to be worth preparing.
-_MOST_ROWS_PREPARED = 32
+_MOST_ROWS_PREPARED = 64
 _this_thread = threading.local()
 
 
@@ -45,9 +52,22 @@ def run(text: str, values: Sequence[Any], prepare: bool = True) -> list[Any]:
         database.ensure_connection()
     with database.wrap_database_errors:
         cursor, numbered = _cursor_for(text, database.connection)
-        wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
-        wrap(cursor).execute(numbered, values)
+        database.validate_no_broken_transaction()
+        logged = database.queries_logged
+        (database.make_debug_cursor(cursor) if logged else cursor).execute(numbered, values)
         return cursor.fetchall() if cursor.rownumber is not None else []
+
+
+def read_first(text: str, values: Sequence[Any]) -> list[Any]:
+    """For a request's first query, which can stand in for Django's check of a kept connection."""
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.connection and not (database.health_check_done or database.in_atomic_block):
+        database.health_check_done = True
+        try:
+            return run(text, values)
+        except (OperationalError, InterfaceError):
+            database.close()
+    return run(text, values)
 
 
 def write(*statements: Statement) -> None:
@@ -132,11 +152,17 @@ class Columns(Generic[Row]):
         return made
 
 
-def _aware(moment: datetime) -> datetime:
+def _aware(stored: datetime | str) -> datetime:
+    moment = datetime.fromisoformat(stored) if isinstance(stored, str) else stored
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {"JSONField": orjson.loads, "DateTimeField": _aware}
+# A row may have come packed in JSON, where a time is text and SQLite's flags are numbers.
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "JSONField": orjson.loads,
+    "DateTimeField": _aware,
+    "BooleanField": bool,
+}
 _WRITERS: dict[str, Callable[[Any], Any]] = {
     "JSONField": lambda value: orjson.dumps(value).decode(),
     "DateTimeField": stored_time,

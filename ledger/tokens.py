@@ -45,7 +45,7 @@ def revoke_all(user: User) -> None:
 
 
 def holder(secret: str) -> User | None:
-    rows = sql.run(_HOLDER, [digest(secret)])
+    rows = sql.read_first(_HOLDER, [digest(secret)])
     if not rows:
         return None
     user = _USER.take(list(rows[0]))

@@ -1,15 +1,17 @@
-"""How a request is taken in: its token, its format and its body."""
+"""How a request is taken in: its token, its rate, its format and its body."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import IO, Any
 
+from django.core.cache.backends.locmem import LocMemCache
 from rest_framework import exceptions
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
+from rest_framework.throttling import UserRateThrottle
 
 from ledger import tokens
 from ledger.models import User
@@ -30,6 +32,11 @@ class BearerToken(BaseAuthentication):
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+class Throttle(UserRateThrottle):
+    # Counted in each process, so that play goes on while Redis is down.
+    cache = LocMemCache("requests", {"OPTIONS": {"MAX_ENTRIES": 5000}})
 
 
 class AnyAccept(DefaultContentNegotiation):

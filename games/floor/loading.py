@@ -1,4 +1,4 @@
-"""Reads a table's rows. Every move does, so it takes two prepared statements."""
+"""Reads a table's rows. Every move does, so it takes one prepared statement."""
 
 from functools import cache
 from typing import Any, NamedTuple
@@ -18,14 +18,17 @@ _DEALER = sql.Columns(User, "d", "username")
 _STANDING = "is_active", "suspended", "break_until", "excluded_until"
 _PLAYER = sql.Columns(User, "p", "username", "is_practice", *_STANDING)
 _SEATS = (
-    f"SELECT {_SEAT}, {_PLAYER}, a.balance FROM games_seat s"
-    " JOIN ledger_user p ON p.id = s.player_id JOIN ledger_account a ON a.id = s.account_id"
-    " WHERE s.table_id = %s AND s.left_at IS NULL ORDER BY s.number"
+    "games_seat s JOIN ledger_user p ON p.id = s.player_id"
+    " JOIN ledger_account a ON a.id = s.account_id WHERE s.table_id = t.id AND s.left_at IS NULL"
 )
-# A round's steps as one JSON text, in no set order.
-_STEPS = {
-    "postgresql": 'json_agg(json_build_array(number, prompt, move, "by", events))::text',
-    "sqlite": 'json_group_array(json_array(number, prompt, json(move), "by", json(events)))',
+# Many rows as one JSON text, in no set order.
+_PACKED = {
+    "postgresql": "SELECT json_agg(json_build_array({}))::text FROM {}",
+    "sqlite": "SELECT json_group_array(json_array({})) FROM {}",
+}
+_STEP = {
+    "postgresql": 'number, prompt, move, "by", events',
+    "sqlite": 'number, prompt, json(move), "by", json(events)',
 }
 
 
@@ -38,12 +41,12 @@ class Played(NamedTuple):
     events: list[Event]
 
 
-def load_table(table_id: int, *, lock: bool) -> tuple[Table, list[Played]]:
-    """The table with its dealer and round, and that round's steps."""
+def load_table(table_id: int, *, lock: bool) -> tuple[Table, list[Played], list[tuple[Seat, int]]]:
+    """The table with its dealer and round, that round's steps, and the seats that are taken."""
     found = sql.run(_table_text(connection.vendor, lock), [table_id])
     if not found:
         raise Missing("table")
-    *row, steps, newest_version = found[0]
+    *row, steps, seats, newest_version = found[0]
     table, dealer = _TABLE.take(row), _DEALER.take(row)
     if table.version != newest_version:
         # These rows are from before the wait for the lock, and its holder changed them.
@@ -52,17 +55,7 @@ def load_table(table_id: int, *, lock: bool) -> tuple[Table, list[Played]]:
         table.dealer = dealer
     if table.round_id:
         table.round = _ROUND.take(row)
-    return table, _played(steps)
-
-
-def load_seats(table_id: int) -> list[tuple[Seat, int]]:
-    """Those that are taken, in order, each with its player and beside its chips."""
-    seats = []
-    for *row, chips in sql.run(_SEATS, [table_id]):
-        seat = _SEAT.take(row)
-        seat.player = _PLAYER.take(row)
-        seats.append((seat, chips))
-    return seats
+    return table, _played(steps), _seated(seats)
 
 
 def load_round(round_id: int) -> Round | None:
@@ -82,9 +75,19 @@ def _played(steps: str | None) -> list[Played]:
     ]
 
 
+def _seated(seats: str | None) -> list[tuple[Seat, int]]:
+    """In order, each with its player and beside its chips."""
+    taken = []
+    for _, chips, *row in sorted(orjson.loads(seats or "[]")):
+        seat = _SEAT.take(row)
+        seat.player = _PLAYER.take(row)
+        taken.append((seat, chips))
+    return taken
+
+
 @cache
 def _steps_text(vendor: str, round_id: str) -> str:
-    return f"SELECT {_STEPS[vendor]} FROM games_step WHERE round_id = {round_id}"
+    return _PACKED[vendor].format(_STEP[vendor], f"games_step WHERE round_id = {round_id}")
 
 
 @cache
@@ -92,8 +95,10 @@ def _table_text(vendor: str, lock: bool) -> str:
     # Only the locking read sees what was committed while it waited.
     newest = "SELECT version FROM games_table WHERE id = t.id FOR NO KEY UPDATE"
     version = f"({newest})" if lock and vendor == "postgresql" else "t.version"
+    steps = _steps_text(vendor, "r.id")
+    seats = _PACKED[vendor].format(f"s.number, a.balance, {_SEAT}, {_PLAYER}", _SEATS)
     return (
-        f"SELECT {_TABLE}, {_DEALER}, {_ROUND}, ({_steps_text(vendor, 'r.id')}), {version}"
+        f"SELECT {_TABLE}, {_DEALER}, {_ROUND}, ({steps}), ({seats}), {version}"
         " FROM games_table t LEFT JOIN ledger_user d ON d.id = t.dealer_id"
         " LEFT JOIN games_round r ON r.id = t.round_id WHERE t.id = %s"
     )

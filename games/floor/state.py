@@ -16,20 +16,19 @@ from ..models import Round, Seat
 from ..rules.engine.felt import Event
 from ..rules.engine.game import Game
 from ..rules.engine.play import Play
-from .loading import load_seats, load_table
+from .loading import load_table
 
 Row = TypeVar("Row", bound=models.Model)
 
 
 class TableState:
     def __init__(self, table_id: int, *, lock: bool = False) -> None:
-        table, self.steps = load_table(table_id, lock=lock)
+        table, self.steps, seats = load_table(table_id, lock=lock)
         # After any wait for the lock.
         self.now: datetime = timezone.now()
         self._before: list[tuple[models.Model, dict[str, Any]]] = []
         self.table = self.track(table)
         self.round: Round | None = table.round and self.track(table.round)
-        seats = load_seats(table_id)
         self.seats = [self.track(seat) for seat, _ in seats]
         # By player id, counting the postings that wait.
         self.stacks = {seat.player_id: chips for seat, chips in seats}

@@ -14,7 +14,6 @@ from django.utils.functional import cached_property
 
 from ledger.chain import utc_text
 from ledger.money import format_money
-from ledger.snapshot import snapshot
 
 from ..models import Round, Seat, Table
 from ..rules import commentary
@@ -54,8 +53,7 @@ class Views:
 
 
 def current_views(table_id: int) -> Views:
-    with snapshot():
-        return Views(TableState(table_id))
+    return Views(TableState(table_id))
 
 
 def _time(moment: datetime | None) -> str | None:

@@ -3,6 +3,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import games.models.rounds
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -436,7 +438,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("events", models.JSONField()),
+                ("events", games.models.rounds.JSONText()),
                 ("at", models.DateTimeField()),
                 (
                     "round",

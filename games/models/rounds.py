@@ -1,3 +1,6 @@
+import json
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 
@@ -88,6 +91,16 @@ class Round(AppendOnly):
         return next((seat["seat"] for seat in self.seats if seat["player"] == player_id), None)
 
 
+class JSONText(models.JSONField):
+    """PostgreSQL's `json`, which it hands back as it came. `jsonb` is rebuilt on every read."""
+
+    def db_type(self, connection: Any) -> str:
+        return "json" if connection.vendor == "postgresql" else "text"
+
+    def from_db_value(self, value: Any, *context: Any) -> Any:
+        return json.loads(value) if isinstance(value, str) else value
+
+
 class Step(AppendOnly):
     """A move and the events that followed from it. A round's first step has only events."""
 
@@ -102,7 +115,7 @@ class Step(AppendOnly):
     move = models.JSONField(null=True)
     by = models.CharField(max_length=10, choices=By)
     # Pairs of a public part, and a part for the round's player in the event's seat.
-    events = models.JSONField()
+    events = JSONText()
     at = models.DateTimeField()
 
     class Meta:

@@ -2,11 +2,14 @@
 
 import asyncio
 from base64 import b64encode
+from itertools import cycle
 from os import urandom
 
 import orjson
 
 from ledger import tokens
+
+from .meter import WEBS
 
 HOST = "127.0.0.1"
 PATIENCE_SECONDS = 30
@@ -16,6 +19,12 @@ _TEXT, _PING, _PONG, _MASKED = 0x81, 0x89, 0x8A, 0x80
 
 class Failed(Exception):
     """The house refused a request, or did not answer it."""
+
+
+def dealt_out(processes):
+    """Gives a function that connects each user to the next web process, as the proxy would."""
+    ports = cycle(processes[name].port for name in WEBS)
+    return lambda user: Client(next(ports), user)
 
 
 class Client:

@@ -13,7 +13,8 @@ from casino.database import described_by
 from tests.support import cast, servers
 from tests.support.servers import MANAGE, Process
 
-WEB_PROCESSES = 2
+from .meter import WEBS
+
 # A stock server, but for the two sizes that any deployment sets.
 POSTGRES = ("shared_buffers=512MB", "max_wal_size=4GB", "fsync=on", "synchronous_commit=on")
 
@@ -46,7 +47,7 @@ class House:
 
     @contextmanager
     def serving(self, **settings):
-        """Gives the processes by name. Clients stand in for the proxy that would end TLS."""
+        """Gives the processes by name. They are those of `deploy/compose.yaml`, less the proxy."""
         with ExitStack() as stack:
             redis = stack.enter_context(servers.Redis(self.folder))
             env = self.environment(
@@ -61,12 +62,11 @@ class House:
                 log = self.folder / f"{words[-1]}.log"
                 return Process([*MANAGE, *words], log, env=env, cwd=self.folder)
 
-            serve = (*MANAGE, "serve", "--workers", WEB_PROCESSES)
             ours = {
                 "clocks": process("worker", "clocks"),
                 "exports": process("worker", "exports"),
                 "beat": process("beat"),
-                "web": servers.Web(env, self.folder / "web.log", serve),
+                **{name: servers.Web(env, self.folder / f"{name}.log") for name in WEBS},
             }
             for each in ours.values():
                 stack.enter_context(each)

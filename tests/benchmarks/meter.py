@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-OURS = ("web", "clocks", "exports", "beat")
+WEBS = ("web1", "web2")
+OURS = (*WEBS, "clocks", "exports", "beat")
 
 
 class Reading(NamedTuple):

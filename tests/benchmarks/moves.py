@@ -12,7 +12,7 @@ from tests.support import cast
 
 from . import history, meter
 from .bare import models as bare
-from .client import PATIENCE_SECONDS, Client
+from .client import PATIENCE_SECONDS, dealt_out
 from .figures import beside_peer
 from .policy import FLOOR, ordinary_move
 
@@ -25,12 +25,16 @@ class Party:
     Dealing takes from the time, and does not count as a move.
     """
 
-    def __init__(self, port, number, dealer):
+    def __init__(self, number, connect, connect_dealer):
         game, terms = FLOOR[number % len(FLOOR)]
         self.id = cast.Scene(game, terms=terms, max_buy_in=history.FUNDS).id
         players = history.enrol(SEATS, f"table{number}seat")
-        self.clients = {seat: Client(port, player) for seat, player in enumerate(players, 1)}
-        self.dealer, self.luck, self.sockets = dealer, Random(number), {}
+        self.clients = {seat: connect(player) for seat, player in enumerate(players, 1)}
+        self.dealer, self.luck, self.sockets = (
+            connect_dealer(cast.user("dealer")),
+            Random(number),
+            {},
+        )
         ends = {end: bare.Account.objects.create().pk for end in ("from", "to")}
         self.bet = f"POST bare/{bare.Table.objects.create().pk}/", {"amount": 100, **ends}
 
@@ -103,9 +107,8 @@ def measure(house, runs, seconds):
         house.serving(**settings) as processes,
         asyncio.Runner(loop_factory=uvloop.new_event_loop) as loop,
     ):
-        port = processes["web"].port
-        dealer = Client(port, cast.user("dealer"))
-        parties = [Party(port, number, dealer) for number in range(TABLES)]
+        connect = dealt_out(processes), dealt_out(processes)
+        parties = [Party(number, *connect) for number in range(TABLES)]
         cpu_ms = {}
 
         def run(side, steps):
@@ -124,6 +127,7 @@ def measure(house, runs, seconds):
             unit="moves a second",
             target=0.6,
         )
-        for client in (dealer, *[c for party in parties for c in party.clients.values()]):
-            client.close()
+        for party in parties:
+            for client in (party.dealer, *party.clients.values()):
+                client.close()
     return figure | {"cpu_ms_a_move_in_last_run": cpu_ms}

@@ -11,7 +11,7 @@ from random import Random
 from tests.support import cast
 
 from .. import history, meter
-from ..client import Client
+from ..client import dealt_out
 from ..figures import spread_ms
 from ..policy import FLOOR
 from .player import Notes, Player
@@ -30,15 +30,14 @@ class Floor:
         self.processes, self.notes, self.luck = processes, Notes(), Random(1)
         self.players, self.admitted = [], 0
         self._errors_reported = Counter()
-        users = history.enrol(players, "guest")
+        users, connect = history.enrol(players, "guest"), dealt_out(processes)
         for number in range(players // SEATS):
             game, terms = FLOOR[number % len(FLOOR)]
             clocks = {"bet_seconds": CLOCK_SECONDS, "decide_seconds": CLOCK_SECONDS}
             table = cast.Scene(game, terms=terms, pace="auto", **clocks)
             party = []
             for user in users[number * SEATS : (number + 1) * SEATS]:
-                client = Client(processes["web"].port, user)
-                party.append(Player(client, table.id, party, self.notes, self.luck))
+                party.append(Player(connect(user), table.id, party, self.notes, self.luck))
             self.players += party
 
     @asynccontextmanager

@@ -7,7 +7,7 @@ import uvloop
 
 from tests.support import cast
 
-from ..client import Client
+from ..client import dealt_out
 from ..growth import give_a_past
 from .floor import Floor
 
@@ -46,7 +46,7 @@ def export(house, players, seconds, entries):
         auditor.close()
 
     with house.serving() as processes:
-        auditor = Client(processes["web"].port, cast.user("auditor"))
+        auditor = dealt_out(processes)(cast.user("auditor"))
         figure = _play(Floor(processes, players), audit)
     return _judged(figure | {"entries": entries, "export_seconds": took}, house, 2 * P99_MS)
 

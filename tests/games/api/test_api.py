@@ -2,13 +2,12 @@ import json
 
 import jsonschema
 import pytest
-from django.core.cache import cache
 from django.db import OperationalError
 from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
-from rest_framework.throttling import UserRateThrottle
 
+from games.api.intake import Throttle
 from games.floor import view
 from games.rules.registry import GAMES
 from ledger.models import Token
@@ -112,8 +111,8 @@ def test_every_other_error_has_the_same_shape(api, monkeypatch, signed_in):
 
 
 def test_too_many_requests_are_refused_whatever_address_they_claim(monkeypatch):
-    monkeypatch.setitem(UserRateThrottle.THROTTLE_RATES, "user", "3/minute")
-    cache.clear()
+    monkeypatch.setitem(Throttle.THROTTLE_RATES, "user", "3/minute")
+    Throttle.cache.clear()
     sent = [
         Client(headers={"X-Forwarded-For": f"192.0.2.{n}"}).get("/api/v1/me/") for n in range(4)
     ]

@@ -1,7 +1,7 @@
 // Calls the API. Every request that moves money is safe to repeat, so a lost one is sent again.
 
 const csrfToken = () => document.querySelector("meta[name=csrf-token]").content;
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export const randomHex = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (n) => n.toString(16).padStart(2, "0")).join("");

@@ -1,10 +1,12 @@
 // This browser's part in each deal: it notes the commitment, cuts the deck, and checks the proof.
 
-import { get, post, randomHex } from "../shared/api.js";
+import { get, pause, post, randomHex } from "../shared/api.js";
 import { byId } from "../shared/dom.js";
 import { checkProof } from "./proof.js";
 
 const KEPT_DECKS = 4;
+// A round ends for all of its players at once. Asking at once would hold up other tables' moves.
+const SPREAD_MS = 1500;
 
 export class Seal {
   // What went wrong with a deal, for the page to show.
@@ -75,6 +77,7 @@ export class Seal {
     const { round, you } = view;
     this.#checked = round.id;
     if (!crypto.subtle) return; // Browsers offer it only on HTTPS and localhost.
+    await pause(Math.random() * SPREAD_MS);
     const proof = await get(`rounds/${round.id}/proof/`).catch(() => null);
     if (!proof) return;
     const note = this.#notes()[round.commitment] ?? {};
