@@ -29,6 +29,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 # A process that freezes in mid-move must not keep its table's lock. Its other threads give up
 # waiting sooner than that, or each would be handed the lock in turn and keep it as long again.
 _TIME_OUTS = "-c idle_in_transaction_session_timeout=5s -c lock_timeout=4s"
+# What `ledger.sql` prepares finds its rows by key, so no value calls for a plan of its own.
+_PLAN_ONCE = "-c plan_cache_mode=force_generic_plan"
 
 
 def described_by(url: str, data_dir: Path) -> dict[str, Any]:
@@ -41,6 +43,6 @@ def described_by(url: str, data_dir: Path) -> dict[str, Any]:
         example = "postgres://user:password@host/name"
         raise ImproperlyConfigured(f"DATABASE_URL must look like {example}.") from None
     if given["ENGINE"].endswith("postgresql"):
-        options["options"] = f"{_TIME_OUTS} {options.get('options', '')}".strip()
+        options["options"] = f"{_TIME_OUTS} {_PLAN_ONCE} {options.get('options', '')}".strip()
     # Each thread keeps one connection, and checks it before a request or a task.
     return {**given, "OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

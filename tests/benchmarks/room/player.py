@@ -18,7 +18,7 @@ from ..policy import ordinary_move
 THINK_SECONDS = (1.5, 4.5)
 LEFT_TO_TIME_OUT = 1 / 20
 # As in the table page's scripts.
-REMINDER_CHECK_SECONDS, PROOF_SPREAD_SECONDS = 300, 1.5
+REMINDER_CHECK_SECONDS, SPREAD_SECONDS = 300, 1.5
 
 
 @dataclass
@@ -125,17 +125,17 @@ class Player:
     def _after_round(self):
         view = self.view
         if view["you"]["round_seat"]:
-            self._start(self._fetch_proof(view["round"]["id"]))
+            self._start(self._call_soon("GET", f"/rounds/{view['round']['id']}/proof/"))
         if time.time() >= self._ask_from:
             self._ask_from = time.time() + REMINDER_CHECK_SECONDS
             self._start(self._call("GET", "/me/sitting/"))
         if view["poker"] and view["next_deck"]:
             cut = {"number": view["next_deck"]["number"], "cut": cast.key()}
-            self._start(self._call("POST", "cut/", cut))
+            self._start(self._call_soon("POST", "cut/", cut))
 
-    async def _fetch_proof(self, round_id):
-        await asyncio.sleep(self.luck.uniform(0, PROOF_SPREAD_SECONDS))
-        await self._call("GET", f"/rounds/{round_id}/proof/")
+    async def _call_soon(self, *request):
+        await asyncio.sleep(self.luck.uniform(0, SPREAD_SECONDS))
+        await self._call(*request)
 
     async def _come_back(self, why):
         if why != "short":

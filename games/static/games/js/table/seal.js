@@ -63,9 +63,11 @@ export class Seal {
     if (next?.commitment !== this.#offered) this.#cutBetweenRounds(view, false);
   }
 
-  async #cutBetweenRounds({ poker, you, next_deck: next }, typed) {
+  async #cutBetweenRounds({ poker, you, next_deck: next, starts_at: startsAt }, typed) {
     if (!poker || !next || !you?.seat || (you.cut && !typed)) return;
     this.#offered = next.commitment;
+    const spare = startsAt && !typed ? (Date.parse(startsAt) - this.feed.now()) / 3 : 0;
+    if (spare > 0) await pause(Math.random() * Math.min(SPREAD_MS, spare));
     const cut = this.cutFor(next.commitment);
     // If this is lost or late, the round goes without the cut, and so without the mark.
     const view = await post(`${this.feed.path}cut/`, { number: next.number, cut }, { background: true }).catch(() => null);
