@@ -36,6 +36,8 @@ def uvicorn_options() -> dict[str, Any]:
         "timeout_keep_alive": 75,
         "timeout_graceful_shutdown": 5,
         "ws": "websockets-sansio",
+        # Pings only find clients that have vanished. Version frames keep a socket from idling.
+        "ws_ping_interval": 60,
         # Clients have nothing to say on a socket, and compression would double its memory.
         "ws_max_size": 1024,
         "ws_per_message_deflate": False,

@@ -9,7 +9,7 @@ from ledger import oversight
 
 from .audit import daily, exports
 from .demo import practice
-from .floor import dealing, locking, outbox, pulse
+from .floor import clocks, dealing, locking, outbox, pulse
 from .models import Table
 
 LONG_PAUSE = timedelta(minutes=5)
@@ -30,7 +30,7 @@ def sweep() -> None:
 @shared_task(name="games.wake")
 def wake(table_id: int) -> None:
     # Most wake-ups find that somebody has moved meanwhile, and need no lock to see it.
-    if Table.objects.filter(pk=table_id, due_at__lte=timezone.now()).exists():
+    if clocks.is_due(table_id, timezone.now()):
         locking.wake(table_id)
 
 

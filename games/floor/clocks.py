@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 
-from ledger import house, limits
+from ledger import house, limits, sql
 
 from .. import metrics
 from ..models import Round, Seat, Step, Table
@@ -31,6 +31,11 @@ def next_due(state: TableState) -> datetime | None:
         if seat.out_since and not state.in_round(seat):
             times.append(seat.out_since + upkeep.LONGEST_OUT)
     return min(filter(None, times), default=None)
+
+
+def is_due(table_id: int, now: datetime) -> bool:
+    due = "SELECT 1 FROM games_table WHERE id = %s AND due_at <= %s"
+    return bool(sql.read_first(due, [table_id, sql.stored_time(now)]))
 
 
 def run_out(state: TableState) -> None:

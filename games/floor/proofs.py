@@ -1,5 +1,6 @@
 """Opens just those cards of an ended round that a viewer was shown."""
 
+from functools import lru_cache
 from typing import Any
 
 from ..models import Round
@@ -10,12 +11,21 @@ from .loading import load_steps
 
 
 def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:
+    shared, opened = _proofs(ended, ended.commitment)
+    return shared | {"cards": opened[ended.seat_of(viewer_id)]}
+
+
+@lru_cache(maxsize=64)
+def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | None, list[Any]]]:
+    """The part that is the same for all, and the cards opened for each seat and for no seat.
+
+    A round's players all ask as it ends, and it never changes after that.
+    """
     events = [event for step in load_steps(ended.pk) for event in step.events]
     cards = decks.load(ended.table_id, ended.number)
-    seen = seen_from(events, ended.seat_of(viewer_id))
     sets = ended.rules.sets_in_play(len(ended.seats))
-    order = decks.in_dealing_order(cards, sets, ended.commitment, ended.cuts)
-    return {
+    order = decks.in_dealing_order(cards, sets, committed, ended.cuts)
+    shared = {
         "format": 1,
         "game": ended.game,
         "table": ended.table_id,
@@ -23,13 +33,15 @@ def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:
         "round_id": ended.pk,
         "seats": sorted(ended.stacks),
         "button": ended.button,
-        "commitment": ended.commitment,
+        "commitment": committed,
         "hashes": decks.public_hashes(ended.table_id, ended.number),
         "cuts": ended.cuts,
         "set_aside": ended.set_aside,
-        "cards": [{"dealt": place, **order[place]._asdict()} for place in seen],
         "dealing": dealing_of(public for public, _ in events),
     }
+    dealt = [{"dealt": place, **card._asdict()} for place, card in enumerate(order)]
+    seats = (None, *ended.stacks)
+    return shared, {seat: [dealt[place] for place in seen_from(events, seat)] for seat in seats}
 
 
 def published_deck(table_id: int, number: int) -> dict[str, Any] | None:

@@ -1,7 +1,6 @@
 """One per web process: hears each table's messages, and gives every viewer their share."""
 
 import asyncio
-import json
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -30,6 +29,7 @@ Result = TypeVar("Result")
 TICK_SECONDS = 2
 SIGNED_OUT, TOO_SLOW = 4401, 4408
 _BACKLOG = 64
+_AT_A_TIME = 100
 
 
 @dataclass(eq=False)
@@ -37,6 +37,8 @@ class Viewer:
     table_id: int
     credential: Credential
     version: int = -1
+    # Whether a view was sent since the last tick.
+    fresh: bool = False
     # Frames to send, or a code to close with.
     waiting: asyncio.Queue[str | int] = field(default_factory=asyncio.Queue)
 
@@ -72,7 +74,7 @@ class Hub:
         _, public, *parts = message.decode().split("\n")
         private = dict(part.split(" ", 1) for part in parts)
         for viewer in behind:
-            viewer.version = version
+            viewer.version, viewer.fresh = version, True
             own = private.get(str(viewer.credential.user_id), "null")
             viewer.give(f'{{"type":"view","table":{public[:-1]},"you":{own}}}}}')
 
@@ -123,24 +125,24 @@ class Hub:
             return
         held = {viewer.credential for viewer in viewers}
         versions, ended = await self.ask_database(_survey, list(self.viewers), held)
-        now = utc_text(timezone.now())
-        frames = {
-            table_id: json.dumps({"type": "version", "version": version, "now": now})
-            for table_id, version in versions
-        }
-        for viewer in viewers:
+        for place, viewer in enumerate(viewers):
+            version = versions.get(viewer.table_id)
             if viewer.credential in ended:
                 viewer.give(SIGNED_OUT)
-            elif viewer.table_id in frames:
-                viewer.give(frames[viewer.table_id])
+            elif version is not None and (version > viewer.version or not viewer.fresh):
+                now = utc_text(timezone.now())
+                viewer.give(f'{{"type":"version","version":{version},"now":"{now}"}}')
+            viewer.fresh = False
+            if place % _AT_A_TIME == _AT_A_TIME - 1:
+                await asyncio.sleep(0.01)  # A move must not wait behind all of these.
 
 
 def _survey(
     table_ids: list[int], held: set[Credential]
-) -> tuple[list[tuple[int, int]], set[Credential]]:
+) -> tuple[dict[int, int], set[Credential]]:
     note_watchers(table_ids)
     versions = Table.objects.filter(pk__in=table_ids).values_list("pk", "version")
-    return list(versions), credentials.ended(held)
+    return dict(versions), credentials.ended(held)
 
 
 async def _forever(job: Callable[[], Any], rest_seconds: float) -> None:

@@ -3,8 +3,8 @@
 import { get } from "./api.js";
 
 const POLL_MS = 1000;
-// The server speaks every two seconds, so a longer silence is a dead socket.
-const SILENCE_MS = 5500;
+// The server is never quiet for much over four seconds, so a longer silence is a dead socket.
+const SILENCE_MS = 6000;
 const RECONNECT_MS = 2500;
 // After one push is lost, more may be.
 const DISTRUST_MS = 15000;
