@@ -131,7 +131,7 @@ ALLOWED_HOSTS = env.words("CASINO_HOSTS", "127.0.0.1 localhost [::1]")
 AUTH_USER_MODEL = "ledger.User"
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
+    "casino.signin.sessions.Passwords",
 ]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.Argon2PasswordHasher"]
 AUTH_PASSWORD_VALIDATORS = [
@@ -139,6 +139,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 LOGIN_URL = "sign-in"
+SESSION_ENGINE = "casino.signin.sessions"
 SESSION_COOKIE_AGE = 60 * env.number("CASINO_IDLE_MINUTES", 30, least=2, most=24 * 60)
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = CASINO_PRODUCTION
 # Monitors ask a web process directly, behind the proxy that speaks TLS.

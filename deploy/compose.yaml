@@ -36,7 +36,9 @@ services:
 
   web:
     <<: *house
-    command: [casino, serve, --host, 0.0.0.0, --workers, "${WEB_WORKERS:-2}"]
+    command: [casino, serve, --host, 0.0.0.0]
+    # nginx shares requests out evenly. Processes on one port would take them as they came.
+    scale: ${WEB_WORKERS:-2}
     healthcheck:
       test:
         - CMD
@@ -54,6 +56,8 @@ services:
   export-worker:
     <<: *house
     command: [casino, worker, exports]
+    # Play comes first. The default is 1024.
+    cpu_shares: 16
 
   beat:
     <<: *house

@@ -24,10 +24,11 @@ def snapshot() -> Iterator[None]:
         elif connection.vendor == "postgresql":
             stack.enter_context(transaction.atomic())
             with connection.cursor() as cursor:
-                # It locks no row, so it may take its time.
+                # It locks no row, so it may take its time, and must leave cores for play.
                 cursor.execute(
                     "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;"
-                    " SET LOCAL idle_in_transaction_session_timeout = 0"
+                    " SET LOCAL idle_in_transaction_session_timeout = 0;"
+                    " SET LOCAL max_parallel_workers_per_gather = 0"
                 )
         else:
             # SQLite's transactions are set to take the write lock at once. A reader needs none.

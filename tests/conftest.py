@@ -145,7 +145,7 @@ def stack_deck(monkeypatch):
 def signed_in():
     def client_of(name):
         client = Client()
-        client.force_login(cast.user(name), "django.contrib.auth.backends.ModelBackend")
+        client.force_login(cast.user(name), "casino.signin.sessions.Passwords")
         return client
 
     return client_of

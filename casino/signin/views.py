@@ -18,7 +18,7 @@ from ledger.models import User
 from ledger.refusals import Invalid
 from ledger.roles import EVERYONE, STAFF
 
-_BACKEND = "django.contrib.auth.backends.ModelBackend"
+_BACKEND = "casino.signin.sessions.Passwords"
 
 
 def _password(label: str, purpose: str) -> forms.CharField:

@@ -1,12 +1,12 @@
 """Who is on a socket, and whether they still may be."""
 
 from collections.abc import Collection
+from importlib import import_module
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib.auth import get_user
-from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.http import HttpRequest, parse_cookie
 from django.http.request import split_domain_port, validate_host
@@ -38,7 +38,7 @@ def identify(headers: dict[str, str]) -> Credential | None:
         return None
     request: Any = HttpRequest()
     key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)
-    request.session = SessionStore(key)
+    request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
     user = get_user(request)
     if not isinstance(user, User) or not user.roles or unfinished(user, request.session):
         return None

@@ -137,9 +137,7 @@ class Hub:
                 await asyncio.sleep(0.01)  # A move must not wait behind all of these.
 
 
-def _survey(
-    table_ids: list[int], held: set[Credential]
-) -> tuple[dict[int, int], set[Credential]]:
+def _survey(table_ids: list[int], held: set[Credential]) -> tuple[dict[int, int], set[Credential]]:
     note_watchers(table_ids)
     versions = Table.objects.filter(pk__in=table_ids).values_list("pk", "version")
     return dict(versions), credentials.ended(held)

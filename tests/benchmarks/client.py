@@ -6,6 +6,8 @@ from itertools import cycle
 from os import urandom
 
 import orjson
+from django import test
+from django.conf import settings
 
 from ledger import tokens
 
@@ -21,17 +23,28 @@ class Failed(Exception):
     """The house refused a request, or did not answer it."""
 
 
-def dealt_out(processes):
+def token(user):
+    """The headers of a program."""
+    return {"Authorization": f"Bearer {tokens.issue(user, 'benchmark')[1]}"}
+
+
+def session(user):
+    """The headers of a browser."""
+    browser, csrf = test.Client(), urandom(16).hex()
+    browser.force_login(user, settings.AUTHENTICATION_BACKENDS[-1])
+    cookies = f"sessionid={browser.cookies['sessionid'].value}; csrftoken={csrf}"
+    return {"Cookie": cookies, "X-CSRFToken": csrf, "Origin": f"https://{HOST}"}
+
+
+def dealt_out(processes, sign_in=token):
     """Gives a function that connects each user to the next web process, as the proxy would."""
     ports = cycle(processes[name].port for name in WEBS)
-    return lambda user: Client(next(ports), user)
+    return lambda user: Client(next(ports), sign_in(user))
 
 
 class Client:
-    def __init__(self, port, user):
-        self.port = port
-        secret = tokens.issue(user, "benchmark")[1]
-        self.headers = {"Authorization": f"Bearer {secret}", "X-Forwarded-Proto": "https"}
+    def __init__(self, port, headers):
+        self.port, self.headers = port, headers | {"X-Forwarded-Proto": "https"}
         self._idle = []
 
     async def call(self, line, body=None, key=None):

@@ -5,6 +5,7 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from django.conf import settings as django_settings
 from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command
 from django.db import connection, connections
@@ -23,7 +24,7 @@ class House:
     def __init__(self, postgres, folder):
         self.postgres, self.folder = postgres, folder
         self.keys = {
-            "CASINO_SECRET_KEY": secrets.token_hex(32),
+            "CASINO_SECRET_KEY": django_settings.SECRET_KEY,
             "CASINO_SIGNING_KEY": secrets.token_hex(32),
         }
 

@@ -5,6 +5,7 @@ import socket
 
 import httpx
 import pytest
+from django.test import Client
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
@@ -86,3 +87,8 @@ def test_a_socket_is_told_to_try_later_while_the_database_is_away(
     ):
         watching.recv(30)
     assert closed.value.rcvd.code == 1013
+
+
+@pytest.mark.parametrize("key", ['"abcdefgh\\000"', "unknown0key"])
+def test_a_cookie_that_names_no_session_signs_nobody_in(postgres, key):
+    assert Client(headers={"Cookie": f"sessionid={key}"}).get("/api/v1/me/").status_code == 401

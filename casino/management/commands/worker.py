@@ -1,5 +1,7 @@
 import os
 from argparse import ArgumentParser
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -16,8 +18,8 @@ class Command(CeleryCommand):
         parser.add_argument("queue", nargs="?", choices=(CLOCKS, EXPORTS))
 
     def run(self, queue: str | None = None, **options: Any) -> None:
-        if queue == EXPORTS and hasattr(os, "nice"):
-            os.nice(10)  # On a shared machine, play comes first.
+        if queue == EXPORTS:
+            _give_way()
         metrics.start_sharing()
         garbage.settle()
         app.worker_main(
@@ -32,3 +34,12 @@ class Command(CeleryCommand):
                 "--without-heartbeat",
             ]
         )
+
+
+def _give_way() -> None:
+    """On a shared machine, play comes first."""
+    with suppress(AttributeError, OSError):  # Not every system has these.
+        os.nice(19)
+        # Linux may share time between sessions first. Only a session of our own is ours to lower.
+        if os.getsid(0) == os.getpid():
+            Path("/proc/self/autogroup").write_text("19")

@@ -11,7 +11,7 @@ from random import Random
 from tests.support import cast
 
 from .. import history, meter
-from ..client import dealt_out
+from ..client import dealt_out, session
 from ..figures import spread_ms
 from ..policy import FLOOR
 from .player import Notes, Player
@@ -30,7 +30,7 @@ class Floor:
         self.processes, self.notes, self.luck = processes, Notes(), Random(1)
         self.players, self.admitted = [], 0
         self._errors_reported = Counter()
-        users, connect = history.enrol(players, "guest"), dealt_out(processes)
+        users, connect = history.enrol(players, "guest"), dealt_out(processes, session)
         for number in range(players // SEATS):
             game, terms = FLOOR[number % len(FLOOR)]
             clocks = {"bet_seconds": CLOCK_SECONDS, "decide_seconds": CLOCK_SECONDS}
