@@ -11,5 +11,5 @@ def settle() -> None:
     get_resolver().check()  # Loads every view.
     gc.collect()
     gc.freeze()
-    # Enough that what a request makes is nearly always gone before anyone looks at it.
-    gc.set_threshold(10_000)
+    # About ten requests' worth. Five times as much stops the process for 40 ms at a time.
+    gc.set_threshold(2000)

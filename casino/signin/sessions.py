@@ -1,9 +1,10 @@
-"""Django's sessions and sign-in, with the two reads that each request makes as prepared SQL."""
+"""Django's sessions and sign-in, with the queries that a player's requests make as prepared SQL."""
 
 from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.sessions.backends import db
+from django.contrib.sessions.backends.base import UpdateError
 from django.utils import timezone
 
 from ledger import callers, sql
@@ -20,6 +21,16 @@ class SessionStore(db.SessionStore):
                 return self.decode(stored)
         self._session_key = None
         return {}
+
+    def save(self, must_create: bool = False) -> None:
+        if must_create or self.session_key is None:
+            return super().save(must_create)
+        stored, expiry = self.encode(dict(self.items())), sql.stored_time(self.get_expiry_date())
+        write = (
+            "UPDATE django_session SET session_data = %s, expire_date = %s WHERE session_key = %s"
+        )
+        if not sql.run(f"{write} RETURNING 1", [stored, expiry, self.session_key]):
+            raise UpdateError  # It was signed out meanwhile.
 
 
 class Passwords(ModelBackend):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from functools import lru_cache
 from random import Random, SystemRandom
+from sys import intern
 
 from ledger import sql
 
@@ -81,4 +82,4 @@ def _cut(
 ) -> tuple[Card, ...]:
     """Every move replays its round. The commitment stands for the deck, so none is stale."""
     order = in_dealing_order(load(table_id, number), sets, commitment, dict(cuts))
-    return tuple(card.card for card in order)
+    return tuple(intern(card.card) for card in order)

@@ -14,7 +14,7 @@ NAMES = ("rules", "transfer", "settlement", "move", "growth", "pack")
 def main():
     parser = ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}")
-    parser.add_argument("--runs", type=int, default=5, help="of each side")
+    parser.add_argument("--runs", type=int, default=9, help="of each side")
     parser.add_argument("--seconds", type=float, default=2, help="of a run; twice that for move")
     parser.add_argument("--entries", type=int, default=1_000_000, help="for growth and pack")
     args = parser.parse_args()
