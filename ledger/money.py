@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from babel.numbers import get_currency_precision, get_currency_symbol
@@ -37,7 +37,13 @@ def in_units(amount: int) -> Decimal:
 
 
 def format_money(amount: int) -> str:
-    _, symbol, digits = currency()
+    return _formatted(amount, settings.CASINO_CURRENCY)
+
+
+@lru_cache(maxsize=1024)
+def _formatted(amount: int, code: str) -> str:
+    """Every move tells its table's commentary again."""
+    _, symbol, digits = _currency(code)
     whole, fraction = divmod(abs(amount), 10**digits)
     gap = "\u00a0" if symbol.isalpha() else ""
     decimals = f".{fraction:0{digits}}" if digits else ""

@@ -6,9 +6,10 @@ run it. So these statements are written once, and each connection prepares them 
 
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -30,6 +31,9 @@ Row = TypeVar("Row", bound=models.Model)
 
 # A longer list of rows is too seldom the same length twice to be worth preparing.
 _MOST_ROWS_PREPARED = 64
+# Long statements come in too many combinations to be worth joining.
+_MOST_VALUES_JOINED = 60
+_MOST_PREPARED = 300
 _this_thread = threading.local()
 
 
@@ -73,15 +77,35 @@ def read_first(text: str, values: Sequence[Any]) -> list[Any]:
 def write(*statements: Statement) -> None:
     """Run statements that give no rows, and that do not touch each other's.
 
-    The usual number is two, which PostgreSQL can take in one trip.
+    PostgreSQL takes several short ones in one trip.
     """
-    if len(statements) == 2 and connection.vendor == "postgresql":
-        first, second = statements
-        both = f"WITH first AS ({first.text}) {second.text}"
-        run(both, [*first.values, *second.values], first.prepare and second.prepare)
-    else:
-        for statement in statements:
-            run(*statement)
+    if (held := getattr(_this_thread, "held", None)) is not None:
+        held += statements
+        return
+    most = _MOST_VALUES_JOINED if connection.vendor == "postgresql" else 0
+    trips: list[list[Statement]] = []
+    size = 0
+    for statement in statements:
+        size += len(statement.values)
+        if not trips or size > most:
+            trips.append([])
+            size = len(statement.values)
+        trips[-1].append(statement)
+    for trip in trips:
+        text = _joined(*[each.text for each in trip]) if trip[1:] else trip[0].text
+        run(text, [value for each in trip for value in each.values], trip[0].prepare)
+
+
+@contextmanager
+def writing_together() -> Iterator[None]:
+    """Hold every `write` until the block ends. Nothing inside may read what they write."""
+    held: list[Statement] = []
+    _this_thread.held = held
+    try:
+        yield
+    finally:
+        _this_thread.held = None
+    write(*held)
 
 
 def listing(text: str, rows: Sequence[Sequence[Any]]) -> Statement:
@@ -138,7 +162,7 @@ class Columns(Generic[Row]):
     def __str__(self) -> str:
         return self._sql
 
-    def take(self, row: list[Any]) -> Row:
+    def take(self, row: list[Any], **related: models.Model) -> Row:
         """Make the model from the start of a row, and remove those columns from the row."""
         values = row[: len(self.names)]
         del row[: len(values)]
@@ -148,6 +172,7 @@ class Columns(Generic[Row]):
         # As unpickling would. A model's constructor takes longer than the query did.
         made, state = self.model.__new__(self.model), ModelState()
         state.adding, state.db = False, DEFAULT_DB_ALIAS
+        state.fields_cache = related
         vars(made).update(zip(self.names, values, strict=True), _state=state)
         return made
 
@@ -177,9 +202,11 @@ def _cursor_for(text: str, link: psycopg.Connection[Any]) -> tuple[Any, str]:
     if getattr(_this_thread, "link", None) is not link:
         _this_thread.link, _this_thread.cursors = link, {}
         # The ORM's own cursors bind their values on this side, and are never prepared.
-        link.prepare_threshold, link.prepared_max = 0, 200
+        link.prepare_threshold, link.prepared_max = 0, _MOST_PREPARED
     cursors: dict[str, tuple[Any, str]] = _this_thread.cursors
     if text not in cursors:
+        if len(cursors) == _MOST_PREPARED:
+            del cursors[next(iter(cursors))]
         cursor = psycopg.RawCursor(link)
         # Otherwise each size of number would make it another statement.
         cursor.adapters.register_dumper(int, Int8Dumper)
@@ -188,6 +215,12 @@ def _cursor_for(text: str, link: psycopg.Connection[Any]) -> tuple[Any, str]:
         numbers = count(1)
         cursors[text] = cursor, re.sub("%s", lambda _: f"${next(numbers)}", text)
     return cursors[text]
+
+
+@lru_cache(maxsize=_MOST_PREPARED)
+def _joined(*texts: str) -> str:
+    parts = ", ".join(f"part{number} AS ({text})" for number, text in enumerate(texts[:-1]))
+    return f"WITH {parts} {texts[-1]}"
 
 
 def _with_marks(text: str, rows: int, columns: int) -> str:

@@ -79,9 +79,8 @@ def _seated(seats: str | None) -> list[tuple[Seat, int]]:
     """In order, each with its player and beside its chips."""
     taken = []
     for _, chips, *row in sorted(orjson.loads(seats or "[]")):
-        seat = _SEAT.take(row)
-        seat.player = _PLAYER.take(row)
-        taken.append((seat, chips))
+        player = _PLAYER.take(row)
+        taken.append((_SEAT.take(row, player=player), chips))
     return taken
 
 
@@ -96,7 +95,7 @@ def _table_text(vendor: str, lock: bool) -> str:
     newest = "SELECT version FROM games_table WHERE id = t.id FOR NO KEY UPDATE"
     version = f"({newest})" if lock and vendor == "postgresql" else "t.version"
     steps = _steps_text(vendor, "r.id")
-    seats = _PACKED[vendor].format(f"s.number, a.balance, {_SEAT}, {_PLAYER}", _SEATS)
+    seats = _PACKED[vendor].format(f"s.number, a.balance, {_PLAYER}, {_SEAT}", _SEATS)
     return (
         f"SELECT {_TABLE}, {_DEALER}, {_ROUND}, ({steps}), ({seats}), {version}"
         " FROM games_table t LEFT JOIN ledger_user d ON d.id = t.dealer_id"

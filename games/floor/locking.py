@@ -103,14 +103,15 @@ def _commit(state: Locked) -> None:
     table = state.table
     upkeep.tidy(state)
     was_due, table.due_at = table.due_at, clocks.next_due(state)
-    settled_at = books.post(state.postings).at if state.postings else state.now
-    ended = state.round
-    if ended and ended.status != Round.Status.LIVE and ended.ended_at is None:
-        rounds.write_up(state, ended, settled_at)
-    changed = bool(state.writes or state.postings) or any(state.changes())
-    # Viewers go by the version, and so does whoever is waiting for the lock.
-    table.version += changed
-    sql.write(*state.writes, *[sql.updating(row, names) for row, names in state.changes()])
+    with sql.writing_together():
+        settled_at = books.post(state.postings).at if state.postings else state.now
+        ended = state.round
+        if ended and ended.status != Round.Status.LIVE and ended.ended_at is None:
+            rounds.write_up(state, ended, settled_at)
+        changed = bool(state.writes or state.postings) or any(state.changes())
+        # Viewers go by the version, and so does whoever is waiting for the lock.
+        table.version += changed
+        sql.write(*state.writes, *[sql.updating(row, names) for row, names in state.changes()])
     state.views = Views(state)
     if changed:
         due_at = table.due_at if table.due_at != was_due else None

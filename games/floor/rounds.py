@@ -114,7 +114,8 @@ def write_up(state: TableState, ended: Round, settled_at: datetime) -> None:
         " WHERE round_id = %s AND status = %s"
     )
     at = sql.stored_time(settled_at)
-    sql.run(lapse, [VoidRequest.Status.LAPSED, at, ended.pk, VoidRequest.Status.PENDING])
+    values = [VoidRequest.Status.LAPSED, at, ended.pk, VoidRequest.Status.PENDING]
+    state.writes.append(sql.Statement(lapse, values))
 
 
 def _create(state: TableState, **fields: Any) -> Round:

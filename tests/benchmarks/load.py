@@ -18,9 +18,9 @@ def main():
     parser.add_argument("--players", type=int, default=1000, help="five to a table")
     parser.add_argument("--seconds", type=float, default=300, help="of room, and of export")
     parser.add_argument("--entries", type=int, default=1_000_000, help="that export exports")
-    parser.add_argument("--step", type=int, default=500, help="players that ramp adds at a time")
+    parser.add_argument("--step", type=int, default=250, help="players that ramp adds at a time")
     parser.add_argument("--step-seconds", type=float, default=40)
-    parser.add_argument("--most", type=int, default=4000, help="players at which ramp gives up")
+    parser.add_argument("--most", type=int, default=3000, help="players at which ramp gives up")
     args = parser.parse_args()
     if unknown := set(args.names) - set(NAMES):
         parser.error(f"there is no scenario named {min(unknown)}")

@@ -34,7 +34,7 @@ def services(variables):
     return yaml.safe_load(text)["services"]
 
 
-def _nginx(folder, web_port):
+def _nginx(folder, web_ports):
     """Returns the process, its two ports, and its certificate."""
     (folder / "tls").mkdir()
     certificate = folder / "tls/fullchain.pem"
@@ -48,10 +48,11 @@ def _nginx(folder, web_port):
     )
     plain, secure = servers.free_port(), servers.free_port()
     text = (DEPLOY / "nginx.conf").read_text()
+    upstream = re.search("server web:8000.*;", text)[0]
     for theirs, ours in {
         "listen 80;": f"listen 127.0.0.1:{plain};",
         "listen 443 ": f"listen 127.0.0.1:{secure} ",
-        "server web:8000": f"server 127.0.0.1:{web_port}",
+        upstream: "".join(upstream.replace("web:8000", f"127.0.0.1:{port}") for port in web_ports),
         "/var/cache/nginx": str(folder),
     }.items():
         assert theirs in text
@@ -64,13 +65,14 @@ def _nginx(folder, web_port):
 
 @contextmanager
 def running(folder, database_url):
-    variables, port = filled_example(), servers.free_port()
+    variables = filled_example()
     described = services(variables)
+    ports = [servers.free_port() for _ in range(described["web"]["scale"])]
     with ExitStack() as stack:
         redis = servers.Redis(folder)
         redis.command += described["redis"]["command"][1:]
         stack.enter_context(redis)
-        here = {"DATABASE_URL": database_url, "REDIS_URL": redis.url, "PORT": port}
+        here = {"DATABASE_URL": database_url, "REDIS_URL": redis.url, "PORT": ports[0]}
         here["CASINO_DATA_DIR"] = folder / "data"
 
         def environment(name):
@@ -82,29 +84,34 @@ def running(folder, database_url):
             return [*servers.MANAGE, *(word.replace("0.0.0.0", "127.0.0.1") for word in words)]
 
         subprocess.run(command("migrate"), env=environment("migrate"), check=True)
-        processes = {
-            name: stack.enter_context(
-                servers.Process(command(name), folder / f"{name}.log", env=environment(name))
-            )
-            for name, service in described.items()
-            if "build" in service and name != "migrate"
-        }
-        processes["nginx"], plain, secure, certificate = _nginx(folder, port)
+        processes = {}
+        for name, service in described.items():
+            if "build" in service and name != "migrate":
+                for copy in range(service.get("scale", 1)):
+                    label, env = f"{name}{copy or ''}", environment(name)
+                    env["PORT"] = str(ports[copy])
+                    process = servers.Process(command(name), folder / f"{label}.log", env=env)
+                    processes[label] = stack.enter_context(process)
+        processes["nginx"], plain, secure, certificate = _nginx(folder, ports)
         trust = ssl.create_default_context(cafile=certificate)
         stack.enter_context(processes["nginx"])
         url = f"https://localhost:{secure}"
         http = httpx.Client(base_url=url, verify=trust, trust_env=False, timeout=30)
         stack.enter_context(http)
-        servers.wait_for(
-            lambda: http.get("/healthz").is_success, "health", 90, ignoring=[httpx.TransportError]
-        )
+        for address in [*(f"http://127.0.0.1:{port}" for port in ports), url]:
+            servers.wait_for(
+                lambda: http.get(f"{address}/healthz").is_success,  # noqa: B023
+                "health",
+                90,
+                ignoring=[httpx.TransportError],
+            )
         yield SimpleNamespace(
             http=http,
             url=url,
             trust=trust,
             certificate=certificate,
             plain_url=f"http://localhost:{plain}",
-            web_port=port,
+            web_port=ports[0],
             env=environment("web"),
             described=described,
             processes=processes,

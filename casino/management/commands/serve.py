@@ -1,3 +1,5 @@
+import signal
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -22,6 +24,8 @@ class Command(HouseCommand):
     def handle(self, *args: Any, host: str, port: int, workers: int, **options: Any) -> None:
         if settings.REDIS_URL:
             require_fit_database()
+            # Uvicorn raises the signal again after an orderly stop, which is no failure.
+            signal.signal(signal.SIGTERM, lambda *_: sys.exit())
             options = serving.uvicorn_options()
             uvicorn.run(serving.APPLICATION, host=host, port=port, workers=workers, **options)
         elif workers != 1:

@@ -31,7 +31,7 @@ def forgeries(proof):
     changes = [(("cuts", seat), cut + "x") for seat, cut in proof["cuts"].items()]
     changes += [((name,), proof[name] + 1) for name in ("table", "round")]
     changes += [(("hashes", 0), "0" * 64), (("commitment",), "0" * 64), (("cuts",), {})]
-    changes += [(("dealing", 1, "seat"), proof["dealing"][0]["seat"])]
+    changes += [(("dealing", 1, "seat"), proof["dealing"][1]["seat"] % len(PLAYERS) + 1)]
     for part in ("cards", "set_aside"):
         for place, card in enumerate(proof[part]):
             other = {"card": "Kd" if card["card"] == "Ac" else "Ac", "salt": "0" * 32}
