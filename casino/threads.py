@@ -6,6 +6,7 @@ Django's own ASGI handler starts a thread, and so a database connection, for eac
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import Context
 from io import BytesIO
 from typing import Any
@@ -20,11 +21,16 @@ from games.live.sockets import Receive, Send
 
 Message = dict[str, Any]
 
+# What table pages ask for by themselves after each round. Nobody is waiting for these.
+_CAN_WAIT = ("/proof/", "/cut/", "/me/sitting/")
+LONGEST_WAIT_SECONDS = 1
+
 
 class ThreadedDjango(BaseHandler):
     def __init__(self) -> None:
         self.load_middleware()
         self.threads = ThreadPoolExecutor(settings.CASINO_THREADS, "django")
+        self._busy, self._idle = 0, asyncio.Event()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         # Read here, so that a slow sender holds no thread. One that sends too much gets a 413.
@@ -40,9 +46,26 @@ class ThreadedDjango(BaseHandler):
         def send_now(message: Message) -> None:
             asyncio.run_coroutine_threadsafe(send(message), loop).result()
 
-        work = (self._respond, scope, body, send_now)
-        for message in await loop.run_in_executor(self.threads, Context().run, *work):
+        if scope["path"].endswith(_CAN_WAIT):
+            await self._give_way()
+        self._busy += 1
+        self._idle.clear()
+        try:
+            work = (self._respond, scope, body, send_now)
+            messages = await loop.run_in_executor(self.threads, Context().run, *work)
+        finally:
+            self._busy -= 1
+            if not self._busy:
+                self._idle.set()
+        for message in messages:
             await send(message)
+
+    async def _give_way(self) -> None:
+        """Wait for a moment when no other request is being served, so that moves go first."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LONGEST_WAIT_SECONDS):
+                while self._busy:
+                    await self._idle.wait()
 
     def _respond(
         self, scope: Message, body: bytearray, send_now: Callable[[Message], None]

@@ -1,7 +1,10 @@
 """The web process, over real connections."""
 
+import asyncio
 import json
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -9,6 +12,7 @@ from django.test import Client
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from casino import threads
 from ledger import tokens
 from tests.support import servers
 from tests.support.cast import Scene, deposit, user
@@ -92,3 +96,35 @@ def test_a_socket_is_told_to_try_later_while_the_database_is_away(
 @pytest.mark.parametrize("key", ['"abcdefgh\\000"', "unknown0key"])
 def test_a_cookie_that_names_no_session_signs_nobody_in(postgres, key):
     assert Client(headers={"Cookie": f"sessionid={key}"}).get("/api/v1/me/").status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("longest_wait", "order"), [(60, ["/slow/", "/moves/", "/proof/"]), (0, ["/slow/", "/proof/"])]
+)
+def test_a_proof_gives_way_to_moves_but_not_for_ever(monkeypatch, longest_wait, order):
+    monkeypatch.setattr(threads, "LONGEST_WAIT_SECONDS", longest_wait)
+    server, served, release = threads.ThreadedDjango(), [], threading.Event()
+
+    def respond(scope, *_):
+        served.append(scope["path"])
+        if scope["path"] == "/slow/":
+            release.wait(30)
+        return []
+
+    async def receive():
+        return {"type": "http.request"}
+
+    async def ask():
+        slow, proof = (
+            asyncio.create_task(server({"path": path}, receive, None))
+            for path in ("/slow/", "/proof/")
+        )
+        await asyncio.sleep(0)
+        await (server({"path": "/moves/"}, receive, None) if longest_wait else proof)
+        release.set()
+        await asyncio.gather(slow, proof)
+
+    server._respond = respond
+    with ThreadPoolExecutor(1) as apart:  # Playwright may have a loop on this thread.
+        apart.submit(asyncio.run, ask()).result()
+    assert served == order

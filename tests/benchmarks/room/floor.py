@@ -19,7 +19,7 @@ from .player import Notes, Player
 SEATS = 5
 # Shorter than a table's usual 15 and 25, so that turns left to time out slow the room less.
 CLOCK_SECONDS = 10
-ARRIVALS_A_SECOND = 50
+ARRIVALS_A_SECOND = 25
 # From the last arrival to the first measurement, and from the last to counting what was seen.
 SETTLE_SECONDS, GRACE_SECONDS = 10, 2
 SAMPLE_SECONDS = 5
