@@ -1,10 +1,10 @@
 """Finds who sent a request, with their roles, in one prepared statement."""
 
-from . import sql
+from . import mapping, sql
 from .models import User
 from .roles import Role
 
-_USER = sql.Columns(User, "u")
+_USER = mapping.Columns(User, "u")
 # A row for each of the user's groups.
 _ACTIVE = (
     f"SELECT {_USER}, g.name FROM ledger_user u"

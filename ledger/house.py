@@ -4,11 +4,11 @@ from django.conf import settings
 from django.contrib.auth.models import Group
 from django.db import connection
 
-from . import accounts, sql
+from . import accounts, mapping, sql
 from .models import House, Transfer
 from .roles import Role
 
-_HOUSE = sql.Columns(House, "h")
+_HOUSE = mapping.Columns(House, "h")
 
 
 def furnish() -> None:

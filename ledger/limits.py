@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
 
-from . import accounts, sql
+from . import accounts, mapping, sql
 from .days import calendar
 from .models import Account, Entry, Limit, Transfer, User
 from .money import format_money
@@ -22,7 +22,7 @@ BARRED = {
     "excluded": "This account is self-excluded.",
     "on_break": "This account is on a break.",
 }
-_LIMIT = sql.Columns(Limit, "l")
+_LIMIT = mapping.Columns(Limit, "l")
 _LOSS_LIMITS = f"SELECT {_LIMIT} FROM ledger_limit l WHERE kind = 'loss' AND player_id IN ({{}})"
 
 

@@ -8,7 +8,7 @@ from django.db.models import TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
-from . import sql
+from . import mapping
 from .models import Alert, LogLine, User
 from .refusals import Invalid, Missing, Refusal
 
@@ -39,7 +39,7 @@ def log(
         before=before or {},
         after=after or {},
     )
-    sql.create(line)
+    mapping.create(line)
 
 
 def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:

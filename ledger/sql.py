@@ -1,4 +1,4 @@
-"""Plain SQL for the few statements that every move runs, and the models that go in and out of it.
+"""Plain SQL for the few statements that every move runs.
 
 Building a query in the ORM, and planning it in PostgreSQL, each cost several times what it takes to
 run it. So these statements are written once, and each connection prepares them once.
@@ -6,28 +6,17 @@ run it. So these statements are written once, and each connection prepares them 
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache, lru_cache
 from itertools import count
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-import orjson
 import psycopg
-from django.db import (
-    DEFAULT_DB_ALIAS,
-    InterfaceError,
-    OperationalError,
-    connection,
-    connections,
-    models,
-)
-from django.db.models.base import ModelState
+from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections
 from psycopg.types.datetime import TimestamptzLoader
 from psycopg.types.numeric import Int8Dumper
-
-Row = TypeVar("Row", bound=models.Model)
 
 # A longer list of rows is too seldom the same length twice to be worth preparing.
 _MOST_ROWS_PREPARED = 64
@@ -124,78 +113,6 @@ def stored_time(moment: datetime) -> Any:
     return connection.ops.adapt_datetimefield_value(moment)
 
 
-def inserting(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) -> Statement:
-    """Each row names the same fields, and leaves out none but the id."""
-    return listing(_insert_text(model, *rows[0]), [_stored(model, row) for row in rows])
-
-
-def updating(row: models.Model, names: Sequence[str]) -> Statement:
-    values = _stored(type(row), {name: getattr(row, name) for name in names})
-    return Statement(_update_text(type(row), *names), [*values, row.pk])
-
-
-def create(row: models.Model) -> None:
-    """As `row.save()` for a new row, which is given its id."""
-    given = {f.attname: getattr(row, f.attname) for f in row._meta.fields if not f.primary_key}
-    text, values, _ = inserting(type(row), [given])
-    ((row.pk,),) = run(f"{text} RETURNING id", values)
-    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
-
-
-class Columns(Generic[Row]):
-    """A model's part of a SELECT. Fields that are left out are fetched if they are ever read."""
-
-    def __init__(self, model: type[Row], alias: str, *only: str) -> None:
-        fields = [
-            field
-            for field in model._meta.concrete_fields
-            if not only or field.primary_key or field.name in only
-        ]
-        self.model, self.names = model, [field.attname for field in fields]
-        self._sql = ", ".join(f'{alias}."{field.column}"' for field in fields)
-        self._readers = [
-            (place, _READERS[field.get_internal_type()])
-            for place, field in enumerate(fields)
-            if field.get_internal_type() in _READERS
-        ]
-
-    def __str__(self) -> str:
-        return self._sql
-
-    def take(self, row: list[Any], **related: models.Model) -> Row:
-        """Make the model from the start of a row, and remove those columns from the row."""
-        values = row[: len(self.names)]
-        del row[: len(values)]
-        for place, read in self._readers:
-            if values[place] is not None:
-                values[place] = read(values[place])
-        # As unpickling would. A model's constructor takes longer than the query did.
-        made, state = self.model.__new__(self.model), ModelState()
-        state.adding, state.db = False, DEFAULT_DB_ALIAS
-        state.fields_cache = related
-        vars(made).update(zip(self.names, values, strict=True), _state=state)
-        return made
-
-
-def _aware(stored: datetime | str) -> datetime:
-    moment = datetime.fromisoformat(stored) if isinstance(stored, str) else stored
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-# A row may have come packed in JSON, where a time is text and SQLite's flags are numbers.
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "JSONField": orjson.loads,
-    "DateTimeField": _aware,
-    "BooleanField": bool,
-}
-_WRITERS: dict[str, Callable[[Any], Any]] = {
-    "JSONField": lambda value: orjson.dumps(value).decode(),
-    "DateTimeField": stored_time,
-    # It may be given a member of its choices.
-    "CharField": str,
-}
-
-
 def _cursor_for(text: str, link: psycopg.Connection[Any]) -> tuple[Any, str]:
     """A cursor of the statement's own, which remembers how to convert its columns, and the text
     with PostgreSQL's `$1` for each `%s`."""
@@ -228,32 +145,3 @@ def _with_marks(text: str, rows: int, columns: int) -> str:
 
 
 _kept_with_marks = cache(_with_marks)
-
-
-def _field(model: type[models.Model], name: str) -> Any:
-    return model._meta.get_field(name)
-
-
-def _stored(model: type[models.Model], row: Mapping[str, Any]) -> list[Any]:
-    writers = _writers(model, *row)
-    return [
-        value if write is None or value is None else write(value)
-        for write, value in zip(writers, row.values(), strict=True)
-    ]
-
-
-@cache
-def _writers(model: type[models.Model], *names: str) -> list[Callable[[Any], Any] | None]:
-    return [_WRITERS.get(_field(model, name).get_internal_type()) for name in names]
-
-
-@cache
-def _insert_text(model: type[models.Model], *names: str) -> str:
-    columns = ", ".join(f'"{_field(model, name).column}"' for name in names)
-    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES {{}}"
-
-
-@cache
-def _update_text(model: type[models.Model], *names: str) -> str:
-    changes = ", ".join(f'"{_field(model, name).column}" = %s' for name in names)
-    return f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s"

@@ -6,7 +6,7 @@ from functools import lru_cache
 from random import Random, SystemRandom
 from sys import intern
 
-from ledger import sql
+from ledger import mapping, sql
 
 from ..models import Deck, Round
 from ..rules.engine.cards import Card
@@ -40,7 +40,7 @@ def seal_next(state: TableState) -> None:
         "cards": " ".join(f"{card.card}{card.set}" for card in cards),
         "salts": bytes.fromhex("".join(card.salt for card in cards)),
     }
-    sql.write(sql.inserting(Deck, [deck]))
+    sql.write(mapping.inserting(Deck, [deck]))
 
 
 def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:

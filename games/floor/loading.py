@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 import orjson
 from django.db import connection
 
-from ledger import sql
+from ledger import mapping, sql
 from ledger.models import User
 from ledger.refusals import Missing
 
 from ..models import Round, Seat, Table
 from ..rules.engine.felt import Event
 
-_TABLE, _ROUND, _SEAT = sql.Columns(Table, "t"), sql.Columns(Round, "r"), sql.Columns(Seat, "s")
-_DEALER = sql.Columns(User, "d", "username")
+_TABLE = mapping.Columns(Table, "t")
+_ROUND = mapping.Columns(Round, "r")
+_SEAT = mapping.Columns(Seat, "s")
+_DEALER = mapping.Columns(User, "d", "username")
 _STANDING = "is_active", "suspended", "break_until", "excluded_until"
-_PLAYER = sql.Columns(User, "p", "username", "is_practice", *_STANDING)
+_PLAYER = mapping.Columns(User, "p", "username", "is_practice", *_STANDING)
 _SEATS = (
     "games_seat s JOIN ledger_user p ON p.id = s.player_id"
     " JOIN ledger_account a ON a.id = s.account_id WHERE s.table_id = t.id AND s.left_at IS NULL"

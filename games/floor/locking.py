@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from django.db import InterfaceError, InternalError, OperationalError, transaction
 from django.utils import timezone
 
-from ledger import books, oversight, sql
+from ledger import books, mapping, oversight, sql
 from ledger.refusals import Refusal
 
 from ..models import Round, Table
@@ -111,7 +111,7 @@ def _commit(state: Locked) -> None:
         changed = bool(state.writes or state.postings) or any(state.changes())
         # Viewers go by the version, and so does whoever is waiting for the lock.
         table.version += changed
-        sql.write(*state.writes, *[sql.updating(row, names) for row, names in state.changes()])
+        sql.write(*state.writes, *[mapping.updating(row, names) for row, names in state.changes()])
     state.views = Views(state)
     if changed:
         due_at = table.due_at if table.due_at != was_due else None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from ledger import accounts, sql
+from ledger import accounts, mapping, sql
 from ledger.books import Posting
 
 from ..models import Round, Seat, Step, VoidRequest, Wager
@@ -108,7 +108,7 @@ def write_up(state: TableState, ended: Round, settled_at: datetime) -> None:
         for seat, row in totals.items()
     ]
     if wagers:
-        state.writes.append(sql.inserting(Wager, wagers))
+        state.writes.append(mapping.inserting(Wager, wagers))
     lapse = (
         "UPDATE games_voidrequest SET status = %s, decided_at = %s"
         " WHERE round_id = %s AND status = %s"
@@ -131,7 +131,7 @@ def _create(state: TableState, **fields: Any) -> Round:
         started_at=state.now,
         **fields,
     )
-    sql.create(made)
+    mapping.create(made)
     return made
 
 
@@ -157,7 +157,7 @@ def _record(
     stored = sum(len(step.events) for step in state.steps)
     step = Played(prompt, move, by, play.felt.events[stored:])
     place = {"round": live.pk, "number": len(state.steps), "at": state.now}
-    state.writes.append(sql.inserting(Step, [place | step._asdict()]))
+    state.writes.append(mapping.inserting(Step, [place | step._asdict()]))
     state.steps.append(step)
     public = [part for part, _ in step.events]
     _post(state, chips.postings(live.table_id, live.pk, live.players, enumerate(public, stored)))
