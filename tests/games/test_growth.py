@@ -118,7 +118,9 @@ def test_lists_stay_paged_and_take_no_more_queries_in_a_large_house(postgres, ap
             for path in paths:
                 response, queries = queries_of(lambda: client.get(path))  # noqa: B023
                 assert PAGE // 2 <= response.text.count("<tr") <= PAGE + 5, path
-                counts[path] = len([sql for sql in queries if sql.startswith("SELECT")])
+                # Once a minute, a request also renews the session.
+                _, again = queries_of(lambda: client.get(path))  # noqa: B023
+                counts[path] = min(len(queries), len(again))
         return counts
 
     regular, *others = history.enrol(2 * PAGE, "past")
