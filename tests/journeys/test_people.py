@@ -76,6 +76,27 @@ def test_a_newcomer_signs_up_is_funded_plays_and_reads_it_all_back(visit):
     assert "deposit,1000.50" in download.value.path().read_text()
 
 
+def test_a_reminder_is_asked_for_only_when_it_could_be_due(visit):
+    scene = Scene("as-nas", ["player1", "player2"], decide_seconds=300)
+    page, asked = visit("player1"), []
+    page.on("request", lambda request: request.url.endswith("/sitting/") and asked.append(request))
+    page.goto(f"/tables/{scene.id}/")
+
+    def play_after(minutes):
+        Seat.objects.update(joined_at=timezone.now() - timedelta(minutes=minutes))
+        with page.expect_response(f"**/rounds/{scene.play()['id']}/proof/"):
+            pass
+
+    with page.expect_response("**/sitting/") as first:
+        play_after(57)
+    first.value.finished()
+    play_after(58)
+    assert len(asked) == 1
+    page.evaluate("() => { const now = Date.now; Date.now = () => now() + 120_000; }")
+    play_after(60)
+    expect(page.get_by_role("dialog")).to_contain_text("You have been playing for 60 minutes.")
+
+
 def test_a_dealer_calls_for_a_void_a_supervisor_approves_and_an_auditor_checks(visit, tmp_path):
     scene = Scene("as-nas", ["player1", "player2"], decide_seconds=300)
     dealer, supervisor = visit("dealer2"), visit("supervisor")

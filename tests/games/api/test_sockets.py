@@ -1,4 +1,6 @@
+import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
@@ -6,6 +8,9 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from games.floor.view import current_views
+from games.live import credentials
+from games.live.hub import Hub, Viewer
 from ledger import tokens
 from ledger.models import User
 from tests.support import servers
@@ -61,6 +66,27 @@ def test_each_viewer_is_pushed_their_own_view_and_told_of_a_push_that_was_lost(h
             assert any(frame["version"] == version for frame in frames(socket, "version"))
 
 
+def test_a_tick_is_spared_a_socket_that_has_just_had_the_newest_view(sqlite):
+    scene, hub = Scene(), Hub()
+    headers = {"authorization": bearer("player1")["Authorization"]}
+    viewer = Viewer(scene.id, credentials.identify(headers))
+
+    def after_a_tick():
+        with ThreadPoolExecutor(1) as apart:  # Playwright may have a loop on this thread.
+            apart.submit(asyncio.run, hub._tick()).result()
+        waiting = viewer.waiting
+        return [json.loads(waiting.get_nowait())["type"] for _ in range(waiting.qsize())]
+
+    hub.join(viewer)
+    hub.deliver(current_views(scene.id).message())
+    assert after_a_tick() == ["view"]
+    assert after_a_tick() == ["version"]
+    hub.deliver(scene.sit("player1").message())
+    scene.sit("player2")  # This push is lost.
+    assert after_a_tick() == ["view", "version"]
+    hub.part(viewer)
+
+
 def test_a_socket_needs_a_credential_our_own_origin_and_a_table_and_there_is_a_limit(
     house, signed_in
 ):
@@ -86,11 +112,9 @@ def test_a_socket_needs_a_credential_our_own_origin_and_a_table_and_there_is_a_l
 
 def test_signing_out_revoking_a_token_or_disabling_an_account_closes_its_sockets(house, signed_in):
     scene, browser = Scene(), signed_in("player1")
-    credentials = [cookie(browser), bearer("player2"), bearer("dealer"), bearer("player3")]
+    held = [cookie(browser), bearer("player2"), bearer("dealer"), bearer("player3")]
     with ExitStack() as stack:
-        *ending, staying = [
-            stack.enter_context(watch(house, scene.id, c, house.url)) for c in credentials
-        ]
+        *ending, staying = [stack.enter_context(watch(house, scene.id, c, house.url)) for c in held]
         browser.post("/sign-out/")
         tokens.revoke_all(user("player2"))
         User.objects.filter(username="dealer").update(is_active=False)
