@@ -74,6 +74,8 @@ def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_auto
     expect(page.locator(".seat.mine")).to_be_visible()
     # Four cards worth ten, so that there is more than one way to make thirty.
     cut = rig(scene, lambda deck: sum(card[0] in "TJQK" for card in deck[:10:2]) == 4)
+    press(page, "Pay tables")
+    expect(page.locator("#pay-tables")).to_be_in_viewport(ratio=1)
     press(page, "Menu")
     page.get_by_label("Cut the next deck").fill(cut)
     page.keyboard.press("Escape")
@@ -85,13 +87,14 @@ def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_auto
 
     expect(button(page, "Raise")).to_be_enabled()
     cards = [card["card"] for card in scene.view("player1")["you"]["cards"]]
-    tens = [place for place, card in enumerate(cards) if card[0] in "TJQK"]
-    page.locator(".picks button").nth(tens[0]).click()
+    tens = [card for card in cards if card[0] in "TJQK"]
+    shown = tens[:3] + [card for card in cards if card not in tens[:3]]
+    page.locator(".picks button").first.click()
     expect(button(page, "Raise")).to_be_disabled()
-    page.locator(".picks button").nth(tens[3]).click()
+    page.locator(".picks button").nth(shown.index(tens[3])).click()
     press(page, "Raise")
     expect(page.locator("#seal")).to_have_text("✓ Deal checked")
-    assert scene.round["seats"][0]["hand"]["three"] == [cards[place] for place in tens[1:]]
+    assert scene.round["seats"][0]["hand"]["three"] == tens[1:]
 
     scene.act("deal")
     expect(button(page, "Same bet $7.50")).to_be_visible()

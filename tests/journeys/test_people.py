@@ -12,6 +12,7 @@ from games.audit.pack.reader import Pack
 from games.floor import dealing, history, players, voids
 from games.models import Seat, Table
 from ledger import limits
+from ledger.models import User
 from tests.games.audit.conftest import a_days_work
 from tests.support.browser import PHONE, button, press
 from tests.support.cast import PASSWORD, Scene, key, user
@@ -159,13 +160,14 @@ def test_axe_finds_nothing_serious_and_no_page_is_wider_than_a_phone(visit):
     limits.set_limit(user("player1"), "deposit", "day", 100)
     Table.objects.update(bet_seconds=600)
     dealing.act(1, "deal", dealing.Order(user("dealer")))
+    pages = {name: visit(name, PHONE, reduced_motion="reduce") for name in PAGES}
+    User.objects.filter(username="player1").update(username="W" * 30)
     axe, faults = Axe(), []
-    for name, paths in PAGES.items():
-        page = visit(name, PHONE, reduced_motion="reduce")
-        for path in paths.split():
+    for name, page in pages.items():
+        for path in PAGES[name].split():
             assert page.goto(f"/{path}").ok
             if page.locator("#felt, #swagger-ui").count():
-                page.wait_for_selector(".seat, .opblock")
+                page.wait_for_selector(".middle > *, .opblock")
             found = axe.run(page).response["violations"]
             serious = [each for each in found if each["impact"] in ("serious", "critical")]
             faults += [(path, each["id"], each["nodes"][0]["html"]) for each in serious]

@@ -235,3 +235,21 @@ def test_leaving_and_sitting_down_again_cuts_the_same_deck_again(visit):
     servers.wait_for(lambda: cuts.count() == 2, "the second cut")
     scene.play()
     expect(page.locator("#seal")).to_have_text("✓ Deal checked")
+
+
+def test_a_tables_last_showdown_is_shown_before_its_standings(visit):
+    scene = Scene("as-nas", ["player1", "player2"], **SLOW)
+    page = visit("player1", PHONE)
+    page.clock.install()
+    scene.act("deal")
+    page.goto(f"/tables/{scene.id}/")
+    expect(page.locator(".card.back")).to_have_count(5)
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    scene.act("close")
+    scene.finish()
+    expect(page.locator(".middle")).to_contain_text("The table has closed")
+    expect(page.locator(".seat .card:not(.back)")).to_have_count(10)
+    expect(page.locator(".middle")).to_contain_text("the pot, $2.00, with")
+    page.clock.resume()
+    expect(page.locator(".standings tr")).to_have_count(2)
+    expect(page.locator(".seat:visible")).to_have_count(0)

@@ -10,6 +10,7 @@ const { table, dealer } = byId("table").dataset;
 const feed = new Feed(table);
 const felt = new Felt(byId("felt"), () => feed.now());
 let outcome = null;
+let sending = false;
 
 const open = (view) => view.status === "open";
 const running = (view) => ["open", "paused"].includes(view.status);
@@ -59,10 +60,13 @@ function tell(notice) {
   showNotices(feed, [outcome]);
 }
 
-function give(order) {
+async function give(order) {
   const { view } = feed;
-  if (order.asks) ask(order.label, order.asks(view), order.label, (fields) => send(order, view, fields));
-  else send(order, view).catch((error) => tell(["bad", error.message]));
+  if (order.asks) return ask(order.label, order.asks(view), order.label, (fields) => send(order, view, fields));
+  if (sending) return;
+  sending = true;
+  await send(order, view).catch((error) => tell(["bad", error.message]));
+  sending = false;
 }
 
 for (const order of byId("orders") ? ORDERS : []) {

@@ -9,12 +9,17 @@ const POKER_SLOTS = ["b", "b t", "b l3 r3", "b l2 t r2", "b l2 tl tr r2", "b l1 
   "b l1 l2 tl tr r2 r1", "b l1 l2 l3 t r3 r2 r1", "b l1 l2 l3 tl tr r3 r2 r1"];
 const HOUSE_SLOTS = ["b", "b l2", "b l2 r2", "b l1 l3 r2", "b l1 l3 r3 r1", "b l1 l2 l3 r3 r1", "b l1 l2 l3 r3 r2 r1"];
 
+// How long a round that has ended stays on the felt for players who left with it.
+const SHOWDOWN_MS = 6000;
+
 const total = (amounts) => amounts.reduce((sum, amount) => sum + amount, 0);
 
 export class Felt {
   #boxes = new Map();
   #drawn = new Set();
   #round = null;
+  // The round that has only just ended.
+  #showdown = null;
 
   // `now` gives the server's time. `onSit` is given for a viewer who may take a free seat.
   constructor(element, now, onSit) {
@@ -24,10 +29,12 @@ export class Felt {
   }
 
   draw(view) {
+    if (this.view?.round?.status === "live" && view.round?.status !== "live") this.#linger(view.round?.id);
     this.view = view;
     this.element.classList.add(view.game);
     this.element.dataset.version = view.version ?? "";
-    const round = view.status === "closed" ? null : view.round;
+    const showdown = view.round?.id === this.#showdown;
+    const round = view.status === "closed" && !showdown ? null : view.round;
     if (round?.id !== this.#round) this.#drawn.clear();
     this.#round = round?.id;
     const slots = (view.poker ? POKER_SLOTS : HOUSE_SLOTS)[view.capacity - 1].split(" ");
@@ -35,12 +42,20 @@ export class Felt {
     if (!view.poker) this.#place(0, "t", houseFacts(round));
     for (let number = 1; number <= view.capacity; number++) {
       const slot = slots.at((number - bottom) % view.capacity);
-      this.#place(number, slot, seatFacts(view, round, number, Boolean(this.onSit)));
+      this.#place(number, slot, seatFacts(view, round, number, Boolean(this.onSit), showdown));
     }
-    for (const [number, box] of this.#boxes) box.hidden = number > view.capacity;
     const middle = middleFacts(view, round);
+    for (const [number, box] of this.#boxes) box.hidden = number > view.capacity || Boolean(middle.standings);
     redraw(this.middle, middle, () => drawMiddle(middle));
     this.#tick();
+  }
+
+  #linger(roundId) {
+    this.#showdown = roundId;
+    setTimeout(() => {
+      if (this.#showdown === roundId) this.#showdown = null;
+      this.draw(this.view);
+    }, SHOWDOWN_MS);
   }
 
   #place(number, slot, facts) {
@@ -113,8 +128,8 @@ function houseFacts(round) {
   return { name: "House", looks: ["house"], cards, hand, note: hand && (hand.value ? shortWords(hand) : "Does not qualify") };
 }
 
-function seatFacts(view, round, number, isPlayer) {
-  const sitter = view.seats.find((seat) => seat.seat === number);
+function seatFacts(view, round, number, isPlayer, showdown) {
+  const sitter = [...view.seats, ...(showdown ? round.seats : [])].find((seat) => seat.seat === number);
   if (!sitter) return { maySit: isPlayer && !view.you?.seat && ["open", "paused"].includes(view.status) && !view.closing };
   // The round's seat may have been another player's.
   const dealt = round?.seats.find((seat) => seat.seat === number && seat.name === sitter.name);
@@ -159,7 +174,7 @@ function middleFacts(view, round) {
     pots: live ? round.pots.map((pot) => pot.amount) : [],
     says: [...wins, round?.status === "void" && "The round was void", stateInWords(view, live)].filter(Boolean),
     coming: Boolean(view.starts_at),
-    standings: view.status === "closed" && view.standings?.length > 0 && view.standings,
+    standings: view.status === "closed" && !round && view.standings?.length > 0 && view.standings,
   };
 }
 
@@ -173,7 +188,7 @@ function stateInWords(view, live) {
 
 function drawMiddle({ title, pots, says, coming, standings }) {
   const potName = (place) => (place ? "Side pot" : pots.length > 1 ? "Main pot" : "Pot");
-  const row = ({ name, net }) => h("tr", {}, h("td", {}, name), h("td", { class: "number" }, signed(net)));
+  const row = ({ name, net }) => h("tr", {}, h("td", { class: "name" }, name), h("td", { class: "number" }, signed(net)));
   return [
     title && !standings && h("p", { class: "title" }, title),
     pots.length > 0 && h("div", { class: "pots" }, pots.map((amount, place) => drawChips(amount, potName(place)))),

@@ -6,12 +6,15 @@ import { money } from "../shared/money.js";
 import { drawSum, ownResult } from "../shared/telling.js";
 import { promptControls } from "./offers.js";
 
+const LEAVING = "You leave when this round ends.";
+
 export class Dock {
   problem = h("p", { class: "problem", role: "alert" });
   // Set while "check or fold" is ticked: how the betting stood at the time.
   #ahead = null;
   // The prompt whose answer is on its way.
   #sending = null;
+  #wasConnected = true;
 
   constructor(feed, seat, seal, isPlayer) {
     Object.assign(this, { feed, seat, seal, isPlayer, element: byId("dock") });
@@ -28,6 +31,8 @@ export class Dock {
 
   draw(view) {
     const { you, round } = view;
+    if (this.feed.connected && !this.#wasConnected) this.problem.textContent = "";
+    this.#wasConnected = this.feed.connected;
     const dealt = round?.status === "live" && round.seats.find((seat) => seat.seat === you?.round_seat);
     const prompt = view.status === "open" && you?.prompt;
     const mayActAhead = Boolean(view.poker && dealt && !dealt.folded && dealt.stack);
@@ -37,7 +42,7 @@ export class Dock {
       this.#play(view, { action: prompt.default });
     }
     const mine = view.seats.find((seat) => seat.seat === you?.seat);
-    const facts = prompt ? [round.id, prompt.id] : {
+    const facts = prompt ? [round.id, prompt.id, mine?.leaving] : {
       open: ["open", "paused"].includes(view.status) && !view.closing,
       full: view.seats.length >= view.capacity,
       seated: Boolean(mine),
@@ -54,19 +59,18 @@ export class Dock {
     const hadFocus = this.element.contains(document.activeElement);
     const changed = redraw(this.element, facts, () => {
       this.problem.textContent = "";
-      return [prompt ? this.#asked(view) : this.#waiting(facts), this.problem];
+      return [prompt ? this.#asked(view, mine?.leaving) : this.#waiting(facts), this.problem];
     });
     // Focus goes to the strip, not to a button: a stray key must never place a bet.
     if (changed && (hadFocus || (prompt && document.activeElement === document.body))) this.element.focus({ preventScroll: true });
   }
 
-  #asked(view) {
+  #asked(view, leaving) {
     const table = { play: (move) => this.#play(view, move), problem: this.problem, memory: `feltbook:${this.feed.path}bet` };
-    return [view.you.hand && handLine(view.you.hand.words), promptControls(view, table)];
+    return [view.you.hand && handLine(view.you.hand.words), leaving && say(LEAVING), promptControls(view, table)];
   }
 
   #waiting({ open, full, seated, leaving, out, hand, dealt, folded, waitingChips, result, mayActAhead, ahead }) {
-    const say = (text) => h("p", { class: "muted" }, text);
     const act = (label, onclick) => h("div", { class: "row moves" }, h("button", { class: "primary", onclick }, label));
     const sum = result && drawSum(result);
     if (!seated) return [sum, this.isPlayer && open && !full ? act("Take a seat", () => this.seat.buyIn()) : say("You are watching.")];
@@ -84,7 +88,7 @@ export class Dock {
       hand && handLine(hand),
       !sum && !hand && say(folded ? "You have folded." : dealt ? "Waiting for the others." : "You will be dealt into the next round."),
       waitingChips > 0 && say(`${money(waitingChips)} more plays from the next round.`),
-      (leaving || out) && say(leaving ? "You leave when this round ends." : "You sit out after this round."),
+      (leaving || out) && say(leaving ? LEAVING : "You sit out after this round."),
       mayActAhead && h("div", { class: "row" },
         h("label", { class: "check" }, h("input", { id: "ahead", type: "checkbox", checked: ahead, onchange }), "Check or fold when it is my turn")),
     ];
@@ -104,6 +108,7 @@ export class Dock {
   }
 }
 
+const say = (text) => h("p", { class: "muted" }, text);
 const handLine = (words) => h("p", { id: "hand" }, "You have ", h("strong", {}, words), ".");
 
 // Changes with the bet to be met and with every new card, but not when others check, call or fold.

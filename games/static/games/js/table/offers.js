@@ -23,7 +23,7 @@ export function promptControls(view, table) {
     };
     if (offer.action === "match") above.push(h("p", {}, `A face-up three. Pay ${money(offer.cost)} to keep it as a wild card, or fold.`));
     if (offer.amount) above.push(amountPicker(offer, move, button, name, table.problem));
-    if (offer.threes && view.you.hand.value) above.push(splitPicker(offer, move, button, view.you.cards, table.problem));
+    if (offer.threes?.length > 1 && view.you.hand.value) above.push(splitPicker(offer, move, button, view.you.cards, table.problem));
     name();
     return button;
   });
@@ -67,11 +67,12 @@ function splitPicker({ threes }, move, button, cards, problem) {
     problem.textContent = legal ? "" : "Choose three cards that total 10, 20 or 30.";
     button.disabled = !legal;
   };
-  const picks = cards.map((card) => {
+  const asOnTheFelt = cards.toSorted((a, b) => chosen.has(b.card) - chosen.has(a.card));
+  const picks = asOnTheFelt.map((card) => {
     const pick = h("button", { "aria-pressed": String(chosen.has(card.card)), onclick: () => toggle(card, pick) }, drawCard({ card: card.card }));
     return pick;
   });
   return h("div", { class: "row" },
-    h("small", { id: "split" }, "Your three"),
+    h("small", { id: "split" }, "Change your three"),
     h("div", { class: "cards picks", role: "group", "aria-labelledby": "split" }, picks));
 }
