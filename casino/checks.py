@@ -1,5 +1,6 @@
 """Whether this database is fit to be served. Every server asks before it starts."""
 
+import os
 from typing import Any
 
 from django.conf import settings
@@ -8,22 +9,30 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from games.audit import signing
 from ledger import guards, house
+from ledger.models import House
+from ledger.refusals import Refusal
 
 
 def problems() -> list[str]:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return ["The database is not up to date. Run `casino migrate`."]
-    found, this = [], house.current()
+    found = []
     if missing := guards.missing():
         found.append(
             f"Append-only guards are missing ({', '.join(missing)}). Find out who removed them,"
             " run `casino verify_ledger`, then `casino migrate` to put them back."
         )
-    if this.currency != settings.CASINO_CURRENCY:
-        found.append(f"The books are kept in {this.currency}, not {settings.CASINO_CURRENCY}.")
-    if settings.CASINO_PRODUCTION and this.is_demo:
+    for require in (house.require_its_currency, signing.require_house_key):
+        try:
+            require()
+        except Refusal as refusal:
+            found.append(refusal.message)
+    if not (settings.CASINO_DATA_DIR.is_dir() and os.access(settings.CASINO_DATA_DIR, os.W_OK)):
+        found.append(f"CASINO_DATA_DIR, {settings.CASINO_DATA_DIR}, is not a folder to write in.")
+    if settings.CASINO_PRODUCTION and house.current().is_demo:
         found.append("This is a demo database, with well-known passwords. Production refuses it.")
     if settings.CASINO_PRODUCTION and connection.vendor != "postgresql":
         found.append("Production needs PostgreSQL.")
@@ -33,6 +42,8 @@ def problems() -> list[str]:
 def require_fit_database() -> None:
     try:
         found = problems()
+        if settings.CASINO_PRODUCTION and not found:
+            House.objects.update(public_key=signing.public_key())
     finally:
         connection.close()
     if found:

@@ -1,11 +1,13 @@
 """Reads settings from the environment, and refuses a bad one by name."""
 
 import os
+import re
 import secrets
 import tempfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -18,8 +20,29 @@ def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
 
 
-def words(name: str, default: str = "") -> list[str]:
-    return text(name, default).replace(",", " ").split()
+def words(name: str, default: str, check: Callable[[str], object], expected: str) -> list[str]:
+    """`check` refuses a word with a false result or a `ValueError`."""
+    found = text(name, default).replace(",", " ").split()
+    for word in found:
+        with suppress(ValueError):
+            if check(word):
+                continue
+        raise ImproperlyConfigured(f"{name} must list {expected}, not {word!r}.")
+    return found
+
+
+def redis_url(name: str) -> str:
+    """A refusal does not repeat it, since it may hold a password."""
+    url = text(name)
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        whole = parts.hostname and parts.port != 0 and re.fullmatch(r"/?\d*", parts.path)
+        if not url or (parts.scheme in ("redis", "rediss") and whole):
+            return url
+    raise ImproperlyConfigured(
+        f"{name} must look like redis://:password@host:6379/0 or rediss://, with any / ? # or @"
+        " in the password percent-encoded."
+    )
 
 
 def one_of(name: str, default: str, allowed: Collection[str], expected: str) -> str:

@@ -35,8 +35,6 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         status, body = 400, {"code": "invalid", "message": message, "fields": fields}
     elif isinstance(error, exceptions.APIException):
         status, body = error.status_code, {"code": error.default_code, "message": str(error.detail)}
-        if status == 401:
-            headers["WWW-Authenticate"] = "Bearer"
         if isinstance(error, exceptions.Throttled):
             headers["Retry-After"] = "1"
     elif isinstance(error, Http404 | PermissionDenied):
@@ -44,6 +42,8 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return api_error(kind(), context)
     else:
         return None
+    if status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
     return Response({"error": body}, status, headers=headers)
 
 
@@ -57,7 +57,8 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return respond(request, 404, "not_found", "There is nothing at this address.")
+    hint = "" if request.path.endswith("/") else " Does it lack its final slash?"
+    return respond(request, 404, "not_found", f"There is nothing at this address.{hint}")
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -6,10 +6,14 @@ from collections.abc import Callable
 from uuid import uuid4
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.middleware.common import CommonMiddleware
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
+from games.forms import DaysForm
 from ledger.refusals import Refusal
 
 from . import errors, logs
@@ -78,9 +82,21 @@ def idle_timeout(get_response: Handler) -> Handler:
     return handle
 
 
+class Slashes(CommonMiddleware):
+    def should_redirect_with_slash(self, request: HttpRequest) -> bool:
+        """A client would follow the redirect with a GET, and think that its request was done."""
+        return request.method in ("GET", "HEAD") and super().should_redirect_with_slash(request)
+
+
 class Refusals(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refusal):
+            asked = QueryDict(request.META.get("QUERY_STRING"), mutable=True)
+            days = [asked.pop(name) for name in DaysForm.base_fields if name in asked]
+            if error.code == "bad_period" and days:
+                # Back to the page and its form, which an error page would take away.
+                messages.error(request, f"{error.message} This is the usual period instead.")
+                return redirect(f"{request.path}?{asked.urlencode()}")
             return errors.respond(request, error.status, error.code, error.message)
         if isinstance(error, errors.DATABASE_AWAY):
             logger.warning("the database is away: %s", type(error).__name__)

@@ -5,6 +5,7 @@ import zoneinfo
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache
+from ipaddress import ip_network
 from pathlib import Path
 
 from babel.numbers import list_currencies
@@ -15,6 +16,8 @@ from . import database
 from . import environment as env
 
 _PACKAGE = Path(__file__).resolve().parent
+_is_key = re.compile("[0-9a-fA-F]{64}").fullmatch
+_is_host = re.compile(r"\*|[\w.-]+|\[[0-9a-fA-F:.]+\]").fullmatch
 
 # The house
 
@@ -32,12 +35,16 @@ CASINO_LARGE_WIN = env.number("CASINO_LARGE_WIN", 100_000, least=1)
 # Left unset, sign-up is open in a demo and nowhere else.
 CASINO_SIGN_UP = env.flag("CASINO_SIGN_UP", False) if env.text("CASINO_SIGN_UP") else None
 CASINO_STAFF_TOTP = CASINO_PRODUCTION or env.flag("CASINO_STAFF_TOTP", False)
-CASINO_OLD_PUBLIC_KEYS = env.words("CASINO_OLD_PUBLIC_KEYS")
+CASINO_OLD_PUBLIC_KEYS = [
+    key.lower() for key in env.words("CASINO_OLD_PUBLIC_KEYS", "", _is_key, "keys of 64 hex digits")
+]
 CASINO_METRICS_TOKEN = env.text("CASINO_METRICS_TOKEN")
 CASINO_THREADS = env.number("CASINO_THREADS", 4, least=1, most=64)
-CASINO_TRUSTED_PROXIES = env.words("CASINO_TRUSTED_PROXIES")
+CASINO_TRUSTED_PROXIES = env.words(
+    "CASINO_TRUSTED_PROXIES", "", lambda word: word == "*" or ip_network(word), "IPs or networks"
+)
 CASINO_SOCKETS_PER_USER = env.number("CASINO_SOCKETS_PER_USER", 20, least=1)
-REDIS_URL = env.text("REDIS_URL")
+REDIS_URL = env.redis_url("REDIS_URL")
 DEBUG = env.flag("CASINO_DEBUG", False)
 
 if CASINO_PRODUCTION:
@@ -48,10 +55,8 @@ if CASINO_PRODUCTION:
         raise ImproperlyConfigured("CASINO_SECRET_KEY must have 50 characters or more.")
     if DEBUG:
         raise ImproperlyConfigured("CASINO_DEBUG must be off in production.")
-if not re.fullmatch(r"([0-9a-fA-F]{64})?", env.text("CASINO_SIGNING_KEY")):
+if env.text("CASINO_SIGNING_KEY") and not _is_key(env.text("CASINO_SIGNING_KEY")):
     raise ImproperlyConfigured("CASINO_SIGNING_KEY must be 64 hex digits.")
-if not re.match(r"$|rediss?://", REDIS_URL):
-    raise ImproperlyConfigured("REDIS_URL must start with redis:// or rediss://.")
 
 with suppress(OSError):  # Commands such as `replay` work without it.
     CASINO_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -89,7 +94,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "casino.middleware.Slashes",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -127,7 +132,9 @@ WHITENOISE_AUTOREFRESH = DEBUG
 
 # Security
 
-ALLOWED_HOSTS = env.words("CASINO_HOSTS", "127.0.0.1 localhost [::1]")
+ALLOWED_HOSTS = env.words(
+    "CASINO_HOSTS", "127.0.0.1 localhost [::1]", _is_host, "host names, with no scheme or port"
+)
 AUTH_USER_MODEL = "ledger.User"
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
@@ -152,6 +159,7 @@ OTP_TOTP_ISSUER = "Feltbook"
 
 # By name and address together, so that a stranger's guesses lock out only the stranger.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_USERNAME_CALLABLE = "casino.signin.sessions.name_guessed_at"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
@@ -182,7 +190,7 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Feltbook",
     "VERSION": "1",
-    "DESCRIPTION": "Money is in whole minor units (cents). Times are UTC.",
+    "DESCRIPTION": "Money is in whole minor units (cents). Times are ISO 8601, with an offset.",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
     "SWAGGER_UI_DIST": "SIDECAR",

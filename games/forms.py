@@ -16,6 +16,8 @@ from ledger.days import Period
 from ledger.money import in_units, parse_money
 from ledger.refusals import Forbidden, Invalid, Refusal
 
+from .models import table_name
+
 
 class MoneyField(forms.CharField):
     """Typed in currency units, and cleaned to minor units."""
@@ -121,3 +123,8 @@ def paged(request: HttpRequest, rows: QuerySet[Any], by: str, size: int = 25) ->
     found = list(rows.order_by(f"-{by}")[: size + 1])
     older = getattr(found[size - 1], by) if len(found) > size else None
     return {"rows": found[:size], "older": older}
+
+
+def movements(request: HttpRequest, entries: QuerySet[Any]) -> dict[str, Any]:
+    """A page of a wallet's entries, for `parts/movements.html`."""
+    return paged(request, entries.annotate(table_name=table_name("transfer__table_id")), "sequence")

@@ -44,7 +44,8 @@ class Period:
             if day and not FIRST_DAY <= day <= LAST_DAY:
                 raise Invalid("bad_period", f"{day} is not from {FIRST_DAY} to {LAST_DAY}.")
         if self.first and self.last and self.first > self.last:
-            raise Invalid("bad_period", f"The period starts on {self.first}, after its last day.")
+            message = f"The period starts on {self.first}, after its last day, {self.last}."
+            raise Invalid("bad_period", message)
 
     @property
     def start(self) -> datetime:

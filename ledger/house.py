@@ -6,6 +6,7 @@ from django.db import connection
 
 from . import accounts, mapping, sql
 from .models import House, Transfer
+from .refusals import Refusal
 from .roles import Role
 
 _HOUSE = mapping.Columns(House, "h")
@@ -26,3 +27,11 @@ def furnish() -> None:
 def current() -> House:
     (row,) = sql.run(f"SELECT {_HOUSE} FROM ledger_house h WHERE id = 1", [])
     return _HOUSE.take(list(row))
+
+
+def require_its_currency() -> None:
+    """A shell that lacks the house's settings would write its money as dollars."""
+    kept, given = current().currency, settings.CASINO_CURRENCY
+    if kept != given:
+        message = f"The books are kept in {kept}, not {given}. Set CASINO_CURRENCY."
+        raise Refusal("wrong_currency", message)

@@ -84,12 +84,21 @@ def check_buy_in(player_id: int, amount: int, now: datetime) -> None:
     _check(player_id, Limit.Kind.LOSS, amount, now)
 
 
+def greatest_buy_in(player: User, least: int, most: int, now: datetime) -> int:
+    """What to offer, of a table's range. Refuses one who may not bring even the least."""
+    require_standing(player, now)
+    return min([most, *(_require_room(limit, least, now) for limit in _loss_limits([player.pk]))])
+
+
 def past_loss_limit(player_ids: Iterable[int], now: datetime) -> set[int]:
     """Those who have more at risk than they allow, as after tightening or a new day."""
+    return {each.player_id for each in _loss_limits(player_ids) if used(each, now) > each.amount}
+
+
+def _loss_limits(player_ids: Iterable[int]) -> list[Limit]:
     rows = [(player_id,) for player_id in player_ids]
     found = sql.run(*sql.listing(_LOSS_LIMITS, rows)) if rows else []
-    limits = [_LIMIT.take(list(row)) for row in found]
-    return {limit.player_id for limit in limits if used(limit, now) > limit.amount}
+    return [_LIMIT.take(list(row)) for row in found]
 
 
 def used(limit: Limit, now: datetime) -> int:
@@ -127,13 +136,18 @@ def _check(player_id: int, kind: str, amount: int, now: datetime) -> None:
     """The caller holds the wallet's lock, so two tables cannot both use the same room."""
     require_standing(User.objects.get(pk=player_id), now)
     for limit in Limit.objects.filter(player=player_id, kind=kind):
-        room = limit.amount - used(limit, now)
-        if amount > room:
-            raise Refusal(
-                f"{kind}_limit",
-                f"The {kind} limit of {format_money(limit.amount)} a {limit.period}"
-                f" leaves room for {format_money(max(room, 0))}.",
-            )
+        _require_room(limit, amount, now)
+
+
+def _require_room(limit: Limit, amount: int, now: datetime) -> int:
+    room = limit.amount - used(limit, now)
+    if amount > room:
+        raise Refusal(
+            f"{limit.kind}_limit",
+            f"The {limit.kind} limit of {format_money(limit.amount)} a {limit.period}"
+            f" leaves room for {format_money(max(room, 0))}.",
+        )
+    return room
 
 
 def _start_of(period: str, now: datetime) -> datetime:

@@ -1,5 +1,7 @@
 """Making players and staff, and changing their standing."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 
 from django.contrib.auth.models import Group
@@ -15,6 +17,7 @@ from .refusals import Invalid, Missing, Refusal
 from .roles import STAFF, Role
 
 MAX_NAME = 30
+_NAME = re.compile(r"[\w.@+-]+")
 
 
 def temporary_password() -> str:
@@ -113,14 +116,18 @@ def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) 
     oversight.log(supervisor, action, f"user:{player.pk}", reason, *change)
 
 
+def _stands_alone(character: str) -> bool:
+    """Most names in Hindi or Thai hold marks, which Python does not count as letters."""
+    invisible = "VARIATION" in (name := unicodedata.name(character, "")) or "JOINER" in name
+    return invisible or unicodedata.category(character) not in ("Mn", "Mc")
+
+
 def _create(name: str, password: str | None, roles: list[str], **fields: bool) -> User:
     user = User(username=User.normalize_username(name.strip()), **fields)
     if not 1 <= len(user.username) <= MAX_NAME:
         raise Invalid("bad_name", f"A name has 1 to {MAX_NAME} characters.")
-    try:
-        User.username_validator(user.username)
-    except ValidationError:
-        raise Invalid("bad_name", "A name may hold only letters, digits and @ . + - _") from None
+    if not _NAME.fullmatch("".join(filter(_stands_alone, user.username))):
+        raise Invalid("bad_name", "A name may hold only letters, digits and @ . + - _")
     if password is not None:
         check_password(password, user)
     user.set_password(password)

@@ -18,6 +18,10 @@ class Invalid(Refusal):
     status = 400
 
 
+class Unproven(Refusal):
+    status = 401
+
+
 class Forbidden(Refusal):
     status = 403
 

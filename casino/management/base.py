@@ -1,5 +1,7 @@
 import logging
+import sys
 from abc import abstractmethod
+from getpass import getpass
 from typing import Any
 
 from django.conf import settings
@@ -20,3 +22,13 @@ class CeleryCommand(HouseCommand):
 
     @abstractmethod
     def run(self, **options: Any) -> None: ...
+
+
+def read_password() -> str:
+    """Asked for twice, or read from a pipe."""
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    password = getpass()
+    if password != getpass("Again: "):
+        raise CommandError("The two passwords differ.")
+    return password

@@ -8,7 +8,7 @@ from django.contrib.sessions.backends.base import UpdateError
 from django.utils import timezone
 
 from ledger import callers, sql
-from ledger.models import User
+from ledger.models import User, fold
 
 
 class SessionStore(db.SessionStore):
@@ -36,3 +36,8 @@ class SessionStore(db.SessionStore):
 class Passwords(ModelBackend):
     def get_user(self, user_id: int) -> User | None:
         return callers.by_id(user_id)
+
+
+def name_guessed_at(request: object, credentials: dict[str, Any] | None) -> str:
+    """For the lock-out, which must count every way of writing a name as one."""
+    return fold((credentials or {}).get("username") or "")

@@ -67,8 +67,7 @@ def _require_same(password: str, again: str) -> None:
 @public
 def sign_in(request: HttpRequest) -> HttpResponse:
     def enter(username: str, password: str) -> HttpResponse:
-        name = User.normalize_username(username)
-        user = auth.authenticate(request, username=name, password=password)
+        user = auth.authenticate(request, username=username, password=password)
         if not isinstance(user, User):
             raise Invalid("bad_credentials", "That name and password do not match.")
         User.objects.filter(pk=user.pk).update(previous_login=user.last_login)

@@ -5,12 +5,12 @@ from typing import Any
 from django.contrib.auth import authenticate
 from django.utils import timezone
 from django_otp import match_token, user_has_device
-from rest_framework import exceptions, serializers
+from rest_framework import serializers
 
 from ledger import accounts, limits, people, statements, tokens
 from ledger.models import Entry, Limit, Token, User
 from ledger.money import currency
-from ledger.refusals import Forbidden
+from ledger.refusals import Forbidden, Unproven
 from ledger.roles import EVERYONE, PLAYERS, Role
 
 from .. import downloads, signing_up
@@ -120,7 +120,7 @@ def _prove(call: Call) -> User:
     name, password = call.data["username"], call.data["password"]
     user = authenticate(call.request._request, username=name, password=password)
     if not isinstance(user, User):
-        raise exceptions.AuthenticationFailed("That name and password do not match.")
+        raise Unproven("authentication_failed", "That name and password do not match.")
     if needs_second_factor(user) and not match_token(user, call.data["code"]):
         how = "Send a `code` from" if user_has_device(user) else "Sign in to the console to set up"
         raise Forbidden("code_needed", f"{how} your authenticator.")

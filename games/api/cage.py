@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from ledger import adjustments, cashier, people
-from ledger.models import Adjustment, Entry, User
+from ledger.models import Adjustment, Entry, User, fold
 from ledger.money import MAX_AMOUNT
 from ledger.roles import CASHIERS, READERS, SUPERVISORS
 
@@ -89,7 +89,7 @@ class AdjustmentRow(serializers.ModelSerializer):
 @operation(CASHIERS | READERS, PlayerSearch, page_of(PlayerRow))
 def list_players(call: Call) -> Any:
     """Players, with their wallets"""
-    named = {"username": call.data["name"]} if "name" in call.data else {}
+    named = {"folded_name": fold(call.data["name"])} if "name" in call.data else {}
     return page(people.players().filter(**named), call.data, PlayerRow)
 
 

@@ -17,6 +17,9 @@ from ledger import tokens
 from ledger.models import User
 from ledger.refusals import Invalid
 
+from ..rules.engine.errors import RuleError
+from ..rules.jsonfile import no_repeats
+
 MAX_DEPTH = 8
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -53,9 +56,11 @@ class StrictJSON(BaseParser):
 
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
         try:
-            body = json.loads(stream.read())
+            body = json.loads(stream.read(), object_pairs_hook=no_repeats)
         except RecursionError:
             raise _too_deep() from None
+        except RuleError as error:
+            raise Invalid("bad_json", f"In the body, {error}.") from None
         except ValueError as error:
             raise Invalid("bad_json", f"The body is not JSON: {error}.") from None
         if not isinstance(body, dict):

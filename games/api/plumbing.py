@@ -73,8 +73,8 @@ class Operation:
         if self.keyed and not re.fullmatch(_KEY, key):
             raise Invalid(
                 "key_needed",
-                "Send an Idempotency-Key header of 1 to 100 printable ASCII characters,"
-                " the same each time that you send this request.",
+                "Send an Idempotency-Key header of 1 to 100 printable ASCII characters and no"
+                " space, the same each time that you send this request.",
             )
         data = {}
         if self._form is not None:

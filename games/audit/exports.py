@@ -15,14 +15,14 @@ from django.db import transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from ledger import oversight
+from ledger import oversight, people
 from ledger.days import Period
-from ledger.models import House, User
+from ledger.models import House, User, fold
 from ledger.reading import CHUNK
 from ledger.refusals import Invalid, Missing, Refusal
 from ledger.snapshot import snapshot
 
-from ..models import Export
+from ..models import Export, Table
 from . import listings
 from .pack.writer import Progress, write_pack
 
@@ -40,6 +40,7 @@ def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any
         raise Invalid("bad_export", "An audit pack holds all of its period, and takes no filter.")
     if kind == Export.Kind.WAGERS and "kind" in filters:
         raise Invalid("bad_export", "Only entries can be filtered by the kind of transfer.")
+    filters = _known(filters)
     listing = "wagers" if kind == Export.Kind.WAGERS else "entries"
     # Judged without the filters, since the period is what has to be read.
     small = not listings.select(listing, period, {}).order_by()[SMALL_ROWS:].exists()
@@ -63,6 +64,18 @@ def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any
         with suppress(OperationalError):  # Beat asks again every few seconds.
             current_app.send_task("audit.build_exports")
     return export
+
+
+def _known(filters: dict[str, Any]) -> dict[str, Any]:
+    """A slip of the finger must not pass for "No activity"."""
+    if "table" in filters and not Table.objects.filter(pk=filters["table"]).exists():
+        raise Invalid("bad_export", f"There is no table {filters['table']}.")
+    if "player" not in filters:
+        return filters
+    player = people.players().filter(folded_name=fold(filters["player"])).first()
+    if player is None:
+        raise Invalid("bad_export", f"No player is named {filters['player']}.")
+    return filters | {"player": player.username}
 
 
 def find(export_id: int) -> Export:

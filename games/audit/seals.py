@@ -31,6 +31,7 @@ def verify_house() -> tuple[int, int]:
 
 def seal_until(until: datetime) -> list[Seal]:
     """Verify the books, then seal what is not yet sealed. No seal crosses the end of a day."""
+    signing.require_house_key()
     wait_for_writers(until)
     with snapshot():
         verify_house()

@@ -6,6 +6,9 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.conf import settings
 
+from ledger import house
+from ledger.refusals import Refusal
+
 
 def _private_key() -> Ed25519PrivateKey:
     return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(str(settings.CASINO_SIGNING_KEY)))
@@ -17,6 +20,16 @@ def public_key() -> str:
 
 def house_keys() -> list[str]:
     return [public_key(), *settings.CASINO_OLD_PUBLIC_KEYS]
+
+
+def require_house_key() -> None:
+    """A shell that lacks the house's settings makes up a key, and a seal can never be removed."""
+    if (known := house.current().public_key) and known not in house_keys():
+        raise Refusal(
+            "wrong_key",
+            f"The house signs with the key whose public half is {known}. Set CASINO_SIGNING_KEY"
+            " to that key, or to change keys, add that public key to CASINO_OLD_PUBLIC_KEYS.",
+        )
 
 
 def sign(message: bytes) -> str:

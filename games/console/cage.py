@@ -14,7 +14,7 @@ from ledger.roles import CASHIERS, READERS, Role
 
 from ..access import SignedIn, allow
 from ..floor import players
-from ..forms import Action, Form, KeyedForm, MoneyField, ReasonForm, page_with_forms, paged
+from ..forms import Action, Form, KeyedForm, MoneyField, ReasonForm, movements, page_with_forms
 
 
 class NameForm(Form):
@@ -89,7 +89,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
         "barred": limits.BARRED.get(person.barred(timezone.now())),
         "seats": person.seats.filter(left_at=None).select_related("table", "account"),
         "limits": person.limits.order_by("kind", "pk"),
-        **paged(request, statements.statement(person.pk, Period()).entries, "sequence"),
+        **movements(request, statements.statement(person.pk, Period()).entries),
     }
     return page_with_forms(request, "console/player.html", actions, context)
 

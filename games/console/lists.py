@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from ledger import cashier, people
-from ledger.models import Account, Adjustment, Entry, LogLine, User
+from ledger.models import Account, Adjustment, Entry, LogLine, User, fold
 from ledger.money import format_money
 from ledger.roles import CASHIERS, DEALERS, READERS
 
@@ -17,6 +17,7 @@ from ..formats import game_title, signed
 from ..models import Round, Table, Wager
 from ..rules.registry import GAMES
 from .listing import Listing, column, link, one_of, time_of
+from .log import StaffLog
 
 BY_GAME = one_of("game", {key: game.title for key, game in GAMES.items()})
 
@@ -53,7 +54,7 @@ class Players(Listing):
         return people.players()
 
     def search(self, typed: str, number: int | None) -> Q:
-        return Q(username__icontains=typed) | Q(pk=number)
+        return Q(folded_name__contains=fold(typed)) | Q(pk=number)
 
 
 class Rounds(Listing):
@@ -76,7 +77,7 @@ class Rounds(Listing):
         return Round.objects.filter(status__in=(Round.Status.FINISHED, Round.Status.VOID))
 
     def search(self, typed: str, number: int | None) -> Q:
-        played = Wager.objects.filter(player__username__iexact=typed).values("round")
+        played = Wager.objects.filter(player__folded_name=fold(typed)).values("round")
         found = Q(pk=number) | Q(pk__in=played)
         with suppress(ValueError, OverflowError):
             minute = timezone.make_aware(datetime.strptime(typed, "%Y-%m-%d %H:%M"))  # noqa: DTZ007
@@ -98,7 +99,7 @@ class Accounts(Listing):
     )
 
     def search(self, typed: str, number: int | None) -> Q:
-        return Q(name__startswith=typed) | Q(player__username__iexact=typed)
+        return Q(name__startswith=typed) | Q(player__folded_name=fold(typed))
 
 
 class Entries(Listing):
@@ -121,7 +122,7 @@ class Entries(Listing):
     def search(self, typed: str, number: int | None) -> Q:
         if number:
             return Q(transfer__round_id=number)
-        named = Account.objects.filter(Q(name=typed) | Q(player__username__iexact=typed))
+        named = Account.objects.filter(Q(name=typed) | Q(player__folded_name=fold(typed)))
         return Q(account__in=named.values("pk"))
 
 
@@ -142,7 +143,7 @@ class Receipts(Listing):
         return cashier.receipts()
 
     def search(self, typed: str, number: int | None) -> Q:
-        return Q(sequence=number or 0) | Q(transfer__player__username__iexact=typed)
+        return Q(sequence=number or 0) | Q(transfer__player__folded_name=fold(typed))
 
 
 class Adjustments(Listing):
@@ -158,21 +159,7 @@ class Adjustments(Listing):
     )
 
     def search(self, typed: str, number: int | None) -> Q:
-        return Q(player__username__iexact=typed) | Q(asked_by__username__iexact=typed)
-
-
-class StaffLog(Listing):
-    slug, heading, roles, dated_by = "log", "Staff log", READERS, "at"
-    search_help_text = "Member of staff, action, or a subject such as table:3"
-    list_select_related = ("actor",)
-    list_display = (
-        time_of("at"),
-        column("Who", lambda line: line.actor or "command line"),
-        *("action", "subject", "reason", "before", "after"),
-    )
-
-    def search(self, typed: str, number: int | None) -> Q:
-        return Q(actor__username__iexact=typed) | Q(action=typed) | Q(subject=typed)
+        return Q(player__folded_name=fold(typed)) | Q(asked_by__folded_name=fold(typed))
 
 
 LISTS: list[tuple[type[Model], type[Listing]]] = [

@@ -15,7 +15,7 @@ from ledger.roles import SUPERVISORS
 from ..access import SignedIn, allow
 from ..floor import dealing, pulse, voids
 from ..forms import Action, Form, ReasonForm, page_with_forms
-from ..models import Seat, Table, VoidRequest
+from ..models import Seat, Table, VoidRequest, table_name
 
 SHOWN = 50
 
@@ -32,10 +32,11 @@ class DecisionForm(ItemForm):
 def _waiting() -> dict[str, Any]:
     asked = VoidRequest.objects.filter(status=VoidRequest.Status.PENDING)
     pending = Adjustment.objects.filter(status=Adjustment.Status.PENDING)
+    alerts = Alert.objects.filter(resolved_at=None).select_related("raised_by")
     return {
         "voids": asked.select_related("round__table", "asked_by"),
         "adjustments": pending.select_related("player", "asked_by"),
-        "alerts": Alert.objects.filter(resolved_at=None).select_related("raised_by"),
+        "alerts": alerts.annotate(table_name=table_name("table_id")),
     }
 
 

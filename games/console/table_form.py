@@ -5,9 +5,12 @@ from typing import Any
 
 from django import forms
 
+from ledger.money import format_money
+
 from ..floor.setup import SETTINGS
 from ..forms import Form, MoneyField
 from ..models import Table
+from ..rules.engine.errors import OutOfOrder, RuleError
 from ..rules.engine.game import Game
 from ..rules.engine.terms import Term
 
@@ -58,7 +61,7 @@ def _fields_for(name: str, term: Term, value: Any) -> dict[str, forms.Field]:
 class TermsForm(Form):
     def __init__(self, data: Any, rules: Game, **options: Any) -> None:
         super().__init__(data, **options)
-        self.described = rules.described_terms()
+        self.game, self.described = type(rules), rules.described_terms()
         self.term_names: list[str] = []
         for name, term in self.described.items():
             made = _fields_for(name, term, rules.terms[name])
@@ -73,7 +76,22 @@ class TermsForm(Form):
             if term.kind == "pays":
                 pays = {hand: given[f"{name}.{hand}"] for hand in term.options}
                 terms[name] = {hand: odds for hand, odds in pays.items() if odds is not None}
+        if not self.errors:
+            self._check(terms)
         return data | {"terms": terms}
+
+    def _check(self, terms: dict[str, Any]) -> None:
+        """The rules would refuse in their own names for the terms, and in minor units."""
+        try:
+            for name, term in self.described.items():
+                term.read(term.label, terms[name])
+            self.game.under(terms)
+        except OutOfOrder as error:
+            greatest = self.described[error.greatest]
+            shown = greatest.show(terms[error.greatest], format_money)
+            self.add_error(error.least, f"This is above the {greatest.label.lower()}, {shown}.")
+        except RuleError as error:
+            self.add_error(name if name in self.fields else None, f"{error}.")
 
 
 class TableForm(TermsForm):

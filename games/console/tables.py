@@ -72,7 +72,8 @@ def odds_preview(request: SignedIn, game: str) -> HttpResponse:
     try:
         if not form.is_valid():
             name, errors = next(iter(form.errors.items()))
-            raise Invalid("bad_terms", f"{form[name].label}: {errors[0]}")
+            where = f"{form[name].label}: " if name in form.fields else ""
+            raise Invalid("bad_terms", f"{where}{errors[0]}")
         context = {"odds": edges.appraise(setup.read_terms(game, form.cleaned_data["terms"]))}
     except Invalid as refusal:
         context = {"problem": refusal.message}

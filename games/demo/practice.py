@@ -119,7 +119,7 @@ def _idle_player() -> User:
     if idle := practice.filter(suspended=False).exclude(pk__in=seated).order_by("pk").first():
         return idle
     number = practice.count() + 1
-    while User.objects.filter(username__iexact=f"bot{number}").exists():
+    while User.objects.filter(folded_name=f"bot{number}").exists():
         number += 1
     return people.create_player(f"bot{number}", None, is_practice=True)
 

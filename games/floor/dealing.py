@@ -9,7 +9,7 @@ from django.db import transaction
 
 from ledger import oversight
 from ledger.chain import utc_text
-from ledger.models import House, User
+from ledger.models import House, User, fold
 from ledger.refusals import Invalid, Refusal
 from ledger.roles import DEALERS
 
@@ -122,7 +122,7 @@ def _take_over(state: TableState, order: Order) -> None:
 
 
 def _hand_over(state: TableState, order: Order) -> None:
-    dealer = User.objects.filter(username=order.dealer, is_active=True).first()
+    dealer = User.objects.filter(folded_name=fold(order.dealer), is_active=True).first()
     if dealer is None or not dealer.roles & DEALERS:
         raise Invalid("not_a_dealer", "Name a dealer or a supervisor to hand the table to.")
     state.table.dealer = dealer

@@ -15,6 +15,9 @@ from . import chips, decks
 from .loading import Played
 from .state import TableState
 
+# The others need not wait out a whole clock, street after street, for a player who has gone.
+GONE_CLOCK = timedelta(seconds=3)
+
 
 class ReplayMismatch(Exception):
     """A live round no longer replays to its stored events."""
@@ -167,6 +170,16 @@ def _record(
         _end(state, live, Round.Status.FINISHED)
     elif any(part["kind"] == "ask" for part in public):
         restart_clock(state, live)
+        if all(_has_gone(state, seat) for seat in play.felt.prompts):
+            state.table.deadline = min(state.table.deadline or state.now, state.now + GONE_CLOCK)
+
+
+def _has_gone(state: TableState, number: int) -> bool:
+    """They asked to leave, and then let a turn of this round run out."""
+    if not any(seat.leaving and seat.number == number for seat in state.seats):
+        return False
+    made = [step.by for step in state.steps if step.move and step.move["seat"] == number]
+    return made[-1:] == [Step.By.CLOCK]
 
 
 def _post(state: TableState, postings: list[Posting]) -> None:

@@ -162,7 +162,8 @@ def _free_seat(state: TableState, wanted: int | None) -> int:
     if not free:
         raise Refusal("table_full", "Every seat is taken.")
     if wanted is not None and wanted not in free:
-        raise Refusal("seat_taken", f"Seat {wanted} is not free.")
+        listed = ", ".join(map(str, free))
+        raise Refusal("seat_taken", f"Seat {wanted} cannot be taken. The free seats are {listed}.")
     return wanted or free[0]
 
 

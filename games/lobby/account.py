@@ -3,18 +3,19 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django_otp import user_has_device
 
 from ledger import limits, statements, tokens
-from ledger.models import Limit
+from ledger.models import Adjustment, Alert, Limit
 from ledger.roles import EVERYONE, PLAYERS
 
 from ..access import SignedIn, allow
 from ..floor import players
-from ..forms import Action, DaysForm, Form, MoneyField, page_with_forms, paged
+from ..forms import Action, DaysForm, Form, MoneyField, movements, page_with_forms, paged
 
 
 class TokenForm(Form):
@@ -79,12 +80,17 @@ def statement(request: SignedIn) -> HttpResponse:
     days = DaysForm(request.GET)
     opening, closing, entries = statements.statement(request.user.pk, days.period())
     context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
-    return render(request, "account/statement.html", context | paged(request, entries, "sequence"))
+    return render(request, "account/statement.html", context | movements(request, entries))
 
 
 @allow(PLAYERS)
 def rounds(request: SignedIn) -> HttpResponse:
-    wagers = request.user.wagers.select_related("round__table")
+    user, of_round = request.user, OuterRef("round")
+    corrections = user.adjustments.filter(round_id=of_round, status=Adjustment.Status.POSTED)
+    wagers = user.wagers.select_related("round__table").annotate(
+        corrected=Exists(corrections),
+        disputed=Exists(Alert.objects.filter(round_id=of_round, raised_by=user)),
+    )
     return render(request, "account/rounds.html", paged(request, wagers, "round_id"))
 
 

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, ProgrammingError, connection
 
+from ledger import house
 from ledger.chain import BooksFault
 from ledger.models import House
 from ledger.refusals import Refusal
@@ -47,4 +48,5 @@ def prepare_demo() -> None:
     if House._meta.db_table in connection.introspection.table_names():
         require_empty_or_demo()
     call_command("migrate", verbosity=0, skip_checks=True)
+    house.require_its_currency()
     ensure_demo()

@@ -1,6 +1,6 @@
 from .audit import Export, Seal
 from .rounds import Deck, Round, Step, VoidRequest, Wager
-from .tables import Outage, Pulse, Seat, Table
+from .tables import Outage, Pulse, Seat, Table, table_name
 
 __all__ = [
     "Deck",
@@ -14,4 +14,5 @@ __all__ = [
     "Table",
     "VoidRequest",
     "Wager",
+    "table_name",
 ]

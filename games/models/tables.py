@@ -138,3 +138,8 @@ class Outage(models.Model):
 
     began_at = models.DateTimeField()
     ended_at = models.DateTimeField(db_index=True)
+
+
+def table_name(column: str) -> models.Subquery:
+    """For a query over the ledger's rows, which know a table only by its id."""
+    return models.Subquery(Table.objects.filter(pk=models.OuterRef(column)).values("name"))

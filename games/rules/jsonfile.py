@@ -24,7 +24,7 @@ def decode(data: bytes) -> str:
 
 def read_values(text: str) -> Iterator[Any]:
     """Each value in turn. One that cannot be read is a `RuleError`, and the rest still follow."""
-    decoder = json.JSONDecoder(object_pairs_hook=_no_repeats)
+    decoder = json.JSONDecoder(object_pairs_hook=no_repeats)
     at = _skip_space(text, 0)
     while at < len(text):
         try:
@@ -42,7 +42,7 @@ def _skip_space(text: str, at: int) -> int:
     return space.end() if space else at
 
 
-def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     value: dict[str, Any] = {}
     for key, item in pairs:
         if key in value:

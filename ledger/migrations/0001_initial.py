@@ -1,10 +1,10 @@
-import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.db.models.deletion
-import django.db.models.functions.text
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
+
+import ledger.models.people
 
 
 class Migration(migrations.Migration):
@@ -26,6 +26,7 @@ class Migration(migrations.Migration):
                 ),
                 ("currency", models.CharField(max_length=3)),
                 ("is_demo", models.BooleanField(default=False)),
+                ("public_key", models.CharField(default="", max_length=64)),
                 ("gaming_stopped", models.BooleanField(default=False)),
             ],
         ),
@@ -96,6 +97,7 @@ class Migration(migrations.Migration):
                         default=django.utils.timezone.now, verbose_name="date joined"
                     ),
                 ),
+                ("folded_name", models.CharField(editable=False, max_length=450, unique=True)),
                 ("is_practice", models.BooleanField(default=False, verbose_name="practice player")),
                 ("must_change_password", models.BooleanField(default=False)),
                 ("previous_login", models.DateTimeField(blank=True, null=True)),
@@ -126,8 +128,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "user",
+                "verbose_name_plural": "users",
+                "abstract": False,
+            },
             managers=[
-                ("objects", django.contrib.auth.models.UserManager()),
+                ("objects", ledger.models.people.Users()),
             ],
         ),
         migrations.CreateModel(
@@ -488,14 +495,6 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
-        ),
-        migrations.AddConstraint(
-            model_name="user",
-            constraint=models.UniqueConstraint(
-                django.db.models.functions.text.Lower("username"),
-                name="one_user_per_name",
-                violation_error_message="That name is taken.",
-            ),
         ),
         migrations.AddConstraint(
             model_name="account",

@@ -1,7 +1,7 @@
 from .base import AppendOnly
 from .books import Account, Adjustment, Entry, Transfer
 from .oversight import Alert, House, LogLine
-from .people import Limit, Token, User
+from .people import Limit, Token, User, fold
 
 __all__ = [
     "Account",
@@ -15,4 +15,5 @@ __all__ = [
     "Token",
     "Transfer",
     "User",
+    "fold",
 ]

@@ -10,6 +10,8 @@ class House(models.Model):
 
     currency = models.CharField(max_length=3)
     is_demo = models.BooleanField(default=False)
+    # Of the signing key with which production last started.
+    public_key = models.CharField(max_length=64, default="")
     gaming_stopped = models.BooleanField(default=False)
 
 

@@ -1,17 +1,30 @@
+import unicodedata
 from datetime import datetime
+from typing import Any, ClassVar
 
-from django.contrib.auth.models import AbstractUser
+from django.contrib.auth import models as auth
 from django.db import models
-from django.db.models.functions import Lower
 from django.utils.functional import cached_property
 
 from .. import sql
 from ..roles import STAFF, Role
 
 
-class User(AbstractUser):
+def fold(name: str) -> str:
+    """The same for every way of writing one name. SQLite's own `lower` knows only ASCII."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name.strip()).casefold())
+
+
+class Users(auth.UserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(folded_name=fold(username or ""))
+
+
+class User(auth.AbstractUser):
     """A player or a member of staff, never both."""
 
+    # Names are unique, signed in with and searched for by this.
+    folded_name = models.CharField(max_length=450, unique=True, editable=False)
     is_practice = models.BooleanField("practice player", default=False)
     # Set while the password is one that a member of staff has seen.
     must_change_password = models.BooleanField(default=False)
@@ -21,14 +34,11 @@ class User(AbstractUser):
     excluded_until = models.DateTimeField(null=True, blank=True)
     reminder_minutes = models.PositiveIntegerField(default=60)
 
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                Lower("username"),
-                name="one_user_per_name",
-                violation_error_message="That name is taken.",
-            )
-        ]
+    objects: ClassVar[Users] = Users()
+
+    def save(self, *args: Any, **options: Any) -> None:
+        self.folded_name = fold(self.username)
+        super().save(*args, **options)
 
     @cached_property
     def roles(self) -> frozenset[Role]:

@@ -35,8 +35,9 @@ BATCH = 2000
 
 def enrol(count, prefix):
     """Players with money in their wallets, and no passwords."""
+    names = [f"{prefix}{number}" for number in range(count)]
     players = User.objects.bulk_create(
-        User(username=f"{prefix}{number}", password="!") for number in range(count)
+        User(username=name, folded_name=name, password="!") for name in names
     )
     Group.objects.get(name=Role.PLAYER).user_set.add(*players)
     Account.objects.bulk_create(

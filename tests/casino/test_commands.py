@@ -6,8 +6,10 @@ from collections import Counter
 import pytest
 from django.core.management import CommandError, call_command
 
+from games.audit import signing
+from games.models import Seal
 from games.rules.registry import GAMES
-from ledger.models import LogLine, User
+from ledger.models import House, LogLine, User
 from ledger.roles import STAFF
 from tests.games.audit.conftest import a_days_work
 from tests.games.floor.test_proofs import cut_and_play
@@ -156,9 +158,79 @@ def test_the_migrations_match_the_models(sqlite):
     [
         ({"CASINO_CURRENCY": "DOLLAR"}, "CASINO_CURRENCY must be"),
         ({"DATABASE_URL": "mysql://x/y"}, "DATABASE_URL must"),
+        ({"REDIS_URL": "redis://:a/b@127.0.0.1:1/0"}, "REDIS_URL must"),
+        ({"CASINO_TRUSTED_PROXIES": "10.0.0.0/8 nginx"}, "IPs or networks, not 'nginx'"),
+        ({"CASINO_HOSTS": "[::1],a.example:443"}, "no scheme or port, not 'a.example:443'"),
+        ({"CASINO_OLD_PUBLIC_KEYS": "abc"}, "CASINO_OLD_PUBLIC_KEYS must"),
         ({}, "has `casino migrate` been run?"),
     ],
 )
 def test_a_bad_setting_is_named_without_a_traceback(tmp_path, setting, cause):
     done = servers.casino("verify_ledger", env=servers.environment(tmp_path, **setting))
     assert (done.returncode, cause in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+
+
+def test_migrate_names_a_database_that_is_not_there(postgres_server, tmp_path):
+    env = servers.environment(tmp_path, DATABASE_URL=postgres_server.url("absent"))
+    done = servers.casino("migrate", env=env)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert '"absent" does not exist' in done.stderr
+
+
+def test_djangos_own_commands_for_accounts_keep_the_houses_rules(sqlite, monkeypatch, api):
+    assert api("auditor", "GET me/").status_code == 200
+    monkeypatch.setattr(sys, "stdin", io.StringIO("a long pass phrase\n"))
+    run("changepassword", "auditor")
+    assert user("auditor").check_password("a long pass phrase")
+    assert api("auditor", "GET me/").status_code == 401
+    assert LogLine.objects.latest("pk").action == "reset_password"
+
+    monkeypatch.setenv("DJANGO_SUPERUSER_PASSWORD", "1")
+    with pytest.raises(CommandError, match="too short"):
+        run("createsuperuser", "--noinput", "--username", "root")
+    monkeypatch.setenv("DJANGO_SUPERUSER_PASSWORD", "a long pass phrase")
+    run("createsuperuser", "--noinput", "--username", "root")
+    assert (user("root").roles, LogLine.objects.latest("pk").action) == (STAFF, "create_staff")
+
+
+def test_a_shell_without_the_houses_currency_or_key_signs_nothing(sqlite, settings, tmp_path):
+    export = "export_ledger", "--out", tmp_path / "pack"
+    settings.CASINO_CURRENCY = "JPY"
+    with pytest.raises(CommandError, match="kept in USD, not JPY"):
+        run(*export)
+    House.objects.update(currency="JPY", public_key=signing.public_key())
+    settings.CASINO_SIGNING_KEY = "77" * 32
+    for words in (export, ["seal_ledger"], ["public_key"]):
+        with pytest.raises(CommandError, match="Set CASINO_SIGNING_KEY"):
+            run(*words)
+    assert not (tmp_path / "pack").exists()
+    assert not Seal.objects.exists()
+
+
+def test_after_a_change_of_key_the_new_one_vouches_for_old_seals_and_packs(
+    sqlite, settings, tmp_path
+):
+    before, after, old = tmp_path / "before", tmp_path / "after", signing.public_key()
+    House.objects.update(public_key=old)
+    run("seal_ledger")
+    run("export_ledger", "--out", before)
+    settings.CASINO_SIGNING_KEY, settings.CASINO_OLD_PUBLIC_KEYS = "77" * 32, [old]
+    run("export_ledger", "--out", after)
+    check, new = ("verify_ledger", "--pack", after), signing.public_key()
+    assert "sealed up to" in run(*check, "--key", new, "--earlier", before)[0]
+    for words, cause in [
+        ((*check, "--key", old), "does not bear the house's signature"),
+        ((*check, "--key", "abc"), "64 hex digits"),
+        (("verify_ledger", "--key", "00" * 32), "does not sign with that key"),
+        (
+            ("verify_ledger", "--pack", before, "--earlier", after, "--key", new, "--key", old),
+            "swapped",
+        ),
+    ]:
+        with pytest.raises(CommandError, match=cause):
+            run(*words)
+
+
+def test_a_proof_that_opens_no_card_is_not_called_sound(sqlite, tmp_path):
+    (path := tmp_path / "proof.json").write_text(json.dumps(cut_and_play("as-nas") | {"cards": []}))
+    assert run("verify_deal", path)[0].startswith("The proof opens no card")

@@ -3,7 +3,9 @@ from django.test import Client
 from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
+from ledger import people
 from ledger.models import House, User
+from ledger.refusals import Refusal
 from tests.support.cast import PASSWORD, Scene, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite")
@@ -102,3 +104,27 @@ def test_where_it_is_required_staff_do_nothing_without_a_code_and_a_code_is_good
     assert "QR code" not in thief.get("/account/password/", follow=True).text
     assert "wrong or used" in thief.post("/sign-in/code/", {"code": code}).text
     assert sign_in("player1")[0].get("/api/v1/tables/").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("name", "also"), [("Zoë", "ZOE\u0308"), ("Дмитрий", "дмитрий"), ("प्रिया", "प्रिया")]
+)
+def test_a_name_in_any_script_is_one_name_however_it_is_written(api, signed_in, name, also):
+    made = people.create_player(name, PASSWORD)
+    with pytest.raises(Refusal, match="is taken"):
+        people.create_player(also, None)
+    assert sign_in(also)[1].status_code == 302
+    found = api("cashier", "GET players/", {"name": also}).json()["results"]
+    assert [player["id"] for player in found] == [made.pk]
+    assert f">{name}</a>" in signed_in("cashier").get("/admin/players/", {"q": also[1:]}).text
+
+
+@pytest.mark.parametrize("name", ["\u0301", "player1\ufe0f", "player1\u034f", "player1\u200d"])
+def test_a_name_holds_nothing_unseen(name):
+    with pytest.raises(Refusal, match="only letters"):
+        people.create_player(name, None)
+
+
+def test_writing_a_name_another_way_buys_no_more_guesses():
+    names = "player1", "Player1", "PLAYER1", "pLayer1", "ｐlayer1"
+    assert [sign_in(name, "guess")[1].status_code for name in names] == [200] * 4 + [429]

@@ -1,5 +1,8 @@
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
+from casino.checks import require_fit_database
+from games.audit import signing
 from ledger.models import House
 
 from ..support import servers
@@ -47,3 +50,19 @@ def test_no_server_starts_with_a_guard_switched_off(postgres, postgres_server, r
     statement = "ALTER TABLE ledger_entry DISABLE TRIGGER ledger_entry_no_update"
     postgres_server.sql(statement, postgres.rpartition("/")[2])
     assert "ledger_entry_no_update" in refusal(postgres, command)
+
+
+def test_production_refuses_a_data_directory_that_cannot_be_made(postgres, refusal, tmp_path):
+    (tmp_path / "file").touch()
+    assert "CASINO_DATA_DIR" in refusal(postgres, CASINO_DATA_DIR=tmp_path / "file" / "data")
+
+
+def test_production_notes_its_key_and_refuses_another_unless_told_of_the_change(postgres, settings):
+    settings.CASINO_PRODUCTION, first = True, signing.public_key()
+    require_fit_database()
+    settings.CASINO_SIGNING_KEY = "77" * 32
+    with pytest.raises(ImproperlyConfigured, match=first):
+        require_fit_database()
+    settings.CASINO_OLD_PUBLIC_KEYS = [first]
+    require_fit_database()
+    assert House.objects.get().public_key == signing.public_key() != first

@@ -149,3 +149,13 @@ def test_one_who_excludes_themselves_during_a_pause_cannot_ante_after_it():
         scene.move("player1", "ante", amount=500)
     scene.move("player1", "pass")
     assert wallet("player1") == FUNDS
+
+
+def test_the_buy_in_on_offer_is_one_that_the_players_limits_allow(api):
+    line = f"GET tables/{Scene('as-nas').id}/buy-in/"
+    limit("loss", 8000)
+    assert api("player1", line).json() == {"min": 5000, "max": 8000, "wallet": FUNDS}
+    limit("loss", 4000)
+    assert "leaves room for $40.00" in api("player1", line).json()["error"]["message"]
+    players.stay_away(user("player2"), 1, exclude=False)
+    assert api("player2", line).json()["error"]["code"] == "on_break"

@@ -1,13 +1,11 @@
-import sys
 from argparse import ArgumentParser
-from getpass import getpass
 from typing import Any
-
-from django.core.management import CommandError
 
 from games.management.base import HouseCommand
 from ledger import people
 from ledger.roles import STAFF
+
+from ..base import read_password
 
 
 class Command(HouseCommand):
@@ -22,11 +20,5 @@ class Command(HouseCommand):
         parser.add_argument("--role", action="append", choices=roles, help="may be repeated")
 
     def handle(self, *args: Any, name: str, role: list[str] | None, **options: Any) -> None:
-        if sys.stdin.isatty():
-            password = getpass()
-            if password != getpass("Again: "):
-                raise CommandError("The two passwords differ.")
-        else:
-            password = sys.stdin.readline().rstrip("\r\n")
-        staff = people.create_staff(None, name, password, role or [], manager=not role)
+        staff = people.create_staff(None, name, read_password(), role or [], manager=not role)
         self.stdout.write(f"Made {staff.username}: {', '.join(role or ['manager'])}.")

@@ -53,6 +53,7 @@ class Pack:
             signature = (folder / format.SIGNATURE).read_text().strip()
             if not signing.is_signed(text, signature, self.keys):
                 raise BooksFault(f"{format.MANIFEST} does not bear the house's signature")
+            self.keys += self.manifest["old_public_keys"]  # The key that signed vouches for these.
             if self.manifest["format"] != format.VERSION:
                 raise BooksFault("the pack is of a later format; upgrade Feltbook to check it")
             for name in format.FILES:

@@ -22,7 +22,10 @@ class Witnesses:
         self._read_seals()
         if earlier:
             other = earlier.manifest
-            if min(other["end"], other["taken_at"]) > self.end or other["end"] < self.start:
+            reach, own = (min(each["end"], each["taken_at"]) for each in (other, pack.manifest))
+            if reach > own:
+                raise BooksFault("the earlier pack runs later than this one; are they swapped?")
+            if other["end"] < self.start:
                 raise BooksFault("the earlier pack must end within this pack's period, or join it")
             self._await(other["heads"], "the earlier pack")
             if not other["complete"] and other["taken_at"] < self.start:

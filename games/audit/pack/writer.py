@@ -95,6 +95,7 @@ class _Writer:
             "unit": "minor",
             "minor_unit_digits": currency().digits,
             "public_key": signing.public_key(),
+            "old_public_keys": signing.house_keys()[1:],
             "note": "" if self.done else "No activity",
             "totals": dict(sorted(self.totals.items())),
             "files": {

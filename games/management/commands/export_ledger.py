@@ -5,9 +5,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from ledger import oversight
+from ledger import house, oversight
 from ledger.days import Period
 
+from ...audit import signing
 from ...audit.pack import format
 from ...audit.pack.writer import write_pack
 from ..base import HouseCommand
@@ -30,6 +31,8 @@ class Command(HouseCommand):
 
     def handle(self, *args: Any, out: Path, **options: Any) -> None:
         period = Period(options["first"], options["last"])
+        house.require_its_currency()
+        signing.require_house_key()
         try:
             out.mkdir(parents=True, exist_ok=True)
             if any(out.iterdir()):

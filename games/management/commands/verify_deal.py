@@ -17,7 +17,10 @@ class Command(HouseCommand):
         for proof in list(read_values(read_text(file))) or [RuleError("the file holds no proof")]:
             if isinstance(proof, RuleError):
                 raise proof
-            self.stdout.write(f"The deal is sound: {check_proof(proof)} cards checked.")
+            if cards := check_proof(proof):
+                self.stdout.write(f"The deal is sound: {cards} cards checked.")
+            else:
+                self.stdout.write("The proof opens no card, so it shows nothing of the deal.")
             self.stdout.write("Compare these with what you saw and sent before the deal:")
             self.stdout.write(f"  commitment {proof['commitment']}")
             for seat, cut in proof["cuts"].items():

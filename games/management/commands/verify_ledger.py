@@ -1,11 +1,20 @@
-from argparse import ArgumentParser
+import re
+from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
+
+from django.core.management import CommandError
 
 from ...audit import seals, signing
 from ...audit.pack.check import check_pack
 from ...audit.pack.reader import Pack, reading
 from ..base import HouseCommand
+
+
+def public_key(typed: str) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", key := typed.strip().lower()):
+        raise ArgumentTypeError("a key is 64 hex digits, as `casino public_key` prints it")
+    return key
 
 
 class Command(HouseCommand):
@@ -18,25 +27,32 @@ class Command(HouseCommand):
         parser.add_argument("--pack", type=Path, metavar="DIR")
         parser.add_argument("--earlier", type=Path, metavar="DIR", help="a pack that you kept")
         parser.add_argument(
-            "--key", action="append", default=[], metavar="HEX", help="the house's public key"
+            "--key",
+            action="append",
+            type=public_key,
+            default=[],
+            metavar="HEX",
+            help="the house's public key; may be repeated",
         )
 
     def handle(
         self, *args: Any, pack: Path | None, earlier: Path | None, key: list[str], **options: Any
     ) -> None:
         if pack is None:
+            if key and not set(key) & set(signing.house_keys()):
+                raise CommandError("This house does not sign with that key.")
             entries, sealed = seals.verify_house()
             if earlier:
                 with reading("the earlier pack"):
-                    seals.check_against(Pack(earlier, key or signing.house_keys()))
+                    seals.check_against(Pack(earlier, [*key, *signing.house_keys()]))
             self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")
             return
         # A pack that the auditor kept vouches for the key, if none is given.
-        kept = Pack(earlier, key) if earlier else None
-        opened = Pack(pack, kept.keys if kept else key)
+        opened = Pack(pack, key or (Pack(earlier).keys[:1] if earlier else ()))
+        kept = Pack(earlier, opened.keys) if earlier else None
         checked = check_pack(opened, kept)
         counts = f"{checked.entries} entries, {checked.rounds} rounds"
-        self.stdout.write(f"The pack is sound: {counts}.")
+        self.stdout.write(f"The pack is sound: {counts} (finished, void or unplayed).")
         until = checked.sealed_until
         self.stdout.write(f"It is sealed up to {until}." if until else "No seal covers it yet.")
         if not (key or kept):

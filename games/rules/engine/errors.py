@@ -9,6 +9,14 @@ class RuleError(ValueError):
     """Terms, seats or a deck that the rules do not allow."""
 
 
+class OutOfOrder(RuleError):
+    """A term that is above the one that should be its greatest."""
+
+    def __init__(self, least: str, low: int, greatest: str, high: int) -> None:
+        super().__init__(f"{least} ({low}) is above {greatest} ({high})")
+        self.least, self.greatest = least, greatest
+
+
 class IllegalMove(RuleError):
     """A move that was not on offer."""
 

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
 from .cards import PACK, Card
-from .errors import RuleError, quote
+from .errors import OutOfOrder, RuleError, quote
 from .felt import Felt, Flow, Part
 from .prompts import Prompt
 from .sheet import Money, Section
@@ -65,7 +65,7 @@ class Game(ABC):
     def require_order(self, least: str, greatest: str) -> None:
         low, high = getattr(self, least), getattr(self, greatest)
         if low > high:
-            raise RuleError(f"{least} ({low}) is above {greatest} ({high})")
+            raise OutOfOrder(least, low, greatest, high)
 
     def sets_in_play(self, players: int) -> int:
         return len(self.sets)

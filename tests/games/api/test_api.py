@@ -163,3 +163,15 @@ def test_the_schema_is_valid_and_describes_the_views_that_are_really_sent(game):
         step()
         for name in (*PLAYERS, None):
             jsonschema.Draft4Validator(described).validate(json.loads(json.dumps(scene.view(name))))
+
+
+def test_a_wrong_password_is_a_401_and_a_write_is_never_redirected(api):
+    refused = api(None, "POST tokens/", {"username": "player1", "password": "no"})
+    assert (refused.status_code, refused["WWW-Authenticate"]) == (401, "Bearer")
+    lost = api("cashier", f"POST players/{user('player1').pk}/deposits", {"amount": 5}, "k")
+    assert (lost.status_code, "final slash" in lost.json()["error"]["message"]) == (404, True)
+
+
+def test_a_field_that_is_given_twice_is_refused(api):
+    line, body = f"POST players/{user('player1').pk}/deposits/", '{"amount": 5, "amount": 500}'
+    assert '"amount" is given twice' in api("cashier", line, body, "k").json()["error"]["message"]

@@ -88,3 +88,11 @@ def test_a_large_pack_waits_for_the_worker_and_is_built_again_if_that_worker_die
     clock.now += timedelta(days=7)
     exports.build_waiting()
     assert list((tmp_path / "exports").iterdir()) == []
+
+
+def test_a_mistyped_filter_is_refused_and_does_not_pass_for_no_activity(api):
+    a_days_work()
+    assert len(rows_of(download(api, export="wagers", player="PLAYER2"))) == 4
+    for slip, cause in (({"player": "nobody"}, "named nobody"), ({"table": 99}, "no table 99")):
+        refused = api("auditor", "POST exports/", {"export": "entries", **slip})
+        assert (refused.status_code, cause in refused.json()["error"]["message"]) == (400, True)

@@ -1,9 +1,11 @@
 import csv
 import json
+import re
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from hashlib import sha256
 from random import Random
 
 import pytest
@@ -22,6 +24,7 @@ from ledger.days import ONE_DAY, calendar
 from ledger.models import Alert, Entry
 from ledger.verify import verify_books
 from tests.support.cast import PLAYERS, Scene, deposit
+from tests.support.servers import ROOT
 from tests.support.tampering import rehash_everything, run_sql
 
 from .conftest import AWKWARD, a_days_work
@@ -288,3 +291,24 @@ def test_no_damage_to_a_pack_crashes_its_reader(sqlite, export):
         for each in (path, pack / format.MANIFEST):
             each.write_bytes(sound[each])
     assert caught > 2000
+
+
+def test_a_seal_can_be_recomputed_from_the_auditors_guide_alone(sqlite, export):
+    def digest(rows):
+        texts = (json.dumps(row, separators=(",", ":"), sort_keys=True) for row in rows)
+        marks = [sha256(text.encode()).hexdigest() for text in texts]
+        return {"count": len(marks), "sha256": sha256("".join(marks).encode()).hexdigest()}
+
+    a_days_work()
+    seals.seal_until(timezone.now())
+    pack, guide = export(), (ROOT / "docs" / "audit.md").read_text()
+    keys = re.findall(r"\w+", re.search(r"\[id, game,.*?\]", guide, re.DOTALL)[0])
+    rounds = [line for name in format.ROUND_FILES.values() for line in read(pack, name)]
+    rounds.sort(key=lambda line: (line["ended_at"], line["id"]))
+    log = [[cell.removeprefix("'") for cell in row.values()] for row in read(pack, "staff-log.csv")]
+    seal = json.loads(read(pack, "seals.jsonl")[-1]["body"])
+    span = seal["since"], seal["until"]
+    assert seal["rounds"] == digest(
+        [line.get(key) for key in keys] for line in rounds if span[0] <= line["ended_at"] < span[1]
+    )
+    assert seal["staff_log"] == digest(row for row in log if span[0] <= row[0] < span[1])

@@ -3,11 +3,11 @@ import re
 import pytest
 from django.utils import timezone
 
-from games.floor import history
+from games.floor import history, players
 from games.models import Table
 from ledger.models import Alert, LogLine
 from tests.games.audit.conftest import a_days_work
-from tests.support.cast import FUNDS, Scene, user, wallet
+from tests.support.cast import FUNDS, Scene, key, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite")
 MARKUP = "<img src=x>"
@@ -35,8 +35,8 @@ def test_the_untouched_form_makes_a_table_on_the_default_terms(signed_in, game):
     ("changes", "cause"),
     [
         ({"min_ante": "1.005"}, "2 decimal places"),
-        ({"min_ante": "$200"}, "is above max_ante"),
-        ({"raise_odds": "1 2"}, "list of 9"),
+        ({"min_ante": "$200"}, "above the greatest ante, $100.00"),
+        ({"raise_odds": "1 2"}, "Raise odds must be a list of 9"),
         ({"commission_bps": "0"}, "Only a supervisor"),
         ({"closes_at": "2020-01-01T00:00"}, "already passed"),
     ],
@@ -139,3 +139,41 @@ def test_a_manager_adds_and_disables_staff_but_cannot_reach_a_player(signed_in):
     )
     assert LogLine.objects.latest("pk").after == {"roles": ["auditor"], "active": False}
     assert manager.get(f"/admin/staff/{user('player1').pk}/").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("name", "address"),
+    [
+        ("player1", "/account/statement/?first=2026-02-01&last=2026-01-01"),
+        ("auditor", "/admin/entries/?q=kept&first=2026-02-01&last=2026-01-01"),
+        ("auditor", "/admin/reports/?first=2026-01-01&last=2026-12-01"),
+        ("dealer", "/admin/shift/?first=soon"),
+    ],
+)
+def test_impossible_days_are_refused_on_the_page_that_asked(signed_in, name, address):
+    page = signed_in(name).get(address, follow=True)
+    assert re.search(r"notice bad.*usual period instead", page.text)
+    assert 'name="first"' in page.text
+    assert ('value="kept"' in page.text) == ("kept" in address)
+
+
+def test_tables_people_and_money_are_named_as_people_know_them(signed_in):
+    scene = Scene(players=["player1"], name="Jade")
+    scene.act("call-supervisor")
+    assert "Buy-in, Jade" in signed_in("player1").get("/account/statement/").text
+    supervisor = signed_in("supervisor")
+    assert ">Jade</a>" in supervisor.get("/admin/queue/").text
+    log, number = supervisor.get("/admin/log/").text, user("player1").pk
+    wanted = "Jade (table:1)", f"player1 (wallet:{number})", "Balance: $1,000.00", "Commission: 5%"
+    assert [words for words in wanted if words not in log] == []
+
+
+def test_a_players_list_marks_their_own_disputed_and_corrected_rounds(signed_in):
+    def marks(name):
+        return re.findall(r'class="tag">(\w+)', signed_in(name).get("/rounds/").text)
+
+    round_id = Scene(players=["player1", "player2"]).play()["id"]
+    history.dispute(user("player1"), round_id, "Unsure")
+    assert (marks("player1"), marks("player2")) == (["disputed"], [])
+    players.adjust(user("cashier"), user("player1"), 500, "Agreed", key(), round_id)
+    assert (marks("player1"), marks("player2")) == (["corrected"], [])
