@@ -17,3 +17,6 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 atexit.register(shutil.rmtree, os.environ["CASINO_DATA_DIR"], ignore_errors=True)
 
 from casino.settings import *  # noqa: E402, F403
+
+# Otherwise each new test client would first list every static file.
+WHITENOISE_AUTOREFRESH = True
