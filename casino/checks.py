@@ -1,6 +1,7 @@
 """Whether this database is fit to be served. Every server asks before it starts."""
 
 import os
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -25,7 +26,10 @@ def problems() -> list[str]:
             f"Append-only guards are missing ({', '.join(missing)}). Find out who removed them,"
             " run `casino verify_ledger`, then `casino migrate` to put them back."
         )
-    for require in (house.require_its_currency, signing.require_house_key):
+    for require in (
+        house.require_its_currency,
+        partial(signing.require_house_key, may_change=True),
+    ):
         try:
             require()
         except Refusal as refusal:

@@ -197,7 +197,7 @@ def list_limits(call: Call) -> Any:
 @operation(PLAYERS, NewLimit, LimitRow(many=True))
 def set_limit(call: Call) -> Any:
     """Set a limit. Tightening applies at once; loosening must be confirmed after 24 hours"""
-    limits.set_limit(call.user, **call.data)
+    players.set_limit(call.user, **call.data)
     return _limits_of(call.user)
 
 

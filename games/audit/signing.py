@@ -22,13 +22,15 @@ def house_keys() -> list[str]:
     return [public_key(), *settings.CASINO_OLD_PUBLIC_KEYS]
 
 
-def require_house_key() -> None:
+def require_house_key(*, may_change: bool = False) -> None:
     """A shell that lacks the house's settings makes up a key, and a seal can never be removed."""
-    if (known := house.current().public_key) and known not in house_keys():
+    known = house.current().public_key
+    if known and known not in (house_keys() if may_change else [public_key()]):
         raise Refusal(
             "wrong_key",
             f"The house signs with the key whose public half is {known}. Set CASINO_SIGNING_KEY"
-            " to that key, or to change keys, add that public key to CASINO_OLD_PUBLIC_KEYS.",
+            " to that key. To change keys, add that public key to CASINO_OLD_PUBLIC_KEYS, and"
+            " start the servers with the new one.",
         )
 
 

@@ -45,6 +45,9 @@ def run_out(state: TableState) -> None:
     if live and table.asked_at and table.deadline and table.deadline <= state.now:
         turn = pulse.judge(table.asked_at, table.deadline, state.now)
         if turn is pulse.Turn.FAIR:
+            for seat in state.seats:
+                if seat.leaving and seat.number in rounds.resume(state, live).waiting:
+                    upkeep.sit_out(state, seat, Seat.Out.TIMEOUTS)
             rounds.answer_all(state, live, Step.By.CLOCK, TIMEOUT)
             transaction.on_commit(lambda: _report(live, "timed_out"))
         elif turn is pulse.Turn.INTERRUPTED:

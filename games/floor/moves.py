@@ -7,7 +7,7 @@ from ledger import limits
 from ledger.refusals import Invalid, Refusal
 
 from .. import metrics
-from ..models import Round, Step, Table
+from ..models import Round, Seat, Step, Table
 from ..rules.engine.errors import IllegalMove
 from ..rules.engine.prompts import TIMEOUT
 from . import rounds
@@ -55,7 +55,10 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
     prompt = felt.prompts[seat]
     if prompt["clock"] == "bet" and asked["action"] != prompt["default"]:
         # One who is barred finishes a hand that they hold, but starts no new one.
-        limits.require_standing(state.seat_of(player_id).player, state.now)
+        sitter = state.seat_of(player_id)
+        limits.require_standing(sitter.player, state.now)
+        if sitter.sitting_out == Seat.Out.LIMIT:
+            raise Refusal("loss_limit", Seat.Out.LIMIT.label)
     if asked.get("cut") and not felt.dealt:
         live.cuts = {**live.cuts, str(seat): asked["cut"]}
     try:

@@ -35,6 +35,11 @@ def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) 
     seats.review_everywhere(player)
 
 
+def set_limit(player: User, kind: str, period: str, amount: int | None) -> None:
+    limits.set_limit(player, kind, period, amount)
+    seats.review_everywhere(player)
+
+
 def stay_away(player: User, days: int, *, exclude: bool) -> None:
     limits.stay_away(player, days, exclude=exclude)
     seats.leave_everywhere(player)

@@ -36,7 +36,7 @@ def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | No
         "commitment": committed,
         "hashes": decks.public_hashes(ended.table_id, ended.number),
         "cuts": ended.cuts,
-        "set_aside": ended.set_aside,
+        "set_aside": [card._asdict() for card in cards if card.set > sets],
         "dealing": dealing_of(public for public, _ in events),
     }
     dealt = [{"dealt": place, **card._asdict()} for place, card in enumerate(order)]

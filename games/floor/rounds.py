@@ -170,16 +170,14 @@ def _record(
         _end(state, live, Round.Status.FINISHED)
     elif any(part["kind"] == "ask" for part in public):
         restart_clock(state, live)
-        if all(_has_gone(state, seat) for seat in play.felt.prompts):
+        gone = {seat.number for seat in state.seats if has_gone(seat)}
+        if play.felt.prompts.keys() <= gone:
             state.table.deadline = min(state.table.deadline or state.now, state.now + GONE_CLOCK)
 
 
-def _has_gone(state: TableState, number: int) -> bool:
-    """They asked to leave, and then let a turn of this round run out."""
-    if not any(seat.leaving and seat.number == number for seat in state.seats):
-        return False
-    made = [step.by for step in state.steps if step.move and step.move["seat"] == number]
-    return made[-1:] == [Step.By.CLOCK]
+def has_gone(seat: Seat) -> bool:
+    """They asked to leave, and then let a turn run out."""
+    return seat.leaving and seat.sitting_out == Seat.Out.TIMEOUTS
 
 
 def _post(state: TableState, postings: list[Posting]) -> None:

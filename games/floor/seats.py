@@ -74,6 +74,9 @@ def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
         elif state.stacks[player.pk] < state.rules.least_stack and not state.in_round(seat):
             raise Refusal("short_stack", Seat.Out.SHORT.label)
         else:
+            live = state.live_round if rounds.has_gone(seat) and state.table.deadline else None
+            if live and seat.number in rounds.resume(state, live).waiting:
+                rounds.restart_clock(state, live)
             upkeep.sit_in(seat)
             seat.leaving = False
     return state.views
@@ -94,10 +97,13 @@ def leave_everywhere(player: User) -> None:
 
 
 def review_everywhere(player: User) -> None:
-    """Let the player's tables act on a change in their standing."""
+    """Let the player's tables act on a change in their standing or their limits."""
     for table_id in tables_of(player):
-        with locked(table_id):
-            pass
+        with pausing_on_fault(table_id), locked(table_id) as state:
+            seat = state.find_seat(player.pk)
+            if seat and limits.past_loss_limit([player.pk], state.now):
+                upkeep.sit_out(state, seat, Seat.Out.LIMIT)
+                _pass_the_ante(state, seat)
 
 
 def tables_of(player: User) -> list[int]:

@@ -106,7 +106,7 @@ def safer_play(request: SignedIn) -> HttpResponse:
         return do
 
     actions = {
-        "limit": Action(LimitForm, saving(limits.set_limit)),
+        "limit": Action(LimitForm, saving(players.set_limit)),
         "confirm": Action(WhichLimitForm, saving(limits.confirm_limit)),
         "pause": Action(BreakForm, saving(players.stay_away, exclude=False)),
         "exclude": Action(ExclusionForm, saving(players.stay_away, exclude=True)),

@@ -215,6 +215,9 @@ def test_after_a_change_of_key_the_new_one_vouches_for_old_seals_and_packs(
     run("seal_ledger")
     run("export_ledger", "--out", before)
     settings.CASINO_SIGNING_KEY, settings.CASINO_OLD_PUBLIC_KEYS = "77" * 32, [old]
+    with pytest.raises(CommandError, match="start the servers with the new one"):
+        run("seal_ledger")
+    House.objects.update(public_key=signing.public_key())
     run("export_ledger", "--out", after)
     check, new = ("verify_ledger", "--pack", after), signing.public_key()
     assert "sealed up to" in run(*check, "--key", new, "--earlier", before)[0]

@@ -159,3 +159,19 @@ def test_the_buy_in_on_offer_is_one_that_the_players_limits_allow(api):
     assert "leaves room for $40.00" in api("player1", line).json()["error"]["message"]
     players.stay_away(user("player2"), 1, exclude=False)
     assert api("player2", line).json()["error"]["code"] == "on_break"
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_a_limit_that_is_tightened_in_the_ante_window_stops_that_ante(api, paused):
+    scene = Scene(players=["player1", "player2"])
+    scene.act("deal")
+    ante = scene.asked("player1") | {"action": "ante", "amount": 5000}
+    if paused:
+        scene.act("pause")
+    api("player1", "PUT me/limits/", {"kind": "loss", "period": "day", "amount": 500})
+    if paused:
+        scene.act("resume")
+    refused = api("player1", f"POST tables/{scene.id}/moves/", ante).json()["error"]["code"]
+    assert refused == ("loss_limit" if paused else "stale_prompt")
+    assert scene.view("player1")["you"]["sitting_out"]["code"] == "limit"
+    assert scene.stacks()["player1"] == 10_000

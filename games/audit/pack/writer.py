@@ -12,6 +12,7 @@ from typing import Any
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
+from ledger import house
 from ledger.chain import utc_text
 from ledger.days import Period, calendar
 from ledger.models import Account, Entry
@@ -49,7 +50,9 @@ def write_pack(folder: Path, period: Period, progress: Progress) -> dict[str, An
     if complete:
         wait_for_writers(period.end)
     with snapshot():
-        manifest = _Writer(folder, period, progress).write(complete)
+        house.require_its_currency()
+        taken_at = timezone.now()  # That first query fixed what the snapshot holds.
+        manifest = _Writer(folder, period, progress).write(taken_at, complete)
     text = json.dumps(manifest, indent=1).encode()
     (folder / format.SIGNATURE).write_text(signing.sign(text) + "\n")
     (folder / format.MANIFEST).write_bytes(text)
@@ -69,7 +72,7 @@ class _Writer:
         self.work = self.entries.count() + self.round_weight * self.rounds.count() or 1
         self.done = 0
 
-    def write(self, complete: bool) -> dict[str, Any]:
+    def write(self, taken_at: datetime, complete: bool) -> dict[str, Any]:
         start, end = self.period.start, self.period.end
         balances = self._openings(start)
         self._csv(format.ENTRIES, self._entry_rows(balances))
@@ -87,7 +90,7 @@ class _Writer:
             "period": {"from": _day(self.period.first), "to": _day(self.period.last)},
             "start": utc_text(start),
             "end": utc_text(end),
-            "taken_at": utc_text(timezone.now()),
+            "taken_at": utc_text(taken_at),
             "complete": complete,
             "zone": self.days.zone,
             "day_start_hour": self.days.start_hour,

@@ -16,11 +16,12 @@ from games.audit import daily, seals, signing
 from games.audit.pack import format
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
+from games.audit.pack.writer import write_pack
 from games.floor import chips, decks
 from games.models import Seal
 from games.rules.record import replay
 from ledger.chain import BooksFault
-from ledger.days import ONE_DAY, calendar
+from ledger.days import ONE_DAY, Period, calendar
 from ledger.models import Alert, Entry
 from ledger.verify import verify_books
 from tests.support.cast import PLAYERS, Scene, deposit
@@ -312,3 +313,11 @@ def test_a_seal_can_be_recomputed_from_the_auditors_guide_alone(sqlite, export):
         [line.get(key) for key in keys] for line in rounds if span[0] <= line["ended_at"] < span[1]
     )
     assert seal["staff_log"] == digest(row for row in log if span[0] <= row[0] < span[1])
+
+
+def test_a_pack_is_dated_by_its_snapshot_however_long_it_takes(sqlite, clock, export, tmp_path):
+    day = calendar().day_of(clock.now)
+    clock.now = Period(day, day).end - timedelta(microseconds=1)
+    (slow := tmp_path / "slow").mkdir()
+    write_pack(slow, Period(), lambda share: clock.jump(3600, house_up=False))
+    assert verify(export(day, day), slow).entries == Entry.objects.count()

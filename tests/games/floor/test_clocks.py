@@ -211,19 +211,25 @@ def test_a_fault_in_the_dealers_own_deal_pauses_the_table_too(monkeypatch):
     assert Alert.objects.get().kind == "fault"
 
 
-@pytest.mark.parametrize(("leaves", "seconds"), [(True, 3), (False, 20)])
-def test_one_who_asked_to_leave_and_then_ran_out_of_time_is_not_waited_for_again(
+@pytest.mark.parametrize(
+    ("leaves", "seconds"), [("before", 3), ("after", 20), ("never", 20), ("and stays", 20)]
+)
+def test_only_one_who_asked_to_leave_and_then_ran_out_of_time_is_not_waited_for_again(
     clock, stack_deck, leaves, seconds
 ):
     stack_deck("2c 2d Ac Kc Ad Kd Ah Kh As Ks")
     scene = Scene("baseball", ["player1", "player2"], decide_seconds=20)
     scene.act("deal")
     (opener,) = scene.on_turn()
-    if leaves:
+    if leaves in ("before", "and stays"):
         scene.leave(opener)
     clock.pass_(19)
     assert timed_out() == 0
     clock.pass_(1)
+    if leaves == "after":
+        scene.leave(opener)
     scene.move(scene.on_turn()[0], "check")
+    if leaves == "and stays":
+        seats.set_sitting_out(scene.id, user(opener), False)
     assert scene.on_turn() == [opener]
     assert Table.objects.get().deadline == clock.now + timedelta(seconds=seconds)

@@ -106,3 +106,9 @@ def test_a_live_round_has_no_proof_or_record_for_anyone():
     for name in ("player1", "auditor", "manager"):
         with pytest.raises(Refusal, match="no such ended round"):
             history.ended_round(user(name), round_id)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_proof_of_an_unplayed_deck_holds_and_opens_no_card(game):
+    Scene(game).act("close")
+    assert check_proof(proof_of(Round.objects.get().pk, "auditor")) == 0
