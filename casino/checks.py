@@ -1,7 +1,6 @@
 """Whether this database is fit to be served. Every server asks before it starts."""
 
 import os
-from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -26,14 +25,11 @@ def problems() -> list[str]:
             f"Append-only guards are missing ({', '.join(missing)}). Find out who removed them,"
             " run `casino verify_ledger`, then `casino migrate` to put them back."
         )
-    for require in (
-        house.require_its_currency,
-        partial(signing.require_house_key, may_change=True),
-    ):
-        try:
-            require()
-        except Refusal as refusal:
-            found.append(refusal.message)
+    try:
+        house.require_its_currency()
+        signing.require_house_key(may_change=True)
+    except Refusal as refusal:
+        found.append(refusal.message)
     if not (settings.CASINO_DATA_DIR.is_dir() and os.access(settings.CASINO_DATA_DIR, os.W_OK)):
         found.append(f"CASINO_DATA_DIR, {settings.CASINO_DATA_DIR}, is not a folder to write in.")
     if settings.CASINO_PRODUCTION and house.current().is_demo:
