@@ -145,7 +145,8 @@ def _require_room(limit: Limit, amount: int, now: datetime) -> int:
         raise Refusal(
             f"{limit.kind}_limit",
             f"The {limit.kind} limit of {format_money(limit.amount)} a {limit.period}"
-            f" leaves room for {format_money(max(room, 0))}.",
+            f" leaves room for {format_money(max(room, 0))},"
+            f" and this takes {format_money(amount)}.",
         )
     return room
 

@@ -4,12 +4,10 @@ from typing import Any
 
 from rest_framework import serializers
 
-from ledger import accounts, limits
 from ledger.roles import EVERYONE, PLAYERS
 
 from ..demo.practice import note_watchers
 from ..floor import moves, seats, view
-from ..floor.state import TableState
 from ..models import Table
 from ..rules.registry import GAMES
 from . import shapes
@@ -83,11 +81,7 @@ _RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
 @operation(PLAYERS, gives=shape("BuyInRange", **_RANGE))
 def get_buy_in_range(call: Call, table_id: int) -> Any:
     """What you may buy in for, or top up by if you are seated, within your own limits"""
-    state, player_id = TableState(table_id), call.user.pk
-    wallet, seat = accounts.balance(accounts.wallet(player_id)), state.find_seat(player_id)
-    span = seats.top_up_range(state, seat) if seat else seats.buy_in_range(state, player_id, wallet)
-    most = limits.greatest_buy_in(call.user, *span, state.now)
-    return {"min": span[0], "max": most, "wallet": wallet}
+    return seats.on_offer(table_id, call.user)
 
 
 @operation(PLAYERS, BuyIn, shapes.TableView, keyed=True)

@@ -135,6 +135,7 @@ class You(OwnHand):
     seat = Int(allow_null=True)
     sitting_out = DictField(child=CharField(), allow_null=True, help_text="A code and a message.")
     cut = CharField(allow_null=True)
+    barred = CharField(allow_null=True, help_text="Why you must leave when this round ends.")
 
 
 class NextDeck(Shape):

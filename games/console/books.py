@@ -60,7 +60,7 @@ def export(request: SignedIn) -> HttpResponse:
     def ask(first: Any, last: Any, listing: str = "pack", form: str = "zip", **filters: Any) -> str:
         chosen = {name: value for name, value in filters.items() if value}
         made = exports.ask(request.user, listing, form, Period(first, last), chosen)
-        return f"{exports.file_name(made)} is {made.status}."
+        return f"You asked for {exports.file_name(made)}. It is listed below."
 
     listed = paged(request, Export.objects.select_related("asked_by"), "id", 10)
     context = {

@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from math import ceil, floor, log10
 from typing import Any
 
+from babel.numbers import format_compact_decimal
+
+from ledger.money import in_units
+
 LEFT, RIGHT, TOP, BOTTOM = 90, 710, 12, 200
 _MOST_LABELS = 7
 
@@ -18,7 +22,13 @@ def _scale(values: Iterable[int]) -> tuple[Callable[[float], float], list[dict[s
     def y(value: float) -> float:
         return round(BOTTOM - (value - marks[0]) / (marks[-1] - marks[0]) * (BOTTOM - TOP), 1)
 
-    return y, [{"y": y(mark), "amount": mark} for mark in marks]
+    return y, [{"y": y(mark), "amount": mark, "text": _brief(mark)} for mark in marks]
+
+
+def _brief(mark: int) -> str:
+    """A grid line's figure is round, so nothing is lost."""
+    text = format_compact_decimal(in_units(abs(mark)), locale="en", fraction_digits=4)
+    return f"\N{MINUS SIGN}{text}" if mark < 0 else text
 
 
 def _labels(rows: Sequence[dict[str, Any]], xs: Sequence[float]) -> list[dict[str, Any]]:

@@ -32,6 +32,10 @@ class StandingForm(ReasonForm, RolesForm):
     is_active = forms.BooleanField(label="May sign in", required=False)
     field_order = ("roles", "is_active", "reason")
 
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["roles"].required = False  # One who has left needs none.
+
 
 @for_managers
 def members(request: SignedIn) -> HttpResponse:

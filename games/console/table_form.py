@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from django import forms
+from django.utils.timezone import get_current_timezone_name
 
 from ledger.money import format_money
 
@@ -108,6 +109,7 @@ class TableForm(TermsForm):
         settings["closes_at"].widget = forms.DateTimeInput(
             {"type": "datetime-local"}, "%Y-%m-%dT%H:%M"
         )
+        settings["closes_at"].help_text = f"In the house's zone, {get_current_timezone_name()}."
         closing: dict[str, forms.Field] = {
             "reason": forms.CharField(max_length=500, required=False)
         }

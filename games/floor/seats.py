@@ -69,6 +69,8 @@ def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
         if out:
             upkeep.sit_out(state, seat, Seat.Out.ASKED)
             _pass_the_ante(state, seat)
+        elif reason := seat.player.barred(state.now):
+            raise Forbidden(reason, limits.BARRED[reason])
         elif limits.past_loss_limit([player.pk], state.now):
             raise Refusal("loss_limit", Seat.Out.LIMIT.label)
         elif state.stacks[player.pk] < state.rules.least_stack and not state.in_round(seat):
@@ -101,7 +103,9 @@ def review_everywhere(player: User) -> None:
     for table_id in tables_of(player):
         with pausing_on_fault(table_id), locked(table_id) as state:
             seat = state.find_seat(player.pk)
-            if seat and limits.past_loss_limit([player.pk], state.now):
+            if seat and seat.player.barred(state.now):
+                seat.leaving = True
+            elif seat and limits.past_loss_limit([player.pk], state.now):
                 upkeep.sit_out(state, seat, Seat.Out.LIMIT)
                 _pass_the_ante(state, seat)
 
@@ -117,6 +121,24 @@ def set_cut(table_id: int, player: User, number: int, cut: str) -> Views:
         if seat and not state.live_round and number == state.table.deck_number:
             seat.cut = cut
     return state.views
+
+
+def on_offer(table_id: int, player: User) -> dict[str, int]:
+    """What the player may buy in for, or top up by, within their own limits."""
+    state, wallet = TableState(table_id), accounts.balance(accounts.wallet(player.pk))
+    seat = state.find_seat(player.pk)
+    least, most = top_up_range(state, seat) if seat else buy_in_range(state, player.pk, wallet)
+    try:
+        most = limits.greatest_buy_in(player, least, most, state.now)
+    except Refusal as refusal:
+        if (
+            refusal.code == "loss_limit"
+            and not seat
+            and least > state.table.buy_ins(state.rules)[0]
+        ):
+            refusal.message += " For half an hour after leaving, you must bring back your stack."
+        raise
+    return {"min": least, "max": most, "wallet": wallet}
 
 
 def buy_in_range(state: TableState, player_id: int, wallet: int) -> tuple[int, int]:

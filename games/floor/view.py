@@ -13,6 +13,7 @@ from django.db.models import Count, OuterRef, Subquery
 from django.utils.functional import cached_property
 
 from ledger.chain import utc_text
+from ledger.limits import BARRED
 from ledger.money import format_money
 
 from ..models import Round, Seat, Table
@@ -175,17 +176,18 @@ _NO_HAND: dict[str, Any] = {
     "three": None,
     "prompt": None,
 }
-_NO_SEAT = {"seat": None, "sitting_out": None, "cut": None}
+_NO_SEAT = {"seat": None, "sitting_out": None, "cut": None, "barred": None}
 
 
 def _private(state: TableState, events: list[Event]) -> dict[int, dict[str, Any]]:
     hands = hands_as_seen(state.round, state.round_rules, events) if state.round else {}
     private = {player_id: _NO_SEAT | hand for player_id, hand in hands.items()}
     for seat in state.seats:
-        out = seat.sitting_out
+        out, barred = seat.sitting_out, seat.leaving and seat.player.barred(state.now)
         private[seat.player_id] = hands.get(seat.player_id, _NO_HAND) | {
             "seat": seat.number,
             "sitting_out": {"code": out, "message": Seat.Out(out).label} if out else None,
             "cut": seat.cut or None,
+            "barred": BARRED[barred] if barred else None,
         }
     return private

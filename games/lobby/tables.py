@@ -45,6 +45,7 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
         "table": found,
         "limits": game.limits(format_money),
         "terms": game.terms,
+        "barred": limits.BARRED.get(request.user.barred(timezone.now()), ""),
         "pay_tables": game.pay_tables().values(),
     }
     return render(request, "lobby/table.html", context)

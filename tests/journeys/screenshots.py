@@ -41,6 +41,7 @@ def main():
             browser.take_seat(phone, JADE)
             press(phone, "Ante $")
             expect(button(phone, "Raise")).to_be_visible()
+            browser.to_the_top(phone)
             phone.screenshot(path=OUT / "phone.png")
             dealer.screenshot(path=OUT / "console.png")
             browser.take_seat(desktop, DUGOUT)

@@ -5,8 +5,11 @@ from decimal import Decimal
 from playwright.sync_api import expect
 
 from games.models import Step, Table
-from tests.support.browser import PHONE, button, press, take_seat
-from tests.support.cast import Scene
+from ledger import people
+from tests.support.browser import PHONE, button, press, take_seat, to_the_top
+from tests.support.cast import PASSWORD, Scene, new_player, user
+
+TENS = {rank + suit for rank in "TJQK" for suit in "cdhs"}
 
 
 def dollars(text):
@@ -73,7 +76,7 @@ def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_auto
     page.goto(f"/tables/{scene.id}/")
     expect(page.locator(".seat.mine")).to_be_visible()
     # Four cards worth ten, so that there is more than one way to make thirty.
-    cut = rig(scene, lambda deck: sum(card[0] in "TJQK" for card in deck[:10:2]) == 4)
+    cut = rig(scene, lambda deck: sum(card in TENS for card in deck[:10:2]) == 4)
     press(page, "Pay tables")
     expect(page.locator("#pay-tables")).to_be_in_viewport(ratio=1)
     press(page, "Menu")
@@ -87,7 +90,7 @@ def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_auto
 
     expect(button(page, "Raise")).to_be_enabled()
     cards = [card["card"] for card in scene.view("player1")["you"]["cards"]]
-    tens = [card for card in cards if card[0] in "TJQK"]
+    tens = [card for card in cards if card in TENS]
     shown = tens[:3] + [card for card in cards if card not in tens[:3]]
     page.locator(".picks button").first.click()
     expect(button(page, "Raise")).to_be_disabled()
@@ -101,3 +104,25 @@ def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_auto
     assert scene.round["middle"] == 0
     press(page, "Same bet")
     expect(page.locator(".mine .wager")).to_have_text("$7.50")
+
+
+def test_large_stakes_fit_a_phone_with_no_figure_cut_off(visit):
+    terms = {"min_ante": 25_000_000, "max_ante": 50_000_000, "max_bonus": 1_000_000}
+    names = [new_player(name, 10**10) for name in ("whale", "shark")]
+    people.set_password(user("whale"), PASSWORD)
+    scene = Scene(
+        players=names, stack=1_234_567_890, terms=terms, max_buy_in=10**10, bet_seconds=99
+    )
+    page = visit("whale", PHONE)
+    page.goto(f"/tables/{scene.id}/")
+    scene.act("deal")
+    page.get_by_label("Bonus", exact=True).fill("10,000")
+    press(page, "Ante $")
+    expect(page.locator(".mine .wager")).to_be_visible()
+    scene.finish()
+    scene.act("deal")
+    expect(button(page, "Same bet $260,000.00")).to_be_visible()
+    to_the_top(page)
+    for each in page.locator(".moves button, .stack-size").all():
+        expect(each).to_be_in_viewport(ratio=0.99)
+        assert each.evaluate("box => box.scrollWidth <= box.clientWidth")

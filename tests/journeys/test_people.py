@@ -3,16 +3,18 @@
 import zipfile
 from datetime import timedelta
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
-from games.floor import dealing, history, players, voids
+from games.floor import dealing, history, players, seats, voids
 from games.models import Seat, Table
 from ledger import limits
 from ledger.models import User
+from ledger.refusals import Refusal
 from tests.games.audit.conftest import a_days_work
 from tests.support.browser import PHONE, button, press
 from tests.support.cast import PASSWORD, Scene, key, user
@@ -96,6 +98,27 @@ def test_a_reminder_is_asked_for_only_when_it_could_be_due(visit):
     page.evaluate("() => { const now = Date.now; Date.now = () => now() + 120_000; }")
     play_after(60)
     expect(page.get_by_role("dialog")).to_contain_text("You have been playing for 60 minutes.")
+    assert scene.view("player1")["you"]["sitting_out"]  # So no ante is taken meanwhile.
+    with page.expect_response("**/sit-out/"):
+        press(page, "Play on")
+    assert not scene.view("player1")["you"]["sitting_out"]
+
+
+def test_a_player_who_is_suspended_in_mid_round_is_told_why_and_offered_no_seat(visit):
+    scene = Scene("as-nas", ["player1", "player2"], decide_seconds=300)
+    scene.act("deal")
+    page = visit("player1")
+    page.goto(f"/tables/{scene.id}/")
+    players.set_suspended(user("supervisor"), user("player1"), True, "Enquiry")
+    expect(page.locator("#dock")).to_contain_text("is suspended. You leave when this round ends.")
+    with pytest.raises(Refusal, match="suspended"):
+        seats.set_sitting_out(scene.id, user("player1"), False)
+    scene.finish()
+    expect(page.locator("#dock")).to_contain_text("Your result")
+    for _ in range(2):
+        expect(page.locator("#dock")).to_contain_text("This account is suspended.")
+        expect(button(page, "Take a seat")).to_have_count(0)
+        page.reload()
 
 
 def test_a_dealer_calls_for_a_void_a_supervisor_approves_and_an_auditor_checks(visit, tmp_path):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from games.floor import history
 from games.models import Round, Seat, Table
 from tests.support import servers
-from tests.support.browser import PHONE, button, press
+from tests.support.browser import PHONE, button, press, to_the_top
 from tests.support.cast import PLAYERS, Scene, new_player
 
 SLOW = {"decide_seconds": 300}
@@ -129,6 +129,7 @@ def test_nine_seats_fit_a_phone_and_checking_ahead_is_cleared_when_the_bet_chang
     shown()
     page.locator(".card").first.evaluate("card => card.classList.add('fresh')")
     expect(page.locator(".card").first).to_have_css("animation-name", "none")
+    to_the_top(page)
     plates = [plate.bounding_box() for plate in page.locator(".plate").all()]
     for box in (*plates, *(each.bounding_box() for each in page.locator("#dock button").all())):
         assert 0 <= box["x"] <= 390 - box["width"]

@@ -55,3 +55,15 @@ def test_a_form_is_sent_once_however_often_it_is_pressed_or_reloaded(visit):
     expect(page.locator(".secret")).to_be_visible()
     assert page.reload().request.method == "GET"
     assert Token.objects.count() == 1
+
+
+def test_a_dealers_order_on_its_way_holds_back_only_its_own_repeat(visit):
+    scene = Scene(players=["player1"], bet_seconds=120)
+    scene.act("deal")
+    page, slow = visit("dealer"), []
+    page.route("**/add-time/", lambda route: slow.append(route))
+    page.goto(f"/admin/tables/{scene.id}/")
+    expect(button(page, "No more bets")).to_be_visible()
+    page.keyboard.type("ttp")
+    expect(page.locator("#status")).to_have_text("paused")
+    assert len(slow) == 1

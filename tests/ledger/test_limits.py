@@ -175,3 +175,13 @@ def test_a_limit_that_is_tightened_in_the_ante_window_stops_that_ante(api, pause
     assert refused == ("loss_limit" if paused else "stale_prompt")
     assert scene.view("player1")["you"]["sitting_out"]["code"] == "limit"
     assert scene.stacks()["player1"] == 10_000
+
+
+def test_a_limit_that_forbids_bringing_a_stack_back_says_so(api):
+    scene = Scene("as-nas", ["player1"])
+    scene.leave("player1")
+    limit("loss", 6000)
+    assert api("player1", f"GET tables/{scene.id}/buy-in/").json()["error"]["message"] == (
+        "The loss limit of $60.00 a day leaves room for $60.00, and this takes $100.00."
+        " For half an hour after leaving, you must bring back your stack."
+    )

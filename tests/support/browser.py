@@ -54,6 +54,11 @@ def press(page, name):
     button(page, name).click()
 
 
+def to_the_top(page):
+    """Playwright scrolls about while it waits for a new button to take clicks."""
+    page.evaluate("scrollTo(0, 0)")
+
+
 def take_seat(page, table_id, amount=None):
     page.goto(f"/tables/{table_id}/")
     press(page, "Take a seat")

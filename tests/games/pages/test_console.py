@@ -134,10 +134,8 @@ def test_a_manager_adds_and_disables_staff_but_cannot_reach_a_player(signed_in):
     manager = signed_in("manager")
     made = manager.post("/admin/staff/", {"name": "relief", "roles": ["dealer"]}).context["made"]
     assert signed_in("relief").get("/admin/").url.startswith("/account/password/")
-    manager.post(
-        f"/admin/staff/{made.pk}/", {"do": "standing", "roles": ["auditor"], "reason": "Left"}
-    )
-    assert LogLine.objects.latest("pk").after == {"roles": ["auditor"], "active": False}
+    manager.post(f"/admin/staff/{made.pk}/", {"do": "standing", "reason": "Left"})
+    assert LogLine.objects.latest("pk").after == {"roles": [], "active": False}
     assert manager.get(f"/admin/staff/{user('player1').pk}/").status_code == 404
 
 

@@ -10,7 +10,6 @@ const { table, dealer } = byId("table").dataset;
 const feed = new Feed(table);
 const felt = new Felt(byId("felt"), () => feed.now());
 let outcome = null;
-let sending = false;
 
 const open = (view) => view.status === "open";
 const running = (view) => ["open", "paused"].includes(view.status);
@@ -63,10 +62,10 @@ function tell(notice) {
 async function give(order) {
   const { view } = feed;
   if (order.asks) return ask(order.label, order.asks(view), order.label, (fields) => send(order, view, fields));
-  if (sending) return;
-  sending = true;
+  if (order.sending) return;
+  order.sending = true;
   await send(order, view).catch((error) => tell(["bad", error.message]));
-  sending = false;
+  order.sending = false;
 }
 
 for (const order of byId("orders") ? ORDERS : []) {

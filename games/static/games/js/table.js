@@ -9,13 +9,13 @@ import { Dock } from "./table/dock.js";
 import { Seal } from "./table/seal.js";
 import { Seat } from "./table/seat.js";
 
-const { table, user, player } = byId("table").dataset;
+const { table, user, player, barred } = byId("table").dataset;
 const feed = new Feed(table);
 const notify = () => showNotices(feed, [seal.warning && ["bad", seal.warning]]);
 const seal = new Seal(feed, user, notify);
 const seat = new Seat(feed, (request) => dock.attempt(request));
-const dock = new Dock(feed, seat, seal, Boolean(player));
-const felt = new Felt(byId("felt"), () => feed.now(), player ? (number) => seat.buyIn(number) : null);
+const dock = new Dock(feed, seat, seal, Boolean(player), barred);
+const felt = new Felt(byId("felt"), () => feed.now(), player && !barred ? (number) => seat.buyIn(number) : null);
 let shownTerms;
 
 // The limits and pay tables come with the page, and are fetched again when new terms take effect.

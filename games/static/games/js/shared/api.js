@@ -33,7 +33,7 @@ async function call(path, options, tries) {
       // No answer, or only a proxy's: the same as a 503.
     }
     if (body && response.ok) return body;
-    if (response?.status === 401) location.assign(`/sign-in/?next=${encodeURIComponent(location.pathname)}`);
+    if (response?.status === 401) location.assign(`/sign-in/?ended=1&next=${encodeURIComponent(location.pathname)}`);
     if (body && response.status < 500) throw new Refusal(body.error.code, body.error.message);
     if (attempt >= tries) throw new Refusal("unreachable", "The house cannot be reached. Try again.");
     await pause(300 * attempt);

@@ -1,7 +1,7 @@
 // Draws cards and chips.
 
 import { h } from "./dom.js";
-import { money, UNIT } from "./money.js";
+import { brief, money } from "./money.js";
 
 const SUITS = { c: "clubs", d: "diamonds", h: "hearts", s: "spades" };
 const RANKS = { A: "ace", K: "king", Q: "queen", J: "jack", T: "10" };
@@ -18,7 +18,7 @@ export function drawCard({ card, wild, down }, standsFor) {
     wild && h("i", {}, standsFor ? `=${standsFor[0].replace("T", "10")}` : "W"));
 }
 
-const CHIP_VALUES = [1, 5, 25, 100, 500].map((units) => units * UNIT);
+const CHIP_VALUES = [100, 500, 2500, 10_000, 50_000];
 
 export const chipClass = (amount) => `chip-${Math.max(CHIP_VALUES.findLastIndex((value) => value <= amount), 0)}`;
 
@@ -27,5 +27,5 @@ export function drawChips(amount, label = "") {
   for (let left = amount; left > 0 && pile.length < 4; left -= CHIP_VALUES.findLast((value) => value <= left) ?? left) {
     pile.push(h("i", { class: chipClass(left) }));
   }
-  return h("span", { class: "chips-amount" }, h("span", { class: "pile" }, pile), `${label} ${money(amount)}`.trim());
+  return h("span", { class: "chips-amount" }, h("span", { class: "pile" }, pile), label ? `${label} ${money(amount)}` : brief(amount));
 }

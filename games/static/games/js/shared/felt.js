@@ -2,7 +2,7 @@
 
 import { drawCard, drawChips } from "./cards.js";
 import { capital, h, redraw } from "./dom.js";
-import { money, signed } from "./money.js";
+import { brief, money, signed } from "./money.js";
 
 // The slots for each number of seats, clockwise from the bottom. The house takes the top one.
 const POKER_SLOTS = ["b", "b t", "b l3 r3", "b l2 t r2", "b l2 tl tr r2", "b l1 l3 t r3 r1",
@@ -74,12 +74,12 @@ export class Felt {
 
   #drawSeat(number, facts) {
     const { name, practice, stack, cards, hand, note, net, wager, button, turn } = facts;
-    const result = net != null && h("b", { class: net > 0 ? "gain" : net < 0 && "loss" }, signed(net));
+    const result = net != null && h("b", { class: net > 0 ? "gain" : net < 0 && "loss" }, signed(net, brief));
     return [
       h("div", { class: "cards" }, this.#drawCards(cards, hand)),
       h("div", { class: "plate" },
         h("span", { class: "name" }, name, practice && h("small", {}, " practice")),
-        stack != null && h("span", { class: "stack-size" }, money(stack)),
+        stack != null && h("span", { class: "stack-size", title: money(stack) }, brief(stack)),
         button && h("span", { class: "dealer-button", role: "img", "aria-label": "has the button" }, "B"),
         turn && h("span", { class: "clock", role: "timer", "aria-label": "Seconds left" })),
       (note || result) && h("span", { class: ["note", net > 0 && this.#isNew(`paid ${number}`) && "paid"] }, note && h("span", {}, note), note && result && " ", result),

@@ -19,7 +19,16 @@ export function money(amount, currency = HOUSE) {
   return `${amount < 0 ? "−" : ""}${currency.symbol}${gap}${plain(amount, currency)}`;
 }
 
-export const signed = (amount) => (amount > 0 ? "+" : "") + money(amount);
+export const signed = (amount, write = money) => (amount > 0 ? "+" : "") + write(amount);
+
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 5, roundingMode: "trunc" });
+
+// For a seat, which has room for ten characters. The symbol goes first, and then the last digits.
+export function brief(amount) {
+  const size = Math.abs(amount);
+  const text = [money(size), plain(size)].find(({ length }) => length <= 10) ?? COMPACT.format(size / UNIT);
+  return amount < 0 ? `−${text}` : text;
+}
 
 export function parseMoney(typed, least = 1, currency = HOUSE) {
   const { code, symbol, digits } = currency;

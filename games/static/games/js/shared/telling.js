@@ -5,6 +5,7 @@ import { signed } from "./money.js";
 
 const SYMBOLS = { c: "♣", d: "♦", h: "♥", s: "♠" };
 const KEPT_LINES = 200;
+const CLOSING = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
 const told = { round: null, event: -1 };
 
 // A player may be named "As" or "2d", so the names are matched first and left alone.
@@ -33,7 +34,7 @@ export function commentate(round, { afresh = false } = {}) {
 
 // `more` holds the page's own notices, each as a tone and a text.
 export function showNotices({ view, connected }, more = []) {
-  const closesAt = view.closes_at && new Date(view.closes_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const closesAt = view.closes_at && new Date(view.closes_at).toLocaleString([], CLOSING);
   const notices = [
     !connected && ["bad", "Reconnecting…"],
     view.fault && ["bad", "A fault has paused the table. All chips are safe."],

@@ -3,13 +3,15 @@
 import { get } from "../shared/api.js";
 import { cardName } from "../shared/cards.js";
 import { ask, byId, h } from "../shared/dom.js";
-import { signed } from "../shared/money.js";
+import { money, signed } from "../shared/money.js";
 
 const TITLE = document.title;
 const sound = byId("sound");
 // A reminder that is changed in another tab is noticed within this time.
 const ASK_AGAIN_MINUTES = 5;
 let audio, cuedTurn, remindedRound, askFrom = 0;
+// Whether the player is sitting out only so that no ante is taken while they read a reminder.
+let held = false;
 
 sound.checked = localStorage.getItem("feltbook:sound") === "on";
 sound.addEventListener("change", () => {
@@ -30,13 +32,15 @@ function chime() {
   });
 }
 
+const inWords = ({ action, cost, amount }) => (cost && !amount ? `${action} for ${money(cost)}` : action);
+
 export function cueTurn({ status, round, you }) {
   const turn = status === "open" && you?.prompt ? `${round.id} ${you.prompt.id}` : null;
   if (turn === cuedTurn) return;
   cuedTurn = turn;
   document.title = turn ? `● Your turn · ${TITLE}` : TITLE;
   const holding = turn && you.hand ? `You hold ${you.cards.map(({ card }) => cardName(card)).join(", ")}: ${you.hand.words}.` : "";
-  byId("cue").textContent = turn ? `Your turn. ${holding} You may ${you.prompt.offers.map(({ action }) => action).join(" or ")}.` : "";
+  byId("cue").textContent = turn ? `Your turn. ${holding} You may ${you.prompt.offers.map(inWords).join(" or ")}.` : "";
   if (turn && sound.checked) chime();
 }
 
@@ -56,8 +60,18 @@ export async function remind({ round, you }, userId, seat) {
   const owed = due && localStorage.getItem(key) !== mark;
   if (sitting && !owed) askFrom = Date.now() + 60_000 * minutesOfQuiet(sitting);
   if (!owed || byId("dialog").open) return;
+  if (!you.sitting_out) {
+    held = true;
+    await seat.sitOut(true, { background: true });
+  }
+  // If the next round began first, the reminder waits for its end.
+  if (seat.feed.view.round.status === "live" && seat.feed.view.you?.round_seat) return;
   localStorage.setItem(key, mark);
   const words = `You have been playing for ${sitting.minutes} minutes. Your result in that time is ${signed(sitting.net)}.`;
   ask("A reminder", h("p", {}, words), "Leave the table", () => seat.leave(), "Play on");
   byId("dialog").querySelector(".quiet").focus();
+  byId("dialog").addEventListener("close", () => {
+    if (held && seat.feed.view.you?.seat) seat.sitOut(false);
+    held = false;
+  }, { once: true });
 }

@@ -6,8 +6,6 @@ import { money } from "../shared/money.js";
 import { drawSum, ownResult } from "../shared/telling.js";
 import { promptControls } from "./offers.js";
 
-const LEAVING = "You leave when this round ends.";
-
 export class Dock {
   problem = h("p", { class: "problem", role: "alert" });
   // Set while "check or fold" is ticked: how the betting stood at the time.
@@ -16,8 +14,9 @@ export class Dock {
   #sending = null;
   #wasConnected = true;
 
-  constructor(feed, seat, seal, isPlayer) {
-    Object.assign(this, { feed, seat, seal, isPlayer, element: byId("dock") });
+  // `barred` says why this player may not play, if there is a reason.
+  constructor(feed, seat, seal, isPlayer, barred) {
+    Object.assign(this, { feed, seat, seal, isPlayer, barred, element: byId("dock") });
   }
 
   async attempt(request) {
@@ -33,6 +32,8 @@ export class Dock {
     const { you, round } = view;
     if (this.feed.connected && !this.#wasConnected) this.problem.textContent = "";
     this.#wasConnected = this.feed.connected;
+    if (you?.seat) this.barred = you.barred;
+    const leaving = view.seats.find((seat) => seat.seat === you?.seat)?.leaving && `${this.barred ?? ""} You leave when this round ends.`.trim();
     const dealt = round?.status === "live" && round.seats.find((seat) => seat.seat === you?.round_seat);
     const prompt = view.status === "open" && you?.prompt;
     const mayActAhead = Boolean(view.poker && dealt && !dealt.folded && dealt.stack);
@@ -42,11 +43,11 @@ export class Dock {
       this.#play(view, { action: prompt.default });
     }
     const mine = view.seats.find((seat) => seat.seat === you?.seat);
-    const facts = prompt ? [round.id, prompt.id, mine?.leaving] : {
+    const facts = prompt ? [round.id, prompt.id, leaving] : {
       open: ["open", "paused"].includes(view.status) && !view.closing,
       full: view.seats.length >= view.capacity,
       seated: Boolean(mine),
-      leaving: mine?.leaving,
+      leaving,
       out: you?.sitting_out,
       hand: dealt && !dealt.folded && you.hand?.words,
       dealt: Boolean(dealt),
@@ -59,20 +60,21 @@ export class Dock {
     const hadFocus = this.element.contains(document.activeElement);
     const changed = redraw(this.element, facts, () => {
       this.problem.textContent = "";
-      return [prompt ? this.#asked(view, mine?.leaving) : this.#waiting(facts), this.problem];
+      return [prompt ? this.#asked(view, leaving) : this.#waiting(facts), this.problem];
     });
     // Focus goes to the strip, not to a button: a stray key must never place a bet.
-    if (changed && (hadFocus || (prompt && document.activeElement === document.body))) this.element.focus({ preventScroll: true });
+    if (changed && (hadFocus || (prompt && !isBusyElsewhere()))) this.element.focus({ preventScroll: true });
   }
 
   #asked(view, leaving) {
     const table = { play: (move) => this.#play(view, move), problem: this.problem, memory: `feltbook:${this.feed.path}bet` };
-    return [view.you.hand && handLine(view.you.hand.words), leaving && say(LEAVING), promptControls(view, table)];
+    return [view.you.hand && handLine(view.you.hand.words), leaving && say(leaving), promptControls(view, table)];
   }
 
   #waiting({ open, full, seated, leaving, out, hand, dealt, folded, waitingChips, result, mayActAhead, ahead }) {
     const act = (label, onclick) => h("div", { class: "row moves" }, h("button", { class: "primary", onclick }, label));
     const sum = result && drawSum(result);
+    if (!seated && this.barred) return [sum, say(this.barred)];
     if (!seated) return [sum, this.isPlayer && open && !full ? act("Take a seat", () => this.seat.buyIn()) : say("You are watching.")];
     if (out && !dealt) {
       const button = { short: ["Top up", () => this.seat.buyIn()], limit: ["Leave the table", () => this.seat.leave()] }[out.code];
@@ -88,7 +90,7 @@ export class Dock {
       hand && handLine(hand),
       !sum && !hand && say(folded ? "You have folded." : dealt ? "Waiting for the others." : "You will be dealt into the next round."),
       waitingChips > 0 && say(`${money(waitingChips)} more plays from the next round.`),
-      (leaving || out) && say(leaving ? LEAVING : "You sit out after this round."),
+      (leaving || out) && say(leaving || "You sit out after this round."),
       mayActAhead && h("div", { class: "row" },
         h("label", { class: "check" }, h("input", { id: "ahead", type: "checkbox", checked: ahead, onchange }), "Check or fold when it is my turn")),
     ];
@@ -108,6 +110,7 @@ export class Dock {
   }
 }
 
+const isBusyElsewhere = () => Boolean(document.querySelector("dialog[open], :popover-open"));
 const say = (text) => h("p", { class: "muted" }, text);
 const handLine = (words) => h("p", { id: "hand" }, "You have ", h("strong", {}, words), ".");
 

@@ -18,12 +18,13 @@ export class Seat {
   buyIn(seat) {
     return this.attempt(async () => {
       const { min, max, wallet } = await get(`${this.feed.path}buy-in/`);
-      const { you, terms } = this.feed.view;
+      const { you, terms, buy_in: usually } = this.feed.view;
       const seated = Boolean(you?.seat);
       if (max < min) throw new Error("You already have as many chips as this table lets you buy.");
       const usual = seated ? 20 * (terms.min_ante ?? terms.max_bet) : terms.min_ante ? 20 * terms.min_ante : 2 * min;
       const box = h("input", { name: "amount", inputmode: "decimal", autocomplete: "off", value: plain(Math.max(min, Math.min(usual, max, wallet))) });
-      const words = `From ${money(min)} to ${money(max)}. Your wallet holds ${money(wallet)}.`;
+      const why = !seated && min > usually.min ? " For half an hour after leaving, you must bring back your stack." : "";
+      const words = `From ${money(min)} to ${money(max)}. Your wallet holds ${money(wallet)}.${why}`;
       // One key for the dialog: pressing again after a lost answer buys nothing more.
       const key = randomHex();
       ask(seated ? "Top up" : "Buy in", [h("p", { class: "muted" }, words), field("Amount", box)], seated ? "Add chips" : "Sit down",
@@ -32,8 +33,8 @@ export class Seat {
     });
   }
 
-  sitOut(out) {
-    return this.attempt(() => this.#send("sit-out", { out }));
+  sitOut(out, options) {
+    return this.attempt(() => this.#send("sit-out", { out }, options));
   }
 
   leave() {
