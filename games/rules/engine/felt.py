@@ -41,7 +41,8 @@ class Felt:
         self._asked = 0
 
     def announce(self, kind: str, **details: Any) -> None:
-        self.events.append(({"kind": kind, **details}, None))
+        details["kind"] = kind
+        self.events.append((details, None))
 
     # Cards
 
@@ -54,12 +55,18 @@ class Felt:
         self.hands[seat].append(card)
         self._holders.append(seat)
         wild = card in self._wilds
-        public: Part = {"kind": "card", "seat": seat, "position": position}
         if up:
             self.showing[seat].append(card)
-            public["card"], public["wild"] = card, wild
+            public = {
+                "kind": "card",
+                "seat": seat,
+                "position": position,
+                "card": card,
+                "wild": wild,
+            }
             self.events.append((public, None))
         else:
+            public = {"kind": "card", "seat": seat, "position": position}
             self.events.append((public, None if seat == HOUSE else {"card": card, "wild": wild}))
         return card
 

@@ -32,10 +32,11 @@ class Play:
         if type(seat) is not int:
             raise IllegalMove(f"a move's seat must be a whole number, not {quote(seat)}")
         felt = self.felt
-        if seat not in felt.prompts:
+        prompt = felt.prompts.get(seat)
+        if prompt is None:
             waiting = ", ".join(map(str, self.waiting))
             raise IllegalMove(f"seat {quote(seat)} is not asked to move; waiting for {waiting}")
-        move = answer(felt.prompts[seat], asked)
+        move = answer(prompt, asked)
         del felt.prompts[seat]
         public = {
             "kind": "move",
@@ -61,10 +62,7 @@ class Play:
 
     def _resume(self, move: Move | None) -> None:
         try:
-            if move is None:
-                next(self._flow)
-            else:
-                self._flow.send(move)
+            self._flow.send(move)  # type: ignore[arg-type]  # None starts it.
         except StopIteration:
             self.finished = True
             if self.felt.middle:

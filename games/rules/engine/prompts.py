@@ -80,9 +80,10 @@ def _take(seat: int, offer: Offer, asked: Mapping[str, Any]) -> Move:
     amount = bonus = 0
     three = None
     if "amount" in offer:
-        if asked.get("amount") is None:
+        size, named = offer["amount"], asked.get("amount")
+        if named is None:
             raise RuleError("the amount is missing")
-        amount = whole(asked["amount"], "amount", offer["amount"]["min"], offer["amount"]["max"])
+        amount = whole(named, "amount", size["min"], size["max"])
     if "budget" in offer and asked.get("bonus") is not None and whole(asked["bonus"], "bonus"):
         if "bonus" not in offer:
             raise RuleError("no bonus bet is on offer, by the table's terms or for this stack")

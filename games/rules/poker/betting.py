@@ -34,14 +34,17 @@ class Betting:
         return [other for other in self.live if other != seat and stacks[other]]
 
     def pots(self) -> list[Pot]:
-        felt = self.felt
-        if felt.middle and all(felt.stacks.values()):  # Only an all-in makes a side pot.
-            return [Pot(felt.middle, tuple(self.live))]
+        if len(self.live) == 1 and self.felt.middle:
+            return [Pot(self.felt.middle, tuple(self.live))]
         return make_pots(self.stakes, self.extras, self.live)
 
     def announce_pots(self) -> None:
-        pots = [{"amount": pot.amount, "seats": list(pot.seats)} for pot in self.pots()]
-        self.felt.announce("pots", pots=pots)
+        felt = self.felt
+        if felt.middle and all(felt.stacks.values()):  # Only an all-in makes a side pot.
+            pots = [{"amount": felt.middle, "seats": self.live.copy()}]
+        else:
+            pots = [{"amount": pot.amount, "seats": list(pot.seats)} for pot in self.pots()]
+        felt.announce("pots", pots=pots)
 
     def round_from(self, opener: int) -> Flow:
         """One betting round, clockwise from the opener until nobody is left to ask."""
@@ -52,10 +55,12 @@ class Betting:
         put = dict.fromkeys(to_ask, 0)
         acted: set[int] = set()
         bet = full_bets = 0
+        # Whoever owes nothing is asked before any chip moves, so this holds for them.
+        nobody_all_in = all(stacks.values())
         while to_ask and len(live) > 1:
             seat = to_ask.pop(0)
             owed, stack = bet - put[seat], stacks[seat]
-            if not (stack and (owed or self.others_with_chips(seat))):
+            if not stack or not (owed or nobody_all_in or self.others_with_chips(seat)):
                 continue
             no_raise = self._why_no_raise(seat, put, bet, seat in acted, full_bets) if bet else ""
             reach = owed + max_bet
@@ -75,7 +80,9 @@ class Betting:
                 full_bets += more >= min_bet
                 place = live.index(seat)
                 to_ask = live[place + 1 :] + live[:place]
-        self._gather(put)
+        if bet:
+            self._gather(put)
+        self.announce_pots()
 
     def _why_no_raise(
         self, seat: int, put: dict[int, int], bet: int, acted: bool, full_bets: int
@@ -102,7 +109,6 @@ class Betting:
             put[first] -= uncalled
         for seat, chips in put.items():
             self.stakes[seat] += chips
-        self.announce_pots()
 
 
 # The same few choices come up turn after turn. Prompts share them, so nothing may edit an offer.

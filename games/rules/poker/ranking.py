@@ -49,8 +49,10 @@ def strength(cards: Sequence[Card], wilds: Container[Card] = (), *, runs: bool =
     best = _groups(tuple(ranks), spare)
     if runs and len(cards) >= 5 and best[0] < Class.FIVE_OF_A_KIND:
         naturals = [card for card in cards if card not in wilds]
+        written = "".join(naturals)
         for suit in SUITS:
-            best = max(best, _suited(naturals, suit, spare))
+            if written.count(suit) + spare >= 5:
+                best = max(best, _suited(naturals, suit, spare))
         if best[0] < Class.STRAIGHT and (straight := _straight(ranks, spare)):
             return (Class.STRAIGHT, *straight)
     return best
