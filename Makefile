@@ -9,7 +9,7 @@ run: $(VENV)/requirements.txt
 	@exec $(BIN)/python manage.py demo
 
 test: $(VENV)/tests/requirements.txt
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: $(VENV)/tests/requirements.txt
 	$(BIN)/ruff check .
@@ -18,7 +18,7 @@ lint: $(VENV)/tests/requirements.txt
 	$(BIN)/lint-imports --no-cache
 
 slow: $(VENV)/tests/requirements.txt
-	$(BIN)/pytest -n 2 -m slow $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m slow $(ARGS)
 
 chaos: $(VENV)/tests/requirements.txt
 	$(BIN)/python -m tests.chaos $(ARGS)

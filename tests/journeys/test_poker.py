@@ -16,6 +16,7 @@ SLOW = {"decide_seconds": 300}
 def eavesdrop(page):
     """Keeps every socket frame and response that the page is sent."""
     frames, responses = [], []
+    page.goto("about:blank")  # What the lobby fetched can no longer be read once it is left.
     page.on("websocket", lambda socket: socket.on("framereceived", frames.append))
     page.on("requestfinished", lambda request: responses.append(request.response()))
     return lambda: frames + [each.text() for each in responses if "/static/" not in each.url]
