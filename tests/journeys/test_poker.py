@@ -117,8 +117,8 @@ def test_nine_seats_fit_a_phone_and_checking_ahead_is_cleared_when_the_bet_chang
         return scene.on_turn() == ["player1"]
 
     scene.act("deal")
-    # Somebody else must open.
-    while our_turn():
+    # Somebody else must open, and their bet must not bring the turn to us at once.
+    while scene.on_turn()[0] in ("player1", guests[-1]):
         scene.finish()
         scene.act("deal")
     shown()
