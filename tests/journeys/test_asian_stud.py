@@ -22,7 +22,7 @@ def test_a_dealer_runs_a_round_a_worker_times_a_player_out_and_the_csv_adds_up(v
     dealer.get_by_label("Name").fill("Journey")
     dealer.get_by_label("Pace").select_option("dealer")
     dealer.get_by_label("Seconds to ante").fill("120")
-    dealer.get_by_label("Seconds to decide").fill("8")
+    dealer.get_by_label("Seconds to decide").fill("12")
     dealer.get_by_label("Commission").fill("0")
     expect(dealer.locator("#odds")).to_contain_text("-1.2245%")
     dealer.get_by_label("Commission").fill("500")
