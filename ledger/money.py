@@ -53,7 +53,7 @@ def _formatted(amount: int, code: str) -> str:
 def parse_money(typed: str, *, least: int = 1) -> int:
     """Read `1,000.50`, ` 20 ` or `$20`. Whatever could mean two things is refused.
 
-    `games/static/games/js/shared/money.js` is this function's twin; one list of cases tests both.
+    `games/static/games/js/common/money.js` is this function's twin; one list of cases tests both.
     """
     code, symbol, digits = currency()
     text = _WIDE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), typed).strip()

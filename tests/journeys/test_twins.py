@@ -31,7 +31,7 @@ def test_the_browser_reads_amounts_and_checks_proofs_as_python_does(visit, setti
         settings.CASINO_CURRENCY = code
         house = currency()._asdict()
         read, refused = (
-            call(page, "shared/money", "parseMoney", [[typed, 1, house] for typed in cases[kind]])
+            call(page, "common/money", "parseMoney", [[typed, 1, house] for typed in cases[kind]])
             for kind in ("read", "refused")
         )
         assert read == list(cases["read"].values())
@@ -39,5 +39,5 @@ def test_the_browser_reads_amounts_and_checks_proofs_as_python_does(visit, setti
             cause in said for cause, said in zip(cases["refused"].values(), refused, strict=True)
         )
         amounts = [0, -5, 999, 123456789]
-        written = call(page, "shared/money", "money", [[amount, house] for amount in amounts])
+        written = call(page, "common/money", "money", [[amount, house] for amount in amounts])
         assert written == [format_money(amount) for amount in amounts]

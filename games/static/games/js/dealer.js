@@ -1,10 +1,10 @@
 // The dealer's page: the table as a spectator sees it, and a few large buttons with keys.
 
-import { post } from "./shared/api.js";
-import { ask, byId, field, h } from "./shared/dom.js";
-import { Feed } from "./shared/feed.js";
-import { Felt } from "./shared/felt.js";
-import { commentate, showNotices } from "./shared/telling.js";
+import { post } from "./common/api.js";
+import { ask, byId, field, h } from "./common/dom.js";
+import { Feed } from "./common/feed.js";
+import { Felt } from "./common/felt.js";
+import { commentate, showNotices } from "./common/telling.js";
 
 const { table, dealer } = byId("table").dataset;
 const feed = new Feed(table);

@@ -1,9 +1,9 @@
 // A past round, stepped through as the viewer saw it.
 
-import { get } from "./shared/api.js";
-import { byId, redraw } from "./shared/dom.js";
-import { Felt } from "./shared/felt.js";
-import { commentate, drawSum, ownResult } from "./shared/telling.js";
+import { get } from "./common/api.js";
+import { byId, redraw } from "./common/dom.js";
+import { Felt } from "./common/felt.js";
+import { commentate, drawSum, ownResult } from "./common/telling.js";
 
 const { round: roundId, poker, game, title } = byId("round").dataset;
 const { frames } = await get(`rounds/${roundId}/`);

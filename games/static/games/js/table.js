@@ -1,9 +1,9 @@
 // The table page.
 
-import { byId } from "./shared/dom.js";
-import { Feed } from "./shared/feed.js";
-import { Felt } from "./shared/felt.js";
-import { commentate, showNotices } from "./shared/telling.js";
+import { byId } from "./common/dom.js";
+import { Feed } from "./common/feed.js";
+import { Felt } from "./common/felt.js";
+import { commentate, showNotices } from "./common/telling.js";
 import { cueTurn, remind } from "./table/cues.js";
 import { Dock } from "./table/dock.js";
 import { Seal } from "./table/seal.js";

@@ -1,8 +1,8 @@
 // The controls for an offer to ante: chips, an optional bonus bet, and "same bet".
 
-import { chipClass } from "../shared/cards.js";
-import { h } from "../shared/dom.js";
-import { money, parseMoney, plain, UNIT } from "../shared/money.js";
+import { chipClass } from "../common/cards.js";
+import { h } from "../common/dom.js";
+import { money, parseMoney, plain, UNIT } from "../common/money.js";
 
 const CHIPS = [0.01, 0.05, 0.25, 1, 5, 25, 100, 500, 1000, 5000, 25000].map((units) => Math.round(units * UNIT)).filter(Boolean);
 

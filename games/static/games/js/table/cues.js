@@ -1,9 +1,9 @@
 // Gets a player's attention: on their turn, and between rounds with the reminder that they chose.
 
-import { get } from "../shared/api.js";
-import { cardName } from "../shared/cards.js";
-import { ask, byId, h } from "../shared/dom.js";
-import { money, signed } from "../shared/money.js";
+import { get } from "../common/api.js";
+import { cardName } from "../common/cards.js";
+import { ask, byId, h } from "../common/dom.js";
+import { money, signed } from "../common/money.js";
 
 const TITLE = document.title;
 const sound = byId("sound");

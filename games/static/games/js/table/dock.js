@@ -1,9 +1,9 @@
 // The strip under the felt: your hand in words, and whatever you can do now.
 
-import { post } from "../shared/api.js";
-import { byId, h, redraw } from "../shared/dom.js";
-import { money } from "../shared/money.js";
-import { drawSum, ownResult } from "../shared/telling.js";
+import { post } from "../common/api.js";
+import { byId, h, redraw } from "../common/dom.js";
+import { money } from "../common/money.js";
+import { drawSum, ownResult } from "../common/telling.js";
 import { promptControls } from "./offers.js";
 
 export class Dock {

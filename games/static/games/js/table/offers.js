@@ -1,8 +1,8 @@
 // The controls for a prompt. They are made from its offers, so they offer only what is legal.
 
-import { drawCard } from "../shared/cards.js";
-import { capital, h } from "../shared/dom.js";
-import { money, parseMoney, plain, UNIT } from "../shared/money.js";
+import { drawCard } from "../common/cards.js";
+import { capital, h } from "../common/dom.js";
+import { money, parseMoney, plain, UNIT } from "../common/money.js";
 import { anteControls } from "./ante.js";
 
 // `table` has `play(move)`, a `problem` line to write in, and a `memory` key for the last bet.

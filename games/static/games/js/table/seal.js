@@ -1,7 +1,7 @@
 // This browser's part in each deal: it notes the commitment, cuts the deck, and checks the proof.
 
-import { get, pause, post, randomHex } from "../shared/api.js";
-import { byId } from "../shared/dom.js";
+import { get, pause, post, randomHex } from "../common/api.js";
+import { byId } from "../common/dom.js";
 import { checkProof } from "./proof.js";
 
 const KEPT_DECKS = 4;

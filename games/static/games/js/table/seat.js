@@ -1,8 +1,8 @@
 // Taking, keeping and leaving a seat.
 
-import { get, post, randomHex } from "../shared/api.js";
-import { ask, byId, field, h, redraw } from "../shared/dom.js";
-import { money, parseMoney, plain } from "../shared/money.js";
+import { get, post, randomHex } from "../common/api.js";
+import { ask, byId, field, h, redraw } from "../common/dom.js";
+import { money, parseMoney, plain } from "../common/money.js";
 
 export class Seat {
   // `attempt` runs a request, and shows why if it is refused.
