@@ -69,19 +69,22 @@ def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
         if out:
             upkeep.sit_out(state, seat, Seat.Out.ASKED)
             _pass_the_ante(state, seat)
-        elif reason := seat.player.barred(state.now):
-            raise Forbidden(reason, limits.BARRED[reason])
-        elif limits.past_loss_limit([player.pk], state.now):
-            raise Refusal("loss_limit", Seat.Out.LIMIT.label)
-        elif state.stacks[player.pk] < state.rules.least_stack and not state.in_round(seat):
-            raise Refusal("short_stack", Seat.Out.SHORT.label)
         else:
-            live = state.live_round if rounds.has_gone(seat) and state.table.deadline else None
-            if live and seat.number in rounds.resume(state, live).waiting:
-                rounds.restart_clock(state, live)
-            upkeep.sit_in(seat)
-            seat.leaving = False
+            _come_back(state, seat)
     return state.views
+
+
+def _come_back(state: TableState, seat: Seat) -> None:
+    limits.require_standing(seat.player, state.now)
+    if limits.past_loss_limit([seat.player_id], state.now):
+        raise Refusal("loss_limit", Seat.Out.LIMIT.label)
+    if state.stacks[seat.player_id] < state.rules.least_stack and not state.in_round(seat):
+        raise Refusal("short_stack", Seat.Out.SHORT.label)
+    live = state.live_round if rounds.has_gone(seat) and state.table.deadline else None
+    if live and seat.number in rounds.resume(state, live).waiting:
+        rounds.restart_clock(state, live)
+    upkeep.sit_in(seat)
+    seat.leaving = False
 
 
 def leave(table_id: int, player: User) -> Views:

@@ -47,9 +47,14 @@ class Command(HouseCommand):
                     seals.check_against(Pack(earlier, [*key, *signing.house_keys()]))
             self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")
             return
-        # A pack that the auditor kept vouches for the key, if none is given.
-        opened = Pack(pack, key or (Pack(earlier).keys[:1] if earlier else ()))
-        kept = Pack(earlier, opened.keys) if earlier else None
+        kept: Pack | None
+        if earlier and not key:
+            # A pack that the auditor kept vouches for the key.
+            kept = Pack(earlier)
+            opened = Pack(pack, kept.keys[:1])
+        else:
+            opened = Pack(pack, key)
+            kept = Pack(earlier, opened.keys) if earlier else None
         checked = check_pack(opened, kept)
         counts = f"{checked.entries} entries, {checked.rounds} rounds"
         self.stdout.write(f"The pack is sound: {counts} (finished, void or unplayed).")

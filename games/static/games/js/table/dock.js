@@ -33,7 +33,8 @@ export class Dock {
     if (this.feed.connected && !this.#wasConnected) this.problem.textContent = "";
     this.#wasConnected = this.feed.connected;
     if (you?.seat) this.barred = you.barred;
-    const leaving = view.seats.find((seat) => seat.seat === you?.seat)?.leaving && `${this.barred ?? ""} You leave when this round ends.`.trim();
+    const mine = view.seats.find((seat) => seat.seat === you?.seat);
+    const leaving = mine?.leaving && `${this.barred ?? ""} You leave when this round ends.`.trim();
     const dealt = round?.status === "live" && round.seats.find((seat) => seat.seat === you?.round_seat);
     const prompt = view.status === "open" && you?.prompt;
     const mayActAhead = Boolean(view.poker && dealt && !dealt.folded && dealt.stack);
@@ -42,7 +43,6 @@ export class Dock {
       this.#ahead = null;
       this.#play(view, { action: prompt.default });
     }
-    const mine = view.seats.find((seat) => seat.seat === you?.seat);
     const facts = prompt ? [round.id, prompt.id, leaving] : {
       open: ["open", "paused"].includes(view.status) && !view.closing,
       full: view.seats.length >= view.capacity,
