@@ -1,0 +1,106 @@
+"""A program written against the release still finds all that it uses."""
+
+import json
+import operator
+import subprocess
+import sys
+
+import pytest
+
+from ..support import servers
+from .make import HERE, KEPT
+
+RELEASED = json.loads((KEPT / "surface.json").read_text())
+BOUNDS = dict.fromkeys(("minimum", "minLength"), operator.le)
+BOUNDS |= dict.fromkeys(("maximum", "maxLength"), operator.ge)
+
+
+@pytest.fixture(scope="module")
+def today(sqlite_template, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("surface")
+    (folder / "casino.sqlite3").write_bytes(sqlite_template.read_bytes())
+    env = servers.environment(
+        folder, PYTHONPATH=servers.ROOT, DJANGO_SETTINGS_MODULE="casino.settings"
+    )
+    command = [sys.executable, HERE / "surface.py", KEPT / "surface.json"]
+    return json.loads(subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def takes_the_same_calls(old, new):
+    def split(parameters):
+        star = next((n for n, name in enumerate(parameters) if name[0] == "*"), len(parameters))
+        return [name.rstrip("=") for name in parameters[:star]], set(parameters) - {"*"}
+
+    (old_places, old_all), (new_places, new_all) = split(old), split(new)
+    return (
+        new_places[: len(old_places)] == old_places
+        and all(name in new_all or f"{name}=" in new_all for name in old_all)
+        and all(name[0] == "*" or name[-1] == "=" for name in new_all - old_all)
+    )
+
+
+def losses(old, new, path):
+    if path[-1] == "parameters":
+        if not takes_the_same_calls(old, new):
+            yield path, old, new
+    elif isinstance(old, dict):
+        for key in old:
+            yield from losses(old[key], new[key], (*path, key)) if key in new else [(*path, key)]
+    elif isinstance(old, list):
+        lost = set(new) - set(old) if path[-1] == "required" else set(old) - set(new)
+        yield from ((*path, one) for one in sorted(lost))
+    elif old != new:
+        yield path, old, new
+
+
+@pytest.mark.parametrize("part", RELEASED)
+def test_nothing_that_the_release_offered_is_gone(today, part):
+    assert list(losses(RELEASED[part], today[part], (part,))) == []
+
+
+def resolved(node, schema):
+    """With each `$ref` written out, since a component may be renamed, and without the prose."""
+    if isinstance(node, list):
+        return [resolved(one, schema) for one in node]
+    if not isinstance(node, dict):
+        return node
+    if "$ref" in node:
+        return resolved(schema["components"]["schemas"][node["$ref"].split("/")[-1]], schema)
+    prose = {key for key in ("description", "summary", "title") if isinstance(node.get(key), str)}
+    found = {key: resolved(node[key], schema) for key in node.keys() - prose}
+    if isinstance(found.get("parameters"), list):
+        found["parameters"] = {one["name"]: one for one in found["parameters"]}
+    for part in found.pop("allOf", ()):
+        found |= part
+    return found
+
+
+def breaks(old, new, path=()):
+    """A request may ask no more than it did, and an answer may promise no less."""
+    if not isinstance(old, dict):
+        if isinstance(old, list) and any(one not in new for one in old):
+            yield path, old, new
+        if not isinstance(old, list) and old != new:
+            yield path, old, new
+        return
+    asking, keywords = "responses" not in path, path[-1:] != ("properties",)
+    for key in sorted(old.keys() | new.keys()):
+        was, now, here = old.get(key), new.get(key), (*path, key)
+        if keywords and key in BOUNDS:
+            if asking and now is not None and (was is None or not BOUNDS[key](was, now)):
+                yield here, was, now
+        elif keywords and asking and key == "required":
+            if now and not (was and (now is True or set(now) <= set(was))):
+                yield here, was, now
+        elif key not in new:
+            yield here
+        elif key in old:
+            yield from breaks(was, now, here)
+        elif path[-1:] == ("parameters",) and now.get("required"):
+            yield here, was, now
+
+
+def test_every_operation_of_the_api_takes_and_gives_what_it_did(today):
+    released = json.loads((KEPT / "openapi.json").read_text())
+    old, new = (resolved(schema["paths"], schema) for schema in (released, today["openapi"]))
+    assert list(breaks(old, new)) == []
