@@ -1,9 +1,5 @@
 import re
 import signal
-import subprocess
-import sys
-import sysconfig
-import venv
 
 import httpx
 
@@ -13,37 +9,12 @@ from tests.support import servers
 from tests.support.cast import Scene
 
 
-def test_installed_from_a_wheel_the_demo_plays_stops_and_carries_on(tmp_path):
-    build = [
-        sys.executable,
-        "-m",
-        "build",
-        "--wheel",
-        "--no-isolation",
-        "-o",
-        tmp_path,
-        servers.ROOT,
-    ]
-    subprocess.run(build, check=True, capture_output=True)
-    # An environment of its own for the wheel, which borrows only the dependencies from this one.
-    venv.create(tmp_path / "venv")
-    python = tmp_path / "venv/bin/python"
-    install = [
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        python,
-        "install",
-        "--no-deps",
-        "--no-index",
-    ]
-    subprocess.run([*install, *tmp_path.glob("feltbook-*.whl")], check=True, capture_output=True)
-    (packages,) = (tmp_path / "venv").glob("lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    installed = {path for path in packages.rglob("*") if "__pycache__" not in path.parts}
+def test_installed_from_a_wheel_the_demo_plays_stops_and_carries_on(installed, tmp_path):
+    def files():
+        return {path for path in installed.rglob("*") if "__pycache__" not in path.parts}
 
-    env, command = servers.environment(tmp_path / "data"), (python.with_name("casino"), "demo")
+    before = files()
+    env, command = servers.environment(tmp_path / "data"), (installed / "bin/casino", "demo")
     with servers.Web(env, tmp_path / "log", command, cwd=tmp_path) as demo:
         password = re.search(r"player1 +(\S+)", demo.output())[1]
         client = httpx.Client(base_url=demo.url, trust_env=False, timeout=30)
@@ -64,7 +35,7 @@ def test_installed_from_a_wheel_the_demo_plays_stops_and_carries_on(tmp_path):
         demo.start()
         assert round_seen()["id"] >= first["id"]
     assert "ERROR" not in demo.output()
-    assert {p for p in packages.rglob("*") if "__pycache__" not in p.parts} == installed
+    assert files() == before
     assert (tmp_path / "data/casino.sqlite3").exists()
 
 

@@ -64,7 +64,9 @@ def _nginx(folder, web_ports):
 
 
 @contextmanager
-def running(folder, database_url):
+def running(folder, database_url, installed):
+    """`installed` stands for the image's virtualenv."""
+    casino = installed / "bin/casino"
     variables = filled_example()
     described = services(variables)
     ports = [servers.free_port() for _ in range(described["web"]["scale"])]
@@ -81,16 +83,22 @@ def running(folder, database_url):
         def command(name):
             program, *words = described[name]["command"]
             assert program == "casino"
-            return [*servers.MANAGE, *(word.replace("0.0.0.0", "127.0.0.1") for word in words)]
+            return [casino, *(word.replace("0.0.0.0", "127.0.0.1") for word in words)]
 
-        subprocess.run(command("migrate"), env=environment("migrate"), check=True)
+        def run(*words, **options):
+            """As `docker compose run web casino ...` would. Returns what it printed."""
+            options |= {"env": environment("web"), "cwd": folder, "text": True}
+            return subprocess.check_output([casino, *words], **options)
+
+        subprocess.run(command("migrate"), env=environment("migrate"), cwd=folder, check=True)
         processes = {}
         for name, service in described.items():
             if "build" in service and name != "migrate":
                 for copy in range(service.get("scale", 1)):
                     label, env = f"{name}{copy or ''}", environment(name)
                     env["PORT"] = str(ports[copy])
-                    process = servers.Process(command(name), folder / f"{label}.log", env=env)
+                    log = folder / f"{label}.log"
+                    process = servers.Process(command(name), log, env=env, cwd=folder)
                     processes[label] = stack.enter_context(process)
         processes["nginx"], plain, secure, certificate = _nginx(folder, ports)
         trust = ssl.create_default_context(cafile=certificate)
@@ -113,6 +121,8 @@ def running(folder, database_url):
             plain_url=f"http://localhost:{plain}",
             web_port=ports[0],
             env=environment("web"),
+            casino=run,
+            python=installed / "bin/python",
             described=described,
             processes=processes,
             redis=redis,

@@ -1,4 +1,4 @@
-"""The commands in compose.yaml behind the nginx configuration, in production mode.
+"""The commands in compose.yaml behind the nginx configuration, in production mode, from the wheel.
 
 One test, in the order of an operator's first day, since starting the stack is what takes time.
 """
@@ -9,10 +9,10 @@ import shutil
 import signal
 import ssl
 import subprocess
-import sys
 import time
 from base64 import b32decode
 from collections import Counter
+from itertools import cycle
 from pathlib import Path
 
 import httpx
@@ -29,25 +29,24 @@ PASSWORD = "correct horse battery"
 
 
 @pytest.fixture
-def house(postgres_server, tmp_path):
+def house(postgres_server, installed, tmp_path):
     for program in ("redis-server", "openssl", stack.NGINX or "nginx"):
         need(program, shutil.which(program))
-    with stack.running(tmp_path, postgres_server.create("deployed")) as running:
+    with stack.running(tmp_path, postgres_server.create("deployed"), installed) as running:
         running.sql = lambda statement: postgres_server.sql(statement, "deployed")
         yield running
 
 
-def test_the_compose_commands_serve_a_game_through_nginx(house):
-    deployable = servers.casino(
-        *"check --deploy --database default --fail-level WARNING".split(), env=house.env
-    )
-    assert deployable.returncode == 0, deployable.stderr
+def test_the_compose_commands_serve_every_game_through_nginx(house, tmp_path):
+    house.casino(*"check --deploy --database default --fail-level WARNING".split())
     manager = enrol_the_first_manager(house)
     export = queue_an_export(house, manager)
     player, table = seat_a_player(house, manager)
     cards = play_a_round_watched_on_a_socket(house, manager, player, table)
     check_metrics(house)
     check_health(house)
+    play_every_game_by_the_clock(house, manager, [player, open_an_account(house, manager, "bo")])
+    check_the_books(house, tmp_path / "pack")
     download = servers.wait_for(lambda: house.http.get(export).json()["url"], "the export worker")
     assert house.http.get(download).content.startswith(b"PK")
     check_what_nginx_refuses(house)
@@ -57,12 +56,13 @@ def test_the_compose_commands_serve_a_game_through_nginx(house):
         assert process.stop(signal.SIGTERM) == 0, f"{name}: {process.output()}"
 
 
-def call(house, token, path, body=None, key="once"):
-    headers = {"Idempotency-Key": key} | ({"Authorization": f"Bearer {token}"} if token else {})
+def call(house, token, path, body=None, method="POST"):
+    headers = {"Idempotency-Key": path} | ({"Authorization": f"Bearer {token}"} if token else {})
     # Not the browser's client, whose cookie would sign the request in.
-    answer = httpx.post(
+    answer = httpx.request(
+        method,
         f"{house.url}/api/v1/{path}",
-        json=body or {},
+        json=None if method == "GET" else body or {},
         headers=headers,
         verify=house.trust,
         trust_env=False,
@@ -79,7 +79,7 @@ def submit(house, path, **fields):
 
 
 def enrol_the_first_manager(house):
-    assert servers.casino("create_staff", "boss", env=house.env, input=PASSWORD).returncode == 0
+    house.casino("create_staff", "boss", input=PASSWORD)
     submit(house, "/sign-in/", username="boss", password=PASSWORD)
     assert house.http.get("/admin/").headers["Location"].startswith("/sign-in/code/")
     page = house.http.get("/sign-in/code/").text
@@ -99,12 +99,16 @@ def queue_an_export(house, manager):
     return f"/api/v1/exports/{asked['id']}/"
 
 
-def seat_a_player(house, manager):
-    opened = call(house, manager, "players/", {"name": "ada"})
-    ada = {"username": "ada", "password": opened["password"]}
-    call(house, None, "password/", ada | {"new_password": PASSWORD})
-    player = call(house, None, "tokens/", ada | {"password": PASSWORD})["token"]
+def open_an_account(house, manager, name):
+    opened = call(house, manager, "players/", {"name": name})
+    proof = {"username": name, "password": opened["password"]}
+    call(house, None, "password/", proof | {"new_password": PASSWORD})
     call(house, manager, f"players/{opened['id']}/deposits/", {"amount": 50_000})
+    return call(house, None, "tokens/", proof | {"password": PASSWORD})["token"]
+
+
+def seat_a_player(house, manager):
+    player = open_an_account(house, manager, "ada")
     settings = {"pace": "dealer", "bet_seconds": 600, "decide_seconds": 3}
     table = call(house, manager, "tables/", {"name": "One", "game": "asian-stud"} | settings)["id"]
     call(house, manager, f"tables/{table}/actions/open/")
@@ -148,6 +152,60 @@ def play_a_round_watched_on_a_socket(house, manager, player, table):
         ended = next_view(dealers, lambda v: v["round"] and v["round"]["status"] == "finished")
     assert ended["seats"][0]["stack"] == 10_000 - move["amount"]
     return [card["card"] for card in cards]
+
+
+def play_every_game_by_the_clock(house, manager, players):
+    """At each, a round starts by itself and is played out. In the next, nobody moves."""
+    tables = []
+    for game in ("asian-stud", "as-nas", "baseball"):
+        settings = {"pace": "dealer", "gap_seconds": 1, "bet_seconds": 600, "decide_seconds": 600}
+        table = call(house, manager, "tables/", {"name": game, "game": game} | settings)["id"]
+        call(house, manager, f"tables/{table}/actions/open/")
+        for player in players:
+            call(house, player, f"tables/{table}/sit/", {"amount": 10_000})
+        tables.append(table)
+    for table in tables:
+        play_a_round(house, manager, players, table)
+
+    def timed_out_by_the_worker():
+        # A web process steps in for a late worker, so the players stay for another try.
+        for table in tables:
+            for player in players:
+                call(house, player, f"tables/{table}/sit-out/", {"out": False})
+        time.sleep(1)
+        lines = map(json.loads, house.processes["clock-worker"].output().split("\n")[:-1])
+        return {line["table"] for line in lines if "timed_out" in line["message"]} >= set(tables)
+
+    servers.wait_for(timed_out_by_the_worker, "a time-out at each table", 90)
+    for table in tables:
+        call(house, manager, f"tables/{table}/actions/pause/")
+
+
+def play_a_round(house, manager, players, table):
+    """Everyone stays in for the least. The rounds after it have short clocks."""
+    path = f"tables/{table}/"
+    call(house, manager, path, {"pace": "auto"}, "PATCH")
+    first = servers.wait_for(lambda: call(house, manager, path, method="GET")["round"], "a round")
+    call(house, manager, path, {"bet_seconds": 3, "decide_seconds": 3}, "PATCH")
+    for player in cycle(players):
+        view = call(house, player, path, method="GET")
+        assert view["round"]["id"] == first["id"]
+        if prompt := view["you"]["prompt"]:
+            offer = prompt["offers"][1]
+            move = {"round": first["id"], "prompt": prompt["id"], "action": offer["action"]}
+            move |= {"amount": offer["amount"]["min"]} if "amount" in offer else {}
+            shown = call(house, player, f"{path}moves/", move)["round"]
+            if shown["status"] == "finished":
+                break
+    assert [bool(seat["hand"]) for seat in shown["seats"]] == [True, True], "a showdown"
+
+
+def check_the_books(house, pack):
+    house.casino("seal_ledger")
+    house.casino("export_ledger", "--out", pack)
+    assert "The pack is sound" in house.casino("verify_ledger", "--pack", pack)
+    rounds = map(json.loads, (pack / "rounds.jsonl").read_text().splitlines())
+    assert {played["game"] for played in rounds} == {"asian-stud", "as-nas", "baseball"}
 
 
 def scrape(house, token=stack.METRICS_TOKEN):
@@ -210,7 +268,7 @@ def check_health(house):
     assert (report["ok"], report["database"], report["redis"]) == (True, "ok", "ok")
     _, _, *words = house.described["web"]["healthcheck"]["test"]
     probe = [word.replace("8000", str(house.web_port)) for word in words]
-    assert subprocess.run([sys.executable, *probe], env={}, check=False).returncode == 0
+    assert subprocess.run([house.python, *probe], env={}, check=False).returncode == 0
 
 
 def check_what_nginx_refuses(house):
@@ -238,8 +296,9 @@ def check_logs(house, table, secrets, cards):
     assert re.findall(rf"\b(?:{'|'.join(cards)})\b", everything) == []
     nginx = logs.pop("nginx")
     lines = [json.loads(line) for log in logs.values() for line in log.splitlines()]
+    lines = [line for line in lines if line.get("table") == table]
     move = next(line for line in lines if line["message"].endswith("/moves/"))
-    assert (move["table"], move["round"], move["status"]) == (table, 1, 200)
+    assert (move["round"], move["status"]) == (1, 200)
     assert move["request"] in nginx
     time_out = next(line for line in lines if line["message"].endswith("timed_out"))
-    assert (time_out["table"], time_out["round"]) == (table, 1)
+    assert time_out["round"] == 1
