@@ -42,7 +42,9 @@ async def _lifespan(receive: Receive, send: Send) -> None:
         return
     garbage.settle()
     loop = asyncio.get_running_loop()
-    chores = heartbeat.start(lambda: asyncio.run_coroutine_threadsafe(_queue(), loop).result())
+    chores = heartbeat.start(
+        _http.attempts, lambda: asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop).result()
+    )
     _stop_on_signal(chores)
     metrics.start_sharing()
     async with _hub.running():
@@ -50,11 +52,6 @@ async def _lifespan(receive: Receive, send: Send) -> None:
         await receive()
         _stop(chores)
     await send({"type": "lifespan.shutdown.complete"})
-
-
-async def _queue() -> None:
-    """Goes the way of a request: through the event loop, to one of Django's threads."""
-    await asyncio.get_running_loop().run_in_executor(_http.threads, lambda: None)
 
 
 def _stop(chores: list[Chore]) -> None:

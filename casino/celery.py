@@ -1,6 +1,7 @@
 """The Celery app: on Redis when there is one, and otherwise in this process's memory."""
 
 import os
+import ssl
 from typing import Any
 
 from celery import Celery, signals
@@ -38,11 +39,15 @@ _REDIS_OPTIONS = {
     "ack_emulation": False,
 }
 
+_CHECKED_TLS = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+
 app = Celery("casino", set_as_current=True)
 app.set_default()
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://localhost/",
     broker_transport_options=_REDIS_OPTIONS if settings.REDIS_URL else {"polling_interval": 0.05},
+    # Left to itself, Celery would take any certificate.
+    broker_use_ssl=settings.REDIS_URL.startswith("rediss:") and _CHECKED_TLS,
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     task_publish_retry=False,
@@ -61,6 +66,7 @@ app.conf.update(
         "exports": _every(10, "audit.build_exports"),
         # Does its work once a gaming day, and catches up after any downtime.
         "close the day": _every(60, "audit.close_day"),
+        "clear expired rows": _every(600, "audit.clear_expired"),
     },
     # Without this, Celery opens a new database connection for every task.
     CELERY_DB_REUSE_MAX=10_000,

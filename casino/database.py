@@ -22,7 +22,6 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "keepalives_interval": 2,
         "keepalives_count": 3,
         "tcp_user_timeout": 10_000,
-        # How the pulse tells the house's own transactions from an administrator's.
         "application_name": "feltbook",
     },
 }

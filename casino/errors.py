@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db import InterfaceError, InternalError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError, ProgrammingError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from rest_framework import exceptions
@@ -11,17 +11,32 @@ from rest_framework.response import Response
 
 from ledger.refusals import Refusal
 
-# `InternalError` is how PostgreSQL reports that it ended a stalled transaction.
-DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
+# PostgreSQL ends a stalled transaction with an `InternalError`, and reports a missing table or
+# privilege as a `ProgrammingError`.
+DATABASE_AWAY = (OperationalError, InterfaceError, InternalError, ProgrammingError)
 UNAVAILABLE = (503, "unavailable", "The house cannot reach its database. Send the request again.")
+BUSY = (503, "unavailable", "The house is busy, and did nothing. Send the request again.")
+BAD_MEDIA_TYPE = (400, "bad_request", "The Content-Type or Accept header is malformed.")
+
+
+def bare(path: str, status: int, code: str, message: str) -> HttpResponse:
+    """For a request that never reached Django. It needs no template, thread or database."""
+    if path.startswith("/api/"):
+        body = {"error": {"code": code, "message": message}}
+        return JsonResponse(body, status=status, headers=_headers(status))
+    return HttpResponse(message, "text/plain; charset=utf-8", status, headers=_headers(status))
+
+
+def _headers(status: int) -> dict[str, str]:
+    return {"Retry-After": "1"} if status == 503 else {}
 
 
 def respond(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
     if request.path.startswith("/api/"):
-        return JsonResponse({"error": {"code": code, "message": message}}, status=status)
+        return bare(request.path, status, code, message)
     # Rendered without the request, since the database may be what failed.
     page = render_to_string("error.html", {"status": status, "message": message})
-    return HttpResponse(page, status=status)
+    return HttpResponse(page, status=status, headers=_headers(status))
 
 
 def api_error(error: Exception, context: dict[str, Any]) -> Response | None:

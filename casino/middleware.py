@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from ipaddress import ip_address
 from uuid import uuid4
 
 from django.conf import settings
@@ -12,6 +13,7 @@ from django.middleware.common import CommonMiddleware
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import parse_header_parameters
 
 from games.forms import DaysForm
 from ledger.refusals import Refusal
@@ -28,16 +30,21 @@ CONTENT_POLICY = (
 
 
 def edge(get_response: Handler) -> Handler:
-    """Turns away what is too large or holds a NUL; sets headers; logs the request."""
+    """Turns away what is too large or cannot be read; sets headers; logs the request."""
 
     def handle(request: HttpRequest) -> HttpResponse:
         started, this_id = time.perf_counter(), uuid4().hex[:16]
         logs.request_id.set(this_id)
+        request.META["REMOTE_ADDR"] = _address(request.META.get("REMOTE_ADDR", ""))
+        if request.encoding:
+            request.encoding = "utf-8"  # Whatever codec a header names.
         size, most = request.META.get("CONTENT_LENGTH") or "0", settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if not size.isdecimal() or int(size[:20]) > most:
             response = errors.respond(request, 413, "too_large", f"A body may have {most} bytes.")
         elif _holds_nul(request):
             response = errors.respond(request, 400, "bad_request", "Text may not hold a NUL.")
+        elif not _is_media_list(request.META.get("HTTP_ACCEPT", "")):
+            response = errors.respond(request, *errors.BAD_MEDIA_TYPE)
         else:
             response = get_response(request)
         response["X-Request-ID"] = this_id
@@ -55,6 +62,23 @@ def edge(get_response: Handler) -> Handler:
         return response
 
     return handle
+
+
+def _address(claimed: str) -> str:
+    """A proxy may pass on any text. All that is no address counts as one unknown caller."""
+    try:
+        return str(ip_address(claimed.partition("%")[0]))
+    except ValueError:
+        return "0.0.0.0"
+
+
+def _is_media_list(header: str) -> bool:
+    try:
+        for media_type in header.split(","):
+            parse_header_parameters(media_type)
+    except (ValueError, LookupError, TypeError):
+        return False
+    return True
 
 
 def _holds_nul(request: HttpRequest) -> bool:

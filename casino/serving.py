@@ -27,6 +27,8 @@ def add_port(parser: ArgumentParser) -> None:
 def uvicorn_options() -> dict[str, Any]:
     return {
         "lifespan": "on",
+        # httptools drops the body of a request that offers an upgrade, as `curl --http2` does.
+        "http": "h11",
         "log_config": None,
         "access_log": False,
         "server_header": False,

@@ -1,13 +1,10 @@
-"""Runs Django on a few lasting threads behind the event loop, with one hand-over a request.
+"""Runs Django on lasting threads behind the event loop, with one hand-over a request.
 
-Django's own ASGI handler starts a thread, and so a database connection, for each request.
+Django's own ASGI handler starts a thread, and so a database connection, for each request. Bodies
+are read and sent on the loop, so that a slow client holds no thread.
 """
 
 import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from contextvars import Context
 from io import BytesIO
 from typing import Any
 
@@ -15,78 +12,72 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.core.signals import request_started
-from django.http import FileResponse, HttpResponseBase
+from django.db import close_old_connections
+from django.http import HttpResponseBase
 
 from games.live.sockets import Receive, Send
 
-Message = dict[str, Any]
+from . import errors
+from .attempts import Attempts
+from .lanes import Busy, Lanes
 
-# What table pages ask for by themselves after each round. Nobody is waiting for these.
-_CAN_WAIT = ("/proof/", "/cut/", "/me/sitting/")
-LONGEST_WAIT_SECONDS = 1
+Message = dict[str, Any]
 
 
 class ThreadedDjango(BaseHandler):
     def __init__(self) -> None:
         self.load_middleware()
-        self.threads = ThreadPoolExecutor(settings.CASINO_THREADS, "django")
-        self._busy, self._idle = 0, asyncio.Event()
+        self.lanes, self.attempts = Lanes(), Attempts()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        # Read here, so that a slow sender holds no thread. One that sends too much gets a 413.
         body, more = bytearray(), True
+        # One that sends too much gets a 413 from the middleware.
         while more and len(body) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             message = await receive()
             if message["type"] == "http.disconnect":
                 return
             body += message.get("body", b"")
             more = message.get("more_body", False)
-        loop = asyncio.get_running_loop()
+        method, path = scope["method"], scope["path"]
+        response: Any
+        with self.attempts.watching(method, path) as attempt:
+            try:
+                response = await self.lanes.run(method, path, lambda: self._respond(scope, body))
+            except Busy:
+                response = errors.bare(path, *errors.BUSY)
+            attempt.status = response.status_code
+        await send(_head(response))
+        if response.streaming:
+            await _send_file(response, send)
+        else:
+            await send({"type": "http.response.body", "body": response.content})
 
-        def send_now(message: Message) -> None:
-            asyncio.run_coroutine_threadsafe(send(message), loop).result()
-
-        if scope["path"].endswith(_CAN_WAIT):
-            await self._give_way()
-        self._busy += 1
-        self._idle.clear()
-        try:
-            work = (self._respond, scope, body, send_now)
-            messages = await loop.run_in_executor(self.threads, Context().run, *work)
-        finally:
-            self._busy -= 1
-            if not self._busy:
-                self._idle.set()
-        for message in messages:
-            await send(message)
-
-    async def _give_way(self) -> None:
-        """Wait for a moment when no other request is being served, so that moves go first."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(LONGEST_WAIT_SECONDS):
-                while self._busy:
-                    await self._idle.wait()
-
-    def _respond(
-        self, scope: Message, body: bytearray, send_now: Callable[[Message], None]
-    ) -> list[Message]:
-        """Gives what is left to send. A stream is sent from here, where its queries must run."""
+    def _respond(self, scope: Message, body: bytearray) -> HttpResponseBase:
         request_started.send(type(self), scope=scope)
         query = scope["query_string"].decode(errors="replace")
-        request = ASGIRequest(scope | {"query_string": query}, BytesIO(body))
-        request.META["CONTENT_LENGTH"] = str(len(body))
-        response: Any = self.get_response(request)
         try:
-            if not response.streaming:
-                return [_head(response), {"type": "http.response.body", "body": response.content}]
-            if isinstance(response, FileResponse):
-                response.block_size = 2**16
-            send_now(_head(response))
-            for chunk in response:
-                send_now({"type": "http.response.body", "body": chunk, "more_body": True})
-            return [{"type": "http.response.body"}]
-        finally:
+            request = ASGIRequest(scope | {"query_string": query}, BytesIO(body))
+        except (ValueError, LookupError, TypeError):
+            return errors.bare(scope["path"], *errors.BAD_MEDIA_TYPE)
+        request.META["CONTENT_LENGTH"] = str(len(body))
+        response = self.get_response(request)
+        if response.streaming:
+            close_old_connections()
+        else:
             response.close()
+        return response
+
+
+async def _send_file(response: Any, send: Send) -> None:
+    """The house streams only files, which need no database."""
+    response.block_size = 2**16
+    blocks = iter(response)
+    try:
+        while block := await asyncio.to_thread(next, blocks, b""):
+            await send({"type": "http.response.body", "body": block, "more_body": True})
+        await send({"type": "http.response.body"})
+    finally:
+        await asyncio.to_thread(response.close)
 
 
 def _head(response: HttpResponseBase) -> Message:

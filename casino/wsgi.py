@@ -1,15 +1,42 @@
 """For `runserver` and other WSGI servers. They have no sockets, so pages poll."""
 
 import os
+from contextlib import suppress
+from typing import Any
 
-from django.core.wsgi import get_wsgi_application
+import django
+from django.core.exceptions import RequestDataTooBig
+from django.core.handlers.wsgi import WSGIHandler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
-application = get_wsgi_application()
+django.setup(set_prefix=False)
 
-from . import heartbeat, metrics  # noqa: E402
+from . import errors, heartbeat, metrics  # noqa: E402
+from .attempts import Attempts  # noqa: E402
 from .checks import require_fit_database  # noqa: E402
 
+_attempts = Attempts()
+
+
+class _Handler(WSGIHandler):
+    def __call__(self, environ: Any, start_response: Any) -> Any:
+        try:
+            return super().__call__(environ, start_response)
+        except (ValueError, LookupError, TypeError):  # Django answers any later error itself.
+            refusal = errors.bare(environ["PATH_INFO"], *errors.BAD_MEDIA_TYPE)
+            start_response("400 Bad Request", list(refusal.items()))
+            return refusal
+
+    def get_response(self, request: Any) -> Any:
+        with suppress(RequestDataTooBig, OSError, ValueError):  # The middleware refuses these.
+            _ = request.body  # Read first, or a slow sender would hold the clock.
+        with _attempts.watching(request.method, request.path) as attempt:
+            response = super().get_response(request)
+            attempt.status = response.status_code
+        return response
+
+
+application = _Handler()
 require_fit_database()
-heartbeat.start()
+heartbeat.start(_attempts)
 metrics.start_sharing()

@@ -1,7 +1,12 @@
 # Copy example.env to .env and fill it in, put a certificate in tls/, then: docker compose up -d
 name: feltbook
 
+x-logging: &logging
+  driver: local
+  options: {max-size: 20m, max-file: "10"}
+
 x-house: &house
+  logging: *logging
   build:
     context: ..
     dockerfile: deploy/Dockerfile
@@ -15,9 +20,9 @@ x-house: &house
     DATABASE_URL: postgres://feltbook:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/feltbook
     REDIS_URL: redis://redis:6379/0
   # The export worker writes files here, and the web processes hand them out.
-  volumes: [data:/data]
+  # /tmp is on disk too: a spreadsheet of a million rows spills hundreds of megabytes there.
+  volumes: ["data:/data", /tmp]
   read_only: true
-  tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   init: true
@@ -65,6 +70,7 @@ services:
 
   postgres:
     image: postgres:15
+    logging: *logging
     # By default a failed statement is logged with its values, which may be a deck.
     command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
     environment:
@@ -81,12 +87,14 @@ services:
 
   redis:
     image: redis:7
+    logging: *logging
     # Nothing in it needs to outlast a restart.
     command: [redis-server, --save, "", --appendonly, "no"]
     restart: unless-stopped
 
   nginx:
     image: nginx:stable
+    logging: *logging
     ports: ["80:80", "443:443"]
     volumes:
       - ./nginx.conf:/etc/nginx/nginx.conf:ro

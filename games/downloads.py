@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
-from django.http import FileResponse, StreamingHttpResponse
+from django.http import FileResponse
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 
 from ledger import statements
 from ledger.days import Period
 from ledger.money import currency, in_units
 from ledger.sheets import csv_chunks
 
+_CSV = "text/csv; charset=utf-8"
 CSV_SCHEMA = {(200, "text/csv"): str}
 
 
-def csv_response(name: str, chunks: Iterator[bytes]) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers=headers)
+def csv_response(name: str, chunks: Iterator[bytes]) -> FileResponse:
+    """Written whole first, so that a slow reader holds no thread and no connection."""
+    file = TemporaryFile()  # noqa: SIM115  # The response closes it.
+    file.writelines(chunks)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=name, content_type=_CSV)
 
 
 def file_response(name: str, path: Path) -> FileResponse:
@@ -27,7 +31,7 @@ def file_response(name: str, path: Path) -> FileResponse:
     return response
 
 
-def statement_csv(player_id: int, period: Period) -> StreamingHttpResponse:
+def statement_csv(player_id: int, period: Period) -> FileResponse:
     opening, closing, entries = statements.statement(player_id, period)
     code = currency().code
 

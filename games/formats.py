@@ -31,7 +31,7 @@ def signed(amount: int) -> SafeString:
 
 @register.filter
 def game_title(key: str) -> str:
-    return GAMES[key].title
+    return GAMES[key].title if key in GAMES else key
 
 
 @register.filter

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from celery import shared_task
+from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
 from ledger import oversight
@@ -10,7 +11,8 @@ from ledger import oversight
 from .audit import daily, exports
 from .demo import practice
 from .floor import clocks, dealing, locking, outbox, pulse
-from .models import Table
+from .models import Outage, Table
+from .rules.unloadable import Unloadable
 
 LONG_PAUSE = timedelta(minutes=5)
 
@@ -31,7 +33,7 @@ def sweep() -> None:
 def wake(table_id: int) -> None:
     # Most wake-ups find that somebody has moved meanwhile, and need no lock to see it.
     if clocks.is_due(table_id, timezone.now()):
-        locking.wake(table_id)
+        locking.wake_unless_busy(table_id)
 
 
 @shared_task(name="games.attend")
@@ -43,6 +45,9 @@ def attend(table_id: int) -> None:
 def patrol() -> None:
     """Look for tables that have been left standing."""
     dealing.release_or_hold_tables()
+    for table in Table.objects.filter(status=Table.Status.OPEN):
+        if isinstance(table.rules, Unloadable):
+            locking.wake_unless_busy(table.pk)
     paused = Table.objects.filter(status=Table.Status.PAUSED, fault="")
     for table in paused.filter(paused_at__lte=timezone.now() - LONG_PAUSE):
         message = f"{table.name} has been paused for over five minutes."
@@ -57,3 +62,10 @@ def build_exports() -> None:
 @shared_task(name="audit.close_day")
 def close_day() -> None:
     daily.close_day(timezone.now())
+
+
+@shared_task(name="audit.clear_expired")
+def clear_expired() -> None:
+    """Delete the rows that nothing will read again."""
+    SessionStore.clear_expired()
+    Outage.objects.filter(ended_at__lt=timezone.now() - timedelta(days=30)).delete()

@@ -1,5 +1,7 @@
 """The chart of accounts. An account's name says what it is and whose."""
 
+from collections.abc import Collection
+
 from .models import Account
 
 CAGE = "cage"
@@ -57,9 +59,18 @@ def lock_wallet(player_id: int, *, along_with: str = "") -> Account:
 
     Name the other side of the transfer to come, if others may want it too: locks go in id order.
     """
-    names = [wallet(player_id), along_with]
+    return _lock([wallet(player_id), along_with])[wallet(player_id)]
+
+
+def lock_wallets(player_ids: Collection[int]) -> dict[int, int]:
+    """The same for several players. Gives their balances."""
+    locked = _lock([wallet(player_id) for player_id in player_ids])
+    return {player_id: locked[wallet(player_id)].balance for player_id in player_ids}
+
+
+def _lock(names: list[str]) -> dict[str, Account]:
     locked = Account.objects.select_for_update(no_key=True).filter(name__in=names).order_by("id")
-    return {account.name: account for account in locked}[names[0]]
+    return {account.name: account for account in locked}
 
 
 def _open(name: str, **owners: int) -> Account:

@@ -1,12 +1,16 @@
 """The cage: where money enters and leaves the house."""
 
+from typing import Any
+
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from . import accounts, books, limits, oversight, people
 from .books import Posting
-from .models import Entry, Transfer, User
+from .models import Account, Entry, LogLine, Transfer, User
+
+_RESTORE = "database"
 
 
 @transaction.atomic
@@ -31,8 +35,25 @@ def withdraw(cashier: User, player: User, amount: int, key: str, reason: str = "
 
 def receipts() -> QuerySet[Entry]:
     """A receipt is an entry of the cage account, whose sequence numbers it without gaps."""
+    restores = LogLine.objects.filter(subject=_RESTORE, at__lte=OuterRef("at")).order_by("-at")
     cage = Entry.objects.filter(account__name=accounts.CAGE)
-    return cage.select_related("transfer__player", "transfer__actor")
+    dated = cage.annotate(restored_at=Subquery(restores.values("at")[:1]))
+    return dated.select_related("transfer__player", "transfer__actor")
+
+
+def reference(receipt: Any) -> str:
+    """What names one of `receipts` for good: its number, and the time of any restore before it.
+
+    A restore from backup takes the numbers back, since a chain has no gaps.
+    """
+    series = f"/{receipt.restored_at:%Y%m%d-%H%M%S}" if receipt.restored_at else ""
+    return f"{receipt.sequence}{series}"
+
+
+def start_receipt_series(reason: str, facts: dict[str, int]) -> None:
+    """Log a restore from backup."""
+    first = Account.objects.get(name=accounts.CAGE).sequence + 1
+    oversight.log(None, "restore", _RESTORE, reason, after=facts | {"first_receipt": first})
 
 
 @transaction.atomic

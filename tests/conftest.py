@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from casino import database
 from games.floor import decks, locking, pulse
-from games.models import Pulse, Table
+from games.models import Heartbeat, Table
 from ledger import tokens
 
 from .support import cast, servers
@@ -121,10 +121,10 @@ def clock(monkeypatch):
 
     def jump(seconds, house_up=True):
         if house_up:
-            pulse.beat()
+            pulse.beat("test", {}, {})
         state.now += timedelta(seconds=seconds)
         if house_up:
-            Pulse.objects.filter(pk=Pulse.WEB).update(at=state.now)
+            Heartbeat.objects.update(at=state.now)
 
     def pass_(seconds, house_up=True):
         jump(seconds, house_up)

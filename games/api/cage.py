@@ -71,13 +71,18 @@ class TemporaryPassword(serializers.Serializer):
 
 class Receipt(serializers.ModelSerializer):
     receipt = serializers.IntegerField(source="sequence")
+    reference = serializers.SerializerMethodField()
     kind = serializers.CharField(source="transfer.kind")
     player = serializers.IntegerField(source="transfer.player_id")
     amount = serializers.IntegerField(source="transfer.amount")
 
     class Meta:
         model = Entry
-        fields = ("receipt", "transfer", "kind", "player", "amount", "at")
+        fields = ("receipt", "reference", "transfer", "kind", "player", "amount", "at")
+
+    def get_reference(self, receipt: Entry) -> str:
+        """Unlike the number, it is not issued again after a restore from backup."""
+        return cashier.reference(receipt)
 
 
 class AdjustmentRow(serializers.ModelSerializer):

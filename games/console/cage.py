@@ -98,4 +98,5 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
 def receipt(request: SignedIn, number: int) -> HttpResponse:
     entry = get_object_or_404(cashier.receipts(), sequence=number)
     wallet = entry.transfer.entries.exclude(pk=entry.pk).get()
-    return render(request, "console/receipt.html", {"entry": entry, "wallet": wallet})
+    context = {"entry": entry, "wallet": wallet, "reference": cashier.reference(entry)}
+    return render(request, "console/receipt.html", context)

@@ -1,5 +1,6 @@
 """The console's lists, and who may read each."""
 
+import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -131,7 +132,9 @@ class Receipts(Listing):
     search_help_text = "Receipt number or player"
     ordering = ("-sequence",)
     list_display = (
-        column("Receipt", lambda entry: link("admin:receipt", entry.sequence)),
+        column(
+            "Receipt", lambda entry: link("admin:receipt", entry.sequence, cashier.reference(entry))
+        ),
         time_of("at"),
         column("Kind", lambda entry: entry.transfer.get_kind_display()),
         column("Player", lambda entry: entry.transfer.player),
@@ -143,6 +146,9 @@ class Receipts(Listing):
         return cashier.receipts()
 
     def search(self, typed: str, number: int | None) -> Q:
+        if found := re.fullmatch(r"([0-9]{1,15})/[0-9-]+", typed):
+            numbered = self.rows().filter(sequence=found[1])
+            return Q(pk__in=[each.pk for each in numbered if cashier.reference(each) == typed])
         return Q(sequence=number or 0) | Q(transfer__player__folded_name=fold(typed))
 
 

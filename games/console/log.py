@@ -20,9 +20,9 @@ _MONEY = ("amount", "balance", "min_buy_in", "max_buy_in")
 
 def _facts(state: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in state.items():
-        if name == "terms":
+        if name == "terms" and isinstance(value, dict):
             yield from _facts(value)
-        elif name in _TERMS:
+        elif name in _TERMS and _TERMS[name].takes(value):
             yield _TERMS[name].label, _TERMS[name].show(value, format_money)
         elif value not in (None, "", []):
             shown = ", ".join(map(str, value)) if isinstance(value, list) else value

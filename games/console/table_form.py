@@ -8,7 +8,7 @@ from django.utils.timezone import get_current_timezone_name
 
 from ledger.money import format_money
 
-from ..floor.setup import SETTINGS
+from ..floor.setup import SETTINGS, rules_to_edit
 from ..forms import Form, MoneyField
 from ..models import Table
 from ..rules.engine.errors import OutOfOrder, RuleError
@@ -99,7 +99,7 @@ class TableForm(TermsForm):
     def __init__(self, data: Any, table: Table, may_consent: bool, **options: Any) -> None:
         plain = [name for name in SETTINGS if name != "terms"]
         initial = {name: getattr(table, name) for name in plain}
-        super().__init__(data, table.rules, initial=initial, **options)
+        super().__init__(data, rules_to_edit(table), initial=initial, **options)
         settings: dict[str, Any] = forms.fields_for_model(Table, plain)
         for name in ("min_buy_in", "max_buy_in"):
             label = settings[name].label

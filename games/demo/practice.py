@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 from uuid import uuid4
 
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -32,7 +33,11 @@ def note_watchers(table_ids: list[int]) -> None:
     if table_ids and house.current().is_demo:
         now = timezone.now()
         stale = Q(watched_at=None) | Q(watched_at__lt=now - WATCH_LASTS / 3)
-        Table.objects.filter(stale, pk__in=table_ids).update(watched_at=now)
+        due = Table.objects.filter(stale, pk__in=table_ids)
+        if due.exists():
+            with transaction.atomic():
+                unlocked = due.select_for_update(no_key=True, skip_locked=True)
+                Table.objects.filter(pk__in=unlocked.values("pk")).update(watched_at=now)
 
 
 def tables_to_attend(now: datetime) -> list[int]:
@@ -47,6 +52,9 @@ def tables_to_attend(now: datetime) -> list[int]:
 def attend(table_id: int) -> None:
     """Seat, unseat and move practice players. A refusal means that play moved on: try later."""
     require_demo()
+    with transaction.atomic():  # A table that is locked would take every thread of the worker.
+        if not Table.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=table_id):
+            return
     state = TableState(table_id)
     with suppress(Refusal):
         if state.table.asked_at and state.table.asked_at + THINK <= state.now:

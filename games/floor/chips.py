@@ -46,7 +46,7 @@ def postings(
     return made
 
 
-def void_refunds(table_id: int, round_id: int, actor_id: int) -> list[Posting]:
+def void_refunds(table_id: int, round_id: int, actor_id: int | None) -> list[Posting]:
     """From the ledger's own rows, never by replay: the replay may be what broke."""
     wagers = accounts.wagers(table_id)
     staked: Counter[int] = Counter()

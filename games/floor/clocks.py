@@ -43,7 +43,7 @@ def run_out(state: TableState) -> None:
     late = (state.now - (table.due_at or state.now)).total_seconds()
     transaction.on_commit(lambda: metrics.clock_lateness.observe(late))
     if live and table.asked_at and table.deadline and table.deadline <= state.now:
-        turn = pulse.judge(table.asked_at, table.deadline, state.now)
+        turn = pulse.judge(table.pk, table.asked_at, table.deadline, state.now)
         if turn is pulse.Turn.FAIR:
             for seat in state.seats:
                 if seat.leaving and seat.number in rounds.resume(state, live).waiting:

@@ -1,11 +1,12 @@
 """What staff do to a running table. None of it can force a fold or show a card."""
 
+import logging
 from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 
 from ledger import oversight
 from ledger.chain import utc_text
@@ -18,6 +19,8 @@ from . import clocks, decks, rounds, upkeep
 from .locking import locked, pausing_on_fault
 from .state import TableState
 from .view import Views
+
+logger = logging.getLogger(__name__)
 
 OPEN, PAUSED = Table.Status.OPEN, Table.Status.PAUSED
 EXTRA_TIME = timedelta(seconds=30)
@@ -52,6 +55,7 @@ def act(table_id: int, action: str, order: Order) -> Views:
 
 def _open(state: TableState, order: Order) -> None:
     state.require(Table.Status.NEW, Table.Status.CLOSED)
+    state.require_rules()
     table = state.table
     table.status, table.dealer, table.opened_at = OPEN, order.actor, state.now
     table.standings, table.announcement, table.terms_notice = None, "", ""
@@ -100,6 +104,10 @@ def _resume(state: TableState, order: Order) -> None:
         except rounds.ReplayMismatch:
             raise Refusal("needs_void", "The round cannot be played on. Void it.") from None
         rounds.restart_clock(state, live)
+    else:
+        state.require_rules()
+        if not table.commitment:
+            decks.seal_next(state)
     upkeep.end_pause(table, OPEN)
     for seat in state.seats:
         seat.out_since = seat.out_since and state.now
@@ -193,5 +201,9 @@ def release_or_hold_tables() -> None:
     behind = Table.objects.filter(status__in=(OPEN, PAUSED))
     behind = behind.exclude(held=House.objects.get().gaming_stopped)
     for table_id in list(behind.values_list("pk", flat=True)):
-        with locked(table_id) as state:
-            state.table.held = House.objects.get().gaming_stopped
+        try:
+            with pausing_on_fault(table_id), locked(table_id) as state:
+                state.table.held = House.objects.get().gaming_stopped
+        except (Refusal, OperationalError) as error:
+            # The others must not wait for it. The patrol comes back.
+            logger.warning("a table is behind: %s", type(error).__name__, extra={"table": table_id})

@@ -19,7 +19,7 @@ from .state import TableState
 source: ContextVar[Random] = ContextVar("source", default=SystemRandom())  # noqa: B039
 
 
-def shuffled(game: type[Game]) -> list[Sealed]:
+def shuffled(game: Game | type[Game]) -> list[Sealed]:
     size = sum(map(len, game.sets))
     chance = source.get()
     return sealing.seal(game, chance.shuffle, chance.randbytes(size * sealing.SALT_BYTES))
@@ -29,7 +29,10 @@ def seal_next(state: TableState) -> None:
     """Seal the next round's deck and publish its commitment, before anyone can bet on it."""
     table = state.table
     table.deck_number += 1
-    cards = shuffled(type(state.rules))
+    cards = shuffled(state.rules)
+    if not cards:  # The house no longer has the game. Resuming the table tries again.
+        table.commitment = ""
+        return
     hashes = [card.hash(table.pk, table.deck_number) for card in cards]
     table.commitment = sealing.commitment(hashes)
     deck = {
@@ -61,6 +64,14 @@ def split_hashes(hashes: bytes | memoryview) -> list[str]:
 def public_hashes(table_id: int, number: int) -> list[str] | None:
     read = "SELECT hashes FROM games_deck WHERE table_id = %s AND number = %s"
     return next((split_hashes(hashes) for (hashes,) in sql.run(read, [table_id, number])), None)
+
+
+def sets_in_play(round_: Round, cards: Sequence[Sealed]) -> int:
+    """Of a round that was played, without asking its rules, which may be gone."""
+    if round_.status == Round.Status.UNPLAYED:
+        return round_.rules.sets_in_play(0)
+    aside = [card["set"] for card in round_.set_aside]
+    return min(aside) - 1 if aside else max(card.set for card in cards)
 
 
 def in_dealing_order(

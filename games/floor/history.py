@@ -46,7 +46,7 @@ def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
 
 def record(ended: Round, cards: Sequence[Sealed], moves: list[Any]) -> dict[str, Any]:
     """The round record, with the whole deck."""
-    sets = ended.rules.sets_in_play(len(ended.seats))
+    sets = decks.sets_in_play(ended, cards)
     order = decks.in_dealing_order(cards, sets, ended.commitment, ended.cuts)
     return {
         "id": ended.pk,

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import InterfaceError, InternalError, OperationalError, transaction
+from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 from django.utils import timezone
+from psycopg.errors import LockNotAvailable
 
-from ledger import books, mapping, oversight, sql
+from ledger import books, mapping, sql
 from ledger.refusals import Refusal
 
 from ..models import Round, Table
@@ -22,12 +23,16 @@ class Locked(TableState):
     # What each viewer is told of the change. There once the `with` block has ended.
     views: Views
 
+    def __init__(self, table_id: int) -> None:
+        super().__init__(table_id, lock=True)
+        upkeep.pause_if_unloadable(self)
+
 
 @contextmanager
 def locked(table_id: int) -> Iterator[Locked]:
     """Work on a table. Whatever was due before now has been done first."""
     with transaction.atomic():
-        state = Locked(table_id, lock=True)
+        state = Locked(table_id)
         if not _overdue(state):
             yield state
             _commit(state)
@@ -35,18 +40,31 @@ def locked(table_id: int) -> Iterator[Locked]:
     # In a transaction of its own, or refusing the request would undo the time-out too.
     wake(table_id)
     with transaction.atomic():
-        state = Locked(table_id, lock=True)
+        state = Locked(table_id)
         yield state
         _commit(state)
 
 
-def wake(table_id: int) -> None:
+def wake_unless_busy(table_id: int) -> None:
+    """For those who attend to many tables, and must not wait long for one. The sweep returns."""
+    try:
+        wake(table_id, impatient=True)
+    except OperationalError as error:
+        if not isinstance(error.__cause__, LockNotAvailable):
+            raise
+
+
+def wake(table_id: int, *, impatient: bool = False) -> None:
     """Do what is due. Harmless when early, late or repeated."""
     try:
         with pausing_on_fault(table_id), transaction.atomic():
-            state = Locked(table_id, lock=True)
+            if impatient and connection.vendor == "postgresql":
+                sql.run("SET LOCAL lock_timeout = '250ms'", [], prepare=False)
+            state = Locked(table_id)
             if _overdue(state):
                 _run_out(state)
+            elif any(state.changes()):
+                _commit(state)
     except TableFault:
         pass
 
@@ -87,12 +105,9 @@ def pausing_on_fault(table_id: int) -> Iterator[None]:
 def _pause(table_id: int, fault: str) -> None:
     # Loads as little as it can: whatever broke may break again.
     table = Table.objects.select_for_update(no_key=True).get(pk=table_id)
-    table.status, table.fault, table.paused_at = Table.Status.PAUSED, fault, timezone.now()
-    table.deadline = table.starts_at = table.due_at = None
+    upkeep.pause_for_fault(table, fault, timezone.now(), "Resume it, or void its round.")
     table.version += 1
     table.save()
-    message = f"A fault ({fault}) paused {table.name}. Resume it, or void its round."
-    oversight.alert("fault", f"table:{table_id}", message, table_id=table_id)
 
 
 def _overdue(state: TableState) -> bool:

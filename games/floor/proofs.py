@@ -23,7 +23,7 @@ def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | No
     """
     events = [event for step in load_steps(ended.pk) for event in step.events]
     cards = decks.load(ended.table_id, ended.number)
-    sets = ended.rules.sets_in_play(len(ended.seats))
+    sets = decks.sets_in_play(ended, cards)
     order = decks.in_dealing_order(cards, sets, committed, ended.cuts)
     shared = {
         "format": 1,

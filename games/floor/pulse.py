@@ -1,70 +1,51 @@
-"""Tells the house's outages from a player's silence, so that nobody is timed out for the former."""
+"""Tells the house's failures from a player's silence, so that nobody is timed out for the former.
 
+Each web process reports the moves that it failed to take, and those that it has yet to answer.
+A turn is timed out only when every process has vouched for it in this way.
+"""
+
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from django.db import connection, transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from ..models import Outage, Pulse
+from ..models import Heartbeat, Outage, Pulse
 
 BEAT = timedelta(seconds=1)
 LONGEST_GAP = timedelta(seconds=3)
-# Looked for once a beat, so every stall longer than the longest gap is seen.
-_STALL = LONGEST_GAP - BEAT
 SWEEP_MISSED = timedelta(seconds=10)
+
+Span = tuple[datetime, datetime]
 
 
 class Turn(Enum):
     FAIR = auto()
     INTERRUPTED = auto()
-    # A beat is missing, and it is too soon to tell whether that is an outage.
+    # A beat is missing, or a move that came in time has yet to be answered.
     UNSURE = auto()
 
 
-def beat() -> None:
-    """Each web process calls this every second."""
-    stalled_for, last = _longest_stall(), last_beat()
+def beat(process: str, unanswered: Mapping[int, datetime], failed: Mapping[int, Span]) -> None:
+    """Store a web process's report, by table id, and write off the processes that fell silent.
+
+    It takes no transaction, so that a process that freezes here holds up no other.
+    """
+    beats = dict(Heartbeat.objects.values_list("process", "at"))
     # Read just after the database has answered, so that it is a time at which it was up.
     now = timezone.now()
-    if stalled_for > _STALL:
-        Outage.objects.create(began_at=now - stalled_for, ended_at=now)
-    if last and now - last <= LONGEST_GAP:
-        # One statement, so that a process that freezes here holds up no other's beat.
-        Pulse.objects.filter(pk=Pulse.WEB, at__lt=now).update(at=now)
-    else:
-        _end_gap()
-
-
-def _longest_stall() -> timedelta:
-    """A process that freezes in mid-move holds up its table, and any thread that wants it."""
-    if connection.vendor != "postgresql":
-        return timedelta()  # Its one write lock holds up the beat as well.
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT max(clock_timestamp() - state_change) FROM pg_stat_activity"
-            " WHERE datname = current_database() AND state = 'idle in transaction'"
-            " AND backend_xid IS NOT NULL"
-            " AND application_name = current_setting('application_name')"
-        )
-        return cursor.fetchone()[0] or timedelta()
-
-
-@transaction.atomic
-def _end_gap() -> None:
-    pulse = Pulse.objects.select_for_update().filter(pk=Pulse.WEB).first()
-    now = timezone.now()
-    if pulse is None:
-        Pulse.objects.get_or_create(pk=Pulse.WEB, defaults={"at": now})
-        Outage.objects.create(began_at=now - timedelta(days=365), ended_at=now)
-    elif now > pulse.at:
-        if now - pulse.at > LONGEST_GAP:
-            Outage.objects.create(began_at=pulse.at, ended_at=now)
-        Pulse.objects.filter(pk=Pulse.WEB).update(at=now)
-
-
-def last_beat() -> datetime | None:
-    return Pulse.objects.values_list("at", flat=True).filter(pk=Pulse.WEB).first()
+    silent = [name for name, at in beats.items() if now - at > LONGEST_GAP]
+    outages = [Outage(table_id=key, began_at=a, ended_at=b) for key, (a, b) in failed.items()]
+    if silent or not beats:
+        began_at = min(beats.values(), default=now - timedelta(days=365))
+        outages.append(Outage(began_at=began_at, ended_at=now))
+    Outage.objects.bulk_create(outages)
+    waiting = {str(table_id): since.timestamp() for table_id, since in unanswered.items()}
+    if not Heartbeat.objects.filter(process=process).update(at=now, unanswered=waiting):
+        Heartbeat.objects.create(process=process, at=now, unanswered=waiting)
+    if silent:
+        Heartbeat.objects.filter(process__in=silent, at__lt=now - LONGEST_GAP).delete()
 
 
 def note_sweep(now: datetime) -> None:
@@ -76,12 +57,19 @@ def last_sweep() -> datetime | None:
     return Pulse.objects.values_list("at", flat=True).filter(pk=Pulse.SWEEP).first()
 
 
-def judge(asked_at: datetime, deadline: datetime, now: datetime) -> Turn:
-    """Could the house take moves all through this turn? What happened after it does not count."""
-    # The pulse is read first: the beat that ends a gap records the outage in the same commit.
-    last = last_beat()
-    if last is None or Outage.objects.filter(ended_at__gt=asked_at, began_at__lt=deadline).exists():
+def judge(table_id: int, asked_at: datetime, deadline: datetime, now: datetime) -> Turn:
+    """Did the house take moves at this table all through the turn? What came after is ignored."""
+    # The beats are read first, because a beat stores its outages first.
+    beats = list(Heartbeat.objects.values_list("at", "unanswered"))
+    outages = Outage.objects.filter(Q(table_id=None) | Q(table_id=table_id))
+    if not beats or outages.filter(ended_at__gt=asked_at, began_at__lt=deadline).exists():
         return Turn.INTERRUPTED
-    if deadline - last <= 1.5 * BEAT:
+    end = deadline.timestamp()
+    doubtful = [
+        at
+        for at, unanswered in beats
+        if deadline - at > 1.5 * BEAT or unanswered.get(str(table_id), end) < end
+    ]
+    if not doubtful:
         return Turn.FAIR
-    return Turn.INTERRUPTED if now - last > LONGEST_GAP else Turn.UNSURE
+    return Turn.INTERRUPTED if now - min(doubtful) > LONGEST_GAP else Turn.UNSURE

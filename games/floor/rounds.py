@@ -89,14 +89,15 @@ def restart_clock(state: TableState, live: Round) -> None:
     state.table.deadline = state.now + timedelta(seconds=live.clocks[clock])
 
 
-def void(state: TableState, live: Round, actor_id: int) -> None:
+def void(state: TableState, live: Round, actor_id: int | None) -> None:
     _post(state, chips.void_refunds(live.table_id, live.pk, actor_id))
     _end(state, live, Round.Status.VOID)
 
 
 def retire_deck(state: TableState) -> None:
     """Put a deck that will never be played on record."""
-    _create(state, status=Round.Status.UNPLAYED, ended_at=state.now)
+    if state.table.commitment and state.rules.sets:
+        _create(state, status=Round.Status.UNPLAYED, ended_at=state.now)
     state.table.commitment = ""
 
 

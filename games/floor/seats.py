@@ -30,8 +30,8 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
                 raise Refusal("already_seated", "You already have a seat at this table.")
             number = _free_seat(state, number)
             account = accounts.open_seat(table_id, player.pk)
-            wallet = accounts.lock_wallet(player.pk)
-            _require_amount("buy-in", amount, *buy_in_range(state, player.pk, wallet.balance))
+            wallet = _lock_wallets(state, player)
+            _require_amount("buy-in", amount, *buy_in_range(state, player.pk, wallet))
             limits.check_buy_in(player.pk, amount, state.now)
             seat = Seat.objects.create(
                 table=state.table,
@@ -55,7 +55,7 @@ def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
             _require_open(state)
             seat = state.seat_of(player.pk)
             _require_amount("top-up", amount, *top_up_range(state, seat))
-            accounts.lock_wallet(player.pk)
+            _lock_wallets(state, player)
             limits.check_buy_in(player.pk, amount, state.now)
             seat.bought_in += amount
             state.stacks[player.pk] += amount
@@ -129,6 +129,7 @@ def set_cut(table_id: int, player: User, number: int, cut: str) -> Views:
 def on_offer(table_id: int, player: User) -> dict[str, int]:
     """What the player may buy in for, or top up by, within their own limits."""
     state, wallet = TableState(table_id), accounts.balance(accounts.wallet(player.pk))
+    state.require_rules()
     seat = state.find_seat(player.pk)
     least, most = top_up_range(state, seat) if seat else buy_in_range(state, player.pk, wallet)
     try:
@@ -171,8 +172,15 @@ def _buy_in(table_id: int, player: User, amount: int, key: str, reason: str) -> 
     )
 
 
+def _lock_wallets(state: TableState, buyer: User) -> int:
+    """Gives the buyer's balance. Anybody seated may be cashed out as this transaction ends, so
+    their wallets are locked now too: one taken later would be out of order."""
+    return accounts.lock_wallets([buyer.pk, *state.stacks])[buyer.pk]
+
+
 def _require_open(state: TableState) -> None:
     state.require(Table.Status.OPEN, Table.Status.PAUSED)
+    state.require_rules()
     if state.table.closing:
         raise Refusal("table_closing", "The table is closing.")
     if state.table.held:

@@ -19,6 +19,7 @@ from ..models import Table
 from ..rules.engine.errors import RuleError
 from ..rules.engine.game import Game
 from ..rules.registry import game_under
+from ..rules.unloadable import Unloadable
 from . import edges
 from .locking import locked
 from .view import Views
@@ -44,6 +45,16 @@ def read_terms(game: object, terms: object) -> Game:
         raise Invalid("bad_terms", f"The terms are refused: {error}.") from None
 
 
+def rules_to_edit(table: Table) -> Game:
+    """Where the stored terms do not load, defaults take the place of those that cannot be read."""
+    rules = table.rules
+    if not isinstance(rules, Unloadable):
+        return rules
+    if rules.nearest is None:
+        raise Refusal("table_fault", f"The house no longer has the game {table.game}.")
+    return rules.nearest
+
+
 @transaction.atomic
 def create_table(dealer: User, game: str, settings: Mapping[str, Any], reason: str = "") -> Table:
     table = Table(game=game, dealer=dealer)
@@ -61,11 +72,14 @@ def change_table(
 ) -> Views:
     """Terms that are left out stay as they are. A round in play keeps its terms and clocks."""
     with locked(table_id) as state:
-        table, old_rules, before = state.table, state.rules, _settings_of(state.table)
+        table, before = state.table, _settings_of(state.table)
+        old_rules = rules_to_edit(table)
+        mended = isinstance(state.rules, Unloadable)
+        table.terms = old_rules.terms
         state.rules = _apply(table, settings)
         if any(seat.number > table.capacity for seat in state.seats):
             raise Refusal("seat_taken", f"Somebody sits beyond seat {table.capacity}.")
-        if state.rules != old_rules:
+        if state.rules != old_rules or mended:
             consent = settings.get("consent", False)
             edges.require_consent(dealer, table_id, state.rules, consent, reason)
         if state.rules != old_rules and state.seats:

@@ -16,6 +16,7 @@ from ..models import Round, Seat
 from ..rules.engine.felt import Event
 from ..rules.engine.game import Game
 from ..rules.engine.play import Play
+from ..rules.unloadable import Unloadable
 from .loading import load_table
 
 Row = TypeVar("Row", bound=models.Model)
@@ -45,9 +46,10 @@ class TableState:
 
     @cached_property
     def round_rules(self) -> Game:
-        if self.round is None or self.round.terms == self.table.terms:
+        table, shown = self.table, self.round
+        if shown is None or (shown.game, shown.terms) == (table.game, table.terms):
             return self.rules
-        return self.round.rules
+        return shown.rules
 
     @property
     def live_round(self) -> Round | None:
@@ -74,6 +76,10 @@ class TableState:
         if self.table.status not in statuses:
             status = self.table.get_status_display().lower()
             raise Refusal(f"table_{self.table.status}", f"The table is {status}.")
+
+    def require_rules(self) -> None:
+        if isinstance(self.rules, Unloadable):
+            raise Refusal("table_fault", f"The table is out of play: {self.rules.cause}.")
 
     def track(self, row: Row) -> Row:
         """Changes to this row's fields will be saved. Replace a JSON value; never edit it."""

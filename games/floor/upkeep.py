@@ -11,6 +11,7 @@ from ledger.models import Transfer
 from ledger.money import MAX_AMOUNT
 
 from ..models import Seat, Table
+from ..rules.unloadable import Unloadable
 from . import rounds
 from .state import TableState
 
@@ -28,6 +29,7 @@ def tidy(state: TableState) -> None:
     if table.closing and not state.live_round:
         _close(state)
         return
+    pause_if_unloadable(state)
     for seat in list(state.seats):
         if not state.in_round(seat):
             _review(state, seat)
@@ -62,6 +64,22 @@ def sit_out(state: TableState, seat: Seat, why: str) -> None:
 
 def sit_in(seat: Seat) -> None:
     seat.sitting_out, seat.out_since, seat.timeouts = "", None, 0
+
+
+def pause_for_fault(table: Table, fault: str, now: datetime, advice: str) -> None:
+    table.status, table.fault, table.paused_at = Table.Status.PAUSED, fault, now
+    table.deadline = table.starts_at = table.due_at = None
+    message = f"A fault ({fault}) paused {table.name}. {advice}"
+    oversight.alert("fault", f"table:{table.pk}", message, table_id=table.pk)
+
+
+def pause_if_unloadable(state: TableState) -> None:
+    """A round whose own rules still load is played out first."""
+    table, rules = state.table, state.round_rules if state.live_round else state.rules
+    running = table.status in (Table.Status.OPEN, Table.Status.PAUSED)
+    if isinstance(rules, Unloadable) and running and not table.fault:
+        advice = f"Its rules do not load: {rules.cause}. Void any round, and mend or close it."
+        pause_for_fault(table, "Unloadable", state.now, advice)
 
 
 def end_pause(table: Table, status: Table.Status) -> None:

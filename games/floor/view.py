@@ -82,7 +82,7 @@ def _summary(table: Table, rules: Game) -> dict[str, Any]:
         "name": table.name,
         "game": table.game,
         "title": rules.title,
-        "terms": table.terms,
+        "terms": rules.terms,
         "limits": rules.limits(format_money),
         "buy_in": {"min": least, "max": most},
         "capacity": table.capacity,
@@ -102,7 +102,7 @@ def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
     return _summary(table, state.rules) | {
         "version": table.version,
         "now": _time(state.now),
-        "poker": state.rules.is_poker,
+        "poker": state.rules.is_poker or table.button is not None,
         "fault": bool(table.fault),
         "held": table.held,
         "closing": table.closing,

@@ -59,8 +59,15 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
     return request
 
 
-def _void(state: TableState, live: Round, request: VoidRequest, actor: User, why: str) -> None:
-    rounds.void(state, live, actor.pk)
+def void_unasked(state: TableState, live: Round, reason: str) -> None:
+    """From the command line, where there is nobody to ask or approve."""
+    _void(state, live, live.void_requests.create(reason=reason, asked_at=state.now), None, reason)
+
+
+def _void(
+    state: TableState, live: Round, request: VoidRequest, actor: User | None, why: str
+) -> None:
+    rounds.void(state, live, actor.pk if actor else None)
     _settle(state, request, Status.APPROVED, actor)
     refunds = {posting.destination: posting.amount for posting in state.postings}
     after = {"status": Round.Status.VOID, "refunds": refunds, "fault": state.table.fault}
@@ -69,6 +76,6 @@ def _void(state: TableState, live: Round, request: VoidRequest, actor: User, why
     )
 
 
-def _settle(state: TableState, request: VoidRequest, status: str, actor: User) -> None:
+def _settle(state: TableState, request: VoidRequest, status: str, actor: User | None) -> None:
     request.status, request.decided_by, request.decided_at = status, actor, state.now
     request.save()

@@ -44,7 +44,7 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
     context = {
         "table": found,
         "limits": game.limits(format_money),
-        "terms": game.terms,
+        "terms": {"commission_bps": 0} | game.terms,
         "barred": limits.BARRED.get(request.user.barred(timezone.now()), ""),
         "pay_tables": game.pay_tables().values(),
     }

@@ -1,10 +1,11 @@
 from .audit import Export, Seal
 from .rounds import Deck, Round, Step, VoidRequest, Wager
-from .tables import Outage, Pulse, Seat, Table, table_name
+from .tables import Heartbeat, Outage, Pulse, Seat, Table, table_name
 
 __all__ = [
     "Deck",
     "Export",
+    "Heartbeat",
     "Outage",
     "Pulse",
     "Round",

@@ -7,7 +7,7 @@ from django.db.models import Q
 from ledger.models import AppendOnly, User
 
 from ..rules.engine.game import Game
-from ..rules.registry import game_under
+from ..rules.unloadable import stored_game
 from .tables import Table
 
 
@@ -76,7 +76,7 @@ class Round(AppendOnly):
 
     @property
     def rules(self) -> Game:
-        return game_under(self.game, self.terms)
+        return stored_game(self.game, self.terms)
 
     @property
     def stacks(self) -> dict[int, int]:
@@ -162,7 +162,8 @@ class VoidRequest(models.Model):
     round = models.ForeignKey(Round, models.PROTECT, related_name="void_requests")
     reason = models.CharField(max_length=500)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
-    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # Nobody, when it was voided from the command line.
+    asked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     asked_at = models.DateTimeField()
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True)

@@ -6,7 +6,7 @@ from ledger.models import User
 from ledger.money import MAX_AMOUNT
 
 from ..rules.engine.game import Game
-from ..rules.registry import game_under
+from ..rules.unloadable import stored_game
 
 _TURN = [MinValueValidator(3), MaxValueValidator(600)]
 _MONEY = [MinValueValidator(1), MaxValueValidator(MAX_AMOUNT)]
@@ -79,7 +79,7 @@ class Table(models.Model):
 
     @property
     def rules(self) -> Game:
-        return game_under(self.game, self.terms)
+        return stored_game(self.game, self.terms)
 
     def buy_ins(self, rules: Game) -> tuple[int, int]:
         """The least and the greatest. One that is not set follows the terms."""
@@ -97,6 +97,7 @@ class Seat(models.Model):
         SHORT = "short", "You have too few chips to be dealt in. Top up to play on."
         DEALER = "dealer", "The dealer has sat you out."
         LIMIT = "limit", "You have more chips on tables than your loss limit allows."
+        RESTORED = "restored", "The house was restored from a backup, so you are sitting out."
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="seats")
     number = models.PositiveSmallIntegerField()
@@ -126,16 +127,27 @@ class Seat(models.Model):
 
 
 class Pulse(models.Model):
-    """Two rows: when a web process last showed that it could take moves, and the last sweep."""
+    """When the clocks were last swept. The row `WEB` is unused: see `Heartbeat`."""
 
     WEB, SWEEP = 1, 2
 
     at = models.DateTimeField()
 
 
-class Outage(models.Model):
-    """A gap in the pulse."""
+class Heartbeat(models.Model):
+    """A web process's last report."""
 
+    process = models.CharField(max_length=32, unique=True)
+    at = models.DateTimeField()
+    # By table id: since when, as a Unix time, a player has been waiting for an answer.
+    unanswered = models.JSONField(default=dict)
+
+
+class Outage(models.Model):
+    """A time in which the house failed to take moves, at one table or with none at all of them."""
+
+    # No foreign key, whose check would wait for the very lock that held the table up.
+    table_id = models.BigIntegerField("table", null=True)
     began_at = models.DateTimeField()
     ended_at = models.DateTimeField(db_index=True)
 

@@ -1,10 +1,9 @@
 """The web process, over real connections."""
 
-import asyncio
 import json
 import socket
-import threading
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import product
 
 import httpx
 import pytest
@@ -12,7 +11,6 @@ from django.test import Client
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from casino import threads
 from ledger import tokens
 from tests.support import servers
 from tests.support.cast import Scene, deposit, user
@@ -58,7 +56,6 @@ def test_a_download_is_streamed_whole_and_cookies_are_set(house, player):
     for amount in range(1, 301):
         deposit("player1", amount)
     download = player.get("me/statement.csv")
-    assert download.headers["Transfer-Encoding"] == "chunked"
     assert download.text.count(",deposit,") == 301
     assert download.text.endswith(",closing balance,,1451.50,,,\r\n")
     assert "csrftoken" in player.get(f"{house.url}/sign-in/").cookies
@@ -98,33 +95,56 @@ def test_a_cookie_that_names_no_session_signs_nobody_in(postgres, key):
     assert Client(headers={"Cookie": f"sessionid={key}"}).get("/api/v1/me/").status_code == 401
 
 
-@pytest.mark.parametrize(
-    ("longest_wait", "order"), [(60, ["/slow/", "/moves/", "/proof/"]), (0, ["/slow/", "/proof/"])]
-)
-def test_a_proof_gives_way_to_moves_but_not_for_ever(monkeypatch, longest_wait, order):
-    monkeypatch.setattr(threads, "LONGEST_WAIT_SECONDS", longest_wait)
-    server, served, release = threads.ThreadedDjango(), [], threading.Event()
+def test_readers_who_stall_hold_no_thread(house, player):
+    large = "/static/drf_spectacular_sidecar/swagger-ui-dist/swagger-ui-bundle.js"
+    with ExitStack() as stack:
+        for _ in range(8):
+            reader = stack.enter_context(socket.socket())
+            reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+            reader.connect(("127.0.0.1", house.port))
+            reader.sendall(f"GET {large} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode() * 8)
+            assert reader.recv(12) == b"HTTP/1.1 200"
+        assert len(player.get(house.url + large).content) > 1_000_000
+        assert player.get("me/").status_code == 200
 
-    def respond(scope, *_):
-        served.append(scope["path"])
-        if scope["path"] == "/slow/":
-            release.wait(30)
-        return []
 
-    async def receive():
-        return {"type": "http.request"}
+def test_a_body_survives_an_offer_of_http2(player):
+    offer = {
+        "Connection": "Upgrade, HTTP2-Settings",
+        "Upgrade": "h2c",
+        "HTTP2-Settings": "AAMAAABk",
+    }
+    answer = player.put("me/reminder/", json={"minutes": 7}, headers=offer)
+    assert answer.json()["reminder_minutes"] == 7
 
-    async def ask():
-        slow, proof = (
-            asyncio.create_task(server({"path": path}, receive, None))
-            for path in ("/slow/", "/proof/")
-        )
-        await asyncio.sleep(0)
-        await (server({"path": "/moves/"}, receive, None) if longest_wait else proof)
-        release.set()
-        await asyncio.gather(slow, proof)
 
-    server._respond = respond
-    with ThreadPoolExecutor(1) as apart:  # Playwright may have a loop on this thread.
-        apart.submit(asyncio.run, ask()).result()
-    assert served == order
+def test_no_header_gives_a_500(postgres, house_env, tmp_path):
+    odd = [
+        "charset*=bogus''%41",
+        "charset=hex",
+        "charset=idna",
+        "charset=utf-16",
+        'q*0="',
+        "a*=b''%",
+    ]
+    odd += ["charset*=idna''%ff", "charset*=rot13''a", "a*1=b; a*=c", "charset=\t", "boundary=\xe9"]
+    kinds = "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
+    headers = [
+        {name: f"{kind}; {part}".strip().encode("latin-1")}
+        for name, kind, part in product(("Content-Type", "Accept"), kinds, odd)
+    ]
+    addresses = "nonsense", "unknown", "1.2.3", "fe80::1%eth0", "[::1", "9" * 300, "1.2.3.4:x"
+    guess = {"username": "player1", "password": "a guess"}
+    env = house_env(postgres, CASINO_TRUSTED_PROXIES="127.0.0.1", CASINO_REQUESTS_PER_SECOND=999)
+    with (
+        servers.Web(env, tmp_path / "log") as web,
+        httpx.Client(trust_env=False, timeout=30) as http,
+    ):
+        for sent, path in product(headers, ("/api/v1/tokens/", "/sign-in/?a=%ff", "/api/v1/docs/")):
+            for method in ("GET", "POST"):
+                answer = http.request(method, web.url + path, content=b"a=%ff", headers=sent)
+                assert answer.status_code < 500, (sent, path)
+        for address in addresses:
+            sent = {"X-Forwarded-For": address}
+            answer = http.post(f"{web.url}/api/v1/tokens/", json=guess, headers=sent)
+            assert answer.status_code in (401, 429), address

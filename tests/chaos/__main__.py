@@ -14,7 +14,7 @@ from pathlib import Path
 import psycopg
 
 from ..support import servers
-from . import audit, house, schedule
+from . import audit, house, pressure, schedule
 from .clients import SLEEPY, TURN_SECONDS, Crowd
 
 RECOVERY_SECONDS = 15
@@ -31,6 +31,13 @@ def read_options():
         choices=("kill", "freeze"),
         default=["kill", "freeze"],
         help="the faults that Redis suffers while all else is well",
+    )
+    parser.add_argument(
+        "--pressure",
+        nargs="*",
+        choices=pressure.KINDS,
+        default=pressure.KINDS,
+        help="the troubles that come first, and kill no process",
     )
     parser.add_argument("--plant-double-payout", action="store_true", help="the run must fail")
     return parser.parse_args()
@@ -147,10 +154,14 @@ def main():
     with house.running(folder, entry) as served:
         crowd = Crowd(served, options.seed)
         try:
+            servers.wait_for(lambda: served.sql("SELECT 1 FROM games_pulse"), "the first sweep", 90)
+            pressed = pressure.Pressure(served, crowd).run(options.pressure)
             happened = play(served, crowd, options)
         finally:
             crowd.go_home()
-        breaches = judge(served, crowd, folder, *happened)
+        for name, value in pressed.report.items():
+            print(f"{name + ':':<22}{value}")
+        breaches = pressed.breaches + judge(served, crowd, folder, *happened)
     for breach in breaches:
         print(f"BREACH: {breach}")
     print(f"{len(breaches)} breaches, in {time.time() - started:.0f} s.")

@@ -49,12 +49,12 @@ class Crowd:
         unseated = iter(players)
         clocks = {"bet_seconds": TURN_SECONDS, "decide_seconds": TURN_SECONDS, "gap_seconds": 1}
         for name, game, seats in TABLES:
-            table = self._as_dealer("tables/", {"name": name, "game": game} | clocks)
+            table = self.as_dealer("tables/", {"name": name, "game": game} | clocks)
             self.tables[table["id"]] = name
-            self._as_dealer(f"tables/{table['id']}/actions/open/")
+            self.as_dealer(f"tables/{table['id']}/actions/open/")
             for _ in range(seats):
                 player = next(unseated)
-                self._deposit(player, FUNDS)
+                self.deposit(player, FUNDS)
                 feed = Feed(self.wire, player["token"], table["id"])
                 self.feeds.append(feed)
                 self._post(feed, "sit", {"amount": table["buy_in"]["max"]}, uuid4().hex)
@@ -66,7 +66,7 @@ class Crowd:
         """Rounds in play are played out, and then every stack goes back to its wallet."""
         self.leaving.set()
         for table in self.tables:
-            self._as_dealer(f"tables/{table}/actions/close/")
+            self.as_dealer(f"tables/{table}/actions/close/")
 
     def go_home(self):
         self.wire.over.set()
@@ -84,15 +84,15 @@ class Crowd:
         self._threads.append(threading.Thread(target=run, daemon=True))
         self._threads[-1].start()
 
-    def _as_dealer(self, path, body=None):
+    def as_dealer(self, path, body=None):
         return self.wire.ask(self.cast["dealer"]["token"], "POST", path, body or {}).json()
 
     def _keep_depositing(self, players):
         chance = Random(self.seed)
         while not self.leaving.wait(0.5):
-            self._deposit(chance.choice(players), chance.randint(1, 9_999))
+            self.deposit(chance.choice(players), chance.randint(1, 9_999))
 
-    def _deposit(self, player, amount):
+    def deposit(self, player, amount):
         key, path = uuid4().hex, f"players/{player['id']}/deposits/"
         token = self.cast["cashier"]["token"]
         answers = self.wire.ask_doubled(token, "POST", path, {"amount": amount}, key)
@@ -122,20 +122,23 @@ class Crowd:
                 antes = prompt["clock"] == "bet" and chance.random() < 0.7
                 if not sleepy or antes or self.leaving.is_set():
                     asked = {"round": answered[0], "prompt": answered[1]}
-                    self._move(player, feed, asked | _choose(prompt["offers"], chance))
+                    self.move(player, feed, asked | _choose(prompt["offers"], chance))
             elif out and out["code"] == "short":
                 self._post(feed, "top-up", {"amount": view["buy_in"]["min"]}, uuid4().hex)
             elif out:
                 self._post(feed, "sit-out", {"out": False})
 
-    def _move(self, player, feed, body):
+    def move(self, player, feed, body):
         sent_at = time.time()
         answers = self._post(feed, "moves", body)
         statuses = {answer.status_code for answer in answers}
         if statuses not in ({200}, {409}):
             self.wire.surprises.append(f"the move {body} was answered {sorted(statuses)}")
         version = next((answer.json()["version"] for answer in answers if answer.is_success), None)
-        self.moves.append(Move(player["id"], feed.table, body, sent_at, time.time(), version))
+        self.moves.append(
+            made := Move(player["id"], feed.table, body, sent_at, time.time(), version)
+        )
+        return made
 
 
 def _choose(offers, chance):

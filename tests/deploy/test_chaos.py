@@ -25,13 +25,13 @@ def chaos(*words):
 def test_a_short_chaos_run_finds_no_breach():
     struck = {fault.part.rstrip("12") for fault in schedule.waves(5, seed=SEED)[0]}
     assert struck == {"web", "worker", "beat", "postgres"}
-    done = chaos("--faults", "5", "--seed", str(SEED), "--redis-alone", "kill")
+    done = chaos("--faults", "5", "--seed", str(SEED), "--redis-alone", "kill", "--pressure")
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"Faults: +6", done.stdout)
 
 
 def test_chaos_fails_on_a_planted_double_payout():
-    done = chaos("--faults", "0", "--redis-alone", "--plant-double-payout")
+    done = chaos("--faults", "0", "--redis-alone", "--pressure", "--plant-double-payout")
     shutil.rmtree(re.search(r"Logs are in (\S+),", done.stdout)[1])
     assert done.returncode == 1
     assert "BREACH: money: wallet:" in done.stdout, done.stdout + done.stderr

@@ -1,75 +1,95 @@
 """What the house assumes of PostgreSQL, Redis and its own threads when one of them stalls."""
 
-import asyncio
-import threading
-from concurrent.futures import ThreadPoolExecutor
+import re
+import shutil
+import subprocess
+import sys
 from datetime import timedelta
 from pathlib import Path
 
 import psycopg
 import pytest
-from django.db import connection
+from django.contrib.sessions.models import Session
+from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 from kombu.utils import functional
 
-from casino import asgi, database, heartbeat
+from casino import database, environment, heartbeat, lanes
 from casino.celery import app
+from games import tasks
 from games.floor import pulse
-from games.models import Outage, Table
+from games.models import Table
 
-from ..conftest import connected_to
+from ..conftest import connected_to, need
 from ..support import cast, servers
 
 
-def test_a_process_frozen_on_a_tables_lock_costs_no_turn(postgres, api):
-    pulse.beat()
-    scene = cast.Scene(players=["player1"], bet_seconds=3)
-    scene.act("deal")
-    ante = scene.asked("player1") | {"action": "ante", "amount": scene.view()["terms"]["min_ante"]}
-    chores = heartbeat.start()
-    frozen = psycopg.connect(postgres, **connection.settings_dict["OPTIONS"])
-    try:
-        frozen.execute("SELECT 1 FROM games_table FOR NO KEY UPDATE")
-        # The deadline passes while the move waits, and it is sent again as a page would.
-        answers = (api("player1", f"POST tables/{scene.id}/moves/", ante) for _ in range(3))
-        answer = next(answer for answer in answers if answer.status_code != 503)
-    finally:
-        frozen.close()
-        for chore in chores:
-            chore.stopping.set()
-            chore.join()
-    assert answer.status_code == 200, answer.json()
-    assert len(answer.json()["you"]["cards"]) == 5
+def test_a_worker_does_not_wait_for_a_locked_table(postgres, clock):
+    locked, free = (cast.Scene(players=["player1"], pace="auto", gap_seconds=1) for _ in range(2))
+    clock.jump(5)
+    with psycopg.connect(postgres) as holder:
+        holder.execute("SELECT 1 FROM games_table WHERE id = %s FOR UPDATE", [locked.id])
+        tasks.wake(locked.id)
+        heartbeat.wake_neglected_tables()
+    assert (locked.round, free.round["status"]) == (None, "live")
 
 
-def test_only_the_houses_own_stalled_writers_make_an_outage(postgres, monkeypatch):
-    monkeypatch.setattr(pulse, "_STALL", timedelta())
-    monkeypatch.setattr(pulse, "LONGEST_GAP", timedelta(hours=1))
-    pulse.beat()
-    before = Outage.objects.count()
-    for name, outages in (("psql", 0), ("feltbook", 1)):
-        with psycopg.connect(postgres, application_name=name) as stalled:
-            stalled.execute("SELECT 1 FROM ledger_house FOR UPDATE")
-            pulse.beat()
-        assert Outage.objects.count() - before == outages
+def test_celery_checks_the_certificate_of_redis(tmp_path):
+    need("Redis", shutil.which("redis-server"))
+    subprocess.run(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+        " -addext subjectAltName=DNS:localhost -keyout key.pem -out cert.pem".split(),
+        cwd=tmp_path,
+        check=True,
+        capture_output=True,
+    )
+    redis, port = servers.Redis(tmp_path), servers.free_port()
+    redis.command += f"--tls-port {port} --tls-auth-clients no".split()
+    redis.command += "--tls-cert-file cert.pem --tls-key-file key.pem".split()
+
+    def complaint(host, options=""):
+        env = servers.environment(tmp_path, REDIS_URL=f"rediss://{host}:{port}/0{options}")
+        script = "from casino.celery import app; app.connection_for_write().connect()"
+        command = [sys.executable, "-c", script]
+        return subprocess.run(command, env=env, cwd=servers.ROOT, capture_output=True).stderr
+
+    trusting = f"?ssl_ca_certs={tmp_path / 'cert.pem'}"
+    with redis:
+        assert b"CERTIFICATE_VERIFY_FAILED" in complaint("localhost")
+        assert b"CERTIFICATE_VERIFY_FAILED" in complaint("127.0.0.1", trusting)
+        assert complaint("localhost", trusting) == b""
 
 
-def test_a_beat_waits_behind_requests_that_hold_every_thread(settings):
-    release = threading.Event()
-    for _ in range(settings.CASINO_THREADS):
-        asgi._http.threads.submit(release.wait)
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("redis://h/0?socket_timeout=1", "no option 'socket_timeout'"),
+        ("redis://h/0?ssl_cert_reqs=none", "no option 'ssl_cert_reqs'"),
+        ("rediss://h/0?ssl_cert_reqs=maybe", "must be required or"),
+        ("rediss://h/0?ssl_ca_certs=/no/such.pem", "a path that exists"),
+    ],
+)
+def test_an_option_that_would_crash_a_worker_is_refused_by_name(monkeypatch, url, cause):
+    monkeypatch.setenv("REDIS_URL", url)
+    with pytest.raises(ImproperlyConfigured, match=cause):
+        environment.redis_url("REDIS_URL")
 
-    async def queue():
-        waiting = asyncio.ensure_future(asgi._queue())
-        done, _ = await asyncio.wait([waiting], timeout=0.1)
-        release.set()
-        await waiting
-        return done
 
-    # On a thread of its own, since a browser test may have left a loop running on this one.
-    with ThreadPoolExecutor(1) as elsewhere:
-        assert not elsewhere.submit(asyncio.run, queue()).result()
+def test_nginx_waits_longer_than_a_held_up_table_takes_to_answer():
+    options = database.described_by("postgres://h/name", Path())["OPTIONS"]["options"]
+    answered = lanes.HELD_UP_SECONDS + int(re.search(r"lock_timeout=(\d+)s", options)[1])
+    config = (servers.ROOT / "deploy/nginx.conf").read_text()
+    assert int(re.search(r"/moves/.*?proxy_read_timeout (\d+)s", config, re.DOTALL)[1]) > answered
+
+
+def test_expired_sessions_are_deleted_and_others_kept(sqlite, signed_in, clock):
+    signed_in("player1")
+    clock.jump(3600)
+    client = signed_in("player2")
+    tasks.clear_expired()
+    assert [kept.pk for kept in Session.objects.all()] == [client.session.session_key]
+    assert tasks.clear_expired.name in [each["task"] for each in app.conf.beat_schedule.values()]
 
 
 def test_a_web_process_wakes_only_the_tables_that_the_workers_neglect(sqlite, clock):

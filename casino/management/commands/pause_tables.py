@@ -8,7 +8,7 @@ from ledger import oversight
 
 
 class Command(HouseCommand):
-    help = "Pause every open table, as after a restore. Dealers resume or close them."
+    help = "Pause every open table, as before work on the network. Dealers resume or close them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("reason", help="for the staff log")

@@ -15,6 +15,7 @@ from ledger.money import format_money
 from ...models import Round, Wager
 from ...rules.asian_stud import AsianStud
 from ...rules.fairness.odds import exact_odds
+from ...rules.unloadable import stored_game
 from ..pack.format import canonical, sha256
 
 WATCHED_DAYS = 90
@@ -46,11 +47,11 @@ def returns(period: Period) -> list[dict[str, Any]]:
         day = played[key][calendar().day_of(row.pop("ended_at"))]
         day.update({name: int(value) for name, value in row.items() if name != "round"})
         day["table_squares"] += int(row["antes"]) ** 2
-    return [_series(key, terms_of[key], played[key]) for key in sorted(played)]
+    games = {key: stored_game(AsianStud.key, terms_of[key]) for key in sorted(played)}
+    return [_series(key, g, played[key]) for key, g in games.items() if isinstance(g, AsianStud)]
 
 
-def _series(key: str, terms: dict[str, Any], days: dict[date, Counter[str]]) -> dict[str, Any]:
-    game = AsianStud.under(terms)
+def _series(key: str, game: AsianStud, days: dict[date, Counter[str]]) -> dict[str, Any]:
     odds = exact_odds(game)
     own_variance = odds.standard_deviation**2 - odds.shared_variance
     total: Counter[str] = Counter()
@@ -77,7 +78,7 @@ def _series(key: str, terms: dict[str, Any], days: dict[date, Counter[str]]) -> 
     last: dict[str, Any] = points[-1]
     return {
         "id": sha256(key)[:12],
-        "terms": terms,
+        "terms": game.terms,
         "limits": game.limits(format_money),
         "exact_return": 100 - odds.edge_best_play,
         "actual_return": 100 + 100 * last["actual"] / last["antes"],

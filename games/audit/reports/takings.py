@@ -18,6 +18,7 @@ from ...models import Round, VoidRequest, Wager
 
 LONGEST_DAYS = 92
 LARGE_WINS_SHOWN = 100
+COMMAND_LINE = "command line"
 
 
 @dataclass
@@ -116,8 +117,8 @@ def _by_staff(period: Period) -> list[dict[str, Any]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     voids = VoidRequest.objects.filter(status="approved", **period.on("round__ended_at"))
     for asker, approver in voids.values_list("asked_by__username", "decided_by__username"):
-        counts[asker]["voids_asked"] += 1
-        counts[approver]["voids_approved"] += 1
+        counts[asker or COMMAND_LINE]["voids_asked"] += 1
+        counts[approver or COMMAND_LINE]["voids_approved"] += 1
     posted = Adjustment.objects.filter(status="posted", **period.on("decided_at"))
     names = "asked_by__username", "decided_by__username"
     for maker, approver, amount in posted.values_list(*names, "amount"):

@@ -42,6 +42,13 @@ class Term:
             return self._read_pays(name, value)
         return whole(value, name, self.least, self.most)
 
+    def takes(self, value: object) -> bool:
+        try:
+            self.read(self.label, value)
+        except RuleError:
+            return False
+        return True
+
     def show(self, value: Any, money: Money) -> str:
         if value is None:
             return self.null

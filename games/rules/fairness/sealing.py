@@ -32,7 +32,9 @@ def _sha256(*parts: Any) -> str:
     return hashlib.sha256("|".join(map(str, parts)).encode()).hexdigest()
 
 
-def seal(game: type[Game], shuffle: Callable[[list[Any]], None], salts: bytes) -> list[Sealed]:
+def seal(
+    game: Game | type[Game], shuffle: Callable[[list[Any]], None], salts: bytes
+) -> list[Sealed]:
     """Every set of the game, shuffled. `salts` is `SALT_BYTES` of randomness for each card."""
     cards = [(card, number) for number, cards in enumerate(game.sets, 1) for card in cards]
     shuffle(cards)

@@ -108,12 +108,49 @@ def test_a_time_out_waits_to_learn_whether_a_missed_beat_is_an_outage(clock):
     assert timed_out() == 1
 
 
+def test_a_failure_restarts_only_its_own_tables_turn_and_only_once(clock):
+    failed, other = auto(), auto()
+    clock.pass_(2)
+    clock.pass_(5)
+    pulse.beat("test", {}, {failed.id: (clock.now, clock.now)})
+    clock.pass_(5)
+    assert (failed.round["status"], other.round["status"]) == ("live", "finished")
+    clock.pass_(10)
+    assert failed.round["status"] == "finished"
+
+
+@pytest.mark.parametrize(("came_after", "waits"), [(9, True), (10, False)])
+def test_a_time_out_waits_only_for_a_move_that_came_in_time(clock, came_after, waits):
+    scene = auto()
+    clock.pass_(2)
+    came_at = clock.now + timedelta(seconds=came_after)
+    clock.jump(11)
+    pulse.beat("another", {scene.id: came_at}, {})
+    locking.wake(scene.id)
+    assert timed_out() == (not waits)
+    pulse.beat("another", {}, {})  # It was refused.
+    clock.pass_(0.25)
+    assert timed_out() == 1
+
+
+def test_one_web_process_falling_silent_restarts_the_turn_once(clock):
+    auto()
+    clock.pass_(2)
+    pulse.beat("frozen", {}, {})
+    for _ in range(10):
+        clock.pass_(1, house_up=False)
+        pulse.beat("test", {}, {})
+    assert timed_out() == 0
+    clock.pass_(10)
+    assert timed_out() == 1
+
+
 def test_lateness_alone_never_renews_a_deadline(clock):
     auto()
     clock.pass_(2)
     clock.jump(60)
     clock.jump(60, house_up=False)
-    pulse.beat()
+    pulse.beat("test", {}, {})
     clock.pass_(0)
     assert timed_out() == 1
 

@@ -4,17 +4,19 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import psycopg
 import pytest
 from django.db import connection
 from django.utils import timezone
 
 from games.floor import locking, moves, players, seats, voids
 from games.models import Step, Table
-from ledger import adjustments, cashier, limits
-from ledger.models import Transfer
+from ledger import accounts, adjustments, cashier, limits
+from ledger.models import Account, Transfer, User
 from ledger.refusals import Refusal
 from ledger.verify import verify_books
-from tests.support.cast import FUNDS, Scene, deposit, key, user, wallet
+from tests.support import servers
+from tests.support.cast import FUNDS, Scene, deposit, key, new_player, user, wallet
 
 
 @pytest.fixture(autouse=True)
@@ -150,3 +152,36 @@ def test_tables_that_close_on_the_same_wallets_do_not_deadlock():
     tables = [Scene(players=names[::step]) for step in (1, -1, 1, -1)]
     assert race(*[partial(scene.act, "close") for scene in tables]) == ["ok"] * 4
     assert [wallet(name) for name in names] == [FUNDS] * 3
+
+
+def locks_taken_while_waiting(postgres, held, deed):
+    """Which wallets the deed holds while it waits for one that somebody else has locked."""
+    wallets = set(Account.objects.filter(kind="wallet").values_list("name", flat=True))
+    waiting = "SELECT 1 FROM pg_locks WHERE NOT granted"
+    free = "SELECT name FROM ledger_account FOR NO KEY UPDATE SKIP LOCKED"
+    with ThreadPoolExecutor(1) as pool:
+        with psycopg.connect(postgres) as holder:
+            holder.execute("SELECT 1 FROM ledger_account WHERE name = %s FOR UPDATE", [held])
+            done = pool.submit(race, deed)
+            servers.wait_for(lambda: holder.execute(waiting).fetchall(), "the deed to wait")
+            taken = wallets - {name for (name,) in holder.execute(free)}
+        assert done.result() == ["ok"]
+    return taken
+
+
+@pytest.mark.parametrize("deed", ["sit", "top up"])
+def test_a_buy_in_that_cashes_out_another_player_locks_their_wallets_in_order(postgres, deed):
+    scene = Scene(players=["player1", "player3"] if deed == "top up" else ["player1"])
+    User.objects.filter(username="player1").update(suspended=True)
+    buy = partial({"sit": seats.sit, "top up": seats.top_up}[deed], scene.id, user("player3"))
+    first = accounts.wallet(user("player1").pk)
+    assert locks_taken_while_waiting(postgres, first, partial(buy, 5000, key())) == set()
+    assert wallet("player1") == FUNDS
+
+
+@pytest.mark.parametrize("place", range(6))
+def test_a_batch_locks_its_accounts_in_id_order(postgres, place):
+    names = [new_player(f"extra{n}") for n in range(6)]
+    scene, wallets = Scene(players=names[::-1]), [accounts.wallet(user(n).pk) for n in names]
+    close = partial(scene.act, "close")
+    assert locks_taken_while_waiting(postgres, wallets[place], close) == set(wallets[:place])

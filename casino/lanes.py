@@ -1,0 +1,145 @@
+"""Gives each kind of request threads of its own, so that no kind can stop the tables."""
+
+import asyncio
+import os
+import re
+import sys
+import threading
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from contextvars import Context
+from typing import TypeVar
+
+from django.conf import settings
+
+Result = TypeVar("Result")
+
+# A request that takes this long is waiting for a lock, and leaves its place to a spare thread.
+STEP_ASIDE_SECONDS = 0.25
+# Once a table's request has taken this long, those behind it are turned away.
+HELD_UP_SECONDS = 2
+GIVE_WAY_SECONDS = 1
+
+_TABLE = re.compile(r"POST /api/v1/tables/([0-9]{1,15})/.*")
+# What table pages ask for by themselves after each round. Nobody is waiting for these.
+_CAN_WAIT = re.compile(r".*/(proof|cut|me/sitting)/")
+_PLAY = re.compile(r"\w+ /(api/v1/(tables/[0-9]+/.*|rounds/[0-9]+/proof/|me/sitting/)|healthz)")
+_PASSWORDS = re.compile(
+    r"POST /(sign-in|sign-up|account/password|admin/players/new|admin/staff(/[0-9]+)?"
+    r"|api/v1/(tokens|password|sign-up|players(/[0-9]+/password)?))/"
+)
+_REPORTS = re.compile(
+    r"\w+ /(api/v1/(me/statement\.csv|schema/|odds/|reports/.*)|admin/(reports|shift)/.*)"
+    r"|POST /(api/v1|admin)/exports/"
+)
+
+
+class Busy(Exception):
+    """The request was turned away before anything was done."""
+
+
+class Lane:
+    def __init__(
+        self, name: str, places: int, *, spare: int = 0, queue: int = sys.maxsize, nice: int = 0
+    ) -> None:
+        self.threads = ThreadPoolExecutor(places + spare, name, _lower_priority, (nice,))
+        self._places, self._longest_queue = asyncio.Semaphore(places), places + queue
+        self._step_aside = STEP_ASIDE_SECONDS if spare else None
+        self._inside, self._idle = 0, asyncio.Event()
+
+    async def run(
+        self, work: Callable[[], Result], held_up: Callable[[], None] | None = None
+    ) -> Result:
+        """`held_up` is called if the work, once begun, takes too long."""
+        if self._inside >= self._longest_queue:
+            raise Busy
+        self._inside += 1
+        self._idle.clear()
+        try:
+            async with self._places:
+                done = asyncio.get_running_loop().run_in_executor(self.threads, Context().run, work)
+                await asyncio.wait([done], timeout=self._step_aside)
+        finally:
+            self._inside -= 1
+            if not self._inside:
+                self._idle.set()
+        if held_up and not done.done():
+            await asyncio.wait([done], timeout=HELD_UP_SECONDS - STEP_ASIDE_SECONDS)
+            if not done.done():
+                held_up()
+        return await done
+
+    async def give_way(self) -> None:
+        """Wait a little for a moment when the lane is empty."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(GIVE_WAY_SECONDS):
+                while self._inside:
+                    await self._idle.wait()
+
+
+def _lower_priority(nice: int) -> None:
+    if nice and sys.platform == "linux":  # Elsewhere a priority is the whole process's.
+        thread = threading.get_native_id()
+        os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + nice)
+
+
+class TableLines:
+    """Lets one request at a time go for a table's lock, so a locked table holds one thread."""
+
+    def __init__(self) -> None:
+        self._lines: dict[int, deque[asyncio.Future[None]]] = {}
+        self._held_up: set[int] = set()
+
+    @asynccontextmanager
+    async def first_at(self, table_id: int) -> AsyncIterator[None]:
+        if table_id in self._held_up:
+            raise Busy
+        line = self._lines.setdefault(table_id, deque())
+        line.append(mine := asyncio.get_running_loop().create_future())
+        try:
+            if len(line) > 1:
+                await mine
+            yield
+        finally:
+            if line[0] is mine:
+                self._held_up.discard(table_id)
+            line.remove(mine)
+            if not line:
+                del self._lines[table_id]
+            elif not line[0].done():
+                line[0].set_result(None)
+
+    def turn_away(self, table_id: int) -> None:
+        """Refuse all but the first in line, until it is answered."""
+        self._held_up.add(table_id)
+        for waiting in list(self._lines[table_id])[1:]:
+            if not waiting.done():
+                waiting.set_exception(Busy())
+
+
+class Lanes:
+    def __init__(self) -> None:
+        threads = settings.CASINO_THREADS
+        # Its queue has no end: a flood must not turn a move away, nor buy time with a 503.
+        self.play = Lane("play", threads, spare=threads)
+        self.passwords = Lane("passwords", 1, queue=20, nice=10)
+        self.reports = Lane("reports", 1, queue=20)
+        self.pages = Lane("pages", 2, spare=2, queue=500)
+        self.tables = TableLines()
+
+    async def run(self, method: str, path: str, work: Callable[[], Result]) -> Result:
+        """Raises `Busy` for a request that would wait too long."""
+        request = f"{method} {path}"
+        if not _PLAY.fullmatch(request):
+            if _PASSWORDS.fullmatch(request):
+                return await self.passwords.run(work)
+            return await (self.reports if _REPORTS.fullmatch(request) else self.pages).run(work)
+        if _CAN_WAIT.fullmatch(path):
+            await self.play.give_way()
+        if not (table := _TABLE.fullmatch(request)):
+            return await self.play.run(work)
+        table_id = int(table[1])
+        async with self.tables.first_at(table_id):
+            return await self.play.run(work, lambda: self.tables.turn_away(table_id))
