@@ -9,7 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from games.audit import signing
+from games.audit import seal_keys, signing
 from ledger import guards, house
 from ledger.models import House
 from ledger.refusals import Refusal
@@ -27,7 +27,9 @@ def problems() -> list[str]:
         )
     try:
         house.require_its_currency()
+        house.require_its_zone_data()
         signing.require_house_key(may_change=True)
+        seal_keys.require_listed()
     except Refusal as refusal:
         found.append(refusal.message)
     if not (settings.CASINO_DATA_DIR.is_dir() and os.access(settings.CASINO_DATA_DIR, os.W_OK)):
@@ -42,6 +44,8 @@ def problems() -> list[str]:
 def require_fit_database() -> None:
     try:
         found = problems()
+        if not found:
+            seal_keys.remember()
         if settings.CASINO_PRODUCTION and not found:
             House.objects.update(public_key=signing.public_key())
     finally:

@@ -1,6 +1,9 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.db import connection
+from django.db.backends.signals import connection_created
+from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
 
@@ -10,6 +13,7 @@ class LedgerConfig(AppConfig):
 
     def ready(self) -> None:
         post_migrate.connect(_furnish, sender=self)
+        connection_created.connect(_read_digits)
 
 
 def _furnish(**_: Any) -> None:
@@ -17,4 +21,13 @@ def _furnish(**_: Any) -> None:
     from . import guards, house
 
     guards.install()
-    house.furnish()
+    executor = MigrationExecutor(connection)
+    # The models fit only the newest tables, and `migrate` can be told to stop short of them.
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes("ledger")):
+        house.furnish()
+
+
+def _read_digits(connection: Any, **_: Any) -> None:
+    from . import house
+
+    house.read_digits(connection)

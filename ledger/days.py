@@ -5,12 +5,15 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+import tzdata  # type: ignore[import-untyped]
 from django.conf import settings
 
 from .refusals import Invalid
 
 FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2999, 12, 31)
 ONE_DAY = timedelta(days=1)
+# The settings let zones come from this package alone.
+ZONE_DATA: str = tzdata.IANA_VERSION
 
 
 class Calendar(NamedTuple):
@@ -48,12 +51,17 @@ class Period:
             raise Invalid("bad_period", message)
 
     @property
+    def edges(self) -> tuple[date, date]:
+        """Its first day, and the day after its last."""
+        return self.first or FIRST_DAY, (self.last or LAST_DAY) + ONE_DAY
+
+    @property
     def start(self) -> datetime:
-        return calendar().start_of(self.first or FIRST_DAY)
+        return calendar().start_of(self.edges[0])
 
     @property
     def end(self) -> datetime:
-        return calendar().start_of((self.last or LAST_DAY) + ONE_DAY)
+        return calendar().start_of(self.edges[1])
 
     def on(self, column: str) -> dict[str, datetime]:
         """The filter that keeps rows whose `column` falls in the period."""

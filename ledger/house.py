@@ -1,10 +1,14 @@
 """The facts and fixtures of this house's database."""
 
+from contextlib import suppress
+
 from django.conf import settings
 from django.contrib.auth.models import Group
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, OperationalError, ProgrammingError, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 
-from . import accounts, mapping, sql
+from . import accounts, mapping, money, sql
+from .days import ZONE_DATA
 from .models import House, Transfer
 from .refusals import Refusal
 from .roles import Role
@@ -14,14 +18,23 @@ _HOUSE = mapping.Columns(House, "h")
 
 def furnish() -> None:
     """Make what every house has. Safe to repeat."""
-    if House._meta.db_table not in connection.introspection.table_names():
-        return
-    House.objects.get_or_create(pk=1, defaults={"currency": settings.CASINO_CURRENCY})
+    code = settings.CASINO_CURRENCY
+    unit = {"currency": code, "minor_unit_digits": money.iso_digits(code)}
+    House.objects.get_or_create(pk=1, defaults=unit)
     if not Transfer.objects.exists():
-        House.objects.update(currency=settings.CASINO_CURRENCY)
+        House.objects.exclude(currency=code).update(**unit)
+    House.objects.update(zone_data=ZONE_DATA)
+    read_digits(connections[DEFAULT_DB_ALIAS])
     for role in Role:
         Group.objects.get_or_create(name=role)
     accounts.open_house_accounts()
+
+
+def read_digits(database: BaseDatabaseWrapper) -> None:
+    """Run as each connection opens, which may be before `migrate` has made the column."""
+    with suppress(OperationalError, ProgrammingError), database.cursor() as cursor:
+        cursor.execute("SELECT currency, minor_unit_digits FROM ledger_house")
+        money.kept_digits.update(cursor.fetchall())
 
 
 def current() -> House:
@@ -31,7 +44,18 @@ def current() -> House:
 
 def require_its_currency() -> None:
     """A shell that lacks the house's settings would write its money as dollars."""
-    kept, given = current().currency, settings.CASINO_CURRENCY
-    if kept != given:
-        message = f"The books are kept in {kept}, not {given}. Set CASINO_CURRENCY."
+    kept, given = current(), settings.CASINO_CURRENCY
+    if kept.currency != given:
+        message = f"The books are kept in {kept.currency}, not {given}. Set CASINO_CURRENCY."
         raise Refusal("wrong_currency", message)
+    money.kept_digits[given] = kept.minor_unit_digits
+
+
+def require_its_zone_data() -> None:
+    """Processes with different data could disagree on when a gaming day starts."""
+    if (kept := current().zone_data) != ZONE_DATA:
+        raise Refusal(
+            "wrong_zone_data",
+            f"The house uses time-zone data {kept}, and this process has {ZONE_DATA}. Install the"
+            " same tzdata package everywhere. If this is the one to use, run `casino migrate`.",
+        )

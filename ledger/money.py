@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from babel.numbers import get_currency_precision, get_currency_symbol
+from babel.numbers import get_currency_symbol
 from django.conf import settings
 
 from .refusals import Invalid
@@ -16,6 +16,16 @@ MAX_AMOUNT = 10**12
 _WIDE = re.compile(r"[\s\uff01-\uff5e\uffe0-\uffe6]")
 _NUMBER = re.compile(r"([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.([0-9]*))?")
 
+# The currencies of ISO 4217 whose minor unit is not a hundredth. Babel's digits are for display:
+# they leave out coins that are little used, and change between its releases.
+_ISO_DIGITS = {
+    0: "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF",
+    3: "BHD IQD JOD KWD LYD OMR TND",
+    4: "CLF UYW",
+}
+# The digits that the books store, by currency. `ledger.house` reads them as the database opens.
+kept_digits: dict[str, int] = {}
+
 
 class Currency(NamedTuple):
     code: str
@@ -23,13 +33,20 @@ class Currency(NamedTuple):
     digits: int
 
 
+def iso_digits(code: str) -> int:
+    return next((digits for digits, codes in _ISO_DIGITS.items() if code in codes.split()), 2)
+
+
 @cache
-def _currency(code: str) -> Currency:
-    return Currency(code, get_currency_symbol(code, "en"), get_currency_precision(code))
+def _currency(code: str, kept: int | None) -> Currency:
+    digits = iso_digits(code) if kept is None else kept
+    return Currency(code, get_currency_symbol(code, "en"), digits)
 
 
 def currency() -> Currency:
-    return _currency(settings.CASINO_CURRENCY)
+    """Makes no query. A process that has opened no books has the digits of a new house."""
+    code = settings.CASINO_CURRENCY
+    return _currency(code, kept_digits.get(code))
 
 
 def in_units(amount: int) -> Decimal:
@@ -37,13 +54,13 @@ def in_units(amount: int) -> Decimal:
 
 
 def format_money(amount: int) -> str:
-    return _formatted(amount, settings.CASINO_CURRENCY)
+    return _formatted(amount, currency())
 
 
 @lru_cache(maxsize=1024)
-def _formatted(amount: int, code: str) -> str:
+def _formatted(amount: int, unit: Currency) -> str:
     """Every move tells its table's commentary again."""
-    _, symbol, digits = _currency(code)
+    _, symbol, digits = unit
     whole, fraction = divmod(abs(amount), 10**digits)
     gap = "\u00a0" if symbol.isalpha() else ""
     decimals = f".{fraction:0{digits}}" if digits else ""

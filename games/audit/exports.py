@@ -15,7 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from ledger import oversight, people
+from ledger import house, oversight, people
 from ledger.days import Period
 from ledger.models import House, User, fold
 from ledger.reading import CHUNK
@@ -40,6 +40,7 @@ def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any
         raise Invalid("bad_export", "An audit pack holds all of its period, and takes no filter.")
     if kind == Export.Kind.WAGERS and "kind" in filters:
         raise Invalid("bad_export", "Only entries can be filtered by the kind of transfer.")
+    house.require_its_zone_data()
     filters = _known(filters)
     listing = "wagers" if kind == Export.Kind.WAGERS else "entries"
     # Judged without the filters, since the period is what has to be read.
@@ -160,6 +161,7 @@ def _build(export: Export) -> None:
                 shutil.make_archive(str(draft.with_suffix("")), "zip", folder)
             else:
                 with snapshot():
+                    house.require_its_zone_data()
                     body = _listing(export, period, progress)
                     listings.write(draft, export.format, listings.header(export.kind), body)
             draft.replace(_path(export, export.format))

@@ -6,17 +6,21 @@ from typing import Any
 
 from django.db.models import Min
 
+from ledger import house
 from ledger.chain import BooksFault, utc_text
 from ledger.days import ONE_DAY, Period, calendar
-from ledger.models import Account, Entry, LogLine
+from ledger.models import Account, Entry, LogLine, User
+from ledger.reading import CHUNK
 from ledger.snapshot import snapshot, wait_for_writers
 from ledger.statements import last_entry_before
 from ledger.verify import verify_books
 
 from ..models import Round, Seal
-from . import records, signing
+from . import records, seal_keys, signing
 from .pack import format
-from .pack.reader import Pack, require_within
+from .pack.check import check_pack
+from .pack.names import Names
+from .pack.reader import Pack, require_same_unit, require_within
 
 
 def verify_house() -> tuple[int, int]:
@@ -32,6 +36,7 @@ def verify_house() -> tuple[int, int]:
 def seal_until(until: datetime) -> list[Seal]:
     """Verify the books, then seal what is not yet sealed. No seal crosses the end of a day."""
     signing.require_house_key()
+    house.require_its_zone_data()
     wait_for_writers(until)
     with snapshot():
         verify_house()
@@ -45,18 +50,46 @@ def seal_until(until: datetime) -> list[Seal]:
             made.append(last)
             since = end
     # Two workers may seal the same day. They make the same seal, and the first is kept.
-    return Seal.objects.bulk_create(made, ignore_conflicts=True)
+    made = Seal.objects.bulk_create(made, ignore_conflicts=True)
+    seal_keys.remember()
+    return made
 
 
 def check_against(earlier: Pack) -> None:
     """All that a pack held when the auditor took it must still be in the live books."""
+    check_pack(earlier, names=(names := Names()))
     start, end = (datetime.fromisoformat(earlier.manifest[edge]) for edge in ("start", "end"))
     with snapshot():
         _require_heads(earlier.manifest["heads"], "the earlier pack")
-        rounds = ((line["id"], format.round_mark(line)) for line in records.round_lines(start, end))
+        lines = records.round_lines(start, end)
+        rounds = ((line["id"], format.whole_round_mark(line)) for line in lines)
         require_within(earlier.round_marks(), rounds, "round")
         log = ((row[1], format.log_mark(row)) for row in records.log_rows(start, end))
         require_within(earlier.log_marks(), log, "staff log line")
+        stored = Seal.objects.filter(until__gte=start, since__lt=end).order_by("until")
+        marks = ((utc_text(seal.until), format.sha256(seal.body)) for seal in stored.iterator(10))
+        require_within(earlier.seal_marks(), marks, "the seal up to")
+        for name, sequence, balance in earlier.closings():
+            entry = Entry.objects.filter(account__name=name, sequence=sequence)
+            if not entry.filter(balance_after=balance).exists():
+                raise BooksFault(f"account {name}: its balance is not the one in the earlier pack")
+        if any(earlier.closings()):
+            require_same_unit(earlier.manifest, _unit(), "the books")
+        _require_names(names)
+
+
+def _require_names(names: Names) -> None:
+    unseen = dict(names.by_id)
+    for user_id, name in User.objects.values_list("pk", "username").iterator(CHUNK):
+        if (stated := unseen.pop(str(user_id), name)) != name:
+            raise BooksFault(f"user {user_id} is {stated!r} in the earlier pack, but is {name!r}")
+    for missing in unseen:
+        raise BooksFault(f"user {missing} is in the earlier pack, but not in the books")
+
+
+def _unit() -> dict[str, Any]:
+    kept = house.current()
+    return {"currency": kept.currency, "minor_unit_digits": kept.minor_unit_digits}
 
 
 def _first_day_start(until: datetime) -> datetime:
@@ -81,6 +114,8 @@ def _body(since: datetime, until: datetime, previous: Seal | None) -> dict[str, 
         "heads": {name: [sequence, head] for name, sequence, head in heads},
         "rounds": format.Digest(rounds).value(),
         "staff_log": format.Digest(map(format.log_mark, records.log_rows(since, until))).value(),
+        # Books without a transfer may still change their currency.
+        **(_unit() if heads else {}),
     }
 
 
@@ -99,6 +134,8 @@ def _check(seal: Seal, previous: Seal | None) -> None:
         "rounds": "the rounds",
         "staff_log": "the staff log",
     }
+    if "currency" in sealed:
+        parts |= {"currency": "the currency", "minor_unit_digits": "the currency's digits"}
     for key, part in parts.items():
         if sealed[key] != found[key]:
             raise BooksFault(f"{name} no longer matches {part}")

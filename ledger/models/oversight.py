@@ -9,6 +9,12 @@ class House(models.Model):
     """The one row of facts about this database."""
 
     currency = models.CharField(max_length=3)
+    # What a stored amount means: 500000 is 5,000.00 with two digits.
+    minor_unit_digits = models.PositiveSmallIntegerField()
+    # The version of the time-zone data with which `migrate` last ran.
+    zone_data = models.CharField(max_length=20, default="")
+    # Each public key that has signed seals, with the end of the last that it is known to have.
+    seal_keys = models.JSONField(default=dict)
     is_demo = models.BooleanField(default=False)
     # Of the signing key with which production last started.
     public_key = models.CharField(max_length=64, default="")

@@ -1,8 +1,12 @@
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from casino.checks import require_fit_database
-from games.audit import signing
+from games.audit import seals, signing
+from games.models import Seal
+from ledger.days import ZONE_DATA
 from ledger.models import House
 
 from ..support import servers
@@ -66,3 +70,52 @@ def test_production_notes_its_key_and_refuses_another_unless_told_of_the_change(
     settings.CASINO_OLD_PUBLIC_KEYS = [first]
     require_fit_database()
     assert House.objects.get().public_key == signing.public_key() != first
+
+
+def test_other_zone_data_serves_seals_and_exports_nothing_until_migrate_has_run(
+    sqlite, tmp_path, api
+):
+    House.objects.update(zone_data="2019a")
+    cause = f"time-zone data 2019a, and this process has {ZONE_DATA}"
+    with pytest.raises(ImproperlyConfigured, match=cause):
+        require_fit_database()
+    for words in (["seal_ledger"], ["export_ledger", "--out", tmp_path / "pack"]):
+        with pytest.raises(CommandError, match=cause):
+            call_command(*words)
+    assert cause in api("auditor", "POST exports/", {"export": "wagers"}).json()["error"]["message"]
+    assert not Seal.objects.exists()
+    assert not (tmp_path / "pack").exists()
+    call_command("migrate", verbosity=0)
+    require_fit_database()
+
+
+def seal_with_each(settings, *secrets):
+    used = []
+    for secret in secrets:
+        settings.CASINO_SIGNING_KEY, settings.CASINO_OLD_PUBLIC_KEYS = secret * 32, used.copy()
+        seals.seal_until(timezone.now())
+        used.append(signing.public_key())
+    return used
+
+
+def test_dropping_a_key_that_any_seal_needs_is_refused_by_name(either_database, settings):
+    _, middle, _ = seal_with_each(settings, "5e", "77", "5e")
+    require_fit_database()
+    settings.CASINO_OLD_PUBLIC_KEYS = []
+    with pytest.raises(ImproperlyConfigured, match=f"{middle}. Add that to CASINO_OLD_PUBLIC_KEYS"):
+        require_fit_database()
+
+
+def test_seals_whose_keys_were_never_noted_are_read_once(sqlite, settings, monkeypatch):
+    first, _ = seal_with_each(settings, "5e", "77")
+    House.objects.update(seal_keys={})
+    settings.CASINO_OLD_PUBLIC_KEYS = []
+    with pytest.raises(ImproperlyConfigured, match="No key that this house lists signed the seal"):
+        require_fit_database()
+    settings.CASINO_OLD_PUBLIC_KEYS = [first]
+    require_fit_database()
+    monkeypatch.setattr(signing, "is_signed", lambda *_: pytest.fail("a seal was read again"))
+    require_fit_database()
+    settings.CASINO_OLD_PUBLIC_KEYS = []
+    with pytest.raises(ImproperlyConfigured, match=first):
+        require_fit_database()

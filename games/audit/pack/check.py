@@ -1,17 +1,20 @@
-"""Verifies a pack in one pass, holding only the accounts and the rounds then in play."""
+"""Verifies a pack in one pass, holding only the accounts, the names and the rounds then in play."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 from ledger import accounts
-from ledger.chain import BooksFault, Head, Link
-from ledger.days import Calendar
+from ledger.chain import BooksFault, Head, Link, utc_text
 from ledger.models import Account
 
 from . import format
+from .check_manifest import check_manifest
 from .check_rounds import check_round
+from .days import InferredDays, StatedDays
+from .names import Names
 from .reader import Pack, reading
 from .witnesses import Witnesses
 
@@ -19,6 +22,8 @@ _NUMBERS = [
     Link._fields.index(name)
     for name in "sequence amount balance_after transfer table round player_id actor_id".split()
 ]
+# The machine that wrote a row may have had its clock ahead of the one that took the pack.
+_CLOCK_ERROR = timedelta(days=1)
 
 # The kinds of account that each transfer outside a round runs between.
 _OUTSIDE_ROUNDS = {
@@ -37,40 +42,56 @@ class Checked(NamedTuple):
     sealed_until: str | None
 
 
-def check_pack(pack: Pack, earlier: Pack | None = None) -> Checked:
-    """Raises `BooksFault` at the first fault."""
+def check_pack(pack: Pack, earlier: Pack | None = None, *, names: Names | None = None) -> Checked:
+    """Raises `BooksFault` at the first fault. `names` is given all that the pack names."""
     with reading("the pack"):
-        return _Check(pack, earlier).run()
+        return _Check(pack, earlier, names or Names()).run()
+
+
+def _number(cell: str) -> int:
+    """`int` alone would take `1_0` and `+10`, which a spreadsheet does not read as ten."""
+    if str(number := int(cell)) != cell:
+        raise ValueError(f"{cell!r} is not a number as a pack writes it")
+    return number
 
 
 class _Check:
-    def __init__(self, pack: Pack, earlier: Pack | None) -> None:
-        self.pack, self.manifest = pack, pack.manifest
+    def __init__(self, pack: Pack, earlier: Pack | None, names: Names) -> None:
+        self.pack, self.manifest, self.names = pack, pack.manifest, names
+        period = check_manifest(self.manifest)
         self.start, self.end = self.manifest["start"], self.manifest["end"]
-        self.days = Calendar(self.manifest["zone"], self.manifest["day_start_hour"])
+        # No row is this late.
+        self.limit = min(
+            self.end, utc_text(format.moment(self.manifest["taken_at"]) + _CLOCK_ERROR)
+        )
         self.balances = {row[0]: row for row in pack.rows(format.BALANCES)}
-        self.heads = {n: Head(int(b[6]), int(b[2]), b[7]) for n, b in self.balances.items()}
+        if len(self.balances) != pack.rows_read[format.BALANCES]:
+            raise BooksFault(f"{format.BALANCES} lists an account twice")
+        self.heads = {n: Head(_number(b[6]), _number(b[2]), b[7]) for n, b in self.balances.items()}
         self.moved: Counter[tuple[str, bool]] = Counter()
         self.totals: Counter[str] = Counter()
         self.in_play: dict[int, list[Link]] = defaultdict(list)
         self.witnesses = Witnesses(pack, earlier, self.heads)
+        self.days = (
+            StatedDays(self.manifest, period)
+            if "day_starts" in self.manifest
+            else InferredDays(self.manifest, period, self.witnesses.seal_edges)
+        )
 
     def run(self) -> Checked:
+        self._check_openings()
         self._take_earlier_entries()
         transfers, wagers = self._transfers(), self.pack.rows(format.WAGERS)
         ahead, last_end = next(transfers, None), ("", 0)
         for line in self.pack.rounds():
             with reading(f"round {line['id']}"):
                 end = line["ended_at"], line["id"]
-                if end <= last_end or not self.start <= end[0] < self.end:
+                if end <= last_end or not self.start <= end[0] < self.limit:
                     raise BooksFault(f"round {line['id']} is out of order, or of another period")
                 while ahead and ahead.at <= end[0]:
                     self._hold(ahead)
                     ahead = next(transfers, None)
-                check_round(line, self.in_play.pop(line["id"], []))
-                for due in format.wager_rows(line, self._day(end[0])):
-                    if format.as_cells(due) != next(wagers, None):
-                        raise BooksFault(f"{format.WAGERS} is wrong for round {line['id']}")
+                self._check_round(line, wagers)
                 last_end = end
         while ahead:
             self._hold(ahead)
@@ -79,17 +100,49 @@ class _Check:
             raise BooksFault(f"{format.WAGERS} has a row that belongs to no round")
         self._check_unended()
         self._check_closing()
+        self._check_log()
         self.witnesses.check_heads_and_seals()
         counts = self.pack.rows_read.copy()
         for name in format.FILES:
             if counts[name] != self.manifest["files"][name]["rows"]:
                 raise BooksFault(f"{name} has {counts[name]} rows, which the manifest denies")
         self.witnesses.check_earlier_rows()
+        if self.witnesses.earlier:
+            self.names.note_pack(self.witnesses.earlier, "the earlier pack")
         rounds = sum(counts[name] for name in format.ROUND_FILES.values())
+        if self.manifest["note"] != (
+            "" if counts[format.ENTRIES] or rounds else format.NO_ACTIVITY
+        ):
+            raise BooksFault("the manifest's note does not fit what the pack holds")
         return Checked(counts[format.ENTRIES], rounds, self.witnesses.sealed_until)
 
-    def _day(self, at: str) -> str:
-        return str(self.days.day_of(datetime.fromisoformat(at)))
+    def _check_round(self, line: dict[str, Any], wagers: Iterator[list[str]]) -> None:
+        name, transfers = f"round {line['id']}", self.in_play.pop(line["id"], [])
+        check_round(line, transfers)
+        self.names.note_round(line, name)
+        for refund in transfers:
+            if refund.actor_id is not None and "void" in line:
+                self.names.note(str(refund.actor_id), line["void"]["approved_by"], name)
+        for due in format.wager_rows(line, ""):
+            row = next(wagers, [""] * 3)
+            day, row[2] = row[2], ""
+            if format.as_cells(due) != row:
+                raise BooksFault(f"{format.WAGERS} is wrong for {name}")
+            self.days.check(line["ended_at"], day, name)
+
+    def _check_log(self) -> None:
+        last = "", 0
+        for row in self.pack.rows(format.STAFF_LOG):
+            name = f"staff log line {row[1]}"
+            with reading(name):
+                format.moment(row[0])
+                place = row[0], int(row[1])
+                if place <= last or not self.start <= row[0] < self.limit:
+                    raise BooksFault(f"{name} is out of order, or of another period")
+                for state in row[-2:]:
+                    json.loads(state)
+                self.names.note_log_line(row, name)
+                last = place
 
     # Entries
 
@@ -99,10 +152,11 @@ class _Check:
                 *fields, previous, claimed, day, _, _ = row
                 values: list[Any] = fields
                 for place in _NUMBERS:
-                    values[place] = int(values[place]) if values[place] else None
+                    values[place] = _number(values[place]) if values[place] else None
                 link = Link(*values)
-                if day != self._day(link.at):
-                    raise BooksFault(f"transfer {link.transfer} has the wrong gaming day")
+                where = f"transfer {link.transfer}"
+                self.days.check(link.at, day, where)
+                self.names.note_entry(row, where)
             yield link, previous, claimed
 
     def _take_earlier_entries(self) -> None:
@@ -125,11 +179,11 @@ class _Check:
             head = self.heads[link.account]
             hash_before = head.hash
             head.advance(link, claimed)
-            if previous != hash_before or not latest <= link.at < self.end:
+            if previous != hash_before or not latest <= link.at < self.limit:
                 raise BooksFault(f"account {link.account}, entry {link.sequence}: out of its place")
             if head.balance < 0 and accounts.kind_of(link.account) not in Account.MAY_OWE:
                 raise BooksFault(f"account {link.account}, entry {link.sequence}: overdrawn")
-            self.witnesses.note(link.account, link.sequence, claimed)
+            self.witnesses.note(link.account, head)
             self.moved[link.account, link.amount > 0] += abs(link.amount)
             latest = link.at
             if out is None:
@@ -165,6 +219,12 @@ class _Check:
             if settled or links[0].table in tables:
                 raise BooksFault(f"round {round_id} was settled, but its record is missing")
             tables.add(links[0].table)
+
+    def _check_openings(self) -> None:
+        for name, head in self.heads.items():
+            self.names.note_balance(self.balances[name], format.BALANCES)
+            if not head.sequence and (head.balance or head.hash):
+                raise BooksFault(f"account {name} opens with a balance or a hash, but no entry")
 
     def _check_closing(self) -> None:
         for name, head in self.heads.items():

@@ -12,10 +12,15 @@ from ...rules.fairness.sealing import commitment
 from ...rules.record import replay
 from ...rules.registry import game_under
 from ...rules.tally import tally
+from . import format
+
+_OWN_KEY = {"finished": "result", "void": "void"}
+_COMMON_KEYS = {*format.SEALED_KEYS, "game_version"} - {*_OWN_KEY.values()}
 
 
 def check_round(line: dict[str, Any], transfers: Sequence[Link]) -> None:
     """`transfers` are the round's, each as the entry of the account that it went into."""
+    _check_form(line)
     _check_deal(line)
     if line["status"] == "finished":
         _check_finished(line, transfers)
@@ -23,6 +28,8 @@ def check_round(line: dict[str, Any], transfers: Sequence[Link]) -> None:
         _check_void(line, transfers)
     else:
         _require(not transfers, line, "it was never played, yet it moved money")
+        empty = line["seats"] == line["moves"] == line["wagers"] == []
+        _require(empty, line, "it was never played, yet it has players or moves")
 
 
 def _require(holds: bool, line: dict[str, Any], fault: str) -> None:
@@ -30,8 +37,17 @@ def _require(holds: bool, line: dict[str, Any], fault: str) -> None:
         raise BooksFault(f"round {line['id']}: {fault}")
 
 
+def _check_form(line: dict[str, Any]) -> None:
+    for key in line.keys() - _COMMON_KEYS:
+        _require(key == _OWN_KEY.get(line["status"]), line, f"its {key} does not belong in it")
+    for time in (line["started_at"], line["ended_at"], line["sealed"]["at"]):
+        format.moment(time)
+
+
 def _check_deal(line: dict[str, Any]) -> None:
     sealed, game = line["sealed"], game_under(line["game"], line["terms"])
+    known = line["game_version"] in range(1, game.version + 1)
+    _require(known, line, f"{game.title} has no version {line['game_version']!r} in this Feltbook")
     cards = decks.open_deck(sealed["cards"], bytes.fromhex(sealed["salts"]))
     whole = sorted((card, number) for number, faces in enumerate(game.sets, 1) for card in faces)
     _require(sorted(card[1:3] for card in cards) == whole, line, "its sealed deck is not whole")

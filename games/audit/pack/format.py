@@ -3,14 +3,18 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ledger.chain import Link
+from ledger.chain import Link, utc_text
 
 from ...rules.tally import Tally
 
 VERSION = 1
+# The manifest's `escape`. In a pack without that key, text is escaped only at the start of a cell.
+ESCAPE = "start-and-breaks"
+NO_ACTIVITY = "No activity"
 MANIFEST, SIGNATURE = "manifest.json", "manifest.sig"
 ENTRIES, EARLIER_ENTRIES = "entries.csv", "earlier-entries.csv"
 WAGERS, BALANCES, STAFF_LOG, SEALS = "wagers.csv", "balances.csv", "staff-log.csv", "seals.jsonl"
@@ -30,6 +34,8 @@ COLUMNS = {
     STAFF_LOG: ("at", "id", "actor_id", "actor", "action", "subject", "reason", "before", "after"),
 }
 COLUMNS[EARLIER_ENTRIES] = COLUMNS[ENTRIES]
+# The columns that hold what people typed, and so may be escaped.
+TEXT_COLUMNS = {"key", "reason", "player", "actor", "dealer", "subject", "before", "after"}
 FILES = (*COLUMNS, *ROUND_FILES.values(), SEALS)
 
 # What a seal covers of each round. Released seals depend on this list, so it never changes.
@@ -52,6 +58,19 @@ def file_sha256(path: Path) -> str:
 
 def as_cells(row: Iterable[Any]) -> list[str]:
     return ["" if cell is None else str(cell) for cell in row]
+
+
+def moment(text: str) -> datetime:
+    """Times are compared as text, which is sound only for one way of writing them."""
+    found = datetime.fromisoformat(text)
+    if utc_text(found) != text:
+        raise ValueError(f"{text!r} is not a time as a pack writes it")
+    return found
+
+
+def whole_round_mark(line: dict[str, Any]) -> str:
+    """Also covers the one key that seals leave out."""
+    return f"{round_mark(line)} {line['game_version']}"
 
 
 def round_mark(line: dict[str, Any]) -> str:

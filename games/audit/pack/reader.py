@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ledger.chain import BooksFault
-from ledger.sheets import unescape
+from ledger.sheets import escape, unescape
 
 from .. import signing
 from . import format
 
-Marks = Iterable[tuple[int, str]]
+Marks = Iterable[tuple[int | str, str]]
 
 
 @contextmanager
@@ -53,8 +53,11 @@ class Pack:
             signature = (folder / format.SIGNATURE).read_text().strip()
             if not signing.is_signed(text, signature, self.keys):
                 raise BooksFault(f"{format.MANIFEST} does not bear the house's signature")
+            if not signing.is_signed(text, signature, [self.manifest["public_key"]]):
+                raise BooksFault(f"{format.MANIFEST} names another key than the one that signed it")
             self.keys += self.manifest["old_public_keys"]  # The key that signed vouches for these.
-            if self.manifest["format"] != format.VERSION:
+            form = self.manifest["format"], self.manifest.get("escape", format.ESCAPE)
+            if form != (format.VERSION, format.ESCAPE):
                 raise BooksFault("the pack is of a later format; upgrade Feltbook to check it")
             for name in format.FILES:
                 if format.file_sha256(folder / name) != self.manifest["files"][name]["sha256"]:
@@ -64,13 +67,26 @@ class Pack:
 
     def rows(self, name: str) -> Iterator[list[str]]:
         with reading(name), (self.folder / name).open(encoding="utf-8-sig", newline="") as file:
-            rows = csv.reader(file)
-            if tuple(next(rows, ())) != format.COLUMNS[name]:
+            rows, columns = csv.reader(file), format.COLUMNS[name]
+            texts = [place for place, column in enumerate(columns) if column in format.TEXT_COLUMNS]
+            if tuple(next(rows, ())) != columns:
                 raise BooksFault(f"{name} has the wrong columns")
             self.rows_read[name] = 0
             for row in rows:
                 self.rows_read[name] += 1
-                yield [unescape(cell) for cell in row]
+                if len(row) != len(columns):
+                    raise BooksFault(f"{name}, row {self.rows_read[name]} has the wrong columns")
+                for place in texts:
+                    row[place] = row[place] and self._text(row[place])
+                yield row
+
+    def _text(self, cell: str) -> str:
+        if "escape" not in self.manifest:
+            return cell.removeprefix("'")
+        text = unescape(cell)
+        if escape(text) != cell:
+            raise ValueError(f"{cell!r} is not escaped as it should be")
+        return text
 
     def lines(self, name: str) -> Iterator[dict[str, Any]]:
         with reading(name), (self.folder / name).open(encoding="utf-8") as file:
@@ -93,11 +109,29 @@ class Pack:
 
     def round_marks(self, start: str = "", end: str = "9") -> Marks:
         lines = (line for line in self.rounds() if start <= line["ended_at"] < end)
-        return ((line["id"], format.round_mark(line)) for line in lines)
+        return ((line["id"], format.whole_round_mark(line)) for line in lines)
 
     def log_marks(self, start: str = "", end: str = "9") -> Marks:
         rows = (row for row in self.rows(format.STAFF_LOG) if start <= row[0] < end)
         return ((int(row[1]), format.log_mark(row)) for row in rows)
+
+    def seal_marks(self, start: str = "", end: str = "9") -> Marks:
+        """Of the seals that a pack from `start` to `end` would hold."""
+        for line in self.lines(format.SEALS):
+            seal = json.loads(line["body"])
+            if seal["until"] >= start and seal["since"] < end:
+                yield seal["until"], format.sha256(line["body"])
+
+    def closings(self) -> Iterator[tuple[str, int, int]]:
+        """Each account that has an entry, with its last sequence number and its balance."""
+        rows = self.rows(format.BALANCES)
+        return ((row[0], int(row[8]), int(row[5])) for row in rows if int(row[8]))
+
+
+def require_same_unit(stated: dict[str, Any], other: dict[str, Any], witness: str) -> None:
+    for key in ("currency", "minor_unit_digits"):
+        if key in other and stated[key] != other[key]:
+            raise BooksFault(f"{key} is {stated[key]} in the pack, but {other[key]} in {witness}")
 
 
 def require_within(earlier: Marks, later: Marks, what: str) -> None:

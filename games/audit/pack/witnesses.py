@@ -9,7 +9,7 @@ from ledger.chain import BooksFault, Head
 
 from .. import signing
 from . import format
-from .reader import Pack, require_within
+from .reader import Pack, require_same_unit, require_within
 
 
 class Witnesses:
@@ -19,6 +19,9 @@ class Witnesses:
         self.seals: list[dict[str, Any]] = []
         # Entries that a witness saw, and that the pack has yet to show: their hashes, and who saw.
         self.awaited: dict[tuple[str, int], list[tuple[str, str]]] = {}
+        # The balances after some of those entries, as the earlier pack has them.
+        self.balances: dict[tuple[str, int], int] = {}
+        self.seal_edges: set[str] = set()
         self._read_seals()
         if earlier:
             other = earlier.manifest
@@ -30,17 +33,23 @@ class Witnesses:
             self._await(other["heads"], "the earlier pack")
             if not other["complete"] and other["taken_at"] < self.start:
                 raise BooksFault("the earlier pack was taken before this pack's period began")
+            self.balances = {(name, last): held for name, last, held in earlier.closings()}
+            if self.balances:  # Books without a transfer may still change their currency.
+                require_same_unit(pack.manifest, other, "the earlier pack")
         for name, head in openings.items():
-            self.note(name, head.sequence, head.hash)
+            self.note(name, head)
 
     @property
     def sealed_until(self) -> str | None:
         return self.seals[-1]["until"] if self.seals else None
 
-    def note(self, account: str, sequence: int, found: str) -> None:
-        for expected, witness in self.awaited.pop((account, sequence), ()):
-            if found != expected:
-                raise BooksFault(f"account {account}: entry {sequence} is not the one in {witness}")
+    def note(self, account: str, head: Head) -> None:
+        entry = account, head.sequence
+        for expected, witness in self.awaited.pop(entry, ()):
+            if head.hash != expected:
+                raise BooksFault(f"account {account}: entry {entry[1]} is not the one in {witness}")
+        if self.balances.pop(entry, head.balance) != head.balance:
+            raise BooksFault(f"account {account}: its balance is not the one in the earlier pack")
 
     def check_heads_and_seals(self) -> None:
         for (account, sequence), seen in self.awaited.items():
@@ -56,6 +65,12 @@ class Witnesses:
             span = self.start, self.end
             require_within(self.earlier.round_marks(*span), self.pack.round_marks(), "round")
             require_within(self.earlier.log_marks(*span), self.pack.log_marks(), "staff log line")
+            seen, own = self.earlier.seal_marks(*span), self.pack.seal_marks()
+            if self.earlier.manifest["taken_at"] > self.pack.manifest["taken_at"]:
+                # It is of an earlier period, but may hold seals made since this pack was taken.
+                last = max(self.seal_edges, default="")
+                seen = (mark for mark in seen if str(mark[0]) <= last)
+            require_within(seen, own, "the seal up to")
 
     def _await(self, heads: dict[str, list[Any]], witness: str) -> None:
         for account, (sequence, head) in heads.items():
@@ -68,11 +83,16 @@ class Witnesses:
             if not signing.is_signed(line["body"].encode(), line["signature"], self.pack.keys):
                 raise BooksFault("a seal does not bear the house's signature")
             seal = json.loads(line["body"])
+            name = f"the seal up to {seal['until']}"
+            if len(line) != 2 or seal["until"] < self.start or seal["since"] >= self.end:
+                raise BooksFault(f"{name} does not belong in this pack as it stands")
+            require_same_unit(self.pack.manifest, seal, name)
+            self.seal_edges |= {seal["since"], seal["until"]}
             if seal["previous"] != previous and (previous or seal["since"] > self.start):
                 raise BooksFault(f"the seal before {seal['since']} is missing")
             previous = format.sha256(line["body"])
             if seal["until"] <= self.end:
-                self._await(seal.pop("heads"), f"the seal up to {seal['until']}")
+                self._await(seal.pop("heads"), name)
                 self.seals.append(seal)
 
     def _check_digests(self, part: str, marks: Iterable[tuple[str, str]]) -> None:

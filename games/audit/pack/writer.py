@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from ledger import house
 from ledger.chain import utc_text
-from ledger.days import Period, calendar
+from ledger.days import ZONE_DATA, Period, calendar
 from ledger.models import Account, Entry
 from ledger.money import currency
 from ledger.reading import CHUNK, Row, rows
@@ -25,6 +25,7 @@ from ledger.statements import last_entry_before
 from ...models import Round, Seal
 from .. import records, signing
 from . import format
+from .days import day_starts
 
 # Told the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
@@ -52,6 +53,7 @@ def write_pack(folder: Path, period: Period, progress: Progress) -> dict[str, An
     with snapshot():
         house.require_its_currency()
         taken_at = timezone.now()  # That first query fixed what the snapshot holds.
+        house.require_its_zone_data()
         manifest = _Writer(folder, period, progress).write(taken_at, complete)
     text = json.dumps(manifest, indent=1).encode()
     (folder / format.SIGNATURE).write_text(signing.sign(text) + "\n")
@@ -63,6 +65,7 @@ class _Writer:
     def __init__(self, folder: Path, period: Period, progress: Progress) -> None:
         self.folder, self.period, self.progress = folder, period, progress
         self.days = calendar()
+        self.days_used: set[date] = set()
         self.counts: Counter[str] = Counter()
         self.totals: Counter[str] = Counter()
         self.entries = Entry.objects.filter(**period.on("at"))
@@ -94,12 +97,15 @@ class _Writer:
             "complete": complete,
             "zone": self.days.zone,
             "day_start_hour": self.days.start_hour,
+            "zone_data": ZONE_DATA,
+            "day_starts": day_starts(self.days, self.period, self.days_used),
+            "escape": format.ESCAPE,
             "currency": currency().code,
             "unit": "minor",
             "minor_unit_digits": currency().digits,
             "public_key": signing.public_key(),
             "old_public_keys": signing.house_keys()[1:],
-            "note": "" if self.done else "No activity",
+            "note": "" if self.done else format.NO_ACTIVITY,
             "totals": dict(sorted(self.totals.items())),
             "files": {
                 name: {"rows": self.counts[name], "sha256": format.file_sha256(self.folder / name)}
@@ -141,7 +147,12 @@ class _Writer:
             yield self._entry_row(row, before or "")
 
     def _entry_row(self, row: Row, previous: str) -> Sequence[Any]:
-        return (*row.link, previous, row.hash, self.days.day_of(row.at), row.player, row.actor)
+        return (*row.link, previous, row.hash, self._day_of(row.at), row.player, row.actor)
+
+    def _day_of(self, moment: datetime) -> date:
+        day = self.days.day_of(moment)
+        self.days_used.add(day)
+        return day
 
     def _write_rounds(self, start: datetime, end: datetime) -> Iterator[Sequence[Any]]:
         """Write each round's line, and yield its wagers."""
@@ -153,7 +164,7 @@ class _Writer:
                 name = format.ROUND_FILES[line["status"]]
                 files[name].write(json.dumps(line, separators=(",", ":")) + "\n")
                 self.counts[name] += 1
-                day = self.days.day_of(datetime.fromisoformat(line["ended_at"]))
+                day = self._day_of(datetime.fromisoformat(line["ended_at"]))
                 yield from format.wager_rows(line, str(day))
                 self._advance(self.round_weight)
 

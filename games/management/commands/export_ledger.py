@@ -32,6 +32,7 @@ class Command(HouseCommand):
     def handle(self, *args: Any, out: Path, **options: Any) -> None:
         period = Period(options["first"], options["last"])
         house.require_its_currency()
+        house.require_its_zone_data()
         signing.require_house_key()
         try:
             out.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from ledger.days import ZONE_DATA
+
 from ...audit import seals, signing
 from ...audit.pack.check import check_pack
 from ...audit.pack.reader import Pack, reading
@@ -60,6 +62,11 @@ class Command(HouseCommand):
         self.stdout.write(f"The pack is sound: {counts} (finished, void or unplayed).")
         until = checked.sealed_until
         self.stdout.write(f"It is sealed up to {until}." if until else "No seal covers it yet.")
+        if (stated := opened.manifest.get("zone_data", ZONE_DATA)) != ZONE_DATA:
+            self.stdout.write(
+                f"Its days were checked by its own boundaries, from time-zone data {stated}."
+                f" This machine has {ZONE_DATA}."
+            )
         if not (key or kept):
             self.stdout.write(
                 f"It is signed by the key that it names itself, {opened.keys[0]}."

@@ -1,0 +1,97 @@
+"""A pack's gaming days. Zone data changes, so a pack says where each of its days starts."""
+
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import pairwise
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from ledger.chain import BooksFault, utc_text
+from ledger.days import ONE_DAY, ZONE_DATA, Calendar, Period
+
+# The most by which a change of zone data is taken to move the start of a day.
+_DRIFT = timedelta(hours=3)
+# Every zone's offset is a whole number of quarter hours.
+_QUARTER = 15 * 60
+
+
+def day_starts(calendar: Calendar, period: Period, used: Iterable[date]) -> dict[str, Any]:
+    """For the manifest: the edges of the period, and of each day that a row falls in."""
+    days = {*period.edges, *(day + step for day in used for step in (timedelta(), ONE_DAY))}
+    return {str(day): _start(calendar, day) for day in sorted(days)}
+
+
+def _start(calendar: Calendar, day: date) -> dict[str, Any]:
+    start = calendar.start_of(day)
+    offset = datetime.combine(day, time(calendar.start_hour), UTC) - start
+    return {"at": utc_text(start), "utc_offset": int(offset.total_seconds())}
+
+
+def _calendar(manifest: dict[str, Any]) -> Calendar:
+    return Calendar(manifest["zone"], manifest["day_start_hour"])
+
+
+def _wrong_day(what: str) -> BooksFault:
+    return BooksFault(f"{what} has the wrong gaming day")
+
+
+class StatedDays:
+    """Holds rows to the manifest's `day_starts`."""
+
+    def __init__(self, manifest: dict[str, Any], period: Period) -> None:
+        calendar, starts = _calendar(manifest), {}
+        for name, stated in manifest["day_starts"].items():
+            day, offset = date.fromisoformat(name), stated["utc_offset"]
+            local = datetime.combine(day, time(calendar.start_hour), UTC)
+            due = {"at": utc_text(local - timedelta(seconds=offset)), "utc_offset": offset}
+            if manifest["zone_data"] == ZONE_DATA:
+                due = _start(calendar, day)
+            if stated != due or name != str(day) or not -12 * 3600 <= offset <= 14 * 3600:
+                raise BooksFault(f"the start of {name} does not fit the manifest's zone and hour")
+            starts[day] = stated["at"]
+        if [starts.get(day) for day in period.edges] != [manifest["start"], manifest["end"]]:
+            raise BooksFault("the manifest's start and end are not those of its period")
+        self.spans = {str(day): (at, starts.get(day + ONE_DAY, at)) for day, at in starts.items()}
+
+    def check(self, at: str, day: str, what: str) -> None:
+        start, end = self.spans.get(day, ("", ""))
+        if not start <= at < end:
+            raise _wrong_day(what)
+
+
+class InferredDays:
+    """For a pack without `day_starts`, whose zone data may not have been this machine's.
+
+    A day may start somewhat off the time that it would here, if all of the pack agrees on that.
+    """
+
+    def __init__(self, manifest: dict[str, Any], period: Period, seal_edges: set[str]) -> None:
+        self.calendar, self.start = _calendar(manifest), manifest["start"]
+        is_fixed = ZoneInfo(self.calendar.zone).utcoffset(None) is not None
+        self.drift = timedelta() if is_fixed else _DRIFT
+        self.seal_edges, self.edges = seal_edges, period.edges
+        # The first and last quarter hour in which each day has a row.
+        self.seen: dict[date, tuple[float, float]] = {}
+        for day, edge in zip(period.edges, ("start", "end"), strict=True):
+            stated = datetime.fromisoformat(manifest[edge])
+            if abs(stated - self.calendar.start_of(day)) > self.drift:
+                raise BooksFault("the manifest's start and end are not those of its period")
+
+    def check(self, at: str, day: str, what: str) -> None:
+        moment, claimed = datetime.fromisoformat(at), date.fromisoformat(day)
+        here = self.calendar.day_of(moment)
+        if claimed != here:
+            start = self.calendar.start_of(max(claimed, here))
+            near = abs(claimed - here) == ONE_DAY and abs(moment - start) < self.drift
+            # A seal that ends there shows that the house, too, started the day then.
+            if not near or utc_text(start) in self.seal_edges:
+                raise _wrong_day(what)
+        in_period = self.edges[0] <= claimed < self.edges[1]
+        if day != str(claimed) or in_period != (at >= self.start):
+            raise _wrong_day(what)
+        quarter = moment.timestamp() // _QUARTER
+        first, last = self.seen.get(claimed, (quarter, quarter))
+        self.seen[claimed] = min(first, quarter), max(last, quarter)
+        around = (self.seen.get(claimed + step * ONE_DAY) for step in (-1, 0, 1))
+        if any(one[1] >= other[0] for one, other in pairwise(filter(None, around))):
+            raise _wrong_day(f"{what}, or a row near it,")
