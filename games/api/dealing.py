@@ -54,6 +54,10 @@ class Stop(Reason):
 
 
 class VoidRow(serializers.ModelSerializer):
+    asked_by = serializers.IntegerField(
+        source="asked_by_id", allow_null=True, help_text="Null for a void by `finish_restore`."
+    )
+
     class Meta:
         model = VoidRequest
         fields = ("id", "round", "reason", "status", "asked_by", "asked_at", "decided_by")
