@@ -161,13 +161,13 @@ OTP_TOTP_ISSUER = "Feltbook"
 
 # By name and address together, so that a stranger's guesses lock out only the stranger.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_USERNAME_CALLABLE = "casino.signin.sessions.name_guessed_at"
+AXES_USERNAME_CALLABLE = "casino.signin.lockouts.counted_name"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-AXES_RESET_ON_SUCCESS = True
+# Axes would forgive at the password, before the code. `people.forgive_guesses` does it after both.
+AXES_RESET_ON_SUCCESS = False
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
-AXES_LOCKOUT_CALLABLE = "casino.errors.locked_out"
-AXES_SENSITIVE_PARAMETERS = ["password", "new_password", "code", "csrfmiddlewaretoken"]
+AXES_LOCKOUT_CALLABLE = "casino.signin.lockouts.refuse"
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
 # API

@@ -4,11 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from axes.helpers import get_client_ip_address
+from axes.utils import reset as reset_attempts
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import F, Q, QuerySet
+from django.http import HttpRequest
 from django.utils.crypto import get_random_string
 
 from . import accounts, oversight, tokens
@@ -92,6 +95,13 @@ def check_password(password: str, user: User) -> None:
 
 @transaction.atomic
 def set_password(user: User, password: str, *, temporary: bool = False) -> None:
+    """A reset. It lifts the name's lock-outs at every address, so the new password can be used."""
+    _replace_password(user, password, temporary)
+    reset_attempts(username=user.folded_name)
+
+
+@transaction.atomic
+def _replace_password(user: User, password: str, temporary: bool) -> None:
     """Whoever knew the old password loses what they made with it: sessions and tokens."""
     check_password(password, user)
     user.set_password(password)
@@ -103,7 +113,13 @@ def set_password(user: User, password: str, *, temporary: bool = False) -> None:
 def change_own_password(user: User, password: str) -> None:
     if user.check_password(password):
         raise Invalid("weak_password", "The new password must differ from the old one.")
-    set_password(user, password)
+    _replace_password(user, password, temporary=False)
+
+
+def forgive_guesses(user: User, request: HttpRequest) -> None:
+    """For one who has given their password, and their code if they need one. Other addresses'
+    failures stand, since they may be a stranger's."""
+    reset_attempts(username=user.folded_name, ip=get_client_ip_address(request))
 
 
 @transaction.atomic

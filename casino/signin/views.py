@@ -11,7 +11,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from games import signing_up
-from games.access import SignedIn, allow, public
+from games.access import SignedIn, allow, needs_second_factor, public
 from games.forms import Action, Form, page_with_forms
 from ledger import oversight, people, tokens
 from ledger.models import User
@@ -72,6 +72,8 @@ def sign_in(request: HttpRequest) -> HttpResponse:
             raise Invalid("bad_credentials", "That name and password do not match.")
         User.objects.filter(pk=user.pk).update(previous_login=user.last_login)
         auth.login(request, user)
+        if not needs_second_factor(user):
+            people.forgive_guesses(user, request)
         return _onward(request)
 
     context = {"may_sign_up": signing_up.is_open()}
@@ -97,6 +99,7 @@ def change_password(request: SignedIn) -> HttpResponse:
         # As a sign-in, so that wrong guesses count towards the lock-out.
         if not auth.authenticate(request, username=request.user.username, password=old):
             raise Invalid("bad_credentials", "The present password is wrong.")
+        people.forgive_guesses(request.user, request)
         _require_same(password, again)
         people.change_own_password(request.user, password)
         auth.update_session_auth_hash(request, request.user)
@@ -129,6 +132,7 @@ def second_factor(request: SignedIn) -> HttpResponse:
                 oversight.log(user, "enrol_authenticator", f"user:{user.pk}")
         request.session.cycle_key()
         django_otp.login(request, proved)
+        people.forgive_guesses(user, request)
         return _onward(request)
 
     context = {}

@@ -124,6 +124,7 @@ def _prove(call: Call) -> User:
     if needs_second_factor(user) and not match_token(user, call.data["code"]):
         how = "Send a `code` from" if user_has_device(user) else "Sign in to the console to set up"
         raise Forbidden("code_needed", f"{how} your authenticator.")
+    people.forgive_guesses(user, call.request._request)
     return user
 
 

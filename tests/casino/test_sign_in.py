@@ -1,4 +1,13 @@
+import io
+import sys
+from datetime import timedelta
+from math import ceil
+
 import pytest
+from axes.models import AccessAttempt, AccessFailureLog
+from django.apps import apps
+from django.core.management import call_command
+from django.db.models import F
 from django.test import Client
 from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
@@ -128,3 +137,104 @@ def test_a_name_holds_nothing_unseen(name):
 def test_writing_a_name_another_way_buys_no_more_guesses():
     names = "player1", "Player1", "PLAYER1", "pLayer1", "ｐlayer1"
     assert [sign_in(name, "guess")[1].status_code for name in names] == [200] * 4 + [429]
+
+
+def guess(name, times, address="127.0.0.1"):
+    return [sign_in(name, "guess", address)[1].status_code for _ in range(times)]
+
+
+def kept_by_axes():
+    return str([list(model.objects.values()) for model in apps.get_app_config("axes").get_models()])
+
+
+def test_nothing_that_was_typed_is_kept_of_a_failed_sign_in(api, caplog):
+    client, _ = sign_in("player1")
+    for _ in range(2):
+        form = {"old": "secret 1", "password": "secret 2", "again": "secret 2", "more": "secret 3"}
+        assert "is wrong" in client.post("/account/password/?q=secret4", form).text
+        sign_in("secret in the name box", page="/sign-in/?next=/secret5")
+        api(None, "POST tokens/?q=secret6", {"username": "player2", "password": "secret 7"})
+    assert [each.failures_since_start for each in AccessAttempt.objects.all()] == [2, 2, 2]
+    assert "secret" not in kept_by_axes() + caplog.text
+
+
+def test_a_name_that_is_nobodys_is_locked_out_like_any_other():
+    assert guess("nobody", 4) + guess("NOBODY", 1) == [200] * 4 + [429]
+    assert guess("nobody-else", 1) == [200]
+
+
+def test_migrating_wipes_what_was_typed_and_keeps_the_lock_outs(either_database):
+    call_command("migrate", "casino", "zero", verbosity=0)
+    guess("player1", 5)
+    AccessAttempt.objects.update(get_data="q=secret", post_data="old=secret")
+    AccessAttempt.objects.create(username="secret", failures_since_start=1)
+    AccessFailureLog.objects.create(username="secret")
+    call_command("migrate", verbosity=0)
+    assert "secret" not in kept_by_axes()
+    assert sign_in("player1")[1].status_code == 429
+
+
+@pytest.mark.parametrize("proof", ["sign-in", "form", "POST tokens/", "POST password/"])
+def test_the_right_password_starts_the_count_again_at_that_address_alone(api, proof):
+    people.create_player("Zoë", PASSWORD)
+    client, _ = sign_in("Zoë")
+    guess("Zoë", 4)
+    guess("Zoë", 4, "192.0.2.7")
+    if proof == "sign-in":
+        sign_in("ZOË")
+    elif proof == "form":
+        client.post("/account/password/", {"old": PASSWORD, "password": "a", "again": "b"})
+    else:
+        more = {"new_password": "a new phrase"} if "password" in proof else {}
+        assert api(None, proof, {"username": "ZOË", "password": PASSWORD} | more).status_code < 300
+    assert guess("Zoë", 5) == [200] * 4 + [429]
+    assert guess("Zoë", 1, "192.0.2.7") == [429]
+
+
+@pytest.mark.parametrize("by", ["page", "api"])
+@pytest.mark.parametrize(("code", "then"), [("right", 200), ("wrong", 429), ("", 429)])
+def test_a_password_without_its_code_does_not_start_the_count_again(api, by, code, then):
+    device = TOTPDevice.objects.create(user=user("dealer"), name="authenticator")
+    given = {"code": f"{totp(device.bin_key):06}" if code == "right" else code} if code else {}
+    guess("dealer", 4)
+    if by == "page":
+        sign_in("dealer")[0].post("/sign-in/code/", given)
+    else:
+        api(None, "POST tokens/", {"username": "dealer", "password": PASSWORD} | given)
+    assert guess("dealer", 1) == [then]
+
+
+@pytest.mark.parametrize("by", ["cashier", "manager", "command"])
+def test_a_reset_lifts_that_names_lock_outs_at_every_address(api, signed_in, monkeypatch, by):
+    people.create_staff(None, "owner", PASSWORD, [], manager=True)
+    if by == "cashier":
+        person = people.create_player("Zoë", PASSWORD)
+    else:
+        person = people.create_staff(None, "Zoë", PASSWORD, ["dealer"])
+    addresses, why, password = ("127.0.0.1", "192.0.2.7"), {"reason": "Forgot it"}, "a new phrase"
+    for name, address in (*(("zoë", each) for each in addresses), ("player2", addresses[0])):
+        assert guess(name, 5, address)[-1] == 429
+    monkeypatch.setattr(people, "temporary_password", lambda: password)
+    monkeypatch.setattr(sys, "stdin", io.StringIO(password))
+    if by == "cashier":
+        api("cashier", f"POST players/{person.pk}/password/", why)
+    elif by == "manager":
+        signed_in("owner").post(f"/admin/staff/{person.pk}/", why | {"do": "reset"})
+    else:
+        call_command("changepassword", "ZOË", stdout=io.StringIO())
+    assert [sign_in("Zoë", password, each)[1].status_code for each in addresses] == [302, 302]
+    assert sign_in("player2")[1].status_code == 429
+
+
+def test_a_lock_out_says_when_it_ends(api):
+    def age(minutes):
+        AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=minutes))
+
+    guess("player1", 4)
+    age(10)
+    form = {"username": "player1", "password": "guess"}
+    fifth = Client(HTTP_USER_AGENT="another").post("/sign-in/", form)
+    for refused in (fifth, api(None, "POST tokens/", form)):
+        assert (refused.status_code, ceil(int(refused["Retry-After"]) / 60)) == (429, 5)
+    age(5)
+    assert sign_in("player1")[1].status_code == 302
