@@ -4,7 +4,7 @@ import { post } from "./common/api.js";
 import { ask, byId, field, h } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
 import { Felt } from "./common/felt.js";
-import { commentate, showNotices } from "./common/telling.js";
+import { commentate, showGone, showNotices } from "./common/telling.js";
 
 const { table, dealer } = byId("table").dataset;
 const feed = new Feed(table);
@@ -74,13 +74,14 @@ for (const order of byId("orders") ? ORDERS : []) {
 }
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || byId("dialog").open) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || byId("dialog").open || feed.gone) return;
   const button = ORDERS.find(({ key }) => key === event.key.toLowerCase())?.button;
   if (!button || button.hidden) return;
   event.preventDefault();
   button.click();
 });
 
+feed.addEventListener("gone", showGone);
 feed.addEventListener("change", () => {
   const { view } = feed;
   byId("status").textContent = view.status;

@@ -6,9 +6,9 @@ import { Felt } from "./common/felt.js";
 import { commentate, drawSum, ownResult } from "./common/telling.js";
 
 const { round: roundId, poker, game, title } = byId("round").dataset;
-const { frames } = await get(`rounds/${roundId}/`);
 const felt = new Felt(byId("felt"), () => 0);
 const slider = byId("step");
+let frames;
 
 function show(step) {
   slider.value = step;
@@ -22,8 +22,11 @@ function show(step) {
   slider.setAttribute("aria-valuetext", `Step ${Number(slider.value) + 1} of ${frames.length}`);
 }
 
-slider.max = frames.length - 1;
-slider.addEventListener("input", () => show(slider.value));
-byId("back").addEventListener("click", () => show(Number(slider.value) - 1));
-byId("forward").addEventListener("click", () => show(Number(slider.value) + 1));
-if (frames.length) show(slider.max);
+get(`rounds/${roundId}/`).then((round) => {
+  frames = round.frames;
+  slider.max = frames.length - 1;
+  slider.addEventListener("input", () => show(slider.value));
+  byId("back").addEventListener("click", () => show(Number(slider.value) - 1));
+  byId("forward").addEventListener("click", () => show(Number(slider.value) + 1));
+  if (frames.length) show(slider.max);
+});

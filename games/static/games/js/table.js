@@ -3,7 +3,7 @@
 import { byId } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
 import { Felt } from "./common/felt.js";
-import { commentate, showNotices } from "./common/telling.js";
+import { commentate, showGone, showNotices } from "./common/telling.js";
 import { cueTurn, remind } from "./table/cues.js";
 import { Dock } from "./table/dock.js";
 import { Seal } from "./table/seal.js";
@@ -25,9 +25,10 @@ async function followTerms({ terms, terms_notice: notice, round }) {
   if (!before || before === now) return;
   const response = await fetch(location.href, { headers: { "X-Background": "1" } });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const id of ["limits", "pay-tables"]) byId(id).replaceWith(page.getElementById(id) ?? byId(id));
+  for (const fresh of page.querySelectorAll("#limits, #pay-tables")) byId(fresh.id).replaceChildren(...fresh.childNodes);
 }
 
+feed.addEventListener("gone", showGone);
 feed.addEventListener("change", () => {
   const { view } = feed;
   notify();

@@ -1,5 +1,9 @@
 // Calls the API. Every request that moves money is safe to repeat, so a lost one is sent again.
 
+const TIMEOUT_MS = 6000;
+// Asked to wait longer than this, the page gives up and says so.
+const LONGEST_WAIT_MS = 30_000;
+
 const csrfToken = () => document.querySelector("meta[name=csrf-token]").content;
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -25,17 +29,29 @@ export function post(path, body = {}, { key, background, tries = 4 } = {}) {
 
 async function call(path, options, tries) {
   for (let attempt = 1; ; attempt++) {
-    let response, body;
-    try {
-      response = await fetch(`/api/v1/${path}`, { ...options, signal: AbortSignal.timeout(6000) });
-      body = await response.json();
-    } catch {
-      // No answer, or only a proxy's: the same as a 503.
-    }
-    if (body && response.ok) return body;
+    const { response, body } = await send(path, options);
+    if (body !== undefined && response.ok) return body;
     if (response?.status === 401) location.assign(`/sign-in/?ended=1&next=${encodeURIComponent(location.pathname)}`);
-    if (body && response.status < 500) throw new Refusal(body.error.code, body.error.message);
-    if (attempt >= tries) throw new Refusal("unreachable", "The house cannot be reached. Try again.");
-    await pause(300 * attempt);
+    const refusal = body?.error && response.status < 500 && new Refusal(body.error.code, body.error.message);
+    if (refusal && response.status !== 429) throw refusal;
+    const wait = retryAfter(response) || 300 * attempt;
+    if (attempt >= tries || wait > LONGEST_WAIT_MS) throw refusal || new Refusal("unreachable", "The house cannot be reached. Try again.");
+    await pause(wait);
   }
+}
+
+// With no answer, or only a proxy's, there is no body: the same as a 503.
+async function send(path, options) {
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(), TIMEOUT_MS);
+  const response = await fetch(`/api/v1/${path}`, { ...options, signal: limit.signal }).catch(() => undefined);
+  const body = await response?.json().catch(() => undefined);
+  clearTimeout(timer);
+  return { response, body };
+}
+
+// In milliseconds. The header holds seconds or a date.
+function retryAfter(response) {
+  const header = response?.headers.get("Retry-After");
+  return /^\d+$/.test(header) ? 1000 * header : Date.parse(header) - Date.parse(response?.headers.get("Date"));
 }

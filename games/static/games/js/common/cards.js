@@ -19,12 +19,13 @@ export function drawCard({ card, wild, down }, standsFor) {
 }
 
 const CHIP_VALUES = [100, 500, 2500, 10_000, 50_000];
+const chipsWithin = (amount) => CHIP_VALUES.filter((value) => value <= amount);
 
-export const chipClass = (amount) => `chip-${Math.max(CHIP_VALUES.findLastIndex((value) => value <= amount), 0)}`;
+export const chipClass = (amount) => `chip-${Math.max(chipsWithin(amount).length - 1, 0)}`;
 
 export function drawChips(amount, label = "") {
   const pile = [];
-  for (let left = amount; left > 0 && pile.length < 4; left -= CHIP_VALUES.findLast((value) => value <= left) ?? left) {
+  for (let left = amount; left > 0 && pile.length < 4; left -= chipsWithin(left).pop() ?? left) {
     pile.push(h("i", { class: chipClass(left) }));
   }
   return h("span", { class: "chips-amount" }, h("span", { class: "pile" }, pile), label ? `${label} ${money(amount)}` : brief(amount));

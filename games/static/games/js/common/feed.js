@@ -12,6 +12,9 @@ const DISTRUST_MS = 15000;
 export class Feed extends EventTarget {
   view = null;
   connected = true;
+  // The house has no such table, as after a restore from backup.
+  gone = false;
+  #timer;
   #offsets = [];
   #socket = null;
   #heardAt = -Infinity;
@@ -24,7 +27,7 @@ export class Feed extends EventTarget {
     this.path = `tables/${tableId}/`;
     this.#connect();
     this.#fetch();
-    setInterval(() => this.#tend(), POLL_MS);
+    this.#timer = setInterval(() => this.#tend(), POLL_MS);
     addEventListener("offline", () => this.#drop());
     addEventListener("online", () => this.#tend());
     document.addEventListener("visibilitychange", () => document.hidden || this.#fetch());
@@ -36,6 +39,7 @@ export class Feed extends EventTarget {
   }
 
   take(view) {
+    if (this.gone) return;
     this.#sample(view.now);
     if (this.view && view.version <= this.view.version) return;
     this.view = view;
@@ -79,6 +83,7 @@ export class Feed extends EventTarget {
   }
 
   #tend() {
+    if (this.gone) return;
     const now = performance.now();
     const silent = now - this.#heardAt > SILENCE_MS;
     if (silent || now < this.#pollUntil) this.#fetch();
@@ -89,11 +94,20 @@ export class Feed extends EventTarget {
   }
 
   async #fetch() {
-    if (this.#fetching) return;
+    if (this.#fetching || this.gone) return;
     this.#fetching = true;
-    const view = await get(this.path, 1).catch(() => null);
+    const view = await get(this.path, 1).catch((error) => {
+      this.gone = error.code === "not_found";
+    });
     this.#fetching = false;
     if (view) this.take(view);
+    else if (this.gone) this.#end();
     else this.#setConnected(false);
+  }
+
+  #end() {
+    clearInterval(this.#timer);
+    this.#drop();
+    this.dispatchEvent(new Event("gone"));
   }
 }

@@ -26,6 +26,14 @@ export class Felt {
     Object.assign(this, { element, now, onSit, middle: h("div", { class: "middle" }) });
     element.append(h("div", { class: "cloth" }), this.middle);
     setInterval(() => this.#tick(), 200);
+    new ResizeObserver(([{ contentRect }]) => this.#fit(contentRect)).observe(element);
+  }
+
+  // Names the felt's shape for felt.css, since the oldest browsers have no container queries.
+  #fit({ width, height }) {
+    const shapes = { slim: width <= 680, stubby: width <= 680 && height > 400 && height < 500, flat: height <= 400 };
+    for (const [shape, holds] of Object.entries(shapes)) this.element.classList.toggle(shape, holds);
+    this.element.style.setProperty("--height", `${height}px`);
   }
 
   draw(view) {
@@ -46,6 +54,7 @@ export class Felt {
     }
     const middle = middleFacts(view, round);
     for (const [number, box] of this.#boxes) box.hidden = number > view.capacity || Boolean(middle.standings);
+    this.middle.classList.toggle("final", Boolean(middle.standings));
     redraw(this.middle, middle, () => drawMiddle(middle));
     this.#tick();
   }
@@ -89,7 +98,7 @@ export class Felt {
 
   #drawCards(cards, hand) {
     const three = hand?.three;
-    const ordered = three ? cards.toSorted((a, b) => three.includes(b.card) - three.includes(a.card)) : cards;
+    const ordered = three ? [...cards].sort((a, b) => three.includes(b.card) - three.includes(a.card)) : cards;
     const mixed = cards.some((card) => card.down) && cards.some((card) => !card.down);
     let fresh = 0;
     return ordered.map((card, place) => {

@@ -21,12 +21,14 @@ export function money(amount, currency = HOUSE) {
 
 export const signed = (amount, write = money) => (amount > 0 ? "+" : "") + write(amount);
 
-const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 5, roundingMode: "trunc" });
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 5 });
+// Cut, so that a stack never reads as more than it is.
+const fiveDigits = (size) => size - (size % 10 ** Math.max(String(size).length - 5, 0));
 
 // For a seat, which has room for ten characters. The symbol goes first, and then the last digits.
 export function brief(amount) {
   const size = Math.abs(amount);
-  const text = [money(size), plain(size)].find(({ length }) => length <= 10) ?? COMPACT.format(size / UNIT);
+  const text = [money(size), plain(size)].find(({ length }) => length <= 10) ?? COMPACT.format(fiveDigits(size) / UNIT);
   return amount < 0 ? `−${text}` : text;
 }
 

@@ -11,8 +11,8 @@ const told = { round: null, event: -1 };
 // A player may be named "As" or "2d", so the names are matched first and left alone.
 function pretty(text, round) {
   const names = new Set(round.seats.map((seat) => seat.name));
-  return text.replace(/(?<=^|[ (])([2-9TJQKA][cdhs]|Jk)(?=[ ,.:)])/g, (card) =>
-    names.has(card) ? card : card === "Jk" ? "Joker" : card[0].replace("T", "10") + SYMBOLS[card[1]]);
+  return text.replace(/(^|[ (])([2-9TJQKA][cdhs]|Jk)(?=[ ,.:)])/g, (_, before, card) =>
+    before + (names.has(card) ? card : card === "Jk" ? "Joker" : card[0].replace("T", "10") + SYMBOLS[card[1]]));
 }
 
 // Adds only what is new, so that a screen reader reads each line once.
@@ -33,7 +33,8 @@ export function commentate(round, { afresh = false } = {}) {
 }
 
 // `more` holds the page's own notices, each as a tone and a text.
-export function showNotices({ view, connected }, more = []) {
+export function showNotices({ view, connected, gone }, more = []) {
+  if (gone) return showGone();
   const closesAt = view.closes_at && new Date(view.closes_at).toLocaleString([], CLOSING);
   const notices = [
     !connected && ["bad", "Reconnecting…"],
@@ -45,6 +46,14 @@ export function showNotices({ view, connected }, more = []) {
     ...more,
   ].filter(Boolean);
   redraw(byId("notices"), notices, () => notices.map(([tone, text]) => h("p", { class: ["notice", tone] }, text)));
+}
+
+// What the page last drew is no longer so, and nothing on it can be used.
+export function showGone() {
+  for (const part of document.querySelectorAll("#felt, #dock, #orders, #seat-menu, #seal, #cue")) part.hidden = true;
+  byId("dialog").close();
+  redraw(byId("notices"), "gone", () =>
+    h("p", { class: "notice bad" }, "This table no longer exists. ", h("a", { href: "/" }, "Go to the lobby")));
 }
 
 export function drawSum({ sum, net }) {

@@ -3,6 +3,7 @@
 import { chipClass } from "../common/cards.js";
 import { h } from "../common/dom.js";
 import { money, parseMoney, plain, UNIT } from "../common/money.js";
+import { session } from "./storage.js";
 
 const CHIPS = [0.01, 0.05, 0.25, 1, 5, 25, 100, 500, 1000, 5000, 25000].map((units) => Math.round(units * UNIT)).filter(Boolean);
 
@@ -27,12 +28,12 @@ function allowed(offer, bet) {
 }
 
 export function anteControls(offer, { play, problem, memory }) {
-  const lastBet = allowed(offer, JSON.parse(sessionStorage.getItem(memory)));
+  const lastBet = allowed(offer, session.getJson(memory));
   const input = (id, value) => h("input", { id, inputmode: "decimal", autocomplete: "off", value, placeholder: "none" });
   const boxes = { amount: input("ante", plain(offer.amount.min)), bonus: offer.bonus && input("bonus", "") };
   const typed = (name) => (boxes[name]?.value.trim() ? parseMoney(boxes[name].value, 0) : 0);
   const ante = (bet) => {
-    sessionStorage.setItem(memory, JSON.stringify(bet));
+    session.set(memory, JSON.stringify(bet));
     play({ action: "ante", ...bet });
   };
   const bet = () => check(offer, { amount: typed("amount"), bonus: typed("bonus") });

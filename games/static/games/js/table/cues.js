@@ -4,6 +4,7 @@ import { get } from "../common/api.js";
 import { cardName } from "../common/cards.js";
 import { ask, byId, h } from "../common/dom.js";
 import { money, signed } from "../common/money.js";
+import { local } from "./storage.js";
 
 const TITLE = document.title;
 const sound = byId("sound");
@@ -13,9 +14,9 @@ let audio, cuedTurn, remindedRound, askFrom = 0;
 // Whether the player is sitting out only so that no ante is taken while they read a reminder.
 let held = false;
 
-sound.checked = localStorage.getItem("feltbook:sound") === "on";
+sound.checked = local.get("feltbook:sound") === "on";
 sound.addEventListener("change", () => {
-  localStorage.setItem("feltbook:sound", sound.checked ? "on" : "off");
+  local.set("feltbook:sound", sound.checked ? "on" : "off");
   if (sound.checked) chime();
 });
 
@@ -57,7 +58,7 @@ export async function remind({ round, you }, userId, seat) {
   const due = sitting?.reminder_minutes ? Math.floor(sitting.minutes / sitting.reminder_minutes) : 0;
   // Noted for all tabs, so that a player at three tables is reminded once.
   const [key, mark] = [`feltbook:${userId}:reminded`, `${sitting?.since} ${due}`];
-  const owed = due && localStorage.getItem(key) !== mark;
+  const owed = due && local.get(key) !== mark;
   if (sitting && !owed) askFrom = Date.now() + 60_000 * minutesOfQuiet(sitting);
   if (!owed || byId("dialog").open) return;
   if (!you.sitting_out) {
@@ -66,7 +67,7 @@ export async function remind({ round, you }, userId, seat) {
   }
   // If the next round began first, the reminder waits for its end.
   if (seat.feed.view.round.status === "live" && seat.feed.view.you?.round_seat) return;
-  localStorage.setItem(key, mark);
+  local.set(key, mark);
   const words = `You have been playing for ${sitting.minutes} minutes. Your result in that time is ${signed(sitting.net)}.`;
   ask("A reminder", h("p", {}, words), "Leave the table", () => seat.leave(), "Play on");
   byId("dialog").querySelector(".quiet").focus();

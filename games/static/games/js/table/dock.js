@@ -4,6 +4,7 @@ import { post } from "../common/api.js";
 import { byId, h, redraw } from "../common/dom.js";
 import { money } from "../common/money.js";
 import { drawSum, ownResult } from "../common/telling.js";
+import { openMenu } from "./menus.js";
 import { promptControls } from "./offers.js";
 
 export class Dock {
@@ -110,7 +111,7 @@ export class Dock {
   }
 }
 
-const isBusyElsewhere = () => Boolean(document.querySelector("dialog[open], :popover-open"));
+const isBusyElsewhere = () => Boolean(byId("dialog").open || openMenu());
 const say = (text) => h("p", { class: "muted" }, text);
 const handLine = (words) => h("p", { id: "hand" }, "You have ", h("strong", {}, words), ".");
 

@@ -67,7 +67,7 @@ function splitPicker({ threes }, move, button, cards, problem) {
     problem.textContent = legal ? "" : "Choose three cards that total 10, 20 or 30.";
     button.disabled = !legal;
   };
-  const asOnTheFelt = cards.toSorted((a, b) => chosen.has(b.card) - chosen.has(a.card));
+  const asOnTheFelt = [...cards].sort((a, b) => chosen.has(b.card) - chosen.has(a.card));
   const picks = asOnTheFelt.map((card) => {
     const pick = h("button", { "aria-pressed": String(chosen.has(card.card)), onclick: () => toggle(card, pick) }, drawCard({ card: card.card }));
     return pick;

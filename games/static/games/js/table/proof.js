@@ -6,19 +6,43 @@ const PACK = set("23456789TJQKA", "cdhs");
 
 // The sets of each game's deck, and how many of them a number of players use. A game that is not
 // listed has one plain pack.
-const DECKS = {
+const DECKS = new Map(Object.entries({
   "asian-stud": { sets: [[...PACK, "Jk"]], inPlay: () => 1 },
   "as-nas": { sets: [..."cdhscdhs"].map((suit) => set("AKQJT", suit)), inPlay: (players) => Math.max(4, players) },
-};
+}));
 
 async function sha256(...parts) {
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(parts.join("|")));
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-function need(holds, fault) {
-  if (!holds) throw new Error(fault);
+// Something wrong in the proof itself. Any other error is this browser's, and accuses nobody.
+export class DealFault extends Error {}
+
+export function need(holds, fault) {
+  if (!holds) throw new DealFault(fault);
 }
+
+const isText = (value) => typeof value === "string";
+const isWhole = (value) => Number.isInteger(value);
+const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+const listOf = (test) => (value) => Array.isArray(value) && value.every(test);
+const isSealed = (card) => isObject(card) && isWhole(card.position) && isText(card.card) && isWhole(card.set) && isText(card.salt);
+
+// The check can read any proof of this shape without an error of its own.
+const SHAPE = {
+  game: isText,
+  table: isWhole,
+  round: isWhole,
+  seats: listOf(isWhole),
+  button: (seat) => seat === null || isWhole(seat),
+  commitment: isText,
+  hashes: listOf(isText),
+  cuts: (cuts) => isObject(cuts) && Object.values(cuts).every(isText),
+  set_aside: listOf(isSealed),
+  cards: listOf((card) => isSealed(card) && isWhole(card.dealt)),
+  dealing: listOf((step) => isObject(step) && isWhole("fold" in step ? step.fold : step.seat)),
+};
 
 async function cutOrder(positions, commitment, cuts) {
   const seats = Object.keys(cuts).sort((a, b) => a - b);
@@ -39,9 +63,10 @@ async function cutOrder(positions, commitment, cuts) {
   return order;
 }
 
-// Throws at the first fault. Returns the seat that each card went to, in the order of dealing.
+// Throws a `DealFault` at the first fault. Returns the seat that each card went to, in the order of dealing.
 export async function checkProof(proof) {
-  const { sets, inPlay } = DECKS[proof.game] ?? { sets: [PACK], inPlay: () => 1 };
+  for (const [part, fits] of Object.entries(SHAPE)) need(fits(proof?.[part]), `the proof's "${part}" is missing or malformed`);
+  const { sets, inPlay } = DECKS.get(proof.game) ?? { sets: [PACK], inPlay: () => 1 };
   const { hashes, set_aside: aside, cards } = proof;
   need(hashes.length === sets.flat().length, "the deck has the wrong number of cards");
   need((await sha256("feltbook-deck", ...hashes)) === proof.commitment, "the hashes miss the commitment");
@@ -61,7 +86,7 @@ export async function checkProof(proof) {
 }
 
 function checkDealing({ dealing, seats, button, cards }) {
-  const sorted = seats.toSorted((a, b) => a - b);
+  const sorted = [...seats].sort((a, b) => a - b);
   let ring = button === null
     ? [...sorted.filter((seat) => dealing.some((step) => step.seat === seat)), 0]
     : [...sorted.filter((seat) => seat > button), ...sorted.filter((seat) => seat <= button)];

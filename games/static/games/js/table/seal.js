@@ -2,8 +2,10 @@
 
 import { get, pause, post, randomHex } from "../common/api.js";
 import { byId } from "../common/dom.js";
-import { checkProof } from "./proof.js";
+import { checkProof, DealFault, need } from "./proof.js";
+import { local } from "./storage.js";
 
+const CHECKED = "✓ Deal checked";
 const KEPT_DECKS = 4;
 // A round ends for all of its players at once. Asking at once would hold up other tables' moves.
 const SPREAD_MS = 1500;
@@ -23,13 +25,13 @@ export class Seal {
 
   // Notes are kept by commitment in local storage, so that they outlast a reload.
   #notes() {
-    return JSON.parse(localStorage.getItem(this.storageKey) ?? "{}");
+    return { ...local.getJson(this.storageKey) };
   }
 
   #note(commitment, facts) {
     const notes = this.#notes();
     notes[commitment] = { ...notes[commitment], ...facts };
-    localStorage.setItem(this.storageKey, JSON.stringify(Object.fromEntries(Object.entries(notes).slice(-KEPT_DECKS))));
+    local.set(this.storageKey, JSON.stringify(Object.fromEntries(Object.entries(notes).slice(-KEPT_DECKS))));
     return notes[commitment];
   }
 
@@ -78,21 +80,33 @@ export class Seal {
   async #check(view) {
     const { round, you } = view;
     this.#checked = round.id;
-    if (!crypto.subtle) return; // Browsers offer it only on HTTPS and localhost.
     await pause(Math.random() * SPREAD_MS);
-    const proof = await get(`rounds/${round.id}/proof/`).catch(() => null);
-    if (!proof) return;
-    const note = this.#notes()[round.commitment] ?? {};
-    const used = proof.cuts?.[you.round_seat];
+    let mark;
     try {
+      const proof = await get(`rounds/${round.id}/proof/`);
       requireAsSeen(view, proof, await checkProof(proof));
-      if (note.accepted && used === undefined) throw new Error("your cut was left out");
-      if (note.accepted && used !== note.accepted && used !== note.cut) throw new Error("another cut was used in place of yours");
+      const ownCut = this.#requireOwnCut(round.commitment, proof.cuts[you.round_seat]);
+      mark = ownCut && proof.cards.length ? CHECKED : "";
     } catch (error) {
-      return this.#warn(`The deal of round ${round.id} failed its check: ${error.message}. Keep its proof and dispute the round.`);
+      if (error instanceof DealFault) {
+        return this.#warn(`The deal of round ${round.id} failed its check: ${error.message}. Keep its proof and dispute the round.`);
+      }
+      console.warn(error);
+      mark = "This browser could not check the deal";
     }
-    const current = this.feed.view.round.id === round.id;
-    if (current && note.cut && used === note.cut && proof.cards.length) byId("seal").textContent = "✓ Deal checked";
+    if (this.feed.view.round?.id !== round.id) return;
+    byId("seal").textContent = mark;
+    byId("seal").classList.toggle("unchecked", mark !== CHECKED);
+  }
+
+  // Whether the cut that was used is known to be this browser's.
+  #requireOwnCut(commitment, used) {
+    const { cut, accepted } = this.#notes()[commitment] ?? {};
+    need(!accepted || used !== undefined, "your cut was left out");
+    const replaced = accepted && used !== accepted && used !== cut;
+    if (replaced && !local.isSaved(this.storageKey)) throw new Error("Without storage, another tab's cut cannot be known.");
+    need(!replaced, "another cut was used in place of yours");
+    return Boolean(cut) && used === cut;
   }
 
   #warn(warning) {
@@ -106,12 +120,12 @@ export class Seal {
 function requireAsSeen({ id, game, round, you }, proof, receivers) {
   const claimed = [proof.table, proof.game, proof.round, proof.commitment, proof.button, proof.seats];
   const seen = [id, game, round.number, round.commitment, round.button, round.seats.map((seat) => seat.seat)];
-  if (JSON.stringify(claimed) !== JSON.stringify(seen)) throw new Error("the proof is of another deck");
+  need(JSON.stringify(claimed) === JSON.stringify(seen), "the proof is of another deck");
   const hands = [...round.seats, { seat: 0, cards: round.house.cards }, { seat: you.round_seat, cards: you.cards }];
   for (const { seat, cards } of hands) {
     for (const { position, card } of cards) {
       const opened = proof.cards.find(({ dealt }) => dealt === position);
-      if (receivers[position] !== seat || (card && opened?.card !== card)) throw new Error("a card that you saw is not in the proof");
+      need(receivers[position] === seat && (!card || opened?.card === card), "a card that you saw is not in the proof");
     }
   }
 }

@@ -3,6 +3,7 @@
 import { get, post, randomHex } from "../common/api.js";
 import { ask, byId, field, h, redraw } from "../common/dom.js";
 import { money, parseMoney, plain } from "../common/money.js";
+import { closeMenu } from "./menus.js";
 
 export class Seat {
   // `attempt` runs a request, and shows why if it is refused.
@@ -43,7 +44,13 @@ export class Seat {
 
   drawMenu({ you, seats, round }) {
     const mine = seats.find((seat) => seat.seat === you?.seat);
-    const item = (label, act, tone) => h("button", { class: tone, popovertarget: "menu", popovertargetaction: "hide", onclick: act }, label);
+    const item = (label, act, tone) => {
+      const onclick = () => {
+        closeMenu();
+        act();
+      };
+      return h("button", { class: tone, onclick }, label);
+    };
     redraw(byId("seat-menu"), [mine?.sitting_out, mine?.leaving], () => mine && [
       item("Top up", () => this.buyIn()),
       item(mine.sitting_out ? "Deal me in" : "Sit out next round", () => this.sitOut(!mine.sitting_out)),
