@@ -1,9 +1,14 @@
-# `make run` and `make test` need only Python 3.11 or later.
+# `make run` and `make test` need only Python 3.11 or later. `make lint` also needs npm.
 PYTHON ?= python3
 VENV ?= .venv
-BIN = $(VENV)/bin
+# Looked up at each use, since the virtualenv may not be there yet.
+BIN = $(VENV)/$(shell test -d $(VENV)/Scripts && echo Scripts || echo bin)
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+WHEELS ?= --only-binary :all:
+NO_WHEELS = The dependencies were not installed. Unless the network failed, they have no wheels for \
+	this platform or this Python (an Intel Mac has none). See Platforms in README.md.
 
-.PHONY: run test lint slow chaos bench load screenshots lock
+.PHONY: run test lint lint-pages slow chaos bench load screenshots lock
 
 run: $(VENV)/requirements.txt
 	@exec $(BIN)/python manage.py demo
@@ -11,11 +16,18 @@ run: $(VENV)/requirements.txt
 test: $(VENV)/tests/requirements.txt
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
-lint: $(VENV)/tests/requirements.txt
+lint: $(VENV)/tests/requirements.txt lint-pages
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# Holds the scripts and styles to the oldest browsers, which package.json names.
+lint-pages: node_modules/.package-lock.json
+	npm run --silent lint
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 
 slow: $(VENV)/tests/requirements.txt
 	$(BIN)/pytest -n 2 --dist worksteal -m slow $(ARGS)
@@ -32,13 +44,14 @@ load: $(VENV)/tests/requirements.txt
 screenshots: $(VENV)/tests/requirements.txt
 	$(BIN)/python -m tests.journeys.screenshots
 
-$(BIN)/python:
+$(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
 	$(PYTHON) -m venv $(VENV) || (rm -f $@; exit 1)
 
 # A copy of each requirements file marks it as installed.
-$(VENV)/%.txt: %.txt requirements.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt -r $<
+$(VENV)/%.txt: %.txt requirements.txt | $(VENV)/pyvenv.cfg
+	@$(PIP) $(WHEELS) -r requirements.txt || (echo "$(NO_WHEELS)" >&2; exit 1)
+	$(PIP) -r requirements.txt -r $<
 	@mkdir -p $(@D) && cp $< $@
 
 $(VENV)/tests/benchmarks/requirements.txt: $(VENV)/tests/requirements.txt

@@ -1,22 +1,37 @@
 """The `casino` command. It takes every `manage.py` command."""
 
+import codecs
+import io
 import os
 import sys
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
-from django.db import OperationalError
+from django.db import NotSupportedError, OperationalError, connection
+
+
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    """Escapes what the output's encoding lacks, but leaves a negative amount readable."""
+    escaped, end = codecs.backslashreplace_errors(error)
+    return str(escaped).replace(r"\u2212", "-"), end
 
 
 def main() -> None:
+    codecs.register_error("spell-out", _spell_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell-out")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
     try:
         # Django would hide a bad setting behind "Unknown command".
         __import__(os.environ["DJANGO_SETTINGS_MODULE"])
+        if connection.vendor == "sqlite":
+            # For RETURNING. Django checks it on connecting, so `replay` and the like run without.
+            connection.features_class.minimum_database_version = (3, 35)
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
         sys.exit(f"Configuration error: {error}")
-    except OperationalError as error:  # From one of Django's own commands.
+    except (OperationalError, NotSupportedError) as error:
         sys.exit(f"The database cannot be used: {error}")
     except BrokenPipeError:  # As in `casino replay FILE | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,7 +1,11 @@
 import io
 import json
+import os
+import shutil
+import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -11,6 +15,7 @@ from games.models import Seal
 from games.rules.registry import GAMES
 from ledger.models import House, LogLine, User
 from ledger.roles import STAFF
+from tests.conftest import need
 from tests.games.audit.conftest import a_days_work
 from tests.games.floor.test_proofs import cut_and_play
 from tests.games.rules.test_examples import RECORDS
@@ -237,3 +242,48 @@ def test_after_a_change_of_key_the_new_one_vouches_for_old_seals_and_packs(
 def test_a_proof_that_opens_no_card_is_not_called_sound(sqlite, tmp_path):
     (path := tmp_path / "proof.json").write_text(json.dumps(cut_and_play("as-nas") | {"cards": []}))
     assert run("verify_deal", path)[0].startswith("The proof opens no card")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_output_in_a_narrow_encoding_loses_nothing(tmp_path, encoding):
+    env = servers.environment(tmp_path, PYTHONIOENCODING=encoding, CASINO_CURRENCY="INR")
+    done = servers.casino("simulate", "--rounds", 10, "--seed", 7, env=env, encoding=encoding)
+    assert (done.returncode, "-\\u20b9" in done.stdout) == (0, True), done.stderr + done.stdout
+    done = servers.casino("create_staff", "李", env=env, input="a long pass phrase")
+    assert (done.returncode, "\\u674e" in done.stdout) == (0, True), done.stderr
+    (path := tmp_path / "round.json").write_text(json.dumps(RECORD | {"game": "é🂡"}))
+    done = servers.casino("replay", path, "--json", env=env, encoding=encoding)
+    assert "é🂡" in json.loads(done.stdout)["error"]
+
+
+@pytest.mark.parametrize("version", [(3, 34, 1), (3, 22, 0)])
+def test_an_old_sqlite_is_named_and_stops_only_the_commands_that_use_it(tmp_path, version):
+    pretence = f"import sqlite3; sqlite3.dbapi2.sqlite_version_info = {version}"
+    (tmp_path / "sitecustomize.py").write_text(pretence)
+    env = servers.environment(tmp_path, PYTHONPATH=tmp_path)
+    for command in ("demo", "migrate", "serve", "verify_ledger"):
+        done = servers.casino(command, env=env | {"PORT": "0"}, timeout=120)
+        assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+        assert f"SQLite 3.35 or later is required (found 3.{version[1]}." in done.stderr
+    assert servers.casino("replay", "-", env=env, input=LINE).returncode == 0
+
+
+@pytest.mark.parametrize("folder", ["bin", "Scripts"])
+def test_make_finds_the_virtualenvs_python_and_explains_a_lack_of_wheels(tmp_path, folder):
+    need("make", shutil.which("make"))
+    (python := tmp_path / "env" / folder / "python").parent.mkdir(parents=True)
+    (tmp_path / "env" / "pyvenv.cfg").touch()
+    python.write_text(f'#!/bin/sh\nexec {sys.executable} "$@"')
+    python.chmod(0o755)
+    # All that pip can find is a source archive, as on a platform with no wheels.
+    (tmp_path / "requirements.txt").write_text("only-source==1.0")
+    (tmp_path / "only_source-1.0.tar.gz").touch()
+    done = subprocess.run(
+        ["make", "-f", Path(__file__).parents[2] / "Makefile", "run", "VENV=env"],
+        env=os.environ | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert "No matching distribution found for only-source" in done.stderr
+    assert (done.returncode, "no wheels for this platform" in done.stderr) == (2, True)
