@@ -15,10 +15,10 @@ django.setup()
 from games.live.hub import Hub  # noqa: E402
 from games.live.sockets import Receive, Send, serve_socket  # noqa: E402
 
-from . import garbage, heartbeat, metrics  # noqa: E402
 from .checks import require_fit_database  # noqa: E402
-from .chores import Chore  # noqa: E402
-from .threads import ThreadedDjango  # noqa: E402
+from .server import gc_tuning, heartbeat, metrics  # noqa: E402
+from .server.jobs import RepeatingJob  # noqa: E402
+from .server.threads import ThreadedDjango  # noqa: E402
 
 _http = ThreadedDjango()
 _hub = Hub()
@@ -40,7 +40,7 @@ async def _lifespan(receive: Receive, send: Send) -> None:
     except ImproperlyConfigured as error:
         await send({"type": "lifespan.startup.failed", "message": str(error)})
         return
-    garbage.settle()
+    gc_tuning.freeze_loaded_code()
     loop = asyncio.get_running_loop()
     chores = heartbeat.start(
         _http.attempts, lambda: asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop).result()
@@ -54,12 +54,12 @@ async def _lifespan(receive: Receive, send: Send) -> None:
     await send({"type": "lifespan.shutdown.complete"})
 
 
-def _stop(chores: list[Chore]) -> None:
+def _stop(chores: list[RepeatingJob]) -> None:
     for chore in chores:
         chore.stopping.set()
 
 
-def _stop_on_signal(chores: list[Chore]) -> None:
+def _stop_on_signal(chores: list[RepeatingJob]) -> None:
     """Uvicorn stops listening at the signal, but tells us only when the last request ends."""
     uvicorns = signal.getsignal(signal.SIGTERM)
     if callable(uvicorns) and threading.current_thread() is threading.main_thread():

@@ -73,7 +73,9 @@ app.conf.update(
 )
 amqp: Any = app.amqp
 amqp.Connection = _Impatient
-app.autodiscover_tasks(["games"])
+app.autodiscover_tasks(["games", "games.demo"])
+if not settings.CASINO_PRODUCTION:  # Which refuses a demo's database.
+    app.conf.beat_schedule["practice players"] = _every(1, "games.attend_all")
 
 
 @signals.task_prerun.connect

@@ -10,7 +10,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from games.audit import seal_keys, signing
-from ledger import guards, house
+from ledger import house
+from ledger.db import guards
 from ledger.models import House
 from ledger.refusals import Refusal
 

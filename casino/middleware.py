@@ -15,10 +15,11 @@ from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import parse_header_parameters
 
-from games.forms import DaysForm
 from ledger.refusals import Refusal
+from ledger.web.forms import DaysForm
 
-from . import errors, logs
+from . import errors
+from .server import logs
 
 logger = logging.getLogger(__name__)
 Handler = Callable[[HttpRequest], HttpResponse]

@@ -12,8 +12,8 @@ from babel.numbers import list_currencies
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
-from . import database
-from . import environment as env
+from .config import database
+from .config import environment as env
 
 _PACKAGE = Path(__file__).resolve().parent
 _is_key = re.compile("[0-9a-fA-F]{64}").fullmatch
@@ -66,6 +66,10 @@ _kept = lazy(cache(env.kept_secret), str)
 SECRET_KEY = env.text("CASINO_SECRET_KEY") or _kept(CASINO_DATA_DIR / "secret-key")
 CASINO_SIGNING_KEY = env.text("CASINO_SIGNING_KEY") or _kept(CASINO_DATA_DIR / "signing-key")
 
+# What the ledger calls in the apps above it, which it may not import.
+LEDGER_TABLES = "games.floor.for_ledger.Floor"
+LEDGER_AFTER_SIGN_UP = ["games.demo.house.welcome"]
+
 # Database
 
 DATABASES = {"default": database.described_by(env.text("DATABASE_URL"), CASINO_DATA_DIR)}
@@ -116,7 +120,7 @@ TEMPLATES = [
         ],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["games.formats", "django.templatetags.static"],
+            "builtins": ["ledger.web.filters", "games.filters", "django.templatetags.static"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -175,13 +179,13 @@ AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 _RATE = env.number("CASINO_REQUESTS_PER_SECOND", 50, least=1)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "games.api.intake.BearerToken",
+        "ledger.web.authentication.BearerToken",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PARSER_CLASSES": ["games.api.intake.StrictJSON"],
+    "DEFAULT_PARSER_CLASSES": ["ledger.web.parsing.StrictJSON"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "games.api.intake.AnyAccept",
-    "DEFAULT_THROTTLE_CLASSES": ["games.api.intake.Throttle"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "ledger.web.parsing.AnyAccept",
+    "DEFAULT_THROTTLE_CLASSES": ["ledger.web.authentication.Throttle"],
     "DEFAULT_THROTTLE_RATES": {"user": f"{_RATE}/second"},
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "casino.errors.api_error",
@@ -206,7 +210,9 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"()": f"casino.logs.{'Json' if CASINO_PRODUCTION else 'Plain'}Line"}},
+    "formatters": {
+        "line": {"()": f"casino.server.logs.{'Json' if CASINO_PRODUCTION else 'Plain'}Line"}
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

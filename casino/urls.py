@@ -1,10 +1,9 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from games.access import public
-from games.console.site import console
+from ledger.web.access import public
 
-from . import health, metrics
+from .server import health, metrics
 
 handler400 = "casino.errors.bad_request"
 handler403 = "casino.errors.forbidden"
@@ -12,14 +11,16 @@ handler404 = "casino.errors.not_found"
 handler500 = "casino.errors.server_error"
 
 _docs = SpectacularSwaggerSplitView.as_view(url_name="schema", template_name="api_docs.html")
+_console = [path("", include(f"{app}.console.urls")) for app in ("games", "ledger")]
 
 urlpatterns = [
     path("api/v1/", include("games.api.urls")),
+    path("api/v1/", include("ledger.api.urls")),
     path("api/v1/schema/", public(SpectacularAPIView.as_view()), name="schema"),
     path("api/v1/docs/", public(_docs), name="api-docs"),
-    path("", include("casino.signin.urls")),
+    path("", include("ledger.pages.urls")),
     path("", include("games.lobby.urls")),
-    path("admin/", console.urls),
+    path("admin/", include((_console, "admin"))),
     path("healthz", health.healthz),
     path("metrics", metrics.metrics),
 ]

@@ -11,9 +11,10 @@ from django.core.handlers.wsgi import WSGIHandler
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 django.setup(set_prefix=False)
 
-from . import errors, heartbeat, metrics  # noqa: E402
-from .attempts import Attempts  # noqa: E402
+from . import errors  # noqa: E402
 from .checks import require_fit_database  # noqa: E402
+from .server import heartbeat, metrics  # noqa: E402
+from .server.attempts import Attempts  # noqa: E402
 
 _attempts = Attempts()
 

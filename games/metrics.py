@@ -1,4 +1,4 @@
-"""What this process counts. `casino.metrics` gathers the counts of all processes."""
+"""What this process counts. `casino.server.metrics` gathers the counts of all processes."""
 
 import time
 from collections.abc import Iterator

@@ -9,8 +9,8 @@ from django.utils import timezone
 from ledger import oversight
 
 from .audit import daily, exports
-from .demo import practice
-from .floor import clocks, dealing, locking, outbox, pulse
+from .floor.staff import orders
+from .floor.table import clocks, locking, outages, outbox
 from .models import Outage, Table
 from .rules.unloadable import Unloadable
 
@@ -24,9 +24,7 @@ def sweep() -> None:
     due = Table.objects.filter(due_at__lt=now + outbox.HORIZON)
     for table_id, due_at in due.values_list("pk", "due_at"):
         outbox.queue_wake_up(table_id, due_at or now)
-    for table_id in practice.tables_to_attend(now):
-        attend.apply_async((table_id,), expires=1)
-    pulse.note_sweep(now)
+    outages.note_sweep(now)
 
 
 @shared_task(name="games.wake")
@@ -36,15 +34,10 @@ def wake(table_id: int) -> None:
         locking.wake_unless_busy(table_id)
 
 
-@shared_task(name="games.attend")
-def attend(table_id: int) -> None:
-    practice.attend(table_id)
-
-
 @shared_task(name="games.patrol")
 def patrol() -> None:
     """Look for tables that have been left standing."""
-    dealing.release_or_hold_tables()
+    orders.release_or_hold_tables()
     for table in Table.objects.filter(status=Table.Status.OPEN):
         if isinstance(table.rules, Unloadable):
             locking.wake_unless_busy(table.pk)

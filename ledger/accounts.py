@@ -1,77 +1,37 @@
-"""The chart of accounts. An account's name says what it is and whose."""
+"""The public path of `ledger.books.accounts`."""
 
-from collections.abc import Collection
+from .books.accounts import (
+    ADJUSTMENTS,
+    CAGE,
+    balance,
+    commission,
+    house,
+    kind_of,
+    lock_wallet,
+    lock_wallets,
+    open_house_accounts,
+    open_seat,
+    open_table,
+    open_wallet,
+    seat,
+    wagers,
+    wallet,
+)
 
-from .models import Account
-
-CAGE = "cage"
-ADJUSTMENTS = "adjustments"
-
-
-def wallet(player_id: int) -> str:
-    return f"wallet:{player_id}"
-
-
-def seat(table_id: int, player_id: int) -> str:
-    return f"seat:{table_id}:{player_id}"
-
-
-def wagers(table_id: int) -> str:
-    return f"wagers:{table_id}"
-
-
-def house(table_id: int) -> str:
-    return f"house:{table_id}"
-
-
-def commission(table_id: int) -> str:
-    return f"commission:{table_id}"
-
-
-def kind_of(name: str) -> str:
-    return name.partition(":")[0]
-
-
-def open_house_accounts() -> None:
-    _open(CAGE)
-    _open(ADJUSTMENTS)
-
-
-def open_wallet(player_id: int) -> Account:
-    return _open(wallet(player_id), player_id=player_id)
-
-
-def open_seat(table_id: int, player_id: int) -> Account:
-    return _open(seat(table_id, player_id), player_id=player_id, table_id=table_id)
-
-
-def open_table(table_id: int) -> None:
-    for name in (wagers, house, commission):
-        _open(name(table_id), table_id=table_id)
-
-
-def balance(name: str) -> int:
-    return Account.objects.values_list("balance", flat=True).get(name=name)
-
-
-def lock_wallet(player_id: int, *, along_with: str = "") -> Account:
-    """Hold a wallet still until the transaction ends, to decide something from its history.
-
-    Name the other side of the transfer to come, if others may want it too: locks go in id order.
-    """
-    return _lock([wallet(player_id), along_with])[wallet(player_id)]
-
-
-def lock_wallets(player_ids: Collection[int]) -> dict[int, int]:
-    """The same for several players. Gives their balances."""
-    locked = _lock([wallet(player_id) for player_id in player_ids])
-    return {player_id: locked[wallet(player_id)].balance for player_id in player_ids}
-
-
-def _lock(names: list[str]) -> dict[str, Account]:
-    locked = Account.objects.select_for_update(no_key=True).filter(name__in=names).order_by("id")
-    return {account.name: account for account in locked}
-
-
-def _open(name: str, **owners: int) -> Account:
-    return Account.objects.get_or_create(name=name, defaults={"kind": kind_of(name), **owners})[0]
+__all__ = [
+    "ADJUSTMENTS",
+    "CAGE",
+    "balance",
+    "commission",
+    "house",
+    "kind_of",
+    "lock_wallet",
+    "lock_wallets",
+    "open_house_accounts",
+    "open_seat",
+    "open_table",
+    "open_wallet",
+    "seat",
+    "wagers",
+    "wallet",
+]

@@ -6,28 +6,29 @@ from django.db.backends.signals import connection_created
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
+from . import house
+
 
 class LedgerConfig(AppConfig):
     name = "ledger"
     verbose_name = "Books"
 
     def ready(self) -> None:
-        post_migrate.connect(_furnish, sender=self)
+        post_migrate.connect(_finish_migrating, sender=self)
         connection_created.connect(_read_digits)
 
 
-def _furnish(**_: Any) -> None:
+def _finish_migrating(**_: Any) -> None:
     # After every migration, not in one: SQLite drops a table's triggers when it remakes the table.
-    from . import guards, house
+    from .db import guards
 
     guards.install()
     executor = MigrationExecutor(connection)
     # The models fit only the newest tables, and `migrate` can be told to stop short of them.
     if not executor.migration_plan(executor.loader.graph.leaf_nodes("ledger")):
-        house.furnish()
+        house.create_defaults()
 
 
 def _read_digits(connection: Any, **_: Any) -> None:
-    from . import house
 
     house.read_digits(connection)

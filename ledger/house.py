@@ -7,8 +7,10 @@ from django.contrib.auth.models import Group
 from django.db import DEFAULT_DB_ALIAS, OperationalError, ProgrammingError, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from . import accounts, mapping, money, sql
+from . import money
+from .books import accounts
 from .days import ZONE_DATA
+from .db import mapping, sql
 from .models import House, Transfer
 from .refusals import Refusal
 from .roles import Role
@@ -16,7 +18,7 @@ from .roles import Role
 _HOUSE = mapping.Columns(House, "h")
 
 
-def furnish() -> None:
+def create_defaults() -> None:
     """Make what every house has. Safe to repeat."""
     code = settings.CASINO_CURRENCY
     unit = {"currency": code, "minor_unit_digits": money.iso_digits(code)}

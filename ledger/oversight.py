@@ -8,7 +8,7 @@ from django.db.models import TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
-from . import mapping
+from .db import mapping
 from .models import Alert, LogLine, User
 from .refusals import Invalid, Missing, Refusal
 

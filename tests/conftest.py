@@ -16,10 +16,11 @@ from django.db import connections
 from django.test import Client
 from django.utils import timezone
 
-from casino import database
-from games.floor import decks, locking, pulse
+from casino.config import database
+from games.cards import decks
+from games.floor.table import locking, outages
 from games.models import Heartbeat, Table
-from ledger import tokens
+from ledger.people import tokens
 
 from .support import cast, servers
 
@@ -55,7 +56,7 @@ def connected_to(url, blocker):
             switch(before)
 
 
-def furnish(url, blocker):
+def make_template(url, blocker):
     with connected_to(url, blocker):
         call_command("migrate", verbosity=0)
         cast.hire()
@@ -64,7 +65,7 @@ def furnish(url, blocker):
 @pytest.fixture(scope="session")
 def sqlite_template(tmp_path_factory, django_db_blocker):
     path = tmp_path_factory.mktemp("template") / "casino.sqlite3"
-    furnish(f"sqlite:///{path}", django_db_blocker)
+    make_template(f"sqlite:///{path}", django_db_blocker)
     return path
 
 
@@ -72,7 +73,7 @@ def sqlite_template(tmp_path_factory, django_db_blocker):
 def postgres_server(django_db_blocker):
     need("PostgreSQL", servers.postgres_programs())
     with servers.Postgres() as server:
-        furnish(server.create("furnished"), django_db_blocker)
+        make_template(server.create("with_cast"), django_db_blocker)
         yield server
 
 
@@ -89,7 +90,7 @@ def sqlite(sqlite_template, tmp_path, settings, django_db_blocker):
 def postgres(postgres_server, tmp_path, settings, django_db_blocker):
     """The same on PostgreSQL."""
     settings.CASINO_DATA_DIR, name = tmp_path, f"house{next(_numbers)}"
-    with connected_to(postgres_server.create(name, "furnished"), django_db_blocker) as url:
+    with connected_to(postgres_server.create(name, "with_cast"), django_db_blocker) as url:
         yield url
     postgres_server.sql(f"DROP DATABASE {name} WITH (FORCE)")
 
@@ -121,7 +122,7 @@ def clock(monkeypatch):
 
     def jump(seconds, house_up=True):
         if house_up:
-            pulse.beat("test", {}, {})
+            outages.beat("test", {}, {})
         state.now += timedelta(seconds=seconds)
         if house_up:
             Heartbeat.objects.update(at=state.now)

@@ -1,13 +1,15 @@
 import logging
-import sys
 from abc import abstractmethod
-from getpass import getpass
 from typing import Any
 
 from django.conf import settings
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
+from django.db import connection
 
-from games.management.base import HouseCommand
+from games.demo.house import ensure_demo, require_empty_or_demo
+from ledger import house
+from ledger.management.base import HouseCommand
+from ledger.models import House
 
 from ..checks import require_fit_database
 
@@ -24,11 +26,12 @@ class CeleryCommand(HouseCommand):
     def run(self, **options: Any) -> None: ...
 
 
-def read_password() -> str:
-    """Asked for twice, or read from a pipe."""
-    if not sys.stdin.isatty():
-        return sys.stdin.readline().rstrip("\r\n")
-    password = getpass()
-    if password != getpass("Again: "):
-        raise CommandError("The two passwords differ.")
-    return password
+def prepare_demo() -> None:
+    """Make or update a demo database. Any other is refused before it is touched."""
+    if settings.CASINO_PRODUCTION:
+        raise CommandError("There is no demo in production (CASINO_ENV).")
+    if House._meta.db_table in connection.introspection.table_names():
+        require_empty_or_demo()
+    call_command("migrate", verbosity=0, skip_checks=True)
+    house.require_its_currency()
+    ensure_demo()

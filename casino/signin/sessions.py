@@ -7,8 +7,9 @@ from django.contrib.sessions.backends import db
 from django.contrib.sessions.backends.base import UpdateError
 from django.utils import timezone
 
-from ledger import callers, sql
-from ledger.models import User, fold
+from ledger.db import sql
+from ledger.models import User, name_key
+from ledger.people import callers
 
 
 class SessionStore(db.SessionStore):
@@ -40,4 +41,4 @@ class Passwords(ModelBackend):
 
 def name_guessed_at(request: object, credentials: dict[str, Any] | None) -> str:
     """For the lock-out, which must count every way of writing a name as one."""
-    return fold((credentials or {}).get("username") or "")
+    return name_key((credentials or {}).get("username") or "")

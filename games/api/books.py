@@ -1,4 +1,4 @@
-"""The books, for auditors and supervisors."""
+"""Exports and reports, for auditors and supervisors."""
 
 from dataclasses import asdict
 from typing import Any
@@ -7,17 +7,16 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from ledger.days import Period
-from ledger.models import Account, Entry, LogLine, Transfer
+from ledger.models import Transfer
 from ledger.roles import DEALERS, READERS
+from ledger.web import downloads
+from ledger.web.fields import MAX_ID, Body, Days, Paging, Text, Whole, page_of, period_of
+from ledger.web.operations import Call, operation, page
 
-from .. import downloads
 from ..audit import exports, listings
 from ..audit.reports import returns, takings
 from ..models import Export
 from ..rules.registry import GAMES
-from .account import StatementRow
-from .fields import MAX_ID, Body, Days, Paging, Text, Whole, page_of, period_of
-from .plumbing import Call, operation, page
 
 
 class NewExport(Days, Body):
@@ -44,28 +43,6 @@ class ExportRow(serializers.ModelSerializer):
         return (
             f"/api/v1/exports/{export.pk}/file/" if export.status == Export.Status.READY else None
         )
-
-
-class AccountRow(serializers.ModelSerializer):
-    head = serializers.CharField(allow_blank=True)
-
-    class Meta:
-        model = Account
-        exclude = ("stamp_us",)
-
-
-class EntryRow(StatementRow):
-    class Meta:
-        model = Entry
-        fields = (*StatementRow.Meta.fields, "transfer", "hash")
-
-
-class LogRow(serializers.ModelSerializer):
-    reason = serializers.CharField(allow_blank=True)
-
-    class Meta:
-        model = LogLine
-        fields = "__all__"
 
 
 @operation(READERS, NewExport, ExportRow, status=201)
@@ -97,25 +74,6 @@ def download_export(call: Call, export_id: int) -> Any:
     """An export's file"""
     export = exports.find(export_id)
     return downloads.file_response(exports.file_name(export), exports.ready_file(export))
-
-
-@operation(READERS, Paging, page_of(AccountRow))
-def list_accounts(call: Call) -> Any:
-    """The ledger's accounts"""
-    return page(Account.objects.all(), call.data, AccountRow)
-
-
-@operation(READERS, Paging, page_of(EntryRow))
-def list_entries(call: Call, account_id: int) -> Any:
-    """One account's entries"""
-    entries = Entry.objects.filter(account=account_id).select_related("transfer")
-    return page(entries, call.data, EntryRow, "sequence")
-
-
-@operation(READERS, Paging, page_of(LogRow))
-def list_staff_log(call: Call) -> Any:
-    """The staff log"""
-    return page(LogLine.objects.all(), call.data, LogRow)
 
 
 def _days(call: Call, default: int) -> Any:

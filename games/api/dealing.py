@@ -8,13 +8,25 @@ from ledger import oversight
 from ledger.models import Alert
 from ledger.refusals import Missing
 from ledger.roles import DEALERS, READERS, SUPERVISORS
+from ledger.web.fields import (
+    Body,
+    Decision,
+    Flag,
+    Paging,
+    Reason,
+    Text,
+    Whole,
+    optional_text,
+    page_of,
+    shape,
+)
+from ledger.web.operations import Call, operation, page
 
-from ..floor import dealing, edges, setup, view, voids
+from ..floor.staff import house_edge, orders, setup, voids
+from ..floor.table import view
 from ..models import Table, VoidRequest
 from ..rules.registry import GAMES
 from . import shapes
-from .fields import Body, Decision, Flag, Paging, Reason, Text, Whole, optional_text, page_of, shape
-from .plumbing import Call, operation, page
 
 
 class TableChange(Body):
@@ -73,19 +85,21 @@ class AlertRow(serializers.ModelSerializer):
 def create_table(call: Call) -> Any:
     """Create a table. It takes players once it is opened"""
     table = setup.create_table(call.user, call.data["game"], call.data, call.data["reason"])
-    return view.current_views(table.pk)
+    views = view.current_views(table.pk)
+    return views.json_for(call.user.pk)
 
 
 @operation(DEALERS, TableChange, shapes.TableView)
 def change_table(call: Call, table_id: int) -> Any:
     """Change a table's settings or terms, from a later round"""
-    return setup.change_table(call.user, table_id, call.data, call.data["reason"])
+    views = setup.change_table(call.user, table_id, call.data, call.data["reason"])
+    return views.json_for(call.user.pk)
 
 
 @operation(DEALERS | READERS, Terms, shape("Odds", odds=serializers.DictField(allow_null=True)))
 def get_odds(call: Call) -> Any:
     """The exact house edge and greatest payout of some terms. Null for poker"""
-    return {"odds": edges.appraise(setup.read_terms(**call.data))}
+    return {"odds": house_edge.appraise(setup.read_terms(**call.data))}
 
 
 @operation(DEALERS, Order, shapes.TableView)
@@ -96,9 +110,10 @@ def run_table(call: Call, table_id: int, action: str) -> Any:
     take-over, hand-over (to `dealer`), sit-out (a `seat`), announce (a `text`) and
     call-supervisor.
     """
-    if action not in dealing.ACTIONS:
-        raise Missing(f"action; the actions are {', '.join(dealing.ACTIONS)}")
-    return dealing.act(table_id, action, dealing.Order(call.user, **call.data))
+    if action not in orders.ACTIONS:
+        raise Missing(f"action; the actions are {', '.join(orders.ACTIONS)}")
+    views = orders.act(table_id, action, orders.Order(call.user, **call.data))
+    return views.json_for(call.user.pk)
 
 
 @operation(DEALERS, Reason, VoidRow)
@@ -134,5 +149,5 @@ def resolve_alert(call: Call, alert_id: int) -> Any:
 @operation(SUPERVISORS, Stop, shape("Gaming", stopped=serializers.BooleanField()))
 def stop_gaming(call: Call) -> Any:
     """Stop all gaming, or start it again"""
-    dealing.set_gaming_stopped(call.user, **call.data)
+    orders.set_gaming_stopped(call.user, **call.data)
     return {"stopped": call.data["stopped"]}

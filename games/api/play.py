@@ -5,14 +5,15 @@ from typing import Any
 from rest_framework import serializers
 
 from ledger.roles import EVERYONE, PLAYERS
+from ledger.web.fields import MAX_ID, Body, Flag, Text, Whole, shape
+from ledger.web.operations import Call, operation
 
-from ..demo.practice import note_watchers
-from ..floor import moves, seats, view
+from ..floor.players import moves, seats
+from ..floor.players.watchers import note_watchers
+from ..floor.table import view
 from ..models import Table
 from ..rules.registry import GAMES
 from . import shapes
-from .fields import MAX_ID, Body, Flag, Text, Whole, shape
-from .plumbing import Call, operation
 
 
 class TableQuery(serializers.Serializer):
@@ -72,7 +73,8 @@ def get_table(call: Call, table_id: int) -> Any:
     The WebSocket at `socket/` pushes the same view as `{"type": "view", "table": ...}`.
     """
     note_watchers([table_id])
-    return view.current_views(table_id)
+    views = view.current_views(table_id)
+    return views.json_for(call.user.pk)
 
 
 _RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
@@ -87,25 +89,29 @@ def get_buy_in_range(call: Call, table_id: int) -> Any:
 @operation(PLAYERS, BuyIn, shapes.TableView, keyed=True)
 def sit(call: Call, table_id: int) -> Any:
     """Take a seat and buy in"""
-    return seats.sit(table_id, call.user, call.data["amount"], call.key, call.data.get("seat"))
+    views = seats.sit(table_id, call.user, call.data["amount"], call.key, call.data.get("seat"))
+    return views.json_for(call.user.pk)
 
 
 @operation(PLAYERS, Amount, shapes.TableView, keyed=True)
 def top_up(call: Call, table_id: int) -> Any:
     """Add chips, which play from the next round"""
-    return seats.top_up(table_id, call.user, call.data["amount"], call.key)
+    views = seats.top_up(table_id, call.user, call.data["amount"], call.key)
+    return views.json_for(call.user.pk)
 
 
 @operation(PLAYERS, SittingOut, shapes.TableView)
 def sit_out(call: Call, table_id: int) -> Any:
     """Sit out from the next round, or come back"""
-    return seats.set_sitting_out(table_id, call.user, call.data["out"])
+    views = seats.set_sitting_out(table_id, call.user, call.data["out"])
+    return views.json_for(call.user.pk)
 
 
 @operation(PLAYERS, gives=shapes.TableView)
 def leave(call: Call, table_id: int) -> Any:
     """Leave, when any round that you are in has ended"""
-    return seats.leave(table_id, call.user)
+    views = seats.leave(table_id, call.user)
+    return views.json_for(call.user.pk)
 
 
 @operation(PLAYERS, Cut, shapes.TableView)
@@ -114,7 +120,8 @@ def cut(call: Call, table_id: int) -> Any:
 
     `you.cut` in the answer holds your cut, unless it came too late.
     """
-    return seats.set_cut(table_id, call.user, **call.data)
+    views = seats.set_cut(table_id, call.user, **call.data)
+    return views.json_for(call.user.pk)
 
 
 @operation(PLAYERS, Move, shapes.TableView)
@@ -124,4 +131,5 @@ def move(call: Call, table_id: int) -> Any:
     Sending the same move again is harmless. Any other answer to a closed prompt gets a 409.
     """
     vars(call.request._request)["round_id"] = call.data["round"]  # For the request's log line.
-    return moves.make_move(table_id, call.user.pk, call.data)
+    views = moves.make_move(table_id, call.user.pk, call.data)
+    return views.json_for(call.user.pk)

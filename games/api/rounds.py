@@ -4,15 +4,15 @@ from typing import Any
 
 from rest_framework import serializers
 
+from ledger.api.cage import AdjustmentRow
 from ledger.refusals import Missing
 from ledger.roles import EVERYONE, PLAYERS, READERS
+from ledger.web.fields import Paging, Reason, page_of, shape
+from ledger.web.operations import Call, operation, page
 
 from ..floor import history, proofs
 from ..models import Wager
 from . import shapes
-from .cage import AdjustmentRow
-from .fields import Paging, Reason, page_of, shape
-from .plumbing import Call, operation, page
 
 
 class WagerRow(serializers.ModelSerializer):

@@ -1,4 +1,4 @@
-"""The schema of a table's view. `games.floor.view` builds the view itself."""
+"""The schema of a table's view. `games.floor.table.view` builds the view itself."""
 
 from typing import Any
 

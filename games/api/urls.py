@@ -1,8 +1,9 @@
 from django.urls import path
 
-from .. import converters  # noqa: F401
-from . import account, books, cage, dealing, play, rounds
-from .plumbing import route
+from ledger.web import converters  # noqa: F401
+from ledger.web.operations import route
+
+from . import account, books, dealing, play, rounds
 
 urlpatterns = [
     # The busiest first: routes are tried in order.
@@ -29,35 +30,11 @@ urlpatterns = [
     path("alerts/", route(get=dealing.list_alerts)),
     path("alerts/<id:alert_id>/resolve/", route(post=dealing.resolve_alert)),
     path("gaming/", route(put=dealing.stop_gaming)),
-    path("sign-up/", route(post=account.sign_up)),
-    path("tokens/", route(post=account.create_token)),
-    path("password/", route(post=account.change_password)),
-    path("me/", route(get=account.get_me)),
-    path("me/tokens/", route(get=account.list_tokens)),
-    path("me/tokens/<id:token_id>/", route(delete=account.revoke_token)),
-    path("me/statement/", route(get=account.get_statement)),
-    path("me/statement.csv", route(get=account.download_statement), name="statement-csv"),
     path("me/rounds/", route(get=rounds.list_my_rounds)),
-    path("me/limits/", route(get=account.list_limits, put=account.set_limit)),
-    path("me/limits/confirm/", route(post=account.confirm_limit)),
-    path("me/break/", route(post=account.stay_away)),
-    path("me/reminder/", route(put=account.set_reminder)),
     path("me/sitting/", route(get=account.get_sitting)),
-    path("players/", route(get=cage.list_players, post=cage.open_account)),
-    path("players/<id:player_id>/", route(get=cage.get_player)),
-    path("players/<id:player_id>/deposits/", route(post=cage.deposit)),
-    path("players/<id:player_id>/withdrawals/", route(post=cage.withdraw)),
-    path("players/<id:player_id>/adjustments/", route(post=cage.ask_adjustment)),
-    path("players/<id:player_id>/password/", route(post=cage.reset_password)),
-    path("players/<id:player_id>/suspension/", route(put=cage.suspend)),
-    path("adjustments/", route(get=cage.list_adjustments)),
-    path("adjustments/<id:adjustment_id>/decision/", route(post=cage.decide_adjustment)),
     path("exports/", route(get=books.list_exports, post=books.create_export)),
     path("exports/<id:export_id>/", route(get=books.get_export)),
     path("exports/<id:export_id>/file/", route(get=books.download_export), name="export-file"),
-    path("accounts/", route(get=books.list_accounts)),
-    path("accounts/<id:account_id>/entries/", route(get=books.list_entries)),
-    path("staff-log/", route(get=books.list_staff_log)),
     path("reports/takings/", route(get=books.get_takings)),
     path("reports/returns/", route(get=books.get_returns)),
     path("reports/shift/", route(get=books.get_shift)),

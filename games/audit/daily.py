@@ -4,7 +4,7 @@ import threading
 from datetime import datetime
 
 from ledger import oversight
-from ledger.chain import BooksFault
+from ledger.books.chain import BooksFault
 from ledger.days import ONE_DAY, Period, calendar
 from ledger.models import Alert, LogLine
 

@@ -15,12 +15,13 @@ from django.db import transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from ledger import house, oversight, people
+from ledger import house, oversight
+from ledger.books.links import CHUNK
 from ledger.days import Period
-from ledger.models import House, User, fold
-from ledger.reading import CHUNK
+from ledger.db.snapshot import snapshot
+from ledger.models import House, User, name_key
+from ledger.people import users
 from ledger.refusals import Invalid, Missing, Refusal
-from ledger.snapshot import snapshot
 
 from ..models import Export, Table
 from . import listings
@@ -73,7 +74,7 @@ def _known(filters: dict[str, Any]) -> dict[str, Any]:
         raise Invalid("bad_export", f"There is no table {filters['table']}.")
     if "player" not in filters:
         return filters
-    player = people.players().filter(folded_name=fold(filters["player"])).first()
+    player = users.players().filter(folded_name=name_key(filters["player"])).first()
     if player is None:
         raise Invalid("bad_export", f"No player is named {filters['player']}.")
     return filters | {"player": player.username}

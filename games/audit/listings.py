@@ -12,10 +12,10 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from ledger.books.links import CHUNK
 from ledger.days import Period, calendar
 from ledger.models import Entry
 from ledger.money import currency, in_units
-from ledger.reading import CHUNK
 from ledger.sheets import csv_chunks
 
 from ..models import Table, Wager

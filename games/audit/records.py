@@ -9,10 +9,11 @@ from typing import Any
 
 from django.db.models import OuterRef, Subquery
 
-from ledger.chain import BooksFault, utc_text
+from ledger.books.chain import BooksFault, utc_text
 from ledger.models import LogLine
 
-from ..floor import decks, history
+from ..cards import decks
+from ..floor import history
 from ..models import Deck, Round, Step, VoidRequest, Wager
 from ..rules.tally import Tally
 from .pack.format import canonical, sha256

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from ledger import house
-from ledger.chain import utc_text
+from ledger.books.chain import utc_text
 from ledger.models import House
 from ledger.refusals import Refusal
 

@@ -7,13 +7,13 @@ from typing import Any
 from django.db.models import Min
 
 from ledger import house
-from ledger.chain import BooksFault, utc_text
+from ledger.books.chain import BooksFault, utc_text
+from ledger.books.links import CHUNK
+from ledger.books.statements import last_entry_before
+from ledger.books.verify import verify_books
 from ledger.days import ONE_DAY, Period, calendar
+from ledger.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Account, Entry, LogLine, User
-from ledger.reading import CHUNK
-from ledger.snapshot import snapshot, wait_for_writers
-from ledger.statements import last_entry_before
-from ledger.verify import verify_books
 
 from ..models import Round, Seal
 from . import records, seal_keys, signing

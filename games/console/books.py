@@ -10,11 +10,11 @@ from django.utils import timezone
 from ledger.days import Period
 from ledger.models import Transfer
 from ledger.roles import READERS
+from ledger.web.access import SignedIn, allow
+from ledger.web.forms import Action, DaysForm, page_with_forms, paged
 
-from ..access import SignedIn, allow
 from ..audit import exports, signing
 from ..audit.reports import returns, takings
-from ..forms import Action, DaysForm, page_with_forms, paged
 from ..models import Export, Seal
 from ..rules.registry import GAMES
 from . import charts

@@ -8,13 +8,15 @@ from django.db.models import Count, Sum
 from django.http import HttpResponse
 from django.utils import timezone
 
-from ledger import adjustments, house, oversight
+from ledger import house, oversight
+from ledger.cage import adjustments
 from ledger.models import Account, Adjustment, Alert
 from ledger.roles import SUPERVISORS
+from ledger.web.access import SignedIn, allow
+from ledger.web.forms import Action, Form, ReasonForm, page_with_forms
 
-from ..access import SignedIn, allow
-from ..floor import dealing, pulse, voids
-from ..forms import Action, Form, ReasonForm, page_with_forms
+from ..floor.staff import orders, voids
+from ..floor.table import outages
 from ..models import Seat, Table, VoidRequest, table_name
 
 SHOWN = 50
@@ -59,17 +61,17 @@ def floor(request: SignedIn) -> HttpResponse:
 
     def switch(stopped: bool) -> Action:
         def do(reason: str) -> str:
-            dealing.set_gaming_stopped(request.user, stopped, reason)
+            orders.set_gaming_stopped(request.user, stopped, reason)
             return "No new round will start." if stopped else "Gaming has started again."
 
         return Action(ReasonForm, do)
 
-    swept_at = pulse.last_sweep()
+    swept_at = outages.last_sweep()
     context = {
         "rows": rows,
         "in_play": sum(row["in_play"] for row in rows),
         "players": sum(seated.values()),
-        "clocks_alive": swept_at and now - swept_at < pulse.SWEEP_MISSED,
+        "clocks_alive": swept_at and now - swept_at < outages.SWEEP_MISSED,
         "stopped": this_house.gaming_stopped,
         "waiting": sum(items.count() for items in _waiting().values()),
     }

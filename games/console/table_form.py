@@ -7,9 +7,9 @@ from django import forms
 from django.utils.timezone import get_current_timezone_name
 
 from ledger.money import format_money
+from ledger.web.forms import Form, MoneyField
 
-from ..floor.setup import SETTINGS, rules_to_edit
-from ..forms import Form, MoneyField
+from ..floor.staff.setup import SETTINGS, rules_to_edit
 from ..models import Table
 from ..rules.engine.errors import OutOfOrder, RuleError
 from ..rules.engine.game import Game

@@ -6,15 +6,16 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from ledger import people
 from ledger.days import Period
+from ledger.people import users
 from ledger.refusals import Invalid
 from ledger.roles import CASHIERS, DEALERS, READERS, STAFF, Role
+from ledger.web.access import SignedIn, allow
+from ledger.web.forms import Action, DaysForm, page_with_forms
 
-from ..access import SignedIn, allow
 from ..audit.reports import takings
-from ..floor import edges, setup, view
-from ..forms import Action, DaysForm, page_with_forms
+from ..floor.staff import house_edge, setup
+from ..floor.table import view
 from ..models import Table
 from ..rules.registry import GAMES
 from .table_form import TableForm, TermsForm
@@ -36,7 +37,7 @@ def home(request: SignedIn) -> HttpResponse:
 
 def _settings_page(request: SignedIn, table: Table, save: Any) -> HttpResponse:
     options = {"table": table, "may_consent": Role.SUPERVISOR in request.user.roles}
-    context = {"table": table, "rules": table.rules, "odds": edges.appraise(table.rules)}
+    context = {"table": table, "rules": table.rules, "odds": house_edge.appraise(table.rules)}
     actions = {"main": Action(TableForm, save, options)}
     return page_with_forms(request, "console/table_settings.html", actions, context)
 
@@ -74,7 +75,7 @@ def odds_preview(request: SignedIn, game: str) -> HttpResponse:
             name, errors = next(iter(form.errors.items()))
             where = f"{form[name].label}: " if name in form.fields else ""
             raise Invalid("bad_terms", f"{where}{errors[0]}")
-        context = {"odds": edges.appraise(setup.read_terms(game, form.cleaned_data["terms"]))}
+        context = {"odds": house_edge.appraise(setup.read_terms(game, form.cleaned_data["terms"]))}
     except Invalid as refusal:
         context = {"problem": refusal.message}
     return render(request, "console/odds.html", context)
@@ -85,7 +86,7 @@ def run_table(request: SignedIn, table_id: int) -> HttpResponse:
     context = {
         "table": get_object_or_404(Table, pk=table_id),
         "may_deal": bool(request.user.roles & DEALERS),
-        "dealers": people.holding(DEALERS).exclude(pk=request.user.pk),
+        "dealers": users.holding(DEALERS).exclude(pk=request.user.pk),
     }
     return render(request, "console/table.html", context)
 

@@ -2,12 +2,13 @@
 
 from django.db import transaction
 
-from ledger import cashier, people
+from ledger.cage import cashier
 from ledger.models import House, User
+from ledger.people import users
 from ledger.refusals import Refusal
 from ledger.roles import Role
 
-from ..floor import dealing, setup
+from ..floor.staff import orders, setup
 from ..rules.registry import GAMES
 
 PASSWORD = "green-felt-52"
@@ -39,21 +40,25 @@ def require_empty_or_demo() -> None:
 
 @transaction.atomic
 def ensure_demo() -> None:
-    """Furnish an empty database as a demo. A demo is left as it is."""
+    """Make a demo of an empty database. A demo is left as it is."""
     if House.objects.select_for_update().get().is_demo:
         return
     require_empty_or_demo()
     House.objects.update(is_demo=True)
-    staff = {
-        name: people.create_staff(None, name, PASSWORD, [role]) for name, role in STAFF.items()
-    }
+    staff = {name: users.create_staff(None, name, PASSWORD, [role]) for name, role in STAFF.items()}
     for name in PLAYERS:
-        fund(people.create_player(name, PASSWORD), STARTING_BALANCE)
-    order = dealing.Order(staff["dealer"])
+        fund(users.create_player(name, PASSWORD), STARTING_BALANCE)
+    order = orders.Order(staff["dealer"])
     for game in GAMES.values():
         for name, terms in game.demo_tables.items():
             table = setup.create_table(order.actor, game.key, {"name": name, "terms": terms})
-            dealing.act(table.pk, "open", order)
+            orders.act(table.pk, "open", order)
+
+
+def welcome(player: User) -> None:
+    """In a demo, a player who signs up gets play money."""
+    if House.objects.get().is_demo:
+        fund(player, STARTING_BALANCE)
 
 
 def fund(player: User, amount: int) -> None:

@@ -8,36 +8,25 @@ from uuid import uuid4
 
 from django.db import transaction
 from django.db.models import Q
-from django.utils import timezone
 
-from ledger import accounts, house, people
+from ledger import house
+from ledger.books import accounts
 from ledger.models import User
 from ledger.money import MAX_AMOUNT
+from ledger.people import users
 from ledger.refusals import Refusal
 
-from ..floor import moves, seats
-from ..floor.state import TableState
-from ..floor.view import Views, current_views
+from ..floor.players import moves, seats
+from ..floor.players.watchers import WATCH_LASTS
+from ..floor.table.state import TableState
+from ..floor.table.view import Views, current_views
 from ..models import Seat, Table
 from ..rules.engine.game import Game, Sight
 from .house import fund, require_demo
 
 COMPANY = 3
-# Longer than the time between a watcher's polls, or between notes of an open socket.
-WATCH_LASTS = timedelta(seconds=12)
 THINK = timedelta(seconds=0.6)
 _luck = Random()
-
-
-def note_watchers(table_ids: list[int]) -> None:
-    if table_ids and house.current().is_demo:
-        now = timezone.now()
-        stale = Q(watched_at=None) | Q(watched_at__lt=now - WATCH_LASTS / 3)
-        due = Table.objects.filter(stale, pk__in=table_ids)
-        if due.exists():
-            with transaction.atomic():
-                unlocked = due.select_for_update(no_key=True, skip_locked=True)
-                Table.objects.filter(pk__in=unlocked.values("pk")).update(watched_at=now)
 
 
 def tables_to_attend(now: datetime) -> list[int]:
@@ -129,7 +118,7 @@ def _idle_player() -> User:
     number = practice.count() + 1
     while User.objects.filter(folded_name=f"bot{number}").exists():
         number += 1
-    return people.create_player(f"bot{number}", None, is_practice=True)
+    return users.create_player(f"bot{number}", None, is_practice=True)
 
 
 def _funded(player: User, amount: int) -> User:

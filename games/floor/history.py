@@ -11,11 +11,11 @@ from ledger.models import Adjustment, Alert, User
 from ledger.refusals import Missing
 from ledger.roles import READERS
 
+from ..cards import decks
 from ..models import Round
 from ..rules.fairness.sealing import Sealed
-from . import decks
-from .loading import load_round, load_steps
-from .view import hands_as_seen, round_as_seen
+from .table.loading import load_round, load_steps
+from .table.view import hands_as_seen, round_as_seen
 
 
 def ended_round(viewer: User, round_id: int) -> Round:

@@ -3,11 +3,11 @@
 from functools import lru_cache
 from typing import Any
 
+from ..cards import decks
 from ..models import Round
 from ..rules.fairness.proof import dealing_of, seen_from
 from ..rules.fairness.sealing import commitment
-from . import decks
-from .loading import load_steps
+from .table.loading import load_steps
 
 
 def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:

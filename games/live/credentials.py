@@ -12,10 +12,9 @@ from django.http import HttpRequest, parse_cookie
 from django.http.request import split_domain_port, validate_host
 from django.utils import timezone
 
-from ledger import tokens
 from ledger.models import Token, User
-
-from ..access import unfinished
+from ledger.people import tokens
+from ledger.web.access import unfinished
 
 
 class Credential(NamedTuple):

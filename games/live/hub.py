@@ -14,11 +14,11 @@ from django.db import close_old_connections
 from django.utils import timezone
 from redis.asyncio import Redis
 
-from ledger.chain import utc_text
+from ledger.books.chain import utc_text
 
 from .. import metrics
-from ..demo.practice import note_watchers
-from ..floor import outbox
+from ..floor.players.watchers import note_watchers
+from ..floor.table import outbox
 from ..models import Table
 from . import credentials
 from .credentials import Credential

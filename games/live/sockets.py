@@ -11,7 +11,7 @@ from django.db import Error as DatabaseError
 
 from ledger.refusals import Missing
 
-from ..floor.view import current_views
+from ..floor.table.view import current_views
 from . import credentials
 from .hub import Hub, Viewer
 

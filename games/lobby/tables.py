@@ -1,16 +1,23 @@
-"""The lobby, a table, its rules, and a past round."""
+"""The lobby, a table, its rules, and past rounds."""
 
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from ledger import accounts, house, limits
+from ledger import house
+from ledger.books import accounts
+from ledger.models import Adjustment, Alert
 from ledger.money import format_money
+from ledger.people import limits
 from ledger.roles import EVERYONE, PLAYERS, READERS, Role
+from ledger.web.access import SignedIn, allow
+from ledger.web.forms import Action, ReasonForm, page_with_forms, paged
 
-from ..access import SignedIn, allow
-from ..floor import edges, history, seats, view
-from ..forms import Action, ReasonForm, page_with_forms
+from ..floor import history
+from ..floor.players import seats
+from ..floor.staff import house_edge
+from ..floor.table import view
 from ..models import Table
 from ..rules.registry import GAMES
 
@@ -61,7 +68,7 @@ def rules(request: SignedIn, table_id: int) -> HttpResponse:
         "sections": game.sheet(format_money),
         "buy_ins": found.buy_ins(game),
     }
-    if odds := edges.appraise(game):
+    if odds := house_edge.appraise(game):
         context["returns"] = {
             name: 100 - odds[name] for name in ("edge_best_play", "edge_always_raise", "bonus_edge")
         }
@@ -86,3 +93,14 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
     }
     actions = {"dispute": Action(ReasonForm, dispute)} if Role.PLAYER in user.roles else {}
     return page_with_forms(request, "lobby/round.html", actions, context)
+
+
+@allow(PLAYERS)
+def rounds(request: SignedIn) -> HttpResponse:
+    user, of_round = request.user, OuterRef("round")
+    corrections = user.adjustments.filter(round_id=of_round, status=Adjustment.Status.POSTED)
+    wagers = user.wagers.select_related("round__table").annotate(
+        corrected=Exists(corrections),
+        disputed=Exists(Alert.objects.filter(round_id=of_round, raised_by=user)),
+    )
+    return render(request, "account/rounds.html", paged(request, wagers, "round_id"))

@@ -12,7 +12,7 @@ from .tables import Table
 
 
 class Deck(AppendOnly):
-    """A sealed deck, made before its round. Only `games.floor.decks` reads its secrets."""
+    """A sealed deck, made before its round. Only `games.cards.decks` reads its secrets."""
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="+", db_index=False)
     number = models.BigIntegerField()

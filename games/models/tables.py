@@ -13,7 +13,7 @@ _MONEY = [MinValueValidator(1), MaxValueValidator(MAX_AMOUNT)]
 
 
 class Table(models.Model):
-    """Its row is the lock for all that happens at it (see `games.floor.locking`)."""
+    """Its row is the lock for all that happens at it (see `games.floor.table.locking`)."""
 
     class Status(models.TextChoices):
         NEW = "new", "Not open yet"

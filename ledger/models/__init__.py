@@ -1,7 +1,9 @@
 from .base import AppendOnly
 from .books import Account, Adjustment, Entry, Transfer
 from .oversight import Alert, House, LogLine
-from .people import Limit, Token, User, fold
+from .people import Limit, Token, User, name_key
+
+fold = name_key  # Its public name in the first release.
 
 __all__ = [
     "Account",
@@ -16,4 +18,5 @@ __all__ = [
     "Transfer",
     "User",
     "fold",
+    "name_key",
 ]

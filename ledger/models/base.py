@@ -4,7 +4,7 @@ from django.db import models
 
 
 class AppendOnly(models.Model):
-    """The database refuses to remove these rows, or to change them (see `ledger.guards`)."""
+    """The database refuses to remove these rows, or to change them (see `ledger.db.guards`)."""
 
     # For a row that is worked on before it becomes history: the SQL test for "no more changes".
     frozen_when: ClassVar[str] = "1 = 1"

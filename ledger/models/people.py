@@ -6,18 +6,18 @@ from django.contrib.auth import models as auth
 from django.db import models
 from django.utils.functional import cached_property
 
-from .. import sql
+from ..db import sql
 from ..roles import STAFF, Role
 
 
-def fold(name: str) -> str:
+def name_key(name: str) -> str:
     """The same for every way of writing one name. SQLite's own `lower` knows only ASCII."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name.strip()).casefold())
 
 
 class Users(auth.UserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
-        return self.get(folded_name=fold(username or ""))
+        return self.get(folded_name=name_key(username or ""))
 
 
 class User(auth.AbstractUser):
@@ -37,7 +37,7 @@ class User(auth.AbstractUser):
     objects: ClassVar[Users] = Users()
 
     def save(self, *args: Any, **options: Any) -> None:
-        self.folded_name = fold(self.username)
+        self.folded_name = name_key(self.username)
         super().save(*args, **options)
 
     @cached_property

@@ -9,7 +9,7 @@ import orjson
 from django import test
 from django.conf import settings
 
-from ledger import tokens
+from ledger.people import tokens
 
 from .meter import WEBS
 

@@ -9,8 +9,8 @@ from statistics import median
 
 from django.test import Client
 
-from ledger import tokens
 from ledger.models import Entry
+from ledger.people import tokens
 from tests.support import cast
 from tests.support.servers import MANAGE
 

@@ -13,13 +13,15 @@ from django.contrib.auth.models import Group
 from django.db import connection, transaction
 from django.db.models import JSONField, Max
 
-from games.floor import chips, decks, setup
+from games.cards import decks
+from games.floor.staff import setup
+from games.floor.table import chips
 from games.models import Deck, Round, Step, Table, Wager
 from games.rules.engine.play import Play
 from games.rules.fairness import sealing
 from games.rules.tally import tally
-from ledger import accounts, books
-from ledger.books import Posting
+from ledger import books
+from ledger.books import Posting, accounts
 from ledger.models import Account, Entry, User
 from ledger.roles import Role
 from tests.support import cast

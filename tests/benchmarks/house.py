@@ -10,7 +10,7 @@ from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command
 from django.db import connection, connections
 
-from casino.database import described_by
+from casino.config.database import described_by
 from tests.support import cast, servers
 from tests.support.servers import MANAGE, Process
 

@@ -11,8 +11,8 @@ from casino.cli import main
 
 
 def plant():
-    from games.floor import chips
-    from ledger import accounts
+    from games.floor.table import chips
+    from ledger.books import accounts
 
     honest = chips.postings
 

@@ -184,9 +184,9 @@ def running(folder, entry=None):
         stack.callback(parts["postgres"].kill)  # Even if it is frozen.
         env = servers.production(folder, postgres.create("house"), redis.url)
         options = {"env": env, "cwd": servers.ROOT}
-        furnish = [sys.executable, "-m", "tests.chaos.furnish"]
+        make_people = [sys.executable, "-m", "tests.chaos.people"]
         cast = json.loads(
-            subprocess.run(furnish, stdout=subprocess.PIPE, check=True, **options).stdout
+            subprocess.run(make_people, stdout=subprocess.PIPE, check=True, **options).stdout
         )
         for name in sorted(set(PARTS) - set(parts)):
             port = servers.free_port()

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from casino import checks
 from games.audit import seals
-from games.floor import seats
-from ledger import snapshot
+from games.floor.players import seats
+from ledger.db import snapshot
 from ledger.models import LogLine
 
 from ..conftest import connected_to

@@ -11,7 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from games.models import Heartbeat, Step, Table
-from ledger import tokens
+from ledger.people import tokens
 
 from ..support import servers
 from ..support.cast import Scene, user

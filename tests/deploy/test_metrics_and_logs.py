@@ -6,10 +6,10 @@ import pytest
 from django.db.models import F
 from prometheus_client.parser import text_string_to_metric_families
 
-from casino import logs
+from casino.server import logs
 from games import tasks
 from games.audit import daily
-from games.floor import locking, rounds
+from games.floor.table import locking, rounds
 from ledger.models import Account
 from ledger.refusals import Refusal
 

@@ -15,10 +15,11 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 from kombu.utils import functional
 
-from casino import database, environment, heartbeat, lanes
 from casino.celery import app
+from casino.config import database, environment
+from casino.server import heartbeat, lanes
 from games import tasks
-from games.floor import pulse
+from games.floor.table import outages
 from games.models import Table
 
 from ..conftest import connected_to, need
@@ -128,7 +129,7 @@ def test_health_names_the_most_overdue_table(sqlite, client):
 def test_health_wants_a_sweep_when_workers_run_apart(sqlite, redis_server, client, settings):
     settings.REDIS_URL = redis_server.url
     assert client.get("/healthz").status_code == 503
-    pulse.note_sweep(timezone.now())
+    outages.note_sweep(timezone.now())
     assert client.get("/healthz").status_code == 200
 
 

@@ -4,10 +4,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from games.api.plumbing import PAGE
 from games.models import Round
-from ledger import accounts
+from ledger.books import accounts
 from ledger.models import Account, Entry, User
+from ledger.web.operations import PAGE
 from tests.benchmarks import history
 from tests.benchmarks.growth import Regular, give_a_past
 from tests.support import cast

@@ -1,6 +1,6 @@
 import pytest
 
-from games.floor import decks
+from games.cards import decks
 from games.models import Table
 from tests.conftest import need
 from tests.support import browser, servers

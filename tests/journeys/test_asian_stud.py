@@ -5,7 +5,7 @@ from decimal import Decimal
 from playwright.sync_api import expect
 
 from games.models import Step, Table
-from ledger import people
+from ledger.people import users
 from tests.support.browser import PHONE, button, press, take_seat, to_the_top
 from tests.support.cast import PASSWORD, Scene, new_player, user
 
@@ -109,7 +109,7 @@ def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_auto
 def test_large_stakes_fit_a_phone_with_no_figure_cut_off(visit):
     terms = {"min_ante": 25_000_000, "max_ante": 50_000_000, "max_bonus": 1_000_000}
     names = [new_player(name, 10**10) for name in ("whale", "shark")]
-    people.set_password(user("whale"), PASSWORD)
+    users.set_password(user("whale"), PASSWORD)
     scene = Scene(
         players=names, stack=1_234_567_890, terms=terms, max_buy_in=10**10, bet_seconds=99
     )

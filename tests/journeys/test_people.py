@@ -10,10 +10,13 @@ from playwright.sync_api import expect
 
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
-from games.floor import dealing, history, players, seats, voids
+from games.floor import history
+from games.floor.players import seats
+from games.floor.staff import orders, voids
 from games.models import Seat, Table
-from ledger import limits
+from ledger.cage import adjustments
 from ledger.models import User
+from ledger.people import limits, standing
 from ledger.refusals import Refusal
 from tests.games.audit.conftest import a_days_work
 from tests.support.browser import PHONE, button, press
@@ -109,7 +112,7 @@ def test_a_player_who_is_suspended_in_mid_round_is_told_why_and_offered_no_seat(
     scene.act("deal")
     page = visit("player1")
     page.goto(f"/tables/{scene.id}/")
-    players.set_suspended(user("supervisor"), user("player1"), True, "Enquiry")
+    standing.set_suspended(user("supervisor"), user("player1"), True, "Enquiry")
     expect(page.locator("#dock")).to_contain_text("is suspended. You leave when this round ends.")
     with pytest.raises(Refusal, match="suspended"):
         seats.set_sitting_out(scene.id, user("player1"), False)
@@ -179,10 +182,10 @@ def test_axe_finds_nothing_serious_and_no_page_is_wider_than_a_phone(visit):
     live.act("add-time")
     voids.ask(user("dealer"), live.round["id"], "Unsure")
     history.dispute(user("player1"), 2, "Unsure")
-    players.adjust(user("cashier"), user("player1"), 9000, "Goodwill", key())
+    adjustments.ask(user("cashier"), user("player1"), 9000, "Goodwill", key())
     limits.set_limit(user("player1"), "deposit", "day", 100)
     Table.objects.update(bet_seconds=600)
-    dealing.act(1, "deal", dealing.Order(user("dealer")))
+    orders.act(1, "deal", orders.Order(user("dealer")))
     pages = {name: visit(name, PHONE, reduced_motion="reduce") for name in PAGES}
     User.objects.filter(username="player1").update(username="W" * 30)
     axe, faults = Axe(), []

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from games.audit import seals
 from ledger import money
-from ledger.chain import BooksFault
+from ledger.books.chain import BooksFault
 from ledger.models import House
 from ledger.money import currency, format_money, parse_money
 from tests.support import servers

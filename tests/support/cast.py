@@ -2,10 +2,13 @@
 
 from uuid import uuid4
 
-from games.floor import dealing, moves, seats, setup
-from games.floor.view import current_views
-from ledger import accounts, cashier, people
+from games.floor.players import moves, seats
+from games.floor.staff import orders, setup
+from games.floor.table.view import current_views
+from ledger.books import accounts
+from ledger.cage import cashier
 from ledger.models import User
+from ledger.people import users
 
 PASSWORD = "a test password"
 PLAYERS = ("player1", "player2", "player3")
@@ -15,10 +18,10 @@ FUNDS = 100_000
 
 def hire():
     for name in STAFF:
-        people.create_staff(None, name, PASSWORD, [name.rstrip("2")])
-    people.create_staff(None, "manager", PASSWORD, [], manager=True)
+        users.create_staff(None, name, PASSWORD, [name.rstrip("2")])
+    users.create_staff(None, "manager", PASSWORD, [], manager=True)
     for name in PLAYERS:
-        deposit(people.create_player(name, PASSWORD).username, FUNDS)
+        deposit(users.create_player(name, PASSWORD).username, FUNDS)
 
 
 def user(name):
@@ -31,7 +34,7 @@ def key():
 
 def new_player(name, funds=FUNDS):
     """One who has no password, which saves hashing it."""
-    people.create_player(name, None)
+    users.create_player(name, None)
     deposit(name, funds)
     return name
 
@@ -55,7 +58,7 @@ class Scene:
             self.sit(name, stack)
 
     def act(self, action, by="dealer", **order):
-        return dealing.act(self.id, action, dealing.Order(user(by), **order)).seen_by(None)
+        return orders.act(self.id, action, orders.Order(user(by), **order)).seen_by(None)
 
     def sit(self, name, amount=10_000, seat=None):
         return seats.sit(self.id, user(name), amount, key(), seat)

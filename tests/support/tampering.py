@@ -4,10 +4,10 @@ from contextlib import contextmanager
 
 from django.db import connection
 
-from ledger import guards
-from ledger.chain import Head
+from ledger.books.chain import Head
+from ledger.books.links import rows
+from ledger.db import guards
 from ledger.models import Account, Entry
-from ledger.reading import rows
 
 
 @contextmanager

@@ -4,9 +4,10 @@ from typing import Any
 from django.conf import settings
 
 from games.demo import house
-from games.management.base import HouseCommand, prepare_demo
+from ledger.management.base import HouseCommand
 
-from ... import serving
+from ...server import serving
+from ..base import prepare_demo
 
 
 class Command(HouseCommand):

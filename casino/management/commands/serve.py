@@ -7,10 +7,10 @@ import uvicorn
 from django.conf import settings
 from django.core.management import CommandError
 
-from games.management.base import HouseCommand
+from ledger.management.base import HouseCommand
 
-from ... import serving
 from ...checks import require_fit_database
+from ...server import serving
 
 
 class Command(HouseCommand):

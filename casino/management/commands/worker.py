@@ -6,8 +6,8 @@ from typing import Any
 
 from django.conf import settings
 
-from ... import garbage, metrics
 from ...celery import CLOCKS, EXPORTS, app
+from ...server import gc_tuning, metrics
 from ..base import CeleryCommand
 
 
@@ -21,7 +21,7 @@ class Command(CeleryCommand):
         if queue == EXPORTS:
             _give_way()
         metrics.start_sharing()
-        garbage.settle()
+        gc_tuning.freeze_loaded_code()
         app.worker_main(
             [
                 "--quiet",

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from ledger import accounts
-from ledger.chain import BooksFault, Head, Link, utc_text
+from ledger.books import accounts
+from ledger.books.chain import BooksFault, Head, Link, utc_text
 from ledger.models import Account
 
 from . import format
 from .check_manifest import check_manifest
 from .check_rounds import check_round
 from .days import InferredDays, StatedDays
+from .earlier_signatures import EarlierSignatures
 from .names import Names
 from .reader import Pack, reading
-from .witnesses import Witnesses
 
 _NUMBERS = [
     Link._fields.index(name)
@@ -71,7 +71,7 @@ class _Check:
         self.moved: Counter[tuple[str, bool]] = Counter()
         self.totals: Counter[str] = Counter()
         self.in_play: dict[int, list[Link]] = defaultdict(list)
-        self.witnesses = Witnesses(pack, earlier, self.heads)
+        self.witnesses = EarlierSignatures(pack, earlier, self.heads)
         self.days = (
             StatedDays(self.manifest, period)
             if "day_starts" in self.manifest

@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from ledger.chain import BooksFault
+from ledger.books.chain import BooksFault
 from ledger.days import Period
 from ledger.refusals import Invalid
 

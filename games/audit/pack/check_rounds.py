@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ledger import accounts
-from ledger.chain import BooksFault, Link
+from ledger.books import accounts
+from ledger.books.chain import BooksFault, Link
 
-from ...floor import chips, decks
+from ...cards import decks
+from ...floor.table import chips
 from ...rules.fairness.sealing import commitment
 from ...rules.record import replay
 from ...rules.registry import game_under

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ledger.chain import BooksFault, utc_text
+from ledger.books.chain import BooksFault, utc_text
 from ledger.days import ONE_DAY, ZONE_DATA, Calendar, Period
 
 # The most by which a change of zone data is taken to move the start of a day.

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ledger.chain import Link, utc_text
+from ledger.books.chain import Link, utc_text
 
 from ...rules.tally import Tally
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ledger.chain import BooksFault
+from ledger.books.chain import BooksFault
 
 from . import format
 from .reader import Pack

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ledger.chain import BooksFault
+from ledger.books.chain import BooksFault
 from ledger.sheets import escape, unescape
 
 from .. import signing

@@ -13,14 +13,14 @@ from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from ledger import house
-from ledger.chain import utc_text
+from ledger.books.chain import utc_text
+from ledger.books.links import CHUNK, Row, rows
+from ledger.books.statements import last_entry_before
 from ledger.days import ZONE_DATA, Period, calendar
+from ledger.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Account, Entry
 from ledger.money import currency
-from ledger.reading import CHUNK, Row, rows
 from ledger.sheets import csv_chunks
-from ledger.snapshot import snapshot, wait_for_writers
-from ledger.statements import last_entry_before
 
 from ...models import Round, Seal
 from .. import records, signing

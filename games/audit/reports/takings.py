@@ -8,11 +8,11 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Case, Count, F, Q, Sum, Value, When
 
+from ledger.books.statements import with_balance_at
 from ledger.days import ONE_DAY, Period, calendar
+from ledger.db.snapshot import snapshot
 from ledger.models import Account, Adjustment, Entry, User
 from ledger.refusals import Invalid
-from ledger.snapshot import snapshot
-from ledger.statements import with_balance_at
 
 from ...models import Round, VoidRequest, Wager
 

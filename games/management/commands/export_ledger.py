@@ -7,11 +7,11 @@ from django.core.management import CommandError
 
 from ledger import house, oversight
 from ledger.days import Period
+from ledger.management.base import HouseCommand
 
 from ...audit import signing
 from ...audit.pack import format
 from ...audit.pack.writer import write_pack
-from ..base import HouseCommand
 
 
 def day(typed: str) -> date:

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from ledger.management.base import HouseCommand
+
 from ...audit import seals
-from ...floor.restoring import finish_restore
-from ..base import HouseCommand
+from ...floor.staff.restoring import finish_restore
 
 
 class Command(HouseCommand):

@@ -6,15 +6,15 @@ from django.core.management import CommandError
 
 from ledger.money import format_money
 
-from ...floor.edges import appraise
-from ...floor.setup import read_terms
+from ...floor.staff.house_edge import appraise
+from ...floor.staff.setup import read_terms
 from ...rules.engine.errors import RuleError
 from ...rules.jsonfile import read_values
 from ...rules.registry import GAMES
-from ..base import HouseCommand
+from ..base import RulesCommand
 
 
-class Command(HouseCommand):
+class Command(RulesCommand):
     help = "Count the exact house edge of some terms, over every deal. Needs no database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

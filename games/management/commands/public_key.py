@@ -1,7 +1,8 @@
 from typing import Any
 
+from ledger.management.base import HouseCommand
+
 from ...audit import signing
-from ..base import HouseCommand
 
 
 class Command(HouseCommand):

@@ -8,10 +8,10 @@ from ...rules.commentary import tell
 from ...rules.engine.errors import RuleError
 from ...rules.jsonfile import read_values
 from ...rules.record import Replay, replay
-from ..base import HouseCommand, read_text
+from ..base import RulesCommand, read_text
 
 
-class Command(HouseCommand):
+class Command(RulesCommand):
     help = "Replay round records: one, or one a line. Needs no database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

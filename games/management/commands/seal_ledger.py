@@ -2,10 +2,10 @@ from typing import Any
 
 from django.utils import timezone
 
-from ledger.chain import utc_text
+from ledger.books.chain import utc_text
+from ledger.management.base import HouseCommand
 
 from ...audit import seals, signing
-from ..base import HouseCommand
 
 
 class Command(HouseCommand):

@@ -4,13 +4,13 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from ...floor import decks
+from ...cards import decks
 from ...rules.fairness.sealing import commitment
 from ...rules.registry import GAMES
-from ..base import HouseCommand
+from ..base import RulesCommand
 
 
-class Command(HouseCommand):
+class Command(RulesCommand):
     help = "Print decks, one a line, through the production shuffle, seal and cut."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -4,10 +4,10 @@ from typing import Any
 from ...rules.engine.errors import RuleError
 from ...rules.fairness.proof import check_proof
 from ...rules.jsonfile import read_values
-from ..base import HouseCommand, read_text
+from ..base import RulesCommand, read_text
 
 
-class Command(HouseCommand):
+class Command(RulesCommand):
     help = "Check the proof of a deal, as downloaded from a round's page. Needs no database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from ledger.days import ZONE_DATA
 from ...audit import seals, signing
 from ...audit.pack.check import check_pack
 from ...audit.pack.reader import Pack, reading
-from ..base import HouseCommand
+from ..base import RulesCommand
 
 
 def public_key(typed: str) -> str:
@@ -19,7 +19,7 @@ def public_key(typed: str) -> str:
     return key
 
 
-class Command(HouseCommand):
+class Command(RulesCommand):
     help = (
         "Recompute every balance, chain and seal of the live books, or check an audit pack"
         " without a database. Exits 1, naming the first fault."

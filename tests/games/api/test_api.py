@@ -7,10 +7,10 @@ from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
 
-from games.api.intake import Throttle
-from games.floor import view
+from games.floor.table import view
 from games.rules.registry import GAMES
 from ledger.models import Token
+from ledger.web.authentication import Throttle
 from tests.support.cast import FUNDS, PASSWORD, PLAYERS, Scene, deposit, key, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite")

@@ -3,7 +3,8 @@ from itertools import count
 import pytest
 
 from games.audit.pack.writer import write_pack
-from games.floor import players, voids
+from games.floor.staff import voids
+from ledger.cage import adjustments
 from ledger.days import Period
 from tests.support.cast import PLAYERS, Scene, key, user
 
@@ -28,7 +29,7 @@ def a_days_work():
         scene = Scene(game, PLAYERS, name="=Jade")
         scene.play()
     scene.act("close", reason=AWKWARD)
-    players.adjust(user("cashier"), user("player1"), -250, AWKWARD, key(), scene.round["id"])
+    adjustments.ask(user("cashier"), user("player1"), -250, AWKWARD, key(), scene.round["id"])
     scene = Scene("as-nas", PLAYERS)
     scene.play()
     request = voids.ask(user("dealer"), scene.act("deal")["round"]["id"], "Misdeal")

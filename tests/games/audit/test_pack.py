@@ -17,13 +17,14 @@ from games.audit.pack import format
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
-from games.floor import chips, decks
+from games.cards import decks
+from games.floor.table import chips
 from games.models import Seal
 from games.rules.record import replay
-from ledger.chain import BooksFault
+from ledger.books.chain import BooksFault
+from ledger.books.verify import verify_books
 from ledger.days import ONE_DAY, Period, calendar
 from ledger.models import Alert, Entry
-from ledger.verify import verify_books
 from tests.support.cast import PLAYERS, Scene, deposit
 from tests.support.servers import ROOT
 from tests.support.tampering import rehash_everything, run_sql

@@ -13,9 +13,10 @@ import pytest
 from games.audit import daily, seals, signing
 from games.audit.pack import format
 from games.audit.pack.reader import Pack
-from ledger import cashier, people
-from ledger.chain import BooksFault
+from ledger.books.chain import BooksFault
+from ledger.cage import cashier
 from ledger.days import ONE_DAY, calendar
+from ledger.people import users
 from tests.support.cast import key, user
 
 from .conftest import a_days_work
@@ -109,7 +110,7 @@ def day(sqlite, clock):
     crossing.act("close", reason="Done")
     a_days_work()
     cashier.deposit(user("cashier"), user("player1"), 100, key(), "desk 2;=3*4;")
-    people.create_player("idle", None)
+    users.create_player("idle", None)
     clock.jump(86_400 + 3600)
     return day
 

@@ -10,7 +10,7 @@ import pytest
 from games.audit import seals
 from games.audit.pack import writer
 from ledger import days
-from ledger.chain import BooksFault
+from ledger.books.chain import BooksFault
 from tests.support.cast import PLAYERS, Scene, deposit
 
 from .test_pack import read, sign_again, verify

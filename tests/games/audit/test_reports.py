@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 from games.audit import daily
 from games.audit.reports import returns, takings
 from games.demo import simulation
-from games.floor import voids
+from games.floor.staff import voids
 from games.models import Round, Wager
 from games.rules.asian_stud import AsianStud
 from ledger.days import Period, calendar

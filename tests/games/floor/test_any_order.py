@@ -12,13 +12,17 @@ from games.audit import seals
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
-from games.floor import dealing, decks, players, seats, setup, upkeep, voids
-from games.floor.state import TableState
+from games.cards import decks
+from games.floor.players import seats
+from games.floor.staff import orders, setup, voids
+from games.floor.table import lifecycle
+from games.floor.table.state import TableState
 from games.models import Round
 from games.rules.registry import GAMES
-from ledger import accounts
+from ledger.books import accounts
 from ledger.days import Period
 from ledger.models import Account
+from ledger.people import standing
 from ledger.refusals import Refusal
 from tests.support.cast import PLAYERS, Scene, key, user
 
@@ -46,21 +50,21 @@ def deeds(scene, clock, luck):
         {"closes_at": clock.now + timedelta(seconds=luck.choice([5, 200]))},
         {"pace": luck.choice(["auto", "dealer"])},
     ]
-    orders = ["pause", "resume", "resume", "open", "close", "no-more-bets", "add-time", "sit-out"]
+    actions = ["pause", "resume", "resume", "open", "close", "no-more-bets", "add-time", "sit-out"]
     waits = [0.25, 2, 3, 16, 26, 26, 26, 601]
     return [
         (40, play),
         (14, lambda: clock.pass_(luck.choice(waits), house_up=luck.random() < 0.9)),
         (14, lambda: scene.sit(player.username, luck.choice([1100, 6000]))),
-        (8, lambda: scene.act(luck.choice(orders), seat=luck.randint(1, 3))),
+        (8, lambda: scene.act(luck.choice(actions), seat=luck.randint(1, 3))),
         (6, lambda: seats.set_sitting_out(scene.id, player, luck.random() < 0.2)),
         (4, lambda: seats.top_up(scene.id, player, luck.choice([1, 1000]), key())),
         (2, lambda: scene.leave(player.username)),
         (2, void),
         (2, lambda: setup.change_table(supervisor, scene.id, luck.choice(settings))),
-        (2, lambda: players.set_suspended(supervisor, player, luck.random() < 0.2, "Why")),
-        (2, lambda: dealing.set_gaming_stopped(supervisor, luck.random() < 0.2, "Why")),
-        (0.3, lambda: players.set_limit(player, "loss", "day", luck.choice([5000, 20_000]))),
+        (2, lambda: standing.set_suspended(supervisor, player, luck.random() < 0.2, "Why")),
+        (2, lambda: orders.set_gaming_stopped(supervisor, luck.random() < 0.2, "Why")),
+        (0.3, lambda: standing.set_limit(player, "loss", "day", luck.choice([5000, 20_000]))),
         (0.5, lambda: seals.seal_until(clock.now)),
     ]
 
@@ -77,7 +81,7 @@ def check(table_id, now):
         assert accounts.balance(accounts.wagers(table_id)) == 0
     if table.status == "closed":
         assert (state.seats, live, table.due_at) == ([], None, None)
-    if table.status == "open" and (live or (table.pace == "auto" and upkeep.can_start(state))):
+    if table.status == "open" and (live or (table.pace == "auto" and lifecycle.can_start(state))):
         assert table.due_at >= now - timedelta(seconds=0.01)
 
 

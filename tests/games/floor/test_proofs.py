@@ -3,7 +3,9 @@ from copy import deepcopy
 
 import pytest
 
-from games.floor import decks, history, proofs, seats
+from games.cards import decks
+from games.floor import history, proofs
+from games.floor.players import seats
 from games.models import Round
 from games.rules.engine.errors import RuleError
 from games.rules.fairness.proof import check_proof

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from games.floor.view import hands_as_seen, round_as_seen
+from games.floor.table.view import hands_as_seen, round_as_seen
 from games.models import Round
 from games.rules.engine.game import Sight
 from games.rules.engine.play import Play

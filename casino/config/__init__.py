@@ -1,0 +1,1 @@
+"""Reads and checks what `casino.settings` is made from."""

@@ -1,0 +1,47 @@
+"""How the house connects to its database."""
+
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "django.db.backends.sqlite3": {
+        # SQLite has no row locks, so a transaction takes the write lock as it begins.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        # Without recursive triggers, REPLACE would pass the append-only guards.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+        " PRAGMA recursive_triggers=ON",
+    },
+    "django.db.backends.postgresql": {
+        "connect_timeout": 3,
+        # Notice a server that vanished without closing the connection.
+        "keepalives_idle": 5,
+        "keepalives_interval": 2,
+        "keepalives_count": 3,
+        "tcp_user_timeout": 10_000,
+        "application_name": "feltbook",
+    },
+}
+# A process that freezes in mid-move must not keep its table's lock. Its other threads give up
+# waiting sooner than that, or each would be handed the lock in turn and keep it as long again.
+_TIME_OUTS = "-c idle_in_transaction_session_timeout=5s -c lock_timeout=4s"
+# What `ledger.db.sql` prepares finds its rows by key, so no value calls for a plan of its own.
+_PLAN_ONCE = "-c plan_cache_mode=force_generic_plan"
+
+
+def described_by(url: str, data_dir: Path) -> dict[str, Any]:
+    """With no URL, the embedded SQLite file."""
+    given: Any = {"ENGINE": "django.db.backends.sqlite3", "NAME": data_dir / "casino.sqlite3"}
+    try:
+        given = dj_database_url.parse(url) if url else given
+        options = _OPTIONS[given["ENGINE"]] | given.get("OPTIONS", {})
+    except (ValueError, KeyError):
+        example = "postgres://user:password@host/name"
+        raise ImproperlyConfigured(f"DATABASE_URL must look like {example}.") from None
+    if given["ENGINE"].endswith("postgresql"):
+        options["options"] = f"{_TIME_OUTS} {_PLAN_ONCE} {options.get('options', '')}".strip()
+    # Each thread keeps one connection, and checks it before a request or a task.
+    return {**given, "OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

@@ -1,0 +1,1 @@
+"""What a running process needs: threads, the heartbeat, health, metrics and logs."""

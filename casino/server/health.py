@@ -1,0 +1,49 @@
+"""For load balancers and monitors."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.http import HttpRequest, JsonResponse
+from django.utils import timezone
+from redis import RedisError
+
+from games.floor.table import clocks, outages, outbox
+from ledger.web.access import public
+
+LATE = timedelta(seconds=10)
+
+
+@public
+def healthz(request: HttpRequest) -> JsonResponse:
+    """200 when all is well. With `?only=database`, 200 whenever this process can take moves."""
+    report: dict[str, Any] = {"database": "ok", "redis": "unused", "most_overdue": None}
+    on_time, swept = True, None
+    try:
+        swept = outages.last_sweep()
+        if overdue := clocks.most_overdue(timezone.now()):
+            table_id, late = overdue
+            report["most_overdue"] = {"table": table_id, "seconds": round(late.total_seconds(), 3)}
+            on_time = late < LATE
+    except DatabaseError:
+        report["database"] = "down"
+    well = report["database"] == "ok"
+    if request.GET.get("only") == "database":
+        return JsonResponse({"ok": well, "database": report["database"]}, status=_status(well))
+    since = timezone.now() - swept if swept else None
+    report["seconds_since_sweep"] = None if since is None else round(since.total_seconds(), 3)
+    if settings.REDIS_URL:
+        # Web processes stand in for the workers, so tables on time do not show that those run.
+        on_time = on_time and since is not None and since < outages.SWEEP_MISSED
+        try:
+            outbox.redis_client(settings.REDIS_URL).ping()
+            report["redis"] = "ok"
+        except RedisError:
+            report["redis"] = "down"
+    well = well and on_time and report["redis"] != "down"
+    return JsonResponse({"ok": well, **report}, status=_status(well))
+
+
+def _status(well: bool) -> int:
+    return 200 if well else 503

@@ -1,0 +1,134 @@
+"""/metrics, for Prometheus. Any web process answers for the whole house.
+
+Each process leaves its running totals in Redis, under its own name. Unlike the client
+library's shared files, that works across machines, and an emptied Redis loses no count.
+"""
+
+import json
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db.models import Count, Max, Sum
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils import timezone
+from prometheus_client import Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily as Gauge
+from prometheus_client.registry import Collector
+from redis import RedisError
+
+from games.floor.table import clocks, outages, outbox
+from games.metrics import registry
+from games.models import Seal
+from ledger.models import Account, Alert
+from ledger.web.access import public
+
+from .jobs import RepeatingJob
+
+SHARE_SECONDS = 2
+# A process that has ended is forgotten after this long, which leaves time for a last scrape.
+_KEPT_SECONDS = 60
+# One that has been silent for this long has no sockets to speak of.
+_SILENT_SECONDS = 10
+_PREFIX = "feltbook:metrics:"
+# In containers, host names and process ids both come round again.
+_PROCESS = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
+# So that older totals never overwrite newer ones.
+_sharing = threading.Lock()
+
+
+@public
+def metrics(request: HttpRequest) -> HttpResponse:
+    """Open to no role: only to the bearer of CASINO_METRICS_TOKEN, if there is one."""
+    if not settings.CASINO_METRICS_TOKEN:
+        raise Http404
+    sent = request.headers.get("Authorization", "").encode(errors="replace")
+    if not secrets.compare_digest(sent, f"Bearer {settings.CASINO_METRICS_TOKEN}".encode()):
+        return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
+    return HttpResponse(
+        generate_latest(_House()), content_type="text/plain; version=0.0.4; charset=utf-8"
+    )
+
+
+def start_sharing() -> None:
+    if settings.REDIS_URL and settings.CASINO_METRICS_TOKEN:
+        RepeatingJob("sharing metrics", _share, SHARE_SECONDS).start()
+
+
+def _share() -> None:
+    client = outbox.redis_client(settings.REDIS_URL)
+    with _sharing:
+        client.set(_PREFIX + _PROCESS, json.dumps(_own()), ex=_KEPT_SECONDS)
+
+
+def _own() -> dict[str, Any]:
+    samples = {
+        family.name: [s[:3] for s in family.samples if not s.name.endswith("_created")]
+        for family in registry.collect()
+    }
+    return {"process": _PROCESS, "at": timezone.now().timestamp(), "samples": samples}
+
+
+def _shared() -> list[dict[str, Any]]:
+    # Ours too is read back from Redis. If it were fresher here than where the next scrape
+    # lands, a counter would seem to fall, which Prometheus takes for a restart.
+    _share()
+    client: Any = outbox.redis_client(settings.REDIS_URL)
+    keys = set(client.scan_iter(f"{_PREFIX}*", count=1000))
+    return [json.loads(report) for report in client.mget(keys) if report]
+
+
+class _House(Collector):
+    def collect(self) -> Iterator[Metric]:
+        reports, up = [_own()], Gauge("feltbook_up", "Whether a store answers.", labels=["store"])
+        if settings.REDIS_URL:
+            try:
+                reports = _shared()
+                up.add_metric(["redis"], 1)
+            except RedisError:
+                up.add_metric(["redis"], 0)
+        yield from _by_process(reports)
+        stored = []
+        with suppress(DatabaseError):
+            stored = list(_from_database())
+        up.add_metric(["database"], bool(stored))
+        yield from [*stored, up]
+
+
+def _by_process(reports: list[dict[str, Any]]) -> Iterator[Metric]:
+    lately = timezone.now().timestamp() - _SILENT_SECONDS
+    for family in registry.collect():
+        merged = Metric(family.name, family.documentation, family.type)
+        for report in reports:
+            if family.type != "gauge" or report["at"] > lately:
+                for name, labels, value in report["samples"].get(family.name, ()):
+                    merged.add_sample(name, labels | {"process": report["process"]}, value)
+        yield merged
+
+
+def _from_database() -> Iterator[Metric]:
+    now = timezone.now()
+    overdue = clocks.most_overdue(now)
+    late = overdue[1].total_seconds() if overdue else 0
+    yield Gauge("feltbook_most_overdue_seconds", "How far behind the latest table is.", late)
+    total = Account.objects.aggregate(total=Sum("balance"))["total"]
+    yield Gauge("feltbook_ledger_imbalance", "The sum of all balances. Must be 0.", int(total or 0))
+    sealed = Seal.objects.aggregate(until=Max("until"))["until"]
+    for name, meaning, moment in (
+        ("last_sweep", "When a worker last swept the clocks.", outages.last_sweep()),
+        ("sealed_until", "Up to when the books are verified and sealed.", sealed),
+    ):
+        yield Gauge(
+            f"feltbook_{name}_timestamp_seconds", meaning, moment.timestamp() if moment else 0
+        )
+    alerts = Gauge("feltbook_open_alerts", "Alerts that wait for a supervisor.", labels=["kind"])
+    waiting = Alert.objects.filter(resolved_at=None).order_by().values_list("kind")
+    for kind, count in waiting.annotate(n=Count("*")):
+        alerts.add_metric([kind], count)
+    yield alerts

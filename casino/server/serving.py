@@ -1,0 +1,71 @@
+"""Starts the web server, and with it the worker and beat when all run in one process."""
+
+import signal
+import socket
+import threading
+from argparse import ArgumentParser
+from collections.abc import Callable
+from typing import Any
+
+import uvicorn
+from celery.beat import EmbeddedService
+from django.conf import settings
+from django.core.management import CommandError
+
+from ..celery import CLOCKS, EXPORTS, app
+from ..checks import require_fit_database
+from ..config import environment as env
+
+APPLICATION = "casino.asgi:application"
+
+
+def add_port(parser: ArgumentParser) -> None:
+    default = env.number("PORT", 8000, most=65535)
+    parser.add_argument("--port", type=int, default=default, help="default: $PORT, or 8000")
+
+
+def uvicorn_options() -> dict[str, Any]:
+    return {
+        "lifespan": "on",
+        # httptools drops the body of a request that offers an upgrade, as `curl --http2` does.
+        "http": "h11",
+        "log_config": None,
+        "access_log": False,
+        "server_header": False,
+        "proxy_headers": bool(settings.CASINO_TRUSTED_PROXIES),
+        "forwarded_allow_ips": settings.CASINO_TRUSTED_PROXIES,
+        # Longer than a proxy keeps an idle connection, so that it never reuses a closing one.
+        "timeout_keep_alive": 75,
+        "timeout_graceful_shutdown": 5,
+        "ws": "websockets-sansio",
+        # Pings only find clients that have vanished. Version frames keep a socket from idling.
+        "ws_ping_interval": 60,
+        # Clients have nothing to say on a socket, and compression would double its memory.
+        "ws_max_size": 1024,
+        "ws_per_message_deflate": False,
+    }
+
+
+def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None:
+    """Runs until Ctrl-C or SIGTERM. `ready` is given the address once it is ours."""
+    require_fit_database()
+    try:
+        listener = socket.create_server((host, port), backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise CommandError(f"Cannot listen on {host}:{port}: {error}. Set PORT.") from None
+    server = uvicorn.Server(uvicorn.Config(APPLICATION, **uvicorn_options()))
+    # Uvicorn raises the stop signal again after it has shut down, and that must not kill us.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
+    # Only the thread pool works here: prefork runs nothing, and solo lets one task hold up all.
+    worker: Any = app.WorkController(pool_cls="threads", concurrency=4, queues=[CLOCKS, EXPORTS])
+    # This ignores `beat_scheduler`, and its default writes files into the working directory.
+    beat: Any = EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler)
+    threading.Thread(target=worker.start, name="worker", daemon=True).start()
+    beat.start()
+    ready(f"http://{host}:{listener.getsockname()[1]}/")
+    try:
+        server.run([listener])
+    finally:
+        beat.stop()
+        worker.stop()

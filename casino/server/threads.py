@@ -1,0 +1,88 @@
+"""Runs Django on lasting threads behind the event loop, with one hand-over a request.
+
+Django's own ASGI handler starts a thread, and so a database connection, for each request. Bodies
+are read and sent on the loop, so that a slow client holds no thread.
+"""
+
+import asyncio
+from io import BytesIO
+from typing import Any
+
+from django.conf import settings
+from django.core.handlers.asgi import ASGIRequest
+from django.core.handlers.base import BaseHandler
+from django.core.signals import request_started
+from django.db import close_old_connections
+from django.http import HttpResponseBase
+
+from games.live.sockets import Receive, Send
+
+from .. import errors
+from .attempts import Attempts
+from .lanes import Busy, Lanes
+
+Message = dict[str, Any]
+
+
+class ThreadedDjango(BaseHandler):
+    def __init__(self) -> None:
+        self.load_middleware()
+        self.lanes, self.attempts = Lanes(), Attempts()
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        body, more = bytearray(), True
+        # One that sends too much gets a 413 from the middleware.
+        while more and len(body) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                return
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+        method, path = scope["method"], scope["path"]
+        response: Any
+        with self.attempts.watching(method, path) as attempt:
+            try:
+                response = await self.lanes.run(method, path, lambda: self._respond(scope, body))
+            except Busy:
+                response = errors.bare(path, *errors.BUSY)
+            attempt.status = response.status_code
+        await send(_head(response))
+        if response.streaming:
+            await _send_file(response, send)
+        else:
+            await send({"type": "http.response.body", "body": response.content})
+
+    def _respond(self, scope: Message, body: bytearray) -> HttpResponseBase:
+        request_started.send(type(self), scope=scope)
+        query = scope["query_string"].decode(errors="replace")
+        try:
+            request = ASGIRequest(scope | {"query_string": query}, BytesIO(body))
+        except (ValueError, LookupError, TypeError):
+            return errors.bare(scope["path"], *errors.BAD_MEDIA_TYPE)
+        request.META["CONTENT_LENGTH"] = str(len(body))
+        response = self.get_response(request)
+        if response.streaming:
+            close_old_connections()
+        else:
+            response.close()
+        return response
+
+
+async def _send_file(response: Any, send: Send) -> None:
+    """The house streams only files, which need no database."""
+    response.block_size = 2**16
+    blocks = iter(response)
+    try:
+        while block := await asyncio.to_thread(next, blocks, b""):
+            await send({"type": "http.response.body", "body": block, "more_body": True})
+        await send({"type": "http.response.body"})
+    finally:
+        await asyncio.to_thread(response.close)
+
+
+def _head(response: HttpResponseBase) -> Message:
+    cookies = [("Set-Cookie", cookie.OutputString()) for cookie in response.cookies.values()]
+    headers = [
+        (name.encode(), value.encode("latin-1")) for name, value in (*response.items(), *cookies)
+    ]
+    return {"type": "http.response.start", "status": response.status_code, "headers": headers}

@@ -1,0 +1,1 @@
+"""Where a round's cards come from."""

@@ -1,0 +1,95 @@
+"""Shuffles, seals and opens decks. No other module reads a deck's secrets."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from datetime import datetime
+from functools import lru_cache
+from random import Random, SystemRandom
+from sys import intern
+
+from ledger.db import mapping, sql
+
+from ..models import Deck, Round, Table
+from ..rules.engine.cards import Card
+from ..rules.engine.game import Game
+from ..rules.fairness import sealing
+from ..rules.fairness.sealing import Sealed
+
+# The operating system's random source. Only a seeded simulation, in a demo, brings its own.
+source: ContextVar[Random] = ContextVar("source", default=SystemRandom())  # noqa: B039
+
+
+def shuffled(game: Game | type[Game]) -> list[Sealed]:
+    size = sum(map(len, game.sets))
+    chance = source.get()
+    return sealing.seal(game, chance.shuffle, chance.randbytes(size * sealing.SALT_BYTES))
+
+
+def seal_next(table: Table, rules: Game, now: datetime) -> None:
+    """Seal the next round's deck and publish its commitment, before anyone can bet on it."""
+    table.deck_number += 1
+    cards = shuffled(rules)
+    if not cards:  # The house no longer has the game. Resuming the table tries again.
+        table.commitment = ""
+        return
+    hashes = [card.hash(table.pk, table.deck_number) for card in cards]
+    table.commitment = sealing.commitment(hashes)
+    deck = {
+        "table": table.pk,
+        "number": table.deck_number,
+        "sealed_at": now,
+        "hashes": bytes.fromhex("".join(hashes)),
+        "cards": " ".join(f"{card.card}{card.set}" for card in cards),
+        "salts": bytes.fromhex("".join(card.salt for card in cards)),
+    }
+    sql.write(mapping.inserting(Deck, [deck]))
+
+
+def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
+    return sealing.with_salts([(word[:2], int(word[2:])) for word in cards.split()], bytes(salts))
+
+
+def load(table_id: int, number: int) -> list[Sealed]:
+    read = "SELECT cards, salts FROM games_deck WHERE table_id = %s AND number = %s"
+    for cards, salts in sql.run(read, [table_id, number]):
+        return open_deck(cards, salts)
+    raise Deck.DoesNotExist
+
+
+def split_hashes(hashes: bytes | memoryview) -> list[str]:
+    return bytes(hashes).hex(" ", 32).split()
+
+
+def public_hashes(table_id: int, number: int) -> list[str] | None:
+    read = "SELECT hashes FROM games_deck WHERE table_id = %s AND number = %s"
+    return next((split_hashes(hashes) for (hashes,) in sql.run(read, [table_id, number])), None)
+
+
+def sets_in_play(round_: Round, cards: Sequence[Sealed]) -> int:
+    """Of a round that was played, without asking its rules, which may be gone."""
+    if round_.status == Round.Status.UNPLAYED:
+        return round_.rules.sets_in_play(0)
+    aside = [card["set"] for card in round_.set_aside]
+    return min(aside) - 1 if aside else max(card.set for card in cards)
+
+
+def in_dealing_order(
+    cards: Sequence[Sealed], sets_in_play: int, commitment: str, cuts: Mapping[str, str]
+) -> list[Sealed]:
+    in_play = [card.position for card in cards if card.set <= sets_in_play]
+    return [cards[position] for position in sealing.cut_order(in_play, commitment, cuts)]
+
+
+def for_dealing(round_: Round, rules: Game) -> Iterator[Card]:
+    """Nothing is read or cut until the first card is drawn, so cuts may arrive until then."""
+    sets, cuts = rules.sets_in_play(len(round_.seats)), tuple(round_.cuts.items())
+    yield from _cut(round_.table_id, round_.number, round_.commitment, sets, cuts)
+
+
+@lru_cache(maxsize=1024)
+def _cut(
+    table_id: int, number: int, commitment: str, sets: int, cuts: tuple[tuple[str, str], ...]
+) -> tuple[Card, ...]:
+    """Every move replays its round. The commitment stands for the deck, so none is stale."""
+    order = in_dealing_order(load(table_id, number), sets, commitment, dict(cuts))
+    return tuple(intern(card.card) for card in order)

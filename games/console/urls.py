@@ -1,0 +1,21 @@
+from django.urls import path
+
+from ledger.web import converters  # noqa: F401
+from ledger.web.listing import listing_routes
+
+from . import books, lists, oversight, tables
+
+urlpatterns = [
+    path("", tables.home, name="index"),
+    path("tables/new/<slug:game>/", tables.new_table, name="new-table"),
+    path("tables/odds/<slug:game>/", tables.odds_preview, name="odds"),
+    path("tables/<id:table_id>/", tables.run_table, name="table"),
+    path("tables/<id:table_id>/settings/", tables.table_settings, name="settings"),
+    path("shift/", tables.shift, name="shift"),
+    path("floor/", oversight.floor, name="floor"),
+    path("queue/", oversight.queue, name="queue"),
+    path("reports/", books.takings_report, name="takings"),
+    path("reports/return/", books.return_report, name="returns"),
+    path("exports/", books.export, name="exports"),
+    *listing_routes(lists.LISTS),
+]

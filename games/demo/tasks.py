@@ -1,0 +1,17 @@
+"""Celery's entry points for the practice players."""
+
+from celery import shared_task
+from django.utils import timezone
+
+from . import practice
+
+
+@shared_task(name="games.attend_all")
+def attend_all() -> None:
+    for table_id in practice.tables_to_attend(timezone.now()):
+        attend.apply_async((table_id,), expires=1)
+
+
+@shared_task(name="games.attend")
+def attend(table_id: int) -> None:
+    practice.attend(table_id)

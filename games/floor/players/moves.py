@@ -1,0 +1,83 @@
+"""A player's move, from the request to the round."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ledger.people import limits
+from ledger.refusals import Invalid, Refusal
+
+from ... import metrics
+from ...models import Round, Seat, Step, Table
+from ...rules.engine.errors import IllegalMove
+from ...rules.engine.prompts import TIMEOUT
+from ..table import rounds
+from ..table.locking import locked, pausing_on_fault
+from ..table.state import TableState
+from ..table.view import Views
+
+
+def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
+    """`asked` is a move as in a round record, with `round` and `prompt` in place of `seat`.
+
+    Sending it again is harmless. Any other answer to a prompt that has closed is refused.
+    """
+    with metrics.timing_a_move(), pausing_on_fault(table_id), locked(table_id) as state:
+        live = state.live_round
+        if live and live.pk == asked["round"] and _is_open(state, asked["prompt"]):
+            _play(state, live, player_id, asked)
+            result = "played"
+        elif _is_repeat(table_id, player_id, asked):
+            result = "repeated"
+        else:
+            raise _stale()
+    metrics.moves.labels(result).inc()
+    return state.views
+
+
+def _stale() -> Refusal:
+    return Refusal("stale_prompt", "That turn is over, or is not yours. Nothing was staked.")
+
+
+def _is_open(state: TableState, prompt_id: int) -> bool:
+    return all(step.prompt != prompt_id for step in state.steps)
+
+
+def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, Any]) -> None:
+    state.require(Table.Status.OPEN)
+    seat = live.seat_of(player_id)
+    if seat is None:
+        raise _stale()
+    felt = rounds.resume(state, live).felt
+    if seat not in felt.prompts or felt.prompts[seat]["id"] != asked["prompt"]:
+        raise _stale()
+    if asked["action"] == TIMEOUT:
+        raise Invalid("illegal_move", "Only the clock can time a player out.")
+    prompt = felt.prompts[seat]
+    if prompt["clock"] == "bet" and asked["action"] != prompt["default"]:
+        # One who is barred finishes a hand that they hold, but starts no new one.
+        sitter = state.seat_of(player_id)
+        limits.require_standing(sitter.player, state.now)
+        if sitter.sitting_out == Seat.Out.LIMIT:
+            raise Refusal("loss_limit", Seat.Out.LIMIT.label)
+    if asked.get("cut") and not felt.dealt:
+        live.cuts = {**live.cuts, str(seat): asked["cut"]}
+    try:
+        rounds.play_move(state, live, {**asked, "seat": seat}, Step.By.PLAYER)
+    except IllegalMove as error:
+        message = str(error)
+        raise Invalid("illegal_move", f"{message[0].upper()}{message[1:]}.") from None
+
+
+def _is_repeat(table_id: int, player_id: int, asked: Mapping[str, Any]) -> bool:
+    step = (
+        Step.objects.filter(round=asked["round"], round__table=table_id, prompt=asked["prompt"])
+        .select_related("round")
+        .first()
+    )
+    if step is None or step.by != Step.By.PLAYER or step.move is None:
+        return False
+    made = step.move
+    same_stake = "amount" not in made or made["amount"] == asked.get("amount")
+    same_bonus = made["action"] != "ante" or made.get("bonus", 0) == (asked.get("bonus") or 0)
+    mine = made["seat"] == step.round.seat_of(player_id)
+    return all((mine, made["action"] == asked["action"], same_stake, same_bonus))

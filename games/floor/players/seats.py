@@ -1,0 +1,217 @@
+"""What a player does with a seat: sit, top up, sit out, cut, leave."""
+
+from datetime import timedelta
+
+from ledger import books
+from ledger.books import Posting, accounts
+from ledger.models import Transfer, User
+from ledger.money import format_money
+from ledger.people import limits
+from ledger.refusals import Forbidden, Invalid, Refusal
+from ledger.roles import Role
+
+from ...models import Seat, Step, Table
+from ..table import lifecycle, rounds
+from ..table.locking import locked, pausing_on_fault
+from ..table.state import TableState
+from ..table.view import Views
+
+# A poker player who is back this soon may not have taken chips off the table.
+RETURN_WINDOW = timedelta(minutes=30)
+
+
+def sit(table_id: int, player: User, amount: int, key: str, number: int | None = None) -> Views:
+    if Role.PLAYER not in player.roles:
+        raise Forbidden("forbidden", "Staff never play.")
+    with locked(table_id) as state:
+        posting = _buy_in(table_id, player, amount, key, "")
+        if not books.already_posted(posting):
+            _require_open(state)
+            if state.find_seat(player.pk):
+                raise Refusal("already_seated", "You already have a seat at this table.")
+            number = _free_seat(state, number)
+            account = accounts.open_seat(table_id, player.pk)
+            wallet = _lock_wallets(state, player)
+            _require_amount("buy-in", amount, *buy_in_range(state, player.pk, wallet))
+            limits.check_buy_in(player.pk, amount, state.now)
+            seat = Seat.objects.create(
+                table=state.table,
+                number=number,
+                player=player,
+                account=account,
+                bought_in=amount,
+                joined_at=state.now,
+            )
+            state.seats = sorted([*state.seats, state.track(seat)], key=lambda seat: seat.number)
+            state.stacks[player.pk] = amount
+            state.postings.append(posting)
+    return state.views
+
+
+def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
+    """Chips added during a round play from the next one."""
+    with locked(table_id) as state:
+        posting = _buy_in(table_id, player, amount, key, "top-up")
+        if not books.already_posted(posting):
+            _require_open(state)
+            seat = state.seat_of(player.pk)
+            _require_amount("top-up", amount, *top_up_range(state, seat))
+            _lock_wallets(state, player)
+            limits.check_buy_in(player.pk, amount, state.now)
+            seat.bought_in += amount
+            state.stacks[player.pk] += amount
+            state.postings.append(posting)
+    return state.views
+
+
+def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
+    with pausing_on_fault(table_id), locked(table_id) as state:
+        seat = state.seat_of(player.pk)
+        if out:
+            lifecycle.sit_out(state, seat, Seat.Out.ASKED)
+            _pass_the_ante(state, seat)
+        else:
+            _come_back(state, seat)
+    return state.views
+
+
+def _come_back(state: TableState, seat: Seat) -> None:
+    limits.require_standing(seat.player, state.now)
+    if limits.past_loss_limit([seat.player_id], state.now):
+        raise Refusal("loss_limit", Seat.Out.LIMIT.label)
+    if state.stacks[seat.player_id] < state.rules.least_stack and not state.in_round(seat):
+        raise Refusal("short_stack", Seat.Out.SHORT.label)
+    live = state.live_round if rounds.has_gone(seat) and state.table.deadline else None
+    if live and seat.number in rounds.resume(state, live).waiting:
+        rounds.restart_clock(state, live)
+    lifecycle.sit_in(seat)
+    seat.leaving = False
+
+
+def leave(table_id: int, player: User) -> Views:
+    """At once, or when the round ends for a player who is in it."""
+    with pausing_on_fault(table_id), locked(table_id) as state:
+        if seat := state.find_seat(player.pk):
+            seat.leaving = True
+            _pass_the_ante(state, seat)
+    return state.views
+
+
+def leave_everywhere(player: User) -> None:
+    for table_id in tables_of(player):
+        leave(table_id, player)
+
+
+def review_everywhere(player: User) -> None:
+    """Let the player's tables act on a change in their standing or their limits."""
+    for table_id in tables_of(player):
+        with pausing_on_fault(table_id), locked(table_id) as state:
+            seat = state.find_seat(player.pk)
+            if seat and seat.player.barred(state.now):
+                seat.leaving = True
+            elif seat and limits.past_loss_limit([player.pk], state.now):
+                lifecycle.sit_out(state, seat, Seat.Out.LIMIT)
+                _pass_the_ante(state, seat)
+
+
+def tables_of(player: User) -> list[int]:
+    return list(player.seats.filter(left_at=None).values_list("table", flat=True))
+
+
+def set_cut(table_id: int, player: User, number: int, cut: str) -> Views:
+    """Losing the race with the deal is no error: the view shows whether the cut was taken."""
+    with locked(table_id) as state:
+        seat = state.find_seat(player.pk)
+        if seat and not state.live_round and number == state.table.deck_number:
+            seat.cut = cut
+    return state.views
+
+
+def on_offer(table_id: int, player: User) -> dict[str, int]:
+    """What the player may buy in for, or top up by, within their own limits."""
+    state, wallet = TableState(table_id), accounts.balance(accounts.wallet(player.pk))
+    state.require_rules()
+    seat = state.find_seat(player.pk)
+    least, most = top_up_range(state, seat) if seat else buy_in_range(state, player.pk, wallet)
+    try:
+        most = limits.greatest_buy_in(player, least, most, state.now)
+    except Refusal as refusal:
+        if (
+            refusal.code == "loss_limit"
+            and not seat
+            and least > state.table.buy_ins(state.rules)[0]
+        ):
+            refusal.message += " For half an hour after leaving, you must bring back your stack."
+        raise
+    return {"min": least, "max": most, "wallet": wallet}
+
+
+def buy_in_range(state: TableState, player_id: int, wallet: int) -> tuple[int, int]:
+    least, most = state.table.buy_ins(state.rules)
+    if state.rules.is_poker:
+        stays = state.table.seats.filter(player=player_id, left_at__gt=state.now - RETURN_WINDOW)
+        left_with = stays.order_by("-left_at", "-id").values_list("left_with", flat=True).first()
+        least = max(least, min(left_with or 0, wallet))
+    return least, max(least, most)
+
+
+def top_up_range(state: TableState, seat: Seat) -> tuple[int, int]:
+    chips = state.stacks[seat.player_id]
+    if state.in_round(seat):
+        # Chips in the middle still count, or a player could pass the greatest buy-in.
+        for event, _ in state.events:
+            if event["kind"] == "chips" and event["seat"] == seat.number:
+                chips += event["amount"] if event["to"] == "middle" else -event["amount"]
+    return max(state.rules.least_stack - chips, 1), state.table.buy_ins(state.rules)[1] - chips
+
+
+def _buy_in(table_id: int, player: User, amount: int, key: str, reason: str) -> Posting:
+    route = accounts.wallet(player.pk), accounts.seat(table_id, player.pk)
+    key = books.caller_key(player.pk, key)
+    return Posting(
+        key, Transfer.Kind.BUY_IN, *route, amount, player.pk, player.pk, reason, table_id
+    )
+
+
+def _lock_wallets(state: TableState, buyer: User) -> int:
+    """Gives the buyer's balance. Anybody seated may be cashed out as this transaction ends, so
+    their wallets are locked now too: one taken later would be out of order."""
+    return accounts.lock_wallets([buyer.pk, *state.stacks])[buyer.pk]
+
+
+def _require_open(state: TableState) -> None:
+    state.require(Table.Status.OPEN, Table.Status.PAUSED)
+    state.require_rules()
+    if state.table.closing:
+        raise Refusal("table_closing", "The table is closing.")
+    if state.table.held:
+        raise Refusal("gaming_stopped", "The house has stopped all gaming for now.")
+
+
+def _require_amount(what: str, amount: int, least: int, most: int) -> None:
+    if most < least:
+        raise Invalid("bad_buy_in", "You already have as many chips as this table lets you buy.")
+    if not least <= amount <= most:
+        span = f"from {format_money(least)} to {format_money(most)}"
+        raise Invalid("bad_buy_in", f"Your {what} must be {span}.")
+
+
+def _free_seat(state: TableState, wanted: int | None) -> int:
+    taken = {seat.number for seat in state.seats}
+    free = [number for number in range(1, state.table.capacity + 1) if number not in taken]
+    if not free:
+        raise Refusal("table_full", "Every seat is taken.")
+    if wanted is not None and wanted not in free:
+        listed = ", ".join(map(str, free))
+        raise Refusal("seat_taken", f"Seat {wanted} cannot be taken. The free seats are {listed}.")
+    return wanted or free[0]
+
+
+def _pass_the_ante(state: TableState, seat: Seat) -> None:
+    """Nobody should wait on a player who has said that they are not playing."""
+    live = state.live_round
+    if live and state.in_round(seat) and state.table.status == Table.Status.OPEN:
+        prompt = rounds.resume(state, live).felt.prompts.get(seat.number)
+        if prompt and prompt["clock"] == "bet":
+            asked = {"seat": seat.number, "action": prompt["default"]}
+            rounds.play_move(state, live, asked, Step.By.PLAYER)

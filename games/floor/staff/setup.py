@@ -1,0 +1,148 @@
+"""Creating a table, and changing its settings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from ledger import oversight
+from ledger.books import MAX_TRANSFER, accounts
+from ledger.books.chain import utc_text
+from ledger.days import LAST_DAY
+from ledger.models import User
+from ledger.money import MAX_AMOUNT, format_money
+from ledger.refusals import Invalid, Refusal
+
+from ...models import Table
+from ...rules.engine.errors import RuleError
+from ...rules.engine.game import Game
+from ...rules.registry import game_under
+from ...rules.unloadable import Unloadable
+from ..table.locking import locked
+from ..table.view import Views
+from . import house_edge
+
+SETTINGS = (
+    "name",
+    "terms",
+    "capacity",
+    "pace",
+    "bet_seconds",
+    "decide_seconds",
+    "gap_seconds",
+    "min_buy_in",
+    "max_buy_in",
+    "closes_at",
+)
+
+
+def read_terms(game: object, terms: object) -> Game:
+    try:
+        return game_under(game, terms)
+    except RuleError as error:
+        raise Invalid("bad_terms", f"The terms are refused: {error}.") from None
+
+
+def rules_to_edit(table: Table) -> Game:
+    """Where the stored terms do not load, defaults take the place of those that cannot be read."""
+    rules = table.rules
+    if not isinstance(rules, Unloadable):
+        return rules
+    if rules.nearest is None:
+        raise Refusal("table_fault", f"The house no longer has the game {table.game}.")
+    return rules.nearest
+
+
+@transaction.atomic
+def create_table(dealer: User, game: str, settings: Mapping[str, Any], reason: str = "") -> Table:
+    table = Table(game=game, dealer=dealer)
+    rules = _apply(table, {"capacity": None, **settings})
+    table.save()
+    house_edge.require_consent(dealer, table.pk, rules, settings.get("consent", False), reason)
+    accounts.open_table(table.pk)
+    after = {"game": game, **_settings_of(table)}
+    oversight.log(dealer, "create_table", f"table:{table.pk}", reason, after=after)
+    return table
+
+
+def change_table(
+    dealer: User, table_id: int, settings: Mapping[str, Any], reason: str = ""
+) -> Views:
+    """Terms that are left out stay as they are. A round in play keeps its terms and clocks."""
+    with locked(table_id) as state:
+        table, before = state.table, _settings_of(state.table)
+        old_rules = rules_to_edit(table)
+        mended = isinstance(state.rules, Unloadable)
+        table.terms = old_rules.terms
+        state.rules = _apply(table, settings)
+        if any(seat.number > table.capacity for seat in state.seats):
+            raise Refusal("seat_taken", f"Somebody sits beyond seat {table.capacity}.")
+        if state.rules != old_rules or mended:
+            consent = settings.get("consent", False)
+            house_edge.require_consent(dealer, table_id, state.rules, consent, reason)
+        if state.rules != old_rules and state.seats:
+            so_far = table.terms_notice or "New terms, for rounds that start from now on."
+            table.terms_notice = f"{so_far} {_differences(old_rules, state.rules)}"
+            table.terms_changed_at = state.now
+        after = {
+            name: value for name, value in _settings_of(table).items() if value != before[name]
+        }
+        if after:
+            before = {name: before[name] for name in after}
+            oversight.log(dealer, "change_table", f"table:{table_id}", reason, before, after)
+    return state.views
+
+
+def _apply(table: Table, settings: Mapping[str, Any]) -> Game:
+    terms = settings.get("terms", {})
+    rules = read_terms(table.game, {**table.terms, **terms} if isinstance(terms, dict) else terms)
+    if closes_at := settings.get("closes_at"):
+        if closes_at.year > LAST_DAY.year:
+            raise Invalid("bad_table", f"The closing time is after the year {LAST_DAY.year}.")
+        if closes_at != table.closes_at and closes_at <= timezone.now():
+            raise Invalid("bad_table", "The closing time has already passed.")
+    for name in SETTINGS:
+        if name in settings:
+            setattr(table, name, settings[name])
+    table.terms = rules.terms
+    if table.capacity is None:
+        table.capacity = rules.max_players
+    try:
+        table.clean_fields(
+            [field.name for field in Table._meta.fields if field.name not in SETTINGS]
+        )
+    except ValidationError as error:
+        name, messages = next(iter(error.message_dict.items()))
+        raise Invalid("bad_table", f"{name}: {messages[0]}") from None
+    _check_fit(table, rules)
+    return rules
+
+
+def _check_fit(table: Table, rules: Game) -> None:
+    least, most = table.buy_ins(rules)
+    if not rules.min_players <= table.capacity <= rules.max_players:
+        span = f"{rules.min_players} to {rules.max_players}"
+        raise Invalid("bad_table", f"Under these terms {rules.title} has {span} seats.")
+    if least > most:
+        raise Invalid("bad_table", "The least buy-in is above the greatest.")
+    if least < rules.least_stack:
+        needed = format_money(rules.least_stack)
+        raise Invalid("bad_table", f"The least buy-in must be {needed} or more, to be dealt in.")
+    if least > MAX_AMOUNT or rules.greatest_payout + 2 * MAX_AMOUNT > MAX_TRANSFER:
+        raise Invalid("bad_terms", "These terms allow amounts too large for the ledger.")
+
+
+def _settings_of(table: Table) -> dict[str, Any]:
+    settings = {name: getattr(table, name) for name in SETTINGS}
+    return settings | {"closes_at": table.closes_at and utc_text(table.closes_at)}
+
+
+def _differences(old: Game, new: Game) -> str:
+    return " ".join(
+        f"{term.label}: {term.show(new.terms[name], format_money)}"
+        f" (was {term.show(old.terms[name], format_money)})."
+        for name, term in new.described_terms().items()
+        if new.terms[name] != old.terms[name]
+    )

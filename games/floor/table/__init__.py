@@ -1,0 +1,1 @@
+"""One table under its lock: its state, rounds, clocks and views."""

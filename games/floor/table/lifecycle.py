@@ -1,0 +1,141 @@
+"""What follows from any change to a table: who goes, who sits out, whether a round is coming."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import F, Sum
+
+from ledger import oversight
+from ledger.books import Posting, accounts
+from ledger.models import Transfer
+from ledger.money import MAX_AMOUNT
+
+from ...models import Seat, Table
+from ...rules.unloadable import Unloadable
+from . import rounds
+from .state import TableState
+
+LONGEST_OUT = timedelta(minutes=10)
+# Players get this long to read a change of terms before a round can take their ante.
+NOTICE = timedelta(seconds=15)
+
+
+def release_and_schedule(state: TableState) -> None:
+    table = state.table
+    if table.status not in (Table.Status.OPEN, Table.Status.PAUSED):
+        return
+    if table.closes_at and table.closes_at <= state.now:
+        table.closing = True
+    if table.closing and not state.live_round:
+        _close(state)
+        return
+    pause_if_unloadable(state)
+    for seat in list(state.seats):
+        if not state.in_round(seat):
+            _review(state, seat)
+    if table.pace == Table.Pace.AUTO and can_start(state):
+        soonest = table.starts_at or state.now + timedelta(seconds=table.gap_seconds)
+        table.starts_at = max(soonest, notice_ends(table) or soonest)
+    else:
+        table.starts_at = None
+
+
+def ready(state: TableState) -> list[Seat]:
+    return [seat for seat in state.seats if not seat.sitting_out]
+
+
+def can_start(state: TableState) -> bool:
+    table = state.table
+    if table.status != Table.Status.OPEN or table.held or state.live_round:
+        return False
+    return len(ready(state)) >= state.rules.min_players
+
+
+def notice_ends(table: Table) -> datetime | None:
+    return (
+        table.terms_changed_at + NOTICE if table.terms_notice and table.terms_changed_at else None
+    )
+
+
+def sit_out(state: TableState, seat: Seat, why: str) -> None:
+    """From the next round. The ten minutes run from when the player first sat out."""
+    seat.sitting_out, seat.out_since, seat.timeouts = why, seat.out_since or state.now, 0
+
+
+def sit_in(seat: Seat) -> None:
+    seat.sitting_out, seat.out_since, seat.timeouts = "", None, 0
+
+
+def pause_for_fault(table: Table, fault: str, now: datetime, advice: str) -> None:
+    table.status, table.fault, table.paused_at = Table.Status.PAUSED, fault, now
+    table.deadline = table.starts_at = table.due_at = None
+    message = f"A fault ({fault}) paused {table.name}. {advice}"
+    oversight.alert("fault", f"table:{table.pk}", message, table_id=table.pk)
+
+
+def pause_if_unloadable(state: TableState) -> None:
+    """A round whose own rules still load is played out first."""
+    table, rules = state.table, state.round_rules if state.live_round else state.rules
+    running = table.status in (Table.Status.OPEN, Table.Status.PAUSED)
+    if isinstance(rules, Unloadable) and running and not table.fault:
+        advice = f"Its rules do not load: {rules.cause}. Void any round, and mend or close it."
+        pause_for_fault(table, "Unloadable", state.now, advice)
+
+
+def end_pause(table: Table, status: Table.Status) -> None:
+    table.status, table.paused_at, table.fault = status, None, ""
+    for kind in ("fault", "long_pause"):
+        oversight.withdraw_alert(kind, f"table:{table.pk}", f"The table is {status}.")
+
+
+def _review(state: TableState, seat: Seat) -> None:
+    running = state.table.status == Table.Status.OPEN
+    out_too_long = running and seat.out_since and seat.out_since + LONGEST_OUT <= state.now
+    # A round record cannot hold a larger stack, so it goes back to the wallet.
+    too_rich = state.stacks[seat.player_id] > MAX_AMOUNT
+    if seat.leaving or out_too_long or too_rich or seat.player.barred(state.now):
+        _release(state, seat)
+    elif state.stacks[seat.player_id] < state.rules.least_stack:
+        sit_out(state, seat, seat.sitting_out or Seat.Out.SHORT)
+    elif seat.timeouts >= 2:
+        sit_out(state, seat, Seat.Out.TIMEOUTS)
+    elif seat.sitting_out == Seat.Out.SHORT:
+        sit_in(seat)
+
+
+def _release(state: TableState, seat: Seat) -> None:
+    table_id, player_id = state.table.pk, seat.player_id
+    state.seats.remove(seat)
+    seat.left_at, seat.left_with = state.now, state.stacks.pop(player_id)
+    if seat.left_with:
+        route = accounts.seat(table_id, player_id), accounts.wallet(player_id)
+        kind = Transfer.Kind.CASH_OUT
+        state.postings.append(
+            Posting(
+                f"seat:{seat.pk}:out", kind, *route, seat.left_with, player_id, table_id=table_id
+            )
+        )
+
+
+def _close(state: TableState) -> None:
+    table = state.table
+    table.standings = _standings(state)
+    for seat in list(state.seats):
+        _release(state, seat)
+    rounds.retire_deck(state)
+    end_pause(table, Table.Status.CLOSED)
+    table.closing, table.starts_at, table.button = False, None, None
+
+
+def _standings(state: TableState) -> list[dict[str, Any]]:
+    """Everyone who sat since the table opened: stack less all that they bought in."""
+    stays = state.table.seats.filter(joined_at__gte=state.table.opened_at).exclude(left_at=None)
+    totals = stays.values_list("player__username").annotate(
+        net=Sum(F("left_with") - F("bought_in"))
+    )
+    nets = {name: int(net) for name, net in totals}
+    for seat in state.seats:
+        name = seat.player.username
+        nets[name] = nets.get(name, 0) + state.stacks[seat.player_id] - seat.bought_in
+    best_first = sorted(nets, key=lambda name: (-nets[name], name))
+    return [{"name": name, "net": nets[name]} for name in best_first]

@@ -1,0 +1,105 @@
+"""Reads a table's rows. Every move does, so it takes one prepared statement."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import orjson
+from django.db import connection
+
+from ledger.db import mapping, sql
+from ledger.models import User
+from ledger.refusals import Missing
+
+from ...models import Round, Seat, Table
+from ...rules.engine.felt import Event
+
+_TABLE = mapping.Columns(Table, "t")
+_ROUND = mapping.Columns(Round, "r")
+_SEAT = mapping.Columns(Seat, "s")
+_DEALER = mapping.Columns(User, "d", "username")
+_STANDING = "is_active", "suspended", "break_until", "excluded_until"
+_PLAYER = mapping.Columns(User, "p", "username", "is_practice", *_STANDING)
+_SEATS = (
+    "games_seat s JOIN ledger_user p ON p.id = s.player_id"
+    " JOIN ledger_account a ON a.id = s.account_id WHERE s.table_id = t.id AND s.left_at IS NULL"
+)
+# Many rows as one JSON text, in no set order.
+_PACKED = {
+    "postgresql": "SELECT json_agg(json_build_array({}))::text FROM {}",
+    "sqlite": "SELECT json_group_array(json_array({})) FROM {}",
+}
+_STEP = {
+    "postgresql": 'number, prompt, move, "by", events',
+    "sqlite": 'number, prompt, json(move), "by", json(events)',
+}
+
+
+class Played(NamedTuple):
+    """A `Step`, as much of it as play needs."""
+
+    prompt: int | None
+    move: dict[str, Any] | None
+    by: str
+    events: list[Event]
+
+
+def load_table(table_id: int, *, lock: bool) -> tuple[Table, list[Played], list[tuple[Seat, int]]]:
+    """The table with its dealer and round, that round's steps, and the seats that are taken."""
+    found = sql.run(_table_text(connection.vendor, lock), [table_id])
+    if not found:
+        raise Missing("table")
+    *row, steps, seats, newest_version = found[0]
+    table, dealer = _TABLE.take(row), _DEALER.take(row)
+    if table.version != newest_version:
+        # These rows are from before the wait for the lock, and its holder changed them.
+        return load_table(table_id, lock=False)
+    if table.dealer_id:
+        table.dealer = dealer
+    if table.round_id:
+        table.round = _ROUND.take(row)
+    return table, _played(steps), _seated(seats)
+
+
+def load_round(round_id: int) -> Round | None:
+    found = sql.run(f"SELECT {_ROUND} FROM games_round r WHERE r.id = %s", [round_id])
+    return _ROUND.take(list(found[0])) if found else None
+
+
+def load_steps(round_id: int) -> list[Played]:
+    ((steps,),) = sql.run(_steps_text(connection.vendor, "%s"), [round_id])
+    return _played(steps)
+
+
+def _played(steps: str | None) -> list[Played]:
+    return [
+        Played(prompt, move, by, list(map(tuple, events)))
+        for _, prompt, move, by, events in sorted(orjson.loads(steps or "[]"))
+    ]
+
+
+def _seated(seats: str | None) -> list[tuple[Seat, int]]:
+    """In order, each with its player and beside its chips."""
+    taken = []
+    for _, chips, *row in sorted(orjson.loads(seats or "[]")):
+        player = _PLAYER.take(row)
+        taken.append((_SEAT.take(row, player=player), chips))
+    return taken
+
+
+@cache
+def _steps_text(vendor: str, round_id: str) -> str:
+    return _PACKED[vendor].format(_STEP[vendor], f"games_step WHERE round_id = {round_id}")
+
+
+@cache
+def _table_text(vendor: str, lock: bool) -> str:
+    # Only the locking read sees what was committed while it waited.
+    newest = "SELECT version FROM games_table WHERE id = t.id FOR NO KEY UPDATE"
+    version = f"({newest})" if lock and vendor == "postgresql" else "t.version"
+    steps = _steps_text(vendor, "r.id")
+    seats = _PACKED[vendor].format(f"s.number, a.balance, {_PLAYER}, {_SEAT}", _SEATS)
+    return (
+        f"SELECT {_TABLE}, {_DEALER}, {_ROUND}, ({steps}), ({seats}), {version}"
+        " FROM games_table t LEFT JOIN ledger_user d ON d.id = t.dealer_id"
+        " LEFT JOIN games_round r ON r.id = t.round_id WHERE t.id = %s"
+    )

@@ -1,0 +1,134 @@
+"""One lock, one transaction: a change to a table, its transfers and its push."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
+from django.utils import timezone
+from psycopg.errors import LockNotAvailable
+
+from ledger import books
+from ledger.db import mapping, sql
+from ledger.refusals import Refusal
+
+from ...models import Round, Table
+from . import clocks, lifecycle, outbox, rounds
+from .state import TableState
+from .view import Views
+
+logger = logging.getLogger(__name__)
+
+
+class Locked(TableState):
+    # What each viewer is told of the change. There once the `with` block has ended.
+    views: Views
+
+    def __init__(self, table_id: int) -> None:
+        super().__init__(table_id, lock=True)
+        lifecycle.pause_if_unloadable(self)
+
+
+@contextmanager
+def locked(table_id: int) -> Iterator[Locked]:
+    """Work on a table. Whatever was due before now has been done first."""
+    with transaction.atomic():
+        state = Locked(table_id)
+        if not _overdue(state):
+            yield state
+            _commit(state)
+            return
+    # In a transaction of its own, or refusing the request would undo the time-out too.
+    wake(table_id)
+    with transaction.atomic():
+        state = Locked(table_id)
+        yield state
+        _commit(state)
+
+
+def wake_unless_busy(table_id: int) -> None:
+    """For those who attend to many tables, and must not wait long for one. The sweep returns."""
+    try:
+        wake(table_id, impatient=True)
+    except OperationalError as error:
+        if not isinstance(error.__cause__, LockNotAvailable):
+            raise
+
+
+def wake(table_id: int, *, impatient: bool = False) -> None:
+    """Do what is due. Harmless when early, late or repeated."""
+    try:
+        with pausing_on_fault(table_id), transaction.atomic():
+            if impatient and connection.vendor == "postgresql":
+                sql.run("SET LOCAL lock_timeout = '250ms'", [], prepare=False)
+            state = Locked(table_id)
+            if _overdue(state):
+                _run_out(state)
+            elif any(state.changes()):
+                _commit(state)
+    except TableFault:
+        pass
+
+
+def _run_out(state: Locked) -> None:
+    try:
+        clocks.run_out(state)
+        _commit(state)
+    except Refusal as refusal:
+        raise BooksRefused from refusal
+
+
+class BooksRefused(Exception):
+    """The clock's own work was refused. Nobody is there to be told, and no retry will help."""
+
+
+class TableFault(Refusal):
+    def __init__(self) -> None:
+        super().__init__("table_fault", "A fault has paused the table. Your chips are safe.")
+
+
+@contextmanager
+def pausing_on_fault(table_id: int) -> Iterator[None]:
+    """A table that raises is paused and flagged, and the rest play on."""
+    try:
+        yield
+    except (Refusal, OperationalError, InterfaceError, InternalError):
+        # The request's fault or the database's, not the table's. The sweep will try again.
+        raise
+    except Exception as error:
+        logger.exception("a fault paused the table", extra={"table": table_id})
+        # Only the error's class is kept, since its text might name a hidden card.
+        _pause(table_id, type(error).__name__)
+        raise TableFault from None
+
+
+@transaction.atomic
+def _pause(table_id: int, fault: str) -> None:
+    # Loads as little as it can: whatever broke may break again.
+    table = Table.objects.select_for_update(no_key=True).get(pk=table_id)
+    lifecycle.pause_for_fault(table, fault, timezone.now(), "Resume it, or void its round.")
+    table.version += 1
+    table.save()
+
+
+def _overdue(state: TableState) -> bool:
+    return state.table.due_at is not None and state.table.due_at <= state.now
+
+
+def _commit(state: Locked) -> None:
+    table = state.table
+    lifecycle.release_and_schedule(state)
+    was_due, table.due_at = table.due_at, clocks.next_due(state)
+    with sql.writing_together():
+        settled_at = books.post(state.postings).at if state.postings else state.now
+        ended = state.round
+        if ended and ended.status != Round.Status.LIVE and ended.ended_at is None:
+            rounds.write_up(state, ended, settled_at)
+        changed = bool(state.writes or state.postings) or any(state.changes())
+        # Viewers go by the version, and so does whoever is waiting for the lock.
+        table.version += changed
+        sql.write(*state.writes, *[mapping.updating(row, names) for row, names in state.changes()])
+    state.views = Views(state)
+    if changed:
+        due_at = table.due_at if table.due_at != was_due else None
+        transaction.on_commit(lambda: outbox.send(state.views, due_at))

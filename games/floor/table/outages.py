@@ -1,0 +1,75 @@
+"""Tells the house's failures from a player's silence, so that nobody is timed out for the former.
+
+Each web process reports the moves that it failed to take, and those that it has yet to answer.
+A turn is timed out only when every process has vouched for it in this way.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+from django.db.models import Q
+from django.utils import timezone
+
+from ...models import Heartbeat, Outage, Pulse
+
+BEAT = timedelta(seconds=1)
+LONGEST_GAP = timedelta(seconds=3)
+SWEEP_MISSED = timedelta(seconds=10)
+
+Span = tuple[datetime, datetime]
+
+
+class Turn(Enum):
+    FAIR = auto()
+    INTERRUPTED = auto()
+    # A beat is missing, or a move that came in time has yet to be answered.
+    UNSURE = auto()
+
+
+def beat(process: str, unanswered: Mapping[int, datetime], failed: Mapping[int, Span]) -> None:
+    """Store a web process's report, by table id, and write off the processes that fell silent.
+
+    It takes no transaction, so that a process that freezes here holds up no other.
+    """
+    beats = dict(Heartbeat.objects.values_list("process", "at"))
+    # Read just after the database has answered, so that it is a time at which it was up.
+    now = timezone.now()
+    silent = [name for name, at in beats.items() if now - at > LONGEST_GAP]
+    outages = [Outage(table_id=key, began_at=a, ended_at=b) for key, (a, b) in failed.items()]
+    if silent or not beats:
+        began_at = min(beats.values(), default=now - timedelta(days=365))
+        outages.append(Outage(began_at=began_at, ended_at=now))
+    Outage.objects.bulk_create(outages)
+    waiting = {str(table_id): since.timestamp() for table_id, since in unanswered.items()}
+    if not Heartbeat.objects.filter(process=process).update(at=now, unanswered=waiting):
+        Heartbeat.objects.create(process=process, at=now, unanswered=waiting)
+    if silent:
+        Heartbeat.objects.filter(process__in=silent, at__lt=now - LONGEST_GAP).delete()
+
+
+def note_sweep(now: datetime) -> None:
+    if not Pulse.objects.filter(pk=Pulse.SWEEP).update(at=now):
+        Pulse.objects.get_or_create(pk=Pulse.SWEEP, defaults={"at": now})
+
+
+def last_sweep() -> datetime | None:
+    return Pulse.objects.values_list("at", flat=True).filter(pk=Pulse.SWEEP).first()
+
+
+def judge(table_id: int, asked_at: datetime, deadline: datetime, now: datetime) -> Turn:
+    """Did the house take moves at this table all through the turn? What came after is ignored."""
+    # The beats are read first, because a beat stores its outages first.
+    beats = list(Heartbeat.objects.values_list("at", "unanswered"))
+    outages = Outage.objects.filter(Q(table_id=None) | Q(table_id=table_id))
+    if not beats or outages.filter(ended_at__gt=asked_at, began_at__lt=deadline).exists():
+        return Turn.INTERRUPTED
+    end = deadline.timestamp()
+    doubtful = [
+        at
+        for at, unanswered in beats
+        if deadline - at > 1.5 * BEAT or unanswered.get(str(table_id), end) < end
+    ]
+    if not doubtful:
+        return Turn.FAIR
+    return Turn.INTERRUPTED if now - min(doubtful) > LONGEST_GAP else Turn.UNSURE

@@ -1,0 +1,218 @@
+"""The only writer of rounds. All of it runs under the table's lock."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from ledger.books import Posting, accounts
+from ledger.db import mapping, sql
+
+from ...cards import decks
+from ...models import Round, Seat, Step, VoidRequest, Wager
+from ...rules.engine.cards import PACK
+from ...rules.engine.play import Play
+from ...rules.tally import tally
+from . import chips
+from .loading import Played
+from .state import TableState
+
+# The others need not wait out a whole clock, street after street, for a player who has gone.
+GONE_CLOCK = timedelta(seconds=3)
+
+
+class ReplayMismatch(Exception):
+    """A live round no longer replays to its stored events."""
+
+
+def start(state: TableState, seats: list[Seat]) -> None:
+    table, rules = state.table, state.rules
+    button, draw = _next_button(state, [seat.number for seat in seats])
+    sets = rules.sets_in_play(len(seats))
+    sealed = decks.load(table.pk, table.deck_number) if sets < len(rules.sets) else []
+    started = _create(
+        state,
+        clocks={"bet": table.bet_seconds, "decide": table.decide_seconds},
+        seats=[
+            {
+                "seat": seat.number,
+                "stack": state.stacks[seat.player_id],
+                "player": seat.player_id,
+                "name": seat.player.username,
+            }
+            for seat in seats
+        ],
+        button=button,
+        draw=draw,
+        cuts={str(seat.number): seat.cut for seat in seats if seat.cut},
+        set_aside=[card._asdict() for card in sealed if card.set > sets],
+    )
+    for seat in state.seats:
+        seat.cut = ""
+    table.round = state.round = state.track(started)
+    table.button, table.starts_at = button, None
+    state.steps, state.round_rules = [], rules
+    state.play = Play(rules, started.stacks, decks.for_dealing(started, rules), button)
+    _record(state, started, state.play, Step.By.DEALER)
+
+
+def resume(state: TableState, live: Round) -> Play:
+    """Bring the round back to where it stands, by playing it again."""
+    if state.play is None:
+        rules = state.round_rules
+        try:
+            play = Play(rules, live.stacks, decks.for_dealing(live, rules), live.button)
+            for step in state.steps[1:]:
+                play.move(step.move or {})
+        except ValueError as error:
+            raise ReplayMismatch from error
+        if play.felt.events != state.events:
+            raise ReplayMismatch
+        state.play = play
+    return state.play
+
+
+def play_move(state: TableState, live: Round, asked: Mapping[str, Any], by: str) -> None:
+    play = resume(state, live)
+    prompt_id = play.felt.prompts[asked["seat"]]["id"]
+    move = play.move(asked)
+    _record(state, live, play, by, prompt_id, move.for_record())
+
+
+def answer_all(state: TableState, live: Round, by: str, action: str) -> None:
+    """Answer the prompts that are open now, and none that those answers open."""
+    for seat in resume(state, live).waiting:
+        play_move(state, live, {"seat": seat, "action": action}, by)
+
+
+def restart_clock(state: TableState, live: Round) -> None:
+    clock = next(public["clock"] for public, _ in reversed(state.events) if public["kind"] == "ask")
+    state.table.asked_at = state.now
+    state.table.deadline = state.now + timedelta(seconds=live.clocks[clock])
+
+
+def void(state: TableState, live: Round, actor_id: int | None) -> None:
+    _post(state, chips.void_refunds(live.table_id, live.pk, actor_id))
+    _end(state, live, Round.Status.VOID)
+
+
+def retire_deck(state: TableState) -> None:
+    """Put a deck that will never be played on record."""
+    if state.table.commitment and state.rules.sets:
+        _create(state, status=Round.Status.UNPLAYED, ended_at=state.now)
+    state.table.commitment = ""
+
+
+def write_up(state: TableState, ended: Round, settled_at: datetime) -> None:
+    """Close the round's record, once the ledger has stamped its last transfers."""
+    ended.ended_at = settled_at
+    totals = tally((public for public, _ in state.events), void=ended.status == Round.Status.VOID)
+    players = ended.players
+    wagers = [
+        {"round": ended.pk, "player": players[seat], "seat": seat, "ended_at": settled_at}
+        | row._asdict()
+        for seat, row in totals.items()
+    ]
+    if wagers:
+        state.writes.append(mapping.inserting(Wager, wagers))
+    lapse = (
+        "UPDATE games_voidrequest SET status = %s, decided_at = %s"
+        " WHERE round_id = %s AND status = %s"
+    )
+    at = sql.stored_time(settled_at)
+    values = [VoidRequest.Status.LAPSED, at, ended.pk, VoidRequest.Status.PENDING]
+    state.writes.append(sql.Statement(lapse, values))
+
+
+def _create(state: TableState, **fields: Any) -> Round:
+    table = state.table
+    made = Round(
+        table=table,
+        number=table.deck_number,
+        commitment=table.commitment,
+        game=table.game,
+        game_version=state.rules.version,
+        terms=state.rules.terms,
+        dealer_id=table.dealer_id,
+        started_at=state.now,
+        **fields,
+    )
+    mapping.create(made)
+    return made
+
+
+def _next_button(state: TableState, numbers: list[int]) -> tuple[int | None, list[Any] | None]:
+    last = state.table.button
+    if not state.rules.is_poker:
+        return None, None
+    if last is not None:
+        return next((number for number in numbers if number > last), numbers[0]), None
+    chance = decks.source.get()
+    drawn = state.rules.draw_for_button(numbers, iter(chance.sample(PACK, len(PACK))))
+    return drawn or (chance.choice(numbers), None)
+
+
+def _record(
+    state: TableState,
+    live: Round,
+    play: Play,
+    by: str,
+    prompt: int | None = None,
+    move: dict[str, Any] | None = None,
+) -> None:
+    stored = sum(len(step.events) for step in state.steps)
+    step = Played(prompt, move, by, play.felt.events[stored:])
+    place = {"round": live.pk, "number": len(state.steps), "at": state.now}
+    state.writes.append(mapping.inserting(Step, [place | step._asdict()]))
+    state.steps.append(step)
+    public = [part for part, _ in step.events]
+    _post(state, chips.postings(live.table_id, live.pk, live.players, enumerate(public, stored)))
+    if play.finished:
+        live.house, live.commission = play.felt.house, play.felt.commission
+        _count_timeouts(state, live)
+        _end(state, live, Round.Status.FINISHED)
+    elif any(part["kind"] == "ask" for part in public):
+        restart_clock(state, live)
+        gone = {seat.number for seat in state.seats if has_gone(seat)}
+        if play.felt.prompts.keys() <= gone:
+            state.table.deadline = min(state.table.deadline or state.now, state.now + GONE_CLOCK)
+
+
+def has_gone(seat: Seat) -> bool:
+    """They asked to leave, and then let a turn run out."""
+    return seat.leaving and seat.sitting_out == Seat.Out.TIMEOUTS
+
+
+def _post(state: TableState, postings: list[Posting]) -> None:
+    state.postings += postings
+    for posting in postings:
+        if posting.player_id is not None:
+            stack = accounts.seat(state.table.pk, posting.player_id)
+            sign = (posting.destination == stack) - (posting.source == stack)
+            state.stacks[posting.player_id] += sign * posting.amount
+
+
+def _count_timeouts(state: TableState, live: Round) -> None:
+    """A round counts against a player whose last move in it was the clock's."""
+    last = {step.move["seat"]: step.by for step in state.steps if step.move}
+    for seat in state.seats:
+        by = last.get(live.seat_of(seat.player_id))
+        if by == Step.By.PLAYER:
+            seat.timeouts = 0
+        elif by == Step.By.CLOCK:
+            seat.timeouts += 1
+
+
+def _end(state: TableState, live: Round, status: str) -> None:
+    table = state.table
+    live.status = status
+    table.asked_at = table.deadline = None
+    if table.terms_notice and _all_have_met_new_terms(state, live):
+        table.terms_notice = ""
+    decks.seal_next(state.table, state.rules, state.now)
+
+
+def _all_have_met_new_terms(state: TableState, ended: Round) -> bool:
+    """One who sat this round out has yet to put in money under them, and must still be told."""
+    changed_at = state.table.terms_changed_at or state.now
+    earlier = [seat for seat in state.seats if seat.joined_at <= changed_at]
+    return ended.terms == state.table.terms and all(ended.seat_of(s.player_id) for s in earlier)

@@ -1,0 +1,95 @@
+"""A table as loaded at one moment, and the changes made to it since."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, TypeVar
+
+from django.db import models
+from django.utils import timezone
+from django.utils.functional import cached_property
+
+from ledger.books import Posting
+from ledger.db import sql
+from ledger.refusals import Refusal
+
+from ...models import Round, Seat
+from ...rules.engine.felt import Event
+from ...rules.engine.game import Game
+from ...rules.engine.play import Play
+from ...rules.unloadable import Unloadable
+from .loading import load_table
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class TableState:
+    def __init__(self, table_id: int, *, lock: bool = False) -> None:
+        table, self.steps, seats = load_table(table_id, lock=lock)
+        # After any wait for the lock.
+        self.now: datetime = timezone.now()
+        self._before: list[tuple[models.Model, dict[str, Any]]] = []
+        self.table = self.track(table)
+        self.round: Round | None = table.round and self.track(table.round)
+        self.seats = [self.track(seat) for seat, _ in seats]
+        # By player id, counting the postings that wait.
+        self.stacks = {seat.player_id: chips for seat, chips in seats}
+        self.play: Play | None = None
+        # Posted together at the end, so that a transaction takes its account locks only once.
+        self.postings: list[Posting] = []
+        # New rows, written at the end along with the changes to tracked ones.
+        self.writes: list[sql.Statement] = []
+
+    @cached_property
+    def rules(self) -> Game:
+        """Under the table's present terms, which a round in play may not share."""
+        return self.table.rules
+
+    @cached_property
+    def round_rules(self) -> Game:
+        table, shown = self.table, self.round
+        if shown is None or (shown.game, shown.terms) == (table.game, table.terms):
+            return self.rules
+        return shown.rules
+
+    @property
+    def live_round(self) -> Round | None:
+        return self.round if self.round and self.round.status == Round.Status.LIVE else None
+
+    @property
+    def events(self) -> list[Event]:
+        return [event for step in self.steps for event in step.events]
+
+    def in_round(self, seat: Seat) -> bool:
+        live = self.live_round
+        return live is not None and live.seat_of(seat.player_id) is not None
+
+    def find_seat(self, player_id: int) -> Seat | None:
+        return next((seat for seat in self.seats if seat.player_id == player_id), None)
+
+    def seat_of(self, player_id: int) -> Seat:
+        seat = self.find_seat(player_id)
+        if seat is None:
+            raise Refusal("not_seated", "You have no seat at this table.")
+        return seat
+
+    def require(self, *statuses: str) -> None:
+        if self.table.status not in statuses:
+            status = self.table.get_status_display().lower()
+            raise Refusal(f"table_{self.table.status}", f"The table is {status}.")
+
+    def require_rules(self) -> None:
+        if isinstance(self.rules, Unloadable):
+            raise Refusal("table_fault", f"The table is out of play: {self.rules.cause}.")
+
+    def track(self, row: Row) -> Row:
+        """Changes to this row's fields will be saved. Replace a JSON value; never edit it."""
+        self._before.append((row, vars(row).copy()))
+        return row
+
+    def changes(self) -> Iterator[tuple[models.Model, list[str]]]:
+        for row, before in self._before:
+            now = vars(row)
+            if now == before:
+                continue
+            if names := [name for name, value in before.items() if now[name] != value]:
+                yield row, names

@@ -1,0 +1,193 @@
+"""What each viewer is told of a table: one public part, and a part for each player.
+
+Built from stored events alone. Staff get what a spectator gets.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+import orjson
+from django.db.models import Count, OuterRef, Subquery
+from django.utils.functional import cached_property
+
+from ledger.books.chain import utc_text
+from ledger.money import format_money
+from ledger.people.limits import BARRED
+
+from ...models import Round, Seat, Table
+from ...rules import commentary
+from ...rules.engine.felt import Event, Part
+from ...rules.engine.game import Game
+from ...rules.picture import private_pictures, public_picture
+from .state import TableState
+
+# As many as a nine-seat showdown can add in one step.
+COMMENTARY_LINES = 22
+
+
+class Views:
+    def __init__(self, state: TableState) -> None:
+        self.table_id: int = state.table.pk
+        self.version: int = state.table.version
+        events = state.events
+        self.public = _public(state, events)
+        self.private = _private(state, events)
+
+    def seen_by(self, user_id: int | None) -> dict[str, Any]:
+        return {**self.public, "you": self.private.get(user_id or 0)}
+
+    def json_for(self, user_id: int) -> bytes:
+        """What `seen_by` gives. A move's answer and its push share the work of writing it."""
+        return b'%s,"you":%s}' % (self._public_json[:-1], orjson.dumps(self.private.get(user_id)))
+
+    def message(self) -> bytes:
+        """For `games.live`, which hands the lines out without parsing them."""
+        lines = [b"%d %d" % (self.table_id, self.version), self._public_json]
+        lines += [b"%d %s" % (player, orjson.dumps(own)) for player, own in self.private.items()]
+        return b"\n".join(lines)
+
+    @cached_property
+    def _public_json(self) -> bytes:
+        return orjson.dumps(self.public)
+
+
+def current_views(table_id: int) -> Views:
+    return Views(TableState(table_id))
+
+
+def _time(moment: datetime | None) -> str | None:
+    return utc_text(moment) if moment else None
+
+
+def lobby(
+    statuses: Sequence[str] = (Table.Status.OPEN, Table.Status.PAUSED),
+) -> list[dict[str, Any]]:
+    """The tables that a player can walk up to. One query."""
+    seated = Seat.objects.filter(table=OuterRef("pk"), left_at=None).values("table")
+    tables = Table.objects.filter(status__in=statuses).annotate(
+        taken=Subquery(seated.annotate(count=Count("*")).values("count"))
+    )
+    return [
+        _summary(table, table.rules) | {"free_seats": table.capacity - (table.taken or 0)}
+        for table in tables.select_related("dealer").order_by("pk")
+    ]
+
+
+def _summary(table: Table, rules: Game) -> dict[str, Any]:
+    least, most = table.buy_ins(rules)
+    return {
+        "id": table.pk,
+        "name": table.name,
+        "game": table.game,
+        "title": rules.title,
+        "terms": rules.terms,
+        "limits": rules.limits(format_money),
+        "buy_in": {"min": least, "max": most},
+        "capacity": table.capacity,
+        "pace": table.pace,
+        "dealer": table.dealer and table.dealer.username,
+        "status": table.status,
+        "closes_at": _time(table.closes_at),
+    }
+
+
+def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
+    table, shown = state.table, None
+    if state.round:
+        shown = round_as_seen(state.round, [public for public, _ in events])
+        shown["deadline"] = _time(table.deadline)
+    waiting_deck = {"number": table.deck_number, "commitment": table.commitment}
+    return _summary(table, state.rules) | {
+        "version": table.version,
+        "now": _time(state.now),
+        "poker": state.rules.is_poker or table.button is not None,
+        "fault": bool(table.fault),
+        "held": table.held,
+        "closing": table.closing,
+        "starts_at": _time(table.starts_at),
+        "announcement": table.announcement,
+        "terms_notice": table.terms_notice,
+        "standings": table.standings,
+        "next_deck": waiting_deck if table.commitment and not state.live_round else None,
+        "seats": [
+            {
+                "seat": seat.number,
+                "name": seat.player.username,
+                "practice": seat.player.is_practice,
+                "stack": state.stacks[seat.player_id],
+                "sitting_out": bool(seat.sitting_out),
+                "leaving": seat.leaving,
+            }
+            for seat in state.seats
+        ],
+        "round": shown,
+    }
+
+
+def round_as_seen(
+    round_: Round, parts: Sequence[Part], lines: int | None = COMMENTARY_LINES
+) -> dict[str, Any]:
+    """The public side of a round, after these events."""
+    picture = public_picture(round_.stacks, parts)
+    names = {seat["seat"]: seat["name"] for seat in round_.seats}
+    for seat in picture["seats"]:
+        seat["name"] = names[seat["seat"]]
+    told = list(parts)
+    if round_.draw:
+        told.insert(0, {"kind": "draw", "seat": round_.button, "cards": round_.draw})
+    if round_.status == Round.Status.VOID:
+        told.append({"kind": "void"})
+        picture.update(waiting=[], clock=None, middle=0, pots=[])
+    sentences = islice(commentary.latest(told, names.__getitem__, format_money), lines)
+    return {
+        "id": round_.pk,
+        "number": round_.number,
+        "status": round_.status,
+        "button": round_.button,
+        "commitment": round_.commitment,
+        "seconds": round_.clocks.get(picture["clock"]),
+        "commentary": [{"event": number, "text": text} for number, text in sentences][::-1],
+        **picture,
+    }
+
+
+def hands_as_seen(round_: Round, rules: Game, events: Sequence[Event]) -> dict[int, dict[str, Any]]:
+    """Each player's own side of a round, by player id: a seat's next player inherits nothing."""
+    players = round_.players
+    hands = {}
+    for seat, own in private_pictures(players, events).items():
+        cards = [card["card"] for card in own["cards"]]
+        if round_.status == Round.Status.VOID:
+            own["prompt"] = None
+        hands[players[seat]] = {
+            **own,
+            "round_seat": seat,
+            "hand": rules.describe(cards) if cards else None,
+        }
+    return hands
+
+
+_NO_HAND: dict[str, Any] = {
+    "round_seat": None,
+    "cards": [],
+    "hand": None,
+    "three": None,
+    "prompt": None,
+}
+_NO_SEAT = {"seat": None, "sitting_out": None, "cut": None, "barred": None}
+
+
+def _private(state: TableState, events: list[Event]) -> dict[int, dict[str, Any]]:
+    hands = hands_as_seen(state.round, state.round_rules, events) if state.round else {}
+    private = {player_id: _NO_SEAT | hand for player_id, hand in hands.items()}
+    for seat in state.seats:
+        out, barred = seat.sitting_out, seat.leaving and seat.player.barred(state.now)
+        private[seat.player_id] = hands.get(seat.player_id, _NO_HAND) | {
+            "seat": seat.number,
+            "sitting_out": {"code": out, "message": Seat.Out(out).label} if out else None,
+            "cut": seat.cut or None,
+            "barred": BARRED[barred] if barred else None,
+        }
+    return private

@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from ledger import oversight
+from ledger.management.base import HouseCommand
+
+from ...floor.table.locking import locked
+from ...models import Table
+
+
+class Command(HouseCommand):
+    help = "Pause every open table, as before work on the network. Dealers resume or close them."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("reason", help="for the staff log")
+
+    def handle(self, *args: Any, reason: str, **options: Any) -> None:
+        reason, paused = oversight.need_reason(reason), 0
+        before, after = {"status": Table.Status.OPEN}, {"status": Table.Status.PAUSED}
+        for table_id in list(Table.objects.filter(**before).values_list("pk", flat=True)):
+            with locked(table_id) as state:
+                table = state.table
+                if table.status == Table.Status.OPEN:
+                    table.status, table.paused_at, table.deadline = after["status"], state.now, None
+                    oversight.log(None, "pause", f"table:{table_id}", reason, before, after)
+                    paused += 1
+        self.stdout.write(f"Tables paused: {paused}.")

@@ -1,0 +1,1 @@
+"""The API of accounts, the cage and the books."""

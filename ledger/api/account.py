@@ -1,0 +1,233 @@
+"""The caller's own account: credentials, money and limits."""
+
+from typing import Any
+
+from django.contrib.auth import authenticate
+from django.utils import timezone
+from django_otp import match_token, user_has_device
+from rest_framework import serializers
+
+from ..books import accounts, statements
+from ..models import Entry, Limit, Token, User
+from ..money import currency
+from ..people import limits, signing_up, standing, tokens, users
+from ..refusals import Forbidden, Unproven
+from ..roles import EVERYONE, PLAYERS, Role
+from ..tables import tables
+from ..web import downloads
+from ..web.access import PUBLIC, needs_second_factor
+from ..web.fields import (
+    Body,
+    Days,
+    Flag,
+    Paging,
+    Text,
+    Whole,
+    optional_text,
+    page_of,
+    period_of,
+)
+from ..web.operations import Call, operation, page
+
+
+class Credentials(Body):
+    username = Text(150)
+    password = Text(200, trim_whitespace=False)
+    code = optional_text(10)
+
+
+class NewToken(Credentials):
+    name = Text(60, default="API", help_text="What the token is for.")
+
+
+class NewPassword(Credentials):
+    new_password = Text(200, trim_whitespace=False)
+
+
+class SignUp(Body):
+    username = Text(users.MAX_NAME)
+    password = Text(200, trim_whitespace=False)
+
+
+class WhichLimit(Body):
+    kind = serializers.ChoiceField(Limit.Kind.values)
+    period = serializers.ChoiceField(Limit.Period.values)
+
+
+class NewLimit(WhichLimit):
+    amount = Whole(0, allow_null=True, help_text="Null lifts the limit.")
+
+
+class StayAway(Body):
+    days = Whole(most=limits.LONGEST_AWAY_DAYS)
+    exclude = Flag(default=False, help_text="Self-exclusion, rather than a break.")
+
+
+class Reminder(Body):
+    minutes = Whole(0, 24 * 60, help_text="0 turns the reminder off.")
+
+
+class StatementQuery(Days, Paging):
+    pass
+
+
+class TokenRow(serializers.ModelSerializer):
+    token = serializers.CharField(required=False, help_text="Shown once, when it is made.")
+
+    class Meta:
+        model = Token
+        fields = ("id", "name", "created_at", "token")
+
+
+class LimitRow(serializers.ModelSerializer):
+    used = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Limit
+        fields = ("kind", "period", "amount", "used", "pending_from", "pending_amount")
+
+    def get_used(self, limit: Limit) -> int:
+        return limits.used(limit, timezone.now())
+
+
+class StatementRow(serializers.ModelSerializer):
+    kind = serializers.CharField(source="transfer.kind")
+    reason = serializers.CharField(source="transfer.reason", allow_blank=True)
+    table = serializers.IntegerField(source="transfer.table_id", allow_null=True)
+    round = serializers.IntegerField(source="transfer.round_id", allow_null=True)
+
+    class Meta:
+        model = Entry
+        fields = ("sequence", "at", "kind", "amount", "balance_after", "reason", "table", "round")
+
+
+class Me(serializers.ModelSerializer):
+    name = serializers.CharField(source="username")
+    roles = serializers.ListField(child=serializers.CharField())
+    currency = serializers.SerializerMethodField()
+    balance = serializers.SerializerMethodField()
+    tables = serializers.SerializerMethodField()
+
+    class Meta:
+        model = User
+        fields = (
+            *("id", "name", "roles", "currency", "balance", "tables", "previous_login"),
+            *("suspended", "break_until", "excluded_until", "reminder_minutes"),
+        )
+
+    def get_currency(self, user: User) -> dict[str, Any]:
+        return currency()._asdict()
+
+    def get_balance(self, user: User) -> int | None:
+        return accounts.balance(accounts.wallet(user.pk)) if Role.PLAYER in user.roles else None
+
+    def get_tables(self, user: User) -> list[int]:
+        return list(tables().stacks_of(user))
+
+
+def _prove(call: Call) -> User:
+    """Credentials are changed only by password, so a stolen token cannot make another."""
+    name, password = call.data["username"], call.data["password"]
+    user = authenticate(call.request._request, username=name, password=password)
+    if not isinstance(user, User):
+        raise Unproven("authentication_failed", "That name and password do not match.")
+    if needs_second_factor(user) and not match_token(user, call.data["code"]):
+        how = "Send a `code` from" if user_has_device(user) else "Sign in to the console to set up"
+        raise Forbidden("code_needed", f"{how} your authenticator.")
+    users.forgive_guesses(user, call.request._request)
+    return user
+
+
+@operation(PUBLIC, SignUp, Me, status=201)
+def sign_up(call: Call) -> Any:
+    """Open a player's account, in a house that allows it"""
+    return Me(signing_up.sign_up(**call.data)).data
+
+
+@operation(PUBLIC, NewToken, TokenRow, status=201)
+def create_token(call: Call) -> Any:
+    """Make a token, to send as `Authorization: Bearer TOKEN`"""
+    user = _prove(call)
+    if user.must_change_password:
+        raise Forbidden("password_change_needed", "Change your temporary password first.")
+    token, secret = tokens.issue(user, call.data["name"])
+    return {**TokenRow(token).data, "token": secret}
+
+
+@operation(PUBLIC, NewPassword, status=204)
+def change_password(call: Call) -> None:
+    """Change your password. This ends your sessions and revokes your tokens"""
+    users.change_own_password(_prove(call), call.data["new_password"])
+
+
+@operation(EVERYONE, gives=Me)
+def get_me(call: Call) -> Any:
+    """Who you are, and your wallet"""
+    return Me(call.user).data
+
+
+@operation(EVERYONE, gives=TokenRow(many=True))
+def list_tokens(call: Call) -> Any:
+    """Your tokens"""
+    return TokenRow(call.user.tokens.filter(revoked_at=None).order_by("pk"), many=True).data
+
+
+@operation(EVERYONE, status=204)
+def revoke_token(call: Call, token_id: int) -> None:
+    """Revoke a token, and close its sockets"""
+    tokens.revoke(call.user, token_id)
+
+
+_ENDS = {"opening": serializers.IntegerField(), "closing": serializers.IntegerField()}
+
+
+@operation(PLAYERS, StatementQuery, page_of(StatementRow, **_ENDS))
+def get_statement(call: Call) -> Any:
+    """Your wallet over a period: opening plus movements is closing"""
+    opening, closing, entries = statements.statement(call.user.pk, period_of(call.data))
+    ends = {"opening": opening, "closing": closing}
+    return ends | page(entries, call.data, StatementRow, "sequence")
+
+
+@operation(PLAYERS, Days, downloads.CSV_SCHEMA)
+def download_statement(call: Call) -> Any:
+    """Your statement as CSV"""
+    return downloads.statement_csv(call.user.pk, period_of(call.data))
+
+
+def _limits_of(player: User) -> Any:
+    return LimitRow(player.limits.order_by("kind", "pk"), many=True).data
+
+
+@operation(PLAYERS, gives=LimitRow(many=True))
+def list_limits(call: Call) -> Any:
+    """Your limits on deposits and losses"""
+    return _limits_of(call.user)
+
+
+@operation(PLAYERS, NewLimit, LimitRow(many=True))
+def set_limit(call: Call) -> Any:
+    """Set a limit. Tightening applies at once; loosening must be confirmed after 24 hours"""
+    standing.set_limit(call.user, **call.data)
+    return _limits_of(call.user)
+
+
+@operation(PLAYERS, WhichLimit, LimitRow(many=True))
+def confirm_limit(call: Call) -> Any:
+    """Confirm a loosening that has waited 24 hours"""
+    limits.confirm_limit(call.user, **call.data)
+    return _limits_of(call.user)
+
+
+@operation(PLAYERS, StayAway, Me)
+def stay_away(call: Call) -> Any:
+    """Take a break or self-exclude. It cannot be shortened, and you can still withdraw"""
+    standing.stay_away(call.user, **call.data)
+    return Me(call.user).data
+
+
+@operation(PLAYERS, Reminder, Me)
+def set_reminder(call: Call) -> Any:
+    """Choose how often you are reminded of your time and result"""
+    limits.set_reminder(call.user, call.data["minutes"])
+    return Me(call.user).data

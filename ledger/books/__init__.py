@@ -1,0 +1,13 @@
+"""Accounts, the posting of transfers between them, and their hash chains."""
+
+from .posting import MAX_TRANSFER, Posted, Posting, already_posted, caller_key, key_reused, post
+
+__all__ = [
+    "MAX_TRANSFER",
+    "Posted",
+    "Posting",
+    "already_posted",
+    "caller_key",
+    "key_reused",
+    "post",
+]

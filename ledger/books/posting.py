@@ -1,0 +1,181 @@
+"""The only writer of money.
+
+Plain SQL, a statement for each table: every chip comes through here, and the ORM would take
+three times as long.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from ..db import sql
+from ..models import Account, Transfer
+from ..money import format_money
+from ..refusals import Invalid, Refusal
+from .accounts import kind_of
+from .chain import Link, utc_text
+
+# Far inside a 64-bit balance, and exact as a JavaScript or spreadsheet number.
+MAX_TRANSFER = 10**15 - 1
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_KINDS = frozenset(Transfer.Kind.values)
+
+
+class Posting(NamedTuple):
+    key: str
+    kind: str
+    source: str
+    destination: str
+    amount: int
+    player_id: int | None = None
+    actor_id: int | None = None
+    reason: str = ""
+    table_id: int | None = None
+    round_id: int | None = None
+
+
+class Posted(NamedTuple):
+    # One for each posting, in order.
+    transfer_ids: list[int]
+    at: datetime
+    # Of every account that the postings name.
+    balances: dict[str, int]
+
+
+@dataclass(slots=True)
+class _Locked:
+    id: int
+    balance: int
+    sequence: int
+    head: str
+    stamp_us: int
+
+
+def caller_key(user_id: int, key: str) -> str:
+    """Scope a caller's idempotency key, so that two callers can never clash."""
+    return f"user:{user_id}:{key}"
+
+
+def post(postings: Sequence[Posting]) -> Posted:
+    """Post all of these transfers, in order, or none.
+
+    A posting that has been made before is not made again. A refusal rolls back the caller's
+    transaction too.
+    """
+    for posting in postings:
+        _check(posting)
+    if not postings or len({posting.key for posting in postings}) < len(postings):
+        raise ValueError("a batch needs at least one posting, and each needs a key of its own")
+    with transaction.atomic(savepoint=False):
+        locked = _lock({name for p in postings for name in (p.source, p.destination)})
+        # Stamped after locking and never backwards, so that time and sequence agree.
+        now_us = (timezone.now() - _EPOCH) // _MICROSECOND
+        stamp_us = max(now_us, *[account.stamp_us for account in locked.values()])
+        at = _EPOCH + stamp_us * _MICROSECOND
+        new_ids = _insert_transfers(postings, locked, at)
+        ids = [new_ids.get(p.key) or _first_result(p) for p in postings]
+        if new_ids:
+            new = [(new_ids[p.key], p) for p in postings if p.key in new_ids]
+            entries = _entries(new, locked, at)
+            sql.write(entries, _new_heads(locked, stamp_us))
+    return Posted(ids, at, {name: account.balance for name, account in locked.items()})
+
+
+def already_posted(posting: Posting) -> int | None:
+    """The transfer that this posting made, if it has been sent before."""
+    columns = ["key", "kind", "source__name", "destination__name", *Posting._fields[4:]]
+    row = Transfer.objects.filter(key=posting.key).values_list("id", *columns).first()
+    if row and row[1:] != posting:
+        raise key_reused()
+    return row[0] if row else None
+
+
+def key_reused() -> Refusal:
+    return Refusal("key_reused", "That key was used before, for a different request.")
+
+
+def _first_result(posting: Posting) -> int:
+    transfer_id = already_posted(posting)
+    if transfer_id is None:
+        raise key_reused()
+    return transfer_id
+
+
+def _check(posting: Posting) -> None:
+    if type(posting.amount) is not int or not 0 < posting.amount <= MAX_TRANSFER:
+        raise Invalid("bad_amount", f"An amount must be a whole number from 1 to {MAX_TRANSFER}.")
+    if posting.kind not in _KINDS or posting.source == posting.destination:
+        raise ValueError(f"not a transfer: {posting}")
+
+
+def _lock(names: set[str]) -> dict[str, _Locked]:
+    # In id order, so that two batches cannot deadlock.
+    select = sql.listing(
+        "SELECT name, id, balance, sequence, head, stamp_us FROM ledger_account"
+        " WHERE name IN ({}) ORDER BY id" + sql.for_update(),
+        [(name,) for name in names],
+    )
+    locked = {name: _Locked(*row) for name, *row in sql.run(*select)}
+    if unknown := names - locked.keys():
+        raise Account.DoesNotExist(f"no account is named {min(unknown)}")
+    return locked
+
+
+def _insert_transfers(
+    postings: Sequence[Posting], locked: dict[str, _Locked], at: datetime
+) -> dict[str, int]:
+    stored_at = sql.stored_time(at)
+    insert = sql.listing(
+        "INSERT INTO ledger_transfer (at, key, kind, source_id, destination_id, amount,"
+        " player_id, actor_id, reason, table_id, round_id) VALUES {}"
+        " ON CONFLICT (key) DO NOTHING RETURNING key, id",
+        [
+            (stored_at, p.key, str(p.kind), locked[p.source].id, locked[p.destination].id, *p[4:])
+            for p in postings
+        ],
+    )
+    return dict(sql.run(*insert))
+
+
+def _entries(
+    new: list[tuple[int, Posting]], locked: dict[str, _Locked], at: datetime
+) -> sql.Statement:
+    """Also moves the locked accounts on, past these entries."""
+    stored_at, text_at = sql.stored_time(at), utc_text(at)
+    rows = []
+    for transfer_id, p in new:
+        held = locked[p.source].balance
+        if held < p.amount and kind_of(p.source) not in Account.MAY_OWE:
+            raise Refusal(
+                "insufficient_funds",
+                f"The {kind_of(p.source)} holds {format_money(held)},"
+                f" which does not cover {format_money(p.amount)}.",
+            )
+        about = (text_at, p.table_id, p.round_id, p.player_id, p.actor_id, p.reason)
+        sides = (p.source, p.destination, -p.amount), (p.destination, p.source, p.amount)
+        for name, other, amount in sides:
+            account = locked[name]
+            account.sequence += 1
+            account.balance += amount
+            place = (account.sequence, amount, account.balance, transfer_id)
+            link = Link._make((name, *place, p.key, p.kind, other, *about))
+            account.head = link.hash_after(account.head)
+            rows.append((account.id, *place, stored_at, account.head))
+    return sql.listing(
+        "INSERT INTO ledger_entry (account_id, sequence, amount, balance_after, transfer_id, at,"
+        " hash) VALUES {}",
+        rows,
+    )
+
+
+def _new_heads(locked: dict[str, _Locked], stamp_us: int) -> sql.Statement:
+    return sql.listing(
+        "UPDATE ledger_account SET balance = v.column2, sequence = v.column3, head = v.column4,"
+        " stamp_us = v.column5 FROM (VALUES {}) AS v WHERE id = v.column1",
+        [(a.id, a.balance, a.sequence, a.head, stamp_us) for a in locked.values()],
+    )

@@ -1,0 +1,1 @@
+"""Money into and out of the house, and corrections to it."""

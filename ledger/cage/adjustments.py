@@ -1,0 +1,113 @@
+"""Corrections to a wallet, under dual control."""
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from .. import books, oversight
+from ..books import Posting, accounts
+from ..days import calendar
+from ..models import Adjustment, Transfer, User
+from ..refusals import Forbidden, Invalid, Missing, Refusal
+from ..tables import tables
+
+
+@transaction.atomic
+def ask(
+    maker: User, player: User, amount: int, reason: str, key: str, round_id: int | None = None
+) -> Adjustment:
+    """Post a small adjustment at once, and queue a larger one for a supervisor.
+
+    A settled round is corrected only by an adjustment that names it.
+    """
+    if round_id is not None and not tables().played_in(player, round_id):
+        raise Invalid("bad_round", f"{player.username} played in no ended round {round_id}.")
+    if not amount:
+        raise Invalid("bad_amount", "An adjustment of nothing changes nothing.")
+    content = {
+        "player_id": player.pk,
+        "amount": amount,
+        "reason": oversight.need_reason(reason),
+        "round_id": round_id,
+    }
+    key = books.caller_key(maker.pk, key)
+    accounts.lock_wallet(player.pk, along_with=accounts.ADJUSTMENTS)
+    try:
+        with transaction.atomic():
+            adjustment = Adjustment.objects.create(
+                key=key, asked_by=maker, asked_at=timezone.now(), **content
+            )
+    except IntegrityError:
+        first = Adjustment.objects.filter(key=key, **content).first()
+        if first is None:
+            raise books.key_reused() from None
+        return first
+    oversight.log(maker, "ask_adjustment", f"adjustment:{adjustment.pk}", reason, after=content)
+    if _unapproved_today(adjustment) + abs(amount) <= settings.CASINO_APPROVAL_ABOVE:
+        _post(adjustment, maker)
+    return adjustment
+
+
+@transaction.atomic
+def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = "") -> Adjustment:
+    """Deciding the same way twice does nothing more."""
+    adjustment = Adjustment.objects.select_for_update(no_key=True).filter(pk=adjustment_id).first()
+    if adjustment is None:
+        raise Missing("adjustment")
+    if adjustment.status == (Adjustment.Status.POSTED if approve else Adjustment.Status.REJECTED):
+        return adjustment
+    if adjustment.status != Adjustment.Status.PENDING:
+        raise Refusal("already_decided", f"That adjustment is already {adjustment.status}.")
+    if not approve:
+        adjustment.status = Adjustment.Status.REJECTED
+        adjustment.decided_by, adjustment.decided_at = supervisor, timezone.now()
+        adjustment.save()
+        change = {"status": "pending"}, {"status": "rejected"}
+        oversight.log(
+            supervisor, "reject_adjustment", f"adjustment:{adjustment.pk}", reason, *change
+        )
+    elif adjustment.asked_by_id == supervisor.pk:
+        raise Forbidden("own_request", "Another supervisor must approve what you asked for.")
+    else:
+        _post(adjustment, supervisor, reason)
+    return adjustment
+
+
+def _unapproved_today(adjustment: Adjustment) -> int:
+    """Small adjustments to one wallet add up, or a large one could be made in slices."""
+    days = calendar()
+    posted = Adjustment.objects.filter(
+        player=adjustment.player_id,
+        status=Adjustment.Status.POSTED,
+        asked_by=F("decided_by"),
+        asked_at__gte=days.start_of(days.day_of(adjustment.asked_at)),
+    )
+    return sum(map(abs, posted.values_list("amount", flat=True)))
+
+
+def _post(adjustment: Adjustment, actor: User, why: str = "") -> None:
+    wallet = accounts.wallet(adjustment.player_id)
+    source, destination = accounts.ADJUSTMENTS, wallet
+    if adjustment.amount < 0:
+        source, destination = destination, source
+    posting = Posting(
+        f"adjustment:{adjustment.pk}",
+        Transfer.Kind.ADJUSTMENT,
+        source,
+        destination,
+        abs(adjustment.amount),
+        adjustment.player_id,
+        actor.pk,
+        adjustment.reason,
+        round_id=adjustment.round_id,
+    )
+    posted = books.post([posting])
+    adjustment.status, adjustment.transfer_id = Adjustment.Status.POSTED, posted.transfer_ids[0]
+    adjustment.decided_by, adjustment.decided_at = actor, posted.at
+    adjustment.save()
+    balance = posted.balances[wallet]
+    change = {"balance": balance - adjustment.amount}, {"balance": balance}
+    oversight.log(
+        actor, "post_adjustment", f"adjustment:{adjustment.pk}", why or adjustment.reason, *change
+    )

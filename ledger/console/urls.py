@@ -1,0 +1,14 @@
+from django.urls import path
+
+from ..web import converters  # noqa: F401
+from ..web.listing import listing_routes
+from . import cage, lists, staff
+
+urlpatterns = [
+    path("players/new/", cage.open_account, name="new-player"),
+    path("players/<id:player_id>/", cage.player, name="player"),
+    path("receipts/<id:number>/", cage.receipt, name="receipt"),
+    path("staff/", staff.members, name="staff"),
+    path("staff/<id:user_id>/", staff.member, name="member"),
+    *listing_routes(lists.LISTS),
+]

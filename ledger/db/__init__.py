@@ -1,0 +1,1 @@
+"""What is asked of the database itself: triggers, snapshots and prepared SQL."""

@@ -1,0 +1,68 @@
+"""Reading several tables as they stood at one moment."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from typing import Any
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from ..refusals import Refusal
+
+# How far apart the clocks of the house's machines may be.
+CLOCK_SKEW_SECONDS = 1
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Every query inside sees the same commits, and no writer has to wait for it."""
+    with ExitStack() as stack:
+        if connection.in_atomic_block:
+            pass
+        elif connection.vendor == "postgresql":
+            stack.enter_context(transaction.atomic())
+            with connection.cursor() as cursor:
+                # It locks no row, so it may take its time, and must leave cores for play.
+                cursor.execute(
+                    "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+                    " SET LOCAL idle_in_transaction_session_timeout = 0;"
+                    " SET LOCAL max_parallel_workers_per_gather = 0"
+                )
+        else:
+            # SQLite's transactions are set to take the write lock at once. A reader needs none.
+            connection.ensure_connection()
+            sqlite: Any = connection
+            usual, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
+            try:
+                stack.enter_context(transaction.atomic())
+            finally:
+                sqlite.transaction_mode = usual
+        yield
+
+
+def wait_for_writers(moment: datetime) -> None:
+    """Return once all that was stamped before this past moment has committed."""
+    if connection.vendor != "postgresql":
+        with transaction.atomic():  # SQLite has one writer at a time, and now it is we.
+            return
+    age = (timezone.now() - moment).total_seconds()
+    if age > 3600:
+        return
+    time.sleep(max(CLOCK_SKEW_SECONDS - age, 0))
+    running = (
+        "SELECT backend_xid::text FROM pg_stat_activity WHERE datname = current_database()"
+        " AND backend_xid IS NOT NULL AND pid <> pg_backend_pid()"
+    )
+    with connection.cursor() as cursor:
+        cursor.execute(running)
+        writers = set(cursor.fetchall())
+        for _ in range(600):
+            if not writers:
+                return
+            time.sleep(0.05)
+            cursor.execute(f"SELECT pg_stat_clear_snapshot(); {running}")
+            cursor.nextset()
+            writers &= set(cursor.fetchall())
+    raise Refusal("writer_stuck", "A transaction has been open for too long. Try again.")

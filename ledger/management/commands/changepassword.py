@@ -1,0 +1,32 @@
+"""In place of Django's, which would leave the tokens alive and the staff log silent."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import transaction
+
+from ... import oversight
+from ...models import User, name_key
+from ...people import users
+from ...refusals import Missing
+from ..base import HouseCommand, read_password
+
+
+class Command(HouseCommand):
+    help = (
+        "Change somebody's password, which ends their sessions and tokens."
+        " The password is asked for, or read from a pipe."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+
+    def handle(self, *args: Any, name: str, **options: Any) -> None:
+        user = User.objects.filter(folded_name=name_key(name)).first()
+        if user is None:
+            raise Missing("account")
+        password = read_password()
+        with transaction.atomic():
+            users.set_password(user, password)
+            oversight.log(None, "reset_password", f"user:{user.pk}", after={"temporary": False})
+        self.stdout.write(f"Changed the password of {user.username}.")

@@ -1,0 +1,109 @@
+"""A user's own account: tokens, statement and limits."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django_otp import user_has_device
+
+from ..books import statements
+from ..models import Limit
+from ..people import limits, standing, tokens
+from ..roles import EVERYONE, PLAYERS
+from ..web.access import SignedIn, allow
+from ..web.forms import Action, DaysForm, Form, MoneyField, movements, page_with_forms
+
+
+class TokenForm(Form):
+    name = forms.CharField(label="What is it for?", max_length=60)
+
+
+class RevokeForm(Form):
+    token_id = forms.IntegerField(min_value=1, max_value=10**15)
+
+
+class WhichLimitForm(Form):
+    kind = forms.ChoiceField(label="Limit on", choices=Limit.Kind.choices)
+    period = forms.ChoiceField(label="Each", choices=Limit.Period.choices)
+
+
+class LimitForm(WhichLimitForm):
+    amount = MoneyField(least=0, required=False, help_text="Leave it empty to lift the limit.")
+
+
+def _lengths(choices: dict[int, str]) -> forms.TypedChoiceField:
+    return forms.TypedChoiceField(label="For", coerce=int, choices=choices)
+
+
+class BreakForm(Form):
+    days = _lengths({1: "24 hours", 7: "A week", 30: "30 days", 42: "Six weeks"})
+
+
+class ExclusionForm(Form):
+    days = _lengths(
+        {183: "Six months", 365: "A year", 1826: "Five years", limits.LONGEST_AWAY_DAYS: "Good"}
+    )
+    sure = forms.BooleanField(label="I understand that nobody can undo this")
+
+
+class ReminderForm(Form):
+    minutes = forms.IntegerField(
+        label="Minutes between reminders", min_value=0, max_value=24 * 60, help_text="0: never."
+    )
+
+
+@allow(EVERYONE)
+def security(request: SignedIn) -> HttpResponse:
+    user = request.user
+
+    def revoke(token_id: int) -> str:
+        tokens.revoke(user, token_id)
+        return "The token is revoked."
+
+    actions = {
+        "token": Action(TokenForm, lambda name: {"secret": tokens.issue(user, name)[1]}),
+        "revoke": Action(RevokeForm, revoke),
+    }
+    context = {
+        "tokens": user.tokens.filter(revoked_at=None).order_by("pk"),
+        "has_authenticator": user.is_staff and user_has_device(user),
+    }
+    return page_with_forms(request, "account/security.html", actions, context)
+
+
+@allow(PLAYERS)
+def statement(request: SignedIn) -> HttpResponse:
+    days = DaysForm(request.GET)
+    opening, closing, entries = statements.statement(request.user.pk, days.period())
+    context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
+    return render(request, "account/statement.html", context | movements(request, entries))
+
+
+@allow(PLAYERS)
+def safer_play(request: SignedIn) -> HttpResponse:
+    user, now = request.user, timezone.now()
+
+    def saving(change: Any, **fixed: Any) -> Any:
+        def do(sure: bool = True, **fields: Any) -> str:
+            change(user, **fields, **fixed)
+            return "Saved."
+
+        return do
+
+    actions = {
+        "limit": Action(LimitForm, saving(standing.set_limit)),
+        "confirm": Action(WhichLimitForm, saving(limits.confirm_limit)),
+        "pause": Action(BreakForm, saving(standing.stay_away, exclude=False)),
+        "exclude": Action(ExclusionForm, saving(standing.stay_away, exclude=True)),
+        "remind": Action(
+            ReminderForm,
+            saving(limits.set_reminder),
+            {"initial": {"minutes": user.reminder_minutes}},
+        ),
+    }
+    held = [
+        (limit, max(limits.used(limit, now), 0)) for limit in user.limits.order_by("kind", "pk")
+    ]
+    return page_with_forms(request, "account/limits.html", actions, {"limits": held, "now": now})

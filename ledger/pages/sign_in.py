@@ -1,0 +1,144 @@
+"""Signing in and up, the second factor, and changing a password."""
+
+from base64 import b32encode
+
+import django_otp
+import segno
+from django import forms
+from django.conf import settings
+from django.contrib import auth, messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
+from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from .. import oversight
+from ..models import User
+from ..people import signing_up, tokens, users
+from ..refusals import Invalid
+from ..roles import EVERYONE, STAFF
+from ..web.access import SignedIn, allow, needs_second_factor, public
+from ..web.forms import Action, Form, page_with_forms
+
+
+def _password(label: str, purpose: str) -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": purpose})
+    return forms.CharField(label=label, max_length=200, strip=False, widget=widget)
+
+
+class SignInForm(Form):
+    username = forms.CharField(
+        label="Name",
+        max_length=150,
+        widget=forms.TextInput({"autocomplete": "username", "autocapitalize": "none"}),
+    )
+    password = _password("Password", "current-password")
+
+
+class SignUpForm(SignInForm):
+    password = _password("Password", "new-password")
+    again = _password("Password again", "new-password")
+
+
+class PasswordForm(Form):
+    old = _password("Present password", "current-password")
+    password = _password("New password", "new-password")
+    again = _password("New password again", "new-password")
+
+
+class CodeForm(Form):
+    code = forms.CharField(
+        max_length=10,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric"}),
+    )
+
+
+def _onward(request: HttpRequest) -> HttpResponse:
+    wanted = request.GET.get("next", "")
+    safe = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
+    return redirect(wanted if safe else "lobby")
+
+
+def _require_same(password: str, again: str) -> None:
+    if password != again:
+        raise Invalid("passwords_differ", "The two passwords differ.")
+
+
+@public
+def sign_in(request: HttpRequest) -> HttpResponse:
+    def enter(username: str, password: str) -> HttpResponse:
+        user = auth.authenticate(request, username=username, password=password)
+        if not isinstance(user, User):
+            raise Invalid("bad_credentials", "That name and password do not match.")
+        User.objects.filter(pk=user.pk).update(previous_login=user.last_login)
+        auth.login(request, user)
+        if not needs_second_factor(user):
+            users.forgive_guesses(user, request)
+        return _onward(request)
+
+    context = {"may_sign_up": signing_up.is_open()}
+    return page_with_forms(
+        request, "account/sign_in.html", {"main": Action(SignInForm, enter)}, context
+    )
+
+
+@public
+def sign_up(request: HttpRequest) -> HttpResponse:
+    def join(username: str, password: str, again: str) -> HttpResponse:
+        _require_same(password, again)
+        backend = settings.AUTHENTICATION_BACKENDS[-1]
+        auth.login(request, signing_up.sign_up(username, password), backend)
+        return redirect("lobby")
+
+    signing_up.require_open()
+    return page_with_forms(request, "account/sign_up.html", {"main": Action(SignUpForm, join)}, {})
+
+
+@allow(EVERYONE, finishes="password")
+def change_password(request: SignedIn) -> HttpResponse:
+    def change(old: str, password: str, again: str) -> HttpResponse:
+        # As a sign-in, so that wrong guesses count towards the lock-out.
+        if not auth.authenticate(request, username=request.user.username, password=old):
+            raise Invalid("bad_credentials", "The present password is wrong.")
+        users.forgive_guesses(request.user, request)
+        _require_same(password, again)
+        users.change_own_password(request.user, password)
+        auth.update_session_auth_hash(request, request.user)
+        messages.success(request, "Your password is changed. Other sessions and all tokens end.")
+        return _onward(request)
+
+    actions = {"main": Action(PasswordForm, change)}
+    return page_with_forms(request, "account/password.html", actions, {})
+
+
+@allow(STAFF, finishes="second-factor")
+def second_factor(request: SignedIn) -> HttpResponse:
+    """Asks for a code, and first sets up an authenticator for one who has none."""
+    user = request.user
+    device = TOTPDevice.objects.filter(user=user).order_by("-confirmed", "pk").first()
+    device = device or TOTPDevice.objects.create(user=user, name="authenticator", confirmed=False)
+
+    def prove(code: str) -> HttpResponse:
+        # Locks the device, so that a code is good once, and slows down guessing.
+        proved = django_otp.verify_token(user, device.persistent_id, code.replace(" ", ""))
+        if proved is None:
+            raise Invalid(
+                "bad_code", "That code is wrong or used. Wait a moment, and try the next."
+            )
+        if not proved.confirmed:
+            with transaction.atomic():
+                proved.confirmed = True
+                proved.save()
+                tokens.revoke_all(user)
+                oversight.log(user, "enrol_authenticator", f"user:{user.pk}")
+        request.session.cycle_key()
+        django_otp.login(request, proved)
+        users.forgive_guesses(user, request)
+        return _onward(request)
+
+    context = {}
+    if not device.confirmed:
+        picture = segno.make(device.config_url).svg_data_uri(scale=5, light="#fff")
+        context = {"picture": picture, "secret": b32encode(device.bin_key).decode()}
+    return page_with_forms(request, "account/code.html", {"main": Action(CodeForm, prove)}, context)

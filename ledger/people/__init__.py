@@ -1,0 +1,1 @@
+"""Players and staff: their names, credentials, standing and limits."""

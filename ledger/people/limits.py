@@ -1,0 +1,158 @@
+"""What players may ask the house to hold them to: limits, breaks and self-exclusion."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Sum
+from django.utils import timezone
+
+from ..books import accounts
+from ..books.statements import last_entry_before, with_balance_at
+from ..days import calendar
+from ..db import mapping, sql
+from ..models import Account, Entry, Limit, Transfer, User
+from ..money import format_money
+from ..refusals import Forbidden, Missing, Refusal
+
+COOLING_OFF = timedelta(hours=24)
+# A century stands for good.
+LONGEST_AWAY_DAYS = 36_525
+BARRED = {
+    "suspended": "This account is suspended.",
+    "excluded": "This account is self-excluded.",
+    "on_break": "This account is on a break.",
+}
+_LIMIT = mapping.Columns(Limit, "l")
+_LOSS_LIMITS = f"SELECT {_LIMIT} FROM ledger_limit l WHERE kind = 'loss' AND player_id IN ({{}})"
+
+
+@transaction.atomic
+def set_limit(player: User, kind: str, period: str, amount: int | None) -> None:
+    """Tightening applies at once. Loosening, or lifting with no amount, has to be confirmed."""
+    accounts.lock_wallet(player.pk)
+    limit = player.limits.filter(kind=kind, period=period).first()
+    if amount is not None and (limit is None or amount <= limit.amount):
+        tightened = {"amount": amount, "pending_from": None, "pending_amount": None}
+        player.limits.update_or_create(kind=kind, period=period, defaults=tightened)
+    elif limit and not (limit.pending_from and limit.pending_amount == amount):
+        limit.pending_from, limit.pending_amount = timezone.now() + COOLING_OFF, amount
+        limit.save()
+
+
+@transaction.atomic
+def confirm_limit(player: User, kind: str, period: str) -> None:
+    accounts.lock_wallet(player.pk)
+    limit = player.limits.filter(kind=kind, period=period).first()
+    if limit is None or limit.pending_from is None:
+        raise Missing("change to confirm")
+    if timezone.now() < limit.pending_from:
+        when = timezone.localtime(limit.pending_from)
+        raise Refusal("cooling_off", f"You can confirm this from {when:%d %b, %H:%M %Z}.")
+    if limit.pending_amount is None:
+        limit.delete()
+    else:
+        limit.amount, limit.pending_from, limit.pending_amount = limit.pending_amount, None, None
+        limit.save()
+
+
+@transaction.atomic
+def stay_away(player: User, days: int, *, exclude: bool) -> None:
+    """Take a break, or self-exclude. Either can be made longer, and nobody can shorten it."""
+    accounts.lock_wallet(player.pk)
+    field = "excluded_until" if exclude else "break_until"
+    player.refresh_from_db(fields=[field])
+    until = timezone.now() + timedelta(days=days)
+    setattr(player, field, max(until, getattr(player, field) or until))
+    player.save(update_fields=[field])
+
+
+def set_reminder(player: User, minutes: int) -> None:
+    player.reminder_minutes = minutes
+    player.save(update_fields=["reminder_minutes"])
+
+
+def require_standing(player: User, now: datetime) -> None:
+    if reason := player.barred(now):
+        raise Forbidden(reason, BARRED[reason])
+
+
+def check_deposit(player_id: int, amount: int, now: datetime) -> None:
+    _check(player_id, Limit.Kind.DEPOSIT, amount, now)
+
+
+def check_buy_in(player_id: int, amount: int, now: datetime) -> None:
+    _check(player_id, Limit.Kind.LOSS, amount, now)
+
+
+def greatest_buy_in(player: User, least: int, most: int, now: datetime) -> int:
+    """What to offer, of a table's range. Refuses one who may not bring even the least."""
+    require_standing(player, now)
+    return min([most, *(_require_room(limit, least, now) for limit in _loss_limits([player.pk]))])
+
+
+def past_loss_limit(player_ids: Iterable[int], now: datetime) -> set[int]:
+    """Those who have more at risk than they allow, as after tightening or a new day."""
+    return {each.player_id for each in _loss_limits(player_ids) if used(each, now) > each.amount}
+
+
+def _loss_limits(player_ids: Iterable[int]) -> list[Limit]:
+    rows = [(player_id,) for player_id in player_ids]
+    found = sql.run(*sql.listing(_LOSS_LIMITS, rows)) if rows else []
+    return [_LIMIT.take(list(row)) for row in found]
+
+
+def used(limit: Limit, now: datetime) -> int:
+    """Deposits in the period; or losses in it, counting all chips on tables as lost.
+
+    Play moves chips between "lost" and "on a table" and leaves their sum alone. So the sum is
+    what lay on tables when the period began, plus buy-ins, less cash-outs.
+    """
+    start = _start_of(limit.period, now)
+    entries = Entry.objects.filter(account__name=accounts.wallet(limit.player_id), at__gte=start)
+
+    def total(*kinds: str) -> int:
+        return int(entries.filter(transfer__kind__in=kinds).aggregate(n=Sum("amount"))["n"] or 0)
+
+    if limit.kind == Limit.Kind.DEPOSIT:
+        return total(Transfer.Kind.DEPOSIT)
+    moved = total(Transfer.Kind.BUY_IN, Transfer.Kind.CASH_OUT)
+    return _on_tables_at(limit.player_id, start) - moved
+
+
+def _on_tables_at(player_id: int, moment: datetime) -> int:
+    """The player's stacks, and their stakes in the rounds that were then in play."""
+    seats = Account.objects.filter(player=player_id, kind=Account.Kind.SEAT)
+    middles = Account.objects.filter(
+        kind=Account.Kind.WAGERS, table_id__in=seats.values("table_id")
+    )
+    in_play = with_balance_at(middles, moment).filter(balance_then__gt=0)
+    rounds = list(in_play.values_list(last_entry_before(moment, "transfer__round_id"), flat=True))
+    staked = Entry.objects.filter(account__in=seats, transfer__round_id__in=rounds, at__lt=moment)
+    stacks = sum(with_balance_at(seats, moment).values_list("balance_then", flat=True))
+    return int(stacks) - sum(staked.values_list("amount", flat=True))
+
+
+def _check(player_id: int, kind: str, amount: int, now: datetime) -> None:
+    """The caller holds the wallet's lock, so two tables cannot both use the same room."""
+    require_standing(User.objects.get(pk=player_id), now)
+    for limit in Limit.objects.filter(player=player_id, kind=kind):
+        _require_room(limit, amount, now)
+
+
+def _require_room(limit: Limit, amount: int, now: datetime) -> int:
+    room = limit.amount - used(limit, now)
+    if amount > room:
+        raise Refusal(
+            f"{limit.kind}_limit",
+            f"The {limit.kind} limit of {format_money(limit.amount)} a {limit.period}"
+            f" leaves room for {format_money(max(room, 0))},"
+            f" and this takes {format_money(amount)}.",
+        )
+    return room
+
+
+def _start_of(period: str, now: datetime) -> datetime:
+    today = calendar().day_of(now)
+    back = {"day": 0, "week": today.weekday(), "month": today.day - 1}[period]
+    return calendar().start_of(today - timedelta(days=back))

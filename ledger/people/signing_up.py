@@ -1,0 +1,30 @@
+"""Players opening their own accounts."""
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.module_loading import import_string
+
+from .. import house
+from ..models import User
+from ..refusals import Forbidden
+from . import users
+
+
+def is_open() -> bool:
+    allowed: bool | None = settings.CASINO_SIGN_UP
+    return house.current().is_demo if allowed is None else allowed
+
+
+def require_open() -> None:
+    if not is_open():
+        raise Forbidden("sign_up_closed", "In this house, a cashier opens accounts.")
+
+
+def sign_up(username: str, password: str) -> User:
+    """Each function that the setting `LEDGER_AFTER_SIGN_UP` names is given the new player."""
+    require_open()
+    with transaction.atomic():
+        player = users.create_player(username, password)
+        for path in settings.LEDGER_AFTER_SIGN_UP:
+            import_string(path)(player)
+    return player

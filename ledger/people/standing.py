@@ -1,0 +1,41 @@
+"""Changes to a player's account that their tables must know of, or allow."""
+
+from django.db import transaction
+
+from .. import oversight
+from ..books import accounts
+from ..models import User
+from ..refusals import Refusal
+from ..tables import tables
+from . import limits, users
+
+
+@transaction.atomic
+def reset_password(cashier: User, player: User, reason: str) -> str:
+    """Never while they are seated: the new password would show the cashier their cards."""
+    reason = oversight.need_reason(reason)
+    accounts.lock_wallet(player.pk)  # Sitting down takes the same lock.
+    if player.is_practice:
+        raise Refusal("practice_player", "Nobody signs in as a practice player.")
+    if tables().stacks_of(player):
+        raise Refusal("player_seated", "The player must leave their tables first.")
+    password = users.temporary_password()
+    users.set_password(player, password, temporary=True)
+    oversight.log(cashier, "reset_password", f"user:{player.pk}", reason, after={"temporary": True})
+    return password
+
+
+def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) -> None:
+    """A suspended player finishes any round that they are in, and is then stood up."""
+    users.set_suspended(supervisor, player, suspended, reason)
+    tables().review(player)
+
+
+def set_limit(player: User, kind: str, period: str, amount: int | None) -> None:
+    limits.set_limit(player, kind, period, amount)
+    tables().review(player)
+
+
+def stay_away(player: User, days: int, *, exclude: bool) -> None:
+    limits.stay_away(player, days, exclude=exclude)
+    tables().stand_up(player)

@@ -1,0 +1,158 @@
+"""Making players and staff, and changing their standing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from axes.helpers import get_client_ip_address
+from axes.utils import reset as reset_attempts
+from django.contrib.auth.models import Group
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.db.models import F, Q, QuerySet
+from django.http import HttpRequest
+from django.utils.crypto import get_random_string
+
+from .. import oversight
+from ..books import accounts
+from ..models import Account, User
+from ..refusals import Invalid, Missing, Refusal
+from ..roles import STAFF, Role
+from . import tokens
+
+MAX_NAME = 30
+_NAME = re.compile(r"[\w.@+-]+")
+
+
+def temporary_password() -> str:
+    return "-".join(get_random_string(4, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(3))
+
+
+def create_player(name: str, password: str | None, **fields: bool) -> User:
+    """A player with an empty wallet. With no password, nobody can sign in as them."""
+    with transaction.atomic():
+        player = _create(name, password, [Role.PLAYER], **fields)
+        accounts.open_wallet(player.pk)
+    return player
+
+
+@transaction.atomic
+def create_staff(
+    actor: User | None, name: str, password: str, roles: Iterable[str], *, manager: bool = False
+) -> User:
+    """A manager holds every staff role, and looks after the staff's accounts."""
+    roles = sorted(roles)
+    seen = actor is not None
+    staff = _create(
+        name, password, roles, is_staff=True, is_superuser=manager, must_change_password=seen
+    )
+    after = {"name": staff.username, "roles": roles, "manager": manager}
+    oversight.log(actor, "create_staff", f"user:{staff.pk}", after=after)
+    return staff
+
+
+@transaction.atomic
+def change_staff(
+    manager: User, staff: User, roles: Iterable[str], is_active: bool, reason: str
+) -> None:
+    def standing() -> dict[str, object]:
+        held = sorted(staff.groups.values_list("name", flat=True))
+        return {"roles": held, "active": staff.is_active}
+
+    if staff.pk == manager.pk and not is_active:
+        raise Refusal("own_account", "You cannot disable your own account.")
+    before = standing()
+    staff.groups.set(Group.objects.filter(name__in=STAFF & set(roles)))
+    staff.is_active = is_active
+    staff.save(update_fields=["is_active"])
+    oversight.log(manager, "change_staff", f"user:{staff.pk}", reason, before, standing())
+
+
+def holding(roles: Iterable[str]) -> QuerySet[User]:
+    """The active staff who hold any of these roles."""
+    held = Q(groups__name__in=list(roles)) | Q(is_superuser=True)
+    return User.objects.filter(held, is_active=True).distinct().order_by("username")
+
+
+def players() -> QuerySet[User]:
+    """Everyone who has a wallet, each with its `balance`."""
+    with_wallets = User.objects.filter(accounts__kind=Account.Kind.WALLET)
+    return with_wallets.annotate(balance=F("accounts__balance"))
+
+
+def find_player(player_id: int) -> User:
+    player = players().filter(pk=player_id).first()
+    if player is None:
+        raise Missing("player")
+    return player
+
+
+def check_password(password: str, user: User) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Invalid("weak_password", " ".join(error.messages)) from None
+
+
+@transaction.atomic
+def set_password(user: User, password: str, *, temporary: bool = False) -> None:
+    """A reset. It lifts the name's lock-outs at every address, so the new password can be used."""
+    _replace_password(user, password, temporary)
+    reset_attempts(username=user.folded_name)
+
+
+@transaction.atomic
+def _replace_password(user: User, password: str, temporary: bool) -> None:
+    """Whoever knew the old password loses what they made with it: sessions and tokens."""
+    check_password(password, user)
+    user.set_password(password)
+    user.must_change_password = temporary
+    user.save(update_fields=["password", "must_change_password"])
+    tokens.revoke_all(user)
+
+
+def change_own_password(user: User, password: str) -> None:
+    if user.check_password(password):
+        raise Invalid("weak_password", "The new password must differ from the old one.")
+    _replace_password(user, password, temporary=False)
+
+
+def forgive_guesses(user: User, request: HttpRequest) -> None:
+    """For one who has given their password, and their code if they need one. Other addresses'
+    failures stand, since they may be a stranger's."""
+    reset_attempts(username=user.folded_name, ip=get_client_ip_address(request))
+
+
+@transaction.atomic
+def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) -> None:
+    reason = oversight.need_reason(reason)
+    change = {"suspended": player.suspended}, {"suspended": suspended}
+    player.suspended = suspended
+    player.save(update_fields=["suspended"])
+    action = "suspend" if suspended else "reinstate"
+    oversight.log(supervisor, action, f"user:{player.pk}", reason, *change)
+
+
+def _stands_alone(character: str) -> bool:
+    """Most names in Hindi or Thai hold marks, which Python does not count as letters."""
+    invisible = "VARIATION" in (name := unicodedata.name(character, "")) or "JOINER" in name
+    return invisible or unicodedata.category(character) not in ("Mn", "Mc")
+
+
+def _create(name: str, password: str | None, roles: list[str], **fields: bool) -> User:
+    user = User(username=User.normalize_username(name.strip()), **fields)
+    if not 1 <= len(user.username) <= MAX_NAME:
+        raise Invalid("bad_name", f"A name has 1 to {MAX_NAME} characters.")
+    if not _NAME.fullmatch("".join(filter(_stands_alone, user.username))):
+        raise Invalid("bad_name", "A name may hold only letters, digits and @ . + - _")
+    if password is not None:
+        check_password(password, user)
+    user.set_password(password)
+    try:
+        with transaction.atomic():
+            user.save()
+    except IntegrityError:
+        raise Refusal("name_taken", f"The name {user.username} is taken.") from None
+    user.groups.set(Group.objects.filter(name__in=roles))
+    return user

@@ -1,0 +1,72 @@
+"""Who may use a route. Every page and operation states its rule; a test walks them all."""
+
+from collections.abc import Callable, Set
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.contrib.sessions.backends.base import SessionBase
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+from django_otp import DEVICE_ID_SESSION_KEY, user_has_device
+
+from ..models import User
+from ..roles import STAFF, Role
+
+View = TypeVar("View", bound=Callable[..., HttpResponseBase])
+PUBLIC, MANAGERS = "public", "managers"
+
+
+class SignedIn(HttpRequest):
+    user: User
+
+
+def needs_second_factor(user: User) -> bool:
+    return bool(user.roles & STAFF and (settings.CASINO_STAFF_TOTP or user_has_device(user)))
+
+
+def unfinished(user: User, session: SessionBase | None) -> str | None:
+    """The page that this user must finish before any other. A token has no session."""
+    if session is not None and DEVICE_ID_SESSION_KEY not in session and needs_second_factor(user):
+        return "second-factor"
+    return "password" if user.must_change_password else None
+
+
+def public(view: View) -> View:
+    cast(Any, view).roles = PUBLIC
+    return view
+
+
+def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
+    """Open a page to these roles. `finishes` names the step of signing in that the page is."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            user = request.user
+            if not isinstance(user, User):
+                return redirect_to_login(request.get_full_path())
+            step = unfinished(user, request.session)
+            if step and step != finishes:
+                return redirect_to_login(request.get_full_path(), step)
+            if not user.roles & roles:
+                raise PermissionDenied
+            return view(request, *args, **kwargs)
+
+        cast(Any, guarded).roles = roles
+        return cast(View, guarded)
+
+    return decorate
+
+
+def for_managers(view: View) -> View:
+    @wraps(view)
+    def guarded(request: SignedIn, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_superuser:
+            raise PermissionDenied
+        return view(request, *args, **kwargs)
+
+    allowed: Any = allow(STAFF)(guarded)
+    allowed.roles = MANAGERS
+    return cast(View, allowed)

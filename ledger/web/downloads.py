@@ -1,0 +1,47 @@
+"""Files sent as responses."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from django.http import FileResponse
+from django.utils import timezone
+
+from ..books import statements
+from ..days import Period
+from ..money import currency, in_units
+from ..sheets import csv_chunks
+
+_CSV = "text/csv; charset=utf-8"
+CSV_SCHEMA = {(200, "text/csv"): str}
+
+
+def csv_response(name: str, chunks: Iterator[bytes]) -> FileResponse:
+    """Written whole first, so that a slow reader holds no thread and no connection."""
+    file = TemporaryFile()  # noqa: SIM115  # The response closes it.
+    file.writelines(chunks)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=name, content_type=_CSV)
+
+
+def file_response(name: str, path: Path) -> FileResponse:
+    response = FileResponse(path.open("rb"), as_attachment=True, filename=name)
+    response.block_size = 1 << 16
+    return response
+
+
+def statement_csv(player_id: int, period: Period) -> FileResponse:
+    opening, closing, entries = statements.statement(player_id, period)
+    code = currency().code
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        yield None, "opening balance", None, in_units(opening), None, None, None
+        for entry in entries.iterator():
+            transfer, at = entry.transfer, timezone.localtime(entry.at).isoformat(" ", "seconds")
+            money = in_units(entry.amount), in_units(entry.balance_after)
+            yield at, transfer.kind, *money, transfer.table_id, transfer.round_id, transfer.reason
+        yield None, "closing balance", None, in_units(closing), None, None, None
+
+    header = ("time", "kind", f"amount ({code})", f"balance ({code})", "table", "round", "reason")
+    return csv_response(f"statement-{period}.csv", csv_chunks(header, rows()))

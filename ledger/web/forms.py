@@ -1,0 +1,133 @@
+"""What the lobby's and the console's forms share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+from uuid import uuid4
+
+from django import forms
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from ..days import Period
+from ..money import in_units, parse_money
+from ..refusals import Forbidden, Invalid, Refusal
+from ..tables import tables
+
+
+class MoneyField(forms.CharField):
+    """Typed in currency units, and cleaned to minor units."""
+
+    def __init__(self, least: int = 1, **options: Any) -> None:
+        widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off"})
+        super().__init__(widget=widget, **options)
+        self.least = least
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{in_units(value):f}" if isinstance(value, int) else value
+
+    def clean(self, value: Any) -> int | None:
+        text = super().clean(value)
+        try:
+            return parse_money(text, least=self.least) if text else None
+        except Invalid as refusal:
+            raise forms.ValidationError(refusal.message) from None
+
+
+def day_field(label: str) -> forms.DateField:
+    widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+    return forms.DateField(label=label, required=False, widget=widget, input_formats=["%Y-%m-%d"])
+
+
+class Form(forms.Form):
+    template_name = "parts/form.html"
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.label_suffix = ""
+
+
+class KeyedForm(Form):
+    """Its key is made when the page is drawn, so sending the page twice does its work once."""
+
+    key = forms.RegexField(r"^[!-~]{1,100}$", widget=forms.HiddenInput, initial=lambda: uuid4().hex)
+
+
+class ReasonForm(Form):
+    reason = forms.CharField(max_length=500)
+
+
+class DaysForm(Form):
+    first = day_field("From")
+    last = day_field("To")
+
+    def ends(self) -> tuple[date | None, date | None]:
+        if self.is_bound and not self.is_valid():
+            raise Invalid("bad_period", "Write each day as 2026-01-31.")
+        days = self.cleaned_data if self.is_bound else {}
+        return days.get("first"), days.get("last")
+
+    def period(self) -> Period:
+        return Period(*self.ends())
+
+
+@dataclass
+class Action:
+    """One form of a page. `do` takes its cleaned fields, and returns one of three things:
+    a sentence to show after a redirect, a response, or extra context to show just this once."""
+
+    form: type[Form]
+    do: Callable[..., str | HttpResponse | dict[str, Any]]
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+def page_with_forms(
+    request: HttpRequest, template: str, actions: dict[str, Action], context: dict[str, Any]
+) -> HttpResponse:
+    """Each form is `forms.NAME` in the template, and is sent with a field `do` of NAME."""
+    sent = request.POST.get("do", next(iter(actions), "")) if request.method == "POST" else None
+    if sent is not None and sent not in actions:
+        raise Forbidden("forbidden", "Your role does not allow this.")
+
+    def form_of(name: str, data: Any = None) -> Form:
+        return actions[name].form(data, auto_id=f"{name}-%s", **actions[name].options)
+
+    shown = {name: form_of(name) for name in actions}
+    if sent is not None:
+        form = form_of(sent, request.POST)
+        try:
+            result = actions[sent].do(**form.cleaned_data) if form.is_valid() else None
+        except Refusal as refusal:
+            form.add_error(None, refusal.message)
+            result = None
+        if isinstance(result, str):
+            messages.success(request, result)
+            return redirect(request.get_full_path())
+        if isinstance(result, HttpResponse):
+            return result
+        if result is None:
+            shown[sent] = form
+        context = context | (result or {})
+    return render(request, template, context | {"forms": shown})
+
+
+def paged(request: HttpRequest, rows: QuerySet[Any], by: str, size: int = 25) -> dict[str, Any]:
+    """Newest first, by a number that only grows, so that every page costs the same."""
+    before = request.GET.get("before", "")
+    if before.isdecimal():
+        rows = rows.filter(**{f"{by}__lt": int(before[:15])})
+    found = list(rows.order_by(f"-{by}")[: size + 1])
+    older = getattr(found[size - 1], by) if len(found) > size else None
+    return {"rows": found[:size], "older": older}
+
+
+def movements(request: HttpRequest, entries: QuerySet[Any]) -> dict[str, Any]:
+    """A page of a wallet's entries, for `parts/movements.html`."""
+    page = paged(request, entries, "sequence")
+    names = tables().names({entry.transfer.table_id for entry in page["rows"]})
+    for entry in page["rows"]:
+        entry.table_name = names.get(entry.transfer.table_id)
+    return page

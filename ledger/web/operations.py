@@ -1,0 +1,144 @@
+"""What every operation shares: the role check, validation, paging and the schema."""
+
+import re
+from collections.abc import Callable, Set
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse, HttpResponseBase
+from django.utils.functional import cached_property
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from rest_framework import exceptions
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from ..models import User
+from ..refusals import Forbidden, Invalid
+from ..roles import Role
+from .access import PUBLIC, unfinished
+from .fields import ErrorBody
+
+PAGE = 50
+_KEY = r"^[!-~]{1,100}$"
+_UNFINISHED = {
+    "password": ("password_change_needed", "Change your temporary password first."),
+    "second-factor": ("code_needed", "Sign in with a code from your authenticator first."),
+}
+
+
+class Call(SimpleNamespace):
+    """A request that has passed its checks."""
+
+    request: Request
+    user: User
+    # The validated body, or query for a GET.
+    data: dict[str, Any]
+    key: str
+
+
+@dataclass
+class Operation:
+    handler: Callable[..., Any]
+    roles: Set[Role] | str
+    takes: type[Serializer] | None
+    gives: Any
+    status: int
+    keyed: bool
+
+    @cached_property
+    def _form(self) -> Serializer | None:
+        """One serves every request: validating leaves it unchanged, and making it is slow."""
+        return self.takes() if self.takes else None
+
+    def __call__(self, request: Request, **route: Any) -> HttpResponseBase:
+        if not isinstance(self.roles, str):
+            _admit(request, self.roles)
+        key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
+        if self.keyed and not re.fullmatch(_KEY, key):
+            raise Invalid(
+                "key_needed",
+                "Send an Idempotency-Key header of 1 to 100 printable ASCII characters and no"
+                " space, the same each time that you send this request.",
+            )
+        data = {}
+        if self._form is not None:
+            sent = request.query_params if request.method == "GET" else request.data
+            data = self._form.run_validation(sent)
+        result = self.handler(Call(request=request, user=request.user, data=data, key=key), **route)
+        if isinstance(result, bytes):
+            return HttpResponse(result, "application/json", self.status)
+        return result if isinstance(result, HttpResponseBase) else Response(result, self.status)
+
+    def describe(self, method: str) -> Callable[[Any], Any]:
+        summary, _, rest = (self.handler.__doc__ or "").partition("\n")
+        who = "anyone" if isinstance(self.roles, str) else ", ".join(sorted(self.roles))
+        parameters: list[Any] = [self.takes] if self.takes and method == "get" else []
+        if self.keyed:
+            header = OpenApiParameter("Idempotency-Key", str, "header", True, pattern=_KEY)
+            parameters.append(header)
+        gives = self.gives if isinstance(self.gives, dict) else {self.status: self.gives}
+        return extend_schema(
+            operation_id=self.handler.__name__,
+            summary=summary,
+            description=f"{' '.join(rest.split())}\n\nOpen to: {who}.".strip(),
+            tags=[self.handler.__module__.rpartition(".")[2]],
+            request=None if method == "get" else self.takes,
+            parameters=parameters,
+            responses=gives | {"default": OpenApiResponse(ErrorBody, "A refusal or an error.")},
+        )
+
+
+def _admit(request: Request, roles: Set[Role]) -> None:
+    user = request.user
+    if not isinstance(user, User):
+        raise exceptions.NotAuthenticated("Sign in, or send a token as `Authorization: Bearer`.")
+    if step := unfinished(user, None if request.auth else request.session):
+        raise Forbidden(*_UNFINISHED[step])
+    if not user.roles & roles:
+        raise Forbidden("forbidden", f"This needs the role of {' or '.join(sorted(roles))}.")
+
+
+def operation(
+    roles: Set[Role] | str,
+    takes: type[Serializer] | None = None,
+    gives: Any = None,
+    *,
+    status: int = 200,
+    keyed: bool = False,
+) -> Callable[[Callable[..., Any]], Operation]:
+    """Declare who may call a function, and with what. `keyed` asks for an Idempotency-Key.
+
+    A function gives data, JSON that is already written as bytes, or a whole response.
+    """
+    return lambda handler: Operation(handler, roles, takes, gives, status, keyed)
+
+
+def route(**operations: Operation) -> Callable[..., HttpResponseBase]:
+    """A view from one operation for each HTTP method."""
+
+    def method_for(name: str, op: Operation) -> Any:
+        return op.describe(name)(lambda self, request, **kwargs: op(request, **kwargs))
+
+    methods = {name: method_for(name, op) for name, op in operations.items()}
+    options = {"http_method_names": list(operations), "permission_classes": []}
+    if all(op.roles == PUBLIC for op in operations.values()):
+        options["authentication_classes"] = []
+    made: Any = type("Route", (APIView,), methods | options)
+    view = made.as_view()
+    view.roles = {name: op.roles for name, op in operations.items()}
+    return view  # type: ignore[no-any-return]
+
+
+def page(
+    rows: QuerySet[Any], data: dict[str, Any], shape: type[Serializer], by: str = "id"
+) -> dict[str, Any]:
+    """Newest first. `next` is the `before` that gets the following page."""
+    if "before" in data:
+        rows = rows.filter(**{f"{by}__lt": data["before"]})
+    found = list(rows.order_by(f"-{by}")[: PAGE + 1])
+    following = getattr(found[PAGE - 1], by) if len(found) > PAGE else None
+    return {"results": shape(found[:PAGE], many=True).data, "next": following}

@@ -1,0 +1,26 @@
+"""Migrates an empty database, makes the run's people, and prints their ids and tokens."""
+
+import json
+import os
+import secrets
+
+import django
+from django.core.management import call_command
+
+PLAYERS = 8
+
+
+def make_people():
+    from ledger.people import tokens, users
+
+    call_command("migrate", verbosity=0, skip_checks=True)
+    made = [users.create_player(f"player{n}", None) for n in range(1, PLAYERS + 1)]
+    for role in ("dealer", "cashier"):
+        made.append(users.create_staff(None, role, secrets.token_urlsafe(), [role]))
+    return {u.username: {"id": u.pk, "token": tokens.issue(u, "chaos")[1]} for u in made}
+
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "casino.settings"
+    django.setup()
+    print(json.dumps(make_people()))
