@@ -42,30 +42,30 @@ async def _lifespan(receive: Receive, send: Send) -> None:
         return
     gc_tuning.freeze_loaded_code()
     loop = asyncio.get_running_loop()
-    chores = heartbeat.start(
+    jobs = heartbeat.start(
         _http.attempts, lambda: asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop).result()
     )
-    _stop_on_signal(chores)
+    _stop_on_signal(jobs)
     metrics.start_sharing()
     async with _hub.running():
         await send({"type": "lifespan.startup.complete"})
         await receive()
-        _stop(chores)
+        _stop(jobs)
     await send({"type": "lifespan.shutdown.complete"})
 
 
-def _stop(chores: list[RepeatingJob]) -> None:
-    for chore in chores:
-        chore.stopping.set()
+def _stop(jobs: list[RepeatingJob]) -> None:
+    for job in jobs:
+        job.stopping.set()
 
 
-def _stop_on_signal(chores: list[RepeatingJob]) -> None:
+def _stop_on_signal(jobs: list[RepeatingJob]) -> None:
     """Uvicorn stops listening at the signal, but tells us only when the last request ends."""
     uvicorns = signal.getsignal(signal.SIGTERM)
     if callable(uvicorns) and threading.current_thread() is threading.main_thread():
 
         def handle(number: int, frame: Any) -> None:
-            _stop(chores)
+            _stop(jobs)
             uvicorns(number, frame)
 
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -6,8 +6,6 @@ from django.db.backends.signals import connection_created
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
-from . import house
-
 
 class LedgerConfig(AppConfig):
     name = "ledger"
@@ -20,6 +18,7 @@ class LedgerConfig(AppConfig):
 
 def _finish_migrating(**_: Any) -> None:
     # After every migration, not in one: SQLite drops a table's triggers when it remakes the table.
+    from . import house
     from .db import guards
 
     guards.install()
@@ -30,5 +29,7 @@ def _finish_migrating(**_: Any) -> None:
 
 
 def _read_digits(connection: Any, **_: Any) -> None:
+
+    from . import house
 
     house.read_digits(connection)

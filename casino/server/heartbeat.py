@@ -59,13 +59,13 @@ def start(
 ) -> list[RepeatingJob]:
     """`pass_the_door` returns only while requests can come in, since a beat says that they can."""
     reporter = Reporter(attempts, pass_the_door)
-    chores = [RepeatingJob("the heartbeat", reporter.beat, 0.1)]
+    jobs = [RepeatingJob("the heartbeat", reporter.beat, 0.1)]
     if settings.REDIS_URL:
-        chores.append(RepeatingJob("relaying failed moves", reporter.relay, 0.25))
-        chores.append(RepeatingJob("waking neglected tables", wake_neglected_tables, 1))
-    for chore in chores:
-        chore.start()
-    return chores
+        jobs.append(RepeatingJob("relaying failed moves", reporter.relay, 0.25))
+        jobs.append(RepeatingJob("waking neglected tables", wake_neglected_tables, 1))
+    for job in jobs:
+        job.start()
+    return jobs
 
 
 def wake_neglected_tables() -> None:

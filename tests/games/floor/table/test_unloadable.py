@@ -1,5 +1,7 @@
 """A table whose game or terms no longer load harms no other, and keeps nobody's chips."""
 
+from unittest import mock
+
 import pytest
 from django.utils import timezone
 
@@ -66,8 +68,8 @@ def test_every_page_opens_and_the_chips_go_home(signed_in, api, game, how):
 def test_gaming_starts_again_at_the_others_and_the_broken_table_is_flagged(monkeypatch):
     broken, sound = Scene("as-nas", PLAYERS), Scene(players=["player1"])
     orders.set_gaming_stopped(user("supervisor"), True, "Upgrade")
-    with monkeypatch.context() as upgrade:
-        upgrade.delitem(GAMES, "as-nas")
+    with mock.patch.dict(GAMES):
+        del GAMES["as-nas"]
         orders.set_gaming_stopped(user("supervisor"), False, "Done")
         assert sound.play()["status"] == "finished"
         assert "game must be one of" in Alert.objects.get(kind="fault").message
