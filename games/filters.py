@@ -4,6 +4,8 @@ from django import template
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
+from ledger.money import format_money
+
 from .rules.engine.cards import JOKER
 from .rules.engine.terms import percent
 from .rules.registry import GAMES
@@ -18,6 +20,14 @@ _RANKS = {"A": "ace", "K": "king", "Q": "queen", "J": "jack", "T": "10"}
 @register.filter
 def game_title(key: str) -> str:
     return GAMES[key].title if key in GAMES else key
+
+
+@register.filter
+def terms_in_words(terms: dict[str, object], key: str) -> str:
+    described = GAMES[key].described_terms().items()
+    return " ".join(
+        f"{term.label}: {term.show(terms[name], format_money)}." for name, term in described
+    )
 
 
 @register.filter

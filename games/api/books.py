@@ -88,7 +88,7 @@ def get_takings(call: Call) -> Any:
 
 @operation(READERS, Days, dict)
 def get_returns(call: Call) -> Any:
-    """Asian Stud's actual return beside the exact one. Default: the last 90 days"""
+    """Each house game's actual return to player beside the exact one. Default: the last 90 days"""
     return {"series": returns.returns(Period(*_days(call, returns.WATCHED_DAYS)))}
 
 

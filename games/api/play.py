@@ -1,5 +1,6 @@
 """Finding a table, sitting at it and playing."""
 
+from collections.abc import Callable
 from typing import Any
 
 from rest_framework import serializers
@@ -37,14 +38,27 @@ class Cut(Body):
     cut = Text(64, trim_whitespace=False)
 
 
+_MOVE_FIELDS: dict[str, Callable[[], serializers.Field]] = {
+    "side_bet": lambda: Whole(0, required=False),
+    "choice": lambda: Text(40, required=False),
+    "pick": lambda: Text(40, required=False, help_text="Cards, as in `Kc Qd Js`."),
+}
+
+
 class Move(Body):
     round = Whole(most=MAX_ID, help_text="The `round.id` of the table's view.")
     prompt = Whole(most=10**9, help_text="Its `you.prompt.id`.")
     action = Text(20)
     amount = Whole(0, required=False)
-    bonus = Whole(0, required=False)
-    three = Text(40, required=False, help_text="As in `Kc Qd Js`.")
     cut = Text(64, required=False, trim_whitespace=False, help_text="Counts until the first card.")
+
+    def get_fields(self) -> dict[str, Any]:
+        """With those of every game. A move that does not use one ignores it."""
+        fields = super().get_fields()
+        for game in GAMES.values():
+            for field in game.move_fields:
+                fields.setdefault(field.name, _MOVE_FIELDS[field.kind]())
+        return fields
 
 
 class GameInfo(serializers.Serializer):
@@ -77,7 +91,7 @@ def get_table(call: Call, table_id: int) -> Any:
     return views.json_for(call.user.pk)
 
 
-_RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
+_RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet", "usual")}
 
 
 @operation(PLAYERS, gives=shape("BuyInRange", **_RANGE))

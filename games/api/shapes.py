@@ -23,6 +23,24 @@ class Span(Shape):
     max = Int()
 
 
+class MoveField(Shape):
+    """One of the game's own fields of a move, as this offer allows it."""
+
+    name = CharField()
+    kind = ChoiceField(["side_bet", "choice", "pick"])
+    label = CharField()  # type: ignore[assignment]
+    min = Int(required=False)
+    max = Int(required=False)
+    times = Int(required=False)
+    within = Int(
+        required=False,
+        allow_null=True,
+        help_text="This bet and `times` the amount may not pass it.",
+    )
+    options = ListField(required=False, help_text="Words, or lists of cards. First is the default.")
+    refusal = CharField(required=False)
+
+
 class Offer(Shape):
     action = CharField()
     cost = Int(required=False, help_text="Chips that the action takes, besides any amount.")
@@ -30,6 +48,8 @@ class Offer(Shape):
     bonus = Span(required=False)
     budget = Int(required=False, help_text="Twice the amount plus the bonus may not pass this.")
     threes = ListField(child=_cards(), required=False)
+    hint = CharField(required=False)
+    fields = MoveField(many=True, required=False)  # type: ignore[assignment]
 
 
 class Prompt(Shape):
@@ -51,6 +71,8 @@ class Card(Shape):
 class Hand(Shape):
     words = CharField()
     plays = _cards()
+    short = CharField(required=False)
+    group = _cards(required=False, allow_null=True, help_text="Cards to lay apart from the rest.")
     stands_for = _cards(required=False)
     three = _cards(required=False)
     value = Int(required=False)
@@ -108,6 +130,7 @@ class RoundView(Shape):
     waiting = ListField(child=Int())
     seats = RoundSeat(many=True)
     house = HouseHand()
+    board = Card(many=True, help_text="The cards that all players share.")
     middle = Int()
     pots = Pot(many=True)
     wins = Win(many=True)

@@ -14,7 +14,7 @@ from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, DaysForm, page_with_forms
 
 from ..audit.reports import takings
-from ..floor.staff import house_edge, setup
+from ..floor.staff import setup
 from ..floor.table import view
 from ..models import Table
 from ..rules.registry import GAMES
@@ -37,7 +37,7 @@ def home(request: SignedIn) -> HttpResponse:
 
 def _settings_page(request: SignedIn, table: Table, save: Any) -> HttpResponse:
     options = {"table": table, "may_consent": Role.SUPERVISOR in request.user.roles}
-    context = {"table": table, "rules": table.rules, "odds": house_edge.appraise(table.rules)}
+    context = {"table": table, "rules": table.rules}
     actions = {"main": Action(TableForm, save, options)}
     return page_with_forms(request, "console/table_settings.html", actions, context)
 
@@ -75,7 +75,7 @@ def odds_preview(request: SignedIn, game: str) -> HttpResponse:
             name, errors = next(iter(form.errors.items()))
             where = f"{form[name].label}: " if name in form.fields else ""
             raise Invalid("bad_terms", f"{where}{errors[0]}")
-        context = {"odds": house_edge.appraise(setup.read_terms(game, form.cleaned_data["terms"]))}
+        context = {"rules": setup.read_terms(game, form.cleaned_data["terms"])}
     except Invalid as refusal:
         context = {"problem": refusal.message}
     return render(request, "console/odds.html", context)

@@ -5,8 +5,9 @@ from typing import Any
 
 from ..cards import decks
 from ..models import Round
-from ..rules.fairness.proof import dealing_of, seen_from
+from ..rules.fairness.proof import deal_rules, dealing_of, seen_from
 from ..rules.fairness.sealing import commitment
+from ..rules.registry import GAMES
 from .table.loading import load_steps
 
 
@@ -39,6 +40,8 @@ def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | No
         "set_aside": [card._asdict() for card in cards if card.set > sets],
         "dealing": dealing_of(public for public, _ in events),
     }
+    if ended.game in GAMES:
+        shared["rules"] = deal_rules(GAMES[ended.game]())
     dealt = [{"dealt": place, **card._asdict()} for place, card in enumerate(order)]
     seats = (None, *ended.stacks)
     return shared, {seat: [dealt[place] for place in seen_from(events, seat)] for seat in seats}

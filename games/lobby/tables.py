@@ -16,9 +16,9 @@ from ledger.web.forms import Action, ReasonForm, page_with_forms, paged
 
 from ..floor import history
 from ..floor.players import seats
-from ..floor.staff import house_edge
 from ..floor.table import view
 from ..models import Table
+from ..rules.fairness.proof import deal_rules
 from ..rules.registry import GAMES
 
 
@@ -51,7 +51,8 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
     context = {
         "table": found,
         "limits": game.limits(format_money),
-        "terms": {"commission_bps": 0} | game.terms,
+        "commission": game.terms.get("commission_bps"),
+        "deal_rules": deal_rules(GAMES[found.game]()) if found.game in GAMES else None,
         "barred": limits.BARRED.get(request.user.barred(timezone.now()), ""),
         "pay_tables": game.pay_tables().values(),
     }
@@ -68,10 +69,8 @@ def rules(request: SignedIn, table_id: int) -> HttpResponse:
         "sections": game.sheet(format_money),
         "buy_ins": found.buy_ins(game),
     }
-    if odds := house_edge.appraise(game):
-        context["returns"] = {
-            name: 100 - odds[name] for name in ("edge_best_play", "edge_always_raise", "bonus_edge")
-        }
+    if odds := game.house_edge():
+        context["returns"] = [(edge, 100 - edge.percent) for edge in odds.edges if edge.offered]
     return render(request, "lobby/rules.html", context)
 
 

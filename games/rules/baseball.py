@@ -6,6 +6,7 @@ from itertools import cycle
 
 from .engine.cards import PACK, RANK_OF, Card
 from .engine.felt import Felt, Flow
+from .engine.phrases import Phrase
 from .engine.prompts import Move
 from .engine.sheet import Example, Money, Section
 from .engine.terms import term
@@ -23,6 +24,11 @@ STREETS = {
     7: [(DOWN, DOWN, UP), (UP,), (UP,), (UP,), (DOWN,)],
 }
 
+Phrase("event.draw", "{who} draws the first jack and takes the button ({cards}).")
+Phrase("event.extra", "{who} has a four, which brings an extra card.")
+Phrase("offer.match", "A face-up three. Pay {cost:money} to keep it as a wild card, or fold.")
+Phrase("stake.match", "{who} pays {amount:money} to keep the three.")
+
 
 @dataclass(frozen=True)
 class Baseball(Poker):
@@ -30,11 +36,12 @@ class Baseball(Poker):
     title = "Baseball"
     summary = "Stud with wild nines and threes, and an extra card for every four."
     wilds = WILDS
+    extra_after = "4"
     demo_tables = {"Dugout": {}, "Seventh Inning": {"cards": 7, "match_cap": 1000}}
 
     ante: int = term("Ante", "money", 100, least=0)
     cards: int = term("Cards", "choice", 5, options=tuple(STREETS))
-    match_cap: int | None = term("Greatest price of a three", "money", None, null="the whole pot")
+    match_cap: int | None = term("Maximum price of a three", "money", None, null="the whole pot")
     hole_fours: bool = term("A four in the hole brings a card", "flag", True)
 
     def deal_and_bet(self, felt: Felt, betting: Betting) -> Flow:
@@ -76,14 +83,12 @@ class Baseball(Poker):
 
     def _opener(self, felt: Felt, live: list[int], street: int) -> int:
         """The first of those who show the best hand, or on the first street the highest card."""
-        opener = live[0]
-        best: Strength = ()
-        for seat in live:
+
+        def shown(seat: int) -> Strength:
             cards = felt.showing[seat]
-            shown = strength(cards, WILDS) if street else (max(map(_HEIGHT.__getitem__, cards)),)
-            if shown > best:
-                opener, best = seat, shown
-        return opener
+            return strength(cards, WILDS) if street else (max(_HEIGHT[card] for card in cards),)
+
+        return max(live, key=shown)
 
     def strength(self, cards: Sequence[Card]) -> Strength:
         return strength(cards, WILDS)

@@ -1,61 +1,118 @@
-"""Tells events in words."""
+"""Tells events in words.
+
+A game adds its own lines by declaring phrases: `stake.KIND` for a stake, `move.ACTION` for a move
+that stakes nothing, and `event.KIND` for what it announces. Each is given `who`, and the values of
+the event.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 
-from .engine.felt import HOUSE, Part
+from .engine.felt import BOARD, HOUSE, Part
+from .engine.phrases import ENGLISH, phrases, words
 from .engine.sheet import Money
 
-_STAKES = {
-    "ante": "antes {}",
-    "bonus": "bets {} on the bonus",
-    "bet": "bets {}",
-    "call": "calls {}",
-    "raise": "raises, putting in {}",
-    "match": "pays {} to keep the three",
-}
+phrases(
+    "stake",
+    {
+        "ante": "{who} antes {amount:money}.",
+        "bet": "{who} bets {amount:money}.",
+        "call": "{who} calls {amount:money}.",
+        "raise": "{who} raises, putting in {amount:money}.",
+        "other": "{who} puts in {amount:money}.",
+    },
+)
+phrases(
+    "move",
+    {
+        "check": "{who} checks.",
+        "fold": "{who} folds.",
+        "pass": "{who} passes.",
+        "other": "{who} chooses to {action}.",
+    },
+)
+phrases(
+    "timeout",
+    {
+        "check": "{who} runs out of time and checks.",
+        "fold": "{who} runs out of time and folds.",
+        "pass": "{who} runs out of time and passes.",
+        "other": "{who} runs out of time, and must {action}.",
+    },
+)
+phrases(
+    "told",
+    {
+        "house": "The house",
+        "board": "The board",
+        "card": "{who} is dealt {card}.",
+        "wild_card": "{who} is dealt {card}, wild.",
+        "show": "{who} shows {cards}: {hand}.",
+        "show_wilds": "{who} shows {cards}: {hand} ({wilds}).",
+        "stands_for": "{card} as {meaning}",
+        "wins": "{who} wins {pot} of {amount:money} with {hand}.",
+        "wins_unseen": "{who} wins {pot} of {amount:money} without showing.",
+        "share": "{who} share {pot} of {amount:money} with {hand}.",
+        "and": "{first} and {second}",
+        "up": "{who} is {amount:money} up.",
+        "down": "{who} is {amount:money} down.",
+        "even": "{who} is even.",
+    },
+)
+phrases(
+    "event",
+    {
+        "uncalled": "{who} takes back {amount:money} that nobody called.",
+        "void": "The round is void, and every stake goes back.",
+    },
+)
 
 
 def tell(event: Part, name: Callable[[int], str], money: Money) -> str | None:
     """One sentence, or none for an event that its neighbours already tell."""
     seat = event.get("seat", HOUSE)
-    who = "The house" if seat == HOUSE else name(seat)
+    who = {HOUSE: {"code": "told.house"}, BOARD: {"code": "told.board"}}.get(seat) or name(seat)
+
+    def say(*codes: str, **values: object) -> str | None:
+        code = next((code for code in codes if code in ENGLISH), None)
+        return code and words({**event, "who": who, **values, "code": code}, money)
+
     match event["kind"]:
         case "chips" if event["to"] == "middle":
-            staked = _STAKES.get(event["transfer"], "puts in {}")
-            return f"{who} {staked.format(money(event['amount']))}."
-        case "move" if event["action"] not in _STAKES:
-            verb = event["action"] + ("es" if event["action"].endswith("s") else "s")
-            return f"{who} {'runs out of time and ' if event['timed_out'] else ''}{verb}."
+            return say(f"stake.{event.get('stake', event['transfer'])}", "stake.other")
+        case "move" if event["timed_out"]:
+            return say(f"timeout.{event['action']}", "timeout.other")
+        case "move" if f"stake.{event['action']}" not in ENGLISH:
+            return say(f"move.{event['action']}", "move.other")
         case "card" if "card" in event:
-            return f"{who} is dealt {event['card']}{', wild' if event['wild'] else ''}."
-        case "extra":
-            return f"{who} has a four, which brings an extra card."
-        case "uncalled":
-            return f"{who} takes back {money(event['amount'])} that nobody called."
+            return say("told.wild_card" if event["wild"] else "told.card")
         case "show":
-            cards = " ".join(card["card"] for card in event["cards"])
-            return f"{who} shows {cards}: {event['hand']['words']}{_wilds(event['hand'])}."
+            cards, wilds = " ".join(card["card"] for card in event["cards"]), _wilds(event["hand"])
+            code = "told.show_wilds" if wilds else "told.show"
+            return say(code, cards=cards, hand=event["hand"]["words"], wilds=wilds)
         case "win":
-            winners = " and ".join(map(name, event["seats"]))
-            verb = "share" if len(event["seats"]) > 1 else "wins"
-            how = f"with {event['hand']}" if event["hand"] else "without showing"
-            return f"{winners} {verb} {event['pot']} of {money(event['amount'])} {how}."
+            first, *others = map(name, event["seats"])
+            for second in others:
+                first = words({"code": "told.and", "first": first, "second": second})
+            alone = "told.wins" if event["hand"] else "told.wins_unseen"
+            return say("told.share" if others else alone, who=first)
         case "result":
             net = event["net"]
-            outcome = f"is {money(abs(net))} {'up' if net > 0 else 'down'}" if net else "is even"
-            return f"{who} {outcome}."
+            return say(
+                "told.up" if net > 0 else "told.down" if net else "told.even", amount=abs(net)
+            )
         case "draw":
             cards = ", ".join(f"{name(seat)} {card}" for seat, card in event["cards"])
-            return f"{who} draws the first jack and takes the button ({cards})."
-        case "void":
-            return "The round is void, and every stake goes back."
-    return None
+            return say("event.draw", cards=cards)
+    return say(f"event.{event['kind']}")
 
 
 def _wilds(hand: Part) -> str:
     pairs = zip(hand["plays"], hand.get("stands_for") or hand["plays"], strict=True)
-    stand_ins = [f"{card} as {meaning}" for card, meaning in pairs if card != meaning]
-    return f" ({', '.join(stand_ins)})" if stand_ins else ""
+    return ", ".join(
+        words({"code": "told.stands_for", "card": card, "meaning": meaning})
+        for card, meaning in pairs
+        if card != meaning
+    )
 
 
 def latest(

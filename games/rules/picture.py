@@ -1,12 +1,19 @@
 """Adds events up into what a viewer sees. It needs no deck and plays no rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .engine.felt import HOUSE, Event, Part
+from .engine import released
+from .engine.felt import BOARD, HOUSE, Event, Part
+from .engine.fields import Field
+from .engine.phrases import ENGLISH, words
+from .engine.prompts import Offer, Prompt
+from .engine.sheet import Money
 
 
-def public_picture(stacks: dict[int, int], parts: Iterable[Part]) -> dict[str, Any]:
+def public_picture(
+    stacks: dict[int, int], parts: Iterable[Part], money: Money = str
+) -> dict[str, Any]:
     """The round as a spectator sees it. Takes the public parts of events, and nothing else."""
     seats: dict[int, dict[str, Any]] = {
         seat: {
@@ -22,7 +29,8 @@ def public_picture(stacks: dict[int, int], parts: Iterable[Part]) -> dict[str, A
         for seat, stack in stacks.items()
     }
     house: dict[str, Any] = {"cards": [], "hand": None}
-    holders = seats | {HOUSE: house}
+    board: list[Part] = []
+    holders = seats | {HOUSE: house, BOARD: {"cards": board}}
     waiting: dict[int, str] = {}
     middle, pots, wins = 0, [], []
     for event in parts:
@@ -45,14 +53,18 @@ def public_picture(stacks: dict[int, int], parts: Iterable[Part]) -> dict[str, A
                 for seat in seats.values():
                     seat["wagers"] = {}
             case "show":
-                holders[event["seat"]].update(cards=event["cards"], hand=event["hand"])
+                hand = _shown_hand(event["hand"], event["seat"])
+                holders[event["seat"]].update(cards=event["cards"], hand=hand)
             case "win":
-                wins.append({key: event[key] for key in ("pot", "amount", "seats", "hand")})
+                said = {key: event[key] and words(event[key]) for key in ("pot", "hand")}
+                wins.append({"amount": event["amount"], "seats": event["seats"], **said})
             case "result":
-                seats[event["seat"]]["result"] = {"sum": event["sum"], "net": event["net"]}
+                lines = [line | {"label": words(line["label"], money)} for line in event["sum"]]
+                seats[event["seat"]]["result"] = {"sum": lines, "net": event["net"]}
     return {
         "seats": list(seats.values()),
         "house": house,
+        "board": board,
         "middle": middle,
         "pots": pots,
         "wins": wins,
@@ -61,21 +73,31 @@ def public_picture(stacks: dict[int, int], parts: Iterable[Part]) -> dict[str, A
     }
 
 
+def _shown_hand(hand: Part, seat: int) -> Part:
+    name = hand["words"]
+    of_house = seat == HOUSE and isinstance(name, dict) and f"{name['code']}.house" in ENGLISH
+    short = words(name, variant="house" if of_house else "short")
+    return hand | {"words": words(name), "short": short, "group": released.group_of(hand)}
+
+
 def _move_chips(seat: dict[str, Any], event: Part) -> int:
     """Apply a chips event to its seat, and return what the middle gains."""
     amount: int = event["amount"]
     source, destination = event["from"], event["to"]
     seat["stack"] += amount * ((destination == "stack") - (source == "stack"))
     if destination == "middle":
-        seat["wagers"][event["transfer"]] = seat["wagers"].get(event["transfer"], 0) + amount
+        kind = event.get("stake", event["transfer"])
+        seat["wagers"][kind] = seat["wagers"].get(kind, 0) + amount
         return amount
     return -amount if source == "middle" else 0
 
 
-def private_pictures(seats: Iterable[int], events: Iterable[Event]) -> dict[int, dict[str, Any]]:
+def private_pictures(
+    seats: Iterable[int], events: Iterable[Event], fields: Sequence[Field] = (), money: Money = str
+) -> dict[int, dict[str, Any]]:
     """For each seat, what its player knows of their own cards, and what they are being asked."""
     own: dict[int, dict[str, Any]] = {
-        seat: {"cards": [], "prompt": None, "three": None} for seat in seats
+        seat: {"cards": [], "prompt": None, **released.OWN_FIELDS} for seat in seats
     }
     for public, private in events:
         mine = own.get(public.get("seat", HOUSE))
@@ -89,4 +111,26 @@ def private_pictures(seats: Iterable[int], events: Iterable[Event]) -> dict[int,
             mine.update(private or {}, prompt=None)
         elif private:
             mine.update(private)
+    for mine in own.values():
+        mine["prompt"] = mine["prompt"] and _shown_prompt(mine["prompt"], fields, money)
     return own
+
+
+def _shown_prompt(prompt: Prompt, fields: Sequence[Field], money: Money) -> dict[str, Any]:
+    return {
+        **prompt,
+        "offers": [_shown_offer(offer, fields, money) for offer in prompt["offers"]],
+        "barred": {action: words(why, money) for action, why in prompt["barred"].items()},
+    }
+
+
+def _shown_offer(offer: Offer, fields: Sequence[Field], money: Money) -> dict[str, Any]:
+    """With the fields to ask for, and the game's phrase `offer.ACTION` as a hint."""
+    shown: dict[str, Any] = dict(offer)
+    if (code := f"offer.{offer['action']}") in ENGLISH:
+        shown["hint"] = words({**offer, "code": code}, money)
+    for field in fields:
+        if control := field.control(offer):
+            about = {"name": field.name, "kind": field.kind, "label": field.label}
+            shown.setdefault("fields", []).append(about | control)
+    return shown

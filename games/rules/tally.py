@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .engine.felt import Part
+from .engine.felt import HOUSE, Part
 
 _COLUMNS = {"ante": "ante", "bonus": "bonus", "refund": "returned", "payout": "gross_win"}
 
@@ -24,14 +24,18 @@ class Tally(NamedTuple):
 def tally(events: Iterable[Part], *, void: bool = False) -> dict[int, Tally]:
     """By seat, for everyone who staked chips or was dealt a card."""
     totals: dict[int, Counter[str]] = defaultdict(Counter)
+    # A payout names its wager, which may be one of the game's own kinds.
+    side_bets = {"bonus"}
     for event in events:
         if event["kind"] == "chips" and event["to"] != "house":
             kind = event["transfer"]
             column = "commission" if kind == "commission" else _COLUMNS.get(kind, "bets")
             totals[event["seat"]][column] += event["amount"]
-            if kind == "payout" and event["note"] == "bonus":
+            if kind == "bonus":
+                side_bets.add(event.get("stake", "bonus"))
+            elif kind == "payout" and event["from"] == "house" and event["note"] in side_bets:
                 totals[event["seat"]]["bonus_win"] += event["amount"]
-        elif event["kind"] == "card" and event["seat"]:
+        elif event["kind"] == "card" and event["seat"] > HOUSE:
             totals[event["seat"]]["cards"] += 1
         elif event["kind"] == "move" and event["action"] == "fold":
             totals[event["seat"]]["folded"] = 1

@@ -30,7 +30,7 @@ class Unloadable(Game):
     def limits(self, money: Money) -> str:
         return "Out of play"
 
-    def describe(self, cards: Sequence[Card]) -> Part:
+    def read_hand(self, cards: Sequence[Card], board: Sequence[Card] = ()) -> Part:
         return {"words": " ".join(cards), "plays": []}
 
     def sheet(self, money: Money) -> list[Section]:

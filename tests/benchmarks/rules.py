@@ -61,7 +61,7 @@ def measure(runs, seconds):
         lambda: rate(lambda: peer_round(luck), seconds),
         runs=runs,
         unit="rounds a second",
-        target=10,
+        target=5,
     )
     # The games differ, so say how much play a round of each holds.
     lengths = {

@@ -89,7 +89,7 @@ def test_another_cut_accuses_the_house_only_where_tabs_share_their_notes(visit):
 
 
 def malformed(proof):
-    yield from (None, [], 7, proof | {"game": "constructor"})
+    yield from (None, [], 7, proof | {"rules": proof["rules"] | {"order": ["constructor"]}})
     paths = [(part,) for part in proof.keys() - {"format", "round_id"}]
     paths += [(part, 0) for part in ("seats", "hashes", "cards", "set_aside", "dealing")]
     paths += [("cards", 0, name) for name in proof["cards"][0]] + [("cuts", "1")]

@@ -1,4 +1,4 @@
-"""The actual return of Asian Stud beside the exact one, for each set of terms."""
+"""The actual return to player (RTP) beside the exact one, for each house game and set of terms."""
 
 from collections import Counter, defaultdict
 from datetime import date
@@ -13,8 +13,8 @@ from ledger.days import Period, calendar
 from ledger.money import format_money
 
 from ...models import Round, Wager
-from ...rules.asian_stud import AsianStud
-from ...rules.fairness.odds import exact_odds
+from ...rules.engine.game import Game
+from ...rules.engine.wagers import HouseEdge
 from ...rules.unloadable import stored_game
 from ..pack.format import canonical, sha256
 
@@ -27,12 +27,14 @@ ENOUGH_WAGERS = 100
 
 def returns(period: Period) -> list[dict[str, Any]]:
     """For each set of terms, the running figures at the end of each day that it was played."""
-    played: dict[str, dict[date, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    played: dict[tuple[str, str], dict[date, Counter[str]]] = defaultdict(
+        lambda: defaultdict(Counter)
+    )
     terms_of = {}
     wagers = Wager.objects.filter(
-        round__game=AsianStud.key, round__status=Round.Status.FINISHED, **period.on("ended_at")
+        round__button=None, ante__gt=0, round__status=Round.Status.FINISHED, **period.on("ended_at")
     )
-    rounds: Any = wagers.values("round", "round__terms", "ended_at").annotate(
+    rounds: Any = wagers.values("round", "round__game", "round__terms", "ended_at").annotate(
         wagers=Count("*"),
         wins=Count("pk", filter=Q(gross_win__gt=F("bonus_win"))),
         antes=Sum("ante"),
@@ -43,26 +45,31 @@ def returns(period: Period) -> list[dict[str, Any]]:
     )
     for row in rounds.order_by().iterator():
         terms = row.pop("round__terms")
-        terms_of[key := canonical(terms)] = terms
+        key = row.pop("round__game"), canonical(terms)
+        terms_of[key] = terms
         day = played[key][calendar().day_of(row.pop("ended_at"))]
         day.update({name: int(value) for name, value in row.items() if name != "round"})
         day["table_squares"] += int(row["antes"]) ** 2
-    games = {key: stored_game(AsianStud.key, terms_of[key]) for key in sorted(played)}
-    return [_series(key, g, played[key]) for key, g in games.items() if isinstance(g, AsianStud)]
+    found = []
+    for key in sorted(played):
+        game = stored_game(key[0], terms_of[key])
+        odds = game.house_edge()
+        if odds and "standard_deviation" in odds.spread:
+            found.append({"id": sha256(key[1])[:12]} | _series(game, odds, played[key]))
+    return found
 
 
-def _series(key: str, game: AsianStud, days: dict[date, Counter[str]]) -> dict[str, Any]:
-    odds = exact_odds(game)
-    own_variance = odds.standard_deviation**2 - odds.shared_variance
+def _series(game: Game, odds: HouseEdge, days: dict[date, Counter[str]]) -> dict[str, Any]:
+    edges = {edge.key: edge.percent for edge in odds.edges}
+    shared_variance = odds.spread.get("shared_variance", 0)
+    own_variance = odds.spread["standard_deviation"] ** 2 - shared_variance
     total: Counter[str] = Counter()
     points = []
     for day in sorted(days):
         total.update(days[day])
         # Players in one round face one house hand, so part of their luck adds up undiluted.
-        spread = sqrt(
-            own_variance * total["squares"] + odds.shared_variance * total["table_squares"]
-        )
-        expected = -odds.edge_best_play / 100 * total["antes"]
+        spread = sqrt(own_variance * total["squares"] + shared_variance * total["table_squares"])
+        expected = -edges["edge_best_play"] / 100 * total["antes"]
         points.append(
             {
                 "day": day,
@@ -77,17 +84,18 @@ def _series(key: str, game: AsianStud, days: dict[date, Counter[str]]) -> dict[s
         )
     last: dict[str, Any] = points[-1]
     return {
-        "id": sha256(key)[:12],
+        "game": game.key,
+        "title": game.title,
         "terms": game.terms,
         "limits": game.limits(format_money),
-        "exact_return": 100 - odds.edge_best_play,
+        "exact_return": 100 - edges["edge_best_play"],
         "actual_return": 100 + 100 * last["actual"] / last["antes"],
         "players_ahead": last["wagers"] >= ENOUGH_WAGERS and last["actual"] > last["high"],
         "days": points,
         "bonus": {
             "bets": total["bonus_bets"],
             "actual": total["bonus_result"],
-            "expected": round(-odds.bonus_edge / 100 * total["bonus_bets"]),
+            "expected": round(-edges.get("bonus_edge", 0) / 100 * total["bonus_bets"]),
         },
     }
 
@@ -98,7 +106,7 @@ def raise_alerts(period: Period) -> None:
         if series["players_ahead"]:
             last = series["days"][-1]
             message = (
-                f"Players are ahead of the band at Asian Stud ({series['limits']}):"
+                f"Players are ahead of the band at {series['title']} ({series['limits']}):"
                 f" {format_money(last['actual'])} over {last['wagers']} wagers,"
                 f" where the band ends at {format_money(last['high'])}."
             )

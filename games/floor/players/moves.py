@@ -9,8 +9,9 @@ from ledger.refusals import Invalid, Refusal
 from ... import metrics
 from ...models import Round, Seat, Step, Table
 from ...rules.engine.errors import IllegalMove
-from ...rules.engine.prompts import TIMEOUT
+from ...rules.engine.prompts import TIMEOUT, answer
 from ..table import rounds
+from ..table.loading import load_steps
 from ..table.locking import locked, pausing_on_fault
 from ..table.state import TableState
 from ..table.view import Views
@@ -76,8 +77,11 @@ def _is_repeat(table_id: int, player_id: int, asked: Mapping[str, Any]) -> bool:
     )
     if step is None or step.by != Step.By.PLAYER or step.move is None:
         return False
-    made = step.move
-    same_stake = "amount" not in made or made["amount"] == asked.get("amount")
-    same_bonus = made["action"] != "ante" or made.get("bonus", 0) == (asked.get("bonus") or 0)
-    mine = made["seat"] == step.round.seat_of(player_id)
-    return all((mine, made["action"] == asked["action"], same_stake, same_bonus))
+    if step.move["seat"] != step.round.seat_of(player_id):
+        return False
+    told = (private or {} for each in load_steps(step.round_id) for _, private in each.events)
+    prompt = next(own["prompt"] for own in told if own.get("prompt", {}).get("id") == step.prompt)
+    try:
+        return bool(answer(prompt, asked, step.round.rules.move_fields).for_record() == step.move)
+    except IllegalMove:
+        return False

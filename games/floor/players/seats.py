@@ -143,7 +143,8 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
         ):
             refusal.message += " For half an hour after leaving, you must bring back your stack."
         raise
-    return {"min": least, "max": most, "wallet": wallet}
+    usual = 2 * least if state.rules.is_poker and not seat else state.rules.usual_chips
+    return {"min": least, "max": most, "wallet": wallet, "usual": usual}
 
 
 def buy_in_range(state: TableState, player_id: int, wallet: int) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """What a table's terms earn the house, and consent to terms that favour the player."""
 
-from dataclasses import asdict
 from typing import Any
 
 from ledger import oversight
@@ -8,30 +7,37 @@ from ledger.models import User
 from ledger.refusals import Forbidden
 from ledger.roles import Role
 
-from ...rules.asian_stud import AsianStud
 from ...rules.engine.game import Game
-from ...rules.fairness.odds import advantages, exact_odds
 
 
 def appraise(rules: Game) -> dict[str, Any] | None:
-    """None where the house stakes nothing, as in poker."""
-    if not isinstance(rules, AsianStud):
+    """None where the house stakes nothing, as in poker, or the game does not say."""
+    odds = rules.house_edge()
+    if odds is None:
         return None
-    odds = exact_odds(rules)
-    return asdict(odds) | {
+    return {
+        **{edge.key: edge.percent for edge in odds.edges},
+        **odds.spread,
         "greatest_payout": rules.greatest_payout,
-        "player_advantages": advantages(rules, odds),
+        "player_advantages": rules.player_advantages(),
     }
 
 
 def require_consent(actor: User, table_id: int, rules: Game, consent: bool, reason: str) -> None:
-    appraisal = appraise(rules)
-    if not (appraisal and (found := appraisal["player_advantages"])):
+    found = rules.player_advantages()
+    if not rules.is_poker and rules.house_edge() is None:
+        unknown = f"{rules.title} does not declare its odds"
+        if rules.predates_odds():  # Dealers could open its tables, and still can.
+            message = f"{unknown}. Check that the house has the edge under this table's terms."
+            oversight.alert("return", f"table:{table_id}", message, table_id=table_id)
+        else:
+            found = [unknown]
+    if not found:
         return
     if not (consent and Role.SUPERVISOR in actor.roles):
         raise Forbidden(
             "consent_needed",
-            f"These terms give players the advantage: {'; '.join(found)}."
+            f"These terms may give players the advantage: {'; '.join(found)}."
             " Only a supervisor may set them, with their explicit consent and a reason.",
         )
     after = {"terms": rules.terms, "player_advantages": found}

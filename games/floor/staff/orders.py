@@ -87,7 +87,7 @@ def _no_more_bets(state: TableState, order: Order) -> None:
     prompts = rounds.resume(state, live).felt.prompts.values() if live else ()
     if live is None or any(prompt["clock"] != "bet" for prompt in prompts):
         raise Refusal("no_ante_window", "No ante window is open.")
-    rounds.answer_all(state, live, Step.By.DEALER, "pass")
+    rounds.answer_all(state, live, Step.By.DEALER)
 
 
 def _pause(state: TableState, order: Order) -> None:

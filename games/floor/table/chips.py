@@ -7,6 +7,7 @@ from ledger.books import Posting, accounts
 from ledger.models import Transfer
 
 from ...rules.engine.felt import Part
+from ...rules.engine.phrases import words
 
 _TABLE_ACCOUNTS = {
     "middle": accounts.wagers,
@@ -37,7 +38,7 @@ def postings(
                     destination,
                     event["amount"],
                     player,
-                    reason=event["note"],
+                    reason=words(event["note"]),
                     table_id=table_id,
                     round_id=round_id,
                 )

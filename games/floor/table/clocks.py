@@ -11,7 +11,6 @@ from ledger.people import limits
 
 from ... import metrics
 from ...models import Round, Seat, Step, Table
-from ...rules.engine.prompts import TIMEOUT
 from . import lifecycle, outages, rounds
 from .state import TableState
 
@@ -50,7 +49,7 @@ def run_out(state: TableState) -> None:
             for seat in state.seats:
                 if seat.leaving and seat.number in rounds.resume(state, live).waiting:
                     lifecycle.sit_out(state, seat, Seat.Out.TIMEOUTS)
-            rounds.answer_all(state, live, Step.By.CLOCK, TIMEOUT)
+            rounds.answer_all(state, live, Step.By.CLOCK)
             transaction.on_commit(lambda: _report(live, "timed_out"))
         elif turn is outages.Turn.INTERRUPTED:
             rounds.restart_clock(state, live)

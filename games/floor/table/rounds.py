@@ -11,6 +11,8 @@ from ...cards import decks
 from ...models import Round, Seat, Step, VoidRequest, Wager
 from ...rules.engine.cards import PACK
 from ...rules.engine.play import Play
+from ...rules.engine.prompts import TIMEOUT
+from ...rules.engine.released import same_events
 from ...rules.tally import tally
 from . import chips
 from .loading import Played
@@ -65,7 +67,7 @@ def resume(state: TableState, live: Round) -> Play:
                 play.move(step.move or {})
         except ValueError as error:
             raise ReplayMismatch from error
-        if play.felt.events != state.events:
+        if not same_events(state.events, play.felt.events):
             raise ReplayMismatch
         state.play = play
     return state.play
@@ -78,9 +80,10 @@ def play_move(state: TableState, live: Round, asked: Mapping[str, Any], by: str)
     _record(state, live, play, by, prompt_id, move.for_record())
 
 
-def answer_all(state: TableState, live: Round, by: str, action: str) -> None:
-    """Answer the prompts that are open now, and none that those answers open."""
-    for seat in resume(state, live).waiting:
+def answer_all(state: TableState, live: Round, by: str) -> None:
+    """Play the default of each prompt that is open now, and of none that those answers open."""
+    for seat, prompt in sorted(resume(state, live).felt.prompts.items()):
+        action = TIMEOUT if by == Step.By.CLOCK else prompt["default"]
         play_move(state, live, {"seat": seat, "action": action}, by)
 
 

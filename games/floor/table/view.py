@@ -18,7 +18,9 @@ from ledger.people.limits import BARRED
 
 from ...models import Round, Seat, Table
 from ...rules import commentary
-from ...rules.engine.felt import Event, Part
+from ...rules.engine import released
+from ...rules.engine.felt import BOARD, Event, Part
+from ...rules.engine.fields import Pick
 from ...rules.engine.game import Game
 from ...rules.picture import private_pictures, public_picture
 from .state import TableState
@@ -130,7 +132,7 @@ def round_as_seen(
     round_: Round, parts: Sequence[Part], lines: int | None = COMMENTARY_LINES
 ) -> dict[str, Any]:
     """The public side of a round, after these events."""
-    picture = public_picture(round_.stacks, parts)
+    picture = public_picture(round_.stacks, parts, format_money)
     names = {seat["seat"]: seat["name"] for seat in round_.seats}
     for seat in picture["seats"]:
         seat["name"] = names[seat["seat"]]
@@ -156,25 +158,30 @@ def round_as_seen(
 def hands_as_seen(round_: Round, rules: Game, events: Sequence[Event]) -> dict[int, dict[str, Any]]:
     """Each player's own side of a round, by player id: a seat's next player inherits nothing."""
     players = round_.players
+    board = [public["card"] for public, _ in events if public.get("seat") == BOARD]
     hands = {}
-    for seat, own in private_pictures(players, events).items():
+    for seat, own in private_pictures(players, events, rules.move_fields, format_money).items():
         cards = [card["card"] for card in own["cards"]]
         if round_.status == Round.Status.VOID:
             own["prompt"] = None
-        hands[players[seat]] = {
-            **own,
-            "round_seat": seat,
-            "hand": rules.describe(cards) if cards else None,
-        }
+        hand = _own_hand(rules, cards, board, own) if cards else None
+        hands[players[seat]] = {**own, "round_seat": seat, "hand": hand}
     return hands
+
+
+def _own_hand(rules: Game, cards: list[str], board: list[str], own: dict[str, Any]) -> Part:
+    # A game that has no board need not take one.
+    hand = rules.describe(cards, board=board) if board else rules.describe(cards)
+    picks = (own.get(field.name) for field in rules.move_fields if isinstance(field, Pick))
+    return hand | {"group": next(filter(None, picks), released.group_of(hand))}
 
 
 _NO_HAND: dict[str, Any] = {
     "round_seat": None,
     "cards": [],
     "hand": None,
-    "three": None,
     "prompt": None,
+    **released.OWN_FIELDS,
 }
 _NO_SEAT = {"seat": None, "sitting_out": None, "cut": None, "barred": None}
 

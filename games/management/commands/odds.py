@@ -26,15 +26,20 @@ class Command(RulesCommand):
         first, *more = list(read_values(terms)) or [{}]
         if isinstance(first, RuleError) or more:
             raise CommandError(f"--terms must be one JSON object{'' if more else f': {first}'}.")
-        odds = appraise(read_terms(game, first))
-        if odds is None:
-            raise CommandError(f"In {GAMES[game].title} the house stakes nothing, so has no edge.")
-        lines = [
-            f"House edge, best play       {odds['edge_best_play']:.4f}% of the ante",
-            f"House edge, always raising  {odds['edge_always_raise']:.4f}% of the ante",
-            f"House edge, bonus bet       {odds['bonus_edge']:.4f}% of the bet",
-            f"Standard deviation          {odds['standard_deviation']:.4f} antes a round",
-            f"Greatest payout to a seat   {format_money(odds['greatest_payout'])}",
-            *(f"The player has the advantage: {how}." for how in odds["player_advantages"]),
-        ]
+        rules = read_terms(game, first)
+        odds, house_edge = appraise(rules), rules.house_edge()
+        if odds is None or house_edge is None:
+            why = "the house stakes nothing, so has no edge"
+            raise CommandError(
+                f"In {rules.title} {why if rules.is_poker else 'no odds are known'}."
+            )
+        rows = {
+            f"House edge, {edge.label}": f"{edge.percent:.4f}% of the {edge.stake}"
+            for edge in house_edge.edges
+        }
+        if deviation := odds.get("standard_deviation"):
+            rows["Standard deviation"] = f"{deviation:.4f} antes a round"
+        rows["Maximum payout to a seat"] = format_money(rules.greatest_payout)
+        lines = [f"{name:<27} {figure}" for name, figure in rows.items()]
+        lines += [f"The player has the advantage: {how}." for how in odds["player_advantages"]]
         self.stdout.write(json.dumps(odds) if options["json"] else "\n".join(lines))

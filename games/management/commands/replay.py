@@ -6,6 +6,7 @@ from typing import Any
 
 from ...rules.commentary import tell
 from ...rules.engine.errors import RuleError
+from ...rules.engine.phrases import words
 from ...rules.jsonfile import read_values
 from ...rules.record import Replay, replay
 from ..base import RulesCommand, read_text
@@ -48,7 +49,8 @@ def _in_words(replayed: Replay) -> Iterator[str]:
     for public, private in replayed.play.felt.events if replayed.play else ():
         if sentence := tell(public | (private or {}), "Seat {}".format, str):
             yield sentence
-        yield from (f"  {line['amount']:+} {line['label']}" for line in public.get("sum", ()))
+        for line in public.get("sum", ()):
+            yield f"  {line['amount']:+} {words(line['label'])}"
     if "error" in result:
         where = f" at move {result['move']}" if "move" in result else ""
         yield f"Refused{where}: {result['error']}."

@@ -1,1 +1,1 @@
-"""What every game is built from: cards, terms, prompts and the felt."""
+"""What every game is built from: cards, terms, prompts, phrases and the felt."""

@@ -10,7 +10,7 @@ class RuleError(ValueError):
 
 
 class OutOfOrder(RuleError):
-    """A term that is above the one that should be its greatest."""
+    """A term that is above the one that should be its maximum."""
 
     def __init__(self, least: str, low: int, greatest: str, high: int) -> None:
         super().__init__(f"{least} ({low}) is above {greatest} ({high})")

@@ -1,13 +1,18 @@
 """The felt holds a round's cards and chips, and writes down all that happens to them."""
 
-from collections.abc import Container, Generator, Iterable
-from typing import Any
+from collections import Counter
+from collections.abc import Container, Generator, Iterable, Mapping, Sequence
+from typing import Any, cast
 
 from .cards import Card
 from .errors import RuleError
+from .phrases import Text
 from .prompts import Clock, Move, Offer, Prompt
 
 HOUSE = 0  # The "seat" of the house hand.
+BOARD = -1  # And of the cards that all players share.
+# The kinds of stake that the ledger has. A game's own kinds are each booked as one of these.
+BOOKED_STAKES = ("ante", "bet", "bonus", "call", "match", "raise")
 
 Part = dict[str, Any]
 # What everybody is told, and what only the player in the event's seat is told.
@@ -18,12 +23,16 @@ Flow = Generator[None, Move, None]
 
 
 class Felt:
+    """A void hands back what each player has in the middle, and can undo nothing else. So a round
+    is settled in one go, after its last move, and the felt refuses any other order."""
+
     def __init__(
         self,
         stacks: dict[int, int],
         deck: Iterable[Card],
         button: int | None,
         wilds: Container[Card],
+        stake_kinds: Mapping[str, str] | None = None,
     ) -> None:
         self.opening = dict(sorted(stacks.items()))
         self.stacks = self.opening.copy()
@@ -31,6 +40,7 @@ class Felt:
         self.middle = self.house = self.commission = 0
         self.hands: dict[int, list[Card]] = {seat: [] for seat in (HOUSE, *stacks)}
         self.showing: dict[int, list[Card]] = {seat: [] for seat in self.hands}
+        self.board: list[Card] = []
         self.prompts: dict[int, Prompt] = {}
         self.events: list[Event] = []
         self.dealt: list[Card] = []
@@ -38,66 +48,76 @@ class Felt:
         self._holders: list[int] = []
         self._deck = iter(deck)
         self._wilds = wilds
+        self._stake_kinds = stake_kinds or {}
+        self._staked: Counter[int] = Counter()
+        self._settling = False
         self._asked = 0
 
     def announce(self, kind: str, **details: Any) -> None:
-        details["kind"] = kind
-        self.events.append((details, None))
+        """Tell everybody. The commentary has a line for it if `event.KIND` is a phrase."""
+        self.events.append(({"kind": kind, **details}, None))
 
     # Cards
 
     def deal(self, seat: int, *, up: bool = False) -> Card:
-        position = len(self.dealt)
-        card = next(self._deck, None)
-        if card is None:
-            raise RuleError(f"the deck runs out after {position} cards")
-        self.dealt.append(card)
+        """A card that is not `up` is shown to the seat's player alone."""
+        card = self._draw(seat, up)
         self.hands[seat].append(card)
-        self._holders.append(seat)
-        wild = card in self._wilds
         if up:
             self.showing[seat].append(card)
-            public = {
-                "kind": "card",
-                "seat": seat,
-                "position": position,
-                "card": card,
-                "wild": wild,
-            }
-            self.events.append((public, None))
-        else:
-            public = {"kind": "card", "seat": seat, "position": position}
-            self.events.append((public, None if seat == HOUSE else {"card": card, "wild": wild}))
         return card
+
+    def deal_board(self) -> Card:
+        """A shared card, face up."""
+        self.board.append(self._draw(BOARD, up=True))
+        return self.board[-1]
 
     def show(self, seat: int, hand: Part) -> None:
         """Turn a seat's cards face up, with what they make."""
         cards = [
-            {"position": position, "card": card, "wild": card in self._wilds}
+            {"position": position, **self._face(card)}
             for position, card in enumerate(self.dealt)
             if self._holders[position] == seat
         ]
         self.announce("show", seat=seat, cards=cards, hand=hand)
+
+    def _draw(self, seat: int, up: bool) -> Card:
+        card = next(self._deck, None)
+        if card is None:
+            raise RuleError(f"the deck runs out after {len(self.dealt)} cards")
+        back = {"kind": "card", "seat": seat, "position": len(self.dealt)}
+        if up:
+            self.events.append((back | self._face(card), None))
+        else:
+            self.events.append((back, None if seat == HOUSE else self._face(card)))
+        self.dealt.append(card)
+        self._holders.append(seat)
+        return card
+
+    def _face(self, card: Card) -> Part:
+        return {"card": card, "wild": card in self._wilds}
 
     # Questions
 
     def offer(
         self,
         seat: int,
-        offers: list[Offer],
+        offers: Sequence[Mapping[str, Any]],
         default: str,
         clock: Clock = "decide",
-        barred: dict[str, str] | None = None,
+        barred: Mapping[str, Text] | None = None,
     ) -> None:
         """Ask a seat without waiting, so that several seats can be asked at once."""
+        if self._settling:
+            raise RuleError("a game may not ask for a move once it has begun to settle")
         self._asked += 1
         prompt: Prompt = {
             "id": self._asked,
             "seat": seat,
             "clock": clock,
-            "offers": offers,
+            "offers": cast(list[Offer], list(offers)),
             "default": default,
-            "barred": barred or {},
+            "barred": dict(barred or {}),
         }
         self.prompts[seat] = prompt
         self.events.append(({"kind": "ask", "seat": seat, "clock": clock}, {"prompt": prompt}))
@@ -105,62 +125,69 @@ class Felt:
     # Chips
 
     def stake(self, seat: int, kind: str, amount: int) -> None:
-        self._chips(kind, seat, amount, "stack", "middle")
+        """A kind that neither the ledger nor the game's `stake_kinds` has is booked as a bet."""
+        booked = self._stake_kinds.get(kind, kind if kind in BOOKED_STAKES else "bet")
+        own_kind = {} if booked == kind else {"stake": kind}
+        self._chips(booked, seat, amount, "stack", "middle", **own_kind)
+        self._staked[seat] += amount
         self.stacks[seat] -= amount
         self.middle += amount
 
-    def refund(self, seat: int, amount: int, note: str) -> None:
+    def refund(self, seat: int, amount: int, note: Text) -> None:
         """Hand a stake back: it was uncalled, it pushed, or it won against the house."""
+        if amount > self._staked[seat]:
+            self._settle(amount)
+        self._staked[seat] -= amount
         self._from_middle("refund", seat, amount, note)
 
-    def pay_from_pot(self, seat: int, amount: int, pot: str) -> None:
+    def pay_from_pot(self, seat: int, amount: int, pot: Text) -> None:
+        self._settle(amount)
         self._from_middle("payout", seat, amount, pot)
 
     def pay_from_house(self, seat: int, amount: int, wager: str) -> None:
+        self._settle(amount)
         self._chips("payout", seat, amount, "house", "stack", wager)
         self.house -= amount
         self.stacks[seat] += amount
 
     def collect(self, seat: int, amount: int, wager: str) -> None:
         """The house takes a stake that lost."""
+        self._settle(amount)
         self._chips("collect", seat, amount, "middle", "house", wager)
         self.middle -= amount
         self.house += amount
 
     def take_commission(self, seat: int, amount: int) -> None:
+        self._settle(amount)
         self._chips("commission", seat, amount, "stack", "commission")
         self.stacks[seat] -= amount
         self.commission += amount
 
-    def explain(self, seat: int, lines: list[tuple[str, int]]) -> None:
+    def explain(self, seat: int, lines: Sequence[tuple[Text, int]]) -> None:
         """Give the sum behind a seat's result. It must come to what the chips did."""
         net = self.stacks[seat] - self.opening[seat]
-        total, shown = 0, []
-        for label, amount in lines:
-            total += amount
-            shown.append({"label": label, "amount": amount})
-        if total != net:
+        if sum(amount for _, amount in lines) != net:
             raise ArithmeticError(f"the sum for seat {seat} does not match its chips")
-        self.events.append(({"kind": "result", "seat": seat, "sum": shown, "net": net}, None))
+        shown = [{"label": label, "amount": amount} for label, amount in lines]
+        self.announce("result", seat=seat, sum=shown, net=net)
 
-    def _from_middle(self, kind: str, seat: int, amount: int, note: str) -> None:
+    def _settle(self, amount: int) -> None:
+        if amount and self.prompts:
+            raise RuleError("a game may not settle while a player has yet to move")
+        self._settling |= amount > 0
+
+    def _from_middle(self, kind: str, seat: int, amount: int, note: Text) -> None:
         self._chips(kind, seat, amount, "middle", "stack", note)
         self.middle -= amount
         self.stacks[seat] += amount
 
     def _chips(
-        self, kind: str, seat: int, amount: int, source: str, destination: str, note: str = ""
+        self, kind: str, seat: int, amount: int, source: str, to: str, note: Text = "", **more: str
     ) -> None:
         if amount < 0 or (source == "stack" and amount > self.stacks[seat]):
             raise ArithmeticError(f"seat {seat} cannot move {amount} as {kind}")
         if amount:
-            event = {
-                "kind": "chips",
-                "seat": seat,
-                "transfer": kind,
-                "amount": amount,
-                "from": source,
-                "to": destination,
-                "note": note,
-            }
-            self.events.append((event, None))
+            route = {"from": source, "to": to}
+            self.announce(
+                "chips", seat=seat, transfer=kind, amount=amount, **route, note=note, **more
+            )

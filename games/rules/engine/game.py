@@ -6,12 +6,16 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
+from . import released
 from .cards import PACK, Card
 from .errors import OutOfOrder, RuleError, quote
 from .felt import Felt, Flow, Part
+from .fields import Field
+from .phrases import words
 from .prompts import Prompt
 from .sheet import Money, Section
 from .terms import Term
+from .wagers import HouseEdge
 
 
 class Sight(NamedTuple):
@@ -22,6 +26,7 @@ class Sight(NamedTuple):
     middle: int
     # A random number from 0 to 1, drawn by the caller.
     luck: float
+    board: Sequence[Card] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,11 @@ class Game(ABC):
     wilds: ClassVar[frozenset[Card]] = frozenset()
     # The deck in sets. A game whose deck grows with the players uses only the first few.
     sets: ClassVar[tuple[tuple[Card, ...], ...]] = (PACK,)
+    # A card of one of these ranks may bring its seat another, announced as `extra`.
+    extra_after: ClassVar[str] = ""
+    move_fields: ClassVar[tuple[Field, ...]] = released.MOVE_FIELDS
+    # The game's own kinds of stake, each with the one of `BOOKED_STAKES` that it is booked as.
+    stake_kinds: ClassVar[dict[str, str]] = {}
     # The tables that the demo opens: their names and terms.
     demo_tables: ClassVar[dict[str, dict[str, Any]]] = {}
 
@@ -67,6 +77,12 @@ class Game(ABC):
         if low > high:
             raise OutOfOrder(least, low, greatest, high)
 
+    @property
+    def dealing_order(self) -> tuple[str, ...]:
+        """The passes of the deal, repeated as needed and the same under any terms. A proof is held
+        to them. `players` gives each player a card, and `house` and `board` take one."""
+        return ("players",) if self.is_poker else ("players", "house")
+
     def sets_in_play(self, players: int) -> int:
         return len(self.sets)
 
@@ -91,6 +107,39 @@ class Game(ABC):
         """The most that the house can have to pay one player in one round."""
         return 0
 
+    def house_edge(self) -> HouseEdge | None:
+        """None in poker. A game against the house that gives none needs a supervisor's consent."""
+        return None
+
+    def player_advantages(self) -> list[str]:
+        """Each way in which these terms favour the player."""
+        odds = self.house_edge()
+        return [
+            f"{edge.label} wins {-edge.percent:.4f}% of each {edge.stake}"
+            for edge in (odds.edges if odds else ())
+            if edge.offered and edge.percent < 0
+        ]
+
+    @property
+    def usual_chips(self) -> int:
+        """What a page suggests buying."""
+        return 10 * self.least_stack
+
+    def read_hand(self, cards: Sequence[Card], board: Sequence[Card] = ()) -> Part:
+        """What the cards make: a fact as `words`, and in `plays` the cards that count. Any in
+        `group` are laid apart on the felt."""
+        raise NotImplementedError(f"{self.title} needs `read_hand`")
+
+    def describe(self, cards: Sequence[Card], *, board: Sequence[Card] = ()) -> Part:
+        """`read_hand`, in words."""
+        hand = self.read_hand(cards, board)
+        return hand | {"words": words(hand["words"])}
+
+    @classmethod
+    def predates_odds(cls) -> bool:
+        """A game written for the first release has only `describe`, and could declare no odds."""
+        return cls.read_hand is Game.read_hand
+
     def pay_tables(self) -> dict[str, tuple[tuple[str, str], ...]]:
         """What to keep in view beside the felt."""
         return {}
@@ -111,7 +160,7 @@ class Game(ABC):
     @property
     @abstractmethod
     def usual_buy_ins(self) -> tuple[int, int]:
-        """A table's least and greatest buy-in, unless the dealer sets others."""
+        """A table's minimum and maximum buy-in, unless the dealer sets others."""
 
     @abstractmethod
     def limits(self, money: Money) -> str:
@@ -120,10 +169,6 @@ class Game(ABC):
     @abstractmethod
     def play(self, felt: Felt) -> Flow:
         """One round, from the first ante to the last chip paid."""
-
-    @abstractmethod
-    def describe(self, cards: Sequence[Card]) -> Part:
-        """What the cards make: `words`, and `plays`, the cards that count."""
 
     @abstractmethod
     def practice(self, sight: Sight) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .cards import Card
-from .errors import IllegalMove, quote
+from .errors import IllegalMove, RuleError, quote
 from .felt import Felt
 from .game import Game
 from .prompts import Move, answer
@@ -15,7 +15,8 @@ class Play:
         self, game: Game, stacks: dict[int, int], deck: Iterable[Card], button: int | None = None
     ) -> None:
         game.check_seats(stacks, button)
-        self.felt = Felt(stacks, deck, button, game.wilds)
+        self.felt = Felt(stacks, deck, button, game.wilds, game.stake_kinds)
+        self._fields = game.move_fields
         self.finished = False
         self._flow = game.play(self.felt)
         self._resume(None)
@@ -36,7 +37,7 @@ class Play:
         if prompt is None:
             waiting = ", ".join(map(str, self.waiting))
             raise IllegalMove(f"seat {quote(seat)} is not asked to move; waiting for {waiting}")
-        move = answer(prompt, asked)
+        move = answer(prompt, asked, self._fields)
         del felt.prompts[seat]
         public = {
             "kind": "move",
@@ -45,7 +46,9 @@ class Play:
             "amount": move.amount,
             "timed_out": move.timed_out,
         }
-        felt.events.append((public, {"three": move.three} if move.three else None))
+        echoed = [field.name for field in self._fields if field.echoed]
+        private = {name: move.fields[name] for name in echoed if name in move.fields}
+        felt.events.append((public, private or None))
         self._resume(move)
         return move
 
@@ -67,3 +70,6 @@ class Play:
             self.finished = True
             if self.felt.middle:
                 raise ArithmeticError("the round ended with chips in the middle") from None
+        else:
+            if not self.felt.prompts:
+                raise RuleError("the game waits for a move, but has asked nobody for one")

@@ -1,1 +1,1 @@
-"""What can be proved about a game: the sealed deck, a deal's proof, and exact odds."""
+"""What can be proved about a deal: the sealed deck, and its proof."""

@@ -1,13 +1,31 @@
 """A deal's proof, and its check, whose twin is `games/static/games/js/table/proof.js`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import cycle
 from typing import Any
 
+from ..engine.cards import JOKER, PACK
 from ..engine.errors import RuleError, quote
-from ..engine.felt import HOUSE, Event, Part
+from ..engine.felt import BOARD, HOUSE, Event, Part
+from ..engine.game import Game
 from ..registry import GAMES
 from . import sealing
 from .sealing import Sealed
+
+_NUMBERED = (*PACK, JOKER)
+
+
+def deal_rules(game: Game) -> dict[str, Any]:
+    """All that a checker needs to know of a game. `sets_in_play` is by the number of seats.
+
+    Cards are numbered, so that a card's name in anything sent always means that it was shown.
+    """
+    return {
+        "sets": [[_NUMBERED.index(card) for card in cards] for cards in game.sets],
+        "sets_in_play": [game.sets_in_play(seats) for seats in range(10)],
+        "order": list(game.dealing_order),
+        "extra_after": game.extra_after,
+    }
 
 
 def dealing_of(events: Iterable[Part]) -> list[dict[str, Any]]:
@@ -56,6 +74,8 @@ def _require(holds: bool, fault: str) -> None:
 def _check(proof: dict[str, Any]) -> int:
     _require(proof["game"] in GAMES, f"the game {quote(proof['game'])} is unknown")
     game, hashes = GAMES[proof["game"]](), proof["hashes"]
+    rules = deal_rules(game)
+    _require(proof.get("rules", rules) == rules, "its rules are not those of its game")
     _require(len(hashes) == sum(map(len, game.sets)), "the deck has the wrong number of cards")
     _require(sealing.commitment(hashes) == proof["commitment"], "the hashes miss the commitment")
 
@@ -81,28 +101,46 @@ def _check(proof: dict[str, Any]) -> int:
     for dealt, card in cards.items():
         placed = order.get(dealt) == card.position
         _require(placed, f"the cuts do not put sealed card {card.position} at place {quote(dealt)}")
-    _check_dealing(proof["dealing"], proof["seats"], proof["button"], cards)
+    _check_dealing(game, proof["dealing"], proof["seats"], proof["button"], cards)
     return len(cards)
 
 
 def _check_dealing(
-    steps: Sequence[dict[str, Any]], seats: list[int], button: int | None, cards: dict[int, Sealed]
+    game: Game,
+    steps: Sequence[dict[str, Any]],
+    seats: list[int],
+    button: int | None,
+    cards: dict[int, Sealed],
 ) -> None:
     """A fair order proves nothing unless the cards also went round the table in turn."""
     if button is None:  # Against the house, only those who anted are dealt to.
-        ring = [*sorted({step.get("seat", HOUSE) for step in steps} & set(seats)), HOUSE]
+        ring = sorted({step.get("seat", HOUSE) for step in steps} & set(seats))
     else:
-        ring = sorted(s for s in seats if s > button) + sorted(s for s in seats if s <= button)
-    dealt = 0
+        ring = sorted(seats, key=lambda seat: (seat <= button, seat))
+    standing = set(ring)
+    turns = _turns(game.dealing_order, ring, standing)
+    dealt, last = 0, None
     for step in steps:
         if "fold" in step:
-            ring.remove(step["fold"])
+            standing.discard(step["fold"])
             continue
         if step.get("extra"):
-            after_a_four = dealt - 1 not in cards or cards[dealt - 1].card[0] == "4"
-            in_turn = dealt > 0 and after_a_four and step["seat"] == ring[-1]
+            before = cards.get(dealt - 1)
+            earned = game.extra_after and (before is None or before.card[0] in game.extra_after)
+            due = last if earned and last in standing else None
         else:
-            in_turn = step["seat"] == ring[0]
-            ring.append(ring.pop(0))
+            due = next(turns, None)
+        in_turn = due is not None and step["seat"] == due
         _require(in_turn, f"the card at place {dealt} went to the wrong seat")
-        dealt += 1
+        dealt, last = dealt + 1, due
+
+
+def _turns(order: Sequence[str], ring: Sequence[int], standing: Set[int]) -> Iterator[int]:
+    """The seat that each card is due to. Those who fold meanwhile leave `standing`."""
+    for name in cycle(order):
+        if name != "players":
+            yield {"house": HOUSE, "board": BOARD}[name]
+        elif standing or len(set(order)) > 1:
+            yield from (seat for seat in ring if seat in standing)
+        else:
+            return

@@ -3,18 +3,23 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from ..engine.cards import Card
 from ..engine.errors import RuleError
 from ..engine.felt import Felt, Flow, Part
 from ..engine.game import Game, Sight
+from ..engine.phrases import Phrase
 from ..engine.sheet import Money, Section
 from ..engine.terms import commission_term, percent, term
+from ..engine.wagers import COMMISSION
 from .betting import Betting
-from .pots import pot_name, share
-from .ranking import Strength, describe
+from .pots import share, which_pot
+from .ranking import Strength, read_hand
+
+_PUT_IN = Phrase("sum.put_in", "Put in")
+_WINS = Phrase("sum.wins_pot", "Wins {pot}")
+_SHARES = Phrase("sum.shares_pot", "Shares {pot}")
 
 
 @dataclass(frozen=True)
@@ -23,8 +28,8 @@ class Poker(Game):
     min_players = 2
 
     ante: int = term("Ante", "money", 100)
-    min_bet: int = term("Least bet", "money", 100)
-    max_bet: int = term("Greatest bet", "money", 200)
+    min_bet: int = term("Minimum bet", "money", 100)
+    max_bet: int = term("Maximum bet", "money", 200)
     max_raises: int | None = term("Raises a betting round", "number", 4, least=0, null="no cap")
     commission_bps: int = commission_term()
     commission_cap: int | None = term("Commission cap", "money", 500, least=0, null="no cap")
@@ -47,35 +52,33 @@ class Poker(Game):
 
     def _settle(self, felt: Felt, betting: Betting) -> None:
         values: dict[int, Strength] = dict.fromkeys(betting.live, ())
-        words = None
-        if betting.contested:
-            words = {}
-            for seat in betting.live:
-                values[seat] = self.strength(felt.hands[seat])
-                hand = describe(felt.hands[seat], self.wilds, values[seat])
-                words[seat] = hand["words"]
-                felt.show(seat, hand)
+        names = {}
+        for seat in betting.live if betting.contested else ():
+            values[seat] = self.strength([*felt.hands[seat], *felt.board])
+            hand = self.read_hand(felt.hands[seat], felt.board)
+            names[seat] = hand["words"]
+            felt.show(seat, hand)
 
-        sums = {seat: [("Put in", felt.stacks[seat] - had)] for seat, had in felt.opening.items()}
+        sums = {seat: [(_PUT_IN(), felt.stacks[seat] - had)] for seat, had in felt.opening.items()}
         rate = self.commission_bps if felt.middle > self.ante * len(felt.stacks) else 0
         pots = betting.pots()
         for index, pot in enumerate(pots):
-            best = max(map(values.__getitem__, pot.seats))
+            best = max(values[seat] for seat in pot.seats)
             winners = [seat for seat in pot.seats if values[seat] == best]
             commission = pot.amount * rate // 10_000
             if self.commission_cap is not None:
                 commission = min(commission, self.commission_cap - felt.commission)
-            name = pot_name(index, len(pots))
-            hand_words = words[winners[0]] if words else None
-            felt.announce("win", pot=name, amount=pot.amount, seats=winners, hand=hand_words)
+            name = which_pot(index, len(pots))
+            won_with = names.get(winners[0])
+            felt.announce("win", pot=name, amount=pot.amount, seats=winners, hand=won_with)
             # The pot is paid gross, so each winner's commission is the gap between two shares.
             shares = share(pot.amount, len(winners)), share(pot.amount - commission, len(winners))
             for seat, gross, net in zip(winners, *shares, strict=True):
                 felt.pay_from_pot(seat, gross, name)
                 felt.take_commission(seat, gross - net)
-                sums[seat].append((f"{'Shares' if len(winners) > 1 else 'Wins'} {name}", gross))
+                sums[seat].append(((_SHARES if len(winners) > 1 else _WINS)(pot=name), gross))
                 if gross > net:
-                    sums[seat].append((f"Commission, {percent(rate)}", net - gross))
+                    sums[seat].append((COMMISSION(rate=rate), net - gross))
         for seat, lines in sums.items():
             felt.explain(seat, lines)
 
@@ -97,20 +100,25 @@ class Poker(Game):
 
     @property
     def usual_buy_ins(self) -> tuple[int, int]:
-        least = max(50 * self.ante, 25 * self.max_bet)
-        return least, 4 * least
+        minimum = max(50 * self.ante, 25 * self.max_bet)
+        return minimum, 4 * minimum
 
     def limits(self, money: Money) -> str:
         ante = f"Ante {money(self.ante)}" if self.ante else "No ante"
         return f"{ante}, bets {money(self.min_bet)} to {money(self.max_bet)}"
 
-    def describe(self, cards: Sequence[Card]) -> Part:
-        return dict(_described(self, tuple(cards)))
+    @property
+    def usual_chips(self) -> int:
+        return 20 * self.max_bet
+
+    def read_hand(self, cards: Sequence[Card], board: Sequence[Card] = ()) -> Part:
+        whole = [*cards, *board]
+        return read_hand(whole, self.wilds, self.strength(whole))
 
     def practice(self, sight: Sight) -> dict[str, Any]:
         """Bet good hands, bluff now and then, and pay only when the pot offers the odds."""
         offers = {offer["action"]: offer for offer in sight.prompt["offers"]}
-        chance = self.confidence(sight.cards)
+        chance = self.confidence([*sight.cards, *sight.board])
         push = offers.get("bet") or offers.get("raise")
         needed = 0.55 if "bet" in offers else 0.8
         if push and ((chance > needed and sight.luck < 0.7) or sight.luck < 0.04):
@@ -130,13 +138,13 @@ class Poker(Game):
                 "Betting",
                 [
                     f"{self.limits(money)}. A betting round has one bet and {raises} raises."
-                    " You may check and then raise. Only an all-in may be under the least bet.",
+                    " You may check and then raise. Only an all-in may be under the minimum bet.",
                     "Chips that nobody calls come back to you. If your time runs out, you check"
                     " when that is free and fold when it is not.",
                 ],
                 rulings=(
-                    "Once you have acted, an all-in of less than the least bet does not let you"
-                    " raise again. Nor may you raise when no opponent could put in more.",
+                    "Once you have acted, an all-in of less than the minimum bet does not let"
+                    " you raise again. Nor may you raise when no opponent could put in more.",
                     "Players never lend each other chips. A top-up plays from the next round.",
                 ),
             ),
@@ -149,16 +157,10 @@ class Poker(Game):
                 rulings=(
                     "Table stakes apply: from each opponent you can win only as much as you"
                     " staked. The rest goes into side pots.",
-                    f"Each pot pays {percent(self.commission_bps)} commission, rounded down{cap}."
-                    " There is none when the pots hold only antes.",
+                    f"Each pot pays {percent(self.commission_bps)} commission, the rake, rounded"
+                    f" down{cap}. There is none when the pots hold only antes.",
                     "Odd chips of a shared pot go to its winners one each, clockwise from the"
                     " button's left.",
                 ),
             ),
         ]
-
-
-@lru_cache(maxsize=2048)
-def _described(game: Poker, cards: tuple[Card, ...]) -> Part:
-    """Each move tells every player their hand again, and few moves change it."""
-    return describe(cards, game.wilds, game.strength(cards))

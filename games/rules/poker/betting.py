@@ -1,10 +1,37 @@
 """The chips that poker players put in: antes and betting rounds."""
 
-from functools import lru_cache
+from dataclasses import dataclass, field
+from typing import Any
 
 from ..engine.felt import Felt, Flow
-from ..engine.prompts import Offer, Range
+from ..engine.phrases import Fact, Phrase
+from ..engine.prompts import Move
 from .pots import Pot, make_pots
+
+_OWES = Phrase("barred.owes", "owes {owed:money} and cannot check")
+_NO_CHIPS = Phrase("barred.no_chips", "has no chips beyond the call and cannot raise")
+_CAPPED = Phrase("barred.capped", "has met the cap on raises and cannot raise")
+_NOT_REOPENED = Phrase(
+    "barred.not_reopened", "has acted, faces only a short all-in, and cannot raise"
+)
+_NO_OPPONENT = Phrase(
+    "barred.no_opponent", "has no opponent who could put in more and cannot raise"
+)
+
+
+@dataclass
+class _Street:
+    """One betting round, as far as it has gone."""
+
+    put: dict[int, int]
+    acted: set[int] = field(default_factory=set)
+    # The most that anyone has put in.
+    bet: int = 0
+    # The bet and the raises that were no less than the minimum.
+    full_bets: int = 0
+
+    def owed(self, seat: int) -> int:
+        return self.bet - self.put[seat]
 
 
 class Betting:
@@ -39,69 +66,72 @@ class Betting:
         return make_pots(self.stakes, self.extras, self.live)
 
     def announce_pots(self) -> None:
-        felt = self.felt
-        if felt.middle and all(felt.stacks.values()):  # Only an all-in makes a side pot.
-            pots = [{"amount": felt.middle, "seats": self.live.copy()}]
-        else:
-            pots = [{"amount": pot.amount, "seats": list(pot.seats)} for pot in self.pots()]
-        felt.announce("pots", pots=pots)
+        pots = [{"amount": pot.amount, "seats": list(pot.seats)} for pot in self.pots()]
+        self.felt.announce("pots", pots=pots)
 
     def round_from(self, opener: int) -> Flow:
         """One betting round, clockwise from the opener until nobody is left to ask."""
-        felt, live, stacks = self.felt, self.live, self.felt.stacks
-        min_bet, max_bet = self.min_bet, self.max_bet
-        start = live.index(opener)
-        to_ask = live[start:] + live[:start]
-        put = dict.fromkeys(to_ask, 0)
-        acted: set[int] = set()
-        bet = full_bets = 0
-        # Whoever owes nothing is asked before any chip moves, so this holds for them.
-        nobody_all_in = all(stacks.values())
-        while to_ask and len(live) > 1:
+        to_ask = self._clockwise_from(opener)
+        street = _Street(dict.fromkeys(to_ask, 0))
+        while to_ask and self.contested:
             seat = to_ask.pop(0)
-            owed, stack = bet - put[seat], stacks[seat]
-            if not stack or not (owed or nobody_all_in or self.others_with_chips(seat)):
-                continue
-            no_raise = self._why_no_raise(seat, put, bet, seat in acted, full_bets) if bet else ""
-            reach = owed + max_bet
-            offers, barred = _choices(owed, stack if stack < reach else reach, min_bet, no_raise)
-            felt.offer(seat, offers, "fold" if owed else "check", "decide", barred)
-            move = yield
-            acted.add(seat)
-            action, more = move.action, move.amount
-            if action == "fold":
-                live.remove(seat)
-            elif action != "check":
-                chips = owed + more if owed < stack else stack
-                felt.stake(seat, action, chips)
-                put[seat] += chips
-            if more:
-                bet += more
-                full_bets += more >= min_bet
-                place = live.index(seat)
-                to_ask = live[place + 1 :] + live[:place]
-        if bet:
-            self._gather(put)
+            if self.felt.stacks[seat] and (street.owed(seat) or self.others_with_chips(seat)):
+                self._ask(seat, street)
+                move = yield
+                self._take(move, street)
+                if move.amount:  # A bet or a raise, which all the others must answer.
+                    to_ask = self._clockwise_from(seat)[1:]
+        self._gather(street.put)
         self.announce_pots()
 
-    def _why_no_raise(
-        self, seat: int, put: dict[int, int], bet: int, acted: bool, full_bets: int
-    ) -> str:
-        stacks, owed = self.felt.stacks, bet - put[seat]
+    def _clockwise_from(self, seat: int) -> list[int]:
+        place = self.live.index(seat)
+        return self.live[place:] + self.live[:place]
+
+    def _ask(self, seat: int, street: _Street) -> None:
+        owed, stack = street.owed(seat), self.felt.stacks[seat]
+        offers: list[dict[str, Any]] = [{"action": "fold"}]
+        barred = {}
+        if owed:
+            offers.append({"action": "call", "cost": min(owed, stack)})
+            barred["check"] = _OWES(owed=owed)
+        else:
+            offers.append({"action": "check"})
+        if owed and (why := self._why_no_raise(seat, street)):
+            barred["raise"] = why
+        else:
+            most = min(self.max_bet, stack - owed)
+            size = {"min": min(self.min_bet, most), "max": most}
+            offers.append({"action": "raise" if owed else "bet", "cost": owed, "amount": size})
+        self.felt.offer(seat, offers, "fold" if owed else "check", barred=barred)
+
+    def _why_no_raise(self, seat: int, street: _Street) -> Fact | None:
+        stacks, owed = self.felt.stacks, street.owed(seat)
         if stacks[seat] <= owed:
-            return "has no chips beyond the call"
-        if self.max_raises is not None and full_bets > self.max_raises:
-            return "has met the cap on raises"
-        if acted and owed < self.min_bet:
-            return "has acted, faces only a short all-in,"
-        for other in self.live:
-            if other != seat and put[other] + stacks[other] > bet:
-                return ""
-        return "has no opponent who could put in more"
+            return _NO_CHIPS()
+        if self.max_raises is not None and street.full_bets > self.max_raises:
+            return _CAPPED()
+        if seat in street.acted and owed < self.min_bet:
+            return _NOT_REOPENED()
+        if all(stacks[other] <= street.owed(other) for other in self.live if other != seat):
+            return _NO_OPPONENT()
+        return None
+
+    def _take(self, move: Move, street: _Street) -> None:
+        seat = move.seat
+        street.acted.add(seat)
+        if move.action == "fold":
+            self.live.remove(seat)
+        elif move.action != "check":
+            chips = min(street.owed(seat) + move.amount, self.felt.stacks[seat])
+            self.felt.stake(seat, move.action, chips)
+            street.put[seat] += chips
+            street.bet += move.amount
+            street.full_bets += move.amount >= self.min_bet
 
     def _gather(self, put: dict[int, int]) -> None:
         """Return uncalled chips, and add the rest to the stakes."""
-        second, most = sorted(put.values())[-2:]
+        *_, second, most = sorted([0, *put.values()])
         if uncalled := most - second:
             first = max(put, key=put.__getitem__)
             self.felt.announce("uncalled", seat=first, amount=uncalled)
@@ -109,24 +139,3 @@ class Betting:
             put[first] -= uncalled
         for seat, chips in put.items():
             self.stakes[seat] += chips
-
-
-# The same few choices come up turn after turn. Prompts share them, so nothing may edit an offer.
-@lru_cache(maxsize=1024)
-def _choices(
-    owed: int, most: int, min_bet: int, no_raise: str
-) -> tuple[list[Offer], dict[str, str]]:
-    """What is on offer and what is barred, for a player who could put in `most`."""
-    offers: list[Offer] = [{"action": "fold"}]
-    barred = {}
-    if owed:
-        offers.append({"action": "call", "cost": min(owed, most)})
-        barred["check"] = f"owes {owed} and cannot check"
-    else:
-        offers.append({"action": "check"})
-    if no_raise:
-        barred["raise"] = f"{no_raise} and cannot raise"
-    else:
-        size: Range = {"min": min(min_bet, most - owed), "max": most - owed}
-        offers.append({"action": "raise" if owed else "bet", "cost": owed, "amount": size})
-    return offers, barred

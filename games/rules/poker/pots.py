@@ -1,10 +1,19 @@
 """Who can win which chips."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+
+from ..engine.phrases import Fact, Phrase, words
+
+_ONLY = Phrase("pot.only", "the pot")
+_MAIN = Phrase("pot.main", "the main pot")
+_SIDE = Phrase("pot.side", "the side pot")
+_NUMBERED = Phrase("pot.numbered", "side pot {number}")
 
 
-@dataclass(slots=True)
+@dataclass
 class Pot:
     amount: int
     # Who can win it, clockwise from the button's left.
@@ -13,17 +22,12 @@ class Pot:
 
 def make_pots(stakes: dict[int, int], extras: Iterable[Pot], live: Sequence[int]) -> list[Pot]:
     """The main pot, then the side pots. `extras` are payments that are part of nobody's stake."""
-    amounts: dict[tuple[int, ...], int] = {}
-    floor, reaching = 0, len(stakes)
-    for level in sorted(stakes.values()):
-        if level > floor:
-            seats = tuple([seat for seat in live if stakes[seat] >= level])
-            amounts[seats] = amounts.get(seats, 0) + (level - floor) * reaching
-            floor = level
-        reaching -= 1
+    amounts: Counter[tuple[int, ...]] = Counter()
+    for floor, level in pairwise(sorted({0, *stakes.values()})):
+        reached = [seat for seat in stakes if stakes[seat] >= level]
+        amounts[tuple(seat for seat in live if seat in reached)] += (level - floor) * len(reached)
     for extra in extras:
-        seats = tuple([seat for seat in live if seat in extra.seats])
-        amounts[seats] = amounts.get(seats, 0) + extra.amount
+        amounts[tuple(seat for seat in live if seat in extra.seats)] += extra.amount
     return [Pot(amounts[seats], seats) for seats in sorted(amounts, key=len, reverse=True)]
 
 
@@ -33,7 +37,11 @@ def share(amount: int, ways: int) -> list[int]:
     return [each + (place < odd) for place in range(ways)]
 
 
-def pot_name(index: int, count: int) -> str:
+def which_pot(index: int, count: int) -> Fact:
     if index:
-        return f"side pot {index}" if count > 2 else "the side pot"
-    return "the main pot" if count > 1 else "the pot"
+        return _NUMBERED(number=index) if count > 2 else _SIDE()
+    return _MAIN() if count > 1 else _ONLY()
+
+
+def pot_name(index: int, count: int) -> str:
+    return words(which_pot(index, count))

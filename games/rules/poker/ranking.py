@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from ..engine.cards import RANK_OF, RANKS, SUITS, Card
 from ..engine.felt import Part
+from ..engine.phrases import Fact, Phrase, phrases, words
 
 # The class, then the ranks of the cards that play, the deciding ones first. More is better,
 # and a hand that lacks a kicker is a shorter tuple, so it compares lower.
@@ -15,7 +16,6 @@ ACE = 14
 _DOWN = range(ACE, 1, -1)
 _STRAIGHTS = [(top, top - 1, top - 2, top - 3, top - 4 if top > 5 else ACE) for top in _DOWN[:10]]
 _STRAIGHT_BITS = [(sum(1 << rank for rank in ranks), ranks) for ranks in _STRAIGHTS]
-_NAMES = "two three four five six seven eight nine ten jack queen king ace".split()
 
 
 class Class(IntEnum):
@@ -39,6 +39,28 @@ _OF_A_KIND = (
     Class.FOUR_OF_A_KIND,
     Class.FIVE_OF_A_KIND,
 )
+
+_NAMES = dict(
+    enumerate("two three four five six seven eight nine ten jack queen king ace".split(), 2)
+)
+phrases("rank", _NAMES)
+phrases("ranks", {rank: name + ("es" if name == "six" else "s") for rank, name in _NAMES.items()})
+_ROYAL_FLUSH = Phrase("hand.royal_flush", "a royal flush", short="royal flush")
+_PHRASES = {
+    hand_class: Phrase(f"hand.{hand_class.name.lower()}", english, short=short)
+    for hand_class, english, short in (
+        (Class.FIVE_OF_A_KIND, "five {top:ranks}", "five {top:ranks}"),
+        (Class.STRAIGHT_FLUSH, "a straight flush, {top:rank} high", "straight flush"),
+        (Class.FOUR_OF_A_KIND, "four {top:ranks}", "four {top:ranks}"),
+        (Class.FULL_HOUSE, "a full house, {top:ranks} over {second:ranks}", "full house"),
+        (Class.FLUSH, "a flush, {top:rank} high", "flush"),
+        (Class.STRAIGHT, "a straight, {top:rank} high", "straight"),
+        (Class.THREE_OF_A_KIND, "three {top:ranks}", "three {top:ranks}"),
+        (Class.TWO_PAIR, "two pairs, {top:ranks} and {second:ranks}", "two pairs"),
+        (Class.ONE_PAIR, "a pair of {top:ranks}", "pair of {top:ranks}"),
+        (Class.NOTHING, "{top:rank} high", "{top:rank} high"),
+    )
+}
 
 
 def strength(cards: Sequence[Card], wilds: Container[Card] = (), *, runs: bool = True) -> Strength:
@@ -103,32 +125,25 @@ def _suited(naturals: list[Card], suit: str, spare: int) -> Strength:
     return (Class.FLUSH, *sorted(filled, reverse=True)[:5])
 
 
+def name_of(value: Strength) -> Fact:
+    hand_class, top = Class(value[0]), value[1]
+    if hand_class == Class.STRAIGHT_FLUSH and top == ACE:
+        return _ROYAL_FLUSH()
+    if hand_class in (Class.FULL_HOUSE, Class.TWO_PAIR):
+        return _PHRASES[hand_class](top=top, second=value[4])
+    return _PHRASES[hand_class](top=top)
+
+
 def in_words(value: Strength) -> str:
-    names = [_NAMES[rank - 2] for rank in value[1:]]
-    many = [name + ("es" if name == "six" else "s") for name in names]
-    match value[0]:
-        case Class.FIVE_OF_A_KIND:
-            return f"five {many[0]}"
-        case Class.STRAIGHT_FLUSH:
-            return "a royal flush" if value[1] == ACE else f"a straight flush, {names[0]} high"
-        case Class.FOUR_OF_A_KIND:
-            return f"four {many[0]}"
-        case Class.FULL_HOUSE:
-            return f"a full house, {many[0]} over {many[3]}"
-        case Class.FLUSH:
-            return f"a flush, {names[0]} high"
-        case Class.STRAIGHT:
-            return f"a straight, {names[0]} high"
-        case Class.THREE_OF_A_KIND:
-            return f"three {many[0]}"
-        case Class.TWO_PAIR:
-            return f"two pairs, {many[0]} and {many[2]}"
-        case Class.ONE_PAIR:
-            return f"a pair of {many[0]}"
-    return f"{names[0]} high"
+    return words(name_of(value))
 
 
 def describe(cards: Sequence[Card], wilds: Container[Card], value: Strength) -> Part:
+    """`read_hand`, in words."""
+    return read_hand(cards, wilds, value) | {"words": in_words(value)}
+
+
+def read_hand(cards: Sequence[Card], wilds: Container[Card], value: Strength) -> Part:
     """Name a hand, the cards that play, and in `stands_for` what each of those counts as."""
     naturals = [card for card in cards if card not in wilds]
     spare = [card for card in cards if card in wilds]
@@ -145,4 +160,4 @@ def describe(cards: Sequence[Card], wilds: Container[Card], value: Strength) -> 
         plays.append(natural or spare.pop(0))
         unused = (card for card in options if card not in stands_for)
         stands_for.append(natural or next(unused, options[0]))
-    return {"words": in_words(value), "plays": plays, "stands_for": stands_for}
+    return {"words": name_of(value), "plays": plays, "stands_for": stands_for}

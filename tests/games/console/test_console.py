@@ -36,7 +36,7 @@ def test_the_untouched_form_makes_a_table_on_the_default_terms(signed_in, game):
     ("changes", "cause"),
     [
         ({"min_ante": "1.005"}, "2 decimal places"),
-        ({"min_ante": "$200"}, "above the greatest ante, $100.00"),
+        ({"min_ante": "$200"}, "above the maximum ante, $100.00"),
         ({"raise_odds": "1 2"}, "Raise odds must be a list of 9"),
         ({"commission_bps": "0"}, "Only a supervisor"),
         ({"closes_at": "2020-01-01T00:00"}, "already passed"),

@@ -1,10 +1,11 @@
 // The dealer's page: the table as a spectator sees it, and a few large buttons with keys.
 
 import { post } from "./common/api.js";
+import { commentate } from "./common/commentary.js";
 import { ask, byId, field, h } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
 import { Felt } from "./common/felt.js";
-import { commentate, showGone, showNotices } from "./common/telling.js";
+import { showGone, showNotices } from "./common/notices.js";
 
 const { table, dealer } = byId("table").dataset;
 const feed = new Feed(table);

@@ -1,9 +1,10 @@
 // A past round, stepped through as the viewer saw it.
 
 import { get } from "./common/api.js";
+import { commentate } from "./common/commentary.js";
 import { byId, redraw } from "./common/dom.js";
 import { Felt } from "./common/felt.js";
-import { commentate, drawSum, ownResult } from "./common/telling.js";
+import { drawSum, ownResult } from "./common/result.js";
 
 const { round: roundId, poker, game, title } = byId("round").dataset;
 const felt = new Felt(byId("felt"), () => 0);

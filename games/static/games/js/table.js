@@ -1,20 +1,22 @@
 // The table page.
 
+import { commentate } from "./common/commentary.js";
 import { byId } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
 import { Felt } from "./common/felt.js";
-import { commentate, showGone, showNotices } from "./common/telling.js";
-import { cueTurn, remind } from "./table/cues.js";
-import { Dock } from "./table/dock.js";
-import { Seal } from "./table/seal.js";
+import { showGone, showNotices } from "./common/notices.js";
+import { Controls } from "./table/controls.js";
+import { DealCheck } from "./table/deal-check.js";
+import { remind } from "./table/reminder.js";
 import { Seat } from "./table/seat.js";
+import { alertTurn } from "./table/turn-alert.js";
 
 const { table, user, player, barred } = byId("table").dataset;
 const feed = new Feed(table);
-const notify = () => showNotices(feed, [seal.warning && ["bad", seal.warning]]);
-const seal = new Seal(feed, user, notify);
-const seat = new Seat(feed, (request) => dock.attempt(request));
-const dock = new Dock(feed, seat, seal, Boolean(player), barred);
+const notify = () => showNotices(feed, [dealCheck.warning && ["bad", dealCheck.warning]]);
+const dealCheck = new DealCheck(feed, user, notify);
+const seat = new Seat(feed, (request) => controls.attempt(request));
+const controls = new Controls(feed, seat, dealCheck, Boolean(player), barred);
 const felt = new Felt(byId("felt"), () => feed.now(), player && !barred ? (number) => seat.buyIn(number) : null);
 let shownTerms;
 
@@ -33,11 +35,11 @@ feed.addEventListener("change", () => {
   const { view } = feed;
   notify();
   felt.draw(view);
-  dock.draw(view);
+  controls.draw(view);
   seat.drawMenu(view);
   commentate(view.round);
-  cueTurn(view);
-  seal.watch(view);
+  alertTurn(view);
+  dealCheck.watch(view);
   remind(view, user, seat);
   followTerms(view);
 });

@@ -39,7 +39,7 @@ export class Felt {
   draw(view) {
     if (this.view?.round?.status === "live" && view.round?.status !== "live") this.#linger(view.round?.id);
     this.view = view;
-    this.element.classList.add(view.game);
+    this.element.classList.toggle("poker", Boolean(view.poker));
     this.element.dataset.version = view.version ?? "";
     const showdown = view.round?.id === this.#showdown;
     const round = view.status === "closed" && !showdown ? null : view.round;
@@ -97,15 +97,15 @@ export class Felt {
   }
 
   #drawCards(cards, hand) {
-    const three = hand?.three;
-    const ordered = three ? [...cards].sort((a, b) => three.includes(b.card) - three.includes(a.card)) : cards;
+    const group = hand?.group;
+    const ordered = group ? [...cards].sort((a, b) => group.includes(b.card) - group.includes(a.card)) : cards;
     const mixed = cards.some((card) => card.down) && cards.some((card) => !card.down);
     let fresh = 0;
     return ordered.map((card, place) => {
       const plays = hand?.stands_for ? hand.plays.indexOf(card.card) : null;
       const standsFor = card.wild && hand?.stands_for?.[plays];
       const isNew = this.#isNew(`${card.position} ${card.card}`);
-      const looks = [isNew && "fresh", three && place === 3 && "apart", plays === -1 && "idle", mixed && card.down && "hole"];
+      const looks = [isNew && "fresh", place === group?.length && "apart", plays === -1 && "idle", mixed && card.down && "hole"];
       const holder = h("span", { class: looks }, drawCard(card, standsFor));
       if (isNew) holder.style.setProperty("--turn", fresh++);
       return holder;
@@ -130,11 +130,9 @@ export class Felt {
   }
 }
 
-const shortWords = (hand) => (hand.value === undefined ? capital(hand.words.replace(/^a /, "")) : hand.value ? `Value ${hand.value}` : "No value");
-
 function houseFacts(round) {
   const { cards = [], hand = null } = round?.house ?? {};
-  return { name: "House", looks: ["house"], cards, hand, note: hand && (hand.value ? shortWords(hand) : "Does not qualify") };
+  return { name: "House", looks: ["house"], cards, hand, note: hand && capital(hand.short) };
 }
 
 function seatFacts(view, round, number, isPlayer, showdown) {
@@ -146,14 +144,13 @@ function seatFacts(view, round, number, isPlayer, showdown) {
   const mine = (view.you?.seat ?? view.you?.round_seat) === number;
   const turn = Boolean(dealt && round.waiting.includes(number));
   const own = mine && dealt && !dealt.hand && view.you;
-  const three = own && !view.poker && (own.three ?? own.hand?.three);
   const net = dealt?.result?.net;
   return {
     name: sitter.name,
     practice: sitter.practice,
     stack: live && dealt ? dealt.stack : sitter.stack,
     cards: own ? own.cards : (dealt?.cards ?? []),
-    hand: dealt?.hand ?? (three ? { three } : null),
+    hand: dealt?.hand ?? (own && own.hand?.group ? { group: own.hand.group } : null),
     note: noteFor(sitter, dealt, live),
     net,
     wager: live && dealt ? total(Object.values(dealt.wagers)) : 0,
@@ -164,7 +161,7 @@ function seatFacts(view, round, number, isPlayer, showdown) {
 }
 
 function noteFor(sitter, dealt, live) {
-  if (dealt?.hand) return shortWords(dealt.hand).split(",")[0];
+  if (dealt?.hand) return capital(dealt.hand.short).split(",")[0];
   if (dealt && live) {
     if (dealt.stack === 0 && !dealt.folded) return "All-in";
     return dealt.action ? capital(dealt.action) : "";
@@ -179,7 +176,8 @@ function middleFacts(view, round) {
   const wins = (round?.wins ?? []).map(({ seats, pot, amount, hand }) =>
     `${seats.map(nameOf).join(" and ")} ${seats.length > 1 ? "share" : "wins"} ${pot}, ${money(amount)}${hand ? `, with ${hand}` : ""}`);
   return {
-    title: !wins.length && !(live && round.pots.length) && view.title,
+    title: !wins.length && !(live && round.pots.length) && !round?.board.length && view.title,
+    board: round?.board ?? [],
     pots: live ? round.pots.map((pot) => pot.amount) : [],
     says: [...wins, round?.status === "void" && "The round was void", stateInWords(view, live)].filter(Boolean),
     coming: Boolean(view.starts_at),
@@ -195,11 +193,12 @@ function stateInWords(view, live) {
   return enough ? "Waiting for the dealer" : "Waiting for players";
 }
 
-function drawMiddle({ title, pots, says, coming, standings }) {
+function drawMiddle({ title, board, pots, says, coming, standings }) {
   const potName = (place) => (place ? "Side pot" : pots.length > 1 ? "Main pot" : "Pot");
   const row = ({ name, net }) => h("tr", {}, h("td", { class: "name" }, name), h("td", { class: "number" }, signed(net)));
   return [
     title && !standings && h("p", { class: "title" }, title),
+    board.length > 0 && h("div", { class: "cards board", role: "group", "aria-label": "The board" }, board.map((card) => drawCard(card))),
     pots.length > 0 && h("div", { class: "pots" }, pots.map((amount, place) => drawChips(amount, potName(place)))),
     says.map((text) => h("p", { class: "says" }, text)),
     coming && h("p", { class: "says coming" }),

@@ -1,15 +1,9 @@
 // Checks the proof of a deal: the twin of games/rules/fairness/. docs/fair-deal.md has the steps.
 
 const range = (length) => Array.from({ length }, (_, place) => place);
-const set = (ranks, suits) => [...suits].flatMap((suit) => [...ranks].map((rank) => rank + suit));
-const PACK = set("23456789TJQKA", "cdhs");
 
-// The sets of each game's deck, and how many of them a number of players use. A game that is not
-// listed has one plain pack.
-const DECKS = new Map(Object.entries({
-  "asian-stud": { sets: [[...PACK, "Jk"]], inPlay: () => 1 },
-  "as-nas": { sets: [..."cdhscdhs"].map((suit) => set("AKQJT", suit)), inPlay: (players) => Math.max(4, players) },
-}));
+export const [HOUSE, BOARD] = [0, -1];
+const NUMBERED = [...[..."cdhs"].flatMap((suit) => [..."23456789TJQKA"].map((rank) => rank + suit)), "Jk"];
 
 async function sha256(...parts) {
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(parts.join("|")));
@@ -32,6 +26,8 @@ const isSealed = (card) => isObject(card) && isWhole(card.position) && isText(ca
 // The check can read any proof of this shape without an error of its own.
 const SHAPE = {
   game: isText,
+  rules: (rules) => isObject(rules) && listOf(listOf(isWhole))(rules.sets) && listOf(isWhole)(rules.sets_in_play)
+    && listOf((pass) => ["players", "house", "board"].includes(pass))(rules.order) && rules.order.includes("players") && isText(rules.extra_after),
   table: isWhole,
   round: isWhole,
   seats: listOf(isWhole),
@@ -64,19 +60,24 @@ async function cutOrder(positions, commitment, cuts) {
 }
 
 // Throws a `DealFault` at the first fault. Returns the seat that each card went to, in the order of dealing.
-export async function checkProof(proof) {
+// `published` are the game's rules of dealing, if they were seen before the deal.
+export async function checkProof(proof, published) {
+  if (published === null) throw new Error("The house no longer has this game.");
   for (const [part, fits] of Object.entries(SHAPE)) need(fits(proof?.[part]), `the proof's "${part}" is missing or malformed`);
-  const { sets, inPlay } = DECKS.get(proof.game) ?? { sets: [PACK], inPlay: () => 1 };
+  const { rules } = proof;
+  need(!published || JSON.stringify(rules) === JSON.stringify(published), "its rules are not those of its game");
+  const { sets } = rules;
   const { hashes, set_aside: aside, cards } = proof;
   need(hashes.length === sets.flat().length, "the deck has the wrong number of cards");
   need((await sha256("feltbook-deck", ...hashes)) === proof.commitment, "the hashes miss the commitment");
   for (const { position, card, set, salt } of [...aside, ...cards]) {
     const hash = await sha256("feltbook-card", proof.table, proof.round, position, card, set, salt);
-    need(hash === hashes[position] && sets[set - 1]?.includes(card), `sealed card ${position} does not match its hash`);
+    need(hash === hashes[position] && sets[set - 1]?.includes(NUMBERED.indexOf(card)), `sealed card ${position} does not match its hash`);
   }
   const faces = new Set([...aside, ...cards].map(({ card, set }) => card + set));
   need(faces.size === aside.length + cards.length, "a card is opened twice");
-  const used = inPlay(proof.seats.length);
+  const used = rules.sets_in_play[proof.seats.length];
+  need(used > 0, "the game has no deck for that many seats");
   need(aside.length === sets.slice(used).flat().length && aside.every((card) => card.set > used), "the wrong cards were set aside");
 
   const positions = range(hashes.length).filter((position) => !aside.some((card) => card.position === position));
@@ -85,21 +86,33 @@ export async function checkProof(proof) {
   return checkDealing(proof);
 }
 
-function checkDealing({ dealing, seats, button, cards }) {
+// The seat that each card is due to. Those who fold meanwhile leave `standing`.
+function* turns(order, ring, standing) {
+  while (standing.size || order.some((pass) => pass !== "players")) {
+    for (const pass of order) {
+      if (pass !== "players") yield { house: HOUSE, board: BOARD }[pass];
+      else for (const seat of ring) if (standing.has(seat)) yield seat;
+    }
+  }
+}
+
+function checkDealing({ rules, dealing, seats, button, cards }) {
   const sorted = [...seats].sort((a, b) => a - b);
-  let ring = button === null
-    ? [...sorted.filter((seat) => dealing.some((step) => step.seat === seat)), 0]
+  const ring = button === null
+    ? sorted.filter((seat) => dealing.some((step) => step.seat === seat))
     : [...sorted.filter((seat) => seat > button), ...sorted.filter((seat) => seat <= button)];
+  const standing = new Set(ring);
+  const next = turns(rules.order, ring, standing);
   const receivers = [];
   for (const step of dealing) {
     if ("fold" in step) {
-      ring = ring.filter((seat) => seat !== step.fold);
+      standing.delete(step.fold);
       continue;
     }
     const before = cards.find((card) => card.dealt === receivers.length - 1);
-    if (!step.extra) ring.push(ring.shift());
-    const allowed = !step.extra || (receivers.length > 0 && (!before || before.card[0] === "4"));
-    need(allowed && step.seat === ring.at(-1), `the card at place ${receivers.length} went to the wrong seat`);
+    const earned = rules.extra_after && (!before || rules.extra_after.includes(before.card[0])) && standing.has(receivers.at(-1));
+    const due = step.extra ? earned && receivers.at(-1) : next.next().value;
+    need(step.seat === due, `the card at place ${receivers.length} went to the wrong seat`);
     receivers.push(step.seat);
   }
   return receivers;

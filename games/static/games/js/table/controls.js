@@ -3,11 +3,11 @@
 import { post } from "../common/api.js";
 import { byId, h, redraw } from "../common/dom.js";
 import { money } from "../common/money.js";
-import { drawSum, ownResult } from "../common/telling.js";
+import { drawSum, ownResult } from "../common/result.js";
 import { openMenu } from "./menus.js";
 import { promptControls } from "./offers.js";
 
-export class Dock {
+export class Controls {
   problem = h("p", { class: "problem", role: "alert" });
   // Set while "check or fold" is ticked: how the betting stood at the time.
   #ahead = null;
@@ -16,8 +16,8 @@ export class Dock {
   #wasConnected = true;
 
   // `barred` says why this player may not play, if there is a reason.
-  constructor(feed, seat, seal, isPlayer, barred) {
-    Object.assign(this, { feed, seat, seal, isPlayer, barred, element: byId("dock") });
+  constructor(feed, seat, dealCheck, isPlayer, barred) {
+    Object.assign(this, { feed, seat, dealCheck, isPlayer, barred, element: byId("dock") });
   }
 
   async attempt(request) {
@@ -102,9 +102,9 @@ export class Dock {
     if (this.#sending === answering) return;
     this.#sending = answering;
     await this.attempt(async () => {
-      const cut = move.action === "ante" ? this.seal.cutFor(round.commitment) : undefined;
+      const cut = you.prompt.clock === "bet" && move.action !== you.prompt.default ? this.dealCheck.cutFor(round.commitment) : undefined;
       const view = await post(`${this.feed.path}moves/`, { round: round.id, prompt: you.prompt.id, cut, ...move });
-      if (cut) this.seal.accepted(round.commitment, cut);
+      if (cut) this.dealCheck.accepted(round.commitment, cut);
       this.feed.take(view);
     });
     if (this.#sending === answering) this.#sending = null;

@@ -1,49 +1,15 @@
-// Gets a player's attention: on their turn, and between rounds with the reminder that they chose.
+// The reminder of time and result that a player chose, shown between rounds.
 
 import { get } from "../common/api.js";
-import { cardName } from "../common/cards.js";
 import { ask, byId, h } from "../common/dom.js";
-import { money, signed } from "../common/money.js";
+import { signed } from "../common/money.js";
 import { local } from "./storage.js";
 
-const TITLE = document.title;
-const sound = byId("sound");
 // A reminder that is changed in another tab is noticed within this time.
 const ASK_AGAIN_MINUTES = 5;
-let audio, cuedTurn, remindedRound, askFrom = 0;
+let remindedRound, askFrom = 0;
 // Whether the player is sitting out only so that no ante is taken while they read a reminder.
 let held = false;
-
-sound.checked = local.get("feltbook:sound") === "on";
-sound.addEventListener("change", () => {
-  local.set("feltbook:sound", sound.checked ? "on" : "off");
-  if (sound.checked) chime();
-});
-
-function chime() {
-  audio ??= new AudioContext();
-  audio.resume();
-  [660, 880].forEach((frequency, note) => {
-    const at = audio.currentTime + note * 0.11;
-    const [tone, gain] = [new OscillatorNode(audio, { frequency }), new GainNode(audio)];
-    gain.gain.setValueAtTime(0.12, at).exponentialRampToValueAtTime(0.001, at + 0.3);
-    tone.connect(gain).connect(audio.destination);
-    tone.start(at);
-    tone.stop(at + 0.3);
-  });
-}
-
-const inWords = ({ action, cost, amount }) => (cost && !amount ? `${action} for ${money(cost)}` : action);
-
-export function cueTurn({ status, round, you }) {
-  const turn = status === "open" && you?.prompt ? `${round.id} ${you.prompt.id}` : null;
-  if (turn === cuedTurn) return;
-  cuedTurn = turn;
-  document.title = turn ? `● Your turn · ${TITLE}` : TITLE;
-  const holding = turn && you.hand ? `You hold ${you.cards.map(({ card }) => cardName(card)).join(", ")}: ${you.hand.words}.` : "";
-  byId("cue").textContent = turn ? `Your turn. ${holding} You may ${you.prompt.offers.map(inWords).join(" or ")}.` : "";
-  if (turn && sound.checked) chime();
-}
 
 // Whole minutes in which no reminder can fall due.
 function minutesOfQuiet({ minutes, reminder_minutes: every }) {

@@ -2,7 +2,7 @@
 
 import { get, pause, post, randomHex } from "../common/api.js";
 import { byId } from "../common/dom.js";
-import { checkProof, DealFault, need } from "./proof.js";
+import { BOARD, checkProof, DealFault, HOUSE, need } from "./proof.js";
 import { local } from "./storage.js";
 
 const CHECKED = "✓ Deal checked";
@@ -10,7 +10,7 @@ const KEPT_DECKS = 4;
 // A round ends for all of its players at once. Asking at once would hold up other tables' moves.
 const SPREAD_MS = 1500;
 
-export class Seal {
+export class DealCheck {
   // What went wrong with a deal, for the page to show.
   warning = null;
   #checked = null;
@@ -84,7 +84,7 @@ export class Seal {
     let mark;
     try {
       const proof = await get(`rounds/${round.id}/proof/`);
-      requireAsSeen(view, proof, await checkProof(proof));
+      requireAsSeen(view, proof, await checkProof(proof, JSON.parse(byId("deal-rules").textContent)));
       const ownCut = this.#requireOwnCut(round.commitment, proof.cuts[you.round_seat]);
       mark = ownCut && proof.cards.length ? CHECKED : "";
     } catch (error) {
@@ -121,7 +121,7 @@ function requireAsSeen({ id, game, round, you }, proof, receivers) {
   const claimed = [proof.table, proof.game, proof.round, proof.commitment, proof.button, proof.seats];
   const seen = [id, game, round.number, round.commitment, round.button, round.seats.map((seat) => seat.seat)];
   need(JSON.stringify(claimed) === JSON.stringify(seen), "the proof is of another deck");
-  const hands = [...round.seats, { seat: 0, cards: round.house.cards }, { seat: you.round_seat, cards: you.cards }];
+  const hands = [...round.seats, { seat: HOUSE, cards: round.house.cards }, { seat: BOARD, cards: round.board }, { seat: you.round_seat, cards: you.cards }];
   for (const { seat, cards } of hands) {
     for (const { position, card } of cards) {
       const opened = proof.cards.find(({ dealt }) => dealt === position);

@@ -1,75 +1,35 @@
-"""Asian Stud: each player splits five cards into three and two, against the house hand."""
+"""The play of a round, and the rule sheet."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import combinations, combinations_with_replacement, groupby
-from math import comb, prod
+from itertools import combinations, groupby
 from typing import Any
 
-from .engine.cards import JOKER, PACK, RANK_OF, RANKS, SUITS, Card
-from .engine.felt import HOUSE, Felt, Flow, Part
-from .engine.game import Game, Sight
-from .engine.prompts import Move, Offer
-from .engine.sheet import Example, Money, Section
-from .engine.terms import commission_term, percent, term
-from .poker.ranking import ACE, Class, strength
+from ..engine.cards import JOKER, PACK, Card
+from ..engine.felt import HOUSE, Felt, Flow, Part
+from ..engine.fields import Pick, SideBet
+from ..engine.game import Game, Sight
+from ..engine.phrases import Phrase, phrases, words
+from ..engine.prompts import Move, Offer
+from ..engine.sheet import Example, Money, Section
+from ..engine.terms import commission_term, percent, term
+from ..engine.wagers import COMMISSION, LOSE, PUSH, Edge, HouseEdge, settle_wager
+from .hands import BONUS_PAYS, bonus_hand, hand_kinds, hand_value, qualifying_threes
+from .odds import advantages, exact_odds
 
-POINTS = {card: 1 if rank == ACE else min(rank, 10) for card, rank in RANK_OF.items()} | {JOKER: 1}
-BONUS_PAYS = {
-    "five_aces": 3000,
-    "royal_flush": 1000,
-    "straight_flush": 400,
-    "four_of_a_kind": 150,
-    "full_house": 60,
-    "flush": 40,
-    "straight": 20,
-    "three_of_a_kind": 9,
-    "two_pair": 5,
-}
-PUSH, LOSE = 0, -1
-
-
-def qualifying_threes(cards: Sequence[Card]) -> list[list[Card]]:
-    threes = combinations(cards, 3)
-    return [list(three) for three in threes if sum(POINTS[card] for card in three) % 10 == 0]
-
-
-def hand_value(cards: Sequence[Card]) -> int:
-    """1 to 10, or 0 for a hand that does not qualify.
-
-    A qualifying three ends in 0, so the other two end in the same digit as all five.
-    """
-    return (sum(POINTS[card] for card in cards) % 10 or 10) if qualifying_threes(cards) else 0
-
-
-def bonus_hand(cards: Sequence[Card]) -> str:
-    """The hand's key in a pay table. The joker completes a run, and is otherwise an ace."""
-    hand_class, top, *_ = strength(cards, (JOKER,))
-    if hand_class == Class.STRAIGHT_FLUSH and top == ACE:
-        return "royal_flush"
-    if JOKER in cards and hand_class not in (Class.STRAIGHT, Class.FLUSH, Class.STRAIGHT_FLUSH):
-        hand_class = strength(["As" if card == JOKER else card for card in cards], runs=False)[0]
-    return "five_aces" if hand_class == Class.FIVE_OF_A_KIND else Class(hand_class).name.lower()
-
-
-@cache
-def hand_kinds() -> list[tuple[int, str, int]]:
-    """Every five-card hand, in groups: how many, their bonus hand and their value.
-
-    Suits matter only when they are all the same, so two hands stand for each set of ranks.
-    """
-    kinds = []
-    for joker in ([], [JOKER]):
-        for ranks in combinations_with_replacement(RANKS, 5 - len(joker)):
-            ways = prod(comb(4, count) for count in Counter(ranks).values())
-            suited = 4 if len(set(ranks)) == len(ranks) else 0
-            mixed = [rank + SUITS[place % 4] for place, rank in enumerate(ranks)]
-            for count, cards in ((ways - suited, mixed), (suited, [rank + "s" for rank in ranks])):
-                if count:
-                    kinds.append((count, bonus_hand(cards + joker), hand_value(cards + joker)))
-    return kinds
+_VALUE = Phrase("asian-stud.value", "a value of {value}", short="Value {value}")
+_NO_VALUE = Phrase(
+    "asian-stud.no_value", "no qualifying three", short="No value", house="Does not qualify"
+)
+_AGAINST = Phrase("asian-stud.against", "{value} against {house}")
+_NONE_AGAINST = Phrase("asian-stud.none_against", "no value against {house}")
+_HOUSE_FAILS = Phrase("asian-stud.house_fails", "house does not qualify")
+_FOLDED = Phrase("asian-stud.folded", "folded")
+_BONUS_HAND = Phrase("asian-stud.bonus_hand", "{hand:bonus_hand}")
+phrases(
+    "bonus_hand", {hand: hand.replace("_", " ") for hand in (*BONUS_PAYS, "one_pair", "nothing")}
+)
+Phrase("stake.bonus", "{who} bets {amount:money} on the bonus.")
 
 
 @dataclass(frozen=True)
@@ -78,12 +38,29 @@ class AsianStud(Game):
     title = "Asian Stud"
     summary = "Make ten with three cards, and beat the house with the other two."
     sets = ((*PACK, JOKER),)
+    move_fields = (
+        SideBet(
+            "bonus",
+            "Bonus",
+            within="budget",
+            times=2,
+            over="your stack does not cover twice the ante plus the bonus bet",
+        ),
+        Pick(
+            "three",
+            "Change your three",
+            listed_as="threes",
+            refusal="three must be three cards of the hand, and must total 10, 20 or 30 if any"
+            " three do",
+            worth_asking=lambda threes: len(threes) > 1 and bool(qualifying_threes(threes[0])),
+        ),
+    )
     demo_tables = {"Jade": {}, "Lotus": {"min_ante": 2500, "max_ante": 25000}}
 
-    min_ante: int = term("Least ante", "money", 500)
-    max_ante: int = term("Greatest ante", "money", 10000)
-    min_bonus: int = term("Least bonus bet", "money", 100)
-    max_bonus: int = term("Greatest bonus bet", "money", 1000, least=0, hint="0: no bonus bet.")
+    min_ante: int = term("Minimum ante", "money", 500)
+    max_ante: int = term("Maximum ante", "money", 10000)
+    min_bonus: int = term("Minimum bonus bet", "money", 100)
+    max_bonus: int = term("Maximum bonus bet", "money", 1000, least=0, hint="0: no bonus bet.")
     commission_bps: int = commission_term()
     raise_odds: list[int] = term(
         "Raise odds", "odds", [1, 1, 1, 2, 2, 2, 3, 3, 3], hint="For margins of 1 to 9."
@@ -121,11 +98,11 @@ class AsianStud(Game):
                 raised[move.seat] = move.three
                 felt.stake(move.seat, "raise", antes[move.seat].amount)
 
-        felt.show(HOUSE, self.describe(felt.hands[HOUSE]))
+        felt.show(HOUSE, _read(felt.hands[HOUSE]))
         for seat in seats:
             # Settling a bonus bet tells what the cards are worth, so a folded one is shown too.
             if seat in raised or antes[seat].bonus:
-                felt.show(seat, self.describe(felt.hands[seat], raised.get(seat)))
+                felt.show(seat, _read(felt.hands[seat], raised.get(seat)))
             self._settle(felt, antes[seat], seat in raised)
 
     def odds_against(self, value: int, house: int) -> tuple[int, int]:
@@ -141,21 +118,22 @@ class AsianStud(Game):
         if raised:
             value, house = hand_value(cards), hand_value(felt.hands[HOUSE])
             ante_odds, raise_odds = self.odds_against(value, house)
-            why = f"{value or 'no value'} against {house}" if house else "house does not qualify"
+            against = _AGAINST(value=value, house=house) if value else _NONE_AGAINST(house=house)
+            why = against if house else _HOUSE_FAILS()
             lines = [
-                _resolve(felt, seat, "Ante", bet.amount, ante_odds, why),
-                _resolve(felt, seat, "Raise", bet.amount, raise_odds, why),
+                settle_wager(felt, seat, "ante", bet.amount, ante_odds, why),
+                settle_wager(felt, seat, "raise", bet.amount, raise_odds, why),
             ]
         else:
-            lines = [_resolve(felt, seat, "Ante", bet.amount, LOSE, "folded")]
+            lines = [settle_wager(felt, seat, "ante", bet.amount, LOSE, _FOLDED())]
         winnings = sum(amount for _, amount in lines if amount > 0)
         if commission := winnings * self.commission_bps // 10_000:
             felt.take_commission(seat, commission)
-            lines.append((f"Commission, {percent(self.commission_bps)}", -commission))
+            lines.append((COMMISSION(rate=self.commission_bps), -commission))
         if bet.bonus:
             hand = bonus_hand(cards)
             odds = self.bonus_pays.get(hand, LOSE)
-            lines.append(_resolve(felt, seat, "Bonus", bet.bonus, odds, hand.replace("_", " ")))
+            lines.append(settle_wager(felt, seat, "bonus", bet.bonus, odds, _BONUS_HAND(hand=hand)))
         felt.explain(seat, lines)
 
     def _ante_offer(self, stack: int) -> Offer:
@@ -195,16 +173,30 @@ class AsianStud(Game):
             for hand, value in {(hand, value) for _, hand, value in hand_kinds()}
         )
 
+    def house_edge(self) -> HouseEdge:
+        odds = exact_odds(self)
+        edges = (
+            Edge("edge_best_play", "best play", odds.edge_best_play),
+            Edge("edge_always_raise", "always raising", odds.edge_always_raise),
+            Edge("bonus_edge", "bonus bet", odds.bonus_edge, "bet", offered=self.max_bonus > 0),
+        )
+        spread = ("standard_deviation", "bonus_standard_deviation", "shared_variance")
+        return HouseEdge(edges, {name: getattr(odds, name) for name in spread})
+
+    def player_advantages(self) -> list[str]:
+        return advantages(self, exact_odds(self))
+
     def limits(self, money: Money) -> str:
         return f"Ante {money(self.min_ante)} to {money(self.max_ante)}"
 
-    def describe(self, cards: Sequence[Card], three: list[Card] | None = None) -> Part:
-        value = hand_value(cards)
-        if not value:
-            return {"words": "no qualifying three", "plays": [], "value": 0}
-        three = three or qualifying_threes(cards)[0]
-        two = [card for card in cards if card not in three]
-        return {"words": f"a value of {value}", "plays": two, "three": three, "value": value}
+    def read_hand(self, cards: Sequence[Card], board: Sequence[Card] = ()) -> Part:
+        return _read(cards)
+
+    def describe(
+        self, cards: Sequence[Card], three: list[Card] | None = None, *, board: Sequence[Card] = ()
+    ) -> Part:
+        hand = _read(cards, three)
+        return hand | {"words": words(hand["words"])}
 
     def practice(self, sight: Sight) -> dict[str, Any]:
         offer = sight.prompt["offers"][1]
@@ -282,11 +274,11 @@ class AsianStud(Game):
         return sections
 
 
-def _resolve(felt: Felt, seat: int, name: str, stake: int, odds: int, why: str) -> tuple[str, int]:
-    """Settle one wager, and give its line of the sum."""
-    if odds == LOSE:
-        felt.collect(seat, stake, name.lower())
-        return f"{name} loses ({why})", -stake
-    felt.refund(seat, stake, name.lower())
-    felt.pay_from_house(seat, stake * odds, name.lower())
-    return f"{name} {f'wins {odds}:1' if odds else 'pushes'} ({why})", stake * odds
+def _read(cards: Sequence[Card], three: list[Card] | None = None) -> Part:
+    value = hand_value(cards)
+    if not value:
+        return {"words": _NO_VALUE(), "plays": [], "value": 0}
+    three = three or qualifying_threes(cards)[0]
+    two = [card for card in cards if card not in three]
+    hand = {"words": _VALUE(value=value), "plays": two, "group": three}
+    return hand | {"three": three, "value": value}

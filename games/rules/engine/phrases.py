@@ -1,0 +1,67 @@
+"""Facts, and the one place where they become words.
+
+An event holds a fact, such as `{"code": "pot.side", "number": 2}`, and never a sentence, so that a
+phrase can be reworded or translated without touching a stored round. Codes and the names of their
+values are stored, and so must last.
+"""
+
+from typing import Any
+
+from .sheet import Money
+from .terms import percent
+
+Fact = dict[str, Any]
+# Rounds stored by the first release hold English, and games written for it still give it.
+Text = Fact | str
+
+ENGLISH: dict[str, str] = {}
+
+
+class Phrase:
+    """Declares a code and its English. Calling it with the values gives the fact.
+
+    A value is written `{amount:money}`, `{rate:percent}`, or `{top:rank}` for the phrase whose code
+    is `rank.` and the value. A value may itself be a fact. Each of `variants`, such as `short`,
+    words the same fact for another place.
+    """
+
+    def __init__(self, code: str, english: str, **variants: str) -> None:
+        self.code = code
+        named = {f"{code}.{variant}": text for variant, text in variants.items()}
+        for key, text in (named | {code: english}).items():
+            if ENGLISH.setdefault(key, text) != text:
+                raise ValueError(f"the phrase {key} is declared twice")
+
+    def __call__(self, **values: Any) -> Fact:
+        return {"code": self.code, **values}
+
+
+def phrases(family: str, english: dict[Any, str]) -> None:
+    """Declare phrases that are looked up by a value, as `rank.14` is."""
+    for key, text in english.items():
+        Phrase(f"{family}.{key}", text)
+
+
+def words(text: Text, money: Money = str, variant: str = "") -> str:
+    if isinstance(text, str):
+        return text
+    code: str = text["code"]
+    template = ENGLISH.get(f"{code}.{variant}") or ENGLISH.get(code)
+    if template is None:  # Its game is gone, and its history must still open.
+        return " ".join(str(value) for value in text.values())
+    return template.format_map({name: _Value(value, money) for name, value in text.items()})
+
+
+class _Value:
+    def __init__(self, value: Any, money: Money) -> None:
+        self.value, self.money = value, money
+
+    def __format__(self, style: str) -> str:
+        value = self.value
+        if isinstance(value, dict):
+            return words(value, self.money)
+        if style == "money":
+            return self.money(value)
+        if style == "percent":
+            return percent(value)
+        return ENGLISH.get(f"{style}.{value}", str(value))

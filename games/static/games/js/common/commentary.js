@@ -1,0 +1,31 @@
+// The commentary beside the felt.
+
+import { byId, h } from "./dom.js";
+
+const SYMBOLS = { c: "♣", d: "♦", h: "♥", s: "♠" };
+const KEPT_LINES = 200;
+const told = { round: null, event: -1 };
+
+// A player may be named "As" or "2d", so the names are matched first and left alone.
+function pretty(text, round) {
+  const names = new Set(round.seats.map((seat) => seat.name));
+  return text.replace(/(^|[ (])([2-9TJQKA][cdhs]|Jk)(?=[ ,.:)])/g, (_, before, card) =>
+    before + (names.has(card) ? card : card === "Jk" ? "Joker" : card[0].replace("T", "10") + SYMBOLS[card[1]]));
+}
+
+// Adds only what is new, so that a screen reader reads each line once.
+export function commentate(round, { afresh = false } = {}) {
+  const box = byId("commentary");
+  if (!round) return;
+  if (afresh) box.replaceChildren();
+  if (afresh || round.id !== told.round) {
+    Object.assign(told, { round: round.id, event: -1 });
+    box.append(h("p", { class: "new-round" }, `Round ${round.id}`));
+  }
+  for (const { event, text } of round.commentary.filter((line) => line.event > told.event)) {
+    box.append(h("p", {}, pretty(text, round)));
+    told.event = event;
+  }
+  while (box.children.length > KEPT_LINES) box.firstChild.remove();
+  box.scrollTop = box.scrollHeight;
+}

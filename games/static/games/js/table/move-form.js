@@ -1,0 +1,59 @@
+// A move being put together: its values, what is wrong with them, and the button that sends it.
+
+import { capital } from "../common/dom.js";
+import { money } from "../common/money.js";
+
+export class MoveForm {
+  #readers = new Map();
+
+  // `name` words the button for a move. `problem` is the line that says what is wrong.
+  constructor(offer, button, name, problem) {
+    Object.assign(this, { offer, button, name, problem });
+  }
+
+  // `read` gives the field's value, or throws why it has none.
+  add(field, read) {
+    this.#readers.set(field, read);
+  }
+
+  get move() {
+    const values = [...this.#readers].map(([field, read]) => [field, read()]);
+    return checked(this.offer, { action: this.offer.action, ...Object.fromEntries(values) });
+  }
+
+  review() {
+    try {
+      this.button.textContent = this.name(this.move);
+      this.problem.textContent = "";
+    } catch (error) {
+      this.problem.textContent = error.message;
+    }
+    this.button.disabled = Boolean(this.problem.textContent);
+  }
+
+  // Reviews as the box is typed in, and sends on Enter.
+  watch(box) {
+    box.addEventListener("input", () => this.review());
+    box.addEventListener("keydown", (event) => event.key === "Enter" && this.button.click());
+    return box;
+  }
+}
+
+export const sideBets = (offer) => (offer.fields ?? []).filter(({ kind }) => kind === "side_bet");
+
+// Throws the reason why a move is not allowed.
+export function checked(offer, move) {
+  const need = (holds, problem) => {
+    if (!holds) throw new Error(problem);
+  };
+  const inRange = (value, { min, max }, what) => need(min <= value && value <= max, `The ${what} runs from ${money(min)} to ${money(max)}.`);
+  if (offer.amount) inRange(move.amount, offer.amount, offer.action);
+  for (const [name, value] of Object.entries(move).filter(([name, value]) => value && !["action", "amount"].includes(name))) {
+    const field = offer.fields?.find((each) => each.name === name);
+    need(field, `No ${name} is on offer.`);
+    if (field.kind !== "side_bet") continue;
+    inRange(value, field, `${field.label.toLowerCase()} bet`);
+    need(field.within === null || field.times * (move.amount ?? 0) + value <= field.within, `${capital(field.refusal)}.`);
+  }
+  return move;
+}

@@ -1,0 +1,48 @@
+"""A copy of the project with one more file and registry line plays a new game in the browser."""
+
+import shutil
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from games.rules.registry import GAMES
+from tests.games import high_low
+from tests.support import servers
+from tests.support.browser import PHONE, button, press
+from tests.support.cast import Scene
+
+
+@pytest.fixture
+def house(sqlite, house_env, tmp_path, monkeypatch):
+    project = tmp_path / "project"
+    for name in ("casino", "games", "ledger", "templates"):
+        shutil.copytree(servers.ROOT / name, project / name)
+    shutil.copy(servers.ROOT / "manage.py", project)
+    shutil.copy(high_low.__file__, project / "games/rules")
+    registry = project / "games/rules/registry.py"
+    listed = registry.read_text().replace("as_nas.AsNas,", "as_nas.AsNas, high_low.HighLow,")
+    registry.write_text(listed.replace("import as_nas,", "import high_low, as_nas,"))
+    monkeypatch.setitem(GAMES, "high-low", high_low.HighLow)
+    serve = sys.executable, project / "manage.py", "serve"
+    with servers.Web(house_env(sqlite), tmp_path / "log", serve) as web:
+        yield web
+
+
+def test_a_new_game_needs_no_script(visit):
+    scene = Scene("high-low", ["player1"])
+    page = visit("player1", PHONE)
+    page.goto(f"/tables/{scene.id}/")
+    scene.act("deal")
+    page.get_by_label("Pair").fill("9")
+    expect(page.locator(".problem")).to_have_text("The pair bet runs from $1.00 to $5.00.")
+    page.get_by_label("Pair").fill("2")
+    press(page, "Blind $1.00 + $2.00")
+    expect(page.get_by_role("group", name="The board").get_by_role("img")).to_have_count(1)
+    expect(page.get_by_text("Is your card higher or lower")).to_be_visible()
+    page.get_by_label("Low", exact=True).check()
+    button(page, "Guess").click()
+    expect(page.locator(".sum")).to_contain_text("Pair ")
+    expect(page.locator("#commentary")).to_contain_text("player1 puts up a blind of $1.00.")
+    expect(page.locator("#seal")).to_have_text("✓ Deal checked")
+    assert scene.view("player1")["you"]["side"] == "low"
