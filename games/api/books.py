@@ -14,7 +14,7 @@ from ledger.web.fields import MAX_ID, Body, Days, Paging, Text, Whole, page_of, 
 from ledger.web.operations import Call, operation, page
 
 from ..audit import exports, listings
-from ..audit.reports import returns, takings
+from ..audit.reports import returns, revenue
 from ..models import Export
 from ..rules.registry import GAMES
 
@@ -77,13 +77,13 @@ def download_export(call: Call, export_id: int) -> Any:
 
 
 def _days(call: Call, default: int) -> Any:
-    return takings.recent(call.data.get("from"), call.data.get("to"), timezone.now(), default)
+    return revenue.recent(call.data.get("from"), call.data.get("to"), timezone.now(), default)
 
 
 @operation(READERS, Days, dict)
 def get_takings(call: Call) -> Any:
-    """Takings, money owed, large wins, voids and adjustments. Default: the last week"""
-    return asdict(takings.report(*_days(call, 7)))
+    """Revenue, money owed, large wins, voids and adjustments. Default: the last week"""
+    return asdict(revenue.report(*_days(call, 7)))
 
 
 @operation(READERS, Days, dict)
@@ -95,4 +95,4 @@ def get_returns(call: Call) -> Any:
 @operation(DEALERS, Days, dict)
 def get_shift(call: Call) -> Any:
     """The rounds that you dealt, tied to the ledger. Default: today"""
-    return takings.shift(call.user, Period(*_days(call, 1)))
+    return revenue.shift(call.user, Period(*_days(call, 1)))

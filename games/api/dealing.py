@@ -98,7 +98,7 @@ def change_table(call: Call, table_id: int) -> Any:
 
 @operation(DEALERS | READERS, Terms, shape("Odds", odds=serializers.DictField(allow_null=True)))
 def get_odds(call: Call) -> Any:
-    """The exact house edge and greatest payout of some terms. Null for poker"""
+    """The exact house edge and maximum payout of some terms. Null for poker"""
     return {"odds": house_edge.appraise(setup.read_terms(**call.data))}
 
 

@@ -141,8 +141,8 @@ def _check(seal: Seal, previous: Seal | None) -> None:
             raise BooksFault(f"{name} no longer matches {part}")
 
 
-def _require_heads(heads: dict[str, list[Any]], witness: str) -> None:
+def _require_heads(heads: dict[str, list[Any]], source: str) -> None:
     for name, (sequence, head) in heads.items():
         entry = Entry.objects.filter(account__name=name, sequence=sequence, hash=head)
         if sequence and not entry.exists():
-            raise BooksFault(f"account {name}: entry {sequence} is not the one in {witness}")
+            raise BooksFault(f"account {name}: entry {sequence} is not the one in {source}")

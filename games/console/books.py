@@ -14,7 +14,7 @@ from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, DaysForm, page_with_forms, paged
 
 from ..audit import exports, signing
-from ..audit.reports import returns, takings
+from ..audit.reports import returns, revenue
 from ..models import Export, Seal
 from ..rules.registry import GAMES
 from . import charts
@@ -36,16 +36,16 @@ class ListingForm(DaysForm):
 
 
 def _days(request: SignedIn, default: int) -> tuple[Any, dict[str, Any]]:
-    first, last = takings.recent(*DaysForm(request.GET).ends(), timezone.now(), default)
+    first, last = revenue.recent(*DaysForm(request.GET).ends(), timezone.now(), default)
     return (first, last), {"days": DaysForm(initial={"first": first, "last": last})}
 
 
 @allow(READERS)
-def takings_report(request: SignedIn) -> HttpResponse:
+def revenue_report(request: SignedIn) -> HttpResponse:
     ends, context = _days(request, 7)
-    report = takings.report(*ends)
+    report = revenue.report(*ends)
     context |= {"report": report, "chart": charts.bars(report.days, ("house", "commission"))}
-    return render(request, "console/takings.html", context)
+    return render(request, "console/revenue.html", context)
 
 
 @allow(READERS)

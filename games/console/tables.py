@@ -13,7 +13,7 @@ from ledger.roles import CASHIERS, DEALERS, READERS, STAFF, Role
 from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, DaysForm, page_with_forms
 
-from ..audit.reports import takings
+from ..audit.reports import revenue
 from ..floor.staff import setup
 from ..floor.table import view
 from ..models import Table
@@ -25,7 +25,7 @@ from .table_form import TableForm, TermsForm
 def home(request: SignedIn) -> HttpResponse:
     user = request.user
     if not user.roles & DEALERS:
-        return redirect("admin:players" if user.roles & CASHIERS else "admin:takings")
+        return redirect("admin:players" if user.roles & CASHIERS else "admin:revenue")
     tables = view.lobby((Table.Status.NEW, Table.Status.OPEN, Table.Status.PAUSED))
     groups = {
         "Your tables": [table for table in tables if table["dealer"] == user.username],
@@ -93,7 +93,7 @@ def run_table(request: SignedIn, table_id: int) -> HttpResponse:
 
 @allow(DEALERS)
 def shift(request: SignedIn) -> HttpResponse:
-    first, last = takings.recent(*DaysForm(request.GET).ends(), timezone.now(), days=1)
-    context = takings.shift(request.user, Period(first, last))
+    first, last = revenue.recent(*DaysForm(request.GET).ends(), timezone.now(), days=1)
+    context = revenue.shift(request.user, Period(first, last))
     days = DaysForm(initial={"first": first, "last": last})
     return render(request, "console/shift.html", context | {"days": days})

@@ -14,7 +14,7 @@ urlpatterns = [
     path("shift/", tables.shift, name="shift"),
     path("floor/", oversight.floor, name="floor"),
     path("queue/", oversight.queue, name="queue"),
-    path("reports/", books.takings_report, name="takings"),
+    path("reports/", books.revenue_report, name="revenue"),
     path("reports/return/", books.return_report, name="returns"),
     path("exports/", books.export, name="exports"),
     *listing_routes(lists.LISTS),

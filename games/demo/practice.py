@@ -74,8 +74,8 @@ def keep_company(state: TableState, wanted: int) -> None:
     present = [seat for seat in state.seats if seat.player.is_practice and not seat.leaving]
     for seat in present[wanted:]:
         seats.leave(table.pk, seat.player)
-    least, most = table.buy_ins(state.rules)
-    stack = min(most, max(2 * least, 20 * state.rules.least_stack), MAX_AMOUNT)
+    minimum, maximum = table.buy_ins(state.rules)
+    stack = min(maximum, max(2 * minimum, 20 * state.rules.least_stack), MAX_AMOUNT)
     for seat in present[:wanted]:
         if seat.sitting_out == Seat.Out.SHORT:
             amount = stack - state.stacks[seat.player_id]

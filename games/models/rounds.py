@@ -58,7 +58,7 @@ class Round(AppendOnly):
     set_aside = models.JSONField(default=list)
     dealer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     started_at = models.DateTimeField()
-    # The time of its last transfers, so that a round and its takings fall on one day.
+    # The time of its last transfers, so that a round and its revenue fall on one day.
     ended_at = models.DateTimeField(null=True, db_index=True)
     house = models.BigIntegerField("house result", default=0)
     commission = models.BigIntegerField(default=0)

@@ -38,8 +38,8 @@ class Table(models.Model):
     gap_seconds = models.PositiveSmallIntegerField(
         "seconds between rounds", default=6, validators=[MaxValueValidator(600)]
     )
-    min_buy_in = models.BigIntegerField("least buy-in", null=True, blank=True, validators=_MONEY)
-    max_buy_in = models.BigIntegerField("greatest buy-in", null=True, blank=True, validators=_MONEY)
+    min_buy_in = models.BigIntegerField("minimum buy-in", null=True, blank=True, validators=_MONEY)
+    max_buy_in = models.BigIntegerField("maximum buy-in", null=True, blank=True, validators=_MONEY)
     closes_at = models.DateTimeField("closing time", null=True, blank=True)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.NEW)
@@ -82,10 +82,10 @@ class Table(models.Model):
         return stored_game(self.game, self.terms)
 
     def buy_ins(self, rules: Game) -> tuple[int, int]:
-        """The least and the greatest. One that is not set follows the terms."""
-        least, most = rules.usual_buy_ins
-        least = self.min_buy_in or min(least, self.max_buy_in or least)
-        return least, self.max_buy_in or max(least, min(most, MAX_AMOUNT))
+        """The minimum and the maximum. One that is not set follows the terms."""
+        minimum, maximum = rules.usual_buy_ins
+        minimum = self.min_buy_in or min(minimum, self.max_buy_in or minimum)
+        return minimum, self.max_buy_in or max(minimum, min(maximum, MAX_AMOUNT))
 
 
 class Seat(models.Model):

@@ -85,10 +85,12 @@ def check_buy_in(player_id: int, amount: int, now: datetime) -> None:
     _check(player_id, Limit.Kind.LOSS, amount, now)
 
 
-def greatest_buy_in(player: User, least: int, most: int, now: datetime) -> int:
-    """What to offer, of a table's range. Refuses one who may not bring even the least."""
+def maximum_buy_in(player: User, minimum: int, maximum: int, now: datetime) -> int:
+    """What to offer, of a table's range. Refuses one who may not bring even the minimum."""
     require_standing(player, now)
-    return min([most, *(_require_room(limit, least, now) for limit in _loss_limits([player.pk]))])
+    return min(
+        [maximum, *(_require_room(limit, minimum, now) for limit in _loss_limits([player.pk]))]
+    )
 
 
 def past_loss_limit(player_ids: Iterable[int], now: datetime) -> set[int]:

@@ -71,11 +71,11 @@ class _Check:
         self.moved: Counter[tuple[str, bool]] = Counter()
         self.totals: Counter[str] = Counter()
         self.in_play: dict[int, list[Link]] = defaultdict(list)
-        self.witnesses = EarlierSignatures(pack, earlier, self.heads)
+        self.signatures = EarlierSignatures(pack, earlier, self.heads)
         self.days = (
             StatedDays(self.manifest, period)
             if "day_starts" in self.manifest
-            else InferredDays(self.manifest, period, self.witnesses.seal_edges)
+            else InferredDays(self.manifest, period, self.signatures.seal_edges)
         )
 
     def run(self) -> Checked:
@@ -101,20 +101,20 @@ class _Check:
         self._check_unended()
         self._check_closing()
         self._check_log()
-        self.witnesses.check_heads_and_seals()
+        self.signatures.check_heads_and_seals()
         counts = self.pack.rows_read.copy()
         for name in format.FILES:
             if counts[name] != self.manifest["files"][name]["rows"]:
                 raise BooksFault(f"{name} has {counts[name]} rows, which the manifest denies")
-        self.witnesses.check_earlier_rows()
-        if self.witnesses.earlier:
-            self.names.note_pack(self.witnesses.earlier, "the earlier pack")
+        self.signatures.check_earlier_rows()
+        if self.signatures.earlier:
+            self.names.note_pack(self.signatures.earlier, "the earlier pack")
         rounds = sum(counts[name] for name in format.ROUND_FILES.values())
         if self.manifest["note"] != (
             "" if counts[format.ENTRIES] or rounds else format.NO_ACTIVITY
         ):
             raise BooksFault("the manifest's note does not fit what the pack holds")
-        return Checked(counts[format.ENTRIES], rounds, self.witnesses.sealed_until)
+        return Checked(counts[format.ENTRIES], rounds, self.signatures.sealed_until)
 
     def _check_round(self, line: dict[str, Any], wagers: Iterator[list[str]]) -> None:
         name, transfers = f"round {line['id']}", self.in_play.pop(line["id"], [])
@@ -183,7 +183,7 @@ class _Check:
                 raise BooksFault(f"account {link.account}, entry {link.sequence}: out of its place")
             if head.balance < 0 and accounts.kind_of(link.account) not in Account.MAY_OWE:
                 raise BooksFault(f"account {link.account}, entry {link.sequence}: overdrawn")
-            self.witnesses.note(link.account, head)
+            self.signatures.note(link.account, head)
             self.moved[link.account, link.amount > 0] += abs(link.amount)
             latest = link.at
             if out is None:

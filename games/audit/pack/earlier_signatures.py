@@ -17,7 +17,7 @@ class EarlierSignatures:
         self.pack, self.earlier = pack, earlier
         self.start, self.end = pack.manifest["start"], pack.manifest["end"]
         self.seals: list[dict[str, Any]] = []
-        # Entries that a witness saw, and that the pack has yet to show: their hashes, and who saw.
+        # Entries that were signed earlier and are yet to come: their hashes, and what holds each.
         self.awaited: dict[tuple[str, int], list[tuple[str, str]]] = {}
         # The balances after some of those entries, as the earlier pack has them.
         self.balances: dict[tuple[str, int], int] = {}
@@ -45,9 +45,9 @@ class EarlierSignatures:
 
     def note(self, account: str, head: Head) -> None:
         entry = account, head.sequence
-        for expected, witness in self.awaited.pop(entry, ()):
+        for expected, source in self.awaited.pop(entry, ()):
             if head.hash != expected:
-                raise BooksFault(f"account {account}: entry {entry[1]} is not the one in {witness}")
+                raise BooksFault(f"account {account}: entry {entry[1]} is not the one in {source}")
         if self.balances.pop(entry, head.balance) != head.balance:
             raise BooksFault(f"account {account}: its balance is not the one in the earlier pack")
 
@@ -72,10 +72,10 @@ class EarlierSignatures:
                 seen = (mark for mark in seen if str(mark[0]) <= last)
             require_within(seen, own, "the seal up to")
 
-    def _await(self, heads: dict[str, list[Any]], witness: str) -> None:
+    def _await(self, heads: dict[str, list[Any]], source: str) -> None:
         for account, (sequence, head) in heads.items():
             if sequence:
-                self.awaited.setdefault((account, sequence), []).append((head, witness))
+                self.awaited.setdefault((account, sequence), []).append((head, source))
 
     def _read_seals(self) -> None:
         previous = None

@@ -128,10 +128,10 @@ class Pack:
         return ((row[0], int(row[8]), int(row[5])) for row in rows if int(row[8]))
 
 
-def require_same_unit(stated: dict[str, Any], other: dict[str, Any], witness: str) -> None:
+def require_same_unit(stated: dict[str, Any], other: dict[str, Any], source: str) -> None:
     for key in ("currency", "minor_unit_digits"):
         if key in other and stated[key] != other[key]:
-            raise BooksFault(f"{key} is {stated[key]} in the pack, but {other[key]} in {witness}")
+            raise BooksFault(f"{key} is {stated[key]} in the pack, but {other[key]} in {source}")
 
 
 def require_within(earlier: Marks, later: Marks, what: str) -> None:

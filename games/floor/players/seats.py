@@ -132,34 +132,34 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
     state, wallet = TableState(table_id), accounts.balance(accounts.wallet(player.pk))
     state.require_rules()
     seat = state.find_seat(player.pk)
-    least, most = top_up_range(state, seat) if seat else buy_in_range(state, player.pk, wallet)
+    minimum, maximum = top_up_range(state, seat) if seat else buy_in_range(state, player.pk, wallet)
     try:
-        most = limits.greatest_buy_in(player, least, most, state.now)
+        maximum = limits.maximum_buy_in(player, minimum, maximum, state.now)
     except Refusal as refusal:
         if (
             refusal.code == "loss_limit"
             and not seat
-            and least > state.table.buy_ins(state.rules)[0]
+            and minimum > state.table.buy_ins(state.rules)[0]
         ):
             refusal.message += " For half an hour after leaving, you must bring back your stack."
         raise
-    usual = 2 * least if state.rules.is_poker and not seat else state.rules.usual_chips
-    return {"min": least, "max": most, "wallet": wallet, "usual": usual}
+    usual = 2 * minimum if state.rules.is_poker and not seat else state.rules.usual_chips
+    return {"min": minimum, "max": maximum, "wallet": wallet, "usual": usual}
 
 
 def buy_in_range(state: TableState, player_id: int, wallet: int) -> tuple[int, int]:
-    least, most = state.table.buy_ins(state.rules)
+    minimum, maximum = state.table.buy_ins(state.rules)
     if state.rules.is_poker:
         stays = state.table.seats.filter(player=player_id, left_at__gt=state.now - RETURN_WINDOW)
         left_with = stays.order_by("-left_at", "-id").values_list("left_with", flat=True).first()
-        least = max(least, min(left_with or 0, wallet))
-    return least, max(least, most)
+        minimum = max(minimum, min(left_with or 0, wallet))
+    return minimum, max(minimum, maximum)
 
 
 def top_up_range(state: TableState, seat: Seat) -> tuple[int, int]:
     chips = state.stacks[seat.player_id]
     if state.in_round(seat):
-        # Chips in the middle still count, or a player could pass the greatest buy-in.
+        # Chips in the middle still count, or a player could pass the maximum buy-in.
         for event, _ in state.events:
             if event["kind"] == "chips" and event["seat"] == seat.number:
                 chips += event["amount"] if event["to"] == "middle" else -event["amount"]
@@ -189,11 +189,11 @@ def _require_open(state: TableState) -> None:
         raise Refusal("gaming_stopped", "The house has stopped all gaming for now.")
 
 
-def _require_amount(what: str, amount: int, least: int, most: int) -> None:
-    if most < least:
+def _require_amount(what: str, amount: int, minimum: int, maximum: int) -> None:
+    if maximum < minimum:
         raise Invalid("bad_buy_in", "You already have as many chips as this table lets you buy.")
-    if not least <= amount <= most:
-        span = f"from {format_money(least)} to {format_money(most)}"
+    if not minimum <= amount <= maximum:
+        span = f"from {format_money(minimum)} to {format_money(maximum)}"
         raise Invalid("bad_buy_in", f"Your {what} must be {span}.")
 
 

@@ -121,16 +121,16 @@ def _apply(table: Table, settings: Mapping[str, Any]) -> Game:
 
 
 def _check_fit(table: Table, rules: Game) -> None:
-    least, most = table.buy_ins(rules)
+    minimum, maximum = table.buy_ins(rules)
     if not rules.min_players <= table.capacity <= rules.max_players:
         span = f"{rules.min_players} to {rules.max_players}"
         raise Invalid("bad_table", f"Under these terms {rules.title} has {span} seats.")
-    if least > most:
-        raise Invalid("bad_table", "The least buy-in is above the greatest.")
-    if least < rules.least_stack:
+    if minimum > maximum:
+        raise Invalid("bad_table", "The minimum buy-in is above the maximum.")
+    if minimum < rules.least_stack:
         needed = format_money(rules.least_stack)
-        raise Invalid("bad_table", f"The least buy-in must be {needed} or more, to be dealt in.")
-    if least > MAX_AMOUNT or rules.greatest_payout + 2 * MAX_AMOUNT > MAX_TRANSFER:
+        raise Invalid("bad_table", f"The minimum buy-in must be {needed} or more, to be dealt in.")
+    if minimum > MAX_AMOUNT or rules.greatest_payout + 2 * MAX_AMOUNT > MAX_TRANSFER:
         raise Invalid("bad_terms", "These terms allow amounts too large for the ledger.")
 
 

@@ -26,7 +26,7 @@ def next_due(state: TableState) -> datetime | None:
         return closes_at if table.status == Table.Status.PAUSED else None
     times = [table.starts_at, closes_at]
     if table.deadline:
-        # A deadline that has passed and still stands is waiting for the pulse.
+        # A deadline that has passed and still stands is waiting for the heartbeats.
         times.append(table.deadline if table.deadline > state.now else state.now + _LOOK_AGAIN)
     for seat in state.seats:
         if seat.out_since and not state.in_round(seat):

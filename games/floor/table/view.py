@@ -78,7 +78,7 @@ def lobby(
 
 
 def _summary(table: Table, rules: Game) -> dict[str, Any]:
-    least, most = table.buy_ins(rules)
+    minimum, maximum = table.buy_ins(rules)
     return {
         "id": table.pk,
         "name": table.name,
@@ -86,7 +86,7 @@ def _summary(table: Table, rules: Game) -> dict[str, Any]:
         "title": rules.title,
         "terms": rules.terms,
         "limits": rules.limits(format_money),
-        "buy_in": {"min": least, "max": most},
+        "buy_in": {"min": minimum, "max": maximum},
         "capacity": table.capacity,
         "pace": table.pace,
         "dealer": table.dealer and table.dealer.username,

@@ -1,7 +1,7 @@
 from datetime import UTC, date, datetime
 
 from games.audit import daily
-from games.audit.reports import returns, takings
+from games.audit.reports import returns, revenue
 from games.demo import simulation
 from games.floor.staff import voids
 from games.models import Round, Wager
@@ -19,7 +19,7 @@ NINE_AGAINST_FOUR = "Kc 2h Qd 3h Js 5h 4c 7h 5c 7d"
 def test_a_report_ties_to_the_ledger_and_says_so_when_it_does_not(either_database, clock):
     a_days_work()
     today = calendar().day_of(clock.now)
-    report = takings.report(today, today)
+    report = revenue.report(today, today)
     assert all(tie["agrees"] for tie in report.ties)
     assert [(row["game"], row["rounds"]) for row in report.games] == [
         ("as-nas", 1),
@@ -28,12 +28,12 @@ def test_a_report_ties_to_the_ledger_and_says_so_when_it_does_not(either_databas
     ]
     staff = {row["name"]: row for row in report.staff}
     assert (staff["cashier"]["taken"], staff["supervisor"]["voids_approved"]) == (250, 1)
-    assert takings.shift(user("dealer"), Period())["agrees"]
+    assert revenue.shift(user("dealer"), Period())["agrees"]
     run_sql("UPDATE games_round SET house = house + 1 WHERE id = 1")
-    assert [t["figure"] for t in takings.report(today, today).ties if not t["agrees"]] == [
+    assert [t["figure"] for t in revenue.report(today, today).ties if not t["agrees"]] == [
         "House result"
     ]
-    assert not takings.shift(user("dealer"), Period())["agrees"]
+    assert not revenue.shift(user("dealer"), Period())["agrees"]
 
 
 def test_a_round_that_crosses_the_end_of_a_25_hour_day_is_counted_once(
@@ -50,7 +50,7 @@ def test_a_round_that_crosses_the_end_of_a_25_hour_day_is_counted_once(
     scene.move("player1", "ante", amount=500)
     clock.jump(5)
     scene.finish()
-    report = takings.report(date(2035, 11, 3), date(2035, 11, 4))
+    report = revenue.report(date(2035, 11, 3), date(2035, 11, 4))
     assert [(d["rounds"], d["house"], d["commission"]) for d in report.days] == [(1, -1500, 75)] * 2
     assert [(d["tables_open"], d["tables_close"]) for d in report.days] == [
         (0, 11_425),

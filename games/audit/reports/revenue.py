@@ -49,15 +49,15 @@ def report(first: date, last: date) -> Report:
         raise Invalid("bad_period", f"A report covers {LONGEST_DAYS} days at most.")
     days = [first + n * ONE_DAY for n in range((last - first).days + 1)]
     with snapshot():
-        # A round is settled in one instant, so its takings fall on the day that it ends.
+        # A round is settled in one instant, so its revenue falls on the day that it ends.
         rounds = Round.objects.filter(status=Round.Status.FINISHED, **period.on("ended_at"))
         sums = {"rounds": Count("*"), "won": Sum("house"), "taken": Sum("commission")}
 
-        def takings(*keys: str, **more: Any) -> list[dict[str, Any]]:
+        def revenue(*keys: str, **more: Any) -> list[dict[str, Any]]:
             grouped = rounds.values(*keys, **more).annotate(**sums).order_by(*keys, *more)
             return [_named(row) for row in grouped]
 
-        by_day = {row.pop("day"): row for row in takings(day=_day_number(days, "ended_at"))}
+        by_day = {row.pop("day"): row for row in revenue(day=_day_number(days, "ended_at"))}
         entries = Entry.objects.filter(**period.on("at"))
         moved: dict[int, Counter[str]] = defaultdict(Counter)
         movements = entries.values_list(_day_number(days, "at"), "account__kind")
@@ -76,8 +76,8 @@ def report(first: date, last: date) -> Report:
             first,
             last,
             rows,
-            takings("game"),
-            takings("game", "table", name=F("table__name")),
+            revenue("game"),
+            revenue("game", "table", name=F("table__name")),
             _large_wins(wagers),
             staff,
             _ties(rows, staff, wagers, opening, closing),
@@ -168,9 +168,9 @@ def shift(dealer: User, period: Period) -> dict[str, Any]:
             taken=Sum("commission"),
         )
         rows = [_named(dict(row)) for row in tables.order_by("table")]
-        takings = Entry.objects.filter(
+        revenue = Entry.objects.filter(
             account__kind__in=("house", "commission"), transfer__round_id__in=rounds.values("pk")
         )
-        ledger = int(takings.aggregate(total=Sum("amount", default=0))["total"])
+        ledger = int(revenue.aggregate(total=Sum("amount", default=0))["total"])
     total = sum(row["total"] for row in rows)
     return {"tables": rows, "total": total, "ledger": ledger, "agrees": total == ledger}
