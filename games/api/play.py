@@ -91,7 +91,7 @@ def get_table(call: Call, table_id: int) -> Any:
     return views.json_for(call.user.pk)
 
 
-_RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet", "usual")}
+_RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
 
 
 @operation(PLAYERS, gives=shape("BuyInRange", **_RANGE))

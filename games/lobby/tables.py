@@ -51,7 +51,7 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
     context = {
         "table": found,
         "limits": game.limits(format_money),
-        "is_poker": game.is_poker,
+        "game": game,
         "commission": game.terms.get("commission_bps"),
         "deal_rules": deal_rules(GAMES[found.game]()) if found.game in GAMES else None,
         "barred": limits.BARRED.get(request.user.barred(timezone.now()), ""),

@@ -143,8 +143,7 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
         ):
             refusal.message += " For half an hour after leaving, you must bring back your stack."
         raise
-    usual = 2 * minimum if state.rules.is_poker and not seat else state.rules.usual_chips
-    return {"min": minimum, "max": maximum, "wallet": wallet, "usual": usual}
+    return {"min": minimum, "max": maximum, "wallet": wallet}
 
 
 def buy_in_range(state: TableState, player_id: int, wallet: int) -> tuple[int, int]:

@@ -126,7 +126,7 @@ def test_a_round_that_no_longer_replays_pauses_its_table_and_one_dealer_may_void
         ("asian-stud", {"name": ""}, "name"),
         ("asian-stud", {"closes_at": datetime(9999, 12, 31, tzinfo=UTC)}, "after the year"),
         ("baseball", {"terms": {"cards": 7}, "capacity": 7}, "2 to 6 seats"),
-        ("as-nas", {"min_buy_in": 9000, "max_buy_in": 8000}, "above the greatest"),
+        ("as-nas", {"min_buy_in": 9000, "max_buy_in": 8000}, "above the maximum"),
     ],
 )
 def test_a_table_is_made_only_from_settings_that_fit(game, given, cause):

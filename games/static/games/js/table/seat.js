@@ -18,10 +18,11 @@ export class Seat {
   // Sits down, or tops up for one who is seated.
   buyIn(seat) {
     return this.attempt(async () => {
-      const { min, max, wallet, usual } = await get(`${this.feed.path}buy-in/`);
-      const { you, buy_in: usually } = this.feed.view;
+      const { min, max, wallet } = await get(`${this.feed.path}buy-in/`);
+      const { you, poker, buy_in: usually } = this.feed.view;
       const seated = Boolean(you?.seat);
       if (max < min) throw new Error("You already have as many chips as this table lets you buy.");
+      const usual = poker && !seated ? 2 * min : Number(byId("table").dataset.usualChips);
       const box = h("input", { name: "amount", inputmode: "decimal", autocomplete: "off", value: plain(Math.max(min, Math.min(usual, max, wallet))) });
       const why = !seated && min > usually.min ? " For half an hour after leaving, you must bring back your stack." : "";
       const words = `From ${money(min)} to ${money(max)}. Your wallet holds ${money(wallet)}.${why}`;
