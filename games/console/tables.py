@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from ledger.days import Period
-from ledger.people import users
+from ledger.people.staff import holding
 from ledger.refusals import Invalid
 from ledger.roles import CASHIERS, DEALERS, READERS, STAFF, Role
 from ledger.web.access import SignedIn, allow
@@ -86,7 +86,7 @@ def run_table(request: SignedIn, table_id: int) -> HttpResponse:
     context = {
         "table": get_object_or_404(Table, pk=table_id),
         "may_deal": bool(request.user.roles & DEALERS),
-        "dealers": users.holding(DEALERS).exclude(pk=request.user.pk),
+        "dealers": holding(DEALERS).exclude(pk=request.user.pk),
     }
     return render(request, "console/table.html", context)
 

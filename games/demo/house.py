@@ -5,6 +5,7 @@ from django.db import transaction
 from ledger.cage import cashier
 from ledger.models import House, User
 from ledger.people import users
+from ledger.people.staff import create_staff
 from ledger.refusals import Refusal
 from ledger.roles import Role
 
@@ -45,7 +46,7 @@ def ensure_demo() -> None:
         return
     require_empty_or_demo()
     House.objects.update(is_demo=True)
-    staff = {name: users.create_staff(None, name, PASSWORD, [role]) for name, role in STAFF.items()}
+    staff = {name: create_staff(None, name, PASSWORD, [role]) for name, role in STAFF.items()}
     for name in PLAYERS:
         fund(users.create_player(name, PASSWORD), STARTING_BALANCE)
     order = orders.Order(staff["dealer"])

@@ -11,6 +11,7 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 from .. import oversight
 from ..models import User
 from ..people import users
+from ..people.staff import change_staff, create_staff
 from ..roles import STAFF
 from ..web.access import SignedIn, for_managers
 from ..web.forms import Action, Form, ReasonForm, page_with_forms
@@ -42,7 +43,7 @@ def members(request: SignedIn) -> HttpResponse:
     def create(name: str, roles: list[str]) -> dict[str, Any]:
         password = users.temporary_password()
         return {
-            "made": users.create_staff(request.user, name, password, roles),
+            "made": create_staff(request.user, name, password, roles),
             "password": password,
         }
 
@@ -56,7 +57,7 @@ def member(request: SignedIn, user_id: int) -> HttpResponse:
     person = get_object_or_404(User, pk=user_id, is_staff=True)
 
     def change(**standing: Any) -> str:
-        users.change_staff(request.user, person, **standing)
+        change_staff(request.user, person, **standing)
         return "Saved."
 
     @transaction.atomic

@@ -1,8 +1,7 @@
-"""Making players and staff, and changing their standing."""
+"""Making users, and changing their passwords and standing."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
 
 from axes.helpers import get_client_ip_address
 from axes.utils import reset as reset_attempts
@@ -10,7 +9,7 @@ from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.http import HttpRequest
 from django.utils.crypto import get_random_string
 
@@ -18,7 +17,7 @@ from .. import oversight
 from ..books import accounts
 from ..models import Account, User
 from ..refusals import Invalid, Missing, Refusal
-from ..roles import STAFF, Role
+from ..roles import Role
 from . import tokens
 
 MAX_NAME = 30
@@ -32,47 +31,9 @@ def temporary_password() -> str:
 def create_player(name: str, password: str | None, **fields: bool) -> User:
     """A player with an empty wallet. With no password, nobody can sign in as them."""
     with transaction.atomic():
-        player = _create(name, password, [Role.PLAYER], **fields)
+        player = create(name, password, [Role.PLAYER], **fields)
         accounts.open_wallet(player.pk)
     return player
-
-
-@transaction.atomic
-def create_staff(
-    actor: User | None, name: str, password: str, roles: Iterable[str], *, manager: bool = False
-) -> User:
-    """A manager holds every staff role, and looks after the staff's accounts."""
-    roles = sorted(roles)
-    seen = actor is not None
-    staff = _create(
-        name, password, roles, is_staff=True, is_superuser=manager, must_change_password=seen
-    )
-    after = {"name": staff.username, "roles": roles, "manager": manager}
-    oversight.log(actor, "create_staff", f"user:{staff.pk}", after=after)
-    return staff
-
-
-@transaction.atomic
-def change_staff(
-    manager: User, staff: User, roles: Iterable[str], is_active: bool, reason: str
-) -> None:
-    def standing() -> dict[str, object]:
-        held = sorted(staff.groups.values_list("name", flat=True))
-        return {"roles": held, "active": staff.is_active}
-
-    if staff.pk == manager.pk and not is_active:
-        raise Refusal("own_account", "You cannot disable your own account.")
-    before = standing()
-    staff.groups.set(Group.objects.filter(name__in=STAFF & set(roles)))
-    staff.is_active = is_active
-    staff.save(update_fields=["is_active"])
-    oversight.log(manager, "change_staff", f"user:{staff.pk}", reason, before, standing())
-
-
-def holding(roles: Iterable[str]) -> QuerySet[User]:
-    """The active staff who hold any of these roles."""
-    held = Q(groups__name__in=list(roles)) | Q(is_superuser=True)
-    return User.objects.filter(held, is_active=True).distinct().order_by("username")
 
 
 def players() -> QuerySet[User]:
@@ -140,7 +101,7 @@ def _stands_alone(character: str) -> bool:
     return invisible or unicodedata.category(character) not in ("Mn", "Mc")
 
 
-def _create(name: str, password: str | None, roles: list[str], **fields: bool) -> User:
+def create(name: str, password: str | None, roles: list[str], **fields: bool) -> User:
     user = User(username=User.normalize_username(name.strip()), **fields)
     if not 1 <= len(user.username) <= MAX_NAME:
         raise Invalid("bad_name", f"A name has 1 to {MAX_NAME} characters.")

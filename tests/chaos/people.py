@@ -12,11 +12,12 @@ PLAYERS = 8
 
 def make_people():
     from ledger.people import tokens, users
+    from ledger.people.staff import create_staff
 
     call_command("migrate", verbosity=0, skip_checks=True)
     made = [users.create_player(f"player{n}", None) for n in range(1, PLAYERS + 1)]
     for role in ("dealer", "cashier"):
-        made.append(users.create_staff(None, role, secrets.token_urlsafe(), [role]))
+        made.append(create_staff(None, role, secrets.token_urlsafe(), [role]))
     return {u.username: {"id": u.pk, "token": tokens.issue(u, "chaos")[1]} for u in made}
 
 

@@ -9,6 +9,7 @@ from ledger.books import accounts
 from ledger.cage import cashier
 from ledger.models import User
 from ledger.people import users
+from ledger.people.staff import create_staff
 
 PASSWORD = "a test password"
 PLAYERS = ("player1", "player2", "player3")
@@ -18,8 +19,8 @@ FUNDS = 100_000
 
 def hire():
     for name in STAFF:
-        users.create_staff(None, name, PASSWORD, [name.rstrip("2")])
-    users.create_staff(None, "manager", PASSWORD, [], manager=True)
+        create_staff(None, name, PASSWORD, [name.rstrip("2")])
+    create_staff(None, "manager", PASSWORD, [], manager=True)
     for name in PLAYERS:
         deposit(users.create_player(name, PASSWORD).username, FUNDS)
 

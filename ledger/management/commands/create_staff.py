@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from ...people import users
+from ...people.staff import create_staff
 from ...roles import STAFF
 from ..base import HouseCommand, read_password
 
@@ -18,5 +18,5 @@ class Command(HouseCommand):
         parser.add_argument("--role", action="append", choices=roles, help="may be repeated")
 
     def handle(self, *args: Any, name: str, role: list[str] | None, **options: Any) -> None:
-        staff = users.create_staff(None, name, read_password(), role or [], manager=not role)
+        staff = create_staff(None, name, read_password(), role or [], manager=not role)
         self.stdout.write(f"Made {staff.username}: {', '.join(role or ['manager'])}.")

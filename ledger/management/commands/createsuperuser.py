@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from ...people import users
+from ...people.staff import create_staff
 from ..base import HouseCommand, read_password
 
 
@@ -22,5 +22,5 @@ class Command(HouseCommand):
         password = os.environ.get("DJANGO_SUPERUSER_PASSWORD")
         if not username or (noinput and not password):
             raise CommandError("Give --username, and with --noinput, DJANGO_SUPERUSER_PASSWORD.")
-        made = users.create_staff(None, username, password or read_password(), [], manager=True)
+        made = create_staff(None, username, password or read_password(), [], manager=True)
         self.stdout.write(f"Made {made.username}: manager.")

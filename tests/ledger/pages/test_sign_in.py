@@ -14,6 +14,7 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from ledger.models import House, User
 from ledger.people import users
+from ledger.people.staff import create_staff
 from ledger.refusals import Refusal
 from tests.support.cast import PASSWORD, Scene, user, wallet
 
@@ -206,11 +207,11 @@ def test_a_password_without_its_code_does_not_start_the_count_again(api, by, cod
 
 @pytest.mark.parametrize("by", ["cashier", "manager", "command"])
 def test_a_reset_lifts_that_names_lock_outs_at_every_address(api, signed_in, monkeypatch, by):
-    users.create_staff(None, "owner", PASSWORD, [], manager=True)
+    create_staff(None, "owner", PASSWORD, [], manager=True)
     if by == "cashier":
         person = users.create_player("Zoë", PASSWORD)
     else:
-        person = users.create_staff(None, "Zoë", PASSWORD, ["dealer"])
+        person = create_staff(None, "Zoë", PASSWORD, ["dealer"])
     addresses, why, password = ("127.0.0.1", "192.0.2.7"), {"reason": "Forgot it"}, "a new phrase"
     for name, address in (*(("zoë", each) for each in addresses), ("player2", addresses[0])):
         assert guess(name, 5, address)[-1] == 429
