@@ -10,12 +10,9 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from . import money
 from .books import accounts
 from .days import ZONE_DATA
-from .db import mapping, sql
 from .models import House, Transfer
 from .refusals import Refusal
 from .roles import Role
-
-_HOUSE = mapping.Columns(House, "h")
 
 
 def create_defaults() -> None:
@@ -40,8 +37,7 @@ def read_digits(database: BaseDatabaseWrapper) -> None:
 
 
 def current() -> House:
-    (row,) = sql.run(f"SELECT {_HOUSE} FROM ledger_house h WHERE id = 1", [])
-    return _HOUSE.take(list(row))
+    return House.objects.get(pk=1)
 
 
 def require_its_currency() -> None:

@@ -8,7 +8,6 @@ from django.db.models import TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
-from .db import mapping
 from .models import Alert, LogLine, User
 from .refusals import Invalid, Missing, Refusal
 
@@ -30,7 +29,7 @@ def log(
     after: dict[str, Any] | None = None,
 ) -> None:
     """Call this in the transaction that does the deed, so that both happen or neither."""
-    line = LogLine(
+    LogLine.objects.create(
         at=timezone.now(),
         actor=actor,
         action=action,
@@ -39,7 +38,6 @@ def log(
         before=before or {},
         after=after or {},
     )
-    mapping.create(line)
 
 
 def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:

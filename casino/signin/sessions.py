@@ -1,36 +1,28 @@
-"""Django's sessions and sign-in, with the queries that a player's requests make as prepared SQL."""
+"""Django's sessions and sign-in, as the house uses them."""
 
 from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.backends.base import UpdateError
-from django.utils import timezone
+from django.contrib.sessions.models import Session
 
-from ledger.db import sql
 from ledger.models import User, name_key
 from ledger.people import callers
 
 
 class SessionStore(db.SessionStore):
-    def load(self) -> dict[str, Any]:
-        key = self.session_key or ""
-        read = "SELECT session_data FROM django_session WHERE session_key = %s AND expire_date > %s"
+    def __init__(self, session_key: str | None = None) -> None:
         # A cookie can spell a NUL, which PostgreSQL would refuse with an error.
-        if key.isalnum():
-            for (stored,) in sql.read_first(read, [key, sql.stored_time(timezone.now())]):
-                return self.decode(stored)
-        self._session_key = None
-        return {}
+        super().__init__(session_key if session_key and session_key.isalnum() else None)
 
     def save(self, must_create: bool = False) -> None:
+        """Lets a database's failure through, which Django's own would report as a sign-out."""
         if must_create or self.session_key is None:
             return super().save(must_create)
-        stored, expiry = self.encode(dict(self.items())), sql.stored_time(self.get_expiry_date())
-        write = (
-            "UPDATE django_session SET session_data = %s, expire_date = %s WHERE session_key = %s"
-        )
-        if not sql.run(f"{write} RETURNING 1", [stored, expiry, self.session_key]):
+        stored, expiry = self.encode(dict(self.items())), self.get_expiry_date()
+        row = Session.objects.filter(session_key=self.session_key)
+        if not row.update(session_data=stored, expire_date=expiry):
             raise UpdateError  # It was signed out meanwhile.
 
 

@@ -6,7 +6,6 @@ from django.contrib.auth import models as auth
 from django.db import models
 from django.utils.functional import cached_property
 
-from ..db import sql
 from ..roles import STAFF, Role
 
 
@@ -44,11 +43,7 @@ class User(auth.AbstractUser):
     def roles(self) -> frozenset[Role]:
         if self.is_superuser:
             return STAFF
-        groups = (
-            "SELECT g.name FROM auth_group g JOIN ledger_user_groups m ON m.group_id = g.id"
-            " WHERE m.user_id = %s"
-        )
-        names = {name for (name,) in sql.run(groups, [self.pk])}
+        names = set(self.groups.values_list("name", flat=True))
         held = frozenset(role for role in Role if role in names)
         return held & STAFF if self.is_staff or held & STAFF else held
 

@@ -10,7 +10,6 @@ from django.utils import timezone
 from ..books import accounts
 from ..books.statements import last_entry_before, with_balance_at
 from ..days import calendar
-from ..db import mapping, sql
 from ..models import Account, Entry, Limit, Transfer, User
 from ..money import format_money
 from ..refusals import Forbidden, Missing, Refusal
@@ -23,8 +22,6 @@ BARRED = {
     "excluded": "This account is self-excluded.",
     "on_break": "This account is on a break.",
 }
-_LIMIT = mapping.Columns(Limit, "l")
-_LOSS_LIMITS = f"SELECT {_LIMIT} FROM ledger_limit l WHERE kind = 'loss' AND player_id IN ({{}})"
 
 
 @transaction.atomic
@@ -99,9 +96,7 @@ def past_loss_limit(player_ids: Iterable[int], now: datetime) -> set[int]:
 
 
 def _loss_limits(player_ids: Iterable[int]) -> list[Limit]:
-    rows = [(player_id,) for player_id in player_ids]
-    found = sql.run(*sql.listing(_LOSS_LIMITS, rows)) if rows else []
-    return [_LIMIT.take(list(row)) for row in found]
+    return list(Limit.objects.filter(kind=Limit.Kind.LOSS, player__in=list(player_ids)))
 
 
 def used(limit: Limit, now: datetime) -> int:
