@@ -7,8 +7,6 @@ from functools import lru_cache
 from random import Random, SystemRandom
 from sys import intern
 
-from ledger.db import mapping, sql
-
 from ..models import Deck, Round, Table
 from ..rules.engine.cards import Card
 from ..rules.engine.game import Game
@@ -34,15 +32,14 @@ def seal_next(table: Table, rules: Game, now: datetime) -> None:
         return
     hashes = [card.hash(table.pk, table.deck_number) for card in cards]
     table.commitment = sealing.commitment(hashes)
-    deck = {
-        "table": table.pk,
-        "number": table.deck_number,
-        "sealed_at": now,
-        "hashes": bytes.fromhex("".join(hashes)),
-        "cards": " ".join(f"{card.card}{card.set}" for card in cards),
-        "salts": bytes.fromhex("".join(card.salt for card in cards)),
-    }
-    sql.write(mapping.inserting(Deck, [deck]))
+    Deck.objects.create(
+        table=table,
+        number=table.deck_number,
+        sealed_at=now,
+        hashes=bytes.fromhex("".join(hashes)),
+        cards=" ".join(f"{card.card}{card.set}" for card in cards),
+        salts=bytes.fromhex("".join(card.salt for card in cards)),
+    )
 
 
 def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
@@ -50,10 +47,7 @@ def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
 
 
 def load(table_id: int, number: int) -> list[Sealed]:
-    read = "SELECT cards, salts FROM games_deck WHERE table_id = %s AND number = %s"
-    for cards, salts in sql.run(read, [table_id, number]):
-        return open_deck(cards, salts)
-    raise Deck.DoesNotExist
+    return open_deck(*Deck.objects.values_list("cards", "salts").get(table=table_id, number=number))
 
 
 def split_hashes(hashes: bytes | memoryview) -> list[str]:
@@ -61,8 +55,8 @@ def split_hashes(hashes: bytes | memoryview) -> list[str]:
 
 
 def public_hashes(table_id: int, number: int) -> list[str] | None:
-    read = "SELECT hashes FROM games_deck WHERE table_id = %s AND number = %s"
-    return next((split_hashes(hashes) for (hashes,) in sql.run(read, [table_id, number])), None)
+    found = Deck.objects.filter(table=table_id, number=number).values_list("hashes", flat=True)
+    return next(map(split_hashes, found), None)
 
 
 def sets_in_play(round_: Round, cards: Sequence[Sealed]) -> int:

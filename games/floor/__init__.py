@@ -1,1 +1,1 @@
-"""Running tables. Every change goes through `locking.locked`."""
+"""Running tables. Every change is made under the table's lock (`table.locking`)."""

@@ -94,11 +94,11 @@ class Hub:
 
         jobs = [(self._tick, TICK_SECONDS), *([(self._listen, 0.5)] if settings.REDIS_URL else [])]
         tasks = [asyncio.create_task(_forever(job, rest)) for job, rest in jobs]
-        outbox.listeners.append(from_a_thread)
+        outbox.sender.listeners.append(from_a_thread)
         try:
             yield
         finally:
-            outbox.listeners.remove(from_a_thread)
+            outbox.sender.listeners.remove(from_a_thread)
             for task in tasks:
                 task.cancel()
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from ..db import sql
@@ -61,16 +61,19 @@ def caller_key(user_id: int, key: str) -> str:
     return f"user:{user_id}:{key}"
 
 
-def post(postings: Sequence[Posting]) -> Posted:
+def post(postings: Sequence[Posting], batch: sql.Batch | None = None) -> Posted:
     """Post all of these transfers, in order, or none.
 
     A posting that has been made before is not made again. A refusal rolls back the caller's
-    transaction too.
+    transaction too. Given a batch, it leaves the entries and the new balances in it, and the caller
+    must send it in the same transaction, before anything reads or posts to those accounts.
     """
     for posting in postings:
         _check(posting)
     if not postings or len({posting.key for posting in postings}) < len(postings):
-        raise ValueError("a batch needs at least one posting, and each needs a key of its own")
+        raise ValueError("there must be at least one posting, and each needs a key of its own")
+    if batch and not connection.in_atomic_block:
+        raise ValueError("a batch must be sent in the transaction that fills it")
     with transaction.atomic(savepoint=False):
         locked = _lock({name for p in postings for name in (p.source, p.destination)})
         # Stamped after locking and never backwards, so that time and sequence agree.
@@ -81,8 +84,10 @@ def post(postings: Sequence[Posting]) -> Posted:
         ids = [new_ids.get(p.key) or _first_result(p) for p in postings]
         if new_ids:
             new = [(new_ids[p.key], p) for p in postings if p.key in new_ids]
-            entries = _entries(new, locked, at)
-            sql.write(entries, _new_heads(locked, stamp_us))
+            writes = batch or sql.Batch()
+            writes.add(_entries(new, locked, at), _new_heads(locked, stamp_us))
+            if batch is None:
+                writes.send()
     return Posted(ids, at, {name: account.balance for name, account in locked.items()})
 
 
@@ -114,10 +119,11 @@ def _check(posting: Posting) -> None:
 
 
 def _lock(names: set[str]) -> dict[str, _Locked]:
-    # In id order, so that two batches cannot deadlock.
-    select = sql.listing(
+    # In id order, so that two callers cannot deadlock. SQLite's transaction is its lock.
+    lock = " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
+    select = sql.with_rows(
         "SELECT name, id, balance, sequence, head, stamp_us FROM ledger_account"
-        " WHERE name IN ({}) ORDER BY id" + sql.for_update(),
+        " WHERE name IN ({}) ORDER BY id" + lock,
         [(name,) for name in names],
     )
     locked = {name: _Locked(*row) for name, *row in sql.run(*select)}
@@ -130,7 +136,7 @@ def _insert_transfers(
     postings: Sequence[Posting], locked: dict[str, _Locked], at: datetime
 ) -> dict[str, int]:
     stored_at = sql.stored_time(at)
-    insert = sql.listing(
+    insert = sql.with_rows(
         "INSERT INTO ledger_transfer (at, key, kind, source_id, destination_id, amount,"
         " player_id, actor_id, reason, table_id, round_id) VALUES {}"
         " ON CONFLICT (key) DO NOTHING RETURNING key, id",
@@ -166,7 +172,7 @@ def _entries(
             link = Link._make((name, *place, p.key, p.kind, other, *about))
             account.head = link.hash_after(account.head)
             rows.append((account.id, *place, stored_at, account.head))
-    return sql.listing(
+    return sql.with_rows(
         "INSERT INTO ledger_entry (account_id, sequence, amount, balance_after, transfer_id, at,"
         " hash) VALUES {}",
         rows,
@@ -174,7 +180,7 @@ def _entries(
 
 
 def _new_heads(locked: dict[str, _Locked], stamp_us: int) -> sql.Statement:
-    return sql.listing(
+    return sql.with_rows(
         "UPDATE ledger_account SET balance = v.column2, sequence = v.column3, head = v.column4,"
         " stamp_us = v.column5 FROM (VALUES {}) AS v WHERE id = v.column1",
         [(a.id, a.balance, a.sequence, a.head, stamp_us) for a in locked.values()],

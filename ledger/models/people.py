@@ -1,4 +1,5 @@
 import unicodedata
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, ClassVar
 
@@ -7,6 +8,8 @@ from django.db import models
 from django.utils.functional import cached_property
 
 from ..roles import STAFF, Role
+
+_ROLE_NAMES = frozenset(Role)
 
 
 def name_key(name: str) -> str:
@@ -41,10 +44,12 @@ class User(auth.AbstractUser):
 
     @cached_property
     def roles(self) -> frozenset[Role]:
+        return self.roles_from(self.groups.values_list("name", flat=True))
+
+    def roles_from(self, group_names: Iterable[str]) -> frozenset[Role]:
         if self.is_superuser:
             return STAFF
-        names = set(self.groups.values_list("name", flat=True))
-        held = frozenset(role for role in Role if role in names)
+        held = frozenset(Role(name) for name in group_names if name in _ROLE_NAMES)
         return held & STAFF if self.is_staff or held & STAFF else held
 
     @property

@@ -1,13 +1,13 @@
-"""Finds who sent a request, with their roles, in one prepared statement."""
+"""Finds who sent a request, with their roles, in one prepared statement: every move asks."""
 
-from ..db import mapping, sql
+from ..db import sql
+from ..db.columns import Columns
 from ..models import User
-from ..roles import Role
 
-_USER = mapping.Columns(User, "u")
+_USER = Columns(User, "u")
 # A row for each of the user's groups.
 _ACTIVE = (
-    f"SELECT {_USER}, g.name FROM ledger_user u"
+    f"SELECT {_USER.sql}, g.name FROM ledger_user u"
     " LEFT JOIN ledger_user_groups m ON m.user_id = u.id"
     " LEFT JOIN auth_group g ON g.id = m.group_id WHERE u.is_active AND u.id = "
 )
@@ -28,7 +28,5 @@ def _find(user_id: str, value: object) -> User | None:
     if not rows:
         return None
     user = _USER.take(list(rows[0]))
-    if [row[-1] for row in rows] == [Role.PLAYER] and not (user.is_staff or user.is_superuser):
-        # Nearly every request is a plain player's, and need not ask for their roles again.
-        user.roles = frozenset([Role.PLAYER])
+    user.roles = user.roles_from(row[-1] for row in rows)
     return user

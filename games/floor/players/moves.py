@@ -12,7 +12,8 @@ from ...rules.engine.errors import IllegalMove
 from ...rules.engine.prompts import TIMEOUT, answer
 from ..table import rounds
 from ..table.loading import load_steps
-from ..table.locking import locked, pausing_on_fault
+from ..table.locking import pausing_on_fault, table_transaction
+from ..table.saving import save
 from ..table.state import TableState
 from ..table.view import Views
 
@@ -22,7 +23,7 @@ def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
 
     Sending it again is harmless. Any other answer to a prompt that has closed is refused.
     """
-    with metrics.timing_a_move(), pausing_on_fault(table_id), locked(table_id) as state:
+    with metrics.timing_a_move(), pausing_on_fault(table_id), table_transaction(table_id) as state:
         live = state.live_round
         if live and live.pk == asked["round"] and _is_open(state, asked["prompt"]):
             _play(state, live, player_id, asked)
@@ -31,8 +32,10 @@ def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
             result = "repeated"
         else:
             raise _stale()
+        views = save(state)
+    # The move, its events and its transfers have now committed together, and been pushed.
     metrics.moves.labels(result).inc()
-    return state.views
+    return views
 
 
 def _stale() -> Refusal:
@@ -61,7 +64,7 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
         if sitter.sitting_out == Seat.Out.LIMIT:
             raise Refusal("loss_limit", Seat.Out.LIMIT.label)
     if asked.get("cut") and not felt.dealt:
-        live.cuts = {**live.cuts, str(seat): asked["cut"]}
+        live.cuts[str(seat)] = asked["cut"]
     try:
         rounds.play_move(state, live, {**asked, "seat": seat}, Step.By.PLAYER)
     except IllegalMove as error:

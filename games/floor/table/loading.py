@@ -6,19 +6,20 @@ from typing import Any, NamedTuple
 import orjson
 from django.db import connection
 
-from ledger.db import mapping, sql
+from ledger.db import sql
+from ledger.db.columns import Columns
 from ledger.models import User
 from ledger.refusals import Missing
 
-from ...models import Round, Seat, Table
+from ...models import Round, Seat, Step, Table
 from ...rules.engine.felt import Event
 
-_TABLE = mapping.Columns(Table, "t")
-_ROUND = mapping.Columns(Round, "r")
-_SEAT = mapping.Columns(Seat, "s")
-_DEALER = mapping.Columns(User, "d", "username")
+_TABLE = Columns(Table, "t")
+_ROUND = Columns(Round, "r")
+_SEAT = Columns(Seat, "s")
+_DEALER = Columns(User, "d", "username")
 _STANDING = "is_active", "suspended", "break_until", "excluded_until"
-_PLAYER = mapping.Columns(User, "p", "username", "is_practice", *_STANDING)
+_PLAYER = Columns(User, "p", "username", "is_practice", *_STANDING)
 _SEATS = (
     "games_seat s JOIN ledger_user p ON p.id = s.player_id"
     " JOIN ledger_account a ON a.id = s.account_id WHERE s.table_id = t.id AND s.left_at IS NULL"
@@ -57,38 +58,31 @@ def load_table(table_id: int, *, lock: bool) -> tuple[Table, list[Played], list[
         table.dealer = dealer
     if table.round_id:
         table.round = _ROUND.take(row)
-    return table, _played(steps), _seated(seats)
+    played = [_played(*step) for _, *step in sorted(orjson.loads(steps or "[]"))]
+    return table, played, _seated(seats)
 
 
 def load_round(round_id: int) -> Round | None:
-    found = sql.run(f"SELECT {_ROUND} FROM games_round r WHERE r.id = %s", [round_id])
-    return _ROUND.take(list(found[0])) if found else None
+    return Round.objects.filter(pk=round_id).first()
 
 
 def load_steps(round_id: int) -> list[Played]:
-    ((steps,),) = sql.run(_steps_text(connection.vendor, "%s"), [round_id])
-    return _played(steps)
+    steps = Step.objects.filter(round=round_id).order_by("number")
+    return [_played(*step) for step in steps.values_list("prompt", "move", "by", "events")]
 
 
-def _played(steps: str | None) -> list[Played]:
-    return [
-        Played(prompt, move, by, list(map(tuple, events)))
-        for _, prompt, move, by, events in sorted(orjson.loads(steps or "[]"))
-    ]
+def _played(prompt: int | None, move: dict[str, Any] | None, by: str, events: list[Any]) -> Played:
+    return Played(prompt, move, by, list(map(tuple, events)))
 
 
 def _seated(seats: str | None) -> list[tuple[Seat, int]]:
     """In order, each with its player and beside its chips."""
     taken = []
     for _, chips, *row in sorted(orjson.loads(seats or "[]")):
-        player = _PLAYER.take(row)
-        taken.append((_SEAT.take(row, player=player), chips))
+        seat = _SEAT.take(row)
+        seat.player = _PLAYER.take(row)
+        taken.append((seat, chips))
     return taken
-
-
-@cache
-def _steps_text(vendor: str, round_id: str) -> str:
-    return _PACKED[vendor].format(_STEP[vendor], f"games_step WHERE round_id = {round_id}")
 
 
 @cache
@@ -96,10 +90,10 @@ def _table_text(vendor: str, lock: bool) -> str:
     # Only the locking read sees what was committed while it waited.
     newest = "SELECT version FROM games_table WHERE id = t.id FOR NO KEY UPDATE"
     version = f"({newest})" if lock and vendor == "postgresql" else "t.version"
-    steps = _steps_text(vendor, "r.id")
-    seats = _PACKED[vendor].format(f"s.number, a.balance, {_PLAYER}, {_SEAT}", _SEATS)
+    steps = _PACKED[vendor].format(_STEP[vendor], "games_step WHERE round_id = r.id")
+    seats = _PACKED[vendor].format(f"s.number, a.balance, {_SEAT.sql}, {_PLAYER.sql}", _SEATS)
     return (
-        f"SELECT {_TABLE}, {_DEALER}, {_ROUND}, ({steps}), ({seats}), {version}"
+        f"SELECT {_TABLE.sql}, {_DEALER.sql}, {_ROUND.sql}, ({steps}), ({seats}), {version}"
         " FROM games_table t LEFT JOIN ledger_user d ON d.id = t.dealer_id"
         " LEFT JOIN games_round r ON r.id = t.round_id WHERE t.id = %s"
     )

@@ -8,12 +8,11 @@ from django.db import InterfaceError, InternalError, OperationalError, connectio
 from django.utils import timezone
 from psycopg.errors import LockNotAvailable
 
-from ledger import books
-from ledger.db import mapping, sql
 from ledger.refusals import Refusal
 
-from ...models import Round, Table
-from . import clocks, lifecycle, outbox, rounds
+from ...models import Table
+from . import clocks, lifecycle
+from .saving import save
 from .state import TableState
 from .view import Views
 
@@ -21,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 class Locked(TableState):
-    # What each viewer is told of the change. There once the `with` block has ended.
+    # What each viewer is told of the change. There once a `with locked` block has ended.
     views: Views
 
     def __init__(self, table_id: int) -> None:
@@ -30,20 +29,28 @@ class Locked(TableState):
 
 
 @contextmanager
-def locked(table_id: int) -> Iterator[Locked]:
-    """Work on a table. Whatever was due before now has been done first."""
+def table_transaction(table_id: int) -> Iterator[Locked]:
+    """A transaction that holds the table's lock. Whatever was due before now has been done first.
+
+    The block must end with `save(state)`. Leaving it commits, and raising in it undoes everything.
+    """
     with transaction.atomic():
         state = Locked(table_id)
         if not _overdue(state):
             yield state
-            _commit(state)
             return
     # In a transaction of its own, or refusing the request would undo the time-out too.
     wake(table_id)
     with transaction.atomic():
-        state = Locked(table_id)
+        yield Locked(table_id)
+
+
+@contextmanager
+def locked(table_id: int) -> Iterator[Locked]:
+    """A `table_transaction` that saves the state by itself, as the block ends."""
+    with table_transaction(table_id) as state:
         yield state
-        _commit(state)
+        state.views = save(state)
 
 
 def wake_unless_busy(table_id: int) -> None:
@@ -60,12 +67,13 @@ def wake(table_id: int, *, impatient: bool = False) -> None:
     try:
         with pausing_on_fault(table_id), transaction.atomic():
             if impatient and connection.vendor == "postgresql":
-                sql.run("SET LOCAL lock_timeout = '250ms'", [], prepare=False)
+                with connection.cursor() as cursor:
+                    cursor.execute("SET LOCAL lock_timeout = '250ms'")
             state = Locked(table_id)
             if _overdue(state):
                 _run_out(state)
             elif any(state.changes()):
-                _commit(state)
+                save(state)
     except TableFault:
         pass
 
@@ -73,7 +81,7 @@ def wake(table_id: int, *, impatient: bool = False) -> None:
 def _run_out(state: Locked) -> None:
     try:
         clocks.run_out(state)
-        _commit(state)
+        save(state)
     except Refusal as refusal:
         raise BooksRefused from refusal
 
@@ -113,22 +121,3 @@ def _pause(table_id: int, fault: str) -> None:
 
 def _overdue(state: TableState) -> bool:
     return state.table.due_at is not None and state.table.due_at <= state.now
-
-
-def _commit(state: Locked) -> None:
-    table = state.table
-    lifecycle.release_and_schedule(state)
-    was_due, table.due_at = table.due_at, clocks.next_due(state)
-    with sql.writing_together():
-        settled_at = books.post(state.postings).at if state.postings else state.now
-        ended = state.round
-        if ended and ended.status != Round.Status.LIVE and ended.ended_at is None:
-            rounds.write_up(state, ended, settled_at)
-        changed = bool(state.writes or state.postings) or any(state.changes())
-        # Viewers go by the version, and so does whoever is waiting for the lock.
-        table.version += changed
-        sql.write(*state.writes, *[mapping.updating(row, names) for row, names in state.changes()])
-    state.views = Views(state)
-    if changed:
-        due_at = table.due_at if table.due_at != was_due else None
-        transaction.on_commit(lambda: outbox.send(state.views, due_at))

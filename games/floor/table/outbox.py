@@ -21,10 +21,6 @@ logger = logging.getLogger(__name__)
 # A sweep runs each second, and queues whatever falls due this far ahead.
 HORIZON = timedelta(seconds=1.5)
 _REST_SECONDS = 2
-_resting_until = 0.0
-
-# Without Redis there is one process, and its sockets listen here.
-listeners: list[Callable[[bytes], None]] = []
 
 
 def channel() -> str:
@@ -39,22 +35,36 @@ def redis_client(url: str) -> redis.Redis:
     )
 
 
-def send(views: Views, due_at: datetime | None) -> None:
-    """Never raises, and after a failure does not make the next moves wait for another."""
-    global _resting_until
-    if time.monotonic() < _resting_until:
-        return
-    try:
+class Sender:
+    """Pushes each change to the sockets, and queues the wake-up for a deadline that is near."""
+
+    def __init__(self) -> None:
+        # Without Redis there is one process, and its sockets listen here.
+        self.listeners: list[Callable[[bytes], None]] = []
+        self._resting_until = 0.0
+
+    def send(self, views: Views, due_at: datetime | None) -> None:
+        """Never raises, and after a failure does not make the next moves wait for another."""
+        if time.monotonic() < self._resting_until:
+            return
+        try:
+            self._publish(views)
+            if due_at and due_at < timezone.now() + HORIZON:
+                queue_wake_up(views.table_id, due_at)
+        except Exception as error:
+            self._resting_until = time.monotonic() + _REST_SECONDS
+            about = {"table": views.table_id}
+            logger.warning("a push was lost: %s", type(error).__name__, extra=about)
+
+    def _publish(self, views: Views) -> None:
         if settings.REDIS_URL:
             redis_client(settings.REDIS_URL).publish(channel(), views.message())
         else:
-            for listener in listeners:
+            for listener in self.listeners:
                 listener(views.message())
-        if due_at and due_at < timezone.now() + HORIZON:
-            queue_wake_up(views.table_id, due_at)
-    except Exception as error:
-        _resting_until = time.monotonic() + _REST_SECONDS
-        logger.warning("a push was lost: %s", type(error).__name__, extra={"table": views.table_id})
+
+
+sender = Sender()
 
 
 def queue_wake_up(table_id: int, due_at: datetime) -> None:

@@ -1,19 +1,17 @@
-"""The only writer of rounds. All of it runs under the table's lock."""
+"""Starts, plays and ends rounds. All of it runs under the table's lock."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from ledger.books import Posting, accounts
-from ledger.db import mapping, sql
 
 from ...cards import decks
-from ...models import Round, Seat, Step, VoidRequest, Wager
+from ...models import Round, Seat, Step
 from ...rules.engine.cards import PACK
 from ...rules.engine.play import Play
 from ...rules.engine.prompts import TIMEOUT
 from ...rules.engine.released import same_events
-from ...rules.tally import tally
 from . import chips
 from .loading import Played
 from .state import TableState
@@ -105,30 +103,9 @@ def retire_deck(state: TableState) -> None:
     state.table.commitment = ""
 
 
-def write_up(state: TableState, ended: Round, settled_at: datetime) -> None:
-    """Close the round's record, once the ledger has stamped its last transfers."""
-    ended.ended_at = settled_at
-    totals = tally((public for public, _ in state.events), void=ended.status == Round.Status.VOID)
-    players = ended.players
-    wagers = [
-        {"round": ended.pk, "player": players[seat], "seat": seat, "ended_at": settled_at}
-        | row._asdict()
-        for seat, row in totals.items()
-    ]
-    if wagers:
-        state.writes.append(mapping.inserting(Wager, wagers))
-    lapse = (
-        "UPDATE games_voidrequest SET status = %s, decided_at = %s"
-        " WHERE round_id = %s AND status = %s"
-    )
-    at = sql.stored_time(settled_at)
-    values = [VoidRequest.Status.LAPSED, at, ended.pk, VoidRequest.Status.PENDING]
-    state.writes.append(sql.Statement(lapse, values))
-
-
 def _create(state: TableState, **fields: Any) -> Round:
     table = state.table
-    made = Round(
+    return Round.objects.create(
         table=table,
         number=table.deck_number,
         commitment=table.commitment,
@@ -139,8 +116,6 @@ def _create(state: TableState, **fields: Any) -> Round:
         started_at=state.now,
         **fields,
     )
-    mapping.create(made)
-    return made
 
 
 def _next_button(state: TableState, numbers: list[int]) -> tuple[int | None, list[Any] | None]:
@@ -164,8 +139,7 @@ def _record(
 ) -> None:
     stored = sum(len(step.events) for step in state.steps)
     step = Played(prompt, move, by, play.felt.events[stored:])
-    place = {"round": live.pk, "number": len(state.steps), "at": state.now}
-    state.writes.append(mapping.inserting(Step, [place | step._asdict()]))
+    state.new_steps.append(step)
     state.steps.append(step)
     public = [part for part, _ in step.events]
     _post(state, chips.postings(live.table_id, live.pk, live.players, enumerate(public, stored)))

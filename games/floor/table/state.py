@@ -1,7 +1,9 @@
 """A table as loaded at one moment, and the changes made to it since."""
 
+import pickle
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from typing import Any, TypeVar
 
 from django.db import models
@@ -9,7 +11,6 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from ledger.books import Posting
-from ledger.db import sql
 from ledger.refusals import Refusal
 
 from ...models import Round, Seat
@@ -17,9 +18,14 @@ from ...rules.engine.felt import Event
 from ...rules.engine.game import Game
 from ...rules.engine.play import Play
 from ...rules.unloadable import Unloadable
-from .loading import load_table
+from .loading import Played, load_table
 
 Row = TypeVar("Row", bound=models.Model)
+
+
+@cache
+def _json_fields(model: type[models.Model]) -> list[str]:
+    return [field.name for field in model._meta.fields if isinstance(field, models.JSONField)]
 
 
 class TableState:
@@ -36,8 +42,8 @@ class TableState:
         self.play: Play | None = None
         # Posted together at the end, so that a transaction takes its account locks only once.
         self.postings: list[Posting] = []
-        # New rows, written at the end along with the changes to tracked ones.
-        self.writes: list[sql.Statement] = []
+        # The last of `steps`, which have yet to be written.
+        self.new_steps: list[Played] = []
 
     @cached_property
     def rules(self) -> Game:
@@ -82,11 +88,16 @@ class TableState:
             raise Refusal("table_fault", f"The table is out of play: {self.rules.cause}.")
 
     def track(self, row: Row) -> Row:
-        """Changes to this row's fields will be saved. Replace a JSON value; never edit it."""
-        self._before.append((row, vars(row).copy()))
+        """Changes to this row's fields will be saved, even those made inside a JSON value."""
+        before = vars(row).copy()
+        for name in _json_fields(type(row)):
+            # A deep copy. `copy.deepcopy` is too slow for every move.
+            before[name] = pickle.loads(pickle.dumps(before[name]))
+        self._before.append((row, before))
         return row
 
     def changes(self) -> Iterator[tuple[models.Model, list[str]]]:
+        """Each tracked row that has changed, with the names of the fields that have."""
         for row, before in self._before:
             now = vars(row)
             if now == before:

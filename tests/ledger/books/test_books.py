@@ -1,12 +1,12 @@
 import pytest
 from django.core.management import call_command
-from django.db import DatabaseError, IntegrityError, connection
+from django.db import DatabaseError, IntegrityError, connection, transaction
 
 from ledger import books
 from ledger.books import Posting, accounts
 from ledger.books.chain import BooksFault
 from ledger.books.verify import verify_books
-from ledger.db import guards
+from ledger.db import guards, sql
 from ledger.models import Account, Entry, Transfer
 from ledger.refusals import Refusal
 from tests.support.cast import FUNDS, Scene, user, wallet
@@ -24,6 +24,18 @@ def test_a_transfer_is_two_entries_that_carry_their_balances(either_database):
     assert list(found) == [(2, -300, FUNDS - 300), (3, -200, FUNDS - 500)]
     assert sum(Account.objects.values_list("balance", flat=True)) == 0
     assert verify_books() == 10
+
+
+def test_postings_left_in_a_batch_are_whole_once_it_is_sent_in_their_transaction(either_database):
+    batch = sql.Batch()
+    with pytest.raises(ValueError, match="transaction"):
+        books.post([withdrawal("a", 300)], batch)
+    with transaction.atomic():
+        books.post([withdrawal("a", 300)], batch)
+        assert wallet("player1") == FUNDS
+        batch.send()
+    assert wallet("player1") == FUNDS - 300
+    assert verify_books() == 8
 
 
 def test_the_same_key_returns_the_first_result_even_when_the_money_is_gone(either_database):
