@@ -5,6 +5,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from ledger.refusals import Missing
 from ledger.roles import EVERYONE, PLAYERS
 from ledger.web.fields import MAX_ID, Body, Flag, Text, Whole, shape
 from ledger.web.operations import Call, operation
@@ -36,6 +37,7 @@ class SittingOut(Body):
 class Cut(Body):
     number = Whole(most=MAX_ID, help_text="The `next_deck.number` of the table's view.")
     cut = Text(64, trim_whitespace=False)
+    replaces = Text(64, required=False, trim_whitespace=False, help_text="Your cut to withdraw.")
 
 
 _MOVE_FIELDS: dict[str, Callable[[], serializers.Field]] = {
@@ -50,7 +52,12 @@ class Move(Body):
     prompt = Whole(most=10**9, help_text="Its `you.prompt.id`.")
     action = Text(20)
     amount = Whole(0, required=False)
-    cut = Text(64, required=False, trim_whitespace=False, help_text="Counts until the first card.")
+    cut = Text(
+        64,
+        required=False,
+        trim_whitespace=False,
+        help_text="Counts until the first card, if you have not cut. See `you.round_cut`.",
+    )
 
     def get_fields(self) -> dict[str, Any]:
         """With those of every game. A move that does not use one ignores it."""
@@ -128,11 +135,24 @@ def leave(call: Call, table_id: int) -> Any:
     return views.json_for(call.user.pk)
 
 
+_LEFT = {"left_at": serializers.DateTimeField(), "left_with": serializers.IntegerField()}
+
+
+@operation(PLAYERS, gives=shape("CashOut", **_LEFT))
+def get_cash_out(call: Call, table_id: int) -> Any:
+    """When you last left this table, and what went back to your wallet"""
+    stay = seats.last_stay(table_id, call.user.pk)
+    if stay is None:
+        raise Missing("past stay at this table")
+    return {"left_at": stay.left_at, "left_with": stay.left_with}
+
+
 @operation(PLAYERS, Cut, shapes.TableView)
 def cut(call: Call, table_id: int) -> Any:
     """Cut the next round's deck, between rounds
 
-    `you.cut` in the answer holds your cut, unless it came too late.
+    Your first cut of a deck stands, unless you name it in `replaces`. `you.cut` in the answer holds
+    the one that will be used, or is null if yours came too late.
     """
     views = seats.set_cut(table_id, call.user, **call.data)
     return views.json_for(call.user.pk)

@@ -99,6 +99,8 @@ class RoundSeat(HouseHand):
     stack = Int()
     wagers = DictField(child=Int(), help_text="Chips in front of the seat, by kind.")
     action = CharField(allow_null=True)
+    recent_action = CharField(allow_null=True, help_text="Cleared when a betting round ends.")
+    timed_out = Bool(help_text="The clock made the last move.")
     folded = Bool()
     result = Result(allow_null=True)
 
@@ -108,7 +110,13 @@ class Pot(Shape):
     seats = ListField(child=Int())
 
 
+class Beaten(Shape):
+    seat = Int()
+    why = CharField()
+
+
 class Win(Pot):
+    beats = Beaten(many=True, help_text="Losing hands of the same class, with the deciding card.")
     pot = CharField()
     hand = CharField(allow_null=True)
 
@@ -122,6 +130,7 @@ class RoundView(Shape):
     id = Int()
     number = Int()
     status = ChoiceField(Round.Status.values)
+    void_reason = CharField(allow_null=True)
     button = Int(allow_null=True)
     commitment = CharField()
     deadline = DateTimeField(allow_null=True, required=False)
@@ -148,6 +157,7 @@ class SeatView(Shape):
 
 class OwnHand(Shape):
     round_seat = Int(allow_null=True, help_text="Your seat in the round that is shown.")
+    round_cut = CharField(allow_null=True, help_text="Your cut that this round uses.")
     cards = Card(many=True)
     hand = Hand(allow_null=True)
     three = _cards(allow_null=True)

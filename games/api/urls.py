@@ -14,7 +14,7 @@ urlpatterns = [
     path("tables/<id:table_id>/sit/", route(post=play.sit)),
     path("tables/<id:table_id>/top-up/", route(post=play.top_up)),
     path("tables/<id:table_id>/sit-out/", route(post=play.sit_out)),
-    path("tables/<id:table_id>/leave/", route(post=play.leave)),
+    path("tables/<id:table_id>/leave/", route(get=play.get_cash_out, post=play.leave)),
     path("tables/<id:table_id>/actions/<slug:action>/", route(post=dealing.run_table)),
     path("tables/<id:table_id>/decks/<id:number>/", route(get=rounds.get_deck)),
     path("tables/", route(get=play.list_tables, post=dealing.create_table)),

@@ -53,7 +53,7 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
         "limits": game.limits(format_money),
         "game": game,
         "commission": game.terms.get("commission_bps"),
-        "deal_rules": deal_rules(GAMES[found.game]()) if found.game in GAMES else None,
+        "deal_rules": _deal_rules(found.game),
         "barred": limits.BARRED.get(request.user.barred(timezone.now()), ""),
         "pay_tables": game.pay_tables().values(),
     }
@@ -86,6 +86,7 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
 
     context = {
         "round": ended,
+        "deal_rules": _deal_rules(ended.game),
         "wagers": ended.wagers.select_related("player").order_by("seat"),
         "corrections": history.corrections(ended),
         "disputes": history.disputes(ended, user),
@@ -104,3 +105,7 @@ def rounds(request: SignedIn) -> HttpResponse:
         disputed=Exists(Alert.objects.filter(round_id=of_round, raised_by=user)),
     )
     return render(request, "account/rounds.html", paged(request, wagers, "round_id"))
+
+
+def _deal_rules(key: str) -> object:
+    return deal_rules(GAMES[key]()) if key in GAMES else None

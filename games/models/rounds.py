@@ -87,6 +87,13 @@ class Round(AppendOnly):
         """Player ids by seat number."""
         return {seat["seat"]: seat["player"] for seat in self.seats}
 
+    @property
+    def void_reason(self) -> str | None:
+        if self.status != Round.Status.VOID:
+            return None
+        approved = self.void_requests.filter(status=VoidRequest.Status.APPROVED)
+        return approved.values_list("reason", flat=True).first()
+
     def seat_of(self, player_id: int | None) -> int | None:
         return next((seat["seat"] for seat in self.seats if seat["player"] == player_id), None)
 

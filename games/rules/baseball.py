@@ -156,15 +156,22 @@ class Baseball(Poker):
                 ),
             ),
             Section(
-                "Hands",
+                "Hands, best first",
                 [
-                    "Your best five cards play, ranked as in poker, with five of a kind above a"
-                    " straight flush. A-2-3-4-5 is the lowest straight."
+                    "Your best five cards play. Within a class the higher cards win, the odd cards"
+                    " last. A-2-3-4-5 is the lowest straight."
                 ],
                 examples=(
-                    Example("Kc Kd Kh 9s 3c", "Five kings"),
-                    Example("Jh Th 9c 8h 7h", "A straight flush, jack high"),
-                    Example("Ad 9c Jd 6d 2d", "A flush: the wild is the king, not a second ace"),
+                    Example("Kc Kd Kh 9s 3c", "Five of a kind"),
+                    Example("Jh Th 9c 8h 7h", "Straight flush"),
+                    Example("Qc Qd Qh 3s 7c", "Four of a kind"),
+                    Example("Tc Td Th 6s 6c", "Full house"),
+                    Example("Ad 9c Jd 6d 2d", "Flush: the wild is the king, not a second ace"),
+                    Example("8c 7d 6h 5s 4c", "Straight"),
+                    Example("Ac Ad 9h Js 5c", "Three of a kind"),
+                    Example("Kc Kd 8h 8s 2c", "Two pairs"),
+                    Example("Jc Jd Ah 7s 2c", "One pair"),
+                    Example("Ac Qd 8h 6s 2c", "High card"),
                 ),
                 rulings=(
                     "A wild may stand for any card, even one you hold, but a flush never has the"

@@ -52,6 +52,7 @@ phrases(
         "wins": "{who} wins {pot} of {amount:money} with {hand}.",
         "wins_unseen": "{who} wins {pot} of {amount:money} without showing.",
         "share": "{who} share {pot} of {amount:money} with {hand}.",
+        "decided": "{sentence} Against {loser}, {why}.",
         "and": "{first} and {second}",
         "up": "{who} is {amount:money} up.",
         "down": "{who} is {amount:money} down.",
@@ -94,7 +95,11 @@ def tell(event: Part, name: Callable[[int], str], money: Money) -> str | None:
             for second in others:
                 first = words({"code": "told.and", "first": first, "second": second})
             alone = "told.wins" if event["hand"] else "told.wins_unseen"
-            return say("told.share" if others else alone, who=first)
+            sentence = say("told.share" if others else alone, who=first)
+            for beaten in event.get("beats", ()):
+                loser, why = name(beaten["seat"]), beaten["why"]
+                sentence = say("told.decided", sentence=sentence, loser=loser, why=why)
+            return sentence
         case "result":
             net = event["net"]
             return say(

@@ -22,6 +22,8 @@ def public_picture(
             "wagers": {},
             "cards": [],
             "action": None,
+            "recent_action": None,
+            "timed_out": False,
             "folded": False,
             "hand": None,
             "result": None,
@@ -37,11 +39,14 @@ def public_picture(
         match event["kind"]:
             case "ask":
                 waiting[event["seat"]] = event["clock"]
-                seats[event["seat"]]["action"] = None
+                seats[event["seat"]].update(action=None, recent_action=None, timed_out=False)
             case "move":
                 del waiting[event["seat"]]
                 seats[event["seat"]].update(
-                    action=event["action"], folded=event["action"] == "fold"
+                    action=event["action"],
+                    recent_action=event["action"],
+                    timed_out=event["timed_out"],
+                    folded=event["action"] == "fold",
                 )
             case "chips":
                 middle += _move_chips(seats[event["seat"]], event)
@@ -51,13 +56,14 @@ def public_picture(
             case "pots":
                 pots = event["pots"]
                 for seat in seats.values():
-                    seat["wagers"] = {}
+                    seat.update(wagers={}, recent_action="fold" if seat["folded"] else None)
             case "show":
                 hand = _shown_hand(event["hand"], event["seat"])
                 holders[event["seat"]].update(cards=event["cards"], hand=hand)
             case "win":
                 said = {key: event[key] and words(event[key]) for key in ("pot", "hand")}
                 wins.append({"amount": event["amount"], "seats": event["seats"], **said})
+                wins[-1]["beats"] = [b | {"why": words(b["why"])} for b in event.get("beats", ())]
             case "result":
                 lines = [line | {"label": words(line["label"], money)} for line in event["sum"]]
                 seats[event["seat"]]["result"] = {"sum": lines, "net": event["net"]}

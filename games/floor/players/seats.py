@@ -10,7 +10,7 @@ from ledger.people import limits
 from ledger.refusals import Forbidden, Invalid, Refusal
 from ledger.roles import Role
 
-from ...models import Seat, Step, Table
+from ...models import Deck, Seat, Step, Table
 from ..table import lifecycle, rounds
 from ..table.locking import locked, pausing_on_fault
 from ..table.state import TableState
@@ -41,6 +41,7 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
                 account=account,
                 bought_in=amount,
                 joined_at=state.now,
+                cut=_cut_left_behind(state, player.pk),
             )
             state.seats = sorted([*state.seats, state.track(seat)], key=lambda seat: seat.number)
             state.stacks[player.pk] = amount
@@ -118,13 +119,31 @@ def tables_of(player: User) -> list[int]:
     return list(player.seats.filter(left_at=None).values_list("table", flat=True))
 
 
-def set_cut(table_id: int, player: User, number: int, cut: str) -> Views:
-    """Losing the race with the deal is no error: the view shows whether the cut was taken."""
+def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = "") -> Views:
+    """A cut stands until it is withdrawn by name, or one device would undo another's.
+
+    Losing a race with that or with the deal is no error: the view shows which cut was taken.
+    """
     with locked(table_id) as state:
         seat = state.find_seat(player.pk)
-        if seat and not state.live_round and number == state.table.deck_number:
+        in_time = not state.live_round and number == state.table.deck_number
+        if seat and in_time and seat.cut in ("", replaces):
             seat.cut = cut
     return state.views
+
+
+def last_stay(table_id: int, player_id: int) -> Seat | None:
+    stays = Seat.objects.filter(table=table_id, player=player_id).exclude(left_at=None)
+    return stays.order_by("-left_at", "-id").first()
+
+
+def _cut_left_behind(state: TableState, player_id: int) -> str:
+    """One who cuts a deck, leaves and comes back has still cut it."""
+    stay = last_stay(state.table.pk, player_id)
+    if not (stay and stay.cut) or state.live_round:
+        return ""
+    deck = Deck.objects.filter(table=state.table, number=state.table.deck_number)
+    return stay.cut if deck.filter(sealed_at__lte=stay.left_at).exists() else ""
 
 
 def on_offer(table_id: int, player: User) -> dict[str, int]:

@@ -142,11 +142,14 @@ def round_as_seen(
     if round_.status == Round.Status.VOID:
         told.append({"kind": "void"})
         picture.update(waiting=[], clock=None, middle=0, pots=[])
+        for seat in picture["seats"]:
+            seat.update(stack=round_.stacks[seat["seat"]], wagers={})
     sentences = islice(commentary.latest(told, names.__getitem__, format_money), lines)
     return {
         "id": round_.pk,
         "number": round_.number,
         "status": round_.status,
+        "void_reason": round_.void_reason,
         "button": round_.button,
         "commitment": round_.commitment,
         "seconds": round_.clocks.get(picture["clock"]),
@@ -165,7 +168,12 @@ def hands_as_seen(round_: Round, rules: Game, events: Sequence[Event]) -> dict[i
         if round_.status == Round.Status.VOID:
             own["prompt"] = None
         hand = _own_hand(rules, cards, board, own) if cards else None
-        hands[players[seat]] = {**own, "round_seat": seat, "hand": hand}
+        hands[players[seat]] = {
+            **own,
+            "round_seat": seat,
+            "round_cut": round_.cuts.get(str(seat)),
+            "hand": hand,
+        }
     return hands
 
 
@@ -178,6 +186,7 @@ def _own_hand(rules: Game, cards: list[str], board: list[str], own: dict[str, An
 
 _NO_HAND: dict[str, Any] = {
     "round_seat": None,
+    "round_cut": None,
     "cards": [],
     "hand": None,
     "prompt": None,

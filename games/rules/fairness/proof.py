@@ -97,6 +97,9 @@ def _check(proof: dict[str, Any]) -> int:
 
     in_play = sorted(set(range(len(hashes))) - {card.position for card in aside})
     _require(all(isinstance(cut, str) for cut in proof["cuts"].values()), "a cut must be text")
+    _require(
+        proof["cuts"].keys() <= set(map(str, proof["seats"])), "a cut is from nobody in the round"
+    )
     order = dict(enumerate(sealing.cut_order(in_play, proof["commitment"], proof["cuts"])))
     for dealt, card in cards.items():
         placed = order.get(dealt) == card.position

@@ -9,16 +9,17 @@ from ..engine.cards import Card
 from ..engine.errors import RuleError
 from ..engine.felt import Felt, Flow, Part
 from ..engine.game import Game, Sight
-from ..engine.phrases import Phrase
+from ..engine.phrases import Fact, Phrase
 from ..engine.sheet import Money, Section
 from ..engine.terms import commission_term, percent, term
 from ..engine.wagers import COMMISSION
 from .betting import Betting
 from .pots import share, which_pot
-from .ranking import Strength, read_hand
+from .ranking import Strength, deciding_card, read_hand
 
 _PUT_IN = Phrase("sum.put_in", "Put in")
 _WINS = Phrase("sum.wins_pot", "Wins {pot}")
+_CAPPED = Phrase("sum.commission_capped", "Commission, capped at {cap:money} a round")
 _SHARES = Phrase("sum.shares_pot", "Shares {pot}")
 
 
@@ -63,14 +64,19 @@ class Poker(Game):
         rate = self.commission_bps if felt.middle > self.ante * len(felt.stacks) else 0
         pots = betting.pots()
         for index, pot in enumerate(pots):
-            best = max(values[seat] for seat in pot.seats)
+            name, best = which_pot(index, len(pots)), max(values[seat] for seat in pot.seats)
             winners = [seat for seat in pot.seats if values[seat] == best]
-            commission = pot.amount * rate // 10_000
-            if self.commission_cap is not None:
-                commission = min(commission, self.commission_cap - felt.commission)
-            name = which_pot(index, len(pots))
-            won_with = names.get(winners[0])
-            felt.announce("win", pot=name, amount=pot.amount, seats=winners, hand=won_with)
+            losers = sorted(
+                set(pot.seats) - set(winners), key=lambda s: (values[s], s), reverse=True
+            )
+            beats = [
+                {"seat": seat, "why": why}
+                for seat in losers
+                if (why := deciding_card(best, values[seat]))
+            ]
+            won = {"amount": pot.amount, "seats": winners, "hand": names.get(winners[0])}
+            felt.announce("win", pot=name, **won, beats=beats)
+            commission, label = self._commission(felt, pot.amount, rate)
             # The pot is paid gross, so each winner's commission is the gap between two shares.
             shares = share(pot.amount, len(winners)), share(pot.amount - commission, len(winners))
             for seat, gross, net in zip(winners, *shares, strict=True):
@@ -78,9 +84,16 @@ class Poker(Game):
                 felt.take_commission(seat, gross - net)
                 sums[seat].append(((_SHARES if len(winners) > 1 else _WINS)(pot=name), gross))
                 if gross > net:
-                    sums[seat].append((COMMISSION(rate=rate), net - gross))
+                    sums[seat].append((label, net - gross))
         for seat, lines in sums.items():
             felt.explain(seat, lines)
+
+    def _commission(self, felt: Felt, pot: int, rate: int) -> tuple[int, Fact]:
+        """What one pot pays, and its line in the sum."""
+        due, cap = pot * rate // 10_000, self.commission_cap
+        if cap is not None and felt.commission + due > cap:
+            return cap - felt.commission, _CAPPED(cap=cap)
+        return due, COMMISSION(rate=rate)
 
     def check_terms(self) -> None:
         self.require_order("min_bet", "max_bet")

@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import zip_longest
 
 from ..engine.cards import RANK_OF, RANKS, SUITS, Card
 from ..engine.felt import Part
@@ -46,6 +47,15 @@ _NAMES = dict(
 phrases("rank", _NAMES)
 phrases("ranks", {rank: name + ("es" if name == "six" else "s") for rank, name in _NAMES.items()})
 _ROYAL_FLUSH = Phrase("hand.royal_flush", "a royal flush", short="royal flush")
+_NAMED_BY_CLASS = {
+    Class.TWO_PAIR,
+    Class.STRAIGHT,
+    Class.FLUSH,
+    Class.FULL_HOUSE,
+    Class.STRAIGHT_FLUSH,
+}
+_BEATS = Phrase("hand.beats", "the {rank:rank} beats the {other:rank}")
+_ONE_MORE = Phrase("hand.one_more", "the {rank:rank} is one card more")
 _PHRASES = {
     hand_class: Phrase(f"hand.{hand_class.name.lower()}", english, short=short)
     for hand_class, english, short in (
@@ -132,6 +142,15 @@ def name_of(value: Strength) -> Fact:
     if hand_class in (Class.FULL_HOUSE, Class.TWO_PAIR):
         return _PHRASES[hand_class](top=top, second=value[4])
     return _PHRASES[hand_class](top=top)
+
+
+def deciding_card(winner: Strength, loser: Strength) -> Fact | None:
+    """What tells two hands apart, where their short names do not."""
+    named_by = 1 if winner[0] in _NAMED_BY_CLASS else 2
+    if winner[:named_by] != loser[:named_by]:
+        return None
+    rank, other = next(pair for pair in zip_longest(winner, loser) if pair[0] != pair[1])
+    return _BEATS(rank=rank, other=other) if other else _ONE_MORE(rank=rank)
 
 
 def in_words(value: Strength) -> str:

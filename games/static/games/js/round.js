@@ -4,9 +4,10 @@ import { get } from "./common/api.js";
 import { commentate } from "./common/commentary.js";
 import { byId, redraw } from "./common/dom.js";
 import { Felt } from "./common/felt.js";
-import { drawSum, ownResult } from "./common/result.js";
+import { drawResult, ownResult } from "./common/result.js";
+import { showVerdict } from "./round-check.js";
 
-const { round: roundId, poker, game, title } = byId("round").dataset;
+const { round: roundId, table, user, poker, game, title } = byId("round").dataset;
 const felt = new Felt(byId("felt"), () => 0);
 const slider = byId("step");
 let frames;
@@ -19,7 +20,7 @@ function show(step) {
   felt.draw({ ...frame, game, title, poker: Boolean(poker), status: "past", capacity, seats });
   commentate(frame.round, { afresh: true });
   const result = ownResult(frame);
-  redraw(byId("sum"), result, () => result && drawSum(result));
+  redraw(byId("sum"), result, () => result && drawResult(result));
   slider.setAttribute("aria-valuetext", `Step ${Number(slider.value) + 1} of ${frames.length}`);
 }
 
@@ -29,5 +30,7 @@ get(`rounds/${roundId}/`).then((round) => {
   slider.addEventListener("input", () => show(slider.value));
   byId("back").addEventListener("click", () => show(Number(slider.value) - 1));
   byId("forward").addEventListener("click", () => show(Number(slider.value) + 1));
-  if (frames.length) show(slider.max);
+  if (!frames.length) return byId("verdict").replaceChildren("No card was dealt from this deck.");
+  show(slider.max);
+  showVerdict({ ...frames.at(-1), id: Number(table), game }, user);
 });

@@ -6,19 +6,28 @@ import { Feed } from "./common/feed.js";
 import { Felt } from "./common/felt.js";
 import { showGone, showNotices } from "./common/notices.js";
 import { Controls } from "./table/controls.js";
+import { CutNotes } from "./table/cut-notes.js";
+import { Cuts } from "./table/cuts.js";
 import { DealCheck } from "./table/deal-check.js";
+import { LastRound } from "./table/last-round.js";
 import { remind } from "./table/reminder.js";
 import { Seat } from "./table/seat.js";
 import { alertTurn } from "./table/turn-alert.js";
 
 const { table, user, player, barred } = byId("table").dataset;
 const feed = new Feed(table);
-const notify = () => showNotices(feed, [dealCheck.warning && ["bad", dealCheck.warning]]);
-const dealCheck = new DealCheck(feed, user, notify);
+const notes = new CutNotes(user, table);
+const cuts = new Cuts(feed, notes);
+const dealCheck = new DealCheck(feed, notes, notify);
+const lastRound = new LastRound(notify);
 const seat = new Seat(feed, (request) => controls.attempt(request));
-const controls = new Controls(feed, seat, dealCheck, Boolean(player), barred);
+const controls = new Controls(feed, seat, cuts, Boolean(player), barred);
 const felt = new Felt(byId("felt"), () => feed.now(), player && !barred ? (number) => seat.buyIn(number) : null);
 let shownTerms;
+
+function notify() {
+  showNotices(feed, [lastRound.words && ["", lastRound.words], dealCheck.warning && ["bad", dealCheck.warning, () => dealCheck.warn(null)]]);
+}
 
 // The limits and pay tables come with the page, and are fetched again when new terms take effect.
 async function followTerms({ terms, terms_notice: notice, round }) {
@@ -33,6 +42,8 @@ async function followTerms({ terms, terms_notice: notice, round }) {
 feed.addEventListener("gone", showGone);
 feed.addEventListener("change", () => {
   const { view } = feed;
+  lastRound.watch(view);
+  seat.watch(view, () => controls.draw(feed.view));
   notify();
   felt.draw(view);
   controls.draw(view);
@@ -40,6 +51,7 @@ feed.addEventListener("change", () => {
   commentate(view.round);
   alertTurn(view);
   dealCheck.watch(view);
+  cuts.watch(view);
   remind(view, user, seat);
   followTerms(view);
 });

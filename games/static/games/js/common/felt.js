@@ -26,20 +26,11 @@ export class Felt {
     Object.assign(this, { element, now, onSit, middle: h("div", { class: "middle" }) });
     element.append(h("div", { class: "cloth" }), this.middle);
     setInterval(() => this.#tick(), 200);
-    new ResizeObserver(([{ contentRect }]) => this.#fit(contentRect)).observe(element);
-  }
-
-  // Names the felt's shape for felt.css, since the oldest browsers have no container queries.
-  #fit({ width, height }) {
-    const shapes = { slim: width <= 680, stubby: width <= 680 && height > 400 && height < 500, flat: height <= 400 };
-    for (const [shape, holds] of Object.entries(shapes)) this.element.classList.toggle(shape, holds);
-    this.element.style.setProperty("--height", `${height}px`);
   }
 
   draw(view) {
     if (this.view?.round?.status === "live" && view.round?.status !== "live") this.#linger(view.round?.id);
     this.view = view;
-    this.element.classList.toggle("poker", Boolean(view.poker));
     this.element.dataset.version = view.version ?? "";
     const showdown = view.round?.id === this.#showdown;
     const round = view.status === "closed" && !showdown ? null : view.round;
@@ -82,17 +73,20 @@ export class Felt {
   }
 
   #drawSeat(number, facts) {
-    const { name, practice, stack, cards, hand, note, net, wager, button, turn } = facts;
+    const { name, practice, stack, waiting, cards, hand, note, net, wager, button, turn } = facts;
     const result = net != null && h("b", { class: net > 0 ? "gain" : net < 0 && "loss" }, signed(net, brief));
     return [
       h("div", { class: "cards" }, this.#drawCards(cards, hand)),
       h("div", { class: "plate" },
-        h("span", { class: "name" }, name, practice && h("small", {}, " practice")),
+        h("div", { class: "who" },
+          button && h("span", { class: "dealer-button", role: "img", "aria-label": "has the button" }, "B"),
+          h("span", { class: "name" }, name, practice && h("small", {}, " practice")),
+          turn && h("span", { class: "clock", role: "timer", "aria-label": "Seconds left" })),
         stack != null && h("span", { class: "stack-size", title: money(stack) }, brief(stack)),
-        button && h("span", { class: "dealer-button", role: "img", "aria-label": "has the button" }, "B"),
-        turn && h("span", { class: "clock", role: "timer", "aria-label": "Seconds left" })),
-      (note || result) && h("span", { class: ["note", net > 0 && this.#isNew(`paid ${number}`) && "paid"] }, note && h("span", {}, note), note && result && " ", result),
-      wager > 0 && h("span", { class: "wager" }, drawChips(wager)),
+        waiting > 0 && h("small", { class: "waiting-chips" }, `+${brief(waiting)} next round`)),
+      h("div", { class: "under" },
+        (note || result) && h("span", { class: ["note", net > 0 && this.#isNew(`paid ${number}`) && "paid"] }, note && h("span", {}, note), note && result && " ", result),
+        wager > 0 && h("span", { class: "wager" }, drawChips(wager))),
     ];
   }
 
@@ -105,7 +99,7 @@ export class Felt {
       const plays = hand?.stands_for ? hand.plays.indexOf(card.card) : null;
       const standsFor = card.wild && hand?.stands_for?.[plays];
       const isNew = this.#isNew(`${card.position} ${card.card}`);
-      const looks = [isNew && "fresh", place === group?.length && "apart", plays === -1 && "idle", mixed && card.down && "hole"];
+      const looks = [isNew && "fresh", !card.card && "hidden-face", place === group?.length && "apart", plays === -1 && "idle", mixed && card.down && "hole"];
       const holder = h("span", { class: looks }, drawCard(card, standsFor));
       if (isNew) holder.style.setProperty("--turn", fresh++);
       return holder;
@@ -148,7 +142,9 @@ function seatFacts(view, round, number, isPlayer, showdown) {
   return {
     name: sitter.name,
     practice: sitter.practice,
-    stack: live && dealt ? dealt.stack : sitter.stack,
+    // One who has left is shown with no stack: their chips are in their wallet.
+    stack: live && dealt ? dealt.stack : view.seats.includes(sitter) ? sitter.stack : null,
+    waiting: live && dealt ? sitter.stack - dealt.stack : 0,
     cards: own ? own.cards : (dealt?.cards ?? []),
     hand: dealt?.hand ?? (own && own.hand?.group ? { group: own.hand.group } : null),
     note: noteFor(sitter, dealt, live),
@@ -164,17 +160,26 @@ function noteFor(sitter, dealt, live) {
   if (dealt?.hand) return capital(dealt.hand.short).split(",")[0];
   if (dealt && live) {
     if (dealt.stack === 0 && !dealt.folded) return "All-in";
-    return dealt.action ? capital(dealt.action) : "";
+    if (dealt.timed_out && dealt.recent_action) return "Out of time";
+    return dealt.recent_action ? capital(dealt.recent_action) : "";
   }
-  if (dealt?.result) return "";
+  if (dealt?.result) return dealt.timed_out && dealt.folded ? "Out of time" : "";
   return sitter.sitting_out ? "Sitting out" : live ? "Next round" : "";
+}
+
+// Where there are many pots, those with the same winners make one line.
+function byWinner(wins) {
+  if (wins.length <= 2) return wins;
+  const winners = [...new Set(wins.map(({ seats }) => String(seats)))];
+  return winners.map((these) => wins.filter(({ seats }) => String(seats) === these)).map((won) =>
+    ({ ...won[0], pot: won.length > 1 ? `${won.length} pots` : won[0].pot, amount: total(won.map(({ amount }) => amount)) }));
 }
 
 function middleFacts(view, round) {
   const live = round?.status === "live";
   const nameOf = (number) => round.seats.find((seat) => seat.seat === number).name;
-  const wins = (round?.wins ?? []).map(({ seats, pot, amount, hand }) =>
-    `${seats.map(nameOf).join(" and ")} ${seats.length > 1 ? "share" : "wins"} ${pot}, ${money(amount)}${hand ? `, with ${hand}` : ""}`);
+  const wins = byWinner(round?.wins ?? []).map(({ seats, pot, amount, hand, beats }) =>
+    `${seats.map(nameOf).join(" and ")} ${seats.length > 1 ? "share" : "wins"} ${pot}, ${money(amount)}${hand ? `, with ${hand}` : ""}${beats.length ? `: ${beats[0].why}` : ""}`);
   return {
     title: !wins.length && !(live && round.pots.length) && !round?.board.length && view.title,
     board: round?.board ?? [],

@@ -4,7 +4,7 @@ import { byId, h, redraw } from "./dom.js";
 
 const CLOSING = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
 
-// `more` holds the page's own notices, each as a tone and a text.
+// `more` holds the page's own notices, each as a tone, a text, and any function that dismisses it.
 export function showNotices({ view, connected, gone }, more = []) {
   if (gone) return showGone();
   const closesAt = view.closes_at && new Date(view.closes_at).toLocaleString([], CLOSING);
@@ -17,7 +17,8 @@ export function showNotices({ view, connected, gone }, more = []) {
     view.announcement && ["good", `Dealer: ${view.announcement}`],
     ...more,
   ].filter(Boolean);
-  redraw(byId("notices"), notices, () => notices.map(([tone, text]) => h("p", { class: ["notice", tone] }, text)));
+  redraw(byId("notices"), notices, () => notices.map(([tone, text, onclick]) =>
+    h("p", { class: ["notice", tone] }, text, onclick && h("button", { class: "quiet small", onclick }, "Dismiss"))));
 }
 
 // What the page last drew is no longer so, and nothing on it can be used.

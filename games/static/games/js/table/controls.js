@@ -2,13 +2,16 @@
 
 import { post } from "../common/api.js";
 import { byId, h, redraw } from "../common/dom.js";
+import { keepClear } from "../common/last-press.js";
 import { money } from "../common/money.js";
-import { drawSum, ownResult } from "../common/result.js";
+import { drawResult, ownResult } from "../common/result.js";
 import { openMenu } from "./menus.js";
 import { promptControls } from "./offers.js";
 
 export class Controls {
   problem = h("p", { class: "problem", role: "alert" });
+  #topUp = h("p", { class: "muted" });
+  #pending = h("p", { class: "pending", role: "status" });
   // Set while "check or fold" is ticked: how the betting stood at the time.
   #ahead = null;
   // The prompt whose answer is on its way.
@@ -16,8 +19,8 @@ export class Controls {
   #wasConnected = true;
 
   // `barred` says why this player may not play, if there is a reason.
-  constructor(feed, seat, dealCheck, isPlayer, barred) {
-    Object.assign(this, { feed, seat, dealCheck, isPlayer, barred, element: byId("dock") });
+  constructor(feed, seat, cuts, isPlayer, barred) {
+    Object.assign(this, { feed, seat, cuts, isPlayer, barred, element: byId("dock") });
   }
 
   async attempt(request) {
@@ -44,6 +47,7 @@ export class Controls {
       this.#ahead = null;
       this.#play(view, { action: prompt.default });
     }
+    const waitingChips = dealt && mine?.seat === dealt.seat ? mine.stack - dealt.stack : 0;
     const facts = prompt ? [round.id, prompt.id, leaving] : {
       open: ["open", "paused"].includes(view.status) && !view.closing,
       full: view.seats.length >= view.capacity,
@@ -53,7 +57,7 @@ export class Controls {
       hand: dealt && !dealt.folded && you.hand?.words,
       dealt: Boolean(dealt),
       folded: dealt?.folded,
-      waitingChips: dealt && mine ? mine.stack - dealt.stack : 0,
+      cashedOut: this.seat.cashedOut,
       result: ownResult(view),
       mayActAhead,
       ahead: Boolean(this.#ahead),
@@ -61,8 +65,14 @@ export class Controls {
     const hadFocus = this.element.contains(document.activeElement);
     const changed = redraw(this.element, facts, () => {
       this.problem.textContent = "";
-      return [prompt ? this.#asked(view, leaving) : this.#waiting(facts), this.problem];
+      this.#pending.textContent = "";
+      return [prompt ? this.#asked(view, leaving) : this.#waiting(facts), this.#topUp, this.#pending, this.problem];
     });
+    this.#topUp.textContent = waitingChips > 0 ? `${money(waitingChips)} more plays from the next round.` : "";
+    if (changed) {
+      if (prompt && !isBusyElsewhere()) this.element.scrollIntoView({ block: "nearest" });
+      keepClear(this.element, this.element.querySelectorAll(".moves button"));
+    }
     // Focus goes to the strip, not to a button: a stray key must never place a bet.
     if (changed && (hadFocus || (prompt && !isBusyElsewhere()))) this.element.focus({ preventScroll: true });
   }
@@ -72,11 +82,12 @@ export class Controls {
     return [view.you.hand && handLine(view.you.hand.words), leaving && say(leaving), promptControls(view, table)];
   }
 
-  #waiting({ open, full, seated, leaving, out, hand, dealt, folded, waitingChips, result, mayActAhead, ahead }) {
+  #waiting({ open, full, seated, leaving, out, hand, dealt, folded, cashedOut, result, mayActAhead, ahead }) {
     const act = (label, onclick) => h("div", { class: "row moves" }, h("button", { class: "primary", onclick }, label));
-    const sum = result && drawSum(result);
-    if (!seated && this.barred) return [sum, say(this.barred)];
-    if (!seated) return [sum, this.isPlayer && open && !full ? act("Take a seat", () => this.seat.buyIn()) : say("You are watching.")];
+    const sum = result && drawResult(result);
+    const left = cashedOut !== null && h("p", { role: "status" }, `You have left the table. ${money(cashedOut)} went back to your wallet.`);
+    if (!seated && this.barred) return [sum, left, say(this.barred)];
+    if (!seated) return [sum, left, this.isPlayer && open && !full ? act("Take a seat", () => this.seat.buyIn()) : say("You are watching.")];
     if (out && !dealt) {
       const button = { short: ["Top up", () => this.seat.buyIn()], limit: ["Leave the table", () => this.seat.leave()] }[out.code];
       return [sum, say(out.message), act(...(button ?? ["Deal me in", () => this.seat.sitOut(false)]))];
@@ -90,7 +101,6 @@ export class Controls {
       sum,
       hand && handLine(hand),
       !sum && !hand && say(folded ? "You have folded." : dealt ? "Waiting for the others." : "You will be dealt into the next round."),
-      waitingChips > 0 && say(`${money(waitingChips)} more plays from the next round.`),
       (leaving || out) && say(leaving || "You sit out after this round."),
       mayActAhead && h("div", { class: "row" },
         h("label", { class: "check" }, h("input", { id: "ahead", type: "checkbox", checked: ahead, onchange }), "Check or fold when it is my turn")),
@@ -101,13 +111,30 @@ export class Controls {
     const answering = `${round.id} ${you.prompt.id}`;
     if (this.#sending === answering) return;
     this.#sending = answering;
+    const restore = this.#hold(move);
     await this.attempt(async () => {
-      const cut = you.prompt.clock === "bet" && move.action !== you.prompt.default ? this.dealCheck.cutFor(round.commitment) : undefined;
+      const opens = you.prompt.clock === "bet" && move.action !== you.prompt.default;
+      const cut = opens ? this.cuts.make(round.commitment) : undefined;
       const view = await post(`${this.feed.path}moves/`, { round: round.id, prompt: you.prompt.id, cut, ...move });
-      if (cut) this.dealCheck.accepted(round.commitment, cut);
+      if (cut && view.round.id === round.id) this.cuts.answered(round.commitment, cut, view.you?.round_cut);
       this.feed.take(view);
     });
-    if (this.#sending === answering) this.#sending = null;
+    if (this.#sending !== answering) return;
+    this.#sending = null;
+    restore();
+  }
+
+  // Shows that a move is on its way, and that no other can be made.
+  #hold({ action }) {
+    const usable = [...this.element.querySelectorAll("button, input")].filter((control) => !control.disabled);
+    const set = (sending) => {
+      for (const control of usable) control.disabled = sending;
+      this.element.setAttribute("aria-busy", sending);
+      this.#pending.textContent = sending ? `Sending your ${action}… It cannot be changed now.` : "";
+    };
+    if (this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
+    set(true);
+    return () => set(false);
   }
 }
 

@@ -31,21 +31,27 @@ export function openingBetControls(offer, pass, { play, problem, memory }) {
   ];
   const others = (offer.fields ?? []).filter(({ kind }) => kind !== "side_bet").map((field) => fieldControl(field, form, []));
 
-  // Chips go on whichever bet was touched last.
+  // Chips go on whichever bet was touched last. The first takes the place of the suggested amount.
   let target = bets[0];
-  for (const bet of bets) bet.box.addEventListener("focus", () => (target = bet));
+  const chosen = new Set();
+  for (const bet of bets) {
+    bet.box.addEventListener("focus", () => (target = bet));
+    bet.box.addEventListener("input", () => chosen.add(bet));
+  }
   function add(chip) {
     let sum = chip;
     try {
-      sum += parseMoney(target.box.value, 0);
+      if (chosen.has(target)) sum += parseMoney(target.box.value, 0);
     } catch {
       // The chip replaces what could not be read.
     }
+    chosen.add(target);
     target.box.value = plain(Math.min(sum, target.max));
     form.review();
   }
   function reset() {
     for (const { box } of bets) box.value = box.defaultValue;
+    chosen.clear();
     target = bets[0];
     form.review();
   }

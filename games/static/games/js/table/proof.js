@@ -2,7 +2,7 @@
 
 const range = (length) => Array.from({ length }, (_, place) => place);
 
-export const [HOUSE, BOARD] = [0, -1];
+const [HOUSE, BOARD] = [0, -1];
 const NUMBERED = [...[..."cdhs"].flatMap((suit) => [..."23456789TJQKA"].map((rank) => rank + suit)), "Jk"];
 
 async function sha256(...parts) {
@@ -80,10 +80,26 @@ export async function checkProof(proof, published) {
   need(used > 0, "the game has no deck for that many seats");
   need(aside.length === sets.slice(used).flat().length && aside.every((card) => card.set > used), "the wrong cards were set aside");
 
+  need(Object.keys(proof.cuts).every((seat) => proof.seats.map(String).includes(seat)), "a cut is from nobody in the round");
   const positions = range(hashes.length).filter((position) => !aside.some((card) => card.position === position));
   const order = await cutOrder(positions, proof.commitment, proof.cuts);
   for (const { dealt, position } of cards) need(order[dealt] === position, `the cuts do not put sealed card ${position} at place ${dealt}`);
   return checkDealing(proof);
+}
+
+// A sound proof of some other deal proves nothing: it must be of the cards in this view.
+export async function checkAsSeen(proof, published, { id, game, round, you }) {
+  const receivers = await checkProof(proof, published);
+  const claimed = [proof.table, proof.game, proof.round, proof.commitment, proof.button, proof.seats];
+  const seen = [id, game, round.number, round.commitment, round.button, round.seats.map((seat) => seat.seat)];
+  need(JSON.stringify(claimed) === JSON.stringify(seen), "the proof is of another deck");
+  const hands = [...round.seats, { seat: HOUSE, ...round.house }, { seat: BOARD, cards: round.board }, { seat: you?.round_seat, cards: you?.cards ?? [] }];
+  for (const { seat, cards } of hands) {
+    for (const { position, card } of cards) {
+      const opened = proof.cards.find(({ dealt }) => dealt === position);
+      need(receivers[position] === seat && (!card || opened?.card === card), "a card that you saw is not in the proof");
+    }
+  }
 }
 
 // The seat that each card is due to. Those who fold meanwhile leave `standing`.

@@ -2,10 +2,15 @@
 
 import { get, post, randomHex } from "../common/api.js";
 import { ask, byId, field, h, redraw } from "../common/dom.js";
+import { keepClear } from "../common/last-press.js";
 import { money, parseMoney, plain } from "../common/money.js";
 import { closeMenu } from "./menus.js";
 
 export class Seat {
+  // What went back to the wallet, once the player has left.
+  cashedOut = null;
+  #seated = false;
+
   // `attempt` runs a request, and shows why if it is refused.
   constructor(feed, attempt) {
     Object.assign(this, { feed, attempt });
@@ -24,12 +29,13 @@ export class Seat {
       if (max < min) throw new Error("You already have as many chips as this table lets you buy.");
       const usual = poker && !seated ? 2 * min : Number(byId("table").dataset.usualChips);
       const box = h("input", { name: "amount", inputmode: "decimal", autocomplete: "off", value: plain(Math.max(min, Math.min(usual, max, wallet))) });
-      const why = !seated && min > usually.min ? " For half an hour after leaving, you must bring back your stack." : "";
+      const why = !seated && min > usually.min ? " For half an hour after leaving, you must bring back your stack. Chips on other tables count as yours to bring." : "";
       const words = `From ${money(min)} to ${money(max)}. Your wallet holds ${money(wallet)}.${why}`;
       // One key for the dialog: pressing again after a lost answer buys nothing more.
       const key = randomHex();
       ask(seated ? "Top up" : "Buy in", [h("p", { class: "muted" }, words), field("Amount", box)], seated ? "Add chips" : "Sit down",
         ({ amount }) => this.#send(seated ? "top-up" : "sit", { amount: parseMoney(amount), seat }, { key }));
+      keepClear(byId("dialog"), byId("dialog").querySelectorAll(".primary"));
       box.select();
     });
   }
@@ -40,6 +46,18 @@ export class Seat {
 
   leave() {
     return this.attempt(() => this.#send("leave"));
+  }
+
+  // However the player came to leave, finds what they were paid, and calls `onPaid`.
+  async watch({ you }, onPaid) {
+    const left = this.#seated && !you?.seat;
+    this.#seated = Boolean(you?.seat);
+    if (this.#seated) this.cashedOut = null;
+    if (!left) return;
+    const stay = await get(`${this.feed.path}leave/`).catch(() => null);
+    if (!stay || this.#seated) return;
+    this.cashedOut = stay.left_with;
+    onPaid();
   }
 
   drawMenu({ you, seats, round }) {
