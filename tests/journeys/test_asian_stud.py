@@ -39,7 +39,8 @@ def test_a_dealer_runs_a_round_a_worker_times_a_player_out_and_the_csv_adds_up(v
     expect(dealer.locator("#commentary")).to_contain_text("player2 antes")
     # With no browser of theirs open, only the worker can move for them.
     absent.goto("/")
-    press(active, "Add $5.00")
+    for _ in range(2):
+        press(active, "Add $5.00")
     active.get_by_label("Bonus", exact=True).fill("1")
     press(active, "Ante $10.00 + $1.00")
     expect(active).to_have_title("● Your turn · Journey · Feltbook")

@@ -39,6 +39,8 @@ FAULTS = """() => {
       if (!harmless && !a.contains(b) && meet(boxA, boxB)) faults.push(`${name(a)} on ${name(b)}`);
     }
   }
+  if (document.title.includes("Your turn") && dock.getBoundingClientRect().bottom + scrollY > innerHeight + 1)
+    faults.push("to move needs a scroll");
   return faults;
 }"""
 
@@ -71,7 +73,7 @@ def test_nine_seats_with_side_pots_and_a_full_house_table_are_clear_at_every_siz
     page = visit("player1", reduced_motion="reduce")
     page.goto(f"/tables/{scene.id}/")
     scene.act("deal")
-    for _ in range(7):
+    while scene.on_turn() != ["player1"]:
         all_in(scene, scene.on_turn()[0])
     faults = look(page, scene, "betting")
     while waiting := scene.on_turn():
@@ -93,5 +95,5 @@ def test_nine_seats_with_side_pots_and_a_full_house_table_are_clear_at_every_siz
     faults += look(page, scene, "house")
     assert not faults, "\n".join(faults)
 
-    page.add_style_tag(content=".middle { position: fixed; inset: 0 }  .says { padding: 50vh 0 }")
+    page.locator(".says").evaluate("line => line.style.cssText = 'position: fixed; inset: 0'")
     assert page.evaluate(FAULTS), "the check must be able to fail"

@@ -209,6 +209,8 @@ def test_without_a_socket_the_page_polls_and_it_warns_of_a_forged_proof(visit):
     scene.play()
     expect(page.locator("#notices")).to_contain_text("failed its check")
     expect(page.locator("#seal")).to_be_empty()
+    press(page, "Dismiss")
+    expect(page.locator("#notices")).to_be_empty()
 
 
 def test_a_browser_that_did_not_see_the_commitment_first_shows_no_mark(visit):

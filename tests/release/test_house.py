@@ -91,6 +91,9 @@ def differences(old, new, path):
     if type(old) is not type(new):
         yield path, old, new
     elif isinstance(old, dict):
+        if old.get("status") == "void":  # The release left the refund out of these stacks.
+            for seat in old.get("seats", ()):
+                del seat["stack"]
         for key in old:
             yield from differences(old[key], new.get(key, ...), (*path, key))
     elif isinstance(old, list) and len(old) == len(new):

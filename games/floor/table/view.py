@@ -143,7 +143,7 @@ def round_as_seen(
         told.append({"kind": "void"})
         picture.update(waiting=[], clock=None, middle=0, pots=[])
         for seat in picture["seats"]:
-            seat.update(stack=round_.stacks[seat["seat"]], wagers={})
+            seat["stack"] = round_.stacks[seat["seat"]]
     sentences = islice(commentary.latest(told, names.__getitem__, format_money), lines)
     return {
         "id": round_.pk,

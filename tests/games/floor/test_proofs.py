@@ -114,3 +114,29 @@ def test_a_live_round_has_no_proof_or_record_for_anyone():
 def test_the_proof_of_an_unplayed_deck_holds_and_opens_no_card(game):
     Scene(game).act("close")
     assert check_proof(proof_of(Round.objects.get().pk, "auditor")) == 0
+
+
+def test_a_cut_that_was_taken_is_used_whatever_another_device_does():
+    scene, player = Scene("as-nas", PLAYERS), user("player1")
+
+    def cut(words, **more):
+        return seats.set_cut(scene.id, player, 1, words, **more).seen_by(player.pk)["you"]["cut"]
+
+    assert [cut("phone"), cut("desktop"), cut("desktop", replaces="guess")] == ["phone"] * 3
+    assert cut("typed", replaces="phone") == "typed"
+    scene.leave("player1")
+    scene.sit("player1")
+    assert cut("desktop") == "typed"
+    assert proof_of(scene.play()["id"])["cuts"] == {"1": "typed"}
+
+    house = Scene(players=["player1"])
+    seats.set_cut(house.id, player, 1, "early")
+    house.act("deal")
+    anted = house.move("player1", "ante", amount=500, cut="late").seen_by(player.pk)
+    assert anted["you"]["round_cut"] == "early"
+
+
+def test_a_cut_in_the_name_of_an_empty_seat_is_a_fault():
+    proof = cut_and_play("as-nas")
+    with pytest.raises(RuleError, match="a cut is from nobody"):
+        check_proof(proof | {"cuts": proof["cuts"] | {"9": "chosen by the house"}})

@@ -84,7 +84,7 @@ export class Felt {
           turn && h("span", { class: "clock", role: "timer", "aria-label": "Seconds left" })),
         stack != null && h("span", { class: "stack-size", title: money(stack) }, brief(stack)),
         waiting > 0 && h("small", { class: "waiting-chips" }, `+${brief(waiting)} next round`)),
-      h("div", { class: "under" },
+      h("div", { class: ["under", wager > 0 && "staked"] },
         (note || result) && h("span", { class: ["note", net > 0 && this.#isNew(`paid ${number}`) && "paid"] }, note && h("span", {}, note), note && result && " ", result),
         wager > 0 && h("span", { class: "wager" }, drawChips(wager))),
     ];

@@ -1,0 +1,120 @@
+"""A player is told what happened, and a tap does only what it said."""
+
+import json
+
+from playwright.sync_api import expect
+
+from games.floor.staff import voids
+from games.models import Round, Seat, Step, Table
+from tests.support import servers
+from tests.support.browser import PHONE, button, press
+from tests.support.cast import Scene, user
+
+SLOW = {"bet_seconds": 300, "decide_seconds": 300}
+
+
+def at_table(visit, scene, name="player1"):
+    page = visit(name, PHONE)
+    page.goto(f"/tables/{scene.id}/")
+    expect(page.locator(".seat.mine")).to_be_visible()
+    return page
+
+
+def press_and_tap_again(page, first, then_shown):
+    """The second tap comes well after the next buttons have begun to take clicks."""
+    button(page, first).click(trial=True)
+    box = button(page, first).bounding_box()
+    spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.click(*spot)
+    then_shown().click(trial=True)
+    assert not page.evaluate("([x, y]) => document.elementFromPoint(x, y).closest('.moves')", spot)
+
+
+def test_no_stake_comes_under_the_finger_and_a_move_on_its_way_says_so(visit):
+    scene = Scene(players=["player1"], **SLOW)
+    page = at_table(visit, scene)
+    scene.act("deal")
+    press(page, "Add $25.00")
+    press_and_tap_again(page, "Ante $25.00", lambda: button(page, "Raise"))
+
+    held = []
+    page.route("**/moves/", lambda route: held.append(route), times=1)
+    press(page, "Raise")
+    expect(page.locator("#dock")).to_contain_text("Sending your raise")
+    expect(button(page, "Fold")).to_be_disabled()
+    held[0].continue_()
+    expect(page.locator(".sum")).to_be_visible()
+
+    poker = Scene("as-nas", ["player1", "player2"], **SLOW)
+    Table.objects.filter(pk=poker.id).update(button=1)
+    page.goto(f"/tables/{poker.id}/")
+    poker.act("deal")
+
+    def facing_a_bet():
+        servers.wait_for(lambda: poker.on_turn() == ["player2"], "the check")
+        poker.move("player2", "bet", amount=100)
+        return button(page, "Call")
+
+    press_and_tap_again(page, "Check", facing_a_bet)
+
+
+def test_a_time_out_a_top_up_a_void_and_a_cash_out_are_each_told(visit):
+    scene = Scene("as-nas", ["player1", "player2"], stack=5000, decide_seconds=4)
+    Table.objects.update(button=2)
+    page = at_table(visit, scene)
+    scene.act("deal")
+    scene.move("player2", "bet", amount=100)
+    expect(page.locator("#dock")).to_contain_text("You ran out of time, and folded.")
+    assert Step.objects.filter(by="clock").count() == 1
+
+    Table.objects.update(decide_seconds=300)
+    scene.act("deal")
+    expect(button(page, "Check")).to_be_visible()
+    press(page, "Menu")
+    press(page, "Top up")
+    page.get_by_label("Amount", exact=True).fill("100")
+    press(page, "Add chips")
+    expect(page.locator("#dock")).to_contain_text("$100.00 more plays from the next round.")
+    expect(page.locator(".mine .waiting-chips")).to_have_text("+$100.00 next round")
+
+    void = voids.ask(user("dealer"), scene.round["id"], "A <misdeal>")
+    voids.decide(user("supervisor"), void.pk, True)
+    expect(page.locator("#dock")).to_contain_text("was void (A <misdeal>). Every stake went back.")
+    scene.act("deal")
+    expect(page.locator("#notices")).to_contain_text("was void (A <misdeal>)")
+
+    scene.leave("player1")
+    scene.finish()
+    paid = Seat.objects.get(player=user("player1")).left_with / 100
+    expect(page.locator("#dock")).to_contain_text(f"${paid:.2f} went back to your wallet.")
+    expect(page.locator(".mine .stack-size")).to_have_count(0)
+
+    page.goto(f"/rounds/{void.round_id}/")
+    expect(page.get_by_text("This round was void: A <misdeal>.")).to_be_visible()
+    expect(page.locator(".mine .stack-size")).to_have_text("$49.00")
+
+
+def test_two_devices_never_accuse_an_honest_deal_and_words_are_sent_only_when_entered(visit):
+    scene = Scene("as-nas", ["player1", "player2"], **SLOW)
+    pages = [at_table(visit, scene) for _ in range(2)]
+    mine = Seat.objects.filter(number=1).values_list("cut", flat=True)
+    press(pages[0], "Menu")
+    pages[0].get_by_label("Cut the next deck").press_sequentially("half a tho")
+    for _ in range(3):
+        servers.wait_for(mine.get, "a cut")
+        scene.play()
+        for page in pages:
+            expect(page.locator("#seal")).not_to_be_empty()
+        assert sorted(page.inner_text("#seal") for page in pages) == [
+            "Cards match. Cut on another device",
+            "✓ Deal checked",
+        ]
+        assert not any("failed" in page.inner_text("#notices") for page in pages)
+    expect(pages[0].get_by_label("Cut the next deck")).to_have_value("half a tho")
+    assert "half" not in json.dumps(list(Round.objects.values_list("cuts", flat=True)))
+
+    pages[1].route(
+        "**/proof/", lambda route: route.fulfill(json=route.fetch().json() | {"cuts": {}})
+    )
+    pages[1].goto(f"/rounds/{scene.round['id']}/")
+    expect(pages[1].locator("#verdict")).to_contain_text("The deal failed its check")
