@@ -10,7 +10,7 @@ from ledger.roles import EVERYONE, PLAYERS
 from ledger.web.fields import MAX_ID, Body, Flag, Text, Whole, shape
 from ledger.web.operations import Call, operation
 
-from ..floor.players import moves, seats
+from ..floor.players import buy_ins, moves, seats
 from ..floor.players.watchers import note_watchers
 from ..floor.table import view
 from ..models import Table
@@ -104,7 +104,7 @@ _RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
 @operation(PLAYERS, gives=shape("BuyInRange", **_RANGE))
 def get_buy_in_range(call: Call, table_id: int) -> Any:
     """What you may buy in for, or top up by if you are seated, within your own limits"""
-    return seats.on_offer(table_id, call.user)
+    return buy_ins.on_offer(table_id, call.user)
 
 
 @operation(PLAYERS, BuyIn, shapes.TableView, keyed=True)
@@ -141,7 +141,7 @@ _LEFT = {"left_at": serializers.DateTimeField(), "left_with": serializers.Intege
 @operation(PLAYERS, gives=shape("CashOut", **_LEFT))
 def get_cash_out(call: Call, table_id: int) -> Any:
     """When you last left this table, and what went back to your wallet"""
-    stay = seats.last_stay(table_id, call.user.pk)
+    stay = buy_ins.last_stay(table_id, call.user.pk)
     if stay is None:
         raise Missing("past stay at this table")
     return {"left_at": stay.left_at, "left_with": stay.left_with}

@@ -16,7 +16,7 @@ from ledger.money import MAX_AMOUNT
 from ledger.people import users
 from ledger.refusals import Refusal
 
-from ..floor.players import moves, seats
+from ..floor.players import buy_ins, moves, seats
 from ..floor.players.watchers import WATCH_LASTS
 from ..floor.table.state import TableState
 from ..floor.table.view import Views, current_views
@@ -87,7 +87,7 @@ def keep_company(state: TableState, wanted: int) -> None:
         taken.append(_roomiest_seat(table.capacity, taken))
         player = _funded(_idle_player(), stack)
         wallet = accounts.balance(accounts.wallet(player.pk))
-        amount = max(stack, seats.buy_in_range(state, player.pk, wallet)[0])
+        amount = max(stack, buy_ins.buy_in_range(state, player.pk, wallet)[0])
         seats.sit(table.pk, player, amount, uuid4().hex, taken[-1])
 
 

@@ -107,6 +107,8 @@ class Seat(models.Model):
     joined_at = models.DateTimeField()
     sitting_out = models.CharField(max_length=10, choices=Out, default="")
     out_since = models.DateTimeField(null=True)
+    # Time spent sitting out, in earlier spells since the player last played a round.
+    seconds_out = models.PositiveSmallIntegerField(default=0)
     # Rounds timed out in a row.
     timeouts = models.PositiveSmallIntegerField(default=0)
     # For the next round's deck.
@@ -114,6 +116,9 @@ class Seat(models.Model):
     leaving = models.BooleanField(default=False)
     left_at = models.DateTimeField(null=True)
     left_with = models.BigIntegerField(null=True)
+
+    # Not stored. Loading a table finds who has none, and so needs no check before an ante.
+    has_loss_limit = True
 
     class Meta:
         constraints = [

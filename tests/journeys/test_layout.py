@@ -39,8 +39,9 @@ FAULTS = """() => {
       if (!harmless && !a.contains(b) && meet(boxA, boxB)) faults.push(`${name(a)} on ${name(b)}`);
     }
   }
-  if (document.title.includes("Your turn") && dock.getBoundingClientRect().bottom + scrollY > innerHeight + 1)
-    faults.push("to move needs a scroll");
+  const dock = document.getElementById("dock");
+  const under = dock?.getBoundingClientRect().bottom + scrollY - innerHeight;
+  if (document.title.includes("Your turn") && under > 1) faults.push("to move needs a scroll");
   return faults;
 }"""
 

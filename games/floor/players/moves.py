@@ -61,10 +61,10 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
         # One who is barred finishes a hand that they hold, but starts no new one.
         sitter = state.seat_of(player_id)
         limits.require_standing(sitter.player, state.now)
-        if sitter.sitting_out == Seat.Out.LIMIT:
+        if sitter.has_loss_limit and limits.past_loss_limit([player_id], state.now):
             raise Refusal("loss_limit", Seat.Out.LIMIT.label)
     if asked.get("cut") and not felt.dealt:
-        live.cuts[str(seat)] = asked["cut"]
+        live.cuts.setdefault(str(seat), asked["cut"])
     try:
         rounds.play_move(state, live, {**asked, "seat": seat}, Step.By.PLAYER)
     except IllegalMove as error:

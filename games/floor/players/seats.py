@@ -1,7 +1,5 @@
 """What a player does with a seat: sit, top up, sit out, cut, leave."""
 
-from datetime import timedelta
-
 from ledger import books
 from ledger.books import Posting, accounts
 from ledger.models import Transfer, User
@@ -15,9 +13,7 @@ from ..table import lifecycle, rounds
 from ..table.locking import locked, pausing_on_fault
 from ..table.state import TableState
 from ..table.view import Views
-
-# A poker player who is back this soon may not have taken chips off the table.
-RETURN_WINDOW = timedelta(minutes=30)
+from .buy_ins import buy_in_range, last_stay, top_up_range
 
 
 def sit(table_id: int, player: User, amount: int, key: str, number: int | None = None) -> Views:
@@ -85,12 +81,12 @@ def _come_back(state: TableState, seat: Seat) -> None:
     live = state.live_round if rounds.has_gone(seat) and state.table.deadline else None
     if live and seat.number in rounds.resume(state, live).waiting:
         rounds.restart_clock(state, live)
-    lifecycle.sit_in(seat)
+    lifecycle.sit_in(state, seat)
     seat.leaving = False
 
 
 def leave(table_id: int, player: User) -> Views:
-    """At once, or when the round ends for a player who is in it."""
+    """At once, or when the round ends for a player who has a part in it."""
     with pausing_on_fault(table_id), locked(table_id) as state:
         if seat := state.find_seat(player.pk):
             seat.leaving = True
@@ -110,6 +106,7 @@ def review_everywhere(player: User) -> None:
             seat = state.find_seat(player.pk)
             if seat and seat.player.barred(state.now):
                 seat.leaving = True
+                _pass_the_ante(state, seat)
             elif seat and limits.past_loss_limit([player.pk], state.now):
                 lifecycle.sit_out(state, seat, Seat.Out.LIMIT)
                 _pass_the_ante(state, seat)
@@ -132,11 +129,6 @@ def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = 
     return state.views
 
 
-def last_stay(table_id: int, player_id: int) -> Seat | None:
-    stays = Seat.objects.filter(table=table_id, player=player_id).exclude(left_at=None)
-    return stays.order_by("-left_at", "-id").first()
-
-
 def _cut_left_behind(state: TableState, player_id: int) -> str:
     """One who cuts a deck, leaves and comes back has still cut it."""
     stay = last_stay(state.table.pk, player_id)
@@ -144,44 +136,6 @@ def _cut_left_behind(state: TableState, player_id: int) -> str:
         return ""
     deck = Deck.objects.filter(table=state.table, number=state.table.deck_number)
     return stay.cut if deck.filter(sealed_at__lte=stay.left_at).exists() else ""
-
-
-def on_offer(table_id: int, player: User) -> dict[str, int]:
-    """What the player may buy in for, or top up by, within their own limits."""
-    state, wallet = TableState(table_id), accounts.balance(accounts.wallet(player.pk))
-    state.require_rules()
-    seat = state.find_seat(player.pk)
-    minimum, maximum = top_up_range(state, seat) if seat else buy_in_range(state, player.pk, wallet)
-    try:
-        maximum = limits.maximum_buy_in(player, minimum, maximum, state.now)
-    except Refusal as refusal:
-        if (
-            refusal.code == "loss_limit"
-            and not seat
-            and minimum > state.table.buy_ins(state.rules)[0]
-        ):
-            refusal.message += " For half an hour after leaving, you must bring back your stack."
-        raise
-    return {"min": minimum, "max": maximum, "wallet": wallet}
-
-
-def buy_in_range(state: TableState, player_id: int, wallet: int) -> tuple[int, int]:
-    minimum, maximum = state.table.buy_ins(state.rules)
-    if state.rules.is_poker:
-        stays = state.table.seats.filter(player=player_id, left_at__gt=state.now - RETURN_WINDOW)
-        left_with = stays.order_by("-left_at", "-id").values_list("left_with", flat=True).first()
-        minimum = max(minimum, min(left_with or 0, wallet))
-    return minimum, max(minimum, maximum)
-
-
-def top_up_range(state: TableState, seat: Seat) -> tuple[int, int]:
-    chips = state.stacks[seat.player_id]
-    if state.in_round(seat):
-        # Chips in the middle still count, or a player could pass the maximum buy-in.
-        for event, _ in state.events:
-            if event["kind"] == "chips" and event["seat"] == seat.number:
-                chips += event["amount"] if event["to"] == "middle" else -event["amount"]
-    return max(state.rules.least_stack - chips, 1), state.table.buy_ins(state.rules)[1] - chips
 
 
 def _buy_in(table_id: int, player: User, amount: int, key: str, reason: str) -> Posting:
@@ -227,10 +181,13 @@ def _free_seat(state: TableState, wanted: int | None) -> int:
 
 
 def _pass_the_ante(state: TableState, seat: Seat) -> None:
-    """Nobody should wait on a player who has said that they are not playing."""
-    live = state.live_round
-    if live and state.in_round(seat) and state.table.status == Table.Status.OPEN:
+    """Nobody should wait on a player who is not playing, nor they on a pause to get their chips."""
+    live, table = state.live_round, state.table
+    may_move = table.status == Table.Status.OPEN or (seat.leaving and not table.fault)
+    if live and state.in_round(seat) and may_move:
         prompt = rounds.resume(state, live).felt.prompts.get(seat.number)
         if prompt and prompt["clock"] == "bet":
             asked = {"seat": seat.number, "action": prompt["default"]}
             rounds.play_move(state, live, asked, Step.By.PLAYER)
+            if table.status == Table.Status.PAUSED:
+                table.deadline = None

@@ -47,7 +47,7 @@ def finish_restore(reason: str) -> dict[str, int]:
             done["decks_sealed"] += bool(table.commitment)
             for seat in state.seats:
                 # They may have left, or excluded themselves, and must not be anted for.
-                lifecycle.sit_in(seat)
+                seat.out_since, seat.seconds_out = None, 0
                 lifecycle.sit_out(state, seat, Seat.Out.RESTORED)
                 seat.cut = ""
     cashier.start_receipt_series(reason, done)

@@ -64,7 +64,8 @@ def _report(live: Round, result: str) -> None:
 def start_round(state: TableState) -> bool:
     """Start one if it may start, after a last look at the house and at each player's standing."""
     state.table.held = house.current().gaming_stopped
-    past_limit = limits.past_loss_limit(state.stacks, state.now)
+    limited = [seat.player_id for seat in state.seats if seat.has_loss_limit]
+    past_limit = limits.past_loss_limit(limited, state.now) if limited else set()
     for seat in state.seats:
         if seat.player_id in past_limit:
             lifecycle.sit_out(state, seat, Seat.Out.LIMIT)

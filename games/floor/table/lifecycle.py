@@ -1,6 +1,7 @@
 """What follows from any change to a table: who goes, who sits out, whether a round is coming."""
 
 from datetime import datetime, timedelta
+from math import ceil
 from typing import Any
 
 from django.db.models import F, Sum
@@ -10,7 +11,7 @@ from ledger.books import Posting, accounts
 from ledger.models import Transfer
 from ledger.money import MAX_AMOUNT
 
-from ...models import Seat, Table
+from ...models import Round, Seat, Table
 from ...rules.unloadable import Unloadable
 from . import rounds
 from .state import TableState
@@ -18,6 +19,8 @@ from .state import TableState
 LONGEST_OUT = timedelta(minutes=10)
 # Players get this long to read a change of terms before a round can take their ante.
 NOTICE = timedelta(seconds=15)
+# And this long to see that a round was void, even on a page that polls.
+GAP_AFTER_VOID = timedelta(seconds=4)
 
 
 def release_and_schedule(state: TableState) -> None:
@@ -31,10 +34,13 @@ def release_and_schedule(state: TableState) -> None:
         return
     pause_if_unloadable(state)
     for seat in list(state.seats):
-        if not state.in_round(seat):
+        if not state.in_round(seat) or (seat.leaving and state.has_passed(seat)):
             _review(state, seat)
     if table.pace == Table.Pace.AUTO and can_start(state):
-        soonest = table.starts_at or state.now + timedelta(seconds=table.gap_seconds)
+        gap = timedelta(seconds=table.gap_seconds)
+        if state.round and state.round.status == Round.Status.VOID:
+            gap = max(gap, GAP_AFTER_VOID)
+        soonest = table.starts_at or state.now + gap
         table.starts_at = max(soonest, notice_ends(table) or soonest)
     else:
         table.starts_at = None
@@ -58,11 +64,14 @@ def notice_ends(table: Table) -> datetime | None:
 
 
 def sit_out(state: TableState, seat: Seat, why: str) -> None:
-    """From the next round. The ten minutes run from when the player first sat out."""
-    seat.sitting_out, seat.out_since, seat.timeouts = why, seat.out_since or state.now, 0
+    """From the next round. The ten minutes count all time out since they last played one."""
+    seat.out_since = seat.out_since or state.now - timedelta(seconds=seat.seconds_out)
+    seat.sitting_out, seat.timeouts = why, 0
 
 
-def sit_in(seat: Seat) -> None:
+def sit_in(state: TableState, seat: Seat) -> None:
+    out_for = min(state.now - seat.out_since, LONGEST_OUT) if seat.out_since else None
+    seat.seconds_out = ceil(out_for.total_seconds()) if out_for else seat.seconds_out
     seat.sitting_out, seat.out_since, seat.timeouts = "", None, 0
 
 
@@ -100,7 +109,7 @@ def _review(state: TableState, seat: Seat) -> None:
     elif seat.timeouts >= 2:
         sit_out(state, seat, Seat.Out.TIMEOUTS)
     elif seat.sitting_out == Seat.Out.SHORT:
-        sit_in(seat)
+        sit_in(state, seat)
 
 
 def _release(state: TableState, seat: Seat) -> None:

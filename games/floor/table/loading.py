@@ -78,8 +78,9 @@ def _played(prompt: int | None, move: dict[str, Any] | None, by: str, events: li
 def _seated(seats: str | None) -> list[tuple[Seat, int]]:
     """In order, each with its player and beside its chips."""
     taken = []
-    for _, chips, *row in sorted(orjson.loads(seats or "[]")):
+    for _, chips, has_loss_limit, *row in sorted(orjson.loads(seats or "[]")):
         seat = _SEAT.take(row)
+        seat.has_loss_limit = bool(has_loss_limit)
         seat.player = _PLAYER.take(row)
         taken.append((seat, chips))
     return taken
@@ -91,7 +92,9 @@ def _table_text(vendor: str, lock: bool) -> str:
     newest = "SELECT version FROM games_table WHERE id = t.id FOR NO KEY UPDATE"
     version = f"({newest})" if lock and vendor == "postgresql" else "t.version"
     steps = _PACKED[vendor].format(_STEP[vendor], "games_step WHERE round_id = r.id")
-    seats = _PACKED[vendor].format(f"s.number, a.balance, {_SEAT.sql}, {_PLAYER.sql}", _SEATS)
+    limited = "EXISTS (SELECT 1 FROM ledger_limit WHERE player_id = p.id AND kind = 'loss')"
+    seat = f"s.number, a.balance, {limited}, {_SEAT.sql}, {_PLAYER.sql}"
+    seats = _PACKED[vendor].format(seat, _SEATS)
     return (
         f"SELECT {_TABLE.sql}, {_DEALER.sql}, {_ROUND.sql}, ({steps}), ({seats}), {version}"
         " FROM games_table t LEFT JOIN ledger_user d ON d.id = t.dealer_id"

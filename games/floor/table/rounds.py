@@ -26,7 +26,7 @@ class ReplayMismatch(Exception):
 
 def start(state: TableState, seats: list[Seat]) -> None:
     table, rules = state.table, state.rules
-    button, draw = _next_button(state, [seat.number for seat in seats])
+    button, draw = _next_button(state, seats)
     sets = rules.sets_in_play(len(seats))
     sealed = decks.load(table.pk, table.deck_number) if sets < len(rules.sets) else []
     started = _create(
@@ -118,12 +118,15 @@ def _create(state: TableState, **fields: Any) -> Round:
     )
 
 
-def _next_button(state: TableState, numbers: list[int]) -> tuple[int | None, list[Any] | None]:
-    last = state.table.button
+def _next_button(state: TableState, seats: list[Seat]) -> tuple[int | None, list[Any] | None]:
+    """Clockwise, past the player who had it last, in whichever seat they now sit."""
+    last, numbers = state.table.button, [seat.number for seat in seats]
     if not state.rules.is_poker:
         return None, None
     if last is not None:
-        return next((number for number in numbers if number > last), numbers[0]), None
+        holder = state.round and state.round.players.get(last)
+        others = [seat.number for seat in seats if seat.player_id != holder] or numbers
+        return next((number for number in others if number > last), others[0]), None
     chance = decks.source.get()
     drawn = state.rules.draw_for_button(numbers, iter(chance.sample(PACK, len(PACK))))
     return drawn or (chance.choice(numbers), None)
@@ -146,6 +149,7 @@ def _record(
     if play.finished:
         live.house, live.commission = play.felt.house, play.felt.commission
         _count_timeouts(state, live)
+        _reset_time_sat_out(state, live, play)
         _end(state, live, Round.Status.FINISHED)
     elif any(part["kind"] == "ask" for part in public):
         restart_clock(state, live)
@@ -177,6 +181,15 @@ def _count_timeouts(state: TableState, live: Round) -> None:
             seat.timeouts = 0
         elif by == Step.By.CLOCK:
             seat.timeouts += 1
+
+
+def _reset_time_sat_out(state: TableState, live: Round, play: Play) -> None:
+    """Whoever was dealt cards may sit out for the whole ten minutes again."""
+    dealt_in = {live.players.get(seat) for seat, cards in play.felt.hands.items() if cards}
+    for seat in state.seats:
+        if seat.player_id in dealt_in:
+            earlier, seat.seconds_out = timedelta(seconds=seat.seconds_out), 0
+            seat.out_since = seat.out_since and seat.out_since + earlier
 
 
 def _end(state: TableState, live: Round, status: str) -> None:

@@ -69,6 +69,12 @@ class TableState:
         live = self.live_round
         return live is not None and live.seat_of(seat.player_id) is not None
 
+    def has_passed(self, seat: Seat) -> bool:
+        """They are named in the round, but declined its opening bet and have no part in it."""
+        number = self.live_round and self.live_round.seat_of(seat.player_id)
+        own = [public for public, _ in self.events if public.get("seat") == number]
+        return [(e["kind"], e.get("clock")) for e in own] == [("ask", "bet"), ("move", None)]
+
     def find_seat(self, player_id: int) -> Seat | None:
         return next((seat for seat in self.seats if seat.player_id == player_id), None)
 

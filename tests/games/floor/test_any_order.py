@@ -15,13 +15,13 @@ from games.audit.pack.writer import write_pack
 from games.cards import decks
 from games.floor.players import seats
 from games.floor.staff import orders, setup, voids
-from games.floor.table import lifecycle
+from games.floor.table import lifecycle, rounds
 from games.floor.table.state import TableState
 from games.models import Round
 from games.rules.registry import GAMES
 from ledger.books import accounts
 from ledger.days import Period
-from ledger.models import Account
+from ledger.models import Account, Transfer
 from ledger.people import standing
 from ledger.refusals import Refusal
 from tests.support.cast import PLAYERS, Scene, key, user
@@ -76,7 +76,9 @@ def check(table_id, now):
     assert on_seats.aggregate(n=Sum("balance", default=0))["n"] == sum(state.stacks.values())
     assert not table.fault
     if live:
-        assert all(map(state.find_seat, live.players.values()))
+        staked = Transfer.objects.filter(round_id=live.pk).values_list("player", flat=True)
+        asked = [live.players[seat] for seat in rounds.resume(state, live).waiting]
+        assert all(map(state.find_seat, [*staked, *asked]))
     else:
         assert accounts.balance(accounts.wagers(table_id)) == 0
     if table.status == "closed":

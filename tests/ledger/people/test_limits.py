@@ -76,6 +76,7 @@ def test_losses_and_chips_on_other_tables_both_count_against_a_loss_limit(stack_
 def test_a_tighter_limit_lets_the_round_finish_and_then_sits_the_player_out():
     scene = Scene(players=["player1", "player2"])
     scene.act("deal")
+    scene.move("player1", "ante", amount=500)
     limit("loss", 1000)
     assert scene.finish()["seats"][0]["result"]
     assert [seat["name"] for seat in scene.act("deal")["round"]["seats"]] == ["player2"]
@@ -146,9 +147,7 @@ def test_one_who_excludes_themselves_during_a_pause_cannot_ante_after_it():
     scene.act("pause")
     standing.stay_away(user("player1"), 365, exclude=True)
     scene.act("resume")
-    with pytest.raises(Refusal, match="self-excluded"):
-        scene.move("player1", "ante", amount=500)
-    scene.move("player1", "pass")
+    assert scene.on_turn() == []
     assert wallet("player1") == FUNDS
 
 

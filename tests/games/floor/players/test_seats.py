@@ -2,9 +2,9 @@ import pytest
 
 from games.floor.players import seats
 from games.floor.staff import setup
-from games.models import Table
+from games.models import Seat, Table
 from ledger.cage import cashier
-from ledger.people import standing
+from ledger.people import limits, standing
 from ledger.refusals import Refusal
 from tests.support.cast import FUNDS, Scene, key, new_player, user, wallet
 
@@ -145,3 +145,76 @@ def test_the_table_page_shows_the_terms_that_the_round_in_play_will_be_settled_o
     assert "Commission 5%" in player.get(f"/tables/{scene.id}/").text
     scene.finish()
     assert "Commission 7%" in player.get(f"/tables/{scene.id}/").text
+
+
+def paused_in_the_ante_window():
+    scene = Scene(players=["player1", "player2"])
+    scene.act("deal")
+    scene.act("pause")
+    return scene
+
+
+@pytest.mark.parametrize("why_out", [None, "asked", "dealer"])
+def test_a_loss_limit_stops_an_ante_whatever_the_seat_says(why_out):
+    scene = paused_in_the_ante_window()
+    limits.set_limit(user("player1"), "loss", "day", 100)
+    Seat.objects.filter(number=1).update(sitting_out=why_out or "")
+    scene.act("resume")
+    with pytest.raises(Refusal, match="loss limit"):
+        scene.move("player1", "ante", amount=5000)
+
+
+@pytest.mark.parametrize(
+    "go",
+    [
+        lambda scene: standing.stay_away(user("player1"), 183, exclude=True),
+        lambda scene: standing.set_suspended(user("supervisor"), user("player1"), True, "Why"),
+        lambda scene: scene.leave("player1"),
+    ],
+)
+def test_one_who_goes_with_nothing_staked_is_paid_at_once_and_not_asked_again(go):
+    scene = paused_in_the_ante_window()
+    go(scene)
+    assert (wallet("player1"), scene.round["deadline"]) == (FUNDS, None)
+    scene.sit("player3", seat=1)
+    scene.act("resume")
+    assert scene.on_turn() == ["player2"]
+    assert scene.finish()["status"] == "finished"
+    assert scene.stacks()["player3"] == 10_000
+
+
+def test_chips_on_other_tables_count_as_wallet_for_one_who_returns():
+    name = new_player("parker", 20_000)
+    scene = Scene("as-nas", [name], stack=20_000)
+    scene.leave(name)
+    other = Scene(players=[name], stack=15_000)
+    other.act("deal")
+    other.move(name, "ante", amount=5000)
+    with pytest.raises(Refusal, match=r"from \$200.00"):
+        scene.sit(name, 5000)
+
+
+def test_changing_seats_does_not_bring_the_button_twice_running():
+    scene = Scene("as-nas", ["player1", "player2"])
+    Table.objects.update(button=1)
+    assert scene.play()["button"] == 2
+    stack = scene.stacks()["player2"]
+    scene.leave("player2")
+    scene.sit("player2", stack, seat=3)
+    assert [scene.play()["button"] for _ in range(2)] == [1, 3]
+
+
+@pytest.mark.parametrize("plays", [False, True])
+def test_only_a_round_played_gives_back_the_ten_minutes(clock, plays):
+    scene = Scene("as-nas", ["player1", "player2"])
+    seats.set_sitting_out(scene.id, user("player1"), True)
+    clock.pass_(540)
+    seats.set_sitting_out(scene.id, user("player1"), False)
+    if plays:
+        scene.play()
+    clock.pass_(900)
+    seats.set_sitting_out(scene.id, user("player1"), True)
+    clock.pass_(59)
+    assert "player1" in scene.stacks()
+    clock.pass_(2)
+    assert ("player1" in scene.stacks()) == plays

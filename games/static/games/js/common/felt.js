@@ -137,14 +137,15 @@ function seatFacts(view, round, number, isPlayer, showdown) {
   const live = round?.status === "live";
   const mine = (view.you?.seat ?? view.you?.round_seat) === number;
   const turn = Boolean(dealt && round.waiting.includes(number));
+  const playing = live && dealt && (turn || dealt.cards.length > 0 || Object.keys(dealt.wagers).length > 0);
   const own = mine && dealt && !dealt.hand && view.you;
   const net = dealt?.result?.net;
   return {
     name: sitter.name,
     practice: sitter.practice,
     // One who has left is shown with no stack: their chips are in their wallet.
-    stack: live && dealt ? dealt.stack : view.seats.includes(sitter) ? sitter.stack : null,
-    waiting: live && dealt ? sitter.stack - dealt.stack : 0,
+    stack: playing ? dealt.stack : view.seats.includes(sitter) ? sitter.stack : null,
+    waiting: playing ? sitter.stack - dealt.stack : 0,
     cards: own ? own.cards : (dealt?.cards ?? []),
     hand: dealt?.hand ?? (own && own.hand?.group ? { group: own.hand.group } : null),
     note: noteFor(sitter, dealt, live),
