@@ -6,6 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import InterfaceError, InternalError, OperationalError, ProgrammingError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.http import url_has_allowed_host_and_scheme
 from rest_framework import exceptions
 from rest_framework.response import Response
 
@@ -31,11 +32,13 @@ def _headers(status: int) -> dict[str, str]:
     return {"Retry-After": "1"} if status == 503 else {}
 
 
-def respond(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+def respond(
+    request: HttpRequest, status: int, code: str, message: str, retry: str = ""
+) -> HttpResponse:
     if request.path.startswith("/api/"):
         return bare(request.path, status, code, message)
     # Rendered without the request, since the database may be what failed.
-    page = render_to_string("error.html", {"status": status, "message": message})
+    page = render_to_string("error.html", {"status": status, "message": message, "retry": retry})
     return HttpResponse(page, status=status, headers=_headers(status))
 
 
@@ -81,7 +84,14 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return respond(request, 403, "csrf", "That form has expired. Go back, reload and try again.")
+    """What was typed is not kept, since another site may have typed it."""
+    here = request.get_full_path()
+    retry = here if url_has_allowed_host_and_scheme(here, allowed_hosts=None) else ""
+    message = (
+        "That was not done. The page was opened before somebody else signed in with this browser,"
+        " or its cookies are blocked or were cleared."
+    )
+    return respond(request, 403, "csrf", message, retry)
 
 
 def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:

@@ -69,6 +69,7 @@ CASINO_SIGNING_KEY = env.text("CASINO_SIGNING_KEY") or _kept(CASINO_DATA_DIR / "
 # What the ledger calls in the apps above it, which it may not import.
 LEDGER_TABLES = "games.floor.for_ledger.Floor"
 LEDGER_AFTER_SIGN_UP = ["games.demo.house.welcome"]
+LEDGER_SAMPLE_ACCOUNTS = "games.demo.house.samples"
 
 # Database
 
@@ -125,6 +126,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "ledger.pages.news.for_templates",
             ],
         },
     }

@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from django.db import transaction
-from django.db.models import TextField, Value
+from django.db.models import QuerySet, TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
@@ -77,3 +77,16 @@ def resolve_alert(supervisor: User, alert_id: int, resolution: str) -> Alert:
         change = {"open": True}, {"open": False}
         log(supervisor, f"resolve_{found.kind}", f"alert:{found.pk}", found.resolution, *change)
     return found
+
+
+def disputes_of(player: User) -> QuerySet[Alert]:
+    return Alert.objects.filter(kind="dispute", raised_by=player)
+
+
+def unread_answers(player: User) -> QuerySet[Alert]:
+    return disputes_of(player).filter(resolved_at__isnull=False, read_at=None)
+
+
+def note_answers_read(player: User, round_id: int) -> None:
+    if (unread := unread_answers(player).filter(round_id=round_id)).exists():
+        unread.update(read_at=timezone.now())

@@ -5,12 +5,33 @@ The setting `LEDGER_TABLES` names the class that answers.
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 
 from django.conf import settings
 from django.utils.module_loading import import_string
 
 from .models import User
+
+
+@dataclass(frozen=True)
+class Seated:
+    """How a player stands at one table."""
+
+    table: int
+    name: str
+    poker: bool
+    paused: bool
+    # Their stack, and what they have staked in the round in play.
+    chips: int
+    in_round: bool
+    sitting_out: bool
+    leaving: bool
+    your_turn: bool
+    # The names of those whose turn it is, and when it ends.
+    waiting_for: list[str]
+    deadline: datetime | None
 
 
 class Tables(ABC):
@@ -20,6 +41,9 @@ class Tables(ABC):
     @abstractmethod
     def stacks_of(self, player: User) -> dict[int, int]:
         """The player's chips at each table where they sit, by its id."""
+
+    @abstractmethod
+    def seats_of(self, player: User) -> list[Seated]: ...
 
     @abstractmethod
     def played_in(self, player: User, round_id: int) -> bool:
@@ -32,6 +56,10 @@ class Tables(ABC):
     @abstractmethod
     def stand_up(self, player: User) -> None:
         """From every table, once any round that they are in has ended."""
+
+    @abstractmethod
+    def sit_out(self, player: User) -> None:
+        """At every table, from the next round."""
 
     @abstractmethod
     def describe_term(self, name: str, value: object) -> tuple[str, str] | None:

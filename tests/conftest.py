@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
+import axes.attempts  # noqa: F401  It keeps `timezone.now` as it finds it, so it precedes `clock`.
 import pytest
 from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command

@@ -12,18 +12,19 @@ from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import salted_hmac
 
+from ledger import names
 from ledger.models import User
 
 from .. import errors
-from .sessions import name_guessed_at
 
 
 def counted_name(request: object, credentials: dict[str, Any] | None) -> str:
-    """A name that is nobody's may be a password in the wrong box, so it is kept as a keyed hash."""
-    name = name_guessed_at(request, credentials)
-    if User.objects.filter(folded_name=name).exists():
+    """Every way of writing a name counts as one, just as it signs in. A name that is nobody's may
+    be a password in the wrong box, so it is kept as a keyed hash."""
+    typed = (credentials or {}).get("username") or ""
+    if User.objects.filter(folded_name=(name := User.objects.key_for(typed))).exists():
         return name
-    return salted_hmac("lock-out", name, algorithm="sha256").hexdigest()
+    return salted_hmac("lock-out", names.typed_key(typed), algorithm="sha256").hexdigest()
 
 
 @receiver(pre_save, sender=AccessAttempt)

@@ -1,13 +1,11 @@
 """Django's sessions and sign-in, as the house uses them."""
 
-from typing import Any
-
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.backends.base import UpdateError
 from django.contrib.sessions.models import Session
 
-from ledger.models import User, name_key
+from ledger.models import User
 from ledger.people import callers
 
 
@@ -29,8 +27,3 @@ class SessionStore(db.SessionStore):
 class Passwords(ModelBackend):
     def get_user(self, user_id: int) -> User | None:
         return callers.by_id(user_id)
-
-
-def name_guessed_at(request: object, credentials: dict[str, Any] | None) -> str:
-    """For the lock-out, which must count every way of writing a name as one."""
-    return name_key((credentials or {}).get("username") or "")

@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from ledger import oversight
 from ledger.api.cage import AdjustmentRow
 from ledger.refusals import Missing
 from ledger.roles import EVERYONE, PLAYERS, READERS
@@ -49,6 +50,7 @@ _PAST = shape(
 def get_round(call: Call, round_id: int) -> Any:
     """An ended round, step by step as you saw it. Players may open only their own"""
     ended = history.ended_round(call.user, round_id)
+    oversight.note_answers_read(call.user, round_id)
     return {
         "frames": history.frames(ended, call.user.pk),
         "adjustments": AdjustmentRow(history.corrections(ended), many=True).data,

@@ -19,7 +19,7 @@ from ledger import house, oversight
 from ledger.books.links import CHUNK
 from ledger.days import Period
 from ledger.db.snapshot import snapshot
-from ledger.models import House, User, name_key
+from ledger.models import House, User
 from ledger.people import users
 from ledger.refusals import Invalid, Missing, Refusal
 
@@ -74,7 +74,7 @@ def _known(filters: dict[str, Any]) -> dict[str, Any]:
         raise Invalid("bad_export", f"There is no table {filters['table']}.")
     if "player" not in filters:
         return filters
-    player = users.players().filter(folded_name=name_key(filters["player"])).first()
+    player = users.players().filter(folded_name=User.objects.key_for(filters["player"])).first()
     if player is None:
         raise Invalid("bad_export", f"No player is named {filters['player']}.")
     return filters | {"player": player.username}

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
-from ledger.models import name_key
+from ledger.models import User
 from ledger.money import format_money
 from ledger.roles import DEALERS, READERS
 from ledger.web.filters import signed
@@ -57,7 +57,9 @@ class Rounds(Listing):
         return Round.objects.filter(status__in=(Round.Status.FINISHED, Round.Status.VOID))
 
     def search(self, typed: str, number: int | None) -> Q:
-        played = Wager.objects.filter(player__folded_name=name_key(typed)).values("round")
+        played = Wager.objects.filter(player__folded_name=User.objects.key_for(typed)).values(
+            "round"
+        )
         found = Q(pk=number) | Q(pk__in=played)
         with suppress(ValueError, OverflowError):
             minute = timezone.make_aware(datetime.strptime(typed, "%Y-%m-%d %H:%M"))  # noqa: DTZ007

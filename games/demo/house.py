@@ -1,10 +1,15 @@
 """Makes a demo house, and refuses to make one out of any other database."""
 
-from django.db import transaction
+from itertools import count
 
+from django.db import transaction
+from django.db.models import Q
+
+from ledger import names
 from ledger.cage import cashier
 from ledger.models import House, User
 from ledger.people import users
+from ledger.people.signing_up import Sample
 from ledger.people.staff import create_staff
 from ledger.refusals import Refusal
 from ledger.roles import Role
@@ -41,9 +46,41 @@ def require_empty_or_demo() -> None:
 
 @transaction.atomic
 def ensure_demo() -> None:
-    """Make a demo of an empty database. A demo is left as it is."""
-    if House.objects.select_for_update().get().is_demo:
-        return
+    """Make a demo of an empty database. A demo only gains the manager that it may lack."""
+    if not House.objects.select_for_update().get().is_demo:
+        _furnish()
+    if _manager() is None:
+        name = "manager" if _is_free("manager") else free_name("manager", 2)
+        create_staff(None, name, PASSWORD, [], manager=True)
+
+
+def samples() -> list[Sample]:
+    """The accounts that the sign-in page offers. Outside a demo there are none."""
+    if not House.objects.filter(is_demo=True).exists():
+        return []
+    roles = dict.fromkeys(PLAYERS, "player") | STAFF
+    if manager := _manager():
+        roles[manager] = "manager"
+    return [Sample(name, role, PASSWORD) for name, role in roles.items()]
+
+
+def free_name(stem: str, first: int) -> str:
+    return next(filter(_is_free, (f"{stem}{number}" for number in count(first))))
+
+
+def _is_free(name: str) -> bool:
+    looks = names.looks(name)
+    alike = Q(folded_name=name) | Q(look=looks["look"]) | Q(folded_look=looks["folded_look"])
+    return not User.objects.filter(alike).exists()
+
+
+def _manager() -> str | None:
+    """In an older demo, somebody else may have had the plain name first."""
+    managers = User.objects.filter(is_superuser=True, username__regex=r"^manager[0-9]*$")
+    return managers.order_by("pk").values_list("username", flat=True).first()
+
+
+def _furnish() -> None:
     require_empty_or_demo()
     House.objects.update(is_demo=True)
     staff = {name: create_staff(None, name, PASSWORD, [role]) for name, role in STAFF.items()}

@@ -22,7 +22,7 @@ from ..floor.table.state import TableState
 from ..floor.table.view import Views, current_views
 from ..models import Seat, Table
 from ..rules.engine.game import Game, Sight
-from .house import fund, require_demo
+from .house import free_name, fund, require_demo
 
 COMPANY = 3
 THINK = timedelta(seconds=0.6)
@@ -35,7 +35,8 @@ def tables_to_attend(now: datetime) -> list[int]:
         return []
     seated = Seat.objects.filter(left_at=None).values("table")
     wanted = Q(watched_at__gt=now - WATCH_LASTS) | Q(pk__in=seated)
-    return list(Table.objects.filter(wanted, status=Table.Status.OPEN).values_list("pk", flat=True))
+    tables = Table.objects.filter(wanted, status=Table.Status.OPEN, simulated_until=None)
+    return list(tables.values_list("pk", flat=True))
 
 
 def attend(table_id: int) -> None:
@@ -45,6 +46,8 @@ def attend(table_id: int) -> None:
         if not Table.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=table_id):
             return
     state = TableState(table_id)
+    if state.table.simulated_until:
+        return
     with suppress(Refusal):
         if state.table.asked_at and state.table.asked_at + THINK <= state.now:
             views = current_views(table_id)
@@ -115,10 +118,7 @@ def _idle_player() -> User:
     seated = Seat.objects.filter(left_at=None).values("player")
     if idle := practice.filter(suspended=False).exclude(pk__in=seated).order_by("pk").first():
         return idle
-    number = practice.count() + 1
-    while User.objects.filter(folded_name=f"bot{number}").exists():
-        number += 1
-    return users.create_player(f"bot{number}", None, is_practice=True)
+    return users.create_player(free_name("bot", practice.count() + 1), None, is_practice=True)
 
 
 def _funded(player: User, amount: int) -> User:

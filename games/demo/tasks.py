@@ -3,11 +3,15 @@
 from celery import shared_task
 from django.utils import timezone
 
-from . import practice
+from ledger import house
+
+from . import practice, simulation
 
 
 @shared_task(name="games.attend_all")
 def attend_all() -> None:
+    if house.current().is_demo:
+        simulation.close_abandoned(timezone.now())
     for table_id in practice.tables_to_attend(timezone.now()):
         attend.apply_async((table_id,), expires=1)
 

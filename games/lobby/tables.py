@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from ledger import house
+from ledger import house, oversight
 from ledger.books import accounts
 from ledger.models import Adjustment, Alert
 from ledger.money import format_money
@@ -37,7 +37,7 @@ def lobby(request: SignedIn) -> HttpResponse:
         "balance": accounts.balance(accounts.wallet(user.pk)),
         "seated_at": seats.tables_of(user),
         "house": house.current(),
-        "barred": limits.BARRED.get(user.barred(timezone.now())),
+        "barred": limits.why_barred(user, timezone.now()),
     }
     return render(request, "lobby/lobby.html", context)
 
@@ -54,7 +54,7 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
         "game": game,
         "commission": game.terms.get("commission_bps"),
         "deal_rules": _deal_rules(found.game),
-        "barred": limits.BARRED.get(request.user.barred(timezone.now()), ""),
+        "barred": limits.why_barred(request.user, timezone.now()),
         "pay_tables": game.pay_tables().values(),
     }
     return render(request, "lobby/table.html", context)
@@ -79,6 +79,7 @@ def rules(request: SignedIn, table_id: int) -> HttpResponse:
 def past_round(request: SignedIn, round_id: int) -> HttpResponse:
     user = request.user
     ended = history.ended_round(user, round_id)
+    oversight.note_answers_read(user, round_id)
 
     def dispute(reason: str) -> str:
         history.dispute(user, round_id, reason)
@@ -103,6 +104,7 @@ def rounds(request: SignedIn) -> HttpResponse:
     wagers = user.wagers.select_related("round__table").annotate(
         corrected=Exists(corrections),
         disputed=Exists(Alert.objects.filter(round_id=of_round, raised_by=user)),
+        waiting=Exists(oversight.disputes_of(user).filter(round_id=of_round, resolved_at=None)),
     )
     return render(request, "account/rounds.html", paged(request, wagers, "round_id"))
 

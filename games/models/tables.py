@@ -73,6 +73,8 @@ class Table(models.Model):
     due_at = models.DateTimeField(null=True, db_index=True)
     # Kept only in a demo, whose practice players play for whoever watches.
     watched_at = models.DateTimeField(null=True)
+    # Set in a demo while a simulation plays here. The lobby leaves such a table out.
+    simulated_until = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.name

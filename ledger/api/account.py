@@ -1,19 +1,22 @@
 """The caller's own account: credentials, money and limits."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth import authenticate
 from django.utils import timezone
+from django.utils.functional import cached_property
 from django_otp import match_token, user_has_device
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from .. import oversight
 from ..books import accounts, statements
-from ..models import Entry, Limit, Token, User
+from ..models import Alert, Entry, Limit, Token, User
 from ..money import currency
 from ..people import limits, signing_up, standing, tokens, users
 from ..refusals import Forbidden, Unproven
 from ..roles import EVERYONE, PLAYERS, Role
-from ..tables import tables
+from ..tables import Seated, tables
 from ..web import downloads
 from ..web.access import PUBLIC, needs_second_factor
 from ..web.fields import (
@@ -101,19 +104,50 @@ class StatementRow(serializers.ModelSerializer):
         fields = ("sequence", "at", "kind", "amount", "balance_after", "reason", "table", "round")
 
 
+class SeatRow(serializers.Serializer):
+    table = serializers.IntegerField()
+    name = serializers.CharField(help_text="The table's.")
+    poker = serializers.BooleanField()
+    paused = serializers.BooleanField()
+    chips = serializers.IntegerField(help_text="Your stack, and your stakes in the round in play.")
+    in_round = serializers.BooleanField()
+    sitting_out = serializers.BooleanField()
+    leaving = serializers.BooleanField()
+    your_turn = serializers.BooleanField()
+    waiting_for = serializers.ListField(
+        child=serializers.CharField(), help_text="Whose turn it is."
+    )
+    deadline = serializers.DateTimeField(allow_null=True)
+
+
+class MyDispute(serializers.ModelSerializer):
+    round = serializers.IntegerField(source="round_id")
+
+    class Meta:
+        model = Alert
+        fields = ("id", "round", "message", "raised_at", "resolved_at", "resolution", "read_at")
+
+
 class Me(serializers.ModelSerializer):
     name = serializers.CharField(source="username")
     roles = serializers.ListField(child=serializers.CharField())
     currency = serializers.SerializerMethodField()
     balance = serializers.SerializerMethodField()
     tables = serializers.SerializerMethodField()
+    on_tables = serializers.SerializerMethodField()
+    seats = serializers.SerializerMethodField()
 
     class Meta:
         model = User
         fields = (
             *("id", "name", "roles", "currency", "balance", "tables", "previous_login"),
             *("suspended", "break_until", "excluded_until", "reminder_minutes"),
+            *("excluded_for_good", "on_tables", "seats"),
         )
+
+    @cached_property
+    def _seats(self) -> list[Seated]:
+        return tables().seats_of(cast(User, self.instance))
 
     def get_currency(self, user: User) -> dict[str, Any]:
         return currency()._asdict()
@@ -122,7 +156,14 @@ class Me(serializers.ModelSerializer):
         return accounts.balance(accounts.wallet(user.pk)) if Role.PLAYER in user.roles else None
 
     def get_tables(self, user: User) -> list[int]:
-        return list(tables().stacks_of(user))
+        return [seat.table for seat in self._seats]
+
+    def get_on_tables(self, user: User) -> int:
+        return sum(seat.chips for seat in self._seats)
+
+    @extend_schema_field(SeatRow(many=True))
+    def get_seats(self, user: User) -> Any:
+        return SeatRow(self._seats, many=True).data
 
 
 def _prove(call: Call) -> User:
@@ -162,7 +203,7 @@ def change_password(call: Call) -> None:
 
 @operation(EVERYONE, gives=Me)
 def get_me(call: Call) -> Any:
-    """Who you are, and your wallet"""
+    """Who you are, your wallet, your chips on tables, and whose turn it is there"""
     return Me(call.user).data
 
 
@@ -217,6 +258,19 @@ def confirm_limit(call: Call) -> Any:
     """Confirm a loosening that has waited 24 hours"""
     limits.confirm_limit(call.user, **call.data)
     return _limits_of(call.user)
+
+
+@operation(PLAYERS, WhichLimit, LimitRow(many=True))
+def cancel_limit_change(call: Call) -> Any:
+    """Cancel a loosening that is waiting"""
+    limits.cancel_change(call.user, **call.data)
+    return _limits_of(call.user)
+
+
+@operation(PLAYERS, Paging, page_of(MyDispute))
+def list_disputes(call: Call) -> Any:
+    """Your disputes and their answers. Opening a round sets its answers' `read_at`"""
+    return page(oversight.disputes_of(call.user), call.data, MyDispute)
 
 
 @operation(PLAYERS, StayAway, Me)

@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from ..cage import adjustments, cashier
-from ..models import Adjustment, Entry, User, name_key
+from ..models import Adjustment, Entry, User
 from ..money import MAX_AMOUNT
 from ..people import standing, users
 from ..roles import CASHIERS, READERS, SUPERVISORS
@@ -60,6 +60,7 @@ class PlayerRow(serializers.ModelSerializer):
             "suspended",
             "break_until",
             "excluded_until",
+            "excluded_for_good",
         )
 
 
@@ -93,7 +94,7 @@ class AdjustmentRow(serializers.ModelSerializer):
 @operation(CASHIERS | READERS, PlayerSearch, page_of(PlayerRow))
 def list_players(call: Call) -> Any:
     """Players, with their wallets"""
-    named = {"folded_name": name_key(call.data["name"])} if "name" in call.data else {}
+    named = {"folded_name": User.objects.key_for(call.data["name"])} if "name" in call.data else {}
     return page(users.players().filter(**named), call.data, PlayerRow)
 
 

@@ -15,6 +15,8 @@ urlpatterns = [
     path("me/statement.csv", route(get=account.download_statement), name="statement-csv"),
     path("me/limits/", route(get=account.list_limits, put=account.set_limit)),
     path("me/limits/confirm/", route(post=account.confirm_limit)),
+    path("me/limits/cancel/", route(post=account.cancel_limit_change)),
+    path("me/disputes/", route(get=account.list_disputes)),
     path("me/break/", route(post=account.stay_away)),
     path("me/reminder/", route(put=account.set_reminder)),
     path("players/", route(get=cage.list_players, post=cage.open_account)),

@@ -88,7 +88,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
     stacks = tables().stacks_of(person)
     context = {
         "player": person,
-        "barred": limits.BARRED.get(person.barred(timezone.now())),
+        "barred": limits.why_barred(person, timezone.now()),
         "seats": [(name, stacks[pk]) for pk, name in tables().names(stacks).items()],
         "limits": person.limits.order_by("kind", "pk"),
         **movements(request, statements.statement(person.pk, Period()).entries),

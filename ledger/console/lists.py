@@ -32,7 +32,8 @@ class Players(Listing):
         return users.players()
 
     def search(self, typed: str, number: int | None) -> Q:
-        return Q(folded_name__contains=name_key(typed)) | Q(pk=number)
+        meant = Q(folded_name=User.objects.key_for(typed)) | Q(pk=number)
+        return meant | Q(folded_name__contains=name_key(typed))
 
 
 class Accounts(Listing):
@@ -49,7 +50,7 @@ class Accounts(Listing):
     )
 
     def search(self, typed: str, number: int | None) -> Q:
-        return Q(name__startswith=typed) | Q(player__folded_name=name_key(typed))
+        return Q(name__startswith=typed) | Q(player__folded_name=User.objects.key_for(typed))
 
 
 class Entries(Listing):
@@ -72,7 +73,9 @@ class Entries(Listing):
     def search(self, typed: str, number: int | None) -> Q:
         if number:
             return Q(transfer__round_id=number)
-        named = Account.objects.filter(Q(name=typed) | Q(player__folded_name=name_key(typed)))
+        named = Account.objects.filter(
+            Q(name=typed) | Q(player__folded_name=User.objects.key_for(typed))
+        )
         return Q(account__in=named.values("pk"))
 
 
@@ -98,7 +101,9 @@ class Receipts(Listing):
         if found := re.fullmatch(r"([0-9]{1,15})/[0-9-]+", typed):
             numbered = self.rows().filter(sequence=found[1])
             return Q(pk__in=[each.pk for each in numbered if cashier.reference(each) == typed])
-        return Q(sequence=number or 0) | Q(transfer__player__folded_name=name_key(typed))
+        return Q(sequence=number or 0) | Q(
+            transfer__player__folded_name=User.objects.key_for(typed)
+        )
 
 
 class Adjustments(Listing):
@@ -114,7 +119,9 @@ class Adjustments(Listing):
     )
 
     def search(self, typed: str, number: int | None) -> Q:
-        return Q(player__folded_name=name_key(typed)) | Q(asked_by__folded_name=name_key(typed))
+        return Q(player__folded_name=User.objects.key_for(typed)) | Q(
+            asked_by__folded_name=User.objects.key_for(typed)
+        )
 
 
 LISTS: list[tuple[type[Model], type[Listing]]] = [

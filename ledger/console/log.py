@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Q
 from django.utils.html import format_html_join
 
-from ..models import LogLine, User, name_key
+from ..models import LogLine, User
 from ..money import format_money
 from ..roles import READERS
 from ..tables import tables
@@ -58,7 +58,9 @@ class StaffLog(Listing):
     )
 
     def search(self, typed: str, number: int | None) -> Q:
-        return Q(actor__folded_name=name_key(typed)) | Q(action=typed) | Q(subject=typed)
+        return (
+            Q(actor__folded_name=User.objects.key_for(typed)) | Q(action=typed) | Q(subject=typed)
+        )
 
     def get_changelist_instance(self, request: Any) -> Any:
         listed = super().get_changelist_instance(request)

@@ -51,6 +51,8 @@ class Alert(models.Model):
     resolved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     resolved_at = models.DateTimeField(null=True)
     resolution = models.CharField(max_length=500, default="")
+    # When the player who raised a dispute saw its answer.
+    read_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [

@@ -1,25 +1,34 @@
-import unicodedata
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, ClassVar
 
 from django.contrib.auth import models as auth
 from django.db import models
+from django.utils import timezone
 from django.utils.functional import cached_property
 
+from .. import names
 from ..roles import STAFF, Role
 
 _ROLE_NAMES = frozenset(Role)
 
 
-def name_key(name: str) -> str:
-    """The same for every way of writing one name. SQLite's own `lower` knows only ASCII."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name.strip()).casefold())
+# An exclusion with this long to run outlasts its player.
+FOR_GOOD = timedelta(days=50 * 365)
 
 
 class Users(auth.UserManager["User"]):
+    def key_for(self, typed: str) -> str:
+        """The `folded_name` of whoever is meant. A name as it was registered always means its own
+        account; failing that, so does the same name from another keyboard."""
+        key = names.name_key(typed)
+        near = models.Q(folded_name=key) | models.Q(folded_look=names.looks(typed)["folded_look"])
+        found = list(User.objects.filter(near).values_list("folded_name", flat=True))
+        same = (other for other in found if names.typed_key(other) == names.typed_key(typed))
+        return key if key in found else next(same, key)
+
     def get_by_natural_key(self, username: str | None) -> "User":
-        return self.get(folded_name=name_key(username or ""))
+        return self.get(folded_name=self.key_for(username or ""))
 
 
 class User(auth.AbstractUser):
@@ -27,6 +36,9 @@ class User(auth.AbstractUser):
 
     # Names are unique, signed in with and searched for by this.
     folded_name = models.CharField(max_length=450, unique=True, editable=False)
+    # These keep out look-alikes. One is null where an older account already had the same.
+    look = models.TextField(null=True, blank=True, unique=True, editable=False)
+    folded_look = models.TextField(null=True, blank=True, unique=True, editable=False)
     is_practice = models.BooleanField("practice player", default=False)
     # Set while the password is one that a member of staff has seen.
     must_change_password = models.BooleanField(default=False)
@@ -39,8 +51,16 @@ class User(auth.AbstractUser):
     objects: ClassVar[Users] = Users()
 
     def save(self, *args: Any, **options: Any) -> None:
-        self.folded_name = name_key(self.username)
+        self.folded_name = names.name_key(self.username)
         super().save(*args, **options)
+
+    def set_password(self, raw_password: str | None) -> None:
+        super().set_password(raw_password and names.password_key(raw_password))
+
+    def check_password(self, raw_password: str | None) -> bool:
+        """The first release hashed a password just as it was typed."""
+        ways = dict.fromkeys((raw_password and names.password_key(raw_password), raw_password))
+        return any(map(super().check_password, ways))
 
     @cached_property
     def roles(self) -> frozenset[Role]:
@@ -56,6 +76,10 @@ class User(auth.AbstractUser):
     def may(self) -> dict[str, bool]:
         """The roles, as a template reads them."""
         return {role.value: role in self.roles for role in Role}
+
+    @property
+    def excluded_for_good(self) -> bool:
+        return bool(self.excluded_until and self.excluded_until > timezone.now() + FOR_GOOD)
 
     def barred(self, now: datetime) -> str:
         """Why this player may not put in money now, if there is a reason."""

@@ -1,6 +1,6 @@
 """A user's own account: tokens, statement and limits."""
 
-from typing import Any
+from functools import partial
 
 from django import forms
 from django.http import HttpResponse
@@ -39,6 +39,7 @@ def _lengths(choices: dict[int, str]) -> forms.TypedChoiceField:
 
 class BreakForm(Form):
     days = _lengths({1: "24 hours", 7: "A week", 30: "30 days", 42: "Six weeks"})
+    sure = forms.BooleanField(label="I know that a break cannot be cut short")
 
 
 class ExclusionForm(Form):
@@ -85,23 +86,17 @@ def statement(request: SignedIn) -> HttpResponse:
 def safer_play(request: SignedIn) -> HttpResponse:
     user, now = request.user, timezone.now()
 
-    def saving(change: Any, **fixed: Any) -> Any:
-        def do(sure: bool = True, **fields: Any) -> str:
-            change(user, **fields, **fixed)
-            return "Saved."
+    def away(exclude: bool, days: int, sure: bool) -> str:
+        return standing.stay_away(user, days, exclude=exclude)
 
-        return do
-
+    reminder = {"initial": {"minutes": user.reminder_minutes}}
     actions = {
-        "limit": Action(LimitForm, saving(standing.set_limit)),
-        "confirm": Action(WhichLimitForm, saving(limits.confirm_limit)),
-        "pause": Action(BreakForm, saving(standing.stay_away, exclude=False)),
-        "exclude": Action(ExclusionForm, saving(standing.stay_away, exclude=True)),
-        "remind": Action(
-            ReminderForm,
-            saving(limits.set_reminder),
-            {"initial": {"minutes": user.reminder_minutes}},
-        ),
+        "limit": Action(LimitForm, partial(standing.set_limit, user)),
+        "confirm": Action(WhichLimitForm, partial(limits.confirm_limit, user)),
+        "cancel": Action(WhichLimitForm, partial(limits.cancel_change, user)),
+        "pause": Action(BreakForm, partial(away, False)),
+        "exclude": Action(ExclusionForm, partial(away, True)),
+        "remind": Action(ReminderForm, partial(limits.set_reminder, user), reminder),
     }
     held = [
         (limit, max(limits.used(limit, now), 0)) for limit in user.limits.order_by("kind", "pk")

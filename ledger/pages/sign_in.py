@@ -13,37 +13,49 @@ from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from .. import oversight
+from .. import names, oversight
 from ..models import User
 from ..people import signing_up, tokens, users
 from ..refusals import Invalid
 from ..roles import EVERYONE, STAFF
+from ..web import unsent
 from ..web.access import SignedIn, allow, needs_second_factor, public
 from ..web.forms import Action, Form, page_with_forms
 
+_PASSWORD_RULES = (
+    "At least 8 characters, in any script, and spaces are fine."
+    " Not only digits, not a common password, and not like your name."
+)
 
-def _password(label: str, purpose: str) -> forms.CharField:
+
+def _name(rules: str = "") -> forms.CharField:
+    widget = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})
+    return forms.CharField(label="Name", max_length=150, widget=widget, help_text=rules)
+
+
+def _password(label: str, purpose: str, rules: str = "") -> forms.CharField:
     widget = forms.PasswordInput({"autocomplete": purpose})
-    return forms.CharField(label=label, max_length=200, strip=False, widget=widget)
+    return forms.CharField(label=label, max_length=200, strip=False, widget=widget, help_text=rules)
 
 
 class SignInForm(Form):
-    username = forms.CharField(
-        label="Name",
-        max_length=150,
-        widget=forms.TextInput({"autocomplete": "username", "autocapitalize": "none"}),
-    )
+    username = _name()
     password = _password("Password", "current-password")
 
 
-class SignUpForm(SignInForm):
-    password = _password("Password", "new-password")
+class SampleForm(Form):
+    sample = forms.CharField(max_length=150)
+
+
+class SignUpForm(Form):
+    username = _name(names.RULES)
+    password = _password("Password", "new-password", _PASSWORD_RULES)
     again = _password("Password again", "new-password")
 
 
 class PasswordForm(Form):
     old = _password("Present password", "current-password")
-    password = _password("New password", "new-password")
+    password = _password("New password", "new-password", _PASSWORD_RULES)
     again = _password("New password again", "new-password")
 
 
@@ -60,8 +72,16 @@ def _onward(request: HttpRequest) -> HttpResponse:
     return redirect(wanted if safe else "lobby")
 
 
+def _admit(request: HttpRequest, user: User) -> HttpResponse:
+    strayed = unsent.is_anothers(request, user, request.GET.get("next", ""))
+    auth.login(request, user, settings.AUTHENTICATION_BACKENDS[-1])
+    response = redirect("lobby") if strayed else _onward(request)
+    unsent.welcome_back(request, user, response)
+    return response
+
+
 def _require_same(password: str, again: str) -> None:
-    if password != again:
+    if names.password_key(password) != names.password_key(again):
         raise Invalid("passwords_differ", "The two passwords differ.")
 
 
@@ -72,24 +92,26 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         if not isinstance(user, User):
             raise Invalid("bad_credentials", "That name and password do not match.")
         User.objects.filter(pk=user.pk).update(previous_login=user.last_login)
-        auth.login(request, user)
         if not needs_second_factor(user):
             users.forgive_guesses(user, request)
-        return _onward(request)
+        return _admit(request, user)
 
-    context = {"may_sign_up": signing_up.is_open()}
-    return page_with_forms(
-        request, "account/sign_in.html", {"main": Action(SignInForm, enter)}, context
-    )
+    def enter_as(sample: str) -> HttpResponse:
+        """Only types the well-known password, so one that has been changed still protects."""
+        return enter(sample, next((each.password for each in samples if each.name == sample), ""))
+
+    actions = {"main": Action(SignInForm, enter)}
+    if samples := signing_up.samples():
+        actions["sample"] = Action(SampleForm, enter_as)
+    context = {"may_sign_up": signing_up.is_open(), "samples": samples}
+    return page_with_forms(request, "account/sign_in.html", actions, context)
 
 
 @public
 def sign_up(request: HttpRequest) -> HttpResponse:
     def join(username: str, password: str, again: str) -> HttpResponse:
         _require_same(password, again)
-        backend = settings.AUTHENTICATION_BACKENDS[-1]
-        auth.login(request, signing_up.sign_up(username, password), backend)
-        return redirect("lobby")
+        return _admit(request, signing_up.sign_up(username, password))
 
     signing_up.require_open()
     return page_with_forms(request, "account/sign_up.html", {"main": Action(SignUpForm, join)}, {})

@@ -1,16 +1,15 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from ..web.access import public
-from . import account, sign_in
+from . import account, news, sign_in, sign_out
 
 urlpatterns = [
     path("sign-in/", sign_in.sign_in, name="sign-in"),
     path("sign-in/code/", sign_in.second_factor, name="second-factor"),
     path("sign-up/", sign_in.sign_up, name="sign-up"),
-    path("sign-out/", public(LogoutView.as_view(next_page="sign-in")), name="sign-out"),
+    path("sign-out/", sign_out.sign_out, name="sign-out"),
     path("account/password/", sign_in.change_password, name="password"),
     path("account/", account.security, name="account"),
     path("account/statement/", account.statement, name="statement"),
     path("account/limits/", account.safer_play, name="limits"),
+    path("account/news/", news.latest, name="news"),
 ]

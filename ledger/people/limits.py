@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Sum
-from django.utils import timezone
+from django.utils import dateformat, timezone
 
 from ..books import accounts
 from ..books.statements import last_entry_before, with_balance_at
@@ -25,53 +25,110 @@ BARRED = {
 
 
 @transaction.atomic
-def set_limit(player: User, kind: str, period: str, amount: int | None) -> None:
-    """Tightening applies at once. Loosening, or lifting with no amount, has to be confirmed."""
+def set_limit(player: User, kind: str, period: str, amount: int | None) -> str:
+    """Tightening applies at once. Loosening, or lifting with no amount, has to be confirmed.
+
+    Like the changes below, it gives a sentence that tells the player what came of it.
+    """
     accounts.lock_wallet(player.pk)
     limit = player.limits.filter(kind=kind, period=period).first()
     if amount is not None and (limit is None or amount <= limit.amount):
+        dropped = " The change that was waiting is cancelled." * bool(limit and limit.pending_from)
         tightened = {"amount": amount, "pending_from": None, "pending_amount": None}
-        player.limits.update_or_create(kind=kind, period=period, defaults=tightened)
-    elif limit and not (limit.pending_from and limit.pending_amount == amount):
-        limit.pending_from, limit.pending_amount = timezone.now() + COOLING_OFF, amount
-        limit.save()
+        made, _ = player.limits.update_or_create(kind=kind, period=period, defaults=tightened)
+        if limit and amount == limit.amount:
+            return f"{_stands(limit, 'still')}{dropped or ' Nothing changed.'}"
+        return f"{_stands(made, 'now')}{dropped}"
+    if limit is None:
+        return f"You have no {kind} limit for a {period} to lift. Nothing changed."
+    since = limit.pending_from if limit.pending_amount == amount else None
+    limit.pending_from, limit.pending_amount = since or timezone.now() + COOLING_OFF, amount
+    limit.save()
+    change = "lift it" if amount is None else f"raise it to {format_money(amount)}"
+    return (
+        f"{_stands(limit, 'still')} You {'had already' if since else 'have'} asked to {change},"
+        f" which waits for you to confirm it, from {_when(limit.pending_from)}."
+    )
 
 
 @transaction.atomic
-def confirm_limit(player: User, kind: str, period: str) -> None:
+def confirm_limit(player: User, kind: str, period: str) -> str:
+    limit, since = _waiting(player, kind, period, "confirm")
+    if timezone.now() < since:
+        raise Refusal("cooling_off", f"You can confirm this from {_when(since)}.")
+    if limit.pending_amount is None:
+        limit.delete()
+        return f"Your {kind} limit for a {period} is lifted."
+    limit.amount, limit.pending_from, limit.pending_amount = limit.pending_amount, None, None
+    limit.save()
+    return _stands(limit, "now")
+
+
+@transaction.atomic
+def cancel_change(player: User, kind: str, period: str) -> str:
+    limit, _ = _waiting(player, kind, period, "cancel")
+    limit.pending_from = limit.pending_amount = None
+    limit.save()
+    return f"The change is cancelled. {_stands(limit, 'still')}"
+
+
+def _waiting(player: User, kind: str, period: str, verb: str) -> tuple[Limit, datetime]:
     accounts.lock_wallet(player.pk)
     limit = player.limits.filter(kind=kind, period=period).first()
     if limit is None or limit.pending_from is None:
-        raise Missing("change to confirm")
-    if timezone.now() < limit.pending_from:
-        when = timezone.localtime(limit.pending_from)
-        raise Refusal("cooling_off", f"You can confirm this from {when:%d %b, %H:%M %Z}.")
-    if limit.pending_amount is None:
-        limit.delete()
-    else:
-        limit.amount, limit.pending_from, limit.pending_amount = limit.pending_amount, None, None
-        limit.save()
+        raise Missing(f"change to {verb}")
+    return limit, limit.pending_from
+
+
+def _stands(limit: Limit, when: str) -> str:
+    return f"Your {limit.kind} limit is {when} {format_money(limit.amount)} a {limit.period}."
+
+
+def _when(moment: datetime) -> str:
+    return dateformat.format(timezone.localtime(moment), "j M Y, H:i T")
 
 
 @transaction.atomic
-def stay_away(player: User, days: int, *, exclude: bool) -> None:
+def stay_away(player: User, days: int, *, exclude: bool) -> str:
     """Take a break, or self-exclude. Either can be made longer, and nobody can shorten it."""
     accounts.lock_wallet(player.pk)
     field = "excluded_until" if exclude else "break_until"
     player.refresh_from_db(fields=[field])
-    until = timezone.now() + timedelta(days=days)
+    until, before = timezone.now() + timedelta(days=days), _away(player, exclude)
     setattr(player, field, max(until, getattr(player, field) or until))
     player.save(update_fields=[field])
+    after = _away(player, exclude)
+    return (
+        f"You are already {after}. Nothing changed." if after == before else f"You are now {after}."
+    )
 
 
-def set_reminder(player: User, minutes: int) -> None:
-    player.reminder_minutes = minutes
+def _away(player: User, excluded: bool) -> str:
+    if excluded and player.excluded_for_good:
+        return "self-excluded permanently"
+    until = player.excluded_until if excluded else player.break_until
+    return f"{'self-excluded' if excluded else 'on a break'} until {_when(until)}" if until else ""
+
+
+def why_barred(player: User, now: datetime) -> str:
+    """The reason in words, and for how long. Empty for one who may play."""
+    reason = player.barred(now)
+    if reason in ("excluded", "on_break"):
+        return f"This account is {_away(player, reason == 'excluded')}."
+    return BARRED.get(reason, "")
+
+
+def set_reminder(player: User, minutes: int) -> str:
+    same, player.reminder_minutes = minutes == player.reminder_minutes, minutes
     player.save(update_fields=["reminder_minutes"])
+    often = f"every {minutes} minutes" if minutes > 1 else "every minute"
+    setting = f"You will be reminded {often}." if minutes else "Reminders are off."
+    return f"{setting} Nothing changed." if same else setting
 
 
 def require_standing(player: User, now: datetime) -> None:
     if reason := player.barred(now):
-        raise Forbidden(reason, BARRED[reason])
+        raise Forbidden(reason, why_barred(player, now))
 
 
 def check_deposit(player_id: int, amount: int, now: datetime) -> None:

@@ -1,4 +1,6 @@
-"""Players opening their own accounts."""
+"""Players opening their own accounts, and the accounts that a demo has ready."""
+
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
@@ -8,6 +10,17 @@ from .. import house
 from ..models import User
 from ..refusals import Forbidden
 from . import users
+
+
+class Sample(NamedTuple):
+    name: str
+    role: str
+    password: str
+
+
+def samples() -> list[Sample]:
+    """From the function that the setting `LEDGER_SAMPLE_ACCOUNTS` names."""
+    return list(import_string(settings.LEDGER_SAMPLE_ACCOUNTS)())
 
 
 def is_open() -> bool:

@@ -31,11 +31,13 @@ def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) 
     tables().review(player)
 
 
-def set_limit(player: User, kind: str, period: str, amount: int | None) -> None:
-    limits.set_limit(player, kind, period, amount)
+def set_limit(player: User, kind: str, period: str, amount: int | None) -> str:
+    outcome = limits.set_limit(player, kind, period, amount)
     tables().review(player)
+    return outcome
 
 
-def stay_away(player: User, days: int, *, exclude: bool) -> None:
-    limits.stay_away(player, days, exclude=exclude)
+def stay_away(player: User, days: int, *, exclude: bool) -> str:
+    outcome = limits.stay_away(player, days, exclude=exclude)
     tables().stand_up(player)
+    return outcome

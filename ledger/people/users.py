@@ -1,8 +1,5 @@
 """Making users, and changing their passwords and standing."""
 
-import re
-import unicodedata
-
 from axes.helpers import get_client_ip_address
 from axes.utils import reset as reset_attempts
 from django.contrib.auth.models import Group
@@ -13,15 +10,14 @@ from django.db.models import F, QuerySet
 from django.http import HttpRequest
 from django.utils.crypto import get_random_string
 
-from .. import oversight
+from .. import names, oversight
 from ..books import accounts
 from ..models import Account, User
 from ..refusals import Invalid, Missing, Refusal
 from ..roles import Role
 from . import tokens
 
-MAX_NAME = 30
-_NAME = re.compile(r"[\w.@+-]+")
+MAX_NAME = names.MAX_NAME
 
 
 def temporary_password() -> str:
@@ -50,8 +46,9 @@ def find_player(player_id: int) -> User:
 
 
 def check_password(password: str, user: User) -> None:
+    names.require_typable(password)
     try:
-        validate_password(password, user)
+        validate_password(names.password_key(password), user)
     except ValidationError as error:
         raise Invalid("weak_password", " ".join(error.messages)) from None
 
@@ -95,18 +92,9 @@ def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) 
     oversight.log(supervisor, action, f"user:{player.pk}", reason, *change)
 
 
-def _stands_alone(character: str) -> bool:
-    """Most names in Hindi or Thai hold marks, which Python does not count as letters."""
-    invisible = "VARIATION" in (name := unicodedata.name(character, "")) or "JOINER" in name
-    return invisible or unicodedata.category(character) not in ("Mn", "Mc")
-
-
 def create(name: str, password: str | None, roles: list[str], **fields: bool) -> User:
-    user = User(username=User.normalize_username(name.strip()), **fields)
-    if not 1 <= len(user.username) <= MAX_NAME:
-        raise Invalid("bad_name", f"A name has 1 to {MAX_NAME} characters.")
-    if not _NAME.fullmatch("".join(filter(_stands_alone, user.username))):
-        raise Invalid("bad_name", "A name may hold only letters, digits and @ . + - _")
+    name = names.new_name(name, for_staff=fields.get("is_staff", False))
+    user = User(username=name, **names.looks(name), **fields)
     if password is not None:
         check_password(password, user)
     user.set_password(password)
@@ -114,6 +102,7 @@ def create(name: str, password: str | None, roles: list[str], **fields: bool) ->
         with transaction.atomic():
             user.save()
     except IntegrityError:
-        raise Refusal("name_taken", f"The name {user.username} is taken.") from None
+        message = f"The name {name} is taken, or looks too like one that is."
+        raise Refusal("name_taken", message) from None
     user.groups.set(Group.objects.filter(name__in=roles))
     return user

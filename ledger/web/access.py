@@ -9,10 +9,12 @@ from django.contrib.auth.views import redirect_to_login
 from django.contrib.sessions.backends.base import SessionBase
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
+from django.urls import reverse
 from django_otp import DEVICE_ID_SESSION_KEY, user_has_device
 
 from ..models import User
 from ..roles import STAFF, Role
+from . import unsent
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 PUBLIC, MANAGERS = "public", "managers"
@@ -20,6 +22,8 @@ PUBLIC, MANAGERS = "public", "managers"
 
 class SignedIn(HttpRequest):
     user: User
+    # What was typed into this page's form, and came too late.
+    unsent: dict[str, Any] | None
 
 
 def needs_second_factor(user: User) -> bool:
@@ -38,6 +42,14 @@ def public(view: View) -> View:
     return view
 
 
+def _send_to(step: str, request: HttpRequest) -> HttpResponseBase:
+    """To a step of signing in, and then back."""
+    if request.method != "POST":
+        return redirect_to_login(request.get_full_path(), step)
+    unsent.keep(request)
+    return redirect_to_login(request.get_full_path(), f"{reverse(step)}?undone=1")
+
+
 def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
     """Open a page to these roles. `finishes` names the step of signing in that the page is."""
 
@@ -46,12 +58,13 @@ def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             user = request.user
             if not isinstance(user, User):
-                return redirect_to_login(request.get_full_path())
+                return _send_to("sign-in", request)
             step = unfinished(user, request.session)
             if step and step != finishes:
-                return redirect_to_login(request.get_full_path(), step)
+                return _send_to(step, request)
             if not user.roles & roles:
                 raise PermissionDenied
+            cast(SignedIn, request).unsent = unsent.take(request)
             return view(request, *args, **kwargs)
 
         cast(Any, guarded).roles = roles

@@ -1,9 +1,11 @@
 """Template filters, available in every template."""
 
+from datetime import datetime
 from typing import Any
 
 from django import template
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -11,6 +13,11 @@ from ..money import currency, format_money
 
 register = template.Library()
 register.filter("money", format_money)
+
+
+@register.filter
+def moment(iso_text: str) -> datetime:
+    return timezone.localtime(datetime.fromisoformat(iso_text))
 
 
 @register.filter

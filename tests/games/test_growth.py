@@ -13,7 +13,7 @@ from tests.benchmarks.growth import Regular, give_a_past
 from tests.support import cast
 
 # With the query that finds the caller, and for a move, BEGIN and COMMIT.
-QUERIES = {"move": 7, "lobby": 2, "balance": 3, "statement": 5}
+QUERIES = {"move": 7, "lobby": 2, "balance": 4, "statement": 5}
 # A small table is rightly scanned whole. These are not small for long.
 GROWING = "ledger_entry ledger_transfer games_round games_step games_deck games_wager".split()
 

@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 
 from games.demo import house
+from games.demo.warm_up import WarmUp
 from ledger.management.base import HouseCommand
 
 from ...server import serving
@@ -18,11 +19,15 @@ class Command(HouseCommand):
 
     def handle(self, *args: Any, port: int, **options: Any) -> None:
         prepare_demo()
-        serving.serve_all_in_one("127.0.0.1", port, self.welcome)
+        self.warm_up = WarmUp()
+        try:
+            serving.serve_all_in_one("127.0.0.1", port, self.welcome)
+        finally:
+            self.warm_up.stop()
 
     def welcome(self, address: str) -> None:
-        accounts = dict.fromkeys(house.PLAYERS, "player") | house.STAFF
-        rows = [f"  {role:<12}{name:<14}{house.PASSWORD}" for name, role in accounts.items()]
+        self.warm_up.start()
+        rows = [f"  {role:<12}{name:<14}{password}" for name, role, password in house.samples()]
         lines = [
             f"Feltbook demo, with play money. Its data is in {settings.CASINO_DATA_DIR}.",
             "",

@@ -10,7 +10,7 @@ from django.db import OperationalError, transaction
 
 from ledger import oversight
 from ledger.books.chain import utc_text
-from ledger.models import House, User, name_key
+from ledger.models import House, User
 from ledger.refusals import Invalid, Refusal
 from ledger.roles import DEALERS
 
@@ -131,7 +131,9 @@ def _take_over(state: TableState, order: Order) -> None:
 
 
 def _hand_over(state: TableState, order: Order) -> None:
-    dealer = User.objects.filter(folded_name=name_key(order.dealer), is_active=True).first()
+    dealer = User.objects.filter(
+        folded_name=User.objects.key_for(order.dealer), is_active=True
+    ).first()
     if dealer is None or not dealer.roles & DEALERS:
         raise Invalid("not_a_dealer", "Name a dealer or a supervisor to hand the table to.")
     state.table.dealer = dealer

@@ -68,7 +68,7 @@ def lobby(
 ) -> list[dict[str, Any]]:
     """The tables that a player can walk up to. One query."""
     seated = Seat.objects.filter(table=OuterRef("pk"), left_at=None).values("table")
-    tables = Table.objects.filter(status__in=statuses).annotate(
+    tables = Table.objects.filter(status__in=statuses, simulated_until=None).annotate(
         taken=Subquery(seated.annotate(count=Count("*")).values("count"))
     )
     return [

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from ... import oversight
-from ...models import User, name_key
+from ...models import User
 from ...people import users
 from ...refusals import Missing
 from ..base import HouseCommand, read_password
@@ -22,7 +22,7 @@ class Command(HouseCommand):
         parser.add_argument("name")
 
     def handle(self, *args: Any, name: str, **options: Any) -> None:
-        user = User.objects.filter(folded_name=name_key(name)).first()
+        user = User.objects.filter(folded_name=User.objects.key_for(name)).first()
         if user is None:
             raise Missing("account")
         password = read_password()

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from games.floor.players import seats, sittings
@@ -185,3 +187,59 @@ def test_a_limit_that_forbids_bringing_a_stack_back_says_so(api):
         "The loss limit of $60.00 a day leaves room for $60.00, and this takes $100.00."
         " For half an hour after leaving, you must bring back your stack."
     )
+
+
+def said(client, **form):
+    page = client.post("/account/limits/", form, follow=True).text
+    return " ".join(re.findall(r'role="(?:status|alert)">([^<]*)', page))
+
+
+def test_the_page_says_what_came_of_each_change(signed_in, clock):
+    client, which = signed_in("player1"), {"kind": "loss", "period": "day"}
+    for do, amount, words in [
+        ("limit", "", "no loss limit for a day to lift. Nothing changed."),
+        ("limit", "50", "is now $50.00 a day."),
+        ("limit", "50", "is still $50.00 a day. Nothing changed."),
+        ("limit", "80", "is still $50.00 a day. You have asked to raise it to $80.00, which waits"),
+        ("limit", "80", "You had already asked"),
+        ("cancel", "", "The change is cancelled. Your loss limit is still $50.00"),
+        ("cancel", "", "no such change to cancel"),
+        ("limit", "", "You have asked to lift it"),
+        ("limit", "40", "is now $40.00 a day. The change that was waiting is cancelled."),
+        ("limit", "", "You have asked to lift it"),
+    ]:
+        assert words in said(client, do=do, amount=amount, **which)
+    clock.jump(DAY)
+    client = signed_in("player1")
+    assert "is lifted" in said(client, do="confirm", **which)
+    assert "every 60 minutes. Nothing changed." in said(client, do="remind", minutes=60)
+    assert said(client, do="remind", minutes=0) == "Reminders are off."
+
+
+def test_a_cancelled_raise_can_never_be_confirmed(api, clock):
+    which = {"kind": "deposit", "period": "day"}
+    for amount in (100, 200):
+        api("player1", "PUT me/limits/", which | {"amount": amount})
+    (row,) = api("player1", "POST me/limits/cancel/", which).json()
+    assert (row["amount"], row["pending_from"], row["pending_amount"]) == (100, None, None)
+    clock.jump(DAY)
+    assert api("player1", "POST me/limits/confirm/", which).status_code == 404
+
+
+def test_a_break_must_be_confirmed_and_a_permanent_exclusion_has_no_date(signed_in, api):
+    client, scene = signed_in("player1"), Scene()
+    said(client, do="pause", days=7)
+    assert user("player1").break_until is None
+    assert "now on a break until" in said(client, do="pause", days=7, sure="on")
+    assert "Nothing changed" in said(client, do="pause", days=1, sure="on")
+    assert "now self-excluded until" in said(client, do="exclude", days=1826, sure="on")
+    said(client, do="exclude", days=limits.LONGEST_AWAY_DAYS, sure="on")
+    player = user("player1")
+    for answer in (
+        *map(client.get, ("/account/limits/", "/", f"/tables/{scene.id}/")),
+        signed_in("cashier").get(f"/admin/players/{player.pk}/"),
+        api("player1", f"GET tables/{scene.id}/buy-in/"),
+    ):
+        assert "self-excluded permanently" in answer.text
+        assert f" {player.excluded_until.year}," not in answer.text
+    assert api("player1", "GET me/").json()["excluded_for_good"] is True

@@ -10,7 +10,8 @@ const inUse = () =>
 
 async function refresh() {
   const response = await fetch(location.href, { headers: { "X-Background": "1" } });
-  if (response.redirected) return location.reload();
+  // The session has ended. A form that is being filled in stays, and is kept when it is sent.
+  if (response.redirected) return inUse() || location.reload();
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(part.id);
   if (!fresh || signature(fresh) === shown || inUse()) return;
   shown = signature(fresh);

@@ -1,10 +1,12 @@
 // Calls the API. Every request that moves money is safe to repeat, so a lost one is sent again.
 
+import { keepDialog } from "./kept-dialog.js";
+
 const TIMEOUT_MS = 6000;
 // Asked to wait longer than this, the page gives up and says so.
 const LONGEST_WAIT_MS = 30_000;
 
-const csrfToken = () => document.querySelector("meta[name=csrf-token]").content;
+const csrfTag = (page = document) => page.querySelector("meta[name=csrf-token]");
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export const randomHex = () =>
@@ -21,17 +23,43 @@ export const get = (path, tries = 3) => call(path, {}, tries);
 
 // `background` marks what the page sends by itself, which does not keep the session alive.
 export function post(path, body = {}, { key, background, tries = 4 } = {}) {
-  const headers = { "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
+  const headers = { "Content-Type": "application/json", "X-CSRFToken": csrfTag().content };
   if (key) headers["Idempotency-Key"] = key;
   if (background) headers["X-Background"] = "1";
-  return call(path, { method: "POST", headers, body: JSON.stringify(body) }, tries);
+  const attempt = () => call(path, { method: "POST", headers, body: JSON.stringify(body) }, tries);
+  return attempt().catch(async (error) => {
+    if (error.code !== "permission_denied") throw error;
+    headers["X-CSRFToken"] = await renewToken(error);
+    return attempt();
+  });
+}
+
+// The page's token is stale after some sign-ins. It takes a new one only for the user whom it shows.
+async function renewToken(refusal) {
+  const text = await fetch("/account/", { headers: { "X-Background": "1" } }).then((response) => response.text(), () => "");
+  const fresh = csrfTag(new DOMParser().parseFromString(text, "text/html"));
+  if (!fresh) throw new Refusal(refusal.code, "This page is out of date, so nothing was done. Reload it.");
+  if (fresh.dataset.user !== csrfTag().dataset.user) {
+    throw new Refusal(refusal.code, "Somebody else has signed in with this browser, so nothing was done. Reload the page.");
+  }
+  return (csrfTag().content = fresh.content);
+}
+
+let signingIn = false, toldUndone = false;
+
+// Once, or a poll's plainer notice would replace that of the request which a person made.
+function signInAgain({ method, headers }) {
+  const undone = keepDialog() || (method === "POST" && !headers["X-Background"]);
+  if (toldUndone || (signingIn && !undone)) return;
+  [signingIn, toldUndone] = [true, undone];
+  location.assign(`/sign-in/?${undone ? "undone" : "ended"}=1&next=${encodeURIComponent(location.pathname + location.search)}`);
 }
 
 async function call(path, options, tries) {
   for (let attempt = 1; ; attempt++) {
     const { response, body } = await send(path, options);
     if (body !== undefined && response.ok) return body;
-    if (response?.status === 401) location.assign(`/sign-in/?ended=1&next=${encodeURIComponent(location.pathname)}`);
+    if (response?.status === 401) signInAgain(options);
     const refusal = body?.error && response.status < 500 && new Refusal(body.error.code, body.error.message);
     if (refusal && response.status !== 429) throw refusal;
     const wait = retryAfter(response) || 300 * attempt;

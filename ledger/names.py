@@ -1,0 +1,120 @@
+"""Names and passwords as people see and type them: PRECIS (RFC 8265) and confusables (UTS #39)."""
+
+import re
+import unicodedata
+from functools import cache
+from itertools import groupby
+
+from confusable_homoglyphs import categories, utils
+from precis_i18n import get_profile
+
+from .refusals import Invalid
+
+MAX_NAME = 30
+RULES = (
+    f"Up to {MAX_NAME} letters in any script, digits and @ . + - _ with no spaces."
+    " Capitals make no difference. It may not look like another's name, or the house's."
+)
+# What the pages and the commentary call somebody who holds no account.
+_NOBODYS = ("house", "thehouse", "feltbook", "you", "none", "system")
+_ONLY_STAFFS = "dealer cashier supervisor auditor manager admin administrator staff support".split()
+_ALIKE_SCRIPTS = {"LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE"}
+_MOST_MARKS = 4
+
+_NAME = get_profile("UsernameCasePreserved")
+_PASSWORD = get_profile("OpaqueString")
+
+
+def name_key(name: str) -> str:
+    """The same whatever a name's case or width. SQLite's own `lower` knows only ASCII."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name.strip()).casefold())
+
+
+def typed_key(name: str) -> str:
+    """The same on any keyboard, which may lack an İ or a joiner, or have another ی."""
+    folded = unicodedata.normalize("NFD", name_key(name))
+    plain = "".join(each if each.isascii() else _skeleton(each) for each in folded)
+    return plain.casefold().replace("i\N{COMBINING DOT ABOVE}", "i")
+
+
+def looks(name: str) -> dict[str, str]:
+    """Two names that share either can be mistaken. It takes two, as I passes for l and i does not.
+
+    They are stored, so a change to how they are made needs a migration.
+    """
+    ways = {"look": name, "folded_look": typed_key(name)}
+    return {field: _skeleton(_skeleton(text).casefold()) for field, text in ways.items()}
+
+
+def new_name(typed: str, *, for_staff: bool) -> str:
+    """The name as it will be shown, or a refusal. Names made before these rules are not judged."""
+    name = unicodedata.normalize("NFKC", typed.strip())
+    if not 1 <= len(name) <= MAX_NAME:
+        raise Invalid("bad_name", f"A name has 1 to {MAX_NAME} characters.")
+    if fault := _fault_in(name):
+        raise Invalid("bad_name", fault)
+    reserved = (*_NOBODYS, *(() if for_staff else _ONLY_STAFFS))
+    kept = {look for word in reserved for look in looks(word.upper()).values()}
+    if kept.intersection(looks(re.sub(r"[@.+_-]", "", name)).values()):
+        raise Invalid("bad_name", f"The name {name} is reserved for the house and its staff.")
+    return name
+
+
+def _fault_in(name: str) -> str | None:
+    only = "A name may hold only letters, digits and @ . + - _"
+    try:
+        _NAME.enforce(name)
+    except UnicodeEncodeError as error:
+        if "bidi" in error.reason:
+            return "A name in a right-to-left script starts with its letters, and holds no others."
+        return f"{only}, and not {_refused(error)}."
+    if re.search(r"[^\w.@+\-\x80-\U0010ffff]", name) or unicodedata.category(name[0])[0] == "M":
+        return only
+    for kind, run in groupby(unicodedata.normalize("NFD", name), unicodedata.category):
+        marks = list(run)
+        if kind == "Mn" and len(marks) > min(len(set(marks)), _MOST_MARKS):
+            return "A name may not pile accents on one letter."
+    for word in re.split(r"[\d@.+_-]", name):
+        if len(mixed := sorted(categories.unique_aliases(word) & _ALIKE_SCRIPTS)) > 1:
+            scripts = " and ".join(script.title() for script in mixed)
+            return f"A word of a name may not mix {scripts} letters."
+    return None
+
+
+def password_key(password: str) -> str:
+    """What is hashed: the same however a keyboard writes its accents and spaces."""
+    return _PASSWORD.apply_five_rules(password)
+
+
+def require_typable(password: str) -> None:
+    """One that holds something unseen, as from pasting, could never be typed again."""
+    try:
+        _PASSWORD.enforce(password or " ")  # Its length is judged elsewhere.
+    except UnicodeEncodeError as error:
+        raise Invalid("weak_password", f"A password may not hold {_refused(error)}.") from None
+
+
+def _refused(error: UnicodeEncodeError) -> str:
+    character = error.object[error.start]
+    return f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
+
+
+def _skeleton(text: str) -> str:
+    unseen, prototypes = _NAME.base.ucd.default_ignorable, _prototypes()
+    seen = (each for each in unicodedata.normalize("NFD", text) if not unseen(ord(each)))
+    return unicodedata.normalize("NFD", "".join(prototypes.get(each, each) for each in seen))
+
+
+@cache
+def _prototypes() -> dict[str, str]:
+    """The library lists each pair both ways, so a prototype is the side with more partners."""
+
+    def bare(text: str) -> str:
+        return text.strip("\N{LEFT-TO-RIGHT MARK}")
+
+    listed = utils.load("confusables.json").items()
+    alike = {bare(text): [bare(other["c"]) for other in others] for text, others in listed}
+    return {
+        text: min([text, *others], key=lambda each: (-len(alike[each]), -len(each), each))
+        for text, others in alike.items()
+    }

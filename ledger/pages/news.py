@@ -1,0 +1,46 @@
+"""What every page tells a player: where their chips are, whose turn it is, and any answers."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.functional import cached_property
+
+from .. import oversight
+from ..models import User
+from ..roles import PLAYERS, Role
+from ..tables import Seated, tables
+from ..web.access import SignedIn, allow
+
+_MOST_ANSWERS = 3
+
+
+class News:
+    def __init__(self, player: User) -> None:
+        self.player = player
+
+    @cached_property
+    def seats(self) -> list[Seated]:
+        return sorted(tables().seats_of(self.player), key=lambda seat: not seat.your_turn)
+
+    def on_tables(self) -> int:
+        return sum(seat.chips for seat in self.seats)
+
+    def answered_rounds(self) -> list[int | None]:
+        rounds = oversight.unread_answers(self.player).values_list("round_id", flat=True)
+        return list(rounds.order_by("-round_id").distinct()[:_MOST_ANSWERS])
+
+
+def for_templates(request: HttpRequest) -> dict[str, Any]:
+    """`news` is there for a player who has finished signing in. It reads only what is shown."""
+    user = getattr(request, "user", None)
+    if isinstance(user, User) and Role.PLAYER in user.roles and not user.must_change_password:
+        return {"news": News(user)}
+    return {}
+
+
+@allow(PLAYERS)
+def latest(request: SignedIn) -> HttpResponse:
+    """Just that part of a page, for one that is left open. A table's page leaves `here` out."""
+    here = request.GET.get("here", "")
+    return render(request, "parts/news.html", {"here": int(here[:15]) if here.isdecimal() else 0})

@@ -1,0 +1,74 @@
+"""A form that is sent after its session has ended is kept for its sender, to be sent again.
+
+A CSRF secret here belongs to one user in one browser. So a page that was left open works again
+once its user is back, never works for anybody else, and says whose form has arrived.
+"""
+
+import re
+from secrets import token_hex
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.crypto import salted_hmac
+
+from ..models import User
+
+_BROWSER, _KEPT = "browser", "unsent"
+_MOST_FORMS = 5
+_SECRET_FIELD = re.compile("csrf|password|^(old|again|code)$")
+
+
+def welcome_back(request: HttpRequest, user: User, response: HttpResponseBase) -> None:
+    """Call it after `login`, in place of whose random secret it sets the user's own."""
+    browser = _browser(request) or token_hex(16)
+    response.set_signed_cookie(
+        _BROWSER,
+        browser,
+        max_age=settings.CSRF_COOKIE_AGE,
+        secure=settings.CSRF_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    request.META["CSRF_COOKIE"] = secret = _secret(browser, user)
+    kept = request.session.pop(_KEPT, [])
+    if own := [form for form in kept if form["sender"] == secret]:
+        request.session[_KEPT] = own
+
+
+def is_anothers(request: HttpRequest, user: User, path: str) -> bool:
+    """Does a form of somebody else's wait at this address?"""
+    secret = _secret(_browser(request) or "", user)
+    kept = request.session.get(_KEPT, [])
+    return any(form["path"] == path and form["sender"] != secret for form in kept)
+
+
+def keep(request: HttpRequest) -> None:
+    """The request has passed the CSRF check, so no other site can have filled the form in."""
+    if _browser(request):
+        path = request.get_full_path()
+        fields = {
+            name: sent for name, sent in request.POST.lists() if not _SECRET_FIELD.search(name)
+        }
+        form = {"path": path, "sender": request.META.get("CSRF_COOKIE"), "fields": fields}
+        others = [each for each in request.session.get(_KEPT, []) if each["path"] != path]
+        request.session[_KEPT] = [*others, form][-_MOST_FORMS:]
+
+
+def take(request: HttpRequest) -> dict[str, Any] | None:
+    """The form that waits at this page, once."""
+    kept: list[dict[str, Any]] = request.session.get(_KEPT, [])
+    if request.method != "GET" or "HTTP_X_BACKGROUND" in request.META:
+        return None
+    found = next((form for form in kept if form["path"] == request.get_full_path()), None)
+    if found:
+        request.session[_KEPT] = [form for form in kept if form is not found]
+    return found
+
+
+def _browser(request: HttpRequest) -> str | None:
+    return request.get_signed_cookie(_BROWSER, None)
+
+
+def _secret(browser: str, user: User) -> str:
+    return salted_hmac("csrf", f"{browser}:{user.pk}", algorithm="sha256").hexdigest()[:32]
