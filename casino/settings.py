@@ -25,6 +25,7 @@ _MODES = ("local", "production")
 CASINO_PRODUCTION = env.one_of("CASINO_ENV", "local", _MODES, "local or production") != "local"
 _DATA_HOME = env.text("XDG_DATA_HOME", "~/.local/share")
 CASINO_DATA_DIR = Path(env.text("CASINO_DATA_DIR", f"{_DATA_HOME}/feltbook")).expanduser().resolve()
+CASINO_NAME = env.text("CASINO_NAME", "Feltbook")
 CASINO_CURRENCY = env.one_of("CASINO_CURRENCY", "USD", list_currencies(), "a code such as USD")
 # Only the pinned tzdata package, so that machines with other system data agree on the gaming day.
 zoneinfo.reset_tzpath(())

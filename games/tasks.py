@@ -9,7 +9,7 @@ from django.utils import timezone
 from ledger import oversight
 
 from .audit import daily, exports
-from .floor.staff import orders
+from .floor.staff import dealers, orders
 from .floor.table import clocks, locking, outages, outbox
 from .models import Outage, Table
 from .rules.unloadable import Unloadable
@@ -45,6 +45,7 @@ def patrol() -> None:
     for table in paused.filter(paused_at__lte=timezone.now() - LONG_PAUSE):
         message = f"{table.name} has been paused for over five minutes."
         oversight.alert("long_pause", f"table:{table.pk}", message, table_id=table.pk)
+    dealers.review()
 
 
 @shared_task(name="audit.build_exports")

@@ -57,6 +57,10 @@ def format_money(amount: int) -> str:
     return _formatted(amount, currency())
 
 
+def format_signed(amount: int) -> str:
+    return "+" * (amount > 0) + format_money(amount)
+
+
 @lru_cache(maxsize=1024)
 def _formatted(amount: int, unit: Currency) -> str:
     """Every move tells its table's commentary again."""

@@ -8,8 +8,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
+from typing import Any
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
 from .models import User
@@ -36,7 +38,20 @@ class Seated:
 
 class Tables(ABC):
     @abstractmethod
-    def names(self, table_ids: Collection[int]) -> dict[int, str]: ...
+    def names(self, table_ids: Collection[int] | None = None) -> dict[int, str]:
+        """Of these tables, or of all."""
+
+    @abstractmethod
+    def rounds(self) -> QuerySet[Any]:
+        """To look up by `pk` and `table`, and nothing else."""
+
+    @abstractmethod
+    def dealt_by(self, dealer: User) -> list[str]:
+        """The names of their tables that have not closed."""
+
+    @abstractmethod
+    def relieve(self, dealer: User, actor: User, successor: User | None, reason: str) -> None:
+        """Take their tables from them, if they can no longer deal. Call it after the commit."""
 
     @abstractmethod
     def stacks_of(self, player: User) -> dict[int, int]:

@@ -32,6 +32,7 @@ _PASSWORDS = re.compile(
 )
 _REPORTS = re.compile(
     r"\w+ /(api/v1/(me/statement\.csv|schema/|odds/|reports/.*)|admin/(reports|shift)/.*)"
+    r"|GET /admin/[\w-]+/download/"
     r"|POST /(api/v1|admin)/exports/"
 )
 

@@ -7,8 +7,9 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from ledger.days import Period
-from ledger.models import Transfer
-from ledger.roles import DEALERS, READERS
+from ledger.models import Transfer, User
+from ledger.refusals import Forbidden, Missing
+from ledger.roles import DEALERS, READERS, Role
 from ledger.web import downloads
 from ledger.web.fields import MAX_ID, Body, Days, Paging, Text, Whole, page_of, period_of
 from ledger.web.operations import Call, operation, page
@@ -26,6 +27,10 @@ class NewExport(Days, Body):
     game = serializers.ChoiceField(list(GAMES), required=False)
     player = Text(150, required=False, help_text="The player's name.")
     kind = serializers.ChoiceField(Transfer.Kind.values, required=False)
+
+
+class Shift(Days):
+    dealer = Text(150, required=False, help_text="A name. Only a supervisor may give another's.")
 
 
 class ExportRow(serializers.ModelSerializer):
@@ -82,7 +87,10 @@ def _days(call: Call, default: int) -> Any:
 
 @operation(READERS, Days, dict)
 def get_takings(call: Call) -> Any:
-    """Revenue, money owed, large wins, voids and adjustments. Default: the last week"""
+    """Revenue, money owed, large wins, voids and adjustments. Default: the last week
+
+    `rounds` counts every finished round, and `played` leaves out those in which everyone passed.
+    """
     return asdict(revenue.report(*_days(call, 7)))
 
 
@@ -92,7 +100,13 @@ def get_returns(call: Call) -> Any:
     return {"series": returns.returns(Period(*_days(call, returns.WATCHED_DAYS)))}
 
 
-@operation(DEALERS, Days, dict)
+@operation(DEALERS, Shift, dict)
 def get_shift(call: Call) -> Any:
-    """The rounds that you dealt, tied to the ledger. Default: today"""
-    return revenue.shift(call.user, Period(*_days(call, 1)))
+    """The rounds that a dealer dealt, tied to the ledger. Default: yours, today"""
+    name = User.objects.key_for(call.data.get("dealer", call.user.username))
+    dealer = User.objects.filter(folded_name=name, is_staff=True).first()
+    if dealer != call.user and Role.SUPERVISOR not in call.user.roles:
+        raise Forbidden("forbidden", "Only a supervisor may read another's shift.")
+    if dealer is None:
+        raise Missing("dealer")
+    return revenue.shift(dealer, Period(*_days(call, 1)))

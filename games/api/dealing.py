@@ -9,6 +9,7 @@ from ledger.models import Alert
 from ledger.refusals import Missing
 from ledger.roles import DEALERS, READERS, SUPERVISORS
 from ledger.web.fields import (
+    MAX_ID,
     Body,
     Decision,
     Flag,
@@ -59,6 +60,14 @@ class Order(Body):
     text = optional_text(200)
     seat = Whole(most=99, required=False)
     dealer = optional_text(150)
+    player = Text(150, required=False, help_text="Whom to sit out, by name. Safer than `seat`.")
+    round = Whole(most=MAX_ID, required=False, help_text="Refused unless this round is in play.")
+    seen_dealer = Text(
+        150,
+        required=False,
+        allow_blank=True,
+        help_text="Refused unless the table's dealer has this name. Empty for none.",
+    )
 
 
 class Stop(Reason):
@@ -96,6 +105,12 @@ def change_table(call: Call, table_id: int) -> Any:
     return views.json_for(call.user.pk)
 
 
+@operation(DEALERS, status=204)
+def remove_table(call: Call, table_id: int) -> None:
+    """Remove a table that was never opened"""
+    setup.remove_table(call.user, table_id)
+
+
 @operation(DEALERS | READERS, Terms, shape("Odds", odds=serializers.DictField(allow_null=True)))
 def get_odds(call: Call) -> Any:
     """The exact house edge and maximum payout of some terms. Null for poker"""
@@ -107,8 +122,8 @@ def run_table(call: Call, table_id: int, action: str) -> Any:
     """Run a table
 
     The actions are open, deal, no-more-bets, pause, resume, add-time, close (after this round),
-    take-over, hand-over (to `dealer`), sit-out (a `seat`), announce (a `text`) and
-    call-supervisor.
+    keep-open, take-over, hand-over (to `dealer`), sit-out (a `player` or a `seat`), announce (a
+    `text`) and call-supervisor. A round is booked to whoever deals it.
     """
     if action not in orders.ACTIONS:
         raise Missing(f"action; the actions are {', '.join(orders.ACTIONS)}")

@@ -6,6 +6,8 @@ from rest_framework import serializers
 
 from ledger import oversight
 from ledger.api.cage import AdjustmentRow
+from ledger.models import Adjustment
+from ledger.people import users
 from ledger.refusals import Missing
 from ledger.roles import EVERYONE, PLAYERS, READERS
 from ledger.web.fields import Paging, Reason, page_of, shape
@@ -25,6 +27,16 @@ class WagerRow(serializers.ModelSerializer):
         exclude = ("id", "player")
 
 
+class CorrectionRow(AdjustmentRow):
+    class Meta:
+        model = Adjustment
+        exclude = ("key", "note")
+
+
+class OpenFrame(shapes.Frame):
+    at = serializers.DateTimeField()
+
+
 class DisputeRow(serializers.Serializer):
     message = serializers.CharField()
     raised_at = serializers.DateTimeField()
@@ -38,24 +50,38 @@ def list_my_rounds(call: Call) -> Any:
     return page(call.user.wagers.select_related("round"), call.data, WagerRow, "round_id")
 
 
+@operation(READERS, Paging, page_of(WagerRow))
+def list_wagers(call: Call, player_id: int) -> Any:
+    """One player's wagers, with stakes and net"""
+    wagers = users.find_player(player_id).wagers.select_related("round")
+    return page(wagers, call.data, WagerRow, "round_id")
+
+
 _PAST = shape(
     "PastRound",
     frames=shapes.Frame(many=True),
-    adjustments=AdjustmentRow(many=True),
+    adjustments=CorrectionRow(many=True),
     disputes=DisputeRow(many=True),
 )
 
 
-@operation(PLAYERS | READERS, gives=_PAST)
+@operation(EVERYONE, gives=_PAST)
 def get_round(call: Call, round_id: int) -> Any:
-    """An ended round, step by step as you saw it. Players may open only their own"""
+    """An ended round, step by step as you saw it. Players and dealers may open only their own"""
     ended = history.ended_round(call.user, round_id)
     oversight.note_answers_read(call.user, round_id)
+    corrections = history.corrections(ended, call.user, as_released=True)
     return {
         "frames": history.frames(ended, call.user.pk),
-        "adjustments": AdjustmentRow(history.corrections(ended), many=True).data,
+        "adjustments": CorrectionRow(corrections, many=True).data,
         "disputes": DisputeRow(history.disputes(ended, call.user), many=True).data,
     }
+
+
+@operation(READERS, gives=shape("Replay", frames=OpenFrame(many=True)))
+def get_replay(call: Call, round_id: int) -> Any:
+    """An ended round with every hand face up, and each step's time. The look is logged"""
+    return {"frames": history.open_frames(history.ended_round(call.user, round_id), call.user)}
 
 
 @operation(READERS, gives=dict)
@@ -70,7 +96,7 @@ def dispute(call: Call, round_id: int) -> Any:
     return DisputeRow(history.dispute(call.user, round_id, call.data["reason"])).data
 
 
-@operation(PLAYERS | READERS, gives=dict)
+@operation(EVERYONE, gives=dict)
 def get_proof(call: Call, round_id: int) -> Any:
     """The proof of an ended round's deal, which opens only the cards that you were shown"""
     return proofs.proof_for(history.ended_round(call.user, round_id), call.user.pk)

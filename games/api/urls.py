@@ -8,7 +8,10 @@ from . import account, books, dealing, play, rounds
 urlpatterns = [
     # The busiest first: routes are tried in order.
     path("tables/<id:table_id>/moves/", route(post=play.move)),
-    path("tables/<id:table_id>/", route(get=play.get_table, patch=dealing.change_table)),
+    path(
+        "tables/<id:table_id>/",
+        route(get=play.get_table, patch=dealing.change_table, delete=dealing.remove_table),
+    ),
     path("tables/<id:table_id>/cut/", route(post=play.cut)),
     path("tables/<id:table_id>/buy-in/", route(get=play.get_buy_in_range)),
     path("tables/<id:table_id>/sit/", route(post=play.sit)),
@@ -22,6 +25,7 @@ urlpatterns = [
     path("odds/", route(post=dealing.get_odds)),
     path("rounds/<id:round_id>/proof/", route(get=rounds.get_proof), name="proof"),
     path("rounds/<id:round_id>/", route(get=rounds.get_round)),
+    path("rounds/<id:round_id>/replay/", route(get=rounds.get_replay)),
     path("rounds/<id:round_id>/record/", route(get=rounds.get_record), name="record"),
     path("rounds/<id:round_id>/dispute/", route(post=rounds.dispute)),
     path("rounds/<id:round_id>/void/", route(post=dealing.ask_void)),
@@ -31,6 +35,7 @@ urlpatterns = [
     path("alerts/<id:alert_id>/resolve/", route(post=dealing.resolve_alert)),
     path("gaming/", route(put=dealing.stop_gaming)),
     path("me/rounds/", route(get=rounds.list_my_rounds)),
+    path("players/<id:player_id>/wagers/", route(get=rounds.list_wagers)),
     path("me/sitting/", route(get=account.get_sitting)),
     path("exports/", route(get=books.list_exports, post=books.create_export)),
     path("exports/<id:export_id>/", route(get=books.get_export)),

@@ -1,13 +1,10 @@
 """Entries and wagers for reading: filtered, with money in currency units, as CSV or XLSX."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime
-from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -17,16 +14,16 @@ from ledger.days import Period, calendar
 from ledger.models import Entry
 from ledger.money import currency, in_units
 from ledger.sheets import csv_chunks
+from ledger.workbooks import write_workbook
 
-from ..models import Table, Wager
+from ..models import Table, Wager, table_name
 from ..rules.tally import Tally
 from .pack.writer import IN_TIME_ORDER
 
-SHEET_ROWS = 1_048_576
 FILTERS = ("table", "game", "player", "kind")
 _MONEY = {"amount", "balance_after", *Tally._fields[:-1]}
 # Each column's heading, and where it comes from. The first is the time.
-_COLUMNS = {
+_COLUMNS: dict[str, dict[str, Any]] = {
     "entries": {
         "time": "at",
         "transfer": "transfer",
@@ -40,6 +37,7 @@ _COLUMNS = {
         "player": "transfer__player__username",
         "actor": "transfer__actor__username",
         "reason": "transfer__reason",
+        "table_name": table_name("transfer__table_id"),
     },
     "wagers": {
         "time": "ended_at",
@@ -88,36 +86,3 @@ def write(path: Path, form: str, head: Sequence[str], body: Iterable[Sequence[An
     else:
         with path.open("wb") as file:
             file.writelines(csv_chunks(head, body))
-
-
-def write_workbook(
-    path: Path, head: Sequence[str], body: Iterable[Sequence[Any]], sheet_rows: int = SHEET_ROWS
-) -> None:
-    """Each cell is written as its type: XlsxWriter's own guess would make `=1+1` a formula."""
-    with xlsxwriter.Workbook(str(path), {"constant_memory": True, "use_zip64": True}) as book:
-        decimals = f".{'0' * currency().digits}".rstrip(".")
-        looks = {Decimal: f"#,##0{decimals}", datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd"}
-        styles = {kind: book.add_format({"num_format": look}) for kind, look in looks.items()}
-        bold, sheet, line = book.add_format({"bold": True}), None, sheet_rows
-        for row in body:
-            if sheet is None or line == sheet_rows:
-                sheet, line = book.add_worksheet(), 1
-                sheet.set_column(0, len(head) - 1, 19)
-                sheet.freeze_panes(1, 0)
-                sheet.write_row(0, 0, head, bold)
-            for column, cell in enumerate(row):
-                if cell is not None and cell != "":
-                    _write_cell(sheet, line, column, cell, styles.get(type(cell)))
-            line += 1
-
-
-def _write_cell(sheet: Any, line: int, column: int, cell: Any, style: Any) -> None:
-    if isinstance(cell, date):
-        sheet.write_datetime(line, column, cell, style)
-    elif isinstance(cell, int | Decimal) and len(Decimal(cell).as_tuple().digits) <= 15:
-        sheet.write_number(line, column, cell, style)
-    elif str(cell).startswith("<r>"):
-        # XlsxWriter would take this for rich-text markup of its own, and copy it in unescaped.
-        sheet.write_rich_string(line, column, cell[0], cell[1], cell[2:])
-    else:  # Text, or a number with more digits than a spreadsheet keeps.
-        sheet.write_string(line, column, str(cell))

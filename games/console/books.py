@@ -1,5 +1,6 @@
 """Reports and exports."""
 
+from collections import Counter
 from typing import Any
 
 from django import forms
@@ -15,11 +16,18 @@ from ledger.web.forms import Action, DaysForm, page_with_forms, paged
 
 from ..audit import exports, signing
 from ..audit.reports import returns, revenue
-from ..models import Export, Seal
+from ..models import Export, Seal, Table
 from ..rules.registry import GAMES
 from . import charts
 
 _ANY = {"": "Any"}
+
+
+def _tables() -> list[tuple[Any, str]]:
+    """By name. The number is added only where two share one."""
+    named = list(Table.objects.order_by("name", "pk").values_list("pk", "name"))
+    uses = Counter(name for _, name in named)
+    return [("", "Any"), *((pk, f"{n} (table {pk})" if uses[n] > 1 else n) for pk, n in named)]
 
 
 class ListingForm(DaysForm):
@@ -28,7 +36,7 @@ class ListingForm(DaysForm):
     game = forms.ChoiceField(
         required=False, choices=_ANY | {key: game.title for key, game in GAMES.items()}
     )
-    table = forms.IntegerField(label="Table number", required=False, min_value=1, max_value=10**15)
+    table = forms.TypedChoiceField(required=False, coerce=int, choices=_tables)
     player = forms.CharField(max_length=150, required=False)
     kind = forms.ChoiceField(
         label="Kind of entry", required=False, choices=_ANY | dict(Transfer.Kind.choices)
@@ -45,6 +53,7 @@ def revenue_report(request: SignedIn) -> HttpResponse:
     ends, context = _days(request, 7)
     report = revenue.report(*ends)
     context |= {"report": report, "chart": charts.bars(report.days, ("house", "commission"))}
+    context["behind"] = f"first={report.first}&last={report.last}"
     return render(request, "console/revenue.html", context)
 
 
@@ -62,10 +71,22 @@ def export(request: SignedIn) -> HttpResponse:
         made = exports.ask(request.user, listing, form, Period(first, last), chosen)
         return f"You asked for {exports.file_name(made)}. It is listed below."
 
+    def in_words(filters: dict[str, Any]) -> dict[str, Any]:
+        names: dict[str, Any] = {
+            "table": tables,
+            "game": titles,
+            "kind": dict(Transfer.Kind.choices),
+        }
+        return {name: names.get(name, {}).get(value, value) for name, value in filters.items()}
+
+    tables, titles = dict(_tables()), {key: game.title for key, game in GAMES.items()}
     listed = paged(request, Export.objects.select_related("asked_by"), "id", 10)
     context = {
         "older": listed["older"],
-        "rows": [(e, exports.file_name(e), exports.percent_done(e)) for e in listed["rows"]],
+        "rows": [
+            (e, exports.file_name(e), exports.percent_done(e), in_words(e.filters))
+            for e in listed["rows"]
+        ],
         "public_key": signing.public_key(),
         "sealed_until": Seal.objects.order_by("until").values_list("until", flat=True).last(),
     }

@@ -1,19 +1,22 @@
 """The form for a table's settings. Its terms come from the game's own description of them."""
 
 import re
+import unicodedata
+from decimal import Decimal
 from typing import Any
 
 from django import forms
 from django.utils.timezone import get_current_timezone_name
 
 from ledger.money import format_money
+from ledger.web.editing import EditForm
 from ledger.web.forms import Form, MoneyField
 
 from ..floor.staff.setup import SETTINGS, rules_to_edit
 from ..models import Table
 from ..rules.engine.errors import OutOfOrder, RuleError
 from ..rules.engine.game import Game
-from ..rules.engine.terms import Term
+from ..rules.engine.terms import Term, percent
 
 _BUY_IN_HINT = "Leave it empty to follow the terms."
 
@@ -27,6 +30,29 @@ class OddsField(forms.CharField):
         if not all(word.isdecimal() and len(word) < 16 for word in words):
             raise forms.ValidationError("Write whole numbers, with commas between them.")
         return [int(word) for word in words]
+
+
+class PercentField(forms.CharField):
+    """Typed as a percentage, and cleaned to basis points."""
+
+    show = staticmethod(percent)
+
+    def __init__(self, least: int, most: int, **options: Any) -> None:
+        widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off"})
+        self.least, self.most, self.span = least, most, f"from {percent(least)} to {percent(most)}"
+        super().__init__(widget=widget, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{Decimal(value) / 100:f}" if isinstance(value, int) else value
+
+    def clean(self, value: Any) -> int | None:
+        if not (text := unicodedata.normalize("NFKC", super().clean(value))):
+            return None
+        typed = re.fullmatch(r"([0-9]{1,12}(?:[.,][0-9]{0,2})?|[.,][0-9]{1,2}) *%?", text)
+        points = int(Decimal(typed[1].replace(",", ".")) * 100) if typed else -1
+        if not self.least <= points <= self.most:
+            raise forms.ValidationError(f"Write a percentage {self.span}, to two decimal places.")
+        return points
 
 
 def _fields_for(name: str, term: Term, value: Any) -> dict[str, forms.Field]:
@@ -47,6 +73,11 @@ def _fields_for(name: str, term: Term, value: Any) -> dict[str, forms.Field]:
     match term.kind:
         case "money":
             field = MoneyField(term.least, **common)
+        case "rate":
+            field = PercentField(term.least, term.most, **common)
+            field.label = f"{term.label} (%)"
+            empty = f" Empty: {term.null}." if term.null else ""
+            field.help_text = f"{field.span.capitalize()}.{empty}"
         case "flag":
             field = forms.BooleanField(**common)
         case "odds":
@@ -95,11 +126,12 @@ class TermsForm(Form):
             self.add_error(name if name in self.fields else None, f"{error}.")
 
 
-class TableForm(TermsForm):
+class TableForm(EditForm, TermsForm):
     def __init__(self, data: Any, table: Table, may_consent: bool, **options: Any) -> None:
         plain = [name for name in SETTINGS if name != "terms"]
         initial = {name: getattr(table, name) for name in plain}
         super().__init__(data, rules_to_edit(table), initial=initial, **options)
+        self.is_new = table.pk is None
         settings: dict[str, Any] = forms.fields_for_model(Table, plain)
         for name in ("min_buy_in", "max_buy_in"):
             label = settings[name].label
@@ -118,6 +150,12 @@ class TableForm(TermsForm):
             closing["consent"] = forms.BooleanField(label=label, required=False)
         self.fields.update(settings | closing)
         self.groups = {"Table": plain, "Terms": self.term_names, "For the log": list(closing)}
+
+    def clean(self) -> dict[str, Any]:
+        """An untouched closing time would otherwise lose its seconds."""
+        data = super().clean() or {}
+        untouched = set() if self.is_new else set(self.groups["Table"]) - self.edited
+        return {name: data[name] for name in data.keys() - untouched}
 
     def fieldsets(self) -> dict[str, list[forms.BoundField]]:
         return {title: [self[name] for name in names] for title, names in self.groups.items()}

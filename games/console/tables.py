@@ -2,23 +2,36 @@
 
 from typing import Any
 
+from django import forms
+from django.contrib import messages
+from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from ledger.days import Period
+from ledger.models import House, User, name_key
 from ledger.people.staff import holding
-from ledger.refusals import Invalid
+from ledger.refusals import Invalid, Refusal
 from ledger.roles import CASHIERS, DEALERS, READERS, STAFF, Role
 from ledger.web.access import SignedIn, allow
-from ledger.web.forms import Action, DaysForm, page_with_forms
+from ledger.web.editing import editing
+from ledger.web.forms import Action, DaysForm, Form, Question, page_with_forms
 
 from ..audit.reports import revenue
-from ..floor.staff import setup
+from ..floor.staff import dealers, orders, setup
 from ..floor.table import view
 from ..models import Table
 from ..rules.registry import GAMES
+from . import notices
 from .table_form import TableForm, TermsForm
+
+
+class ShiftForm(DaysForm):
+    dealer = forms.ModelChoiceField(
+        User.objects.filter(is_staff=True).order_by("username"), empty_label=None, required=False
+    )
+    field_order = ("dealer",)
 
 
 @allow(STAFF)
@@ -35,11 +48,10 @@ def home(request: SignedIn) -> HttpResponse:
     return render(request, "console/home.html", {"groups": groups, "games": games})
 
 
-def _settings_page(request: SignedIn, table: Table, save: Any) -> HttpResponse:
-    options = {"table": table, "may_consent": Role.SUPERVISOR in request.user.roles}
+def _settings_page(request: SignedIn, table: Table, save: Action, **more: Action) -> HttpResponse:
+    save.options = {"table": table, "may_consent": Role.SUPERVISOR in request.user.roles}
     context = {"table": table, "rules": table.rules}
-    actions = {"main": Action(TableForm, save, options)}
-    return page_with_forms(request, "console/table_settings.html", actions, context)
+    return page_with_forms(request, "console/table_settings.html", {"main": save, **more}, context)
 
 
 def _known(game: str) -> str:
@@ -50,19 +62,41 @@ def _known(game: str) -> str:
 
 @allow(DEALERS)
 def new_table(request: SignedIn, game: str) -> HttpResponse:
+    @transaction.atomic
     def create(reason: str, **settings: Any) -> HttpResponse:
+        House.objects.select_for_update().get()  # Or two sent at once would miss each other.
+        for twin in dealers.unclosed():
+            if name_key(twin.name) == name_key(settings["name"]):
+                message = f"{twin.name} has already been created, and is under Tables."
+                raise Refusal("name_taken", f"{message} Give a second table another name.")
         return redirect("admin:table", setup.create_table(request.user, game, settings, reason).pk)
 
-    return _settings_page(request, Table(game=_known(game)), create)
+    return _settings_page(request, Table(game=_known(game)), Action(TableForm, create))
 
 
 @allow(DEALERS)
 def table_settings(request: SignedIn, table_id: int) -> HttpResponse:
-    def change(reason: str, **settings: Any) -> HttpResponse:
-        setup.change_table(request.user, table_id, settings, reason)
-        return redirect("admin:table", table_id)
+    user = request.user
+    with editing(request, Table.objects.all(), table_id) as table:
+        anothers = table.dealer != user and Role.SUPERVISOR not in user.roles
+        whose = f"{table.name}, which {table.dealer or 'nobody'} deals"
 
-    return _settings_page(request, get_object_or_404(Table, pk=table_id), change)
+        @transaction.atomic
+        def change(reason: str, **settings: Any) -> HttpResponse:
+            if anothers:
+                orders.act(table_id, "take-over", orders.Order(user, reason))
+            setup.change_table(user, table_id, settings, reason)
+            return redirect("admin:table", table_id)
+
+        def remove() -> HttpResponse:
+            setup.remove_table(user, table_id)
+            messages.success(request, f"You removed {table.name}.")
+            return redirect("admin:index")
+
+        take_over = Question(f"Take over {whose}, and save?", "Take over and save")
+        save = Action(TableForm, change, confirm=lambda **_: take_over if anothers else None)
+        removal = Action(Form, remove, confirm=lambda: Question(f"Remove {whose}?", "Remove"))
+        return _settings_page(request, table, save, remove=removal)
 
 
 @allow(DEALERS)
@@ -83,17 +117,28 @@ def odds_preview(request: SignedIn, game: str) -> HttpResponse:
 
 @allow(DEALERS | READERS)
 def run_table(request: SignedIn, table_id: int) -> HttpResponse:
+    table = get_object_or_404(Table, pk=table_id)
     context = {
-        "table": get_object_or_404(Table, pk=table_id),
+        "table": table,
         "may_deal": bool(request.user.roles & DEALERS),
-        "dealers": holding(DEALERS).exclude(pk=request.user.pk),
+        "dealers": holding(DEALERS).exclude(pk=table.dealer_id or 0),
+        "notices": list(notices.for_staff(table)),
     }
     return render(request, "console/table.html", context)
 
 
 @allow(DEALERS)
 def shift(request: SignedIn) -> HttpResponse:
-    first, last = revenue.recent(*DaysForm(request.GET).ends(), timezone.now(), days=1)
-    context = revenue.shift(request.user, Period(first, last))
-    days = DaysForm(initial={"first": first, "last": last})
-    return render(request, "console/shift.html", context | {"days": days})
+    """A dealer's own, and for a supervisor anybody's."""
+    form = ShiftForm if Role.SUPERVISOR in request.user.roles else DaysForm
+    asked = form(request.GET)
+    if "dealer" in asked.errors:
+        raise Http404
+    first, last = revenue.recent(*asked.ends(), timezone.now(), days=1)
+    dealer = asked.cleaned_data.get("dealer") or request.user
+    context = revenue.shift(dealer, Period(first, last)) | {
+        "dealer": dealer,
+        "days": form(initial={"first": first, "last": last, "dealer": dealer}),
+        "behind": f"dealer={dealer.pk}&first={first}&last={last}",
+    }
+    return render(request, "console/shift.html", context)

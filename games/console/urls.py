@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.listing import listing_routes
 
-from . import books, lists, oversight, tables
+from . import books, floor, lists, queue, tables
 
 urlpatterns = [
     path("", tables.home, name="index"),
@@ -12,8 +12,8 @@ urlpatterns = [
     path("tables/<id:table_id>/", tables.run_table, name="table"),
     path("tables/<id:table_id>/settings/", tables.table_settings, name="settings"),
     path("shift/", tables.shift, name="shift"),
-    path("floor/", oversight.floor, name="floor"),
-    path("queue/", oversight.queue, name="queue"),
+    path("floor/", floor.floor, name="floor"),
+    path("queue/", queue.queue, name="queue"),
     path("reports/", books.revenue_report, name="revenue"),
     path("reports/return/", books.return_report, name="returns"),
     path("exports/", books.export, name="exports"),

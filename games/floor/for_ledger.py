@@ -3,21 +3,34 @@
 from collections.abc import Collection
 from contextlib import suppress
 
+from django.db.models import QuerySet
+
 from ledger.models import User
 from ledger.money import format_money
 from ledger.refusals import Refusal
 from ledger.tables import Seated, Tables
 
-from ..models import Seat, Table
+from ..models import Round, Seat, Table
 from ..rules.picture import public_picture
 from ..rules.registry import GAMES
 from .players import seats
+from .staff import dealers
 from .table.state import TableState
 
 
 class Floor(Tables):
-    def names(self, table_ids: Collection[int]) -> dict[int, str]:
-        return dict(Table.objects.filter(pk__in=table_ids).values_list("pk", "name"))
+    def names(self, table_ids: Collection[int] | None = None) -> dict[int, str]:
+        named = Table.objects.values_list("pk", "name")
+        return dict(named if table_ids is None else named.filter(pk__in=table_ids))
+
+    def rounds(self) -> QuerySet[Round]:
+        return Round.objects.all()
+
+    def dealt_by(self, dealer: User) -> list[str]:
+        return [table.name for table in dealers.unclosed().filter(dealer=dealer)]
+
+    def relieve(self, dealer: User, actor: User, successor: User | None, reason: str) -> None:
+        dealers.relieve(dealer, actor, successor, reason)
 
     def stacks_of(self, player: User) -> dict[int, int]:
         return dict(player.seats.filter(left_at=None).values_list("table", "account__balance"))

@@ -4,24 +4,26 @@ from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from ledger import oversight
 from ledger.models import Adjustment, Alert, User
 from ledger.refusals import Missing
-from ledger.roles import READERS
+from ledger.roles import CASHIERS, READERS
 
 from ..cards import decks
 from ..models import Round
 from ..rules.fairness.sealing import Sealed
+from ..rules.picture import private_pictures
 from .table.loading import load_round, load_steps
 from .table.view import hands_as_seen, round_as_seen
 
 
 def ended_round(viewer: User, round_id: int) -> Round:
-    """Readers may open any ended round, and a player their own."""
+    """Readers and cashiers may open any ended round, and a player or a dealer their own."""
     ended = load_round(round_id)
-    if not (ended and ended.ended_at and (viewer.roles & READERS or ended.seat_of(viewer.pk))):
+    theirs = ended and (ended.seat_of(viewer.pk) or ended.dealer_id == viewer.pk)
+    if not (ended and ended.ended_at and (theirs or viewer.roles & (READERS | CASHIERS))):
         raise Missing("ended round")
     return ended
 
@@ -42,6 +44,34 @@ def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
         shown = round_as_seen(stage, [public for public, _ in events], lines=None)
         made.append({"round": shown, "you": hands_as_seen(stage, rules, events).get(viewer_id)})
     return made
+
+
+def open_frames(ended: Round, reader: User) -> list[dict[str, Any]]:
+    """The frames with every card face up, and each with its time. The look is logged."""
+    oversight.log(reader, "view_hands", f"round:{ended.pk}")
+    events = [event for step in load_steps(ended.pk) for event in step.events]
+    hands = private_pictures(ended.players, events).values()
+    dealt = {card["position"]: card for own in hands for card in own["cards"]}
+    # The house's cards were addressed to nobody, so only the deck has those that it never showed.
+    deck = load_record(ended)["deck"].split() if events else []
+    times = [*(step["at"] for step in timeline(ended)), ended.ended_at]
+    opened = []
+    for frame, at in zip(frames(ended, reader.pk), times, strict=False):
+        shown = frame["round"]
+        for holder in (*shown["seats"], shown["house"]):
+            for place, card in enumerate(holder["cards"]):
+                if card["card"] is None:
+                    hidden = card | {"card": deck[card["position"]], "down": True}
+                    holder["cards"][place] = dealt.get(card["position"], hidden)
+        opened.append(frame | {"at": at})
+    return opened
+
+
+def timeline(ended: Round) -> list[dict[str, Any]]:
+    """When each step was taken, and by whom."""
+    names = {seat["seat"]: seat["name"] for seat in ended.seats}
+    steps = ended.steps.order_by("number").values("at", "by", "move")
+    return [{**step, "name": step["move"] and names[step["move"]["seat"]]} for step in steps]
 
 
 def record(ended: Round, cards: Sequence[Sealed], moves: list[Any]) -> dict[str, Any]:
@@ -82,7 +112,13 @@ def disputes(ended: Round, viewer: User) -> QuerySet[Alert]:
     return raised if viewer.roles & READERS else raised.filter(raised_by=viewer)
 
 
-def corrections(ended: Round) -> QuerySet[Adjustment]:
-    """Every player in a round sees how it was corrected, whoever the correction was for."""
+def corrections(ended: Round, viewer: User, *, as_released: bool = False) -> QuerySet[Adjustment]:
+    """Staff who may read adjustments see all, and a player their own.
+
+    `as_released` adds those that the first release had already shown to everyone in the round.
+    """
     posted = Adjustment.objects.filter(round_id=ended.pk, status=Adjustment.Status.POSTED)
+    if not viewer.roles & (READERS | CASHIERS):
+        shown = as_released and ended.seat_of(viewer.pk)
+        posted = posted.filter(Q(player=viewer) | Q(note=None) if shown else Q(player=viewer))
     return posted.select_related("player").order_by("pk")

@@ -10,7 +10,7 @@ from ledger.books import accounts
 from ledger.models import Adjustment, Alert
 from ledger.money import format_money
 from ledger.people import limits
-from ledger.roles import EVERYONE, PLAYERS, READERS, Role
+from ledger.roles import DEALERS, EVERYONE, PLAYERS, READERS, Role
 from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, ReasonForm, page_with_forms, paged
 
@@ -75,9 +75,12 @@ def rules(request: SignedIn, table_id: int) -> HttpResponse:
     return render(request, "lobby/rules.html", context)
 
 
-@allow(PLAYERS | READERS)
+@allow(EVERYONE)
 def past_round(request: SignedIn, round_id: int) -> HttpResponse:
     user = request.user
+    live = Table.objects.filter(round=round_id, round__ended_at=None)
+    if user.roles & (DEALERS | READERS) and (table := live.first()):
+        return redirect("admin:table", table.pk)
     ended = history.ended_round(user, round_id)
     oversight.note_answers_read(user, round_id)
 
@@ -89,8 +92,9 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
         "round": ended,
         "deal_rules": _deal_rules(ended.game),
         "wagers": ended.wagers.select_related("player").order_by("seat"),
-        "corrections": history.corrections(ended),
+        "corrections": history.corrections(ended, user),
         "disputes": history.disputes(ended, user),
+        "steps": history.timeline(ended) if user.roles & READERS else (),
         "is_reader": bool(user.roles & READERS),
     }
     actions = {"dispute": Action(ReasonForm, dispute)} if Role.PLAYER in user.roles else {}

@@ -1,14 +1,17 @@
 """Players' accounts and money, for cashiers, supervisors and an operator's own wallet system."""
 
+from datetime import datetime
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from ..cage import adjustments, cashier
 from ..models import Adjustment, Entry, User
 from ..money import MAX_AMOUNT
-from ..people import standing, users
+from ..people import lockouts, standing, users
 from ..roles import CASHIERS, READERS, SUPERVISORS
+from ..tables import tables
 from ..web.fields import (
     MAX_ID,
     Body,
@@ -38,6 +41,8 @@ class Payment(Body):
 
 
 class Correction(Reason):
+    reason = Text(500, help_text="What this player is told, and no other.")
+    note = Text(500, default="", allow_blank=True, help_text="For staff alone.")
     amount = Whole(-MAX_AMOUNT, help_text="Positive gives to the wallet; negative takes from it.")
     round = Whole(most=MAX_ID, required=False, help_text="The ended round that this corrects.")
 
@@ -91,6 +96,28 @@ class AdjustmentRow(serializers.ModelSerializer):
         exclude = ("key",)
 
 
+class PlayerDetail(PlayerRow):
+    on_tables = serializers.SerializerMethodField()
+    pending_adjustments = serializers.SerializerMethodField()
+    locked_until = serializers.SerializerMethodField()
+
+    class Meta:
+        model = User
+        fields = (*PlayerRow.Meta.fields, "on_tables", "pending_adjustments", "locked_until")
+
+    def get_on_tables(self, player: User) -> int:
+        """Their stacks, and their stakes in rounds that have not ended."""
+        return sum(seat.chips for seat in tables().seats_of(player))
+
+    @extend_schema_field(AdjustmentRow(many=True))
+    def get_pending_adjustments(self, player: User) -> Any:
+        return AdjustmentRow(adjustments.pending(player), many=True).data
+
+    def get_locked_until(self, player: User) -> datetime | None:
+        """Set while too many wrong passwords keep them from signing in."""
+        return lockouts.locked_until(player)
+
+
 @operation(CASHIERS | READERS, PlayerSearch, page_of(PlayerRow))
 def list_players(call: Call) -> Any:
     """Players, with their wallets"""
@@ -98,16 +125,19 @@ def list_players(call: Call) -> Any:
     return page(users.players().filter(**named), call.data, PlayerRow)
 
 
-@operation(CASHIERS | READERS, gives=PlayerRow)
+@operation(CASHIERS | READERS, gives=PlayerDetail)
 def get_player(call: Call, player_id: int) -> Any:
-    """One player"""
-    return PlayerRow(users.find_player(player_id)).data
+    """One player, with their chips on tables and pending adjustments"""
+    return PlayerDetail(users.find_player(player_id)).data
 
 
-@operation(CASHIERS, NewPlayer, TemporaryPassword, status=201)
+@operation(CASHIERS, NewPlayer, TemporaryPassword, status=201, keyed="optional")
 def open_account(call: Call) -> Any:
-    """Open a player's account. A name can be opened only once"""
-    player, password = cashier.open_account(call.user, call.data["name"])
+    """Open a player's account. A name can be opened only once
+
+    With an Idempotency-Key, the same name and key again give the same account and password.
+    """
+    player, password = cashier.open_account(call.user, call.data["name"], call.key)
     return {"id": player.pk, "password": password}
 
 
@@ -137,7 +167,7 @@ def ask_adjustment(call: Call, player_id: int) -> Any:
     """Adjust a wallet. Above the house's threshold it waits for a supervisor"""
     data, player = call.data, users.find_player(player_id)
     asked = adjustments.ask(
-        call.user, player, data["amount"], data["reason"], call.key, data.get("round")
+        call.user, player, data["amount"], data["reason"], call.key, data.get("round"), data["note"]
     )
     return AdjustmentRow(asked).data
 
@@ -159,3 +189,11 @@ def suspend(call: Call, player_id: int) -> Any:
     """Suspend a player from the end of any round that they are in, or reinstate them"""
     standing.set_suspended(call.user, users.find_player(player_id), **call.data)
     return PlayerRow(users.find_player(player_id)).data
+
+
+@operation(CASHIERS | SUPERVISORS, Reason, PlayerDetail)
+def unlock(call: Call, player_id: int) -> Any:
+    """Lift a lock-out for wrong passwords"""
+    player = users.find_player(player_id)
+    lockouts.unlock(call.user, player, **call.data)
+    return PlayerDetail(player).data

@@ -26,6 +26,7 @@ urlpatterns = [
     path("players/<id:player_id>/adjustments/", route(post=cage.ask_adjustment)),
     path("players/<id:player_id>/password/", route(post=cage.reset_password)),
     path("players/<id:player_id>/suspension/", route(put=cage.suspend)),
+    path("players/<id:player_id>/unlock/", route(post=cage.unlock)),
     path("adjustments/", route(get=cage.list_adjustments)),
     path("adjustments/<id:adjustment_id>/decision/", route(post=cage.decide_adjustment)),
     path("accounts/", route(get=books.list_accounts)),

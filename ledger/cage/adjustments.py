@@ -1,25 +1,35 @@
 """Corrections to a wallet, under dual control."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import IntegrityError, transaction
-from django.db.models import F
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from .. import books, oversight
 from ..books import Posting, accounts
 from ..days import calendar
 from ..models import Adjustment, Transfer, User
+from ..money import format_signed
 from ..refusals import Forbidden, Invalid, Missing, Refusal
 from ..tables import tables
 
 
 @transaction.atomic
 def ask(
-    maker: User, player: User, amount: int, reason: str, key: str, round_id: int | None = None
+    maker: User,
+    player: User,
+    amount: int,
+    reason: str,
+    key: str,
+    round_id: int | None = None,
+    note: str = "",
 ) -> Adjustment:
     """Post a small adjustment at once, and queue a larger one for a supervisor.
 
-    A settled round is corrected only by an adjustment that names it.
+    A settled round is corrected only by an adjustment that names it. The player is told the
+    reason, and only staff see the note.
     """
     if round_id is not None and not tables().played_in(player, round_id):
         raise Invalid("bad_round", f"{player.username} played in no ended round {round_id}.")
@@ -36,14 +46,16 @@ def ask(
     try:
         with transaction.atomic():
             adjustment = Adjustment.objects.create(
-                key=key, asked_by=maker, asked_at=timezone.now(), **content
+                key=key, note=note, asked_by=maker, asked_at=timezone.now(), **content
             )
     except IntegrityError:
-        first = Adjustment.objects.filter(key=key, **content).first()
-        if first is None:
-            raise books.key_reused() from None
+        first = Adjustment.objects.get(key=key)
+        if (first.note or "") != note or any(getattr(first, n) != content[n] for n in content):
+            went = f"An earlier request went through: {describe(first)} is {first.status}."
+            raise Refusal("key_reused", f"{went} This one differs, and was not made.") from None
         return first
-    oversight.log(maker, "ask_adjustment", f"adjustment:{adjustment.pk}", reason, after=content)
+    after = content | ({"note": note} if note else {})
+    oversight.log(maker, "ask_adjustment", f"adjustment:{adjustment.pk}", reason, after=after)
     if _unapproved_today(adjustment) + abs(amount) <= settings.CASINO_APPROVAL_ABOVE:
         _post(adjustment, maker)
     return adjustment
@@ -58,7 +70,7 @@ def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = ""
     if adjustment.status == (Adjustment.Status.POSTED if approve else Adjustment.Status.REJECTED):
         return adjustment
     if adjustment.status != Adjustment.Status.PENDING:
-        raise Refusal("already_decided", f"That adjustment is already {adjustment.status}.")
+        raise already_decided(adjustment)
     if not approve:
         adjustment.status = Adjustment.Status.REJECTED
         adjustment.decided_by, adjustment.decided_at = supervisor, timezone.now()
@@ -72,6 +84,30 @@ def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = ""
     else:
         _post(adjustment, supervisor, reason)
     return adjustment
+
+
+def describe(adjustment: Adjustment) -> str:
+    return f"the adjustment of {format_signed(adjustment.amount)} for {adjustment.player}"
+
+
+def already_decided(adjustment: Adjustment) -> Refusal:
+    done = f"{describe(adjustment)} is already {adjustment.status}, by {adjustment.decided_by}"
+    return Refusal("already_decided", f"Nothing was done: {done}.")
+
+
+def pending(player: User) -> QuerySet[Adjustment]:
+    return player.adjustments.filter(status=Adjustment.Status.PENDING).order_by("pk")
+
+
+def lately(player: User, amount: int) -> QuerySet[Adjustment]:
+    """Those that one of this amount might repeat: any pending, and its like of the last day."""
+    since = timezone.now() - timedelta(days=1)
+    twins = Q(status=Adjustment.Status.POSTED, amount=amount, decided_at__gt=since)
+    return player.adjustments.filter(Q(status=Adjustment.Status.PENDING) | twins).order_by("pk")
+
+
+def made_with(maker: User, key: str) -> bool:
+    return Adjustment.objects.filter(key=books.caller_key(maker.pk, key)).exists()
 
 
 def _unapproved_today(adjustment: Adjustment) -> int:
@@ -105,6 +141,7 @@ def _post(adjustment: Adjustment, actor: User, why: str = "") -> None:
     posted = books.post([posting])
     adjustment.status, adjustment.transfer_id = Adjustment.Status.POSTED, posted.transfer_ids[0]
     adjustment.decided_by, adjustment.decided_at = actor, posted.at
+    adjustment.note = adjustment.note or ""  # One that waited through the upgrade is private too.
     adjustment.save()
     balance = posted.balances[wallet]
     change = {"balance": balance - adjustment.amount}, {"balance": balance}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -10,21 +11,38 @@ from django.utils import timezone
 from ..books import statements
 from ..cage import adjustments, cashier
 from ..days import Period
-from ..models import Adjustment, User
-from ..people import limits, standing, users
-from ..roles import CASHIERS, READERS, Role
+from ..models import Adjustment
+from ..money import format_money, format_signed
+from ..people import limits, lockouts, standing, users
+from ..refusals import Refusal
+from ..roles import CASHIERS, READERS, SUPERVISORS, Role
 from ..tables import tables
 from ..web.access import SignedIn, allow
-from ..web.forms import Action, Form, KeyedForm, MoneyField, ReasonForm, movements, page_with_forms
+from ..web.forms import (
+    Action,
+    DaysForm,
+    KeyedForm,
+    MoneyField,
+    Question,
+    ReasonForm,
+    movements,
+    page_with_forms,
+)
 
 
-class NameForm(Form):
+class NameForm(KeyedForm):
     name = forms.CharField(max_length=users.MAX_NAME)
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["key"].required = False
 
 
 class PaymentForm(KeyedForm):
     amount = MoneyField()
-    reason = forms.CharField(label="Note", max_length=500, required=False)
+    reason = forms.CharField(
+        label="Note", max_length=500, required=False, help_text="The player sees it."
+    )
 
 
 class AdjustmentForm(KeyedForm):
@@ -32,7 +50,10 @@ class AdjustmentForm(KeyedForm):
         label="Direction", coerce=int, choices={1: "Give to the player", -1: "Take from the player"}
     )
     amount = MoneyField()
-    reason = forms.CharField(max_length=500)
+    reason = forms.CharField(max_length=500, help_text="What this player is told, and no other.")
+    note = forms.CharField(
+        label="Staff note", max_length=500, required=False, help_text="No player sees it."
+    )
     round_id = forms.IntegerField(
         label="Round that it corrects", min_value=1, max_value=10**15, required=False
     )
@@ -40,8 +61,8 @@ class AdjustmentForm(KeyedForm):
 
 @allow(CASHIERS)
 def open_account(request: SignedIn) -> HttpResponse:
-    def create(name: str) -> dict[str, Any]:
-        made, password = cashier.open_account(request.user, name)
+    def create(name: str, key: str) -> dict[str, Any]:
+        made, password = cashier.open_account(request.user, name, key)
         return {"player": made, "password": password}
 
     return page_with_forms(
@@ -49,22 +70,53 @@ def open_account(request: SignedIn) -> HttpResponse:
     )
 
 
-def _cashier_actions(staff: User, person: User) -> dict[str, Action]:
-    def paying(pay: Any) -> Action:
-        return Action(
-            PaymentForm,
-            lambda **sent: redirect("admin:receipt", pay(staff, person, **sent).sequence),
+def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
+    staff = request.user
+
+    def paying(pay: Any) -> Any:
+        def do(**sent: Any) -> HttpResponse:
+            again = cashier.receipt_for(staff, sent["key"])
+            made = pay(staff, person, **sent)
+            if again:
+                messages.success(request, "This had already gone through. It was not made twice.")
+            return redirect("admin:receipt", made.sequence)
+
+        return do
+
+    def query_withdrawal(amount: int, key: str, **_: Any) -> Question | None:
+        debits = adjustments.pending(person).filter(amount__lt=0)
+        owed = sum(debits.values_list("amount", flat=True))
+        if not owed or amount > person.balance or cashier.receipt_for(staff, key):
+            return None
+        left = person.balance - amount
+        return Question(
+            f"Pay {format_money(amount)} to {person}, with {format_signed(owed)} pending?",
+            "Pay it all the same",
+            f"That leaves {format_money(left)} in the wallet, which"
+            f" {'covers' if left >= -owed else 'does not cover'} what waits for a supervisor.",
+        )
+
+    def query_adjustment(sign: int, amount: int, key: str, **_: Any) -> Question | None:
+        earlier = adjustments.lately(person, sign * amount)
+        if not earlier or adjustments.made_with(staff, key):
+            return None
+        others = ", and ".join(f"{format_signed(one.amount)} {one.status}" for one in earlier)
+        return Question(
+            f"Ask for {format_signed(sign * amount)} for {person}, who already has {others}?",
+            "Ask for this one too",
+            " ".join(f"{one.asked_by} asked: “{one.reason}”." for one in earlier),
         )
 
     def adjust(sign: int, amount: int, **sent: Any) -> str:
         made = adjustments.ask(staff, person, sign * amount, **sent)
-        waits = made.status == Adjustment.Status.PENDING
-        return "The adjustment waits for a supervisor." if waits else f"It is {made.status}."
+        if made.status == Adjustment.Status.PENDING:
+            return f"You sent {adjustments.describe(made)} to a supervisor."
+        return f"The adjustment of {format_signed(made.amount)} for {person} was {made.status}."
 
     return {
-        "deposit": paying(cashier.deposit),
-        "withdraw": paying(cashier.withdraw),
-        "adjust": Action(AdjustmentForm, adjust),
+        "deposit": Action(PaymentForm, paying(cashier.deposit)),
+        "withdraw": Action(PaymentForm, paying(cashier.withdraw), confirm=query_withdrawal),
+        "adjust": Action(AdjustmentForm, adjust, confirm=query_adjustment),
         "reset": Action(
             ReasonForm, lambda reason: {"password": standing.reset_password(staff, person, reason)}
         ),
@@ -73,27 +125,49 @@ def _cashier_actions(staff: User, person: User) -> dict[str, Action]:
 
 @allow(CASHIERS | READERS)
 def player(request: SignedIn, player_id: int) -> HttpResponse:
-    staff, person = request.user, users.find_player(player_id)
+    staff, person, now = request.user, users.find_player(player_id), timezone.now()
 
-    def suspending(suspended: bool) -> Action:
+    def suspending(suspended: bool, done: str) -> Action:
         def do(reason: str) -> str:
+            if person.suspended == suspended:
+                raise Refusal("already_decided", f"Somebody had already {done} {person}.")
             standing.set_suspended(staff, person, suspended, reason)
-            return "The player is suspended." if suspended else "The player is reinstated."
+            return f"You {done} {person}."
 
         return Action(ReasonForm, do)
 
-    actions = _cashier_actions(staff, person) if Role.CASHIER in staff.roles else {}
+    def unlock(reason: str) -> str:
+        lockouts.unlock(staff, person, reason)
+        return f"You unlocked {person}."
+
+    actions = _cashier_actions(request, person) if Role.CASHIER in staff.roles else {}
+    if staff.roles & (CASHIERS | SUPERVISORS):
+        actions["unlock"] = Action(ReasonForm, unlock)
     if Role.SUPERVISOR in staff.roles:
-        actions |= {"suspend": suspending(True), "reinstate": suspending(False)}
-    stacks = tables().stacks_of(person)
+        actions["suspend"] = suspending(True, "suspended")
+        actions["reinstate"] = suspending(False, "reinstated")
+    seats = tables().seats_of(person)
     context = {
         "player": person,
-        "barred": limits.why_barred(person, timezone.now()),
-        "seats": [(name, stacks[pk]) for pk, name in tables().names(stacks).items()],
+        "now": now,
+        "barred": limits.why_barred(person, now),
+        "locked_until": lockouts.locked_until(person),
+        "pending": adjustments.pending(person).select_related("asked_by"),
+        "seats": seats,
+        "on_tables": sum(seat.chips for seat in seats),
         "limits": person.limits.order_by("kind", "pk"),
         **movements(request, statements.statement(person.pk, Period()).entries),
     }
     return page_with_forms(request, "console/player.html", actions, context)
+
+
+@allow(CASHIERS | READERS)
+def statement(request: SignedIn, player_id: int) -> HttpResponse:
+    person, days = users.find_player(player_id), DaysForm(request.GET)
+    opening, closing, entries = statements.statement(person.pk, days.period())
+    context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
+    context |= {"player": person, **movements(request, entries)}
+    return render(request, "console/statement.html", context)
 
 
 @allow(CASHIERS | READERS)

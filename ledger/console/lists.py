@@ -1,127 +1,154 @@
 """The console's lists of players and money, and who may read each."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import Model, Q, QuerySet
+from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
 
 from ..cage import cashier
-from ..models import Account, Adjustment, Entry, LogLine, User, name_key
-from ..money import format_money
+from ..models import Account, Adjustment, Entry, LogLine, Transfer, User, name_key
 from ..people import users
 from ..roles import CASHIERS, READERS
-from ..web.filters import signed
-from ..web.listing import Listing, column, link, time_of
+from ..tables import tables
+from ..web.columns import Column, Money, Number, Signed, Time
+from ..web.listing import Listing, one_of, only, to
+from ..web.searching import Term
 from .log import StaffLog
+
+_KINDS = {name_key(label): kind for kind, label in Transfer.Kind.choices}
 
 
 class Players(Listing):
     slug, heading, roles = "players", "Players", CASHIERS | READERS
     search_help_text = "Name or number"
+    people = numbers = ("pk",)
     ordering = ("username",)
     list_display = (
-        column("Player", lambda user: link("admin:player", user.pk, user.username), "username"),
-        column("#Wallet", lambda user: format_money(user.balance)),
-        column("Standing", lambda user: user.barred(timezone.now()).replace("_", " ") or "good"),
-        column("Kind", lambda user: "practice" if user.is_practice else "person"),
+        Column("Player", "username", "username", link=to("admin:player")),
+        Money("Wallet", "balance", "balance"),
+        Column("Standing", lambda user: user.barred(timezone.now()).replace("_", " ") or "good"),
+        Column("Kind", lambda user: "practice" if user.is_practice else "person"),
     )
 
-    def rows(self) -> QuerySet[Any]:
+    def rows(self, reader: User) -> QuerySet[Any]:
         return users.players()
 
-    def search(self, typed: str, number: int | None) -> Q:
-        meant = Q(folded_name=User.objects.key_for(typed)) | Q(pk=number)
-        return meant | Q(folded_name__contains=name_key(typed))
+    def matches(self, term: Term) -> Iterator[Q]:
+        yield from super().matches(term)
+        yield Q(folded_name__contains=name_key(term.text))
 
 
 class Accounts(Listing):
     slug, heading, roles = "accounts", "Accounts", READERS
-    search_help_text = "Account or player"
+    search_help_text = "Account, player or table"
+    people, tables, amounts = ("player",), ("table_id",), ("balance",)
     ordering = ("pk",)
     list_filter = ("kind",)
     list_select_related = ("player",)
     list_display = (
-        column("Account", lambda a: format_html('<a href="../entries/?q={0}">{0}</a>', a.name)),
-        "player",
-        column("#Balance", lambda account: format_money(account.balance), "balance"),
-        column("#Entries", lambda account: account.sequence, "sequence"),
+        Column("Account", "name", link=lambda row: f"{reverse('admin:entries')}?q={row.name}"),
+        Column("Player", "player", "player__username", link=to("admin:player", "player_id")),
+        Column("Table", "table_name"),
+        Money("Balance", "balance", "balance"),
+        Number("Entries", "sequence", "sequence"),
     )
 
-    def search(self, typed: str, number: int | None) -> Q:
-        return Q(name__startswith=typed) | Q(player__folded_name=User.objects.key_for(typed))
+    def prepare(self, rows: Iterable[Any]) -> None:
+        names = tables().names({row.table_id for row in rows})
+        for row in rows:
+            row.table_name = names.get(row.table_id)
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        yield from super().matches(term)
+        yield Q(name__startswith=term.text)
 
 
 class Entries(Listing):
     slug, heading, roles, dated_by = "entries", "Entries", READERS, "at"
-    search_help_text = "Account, player or round number"
-    list_filter = ("transfer__kind",)
+    search_help_text = "Account, player, table, round, transfer, amount, reason or time"
+    people, tables = ("transfer__player",), ("transfer__table_id",)
+    numbers, amounts = ("transfer__round_id", "transfer"), ("amount",)
+    texts = ("transfer__reason",)
+    list_filter = ("transfer__kind", only("player", "transfer__player"))
     list_select_related = ("account", "transfer__player")
     list_display = (
-        time_of("at"),
-        column("Transfer", lambda entry: entry.transfer_id),
-        column("Account", lambda entry: entry.account.name),
-        column("Kind", lambda entry: entry.transfer.get_kind_display()),
-        column("#Amount", lambda entry: signed(entry.amount)),
-        column("#Balance", lambda entry: format_money(entry.balance_after)),
-        column("Player", lambda entry: entry.transfer.player),
-        column("Round", lambda entry: link("round", entry.transfer.round_id)),
-        column("Reason", lambda entry: entry.transfer.reason),
+        Time("Time", "at"),
+        Column("Transfer", "transfer_id"),
+        Column("Account", "account.name"),
+        Column("Kind", lambda entry: entry.transfer.get_kind_display()),
+        Signed("Amount", "amount", "amount"),
+        Money("Balance", "balance_after"),
+        Column("Player", "transfer.player"),
+        Column("Table", "table_name"),
+        Column("Round", "round_id", link=to("round", "round_id")),
+        Column("Reason", "transfer.reason"),
     )
 
-    def search(self, typed: str, number: int | None) -> Q:
-        if number:
-            return Q(transfer__round_id=number)
-        named = Account.objects.filter(
-            Q(name=typed) | Q(player__folded_name=User.objects.key_for(typed))
-        )
-        return Q(account__in=named.values("pk"))
+    def prepare(self, rows: Iterable[Any]) -> None:
+        names = tables().names({row.transfer.table_id for row in rows})
+        for row in rows:
+            row.table_name, row.round_id = names.get(row.transfer.table_id), row.transfer.round_id
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        accounts = list(Account.objects.filter(name=term.text).values_list("pk", flat=True))
+        yield Q(account__in=accounts)
+        if not (accounts and ":" in term.text):  # Nothing else has such a name.
+            yield from super().matches(term)
+        if kind := _KINDS.get(name_key(term.text)):
+            yield Q(transfer__kind=kind)
 
 
 class Receipts(Listing):
     slug, heading, roles, dated_by = "receipts", "Receipts", CASHIERS | READERS, "at"
-    search_help_text = "Receipt number or player"
+    search_help_text = "Receipt number, player, cashier, amount or time"
+    people, numbers = ("transfer__player", "transfer__actor"), ("sequence",)
+    amounts, texts = ("amount",), ("transfer__kind", "transfer__reason")
     ordering = ("-sequence",)
+    list_filter = (
+        one_of("transfer__kind", {"deposit": "Deposit", "withdrawal": "Withdrawal"}),
+        only("player", "transfer__player"),
+    )
     list_display = (
-        column(
-            "Receipt", lambda entry: link("admin:receipt", entry.sequence, cashier.reference(entry))
-        ),
-        time_of("at"),
-        column("Kind", lambda entry: entry.transfer.get_kind_display()),
-        column("Player", lambda entry: entry.transfer.player),
-        column("#Amount", lambda entry: format_money(entry.transfer.amount)),
-        column("Cashier", lambda entry: entry.transfer.actor),
+        Column("Receipt", cashier.reference, "sequence", link=to("admin:receipt", "sequence")),
+        Time("Time", "at"),
+        Column("Kind", lambda entry: entry.transfer.get_kind_display()),
+        Column("Player", "transfer.player"),
+        Money("Amount", "transfer.amount", "transfer__amount"),
+        Column("Cashier", "transfer.actor"),
+        Column("Note", "transfer.reason"),
     )
 
-    def rows(self) -> QuerySet[Any]:
+    def rows(self, reader: User) -> QuerySet[Any]:
         return cashier.receipts()
 
-    def search(self, typed: str, number: int | None) -> Q:
-        if found := re.fullmatch(r"([0-9]{1,15})/[0-9-]+", typed):
-            numbered = self.rows().filter(sequence=found[1])
-            return Q(pk__in=[each.pk for each in numbered if cashier.reference(each) == typed])
-        return Q(sequence=number or 0) | Q(
-            transfer__player__folded_name=User.objects.key_for(typed)
-        )
+    def matches(self, term: Term) -> Iterator[Q]:
+        yield from super().matches(term)
+        if found := re.fullmatch(r"([0-9]{1,15})/[0-9-]+", term.text):
+            numbered = cashier.receipts().filter(sequence=found[1])
+            yield Q(pk__in=[each.pk for each in numbered if cashier.reference(each) == term.text])
 
 
 class Adjustments(Listing):
     slug, heading, roles, dated_by = "adjustments", "Adjustments", CASHIERS | READERS, "asked_at"
-    search_help_text = "Player or member of staff"
-    list_filter = ("status",)
+    search_help_text = "Player, member of staff, round, amount, reason or time"
+    people, numbers = ("player", "asked_by", "decided_by"), ("round_id",)
+    amounts, texts = ("amount",), ("reason", "note", "status")
+    list_filter = ("status", only("player", "player"))
     list_select_related = ("player", "asked_by", "decided_by")
     list_display = (
-        time_of("asked_at"),
-        column("Player", lambda row: link("admin:player", row.player_id, row.player)),
-        column("#Amount", lambda row: signed(row.amount)),
-        *("reason", "round_id", "status", "asked_by", "decided_by"),
+        Time("Time", "asked_at"),
+        Column("Player", "player", link=to("admin:player", "player_id")),
+        Signed("Amount", "amount", "amount"),
+        Column("Reason", "reason"),
+        Column("Staff note", "note"),
+        Column("Round", "round_id", "round_id", link=to("round", "round_id")),
+        Column("Status", lambda row: row.get_status_display(), "status"),
+        Column("Asked by", "asked_by", "asked_by__username"),
+        Column("Decided by", "decided_by", "decided_by__username"),
     )
-
-    def search(self, typed: str, number: int | None) -> Q:
-        return Q(player__folded_name=User.objects.key_for(typed)) | Q(
-            asked_by__folded_name=User.objects.key_for(typed)
-        )
 
 
 LISTS: list[tuple[type[Model], type[Listing]]] = [

@@ -1,68 +1,147 @@
-"""The staff log, with names for its ids and money for its minor units."""
+"""The staff log, with names for its ids, money for its minor units, and only what changed."""
 
+import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Any
 
-from django.db.models import Q
-from django.utils.html import format_html_join
+from django.db.models import CharField, Q, QuerySet, Value
+from django.db.models.functions import Cast, Concat
+from django.utils.html import strip_tags
 
-from ..models import LogLine, User
+from ..models import Adjustment, Alert, LogLine, User
 from ..money import format_money
 from ..roles import READERS
 from ..tables import tables
-from ..web.listing import Listing, column, time_of
+from ..web.columns import Column, Lines, Time
+from ..web.filters import when
+from ..web.listing import Listing
+from ..web.searching import Term
 
 _MONEY = ("amount", "balance", "min_buy_in", "max_buy_in")
+_TIMES = ("deadline", "closes_at")
+_NAMES = ("dealer", "name", "player")
+# These serve the house, and tell a reader nothing that the other columns do not.
+_UNSHOWN = ("key", "player_id", "reason", "request")
+_LABELS = {
+    "round_id": "Round",
+    "capacity": "Seats",
+    "sitting_out": "Seats sitting out",
+    "active": "May sign in",
+    "min_buy_in": "Minimum buy-in",
+    "max_buy_in": "Maximum buy-in",
+    "bet_seconds": "Seconds to ante",
+    "decide_seconds": "Seconds to decide",
+    "gap_seconds": "Seconds between rounds",
+}
 
 
-def _facts(state: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _flat(state: dict[str, Any]) -> dict[str, Any]:
+    """The terms beside the other settings."""
+    terms = state.get("terms")
+    rest = {name: value for name, value in state.items() if name != "terms"}
+    return rest | terms if isinstance(terms, dict) else state
+
+
+def _facts(state: dict[str, Any], other: dict[str, Any], names: dict[str, str]) -> Iterator[str]:
+    """Those of one side of a change that the other side does not share."""
+    state, other = _flat(state), _flat(other)
     for name, value in state.items():
-        if name == "terms" and isinstance(value, dict):
-            yield from _facts(value)
+        if name in _UNSHOWN or (name in other and other[name] == value):
+            continue
+        if name == "refunds":
+            for seat, amount in sorted(value.items()):
+                yield f"Refund to {names.get(_owner(seat), seat)}: {format_money(amount)}"
         elif term := tables().describe_term(name, value):
-            yield term
-        elif value not in (None, "", []):
-            shown = ", ".join(map(str, value)) if isinstance(value, list) else value
-            label = name.replace("_", " ").capitalize()
-            yield label, format_money(value) if name in _MONEY else shown
+            yield ": ".join(term)
+        elif name in other or value not in (None, "", []):
+            label = _LABELS.get(name) or name.replace("_", " ").capitalize()
+            yield f"{label}: {_words(name, value, names)}"
 
 
-def _state(name: str) -> Any:
-    def show(line: LogLine) -> str:
-        return format_html_join("", '<div class="fact">{}: {}</div>', _facts(getattr(line, name)))
+def _words(name: str, value: Any, names: dict[str, str]) -> str:
+    if value in (None, "", []):
+        return "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if name in _MONEY:
+        return format_money(value)
+    if name in _TIMES:
+        return strip_tags(when(datetime.fromisoformat(value), "j M Y, H:i:s"))
+    if name == "table":
+        return names.get(f"table:{value}", str(value))
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
-    return column(name.capitalize(), show)
+
+def _owner(seat: str) -> str:
+    return f"user:{seat.rpartition(':')[2]}"
 
 
-def _name_subjects(lines: Iterable[Any]) -> None:
-    """Two queries for a page of any length."""
-    ids = {int(key) for line in lines if (key := line.subject.partition(":")[2]).isdecimal()}
+def _names(lines: Iterable[LogLine]) -> dict[str, str]:
+    """For all that these lines mention, by subject. A few queries for any number of them."""
+    mentioned = {line.subject for line in lines}
+    mentioned |= {_owner(seat) for line in lines for seat in line.after.get("refunds", ())}
+    mentioned |= {f"table:{line.after.get('table')}" for line in lines}
+    ids = {int(key) for each in mentioned if (key := each.partition(":")[2]).isdecimal()}
     people = User.objects.filter(pk__in=ids).values_list("pk", "username")
-    names = {f"{kind}:{pk}": name for pk, name in people for kind in ("user", "wallet")}
-    names |= {f"table:{pk}": name for pk, name in tables().names(ids).items()}
-    for line in lines:
-        name = names.get(line.subject)
-        line.about = f"{name} ({line.subject})" if name else line.subject
+    adjusted = Adjustment.objects.filter(pk__in=ids).values_list("pk", "player__username")
+    alerts = Alert.objects.filter(pk__in=ids).values_list("pk", "table_id")
+    at_tables = {f"table:{pk}": pk for pk in ids} | {f"alert:{pk}": at for pk, at in alerts}
+    rounds = tables().rounds().filter(pk__in=ids).values_list("pk", "table")
+    at_tables |= {f"round:{pk}": at for pk, at in rounds}
+    table_names = tables().names({at for at in at_tables.values() if at})
+    return (
+        {f"{kind}:{pk}": name for pk, name in people for kind in ("user", "wallet")}
+        | {f"adjustment:{pk}": name for pk, name in adjusted}
+        | {subject: table_names[at] for subject, at in at_tables.items() if at in table_names}
+    )
+
+
+def _about(kind: str, rows: QuerySet[Any]) -> Q:
+    subject = Concat(Value(f"{kind}:"), Cast("pk", CharField()), output_field=CharField())
+    return Q(subject__in=rows.annotate(as_subject=subject).values("as_subject"))
 
 
 class StaffLog(Listing):
     slug, heading, roles, dated_by = "log", "Staff log", READERS, "at"
-    search_help_text = "Member of staff, action, or a subject such as table:3"
+    search_help_text = "Member of staff, player, table, round, action, reason or time"
+    people, texts = ("actor",), ("action", "reason", "after__note")
     list_select_related = ("actor",)
     list_display = (
-        time_of("at"),
-        column("Who", lambda line: line.actor or "command line"),
-        "action",
-        column("Subject", lambda line: line.about),
-        *("reason", _state("before"), _state("after")),
+        Time("Time", "at"),
+        Column("Who", lambda line: line.actor or "command line", "actor__username"),
+        Column("Action", lambda line: re.sub("[-_]", " ", line.action).capitalize(), "action"),
+        Column("Subject", "about"),
+        Column("Reason", "reason"),
+        Lines("Before", "was"),
+        Lines("After", "became"),
     )
 
-    def search(self, typed: str, number: int | None) -> Q:
-        return (
-            Q(actor__folded_name=User.objects.key_for(typed)) | Q(action=typed) | Q(subject=typed)
-        )
+    def prepare(self, rows: Iterable[Any]) -> None:
+        names = _names(rows)
+        for line in rows:
+            # A table that was removed is known only by the name that its lines hold.
+            name = names.get(line.subject) or line.after.get("name") or line.before.get("name")
+            line.about = f"{name} ({line.subject})" if name else line.subject
+            line.was = list(_facts(line.before, line.after, names))
+            line.became = list(_facts(line.after, line.before, names))
 
-    def get_changelist_instance(self, request: Any) -> Any:
-        listed = super().get_changelist_instance(request)
-        _name_subjects(listed.result_list)
-        return listed
+    def matches(self, term: Term) -> Iterator[Q]:
+        yield from super().matches(term)
+        if term.span:
+            return
+        subjects = [f"{kind}:{pk}" for pk in term.people for kind in ("user", "wallet")]
+        subjects += [f"table:{pk}" for pk in term.tables]
+        yield Q(subject__in=[term.text, f"round:{term.number}", *subjects])
+        if term.number:
+            yield Q(after__round=term.number) | Q(after__round_id=term.number)
+        for side in ("before", "after"):
+            yield from (Q(**{f"{side}__{name}__iexact": term.text}) for name in _NAMES)
+        if term.people:
+            yield _about("adjustment", Adjustment.objects.filter(player__in=list(term.people)))
+            for player_id in list(term.people)[:20]:
+                yield Q(action="void", after__refunds__icontains=f':{player_id}"')
+        if term.tables:
+            yield _about("round", tables().rounds().filter(table__in=term.tables))
+            yield _about("alert", Alert.objects.filter(table_id__in=term.tables))
+            yield Q(after__table__in=term.tables)

@@ -7,6 +7,7 @@ from . import cage, lists, staff
 urlpatterns = [
     path("players/new/", cage.open_account, name="new-player"),
     path("players/<id:player_id>/", cage.player, name="player"),
+    path("players/<id:player_id>/statement/", cage.statement, name="statement"),
     path("receipts/<id:number>/", cage.receipt, name="receipt"),
     path("staff/", staff.members, name="staff"),
     path("staff/<id:user_id>/", staff.member, name="member"),

@@ -111,7 +111,10 @@ class Adjustment(AppendOnly):
     key = models.CharField(max_length=160, unique=True)
     player = models.ForeignKey(User, models.PROTECT, related_name="adjustments")
     amount = models.BigIntegerField()
+    # What the player is told.
     reason = models.CharField(max_length=500)
+    # For staff alone. Null in the first release, which told the reason to all in the round.
+    note = models.CharField(max_length=500, null=True, blank=True)  # noqa: DJ001
     round_id = models.BigIntegerField("round", null=True, db_index=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
     asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")

@@ -1,16 +1,22 @@
-"""The staff's accounts: who holds which role, and who may sign in."""
+"""The staff's accounts: who holds which role, who may sign in, and who looks after whom."""
 
 from collections.abc import Iterable
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import Group
+from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from .. import oversight
 from ..models import User
-from ..refusals import Refusal
-from ..roles import STAFF
-from . import users
+from ..refusals import Forbidden, Refusal
+from ..roles import STAFF, Role
+from ..tables import tables
+from . import tokens, users
+
+_ONLY_DEALERS = "A supervisor may add and disable dealers. All else needs a manager."
 
 
 @transaction.atomic
@@ -19,6 +25,8 @@ def create_staff(
 ) -> User:
     """A manager holds every staff role, and looks after the staff's accounts."""
     roles = sorted(roles)
+    if actor and not actor.is_superuser and (manager or roles != [Role.DEALER]):
+        raise Forbidden("forbidden", _ONLY_DEALERS)
     seen = actor is not None
     staff = users.create(
         name, password, roles, is_staff=True, is_superuser=manager, must_change_password=seen
@@ -30,22 +38,51 @@ def create_staff(
 
 @transaction.atomic
 def change_staff(
-    manager: User, staff: User, roles: Iterable[str], is_active: bool, reason: str
+    actor: User,
+    staff: User,
+    roles: Iterable[str],
+    is_active: bool,
+    reason: str,
+    successor: User | None = None,
 ) -> None:
-    def standing() -> dict[str, object]:
-        held = sorted(staff.groups.values_list("name", flat=True))
-        return {"roles": held, "active": staff.is_active}
+    """If they can no longer deal, their tables go to the successor, or else raise an alert."""
 
-    if staff.pk == manager.pk and not is_active:
+    def standing() -> dict[str, object]:
+        return {"roles": roles_of(staff), "active": staff.is_active}
+
+    roles, before = sorted(STAFF & set(roles)), standing()
+    if not actor.is_superuser and not (looks_after(actor, staff) and roles == before["roles"]):
+        raise Forbidden("forbidden", _ONLY_DEALERS)
+    if staff.pk == actor.pk and not is_active:
         raise Refusal("own_account", "You cannot disable your own account.")
-    before = standing()
-    staff.groups.set(Group.objects.filter(name__in=STAFF & set(roles)))
+    # On coming back as well, for whatever an earlier release left standing.
+    if is_active != staff.is_active:
+        _sign_out_everywhere(staff)
+    staff.groups.set(Group.objects.filter(name__in=roles))
     staff.is_active = is_active
     staff.save(update_fields=["is_active"])
-    oversight.log(manager, "change_staff", f"user:{staff.pk}", reason, before, standing())
+    oversight.log(actor, "change_staff", f"user:{staff.pk}", reason, before, standing())
+    transaction.on_commit(lambda: tables().relieve(staff, actor, successor, reason))
+
+
+def roles_of(staff: User) -> list[str]:
+    """Those that were given, which for a manager need not be all that they hold."""
+    return sorted(staff.groups.values_list("name", flat=True))
+
+
+def looks_after(actor: User, staff: User) -> bool:
+    """A manager looks after everyone, and a supervisor those who are dealers and no more."""
+    return actor.is_superuser or (Role.SUPERVISOR in actor.roles and staff.roles == {Role.DEALER})
 
 
 def holding(roles: Iterable[str]) -> QuerySet[User]:
     """The active staff who hold any of these roles."""
     held = Q(groups__name__in=list(roles)) | Q(is_superuser=True)
     return User.objects.filter(held, is_active=True).distinct().order_by("username")
+
+
+def _sign_out_everywhere(staff: User) -> None:
+    tokens.revoke_all(staff)
+    live = Session.objects.filter(expire_date__gt=timezone.now())
+    theirs = [each.pk for each in live if each.get_decoded().get(SESSION_KEY) == str(staff.pk)]
+    Session.objects.filter(pk__in=theirs).delete()

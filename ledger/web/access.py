@@ -7,8 +7,8 @@ from typing import Any, TypeVar, cast
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.contrib.sessions.backends.base import SessionBase
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
 from django.urls import reverse
 from django_otp import DEVICE_ID_SESSION_KEY, user_has_device
 
@@ -17,7 +17,7 @@ from ..roles import STAFF, Role
 from . import unsent
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
-PUBLIC, MANAGERS = "public", "managers"
+PUBLIC = "public"
 
 
 class SignedIn(HttpRequest):
@@ -63,7 +63,7 @@ def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
             if step and step != finishes:
                 return _send_to(step, request)
             if not user.roles & roles:
-                raise PermissionDenied
+                return _refuse(request, user)
             cast(SignedIn, request).unsent = unsent.take(request)
             return view(request, *args, **kwargs)
 
@@ -73,13 +73,8 @@ def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
     return decorate
 
 
-def for_managers(view: View) -> View:
-    @wraps(view)
-    def guarded(request: SignedIn, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if not request.user.is_superuser:
-            raise PermissionDenied
-        return view(request, *args, **kwargs)
-
-    allowed: Any = allow(STAFF)(guarded)
-    allowed.roles = MANAGERS
-    return cast(View, allowed)
+def _refuse(request: HttpRequest, user: User) -> HttpResponseBase:
+    """With the menu and Sign out, which the other error pages lack."""
+    no_role = "Your account has no role. Ask a manager for one."
+    message = "Your role does not allow this." if user.roles else no_role
+    return render(request, "error.html", {"status": 403, "message": message}, status=403)

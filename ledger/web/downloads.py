@@ -1,6 +1,7 @@
 """Files sent as responses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -12,6 +13,7 @@ from ..books import statements
 from ..days import Period
 from ..money import currency, in_units
 from ..sheets import csv_chunks
+from ..workbooks import write_workbook
 
 _CSV = "text/csv; charset=utf-8"
 CSV_SCHEMA = {(200, "text/csv"): str}
@@ -23,6 +25,20 @@ def csv_response(name: str, chunks: Iterator[bytes]) -> FileResponse:
     file.writelines(chunks)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=name, content_type=_CSV)
+
+
+def sheet_response(
+    name: str, form: str, head: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> FileResponse:
+    """`form` is csv or xlsx."""
+    if form == "csv":
+        return csv_response(f"{name}.csv", csv_chunks(head, rows))
+    file = TemporaryFile()  # noqa: SIM115  # The response closes it.
+    # A workbook of no rows would have no headings either.
+    remaining = iter(rows)
+    write_workbook(file, head, chain([next(remaining, ())], remaining))
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{name}.xlsx")
 
 
 def file_response(name: str, path: Path) -> FileResponse:

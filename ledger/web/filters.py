@@ -1,15 +1,17 @@
 """Template filters, available in every template."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.urls import reverse
-from django.utils import timezone
+from django.utils import dateformat, timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from ..money import currency, format_money
+from ..days import calendar
+from ..money import currency, format_money, format_signed
 
 register = template.Library()
 register.filter("money", format_money)
@@ -23,9 +25,27 @@ def moment(iso_text: str) -> datetime:
 @register.filter
 def signed(amount: int) -> SafeString:
     tone = "gain" if amount > 0 else "loss" if amount else "even"
-    return format_html(
-        '<span class="{}">{}{}</span>', tone, "+" * (amount > 0), format_money(amount)
-    )
+    return format_html('<span class="{}">{}</span>', tone, format_signed(amount))
+
+
+@register.filter
+def when(at: datetime, form: str = "j M Y, H:i") -> SafeString:
+    """A time with its zone, and with its gaming day wherever that is not its date."""
+    local, day = timezone.localtime(at), gaming_day(at)
+    shown = f"{dateformat.format(local, form)} {local:%Z}"
+    if day == local.date():
+        return format_html("{}", shown)
+    return format_html("{} <small>(gaming day {})</small>", shown, dateformat.format(day, "j M"))
+
+
+@register.filter
+def gaming_day(at: datetime) -> date:
+    return calendar().day_of(at)
+
+
+@register.simple_tag
+def house_facts() -> dict[str, Any]:
+    return {"name": settings.CASINO_NAME, "now": timezone.now(), **calendar()._asdict()}
 
 
 @register.simple_tag

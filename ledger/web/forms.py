@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
+from hashlib import sha256
 from typing import Any
 from uuid import uuid4
 
@@ -13,13 +14,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from ..days import Period
-from ..money import in_units, parse_money
+from ..money import format_money, in_units, parse_money
 from ..refusals import Forbidden, Invalid, Refusal
 from ..tables import tables
+
+MOST_PRINTED = 5_000
 
 
 class MoneyField(forms.CharField):
     """Typed in currency units, and cleaned to minor units."""
+
+    show = staticmethod(format_money)
 
     def __init__(self, least: int = 1, **options: Any) -> None:
         widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off"})
@@ -55,6 +60,10 @@ class KeyedForm(Form):
 
     key = forms.RegexField(r"^[!-~]{1,100}$", widget=forms.HiddenInput, initial=lambda: uuid4().hex)
 
+    def renew_key(self) -> None:
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.data["key"] = self["key"].initial
+
 
 class ReasonForm(Form):
     reason = forms.CharField(max_length=500)
@@ -74,14 +83,30 @@ class DaysForm(Form):
         return Period(*self.ends())
 
 
+@dataclass(frozen=True)
+class Question:
+    """Names what is about to be done. It is asked again if its `text` has changed by the answer,
+    so what changes from moment to moment belongs in the `aside`."""
+
+    text: str
+    button: str
+    aside: str = ""
+
+    @property
+    def digest(self) -> str:
+        return sha256(self.text.encode()).hexdigest()[:16]
+
+
 @dataclass
 class Action:
     """One form of a page. `do` takes its cleaned fields, and returns one of three things:
-    a sentence to show after a redirect, a response, or extra context to show just this once."""
+    a sentence to show after a redirect, a response, or extra context to show just this once.
+    `confirm` takes the same fields, and may give a question to be answered first."""
 
     form: type[Form]
     do: Callable[..., str | HttpResponse | dict[str, Any]]
     options: dict[str, Any] = field(default_factory=dict)
+    confirm: Callable[..., Question | None] | None = None
 
 
 def page_with_forms(
@@ -98,20 +123,38 @@ def page_with_forms(
     shown = {name: form_of(name) for name in actions}
     if sent is not None:
         form = form_of(sent, request.POST)
-        try:
-            result = actions[sent].do(**form.cleaned_data) if form.is_valid() else None
-        except Refusal as refusal:
-            form.add_error(None, refusal.message)
-            result = None
+        result = _carry_out(request, actions[sent], form)
         if isinstance(result, str):
             messages.success(request, result)
             return redirect(request.get_full_path())
         if isinstance(result, HttpResponse):
             return result
-        if result is None:
-            shown[sent] = form
-        context = context | (result or {})
+        if isinstance(result, dict):
+            context = context | result
+        else:
+            shown[sent], context = form, context | {"question": result, "refused": sent}
     return render(request, template, context | {"forms": shown})
+
+
+def _carry_out(
+    request: HttpRequest, action: Action, form: Form
+) -> str | HttpResponse | dict[str, Any] | Question | None:
+    """A page asks to be questioned by sending `confirmed`, empty at first."""
+    if not form.is_valid():
+        return None
+    try:
+        if action.confirm and "confirmed" in request.POST:
+            question = action.confirm(**form.cleaned_data)
+            if question and request.POST["confirmed"] != question.digest:
+                return question
+        return action.do(**form.cleaned_data)
+    except Refusal as refusal:
+        advice = ""
+        if refusal.code == "key_reused" and isinstance(form, KeyedForm):
+            form.renew_key()
+            advice = " Send the form again to make this one as well."
+        form.add_error(None, refusal.message + advice)
+        return None
 
 
 def paged(request: HttpRequest, rows: QuerySet[Any], by: str, size: int = 25) -> dict[str, Any]:
@@ -125,8 +168,8 @@ def paged(request: HttpRequest, rows: QuerySet[Any], by: str, size: int = 25) ->
 
 
 def movements(request: HttpRequest, entries: QuerySet[Any]) -> dict[str, Any]:
-    """A page of a wallet's entries, for `parts/movements.html`."""
-    page = paged(request, entries, "sequence")
+    """A page of a wallet's entries, for `parts/movements.html`. A page to print is long."""
+    page = paged(request, entries, "sequence", MOST_PRINTED if "print" in request.GET else 25)
     names = tables().names({entry.transfer.table_id for entry in page["rows"]})
     for entry in page["rows"]:
         entry.table_name = names.get(entry.transfer.table_id)

@@ -1,99 +1,196 @@
-"""A read-only list in the console: searched, filtered and paged by the Django admin."""
+"""A read-only list in the console. It declares its columns and what each holds, and gets the
+one search, the filters, sorting, paging and downloads. The Django admin does the plumbing."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from datetime import datetime
+from itertools import islice
 from typing import Any, ClassVar
 
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import PermissionDenied
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, Q, QuerySet, Sum
+from django.http import HttpResponseBase
+from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
-from django.utils import timezone
-from django.utils.html import format_html
 
+from .. import oversight
+from ..days import Period
+from ..models import User
+from ..refusals import Invalid
 from ..roles import STAFF, Role
-from . import converters  # noqa: F401
-from .access import allow
+from ..tables import tables
+from . import converters, downloads, searching  # noqa: F401
+from .access import SignedIn, allow
 from .forms import DaysForm
+from .searching import Term
+
+# A download is built while its reader waits. Exports has a worker, and no limit.
+MOST_DOWNLOADED = 50_000
 
 
-def column(heading: str, value: Any, order: str | None = None) -> Any:
-    def show(row: Any) -> Any:
-        return value(row)
-
-    # The admin names a column's CSS class after its function.
-    show.__name__ = "number" if heading.startswith("#") else "text"
-    return admin.display(show, description=heading.lstrip("#"), ordering=order)
+def to(route: str, attribute: str = "pk") -> Callable[[Any], str]:
+    """A column's `link`."""
+    return lambda row: reverse(route, args=[getattr(row, attribute)])
 
 
-def link(route: str, key: int | None, text: object = None) -> Any:
-    return key and format_html('<a href="{}">{}</a>', reverse(route, args=[key]), text or key)
+def one_of(name: str, options: dict[str, str], **tests: Q) -> type[admin.SimpleListFilter]:
+    """A row of chips. An option is a value of the column `name`, unless it has a test."""
 
-
-def time_of(field: str, heading: str = "Time") -> Any:
-    return column(
-        heading, lambda row: f"{timezone.localtime(getattr(row, field)):%Y-%m-%d %H:%M:%S}"
-    )
-
-
-def one_of(field: str, options: dict[str, str]) -> type[admin.SimpleListFilter]:
     class Filter(admin.SimpleListFilter):
-        title = parameter_name = field
+        title = parameter_name = name
 
         def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
             return list(options.items())
 
         def queryset(self, request: Any, queryset: QuerySet[Any]) -> QuerySet[Any]:
-            return queryset.filter(**{field: self.value()}) if self.value() else queryset
+            chosen = self.value()
+            return queryset.filter(tests.get(chosen, Q(**{name: chosen}))) if chosen else queryset
 
     return Filter
+
+
+def only(name: str, column: str) -> type[admin.SimpleListFilter]:
+    """One table or person by id, for links from other pages. Its chip shows only while it is on."""
+
+    class Filter(admin.SimpleListFilter):
+        title = parameter_name = name
+
+        def chosen(self) -> int:
+            given = self.value() or ""
+            return int(given) if given.isdecimal() and len(given) < 16 else 0
+
+        def lookups(self, request: Any, model_admin: Any) -> list[tuple[Any, str]]:
+            if not self.value():
+                return []
+            ids = [self.chosen()]
+            people = User.objects.filter(pk__in=ids).values_list("pk", "username")
+            names = tables().names(ids) if name == "table" else dict(people)
+            return [(self.value(), f"{name.capitalize()}: {names.get(ids[0], 'unknown')}")]
+
+        def queryset(self, request: Any, queryset: QuerySet[Any]) -> QuerySet[Any]:
+            return queryset.filter(**{column: self.chosen()}) if self.value() else queryset
+
+    return Filter
+
+
+class Rows(ChangeList):
+    def get_filters_params(self, params: Any = None) -> Any:
+        """These stay in every link, but are no fields for the admin to look up."""
+        given = super().get_filters_params(params)
+        return {name: given[name] for name in given.keys() - {*DaysForm.base_fields, "format"}}
+
+    def get_results(self, request: Any) -> None:
+        super().get_results(request)
+        self.model_admin.prepare(self.result_list)  # type: ignore[attr-defined]
 
 
 class Listing(admin.ModelAdmin):
     slug: str
     heading: str
     roles: Set[Role]
-    # The column that the From and To days apply to, if the list has them.
+    # The column that days and times apply to, if the list has one.
     dated_by = ""
+    # The columns that a search looks in, by what they hold. The first two hold ids.
+    people: Sequence[str] = ()
+    tables: Sequence[str] = ()
+    numbers: Sequence[str] = ()
+    amounts: Sequence[str] = ()
+    texts: Sequence[str] = ()
+    # Amounts to add up over all that was found, by their labels.
+    totals: ClassVar[dict[str, Any]] = {}
 
     change_list_template = "console/list.html"
     actions = None
+    list_display: Any
     list_display_links = None
     list_per_page = 50
     list_max_show_all = 0
     ordering: ClassVar[tuple[str, ...]] = ("-pk",)
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
-    # Only so that the search box is shown: `search` does the work.
-    search_fields = ("pk",)
 
-    def search(self, typed: str, number: int | None) -> Q:
-        raise NotImplementedError
+    def rows(self, reader: User) -> QuerySet[Any]:
+        rows: QuerySet[Any] = self.model._default_manager.all()
+        return rows
+
+    def prepare(self, rows: Iterable[Any]) -> None:
+        """Look up, for many rows at once, whatever their columns need."""
+
+    def between(self, start: datetime, end: datetime) -> Q:
+        return Q(**{f"{self.dated_by}__gte": start, f"{self.dated_by}__lt": end})
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        """Each way in which a row may match. Ways that cannot are left out, to spare a scan."""
+        if term.span and self.dated_by:
+            yield self.between(*term.span)
+            return
+        for column in self.people:
+            yield Q(**{f"{column}__in": list(term.people)})
+        for column in self.tables:
+            yield Q(**{f"{column}__in": term.tables})
+        if term.number is not None:
+            yield from (Q(**{column: term.number}) for column in self.numbers)
+            return
+        for column in self.amounts if term.amount else ():
+            yield Q(**{f"{column}__in": [term.amount, -(term.amount or 0)]})
+        yield from (Q(**{f"{column}__icontains": term.text}) for column in self.texts)
 
     def get_search_results(self, request: Any, queryset: Any, search_term: str) -> Any:
-        typed = search_term.strip()
-        number = int(typed) if typed.isdecimal() and len(typed) < 16 else None
-        return queryset.filter(self.search(typed, number)) if typed else queryset, False
+        for term in searching.terms(search_term):
+            queryset = queryset.filter(Q(Q(pk__in=[]), *self.matches(term), _connector=Q.OR))
+        return queryset, False
+
+    def get_queryset(self, request: Any) -> QuerySet[Any]:
+        rows, period = self.rows(request.user), DaysForm(request.GET).period()
+        if self.dated_by and period != Period():
+            return rows.filter(self.between(period.start, period.end))
+        return rows
+
+    def get_changelist(self, request: Any, **kwargs: Any) -> type[ChangeList]:
+        return Rows
 
     def changelist_view(self, request: Any, extra_context: Any = None) -> Any:
         if request.method != "GET":
             raise PermissionDenied
-        # The admin would take the two days for fields to look up, so they are kept from it.
-        request.days, asked = DaysForm(request.GET), request.GET
-        request.GET = asked.copy()
-        for name in request.days.fields:
-            request.GET.pop(name, None)
-        response = super().changelist_view(request, {"listing": self, "days": request.days})
-        request.GET = asked
-        return response
+        page: Any = super().changelist_view(request, {"listing": self})
+        if context := getattr(page, "context_data", None):
+            sums = {f"sum{n}": Sum(of, default=0) for n, of in enumerate(self.totals.values())}
+            found = context["cl"].queryset.aggregate(**sums).values() if sums else ()
+            context["totals"] = dict(zip(self.totals, map(int, found), strict=True))
+            context["days"] = DaysForm(request.GET)
+            context["download"] = reverse(f"admin:{self.slug}-download")
+        return page
 
-    def get_queryset(self, request: Any) -> QuerySet[Any]:
-        return self.rows().filter(
-            **request.days.period().on(self.dated_by) if self.dated_by else {}
-        )
+    def download(self, request: SignedIn) -> HttpResponseBase:
+        """Every page of what the list shows for the same address, in its columns and order."""
+        if request.method != "GET":
+            raise PermissionDenied
+        asked = request.GET.copy()
+        form = "xlsx" if asked.pop("format", None) == ["xlsx"] else "csv"
+        back = redirect(f"{reverse(f'admin:{self.slug}')}?{asked.urlencode()}")
+        try:
+            listed = self.get_changelist_instance(request)
+        except (Invalid, IncorrectLookupParameters):
+            return back  # Which says what is wrong.
+        if listed.result_count > MOST_DOWNLOADED:
+            advice = "Narrow the list, or use Exports."
+            messages.error(request, f"A download holds up to {MOST_DOWNLOADED:,} rows. {advice}")
+            return back
+        name = f"{self.slug}-{DaysForm(asked).period()}" if self.dated_by else self.slug
+        filters = ", ".join(f"{key}={value}" for key, value in asked.items() if value)
+        after = {"file": f"{name}.{form}", "rows": listed.result_count, "filters": filters[:500]}
+        oversight.log(request.user, "download", f"list:{self.slug}", after=after)
+        head = [heading for column in self.list_display for heading in column.headings()]
+        return downloads.sheet_response(name, form, head, self._cells(listed.queryset))
 
-    def rows(self) -> QuerySet[Any]:
-        rows: QuerySet[Any] = self.model._default_manager.all()
-        return rows
+    def _cells(self, found: QuerySet[Any]) -> Iterator[list[Any]]:
+        remaining = found.iterator(500)
+        while batch := list(islice(remaining, 500)):
+            self.prepare(batch)
+            for row in batch:
+                yield [cell for column in self.list_display for cell in column.cells(row)]
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         """By default any field can be probed through the address, a password's hash included."""
@@ -122,8 +219,9 @@ class Console(admin.AdminSite):
 
 
 def listing_routes(lists: Iterable[tuple[type[Model], type[Listing]]]) -> list[URLPattern]:
-    made = [listing(model, Console()) for model, listing in lists]
-    return [
-        path(f"{each.slug}/", allow(each.roles)(each.changelist_view), name=each.slug)
-        for each in made
-    ]
+    routes = []
+    for model, listing in lists:
+        made, slug, guard = listing(model, Console()), listing.slug, allow(listing.roles)
+        routes.append(path(f"{slug}/", guard(made.changelist_view), name=slug))
+        routes.append(path(f"{slug}/download/", guard(made.download), name=f"{slug}-download"))
+    return routes

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Literal
 
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
@@ -47,7 +47,7 @@ class Operation:
     takes: type[Serializer] | None
     gives: Any
     status: int
-    keyed: bool
+    keyed: bool | Literal["optional"]
 
     @cached_property
     def _form(self) -> Serializer | None:
@@ -58,7 +58,7 @@ class Operation:
         if not isinstance(self.roles, str):
             _admit(request, self.roles)
         key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
-        if self.keyed and not re.fullmatch(_KEY, key):
+        if self.keyed is True and not re.fullmatch(_KEY, key):
             raise Invalid(
                 "key_needed",
                 "Send an Idempotency-Key header of 1 to 100 printable ASCII characters and no"
@@ -78,7 +78,9 @@ class Operation:
         who = "anyone" if isinstance(self.roles, str) else ", ".join(sorted(self.roles))
         parameters: list[Any] = [self.takes] if self.takes and method == "get" else []
         if self.keyed:
-            header = OpenApiParameter("Idempotency-Key", str, "header", True, pattern=_KEY)
+            needed: dict[str, Any] = {"required": True, "pattern": _KEY}
+            options = needed if self.keyed is True else {}
+            header = OpenApiParameter("Idempotency-Key", str, "header", **options)
             parameters.append(header)
         gives = self.gives if isinstance(self.gives, dict) else {self.status: self.gives}
         return extend_schema(
@@ -108,7 +110,7 @@ def operation(
     gives: Any = None,
     *,
     status: int = 200,
-    keyed: bool = False,
+    keyed: bool | Literal["optional"] = False,
 ) -> Callable[[Callable[..., Any]], Operation]:
     """Declare who may call a function, and with what. `keyed` asks for an Idempotency-Key.
 

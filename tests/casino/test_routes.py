@@ -11,7 +11,7 @@ from games.cards import decks
 from ledger.days import Period
 from ledger.models import Entry, LogLine
 from ledger.roles import Role
-from ledger.web.access import MANAGERS, PUBLIC
+from ledger.web.access import PUBLIC
 from tests.games.audit.conftest import a_days_work
 from tests.support.cast import user
 
@@ -24,19 +24,21 @@ RULES = [
         r"\w+ (sign-(in|up|out)/|healthz|metrics|api/v1/(schema|docs|sign-up|tokens|password)/)$",
         PUBLIC,
     ),
-    (r"\w+ admin/staff/", MANAGERS),
+    (r"\w+ admin/staff/", S),
+    (r"post .*/unlock/", C | S),
+    (r"get .*/(wagers|replay)/", S | A),
     (r"\w+ (admin/|sign-in/code/)$", D | C | S | A),
     (r"\w+ (admin/(floor|queue)/|.*/(decision|resolve|gaming|suspension)/)", S),
     (
         r"\w+ admin/(tables/(new|odds|.*settings)|shift)/|\w+ .*/(actions/|void/|reports/shift/)",
         D | S,
     ),
-    (r"(post|patch) api/v1/tables/(<[^>]*>/)?$", D | S),
-    (r"\w+ (admin/tables/|api/v1/(voids|odds)/)", D | S | A),
+    (r"(post|patch|delete) api/v1/tables/(<[^>]*>/)?$", D | S),
+    (r"\w+ (admin/(tables|rounds)/|api/v1/(voids|odds)/)", D | S | A),
     (r"\w+ admin/players/new/|post api/v1/players/", C),
     (r"\w+ (admin|api/v1)/(players|receipts|adjustments)/", C | S | A),
     (r"\w+ (admin/|api/v1/(alerts|exports|accounts|staff-log|reports)/|.*/record/)", S | A),
-    (r"\w+ (api/v1/)?rounds/<[^>]*>/(proof/)?$", P | S | A),
+    (r"\w+ (api/v1/)?rounds/<[^>]*>/(proof/)?$", P | D | C | S | A),
     (r"\w+ (|account/(password/)?|tables/.*|api/v1/(games/|me/(tokens/.*)?))$", P | D | C | S | A),
     (r"get api/v1/tables/(<[^>]*>/(decks/.*)?)?$", P | D | C | S | A),
     (r"\w+ (rounds/|account/|api/v1/(me|tables|rounds)/)", P),
@@ -82,10 +84,7 @@ def test_every_route_admits_just_those_whom_its_rule_names(sqlite, signed_in, se
         response = getattr(client, method)(address(route), **body)
         to_sign_in = response.get("Location", "").startswith("/sign-in/")
         refused = response.status_code in (401, 403) or to_sign_in
-        if rule in (PUBLIC, MANAGERS):
-            allowed = rule == PUBLIC or name == "manager"
-        else:
-            allowed = bool(person and person.roles & rule)
+        allowed = rule == PUBLIC or bool(person and person.roles & rule)
         assert response.status_code < 500, f"{method} {route}"
         # A page may also refuse a form that is not this role's, and lists take no form.
         if not (allowed and method == "post" and route.startswith(("admin/", "rounds/<"))):

@@ -7,7 +7,7 @@ from tests.support import browser, servers
 from tests.support.cast import PASSWORD
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def chromium():
     need("Chromium", browser.chromium_path())
     with browser.chromium() as running:

@@ -19,16 +19,8 @@ from ledger.models import User
 from ledger.people import limits, standing
 from ledger.refusals import Refusal
 from tests.games.audit.conftest import a_days_work
-from tests.support.browser import PHONE, button, press
+from tests.support.browser import PHONE, button, confirm, follow, panel, press
 from tests.support.cast import PASSWORD, Scene, key, user
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
-
-
-def panel(page, title):
-    return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
 
 
 def test_a_newcomer_signs_up_is_funded_plays_and_reads_it_all_back(visit):
@@ -147,6 +139,7 @@ def test_a_dealer_calls_for_a_void_a_supervisor_approves_and_an_auditor_checks(v
     expect(supervisor.get_by_role("row", name="Test")).to_contain_text("$200.00")
     follow(supervisor, "2 waiting")
     press(supervisor, "Approve")
+    confirm(supervisor, "the void of round 1 at Test")
     expect(dealer.locator(".middle")).to_contain_text("The round was void")
     assert scene.stacks() == {"player1": 10_000, "player2": 10_000}
     follow(supervisor, "Floor")
@@ -173,6 +166,7 @@ PAGES = {
     " admin/floor/ admin/queue/ admin/players/ admin/players/new/ admin/players/8/"
     " admin/receipts/ admin/receipts/1/ admin/adjustments/ admin/rounds/ admin/accounts/"
     " admin/entries/ admin/log/ admin/reports/ admin/reports/return/ admin/exports/"
+    " admin/wagers/ admin/players/8/statement/"
     " admin/staff/ admin/staff/1/ sign-in/code/",
 }
 

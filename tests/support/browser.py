@@ -54,6 +54,22 @@ def press(page, name):
     button(page, name).click()
 
 
+def confirm(page, words):
+    """Says yes to the open dialog, which must hold these words."""
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text(words)
+    dialog.locator(".primary").click()
+    expect(dialog).to_be_hidden()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def panel(page, title):
+    return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
+
+
 def to_the_top(page):
     """Playwright scrolls about while it waits for a new button to take clicks."""
     page.evaluate("scrollTo(0, 0)")

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Case, Count, F, Q, Sum, Value, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, Sum, Value, When
 
 from ledger.books.statements import with_balance_at
 from ledger.days import ONE_DAY, Period, calendar
@@ -19,6 +19,8 @@ from ...models import Round, VoidRequest, Wager
 LONGEST_DAYS = 92
 LARGE_WINS_SHOWN = 100
 COMMAND_LINE = "command line"
+# A round in which everyone passed was dealt, but not played. The pages count `played`.
+_PLAYED = Q(Exists(Wager.objects.filter(round=OuterRef("pk"))), status=Round.Status.FINISHED)
 
 
 @dataclass
@@ -51,7 +53,8 @@ def report(first: date, last: date) -> Report:
     with snapshot():
         # A round is settled in one instant, so its revenue falls on the day that it ends.
         rounds = Round.objects.filter(status=Round.Status.FINISHED, **period.on("ended_at"))
-        sums = {"rounds": Count("*"), "won": Sum("house"), "taken": Sum("commission")}
+        counts = {"rounds": Count("*"), "played": Count("pk", filter=_PLAYED)}
+        sums = {**counts, "won": Sum("house"), "taken": Sum("commission")}
 
         def revenue(*keys: str, **more: Any) -> list[dict[str, Any]]:
             grouped = rounds.values(*keys, **more).annotate(**sums).order_by(*keys, *more)
@@ -66,7 +69,10 @@ def report(first: date, last: date) -> Report:
         opening, closing = _held_at(period.start), _held_at(period.end)
         rows, held = [], opening.copy()
         for number, day in enumerate(days):
-            row = {"day": day, **by_day.get(number, {"rounds": 0, "house": 0, "commission": 0})}
+            row = {
+                "day": day,
+                **by_day.get(number, {"rounds": 0, "played": 0, "house": 0, "commission": 0}),
+            }
             row |= _owed(held, "open")
             held.update(moved[number])
             rows.append(row | _owed(held, "close"))
@@ -163,6 +169,7 @@ def shift(dealer: User, period: Period) -> dict[str, Any]:
         rounds = Round.objects.filter(dealer=dealer, **period.on("ended_at"))
         tables = rounds.values("table", "game", name=F("table__name")).annotate(
             rounds=Count("pk", filter=Q(status=Round.Status.FINISHED)),
+            played=Count("pk", filter=_PLAYED),
             voids=Count("pk", filter=Q(status=Round.Status.VOID)),
             won=Sum("house"),
             taken=Sum("commission"),

@@ -10,7 +10,7 @@ from django.db import OperationalError, transaction
 
 from ledger import oversight
 from ledger.books.chain import utc_text
-from ledger.models import House, User
+from ledger.models import House, User, name_key
 from ledger.refusals import Invalid, Refusal
 from ledger.roles import DEALERS
 
@@ -20,6 +20,7 @@ from ..table import clocks, lifecycle, rounds
 from ..table.locking import locked, pausing_on_fault
 from ..table.state import TableState
 from ..table.view import Views
+from . import dealers
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +36,11 @@ class Order(NamedTuple):
     text: str = ""
     seat: int | None = None
     dealer: str = ""
+    # What the sender saw. Each that is given must still be so.
+    player: str = ""
+    round: int | None = None
+    # Empty for a table with no dealer.
+    seen_dealer: str | None = None
 
 
 def act(table_id: int, action: str, order: Order) -> Views:
@@ -42,23 +48,53 @@ def act(table_id: int, action: str, order: Order) -> Views:
     plays = action in ("deal", "no-more-bets")
     with pausing_on_fault(table_id) if plays else nullcontext(), locked(table_id) as state:
         before = _facts(state)
+        _require_as_seen(state, order)
+        named = {"player": _seat_named(state, order).player.username} if action == "sit-out" else {}
         refusal = ACTIONS[action](state, order)
         lifecycle.release_and_schedule(state)
         if refusal is None:
             after = {name: value for name, value in _facts(state).items() if value != before[name]}
-            change = {name: before[name] for name in after}, after
+            change = {name: before[name] for name in after}, after | named
             why = order.reason or order.text
             oversight.log(order.actor, action, f"table:{table_id}", why, *change)
+        if before["dealer"] is None and state.table.dealer:
+            successor = f"{state.table.dealer} deals it."
+            oversight.withdraw_alert(dealers.ALERT, f"table:{table_id}", successor)
     if refusal:
         raise refusal
     return state.views
+
+
+def _require_as_seen(state: TableState, order: Order) -> None:
+    table, live = state.table, state.live_round
+    dealer = table.dealer.username if table.dealer else ""
+    if order.seen_dealer is not None and name_key(order.seen_dealer) != name_key(dealer):
+        raise Refusal("dealer_changed", f"{dealer or 'Nobody'} now deals {table.name}.")
+    if order.round is not None and order.round != (live and live.pk):
+        raise Refusal("round_ended", f"Round {order.round} is no longer in play.")
+
+
+def _seat_named(state: TableState, order: Order) -> Seat:
+    """By its player, its number, or both."""
+    if not order.player:
+        seat = next((seat for seat in state.seats if seat.number == order.seat), None)
+        if seat is None:
+            raise Invalid("empty_seat", "Name a seat that somebody sits in.")
+        return seat
+    for seat in state.seats:
+        same = name_key(seat.player.username) == name_key(order.player)
+        if same and order.seat in (None, seat.number):
+            return seat
+    raise Refusal("player_left", f"{order.player} no longer sits there.")
 
 
 def _open(state: TableState, order: Order) -> None:
     state.require(Table.Status.NEW, Table.Status.CLOSED)
     state.require_rules()
     table = state.table
-    table.status, table.dealer, table.opened_at = OPEN, order.actor, state.now
+    table.status, table.opened_at = OPEN, state.now
+    if not dealers.can_deal(table.dealer_id):
+        table.dealer = order.actor
     table.standings, table.announcement, table.terms_notice = None, "", ""
     table.held = House.objects.get().gaming_stopped
     if table.closes_at and table.closes_at <= state.now:
@@ -72,7 +108,7 @@ def _deal(state: TableState, order: Order) -> Refusal | None:
         raise Refusal("round_in_play", "A round is already in play.")
     if (ends := lifecycle.notice_ends(state.table)) and ends > state.now:
         raise Refusal("terms_notice", "The players are still being shown the new terms.")
-    if clocks.start_round(state):
+    if clocks.start_round(state, order.actor.pk):
         return None
     # Returned and not raised, so that whoever the attempt sat out stays out, and is told why.
     if state.table.held:
@@ -126,6 +162,15 @@ def _close(state: TableState, order: Order) -> None:
     state.table.closing = True
 
 
+def _keep_open(state: TableState, order: Order) -> None:
+    """A closing time that has come is dropped too, or it would close the table again."""
+    state.require(OPEN, PAUSED)
+    table = state.table
+    table.closing = False
+    if table.closes_at and table.closes_at <= state.now:
+        table.closes_at = None
+
+
 def _take_over(state: TableState, order: Order) -> None:
     state.table.dealer = order.actor
 
@@ -140,10 +185,7 @@ def _hand_over(state: TableState, order: Order) -> None:
 
 
 def _sit_out(state: TableState, order: Order) -> None:
-    seat = next((seat for seat in state.seats if seat.number == order.seat), None)
-    if seat is None:
-        raise Invalid("empty_seat", "Name a seat that somebody sits in.")
-    lifecycle.sit_out(state, seat, Seat.Out.DEALER)
+    lifecycle.sit_out(state, _seat_named(state, order), Seat.Out.DEALER)
 
 
 def _announce(state: TableState, order: Order) -> None:
@@ -166,6 +208,7 @@ ACTIONS: dict[str, Callable[[TableState, Order], Refusal | None]] = {
     "resume": _resume,
     "add-time": _add_time,
     "close": _close,
+    "keep-open": _keep_open,
     "take-over": _take_over,
     "hand-over": _hand_over,
     "sit-out": _sit_out,

@@ -11,9 +11,9 @@ from ledger import oversight
 from ledger.books import MAX_TRANSFER, accounts
 from ledger.books.chain import utc_text
 from ledger.days import LAST_DAY
-from ledger.models import User
+from ledger.models import Alert, User
 from ledger.money import MAX_AMOUNT, format_money
-from ledger.refusals import Invalid, Refusal
+from ledger.refusals import Invalid, Missing, Refusal
 
 from ...models import Table
 from ...rules.engine.errors import RuleError
@@ -36,6 +36,11 @@ SETTINGS = (
     "max_buy_in",
     "closes_at",
 )
+_CLOCKS = {
+    "bet_seconds": "Seconds to ante",
+    "decide_seconds": "Seconds to decide",
+    "gap_seconds": "Seconds between rounds",
+}
 
 
 def read_terms(game: object, terms: object) -> Game:
@@ -82,9 +87,10 @@ def change_table(
         if state.rules != old_rules or mended:
             consent = settings.get("consent", False)
             house_edge.require_consent(dealer, table_id, state.rules, consent, reason)
-        if state.rules != old_rules and state.seats:
+        news = f"{_differences(old_rules, state.rules)} {_clock_news(table, before)}".strip()
+        if news and state.seats:
             so_far = table.terms_notice or "New terms, for rounds that start from now on."
-            table.terms_notice = f"{so_far} {_differences(old_rules, state.rules)}"
+            table.terms_notice = f"{so_far} {news}"
             table.terms_changed_at = state.now
         after = {
             name: value for name, value in _settings_of(table).items() if value != before[name]
@@ -93,6 +99,22 @@ def change_table(
             before = {name: before[name] for name in after}
             oversight.log(dealer, "change_table", f"table:{table_id}", reason, before, after)
     return state.views
+
+
+@transaction.atomic
+def remove_table(dealer: User, table_id: int, reason: str = "") -> None:
+    """Only one that was never opened, and so has no history. Its empty accounts stay."""
+    table = Table.objects.select_for_update().filter(pk=table_id).first()
+    if table is None:
+        raise Missing("table")
+    if table.status != Table.Status.NEW:
+        message = f"{table.name} has been opened, so it can be closed but not removed."
+        raise Refusal(f"table_{table.status}", message)
+    subject = f"table:{table_id}"
+    oversight.log(dealer, "remove_table", subject, reason, {"name": table.name})
+    for alert in Alert.objects.filter(subject=subject, resolved_at=None):
+        oversight.withdraw_alert(alert.kind, subject, "The table was removed.")
+    table.delete()
 
 
 def _apply(table: Table, settings: Mapping[str, Any]) -> Game:
@@ -145,4 +167,14 @@ def _differences(old: Game, new: Game) -> str:
         f" (was {term.show(old.terms[name], format_money)})."
         for name, term in new.described_terms().items()
         if new.terms[name] != old.terms[name]
+    )
+
+
+def _clock_news(table: Table, before: dict[str, Any]) -> str:
+    """Clocks that are shorter; and any that changed, if a notice might now be wrong."""
+    return " ".join(
+        f"{label}: {now} (was {before[name]})."
+        for name, label in _CLOCKS.items()
+        if (now := getattr(table, name)) < before[name]
+        or (table.terms_notice and now > before[name])
     )

@@ -47,7 +47,7 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
         if request.status == (Status.APPROVED if approve else Status.REJECTED):
             pass
         elif request.status != Status.PENDING or live is None:
-            raise Refusal("already_decided", f"That request is already {request.status}.")
+            raise already_decided(request)
         elif not approve:
             _settle(state, request, Status.REJECTED, supervisor)
             change = {"status": Status.PENDING}, {"status": Status.REJECTED}
@@ -57,6 +57,16 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
         else:
             _void(state, live, request, supervisor, reason)
     return request
+
+
+def describe(request: VoidRequest) -> str:
+    return f"the void of round {request.round_id} at {request.round.table}"
+
+
+def already_decided(request: VoidRequest) -> Refusal:
+    by = f", by {request.decided_by}" if request.decided_by else ""
+    done = f"{describe(request)} is already {request.status}{by}"
+    return Refusal("already_decided", f"Nothing was done: {done}.")
 
 
 def void_unasked(state: TableState, live: Round, reason: str) -> None:

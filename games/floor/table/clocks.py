@@ -61,7 +61,7 @@ def _report(live: Round, result: str) -> None:
     logger.info("a turn ran out: %s", result, extra={"table": live.table_id, "round": live.pk})
 
 
-def start_round(state: TableState) -> bool:
+def start_round(state: TableState, dealer_id: int | None = None) -> bool:
     """Start one if it may start, after a last look at the house and at each player's standing."""
     state.table.held = house.current().gaming_stopped
     limited = [seat.player_id for seat in state.seats if seat.has_loss_limit]
@@ -72,7 +72,7 @@ def start_round(state: TableState) -> bool:
     lifecycle.release_and_schedule(state)
     if not lifecycle.can_start(state):
         return False
-    rounds.start(state, lifecycle.ready(state))
+    rounds.start(state, lifecycle.ready(state), dealer_id or state.table.dealer_id)
     return True
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from ledger.books import Posting, accounts
 
 from ...cards import decks
-from ...models import Round, Seat, Step
+from ...models import Round, Seat, Step, Table
 from ...rules.engine.cards import PACK
 from ...rules.engine.play import Play
 from ...rules.engine.prompts import TIMEOUT
@@ -24,14 +24,15 @@ class ReplayMismatch(Exception):
     """A live round no longer replays to its stored events."""
 
 
-def start(state: TableState, seats: list[Seat]) -> None:
+def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
     table, rules = state.table, state.rules
     button, draw = _next_button(state, seats)
     sets = rules.sets_in_play(len(seats))
     sealed = decks.load(table.pk, table.deck_number) if sets < len(rules.sets) else []
     started = _create(
         state,
-        clocks={"bet": table.bet_seconds, "decide": table.decide_seconds},
+        dealer_id=dealer_id,
+        clocks=_clocks(table),
         seats=[
             {
                 "seat": seat.number,
@@ -53,6 +54,10 @@ def start(state: TableState, seats: list[Seat]) -> None:
     state.steps, state.round_rules = [], rules
     state.play = Play(rules, started.stacks, decks.for_dealing(started, rules), button)
     _record(state, started, state.play, Step.By.DEALER)
+
+
+def _clocks(table: Table) -> dict[str, int]:
+    return {"bet": table.bet_seconds, "decide": table.decide_seconds}
 
 
 def resume(state: TableState, live: Round) -> Play:
@@ -99,7 +104,9 @@ def void(state: TableState, live: Round, actor_id: int | None) -> None:
 def retire_deck(state: TableState) -> None:
     """Put a deck that will never be played on record."""
     if state.table.commitment and state.rules.sets:
-        _create(state, status=Round.Status.UNPLAYED, ended_at=state.now)
+        _create(
+            state, status=Round.Status.UNPLAYED, ended_at=state.now, dealer_id=state.table.dealer_id
+        )
     state.table.commitment = ""
 
 
@@ -112,7 +119,6 @@ def _create(state: TableState, **fields: Any) -> Round:
         game=table.game,
         game_version=state.rules.version,
         terms=state.rules.terms,
-        dealer_id=table.dealer_id,
         started_at=state.now,
         **fields,
     )
@@ -205,4 +211,5 @@ def _all_have_met_new_terms(state: TableState, ended: Round) -> bool:
     """One who sat this round out has yet to put in money under them, and must still be told."""
     changed_at = state.table.terms_changed_at or state.now
     earlier = [seat for seat in state.seats if seat.joined_at <= changed_at]
-    return ended.terms == state.table.terms and all(ended.seat_of(s.player_id) for s in earlier)
+    under_them = (ended.terms, ended.clocks) == (state.table.terms, _clocks(state.table))
+    return under_them and all(ended.seat_of(s.player_id) for s in earlier)

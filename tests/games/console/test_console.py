@@ -28,7 +28,7 @@ def test_the_untouched_form_makes_a_table_on_the_default_terms(signed_in, game):
     table = Table.objects.get()
     assert (table.terms, table.capacity) == (type(table.rules)().terms, table.rules.max_players)
     page = f"/admin/tables/{table.pk}/settings/"
-    assert dealer.post(page, filled_in(dealer.get(page), commission_bps="600")).status_code == 302
+    assert dealer.post(page, filled_in(dealer.get(page), commission_bps="6")).status_code == 302
     assert list(LogLine.objects.latest("pk").after) == ["terms"]
 
 

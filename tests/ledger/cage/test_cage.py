@@ -40,7 +40,7 @@ def test_a_small_adjustment_posts_at_once_but_not_in_slices():
     assert adjust(3000, its_key="a").pk == adjust(3000, its_key="a").pk
     assert [adjust(amount).status for amount in (-2000, 1)] == ["posted", "pending"]
     assert wallet("player1") == FUNDS + 1000
-    with pytest.raises(Refusal, match="used before"):
+    with pytest.raises(Refusal, match="earlier request went through"):
         adjust(1, its_key="a")
     with pytest.raises(Refusal, match="reason"):
         adjust(1, reason=" ")
@@ -66,12 +66,11 @@ def test_a_rejected_adjustment_can_never_post():
     assert wallet("player1") == FUNDS
 
 
-def test_a_correction_is_linked_to_its_round_and_that_rounds_players_see_it(signed_in):
+def test_a_correction_is_linked_to_its_round_and_its_player_sees_it(signed_in):
     scene = Scene(players=["player1", "player2"])
     round_id = scene.play()["id"]
     adjust(700, reason="Misdeal <b>", round_id=round_id)
-    for name in ("player1", "player2"):
-        assert "Misdeal &lt;b&gt;" in signed_in(name).get(f"/rounds/{round_id}/").text
+    assert "Misdeal &lt;b&gt;" in signed_in("player1").get(f"/rounds/{round_id}/").text
     with pytest.raises(Refusal, match="no ended round"):
         adjust(700, round_id=scene.act("deal")["round"]["id"])
 

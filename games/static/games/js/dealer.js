@@ -6,11 +6,14 @@ import { ask, byId, field, h } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
 import { Felt } from "./common/felt.js";
 import { showGone, showNotices } from "./common/notices.js";
+import { refresh } from "./refresh.js";
 
-const { table, dealer } = byId("table").dataset;
+const { table, dealer, supervisor } = byId("table").dataset;
 const feed = new Feed(table);
 const felt = new Felt(byId("felt"), () => feed.now());
-let outcome = null;
+// A refusal is shown for this long at most, or until the table moves on.
+const REFUSAL_MS = 8000;
+let refusal = null, stage = null;
 
 const open = (view) => view.status === "open";
 const running = (view) => ["open", "paused"].includes(view.status);
@@ -18,54 +21,69 @@ const live = (view) => view.round?.status === "live";
 const text = (name, label, maxlength, required = false) => field(label, h("input", { name, maxlength, required, autocomplete: "off" }));
 const choice = (name, label, options) => field(label, h("select", { name, required: true }, options));
 const reason = () => text("reason", "Reason, for the log", 500);
+const mine = (view) => view.dealer === dealer;
+const successor = () => choice("dealer", "To", [...byId("dealers").options].map(({ value }) => h("option", {}, value)));
 
 // An order is `shown` in its place for some views, and `allowed` in some of those. One with
-// `asks` opens a dialog first.
+// `asks` opens a dialog first. At another's table, a dealer may give only those that are `anyones`,
+// and a supervisor all but those that `deal`. One `ofRound` is for the round that was on the page.
 const ORDERS = [
   { action: "open", label: "Open the table", key: "o", main: true, shown: (v) => !running(v) },
   { action: "resume", label: "Resume", key: "r", main: true, shown: (v) => v.status === "paused" },
-  { action: "deal", label: "Deal", key: "d", main: true, shown: (v) => open(v) && v.round?.clock !== "bet", allowed: (v) => !live(v) },
-  { action: "no-more-bets", label: "No more bets", key: "n", main: true, shown: (v) => open(v) && v.round?.clock === "bet" },
+  { action: "deal", label: "Deal", key: "d", main: true, deal: true, shown: (v) => open(v) && v.round?.clock !== "bet", allowed: (v) => !live(v) },
+  { action: "no-more-bets", label: "No more bets", key: "n", main: true, deal: true, ofRound: true, shown: (v) => open(v) && v.round?.clock === "bet" },
   { action: "pause", label: "Pause", key: "p", allowed: open },
-  { action: "add-time", label: "Add 30 seconds", key: "t", allowed: (v) => open(v) && live(v) },
+  { action: "add-time", label: "Add 30 seconds", key: "t", ofRound: true, allowed: (v) => open(v) && live(v) },
   { action: "announce", label: "Announce", key: "a", allowed: running, asks: () => text("text", "What players see (empty clears it)", 200) },
   {
     action: "sit-out", label: "Sit a player out", key: "s", allowed: (v) => v.seats.length > 0,
-    asks: (v) => [choice("seat", "Player", v.seats.map(({ seat, name }) => h("option", { value: seat }, name))), reason()],
+    asks: (v) => [choice("player", "Player", v.seats.map(({ name }) => h("option", {}, name))), reason()],
   },
-  { action: "call-supervisor", label: "Call a supervisor", key: "c", done: "A supervisor has been called.", asks: () => text("text", "What about?", 200) },
-  { action: "take-over", label: "Take over", key: "k", shown: (v) => v.dealer !== dealer },
+  { action: "call-supervisor", label: "Call a supervisor", key: "c", anyones: true, asks: () => text("text", "What about?", 200) },
+  { action: "take-over", label: "Take over", key: "k", anyones: true, shown: (v) => !mine(v) },
+  { action: "hand-over", label: "Hand over", key: "h", shown: mine, asks: successor },
   {
-    action: "hand-over", label: "Hand over", key: "h", shown: (v) => v.dealer === dealer,
-    asks: () => choice("dealer", "To", byId("dealers").content.cloneNode(true)),
+    action: "void", label: "Ask for a void", key: "v", tone: "danger", anyones: true, allowed: live,
+    asks: (v) => [h("p", {}, `Round ${v.round.id} at ${v.name}.`), text("reason", "Reason, which the players will see", 500, true)],
   },
-  { action: "void", label: "Ask for a void", key: "v", tone: "danger", allowed: live, asks: () => text("reason", "Reason", 500, true) },
-  { action: "close", label: "Close after this round", key: "x", tone: "danger", allowed: (v) => running(v) && !v.closing, asks: reason },
+  { action: "close", label: "Close after this round", key: "x", tone: "danger", shown: (v) => !v.closing, allowed: running, asks: reason },
+  { action: "keep-open", label: "Keep the table open", key: "x", shown: (v) => v.closing },
+  ...(supervisor ? [{ action: "hand-over", label: "Reassign", key: "h", shown: (v) => !mine(v), asks: () => [successor(), reason()] }] : []),
 ];
 
-async function send({ action, done }, view, fields = {}) {
-  if (action === "void") {
-    const { status } = await post(`rounds/${view.round.id}/void/`, fields);
-    done = status === "pending" ? "Another supervisor must now approve the void. Pause the table to hold the round." : "The round is void.";
-  } else {
-    const body = fields.seat ? { ...fields, seat: Number(fields.seat) } : fields;
+async function send({ action, ofRound }, view, fields = {}) {
+  if (action === "void") await post(`rounds/${view.round.id}/void/`, fields);
+  else {
+    const dealerSeen = action === "call-supervisor" ? {} : { seen_dealer: view.dealer ?? "" };
+    const body = { ...fields, ...dealerSeen, ...(ofRound && { round: view.round.id }) };
     // Sent once: a second "deal" or "add time" would be a second order.
     feed.take(await post(`${feed.path}actions/${action}/`, body, { tries: 1 }));
   }
-  tell(done && ["good", done]);
+  refuse(null);
+  refresh();
 }
 
-function tell(notice) {
-  outcome = notice;
-  showNotices(feed, [outcome]);
+function refuse(message) {
+  const notice = (refusal = message && ["bad", message]);
+  setTimeout(() => notice && refusal === notice && refuse(null), REFUSAL_MS);
+  tell();
+}
+
+function tell() {
+  const forStaff = [...byId("for-staff").querySelectorAll("p")].map((line) => [line.className, line.textContent]);
+  if (feed.view) showNotices(feed, [...forStaff, refusal]);
 }
 
 async function give(order) {
   const { view } = feed;
+  if (!mine(view) && !order.anyones && (order.deal || !supervisor)) {
+    const whose = h("p", {}, `${view.dealer ?? "Nobody"} deals ${view.name}. Take it over, and then give your order.`);
+    return ask("Take over first?", whose, "Take over", () => send({ action: "take-over" }, view));
+  }
   if (order.asks) return ask(order.label, order.asks(view), order.label, (fields) => send(order, view, fields));
   if (order.sending) return;
   order.sending = true;
-  await send(order, view).catch((error) => tell(["bad", error.message]));
+  await send(order, view).catch((error) => refuse(error.message));
   order.sending = false;
 }
 
@@ -76,18 +94,26 @@ for (const order of byId("orders") ? ORDERS : []) {
 
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || byId("dialog").open || feed.gone) return;
-  const button = ORDERS.find(({ key }) => key === event.key.toLowerCase())?.button;
-  if (!button || button.hidden) return;
+  const button = ORDERS.find(({ key, button }) => key === event.key.toLowerCase() && !button?.hidden)?.button;
+  if (!button) return;
   event.preventDefault();
   button.click();
 });
 
+addEventListener("refreshed", tell);
 feed.addEventListener("gone", showGone);
 feed.addEventListener("change", () => {
   const { view } = feed;
+  const now = JSON.stringify([view.status, view.held, view.dealer, view.round?.id, view.round?.status]);
+  if (stage && stage !== now) {
+    refusal = null;
+    refresh();
+  }
+  stage = now;
+  byId("name").textContent = view.name;
   byId("status").textContent = view.status;
-  byId("limits").textContent = `${view.title}. ${view.limits}. Dealer: ${view.dealer}. ${view.pace === "auto" ? "Rounds start by themselves" : "The dealer starts each round"}.`;
-  showNotices(feed, [outcome]);
+  byId("limits").textContent = `${view.title}. ${view.limits}. Dealer: ${view.dealer ?? "none"}. ${view.pace === "auto" ? "Rounds start by themselves" : "The dealer starts each round"}.`;
+  tell();
   felt.draw(view);
   commentate(view.round);
   for (const { button, shown, allowed } of ORDERS.filter((order) => order.button)) {

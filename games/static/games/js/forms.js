@@ -1,4 +1,4 @@
-// Keeps a double click, or a reload, from sending a page's form a second time.
+// What every page's forms share. First, a double click or a reload sends none a second time.
 
 // After this long the request was probably stopped or lost, and the form may be sent again.
 const PATIENCE_MS = 10_000;
@@ -13,3 +13,34 @@ addEventListener("pageshow", () => (sentAt = -Infinity));
 
 // The browser forgets that this page answered a form, so reloading only fetches it.
 history.replaceState(history.state, "");
+
+// What the house asked, or refused, may be out of sight.
+const question = document.getElementById("question");
+const fault = document.querySelector("main .errorlist, main .notice.bad[role=alert]");
+if (question) {
+  question.close();
+  question.showModal();
+} else if (fault) {
+  fault.closest("form")?.querySelector("[aria-invalid=true]")?.focus({ preventScroll: true });
+  addEventListener("load", () => fault.scrollIntoView({ block: "center" }));
+}
+
+// A chip, a sort or a download goes by the filters as they are typed, sent or not.
+// Its data-filtered may give its own names for the two days.
+addEventListener("click", ({ target }) => {
+  const link = target.closest("a[data-filtered]");
+  if (!link) return;
+  const [first, last] = (link.dataset.filtered || "first last").split(" ");
+  const address = new URL(link.href);
+  for (const [field, name] of Object.entries({ q: "q", first, last })) {
+    const typed = document.getElementById("filters").elements[field]?.value;
+    if (typed) address.searchParams.set(name, typed);
+    else address.searchParams.delete(name);
+  }
+  link.href = address;
+});
+
+for (const button of document.querySelectorAll("[data-print]")) {
+  button.addEventListener("click", () => print());
+  if (button.dataset.print === "now") addEventListener("load", () => print());
+}

@@ -10,6 +10,8 @@ import { showVerdict } from "./round-check.js";
 const { round: roundId, table, user, poker, game, title } = byId("round").dataset;
 const felt = new Felt(byId("felt"), () => 0);
 const slider = byId("step");
+// Only for those who are shown every hand.
+const time = byId("step-time");
 let frames;
 
 function show(step) {
@@ -18,19 +20,20 @@ function show(step) {
   const { seats } = frame.round;
   const capacity = Math.max(...seats.map(({ seat }) => seat));
   felt.draw({ ...frame, game, title, poker: Boolean(poker), status: "past", capacity, seats });
+  time?.replaceChildren(byId("timeline").tBodies[0].rows[slider.value].cells[0].textContent);
   commentate(frame.round, { afresh: true });
   const result = ownResult(frame);
   redraw(byId("sum"), result, () => result && drawResult(result));
   slider.setAttribute("aria-valuetext", `Step ${Number(slider.value) + 1} of ${frames.length}`);
 }
 
-get(`rounds/${roundId}/`).then((round) => {
-  frames = round.frames;
+Promise.all([get(`rounds/${roundId}/`), time && get(`rounds/${roundId}/replay/`)]).then(([round, replay]) => {
+  frames = (replay ?? round).frames;
   slider.max = frames.length - 1;
   slider.addEventListener("input", () => show(slider.value));
   byId("back").addEventListener("click", () => show(Number(slider.value) - 1));
   byId("forward").addEventListener("click", () => show(Number(slider.value) + 1));
   if (!frames.length) return byId("verdict").replaceChildren("No card was dealt from this deck.");
   show(slider.max);
-  showVerdict({ ...frames.at(-1), id: Number(table), game }, user);
+  showVerdict({ ...round.frames.at(-1), id: Number(table), game }, user);
 });

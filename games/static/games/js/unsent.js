@@ -5,7 +5,7 @@ import { byId, h } from "./common/dom.js";
 const notice = byId("unsent");
 const sent = new Map(Object.entries(JSON.parse(byId("unsent-fields").textContent)));
 // Hidden fields tell a page's forms apart, except for these, which are new each time.
-const FRESH = ["csrfmiddlewaretoken", "key"];
+const FRESH = ["csrfmiddlewaretoken", "key", "seen", "confirmed"];
 
 function isSame(form) {
   const wasSent = ({ name, value }) => FRESH.includes(name) || sent.get(name)?.includes(value);

@@ -61,7 +61,7 @@ def test_each_round_keeps_the_dealer_that_it_started_with():
         scene.act("hand-over", dealer="cashier")
     scene.act("hand-over", dealer="dealer2")
     scene.finish()
-    scene.play()
+    scene.act("deal", by="dealer2")
     dealers = Round.objects.order_by("pk").values_list("dealer__username", flat=True)
     assert list(dealers) == ["dealer", "dealer2"]
 

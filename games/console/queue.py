@@ -1,0 +1,126 @@
+"""One queue of all that waits for a supervisor."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponse
+
+from ledger import oversight
+from ledger.books import accounts
+from ledger.cage import adjustments
+from ledger.models import Adjustment, Alert, User
+from ledger.money import format_money, format_signed
+from ledger.people.staff import holding
+from ledger.refusals import Missing, Refusal
+from ledger.roles import DEALERS, SUPERVISORS
+from ledger.web.access import SignedIn, allow
+from ledger.web.forms import Action, Form, Question, page_with_forms
+
+from ..floor.staff import dealers, orders, voids
+from ..models import VoidRequest, table_name
+
+SHOWN = 50
+
+
+class ItemForm(Form):
+    item = forms.IntegerField(min_value=1, max_value=10**15)
+    reason = forms.CharField(max_length=500, required=False)
+
+
+class DecisionForm(ItemForm):
+    approve = forms.BooleanField(required=False)
+
+
+class AnswerForm(ItemForm):
+    # How long the alert's message was on the page. More may be added to it.
+    read = forms.IntegerField(required=False)
+
+
+class SuccessorForm(ItemForm):
+    dealer = forms.CharField(max_length=150)
+
+
+def waiting() -> dict[str, QuerySet[Any]]:
+    asked = VoidRequest.objects.filter(status=VoidRequest.Status.PENDING)
+    pending = Adjustment.objects.filter(status=Adjustment.Status.PENDING)
+    alerts = Alert.objects.filter(resolved_at=None).select_related("raised_by")
+    return {
+        "voids": asked.select_related("round__table", "asked_by"),
+        "adjustments": pending.select_related("player", "asked_by"),
+        "alerts": alerts.annotate(table_name=table_name("table_id")),
+    }
+
+
+@allow(SUPERVISORS)
+def queue(request: SignedIn) -> HttpResponse:
+    user = request.user
+
+    def reassign(item: int, reason: str, dealer: str) -> str:
+        table_id = _find(Alert.objects.filter(kind=dealers.ALERT), item, "alert").table_id
+        order = orders.Order(user, reason, dealer=dealer, seen_dealer="")
+        table = orders.act(table_id, "hand-over", order).public
+        return f"You gave {table['name']} to {table['dealer']}."
+
+    actions = {
+        "void": _deciding(user, VoidRequest, voids, _ask_of_void),
+        "adjustment": _deciding(user, Adjustment, adjustments, _ask_of_adjustment),
+        "alert": Action(AnswerForm, lambda **sent: _answer(user, **sent)),
+        "successor": Action(SuccessorForm, reassign),
+    }
+    kinds = waiting()
+    context = {name: items.order_by("pk")[:SHOWN] for name, items in kinds.items()}
+    more = sum(max(items.count() - SHOWN, 0) for items in kinds.values())
+    extra = {"more": more, "dealers": holding(DEALERS)}
+    return page_with_forms(request, "console/queue.html", actions, context | extra)
+
+
+def _find(rows: QuerySet[Any], item: int, what: str) -> Any:
+    if found := rows.filter(pk=item).first():
+        return found
+    raise Missing(what)
+
+
+def _deciding(user: User, model: Any, subject: Any, ask: Any) -> Action:
+    """`subject` is the module that can `decide` and `describe` such a request."""
+
+    def confirm(item: int, approve: bool, reason: str) -> Question | None:
+        found = _find(model.objects, item, "request")
+        question: Question | None = ask(found) if approve and found.status == "pending" else None
+        return question
+
+    def do(item: int, approve: bool, reason: str) -> str:
+        decided = subject.decide(user, item, approve, reason)
+        if decided.decided_by != user:
+            raise subject.already_decided(decided)
+        return f"You {'approved' if approve else 'rejected'} {subject.describe(decided)}."
+
+    return Action(DecisionForm, do, confirm=confirm)
+
+
+def _ask_of_void(request: VoidRequest) -> Question:
+    staked = format_money(accounts.balance(accounts.wagers(request.round.table_id)))
+    names = ", ".join(seat["name"] for seat in request.round.seats)
+    aside = f"It hands back the {staked} staked so far. In the round: {names}."
+    return Question(f"Approve {voids.describe(request)}?", "Approve", aside)
+
+
+def _ask_of_adjustment(adjustment: Adjustment) -> Question:
+    wallet = accounts.balance(accounts.wallet(adjustment.player_id))
+    aside = f"{adjustment.asked_by} asked: “{adjustment.reason}”."
+    aside += f" The wallet holds {format_money(wallet)}."
+    for other in adjustments.lately(adjustment.player, adjustment.amount).exclude(pk=adjustment.pk):
+        aside += f" Another, of {format_signed(other.amount)}, is {other.status}."
+    return Question(f"Approve {adjustments.describe(adjustment)}?", "Approve", aside)
+
+
+def _answer(user: User, item: int, reason: str, read: int | None) -> str:
+    alert = _find(Alert.objects.annotate(table_name=table_name("table_id")), item, "alert")
+    about = f"round {alert.round_id}" if alert.round_id else alert.table_name or "the house"
+    if alert.resolved_at is None and read not in (None, len(alert.message)):
+        raise Refusal("changed_meanwhile", f"More has been said about {about}. Read it first.")
+    closed = oversight.resolve_alert(user, item, reason)
+    if (closed.resolved_by, closed.resolution) != (user, reason):
+        first = f"{closed.resolved_by or 'The house'} had already closed the alert about {about}"
+        raise Refusal("already_decided", f"{first}: “{closed.resolution}”. Yours was not saved.")
+    return f"You closed the {alert.kind.replace('_', ' ')} alert about {about}."

@@ -1,0 +1,85 @@
+"""Reads what is typed into any list's search box. A row must match every term."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+from django.utils.functional import cached_property
+
+from ..days import FIRST_DAY, LAST_DAY
+from ..models import User, name_key
+from ..money import parse_money
+from ..refusals import Invalid
+from ..tables import tables
+
+MOST_TERMS = 12
+# As the lists write it, so that a time can be pasted in with its zone.
+_TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)?"
+_SPANS = {
+    "%Y-%m-%d": timedelta(days=1),
+    "%Y-%m-%d %H:%M": timedelta(minutes=1),
+    "%Y-%m-%d %H:%M:%S": timedelta(seconds=1),
+}
+
+
+@dataclass
+class Term:
+    """A word, a quoted phrase, a table's name or a time, with all that it could mean."""
+
+    text: str
+    table_names: dict[int, str]
+
+    @cached_property
+    def number(self) -> int | None:
+        return int(self.text) if self.text.isdecimal() and len(self.text) < 16 else None
+
+    @cached_property
+    def amount(self) -> int | None:
+        """A bare number is not taken for money, or a round's would find every such stake."""
+        with suppress(Invalid):
+            return None if self.text.isdecimal() else parse_money(self.text.lstrip("+-−"))
+        return None
+
+    @cached_property
+    def span(self) -> tuple[datetime, datetime] | None:
+        for form, length in _SPANS.items():
+            with suppress(ValueError):
+                start = datetime.strptime(self.text.replace("T", " "), form)  # noqa: DTZ007
+                if FIRST_DAY <= start.date() <= LAST_DAY:
+                    return timezone.make_aware(start), timezone.make_aware(start + length)
+        return None
+
+    @cached_property
+    def people(self) -> dict[int, str]:
+        """Whoever has this very name; or else, unless it is a number, part of theirs."""
+        named, key = User.objects.values_list("pk", "username"), name_key(self.text)
+        found = dict(named.filter(folded_name=User.objects.key_for(self.text)))
+        return found if found or self.number else dict(named.filter(folded_name__contains=key))
+
+    @cached_property
+    def tables(self) -> list[int]:
+        """Likewise."""
+        key = name_key(self.text)
+        found = [pk for pk, name in self.table_names.items() if name == key]
+        return found if found or self.number else self.tables_holding
+
+    @property
+    def tables_holding(self) -> list[int]:
+        return [pk for pk, name in self.table_names.items() if name_key(self.text) in name]
+
+
+def terms(typed: str) -> list[Term]:
+    if not (typed := " ".join(typed.split())):
+        return []
+    names = {pk: name_key(" ".join(name.split())) for pk, name in tables().names().items()}
+    # "Table 7" is one term where a table has that name, and not any table and round 7.
+    phrases = {name for name in names.values() if " " in name and name in name_key(typed)}
+    whole = "".join(rf"{re.escape(name)}(?!\S)|" for name in sorted(phrases, key=len, reverse=True))
+    now = timezone.localtime()
+    zones = {f"{now + timedelta(days=days):%Z}" for days in range(0, 365, 60)}
+    zone = "|".join(map(re.escape, zones))
+    pattern = rf'"([^"]+)"|({_TIME})(?: (?:{zone}))?(?!\S)|({whole}\S+)'
+    found = ["".join(groups) for groups in re.findall(pattern, typed, re.IGNORECASE)]
+    return [Term(text, names) for text in found[:MOST_TERMS]]
