@@ -108,7 +108,7 @@ class Rounds(Listing):
             return
         yield from super().matches(term)
         yield Q(game__in=_games(term))
-        if people := list(term.people):
+        if people := term.people:
             # One who passed has no wager, and is named only among the round's seats.
             sat_at = Seat.objects.filter(player__in=people).values("table")
             ids = "|".join(map(str, people))

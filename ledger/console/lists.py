@@ -24,7 +24,7 @@ _KINDS = {name_key(label): kind for kind, label in Transfer.Kind.choices}
 class Players(Listing):
     slug, heading, roles = "players", "Players", CASHIERS | READERS
     search_help_text = "Name or number"
-    people = numbers = ("pk",)
+    numbers = ("pk",)
     ordering = ("username",)
     list_display = (
         Column("Player", "username", "username", link=to("admin:player")),
@@ -38,6 +38,7 @@ class Players(Listing):
 
     def matches(self, term: Term) -> Iterator[Q]:
         yield from super().matches(term)
+        yield Q(folded_name=User.objects.key_for(term.text))
         yield Q(folded_name__contains=name_key(term.text))
 
 

@@ -138,9 +138,9 @@ class StaffLog(Listing):
         for side in ("before", "after"):
             yield from (Q(**{f"{side}__{name}__iexact": term.text}) for name in _NAMES)
         if term.people:
-            yield _about("adjustment", Adjustment.objects.filter(player__in=list(term.people)))
-            for player_id in list(term.people)[:20]:
-                yield Q(action="void", after__refunds__icontains=f':{player_id}"')
+            yield _about("adjustment", Adjustment.objects.filter(player__in=term.people))
+            ids = "|".join(map(str, term.people))
+            yield Q(action="void", after__refunds__regex=f'"seat:[0-9]+:({ids})"')
         if term.tables:
             yield _about("round", tables().rounds().filter(table__in=term.tables))
             yield _about("alert", Alert.objects.filter(table_id__in=term.tables))

@@ -127,7 +127,7 @@ class Listing(admin.ModelAdmin):
             yield self.between(*term.span)
             return
         for column in self.people:
-            yield Q(**{f"{column}__in": list(term.people)})
+            yield Q(**{f"{column}__in": term.people})
         for column in self.tables:
             yield Q(**{f"{column}__in": term.tables})
         if term.number is not None:
@@ -140,6 +140,9 @@ class Listing(admin.ModelAdmin):
     def get_search_results(self, request: Any, queryset: Any, search_term: str) -> Any:
         for term in searching.terms(search_term):
             queryset = queryset.filter(Q(Q(pk__in=[]), *self.matches(term), _connector=Q.OR))
+            if term.too_common:
+                advice = "so it was not looked for in them. Type more of the name."
+                messages.error(request, f"“{term.text}” is part of too many names, {advice}")
         return queryset, False
 
     def get_queryset(self, request: Any) -> QuerySet[Any]:

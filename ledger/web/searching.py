@@ -15,6 +15,7 @@ from ..refusals import Invalid
 from ..tables import tables
 
 MOST_TERMS = 12
+MOST_PEOPLE = 500
 # As the lists write it, so that a time can be pasted in with its zone.
 _TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)?"
 _SPANS = {
@@ -30,6 +31,8 @@ class Term:
 
     text: str
     table_names: dict[int, str]
+    # Set if it proves to be part of too many people's names to look for them all.
+    too_common: bool = False
 
     @cached_property
     def number(self) -> int | None:
@@ -52,11 +55,14 @@ class Term:
         return None
 
     @cached_property
-    def people(self) -> dict[int, str]:
+    def people(self) -> list[int]:
         """Whoever has this very name; or else, unless it is a number, part of theirs."""
-        named, key = User.objects.values_list("pk", "username"), name_key(self.text)
-        found = dict(named.filter(folded_name=User.objects.key_for(self.text)))
-        return found if found or self.number else dict(named.filter(folded_name__contains=key))
+        ids = User.objects.values_list("pk", flat=True)
+        found = list(ids.filter(folded_name=User.objects.key_for(self.text)))
+        if not found and self.number is None:
+            found = list(ids.filter(folded_name__contains=name_key(self.text))[: MOST_PEOPLE + 1])
+        self.too_common = len(found) > MOST_PEOPLE
+        return [] if self.too_common else found
 
     @cached_property
     def tables(self) -> list[int]:

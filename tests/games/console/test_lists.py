@@ -10,7 +10,7 @@ from games.models import Round, Wager
 from ledger.cage import adjustments
 from ledger.models import LogLine
 from ledger.money import format_money
-from ledger.web import listing
+from ledger.web import listing, searching
 from tests.games.audit.conftest import a_days_work
 from tests.support.cast import Scene, key, new_player, user
 from tests.support.pages import address_of, rows, send, sheet, words
@@ -65,6 +65,12 @@ def test_terms_narrow_each_other_on_every_list(either_database, find, clock, sta
     assert find("log", "1001", 2) == ["Post adjustment", "Ask adjustment", "Deposit"]
     assert find("log", "émeraude dealer2", 2) == ["Deal", "Hand over"]
     assert (find("players", "mule"), find("tables", "ÉMER")) == (["mule", "mule2"], ["Émeraude 2"])
+
+
+def test_a_search_says_when_it_leaves_names_out(signed_in, find, monkeypatch):
+    monkeypatch.setattr(searching, "MOST_PEOPLE", 2)
+    assert "part of too many names" in signed_in("auditor").get("/admin/receipts/?q=play").text
+    assert len(find("players", "play")) == 3
 
 
 def test_a_players_losses_are_found_under_collect(find):
@@ -130,7 +136,7 @@ def test_exports_and_the_cashiers_links_go_by_name(signed_in):
     assert cashier.get(address_of(cashier.get("/admin/adjustments/"), "2")).status_code == 200
 
 
-def test_the_log_shows_names_money_and_only_what_changed(find):
+def test_the_log_shows_names_money_and_only_what_changed(either_database, find):
     scene = Scene("as-nas", ["player1", "player2"], name="Jade")
     request = voids.ask(user("dealer"), scene.act("deal")["round"]["id"], "Misdeal")
     voids.decide(user("supervisor"), request.pk, approve=True)
