@@ -26,7 +26,7 @@ if (form) {
   form.dispatchEvent(new Event("input"));
   notice.scrollIntoView({ block: "center" });
 } else {
-  const typed = [...sent].filter(([name, [text]]) => text && !["do", "item", ...FRESH].includes(name));
+  const typed = [...sent].filter(([name, [text]]) => text && !["do", "item", "read", "approve", ...FRESH].includes(name));
   notice.replaceChildren(
     notice.firstElementChild, " Your session had ended, and the page has changed since.", typed.length ? " You had written:" : "",
     ...typed.map(([, texts]) => h("q", {}, texts.join(", "))),
