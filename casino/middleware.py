@@ -49,7 +49,7 @@ def edge(get_response: Handler) -> Handler:
         else:
             response = get_response(request)
         response["X-Request-ID"] = this_id
-        response["Content-Security-Policy"] = CONTENT_POLICY
+        response["Content-Security-Policy"] = _policy(getattr(response, "also_allows", {}))
         response.setdefault("Cache-Control", "no-store")
         if logger.isEnabledFor(logging.INFO):
             route = request.resolver_match.kwargs if request.resolver_match else {}
@@ -63,6 +63,16 @@ def edge(get_response: Handler) -> Handler:
         return response
 
     return handle
+
+
+def _policy(also_allows: dict[str, str]) -> str:
+    """A view may name further sources for some directives."""
+    if not also_allows:
+        return CONTENT_POLICY
+    policy = dict(rule.split(" ", 1) for rule in CONTENT_POLICY.split("; "))
+    for directive, sources in also_allows.items():
+        policy[directive] = f"{policy.get(directive, '')} {sources}".strip()
+    return "; ".join(map(" ".join, policy.items()))
 
 
 def _address(claimed: str) -> str:

@@ -16,6 +16,7 @@ _console = [path("", include(f"{app}.console.urls")) for app in ("games", "ledge
 urlpatterns = [
     path("api/v1/", include("games.api.urls")),
     path("api/v1/", include("ledger.api.urls")),
+    path("api/v1/", include("games.demo.urls")),
     path("api/v1/schema/", public(SpectacularAPIView.as_view()), name="schema"),
     path("api/v1/docs/", public(_docs), name="api-docs"),
     path("", include("ledger.pages.urls")),

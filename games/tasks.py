@@ -9,7 +9,7 @@ from django.utils import timezone
 from ledger import oversight
 
 from .audit import daily, exports
-from .floor.staff import dealers, orders
+from .floor.staff import dealers, orders, reading
 from .floor.table import clocks, locking, outages, outbox
 from .models import Outage, Table
 from .rules.unloadable import Unloadable
@@ -46,6 +46,7 @@ def patrol() -> None:
         message = f"{table.name} has been paused for over five minutes."
         oversight.alert("long_pause", f"table:{table.pk}", message, table_id=table.pk)
     dealers.review()
+    reading.alert_stalled_deals(timezone.now())
 
 
 @shared_task(name="audit.build_exports")

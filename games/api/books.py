@@ -15,7 +15,7 @@ from ledger.web.fields import MAX_ID, Body, Days, Paging, Text, Whole, page_of, 
 from ledger.web.operations import Call, operation, page
 
 from ..audit import exports, listings
-from ..audit.reports import returns, revenue
+from ..audit.reports import real_cards, returns, revenue
 from ..models import Export
 from ..rules.registry import GAMES
 
@@ -110,3 +110,9 @@ def get_shift(call: Call) -> Any:
     if dealer is None:
         raise Missing("dealer")
     return revenue.shift(dealer, Period(*_days(call, 1)))
+
+
+@operation(READERS, Days, dict)
+def get_card_report(call: Call) -> Any:
+    """Each dealer's and table's real cards against chance. Default: the last 30 days"""
+    return {"results": real_cards.against_chance(Period(*_days(call, real_cards.WATCHED_DAYS)))}

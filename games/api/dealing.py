@@ -41,6 +41,8 @@ class TableChange(Body):
     min_buy_in = Whole(required=False, allow_null=True)
     max_buy_in = Whole(required=False, allow_null=True)
     closes_at = serializers.DateTimeField(required=False, allow_null=True)
+    reader_only = Flag(required=False, help_text="Real face-down cards may not be typed or tapped.")
+    stream_url = Text(500, required=False, allow_blank=True, help_text="HLS (.m3u8), or WHEP.")
     consent = Flag(required=False, help_text="A supervisor's, to terms that favour the player.")
     reason = optional_text()
 
@@ -52,6 +54,7 @@ class Terms(Body):
 
 class NewTable(TableChange):
     name = Text(40)
+    deck = serializers.ChoiceField(Table.DeckKind.values, default=Table.DeckKind.SEALED)
     game = serializers.ChoiceField(list(GAMES))
 
 

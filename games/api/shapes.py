@@ -126,13 +126,27 @@ class Remark(Shape):
     text = CharField()
 
 
+class NextCard(Shape):
+    position = Int()
+    seat = Int(help_text="0 is the house, and -1 the board.")
+    up = Bool()
+
+
+class Note(Shape):
+    code = CharField()
+    text = CharField()
+
+
 class RoundView(Shape):
     id = Int()
     number = Int()
     status = ChoiceField(Round.Status.values)
+    deck = ChoiceField(Table.DeckKind.values)
+    next_card = NextCard(allow_null=True, help_text="The real card that the round is waiting for.")
+    notes = Note(many=True, help_text="Of real cards that were burned or replaced.")
     void_reason = CharField(allow_null=True)
     button = Int(allow_null=True)
-    commitment = CharField()
+    commitment = _text(help_text="Empty with real cards.")
     deadline = DateTimeField(allow_null=True, required=False)
     clock = CharField(allow_null=True)
     seconds = Int(allow_null=True)
@@ -191,6 +205,7 @@ class TableSummary(Shape):
     buy_in = Span()
     capacity = Int()
     pace = ChoiceField(Table.Pace.values)
+    deck = ChoiceField(Table.DeckKind.values)
     dealer = CharField(allow_null=True)
     status = ChoiceField(Table.Status.values)
     closes_at = DateTimeField(allow_null=True)
@@ -204,6 +219,8 @@ class TableView(TableSummary):
     version = Int()
     now = DateTimeField()
     poker = Bool()
+    stream_url = _text()
+    reader_only = Bool()
     fault = Bool()
     held = Bool(help_text="All gaming is stopped.")
     closing = Bool()

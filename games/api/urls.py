@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.operations import route
 
-from . import account, books, dealing, play, rounds
+from . import account, books, cards, dealing, play, rounds
 
 urlpatterns = [
     # The busiest first: routes are tried in order.
@@ -12,6 +12,7 @@ urlpatterns = [
         "tables/<id:table_id>/",
         route(get=play.get_table, patch=dealing.change_table, delete=dealing.remove_table),
     ),
+    path("tables/<id:table_id>/cards/", route(get=cards.get_wanted_card, post=cards.deal_card)),
     path("tables/<id:table_id>/cut/", route(post=play.cut)),
     path("tables/<id:table_id>/buy-in/", route(get=play.get_buy_in_range)),
     path("tables/<id:table_id>/sit/", route(post=play.sit)),
@@ -29,6 +30,14 @@ urlpatterns = [
     path("rounds/<id:round_id>/record/", route(get=rounds.get_record), name="record"),
     path("rounds/<id:round_id>/dispute/", route(post=rounds.dispute)),
     path("rounds/<id:round_id>/void/", route(post=dealing.ask_void)),
+    path("tables/<id:table_id>/cards/burn/", route(post=cards.burn_card)),
+    path("tables/<id:table_id>/cards/replace/", route(post=cards.ask_replacement)),
+    path("replacements/", route(get=cards.list_replacements)),
+    path("replacements/<id:request_id>/decision/", route(post=cards.decide_replacement)),
+    path("code-maps/", route(get=cards.list_code_maps, put=cards.save_code_map)),
+    path("code-maps/remove/", route(post=cards.remove_code_map)),
+    path("shoes/", route(get=cards.list_shoes, post=cards.add_shoe)),
+    path("shoes/<id:shoe_id>/", route(delete=cards.revoke_shoe)),
     path("voids/", route(get=dealing.list_voids)),
     path("voids/<id:request_id>/decision/", route(post=dealing.decide_void)),
     path("alerts/", route(get=dealing.list_alerts)),
@@ -42,5 +51,6 @@ urlpatterns = [
     path("exports/<id:export_id>/file/", route(get=books.download_export), name="export-file"),
     path("reports/takings/", route(get=books.get_takings)),
     path("reports/returns/", route(get=books.get_returns)),
+    path("reports/cards/", route(get=books.get_card_report)),
     path("reports/shift/", route(get=books.get_shift)),
 ]

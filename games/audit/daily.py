@@ -1,4 +1,4 @@
-"""What the house does once a gaming day: verify, seal, and watch the return."""
+"""What the house does once a gaming day: verify, seal, and watch the return and real cards."""
 
 import threading
 from datetime import datetime
@@ -11,7 +11,7 @@ from ledger.models import Alert, LogLine
 from .. import metrics
 from ..models import Seal
 from . import seals
-from .reports import returns
+from .reports import real_cards, returns
 
 # The task is queued every minute, and may take longer than that.
 _working = threading.Lock()
@@ -30,6 +30,7 @@ def close_day(now: datetime) -> None:
         return
     try:
         returns.raise_alerts(Period(today - returns.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
+        real_cards.raise_alerts(Period(today - real_cards.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
         seals.seal_until(until)
         metrics.ledger_checks.labels("sound").inc()
     except BooksFault as fault:

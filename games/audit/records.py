@@ -12,7 +12,7 @@ from django.db.models import OuterRef, Subquery
 from ledger.books.chain import BooksFault, utc_text
 from ledger.models import LogLine
 
-from ..cards import decks
+from ..cards import decks, real
 from ..floor import history
 from ..models import Deck, Round, Step, VoidRequest, Wager
 from ..rules.tally import Tally
@@ -36,8 +36,14 @@ def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
         )
         approved = VoidRequest.objects.filter(round__in=ids, status=VoidRequest.Status.APPROVED)
         voids = _by_round(approved, "reason", "asked_by__username", "decided_by__username")
+        reads = real.for_records([ended.pk for ended in batch if ended.by_hand])
         for ended in batch:
-            line = _line(ended, sealed.get(ended.deck_id), steps[ended.pk], wagers[ended.pk])
+            moves = [move for move, _ in steps[ended.pk] if move]
+            if ended.by_hand:
+                line = history.record_by_hand(ended, reads[ended.pk], moves)
+            else:
+                line = _sealed_record(ended, sealed.get(ended.deck_id), moves)
+            line |= _outcome(ended, steps[ended.pk], wagers[ended.pk])
             for void in voids[ended.pk]:
                 line["void"] = dict(zip(("reason", "asked_by", "approved_by"), void, strict=True))
             yield line
@@ -50,12 +56,23 @@ def _by_round(rows: Any, *columns: str) -> dict[int, list[Any]]:
     return grouped
 
 
-def _line(ended: Round, deck: Deck | None, steps: list[Any], wagers: list[Any]) -> dict[str, Any]:
+def _sealed_record(ended: Round, deck: Deck | None, moves: list[Any]) -> dict[str, Any]:
     if deck is None:
         raise BooksFault(f"round {ended.pk}: its deck is missing")
+    sealed = {
+        "at": utc_text(deck.sealed_at),
+        "commitment": ended.commitment,
+        "cards": deck.cards,
+        "salts": bytes(deck.salts).hex(),
+        "cuts": ended.cuts,
+    }
     cards = decks.open_deck(deck.cards, deck.salts)
+    return history.record(ended, cards, moves) | {"sealed": sealed}
+
+
+def _outcome(ended: Round, steps: list[Any], wagers: list[Any]) -> dict[str, Any]:
     events = [event for _, events in steps for event in events]
-    line = history.record(ended, cards, [move for move, _ in steps if move])
+    line = {}
     if ended.status == Round.Status.FINISHED:
         nets = {seat: Tally(*totals).net for seat, *totals in wagers}
         stacks = {str(seat): had + nets.get(seat, 0) for seat, had in ended.stacks.items()}
@@ -70,13 +87,6 @@ def _line(ended: Round, deck: Deck | None, steps: list[Any], wagers: list[Any]) 
         "ended_at": utc_text(ended.ended_at or ended.started_at),
         "wagers": wagers,
         "events_sha256": sha256(canonical(events)),
-        "sealed": {
-            "at": utc_text(deck.sealed_at),
-            "commitment": ended.commitment,
-            "cards": deck.cards,
-            "salts": bytes(deck.salts).hex(),
-            "cuts": ended.cuts,
-        },
     }
 
 

@@ -26,8 +26,8 @@ def shuffled(game: Game | type[Game]) -> list[Sealed]:
 def seal_next(table: Table, rules: Game, now: datetime) -> None:
     """Seal the next round's deck and publish its commitment, before anyone can bet on it."""
     table.deck_number += 1
-    cards = shuffled(rules)
-    if not cards:  # The house no longer has the game. Resuming the table tries again.
+    cards = [] if table.by_hand else shuffled(rules)
+    if not cards:  # Or the house no longer has the game, and resuming the table tries again.
         table.commitment = ""
         return
     hashes = [card.hash(table.pk, table.deck_number) for card in cards]

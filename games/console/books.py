@@ -15,7 +15,7 @@ from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, DaysForm, page_with_forms, paged
 
 from ..audit import exports, signing
-from ..audit.reports import returns, revenue
+from ..audit.reports import real_cards, returns, revenue
 from ..models import Export, Seal, Table
 from ..rules.registry import GAMES
 from . import charts
@@ -62,6 +62,13 @@ def return_report(request: SignedIn) -> HttpResponse:
     ends, context = _days(request, returns.WATCHED_DAYS)
     found = [(series, charts.band(series["days"])) for series in returns.returns(Period(*ends))]
     return render(request, "console/returns.html", context | {"found": found, "band": returns.BAND})
+
+
+@allow(READERS)
+def card_report(request: SignedIn) -> HttpResponse:
+    ends, context = _days(request, real_cards.WATCHED_DAYS)
+    context["found"] = real_cards.against_chance(Period(*ends))
+    return render(request, "console/real_cards.html", context)
 
 
 @allow(READERS)

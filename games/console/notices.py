@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from ledger.models import Alert, LogLine, User
 
-from ..models import Table, VoidRequest
+from ..models import Replacement, Table, VoidRequest
 
 Status = VoidRequest.Status
 ANSWER_SHOWN = timedelta(minutes=2)
@@ -19,6 +19,12 @@ def for_staff(table: Table) -> Iterator[tuple[str, str]]:
         yield "bad", "This table has no dealer. Take it over, or ask a supervisor to name one."
     if request := VoidRequest.objects.filter(round=table.round_id or 0).order_by("pk").last():
         yield from _void(request)
+    if asked := Replacement.objects.filter(round=table.round_id or 0).order_by("pk").last():
+        what = f"The replacement of card {asked.position + 1}"
+        if asked.status == Status.PENDING and asked.round.ended_at is None:
+            yield "", f"{what} waits for another supervisor."
+        elif asked.status == Status.REJECTED:
+            yield "bad", f"{what} was rejected by {asked.decided_by}."
     call = Alert.objects.filter(kind="call", table_id=table.pk).order_by("pk").last()
     if call and call.resolved_at is None:
         yield "good", "A supervisor has been called."

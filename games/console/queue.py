@@ -17,8 +17,8 @@ from ledger.roles import DEALERS, SUPERVISORS
 from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, Form, Question, page_with_forms
 
-from ..floor.staff import dealers, orders, voids
-from ..models import VoidRequest, table_name
+from ..floor.staff import dealers, orders, replacing, voids
+from ..models import Replacement, VoidRequest, table_name
 
 SHOWN = 50
 
@@ -47,6 +47,7 @@ def waiting() -> dict[str, QuerySet[Any]]:
     alerts = Alert.objects.filter(resolved_at=None).select_related("raised_by")
     return {
         "voids": asked.select_related("round__table", "asked_by"),
+        "replacements": replacing.waiting().select_related("round__table", "asked_by"),
         "adjustments": pending.select_related("player", "asked_by"),
         "alerts": alerts.annotate(table_name=table_name("table_id")),
     }
@@ -64,6 +65,7 @@ def queue(request: SignedIn) -> HttpResponse:
 
     actions = {
         "void": _deciding(user, VoidRequest, voids, _ask_of_void),
+        "replacement": _deciding(user, Replacement, replacing, _ask_of_replacement),
         "adjustment": _deciding(user, Adjustment, adjustments, _ask_of_adjustment),
         "alert": Action(AnswerForm, lambda **sent: _answer(user, **sent)),
         "successor": Action(SuccessorForm, reassign),
@@ -103,6 +105,11 @@ def _ask_of_void(request: VoidRequest) -> Question:
     names = ", ".join(seat["name"] for seat in request.round.seats)
     aside = f"It hands back the {staked} staked so far. In the round: {names}."
     return Question(f"Approve {voids.describe(request)}?", "Approve", aside)
+
+
+def _ask_of_replacement(request: Replacement) -> Question:
+    aside = f"{request.asked_by} asked: “{request.reason}”. The players will be told."
+    return Question(f"Approve {replacing.describe(request)}?", "Approve", aside)
 
 
 def _ask_of_adjustment(adjustment: Adjustment) -> Question:

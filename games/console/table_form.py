@@ -142,6 +142,14 @@ class TableForm(EditForm, TermsForm):
             {"type": "datetime-local"}, "%Y-%m-%dT%H:%M"
         )
         settings["closes_at"].help_text = f"In the house's zone, {get_current_timezone_name()}."
+        settings["stream_url"].help_text = "Optional: an HLS playlist (.m3u8), or a WHEP endpoint."
+        if self.is_new:
+            kinds = Table.DeckKind.choices
+            settings["deck"] = forms.ChoiceField(label="Cards", choices=kinds, required=False)
+            plain.insert(plain.index("reader_only"), "deck")
+        elif not table.by_hand:
+            plain.remove("reader_only")
+            del settings["reader_only"]
         closing: dict[str, forms.Field] = {
             "reason": forms.CharField(max_length=500, required=False)
         }

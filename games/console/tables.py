@@ -9,6 +9,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
+from ledger import house
 from ledger.days import Period
 from ledger.models import House, User, name_key
 from ledger.people.staff import holding
@@ -22,7 +23,9 @@ from ..audit.reports import revenue
 from ..floor.staff import dealers, orders, setup
 from ..floor.table import view
 from ..models import Table
+from ..rules.fairness.proof import deal_rules
 from ..rules.registry import GAMES
+from ..streams import with_stream
 from . import notices
 from .table_form import TableForm, TermsForm
 
@@ -123,8 +126,10 @@ def run_table(request: SignedIn, table_id: int) -> HttpResponse:
         "may_deal": bool(request.user.roles & DEALERS),
         "dealers": holding(DEALERS).exclude(pk=table.dealer_id or 0),
         "notices": list(notices.for_staff(table)),
+        "deal_rules": deal_rules(table.rules) if table.by_hand else None,
+        "may_practise": table.by_hand and house.current().is_demo,
     }
-    return render(request, "console/table.html", context)
+    return with_stream(render(request, "console/table.html", context), table)
 
 
 @allow(DEALERS)

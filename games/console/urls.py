@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.listing import listing_routes
 
-from . import books, floor, lists, queue, tables
+from . import books, floor, lists, queue, readers, tables
 
 urlpatterns = [
     path("", tables.home, name="index"),
@@ -16,6 +16,8 @@ urlpatterns = [
     path("queue/", queue.queue, name="queue"),
     path("reports/", books.revenue_report, name="revenue"),
     path("reports/return/", books.return_report, name="returns"),
+    path("reports/cards/", books.card_report, name="card-report"),
+    path("readers/", readers.readers, name="readers"),
     path("exports/", books.export, name="exports"),
     *listing_routes(lists.LISTS),
 ]

@@ -15,6 +15,7 @@ from ledger.refusals import Refusal
 from ledger.roles import Role
 
 from ..floor.staff import orders, setup
+from ..models import Table
 from ..rules.registry import GAMES
 
 PASSWORD = "green-felt-52"
@@ -28,6 +29,8 @@ STAFF = {
     "auditor": Role.AUDITOR,
 }
 STARTING_BALANCE = 500_000
+# No round starts there until somebody signs in as the dealer.
+BY_HAND = {"name": "Studio", "deck": Table.DeckKind.REAL, "pace": Table.Pace.DEALER}
 
 
 def require_demo() -> None:
@@ -46,12 +49,16 @@ def require_empty_or_demo() -> None:
 
 @transaction.atomic
 def ensure_demo() -> None:
-    """Make a demo of an empty database. A demo only gains the manager that it may lack."""
+    """Make a demo of an empty database. A demo only gains what it may lack."""
     if not House.objects.select_for_update().get().is_demo:
-        _furnish()
+        _open_for_business()
     if _manager() is None:
         name = "manager" if _is_free("manager") else free_name("manager", 2)
         create_staff(None, name, PASSWORD, [], manager=True)
+    if not Table.objects.filter(deck=Table.DeckKind.REAL).exists():
+        order = orders.Order(User.objects.get(username="dealer"))
+        table = setup.create_table(order.actor, "baseball", BY_HAND)
+        orders.act(table.pk, "open", order)
 
 
 def samples() -> list[Sample]:
@@ -80,7 +87,7 @@ def _manager() -> str | None:
     return managers.order_by("pk").values_list("username", flat=True).first()
 
 
-def _furnish() -> None:
+def _open_for_business() -> None:
     require_empty_or_demo()
     House.objects.update(is_demo=True)
     staff = {name: create_staff(None, name, PASSWORD, [role]) for name, role in STAFF.items()}

@@ -11,8 +11,9 @@ from ledger.models import Adjustment, Alert, User
 from ledger.refusals import Missing
 from ledger.roles import CASHIERS, READERS
 
-from ..cards import decks
+from ..cards import decks, real
 from ..models import Round
+from ..rules.fairness.by_hand import dealt_cards
 from ..rules.fairness.sealing import Sealed
 from ..rules.picture import private_pictures
 from .table.loading import load_round, load_steps
@@ -78,6 +79,15 @@ def record(ended: Round, cards: Sequence[Sealed], moves: list[Any]) -> dict[str,
     """The round record, with the whole deck."""
     sets = decks.sets_in_play(ended, cards)
     order = decks.in_dealing_order(cards, sets, ended.commitment, ended.cuts)
+    return _record(ended, [card.card for card in order], moves)
+
+
+def record_by_hand(ended: Round, reads: list[dict[str, Any]], moves: list[Any]) -> dict[str, Any]:
+    """With real cards, the deck is as much of it as was dealt."""
+    return _record(ended, dealt_cards(reads), moves) | {"by_hand": reads}
+
+
+def _record(ended: Round, deck: list[str], moves: list[Any]) -> dict[str, Any]:
     return {
         "id": ended.pk,
         "game": ended.game,
@@ -85,13 +95,15 @@ def record(ended: Round, cards: Sequence[Sealed], moves: list[Any]) -> dict[str,
         "terms": ended.terms,
         "seats": ended.seats,
         **({"button": ended.button} if ended.button else {}),
-        "deck": " ".join(card.card for card in order),
+        "deck": " ".join(deck),
         "moves": moves,
     }
 
 
 def load_record(ended: Round) -> dict[str, Any]:
     moves = [step.move for step in load_steps(ended.pk) if step.move]
+    if ended.by_hand:
+        return record_by_hand(ended, real.for_records([ended.pk])[ended.pk], moves)
     return record(ended, decks.load(ended.table_id, ended.number), moves)
 
 

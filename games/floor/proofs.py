@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
+from ledger.refusals import Missing
+
 from ..cards import decks
 from ..models import Round
 from ..rules.fairness.proof import deal_rules, dealing_of, seen_from
@@ -12,6 +14,8 @@ from .table.loading import load_steps
 
 
 def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:
+    if ended.by_hand:
+        raise Missing("proof, since the round was dealt by hand")
     shared, opened = _proofs(ended, ended.commitment)
     return shared | {"cards": opened[ended.seat_of(viewer_id)]}
 

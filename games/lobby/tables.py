@@ -18,8 +18,10 @@ from ..floor import history
 from ..floor.players import seats
 from ..floor.table import view
 from ..models import Table
+from ..rules.engine.phrases import words
 from ..rules.fairness.proof import deal_rules
 from ..rules.registry import GAMES
+from ..streams import with_stream
 
 
 @allow(EVERYONE)
@@ -57,7 +59,7 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
         "barred": limits.why_barred(request.user, timezone.now()),
         "pay_tables": game.pay_tables().values(),
     }
-    return render(request, "lobby/table.html", context)
+    return with_stream(render(request, "lobby/table.html", context), found)
 
 
 @allow(EVERYONE)
@@ -95,6 +97,8 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
         "corrections": history.corrections(ended, user),
         "disputes": history.disputes(ended, user),
         "steps": history.timeline(ended) if user.roles & READERS else (),
+        "card_reads": ended.card_reads.select_related("dealer", "approved_by").order_by("pk"),
+        "notes": [words(note) for note in ended.notes or ()],
         "is_reader": bool(user.roles & READERS),
     }
     actions = {"dispute": Action(ReasonForm, dispute)} if Role.PLAYER in user.roles else {}

@@ -56,6 +56,11 @@ class Round(AppendOnly):
     cuts = models.JSONField(default=dict)
     # The sealed cards that are out of play, opened.
     set_aside = models.JSONField(default=list)
+    # With real cards there is no commitment. These hold the card that the round waits for, and
+    # what players were told of burned and replaced ones.
+    deck = models.CharField(max_length=10, choices=Table.DeckKind, default=Table.DeckKind.SEALED)
+    next_card = models.JSONField(null=True)
+    notes = models.JSONField(null=True)
     dealer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     started_at = models.DateTimeField()
     # The time of its last transfers, so that a round and its revenue fall on one day.
@@ -77,6 +82,10 @@ class Round(AppendOnly):
     @property
     def rules(self) -> Game:
         return stored_game(self.game, self.terms)
+
+    @property
+    def by_hand(self) -> bool:
+        return self.deck == Table.DeckKind.REAL
 
     @property
     def stacks(self) -> dict[int, int]:

@@ -7,6 +7,7 @@ from ledger.money import MAX_AMOUNT
 
 from ..rules.engine.game import Game
 from ..rules.unloadable import stored_game
+from .streams import validate_stream_url
 
 _TURN = [MinValueValidator(3), MaxValueValidator(600)]
 _MONEY = [MinValueValidator(1), MaxValueValidator(MAX_AMOUNT)]
@@ -25,6 +26,10 @@ class Table(models.Model):
         AUTO = "auto", "Rounds start by themselves"
         DEALER = "dealer", "The dealer starts each round"
 
+    class DeckKind(models.TextChoices):
+        SEALED = "sealed", "Shuffled and sealed by software"
+        REAL = "real", "Real cards, dealt by hand"
+
     # What a dealer sets. A round keeps the terms and clocks that it started with.
     name = models.CharField(max_length=40)
     game = models.CharField(max_length=30)
@@ -41,6 +46,13 @@ class Table(models.Model):
     min_buy_in = models.BigIntegerField("minimum buy-in", null=True, blank=True, validators=_MONEY)
     max_buy_in = models.BigIntegerField("maximum buy-in", null=True, blank=True, validators=_MONEY)
     closes_at = models.DateTimeField("closing time", null=True, blank=True)
+
+    # Set when the table is made, and never changed.
+    deck = models.CharField(max_length=10, choices=DeckKind, default=DeckKind.SEALED)
+    reader_only = models.BooleanField("face-down cards may not be typed or tapped", default=False)
+    stream_url = models.CharField(
+        "video stream", max_length=500, default="", blank=True, validators=[validate_stream_url]
+    )
 
     status = models.CharField(max_length=10, choices=Status, default=Status.NEW)
     dealer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -82,6 +94,10 @@ class Table(models.Model):
     @property
     def rules(self) -> Game:
         return stored_game(self.game, self.terms)
+
+    @property
+    def by_hand(self) -> bool:
+        return self.deck == Table.DeckKind.REAL
 
     def buy_ins(self, rules: Game) -> tuple[int, int]:
         """The minimum and the maximum. One that is not set follows the terms."""

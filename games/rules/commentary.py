@@ -60,6 +60,15 @@ phrases(
     },
 )
 phrases(
+    "note",
+    {
+        "burned": "The dealer burned a card: {reason}",
+        "burned_exposed": "The dealer burned {card}, which was exposed: {reason}",
+        "replaced": "{who} was given {old} in error, and has {card} in its place: {reason}",
+        "replaced_hidden": "{who} was given a wrong face-down card, which is replaced: {reason}",
+    },
+)
+phrases(
     "event",
     {
         "uncalled": "{who} takes back {amount:money} that nobody called.",

@@ -53,7 +53,7 @@ def _start(record: object) -> tuple[Play, list[object]]:
     moves = record.get("moves", [])
     if not isinstance(moves, list):
         raise RuleError(f"moves must be a list, not {quote(moves)}")
-    return Play(game, stacks, deck, button), moves
+    return Play(game, stacks, deck, button, by_hand="by_hand" in record), moves
 
 
 def _stacks(seats: object) -> dict[int, int]:

@@ -11,6 +11,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.utils.functional import cached_property
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework import exceptions
+from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -48,6 +49,7 @@ class Operation:
     gives: Any
     status: int
     keyed: bool | Literal["optional"]
+    or_by: type[BaseAuthentication] | None
 
     @cached_property
     def _form(self) -> Serializer | None:
@@ -55,7 +57,8 @@ class Operation:
         return self.takes() if self.takes else None
 
     def __call__(self, request: Request, **route: Any) -> HttpResponseBase:
-        if not isinstance(self.roles, str):
+        by_device = self.or_by and isinstance(request.successful_authenticator, self.or_by)
+        if not isinstance(self.roles, str) and not by_device:
             _admit(request, self.roles)
         key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
         if self.keyed is True and not re.fullmatch(_KEY, key):
@@ -111,12 +114,14 @@ def operation(
     *,
     status: int = 200,
     keyed: bool | Literal["optional"] = False,
+    or_by: type[BaseAuthentication] | None = None,
 ) -> Callable[[Callable[..., Any]], Operation]:
     """Declare who may call a function, and with what. `keyed` asks for an Idempotency-Key.
 
+    `or_by` also admits a caller who is no person, and whom only this route knows.
     A function gives data, JSON that is already written as bytes, or a whole response.
     """
-    return lambda handler: Operation(handler, roles, takes, gives, status, keyed)
+    return lambda handler: Operation(handler, roles, takes, gives, status, keyed, or_by)
 
 
 def route(**operations: Operation) -> Callable[..., HttpResponseBase]:
@@ -126,9 +131,11 @@ def route(**operations: Operation) -> Callable[..., HttpResponseBase]:
         return op.describe(name)(lambda self, request, **kwargs: op(request, **kwargs))
 
     methods = {name: method_for(name, op) for name, op in operations.items()}
-    options = {"http_method_names": list(operations), "permission_classes": []}
+    options: dict[str, Any] = {"http_method_names": list(operations), "permission_classes": []}
     if all(op.roles == PUBLIC for op in operations.values()):
         options["authentication_classes"] = []
+    if devices := {op.or_by for op in operations.values() if op.or_by}:
+        options["authentication_classes"] = [*devices, *APIView.authentication_classes]
     made: Any = type("Route", (APIView,), methods | options)
     view = made.as_view()
     view.roles = {name: op.roles for name, op in operations.items()}

@@ -9,6 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 PHONE, DESKTOP = {"width": 390, "height": 780}, {"width": 1280, "height": 800}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# So that two pages can connect by WebRTC on a machine with no network.
+_LOOPBACK = ["--allow-loopback-in-peer-connection", "--disable-features=WebRtcHideLocalIpsWithMdns"]
 
 # Only ends a hang; a busy machine must not fail a test.
 PATIENCE_MS = 30_000
@@ -23,7 +25,9 @@ def chromium_path():
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium_path(), args=_QUIET)
+        browser = playwright.chromium.launch(
+            executable_path=chromium_path(), args=_QUIET + _LOOPBACK
+        )
         yield browser
         browser.close()
 

@@ -9,6 +9,10 @@ from ledger.books.chain import BooksFault, Link
 
 from ...cards import decks
 from ...floor.table import chips
+from ...models import Source
+from ...rules.engine.errors import RuleError
+from ...rules.engine.game import Game
+from ...rules.fairness import by_hand
 from ...rules.fairness.sealing import commitment
 from ...rules.record import replay
 from ...rules.registry import game_under
@@ -16,13 +20,16 @@ from ...rules.tally import tally
 from . import format
 
 _OWN_KEY = {"finished": "result", "void": "void"}
-_COMMON_KEYS = {*format.SEALED_KEYS, "game_version"} - {*_OWN_KEY.values()}
+_COMMON_KEYS = {*format.SEALED_KEYS, "game_version", "by_hand"} - {*_OWN_KEY.values()}
 
 
 def check_round(line: dict[str, Any], transfers: Sequence[Link]) -> None:
     """`transfers` are the round's, each as the entry of the account that it went into."""
     _check_form(line)
-    _check_deal(line)
+    game = game_under(line["game"], line["terms"])
+    known = line["game_version"] in range(1, game.version + 1)
+    _require(known, line, f"{game.title} has no version {line['game_version']!r} in this Feltbook")
+    (_check_real_cards if "by_hand" in line else _check_deal)(line, game)
     if line["status"] == "finished":
         _check_finished(line, transfers)
     elif line["status"] == "void":
@@ -41,14 +48,31 @@ def _require(holds: bool, line: dict[str, Any], fault: str) -> None:
 def _check_form(line: dict[str, Any]) -> None:
     for key in line.keys() - _COMMON_KEYS:
         _require(key == _OWN_KEY.get(line["status"]), line, f"its {key} does not belong in it")
-    for time in (line["started_at"], line["ended_at"], line["sealed"]["at"]):
+    for time in (line["started_at"], line["ended_at"]):
         format.moment(time)
 
 
-def _check_deal(line: dict[str, Any]) -> None:
-    sealed, game = line["sealed"], game_under(line["game"], line["terms"])
-    known = line["game_version"] in range(1, game.version + 1)
-    _require(known, line, f"{game.title} has no version {line['game_version']!r} in this Feltbook")
+def _check_real_cards(line: dict[str, Any], game: Game) -> None:
+    reads, deck = line["by_hand"], game.deck(len(line["seats"]))
+    _require("sealed" not in line, line, "it is both sealed and dealt by hand")
+    for count, read in enumerate(reads, 1):
+        format.moment(read["at"])
+        try:
+            held = min(by_hand.cards_left(deck, reads[:count]).values()) >= 0
+        except RuleError as error:
+            raise BooksFault(f"round {line['id']}: {error}") from None
+        _require(held, line, f"its read {count} is of a card that the deck did not hold")
+        _require(read["source"] in Source.values, line, f"its read {count} has no known source")
+        if read["event"] == by_hand.REPLACED:
+            approved = read.get("reason") and read.get("approved_by") not in (None, read["dealer"])
+            _require(approved, line, "a card was replaced with no reason or no second person")
+    as_read = by_hand.dealt_cards(reads) == line["deck"].split()
+    _require(as_read, line, "its deck is not the cards that were read")
+
+
+def _check_deal(line: dict[str, Any], game: Game) -> None:
+    sealed = line["sealed"]
+    format.moment(sealed["at"])
     cards = decks.open_deck(sealed["cards"], bytes.fromhex(sealed["salts"]))
     whole = sorted((card, number) for number, faces in enumerate(game.sets, 1) for card in faces)
     _require(sorted(card[1:3] for card in cards) == whole, line, "its sealed deck is not whole")
@@ -65,6 +89,10 @@ def _check_finished(line: dict[str, Any], transfers: Sequence[Link]) -> None:
     if replayed.play is None or replayed.result != line["result"]:
         raise BooksFault(f"round {line['id']}: it replays to {replayed.result}, not to its result")
     events = [public for public, _ in replayed.play.felt.events]
+    if "by_hand" in line:
+        seats = [read["seat"] for read in by_hand.standing(line["by_hand"])[0]]
+        as_read = seats == [event["seat"] for event in events if event["kind"] == "card"]
+        _require(as_read, line, "its cards did not go to the seats that they were read for")
     players = {seat["seat"]: seat["player"] for seat in line["seats"]}
     due = chips.postings(line["table"], line["id"], players, enumerate(events))
     for posting, link in zip(due, transfers, strict=False):

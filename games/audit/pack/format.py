@@ -74,7 +74,8 @@ def whole_round_mark(line: dict[str, Any]) -> str:
 
 
 def round_mark(line: dict[str, Any]) -> str:
-    return sha256(canonical([line.get(key) for key in SEALED_KEYS]))
+    by_hand = [line["by_hand"]] if "by_hand" in line else []
+    return sha256(canonical([*(line.get(key) for key in SEALED_KEYS), *by_hand]))
 
 
 def log_mark(row: Sequence[Any]) -> str:

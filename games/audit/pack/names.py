@@ -42,6 +42,9 @@ class Names:
     def note_round(self, line: dict[str, Any], where: str) -> None:
         for seat in line["seats"]:
             self.note(str(seat["player"]), seat["name"], where)
+        for read in line.get("by_hand", ()):
+            self.note(str(read["dealer"]), read["dealer_name"], where)
+            self.note(str(read.get("approved_by", "")), read.get("approver_name", ""), where)
 
     def note_log_line(self, row: Sequence[str], where: str) -> None:
         _, _, actor_id, actor, action, subject, *_, after = row

@@ -63,7 +63,7 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
         limits.require_standing(sitter.player, state.now)
         if sitter.has_loss_limit and limits.past_loss_limit([player_id], state.now):
             raise Refusal("loss_limit", Seat.Out.LIMIT.label)
-    if asked.get("cut") and not felt.dealt:
+    if asked.get("cut") and not felt.dealt and not live.by_hand:
         live.cuts.setdefault(str(seat), asked["cut"])
     try:
         rounds.play_move(state, live, {**asked, "seat": seat}, Step.By.PLAYER)

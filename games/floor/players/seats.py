@@ -123,7 +123,9 @@ def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = 
     """
     with locked(table_id) as state:
         seat = state.find_seat(player.pk)
-        in_time = not state.live_round and number == state.table.deck_number
+        in_time = (
+            state.table.commitment and not state.live_round and number == state.table.deck_number
+        )
         if seat and in_time and seat.cut in ("", replaces):
             seat.cut = cut
     return state.views

@@ -121,7 +121,7 @@ def _no_more_bets(state: TableState, order: Order) -> None:
     state.require(OPEN)
     live = state.live_round
     prompts = rounds.resume(state, live).felt.prompts.values() if live else ()
-    if live is None or any(prompt["clock"] != "bet" for prompt in prompts):
+    if live is None or live.next_card or any(prompt["clock"] != "bet" for prompt in prompts):
         raise Refusal("no_ante_window", "No ante window is open.")
     rounds.answer_all(state, live, Step.By.DEALER)
 

@@ -35,6 +35,8 @@ SETTINGS = (
     "min_buy_in",
     "max_buy_in",
     "closes_at",
+    "reader_only",
+    "stream_url",
 )
 _CLOCKS = {
     "bet_seconds": "Seconds to ante",
@@ -62,12 +64,12 @@ def rules_to_edit(table: Table) -> Game:
 
 @transaction.atomic
 def create_table(dealer: User, game: str, settings: Mapping[str, Any], reason: str = "") -> Table:
-    table = Table(game=game, dealer=dealer)
+    table = Table(game=game, dealer=dealer, deck=settings.get("deck") or Table.DeckKind.SEALED)
     rules = _apply(table, {"capacity": None, **settings})
     table.save()
     house_edge.require_consent(dealer, table.pk, rules, settings.get("consent", False), reason)
     accounts.open_table(table.pk)
-    after = {"game": game, **_settings_of(table)}
+    after = {"game": game, "deck": table.deck, **_settings_of(table)}
     oversight.log(dealer, "create_table", f"table:{table.pk}", reason, after=after)
     return table
 

@@ -59,7 +59,7 @@ def load_table(table_id: int, *, lock: bool) -> tuple[Table, list[Played], list[
     if table.round_id:
         table.round = _ROUND.take(row)
     played = [_played(*step) for _, *step in sorted(orjson.loads(steps or "[]"))]
-    return table, played, _seated(seats)
+    return table, after_rewinds(played), _seated(seats)
 
 
 def load_round(round_id: int) -> Round | None:
@@ -68,7 +68,23 @@ def load_round(round_id: int) -> Round | None:
 
 def load_steps(round_id: int) -> list[Played]:
     steps = Step.objects.filter(round=round_id).order_by("number")
-    return [_played(*step) for step in steps.values_list("prompt", "move", "by", "events")]
+    rows = steps.values_list("prompt", "move", "by", "events")
+    return after_rewinds([_played(*step) for step in rows])
+
+
+def after_rewinds(steps: list[Played]) -> list[Played]:
+    """Stored steps never change. One that replaces a real card starts with a `rewind`, which takes
+    back all events but the first `to`."""
+    kept: list[Played] = []
+    for step in steps:
+        if step.events and step.events[0][0]["kind"] == "rewind":
+            room = step.events[0][0]["to"]
+            for place, earlier in enumerate(kept):
+                kept[place] = earlier._replace(events=earlier.events[:room])
+                room -= len(kept[place].events)
+            step = step._replace(events=step.events[1:])
+        kept.append(step)
+    return kept
 
 
 def _played(prompt: int | None, move: dict[str, Any] | None, by: str, events: list[Any]) -> Played:

@@ -1,19 +1,21 @@
 """Starts, plays and ends rounds. All of it runs under the table's lock."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
 from ledger.books import Posting, accounts
 
-from ...cards import decks
+from ...cards import decks, real
 from ...models import Round, Seat, Step, Table
-from ...rules.engine.cards import PACK
+from ...rules.engine.cards import PACK, Card
+from ...rules.engine.felt import Event
 from ...rules.engine.play import Play
 from ...rules.engine.prompts import TIMEOUT
 from ...rules.engine.released import same_events
+from ...rules.fairness.by_hand import dealt_cards
 from . import chips
-from .loading import Played
+from .loading import Played, after_rewinds
 from .state import TableState
 
 # The others need not wait out a whole clock, street after street, for a player who has gone.
@@ -28,7 +30,11 @@ def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
     table, rules = state.table, state.rules
     button, draw = _next_button(state, seats)
     sets = rules.sets_in_play(len(seats))
-    sealed = decks.load(table.pk, table.deck_number) if sets < len(rules.sets) else []
+    sealed = (
+        decks.load(table.pk, table.deck_number)
+        if sets < len(rules.sets) and table.commitment
+        else []
+    )
     started = _create(
         state,
         dealer_id=dealer_id,
@@ -52,7 +58,9 @@ def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
     table.round = state.round = state.track(started)
     table.button, table.starts_at = button, None
     state.steps, state.round_rules = [], rules
-    state.play = Play(rules, started.stacks, decks.for_dealing(started, rules), button)
+    state.play = replay(
+        state, started, [] if started.by_hand else decks.for_dealing(started, rules)
+    )
     _record(state, started, state.play, Step.By.DEALER)
 
 
@@ -60,14 +68,23 @@ def _clocks(table: Table) -> dict[str, int]:
     return {"bet": table.bet_seconds, "decide": table.decide_seconds}
 
 
+def replay(state: TableState, live: Round, deck: Iterable[Card]) -> Play:
+    """The moves so far, played with these cards."""
+    play = Play(state.round_rules, live.stacks, deck, live.button, by_hand=live.by_hand)
+    for step in state.steps:
+        if step.move:
+            play.move(step.move)
+    return play
+
+
 def resume(state: TableState, live: Round) -> Play:
     """Bring the round back to where it stands, by playing it again."""
     if state.play is None:
-        rules = state.round_rules
         try:
-            play = Play(rules, live.stacks, decks.for_dealing(live, rules), live.button)
-            for step in state.steps[1:]:
-                play.move(step.move or {})
+            if live.by_hand:
+                play = replay(state, live, dealt_cards(real.reads(live.pk)))
+            else:
+                play = replay(state, live, decks.for_dealing(live, state.round_rules))
         except ValueError as error:
             raise ReplayMismatch from error
         if not same_events(state.events, play.felt.events):
@@ -83,17 +100,38 @@ def play_move(state: TableState, live: Round, asked: Mapping[str, Any], by: str)
     _record(state, live, play, by, prompt_id, move.for_record())
 
 
+def take_card(state: TableState, live: Round, cards: list[Card]) -> None:
+    """Go on with one more real card, the last of these."""
+    play, stored = replay(state, live, cards), state.events
+    if not same_events(stored, play.felt.events[: len(stored)]):
+        raise ReplayMismatch
+    state.play = play
+    _record(state, live, play, Step.By.DEALER)
+
+
+def rewind(state: TableState, live: Round, to: int, play: Play) -> None:
+    """Keep the first `to` events, and go on from there as `play` does."""
+    marker: list[Event] = [({"kind": "rewind", "to": to}, None)]
+    *state.steps, _ = after_rewinds([*state.steps, Played(None, None, Step.By.DEALER, marker)])
+    state.play = play
+    _record(state, live, play, Step.By.DEALER)
+    state.new_steps[-1] = state.steps[-1]._replace(events=marker + state.steps[-1].events)
+
+
 def answer_all(state: TableState, live: Round, by: str) -> None:
     """Play the default of each prompt that is open now, and of none that those answers open."""
     for seat, prompt in sorted(resume(state, live).felt.prompts.items()):
         action = TIMEOUT if by == Step.By.CLOCK else prompt["default"]
-        play_move(state, live, {"seat": seat, "action": action}, by)
+        if not live.next_card:
+            play_move(state, live, {"seat": seat, "action": action}, by)
 
 
 def restart_clock(state: TableState, live: Round) -> None:
-    clock = next(public["clock"] for public, _ in reversed(state.events) if public["kind"] == "ask")
-    state.table.asked_at = state.now
-    state.table.deadline = state.now + timedelta(seconds=live.clocks[clock])
+    """No clock runs while the round waits for a real card."""
+    state.table.asked_at, state.table.deadline = state.now, None
+    if not live.next_card:
+        clock = next(part["clock"] for part, _ in reversed(state.events) if part["kind"] == "ask")
+        state.table.deadline = state.now + timedelta(seconds=live.clocks[clock])
 
 
 def void(state: TableState, live: Round, actor_id: int | None) -> None:
@@ -116,6 +154,7 @@ def _create(state: TableState, **fields: Any) -> Round:
         table=table,
         number=table.deck_number,
         commitment=table.commitment,
+        deck=table.deck,
         game=table.game,
         game_version=state.rules.version,
         terms=state.rules.terms,
@@ -150,6 +189,7 @@ def _record(
     step = Played(prompt, move, by, play.felt.events[stored:])
     state.new_steps.append(step)
     state.steps.append(step)
+    live.next_card = play.next_card
     public = [part for part, _ in step.events]
     _post(state, chips.postings(live.table_id, live.pk, live.players, enumerate(public, stored)))
     if play.finished:
@@ -157,10 +197,10 @@ def _record(
         _count_timeouts(state, live)
         _reset_time_sat_out(state, live, play)
         _end(state, live, Round.Status.FINISHED)
-    elif any(part["kind"] == "ask" for part in public):
+    elif move is None or live.next_card or any(part["kind"] == "ask" for part in public):
         restart_clock(state, live)
         gone = {seat.number for seat in state.seats if has_gone(seat)}
-        if play.felt.prompts.keys() <= gone:
+        if play.felt.prompts and play.felt.prompts.keys() <= gone:
             state.table.deadline = min(state.table.deadline or state.now, state.now + GONE_CLOCK)
 
 
@@ -200,7 +240,7 @@ def _reset_time_sat_out(state: TableState, live: Round, play: Play) -> None:
 
 def _end(state: TableState, live: Round, status: str) -> None:
     table = state.table
-    live.status = status
+    live.status, live.next_card = status, None
     table.asked_at = table.deadline = None
     if table.terms_notice and _all_have_met_new_terms(state, live):
         table.terms_notice = ""

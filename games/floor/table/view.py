@@ -22,6 +22,7 @@ from ...rules.engine import released
 from ...rules.engine.felt import BOARD, Event, Part
 from ...rules.engine.fields import Pick
 from ...rules.engine.game import Game
+from ...rules.engine.phrases import words
 from ...rules.picture import private_pictures, public_picture
 from .state import TableState
 
@@ -89,6 +90,7 @@ def _summary(table: Table, rules: Game) -> dict[str, Any]:
         "buy_in": {"min": minimum, "max": maximum},
         "capacity": table.capacity,
         "pace": table.pace,
+        "deck": table.deck,
         "dealer": table.dealer and table.dealer.username,
         "status": table.status,
         "closes_at": _time(table.closes_at),
@@ -105,6 +107,8 @@ def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
         "version": table.version,
         "now": _time(state.now),
         "poker": state.rules.is_poker or table.button is not None,
+        "stream_url": table.stream_url,
+        "reader_only": table.reader_only,
         "fault": bool(table.fault),
         "held": table.held,
         "closing": table.closing,
@@ -144,11 +148,16 @@ def round_as_seen(
         picture.update(waiting=[], clock=None, middle=0, pots=[])
         for seat in picture["seats"]:
             seat["stack"] = round_.stacks[seat["seat"]]
+    if round_.next_card:
+        picture.update(waiting=[], clock=None)
     sentences = islice(commentary.latest(told, names.__getitem__, format_money), lines)
     return {
         "id": round_.pk,
         "number": round_.number,
         "status": round_.status,
+        "deck": round_.deck,
+        "next_card": round_.next_card,
+        "notes": [{"code": note["code"], "text": words(note)} for note in round_.notes or ()],
         "void_reason": round_.void_reason,
         "button": round_.button,
         "commitment": round_.commitment,
@@ -165,7 +174,7 @@ def hands_as_seen(round_: Round, rules: Game, events: Sequence[Event]) -> dict[i
     hands = {}
     for seat, own in private_pictures(players, events, rules.move_fields, format_money).items():
         cards = [card["card"] for card in own["cards"]]
-        if round_.status == Round.Status.VOID:
+        if round_.status == Round.Status.VOID or round_.next_card:
             own["prompt"] = None
         hand = _own_hand(rules, cards, board, own) if cards else None
         hands[players[seat]] = {

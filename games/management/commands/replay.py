@@ -57,5 +57,7 @@ def _in_words(replayed: Replay) -> Iterator[str]:
     elif result["finished"]:
         stacks = ", ".join(f"seat {seat} has {stack}" for seat, stack in result["stacks"].items())
         yield f"Finished: {stacks}. House {result['house']}, commission {result['commission']}."
+    elif not result["waiting"]:
+        yield "Not finished: waiting for a card."
     else:
         yield f"Not finished: waiting for seat {' and '.join(map(str, result['waiting']))}."

@@ -17,6 +17,14 @@ class OutOfOrder(RuleError):
         self.least, self.greatest = least, greatest
 
 
+class DeckRanOut(RuleError):
+    """A card was wanted beyond the last. `wanted` has its `position`, `seat` and `up`."""
+
+    def __init__(self, position: int, seat: int, up: bool) -> None:
+        super().__init__(f"the deck runs out after {position} cards")
+        self.wanted = {"position": position, "seat": seat, "up": up}
+
+
 class IllegalMove(RuleError):
     """A move that was not on offer."""
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Generator, Iterable, Mapping, Sequence
 from typing import Any, cast
 
 from .cards import Card
-from .errors import RuleError
+from .errors import DeckRanOut, RuleError
 from .phrases import Text
 from .prompts import Clock, Move, Offer, Prompt
 
@@ -50,7 +50,7 @@ class Felt:
         self._wilds = wilds
         self._stake_kinds = stake_kinds or {}
         self._staked: Counter[int] = Counter()
-        self._settling = False
+        self.settling = False
         self._asked = 0
 
     def announce(self, kind: str, **details: Any) -> None:
@@ -84,7 +84,7 @@ class Felt:
     def _draw(self, seat: int, up: bool) -> Card:
         card = next(self._deck, None)
         if card is None:
-            raise RuleError(f"the deck runs out after {len(self.dealt)} cards")
+            raise DeckRanOut(len(self.dealt), seat, up)
         back = {"kind": "card", "seat": seat, "position": len(self.dealt)}
         if up:
             self.events.append((back | self._face(card), None))
@@ -108,7 +108,7 @@ class Felt:
         barred: Mapping[str, Text] | None = None,
     ) -> None:
         """Ask a seat without waiting, so that several seats can be asked at once."""
-        if self._settling:
+        if self.settling:
             raise RuleError("a game may not ask for a move once it has begun to settle")
         self._asked += 1
         prompt: Prompt = {
@@ -174,7 +174,7 @@ class Felt:
     def _settle(self, amount: int) -> None:
         if amount and self.prompts:
             raise RuleError("a game may not settle while a player has yet to move")
-        self._settling |= amount > 0
+        self.settling |= amount > 0
 
     def _from_middle(self, kind: str, seat: int, amount: int, note: Text) -> None:
         self._chips(kind, seat, amount, "middle", "stack", note)

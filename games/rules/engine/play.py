@@ -4,20 +4,30 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .cards import Card
-from .errors import IllegalMove, RuleError, quote
+from .errors import DeckRanOut, IllegalMove, RuleError, quote
 from .felt import Felt
 from .game import Game
 from .prompts import Move, answer
 
 
 class Play:
+    """With `by_hand`, the deck is the real cards read so far. A game that wants one more stops
+    there, with `next_card` set, and goes on only in a new `Play` that has that card too."""
+
     def __init__(
-        self, game: Game, stacks: dict[int, int], deck: Iterable[Card], button: int | None = None
+        self,
+        game: Game,
+        stacks: dict[int, int],
+        deck: Iterable[Card],
+        button: int | None = None,
+        *,
+        by_hand: bool = False,
     ) -> None:
         game.check_seats(stacks, button)
         self.felt = Felt(stacks, deck, button, game.wilds, game.stake_kinds)
         self._fields = game.move_fields
-        self.finished = False
+        self.finished, self._by_hand = False, by_hand
+        self.next_card: dict[str, int] | None = None
         self._flow = game.play(self.felt)
         self._resume(None)
 
@@ -29,6 +39,8 @@ class Play:
         """Play a move written as in a round record. An illegal move changes nothing."""
         if self.finished:
             raise IllegalMove("the round has already ended")
+        if self.next_card:
+            raise IllegalMove("the round is waiting for a card")
         seat = asked.get("seat")
         if type(seat) is not int:
             raise IllegalMove(f"a move's seat must be a whole number, not {quote(seat)}")
@@ -66,6 +78,15 @@ class Play:
     def _resume(self, move: Move | None) -> None:
         try:
             self._flow.send(move)  # type: ignore[arg-type]  # None starts it.
+        except DeckRanOut as short:
+            if not self._by_hand:
+                raise
+            if self.felt.settling:
+                raise RuleError(
+                    "a game may not wait for a card once it has begun to settle"
+                ) from None
+            self.next_card = short.wanted
+            self.felt.prompts.clear()
         except StopIteration:
             self.finished = True
             if self.felt.middle:

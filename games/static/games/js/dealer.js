@@ -6,6 +6,8 @@ import { ask, byId, field, h } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
 import { Felt } from "./common/felt.js";
 import { showGone, showNotices } from "./common/notices.js";
+import { followStream } from "./common/stream.js";
+import { CARD_ORDERS, Reading } from "./dealer/reading.js";
 import { refresh } from "./refresh.js";
 
 const { table, dealer, supervisor } = byId("table").dataset;
@@ -22,6 +24,9 @@ const text = (name, label, maxlength, required = false) => field(label, h("input
 const choice = (name, label, options) => field(label, h("select", { name, required: true }, options));
 const reason = () => text("reason", "Reason, for the log", 500);
 const mine = (view) => view.dealer === dealer;
+const reading = byId("reading") && new Reading(feed, mine);
+// With real cards, letters belong to the reader, and an order's key is pressed with Alt.
+const keyName = (key) => `${reading ? "Alt+" : ""}${key.toUpperCase()}`;
 const successor = () => choice("dealer", "To", [...byId("dealers").options].map(({ value }) => h("option", {}, value)));
 
 // An order is `shown` in its place for some views, and `allowed` in some of those. One with
@@ -30,7 +35,7 @@ const successor = () => choice("dealer", "To", [...byId("dealers").options].map(
 const ORDERS = [
   { action: "open", label: "Open the table", key: "o", main: true, shown: (v) => !running(v) },
   { action: "resume", label: "Resume", key: "r", main: true, shown: (v) => v.status === "paused" },
-  { action: "deal", label: "Deal", key: "d", main: true, deal: true, shown: (v) => open(v) && v.round?.clock !== "bet", allowed: (v) => !live(v) },
+  { action: "deal", label: reading ? "Start the round" : "Deal", key: "d", main: true, deal: true, shown: (v) => open(v) && v.round?.clock !== "bet", allowed: (v) => !live(v) },
   { action: "no-more-bets", label: "No more bets", key: "n", main: true, deal: true, ofRound: true, shown: (v) => open(v) && v.round?.clock === "bet" },
   { action: "pause", label: "Pause", key: "p", allowed: open },
   { action: "add-time", label: "Add 30 seconds", key: "t", ofRound: true, allowed: (v) => open(v) && live(v) },
@@ -48,16 +53,18 @@ const ORDERS = [
   },
   { action: "close", label: "Close after this round", key: "x", tone: "danger", shown: (v) => !v.closing, allowed: running, asks: reason },
   { action: "keep-open", label: "Keep the table open", key: "x", shown: (v) => v.closing },
+  ...(reading ? CARD_ORDERS.map((order) => ({ ...order, deal: true })) : []),
   ...(supervisor ? [{ action: "hand-over", label: "Reassign", key: "h", shown: (v) => !mine(v), asks: () => [successor(), reason()] }] : []),
 ];
 
-async function send({ action, ofRound }, view, fields = {}) {
+async function send({ action, ofRound, route, body }, view, fields = {}) {
   if (action === "void") await post(`rounds/${view.round.id}/void/`, fields);
+  else if (route) await post(feed.path + route, body(view, fields));
   else {
     const dealerSeen = action === "call-supervisor" ? {} : { seen_dealer: view.dealer ?? "" };
-    const body = { ...fields, ...dealerSeen, ...(ofRound && { round: view.round.id }) };
+    const sent = { ...fields, ...dealerSeen, ...(ofRound && { round: view.round.id }) };
     // Sent once: a second "deal" or "add time" would be a second order.
-    feed.take(await post(`${feed.path}actions/${action}/`, body, { tries: 1 }));
+    feed.take(await post(`${feed.path}actions/${action}/`, sent, { tries: 1 }));
   }
   refuse(null);
   refresh();
@@ -88,13 +95,15 @@ async function give(order) {
 }
 
 for (const order of byId("orders") ? ORDERS : []) {
-  const looks = { class: order.main ? "primary" : order.tone, hidden: true, "aria-keyshortcuts": order.key, onclick: () => give(order) };
-  order.button = byId("orders").appendChild(h("button", looks, order.label, h("kbd", { "aria-hidden": "true" }, order.key.toUpperCase())));
+  const looks = { class: order.main ? "primary" : order.tone, hidden: true, "aria-keyshortcuts": keyName(order.key), onclick: () => give(order) };
+  order.button = byId("orders").appendChild(h("button", looks, order.label, h("kbd", { "aria-hidden": "true" }, keyName(order.key))));
 }
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || byId("dialog").open || feed.gone) return;
-  const button = ORDERS.find(({ key, button }) => key === event.key.toLowerCase() && !button?.hidden)?.button;
+  if (event.ctrlKey || event.metaKey || event.altKey !== Boolean(reading) || event.repeat || byId("dialog").open || feed.gone) return;
+  // On a Mac, Alt changes the letter.
+  const pressed = (event.altKey ? event.code.replace("Key", "") : event.key).toLowerCase();
+  const button = ORDERS.find(({ key, button }) => key === pressed && !button?.hidden)?.button;
   if (!button) return;
   event.preventDefault();
   button.click();
@@ -115,6 +124,8 @@ feed.addEventListener("change", () => {
   byId("limits").textContent = `${view.title}. ${view.limits}. Dealer: ${view.dealer ?? "none"}. ${view.pace === "auto" ? "Rounds start by themselves" : "The dealer starts each round"}.`;
   tell();
   felt.draw(view);
+  reading?.draw(view);
+  followStream(view);
   commentate(view.round);
   for (const { button, shown, allowed } of ORDERS.filter((order) => order.button)) {
     button.hidden = shown ? !shown(view) : false;

@@ -35,5 +35,5 @@ Promise.all([get(`rounds/${roundId}/`), time && get(`rounds/${roundId}/replay/`)
   byId("forward").addEventListener("click", () => show(Number(slider.value) + 1));
   if (!frames.length) return byId("verdict").replaceChildren("No card was dealt from this deck.");
   show(slider.max);
-  showVerdict({ ...round.frames.at(-1), id: Number(table), game }, user);
+  if (byId("verdict")) showVerdict({ ...round.frames.at(-1), id: Number(table), game }, user);
 });

@@ -5,6 +5,7 @@ import { byId } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
 import { Felt } from "./common/felt.js";
 import { showGone, showNotices } from "./common/notices.js";
+import { followStream } from "./common/stream.js";
 import { Controls } from "./table/controls.js";
 import { CutNotes } from "./table/cut-notes.js";
 import { Cuts } from "./table/cuts.js";
@@ -54,4 +55,5 @@ feed.addEventListener("change", () => {
   cuts.watch(view);
   remind(view, user, seat);
   followTerms(view);
+  followStream(view);
 });

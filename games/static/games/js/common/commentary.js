@@ -18,8 +18,10 @@ export function commentate(round, { afresh = false } = {}) {
   const box = byId("commentary");
   if (!round) return;
   if (afresh) box.replaceChildren();
-  if (afresh || round.id !== told.round) {
-    Object.assign(told, { round: round.id, event: -1 });
+  // Replacing a real card takes back what followed it, so the round is told again.
+  const telling = `${round.id} ${round.notes.filter(({ code }) => code.startsWith("note.replaced")).length}`;
+  if (afresh || telling !== told.round) {
+    Object.assign(told, { round: telling, event: -1 });
     box.append(h("p", { class: "new-round" }, `Round ${round.id}`));
   }
   for (const { event, text } of round.commentary.filter((line) => line.event > told.event)) {

@@ -153,7 +153,7 @@ function seatFacts(view, round, number, isPlayer, showdown) {
     wager: live && dealt ? total(Object.values(dealt.wagers)) : 0,
     button: Boolean(dealt) && round.button === number,
     turn,
-    looks: [mine && "mine", turn && "turn", dealt?.folded && "folded", net > 0 && "winner", sitter.sitting_out && "away"],
+    looks: [mine && "mine", turn && "turn", round?.next_card?.seat === number && "turn", dealt?.folded && "folded", net > 0 && "winner", sitter.sitting_out && "away"],
   };
 }
 
@@ -193,6 +193,7 @@ function middleFacts(view, round) {
 
 function stateInWords(view, live) {
   if (view.status !== "open") return { new: "Not open yet", paused: "Paused", closed: "The table has closed" }[view.status];
+  if (live && view.round.next_card) return "The dealer is dealing";
   if (live) return view.round.clock === "bet" && "Place your bets";
   if (view.starts_at || view.held) return null;
   const enough = view.seats.filter((seat) => !seat.sitting_out).length >= (view.poker ? 2 : 1);

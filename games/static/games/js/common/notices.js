@@ -14,6 +14,7 @@ export function showNotices({ view, connected, gone }, more = []) {
     view.held && ["", "The house has stopped all gaming for now."],
     view.closing ? ["", "The table closes after this round."] : view.status === "open" && closesAt && ["", `Closes ${closesAt}.`],
     view.terms_notice && ["", view.terms_notice],
+    ...(view.round?.notes ?? []).map(({ text }) => ["", text]),
     view.announcement && ["good", `Dealer: ${view.announcement}`],
     ...more,
   ].filter(Boolean);

@@ -48,7 +48,7 @@ export class Controls {
       this.#play(view, { action: prompt.default });
     }
     const waitingChips = dealt && mine?.seat === dealt.seat ? mine.stack - dealt.stack : 0;
-    const facts = prompt ? [round.id, prompt.id, leaving] : {
+    const facts = prompt ? [round.id, prompt.id, round.notes.length, leaving] : {
       open: ["open", "paused"].includes(view.status) && !view.closing,
       full: view.seats.length >= view.capacity,
       seated: Boolean(mine),
@@ -114,7 +114,7 @@ export class Controls {
     const restore = this.#hold(move);
     await this.attempt(async () => {
       const opens = you.prompt.clock === "bet" && move.action !== you.prompt.default;
-      const cut = opens ? this.cuts.make(round.commitment) : undefined;
+      const cut = opens && round.commitment ? this.cuts.make(round.commitment) : undefined;
       const view = await post(`${this.feed.path}moves/`, { round: round.id, prompt: you.prompt.id, cut, ...move });
       if (cut && view.round.id === round.id) this.cuts.answered(round.commitment, cut, view.you?.round_cut);
       this.feed.take(view);

@@ -21,6 +21,7 @@ export class DealCheck {
 
   watch(view) {
     const { round, you, next_deck: next } = view;
+    if (view.deck === "real") return Object.assign(byId("seal"), { textContent: "Dealt by hand", className: "unchecked" });
     if (next) this.#seenInTime.add(next.commitment);
     for (const deck of [round, next].filter(Boolean)) {
       const before = this.#seen.get(deck.number) ?? deck.commitment;

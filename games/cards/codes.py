@@ -1,0 +1,124 @@
+"""Code maps: what a barcode or RFID reader sends for each card of the house's decks."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Iterator
+from io import StringIO
+
+from django.db import transaction
+from django.db.models import Count
+
+from ledger import oversight
+from ledger.models import House, User
+from ledger.refusals import Invalid, Missing
+
+from ..models import CardCode, Source
+from ..rules.engine.cards import PACK, Card, read_cards
+from ..rules.engine.errors import RuleError, quote
+
+_CODE = re.compile(r"[!-~]{1,64}")
+# As a spreadsheet rewrites a long or a plain number: 1.23E+11, 1001.0, 1,001.
+_REWRITTEN = re.compile(r"[0-9.,]+e\+[0-9]+|[0-9]+([.,'][0-9]+)+")
+
+
+def code_key(code: str) -> str:
+    """Caps Lock changes a reader's letters, and a spreadsheet drops leading zeros."""
+    return unicodedata.normalize("NFKC", code).strip().lower().lstrip("0") or "0"
+
+
+def named_card(text: str) -> Card:
+    """The refusal does not repeat the text, which may be a face-down card's."""
+    try:
+        (card,) = read_cards(text, "card")
+    except ValueError:
+        message = "That is neither a card, such as As or 10h, nor a code in any code map."
+        raise Invalid("unknown_card", message) from None
+    return card
+
+
+def identify(text: str) -> tuple[Card, Source]:
+    """A reader and a keyboard look alike, so what is in no code map is taken as typed."""
+    found = CardCode.objects.filter(code=code_key(text)).values_list("card", flat=True).first()
+    return (found, Source.READER) if found else (named_card(text), Source.TYPED)
+
+
+def read_map(text: str) -> dict[str, Card]:
+    """Cards by code, from CSV with the columns `card` and `code`. The joker may be left out."""
+    cards: dict[str, Card] = {}
+    for line, name, code in _rows(text):
+        try:
+            found, key = read_cards(name, "the card column"), code_key(code)
+        except RuleError as error:
+            raise _refused(f"On line {line}, {error}") from None
+        if len(found) != 1 or not code:
+            raise _refused(f"Line {line} needs one card and its code")
+        if found[0] in cards.values():
+            raise _refused(f"{found[0]} is there twice, the second time on line {line}")
+        if _REWRITTEN.fullmatch(key):
+            advice = "Format the column as text, and enter the codes again"
+            raise _refused(f"On line {line}, {quote(code)} was rewritten as a number. {advice}")
+        if not _CODE.fullmatch(key):
+            raise _refused(f"The code on line {line} must be 1 to 64 ASCII characters, no spaces")
+        if key in cards:
+            raise _refused(f"{cards[key]} and {found[0]} have the same code, {quote(code)}")
+        cards[key] = found[0]
+    if missing := [card for card in PACK if card not in cards.values()]:
+        raise _refused(f"It lacks {', '.join(missing)}")
+    return cards
+
+
+def _rows(text: str) -> Iterator[tuple[int, str, str]]:
+    """Those below the heading, by whichever separator gives one."""
+    for separator in ",;\t|":
+        rows, columns = (
+            csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=True),
+            None,
+        )
+        try:
+            for row in rows:
+                cells = [cell.strip(" \t\u00a0\ufeff") for cell in row]
+                heading = [cell.lower() for cell in cells]
+                if "card" in heading and "code" in heading:
+                    columns = heading.index("card"), heading.index("code")
+                elif columns and any(cells):
+                    card, code = (cells[at] if at < len(cells) else "" for at in columns)
+                    yield rows.line_num, card, code
+        except csv.Error as error:
+            raise _refused(f"Line {rows.line_num} is not CSV: {error}") from None
+        if columns:
+            return
+    raise _refused("It needs a heading row with the columns card and code")
+
+
+def _refused(why: str) -> Invalid:
+    return Invalid("bad_code_map", f"The code map is refused. {why}.")
+
+
+@transaction.atomic
+def save_map(supervisor: User, name: str, text: str) -> int:
+    """It takes the place of any map of that name. Gives its number of cards."""
+    cards = read_map(text)
+    House.objects.select_for_update().get()  # Or two maps saved at once could clash.
+    for other in CardCode.objects.filter(code__in=cards).exclude(code_map=name):
+        if other.card != cards[other.code]:
+            clash = f"The code of {cards[other.code]} means {other.card} in {other.code_map}"
+            raise _refused(clash)
+    CardCode.objects.filter(code_map=name).delete()
+    CardCode.objects.bulk_create(
+        CardCode(code_map=name, code=code, card=card) for code, card in cards.items()
+    )
+    oversight.log(supervisor, "save_code_map", "house", after={"name": name, "codes": len(cards)})
+    return len(cards)
+
+
+@transaction.atomic
+def remove_map(supervisor: User, name: str) -> None:
+    if not CardCode.objects.filter(code_map=name).delete()[0]:
+        raise Missing("code map")
+    oversight.log(supervisor, "remove_code_map", "house", before={"name": name})
+
+
+def maps() -> list[dict[str, object]]:
+    sizes = CardCode.objects.values_list("code_map").annotate(Count("pk")).order_by("code_map")
+    return [{"name": name, "cards": size} for name, size in sizes]

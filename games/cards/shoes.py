@@ -1,0 +1,42 @@
+"""Tokens for shoes, which read a table's cards and send them by the API."""
+
+import secrets
+
+from django.db import transaction
+from django.utils import timezone
+
+from ledger import oversight
+from ledger.models import User
+from ledger.people.tokens import digest
+from ledger.refusals import Missing
+
+from ..models import Shoe, Table
+
+PREFIX = "fbshoe_"
+
+
+@transaction.atomic
+def issue(supervisor: User, table_id: int, name: str) -> tuple[Shoe, str]:
+    table = Table.objects.filter(pk=table_id, deck=Table.DeckKind.REAL).first()
+    if table is None:
+        raise Missing("table with real cards")
+    secret = PREFIX + secrets.token_urlsafe(32)
+    shoe = table.shoes.create(name=name, digest=digest(secret), created_at=timezone.now())
+    oversight.log(supervisor, "add_shoe", f"table:{table_id}", after={"name": name})
+    return shoe, secret
+
+
+@transaction.atomic
+def revoke(supervisor: User, shoe_id: int) -> Shoe:
+    shoe = Shoe.objects.filter(pk=shoe_id).first()
+    if shoe is None:
+        raise Missing("shoe")
+    if Shoe.objects.filter(pk=shoe_id, revoked_at=None).update(revoked_at=timezone.now()):
+        oversight.log(
+            supervisor, "revoke_shoe", f"table:{shoe.table_id}", before={"name": shoe.name}
+        )
+    return shoe
+
+
+def holder(secret: str) -> Shoe | None:
+    return Shoe.objects.filter(digest=digest(secret), revoked_at=None).first()

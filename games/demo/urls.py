@@ -1,0 +1,44 @@
+"""The demo's practice deck, for trying a dealer's job with no cards at hand."""
+
+from secrets import choice
+from typing import Any
+
+from django.urls import path
+
+from ledger.refusals import Missing
+from ledger.roles import DEALERS
+from ledger.web import converters  # noqa: F401
+from ledger.web.fields import MAX_ID, Body, Whole
+from ledger.web.operations import Call, operation, route
+
+from ..api import shapes
+from ..cards import real
+from ..floor.staff import reading
+from ..floor.table.view import current_views
+from ..models import Round, Source
+from ..rules.fairness import by_hand
+from .house import require_demo
+
+
+class Place(Body):
+    round = Whole(most=MAX_ID)
+    position = Whole(0, 999)
+
+
+@operation(DEALERS, Place, shapes.TableView)
+def draw_practice_card(call: Call, table_id: int) -> Any:
+    """In a demo only: deal a card at random from those that the round's deck still holds"""
+    require_demo()
+    round_id, position = call.data["round"], call.data["position"]
+    named = Round.objects.filter(pk=round_id, table=table_id).first()
+    if named is None:
+        raise Missing("round at this table")
+    reads = real.reads(round_id)
+    left = list(by_hand.cards_left(named.rules.deck(len(named.seats)), reads).elements())
+    if position < len(by_hand.dealt_cards(reads)) or not left:
+        return current_views(table_id).json_for(call.user.pk)
+    read = reading.Read(round_id, position, choice(left), Source.PRACTICE, call.user)
+    return reading.deal_card(table_id, read).json_for(call.user.pk)
+
+
+urlpatterns = [path("tables/<id:table_id>/practice-card/", route(post=draw_practice_card))]

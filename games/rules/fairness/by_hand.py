@@ -1,0 +1,43 @@
+"""A real deck, followed through a round by the list of the cards that were read from it.
+
+A read has an `event`, a `position` and a `card`. A `replaced` one also says how many of the cards
+dealt the round `keeps`: those after them would now go elsewhere, and are read again.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..engine.cards import Card
+from ..engine.errors import RuleError
+
+DEALT, BURNED, REPLACED = "dealt", "burned", "replaced"
+Read = Mapping[str, Any]
+
+
+def standing(reads: Iterable[Read]) -> tuple[list[Read], list[Read]]:
+    """The reads of the cards that are dealt, in order, and of those that are burned."""
+    dealt: list[Read] = []
+    burned: list[Read] = []
+    for read in reads:
+        event, position = read["event"], read["position"]
+        if event == REPLACED and 0 <= position < read["keeps"] <= len(dealt):
+            dealt[position] = read
+            del dealt[read["keeps"] :]
+        elif event in (DEALT, BURNED) and position == len(dealt):
+            (dealt if event == DEALT else burned).append(read)
+        else:
+            raise RuleError(f"a card is {event} out of its turn, at place {position}")
+    return dealt, burned
+
+
+def dealt_cards(reads: Iterable[Read]) -> list[Card]:
+    return [read["card"] for read in standing(reads)[0]]
+
+
+def cards_left(deck: Iterable[Card], reads: Iterable[Read]) -> Counter[Card]:
+    """A count below zero is a card that was read more often than the deck holds it."""
+    dealt, burned = standing(reads)
+    left = Counter(deck)
+    left.subtract(read["card"] for read in (*dealt, *burned))
+    return left
