@@ -102,8 +102,9 @@ def test_two_devices_never_accuse_an_honest_deal_and_words_are_sent_only_when_en
     pages[0].get_by_label("Cut the next deck").press_sequentially("half a tho")
     for _ in range(3):
         servers.wait_for(mine.get, "a cut")
-        scene.play()
+        ended = scene.play()["id"]
         for page in pages:
+            expect(page.locator("#last-round")).to_have_attribute("href", f"/rounds/{ended}/")
             expect(page.locator("#seal")).not_to_be_empty()
         assert sorted(page.inner_text("#seal") for page in pages) == [
             "Cards match. Cut on another device",

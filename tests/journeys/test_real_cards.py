@@ -91,7 +91,7 @@ CAMERA = """() => {
   window.camera = canvas.captureStream(15);
 }"""
 RECORD = """() => new Promise((done) => {
-  const recorder = new MediaRecorder(camera, { mimeType: "video/mp4" });
+  const recorder = new MediaRecorder(camera, { mimeType: "video/mp4;codecs=avc1.42E01E" });
   recorder.ondataavailable = ({ data }) => Object.assign(new FileReader(), {
     onload: ({ target }) => done(target.result.split("base64,")[1]),
   }).readAsDataURL(data);
@@ -177,4 +177,5 @@ def test_video_plays_by_hls_and_by_whep_and_play_goes_on_without_it(visit, conso
         scene.act("deal")
         press(page, "Ante $")
         expect(page.locator(".middle")).to_contain_text("The dealer is dealing")
+        page.close()
     console_errors.clear()

@@ -35,6 +35,7 @@ export class DealCheck {
   async #check(view) {
     const { round, you } = view;
     this.#checked = round.id;
+    byId("seal").textContent = "";
     await pause(Math.random() * SPREAD_MS);
     let mark = "";
     try {
