@@ -8,7 +8,7 @@ import django
 
 from .figures import publish
 
-NAMES = ("rules", "transfer", "settlement", "move", "growth", "pack")
+NAMES = ("rules", "transfer", "settlement", "move", "card", "growth", "pack")
 
 
 def main():
@@ -25,7 +25,7 @@ def main():
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.benchmarks.settings"
     django.setup()
-    from . import growth, ledgers, moves, rules
+    from . import cards, growth, ledgers, moves, rules
     from .house import throwaway_house
 
     missed = False
@@ -35,6 +35,7 @@ def main():
             "transfer": lambda: ledgers.transfer(args.runs, args.seconds),
             "settlement": lambda: ledgers.settlement(args.runs, args.seconds),
             "move": lambda: moves.measure(house, args.runs, 2 * args.seconds),
+            "card": lambda: cards.measure(house),
             "growth": lambda: growth.everyday(house, args.runs, args.entries),
             "pack": lambda: growth.pack(house, args.entries),
         }

@@ -106,6 +106,7 @@ def judge(served, crowd, folder, faults, recoveries, alone):
         "Outages": f"{len(long_outages)} of over {audit.LONGEST_GAP} s",
         "Rounds": _listed(dict(rounds)),
         "Moves": f"{taken} acknowledged, {len(crowd.moves) - taken} refused as too late",
+        "Real cards": f"{len(crowd.cards)} acknowledged",
         "Deposits": f"{len(crowd.deposits)} acknowledged",
         "Requests and views": _listed(crowd.wire.counts),
         "Time-outs": f"{len(turns)}, of which {spanning} on turns that met an outage",
@@ -119,6 +120,7 @@ def judge(served, crowd, folder, faults, recoveries, alone):
         print(f"{name + ':':<22}{value}")
     return [
         *audit.moves_once(crowd.moves, steps),
+        *audit.cards_once(crowd.cards, served.sql),
         *audit.deposits_once(crowd.deposits, served.sql),
         *audit.money(crowd.deposits, steps, served.sql),
         *audit.pack(served.env, folder),

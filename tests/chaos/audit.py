@@ -64,6 +64,11 @@ def deposits_once(deposits, sql):
     yield from _differences("deposit", Counter(map(tuple, deposits)), stored)
 
 
+def cards_once(cards, sql):
+    stored = Counter(sql("SELECT round_id, position, card FROM games_cardread"))
+    yield from _differences("card", Counter(cards), stored)
+
+
 def _differences(what, acknowledged, stored):
     for lost in acknowledged - stored:
         yield f"an acknowledged {what} is missing: {lost}"

@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import suppress
+from itertools import cycle
 from random import Random
 from typing import NamedTuple
 from uuid import uuid4
@@ -12,12 +13,16 @@ from .wire import Feed, Over, Wire
 TURN_SECONDS = 4
 # Its one player often lets the time run out, so only a working clock keeps it moving.
 SLEEPY = "Sleepy"
+# Its cards are real.
+STUDIO = "Studio"
 TABLES = (
     ("Asian Stud", "asian-stud", 2),
     ("As Nas", "as-nas", 2),
     ("Baseball", "baseball", 3),
     (SLEEPY, "asian-stud", 1),
+    (STUDIO, "baseball", 2),
 )
+PACK = [rank + suit for rank in "23456789TJQKA" for suit in "cdhs"]
 FUNDS = 100_000_000
 
 
@@ -42,14 +47,16 @@ class Crowd:
     def __init__(self, house, seed):
         self.cast, self.seed, self.wire = house.cast, seed, Wire(house.urls, seed)
         self.moves, self.deposits, self.feeds, self.tables = [], [], [], {}
+        self.cards = set()
         self.leaving, self._threads = threading.Event(), []
 
     def arrive(self):
         players = [self.cast[name] for name in self.cast if name.startswith("player")]
-        unseated = iter(players)
+        unseated = cycle(players)
         clocks = {"bet_seconds": TURN_SECONDS, "decide_seconds": TURN_SECONDS, "gap_seconds": 1}
         for name, game, seats in TABLES:
-            table = self.as_dealer("tables/", {"name": name, "game": game} | clocks)
+            deck = "real" if name == STUDIO else "sealed"
+            table = self.as_dealer("tables/", {"name": name, "game": game, "deck": deck} | clocks)
             self.tables[table["id"]] = name
             self.as_dealer(f"tables/{table['id']}/actions/open/")
             for _ in range(seats):
@@ -60,6 +67,8 @@ class Crowd:
                 self._post(feed, "sit", {"amount": table["buy_in"]["max"]}, uuid4().hex)
                 self._spawn(feed.run)
                 self._spawn(self._play, player, feed, name == SLEEPY)
+            if name == STUDIO:
+                self._spawn(self._deal_by_hand, feed)
         self._spawn(self._keep_depositing, players)
 
     def close_tables(self):
@@ -127,6 +136,19 @@ class Crowd:
                 self._post(feed, "top-up", {"amount": view["buy_in"]["min"]}, uuid4().hex)
             elif out:
                 self._post(feed, "sit-out", {"out": False})
+
+    def _deal_by_hand(self, feed):
+        token, path = self.cast["dealer"]["token"], f"tables/{feed.table}/cards/"
+        while not self.wire.over.wait(0.05):
+            shown = feed.view["round"]
+            if shown and shown["next_card"]:
+                position = shown["next_card"]["position"]
+                card = Random(f"{self.seed}:{shown['id']}").sample(PACK, len(PACK))[position]
+                if (shown["id"], position, card) not in self.cards:
+                    read = {"round": shown["id"], "position": position, "card": card}
+                    for answer in self.wire.ask_doubled(token, "POST", path, read, None):
+                        answer.raise_for_status()
+                    self.cards.add((shown["id"], position, card))
 
     def move(self, player, feed, body):
         sent_at = time.time()
