@@ -1,7 +1,8 @@
 import django.db.models.deletion
-import games.models.streams
 from django.conf import settings
 from django.db import migrations, models
+
+import games.models.streams
 
 
 class Migration(migrations.Migration):
