@@ -11,7 +11,7 @@ from kombu import Connection
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
-CLOCKS, EXPORTS = "clocks", "exports"
+QUEUES = CLOCKS, EXPORTS, WALLETS = "clocks", "exports", "wallets"
 
 
 def _every(seconds: int, task: str) -> dict[str, Any]:
@@ -53,7 +53,7 @@ app.conf.update(
     task_publish_retry=False,
     task_ignore_result=True,
     task_default_queue=CLOCKS,
-    task_routes={"audit.*": {"queue": EXPORTS}},
+    task_routes={"audit.*": {"queue": EXPORTS}, "wallets.send": {"queue": WALLETS}},
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_timer_precision=0.05,
@@ -63,6 +63,8 @@ app.conf.update(
     beat_schedule={
         "sweep": _every(1, "games.sweep"),
         "patrol": _every(10, "games.patrol"),
+        "wallets": _every(1, "wallets.sweep"),
+        "old wallet calls": _every(10, "wallets.patrol"),
         "exports": _every(10, "audit.build_exports"),
         # Does its work once a gaming day, and catches up after any downtime.
         "close the day": _every(60, "audit.close_day"),
@@ -73,7 +75,7 @@ app.conf.update(
 )
 amqp: Any = app.amqp
 amqp.Connection = _Impatient
-app.autodiscover_tasks(["games", "games.demo"])
+app.autodiscover_tasks(["games", "games.demo", "ledger"])
 if not settings.CASINO_PRODUCTION:  # Which refuses a demo's database.
     app.conf.beat_schedule["practice players"] = _every(1, "games.attend_all")
 

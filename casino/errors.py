@@ -62,7 +62,7 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return None
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
-    return Response({"error": body}, status, headers=headers)
+    return Response({"error": body}, status, headers=headers | _headers(status))
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

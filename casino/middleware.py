@@ -18,7 +18,7 @@ from django.utils.http import parse_header_parameters
 from ledger.refusals import Refusal
 from ledger.web.forms import DaysForm
 
-from . import errors
+from . import errors, frames
 from .server import logs
 
 logger = logging.getLogger(__name__)
@@ -49,7 +49,11 @@ def edge(get_response: Handler) -> Handler:
         else:
             response = get_response(request)
         response["X-Request-ID"] = this_id
-        response["Content-Security-Policy"] = _policy(getattr(response, "also_allows", {}))
+        sites = frames.sites_allowed(request, response)
+        response["Content-Security-Policy"] = _policy(getattr(response, "also_allows", {}), sites)
+        if sites:
+            del response["X-Frame-Options"]
+        frames.partition_cookies(request, response)
         response.setdefault("Cache-Control", "no-store")
         if logger.isEnabledFor(logging.INFO):
             route = request.resolver_match.kwargs if request.resolver_match else {}
@@ -65,11 +69,15 @@ def edge(get_response: Handler) -> Handler:
     return handle
 
 
-def _policy(also_allows: dict[str, str]) -> str:
-    """A view may name further sources for some directives."""
-    if not also_allows:
+def _policy(also_allows: dict[str, str], sites: list[str]) -> str:
+    """A view may name further sources for some directives. An operator's `sites` may frame its
+    player's page, and leaving sends a form on to them."""
+    if not (also_allows or sites):
         return CONTENT_POLICY
     policy = dict(rule.split(" ", 1) for rule in CONTENT_POLICY.split("; "))
+    if sites:
+        policy["frame-ancestors"] = " ".join(sites)
+        policy["form-action"] = " ".join(["'self'", *sites])
     for directive, sources in also_allows.items():
         policy[directive] = f"{policy.get(directive, '')} {sources}".strip()
     return "; ".join(map(" ".join, policy.items()))

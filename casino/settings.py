@@ -128,6 +128,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "ledger.pages.news.for_templates",
+                "ledger.web.visits.for_templates",
             ],
         },
     }

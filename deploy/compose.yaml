@@ -64,6 +64,10 @@ services:
     # Play comes first. The default is 1024.
     cpu_shares: 16
 
+  wallet-worker:
+    <<: *house
+    command: [casino, worker, wallets]
+
   beat:
     <<: *house
     command: [casino, beat]

@@ -7,6 +7,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
 from ledger import oversight
+from ledger.operators import players
 
 from .audit import daily, exports
 from .floor.staff import dealers, orders, reading
@@ -63,4 +64,5 @@ def close_day() -> None:
 def clear_expired() -> None:
     """Delete the rows that nothing will read again."""
     SessionStore.clear_expired()
+    players.clear_expired(timezone.now())
     Outage.objects.filter(ended_at__lt=timezone.now() - timedelta(days=30)).delete()

@@ -21,6 +21,8 @@ STEP_ASIDE_SECONDS = 0.25
 # Once a table's request has taken this long, those behind it are turned away.
 HELD_UP_SECONDS = 2
 GIVE_WAY_SECONDS = 1
+# For each operator. They mostly wait for its wallet, and hold no connection while they do.
+WALLET_THREADS, WALLET_QUEUE = 16, 48
 
 _TABLE = re.compile(r"POST /api/v1/tables/([0-9]{1,15})/.*")
 # What table pages ask for by themselves after each round. Nobody is waiting for these.
@@ -32,7 +34,7 @@ _PASSWORDS = re.compile(
 )
 _REPORTS = re.compile(
     r"\w+ /(api/v1/(me/statement\.csv|schema/|odds/|reports/.*)|admin/(reports|shift)/.*)"
-    r"|GET /admin/[\w-]+/download/"
+    r"|GET /(admin/[\w-]+/download|api/v1/operator/statement)/"
     r"|POST /(api/v1|admin)/exports/"
 )
 
@@ -129,6 +131,14 @@ class Lanes:
         self.reports = Lane("reports", 1, queue=20)
         self.pages = Lane("pages", 2, spare=2, queue=500)
         self.tables = TableLines()
+        self._operators: dict[int, Lane] = {}
+
+    def of_operator(self, operator_id: int) -> Lane:
+        """For requests that wait for its wallet. They stand in no table's line."""
+        if operator_id not in self._operators:
+            name = f"operator-{operator_id}"
+            self._operators[operator_id] = Lane(name, WALLET_THREADS, queue=WALLET_QUEUE)
+        return self._operators[operator_id]
 
     async def run(self, method: str, path: str, work: Callable[[], Result]) -> Result:
         """Raises `Busy` for a request that would wait too long."""

@@ -12,7 +12,7 @@ from celery.beat import EmbeddedService
 from django.conf import settings
 from django.core.management import CommandError
 
-from ..celery import CLOCKS, EXPORTS, app
+from ..celery import QUEUES, app
 from ..checks import require_fit_database
 from ..config import environment as env
 
@@ -58,7 +58,7 @@ def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
     # Only the thread pool works here: prefork runs nothing, and solo lets one task hold up all.
-    worker: Any = app.WorkController(pool_cls="threads", concurrency=4, queues=[CLOCKS, EXPORTS])
+    worker: Any = app.WorkController(pool_cls="threads", concurrency=4, queues=list(QUEUES))
     # This ignores `beat_scheduler`, and its default writes files into the working directory.
     beat: Any = EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler)
     threading.Thread(target=worker.start, name="worker", daemon=True).start()

@@ -12,10 +12,12 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.core.signals import request_started
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 from django.http import HttpResponseBase
 
 from games.live.sockets import Receive, Send
+from ledger.operators.wallet import Unavailable
+from ledger.web.operations import ForOperatorsLane
 
 from .. import errors
 from .attempts import Attempts
@@ -41,16 +43,34 @@ class ThreadedDjango(BaseHandler):
         method, path = scope["method"], scope["path"]
         response: Any
         with self.attempts.watching(method, path) as attempt:
+            shared = scope | {"shared_thread": True}
             try:
-                response = await self.lanes.run(method, path, lambda: self._respond(scope, body))
+                response = await self.lanes.run(method, path, lambda: self._respond(shared, body))
             except Busy:
                 response = errors.bare(path, *errors.BUSY)
             attempt.status = response.status_code
+        if isinstance(response, ForOperatorsLane):
+            response = await self._respond_apart(response.operator_id, scope, body)
         await send(_head(response))
         if response.streaming:
             await _send_file(response, send)
         else:
             await send({"type": "http.response.body", "body": response.content})
+
+    async def _respond_apart(
+        self, operator_id: int, scope: Message, body: bytearray
+    ) -> HttpResponseBase:
+        def work() -> HttpResponseBase:
+            try:
+                return self._respond(scope, body)
+            finally:
+                connection.close()  # There are too many of these threads for each to keep one.
+
+        try:
+            return await self.lanes.of_operator(operator_id).run(work)
+        except Busy:
+            refusal = Unavailable()
+            return errors.bare(scope["path"], refusal.status, refusal.code, refusal.message)
 
     def _respond(self, scope: Message, body: bytearray) -> HttpResponseBase:
         request_started.send(type(self), scope=scope)

@@ -11,7 +11,17 @@ from ledger.models import Transfer, User
 from ledger.refusals import Forbidden, Missing
 from ledger.roles import DEALERS, READERS, Role
 from ledger.web import downloads
-from ledger.web.fields import MAX_ID, Body, Days, Paging, Text, Whole, page_of, period_of
+from ledger.web.fields import (
+    MAX_ID,
+    Body,
+    Days,
+    Paging,
+    Text,
+    Whole,
+    grown_choice,
+    page_of,
+    period_of,
+)
 from ledger.web.operations import Call, operation, page
 
 from ..audit import exports, listings
@@ -26,7 +36,7 @@ class NewExport(Days, Body):
     table = Whole(most=MAX_ID, required=False)
     game = serializers.ChoiceField(list(GAMES), required=False)
     player = Text(150, required=False, help_text="The player's name.")
-    kind = serializers.ChoiceField(Transfer.Kind.values, required=False)
+    kind = grown_choice(Transfer.Kind.values, "7060c0410cca7ca5", required=False)
 
 
 class Shift(Days):

@@ -101,20 +101,20 @@ def get_table(call: Call, table_id: int) -> Any:
 _RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
 
 
-@operation(PLAYERS, gives=shape("BuyInRange", **_RANGE))
+@operation(PLAYERS, gives=shape("BuyInRange", **_RANGE), calls_wallet=True)
 def get_buy_in_range(call: Call, table_id: int) -> Any:
     """What you may buy in for, or top up by if you are seated, within your own limits"""
     return buy_ins.on_offer(table_id, call.user)
 
 
-@operation(PLAYERS, BuyIn, shapes.TableView, keyed=True)
+@operation(PLAYERS, BuyIn, shapes.TableView, keyed=True, calls_wallet=True)
 def sit(call: Call, table_id: int) -> Any:
     """Take a seat and buy in"""
     views = seats.sit(table_id, call.user, call.data["amount"], call.key, call.data.get("seat"))
     return views.json_for(call.user.pk)
 
 
-@operation(PLAYERS, Amount, shapes.TableView, keyed=True)
+@operation(PLAYERS, Amount, shapes.TableView, keyed=True, calls_wallet=True)
 def top_up(call: Call, table_id: int) -> Any:
     """Add chips, which play from the next round"""
     views = seats.top_up(table_id, call.user, call.data["amount"], call.key)

@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.operations import route
 
-from . import account, books, cards, dealing, play, rounds
+from . import account, books, cards, dealing, operator, play, rounds
 
 urlpatterns = [
     # The busiest first: routes are tried in order.
@@ -52,5 +52,8 @@ urlpatterns = [
     path("reports/takings/", route(get=books.get_takings)),
     path("reports/returns/", route(get=books.get_returns)),
     path("reports/cards/", route(get=books.get_card_report)),
+    path("reports/operators/", route(get=operator.get_operator_statements)),
+    path("operator/rounds/", route(get=operator.list_operators_rounds)),
+    path("operator/statement/", route(get=operator.get_own_statement)),
     path("reports/shift/", route(get=books.get_shift)),
 ]

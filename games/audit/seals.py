@@ -14,11 +14,13 @@ from ledger.books.verify import verify_books
 from ledger.days import ONE_DAY, Period, calendar
 from ledger.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Account, Entry, LogLine, User
+from ledger.operators.verify import verify_calls
 
 from ..models import Round, Seal
 from . import records, seal_keys, signing
 from .pack import format
 from .pack.check import check_pack
+from .pack.check_operators import require_same_members
 from .pack.names import Names
 from .pack.reader import Pack, require_same_unit, require_within
 
@@ -30,6 +32,7 @@ def verify_house() -> tuple[int, int]:
         for seal in Seal.objects.order_by("until").iterator(10):
             _check(seal, previous)
             previous, count = seal, count + 1
+        verify_calls()
     return entries, count
 
 
@@ -76,6 +79,8 @@ def check_against(earlier: Pack) -> None:
         if any(earlier.closings()):
             require_same_unit(earlier.manifest, _unit(), "the books")
         _require_names(names)
+        theirs = User.objects.exclude(operator=None).values_list("pk", "operator")
+        require_same_members(earlier, dict(theirs), "in the books")
 
 
 def _require_names(names: Names) -> None:

@@ -9,13 +9,14 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from ledger.days import Period
-from ledger.models import Transfer
+from ledger.models import Operator, Transfer
 from ledger.roles import READERS
 from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, DaysForm, page_with_forms, paged
 
 from ..audit import exports, signing
-from ..audit.reports import real_cards, returns, revenue
+from ..audit.pack.operator_days import FIGURES
+from ..audit.reports import operators, real_cards, returns, revenue
 from ..models import Export, Seal, Table
 from ..rules.registry import GAMES
 from . import charts
@@ -99,3 +100,14 @@ def export(request: SignedIn) -> HttpResponse:
     }
     actions = {"pack": Action(DaysForm, ask), "listing": Action(ListingForm, ask)}
     return page_with_forms(request, "console/exports.html", actions, context)
+
+
+@allow(READERS)
+def operator_statements(request: SignedIn) -> HttpResponse:
+    days, context = _days(request, 7)
+    shown = []
+    for made in operators.statements(Operator.objects.all(), *days):
+        columns = [made, *reversed(made["days"])]
+        rows = [(label, [column[name] for column in columns]) for name, label in FIGURES.items()]
+        shown.append((made | {"size": abs(made["owed"])}, rows))
+    return render(request, "console/operator_statements.html", context | {"statements": shown})

@@ -43,7 +43,7 @@ class SuccessorForm(ItemForm):
 
 def waiting() -> dict[str, QuerySet[Any]]:
     asked = VoidRequest.objects.filter(status=VoidRequest.Status.PENDING)
-    pending = Adjustment.objects.filter(status=Adjustment.Status.PENDING)
+    pending = Adjustment.objects.filter(status=Adjustment.Status.PENDING, decided_by=None)
     alerts = Alert.objects.filter(resolved_at=None).select_related("raised_by")
     return {
         "voids": asked.select_related("round__table", "asked_by"),
@@ -115,7 +115,10 @@ def _ask_of_replacement(request: Replacement) -> Question:
 def _ask_of_adjustment(adjustment: Adjustment) -> Question:
     wallet = accounts.balance(accounts.wallet(adjustment.player_id))
     aside = f"{adjustment.asked_by} asked: “{adjustment.reason}”."
-    aside += f" The wallet holds {format_money(wallet)}."
+    operator = adjustment.player.operator
+    aside += (
+        f" It goes to {operator}." if operator else f" The wallet holds {format_money(wallet)}."
+    )
     for other in adjustments.lately(adjustment.player, adjustment.amount).exclude(pk=adjustment.pk):
         aside += f" Another, of {format_signed(other.amount)}, is {other.status}."
     return Question(f"Approve {adjustments.describe(adjustment)}?", "Approve", aside)

@@ -18,6 +18,7 @@ urlpatterns = [
     path("reports/return/", books.return_report, name="returns"),
     path("reports/cards/", books.card_report, name="card-report"),
     path("readers/", readers.readers, name="readers"),
+    path("reports/operators/", books.operator_statements, name="operator-statements"),
     path("exports/", books.export, name="exports"),
     *listing_routes(lists.LISTS),
 ]

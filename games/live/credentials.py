@@ -63,7 +63,7 @@ def ended(held: Collection[Credential]) -> set[Credential]:
     )
     valid = Token.objects.filter(
         digest__in={c.token_digest for c in held} - {None}, revoked_at=None
-    )
+    ).exclude(expires_at__lte=timezone.now())
     people = set(users.values_list("pk", "password"))
     secrets = {*sessions.values_list("pk", flat=True), *valid.values_list("digest", flat=True)}
     return {

@@ -1,7 +1,7 @@
 """The lobby, a table, its rules, and past rounds."""
 
 from django.db.models import Exists, OuterRef
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
@@ -11,10 +11,10 @@ from ledger.models import Adjustment, Alert
 from ledger.money import format_money
 from ledger.people import limits
 from ledger.roles import DEALERS, EVERYONE, PLAYERS, READERS, Role
-from ledger.web.access import SignedIn, allow
+from ledger.web.access import SignedIn, allow, public
 from ledger.web.forms import Action, ReasonForm, page_with_forms, paged
 
-from ..floor import history
+from ..floor import history, replays
 from ..floor.players import seats
 from ..floor.table import view
 from ..models import Table
@@ -103,6 +103,20 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
     }
     actions = {"dispute": Action(ReasonForm, dispute)} if Role.PLAYER in user.roles else {}
     return page_with_forms(request, "lobby/round.html", actions, context)
+
+
+@public
+def replay(request: HttpRequest) -> HttpResponse:
+    """For an operator's support desk. The link is all the authority that it has."""
+    ended, player = replays.open_link(request.GET.get("link", ""))
+    context = {
+        "round": ended,
+        "player": player,
+        "replay": {"frames": history.frames(ended, player.pk)},
+        "wagers": ended.wagers.select_related("player").order_by("seat"),
+        "corrections": history.corrections(ended, player),
+    }
+    return render(request, "lobby/replay.html", context)
 
 
 @allow(PLAYERS)

@@ -8,6 +8,7 @@ urlpatterns = [
     path("", tables.lobby, name="lobby"),
     path("tables/<id:table_id>/", tables.table, name="table"),
     path("tables/<id:table_id>/rules/", tables.rules, name="rules"),
+    path("replay/", tables.replay, name="replay"),
     path("rounds/", tables.rounds, name="rounds"),
     path("rounds/<id:round_id>/", tables.past_round, name="round"),
 ]

@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from django.contrib.auth import authenticate
+from django.db.models import Count, Max, Q, Sum
 from django.utils import timezone
 from django.utils.functional import cached_property
 from django_otp import match_token, user_has_device
@@ -11,8 +12,9 @@ from rest_framework import serializers
 
 from .. import oversight
 from ..books import accounts, statements
-from ..models import Alert, Entry, Limit, Token, User
+from ..models import Alert, Entry, Limit, Token, User, WalletCall
 from ..money import currency
+from ..operators import wallet
 from ..people import limits, signing_up, standing, tokens, users
 from ..refusals import Forbidden, Unproven
 from ..roles import EVERYONE, PLAYERS, Role
@@ -29,6 +31,7 @@ from ..web.fields import (
     optional_text,
     page_of,
     period_of,
+    shape,
 )
 from ..web.operations import Call, operation, page
 
@@ -153,6 +156,9 @@ class Me(serializers.ModelSerializer):
         return currency()._asdict()
 
     def get_balance(self, user: User) -> int | None:
+        """An operator's player has one only in `GET me/`, and only if their wallet answers."""
+        if user.operator_id:
+            return wallet.balance_of(user) if self.context.get("ask_wallet") else None
         return accounts.balance(accounts.wallet(user.pk)) if Role.PLAYER in user.roles else None
 
     def get_tables(self, user: User) -> list[int]:
@@ -201,10 +207,29 @@ def change_password(call: Call) -> None:
     users.change_own_password(_prove(call), call.data["new_password"])
 
 
-@operation(EVERYONE, gives=Me)
+@operation(EVERYONE, gives=Me, calls_wallet=True)
 def get_me(call: Call) -> Any:
     """Who you are, your wallet, your chips on tables, and whose turn it is there"""
-    return Me(call.user).data
+    return Me(call.user, context={"ask_wallet": True}).data
+
+
+_WALLET = shape(
+    "WalletState",
+    pending=serializers.IntegerField(help_text="How many calls to it are not settled."),
+    on_its_way=serializers.IntegerField(help_text="Cash-outs and corrections yet to reach it."),
+    settled_at=serializers.DateTimeField(allow_null=True, help_text="When the last one was."),
+)
+
+
+@operation(PLAYERS, gives=_WALLET)
+def get_wallet_state(call: Call) -> Any:
+    """What is under way with your operator's wallet. It does not call the wallet"""
+    pending = Q(status=WalletCall.Status.PENDING)
+    return call.user.wallet_calls.aggregate(
+        pending=Count("pk", filter=pending),
+        on_its_way=Sum("amount", filter=pending & Q(type=WalletCall.Type.CREDIT), default=0),
+        settled_at=Max("settled_at"),
+    )
 
 
 @operation(EVERYONE, gives=TokenRow(many=True))

@@ -6,12 +6,13 @@ from rest_framework import serializers
 
 from ..models import Account, Entry, LogLine
 from ..roles import READERS
-from ..web.fields import Paging, page_of
+from ..web.fields import Paging, grown_choice, page_of
 from ..web.operations import Call, operation, page
 from .account import StatementRow
 
 
 class AccountRow(serializers.ModelSerializer):
+    kind = grown_choice(Account.Kind.values, "769e059790d42790")
     head = serializers.CharField(allow_blank=True)
 
     class Meta:

@@ -2,13 +2,14 @@ from django.urls import path
 
 from ..web import converters  # noqa: F401
 from ..web.operations import route
-from . import account, books, cage
+from . import account, books, cage, operator
 
 urlpatterns = [
     path("sign-up/", route(post=account.sign_up)),
     path("tokens/", route(post=account.create_token)),
     path("password/", route(post=account.change_password)),
     path("me/", route(get=account.get_me)),
+    path("me/wallet/", route(get=account.get_wallet_state)),
     path("me/tokens/", route(get=account.list_tokens)),
     path("me/tokens/<id:token_id>/", route(delete=account.revoke_token)),
     path("me/statement/", route(get=account.get_statement)),
@@ -31,5 +32,10 @@ urlpatterns = [
     path("adjustments/<id:adjustment_id>/decision/", route(post=cage.decide_adjustment)),
     path("accounts/", route(get=books.list_accounts)),
     path("accounts/<id:account_id>/entries/", route(get=books.list_entries)),
+    path("operator/launches/", route(post=operator.launch)),
+    path("operator/players/", route(get=operator.get_own_player)),
+    path("operator/players/standing/", route(put=operator.set_standing)),
+    path("operator/players/sign-out/", route(post=operator.sign_player_out)),
+    path("operator/transactions/", route(get=operator.list_transactions)),
     path("staff-log/", route(get=books.list_staff_log)),
 ]

@@ -28,6 +28,10 @@ def commission(table_id: int) -> str:
     return f"commission:{table_id}"
 
 
+def operator(operator_id: int) -> str:
+    return f"operator:{operator_id}"
+
+
 def kind_of(name: str) -> str:
     return name.partition(":")[0]
 
@@ -43,6 +47,10 @@ def open_wallet(player_id: int) -> Account:
 
 def open_seat(table_id: int, player_id: int) -> Account:
     return _open(seat(table_id, player_id), player_id=player_id, table_id=table_id)
+
+
+def open_operator(operator_id: int) -> None:
+    _open(operator(operator_id))
 
 
 def open_table(table_id: int) -> None:
@@ -62,10 +70,14 @@ def lock_wallet(player_id: int, *, along_with: str = "") -> Account:
     return _lock([wallet(player_id), along_with])[wallet(player_id)]
 
 
-def lock_wallets(player_ids: Collection[int]) -> dict[int, int]:
+def lock_wallets(player_ids: Collection[int], *, along_with: str = "") -> dict[int, int]:
     """The same for several players. Gives their balances."""
-    locked = _lock([wallet(player_id) for player_id in player_ids])
+    locked = _lock([*map(wallet, player_ids), along_with])
     return {player_id: locked[wallet(player_id)].balance for player_id in player_ids}
+
+
+def lock_operator(operator_id: int) -> None:
+    _lock([operator(operator_id)])
 
 
 def _lock(names: list[str]) -> dict[str, Account]:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from .. import books, oversight
 from ..books import Posting, accounts
 from ..days import calendar
-from ..models import Adjustment, Transfer, User
+from ..models import Adjustment, Transfer, User, WalletCall
 from ..money import format_signed
 from ..refusals import Forbidden, Invalid, Missing, Refusal
 from ..tables import tables
@@ -57,7 +57,7 @@ def ask(
     after = content | ({"note": note} if note else {})
     oversight.log(maker, "ask_adjustment", f"adjustment:{adjustment.pk}", reason, after=after)
     if _unapproved_today(adjustment) + abs(amount) <= settings.CASINO_APPROVAL_ABOVE:
-        _post(adjustment, maker)
+        _approve(adjustment, maker)
     return adjustment
 
 
@@ -71,7 +71,10 @@ def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = ""
         return adjustment
     if adjustment.status != Adjustment.Status.PENDING:
         raise already_decided(adjustment)
-    if not approve:
+    if adjustment.decided_by_id:
+        if not approve:
+            raise already_decided(adjustment)
+    elif not approve:
         adjustment.status = Adjustment.Status.REJECTED
         adjustment.decided_by, adjustment.decided_at = supervisor, timezone.now()
         adjustment.save()
@@ -82,7 +85,7 @@ def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = ""
     elif adjustment.asked_by_id == supervisor.pk:
         raise Forbidden("own_request", "Another supervisor must approve what you asked for.")
     else:
-        _post(adjustment, supervisor, reason)
+        _approve(adjustment, supervisor, reason)
     return adjustment
 
 
@@ -91,7 +94,8 @@ def describe(adjustment: Adjustment) -> str:
 
 
 def already_decided(adjustment: Adjustment) -> Refusal:
-    done = f"{describe(adjustment)} is already {adjustment.status}, by {adjustment.decided_by}"
+    status = "approved" if adjustment.status == Adjustment.Status.PENDING else adjustment.status
+    done = f"{describe(adjustment)} is already {status}, by {adjustment.decided_by}"
     return Refusal("already_decided", f"Nothing was done: {done}.")
 
 
@@ -115,14 +119,44 @@ def _unapproved_today(adjustment: Adjustment) -> int:
     days = calendar()
     posted = Adjustment.objects.filter(
         player=adjustment.player_id,
-        status=Adjustment.Status.POSTED,
+        status__in=(Adjustment.Status.POSTED, Adjustment.Status.PENDING),
         asked_by=F("decided_by"),
         asked_at__gte=days.start_of(days.day_of(adjustment.asked_at)),
     )
     return sum(map(abs, posted.values_list("amount", flat=True)))
 
 
-def _post(adjustment: Adjustment, actor: User, why: str = "") -> None:
+def _approve(adjustment: Adjustment, actor: User, why: str = "") -> None:
+    """One that takes from an operator's player stays pending until their wallet has paid it."""
+    player, amount, about = adjustment.player, adjustment.amount, {"round_id": adjustment.round_id}
+    if player.operator_id and amount < 0:
+        adjustment.decided_by = actor
+        adjustment.save()
+        oversight.log(actor, "approve_adjustment", f"adjustment:{adjustment.pk}", why)
+        WalletCall.objects.open("debit", player, -amount, adjustment=adjustment, **about)
+        return
+    _post(adjustment, actor, why)
+    if player.operator_id:
+        WalletCall.objects.open("credit", player, amount, adjustment=adjustment, **about)
+
+
+def collected(adjustment_id: int, debit: Posting) -> None:
+    adjustment = Adjustment.objects.select_for_update(no_key=True).get(pk=adjustment_id)
+    _post(adjustment, User.objects.get(pk=adjustment.decided_by_id or 0), "", debit)
+
+
+def not_collected(adjustment_id: int, refusal: str) -> None:
+    adjustment = Adjustment.objects.select_for_update(no_key=True).get(pk=adjustment_id)
+    adjustment.status, adjustment.decided_at = Adjustment.Status.REJECTED, timezone.now()
+    adjustment.save()
+    subject, operator = f"adjustment:{adjustment.pk}", str(adjustment.player.operator)
+    change = {"status": "pending"}, {"status": "rejected", "operator": operator}
+    oversight.log(None, "reject_adjustment", subject, refusal, *change)
+    message = f"The wallet of {operator} refused {describe(adjustment)} ({refusal}). Nothing moved."
+    oversight.alert("uncollected", subject, message, round_id=adjustment.round_id)
+
+
+def _post(adjustment: Adjustment, actor: User, why: str, *funding: Posting) -> None:
     wallet = accounts.wallet(adjustment.player_id)
     source, destination = accounts.ADJUSTMENTS, wallet
     if adjustment.amount < 0:
@@ -138,8 +172,8 @@ def _post(adjustment: Adjustment, actor: User, why: str = "") -> None:
         adjustment.reason,
         round_id=adjustment.round_id,
     )
-    posted = books.post([posting])
-    adjustment.status, adjustment.transfer_id = Adjustment.Status.POSTED, posted.transfer_ids[0]
+    posted = books.post([*funding, posting])
+    adjustment.status, adjustment.transfer_id = Adjustment.Status.POSTED, posted.transfer_ids[-1]
     adjustment.decided_by, adjustment.decided_at = actor, posted.at
     adjustment.note = adjustment.note or ""  # One that waited through the upgrade is private too.
     adjustment.save()

@@ -13,6 +13,7 @@ from ..books import Posting, accounts
 from ..models import Account, Entry, LogLine, Transfer, User, name_key
 from ..money import format_money
 from ..people import limits, users
+from ..people.belonging import require_own
 from ..refusals import Refusal
 
 _RESTORE = "database"
@@ -96,6 +97,7 @@ def _pass(
     key: str,
     reason: str,
 ) -> Entry:
+    require_own(player, "its money goes in and out there")
     scoped = books.caller_key(cashier.pk, key)
     posting = Posting(scoped, kind, *route, amount, player.pk, cashier.pk, reason)
     wallet = accounts.lock_wallet(player.pk, along_with=accounts.CAGE)

@@ -109,6 +109,8 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
 
     def adjust(sign: int, amount: int, **sent: Any) -> str:
         made = adjustments.ask(staff, person, sign * amount, **sent)
+        if made.status == Adjustment.Status.PENDING and made.decided_by:
+            return f"The house is collecting {adjustments.describe(made)} from {person.operator}."
         if made.status == Adjustment.Status.PENDING:
             return f"You sent {adjustments.describe(made)} to a supervisor."
         return f"The adjustment of {format_signed(made.amount)} for {person} was {made.status}."

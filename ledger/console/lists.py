@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from ..cage import cashier
-from ..models import Account, Adjustment, Entry, LogLine, Transfer, User, name_key
+from ..models import Account, Adjustment, Entry, LogLine, Transfer, User, WalletCall, name_key
 from ..people import users
 from ..roles import CASHIERS, READERS
 from ..tables import tables
@@ -17,6 +17,7 @@ from ..web.columns import Column, Money, Number, Signed, Time
 from ..web.listing import Listing, one_of, only, to
 from ..web.searching import Term
 from .log import StaffLog
+from .operators import WalletCalls
 
 _KINDS = {name_key(label): kind for kind, label in Transfer.Kind.choices}
 
@@ -31,15 +32,17 @@ class Players(Listing):
         Money("Wallet", "balance", "balance"),
         Column("Standing", lambda user: user.barred(timezone.now()).replace("_", " ") or "good"),
         Column("Kind", lambda user: "practice" if user.is_practice else "person"),
+        Column("Operator", "operator", "operator__name"),
     )
 
     def rows(self, reader: User) -> QuerySet[Any]:
-        return users.players()
+        return users.players().select_related("operator")
 
     def matches(self, term: Term) -> Iterator[Q]:
         yield from super().matches(term)
         yield Q(folded_name=User.objects.key_for(term.text))
         yield Q(folded_name__contains=name_key(term.text))
+        yield Q(external_id=term.text) | Q(operator__name__iexact=term.text)
 
 
 class Accounts(Listing):
@@ -159,4 +162,5 @@ LISTS: list[tuple[type[Model], type[Listing]]] = [
     (Entry, Receipts),
     (Adjustment, Adjustments),
     (LogLine, StaffLog),
+    (WalletCall, WalletCalls),
 ]

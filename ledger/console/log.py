@@ -9,7 +9,7 @@ from django.db.models import CharField, Q, QuerySet, Value
 from django.db.models.functions import Cast, Concat
 from django.utils.html import strip_tags
 
-from ..models import Adjustment, Alert, LogLine, User
+from ..models import Adjustment, Alert, LogLine, Operator, User
 from ..money import format_money
 from ..roles import READERS
 from ..tables import tables
@@ -22,7 +22,7 @@ _MONEY = ("amount", "balance", "min_buy_in", "max_buy_in")
 _TIMES = ("deadline", "closes_at")
 _NAMES = ("dealer", "name", "player")
 # These serve the house, and tell a reader nothing that the other columns do not.
-_UNSHOWN = ("key", "player_id", "reason", "request")
+_UNSHOWN = ("key", "player_id", "reason", "request", "operator")
 _LABELS = {
     "round_id": "Round",
     "capacity": "Seats",
@@ -89,9 +89,11 @@ def _names(lines: Iterable[LogLine]) -> dict[str, str]:
     at_tables = {f"table:{pk}": pk for pk in ids} | {f"alert:{pk}": at for pk, at in alerts}
     rounds = tables().rounds().filter(pk__in=ids).values_list("pk", "table")
     at_tables |= {f"round:{pk}": at for pk, at in rounds}
+    operators = Operator.objects.filter(pk__in=ids).values_list("pk", "name")
     table_names = tables().names({at for at in at_tables.values() if at})
     return (
         {f"{kind}:{pk}": name for pk, name in people for kind in ("user", "wallet")}
+        | {f"operator:{pk}": name for pk, name in operators}
         | {f"adjustment:{pk}": name for pk, name in adjusted}
         | {subject: table_names[at] for subject, at in at_tables.items() if at in table_names}
     )
@@ -102,6 +104,10 @@ def _about(kind: str, rows: QuerySet[Any]) -> Q:
     return Q(subject__in=rows.annotate(as_subject=subject).values("as_subject"))
 
 
+def _who(line: LogLine) -> object:
+    return line.actor or line.after.get("operator") or "command line"
+
+
 class StaffLog(Listing):
     slug, heading, roles, dated_by = "log", "Staff log", READERS, "at"
     search_help_text = "Member of staff, player, table, round, action, reason or time"
@@ -109,7 +115,7 @@ class StaffLog(Listing):
     list_select_related = ("actor",)
     list_display = (
         Time("Time", "at"),
-        Column("Who", lambda line: line.actor or "command line", "actor__username"),
+        Column("Who", _who, "actor__username"),
         Column("Action", lambda line: re.sub("[-_]", " ", line.action).capitalize(), "action"),
         Column("Subject", "about"),
         Column("Reason", "reason"),

@@ -2,7 +2,7 @@ from django.urls import path
 
 from ..web import converters  # noqa: F401
 from ..web.listing import listing_routes
-from . import cage, lists, staff
+from . import cage, lists, operators, staff
 
 urlpatterns = [
     path("players/new/", cage.open_account, name="new-player"),
@@ -11,5 +11,7 @@ urlpatterns = [
     path("receipts/<id:number>/", cage.receipt, name="receipt"),
     path("staff/", staff.members, name="staff"),
     path("staff/<id:user_id>/", staff.member, name="member"),
+    path("operators/", operators.operators, name="operators"),
+    path("operators/<id:operator_id>/", operators.operator, name="operator"),
     *listing_routes(lists.LISTS),
 ]

@@ -1,6 +1,7 @@
 from ..names import name_key
 from .base import AppendOnly
 from .books import Account, Adjustment, Entry, Transfer
+from .operators import FeedWager, Launch, Operator, OperatorKey, WalletCall
 from .oversight import Alert, House, LogLine
 from .people import Limit, Token, User
 
@@ -12,12 +13,17 @@ __all__ = [
     "Alert",
     "AppendOnly",
     "Entry",
+    "FeedWager",
     "House",
+    "Launch",
     "Limit",
     "LogLine",
+    "Operator",
+    "OperatorKey",
     "Token",
     "Transfer",
     "User",
+    "WalletCall",
     "fold",
     "name_key",
 ]

@@ -14,9 +14,10 @@ class Account(models.Model):
         COMMISSION = "commission"
         CAGE = "cage"
         ADJUSTMENTS = "adjustments"
+        OPERATOR = "operator"
 
-    # Only the house's own accounts may go below zero.
-    MAY_OWE = (Kind.HOUSE, Kind.CAGE, Kind.ADJUSTMENTS)
+    # Only the house's own accounts, and an operator's, may go below zero.
+    MAY_OWE = (Kind.HOUSE, Kind.CAGE, Kind.ADJUSTMENTS, Kind.OPERATOR)
 
     name = models.CharField(max_length=60, unique=True)
     kind = models.CharField(max_length=12, choices=Kind)
@@ -31,7 +32,8 @@ class Account(models.Model):
     class Meta:
         constraints = [
             models.CheckConstraint(
-                condition=Q(balance__gte=0) | Q(kind__in=["house", "cage", "adjustments"]),
+                condition=Q(balance__gte=0)
+                | Q(kind__in=["house", "cage", "adjustments", "operator"]),
                 name="no_overdraft",
             )
         ]
@@ -57,6 +59,8 @@ class Transfer(AppendOnly):
         COLLECT = "collect"
         PAYOUT = "payout"
         COMMISSION = "commission"
+        DEBIT = "debit", "From the operator"
+        CREDIT = "credit", "To the operator"
 
     key = models.CharField(max_length=160)
     kind = models.CharField(max_length=12, choices=Kind)

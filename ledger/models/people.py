@@ -47,8 +47,23 @@ class User(auth.AbstractUser):
     break_until = models.DateTimeField(null=True, blank=True)
     excluded_until = models.DateTimeField(null=True, blank=True)
     reminder_minutes = models.PositiveIntegerField(default=60)
+    # For an operator's player, whom it knows by `external_id`. Neither ever changes.
+    operator = models.ForeignKey(
+        "Operator", models.PROTECT, null=True, blank=True, related_name="players", db_index=False
+    )
+    external_id = models.CharField(max_length=128, blank=True, db_default="", default="")
+    operator_barred = models.BooleanField(db_default=False, default=False)
+    # The operator's switch, repeated here so that a table reads it with the seat.
+    operator_off = models.BooleanField(db_default=False, default=False)
 
     objects: ClassVar[Users] = Users()
+
+    class Meta(auth.AbstractUser.Meta):
+        constraints = [
+            models.UniqueConstraint(
+                fields=["operator", "external_id"], name="one_account_per_operators_id"
+            )
+        ]
 
     def save(self, *args: Any, **options: Any) -> None:
         self.folded_name = names.name_key(self.username)
@@ -85,6 +100,8 @@ class User(auth.AbstractUser):
         """Why this player may not put in money now, if there is a reason."""
         if self.suspended or not self.is_active:
             return "suspended"
+        if self.operator_barred or self.operator_off:
+            return "player_barred" if self.operator_barred else "operator_off"
         if self.excluded_until and now < self.excluded_until:
             return "excluded"
         return "on_break" if self.break_until and now < self.break_until else ""
@@ -98,6 +115,8 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True)
+    # Only a launch's token expires.
+    expires_at = models.DateTimeField(null=True)
 
 
 class Limit(models.Model):

@@ -33,6 +33,12 @@ class LimitForm(WhichLimitForm):
     amount = MoneyField(least=0, required=False, help_text="Leave it empty to lift the limit.")
 
 
+class LossLimitForm(LimitForm):
+    """For an operator's player, who deposits there."""
+
+    kind = forms.ChoiceField(label="Limit on", choices={"loss": Limit.Kind.LOSS.label})
+
+
 def _lengths(choices: dict[int, str]) -> forms.TypedChoiceField:
     return forms.TypedChoiceField(label="For", coerce=int, choices=choices)
 
@@ -89,9 +95,10 @@ def safer_play(request: SignedIn) -> HttpResponse:
     def away(exclude: bool, days: int, sure: bool) -> str:
         return standing.stay_away(user, days, exclude=exclude)
 
+    limit_form = LossLimitForm if user.operator_id else LimitForm
     reminder = {"initial": {"minutes": user.reminder_minutes}}
     actions = {
-        "limit": Action(LimitForm, partial(standing.set_limit, user)),
+        "limit": Action(limit_form, partial(standing.set_limit, user)),
         "confirm": Action(WhichLimitForm, partial(limits.confirm_limit, user)),
         "cancel": Action(WhichLimitForm, partial(limits.cancel_change, user)),
         "pause": Action(BreakForm, partial(away, False)),

@@ -15,12 +15,15 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from .. import names, oversight
 from ..models import User
+from ..operators import sample_site
 from ..people import signing_up, tokens, users
+from ..people.belonging import require_own
 from ..refusals import Invalid
 from ..roles import EVERYONE, STAFF
-from ..web import unsent
+from ..web import unsent, visits
 from ..web.access import SignedIn, allow, needs_second_factor, public
 from ..web.forms import Action, Form, page_with_forms
+from .launch import in_place_of_sign_in
 
 _PASSWORD_RULES = (
     "At least 8 characters, in any script, and spaces are fine."
@@ -77,6 +80,8 @@ def _admit(request: HttpRequest, user: User) -> HttpResponse:
     auth.login(request, user, settings.AUTHENTICATION_BACKENDS[-1])
     response = redirect("lobby") if strayed else _onward(request)
     unsent.welcome_back(request, user, response)
+    if visits.last(request):
+        response.delete_cookie(visits.COOKIE)
     return response
 
 
@@ -100,10 +105,16 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         """Only types the well-known password, so one that has been changed still protects."""
         return enter(sample, next((each.password for each in samples if each.name == sample), ""))
 
+    if instead := in_place_of_sign_in(request):
+        return instead
     actions = {"main": Action(SignInForm, enter)}
     if samples := signing_up.samples():
         actions["sample"] = Action(SampleForm, enter_as)
-    context = {"may_sign_up": signing_up.is_open(), "samples": samples}
+    context = {
+        "may_sign_up": signing_up.is_open(),
+        "samples": samples,
+        "sample_operator": samples and sample_site.address(),
+    }
     return page_with_forms(request, "account/sign_in.html", actions, context)
 
 
@@ -113,6 +124,8 @@ def sign_up(request: HttpRequest) -> HttpResponse:
         _require_same(password, again)
         return _admit(request, signing_up.sign_up(username, password))
 
+    if instead := in_place_of_sign_in(request):
+        return instead
     signing_up.require_open()
     return page_with_forms(request, "account/sign_up.html", {"main": Action(SignUpForm, join)}, {})
 
@@ -130,6 +143,7 @@ def change_password(request: SignedIn) -> HttpResponse:
         messages.success(request, "Your password is changed. Other sessions and all tokens end.")
         return _onward(request)
 
+    require_own(request.user, "it has no password here")
     actions = {"main": Action(PasswordForm, change)}
     return page_with_forms(request, "account/password.html", actions, {})
 

@@ -7,7 +7,9 @@ from django.shortcuts import redirect, render
 
 from ..models import User
 from ..tables import tables
+from ..web import visits
 from ..web.access import public, unfinished
+from . import launch
 
 _end_session = LogoutView.as_view(next_page="sign-in")
 _OUTCOMES = {
@@ -31,6 +33,8 @@ def sign_out(request: HttpRequest) -> HttpResponseBase:
         return redirect("sign-out")
     if seats and choice in _OUTCOMES:
         (tables().stand_up if choice == "leave" else tables().sit_out)(user)
+    if visit := visits.of(request, user):
+        return launch.leave(request, visit)
     response = _end_session(request)
     if seats:
         messages.info(request, _OUTCOMES.get(choice, "You are signed out, and still seated."))

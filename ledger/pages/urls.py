@@ -1,10 +1,11 @@
 from django.urls import path
 
-from . import account, news, sign_in, sign_out
+from . import account, launch, news, sign_in, sign_out
 
 urlpatterns = [
     path("sign-in/", sign_in.sign_in, name="sign-in"),
     path("sign-in/code/", sign_in.second_factor, name="second-factor"),
+    path("launch/", launch.launch, name="launch"),
     path("sign-up/", sign_in.sign_up, name="sign-up"),
     path("sign-out/", sign_out.sign_out, name="sign-out"),
     path("account/password/", sign_in.change_password, name="password"),

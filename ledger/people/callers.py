@@ -1,5 +1,7 @@
 """Finds who sent a request, with their roles, in one prepared statement: every move asks."""
 
+from django.utils import timezone
+
 from ..db import sql
 from ..db.columns import Columns
 from ..models import User
@@ -19,12 +21,15 @@ def by_id(user_id: int) -> User | None:
 
 def by_token(digest: str) -> User | None:
     return _find(
-        "(SELECT user_id FROM ledger_token WHERE digest = %s AND revoked_at IS NULL)", digest
+        "(SELECT user_id FROM ledger_token WHERE digest = %s AND revoked_at IS NULL"
+        " AND (expires_at IS NULL OR expires_at > %s))",
+        digest,
+        sql.stored_time(timezone.now()),
     )
 
 
-def _find(user_id: str, value: object) -> User | None:
-    rows = sql.read_first(_ACTIVE + user_id, [value])
+def _find(user_id: str, *values: object) -> User | None:
+    rows = sql.read_first(_ACTIVE + user_id, values)
     if not rows:
         return None
     user = _USER.take(list(rows[0]))

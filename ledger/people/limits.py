@@ -13,12 +13,15 @@ from ..days import calendar
 from ..models import Account, Entry, Limit, Transfer, User
 from ..money import format_money
 from ..refusals import Forbidden, Missing, Refusal
+from .belonging import require_own
 
 COOLING_OFF = timedelta(hours=24)
 # A century stands for good.
 LONGEST_AWAY_DAYS = 36_525
 BARRED = {
     "suspended": "This account is suspended.",
+    "player_barred": "The operator has barred this account from play.",
+    "operator_off": "These tables are closed to this operator's players for now.",
     "excluded": "This account is self-excluded.",
     "on_break": "This account is on a break.",
 }
@@ -30,6 +33,8 @@ def set_limit(player: User, kind: str, period: str, amount: int | None) -> str:
 
     Like the changes below, it gives a sentence that tells the player what came of it.
     """
+    if kind == Limit.Kind.DEPOSIT:
+        require_own(player, "deposits and their limits are set there")
     accounts.lock_wallet(player.pk)
     limit = player.limits.filter(kind=kind, period=period).first()
     if amount is not None and (limit is None or amount <= limit.amount):

@@ -8,6 +8,7 @@ from django.utils import timezone
 from ..models import Token, User
 from ..refusals import Missing, Refusal
 from . import callers
+from .belonging import require_own
 
 MAX_TOKENS = 20
 
@@ -16,10 +17,15 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
+def new_secret() -> str:
+    return f"fb_{secrets.token_urlsafe(32)}"
+
+
 def issue(user: User, name: str) -> tuple[Token, str]:
+    require_own(user, "tokens come from its launches")
     if user.tokens.filter(revoked_at=None).count() >= MAX_TOKENS:
         raise Refusal("too_many_tokens", f"You have {MAX_TOKENS} tokens. Revoke one first.")
-    secret = f"fb_{secrets.token_urlsafe(32)}"
+    secret = new_secret()
     return user.tokens.create(name=name, digest=digest(secret), created_at=timezone.now()), secret
 
 

@@ -1,5 +1,7 @@
 """Making users, and changing their passwords and standing."""
 
+from typing import Any
+
 from axes.helpers import get_client_ip_address
 from axes.utils import reset as reset_attempts
 from django.contrib.auth.models import Group
@@ -16,6 +18,7 @@ from ..models import Account, User
 from ..refusals import Invalid, Missing, Refusal
 from ..roles import Role
 from . import tokens
+from .belonging import require_own
 
 MAX_NAME = names.MAX_NAME
 
@@ -24,7 +27,7 @@ def temporary_password() -> str:
     return "-".join(get_random_string(4, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(3))
 
 
-def create_player(name: str, password: str | None, **fields: bool) -> User:
+def create_player(name: str, password: str | None, **fields: Any) -> User:
     """A player with an empty wallet. With no password, nobody can sign in as them."""
     with transaction.atomic():
         player = create(name, password, [Role.PLAYER], **fields)
@@ -63,6 +66,7 @@ def set_password(user: User, password: str, *, temporary: bool = False) -> None:
 @transaction.atomic
 def _replace_password(user: User, password: str, temporary: bool) -> None:
     """Whoever knew the old password loses what they made with it: sessions and tokens."""
+    require_own(user, "it has no password here")
     check_password(password, user)
     user.set_password(password)
     user.must_change_password = temporary
@@ -92,7 +96,7 @@ def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) 
     oversight.log(supervisor, action, f"user:{player.pk}", reason, *change)
 
 
-def create(name: str, password: str | None, roles: list[str], **fields: bool) -> User:
+def create(name: str, password: str | None, roles: list[str], **fields: Any) -> User:
     name = names.new_name(name, for_staff=fields.get("is_staff", False))
     user = User(username=name, **names.looks(name), **fields)
     if password is not None:

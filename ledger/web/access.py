@@ -17,7 +17,7 @@ from ..roles import STAFF, Role
 from . import unsent
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
-PUBLIC = "public"
+PUBLIC, OPERATORS = "public", "operators"
 
 
 class SignedIn(HttpRequest):

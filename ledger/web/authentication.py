@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib.auth.models import AnonymousUser
 from django.core.cache.backends.locmem import LocMemCache
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import exceptions
@@ -9,26 +10,42 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 from rest_framework.throttling import UserRateThrottle
 
-from ..models import User
+from ..models import Operator
+from ..operators import setup
 from ..people import tokens
 
 
 class BearerToken(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, str] | None:
+    def find(self, secret: str) -> tuple[Any, Any] | None:
+        return (holder, "token") if (holder := tokens.holder(secret)) else None
+
+    def authenticate(self, request: Request) -> tuple[Any, Any] | None:
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        if holder := tokens.holder(secret.strip()):
-            return holder, "token"
-        raise exceptions.AuthenticationFailed("That token is unknown or revoked.")
+        if found := self.find(secret.strip()):
+            return found
+        raise exceptions.AuthenticationFailed("That token is unknown, expired or revoked.")
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
 
 
+class OperatorToken(BearerToken):
+    """An operator is no user, so its token opens only the routes that ask for this."""
+
+    def find(self, secret: str) -> tuple[Any, Any] | None:
+        return (AnonymousUser(), operator) if (operator := setup.holder(secret)) else None
+
+
 class Throttle(UserRateThrottle):
     # Counted in each process, so that play goes on while Redis is down.
     cache = LocMemCache("requests", {"OPTIONS": {"MAX_ENTRIES": 5000}})
+
+    def get_cache_key(self, request: Request, view: Any) -> str | None:
+        if isinstance(request.auth, Operator):
+            return f"operator-{request.auth.pk}"
+        return super().get_cache_key(request, view)
 
 
 class BearerTokenScheme(OpenApiAuthenticationExtension):
@@ -37,3 +54,8 @@ class BearerTokenScheme(OpenApiAuthenticationExtension):
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
         return {"type": "http", "scheme": "bearer"}
+
+
+class OperatorTokenScheme(BearerTokenScheme):
+    target_class = OperatorToken
+    name = "operator_token"

@@ -18,9 +18,10 @@ Row = TypeVar("Row", bound=Model)
 
 
 @contextmanager
-def editing(request: HttpRequest, rows: QuerySet[Row], pk: int) -> Iterator[Row]:
-    """The row for an `EditForm`. When the form is sent, it is held still until it is saved."""
-    if request.method != "POST":
+def editing(request: HttpRequest, rows: QuerySet[Row], pk: int, do: str = "") -> Iterator[Row]:
+    """The row for an `EditForm`. When the form is sent, it is held still until it is saved.
+    `do` names that form, on a page whose other forms must not be run in its transaction."""
+    if request.method != "POST" or (do and request.POST.get("do", do) != do):
         yield get_object_or_404(rows, pk=pk)
         return
     with transaction.atomic():

@@ -1,8 +1,8 @@
 """Strict fields and common shapes. A body's types are taken as sent, never guessed."""
 
-from typing import Any
+from typing import Any, cast
 
-from drf_spectacular.utils import inline_serializer
+from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
 from ..days import FIRST_DAY, LAST_DAY, Period
@@ -40,6 +40,15 @@ class Flag(serializers.BooleanField):
 
 def optional_text(most: int = 500) -> Text:
     return Text(most, default="", allow_blank=True)
+
+
+def grown_choice(values: list[str], enum_id: str, **options: Any) -> serializers.ChoiceField:
+    """One that has gained values since a release. The schema would give it a new id, made from
+    them, and a generated client would take it for another type."""
+    schema = {"enum": values, "type": "string", "x-spec-enum-id": enum_id}
+    # On a class of its own, since a serializer makes its fields afresh from their classes.
+    described = extend_schema_field(schema)(type("GrownChoice", (serializers.ChoiceField,), {}))
+    return cast(serializers.ChoiceField, described(values, **options))
 
 
 def query_id(**options: Any) -> serializers.IntegerField:

@@ -17,10 +17,12 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from ..models import User
+from ..models import Operator, User
+from ..operators.players import switched_off
 from ..refusals import Forbidden, Invalid
 from ..roles import Role
-from .access import PUBLIC, unfinished
+from .access import OPERATORS, PUBLIC, unfinished
+from .authentication import OperatorToken
 from .fields import ErrorBody
 
 PAGE = 50
@@ -36,9 +38,22 @@ class Call(SimpleNamespace):
 
     request: Request
     user: User
+    # In place of a user, on an operator's routes.
+    operator: Operator
     # The validated body, or query for a GET.
     data: dict[str, Any]
     key: str
+
+
+class ForOperatorsLane(HttpResponse):
+    """Never sent. Nothing was done, and the server is to run the request again on the threads of
+    this operator, which are the only ones that may wait for its wallet."""
+
+    status_code = 102
+
+    def __init__(self, operator_id: int) -> None:
+        super().__init__()
+        self.operator_id = operator_id
 
 
 @dataclass
@@ -50,6 +65,7 @@ class Operation:
     status: int
     keyed: bool | Literal["optional"]
     or_by: type[BaseAuthentication] | None
+    calls_wallet: bool
 
     @cached_property
     def _form(self) -> Serializer | None:
@@ -60,6 +76,10 @@ class Operation:
         by_device = self.or_by and isinstance(request.successful_authenticator, self.or_by)
         if not isinstance(self.roles, str) and not by_device:
             _admit(request, self.roles)
+        operator = _admit_operator(request) if self.roles == OPERATORS else None
+        operator_id = self.calls_wallet and getattr(request.user, "operator_id", None)
+        if operator_id and getattr(request, "scope", {}).get("shared_thread"):
+            return ForOperatorsLane(operator_id)
         key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
         if self.keyed is True and not re.fullmatch(_KEY, key):
             raise Invalid(
@@ -71,14 +91,16 @@ class Operation:
         if self._form is not None:
             sent = request.query_params if request.method == "GET" else request.data
             data = self._form.run_validation(sent)
-        result = self.handler(Call(request=request, user=request.user, data=data, key=key), **route)
+        call = Call(request=request, user=request.user, operator=operator, data=data, key=key)
+        result = self.handler(call, **route)
         if isinstance(result, bytes):
             return HttpResponse(result, "application/json", self.status)
         return result if isinstance(result, HttpResponseBase) else Response(result, self.status)
 
     def describe(self, method: str) -> Callable[[Any], Any]:
         summary, _, rest = (self.handler.__doc__ or "").partition("\n")
-        who = "anyone" if isinstance(self.roles, str) else ", ".join(sorted(self.roles))
+        rule = "anyone" if self.roles == PUBLIC else self.roles
+        who = rule if isinstance(rule, str) else ", ".join(sorted(rule))
         parameters: list[Any] = [self.takes] if self.takes and method == "get" else []
         if self.keyed:
             needed: dict[str, Any] = {"required": True, "pattern": _KEY}
@@ -107,6 +129,14 @@ def _admit(request: Request, roles: Set[Role]) -> None:
         raise Forbidden("forbidden", f"This needs the role of {' or '.join(sorted(roles))}.")
 
 
+def _admit_operator(request: Request) -> Operator:
+    if not isinstance(request.auth, Operator):
+        raise exceptions.NotAuthenticated("Send the operator's token as `Authorization: Bearer`.")
+    if not request.auth.active:
+        raise switched_off()
+    return request.auth
+
+
 def operation(
     roles: Set[Role] | str,
     takes: type[Serializer] | None = None,
@@ -115,13 +145,17 @@ def operation(
     status: int = 200,
     keyed: bool | Literal["optional"] = False,
     or_by: type[BaseAuthentication] | None = None,
+    calls_wallet: bool = False,
 ) -> Callable[[Callable[..., Any]], Operation]:
     """Declare who may call a function, and with what. `keyed` asks for an Idempotency-Key.
+    `calls_wallet` says that for an operator's player it may wait for their wallet.
 
     `or_by` also admits a caller who is no person, and whom only this route knows.
     A function gives data, JSON that is already written as bytes, or a whole response.
     """
-    return lambda handler: Operation(handler, roles, takes, gives, status, keyed, or_by)
+    return lambda handler: Operation(
+        handler, roles, takes, gives, status, keyed, or_by, calls_wallet
+    )
 
 
 def route(**operations: Operation) -> Callable[..., HttpResponseBase]:
@@ -136,6 +170,8 @@ def route(**operations: Operation) -> Callable[..., HttpResponseBase]:
         options["authentication_classes"] = []
     if devices := {op.or_by for op in operations.values() if op.or_by}:
         options["authentication_classes"] = [*devices, *APIView.authentication_classes]
+    if all(op.roles == OPERATORS for op in operations.values()):
+        options["authentication_classes"] = [OperatorToken]
     made: Any = type("Route", (APIView,), methods | options)
     view = made.as_view()
     view.roles = {name: op.roles for name, op in operations.items()}

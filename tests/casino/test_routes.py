@@ -11,7 +11,7 @@ from games.cards import decks
 from ledger.days import Period
 from ledger.models import Entry, LogLine
 from ledger.roles import Role
-from ledger.web.access import PUBLIC
+from ledger.web.access import OPERATORS, PUBLIC
 from tests.games.audit.conftest import a_days_work
 from tests.support.cast import user
 
@@ -24,6 +24,8 @@ RULES = [
         r"\w+ (sign-(in|up|out)/|healthz|metrics|api/v1/(schema|docs|sign-up|tokens|password)/)$",
         PUBLIC,
     ),
+    (r"\w+ (launch|replay)/$", PUBLIC),
+    (r"\w+ api/v1/operator/", OPERATORS),
     (r"\w+ admin/staff/", S),
     (r"\w+ (admin/readers|api/v1/(code-maps|shoes))/", S),
     (r"\w+ api/v1/tables/.*/(cards|practice-card)/", D | S),
@@ -81,13 +83,13 @@ def test_every_route_admits_just_those_whom_its_rule_names(sqlite, signed_in, se
     a_days_work()
     person, client = name and user(name), signed_in(name) if name else Client()
     for method, route, rule in routes():
-        if route == "sign-out/":
+        if route in ("sign-out/", "replay/"):  # The second is refused to all who lack a link.
             continue
         body = {"content_type": "application/json"} if "api/" in route and method != "get" else {}
         response = getattr(client, method)(address(route), **body)
         to_sign_in = response.get("Location", "").startswith("/sign-in/")
         refused = response.status_code in (401, 403) or to_sign_in
-        allowed = rule == PUBLIC or bool(person and person.roles & rule)
+        allowed = rule == PUBLIC or bool(person and rule != OPERATORS and person.roles & rule)
         assert response.status_code < 500, f"{method} {route}"
         # A page may also refuse a form that is not this role's, and lists take no form.
         if not (allowed and method == "post" and route.startswith(("admin/", "rounds/<"))):

@@ -16,6 +16,7 @@ import psycopg
 from ..support import servers
 from . import audit, house, pressure, schedule
 from .clients import SLEEPY, TURN_SECONDS, Crowd
+from .guests import Guests, wallet_over_tls
 
 RECOVERY_SECONDS = 15
 REDIS_ALONE_SECONDS = 6
@@ -64,7 +65,7 @@ def recovery(served, crowd, since):
     return dict.fromkeys(waiting, float("inf")) | took
 
 
-def play(served, crowd, options):
+def play(served, crowd, guests, options):
     """Returns the faults, each recovery, and when Redis alone was down."""
     crowd.arrive()
     servers.wait_for(lambda: all(feed.view["round"] for feed in crowd.feeds), "the first rounds")
@@ -72,8 +73,9 @@ def play(served, crowd, options):
     waves = [
         [schedule.Fault(0, "redis", k, REDIS_ALONE_SECONDS)] for k in options.redis_alone
     ] + waves
-    if waves:  # Workers and beats may still be starting.
-        recovery(served, crowd, time.time())
+    if waves:
+        guests.arrive()
+        recovery(served, crowd, time.time())  # Workers and beats may still be starting.
     recoveries, alone = [], []
     for number, wave in enumerate(waves, 1):
         served.strike(wave)
@@ -86,10 +88,12 @@ def play(served, crowd, options):
     crowd.close_tables()
     with suppress(TimeoutError):  # The audit will name what is left on the tables.
         servers.wait_for(lambda: all(f.view["status"] == "closed" for f in crowd.feeds), seconds=90)
+    if waves:
+        guests.settle()
     return [fault for wave in waves for fault in wave], recoveries, alone
 
 
-def judge(served, crowd, folder, faults, recoveries, alone):
+def judge(served, crowd, guests, folder, faults, recoveries, alone):
     """Prints the counts, and returns the breaches."""
     steps, outages = audit.load_steps(served.sql), served.outages()
     turns, long_outages = list(audit.turns_timed_out(steps)), audit.real_outages(outages)
@@ -116,13 +120,15 @@ def judge(served, crowd, folder, faults, recoveries, alone):
         f" pages at most {i.slowest_page:.2f} s behind"
         for i in interludes
     }
+    counts |= {name: _listed(counted) for name, counted in guests.counts().items() if counted}
     for name, value in counts.items():
         print(f"{name + ':':<22}{value}")
     return [
-        *audit.moves_once(crowd.moves, steps),
+        *audit.moves_once(crowd.moves, steps, guests.players),
         *audit.cards_once(crowd.cards, served.sql),
         *audit.deposits_once(crowd.deposits, served.sql),
-        *audit.money(crowd.deposits, steps, served.sql),
+        *audit.money(crowd.deposits, steps, served.sql, guests.players),
+        *(guests.breaches(steps) if guests.players else ()),
         *audit.pack(served.env, folder),
         *audit.fair_time_outs(turns, outages, TURN_SECONDS),
         *(breach for interlude in interludes for breach in interlude.breaches()),
@@ -147,23 +153,26 @@ def _listed(counts):
 
 def main():
     options, started = read_options(), time.time()
-    if not (servers.postgres_programs() and shutil.which("redis-server")):
-        sys.exit("This needs PostgreSQL and redis-server to be installed.")
+    if not (
+        servers.postgres_programs() and shutil.which("redis-server") and shutil.which("openssl")
+    ):
+        sys.exit("This needs PostgreSQL, redis-server and openssl to be installed.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are ended.
     folder = Path(tempfile.mkdtemp(prefix="feltbook-chaos-"))
     print(f"Seed {options.seed}. Logs are in {folder}, and stay there after a breach.", flush=True)
     entry = "tests.chaos.double_payout" if options.plant_double_payout else None
-    with house.running(folder, entry) as served:
+    with wallet_over_tls(folder) as wallet, house.running(folder, entry) as served:
         crowd = Crowd(served, options.seed)
+        guests = Guests(served, crowd, wallet)
         try:
             servers.wait_for(lambda: served.sql("SELECT 1 FROM games_pulse"), "the first sweep", 90)
             pressed = pressure.Pressure(served, crowd).run(options.pressure)
-            happened = play(served, crowd, options)
+            happened = play(served, crowd, guests, options)
         finally:
             crowd.go_home()
         for name, value in pressed.report.items():
             print(f"{name + ':':<22}{value}")
-        breaches = pressed.breaches + judge(served, crowd, folder, *happened)
+        breaches = pressed.breaches + judge(served, crowd, guests, folder, *happened)
     for breach in breaches:
         print(f"BREACH: {breach}")
     print(f"{len(breaches)} breaches, in {time.time() - started:.0f} s.")

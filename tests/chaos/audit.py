@@ -41,7 +41,9 @@ def _players(seats):
     return {seat["seat"]: seat["player"] for seat in seats}
 
 
-def moves_once(moves, steps):
+def moves_once(moves, steps, guests=()):
+    """An operator's players are left out: their leaving makes moves that they never sent."""
+
     def mark(round_id, prompt, player, move):
         return round_id, prompt, player, move["action"], move.get("amount")
 
@@ -53,7 +55,7 @@ def moves_once(moves, steps):
     stored = Counter(
         mark(step.round, step.prompt, step.players[step.move["seat"]], step.move)
         for step in steps
-        if step.by == "player"
+        if step.by == "player" and step.players[step.move["seat"]] not in guests
     )
     yield from _differences("move", acknowledged, stored)
 
@@ -76,8 +78,9 @@ def _differences(what, acknowledged, stored):
         yield f"a {what} is stored more often than it was acknowledged: {extra}"
 
 
-def money(deposits, steps, sql):
-    """With the tables closed, each wallet holds its deposits and what the rounds showed it win."""
+def money(deposits, steps, sql, guests=()):
+    """With the tables closed, each wallet holds its deposits and what the rounds showed it win.
+    What an operator's players won is in its account."""
     owed = Counter()
     for deposit in deposits:
         owed[f"wallet:{deposit.player}"] += deposit.amount
@@ -85,7 +88,9 @@ def money(deposits, steps, sql):
     for step in steps:
         for event in step.events:
             if event["kind"] == "chips":
-                names = {"stack": f"wallet:{step.players[event['seat']]}", "middle": "wagers"}
+                player = step.players[event["seat"]]
+                own = "operator" if player in guests else f"wallet:{player}"
+                names = {"stack": own, "middle": "wagers"}
                 owed[names.get(event["from"], event["from"])] -= event["amount"]
                 owed[names.get(event["to"], event["to"])] += event["amount"]
     held = Counter()

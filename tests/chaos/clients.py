@@ -65,11 +65,11 @@ class Crowd:
                 feed = Feed(self.wire, player["token"], table["id"])
                 self.feeds.append(feed)
                 self._post(feed, "sit", {"amount": table["buy_in"]["max"]}, uuid4().hex)
-                self._spawn(feed.run)
-                self._spawn(self._play, player, feed, name == SLEEPY)
+                self.spawn(feed.run)
+                self.spawn(self._play, player, feed, name == SLEEPY)
             if name == STUDIO:
-                self._spawn(self._deal_by_hand, feed)
-        self._spawn(self._keep_depositing, players)
+                self.spawn(self._deal_by_hand, feed)
+        self.spawn(self._keep_depositing, players)
 
     def close_tables(self):
         """Rounds in play are played out, and then every stack goes back to its wallet."""
@@ -82,7 +82,7 @@ class Crowd:
         for thread in self._threads:
             thread.join()
 
-    def _spawn(self, work, *args):
+    def spawn(self, work, *args):
         def run():
             try:
                 with suppress(Over):
@@ -92,6 +92,7 @@ class Crowd:
 
         self._threads.append(threading.Thread(target=run, daemon=True))
         self._threads[-1].start()
+        return self._threads[-1]
 
     def as_dealer(self, path, body=None):
         return self.wire.ask(self.cast["dealer"]["token"], "POST", path, body or {}).json()
@@ -131,7 +132,7 @@ class Crowd:
                 antes = prompt["clock"] == "bet" and chance.random() < 0.7
                 if not sleepy or antes or self.leaving.is_set():
                     asked = {"round": answered[0], "prompt": answered[1]}
-                    self.move(player, feed, asked | _choose(prompt["offers"], chance))
+                    self.move(player, feed, asked | choose(prompt["offers"], chance))
             elif out and out["code"] == "short":
                 self._post(feed, "top-up", {"amount": view["buy_in"]["min"]}, uuid4().hex)
             elif out:
@@ -163,7 +164,7 @@ class Crowd:
         return made
 
 
-def _choose(offers, chance):
+def choose(offers, chance):
     """Mostly stays in, so that rounds reach their payouts."""
     offer = chance.choices(
         offers, [0.15 if o["action"] in ("fold", "pass") else 1 for o in offers]

@@ -183,6 +183,7 @@ def running(folder, entry=None):
         parts = {"postgres": PostgresPart(postgres), "redis": Part(redis)}
         stack.callback(parts["postgres"].kill)  # Even if it is frozen.
         env = servers.production(folder, postgres.create("house"), redis.url)
+        env["SSL_CERT_FILE"] = str(folder / "wallet.pem")
         options = {"env": env, "cwd": servers.ROOT}
         make_people = [sys.executable, "-m", "tests.chaos.people"]
         cast = json.loads(

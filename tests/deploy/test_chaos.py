@@ -18,6 +18,7 @@ SEED = 312
 def chaos(*words):
     need("PostgreSQL", servers.postgres_programs())
     need("Redis", shutil.which("redis-server"))
+    need("OpenSSL", shutil.which("openssl"))
     command = [sys.executable, "-m", "tests.chaos", *words]
     return subprocess.run(command, cwd=servers.ROOT, capture_output=True, text=True, check=False)
 
@@ -28,6 +29,7 @@ def test_a_short_chaos_run_finds_no_breach():
     done = chaos("--faults", "5", "--seed", str(SEED), "--redis-alone", "kill", "--pressure")
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"Faults: +6", done.stdout)
+    assert re.search(r"Wallet's calls: .*credits accepted.*rollbacks accepted", done.stdout)
 
 
 def test_chaos_fails_on_a_planted_double_payout():

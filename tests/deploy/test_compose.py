@@ -240,9 +240,9 @@ def check_metrics(house):
     }
 
     def complete():
-        # Two web processes and two workers.
+        # Two web processes and three workers.
         processes = {sample.labels.get("process") for sample in samples(house)} - {None}
-        return len(processes) == 4 and expected.items() <= totals(house).items()
+        return len(processes) == 5 and expected.items() <= totals(house).items()
 
     servers.wait_for(complete, "every process's counts")
     assert totals(house)["feltbook_clock_lateness_seconds_count",] >= 1

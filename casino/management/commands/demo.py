@@ -1,3 +1,4 @@
+import threading
 from argparse import ArgumentParser
 from typing import Any
 
@@ -6,6 +7,7 @@ from django.conf import settings
 from games.demo import house
 from games.demo.warm_up import WarmUp
 from ledger.management.base import HouseCommand
+from ledger.operators import sample_site
 
 from ...server import serving
 from ..base import prepare_demo
@@ -27,6 +29,8 @@ class Command(HouseCommand):
 
     def welcome(self, address: str) -> None:
         self.warm_up.start()
+        operator = sample_site.open_site(address, 0)
+        threading.Thread(target=operator.serve_forever, name="operator", daemon=True).start()
         rows = [f"  {role:<12}{name:<14}{password}" for name, role, password in house.samples()]
         lines = [
             f"Feltbook demo, with play money. Its data is in {settings.CASINO_DATA_DIR}.",
@@ -34,6 +38,7 @@ class Command(HouseCommand):
             f"  Lobby    {address}",
             f"  Console  {address}admin/",
             f"  API      {address}api/v1/docs/",
+            f"  Operator {operator.origin}/  (a sample site, with its own log-in and wallet)",
             "",
             f"  {'Role':<12}{'Name':<14}Password",
             *rows,

@@ -6,16 +6,16 @@ from typing import Any
 
 from django.conf import settings
 
-from ...celery import CLOCKS, EXPORTS, app
+from ...celery import EXPORTS, QUEUES, WALLETS, app
 from ...server import gc_tuning, metrics
 from ..base import CeleryCommand
 
 
 class Command(CeleryCommand):
-    help = "Run a Celery worker: for the clocks, for exports and seals, or by default for both."
+    help = "Run a Celery worker: for the clocks, exports and seals, operators' wallets, or all."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("queue", nargs="?", choices=(CLOCKS, EXPORTS))
+        parser.add_argument("queue", nargs="?", choices=QUEUES)
 
     def run(self, queue: str | None = None, **options: Any) -> None:
         if queue == EXPORTS:
@@ -27,8 +27,8 @@ class Command(CeleryCommand):
                 "--quiet",
                 "worker",
                 "--pool=threads",
-                f"--concurrency={2 if queue == EXPORTS else settings.CASINO_THREADS}",
-                f"--queues={queue or f'{CLOCKS},{EXPORTS}'}",
+                f"--concurrency={2 if queue in (EXPORTS, WALLETS) else settings.CASINO_THREADS}",
+                f"--queues={queue or ','.join(QUEUES)}",
                 "--without-gossip",
                 "--without-mingle",
                 "--without-heartbeat",

@@ -12,6 +12,7 @@ from ledger.models import Account
 
 from . import format
 from .check_manifest import check_manifest
+from .check_operators import OperatorCheck, require_same_members
 from .check_rounds import check_round
 from .days import InferredDays, StatedDays
 from .earlier_signatures import EarlierSignatures
@@ -32,6 +33,8 @@ _OUTSIDE_ROUNDS = {
     "buy_in": {"wallet", "seat"},
     "cash_out": {"wallet", "seat"},
     "adjustment": {"adjustments", "wallet"},
+    "debit": {"operator", "wallet"},
+    "credit": {"operator", "wallet"},
 }
 
 
@@ -72,6 +75,7 @@ class _Check:
         self.totals: Counter[str] = Counter()
         self.in_play: dict[int, list[Link]] = defaultdict(list)
         self.signatures = EarlierSignatures(pack, earlier, self.heads)
+        self.operators = OperatorCheck(pack, self.balances, names)
         self.days = (
             StatedDays(self.manifest, period)
             if "day_starts" in self.manifest
@@ -101,14 +105,16 @@ class _Check:
         self._check_unended()
         self._check_closing()
         self._check_log()
+        self.operators.check_days()
         self.signatures.check_heads_and_seals()
         counts = self.pack.rows_read.copy()
-        for name in format.FILES:
+        for name in self.pack.files:
             if counts[name] != self.manifest["files"][name]["rows"]:
                 raise BooksFault(f"{name} has {counts[name]} rows, which the manifest denies")
         self.signatures.check_earlier_rows()
         if self.signatures.earlier:
             self.names.note_pack(self.signatures.earlier, "the earlier pack")
+            require_same_members(self.signatures.earlier, self.operators.members, "in this one")
         rounds = sum(counts[name] for name in format.ROUND_FILES.values())
         if self.manifest["note"] != (
             "" if counts[format.ENTRIES] or rounds else format.NO_ACTIVITY
@@ -123,12 +129,14 @@ class _Check:
         for refund in transfers:
             if refund.actor_id is not None and "void" in line:
                 self.names.note(str(refund.actor_id), line["void"]["approved_by"], name)
+        day = ""
         for due in format.wager_rows(line, ""):
             row = next(wagers, [""] * 3)
             day, row[2] = row[2], ""
             if format.as_cells(due) != row:
                 raise BooksFault(f"{format.WAGERS} is wrong for {name}")
             self.days.check(line["ended_at"], day, name)
+        self.operators.note_round(line, day)
 
     def _check_log(self) -> None:
         last = "", 0
@@ -146,7 +154,7 @@ class _Check:
 
     # Entries
 
-    def _entries(self, name: str) -> Iterator[tuple[Link, str, str]]:
+    def _entries(self, name: str) -> Iterator[tuple[Link, str, str, str]]:
         for row in self.pack.rows(name):
             with reading(f"{name}, row {self.pack.rows_read[name]}"):
                 *fields, previous, claimed, day, _, _ = row
@@ -157,15 +165,16 @@ class _Check:
                 where = f"transfer {link.transfer}"
                 self.days.check(link.at, day, where)
                 self.names.note_entry(row, where)
-            yield link, previous, claimed
+            yield link, previous, claimed, day
 
     def _take_earlier_entries(self) -> None:
         last_hashes = {}
-        for link, previous, claimed in self._entries(format.EARLIER_ENTRIES):
+        for link, previous, claimed, _ in self._entries(format.EARLIER_ENTRIES):
             if link.hash_after(previous) != claimed or link.at >= self.start:
                 raise BooksFault(f"{format.EARLIER_ENTRIES}: transfer {link.transfer} is altered")
             if accounts.kind_of(link.account) == Account.Kind.WAGERS:
                 last_hashes[link.account] = claimed
+            self.operators.note_earlier(link)
             if link.amount > 0:
                 self._hold(link)
         for name, claimed in last_hashes.items():
@@ -175,7 +184,7 @@ class _Check:
     def _transfers(self) -> Iterator[Link]:
         """Roll every account forward. Yields the receiving side of each transfer."""
         out, latest = None, self.start
-        for link, previous, claimed in self._entries(format.ENTRIES):
+        for link, previous, claimed, day in self._entries(format.ENTRIES):
             head = self.heads[link.account]
             hash_before = head.hash
             head.advance(link, claimed)
@@ -184,6 +193,7 @@ class _Check:
             if head.balance < 0 and accounts.kind_of(link.account) not in Account.MAY_OWE:
                 raise BooksFault(f"account {link.account}, entry {link.sequence}: overdrawn")
             self.signatures.note(link.account, head)
+            self.operators.note(link, day)
             self.moved[link.account, link.amount > 0] += abs(link.amount)
             latest = link.at
             if out is None:

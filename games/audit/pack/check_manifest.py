@@ -36,7 +36,7 @@ def check_manifest(manifest: dict[str, Any]) -> Period:
         "old_public_keys": all(
             re.fullmatch("[0-9a-f]{64}", k) for k in manifest["old_public_keys"]
         ),
-        "files": files.keys() == {*format.FILES}
+        "files": files.keys() == {*format.files_of(manifest)}
         and all(about.keys() == {"rows", "sha256"} for about in files.values()),
     }
     if keys is not _KEYS:

@@ -10,6 +10,7 @@ from typing import Any
 from ledger.books.chain import Link, utc_text
 
 from ...rules.tally import Tally
+from .operator_days import FIGURES
 
 VERSION = 1
 # The manifest's `escape`. In a pack without that key, text is escaped only at the start of a cell.
@@ -37,6 +38,10 @@ COLUMNS[EARLIER_ENTRIES] = COLUMNS[ENTRIES]
 # The columns that hold what people typed, and so may be escaped.
 TEXT_COLUMNS = {"key", "reason", "player", "actor", "dealer", "subject", "before", "after"}
 FILES = (*COLUMNS, *ROUND_FILES.values(), SEALS)
+# Only in the pack of a house that has an operator.
+OPERATOR_FILES = OPERATOR_PLAYERS, OPERATOR_DAYS = "operator-players.csv", "operator-days.csv"
+COLUMNS[OPERATOR_PLAYERS] = ("operator", "player_id", "player")
+COLUMNS[OPERATOR_DAYS] = ("gaming_day", "operator", *FIGURES)
 
 # What a seal covers of each round. Released seals depend on this list, so it never changes.
 SEALED_KEYS = (
@@ -45,6 +50,10 @@ SEALED_KEYS = (
 )
 
 canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
+
+
+def files_of(manifest: dict[str, Any]) -> tuple[str, ...]:
+    return (*FILES, *OPERATOR_FILES) if OPERATOR_DAYS in manifest["files"] else FILES
 
 
 def sha256(text: str) -> str:

@@ -59,7 +59,8 @@ class Pack:
             form = self.manifest["format"], self.manifest.get("escape", format.ESCAPE)
             if form != (format.VERSION, format.ESCAPE):
                 raise BooksFault("the pack is of a later format; upgrade Feltbook to check it")
-            for name in format.FILES:
+            self.files = format.files_of(self.manifest)
+            for name in self.files:
                 if format.file_sha256(folder / name) != self.manifest["files"][name]["sha256"]:
                     raise BooksFault(
                         f"{name} is not the file that was signed: it was edited, or saved again"

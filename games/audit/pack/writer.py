@@ -13,19 +13,22 @@ from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from ledger import house
+from ledger.books import accounts
 from ledger.books.chain import utc_text
 from ledger.books.links import CHUNK, Row, rows
 from ledger.books.statements import last_entry_before
 from ledger.days import ZONE_DATA, Period, calendar
 from ledger.db.snapshot import snapshot, wait_for_writers
-from ledger.models import Account, Entry
+from ledger.models import Account, Entry, Operator, User
 from ledger.money import currency
 from ledger.sheets import csv_chunks
 
 from ...models import Round, Seal
 from .. import records, signing
+from ..reports import operators
 from . import format
 from .days import day_starts
+from .operator_days import is_quiet
 
 # Told the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
@@ -87,6 +90,7 @@ class _Writer:
             for seal in Seal.objects.filter(until__gte=start, since__lt=end).order_by("until"):
                 file.write(json.dumps({"body": seal.body, "signature": seal.signature}) + "\n")
                 self.counts[format.SEALS] += 1
+        files = (*format.FILES, *self._write_operators(balances))
         self.progress(1)
         return {
             "format": format.VERSION,
@@ -109,10 +113,24 @@ class _Writer:
             "totals": dict(sorted(self.totals.items())),
             "files": {
                 name: {"rows": self.counts[name], "sha256": format.file_sha256(self.folder / name)}
-                for name in format.FILES
+                for name in files
             },
             "heads": {name: [b.sequence, b.hash] for name, b in balances.items()},
         }
+
+    def _write_operators(self, balances: dict[str, _Balance]) -> tuple[str, ...]:
+        """Gives the files that it wrote. The days with rows are known by now."""
+        ids = list(Operator.objects.order_by("pk").values_list("pk", flat=True))
+        if not ids:
+            return ()
+        theirs = User.objects.exclude(operator=None).order_by("pk")
+        listed = theirs.values_list("operator", "pk", "username").iterator(CHUNK)
+        paid = (row for row in listed if balances[accounts.wallet(row[1])].sequence)
+        self._csv(format.OPERATOR_PLAYERS, paid)
+        days = operators.daily(ids, sorted(d for d in self.days_used if d >= self.period.edges[0]))
+        busy = ((day, pk, *figures.values()) for day, pk, figures in days if not is_quiet(figures))
+        self._csv(format.OPERATOR_DAYS, busy)
+        return format.OPERATOR_FILES
 
     def _openings(self, start: datetime) -> dict[str, _Balance]:
         before = [last_entry_before(start, name) for name in ("balance_after", "sequence", "hash")]

@@ -153,7 +153,7 @@ def _ties(
         ),
         "Owed to players at close": (
             days[-1]["wallets_close"] + days[-1]["tables_close"],
-            -sum(closing[kind] for kind in ("cage", "adjustments", "house", "commission")),
+            -sum(closing[kind] for kind in (*Account.MAY_OWE, "commission")),
         ),
         "Adjustments": (sum(row["given"] - row["taken"] for row in staff), -gained("adjustments")),
     }

@@ -2,8 +2,12 @@
 
 from datetime import timedelta
 
+from django.utils import timezone
+
 from ledger.books import accounts
 from ledger.models import Entry, User
+from ledger.money import MAX_AMOUNT
+from ledger.operators import wallet as operators_wallet
 from ledger.people import limits
 from ledger.refusals import Refusal
 
@@ -21,10 +25,15 @@ def last_stay(table_id: int, player_id: int) -> Seat | None:
 
 def on_offer(table_id: int, player: User) -> dict[str, int]:
     """What the player may buy in for, or top up by, within their own limits."""
-    state, wallet = TableState(table_id), accounts.balance(accounts.wallet(player.pk))
+    wallet = funds = accounts.balance(accounts.wallet(player.pk))
+    if player.operator_id:
+        limits.require_standing(player, timezone.now())
+        wallet = _ask_wallet(player)
+        funds += wallet
+    state = TableState(table_id)
     state.require_rules()
     seat = state.find_seat(player.pk)
-    minimum, maximum = top_up_range(state, seat) if seat else buy_in_range(state, player.pk, wallet)
+    minimum, maximum = top_up_range(state, seat) if seat else buy_in_range(state, player.pk, funds)
     try:
         maximum = limits.maximum_buy_in(player, minimum, maximum, state.now)
     except Refusal as refusal:
@@ -36,6 +45,26 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
             refusal.message += " For half an hour after leaving, you must bring back your stack."
         raise
     return {"min": minimum, "max": maximum, "wallet": wallet}
+
+
+def funds_outside(table_id: int, player: User, amount: int) -> int:
+    """What an operator's player holds there. It matters only to one who is back soon with less
+    than they took from a poker table, so for any other the wallet is not asked."""
+    stay, now = last_stay(table_id, player.pk), timezone.now()
+    soon = stay and stay.left_at and stay.left_at > now - RETURN_WINDOW
+    if not (stay and soon and amount < (stay.left_with or 0) and stay.table.rules.is_poker):
+        return MAX_AMOUNT
+    limits.require_standing(player, now)
+    # A cash-out that arrives meanwhile must not be missed on both sides.
+    on_its_way = accounts.balance(accounts.wallet(player.pk))
+    held = _ask_wallet(player)
+    return held + max(on_its_way - accounts.balance(accounts.wallet(player.pk)), 0)
+
+
+def _ask_wallet(player: User) -> int:
+    if (balance := operators_wallet.balance_of(player)) is None:
+        raise operators_wallet.Unavailable
+    return max(balance, 0)
 
 
 def buy_in_range(state: TableState, player_id: int, wallet: int) -> tuple[int, int]:

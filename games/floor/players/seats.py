@@ -13,52 +13,57 @@ from ..table import lifecycle, rounds
 from ..table.locking import locked, pausing_on_fault
 from ..table.state import TableState
 from ..table.view import Views
-from .buy_ins import buy_in_range, last_stay, top_up_range
+from .buy_ins import buy_in_range, funds_outside, last_stay, top_up_range
+from .paying import buy_chips
 
 
 def sit(table_id: int, player: User, amount: int, key: str, number: int | None = None) -> Views:
     if Role.PLAYER not in player.roles:
         raise Forbidden("forbidden", "Staff never play.")
-    with locked(table_id) as state:
-        posting = _buy_in(table_id, player, amount, key, "")
-        if not books.already_posted(posting):
-            _require_open(state)
-            if state.find_seat(player.pk):
-                raise Refusal("already_seated", "You already have a seat at this table.")
-            number = _free_seat(state, number)
-            account = accounts.open_seat(table_id, player.pk)
-            wallet = _lock_wallets(state, player)
-            _require_amount("buy-in", amount, *buy_in_range(state, player.pk, wallet))
-            limits.check_buy_in(player.pk, amount, state.now)
-            seat = Seat.objects.create(
-                table=state.table,
-                number=number,
-                player=player,
-                account=account,
-                bought_in=amount,
-                joined_at=state.now,
-                cut=_cut_left_behind(state, player.pk),
-            )
-            state.seats = sorted([*state.seats, state.track(seat)], key=lambda seat: seat.number)
-            state.stacks[player.pk] = amount
-            state.postings.append(posting)
-    return state.views
+    posting = _buy_in(table_id, player, amount, key, "")
+    asks_outside = player.operator_id and not books.already_posted(posting)
+    outside = funds_outside(table_id, player, amount) if asks_outside else 0
+
+    def check(state: TableState, paid: bool) -> None:
+        _require_open(state)
+        if state.find_seat(player.pk):
+            raise Refusal("already_seated", "You already have a seat at this table.")
+        _free_seat(state, number, or_another=paid)
+        funds = _lock_wallets(state, player) + outside
+        _require_amount("buy-in", amount, *buy_in_range(state, player.pk, funds))
+        limits.check_buy_in(player.pk, amount, state.now)
+
+    def take(state: TableState) -> None:
+        seat = Seat.objects.create(
+            table=state.table,
+            number=_free_seat(state, number, or_another=True),
+            player=player,
+            account=accounts.open_seat(table_id, player.pk),
+            bought_in=amount,
+            joined_at=state.now,
+            cut=_cut_left_behind(state, player.pk),
+        )
+        state.seats = sorted([*state.seats, state.track(seat)], key=lambda seat: seat.number)
+        state.stacks[player.pk] = amount
+
+    return buy_chips(table_id, player, posting, check, take)
 
 
 def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
     """Chips added during a round play from the next one."""
-    with locked(table_id) as state:
-        posting = _buy_in(table_id, player, amount, key, "top-up")
-        if not books.already_posted(posting):
-            _require_open(state)
-            seat = state.seat_of(player.pk)
-            _require_amount("top-up", amount, *top_up_range(state, seat))
-            _lock_wallets(state, player)
-            limits.check_buy_in(player.pk, amount, state.now)
-            seat.bought_in += amount
-            state.stacks[player.pk] += amount
-            state.postings.append(posting)
-    return state.views
+
+    def check(state: TableState, paid: bool) -> None:
+        _require_open(state)
+        _require_amount("top-up", amount, *top_up_range(state, state.seat_of(player.pk)))
+        _lock_wallets(state, player)
+        limits.check_buy_in(player.pk, amount, state.now)
+
+    def take(state: TableState) -> None:
+        state.seat_of(player.pk).bought_in += amount
+        state.stacks[player.pk] += amount
+
+    posting = _buy_in(table_id, player, amount, key, "top-up")
+    return buy_chips(table_id, player, posting, check, take)
 
 
 def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
@@ -151,7 +156,8 @@ def _buy_in(table_id: int, player: User, amount: int, key: str, reason: str) -> 
 def _lock_wallets(state: TableState, buyer: User) -> int:
     """Gives the buyer's balance. Anybody seated may be cashed out as this transaction ends, so
     their wallets are locked now too: one taken later would be out of order."""
-    return accounts.lock_wallets([buyer.pk, *state.stacks])[buyer.pk]
+    payer = accounts.operator(buyer.operator_id) if buyer.operator_id else ""
+    return accounts.lock_wallets([buyer.pk, *state.stacks], along_with=payer)[buyer.pk]
 
 
 def _require_open(state: TableState) -> None:
@@ -171,15 +177,15 @@ def _require_amount(what: str, amount: int, minimum: int, maximum: int) -> None:
         raise Invalid("bad_buy_in", f"Your {what} must be {span}.")
 
 
-def _free_seat(state: TableState, wanted: int | None) -> int:
+def _free_seat(state: TableState, wanted: int | None, *, or_another: bool) -> int:
     taken = {seat.number for seat in state.seats}
     free = [number for number in range(1, state.table.capacity + 1) if number not in taken]
     if not free:
         raise Refusal("table_full", "Every seat is taken.")
-    if wanted is not None and wanted not in free:
+    if wanted is not None and wanted not in free and not or_another:
         listed = ", ".join(map(str, free))
         raise Refusal("seat_taken", f"Seat {wanted} cannot be taken. The free seats are {listed}.")
-    return wanted or free[0]
+    return wanted if wanted and wanted in free else free[0]
 
 
 def _pass_the_ante(state: TableState, seat: Seat) -> None:

@@ -12,8 +12,11 @@ from django.db.models import Max
 from django.utils import timezone
 
 from ledger import oversight
+from ledger.books import accounts
+from ledger.books.chain import utc_text
 from ledger.cage import cashier
-from ledger.models import Entry, LogLine
+from ledger.models import Entry, LogLine, Operator
+from ledger.operators import debits
 
 from ...cards import decks
 from ...models import Seat, Table
@@ -26,8 +29,10 @@ from . import voids
 def finish_restore(reason: str) -> dict[str, int]:
     """Gives what it did, as logged. Run it before any server starts."""
     reason, now = oversight.need_reason(reason), timezone.now()
-    leap = _leap(now)
+    backed_up = _last_written(now)
+    leap = _leap(backed_up, now)
     _lift_ids(leap)
+    _tell_of_lost_calls(backed_up)
     # Or the first to take a table's lock would time a player out, and settle the round.
     Table.objects.update(due_at=None)
     done = {"rounds_voided": 0, "decks_sealed": 0, "numbers_lifted_by": leap}
@@ -54,13 +59,28 @@ def finish_restore(reason: str) -> dict[str, int]:
     return done
 
 
-def _leap(now: datetime) -> int:
+def _tell_of_lost_calls(backed_up: datetime) -> None:
+    """The wallets remember what the house has forgotten, such as a cash-out of a restored seat."""
+    debits.give_up_all("the house was restored from a backup")
+    for operator in Operator.objects.all():
+        message = (
+            f"The house was restored, and has lost any calls that it made to the wallet of"
+            f" {operator} after {utc_text(backed_up)}. Ask for their record, and adjust each player"
+            " by their lost debits less their lost credits. Until then a seat may be paid twice."
+        )
+        oversight.alert("restore", accounts.operator(operator.pk), message)
+
+
+def _last_written(now: datetime) -> datetime:
+    lasts = [model.objects.aggregate(at=Max("at"))["at"] for model in (Entry, LogLine)]
+    return max(filter(None, lasts), default=now)
+
+
+def _leap(since: datetime, now: datetime) -> int:
     """One for each millisecond since the backup, which is more than can have been issued in it.
 
     So a second restore of the same backup also clears all that followed the first.
     """
-    lasts = [model.objects.aggregate(at=Max("at"))["at"] for model in (Entry, LogLine)]
-    since = max(filter(None, lasts), default=now)
     return max(now - since, timedelta(seconds=1)) // timedelta(milliseconds=1)
 
 

@@ -8,7 +8,7 @@ from django.db.models import F, Sum
 
 from ledger import oversight
 from ledger.books import Posting, accounts
-from ledger.models import Transfer
+from ledger.models import Transfer, WalletCall
 from ledger.money import MAX_AMOUNT
 
 from ...models import Round, Seat, Table
@@ -124,6 +124,9 @@ def _release(state: TableState, seat: Seat) -> None:
                 f"seat:{seat.pk}:out", kind, *route, seat.left_with, player_id, table_id=table_id
             )
         )
+        if seat.player.operator_id:
+            credit = WalletCall.Type.CREDIT
+            WalletCall.objects.open(credit, seat.player, seat.left_with, table_id=table_id)
 
 
 def _close(state: TableState) -> None:

@@ -19,7 +19,8 @@ _ROUND = Columns(Round, "r")
 _SEAT = Columns(Seat, "s")
 _DEALER = Columns(User, "d", "username")
 _STANDING = "is_active", "suspended", "break_until", "excluded_until"
-_PLAYER = Columns(User, "p", "username", "is_practice", *_STANDING)
+_OPERATOR = "operator", "operator_barred", "operator_off"
+_PLAYER = Columns(User, "p", "username", "is_practice", *_STANDING, *_OPERATOR)
 _SEATS = (
     "games_seat s JOIN ledger_user p ON p.id = s.player_id"
     " JOIN ledger_account a ON a.id = s.account_id WHERE s.table_id = t.id AND s.left_at IS NULL"

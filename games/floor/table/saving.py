@@ -72,7 +72,12 @@ def _insert_wagers(state: TableState, ended: Round) -> list[sql.Statement]:
     players, at = ended.players, sql.stored_time(ended.ended_at)
     rows = [(ended.pk, players[seat], seat, at, *total) for seat, total in totals.items()]
     columns = ", ".join(["round_id", "player_id", "seat", "ended_at", *Tally._fields])
-    return [sql.with_rows(f"INSERT INTO games_wager ({columns}) VALUES {{}}", rows)] if rows else []
+    fed = [(by, row[1], ended.pk) for row in rows if (by := state.operators.get(row[1]))]
+    inserts = (
+        (f"INSERT INTO games_wager ({columns}) VALUES {{}}", rows),
+        ("INSERT INTO ledger_feedwager (operator_id, player_id, round_id) VALUES {}", fed),
+    )
+    return [sql.with_rows(text, values) for text, values in inserts if values]
 
 
 def _lapse_void_requests(ended: Round) -> sql.Statement:

@@ -39,6 +39,8 @@ class TableState:
         self.seats = [self.track(seat) for seat, _ in seats]
         # By player id, counting the postings that wait.
         self.stacks = {seat.player_id: chips for seat, chips in seats}
+        # Of those seated as it was loaded, who may have left by the time that their round is saved.
+        self.operators = {seat.player_id: seat.player.operator_id for seat, _ in seats}
         self.play: Play | None = None
         # Posted together at the end, so that a transaction takes its account locks only once.
         self.postings: list[Posting] = []

@@ -27,13 +27,16 @@ function show(step) {
   slider.setAttribute("aria-valuetext", `Step ${Number(slider.value) + 1} of ${frames.length}`);
 }
 
-Promise.all([get(`rounds/${roundId}/`), time && get(`rounds/${roundId}/replay/`)]).then(([round, replay]) => {
+// An operator's support desk has no sign-in, so its page comes with the round in it.
+const given = byId("replay") && JSON.parse(byId("replay").textContent);
+
+Promise.all([given ?? get(`rounds/${roundId}/`), time && get(`rounds/${roundId}/replay/`)]).then(([round, replay]) => {
   frames = (replay ?? round).frames;
   slider.max = frames.length - 1;
   slider.addEventListener("input", () => show(slider.value));
   byId("back").addEventListener("click", () => show(Number(slider.value) - 1));
   byId("forward").addEventListener("click", () => show(Number(slider.value) + 1));
-  if (!frames.length) return byId("verdict").replaceChildren("No card was dealt from this deck.");
+  if (!frames.length) return byId("verdict")?.replaceChildren("No card was dealt from this deck.");
   show(slider.max);
   if (byId("verdict")) showVerdict({ ...round.frames.at(-1), id: Number(table), game }, user);
 });

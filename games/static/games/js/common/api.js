@@ -60,7 +60,9 @@ async function call(path, options, tries) {
     const { response, body } = await send(path, options);
     if (body !== undefined && response.ok) return body;
     if (response?.status === 401) signInAgain(options);
-    const refusal = body?.error && response.status < 500 && new Refusal(body.error.code, body.error.message);
+    // The house is there, and it is for the player to decide whether to wait for their wallet again.
+    const answered = response?.status < 500 || body?.error?.code === "wallet_unavailable";
+    const refusal = body?.error && answered && new Refusal(body.error.code, body.error.message);
     if (refusal && response.status !== 429) throw refusal;
     const wait = retryAfter(response) || 300 * attempt;
     if (attempt >= tries || wait > LONGEST_WAIT_MS) throw refusal || new Refusal("unreachable", "The house cannot be reached. Try again.");

@@ -34,7 +34,8 @@ export class Seat {
       // One key for the dialog: pressing again after a lost answer buys nothing more.
       const key = randomHex();
       ask(seated ? "Top up" : "Buy in", [h("p", { class: "muted" }, words), field("Amount", box)], seated ? "Add chips" : "Sit down",
-        ({ amount }) => this.#send(seated ? "top-up" : "sit", { amount: parseMoney(amount), seat }, { key }));
+        ({ amount }) => this.#send(seated ? "top-up" : "sit", { amount: parseMoney(amount), seat }, { key })
+          .finally(() => dispatchEvent(new Event("bought"))));
       keepClear(byId("dialog"), byId("dialog").querySelectorAll(".primary"));
       box.select();
     });
@@ -57,6 +58,7 @@ export class Seat {
     const stay = await get(`${this.feed.path}leave/`).catch(() => null);
     if (!stay || this.#seated) return;
     this.cashedOut = stay.left_with;
+    dispatchEvent(new CustomEvent("stood-up", { detail: { table: this.feed.view.id, amount: stay.left_with } }));
     onPaid();
   }
 

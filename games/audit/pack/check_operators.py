@@ -1,0 +1,125 @@
+"""Holds a pack's list of operators' players, and their statements, to its entries and rounds."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from ledger.books import accounts
+from ledger.books.chain import BooksFault, Link
+
+from ...rules.tally import Tally
+from . import format
+from .names import Names
+from .operator_days import FIGURES, Held, close_day, is_quiet, note_entry
+from .reader import Pack
+
+_OPENING = 2 + list(FIGURES).index("tables_open")
+
+
+def members(pack: Pack) -> dict[int, int]:
+    """Each operator's player that a pack lists, with their operator."""
+    listed = pack.rows(format.OPERATOR_PLAYERS) if format.OPERATOR_PLAYERS in pack.files else ()
+    return {int(player): int(operator) for operator, player, _ in listed}
+
+
+def require_same_members(pack: Pack, later: dict[int, int], source: str) -> None:
+    """A player never changes operator. One whose wallet has no entry yet is in neither list."""
+    listed = members(pack)
+    for name, _, _ in pack.closings():
+        kind, _, player = name.partition(":")
+        if kind == "wallet" and listed.get(int(player)) != later.get(int(player)):
+            raise BooksFault(
+                f"user {player} has one operator in the earlier pack, but not {source}"
+            )
+
+
+class OperatorCheck:
+    def __init__(self, pack: Pack, balances: dict[str, list[str]], names: Names) -> None:
+        self.pack, self.members = pack, members(pack)
+        self.moved: dict[tuple[str, int], Counter[str]] = defaultdict(Counter)
+        # By operator, and under None for the house's own players.
+        self.opening: Counter[tuple[int | None, str]] = Counter()
+        # The debit that the next entry of a player's wallet must spend.
+        self.unspent: dict[int | None, int] = {}
+        has_operators = any(accounts.kind_of(name) == "operator" for name in balances)
+        if has_operators != (format.OPERATOR_PLAYERS in pack.files):
+            raise BooksFault("a pack has operators' files if it has their accounts, and only then")
+        if has_operators:
+            self._check_list(balances, names)
+        for name, row in balances.items():
+            kind, *ids = name.split(":")
+            if kind in ("wallet", "seat", "operator"):
+                whose = int(ids[-1]) if kind == "operator" else self.members.get(int(ids[-1]))
+                self.opening[whose, kind] += int(row[2])
+            elif kind == "wagers":
+                self.opening[None, kind] += int(row[2])
+
+    def _check_list(self, balances: dict[str, list[str]], names: Names) -> None:
+        rows = list(self.pack.rows(format.OPERATOR_PLAYERS))
+        due = [format.as_cells((by, player)) for player, by in sorted(self.members.items())]
+        if [row[:2] for row in rows] != due:
+            raise BooksFault(f"{format.OPERATOR_PLAYERS} does not list each player once, in order")
+        for operator, player, name in rows:
+            names.note(player, name, format.OPERATOR_PLAYERS)
+            wallet = balances.get(f"wallet:{player}")
+            if not (f"operator:{operator}" in balances and wallet and int(wallet[8])):
+                raise BooksFault(f"user {player} of operator {operator} is not in the accounts")
+
+    def note_earlier(self, link: Link) -> None:
+        """A stake that was in the middle as the period began."""
+        if accounts.kind_of(link.account) == "seat":
+            self.opening[self.members.get(link.player_id or 0), "seat"] -= link.amount
+            self.opening[None, "wagers"] += link.amount
+
+    def note(self, link: Link, day: str) -> None:
+        kind, operator = accounts.kind_of(link.account), self.members.get(link.player_id or 0)
+        if kind == "wallet":
+            self._check_wallet(link, operator)
+        if operator:
+            note_entry(self.moved[day, operator], kind, link.kind, link.amount)
+
+    def _check_wallet(self, link: Link, operator: int | None) -> None:
+        """An operator's player pays and is paid only through it, and only they are."""
+        outside = accounts.kind_of(link.other_account) in ("cage", "operator")
+        door = accounts.operator(operator) if operator else accounts.CAGE
+        spends = link.amount < 0 and link.kind in ("buy_in", "adjustment")
+        debited = self.unspent.pop(link.player_id, 0)
+        if link.kind == "debit":
+            self.unspent[link.player_id] = link.amount
+        if outside and link.other_account != door:
+            raise BooksFault(f"transfer {link.transfer} does not go through its player's operator")
+        if operator and debited != (-link.amount if spends else 0):
+            raise BooksFault(f"transfer {link.transfer} is not what its player's debit paid for")
+
+    def note_round(self, line: dict[str, Any], day: str) -> None:
+        players = {seat["seat"]: seat["player"] for seat in line["seats"]}
+        for seat, *totals in line["wagers"]:
+            if operator := self.members.get(players[seat]):
+                self.moved[day, operator]["players_net"] += Tally(*totals).net
+
+    def check_days(self) -> None:
+        if format.OPERATOR_DAYS not in self.pack.files:
+            return
+        for player in self.unspent:
+            raise BooksFault(f"user {player} has a debit that paid for nothing")
+        rows = self.pack.rows(format.OPERATOR_DAYS)
+        held: dict[int, Held] = {}
+        for (day, operator), moved in sorted(self.moved.items()):
+            if is_quiet(close_day(Held(0, 0, 0), moved)[0]):
+                continue
+            row = next(rows, None)
+            if row is None:
+                raise BooksFault(f"{format.OPERATOR_DAYS} lacks operator {operator} on {day}")
+            opening = held.get(operator) or self._first_opening(operator, int(row[_OPENING]))
+            figures, held[operator] = close_day(opening, moved)
+            if row != format.as_cells((day, operator, *figures.values())):
+                raise BooksFault(f"{format.OPERATOR_DAYS} is wrong for operator {operator}, {day}")
+        if next(rows, None):
+            raise BooksFault(f"{format.OPERATOR_DAYS} has a row that belongs to no day's entries")
+
+    def _first_opening(self, operator: int, stated: int) -> Held:
+        """A round that outlasts the whole period has stakes in the middle, but not in the pack."""
+        known = self.opening[operator, "seat"]
+        unseen = min(max(stated - known, 0), self.opening[None, "wagers"])
+        self.opening[None, "wagers"] -= unseen
+        wallets, own = self.opening[operator, "wallet"], self.opening[operator, "operator"]
+        return Held(known + unseen, wallets, -own)

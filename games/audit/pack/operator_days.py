@@ -1,0 +1,78 @@
+"""The arithmetic of an operator's statement, which the report and the pack's checker share."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+# In the order of a statement, with what each is called on a page.
+FIGURES = {
+    "debits": "Debits",
+    "credits": "Credits",
+    "owed": "Owed to the house",
+    "buy_ins": "Buy-ins",
+    "cash_outs": "Cash-outs",
+    "adjustments": "Adjustments",
+    "commission": "Commission",
+    "house": "House result",
+    "revenue": "Revenue",
+    "players_net": "Players' net result",
+    "from_other_players": "Won from other players",
+    "tables_open": "On tables at open",
+    "tables_close": "On tables at close",
+    "undelivered_open": "Undelivered at open",
+    "undelivered_close": "Undelivered at close",
+    "balance_open": "Balance at open",
+    "balance_close": "Balance at close",
+}
+# What an entry in a player's wallet counts towards, by its kind, and with which sign.
+_IN_WALLET = {
+    "debit": ("debits", 1),
+    "credit": ("credits", -1),
+    "buy_in": ("buy_ins", -1),
+    "cash_out": ("cash_outs", 1),
+    "adjustment": ("adjustments", 1),
+}
+
+
+class Held(NamedTuple):
+    # Its players' stacks, and their stakes in the rounds in play.
+    tables: int
+    # Credits that its wallet has yet to accept.
+    undelivered: int
+    # All its debits less all its credits: what it holds for the house.
+    balance: int
+
+
+def note_entry(moved: Counter[str], account_kind: str, kind: str, amount: int) -> None:
+    """For an entry of a transfer that names one of the operator's players."""
+    if account_kind in ("house", "commission"):
+        moved[account_kind] += amount
+    elif account_kind == "wallet":
+        name, sign = _IN_WALLET[kind]
+        moved[name] += sign * amount
+
+
+def close_day(opening: Held, moved: Counter[str]) -> tuple[dict[str, int], Held]:
+    owed, revenue = moved["debits"] - moved["credits"], moved["commission"] + moved["house"]
+    seated = moved["buy_ins"] - moved["cash_outs"]
+    closing = Held(
+        opening.tables + seated + moved["players_net"],
+        opening.undelivered + owed + moved["adjustments"] - seated,
+        opening.balance + owed,
+    )
+    made = {"owed": owed, "revenue": revenue, "from_other_players": moved["players_net"] + revenue}
+    for name, before, after in zip(Held._fields, opening, closing, strict=True):
+        made |= {f"{name}_open": before, f"{name}_close": after}
+    return {name: made.get(name, moved[name]) for name in FIGURES}, closing
+
+
+def is_quiet(figures: Mapping[str, int]) -> bool:
+    return not any(figures[name] for name in FIGURES if not name.endswith(("_open", "_close")))
+
+
+def add_up(days: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+    def total(name: str) -> int:
+        end = {"open": days[:1], "close": days[-1:]}.get(name.rpartition("_")[2], days)
+        return sum(day[name] for day in end)
+
+    return {name: total(name) for name in FIGURES}

@@ -1,0 +1,28 @@
+"""Signed links, with which an operator's support desk sees a round as its own player saw it."""
+
+from datetime import timedelta
+
+from django.core import signing
+
+from ledger.models import User
+from ledger.refusals import Forbidden
+
+from ..models import Round
+from . import history
+
+LASTS = timedelta(days=7)
+_SALT = "replay"
+
+
+def sign(round_id: int, player_id: int) -> str:
+    return signing.dumps([round_id, player_id], salt=_SALT)
+
+
+def open_link(link: str) -> tuple[Round, User]:
+    try:
+        round_id, player_id = signing.loads(link, salt=_SALT, max_age=LASTS)
+        player = User.objects.get(pk=player_id, operator__active=True)
+    except (signing.BadSignature, User.DoesNotExist):
+        message = "This link is incomplete or has expired. The feed of rounds gives a fresh one."
+        raise Forbidden("bad_link", message) from None
+    return history.ended_round(player, round_id), player

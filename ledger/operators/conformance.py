@@ -1,0 +1,180 @@
+"""The contract's cases, to run against an operator's test wallet. A sound one ends as it began."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from uuid import uuid4
+
+from ..refusals import Refusal
+from . import wallet
+from .setup import new_secret
+from .wallet import Answer
+
+STAKE = 100
+Body = dict[str, Any]
+
+
+class Failed(Exception):
+    pass
+
+
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise Failed(fault)
+
+
+@dataclass
+class Trial:
+    url: str
+    secret: str
+    currency: str
+    player: str
+
+    def body(self, kind: str, **fields: Any) -> Body:
+        about = {"player": self.player, "currency": self.currency}
+        usual = {"balance": {}, "rollback": {"amount": STAKE}}.get(
+            kind, {"amount": STAKE, "table": 1}
+        )
+        return {"type": kind, "id": str(uuid4()), **about, **usual, **fields}
+
+    def send(self, body: Body) -> Answer:
+        return wallet.send(self.url, [self.secret], body)
+
+    def accepted(self, body: Body) -> int:
+        answer = self.send(body)
+        if answer.balance is None:
+            raise Failed(f"a {body['type']} was not accepted: {answer.trouble}")
+        return answer.balance
+
+    def balance(self) -> int:
+        return self.accepted(self.body("balance"))
+
+    def moves(self, body: Body, by: int) -> int:
+        """The call is accepted, and changes the balance by this much. Gives what it answered."""
+        before, answered = self.balance(), self.accepted(body)
+        moved = self.balance() - before
+        _require(moved == by, f"a {body['type']} changed the balance by {moved}, not by {by}")
+        return answered
+
+    def refused(self, body: Body, *codes: str) -> None:
+        before, answer = self.balance(), self.send(body)
+        got = answer.trouble or "it was accepted"
+        _require(answer.refusal in codes, f"expected 402 or 403 with {' or '.join(codes)}: {got}")
+        _require(self.balance() == before, "a refused debit changed the balance")
+
+    def undo(self, debit: Body) -> Body:
+        return self.body("rollback", amount=debit["amount"], reverses=debit["id"])
+
+
+def _debit_and_credit(t: Trial) -> None:
+    for kind, by in (("debit", -STAKE), ("credit", STAKE)):
+        answered = t.moves(t.body(kind), by)
+        _require(answered == t.balance(), f"a {kind} did not answer with the balance after it")
+
+
+def _corrections(t: Trial) -> None:
+    for kind, by in (("debit", -STAKE), ("credit", STAKE)):
+        body = t.body(kind, round=1)
+        del body["table"]
+        t.moves(body, by)
+
+
+def _repeats(t: Trial) -> None:
+    calls = [t.body("debit"), t.body("credit")]
+    answers = [t.accepted(body) for body in calls]
+    for body, first in zip(calls, answers, strict=True):
+        again = t.moves(body, 0)
+        _require(again == first, f"a repeated {body['type']} answered {again}, and not {first}")
+
+
+def _twins(t: Trial) -> None:
+    for kind, by in (("debit", -STAKE), ("credit", STAKE)):
+        before, body = t.balance(), t.body(kind)
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(t.accepted, [body] * 4))
+        moved = t.balance() - before
+        _require(moved == by, f"a {kind} of {STAKE} changed the balance by {moved}")
+
+
+def _rollback(t: Trial) -> None:
+    t.moves(debit := t.body("debit"), -STAKE)
+    t.moves(rollback := t.undo(debit), STAKE)
+    t.moves(rollback, 0)
+    before = t.balance()
+    t.send(debit)
+    _require(t.balance() == before, "a debit that was rolled back was applied again")
+
+
+def _overtaken(t: Trial) -> None:
+    t.moves(t.undo(debit := t.body("debit")), 0)
+    t.refused(debit, *wallet.REFUSALS)
+
+
+def _overdraft(t: Trial) -> None:
+    debit = t.body("debit", amount=t.balance() + 1)
+    t.refused(debit, "insufficient_funds", "limit_reached")
+    t.accepted(t.body("credit"))
+    try:
+        t.refused(debit, "insufficient_funds", "limit_reached")
+        t.moves(t.undo(debit), 0)
+    finally:
+        t.send(t.body("debit"))
+
+
+def _unsigned(t: Trial, secret: str, age: timedelta) -> None:
+    before, debit = t.balance(), t.body("debit")
+    answer = wallet.send(t.url, [secret], debit, datetime.now(UTC) - age)
+    if answer.accepted or t.balance() != before:
+        t.send(t.undo(debit))
+        raise Failed("the debit was accepted")
+
+
+def _rotation(t: Trial) -> None:
+    answer = wallet.send(t.url, [new_secret(), t.secret], t.body("balance"))
+    _require(answer.accepted, f"it was not accepted: {answer.trouble}")
+
+
+def _barred(t: Trial) -> None:
+    debit = t.body("debit")
+    _require(t.send(debit).refusal == "player_barred", "a debit was not refused as player_barred")
+    t.accepted(t.undo(debit))
+    t.accepted(t.body("credit", amount=1))
+
+
+CASES: dict[str, Callable[[Trial], None]] = {
+    "A debit takes its amount, and a credit gives it": _debit_and_credit,
+    "A correction, which names no table, is applied": _corrections,
+    "A repeat moves nothing, and is answered as the first was": _repeats,
+    "A call that arrives four times at once is applied once": _twins,
+    "A rollback returns its debit, once": _rollback,
+    "A rollback of an unseen debit moves nothing, and the debit is then refused": _overtaken,
+    "A debit above the balance is refused for good, and its rollback moves nothing": _overdraft,
+    "A wrong signature is refused": lambda t: _unsigned(t, new_secret(), timedelta()),
+    "A signature an hour old is refused": lambda t: _unsigned(t, t.secret, timedelta(hours=1)),
+    "One good signature among two is enough": _rotation,
+}
+BARRED_CASE = "A barred player is refused a debit, but not a credit or a rollback"
+
+
+def run(trial: Trial, barred_player: str | None) -> Iterator[tuple[str, str]]:
+    """Each case, with its fault or with nothing."""
+    try:
+        funds = trial.balance()
+    except Failed as fault:
+        raise Refusal("wallet_unavailable", f"No case could be run, since {fault}.") from None
+    if funds < 10 * STAKE:
+        message = f"The test player needs {10 * STAKE} minor units or more, and has {funds}."
+        raise Refusal("insufficient_funds", message)
+    trials = [(name, case, trial) for name, case in CASES.items()]
+    if barred_player:
+        barred = Trial(trial.url, trial.secret, trial.currency, barred_player)
+        trials.append((BARRED_CASE, _barred, barred))
+    for name, case, each in trials:
+        try:
+            case(each)
+        except Failed as fault:
+            yield name, str(fault)
+        else:
+            yield name, ""

@@ -1,0 +1,100 @@
+"""A debit for a buy-in: `intend`, `ask`, and then `accept` or `give_up`.
+
+Each ends it only if it is still pending, under its row's lock. So of a request, its repeat and a
+worker that finds it abandoned, one decides, and a debit is seated or rolled back but never both.
+"""
+
+from datetime import timedelta
+from uuid import uuid5
+
+from django.db import transaction
+from django.utils import timezone
+
+from .. import books
+from ..books import Posting, accounts
+from ..models import Transfer, User, WalletCall
+from ..money import format_money
+from ..refusals import Forbidden, Refusal
+from . import wallet
+
+Status, Type = WalletCall.Status, WalletCall.Type
+
+# Longer than the wallet's answer and the wait for a table's lock.
+ABANDONED_AFTER = timedelta(seconds=12)
+
+
+def unknown() -> Refusal:
+    return wallet.Unavailable("No chips were bought, and anything taken for them will go back.")
+
+
+def intend(player: User, buy_in: Posting) -> WalletCall:
+    """The caller holds the wallet's lock. A repeat gets the debit that is already under way."""
+    earlier = WalletCall.objects.filter(key=buy_in.key)
+    # One read, so that a debit is seen either standing or with its rollback.
+    for debit in earlier.select_related("player", "rollback"):
+        if debit.status in (Status.PENDING, Status.ACCEPTED):
+            if (debit.table_id, debit.amount) != (buy_in.table_id, buy_in.amount):
+                raise books.key_reused()
+            return debit
+        if debit.status == Status.ROLLED_BACK and debit.rollback.status == Status.PENDING:
+            raise unknown()
+    about = {"key": buy_in.key, "table_id": buy_in.table_id}
+    due_at = timezone.now() + ABANDONED_AFTER
+    return WalletCall.objects.open(Type.DEBIT, player, buy_in.amount, due_at=due_at, **about)
+
+
+def ask(debit: WalletCall) -> wallet.Answer:
+    """Returns only if the wallet accepts."""
+    answer = wallet.call(debit.operator_id, debit.body)
+    if answer.accepted:
+        return answer
+    if not answer.refusal:
+        give_up(debit, answer.trouble)
+        raise unknown()
+    with transaction.atomic():
+        if (held := lock(debit)).status == Status.PENDING:
+            held.settle(Status.REFUSED, trouble=answer.refusal)
+    if held.status != Status.REFUSED:  # The wallet refused it for the rollback that overtook it.
+        raise unknown()
+    amount = format_money(debit.amount)
+    raise {
+        "insufficient_funds": Refusal(answer.refusal, f"Your wallet does not cover {amount}."),
+        "limit_reached": Refusal(answer.refusal, f"A limit on your wallet rules out {amount}."),
+        "player_barred": Forbidden(answer.refusal, "Your wallet does not allow you to play."),
+    }[answer.refusal]
+
+
+def accept(debit: WalletCall, answer: wallet.Answer) -> Posting:
+    """For the transaction that seats the chips, which must post this before them."""
+    if (held := lock(debit)).status != Status.PENDING:
+        raise unknown()
+    held.settle(Status.ACCEPTED, reference=answer.reference)
+    return posting(held)
+
+
+@transaction.atomic
+def give_up(debit: WalletCall, why: str) -> WalletCall:
+    """Roll it back, unless it has already ended. Gives it as it then stands."""
+    if (held := lock(debit)).status == Status.PENDING:
+        held.settle(Status.ROLLED_BACK, trouble=why)
+        # Its id follows from the debit's, so not even a restore makes two rollbacks of one.
+        uid = uuid5(held.uid, "rollback")
+        WalletCall.objects.open(Type.ROLLBACK, held.player, held.amount, uid=uid, reverses=held)
+    return held
+
+
+def give_up_all(why: str) -> None:
+    for debit in WalletCall.objects.pending().exclude(key=""):
+        give_up(debit, why)
+
+
+def lock(call: WalletCall) -> WalletCall:
+    return WalletCall.objects.select_for_update(no_key=True).get(pk=call.pk)
+
+
+def posting(call: WalletCall) -> Posting:
+    """The transfer that an accepted debit or credit is booked as."""
+    ends = accounts.operator(call.operator_id), accounts.wallet(call.player_id)
+    source, destination = ends if call.type == Type.DEBIT else ends[::-1]
+    route = Transfer.Kind(call.type), source, destination
+    return Posting(call.transfer_key, *route, call.amount, call.player_id, table_id=call.table_id)

@@ -1,0 +1,130 @@
+"""Sends credits, rollbacks and corrections until the wallet answers them.
+
+A call's `due_at` is all that remembers it, so no crash and no lost message can drop one.
+"""
+
+import logging
+import threading
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+from django.db import connection, transaction
+from django.db.models import Count
+from django.utils import timezone
+
+from .. import books, oversight
+from ..books import accounts
+from ..cage import adjustments
+from ..models import Alert, Operator, User, WalletCall
+from . import debits, wallet
+
+logger = logging.getLogger(__name__)
+Status, Type = WalletCall.Status, WalletCall.Type
+
+# A call is sent again after this long if its sender has not been heard from.
+LEASE = timedelta(seconds=10)
+LONGEST_WAIT_SECONDS = 30
+OLD = timedelta(minutes=5)
+THREADS_PER_OPERATOR = 4
+
+_free: dict[int, threading.Semaphore] = defaultdict(
+    lambda: threading.Semaphore(THREADS_PER_OPERATOR)
+)
+_finding_free = threading.Lock()
+
+
+def operators_due(now: datetime) -> list[int]:
+    due = WalletCall.objects.pending().filter(due_at__lte=now)
+    return list(due.values_list("operator", flat=True).distinct())
+
+
+def start_sending(operator_id: int) -> None:
+    """Returns at once. Each operator has threads of its own, so none waits for another's wallet."""
+    with _finding_free:
+        free = _free[operator_id]
+
+    def work() -> None:
+        try:
+            send_due(operator_id)
+        except Exception:
+            logger.exception("sending to a wallet failed, and will be retried")
+        finally:
+            free.release()
+            connection.close()
+
+    if free.acquire(blocking=False):
+        threading.Thread(target=work, name=f"wallet-{operator_id}", daemon=True).start()
+
+
+def send_due(operator_id: int) -> None:
+    while call := _claim(operator_id):
+        if call.key:
+            debits.give_up(call, "its buy-in was interrupted")
+        else:
+            send(call)
+
+
+def send_rollbacks_for(key: str) -> None:
+    """Before a buy-in is tried again, whose earlier debit may still stand at the wallet."""
+    for rollback in WalletCall.objects.pending().filter(reverses__key=key):
+        send(rollback)
+
+
+def send(call: WalletCall) -> None:
+    answer = wallet.call(call.operator_id, call.body)
+    with transaction.atomic():
+        held = debits.lock(call)
+        if held.status != Status.PENDING:
+            return
+        correction = held.adjustment_id if held.type == Type.DEBIT else None
+        if answer.accepted:
+            held.settle(Status.ACCEPTED, reference=answer.reference)
+            if correction:
+                adjustments.collected(correction, debits.posting(held))
+            elif held.type == Type.CREDIT:
+                books.post([debits.posting(held)])
+        elif answer.refusal and correction:
+            held.settle(Status.REFUSED, trouble=answer.refusal)
+            adjustments.not_collected(correction, answer.refusal)
+        else:
+            wait = timedelta(seconds=min(2 ** min(held.failures, 10), LONGEST_WAIT_SECONDS))
+            held.failures, held.trouble = held.failures + 1, answer.trouble
+            held.due_at = timezone.now() + wait
+            held.save()
+
+
+def _claim(operator_id: int) -> WalletCall | None:
+    now = timezone.now()
+    due = WalletCall.objects.pending().filter(operator=operator_id, due_at__lte=now)
+    for call in due.select_related("player", "reverses").order_by("due_at")[:20]:
+        if due.filter(pk=call.pk).update(due_at=now + LEASE):
+            return call
+    return None
+
+
+@transaction.atomic
+def retry(actor: User, operator: Operator, call_id: int | None = None) -> int:
+    """Bring forward one pending call, or all. Gives how many."""
+    waiting = WalletCall.objects.pending().filter(operator=operator, key="")
+    # One that is locked is being dealt with.
+    free = waiting.select_for_update(no_key=True, skip_locked=True)
+    chosen = list((free.filter(pk=call_id) if call_id else free).values_list("pk", flat=True))
+    if count := waiting.filter(pk__in=chosen).update(due_at=timezone.now()):
+        oversight.log(actor, "retry_wallet", accounts.operator(operator.pk), after={"calls": count})
+    return count
+
+
+def raise_alerts(now: datetime) -> None:
+    """One for each operator with an old call, for as long as it has one."""
+    old = WalletCall.objects.pending().filter(created_at__lte=now - OLD)
+    behind = set()
+    for pk, name, count in old.values_list("operator", "operator__name").annotate(n=Count("*")):
+        behind.add(subject := accounts.operator(pk))
+        message = (
+            f"The wallet of {name} has left {count} of the house's calls unanswered for over five"
+            " minutes. They are still being sent, and are listed under Operators."
+        )
+        oversight.alert("wallet", subject, message)
+    raised = Alert.objects.filter(kind="wallet", resolved_at=None).exclude(subject__in=behind)
+    for subject in raised.values_list("subject", flat=True):
+        oversight.withdraw_alert("wallet", subject, "The wallet has caught up.")

@@ -1,0 +1,146 @@
+"""An operator's players: their accounts, their launches and their standing."""
+
+import re
+import secrets
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from .. import names, oversight
+from ..books import accounts
+from ..models import Launch, Operator, Token, User
+from ..money import currency as house_currency
+from ..people import tokens, users
+from ..refusals import Forbidden, Invalid, Missing, Refusal
+from ..tables import tables
+from . import addresses, setup
+
+LAUNCH_LASTS = timedelta(minutes=1)
+TOKEN_LASTS = timedelta(hours=12)
+
+
+class Launched(NamedTuple):
+    code: str
+    token: str
+    token_expires_at: datetime
+    player: User
+
+
+def switched_off() -> Refusal:
+    return Forbidden("operator_off", "The house has switched this operator off.")
+
+
+def find(operator: Operator, external_id: str) -> User:
+    if player := operator.players.filter(external_id=external_id).first():
+        return player
+    raise Missing("player")
+
+
+@transaction.atomic
+def launch(
+    operator: Operator,
+    player: str,
+    nickname: str,
+    table: int | None = None,
+    language: str = "",
+    currency: str = "",
+    return_url: str = "",
+) -> Launched:
+    if currency and currency != (code := house_currency().code):
+        raise Invalid("wrong_currency", f"The house plays in {code} only. Convert at your wallet.")
+    if return_url:
+        addresses.require_on(operator.sites, return_url)
+    if table is not None and not tables().names([table]):
+        raise Missing("table")
+    person, now = _account(operator, player, nickname), timezone.now()
+    if person.operator_barred:
+        raise Forbidden("player_barred", "You have barred this player.")
+    made = Launched(secrets.token_urlsafe(32), tokens.new_secret(), now + TOKEN_LASTS, person)
+    person.launches.create(
+        digest=tokens.digest(made.code),
+        table_id=table,
+        language=language,
+        return_url=return_url,
+        expires_at=now + LAUNCH_LASTS,
+    )
+    person.tokens.create(
+        name="Launch",
+        digest=tokens.digest(made.token),
+        created_at=now,
+        expires_at=made.token_expires_at,
+    )
+    return made
+
+
+def find_launch(code: str) -> Launch | None:
+    return Launch.objects.filter(digest=tokens.digest(code)).select_related("player").first()
+
+
+def use(found: Launch) -> bool:
+    """True for one caller at most."""
+    fresh = Launch.objects.filter(pk=found.pk, used=False, expires_at__gt=timezone.now())
+    return (
+        bool(fresh.update(used=True)) and found.player.is_active and not found.player.operator_off
+    )
+
+
+def set_barred(operator: Operator, player: User, barred: bool, reason: str) -> None:
+    """As with a suspension, they play out any round that they are in, and are then stood up."""
+    with transaction.atomic():
+        accounts.lock_wallet(player.pk)  # Sitting down takes the same lock.
+        changing = User.objects.filter(pk=player.pk, operator_barred=not barred)
+        if changing.update(operator_barred=barred):
+            change = {"barred": not barred}, {"barred": barred, "operator": operator.name}
+            oversight.log(None, "bar" if barred else "unbar", f"user:{player.pk}", reason, *change)
+        if barred:
+            player.launches.update(used=True)
+    player.operator_barred = barred
+    tables().review(player)
+
+
+def sign_out(player: User) -> None:
+    """Ends their sessions, tokens and launches, and stands them up after any round in play."""
+    with transaction.atomic():
+        player.set_unusable_password()  # A new one, and every session is tied to the old.
+        player.save(update_fields=["password"])
+        tokens.revoke_all(player)
+        player.launches.update(used=True)
+    tables().stand_up(player)
+
+
+def clear_expired(now: datetime) -> None:
+    """A day late, so that a stale address can still be sent back to its operator."""
+    Launch.objects.filter(expires_at__lt=now - timedelta(days=1)).delete()
+    Token.objects.filter(expires_at__lt=now).delete()
+
+
+def _account(operator: Operator, external_id: str, nickname: str) -> User:
+    known = operator.players.filter(external_id=external_id)
+    if player := known.first():
+        return player
+    if not setup.lock(operator).active:
+        raise switched_off()
+    if player := known.first():  # Another launch made it while this one waited for the lock.
+        return player
+    for name in _names_like(nickname):
+        with suppress(Refusal):
+            return users.create_player(name, None, operator=operator, external_id=external_id)
+    raise Refusal("name_taken", "No free name was found for this player. Try again.")
+
+
+def _names_like(nickname: str) -> Iterator[str]:
+    """Best first. None is made from the operator's id for the player, which others may not see."""
+    spaced = "_".join(unicodedata.normalize("NFKC", nickname).split())
+    kept = "".join(c for c in spaced if unicodedata.category(c)[0] in "LMN" or c in "@.+-_")
+    latin = re.sub(r"[^\w.@+-]", "", unicodedata.normalize("NFKD", kept), flags=re.ASCII)
+    yield nickname
+    for stem in dict.fromkeys(each.strip("_") for each in (kept, latin, "Player")):
+        if stem:
+            yield stem[: names.MAX_NAME]
+            for digits in (2, 3, 4, 6, 8):
+                yield f"{stem[: names.MAX_NAME - digits]}{secrets.randbelow(10**digits)}"

@@ -1,0 +1,134 @@
+"""Adding an operator, changing its addresses and credentials, and switching it off."""
+
+import re
+import secrets
+from base64 import b64encode
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from .. import oversight
+from ..books import accounts
+from ..models import Account, Operator, OperatorKey, User
+from ..people import tokens
+from ..refusals import Invalid, Missing, Refusal
+from ..tables import tables
+from . import addresses
+
+MAX_NAME, MAX_SITES = 40, 20
+
+
+class Credentials(NamedTuple):
+    id: int
+    token: str
+    secret: str
+
+
+@transaction.atomic
+def add(actor: User | None, name: str, wallet_url: str, sites: Iterable[str]) -> Credentials:
+    name = " ".join(name.split())
+    if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+        raise Invalid("bad_name", f"An operator's name has 1 to {MAX_NAME} printable characters.")
+    fields = {"name": name, **_addresses(wallet_url, sites)}
+    taken = Refusal("name_taken", f"There is already an operator named {name}.")
+    if Operator.objects.filter(name__iexact=name).exists():
+        raise taken
+    try:
+        operator = Operator.objects.create(**fields)
+    except IntegrityError:
+        raise taken from None
+    accounts.open_operator(operator.pk)
+    oversight.log(actor, "add_operator", accounts.operator(operator.pk), after=fields)
+    return _issue(operator)
+
+
+def find(name_or_id: str) -> Operator:
+    found = Operator.objects.filter(name__iexact=name_or_id).first()
+    if not found and name_or_id.isdecimal() and len(name_or_id) < 16:
+        found = Operator.objects.filter(pk=int(name_or_id)).first()
+    if not found:
+        raise Missing("operator")
+    return found
+
+
+@transaction.atomic
+def change(
+    actor: User | None, operator: Operator, wallet_url: str, sites: Iterable[str], reason: str
+) -> None:
+    """Calls that are pending go to the new URL."""
+    held, after = lock(operator), _addresses(wallet_url, sites)
+    before = {"wallet_url": held.wallet_url, "sites": held.sites}
+    if after != before:
+        Operator.objects.filter(pk=held.pk).update(**after)
+        _log(actor, "change_operator", held, reason, before, after)
+
+
+@transaction.atomic
+def rotate(actor: User | None, operator: Operator, overlap: timedelta, reason: str) -> Credentials:
+    """Until the overlap ends, the old token works and calls bear the old signature as well."""
+    ends = timezone.now() + overlap
+    lock(operator).keys.filter(Q(expires_at=None) | Q(expires_at__gt=ends)).update(expires_at=ends)
+    hours = overlap // timedelta(hours=1)
+    _log(actor, "rotate_operator", operator, reason, {}, {"hours_of_overlap": hours})
+    return _issue(operator)
+
+
+def switch(actor: User | None, operator: Operator, on: bool, reason: str) -> None:
+    """Off, its players finish their rounds and are stood up. What they are owed is still sent."""
+    with transaction.atomic():
+        held = lock(operator)
+        accounts.lock_operator(held.pk)  # Seating a debit takes the same lock.
+        if held.active != on:
+            Operator.objects.filter(pk=held.pk).update(active=on)
+            held.players.update(operator_off=not on)
+            _log(actor, "switch_operator", held, reason, {"on": not on}, {"on": on})
+    seated = held.players.filter(accounts__kind=Account.Kind.SEAT, accounts__balance__gt=0)
+    for player in () if on else seated.distinct():
+        tables().review(player)
+
+
+def live_keys() -> QuerySet[OperatorKey]:
+    """Newest first."""
+    live = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+    return OperatorKey.objects.filter(live).select_related("operator").order_by("-pk")
+
+
+def holder(token: str) -> Operator | None:
+    key = live_keys().filter(digest=tokens.digest(token)).first()
+    return key.operator if key else None
+
+
+def lock(operator: Operator) -> Operator:
+    return Operator.objects.select_for_update(no_key=True).get(pk=operator.pk)
+
+
+def _addresses(wallet_url: str, sites: Iterable[str]) -> dict[str, Any]:
+    origins = list(dict.fromkeys(map(addresses.site, sites)))
+    if not 0 < len(origins) <= MAX_SITES:
+        raise Invalid("bad_site", f"An operator has 1 to {MAX_SITES} sites.")
+    return {"wallet_url": addresses.wallet_url(wallet_url), "sites": origins}
+
+
+def new_secret() -> str:
+    return f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
+
+
+def read_secret(typed: str) -> str:
+    if not re.fullmatch(r"whsec_([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2,3}=*)?", typed.strip()):
+        raise Invalid("bad_secret", "Give --secret or WALLET_SECRET: whsec_ and then base64.")
+    return typed.strip()
+
+
+def _issue(operator: Operator) -> Credentials:
+    token, secret = tokens.new_secret(), new_secret()
+    operator.keys.create(digest=tokens.digest(token), secret=secret, created_at=timezone.now())
+    return Credentials(operator.pk, token, secret)
+
+
+def _log(actor: User | None, action: str, operator: Operator, reason: str, *change: Any) -> None:
+    subject = accounts.operator(operator.pk)
+    oversight.log(actor, action, subject, oversight.need_reason(reason), *change)

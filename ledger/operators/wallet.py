@@ -1,0 +1,136 @@
+"""One signed call to an operator's wallet, and what its answer means."""
+
+import json
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from functools import cache
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit, urlunsplit
+from uuid import uuid4
+
+from django.db import connection
+from standardwebhooks import Webhook
+
+from ..models import User
+from ..money import currency
+from ..refusals import Refusal
+from . import setup
+
+SECONDS = 5
+MAX_BYTES = 16 * 1024
+REFUSALS = ("insufficient_funds", "limit_reached", "player_barred")
+
+
+class Answer(NamedTuple):
+    """Accepted if it has a balance, refused if it has a refusal, and otherwise unknown."""
+
+    balance: int | None = None
+    refusal: str = ""
+    # For staff. It never quotes the wallet, which could be any server that the house can reach.
+    trouble: str = ""
+    reference: str = ""
+
+    @property
+    def accepted(self) -> bool:
+        return self.balance is not None
+
+
+class Unavailable(Refusal):
+    status = 503
+
+    def __init__(self, outcome: str = "Nothing was taken from it.") -> None:
+        message = f"Your wallet is not answering. {outcome} Try again in a moment."
+        super().__init__("wallet_unavailable", message)
+
+
+def call(operator_id: int | None, body: dict[str, Any]) -> Answer:
+    """Waits with no lock, and no connection to the database, so a slow wallet uses up neither."""
+    if connection.in_atomic_block:
+        raise RuntimeError("a wallet is never called inside a transaction")
+    keys = list(setup.live_keys().filter(operator=operator_id))
+    connection.close()
+    return send(keys[0].operator.wallet_url, [key.secret for key in keys], body)
+
+
+def balance_of(player: User) -> int | None:
+    """None if the wallet does not say, or its operator is switched off."""
+    if player.operator_off:
+        return None
+    about = {"player": player.external_id, "currency": currency().code}
+    return call(player.operator_id, {"type": "balance", "id": str(uuid4()), **about}).balance
+
+
+def send(
+    url: str, secrets: Sequence[str], body: dict[str, Any], signed_at: datetime | None = None
+) -> Answer:
+    text, at = json.dumps(body).encode(), signed_at or datetime.now(UTC)
+    headers = {
+        "Content-Type": "application/json",
+        "User-Agent": "Feltbook",
+        "webhook-id": body["id"],
+        "webhook-timestamp": str(int(at.timestamp())),
+        "webhook-signature": " ".join(Webhook(each).sign(body["id"], at, text) for each in secrets),
+    }
+    deadline = time.monotonic() + SECONDS
+    try:
+        return _read(*_post(url, text, headers, deadline))
+    except (OSError, HTTPException, ValueError) as error:
+        late = time.monotonic() >= deadline
+        return Answer(trouble=f"no answer in {SECONDS} seconds" if late else type(error).__name__)
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return ssl.create_default_context()
+
+
+def _post(url: str, text: bytes, headers: dict[str, str], deadline: float) -> tuple[int, bytes]:
+    """`http.client` follows no redirect and uses no proxy. Its time-out is for each read, so a
+    timer cuts off a wallet that drips its answer."""
+    parts = urlsplit(url)
+    link = (
+        HTTPSConnection(parts.netloc, timeout=SECONDS, context=_tls())
+        if parts.scheme == "https"
+        else HTTPConnection(parts.netloc, timeout=SECONDS)
+    )
+    with closing(link):
+        link.connect()
+        timer = threading.Timer(deadline - time.monotonic(), _cut_off, [link.sock])
+        timer.daemon = True
+        timer.start()
+        try:
+            path = urlunsplit(("", "", parts.path or "/", parts.query, ""))
+            link.request("POST", path, text, headers)
+            with link.getresponse() as response:
+                answer = response.status, response.read(MAX_BYTES + 1)
+        finally:
+            timer.cancel()
+    if time.monotonic() >= deadline:
+        raise TimeoutError
+    return answer
+
+
+def _cut_off(line: socket.socket) -> None:
+    with suppress(OSError):
+        socket.socket.shutdown(line, socket.SHUT_RDWR)  # Beneath any TLS.
+
+
+def _read(status: int, text: bytes) -> Answer:
+    if len(text) > MAX_BYTES:
+        return Answer(trouble=f"HTTP {status}, with over {MAX_BYTES} bytes")
+    with suppress(ValueError, RecursionError, LookupError, TypeError):
+        body = json.loads(text)
+        if status == 200 and type(body["balance"]) is int and abs(body["balance"]) < 2**53:
+            given = body.get("reference")
+            theirs = str(given) if type(given) in (str, int) else ""
+            fits = len(theirs) <= 128 and theirs.isprintable()
+            return Answer(body["balance"], reference=theirs if fits else "")
+        if status in (402, 403) and (code := body["error"]["code"]) in REFUSALS:
+            return Answer(refusal=code, trouble=code)
+    return Answer(trouble="HTTP 200, with no whole balance" if status == 200 else f"HTTP {status}")

@@ -1,0 +1,73 @@
+"""A launched player's visit: whose it is, the way back, and whether it is in a frame.
+
+It has a cookie of its own, because the way back is needed most once the session has ended.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.core import signing
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.functional import cached_property
+
+from ..models import Operator, User
+
+COOKIE = "visit"
+
+
+@dataclass
+class Visit:
+    operator_id: int
+    return_url: str = ""
+    framed: bool = False
+    # In a frame on another site, where only partitioned cookies are kept.
+    partitioned: bool = False
+
+    @cached_property
+    def operator(self) -> Operator | None:
+        return Operator.objects.filter(pk=self.operator_id).first()
+
+    @property
+    def sites(self) -> list[str]:
+        return list(self.operator.sites) if self.operator else []
+
+    @property
+    def way_back(self) -> str:
+        return self.return_url or next(iter(self.sites), "/")
+
+
+def arriving(request: HttpRequest, operator_id: int, return_url: str) -> Visit:
+    """Every browser that partitions cookies also sends these two headers."""
+    framed = request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame")
+    foreign = request.headers.get("Sec-Fetch-Site") == "cross-site"
+    vars(request)["visit"] = visit = Visit(operator_id, return_url, framed, framed and foreign)
+    return visit
+
+
+def remember(visit: Visit, response: HttpResponseBase) -> None:
+    facts = [visit.operator_id, visit.return_url, visit.framed, visit.partitioned]
+    value, secure = signing.dumps(facts, salt=COOKIE, compress=True), settings.SESSION_COOKIE_SECURE
+    response.set_cookie(COOKIE, value, secure=secure, httponly=True, samesite="Lax")
+
+
+def last(request: HttpRequest) -> Visit | None:
+    """The last in this browser, or in this frame, whoever may be signed in now."""
+    if "visit" not in vars(request) and COOKIE in request.COOKIES:
+        try:
+            vars(request)["visit"] = Visit(*signing.loads(request.COOKIES[COOKIE], salt=COOKIE))
+        except signing.BadSignature:
+            return None
+    return vars(request).get("visit")
+
+
+def of(request: HttpRequest, user: object) -> Visit | None:
+    """If this is an operator's player."""
+    if not (isinstance(user, User) and user.operator_id):
+        return None
+    visit = last(request)
+    return visit if visit and visit.operator_id == user.operator_id else Visit(user.operator_id)
+
+
+def for_templates(request: HttpRequest) -> dict[str, Any]:
+    return {"visit": of(request, getattr(request, "user", None))}

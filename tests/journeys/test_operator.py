@@ -1,0 +1,70 @@
+"""From the sample operator's log-in to a table and back, with third-party cookies blocked."""
+
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from games.floor import replays
+from ledger.operators import sample_site
+from tests.support import browser
+from tests.support.browser import follow, press
+from tests.support.cast import Scene, user
+
+
+@pytest.fixture
+def site(house):
+    with sample_site.open_site(house.url, 0) as serving:
+        threading.Thread(target=serving.serve_forever, args=(0.02,), daemon=True).start()
+        yield serving
+        serving.shutdown()
+
+
+def test_a_player_comes_in_a_frame_and_by_redirect(site, house, visit, console_errors):
+    scene, page = Scene(name="Jade"), visit(None, browser.PHONE)
+    blocking = {"enableThirdPartyCookieRestriction": True}
+    blocking |= dict.fromkeys(
+        ("disableThirdPartyCookieMetadata", "disableThirdPartyCookieHeuristics"), True
+    )
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Network.enable")
+    devtools.send("Network.setCookieControls", blocking)
+    page.goto(site.origin)
+    page.get_by_label("Name").fill("Ada L")
+    page.get_by_label("Password").fill("her own")
+    press(page, "Log in")
+    follow(page, "Play in a frame")
+    frame, theirs = page.frame_locator("iframe"), page.locator("#balance")
+    expect(frame.locator("#balance")).to_have_text("$5,000.00")
+    plain = "document.cookie = 'plain=1; SameSite=None; Secure'; document.cookie"
+    assert "plain" not in page.frames[1].evaluate(plain)
+
+    follow(frame, "Play: Jade")
+    press(frame, "Sit")
+    frame.get_by_label("Amount").fill("100")
+    site.secret, secret = "whsec_AAAA", site.secret
+    press(frame.get_by_role("dialog"), "Sit down")
+    expect(frame.get_by_role("dialog")).to_contain_text("Your wallet is not answering")
+    assert all("503" in error for error in console_errors)
+    console_errors.clear()
+    house.log.write_text("")  # Which holds that 503 too.
+    site.secret = secret
+    press(frame.get_by_role("dialog"), "Sit down")
+    expect(theirs).to_have_text("$4,900.00")
+    ended = scene.play()
+    left = 490_000 + scene.stacks()["Ada_L"]
+    press(frame, "Menu")
+    press(frame, "Leave the table")
+    expect(theirs).to_have_text(f"${left / 100:,.2f}")
+    press(frame, "Menu")
+    follow(frame, "Rules of this table")
+    press(frame, "Back to Sample operator")
+
+    follow(page, "Play by redirect")
+    expect(page.get_by_role("heading", name="Choose a table")).to_be_visible()
+    expect(page.locator("#balance")).to_have_text(f"${left / 100:,.2f}")
+    press(page, "Back to Sample operator")
+    page.wait_for_url(f"{site.origin}/")
+
+    page.goto(f"{house.url}/replay/?link={replays.sign(ended['id'], user('Ada_L').pk)}")
+    expect(page.locator("#sum")).not_to_be_empty()
