@@ -1,3 +1,5 @@
+import re
+
 import httpx
 
 from games.demo.house import PASSWORD
@@ -48,6 +50,10 @@ def test_the_demo_plays_on_from_where_it_was_killed(tmp_path):
         assert (after["you"], after["seats"]) == (before["you"], before["seats"])
         assert call(player, f"{table}moves/", next_move())["round"]["status"] == "finished"
         assert next_move()["round"] > ante["round"], "the clock deals again"
+
+        site = re.search(r'"(\S+)">the sample operator', http.get(f"{demo.url}/sign-in/").text)[1]
+        http.post(site, data={"name": "Guest", "password": "any"})
+        assert "Choose a table" in http.get(f"{site}go", follow_redirects=True).text
 
     assert servers.casino("verify_ledger", env=env).stdout.startswith("The books are sound")
     assert list(cwd.iterdir()) == [], "nothing is written outside the data directory"

@@ -29,6 +29,8 @@ def test_a_player_comes_in_a_frame_and_by_redirect(site, house, visit, console_e
     devtools = page.context.new_cdp_session(page)
     devtools.send("Network.enable")
     devtools.send("Network.setCookieControls", blocking)
+    failed = []
+    page.on("response", lambda answer: answer.status >= 400 and failed.append(answer.url))
     page.goto(site.origin)
     page.get_by_label("Name").fill("Ada L")
     page.get_by_label("Password").fill("her own")
@@ -45,9 +47,7 @@ def test_a_player_comes_in_a_frame_and_by_redirect(site, house, visit, console_e
     site.secret, secret = "whsec_AAAA", site.secret
     press(frame.get_by_role("dialog"), "Sit down")
     expect(frame.get_by_role("dialog")).to_contain_text("Your wallet is not answering")
-    assert all("503" in error for error in console_errors)
-    console_errors.clear()
-    house.log.write_text("")  # Which holds that 503 too.
+    house.log.write_text("")  # Which holds that 503.
     site.secret = secret
     press(frame.get_by_role("dialog"), "Sit down")
     expect(theirs).to_have_text("$4,900.00")
@@ -68,3 +68,5 @@ def test_a_player_comes_in_a_frame_and_by_redirect(site, house, visit, console_e
 
     page.goto(f"{house.url}/replay/?link={replays.sign(ended['id'], user('Ada_L').pk)}")
     expect(page.locator("#sum")).not_to_be_empty()
+    assert failed == [f"{house.url}/api/v1/tables/{scene.id}/sit/"]
+    console_errors[:] = [error for error in console_errors if "503" not in error]
