@@ -8,7 +8,7 @@ WHEELS ?= --only-binary :all:
 NO_WHEELS = The dependencies were not installed. Unless the network failed, they have no wheels for \
 	this platform or this Python (an Intel Mac has none). See Platforms in README.md.
 
-.PHONY: run test lint lint-pages slow chaos bench load screenshots lock
+.PHONY: run test lint lint-pages slow chaos bench load screenshots messages lock
 
 run: $(VENV)/requirements.txt
 	@exec $(BIN)/python manage.py demo
@@ -43,6 +43,9 @@ load: $(VENV)/tests/requirements.txt
 
 screenshots: $(VENV)/tests/requirements.txt
 	$(BIN)/python -m tests.journeys.screenshots
+
+messages: $(VENV)/requirements.txt
+	$(BIN)/python -m tests.languages.messages $(ARGS)
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'

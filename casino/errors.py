@@ -10,18 +10,24 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from rest_framework import exceptions
 from rest_framework.response import Response
 
+from ledger.languages import mark, say
 from ledger.refusals import Refusal
 
 # PostgreSQL ends a stalled transaction with an `InternalError`, and reports a missing table or
 # privilege as a `ProgrammingError`.
 DATABASE_AWAY = (OperationalError, InterfaceError, InternalError, ProgrammingError)
-UNAVAILABLE = (503, "unavailable", "The house cannot reach its database. Send the request again.")
-BUSY = (503, "unavailable", "The house is busy, and did nothing. Send the request again.")
+UNAVAILABLE = (
+    503,
+    "unavailable",
+    mark("The house cannot reach its database. Send the request again."),
+)
+BUSY = (503, "unavailable", mark("The house is busy, and did nothing. Send the request again."))
 BAD_MEDIA_TYPE = (400, "bad_request", "The Content-Type or Accept header is malformed.")
 
 
 def bare(path: str, status: int, code: str, message: str) -> HttpResponse:
     """For a request that never reached Django. It needs no template, thread or database."""
+    message = say(message)
     if path.startswith("/api/"):
         body = {"error": {"code": code, "message": message}}
         return JsonResponse(body, status=status, headers=_headers(status))
@@ -38,7 +44,9 @@ def respond(
     if request.path.startswith("/api/"):
         return bare(request.path, status, code, message)
     # Rendered without the request, since the database may be what failed.
-    page = render_to_string("error.html", {"status": status, "message": message, "retry": retry})
+    page = render_to_string(
+        "error.html", {"status": status, "message": say(message), "retry": retry}
+    )
     return HttpResponse(page, status=status, headers=_headers(status))
 
 
@@ -66,28 +74,32 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    message = "The request is malformed, too large, or for a host that this house does not serve."
+    message = say(
+        "The request is malformed, too large, or for a host that this house does not serve."
+    )
     return respond(request, 400, "bad_request", message)
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return respond(request, 403, "forbidden", "Your role does not allow this.")
+    return respond(request, 403, "forbidden", say("Your role does not allow this."))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    hint = "" if request.path.endswith("/") else " Does it lack its final slash?"
-    return respond(request, 404, "not_found", f"There is nothing at this address.{hint}")
+    message = say("There is nothing at this address.")
+    if not request.path.endswith("/"):
+        message += " " + say("Does it lack its final slash?")
+    return respond(request, 404, "not_found", message)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return respond(request, 500, "server_error", "Something went wrong in the house.")
+    return respond(request, 500, "server_error", say("Something went wrong in the house."))
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     """What was typed is not kept, since another site may have typed it."""
     here = request.get_full_path()
     retry = here if url_has_allowed_host_and_scheme(here, allowed_hosts=None) else ""
-    message = (
+    message = say(
         "That was not done. The page was opened before somebody else signed in with this browser,"
         " or its cookies are blocked or were cleared."
     )
@@ -95,4 +107,4 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:
-    return respond(request, 429, "locked_out", "Too many failed sign-ins. Try in 15 minutes.")
+    return respond(request, 429, "locked_out", say("Too many failed sign-ins. Try in 15 minutes."))

@@ -15,6 +15,8 @@ from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import parse_header_parameters
 
+from ledger import languages
+from ledger.languages import say
 from ledger.refusals import Refusal
 from ledger.web.forms import DaysForm
 
@@ -28,6 +30,7 @@ CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:;"
     " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+_ALWAYS_ENGLISH = ("/admin/", "/api/v1/schema/", "/api/v1/docs/", "/healthz", "/metrics")
 
 
 def edge(get_response: Handler) -> Handler:
@@ -108,6 +111,38 @@ def _holds_nul(request: HttpRequest) -> bool:
     return "\0" in request.path or "%00" in request.META.get("QUERY_STRING", "")
 
 
+def language(get_response: Handler) -> Handler:
+    """Answers in the reader's language. `ledger.web.access` takes staff back to English."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        chosen, away = languages.ENGLISH, False
+        try:
+            if not request.path.startswith(_ALWAYS_ENGLISH):
+                session = request.session
+                chosen = _asked_for(request, session.session_key and session.get("language"))
+        except errors.DATABASE_AWAY as error:
+            logger.warning("the database is away: %s", type(error).__name__)
+            chosen, away = _asked_for(request, None), True
+        if chosen is languages.ENGLISH and not away:
+            return get_response(request)
+        with languages.speaking(chosen):
+            answer = errors.respond(request, *errors.UNAVAILABLE) if away else get_response(request)
+            answer["Content-Language"] = languages.current().code
+        return answer
+
+    return handle
+
+
+def _asked_for(request: HttpRequest, of_session: str | None) -> languages.Language:
+    """An open page's own; the launch's or the switch's; an earlier switch's; the browser's."""
+    return (
+        languages.find(request.META.get("HTTP_X_LANGUAGE"))
+        or languages.find(of_session)
+        or languages.find(request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME))
+        or languages.accepted(request.META.get("HTTP_ACCEPT_LANGUAGE"))
+    )
+
+
 def idle_timeout(get_response: Handler) -> Handler:
     """A session lasts while its person acts. What a page fetches by itself does not count."""
 
@@ -138,7 +173,8 @@ class Refusals(MiddlewareMixin):
             days = [asked.pop(name) for name in DaysForm.base_fields if name in asked]
             if error.code == "bad_period" and days:
                 # Back to the page and its form, which an error page would take away.
-                messages.error(request, f"{error.message} This is the usual period instead.")
+                instead = say("This is the usual period instead.")
+                messages.error(request, f"{error.message} {instead}")
                 return redirect(f"{request.path}?{asked.urlencode()}")
             return errors.respond(request, error.status, error.code, error.message)
         if isinstance(error, errors.DATABASE_AWAY):

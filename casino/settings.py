@@ -107,6 +107,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "casino.middleware.language",
     "casino.middleware.idle_timeout",
     "casino.middleware.Refusals",
     "axes.middleware.AxesMiddleware",
@@ -122,7 +123,12 @@ TEMPLATES = [
         ],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["ledger.web.filters", "games.filters", "django.templatetags.static"],
+            "builtins": [
+                "ledger.web.filters",
+                "games.filters",
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -134,7 +140,9 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
-USE_I18N = False
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文"), ("es", "Español"), ("fa", "فارسی")]
+LOCALE_PATHS = [_PACKAGE / "locale"]
 STATIC_URL = "/static/"
 # Served from where they are installed, so there is nothing to collect.
 WHITENOISE_USE_FINDERS = True

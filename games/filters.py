@@ -4,22 +4,24 @@ from django import template
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
+from ledger.languages import mark, say
 from ledger.money import format_money
 
 from .rules.engine.cards import JOKER
 from .rules.engine.terms import percent
 from .rules.registry import GAMES
+from .wording import for_the_reader
 
 register = template.Library()
-register.filter("percent", percent)
+register.filter("percent", for_the_reader(percent))
 
-_SUITS = {"c": "clubs", "d": "diamonds", "h": "hearts", "s": "spades"}
-_RANKS = {"A": "ace", "K": "king", "Q": "queen", "J": "jack", "T": "10"}
+_SUITS = {"c": mark("clubs"), "d": mark("diamonds"), "h": mark("hearts"), "s": mark("spades")}
+_RANKS = {"A": mark("ace"), "K": mark("king"), "Q": mark("queen"), "J": mark("jack")}
 
 
 @register.filter
 def game_title(key: str) -> str:
-    return GAMES[key].title if key in GAMES else key
+    return say(GAMES[key].title) if key in GAMES else key
 
 
 @register.filter
@@ -36,9 +38,10 @@ def cards(text: str) -> SafeString:
 
     def parts(card: str) -> tuple[str, str, str]:
         if card == JOKER:
-            return "joker", "joker", "Jk"
-        name = f"{_RANKS.get(card[0], card[0])} of {_SUITS[card[1]]}"
-        return _SUITS[card[1]], name, card[0].replace("T", "10")
+            return "joker", say("joker"), "Jk"
+        face, suit = card[0].replace("T", "10"), _SUITS[card[1]]
+        name = say("{rank} of {suit}", rank=say(_RANKS.get(face, face)), suit=say(suit))
+        return f"{suit} ten" if face == "10" else suit, name, face
 
     markup = '<span class="card {}" role="img" aria-label="{}"><b>{}</b></span>'
     return format_html_join("", markup, map(parts, text.split()))

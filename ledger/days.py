@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import tzdata  # type: ignore[import-untyped]
 from django.conf import settings
 
+from .languages import say, show_time
 from .refusals import Invalid
 
 FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2999, 12, 31)
@@ -35,6 +36,10 @@ def calendar() -> Calendar:
     return Calendar(settings.TIME_ZONE, settings.CASINO_DAY_START_HOUR)
 
 
+def _shown(**days: date) -> dict[str, str]:
+    return {name: show_time(day, "Y-m-d") for name, day in days.items()}
+
+
 @dataclass(frozen=True)
 class Period:
     """Whole gaming days, both named days included. An end that is left out is open."""
@@ -45,9 +50,11 @@ class Period:
     def __post_init__(self) -> None:
         for day in (self.first, self.last):
             if day and not FIRST_DAY <= day <= LAST_DAY:
-                raise Invalid("bad_period", f"{day} is not from {FIRST_DAY} to {LAST_DAY}.")
+                days = _shown(day=day, first=FIRST_DAY, last=LAST_DAY)
+                raise Invalid("bad_period", say("{day} is not from {first} to {last}.", **days))
         if self.first and self.last and self.first > self.last:
-            message = f"The period starts on {self.first}, after its last day, {self.last}."
+            days = _shown(first=self.first, last=self.last)
+            message = say("The period starts on {first}, after its last day, {last}.", **days)
             raise Invalid("bad_period", message)
 
     @property

@@ -6,14 +6,23 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from babel import Locale
 from babel.numbers import get_currency_symbol
 from django.conf import settings
 
+from . import languages
+from .languages import ENGLISH, NUMERALS, Language, mark, say
 from .refusals import Invalid
 
 MAX_AMOUNT = 10**12
 # Only spaces and full-width forms are made plain: the rest would turn 5² into 52.
 _WIDE = re.compile(r"[\s\uff01-\uff5e\uffe0-\uffe6]")
+# Digits and stops as Persian, Arabic and Chinese keyboards give them, less the marks of direction.
+_TYPED = str.maketrans(
+    "".join(NUMERALS.values()) + "。،",
+    NUMERALS["latn"] * len(NUMERALS) + ".,",
+    "\u061c\u200e\u200f\u2066\u2067\u2068\u2069",
+)
 _NUMBER = re.compile(r"([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.([0-9]*))?")
 
 # The currencies of ISO 4217 whose minor unit is not a hundredth. Babel's digits are for display:
@@ -31,6 +40,19 @@ class Currency(NamedTuple):
     code: str
     symbol: str
     digits: int
+
+
+class Notation(NamedTuple):
+    """How one language writes the house's currency."""
+
+    code: str
+    symbol: str
+    digits: int
+    english_symbol: str
+    symbol_last: bool
+    point: str
+    group: str
+    numerals: str
 
 
 def iso_digits(code: str) -> int:
@@ -53,52 +75,103 @@ def in_units(amount: int) -> Decimal:
     return Decimal(amount).scaleb(-currency().digits)
 
 
+def notation() -> Notation:
+    return _notation(currency(), languages.current())
+
+
+@cache
+def _notation(unit: Currency, language: Language) -> Notation:
+    symbol = get_currency_symbol(unit.code, language.locale)
+    pattern = Locale.parse(language.locale).currency_formats["standard"]
+    last = "¤" in pattern.suffix[0] or unicodedata.bidirectional(symbol[0]) == "AL"
+    signs = language.point, language.group, language.numerals
+    return Notation(unit.code, symbol, unit.digits, unit.symbol, last, *signs)
+
+
 def format_money(amount: int) -> str:
-    return _formatted(amount, currency())
+    """In English, for staff and for whatever is stored."""
+    return _formatted(amount, currency(), ENGLISH)
 
 
 def format_signed(amount: int) -> str:
     return "+" * (amount > 0) + format_money(amount)
 
 
+def show_money(amount: int) -> str:
+    """In the reader's language."""
+    return _formatted(amount, currency(), languages.current())
+
+
+def show_signed(amount: int) -> str:
+    return languages.isolate("+" * (amount > 0) + show_money(amount))
+
+
 @lru_cache(maxsize=1024)
-def _formatted(amount: int, unit: Currency) -> str:
+def _formatted(amount: int, unit: Currency, language: Language) -> str:
     """Every move tells its table's commentary again."""
-    _, symbol, digits = unit
-    whole, fraction = divmod(abs(amount), 10**digits)
-    gap = "\u00a0" if symbol.isalpha() else ""
-    decimals = f".{fraction:0{digits}}" if digits else ""
-    return f"{'−' if amount < 0 else ''}{symbol}{gap}{whole:,}{decimals}"
+    written = _notation(unit, language)
+    whole, fraction = divmod(abs(amount), 10**unit.digits)
+    number = language.number(f"{whole:,}" + (f".{fraction:0{unit.digits}}" if unit.digits else ""))
+    gap = "\u00a0" if written.symbol_last or written.symbol.isalpha() else ""
+    parts = (number, written.symbol) if written.symbol_last else (written.symbol, number)
+    text = "−" * (amount < 0) + gap.join(parts)
+    return f"\u2068{text}\u2069" if language.rtl else text
 
 
 def parse_money(typed: str, *, least: int = 1) -> int:
-    """Read `1,000.50`, ` 20 ` or `$20`. Whatever could mean two things is refused.
+    """Read `1,000.50` or `$20`, or in Spanish `1.000,50`. What could mean two things is refused.
 
     `games/static/games/js/common/money.js` is this function's twin; one list of cases tests both.
     """
-    code, symbol, digits = currency()
-    text = _WIDE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), typed).strip()
-    sign = f"(?:{re.escape(code)}|{re.escape(symbol)})"
-    text = re.sub(rf"^{sign}\s*|\s*{sign}$", "", text, count=1, flags=re.IGNORECASE)
+    written = notation()
+    code, digits, comma = written.code, written.digits, written.point == ","
+    signs = sorted(map(_plain, (code, written.symbol, written.english_symbol)), key=len)
+    sign = f"(?:{'|'.join(map(re.escape, reversed(signs)))})"
+    text = re.sub(rf"^{sign}\s*|\s*{sign}$", "", _plain(typed), count=1, flags=re.IGNORECASE)
+    # From here on, it is as English writes it.
+    text = text.translate(str.maketrans(".,٫٬", ",..," if comma else ".,.,"))
     if not text:
-        raise _refuse("Enter an amount.")
+        raise _refuse(say("Enter an amount."))
     if text[0] in "-−(":
-        raise _refuse("An amount cannot be negative.")
+        raise _refuse(say("An amount cannot be negative."))
     number = _NUMBER.fullmatch(text) if len(text) < 40 and text != "." else None
     if not number:
-        if re.fullmatch(r"[0-9., ]*,[0-9.]*", text):
-            raise _refuse("Use a point for decimals, and commas only between thousands.")
-        example = format_money(1000 * 10**digits)
-        raise _refuse(f"That is not an amount in {code}. Write it in digits, like {example}.")
+        raise _refuse(_why_no_number(text, written))
     whole, separator, fraction = number.groups("")
+    if fraction and not digits:
+        why = mark("{code} has no decimal places, and that has {typed}.")
+        raise _refuse(say(why, code=code, typed=len(fraction)))
     if len(fraction) > digits:
-        raise _refuse(f"{code} has {digits or 'no'} decimal places, and that has {len(fraction)}.")
+        why = mark("{code} has {digits} decimal places, and that has {typed}.")
+        raise _refuse(say(why, code=code, digits=digits, typed=len(fraction)))
     if digits == 3 and separator == "," and text.count(",") == 1 and "." not in text:
-        raise _refuse("That comma could mark thousands or decimals. Leave it out, or use a point.")
+        raise _refuse(
+            say("That point could mark thousands or decimals. Leave it out, or use a comma.")
+            if comma
+            else say("That comma could mark thousands or decimals. Leave it out, or use a point.")
+        )
     amount = int(re.sub(r"\D", "", whole) + fraction.ljust(digits, "0"))
     if not least <= amount <= MAX_AMOUNT:
-        raise _refuse(f"An amount runs from {format_money(least)} to {format_money(MAX_AMOUNT)}.")
+        span = {"min": show_money(least), "max": show_money(MAX_AMOUNT)}
+        raise _refuse(say("An amount runs from {min} to {max}.", **span))
     return amount
+
+
+def _plain(text: str) -> str:
+    narrow = _WIDE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return narrow.translate(_TYPED).strip()
+
+
+def _why_no_number(text: str, written: Notation) -> str:
+    if not re.fullmatch(r"[0-9., ]*,[0-9.]*", text):
+        return say(
+            "That is not an amount in {code}. Write it in digits, like {example}.",
+            code=written.code,
+            example=show_money(1000 * 10**written.digits),
+        )
+    if written.point == ",":
+        return say("Use a comma for decimals, and points only between thousands.")
+    return say("Use a point for decimals, and commas only between thousands.")
 
 
 def _refuse(why: str) -> Invalid:

@@ -8,17 +8,27 @@ from itertools import groupby
 from confusable_homoglyphs import categories, utils
 from precis_i18n import get_profile
 
+from .languages import mark, say
 from .refusals import Invalid
 
 MAX_NAME = 30
-RULES = (
-    f"Up to {MAX_NAME} letters in any script, digits and @ . + - _ with no spaces."
+RULES = mark(
+    "Up to {most} letters in any script, digits and @ . + - _ with no spaces."
     " Capitals make no difference. It may not look like another's name, or the house's."
 )
 # What the pages and the commentary call somebody who holds no account.
 _NOBODYS = ("house", "thehouse", "feltbook", "you", "none", "system")
 _ONLY_STAFFS = "dealer cashier supervisor auditor manager admin administrator staff support".split()
-_ALIKE_SCRIPTS = {"LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE"}
+_ALIKE_SCRIPTS = {
+    script.upper(): script
+    for script in (
+        mark("Latin"),
+        mark("Cyrillic"),
+        mark("Greek"),
+        mark("Armenian"),
+        mark("Cherokee"),
+    )
+}
 _MOST_MARKS = 4
 
 _NAME = get_profile("UsernameCasePreserved")
@@ -50,34 +60,40 @@ def new_name(typed: str, *, for_staff: bool) -> str:
     """The name as it will be shown, or a refusal. Names made before these rules are not judged."""
     name = unicodedata.normalize("NFKC", typed.strip())
     if not 1 <= len(name) <= MAX_NAME:
-        raise Invalid("bad_name", f"A name has 1 to {MAX_NAME} characters.")
+        raise Invalid("bad_name", say("A name has 1 to {most} characters.", most=MAX_NAME))
     if fault := _fault_in(name):
         raise Invalid("bad_name", fault)
     reserved = (*_NOBODYS, *(() if for_staff else _ONLY_STAFFS))
     kept = {look for word in reserved for look in looks(word.upper()).values()}
     if kept.intersection(looks(re.sub(r"[@.+_-]", "", name)).values()):
-        raise Invalid("bad_name", f"The name {name} is reserved for the house and its staff.")
+        why = say("The name {name} is reserved for the house and its staff.", name=name)
+        raise Invalid("bad_name", why)
     return name
 
 
 def _fault_in(name: str) -> str | None:
-    only = "A name may hold only letters, digits and @ . + - _"
     try:
         _NAME.enforce(name)
     except UnicodeEncodeError as error:
         if "bidi" in error.reason:
-            return "A name in a right-to-left script starts with its letters, and holds no others."
-        return f"{only}, and not {_refused(error)}."
+            return say(
+                "A name in a right-to-left script starts with its letters, and holds no others."
+            )
+        return say(
+            "A name may hold only letters, digits and @ . + - _, and not {character}.",
+            character=_refused(error),
+        )
     if re.search(r"[^\w.@+\-\x80-\U0010ffff]", name) or unicodedata.category(name[0])[0] == "M":
-        return only
+        return say("A name may hold only letters, digits and @ . + - _")
     for kind, run in groupby(unicodedata.normalize("NFD", name), unicodedata.category):
         marks = list(run)
         if kind == "Mn" and len(marks) > min(len(set(marks)), _MOST_MARKS):
-            return "A name may not pile accents on one letter."
+            return say("A name may not pile accents on one letter.")
     for word in re.split(r"[\d@.+_-]", name):
-        if len(mixed := sorted(categories.unique_aliases(word) & _ALIKE_SCRIPTS)) > 1:
-            scripts = " and ".join(script.title() for script in mixed)
-            return f"A word of a name may not mix {scripts} letters."
+        if len(mixed := sorted(categories.unique_aliases(word) & set(_ALIKE_SCRIPTS))) > 1:
+            first, second = (say(_ALIKE_SCRIPTS[script]) for script in mixed[:2])
+            why = mark("A word of a name may not mix {first} and {second} letters.")
+            return say(why, first=first, second=second)
     return None
 
 
@@ -91,7 +107,8 @@ def require_typable(password: str) -> None:
     try:
         _PASSWORD.enforce(password or " ")  # Its length is judged elsewhere.
     except UnicodeEncodeError as error:
-        raise Invalid("weak_password", f"A password may not hold {_refused(error)}.") from None
+        why = say("A password may not hold {character}.", character=_refused(error))
+        raise Invalid("weak_password", why) from None
 
 
 def _refused(error: UnicodeEncodeError) -> str:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet, TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
+from .languages import say
 from .models import Alert, LogLine, User
 from .refusals import Invalid, Missing, Refusal
 
@@ -16,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 def need_reason(reason: str) -> str:
     if not reason.strip():
-        raise Invalid("reason_needed", "Give a reason.")
+        raise Invalid("reason_needed", say("Give a reason."))
     return reason.strip()
 
 
@@ -51,7 +52,7 @@ def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:
     elif about.get("raised_by") and message not in found.message:
         # A person has more to say, and none of it may be lost.
         if len(found.message) > 5000:
-            raise Refusal("already_raised", "This is already waiting for a supervisor.")
+            raise Refusal("already_raised", say("This is already waiting for a supervisor."))
         Alert.objects.filter(pk=found.pk).update(
             message=Concat("message", Value(f" {message}"), output_field=TextField())
         )

@@ -1,5 +1,18 @@
 """How the house says no: a stable code for programs, and a sentence for people."""
 
+from .languages import mark, say
+
+# What a player can ask for in vain. All else is only ever missed by staff.
+mark("There is no such change to cancel.")
+mark("There is no such change to confirm.")
+mark("There is no such deck.")
+mark("There is no such ended round.")
+mark("There is no such launch. Go back to the site that sent you, and start again.")
+mark("There is no such past stay at this table.")
+mark("There is no such proof, since the round was dealt by hand.")
+mark("There is no such table.")
+mark("There is no such token.")
+
 
 class Refusal(Exception):
     """The request is understood, but not possible as things stand."""
@@ -30,4 +43,5 @@ class Missing(Refusal):
     status = 404
 
     def __init__(self, what: str) -> None:
-        super().__init__("not_found", f"There is no such {what}.")
+        english = f"There is no such {what}."
+        super().__init__("not_found", say(english))

@@ -5,6 +5,7 @@ are read and sent on the loop, so that a slow client holds no thread.
 """
 
 import asyncio
+from contextlib import AbstractContextManager
 from io import BytesIO
 from typing import Any
 
@@ -16,6 +17,7 @@ from django.db import close_old_connections, connection
 from django.http import HttpResponseBase
 
 from games.live.sockets import Receive, Send
+from ledger import languages
 from ledger.operators.wallet import Unavailable
 from ledger.web.operations import ForOperatorsLane
 
@@ -47,7 +49,8 @@ class ThreadedDjango(BaseHandler):
             try:
                 response = await self.lanes.run(method, path, lambda: self._respond(shared, body))
             except Busy:
-                response = errors.bare(path, *errors.BUSY)
+                with _in_language_of(scope):
+                    response = errors.bare(path, *errors.BUSY)
             attempt.status = response.status_code
         if isinstance(response, ForOperatorsLane):
             response = await self._respond_apart(response.operator_id, scope, body)
@@ -69,7 +72,8 @@ class ThreadedDjango(BaseHandler):
         try:
             return await self.lanes.of_operator(operator_id).run(work)
         except Busy:
-            refusal = Unavailable()
+            with _in_language_of(scope):
+                refusal = Unavailable()
             return errors.bare(scope["path"], refusal.status, refusal.code, refusal.message)
 
     def _respond(self, scope: Message, body: bytearray) -> HttpResponseBase:
@@ -86,6 +90,13 @@ class ThreadedDjango(BaseHandler):
         else:
             response.close()
         return response
+
+
+def _in_language_of(scope: Message) -> AbstractContextManager[None]:
+    """For a request that never reached Django, and so has no session."""
+    headers = dict(scope["headers"])
+    wanted = headers.get(b"x-language") or headers.get(b"accept-language", b"")
+    return languages.speaking(languages.accepted(wanted.decode("latin-1")))
 
 
 async def _send_file(response: Any, send: Send) -> None:

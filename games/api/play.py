@@ -5,6 +5,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from ledger.languages import say
 from ledger.refusals import Missing
 from ledger.roles import EVERYONE, PLAYERS
 from ledger.web.fields import MAX_ID, Body, Flag, Text, Whole, shape
@@ -78,7 +79,8 @@ class GameInfo(serializers.Serializer):
 @operation(EVERYONE, gives=GameInfo(many=True))
 def list_games(call: Call) -> Any:
     """The games, with their default terms"""
-    return GameInfo([game() for game in GAMES.values()], many=True).data
+    listed = GameInfo([game() for game in GAMES.values()], many=True).data
+    return [game | {name: say(game[name]) for name in ("title", "summary")} for game in listed]
 
 
 @operation(EVERYONE, TableQuery, shapes.LobbyTable(many=True))

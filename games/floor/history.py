@@ -16,6 +16,7 @@ from ..models import Round
 from ..rules.fairness.by_hand import dealt_cards
 from ..rules.fairness.sealing import Sealed
 from ..rules.picture import private_pictures
+from ..wording import for_the_reader
 from .table.loading import load_round, load_steps
 from .table.view import hands_as_seen, round_as_seen
 
@@ -29,6 +30,7 @@ def ended_round(viewer: User, round_id: int) -> Round:
     return ended
 
 
+@for_the_reader
 def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
     """The round after each of its steps, as the viewer saw it then."""
     made, events, rules = [], [], ended.rules

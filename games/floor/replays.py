@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.core import signing
 
+from ledger.languages import say
 from ledger.models import User
 from ledger.refusals import Forbidden
 
@@ -23,6 +24,8 @@ def open_link(link: str) -> tuple[Round, User]:
         round_id, player_id = signing.loads(link, salt=_SALT, max_age=LASTS)
         player = User.objects.get(pk=player_id, operator__active=True)
     except (signing.BadSignature, User.DoesNotExist):
-        message = "This link is incomplete or has expired. The feed of rounds gives a fresh one."
+        message = say(
+            "This link is incomplete or has expired. The feed of rounds gives a fresh one."
+        )
         raise Forbidden("bad_link", message) from None
     return history.ended_round(player, round_id), player

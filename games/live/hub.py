@@ -5,20 +5,24 @@ import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.db import close_old_connections
 from django.utils import timezone
 from redis.asyncio import Redis
 
+from ledger import languages
 from ledger.books.chain import utc_text
+from ledger.refusals import Missing
 
 from .. import metrics
 from ..floor.players.watchers import note_watchers
 from ..floor.table import outbox
+from ..floor.table.view import current_views
 from ..models import Table
 from . import credentials
 from .credentials import Credential
@@ -36,6 +40,7 @@ _AT_A_TIME = 100
 class Viewer:
     table_id: int
     credential: Credential
+    language: str = languages.ENGLISH.code
     version: int = -1
     # Whether a view was sent since the last tick.
     fresh: bool = False
@@ -52,6 +57,9 @@ class Hub:
         self.viewers: dict[int, set[Viewer]] = {}
         self.per_user: Counter[int] = Counter()
         self._threads = ThreadPoolExecutor(2, "sockets")
+        # By table and language: the task that is making the view, and the newest version heard of.
+        self._wording: dict[tuple[int, str], asyncio.Task[None]] = {}
+        self._wanted: dict[tuple[int, str], int] = {}
 
     def join(self, viewer: Viewer) -> None:
         self.viewers.setdefault(viewer.table_id, set()).add(viewer)
@@ -66,9 +74,18 @@ class Hub:
         metrics.sockets.dec()
 
     def deliver(self, message: bytes) -> None:
-        """Takes what `Views.message` wrote."""
-        table_id, version = map(int, message[: message.index(b"\n")].split())
-        behind = [viewer for viewer in self.viewers.get(table_id, ()) if viewer.version < version]
+        """Takes what `Views.message` wrote. It is in the language of whoever made the change, and
+        viewers who read another are sent a view that is made for them."""
+        table, number, *spoken = message[: message.index(b"\n")].decode().split()
+        table_id, version = int(table), int(number)
+        language, behind = spoken[0] if spoken else languages.ENGLISH.code, []
+        for viewer in self.viewers.get(table_id, ()):
+            if viewer.version >= version:
+                continue
+            if viewer.language == language:
+                behind.append(viewer)
+            else:
+                self._want((table_id, viewer.language), version)
         if not behind:
             return
         _, public, *parts = message.decode().split("\n")
@@ -77,6 +94,22 @@ class Hub:
             viewer.version, viewer.fresh = version, True
             own = private.get(str(viewer.credential.user_id), "null")
             viewer.give(f'{{"type":"view","table":{public[:-1]},"you":{own}}}}}')
+
+    def _want(self, view: tuple[int, str], version: int) -> None:
+        self._wanted[view] = max(version, self._wanted.get(view, version))
+        if view not in self._wording:
+            self._wording[view] = asyncio.create_task(self._word(view))
+
+    async def _word(self, view: tuple[int, str]) -> None:
+        """If this fails, it is a lost push like any other."""
+        try:
+            made_for = None
+            with suppress(DatabaseError, Missing):
+                while made_for != self._wanted[view]:
+                    made_for = self._wanted[view]
+                    self.deliver(await self.ask_database(message_for, *view))
+        finally:
+            del self._wording[view], self._wanted[view]
 
     async def ask_database(self, work: Callable[..., Result], *args: Any) -> Result:
         def run() -> Result:
@@ -135,6 +168,11 @@ class Hub:
             viewer.fresh = False
             if place % _AT_A_TIME == _AT_A_TIME - 1:
                 await asyncio.sleep(0.01)  # A move must not wait behind all of these.
+
+
+def message_for(table_id: int, language: str) -> bytes:
+    with languages.speaking(languages.find(language) or languages.ENGLISH):
+        return current_views(table_id).message()
 
 
 def _survey(table_ids: list[int], held: set[Credential]) -> tuple[dict[int, int], set[Credential]]:

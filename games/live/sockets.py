@@ -5,15 +5,16 @@ import re
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
+from urllib.parse import parse_qs
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 
+from ledger import languages
 from ledger.refusals import Missing
 
-from ..floor.table.view import current_views
 from . import credentials
-from .hub import Hub, Viewer
+from .hub import Hub, Viewer, message_for
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 Send = Callable[[dict[str, Any]], Coroutine[Any, Any, None]]
@@ -40,7 +41,9 @@ async def serve_socket(hub: Hub, scope: dict[str, Any], receive: Receive, send: 
         reason = f"A user may have {settings.CASINO_SOCKETS_PER_USER} sockets."
         await send({"type": "websocket.close", "code": TOO_MANY, "reason": reason})
         return
-    viewer = Viewer(int(route[1]), credential)
+    named = parse_qs(scope["query_string"].decode("latin-1")).get("language", [""])[0]
+    language = languages.find(named) or languages.accepted(headers.get("accept-language"))
+    viewer = Viewer(int(route[1]), credential, language.code)
     # Joined before the first view is read, so that no change can fall between the two.
     hub.join(viewer)
     sender = asyncio.create_task(_send_frames(hub, viewer, send))
@@ -54,7 +57,7 @@ async def serve_socket(hub: Hub, scope: dict[str, Any], receive: Receive, send: 
 
 async def _send_frames(hub: Hub, viewer: Viewer, send: Send) -> None:
     try:
-        hub.deliver((await hub.ask_database(current_views, viewer.table_id)).message())
+        hub.deliver(await hub.ask_database(message_for, viewer.table_id, viewer.language))
     except Missing:
         viewer.give(NOT_FOUND)
     except DatabaseError:

@@ -7,8 +7,9 @@ from django.utils import timezone
 
 from ledger import house, oversight
 from ledger.books import accounts
+from ledger.languages import say
 from ledger.models import Adjustment, Alert
-from ledger.money import format_money
+from ledger.money import show_money
 from ledger.people import limits
 from ledger.roles import DEALERS, EVERYONE, PLAYERS, READERS, Role
 from ledger.web.access import SignedIn, allow, public
@@ -22,6 +23,7 @@ from ..rules.engine.phrases import words
 from ..rules.fairness.proof import deal_rules
 from ..rules.registry import GAMES
 from ..streams import with_stream
+from ..wording import for_the_reader
 
 
 @allow(EVERYONE)
@@ -45,6 +47,7 @@ def lobby(request: SignedIn) -> HttpResponse:
 
 
 @allow(EVERYONE)
+@for_the_reader
 def table(request: SignedIn, table_id: int) -> HttpResponse:
     found = get_object_or_404(Table, pk=table_id)
     # A bet is settled on the terms of its round, whatever the table's have become since.
@@ -52,7 +55,7 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
     game = in_play.rules
     context = {
         "table": found,
-        "limits": game.limits(format_money),
+        "limits": game.limits(show_money),
         "game": game,
         "commission": game.terms.get("commission_bps"),
         "deal_rules": _deal_rules(found.game),
@@ -63,17 +66,20 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
 
 
 @allow(EVERYONE)
+@for_the_reader
 def rules(request: SignedIn, table_id: int) -> HttpResponse:
     found = get_object_or_404(Table, pk=table_id)
     game = found.rules
     context = {
         "table": found,
         "game": game,
-        "sections": game.sheet(format_money),
+        "sections": game.sheet(show_money),
         "buy_ins": found.buy_ins(game),
     }
     if odds := game.house_edge():
-        context["returns"] = [(edge, 100 - edge.percent) for edge in odds.edges if edge.offered]
+        context["returns"] = [
+            (edge, f"{100 - edge.percent:.2f}%") for edge in odds.edges if edge.offered
+        ]
     return render(request, "lobby/rules.html", context)
 
 
@@ -88,7 +94,7 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
 
     def dispute(reason: str) -> str:
         history.dispute(user, round_id, reason)
-        return "A supervisor will look at this round. Their answer will appear here."
+        return say("A supervisor will look at this round. Their answer will appear here.")
 
     context = {
         "round": ended,
@@ -98,7 +104,7 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
         "disputes": history.disputes(ended, user),
         "steps": history.timeline(ended) if user.roles & READERS else (),
         "card_reads": ended.card_reads.select_related("dealer", "approved_by").order_by("pk"),
-        "notes": [words(note) for note in ended.notes or ()],
+        "notes": [for_the_reader(words)(note) for note in ended.notes or ()],
         "is_reader": bool(user.roles & READERS),
     }
     actions = {"dispute": Action(ReasonForm, dispute)} if Role.PLAYER in user.roles else {}

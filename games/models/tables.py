@@ -2,6 +2,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 
+from ledger.languages import mark
 from ledger.models import User
 from ledger.money import MAX_AMOUNT
 
@@ -110,12 +111,15 @@ class Seat(models.Model):
     """One stay of a player at a table. Their chips are in its ledger account."""
 
     class Out(models.TextChoices):
-        ASKED = "asked", "You are sitting out."
-        TIMEOUTS = "timeouts", "You ran out of time in two rounds running, so you are sitting out."
-        SHORT = "short", "You have too few chips to be dealt in. Top up to play on."
-        DEALER = "dealer", "The dealer has sat you out."
-        LIMIT = "limit", "You have more chips on tables than your loss limit allows."
-        RESTORED = "restored", "The house was restored from a backup, so you are sitting out."
+        ASKED = "asked", mark("You are sitting out.")
+        TIMEOUTS = (
+            "timeouts",
+            mark("You ran out of time in two rounds running, so you are sitting out."),
+        )
+        SHORT = "short", mark("You have too few chips to be dealt in. Top up to play on.")
+        DEALER = "dealer", mark("The dealer has sat you out.")
+        LIMIT = "limit", mark("You have more chips on tables than your loss limit allows.")
+        RESTORED = "restored", mark("The house was restored from a backup, so you are sitting out.")
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="seats")
     number = models.PositiveSmallIntegerField()

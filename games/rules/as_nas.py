@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .engine.cards import SUITS, Card
 from .engine.felt import Felt, Flow
+from .engine.language import say
 from .engine.sheet import Example, Money, Section
 from .poker.base import Poker
 from .poker.betting import Betting
@@ -44,28 +45,34 @@ class AsNas(Poker):
     def sheet(self, money: Money) -> list[Section]:
         return [
             Section(
-                "The deal",
+                say("The deal"),
                 [
-                    "The deck has only aces, kings, queens, jacks and tens: four of each for up"
-                    " to four players, and one more of each for every further player.",
-                    "Everyone antes and gets five cards, face down. The player on the button's"
-                    " left opens the one betting round. Then comes the showdown.",
+                    say(
+                        "The deck has only aces, kings, queens, jacks and tens: four of each for"
+                        " up to four players, and one more of each for every further player."
+                    ),
+                    say(
+                        "Everyone antes and gets five cards, face down. The player on the"
+                        " button's left opens the one betting round. Then comes the showdown."
+                    ),
                 ],
             ),
             Section(
-                "Hands, best first",
+                say("Hands, best first"),
                 [
-                    "There are no straights or flushes. Within a class the larger group decides,"
-                    " then the smaller, then the odd cards, ace high."
+                    say(
+                        "There are no straights or flushes. Within a class the larger group"
+                        " decides, then the smaller, then the odd cards, ace high."
+                    )
                 ],
                 examples=(
-                    Example("Kc Kd Kh Ks Kc", "Five of a kind, with five players or more"),
-                    Example("Jc Jd Jh Js Ac", "Four of a kind"),
-                    Example("Qc Qd Qh Ts Tc", "Full house"),
-                    Example("Kc Kd Kh As Tc", "Three of a kind"),
-                    Example("Ac Ad Th Ts Jc", "Two pairs"),
-                    Example("Qc Qd Ah Ks Tc", "One pair"),
-                    Example("As Ks Qs Js Ts", "Nothing"),
+                    Example("Kc Kd Kh Ks Kc", say("Five of a kind, with five players or more")),
+                    Example("Jc Jd Jh Js Ac", say("Four of a kind")),
+                    Example("Qc Qd Qh Ts Tc", say("Full house")),
+                    Example("Kc Kd Kh As Tc", say("Three of a kind")),
+                    Example("Ac Ad Th Ts Jc", say("Two pairs")),
+                    Example("Qc Qd Ah Ks Tc", say("One pair")),
+                    Example("As Ks Qs Js Ts", say("Nothing")),
                 ),
             ),
             *self.shared_sheet(money),

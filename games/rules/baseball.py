@@ -6,6 +6,7 @@ from itertools import cycle
 
 from .engine.cards import PACK, RANK_OF, Card
 from .engine.felt import Felt, Flow
+from .engine.language import say
 from .engine.phrases import Phrase
 from .engine.prompts import Move
 from .engine.sheet import Example, Money, Section
@@ -113,7 +114,7 @@ class Baseball(Poker):
         return max(10 * self.ante, 1)
 
     def limits(self, money: Money) -> str:
-        return f"{self.cards} cards. {super().limits(money)}"
+        return say("{cards} cards. {limits}", cards=self.cards, limits=super().limits(money))
 
     def confidence(self, cards: Sequence[Card]) -> float:
         # Wilds make big hands common, so a class counts for less the more cards it took.
@@ -123,59 +124,90 @@ class Baseball(Poker):
 
     def sheet(self, money: Money) -> list[Section]:
         deal = {
-            5: "You get one card down and one up, then three more up",
-            7: "You get two cards down and one up, then three more up and a last one down",
+            5: say("You get one card down and one up, then three more up."),
+            7: say("You get two cards down and one up, then three more up and a last one down."),
         }[self.cards]
-        cap = "" if self.match_cap is None else f", or {money(self.match_cap)} if that is less"
-        hole = "does too, and stays face down" if self.hole_fours else "brings nothing"
+        betting = say("There is betting after the first up card and after each later card.")
+        price = say("The price is all the chips in the middle.")
+        if self.match_cap is not None:
+            price = say(
+                "The price is all the chips in the middle, or {cap} if that is less.",
+                cap=money(self.match_cap),
+            )
+        three = [
+            say("A face-up three stops the deal: match or fold."),
+            price,
+            say(
+                "Nobody has to call it, and the three is then wild. Once anyone has paid the whole"
+                " price, later threes in the round are free."
+            ),
+        ]
+        four = [
+            say("A face-up four brings another card at once, face up."),
+            say("One in the hole does too, and stays face down.")
+            if self.hole_fours
+            else say("One in the hole brings nothing."),
+        ]
         return [
             Section(
-                "The deal",
+                say("The deal"),
                 [
-                    f"{deal}. There is betting after the first up card and after each later card.",
-                    "The highest card showing opens the first betting round, a wild counting as"
-                    " an ace. The best hand showing opens the others. The first button goes to"
-                    " whoever is dealt the first jack from a separate deck.",
-                ],
-                rulings=(f"You need {money(self.least_stack)} in chips to be dealt in.",),
-            ),
-            Section(
-                "Nines, threes and fours",
-                [
-                    "Nines are wild, and so is a three in the hole.",
-                    "A face-up three stops the deal: match or fold. The price is all the chips in"
-                    f" the middle{cap}. Nobody has to call it, and the three is then wild. Once"
-                    " anyone has paid the whole price, later threes in the round are free.",
-                    f"A face-up four brings another card at once, face up. One in the hole {hole}.",
+                    f"{deal} {betting}",
+                    say(
+                        "The highest card showing opens the first betting round, a wild counting"
+                        " as an ace. The best hand showing opens the others. The first button goes"
+                        " to whoever is dealt the first jack from a separate deck."
+                    ),
                 ],
                 rulings=(
-                    "If you have less than the price, you pay what you have and are all-in. You"
-                    " are not asked if you have no chips, no opponent has any, or the price is"
-                    " nothing. None of these frees later threes.",
-                    "A match cannot be won by a player who was already all-in when it was paid.",
+                    say(
+                        "You need {amount} in chips to be dealt in.", amount=money(self.least_stack)
+                    ),
                 ),
             ),
             Section(
-                "Hands, best first",
+                say("Nines, threes and fours"),
                 [
-                    "Your best five cards play. Within a class the higher cards win, the odd cards"
-                    " last. A-2-3-4-5 is the lowest straight."
+                    say("Nines are wild, and so is a three in the hole."),
+                    " ".join(three),
+                    " ".join(four),
+                ],
+                rulings=(
+                    say(
+                        "If you have less than the price, you pay what you have and are all-in."
+                        " You are not asked if you have no chips, no opponent has any, or the"
+                        " price is nothing. None of these frees later threes."
+                    ),
+                    say(
+                        "A match cannot be won by a player who was already all-in when it was paid."
+                    ),
+                ),
+            ),
+            Section(
+                say("Hands, best first"),
+                [
+                    say(
+                        "Your best five cards play. Within a class the higher cards win, the odd"
+                        " cards last. A-2-3-4-5 is the lowest straight."
+                    )
                 ],
                 examples=(
-                    Example("Kc Kd Kh 9s 3c", "Five of a kind"),
-                    Example("Jh Th 9c 8h 7h", "Straight flush"),
-                    Example("Qc Qd Qh 3s 7c", "Four of a kind"),
-                    Example("Tc Td Th 6s 6c", "Full house"),
-                    Example("Ad 9c Jd 6d 2d", "Flush: the wild is the king, not a second ace"),
-                    Example("8c 7d 6h 5s 4c", "Straight"),
-                    Example("Ac Ad 9h Js 5c", "Three of a kind"),
-                    Example("Kc Kd 8h 8s 2c", "Two pairs"),
-                    Example("Jc Jd Ah 7s 2c", "One pair"),
-                    Example("Ac Qd 8h 6s 2c", "High card"),
+                    Example("Kc Kd Kh 9s 3c", say("Five of a kind")),
+                    Example("Jh Th 9c 8h 7h", say("Straight flush")),
+                    Example("Qc Qd Qh 3s 7c", say("Four of a kind")),
+                    Example("Tc Td Th 6s 6c", say("Full house")),
+                    Example("Ad 9c Jd 6d 2d", say("Flush: the wild is the king, not a second ace")),
+                    Example("8c 7d 6h 5s 4c", say("Straight")),
+                    Example("Ac Ad 9h Js 5c", say("Three of a kind")),
+                    Example("Kc Kd 8h 8s 2c", say("Two pairs")),
+                    Example("Jc Jd Ah 7s 2c", say("One pair")),
+                    Example("Ac Qd 8h 6s 2c", say("High card")),
                 ),
                 rulings=(
-                    "A wild may stand for any card, even one you hold, but a flush never has the"
-                    " same rank twice. A wild hand ties with the same natural hand.",
+                    say(
+                        "A wild may stand for any card, even one you hold, but a flush never has"
+                        " the same rank twice. A wild hand ties with the same natural hand."
+                    ),
                 ),
             ),
             *self.shared_sheet(money),

@@ -27,7 +27,7 @@ phrases(
         "check": "{who} checks.",
         "fold": "{who} folds.",
         "pass": "{who} passes.",
-        "other": "{who} chooses to {action}.",
+        "other": "{who} chooses to {action:action}.",
     },
 )
 phrases(
@@ -36,7 +36,7 @@ phrases(
         "check": "{who} runs out of time and checks.",
         "fold": "{who} runs out of time and folds.",
         "pass": "{who} runs out of time and passes.",
-        "other": "{who} runs out of time, and must {action}.",
+        "other": "{who} runs out of time, and must {action:action}.",
     },
 )
 phrases(
@@ -82,42 +82,42 @@ def tell(event: Part, name: Callable[[int], str], money: Money) -> str | None:
     seat = event.get("seat", HOUSE)
     who = {HOUSE: {"code": "told.house"}, BOARD: {"code": "told.board"}}.get(seat) or name(seat)
 
-    def say(*codes: str, **values: object) -> str | None:
+    def line(*codes: str, **values: object) -> str | None:
         code = next((code for code in codes if code in ENGLISH), None)
         return code and words({**event, "who": who, **values, "code": code}, money)
 
     match event["kind"]:
         case "chips" if event["to"] == "middle":
-            return say(f"stake.{event.get('stake', event['transfer'])}", "stake.other")
+            return line(f"stake.{event.get('stake', event['transfer'])}", "stake.other")
         case "move" if event["timed_out"]:
-            return say(f"timeout.{event['action']}", "timeout.other")
+            return line(f"timeout.{event['action']}", "timeout.other")
         case "move" if f"stake.{event['action']}" not in ENGLISH:
-            return say(f"move.{event['action']}", "move.other")
+            return line(f"move.{event['action']}", "move.other")
         case "card" if "card" in event:
-            return say("told.wild_card" if event["wild"] else "told.card")
+            return line("told.wild_card" if event["wild"] else "told.card")
         case "show":
             cards, wilds = " ".join(card["card"] for card in event["cards"]), _wilds(event["hand"])
             code = "told.show_wilds" if wilds else "told.show"
-            return say(code, cards=cards, hand=event["hand"]["words"], wilds=wilds)
+            return line(code, cards=cards, hand=event["hand"]["words"], wilds=wilds)
         case "win":
             first, *others = map(name, event["seats"])
             for second in others:
                 first = words({"code": "told.and", "first": first, "second": second})
             alone = "told.wins" if event["hand"] else "told.wins_unseen"
-            sentence = say("told.share" if others else alone, who=first)
+            sentence = line("told.share" if others else alone, who=first)
             for beaten in event.get("beats", ()):
                 loser, why = name(beaten["seat"]), beaten["why"]
-                sentence = say("told.decided", sentence=sentence, loser=loser, why=why)
+                sentence = line("told.decided", sentence=sentence, loser=loser, why=why)
             return sentence
         case "result":
             net = event["net"]
-            return say(
+            return line(
                 "told.up" if net > 0 else "told.down" if net else "told.even", amount=abs(net)
             )
         case "draw":
             cards = ", ".join(f"{name(seat)} {card}" for seat, card in event["cards"])
-            return say("event.draw", cards=cards)
-    return say(f"event.{event['kind']}")
+            return line("event.draw", cards=cards)
+    return line(f"event.{event['kind']}")
 
 
 def _wilds(hand: Part) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from .engine import released
 from .engine.felt import BOARD, HOUSE, Event, Part
 from .engine.fields import Field
+from .engine.language import say
 from .engine.phrases import ENGLISH, words
 from .engine.prompts import Offer, Prompt
 from .engine.sheet import Money
@@ -137,6 +138,6 @@ def _shown_offer(offer: Offer, fields: Sequence[Field], money: Money) -> dict[st
         shown["hint"] = words({**offer, "code": code}, money)
     for field in fields:
         if control := field.control(offer):
-            about = {"name": field.name, "kind": field.kind, "label": field.label}
+            about = {"name": field.name, "kind": field.kind, "label": say(field.label)}
             shown.setdefault("fields", []).append(about | control)
     return shown

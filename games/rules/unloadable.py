@@ -7,12 +7,13 @@ from .engine.cards import Card
 from .engine.errors import RuleError
 from .engine.felt import Felt, Part
 from .engine.game import Game, Sight
+from .engine.language import mark, say
 from .engine.sheet import Money, Section
 from .registry import GAMES, game_under
 
 
 class Unloadable(Game):
-    summary = "This table is out of play. Your chips are safe, and you can leave with them."
+    summary = mark("This table is out of play. Your chips are safe, and you can leave with them.")
     max_players = least_stack = 0
     usual_buy_ins = (0, 0)
 
@@ -28,7 +29,7 @@ class Unloadable(Game):
         return self.nearest.sets_in_play(players) if self.nearest else 1
 
     def limits(self, money: Money) -> str:
-        return "Out of play"
+        return say("Out of play")
 
     def read_hand(self, cards: Sequence[Card], board: Sequence[Card] = ()) -> Part:
         return {"words": " ".join(cards), "plays": []}

@@ -12,6 +12,7 @@ from rest_framework import serializers
 
 from .. import oversight
 from ..books import accounts, statements
+from ..languages import say
 from ..models import Alert, Entry, Limit, Token, User, WalletCall
 from ..money import currency
 from ..operators import wallet
@@ -177,7 +178,7 @@ def _prove(call: Call) -> User:
     name, password = call.data["username"], call.data["password"]
     user = authenticate(call.request._request, username=name, password=password)
     if not isinstance(user, User):
-        raise Unproven("authentication_failed", "That name and password do not match.")
+        raise Unproven("authentication_failed", say("That name and password do not match."))
     if needs_second_factor(user) and not match_token(user, call.data["code"]):
         how = "Send a `code` from" if user_has_device(user) else "Sign in to the console to set up"
         raise Forbidden("code_needed", f"{how} your authenticator.")
@@ -196,7 +197,7 @@ def create_token(call: Call) -> Any:
     """Make a token, to send as `Authorization: Bearer TOKEN`"""
     user = _prove(call)
     if user.must_change_password:
-        raise Forbidden("password_change_needed", "Change your temporary password first.")
+        raise Forbidden("password_change_needed", say("Change your temporary password first."))
     token, secret = tokens.issue(user, call.data["name"])
     return {**TokenRow(token).data, "token": secret}
 

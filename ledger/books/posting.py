@@ -13,8 +13,9 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from ..db import sql
+from ..languages import say
 from ..models import Account, Transfer
-from ..money import format_money
+from ..money import show_money
 from ..refusals import Invalid, Refusal
 from .accounts import kind_of
 from .chain import Link, utc_text
@@ -101,7 +102,7 @@ def already_posted(posting: Posting) -> int | None:
 
 
 def key_reused() -> Refusal:
-    return Refusal("key_reused", "That key was used before, for a different request.")
+    return Refusal("key_reused", say("That key was used before, for a different request."))
 
 
 def _first_result(posting: Posting) -> int:
@@ -157,11 +158,7 @@ def _entries(
     for transfer_id, p in new:
         held = locked[p.source].balance
         if held < p.amount and kind_of(p.source) not in Account.MAY_OWE:
-            raise Refusal(
-                "insufficient_funds",
-                f"The {kind_of(p.source)} holds {format_money(held)},"
-                f" which does not cover {format_money(p.amount)}.",
-            )
+            raise _insufficient(kind_of(p.source), held, p.amount)
         about = (text_at, p.table_id, p.round_id, p.player_id, p.actor_id, p.reason)
         sides = (p.source, p.destination, -p.amount), (p.destination, p.source, p.amount)
         for name, other, amount in sides:
@@ -177,6 +174,15 @@ def _entries(
         " hash) VALUES {}",
         rows,
     )
+
+
+def _insufficient(kind: str, held: int, amount: int) -> Refusal:
+    sums = {"held": show_money(held), "amount": show_money(amount)}
+    if kind == Account.Kind.WALLET:
+        why = say("The wallet holds {held}, which does not cover {amount}.", **sums)
+    else:
+        why = "The {kind} holds {held}, which does not cover {amount}.".format(kind=kind, **sums)
+    return Refusal("insufficient_funds", why)
 
 
 def _new_heads(locked: dict[str, _Locked], stamp_us: int) -> sql.Statement:

@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import F, Q
 
+from ..languages import mark
 from .base import AppendOnly
 from .people import User
 
@@ -44,11 +45,11 @@ class Account(models.Model):
 
 class Transfer(AppendOnly):
     class Kind(models.TextChoices):
-        DEPOSIT = "deposit"
-        WITHDRAWAL = "withdrawal"
-        ADJUSTMENT = "adjustment"
-        BUY_IN = "buy_in", "Buy-in"
-        CASH_OUT = "cash_out", "Cash-out"
+        DEPOSIT = "deposit", mark("Deposit")
+        WITHDRAWAL = "withdrawal", mark("Withdrawal")
+        ADJUSTMENT = "adjustment", mark("Adjustment")
+        BUY_IN = "buy_in", mark("Buy-in")
+        CASH_OUT = "cash_out", mark("Cash-out")
         ANTE = "ante"
         BONUS = "bonus"
         BET = "bet"
@@ -59,8 +60,8 @@ class Transfer(AppendOnly):
         COLLECT = "collect"
         PAYOUT = "payout"
         COMMISSION = "commission"
-        DEBIT = "debit", "From the operator"
-        CREDIT = "credit", "To the operator"
+        DEBIT = "debit", mark("From the operator")
+        CREDIT = "credit", mark("To the operator")
 
     key = models.CharField(max_length=160)
     kind = models.CharField(max_length=12, choices=Kind)

@@ -12,8 +12,9 @@ from django.utils import timezone
 
 from .. import books
 from ..books import Posting, accounts
+from ..languages import mark, say
 from ..models import Transfer, User, WalletCall
-from ..money import format_money
+from ..money import show_money
 from ..refusals import Forbidden, Refusal
 from . import wallet
 
@@ -24,7 +25,9 @@ ABANDONED_AFTER = timedelta(seconds=12)
 
 
 def unknown() -> Refusal:
-    return wallet.Unavailable("No chips were bought, and anything taken for them will go back.")
+    return wallet.Unavailable(
+        mark("No chips were bought, and anything taken for them will go back.")
+    )
 
 
 def intend(player: User, buy_in: Posting) -> WalletCall:
@@ -56,11 +59,15 @@ def ask(debit: WalletCall) -> wallet.Answer:
             held.settle(Status.REFUSED, trouble=answer.refusal)
     if held.status != Status.REFUSED:  # The wallet refused it for the rollback that overtook it.
         raise unknown()
-    amount = format_money(debit.amount)
+    amount = show_money(debit.amount)
     raise {
-        "insufficient_funds": Refusal(answer.refusal, f"Your wallet does not cover {amount}."),
-        "limit_reached": Refusal(answer.refusal, f"A limit on your wallet rules out {amount}."),
-        "player_barred": Forbidden(answer.refusal, "Your wallet does not allow you to play."),
+        "insufficient_funds": Refusal(
+            answer.refusal, say("Your wallet does not cover {amount}.", amount=amount)
+        ),
+        "limit_reached": Refusal(
+            answer.refusal, say("A limit on your wallet rules out {amount}.", amount=amount)
+        ),
+        "player_barred": Forbidden(answer.refusal, say("Your wallet does not allow you to play.")),
     }[answer.refusal]
 
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from .. import names, oversight
 from ..books import accounts
+from ..languages import say
 from ..models import Launch, Operator, Token, User
 from ..money import currency as house_currency
 from ..people import tokens, users
@@ -32,7 +33,7 @@ class Launched(NamedTuple):
 
 
 def switched_off() -> Refusal:
-    return Forbidden("operator_off", "The house has switched this operator off.")
+    return Forbidden("operator_off", say("The house has switched this operator off."))
 
 
 def find(operator: Operator, external_id: str) -> User:

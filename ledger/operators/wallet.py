@@ -17,6 +17,7 @@ from uuid import uuid4
 from django.db import connection
 from standardwebhooks import Webhook
 
+from ..languages import mark, say
 from ..models import User
 from ..money import currency
 from ..refusals import Refusal
@@ -44,9 +45,9 @@ class Answer(NamedTuple):
 class Unavailable(Refusal):
     status = 503
 
-    def __init__(self, outcome: str = "Nothing was taken from it.") -> None:
-        message = f"Your wallet is not answering. {outcome} Try again in a moment."
-        super().__init__("wallet_unavailable", message)
+    def __init__(self, outcome: str = mark("Nothing was taken from it.")) -> None:
+        said = say("Your wallet is not answering."), say(outcome), say("Try again in a moment.")
+        super().__init__("wallet_unavailable", " ".join(said))
 
 
 def call(operator_id: int | None, body: dict[str, Any]) -> Answer:

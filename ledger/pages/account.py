@@ -1,15 +1,18 @@
 """A user's own account: tokens, statement and limits."""
 
 from functools import partial
+from typing import Any
 
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 from django_otp import user_has_device
 
 from ..books import statements
-from ..models import Limit
+from ..languages import say
 from ..people import limits, standing, tokens
 from ..roles import EVERYONE, PLAYERS
 from ..web.access import SignedIn, allow
@@ -17,7 +20,7 @@ from ..web.forms import Action, DaysForm, Form, MoneyField, movements, page_with
 
 
 class TokenForm(Form):
-    name = forms.CharField(label="What is it for?", max_length=60)
+    name = forms.CharField(label=_("What is it for?"), max_length=60)
 
 
 class RevokeForm(Form):
@@ -25,39 +28,53 @@ class RevokeForm(Form):
 
 
 class WhichLimitForm(Form):
-    kind = forms.ChoiceField(label="Limit on", choices=Limit.Kind.choices)
-    period = forms.ChoiceField(label="Each", choices=Limit.Period.choices)
+    kind = forms.ChoiceField(
+        label=_("Limit on"), choices={"deposit": _("Deposit"), "loss": _("Loss")}
+    )
+    period = forms.ChoiceField(
+        label=_("Each"), choices={"day": _("Day"), "week": _("Week"), "month": _("Month")}
+    )
 
 
 class LimitForm(WhichLimitForm):
-    amount = MoneyField(least=0, required=False, help_text="Leave it empty to lift the limit.")
+    amount = MoneyField(
+        label=_("Amount"), least=0, required=False, help_text=_("Leave it empty to lift the limit.")
+    )
 
 
 class LossLimitForm(LimitForm):
     """For an operator's player, who deposits there."""
 
-    kind = forms.ChoiceField(label="Limit on", choices={"loss": Limit.Kind.LOSS.label})
+    kind = forms.ChoiceField(label=_("Limit on"), choices={"loss": _("Loss")})
 
 
-def _lengths(choices: dict[int, str]) -> forms.TypedChoiceField:
-    return forms.TypedChoiceField(label="For", coerce=int, choices=choices)
+def _lengths(choices: dict[int, Any]) -> forms.TypedChoiceField:
+    return forms.TypedChoiceField(label=_("For"), coerce=int, choices=choices)
 
 
 class BreakForm(Form):
-    days = _lengths({1: "24 hours", 7: "A week", 30: "30 days", 42: "Six weeks"})
-    sure = forms.BooleanField(label="I know that a break cannot be cut short")
+    days = _lengths({1: _("24 hours"), 7: _("A week"), 30: _("30 days"), 42: _("Six weeks")})
+    sure = forms.BooleanField(label=_("I know that a break cannot be cut short"))
 
 
 class ExclusionForm(Form):
     days = _lengths(
-        {183: "Six months", 365: "A year", 1826: "Five years", limits.LONGEST_AWAY_DAYS: "Good"}
+        {
+            183: _("Six months"),
+            365: _("A year"),
+            1826: _("Five years"),
+            limits.LONGEST_AWAY_DAYS: pgettext_lazy("for how long", "Good"),
+        }
     )
-    sure = forms.BooleanField(label="I understand that nobody can undo this")
+    sure = forms.BooleanField(label=_("I understand that nobody can undo this"))
 
 
 class ReminderForm(Form):
     minutes = forms.IntegerField(
-        label="Minutes between reminders", min_value=0, max_value=24 * 60, help_text="0: never."
+        label=_("Minutes between reminders"),
+        min_value=0,
+        max_value=24 * 60,
+        help_text=_("0: never."),
     )
 
 
@@ -67,7 +84,7 @@ def security(request: SignedIn) -> HttpResponse:
 
     def revoke(token_id: int) -> str:
         tokens.revoke(user, token_id)
-        return "The token is revoked."
+        return say("The token is revoked.")
 
     actions = {
         "token": Action(TokenForm, lambda name: {"secret": tokens.issue(user, name)[1]}),

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
+from .. import languages
 from ..operators import players
 from ..refusals import Missing
 from ..web import unsent, visits
@@ -20,14 +21,18 @@ def launch(request: HttpRequest) -> HttpResponse:
     if found is None or found.player.operator_id is None:
         raise Missing("launch. Go back to the site that sent you, and start again")
     visit = visits.arriving(request, found.player.operator_id, found.return_url)
+    language = languages.find(found.language)
     if not players.use(found):
-        return way_back(request, visit, "launch_failed", status=403)
+        with languages.speaking(language or languages.current()):
+            return way_back(request, visit, "launch_failed", status=403)
     auth.login(request, found.player, settings.AUTHENTICATION_BACKENDS[-1])
     if found.language:
         request.session["language"] = found.language
     response = redirect("table", found.table_id) if found.table_id else redirect("lobby")
     unsent.welcome_back(request, found.player, response)
     visits.remember(visit, response)
+    if language:
+        visits.keep_language(language, response)
     return response
 
 

@@ -1,6 +1,7 @@
 """Signing in and up, the second factor, and changing a password."""
 
 from base64 import b32encode
+from typing import Any
 
 import django_otp
 import segno
@@ -10,10 +11,13 @@ from django.contrib import auth, messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.functional import lazy
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext_lazy as _
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from .. import names, oversight
+from ..languages import say
 from ..models import User
 from ..operators import sample_site
 from ..people import signing_up, tokens, users
@@ -25,25 +29,25 @@ from ..web.access import SignedIn, allow, needs_second_factor, public
 from ..web.forms import Action, Form, page_with_forms
 from .launch import in_place_of_sign_in
 
-_PASSWORD_RULES = (
+_PASSWORD_RULES = _(
     "At least 8 characters, in any script, and spaces are fine."
     " Not only digits, not a common password, and not like your name."
 )
 
 
-def _name(rules: str = "") -> forms.CharField:
+def _name(rules: Any = "") -> forms.CharField:
     widget = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})
-    return forms.CharField(label="Name", max_length=150, widget=widget, help_text=rules)
+    return forms.CharField(label=_("Name"), max_length=150, widget=widget, help_text=rules)
 
 
-def _password(label: str, purpose: str, rules: str = "") -> forms.CharField:
+def _password(label: Any, purpose: str, rules: Any = "") -> forms.CharField:
     widget = forms.PasswordInput({"autocomplete": purpose})
     return forms.CharField(label=label, max_length=200, strip=False, widget=widget, help_text=rules)
 
 
 class SignInForm(Form):
     username = _name()
-    password = _password("Password", "current-password")
+    password = _password(_("Password"), "current-password")
 
 
 class SampleForm(Form):
@@ -51,15 +55,15 @@ class SampleForm(Form):
 
 
 class SignUpForm(Form):
-    username = _name(names.RULES)
-    password = _password("Password", "new-password", _PASSWORD_RULES)
-    again = _password("Password again", "new-password")
+    username = _name(lazy(say, str)(names.RULES, most=names.MAX_NAME))
+    password = _password(_("Password"), "new-password", _PASSWORD_RULES)
+    again = _password(_("Password again"), "new-password")
 
 
 class PasswordForm(Form):
-    old = _password("Present password", "current-password")
-    password = _password("New password", "new-password", _PASSWORD_RULES)
-    again = _password("New password again", "new-password")
+    old = _password(_("Present password"), "current-password")
+    password = _password(_("New password"), "new-password", _PASSWORD_RULES)
+    again = _password(_("New password again"), "new-password")
 
 
 class CodeForm(Form):
@@ -69,7 +73,7 @@ class CodeForm(Form):
     )
 
 
-def _onward(request: HttpRequest) -> HttpResponse:
+def onward(request: HttpRequest) -> HttpResponse:
     wanted = request.GET.get("next", "")
     safe = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
     return redirect(wanted if safe else "lobby")
@@ -78,7 +82,7 @@ def _onward(request: HttpRequest) -> HttpResponse:
 def _admit(request: HttpRequest, user: User) -> HttpResponse:
     strayed = unsent.is_anothers(request, user, request.GET.get("next", ""))
     auth.login(request, user, settings.AUTHENTICATION_BACKENDS[-1])
-    response = redirect("lobby") if strayed else _onward(request)
+    response = redirect("lobby") if strayed else onward(request)
     unsent.welcome_back(request, user, response)
     if visits.last(request):
         response.delete_cookie(visits.COOKIE)
@@ -87,7 +91,7 @@ def _admit(request: HttpRequest, user: User) -> HttpResponse:
 
 def _require_same(password: str, again: str) -> None:
     if names.password_key(password) != names.password_key(again):
-        raise Invalid("passwords_differ", "The two passwords differ.")
+        raise Invalid("passwords_differ", say("The two passwords differ."))
 
 
 @public
@@ -95,7 +99,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     def enter(username: str, password: str) -> HttpResponse:
         user = auth.authenticate(request, username=username, password=password)
         if not isinstance(user, User):
-            raise Invalid("bad_credentials", "That name and password do not match.")
+            raise Invalid("bad_credentials", say("That name and password do not match."))
         User.objects.filter(pk=user.pk).update(previous_login=user.last_login)
         if not needs_second_factor(user):
             users.forgive_guesses(user, request)
@@ -135,13 +139,15 @@ def change_password(request: SignedIn) -> HttpResponse:
     def change(old: str, password: str, again: str) -> HttpResponse:
         # As a sign-in, so that wrong guesses count towards the lock-out.
         if not auth.authenticate(request, username=request.user.username, password=old):
-            raise Invalid("bad_credentials", "The present password is wrong.")
+            raise Invalid("bad_credentials", say("The present password is wrong."))
         users.forgive_guesses(request.user, request)
         _require_same(password, again)
         users.change_own_password(request.user, password)
         auth.update_session_auth_hash(request, request.user)
-        messages.success(request, "Your password is changed. Other sessions and all tokens end.")
-        return _onward(request)
+        messages.success(
+            request, say("Your password is changed. Other sessions and all tokens end.")
+        )
+        return onward(request)
 
     require_own(request.user, "it has no password here")
     actions = {"main": Action(PasswordForm, change)}
@@ -171,7 +177,7 @@ def second_factor(request: SignedIn) -> HttpResponse:
         request.session.cycle_key()
         django_otp.login(request, proved)
         users.forgive_guesses(user, request)
-        return _onward(request)
+        return onward(request)
 
     context = {}
     if not device.confirmed:

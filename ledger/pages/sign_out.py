@@ -5,6 +5,7 @@ from django.contrib.auth.views import LogoutView
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 
+from ..languages import mark, say
 from ..models import User
 from ..tables import tables
 from ..web import visits
@@ -13,9 +14,13 @@ from . import launch
 
 _end_session = LogoutView.as_view(next_page="sign-in")
 _OUTCOMES = {
-    "leave": "You are signed out, and leave your tables. Any round that you are in ends first.",
-    "sit-out": "You are signed out, and sitting out. After ten minutes out, your chips go back"
-    " to your wallet.",
+    "leave": mark(
+        "You are signed out, and leave your tables. Any round that you are in ends first."
+    ),
+    "sit-out": mark(
+        "You are signed out, and sitting out. After ten minutes out, your chips go back"
+        " to your wallet."
+    ),
 }
 
 
@@ -37,5 +42,6 @@ def sign_out(request: HttpRequest) -> HttpResponseBase:
         return launch.leave(request, visit)
     response = _end_session(request)
     if seats:
-        messages.info(request, _OUTCOMES.get(choice, "You are signed out, and still seated."))
+        outcome = _OUTCOMES.get(choice, mark("You are signed out, and still seated."))
+        messages.info(request, say(outcome))
     return response

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from . import account, launch, news, sign_in, sign_out
+from . import account, language, launch, news, sign_in, sign_out
 
 urlpatterns = [
     path("sign-in/", sign_in.sign_in, name="sign-in"),
@@ -8,6 +8,7 @@ urlpatterns = [
     path("launch/", launch.launch, name="launch"),
     path("sign-up/", sign_in.sign_up, name="sign-up"),
     path("sign-out/", sign_out.sign_out, name="sign-out"),
+    path("language/", language.switch, name="language"),
     path("account/password/", sign_in.change_password, name="password"),
     path("account/", account.security, name="account"),
     path("account/statement/", account.statement, name="statement"),

@@ -5,13 +5,14 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Sum
-from django.utils import dateformat, timezone
+from django.utils import timezone
 
 from ..books import accounts
 from ..books.statements import last_entry_before, with_balance_at
 from ..days import calendar
+from ..languages import mark, say, say_count, show_time
 from ..models import Account, Entry, Limit, Transfer, User
-from ..money import format_money
+from ..money import show_money
 from ..refusals import Forbidden, Missing, Refusal
 from .belonging import require_own
 
@@ -19,11 +20,29 @@ COOLING_OFF = timedelta(hours=24)
 # A century stands for good.
 LONGEST_AWAY_DAYS = 36_525
 BARRED = {
-    "suspended": "This account is suspended.",
-    "player_barred": "The operator has barred this account from play.",
-    "operator_off": "These tables are closed to this operator's players for now.",
-    "excluded": "This account is self-excluded.",
-    "on_break": "This account is on a break.",
+    "suspended": mark("This account is suspended."),
+    "player_barred": mark("The operator has barred this account from play."),
+    "operator_off": mark("These tables are closed to this operator's players for now."),
+    "excluded": mark("This account is self-excluded."),
+    "on_break": mark("This account is on a break."),
+}
+# The kinds and periods, as they stand in a sentence.
+_NOUNS = mark("deposit"), mark("loss"), mark("day"), mark("week"), mark("month")
+# By whether it lifts the limit, and whether it had been asked for before.
+_ASKED = {
+    (True, False): mark(
+        "You have asked to lift it, which waits for you to confirm it, from {time}."
+    ),
+    (True, True): mark(
+        "You had already asked to lift it, which waits for you to confirm it, from {time}."
+    ),
+    (False, False): mark(
+        "You have asked to raise it to {amount}, which waits for you to confirm it, from {time}."
+    ),
+    (False, True): mark(
+        "You had already asked to raise it to {amount}, which waits for you to confirm it,"
+        " from {time}."
+    ),
 }
 
 
@@ -38,35 +57,36 @@ def set_limit(player: User, kind: str, period: str, amount: int | None) -> str:
     accounts.lock_wallet(player.pk)
     limit = player.limits.filter(kind=kind, period=period).first()
     if amount is not None and (limit is None or amount <= limit.amount):
-        dropped = " The change that was waiting is cancelled." * bool(limit and limit.pending_from)
+        dropped = limit and limit.pending_from and say("The change that was waiting is cancelled.")
         tightened = {"amount": amount, "pending_from": None, "pending_amount": None}
         made, _ = player.limits.update_or_create(kind=kind, period=period, defaults=tightened)
         if limit and amount == limit.amount:
-            return f"{_stands(limit, 'still')}{dropped or ' Nothing changed.'}"
-        return f"{_stands(made, 'now')}{dropped}"
+            return " ".join([_still(limit), dropped or say("Nothing changed.")])
+        return f"{_now(made)} {dropped}" if dropped else _now(made)
     if limit is None:
-        return f"You have no {kind} limit for a {period} to lift. Nothing changed."
+        words = {"kind": say(kind), "period": say(period)}
+        return say("You have no {kind} limit for a {period} to lift. Nothing changed.", **words)
     since = limit.pending_from if limit.pending_amount == amount else None
     limit.pending_from, limit.pending_amount = since or timezone.now() + COOLING_OFF, amount
     limit.save()
-    change = "lift it" if amount is None else f"raise it to {format_money(amount)}"
-    return (
-        f"{_stands(limit, 'still')} You {'had already' if since else 'have'} asked to {change},"
-        f" which waits for you to confirm it, from {_when(limit.pending_from)}."
-    )
+    asked = _ASKED[amount is None, since is not None]
+    values = {"amount": show_money(amount or 0), "time": show_time(limit.pending_from)}
+    return f"{_still(limit)} {say(asked, **values)}"
 
 
 @transaction.atomic
 def confirm_limit(player: User, kind: str, period: str) -> str:
     limit, since = _waiting(player, kind, period, "confirm")
     if timezone.now() < since:
-        raise Refusal("cooling_off", f"You can confirm this from {_when(since)}.")
+        raise Refusal(
+            "cooling_off", say("You can confirm this from {time}.", time=show_time(since))
+        )
     if limit.pending_amount is None:
         limit.delete()
-        return f"Your {kind} limit for a {period} is lifted."
+        return say("Your {kind} limit for a {period} is lifted.", **_about(limit))
     limit.amount, limit.pending_from, limit.pending_amount = limit.pending_amount, None, None
     limit.save()
-    return _stands(limit, "now")
+    return _now(limit)
 
 
 @transaction.atomic
@@ -74,7 +94,7 @@ def cancel_change(player: User, kind: str, period: str) -> str:
     limit, _ = _waiting(player, kind, period, "cancel")
     limit.pending_from = limit.pending_amount = None
     limit.save()
-    return f"The change is cancelled. {_stands(limit, 'still')}"
+    return " ".join([say("The change is cancelled."), _still(limit)])
 
 
 def _waiting(player: User, kind: str, period: str, verb: str) -> tuple[Limit, datetime]:
@@ -85,12 +105,20 @@ def _waiting(player: User, kind: str, period: str, verb: str) -> tuple[Limit, da
     return limit, limit.pending_from
 
 
-def _stands(limit: Limit, when: str) -> str:
-    return f"Your {limit.kind} limit is {when} {format_money(limit.amount)} a {limit.period}."
+def _about(limit: Limit) -> dict[str, str]:
+    return {
+        "kind": say(limit.kind),
+        "period": say(limit.period),
+        "amount": show_money(limit.amount),
+    }
 
 
-def _when(moment: datetime) -> str:
-    return dateformat.format(timezone.localtime(moment), "j M Y, H:i T")
+def _now(limit: Limit) -> str:
+    return say("Your {kind} limit is now {amount} a {period}.", **_about(limit))
+
+
+def _still(limit: Limit) -> str:
+    return say("Your {kind} limit is still {amount} a {period}.", **_about(limit))
 
 
 @transaction.atomic
@@ -102,33 +130,55 @@ def stay_away(player: User, days: int, *, exclude: bool) -> str:
     until, before = timezone.now() + timedelta(days=days), _away(player, exclude)
     setattr(player, field, max(until, getattr(player, field) or until))
     player.save(update_fields=[field])
-    after = _away(player, exclude)
-    return (
-        f"You are already {after}. Nothing changed." if after == before else f"You are now {after}."
-    )
+    way, time = after = _away(player, exclude)
+    return say((_ALREADY_AWAY if after == before else _NOW_AWAY)[way], time=time)
 
 
-def _away(player: User, excluded: bool) -> str:
+_NOW_AWAY = {
+    "on_break": mark("You are now on a break until {time}."),
+    "excluded": mark("You are now self-excluded until {time}."),
+    "for_good": mark("You are now self-excluded permanently."),
+}
+_ALREADY_AWAY = {
+    "on_break": mark("You are already on a break until {time}. Nothing changed."),
+    "excluded": mark("You are already self-excluded until {time}. Nothing changed."),
+    "for_good": mark("You are already self-excluded permanently. Nothing changed."),
+}
+_AWAY = {
+    "on_break": mark("This account is on a break until {time}."),
+    "excluded": mark("This account is self-excluded until {time}."),
+    "for_good": mark("This account is self-excluded permanently."),
+}
+
+
+def _away(player: User, excluded: bool) -> tuple[str, str]:
+    """In what way, and until when."""
     if excluded and player.excluded_for_good:
-        return "self-excluded permanently"
+        return "for_good", ""
     until = player.excluded_until if excluded else player.break_until
-    return f"{'self-excluded' if excluded else 'on a break'} until {_when(until)}" if until else ""
+    return "excluded" if excluded else "on_break", show_time(until) if until else ""
 
 
 def why_barred(player: User, now: datetime) -> str:
     """The reason in words, and for how long. Empty for one who may play."""
     reason = player.barred(now)
     if reason in ("excluded", "on_break"):
-        return f"This account is {_away(player, reason == 'excluded')}."
-    return BARRED.get(reason, "")
+        way, time = _away(player, reason == "excluded")
+        return say(_AWAY[way], time=time)
+    return say(BARRED.get(reason, ""))
 
 
 def set_reminder(player: User, minutes: int) -> str:
     same, player.reminder_minutes = minutes == player.reminder_minutes, minutes
     player.save(update_fields=["reminder_minutes"])
-    often = f"every {minutes} minutes" if minutes > 1 else "every minute"
-    setting = f"You will be reminded {often}." if minutes else "Reminders are off."
-    return f"{setting} Nothing changed." if same else setting
+    setting = say("Reminders are off.")
+    if minutes:
+        setting = say_count(
+            "You will be reminded every minute.",
+            "You will be reminded every {count} minutes.",
+            minutes,
+        )
+    return " ".join([setting, say("Nothing changed.")]) if same else setting
 
 
 def require_standing(player: User, now: datetime) -> None:
@@ -202,12 +252,14 @@ def _check(player_id: int, kind: str, amount: int, now: datetime) -> None:
 def _require_room(limit: Limit, amount: int, now: datetime) -> int:
     room = limit.amount - used(limit, now)
     if amount > room:
-        raise Refusal(
-            f"{limit.kind}_limit",
-            f"The {limit.kind} limit of {format_money(limit.amount)} a {limit.period}"
-            f" leaves room for {format_money(max(room, 0))},"
-            f" and this takes {format_money(amount)}.",
+        why = say(
+            "The {kind} limit of {amount} a {period} leaves room for {room},"
+            " and this takes {needed}.",
+            **_about(limit),
+            room=show_money(max(room, 0)),
+            needed=show_money(amount),
         )
+        raise Refusal(f"{limit.kind}_limit", why)
     return room
 
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils.module_loading import import_string
 
 from .. import house
+from ..languages import say
 from ..models import User
 from ..refusals import Forbidden
 from . import users
@@ -30,7 +31,7 @@ def is_open() -> bool:
 
 def require_open() -> None:
     if not is_open():
-        raise Forbidden("sign_up_closed", "In this house, a cashier opens accounts.")
+        raise Forbidden("sign_up_closed", say("In this house, a cashier opens accounts."))
 
 
 def sign_up(username: str, password: str) -> User:

@@ -5,6 +5,7 @@ import secrets
 
 from django.utils import timezone
 
+from ..languages import say
 from ..models import Token, User
 from ..refusals import Missing, Refusal
 from . import callers
@@ -24,7 +25,8 @@ def new_secret() -> str:
 def issue(user: User, name: str) -> tuple[Token, str]:
     require_own(user, "tokens come from its launches")
     if user.tokens.filter(revoked_at=None).count() >= MAX_TOKENS:
-        raise Refusal("too_many_tokens", f"You have {MAX_TOKENS} tokens. Revoke one first.")
+        why = say("You have {most} tokens. Revoke one first.", most=MAX_TOKENS)
+        raise Refusal("too_many_tokens", why)
     secret = new_secret()
     return user.tokens.create(name=name, digest=digest(secret), created_at=timezone.now()), secret
 

@@ -14,6 +14,7 @@ from django.utils.crypto import get_random_string
 
 from .. import names, oversight
 from ..books import accounts
+from ..languages import say
 from ..models import Account, User
 from ..refusals import Invalid, Missing, Refusal
 from ..roles import Role
@@ -76,7 +77,7 @@ def _replace_password(user: User, password: str, temporary: bool) -> None:
 
 def change_own_password(user: User, password: str) -> None:
     if user.check_password(password):
-        raise Invalid("weak_password", "The new password must differ from the old one.")
+        raise Invalid("weak_password", say("The new password must differ from the old one."))
     _replace_password(user, password, temporary=False)
 
 
@@ -106,7 +107,7 @@ def create(name: str, password: str | None, roles: list[str], **fields: Any) -> 
         with transaction.atomic():
             user.save()
     except IntegrityError:
-        message = f"The name {name} is taken, or looks too like one that is."
+        message = say("The name {name} is taken, or looks too like one that is.", name=name)
         raise Refusal("name_taken", message) from None
     user.groups.set(Group.objects.filter(name__in=roles))
     return user

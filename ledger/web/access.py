@@ -12,6 +12,8 @@ from django.shortcuts import render
 from django.urls import reverse
 from django_otp import DEVICE_ID_SESSION_KEY, user_has_device
 
+from .. import languages
+from ..languages import say
 from ..models import User
 from ..roles import STAFF, Role
 from . import unsent
@@ -59,6 +61,8 @@ def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
             user = request.user
             if not isinstance(user, User):
                 return _send_to("sign-in", request)
+            if user.is_staff:
+                languages.switch_to_english()
             step = unfinished(user, request.session)
             if step and step != finishes:
                 return _send_to(step, request)
@@ -75,6 +79,6 @@ def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
 
 def _refuse(request: HttpRequest, user: User) -> HttpResponseBase:
     """With the menu and Sign out, which the other error pages lack."""
-    no_role = "Your account has no role. Ask a manager for one."
-    message = "Your role does not allow this." if user.roles else no_role
+    no_role = say("Your account has no role. Ask a manager for one.")
+    message = say("Your role does not allow this.") if user.roles else no_role
     return render(request, "error.html", {"status": 403, "message": message}, status=403)

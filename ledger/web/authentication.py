@@ -10,6 +10,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 from rest_framework.throttling import UserRateThrottle
 
+from ..languages import say
 from ..models import Operator
 from ..operators import setup
 from ..people import tokens
@@ -25,7 +26,7 @@ class BearerToken(BaseAuthentication):
             return None
         if found := self.find(secret.strip()):
             return found
-        raise exceptions.AuthenticationFailed("That token is unknown, expired or revoked.")
+        raise exceptions.AuthenticationFailed(say("That token is unknown, expired or revoked."))
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

@@ -6,6 +6,7 @@ from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
 from ..days import FIRST_DAY, LAST_DAY, Period
+from ..languages import say
 from ..money import MAX_AMOUNT
 
 MAX_ID = 10**15 - 1
@@ -17,7 +18,9 @@ class Whole(serializers.IntegerField):
 
     def to_internal_value(self, data: Any) -> int:
         if type(data) is not int:
-            raise serializers.ValidationError("Must be a whole number; money is in minor units.")
+            raise serializers.ValidationError(
+                say("Must be a whole number; money is in minor units.")
+            )
         return data
 
 
@@ -27,14 +30,14 @@ class Text(serializers.CharField):
 
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str):
-            raise serializers.ValidationError("Must be text.")
+            raise serializers.ValidationError(say("Must be text."))
         return super().to_internal_value(data)
 
 
 class Flag(serializers.BooleanField):
     def to_internal_value(self, data: Any) -> bool:
         if not isinstance(data, bool):
-            raise serializers.ValidationError("Must be true or false.")
+            raise serializers.ValidationError(say("Must be true or false."))
         return data
 
 
@@ -60,7 +63,7 @@ class Body(serializers.Serializer):
 
     def to_internal_value(self, data: Any) -> Any:
         if unknown := sorted(data.keys() - self.fields.keys()):
-            raise serializers.ValidationError({unknown[0][:40]: ["There is no such field."]})
+            raise serializers.ValidationError({unknown[0][:40]: [say("There is no such field.")]})
         return super().to_internal_value(data)
 
 

@@ -1,20 +1,38 @@
 """Template filters, available in every template."""
 
+import json
 from datetime import date, datetime
+from functools import cache
 from typing import Any
 
 from django import template
 from django.conf import settings
 from django.urls import reverse
-from django.utils import dateformat, timezone
-from django.utils.html import format_html
+from django.utils import timezone
+from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
+from django.utils.translation import to_locale
 
+from .. import languages
 from ..days import calendar
-from ..money import currency, format_money, format_signed
+from ..languages import say, show_time
+from ..money import notation, show_money, show_signed
 
 register = template.Library()
-register.filter("money", format_money)
+register.filter("money", show_money)
+register.filter("say", lambda text: say(str(text)))
+register.filter("at", show_time)
+register.filter("isolate", lambda text: languages.isolate(str(text)))
+register.filter("number", lambda number: languages.current().number(number))
+
+
+@register.filter
+def day(typed: object) -> str:
+    """A day from a form. English shows it as it was typed."""
+    try:
+        return show_time(date.fromisoformat(str(typed)), "Y-m-d")
+    except ValueError:
+        return str(typed or "")
 
 
 @register.filter
@@ -25,17 +43,18 @@ def moment(iso_text: str) -> datetime:
 @register.filter
 def signed(amount: int) -> SafeString:
     tone = "gain" if amount > 0 else "loss" if amount else "even"
-    return format_html('<span class="{}">{}</span>', tone, format_signed(amount))
+    return format_html('<span class="{}">{}</span>', tone, show_signed(amount))
 
 
 @register.filter
 def when(at: datetime, form: str = "j M Y, H:i") -> SafeString:
     """A time with its zone, and with its gaming day wherever that is not its date."""
     local, day = timezone.localtime(at), gaming_day(at)
-    shown = f"{dateformat.format(local, form)} {local:%Z}"
+    shown = show_time(local, f"{form} T")
     if day == local.date():
         return format_html("{}", shown)
-    return format_html("{} <small>(gaming day {})</small>", shown, dateformat.format(day, "j M"))
+    aside = say("(gaming day {day})", day=show_time(day, "j M"))
+    return format_html("{} <small>{}</small>", shown, aside)
 
 
 @register.filter
@@ -45,12 +64,35 @@ def gaming_day(at: datetime) -> date:
 
 @register.simple_tag
 def house_facts() -> dict[str, Any]:
-    return {"name": settings.CASINO_NAME, "now": timezone.now(), **calendar()._asdict()}
+    named = {"name": settings.CASINO_NAME, "currency": settings.CASINO_CURRENCY}
+    return {**named, "now": timezone.now(), **calendar()._asdict()}
 
 
 @register.simple_tag
-def house_currency() -> dict[str, Any]:
-    return currency()._asdict()
+def page_language() -> dict[str, Any]:
+    language = languages.current()
+    return {
+        "code": language.code,
+        "direction": "rtl" if language.rtl else "ltr",
+        "notation": json.dumps(notation()._asdict(), ensure_ascii=False),
+        "catalogue": _script_catalogue(language.code),
+        "choices": settings.LANGUAGES,
+    }
+
+
+@cache
+def _script_catalogue(code: str) -> str:
+    """What the scripts say, as an element of the page. English has none."""
+    path = settings.LOCALE_PATHS[0] / to_locale(code) / "LC_MESSAGES" / "scripts.json"
+    if not path.exists():
+        return ""
+    return json_script(json.loads(path.read_bytes()), "catalogue", _Unescaped)
+
+
+class _Unescaped(json.JSONEncoder):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.ensure_ascii = False
 
 
 @register.simple_tag(takes_context=True)

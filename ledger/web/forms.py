@@ -12,8 +12,10 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
 
 from ..days import Period
+from ..languages import current, say
 from ..money import format_money, in_units, parse_money
 from ..refusals import Forbidden, Invalid, Refusal
 from ..tables import tables
@@ -32,7 +34,7 @@ class MoneyField(forms.CharField):
         self.least = least
 
     def prepare_value(self, value: Any) -> Any:
-        return f"{in_units(value):f}" if isinstance(value, int) else value
+        return current().number(f"{in_units(value):f}") if isinstance(value, int) else value
 
     def clean(self, value: Any) -> int | None:
         text = super().clean(value)
@@ -42,7 +44,7 @@ class MoneyField(forms.CharField):
             raise forms.ValidationError(refusal.message) from None
 
 
-def day_field(label: str) -> forms.DateField:
+def day_field(label: Any) -> forms.DateField:
     widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
     return forms.DateField(label=label, required=False, widget=widget, input_formats=["%Y-%m-%d"])
 
@@ -66,16 +68,16 @@ class KeyedForm(Form):
 
 
 class ReasonForm(Form):
-    reason = forms.CharField(max_length=500)
+    reason = forms.CharField(label=_("Reason"), max_length=500)
 
 
 class DaysForm(Form):
-    first = day_field("From")
-    last = day_field("To")
+    first = day_field(_("From"))
+    last = day_field(_("To"))
 
     def ends(self) -> tuple[date | None, date | None]:
         if self.is_bound and not self.is_valid():
-            raise Invalid("bad_period", "Write each day as 2026-01-31.")
+            raise Invalid("bad_period", say("Write each day as 2026-01-31."))
         days = self.cleaned_data if self.is_bound else {}
         return days.get("first"), days.get("last")
 
@@ -115,7 +117,7 @@ def page_with_forms(
     """Each form is `forms.NAME` in the template, and is sent with a field `do` of NAME."""
     sent = request.POST.get("do", next(iter(actions), "")) if request.method == "POST" else None
     if sent is not None and sent not in actions:
-        raise Forbidden("forbidden", "Your role does not allow this.")
+        raise Forbidden("forbidden", say("Your role does not allow this."))
 
     def form_of(name: str, data: Any = None) -> Form:
         return actions[name].form(data, auto_id=f"{name}-%s", **actions[name].options)

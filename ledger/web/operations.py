@@ -17,6 +17,8 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
+from .. import languages
+from ..languages import mark, say
 from ..models import Operator, User
 from ..operators.players import switched_off
 from ..refusals import Forbidden, Invalid
@@ -28,7 +30,7 @@ from .fields import ErrorBody
 PAGE = 50
 _KEY = r"^[!-~]{1,100}$"
 _UNFINISHED = {
-    "password": ("password_change_needed", "Change your temporary password first."),
+    "password": ("password_change_needed", mark("Change your temporary password first.")),
     "second-factor": ("code_needed", "Sign in with a code from your authenticator first."),
 }
 
@@ -122,11 +124,17 @@ class Operation:
 def _admit(request: Request, roles: Set[Role]) -> None:
     user = request.user
     if not isinstance(user, User):
-        raise exceptions.NotAuthenticated("Sign in, or send a token as `Authorization: Bearer`.")
+        raise exceptions.NotAuthenticated(
+            say("Sign in, or send a token as `Authorization: Bearer`.")
+        )
+    if user.is_staff:
+        languages.switch_to_english()
     if step := unfinished(user, None if request.auth else request.session):
-        raise Forbidden(*_UNFINISHED[step])
+        code, why = _UNFINISHED[step]
+        raise Forbidden(code, say(why))
     if not user.roles & roles:
-        raise Forbidden("forbidden", f"This needs the role of {' or '.join(sorted(roles))}.")
+        needed = " or ".join(sorted(roles))
+        raise Forbidden("forbidden", say("This needs the role of {roles}.", roles=needed))
 
 
 def _admit_operator(request: Request) -> Operator:

@@ -11,6 +11,7 @@ from django.core import signing
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.functional import cached_property
 
+from ..languages import Language
 from ..models import Operator, User
 
 COOKIE = "visit"
@@ -71,3 +72,15 @@ def of(request: HttpRequest, user: object) -> Visit | None:
 
 def for_templates(request: HttpRequest) -> dict[str, Any]:
     return {"visit": of(request, getattr(request, "user", None))}
+
+
+def keep_language(language: Language, response: HttpResponseBase) -> None:
+    """For the pages that come after the session, such as the way back."""
+    response.set_cookie(
+        settings.LANGUAGE_COOKIE_NAME,
+        language.code,
+        max_age=settings.CSRF_COOKIE_AGE,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )

@@ -1,9 +1,9 @@
 """The browser's own readers of amounts and proofs give the answers that Python's give."""
 
 from games.rules.registry import GAMES
-from ledger.money import currency, format_money
+from ledger.money import notation, show_money
 from tests.games.floor.test_proofs import cut_and_play, forgeries
-from tests.ledger.test_money import AMOUNTS
+from tests.ledger.test_money import AMOUNTS, reading
 
 
 def call(page, module, function, calls):
@@ -27,9 +27,10 @@ def test_the_browser_reads_amounts_and_checks_proofs_as_python_does(visit, setti
         assert sound == [step["seat"] for step in proof["dealing"]]
         assert all(isinstance(outcome, str) for outcome in forged)
 
-    for code, cases in AMOUNTS.items():
-        settings.CASINO_CURRENCY = code
-        house = currency()._asdict()
+    for name, cases in AMOUNTS.items():
+        amounts = [0, -5, 999, 123456789]
+        with reading(settings, name):
+            house, shown = notation()._asdict(), [show_money(amount) for amount in amounts]
         read, refused = (
             call(page, "common/money", "parseMoney", [[typed, 1, house] for typed in cases[kind]])
             for kind in ("read", "refused")
@@ -38,6 +39,5 @@ def test_the_browser_reads_amounts_and_checks_proofs_as_python_does(visit, setti
         assert all(
             cause in said for cause, said in zip(cases["refused"].values(), refused, strict=True)
         )
-        amounts = [0, -5, 999, 123456789]
         written = call(page, "common/money", "money", [[amount, house] for amount in amounts])
-        assert written == [format_money(amount) for amount in amounts]
+        assert written == shown

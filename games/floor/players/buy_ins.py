@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from ledger.books import accounts
+from ledger.languages import say
 from ledger.models import Entry, User
 from ledger.money import MAX_AMOUNT
 from ledger.operators import wallet as operators_wallet
@@ -42,7 +43,8 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
             and not seat
             and minimum > state.table.buy_ins(state.rules)[0]
         ):
-            refusal.message += " For half an hour after leaving, you must bring back your stack."
+            why = say("For half an hour after leaving, you must bring back your stack.")
+            refusal.message += f" {why}"
         raise
     return {"min": minimum, "max": maximum, "wallet": wallet}
 

@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ledger.languages import say
 from ledger.people import limits
 from ledger.refusals import Invalid, Refusal
 
 from ... import metrics
 from ...models import Round, Seat, Step, Table
 from ...rules.engine.errors import IllegalMove
-from ...rules.engine.prompts import TIMEOUT, answer
+from ...rules.engine.language import sentence
+from ...rules.engine.prompts import TIMEOUT, Prompt, answer
+from ...wording import for_the_reader
 from ..table import rounds
 from ..table.loading import load_steps
 from ..table.locking import pausing_on_fault, table_transaction
@@ -39,7 +42,7 @@ def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
 
 
 def _stale() -> Refusal:
-    return Refusal("stale_prompt", "That turn is over, or is not yours. Nothing was staked.")
+    return Refusal("stale_prompt", say("That turn is over, or is not yours. Nothing was staked."))
 
 
 def _is_open(state: TableState, prompt_id: int) -> bool:
@@ -55,21 +58,32 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
     if seat not in felt.prompts or felt.prompts[seat]["id"] != asked["prompt"]:
         raise _stale()
     if asked["action"] == TIMEOUT:
-        raise Invalid("illegal_move", "Only the clock can time a player out.")
+        raise Invalid("illegal_move", say("Only the clock can time a player out."))
     prompt = felt.prompts[seat]
     if prompt["clock"] == "bet" and asked["action"] != prompt["default"]:
         # One who is barred finishes a hand that they hold, but starts no new one.
         sitter = state.seat_of(player_id)
         limits.require_standing(sitter.player, state.now)
         if sitter.has_loss_limit and limits.past_loss_limit([player_id], state.now):
-            raise Refusal("loss_limit", Seat.Out.LIMIT.label)
+            raise Refusal("loss_limit", say(Seat.Out.LIMIT.label))
     if asked.get("cut") and not felt.dealt and not live.by_hand:
         live.cuts.setdefault(str(seat), asked["cut"])
     try:
         rounds.play_move(state, live, {**asked, "seat": seat}, Step.By.PLAYER)
     except IllegalMove as error:
-        message = str(error)
-        raise Invalid("illegal_move", f"{message[0].upper()}{message[1:]}.") from None
+        raise Invalid("illegal_move", _why_illegal(state, prompt, asked, error)) from None
+
+
+@for_the_reader
+def _why_illegal(
+    state: TableState, prompt: Prompt, asked: Mapping[str, Any], error: IllegalMove
+) -> str:
+    """Play is in English, so the move is checked again to word its fault."""
+    try:
+        answer(prompt, asked, state.round_rules.move_fields)
+    except IllegalMove as worded:
+        error = worded
+    return sentence(str(error))
 
 
 def _is_repeat(table_id: int, player_id: int, asked: Mapping[str, Any]) -> bool:

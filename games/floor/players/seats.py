@@ -2,8 +2,9 @@
 
 from ledger import books
 from ledger.books import Posting, accounts
+from ledger.languages import mark, say, show
 from ledger.models import Transfer, User
-from ledger.money import format_money
+from ledger.money import show_money
 from ledger.people import limits
 from ledger.refusals import Forbidden, Invalid, Refusal
 from ledger.roles import Role
@@ -16,10 +17,15 @@ from ..table.view import Views
 from .buy_ins import buy_in_range, funds_outside, last_stay, top_up_range
 from .paying import buy_chips
 
+_OUT_OF_RANGE = {
+    "buy-in": mark("Your buy-in must be from {min} to {max}."),
+    "top-up": mark("Your top-up must be from {min} to {max}."),
+}
+
 
 def sit(table_id: int, player: User, amount: int, key: str, number: int | None = None) -> Views:
     if Role.PLAYER not in player.roles:
-        raise Forbidden("forbidden", "Staff never play.")
+        raise Forbidden("forbidden", say("Staff never play."))
     posting = _buy_in(table_id, player, amount, key, "")
     asks_outside = player.operator_id and not books.already_posted(posting)
     outside = funds_outside(table_id, player, amount) if asks_outside else 0
@@ -27,7 +33,7 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
     def check(state: TableState, paid: bool) -> None:
         _require_open(state)
         if state.find_seat(player.pk):
-            raise Refusal("already_seated", "You already have a seat at this table.")
+            raise Refusal("already_seated", say("You already have a seat at this table."))
         _free_seat(state, number, or_another=paid)
         funds = _lock_wallets(state, player) + outside
         _require_amount("buy-in", amount, *buy_in_range(state, player.pk, funds))
@@ -80,9 +86,9 @@ def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
 def _come_back(state: TableState, seat: Seat) -> None:
     limits.require_standing(seat.player, state.now)
     if limits.past_loss_limit([seat.player_id], state.now):
-        raise Refusal("loss_limit", Seat.Out.LIMIT.label)
+        raise Refusal("loss_limit", say(Seat.Out.LIMIT.label))
     if state.stacks[seat.player_id] < state.rules.least_stack and not state.in_round(seat):
-        raise Refusal("short_stack", Seat.Out.SHORT.label)
+        raise Refusal("short_stack", say(Seat.Out.SHORT.label))
     live = state.live_round if rounds.has_gone(seat) and state.table.deadline else None
     if live and seat.number in rounds.resume(state, live).waiting:
         rounds.restart_clock(state, live)
@@ -164,27 +170,30 @@ def _require_open(state: TableState) -> None:
     state.require(Table.Status.OPEN, Table.Status.PAUSED)
     state.require_rules()
     if state.table.closing:
-        raise Refusal("table_closing", "The table is closing.")
+        raise Refusal("table_closing", say("The table is closing."))
     if state.table.held:
-        raise Refusal("gaming_stopped", "The house has stopped all gaming for now.")
+        raise Refusal("gaming_stopped", say("The house has stopped all gaming for now."))
 
 
 def _require_amount(what: str, amount: int, minimum: int, maximum: int) -> None:
     if maximum < minimum:
-        raise Invalid("bad_buy_in", "You already have as many chips as this table lets you buy.")
+        raise Invalid(
+            "bad_buy_in", say("You already have as many chips as this table lets you buy.")
+        )
     if not minimum <= amount <= maximum:
-        span = f"from {format_money(minimum)} to {format_money(maximum)}"
-        raise Invalid("bad_buy_in", f"Your {what} must be {span}.")
+        span = {"min": show_money(minimum), "max": show_money(maximum)}
+        raise Invalid("bad_buy_in", say(_OUT_OF_RANGE[what], **span))
 
 
 def _free_seat(state: TableState, wanted: int | None, *, or_another: bool) -> int:
     taken = {seat.number for seat in state.seats}
     free = [number for number in range(1, state.table.capacity + 1) if number not in taken]
     if not free:
-        raise Refusal("table_full", "Every seat is taken.")
+        raise Refusal("table_full", say("Every seat is taken."))
     if wanted is not None and wanted not in free and not or_another:
-        listed = ", ".join(map(str, free))
-        raise Refusal("seat_taken", f"Seat {wanted} cannot be taken. The free seats are {listed}.")
+        facts = {"seat": wanted, "free": ", ".join(map(show, free))}
+        why = say("Seat {seat} cannot be taken. The free seats are {free}.", **facts)
+        raise Refusal("seat_taken", why)
     return wanted if wanted and wanted in free else free[0]
 
 

@@ -20,7 +20,9 @@ from ...rules.engine.errors import RuleError
 from ...rules.engine.game import Game
 from ...rules.registry import game_under
 from ...rules.unloadable import Unloadable
+from ..table import terms_notice
 from ..table.locking import locked
+from ..table.terms_notice import Change
 from ..table.view import Views
 from . import house_edge
 
@@ -38,11 +40,6 @@ SETTINGS = (
     "reader_only",
     "stream_url",
 )
-_CLOCKS = {
-    "bet_seconds": "Seconds to ante",
-    "decide_seconds": "Seconds to decide",
-    "gap_seconds": "Seconds between rounds",
-}
 
 
 def read_terms(game: object, terms: object) -> Game:
@@ -89,10 +86,9 @@ def change_table(
         if state.rules != old_rules or mended:
             consent = settings.get("consent", False)
             house_edge.require_consent(dealer, table_id, state.rules, consent, reason)
-        news = f"{_differences(old_rules, state.rules)} {_clock_news(table, before)}".strip()
+        news = [*_differences(old_rules, state.rules), *_clock_news(table, before)]
         if news and state.seats:
-            so_far = table.terms_notice or "New terms, for rounds that start from now on."
-            table.terms_notice = f"{so_far} {news}"
+            terms_notice.add(table, news)
             table.terms_changed_at = state.now
         after = {
             name: value for name, value in _settings_of(table).items() if value != before[name]
@@ -163,20 +159,16 @@ def _settings_of(table: Table) -> dict[str, Any]:
     return settings | {"closes_at": table.closes_at and utc_text(table.closes_at)}
 
 
-def _differences(old: Game, new: Game) -> str:
-    return " ".join(
-        f"{term.label}: {term.show(new.terms[name], format_money)}"
-        f" (was {term.show(old.terms[name], format_money)})."
-        for name, term in new.described_terms().items()
-        if new.terms[name] != old.terms[name]
-    )
+def _differences(old: Game, new: Game) -> list[Change]:
+    was = old.terms
+    return [Change(name, now, was[name]) for name, now in new.terms.items() if now != was[name]]
 
 
-def _clock_news(table: Table, before: dict[str, Any]) -> str:
+def _clock_news(table: Table, before: dict[str, Any]) -> list[Change]:
     """Clocks that are shorter; and any that changed, if a notice might now be wrong."""
-    return " ".join(
-        f"{label}: {now} (was {before[name]})."
-        for name, label in _CLOCKS.items()
+    return [
+        Change(name, now, before[name])
+        for name in terms_notice.CLOCKS
         if (now := getattr(table, name)) < before[name]
         or (table.terms_notice and now > before[name])
-    )
+    ]

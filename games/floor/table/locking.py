@@ -8,6 +8,7 @@ from django.db import InterfaceError, InternalError, OperationalError, connectio
 from django.utils import timezone
 from psycopg.errors import LockNotAvailable
 
+from ledger.languages import say
 from ledger.refusals import Refusal
 
 from ...models import Table
@@ -92,7 +93,7 @@ class BooksRefused(Exception):
 
 class TableFault(Refusal):
     def __init__(self) -> None:
-        super().__init__("table_fault", "A fault has paused the table. Your chips are safe.")
+        super().__init__("table_fault", say("A fault has paused the table. Your chips are safe."))
 
 
 @contextmanager

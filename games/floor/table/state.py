@@ -11,9 +11,10 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from ledger.books import Posting
+from ledger.languages import mark, say
 from ledger.refusals import Refusal
 
-from ...models import Round, Seat
+from ...models import Round, Seat, Table
 from ...rules.engine.felt import Event
 from ...rules.engine.game import Game
 from ...rules.engine.play import Play
@@ -21,6 +22,12 @@ from ...rules.unloadable import Unloadable
 from .loading import Played, load_table
 
 Row = TypeVar("Row", bound=models.Model)
+_STATUSES: dict[str, str] = {
+    Table.Status.NEW: mark("The table is not open yet."),
+    Table.Status.OPEN: mark("The table is open."),
+    Table.Status.PAUSED: mark("The table is paused."),
+    Table.Status.CLOSED: mark("The table is closed."),
+}
 
 
 @cache
@@ -83,17 +90,17 @@ class TableState:
     def seat_of(self, player_id: int) -> Seat:
         seat = self.find_seat(player_id)
         if seat is None:
-            raise Refusal("not_seated", "You have no seat at this table.")
+            raise Refusal("not_seated", say("You have no seat at this table."))
         return seat
 
     def require(self, *statuses: str) -> None:
         if self.table.status not in statuses:
-            status = self.table.get_status_display().lower()
-            raise Refusal(f"table_{self.table.status}", f"The table is {status}.")
+            raise Refusal(f"table_{self.table.status}", say(_STATUSES[self.table.status]))
 
     def require_rules(self) -> None:
         if isinstance(self.rules, Unloadable):
-            raise Refusal("table_fault", f"The table is out of play: {self.rules.cause}.")
+            why = say("The table is out of play: {cause}.", cause=self.rules.cause)
+            raise Refusal("table_fault", why)
 
     def track(self, row: Row) -> Row:
         """Changes to this row's fields will be saved, even those made inside a JSON value."""

@@ -1,6 +1,7 @@
 """What each viewer is told of a table: one public part, and a part for each player.
 
-Built from stored events alone. Staff get what a spectator gets.
+Built from stored events alone, in the language of whoever is being answered. Staff get what a
+spectator gets.
 """
 
 from collections.abc import Sequence
@@ -12,8 +13,10 @@ import orjson
 from django.db.models import Count, OuterRef, Subquery
 from django.utils.functional import cached_property
 
+from ledger import languages
 from ledger.books.chain import utc_text
-from ledger.money import format_money
+from ledger.languages import isolate, say
+from ledger.money import show_money
 from ledger.people.limits import BARRED
 
 from ...models import Round, Seat, Table
@@ -24,6 +27,8 @@ from ...rules.engine.fields import Pick
 from ...rules.engine.game import Game
 from ...rules.engine.phrases import words
 from ...rules.picture import private_pictures, public_picture
+from ...wording import for_the_reader
+from . import terms_notice
 from .state import TableState
 
 # As many as a nine-seat showdown can add in one step.
@@ -31,7 +36,9 @@ COMMENTARY_LINES = 22
 
 
 class Views:
+    @for_the_reader
     def __init__(self, state: TableState) -> None:
+        self.language = languages.current()
         self.table_id: int = state.table.pk
         self.version: int = state.table.version
         events = state.events
@@ -47,7 +54,8 @@ class Views:
 
     def message(self) -> bytes:
         """For `games.live`, which hands the lines out without parsing them."""
-        lines = [b"%d %d" % (self.table_id, self.version), self._public_json]
+        spoken = b"" if self.language is languages.ENGLISH else b" " + self.language.code.encode()
+        lines = [b"%d %d%s" % (self.table_id, self.version, spoken), self._public_json]
         lines += [b"%d %s" % (player, orjson.dumps(own)) for player, own in self.private.items()]
         return b"\n".join(lines)
 
@@ -64,6 +72,7 @@ def _time(moment: datetime | None) -> str | None:
     return utc_text(moment) if moment else None
 
 
+@for_the_reader
 def lobby(
     statuses: Sequence[str] = (Table.Status.OPEN, Table.Status.PAUSED),
 ) -> list[dict[str, Any]]:
@@ -84,9 +93,9 @@ def _summary(table: Table, rules: Game) -> dict[str, Any]:
         "id": table.pk,
         "name": table.name,
         "game": table.game,
-        "title": rules.title,
+        "title": say(rules.title),
         "terms": rules.terms,
-        "limits": rules.limits(format_money),
+        "limits": rules.limits(show_money),
         "buy_in": {"min": minimum, "max": maximum},
         "capacity": table.capacity,
         "pace": table.pace,
@@ -114,7 +123,7 @@ def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
         "closing": table.closing,
         "starts_at": _time(table.starts_at),
         "announcement": table.announcement,
-        "terms_notice": table.terms_notice,
+        "terms_notice": table.terms_notice and terms_notice.in_words(table, state.rules),
         "standings": table.standings,
         "next_deck": waiting_deck if table.commitment and not state.live_round else None,
         "seats": [
@@ -135,11 +144,15 @@ def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
 def round_as_seen(
     round_: Round, parts: Sequence[Part], lines: int | None = COMMENTARY_LINES
 ) -> dict[str, Any]:
-    """The public side of a round, after these events."""
-    picture = public_picture(round_.stacks, parts, format_money)
+    """The public side of a round, after these events. Its caller is `for_the_reader`."""
+    picture = public_picture(round_.stacks, parts, show_money)
     names = {seat["seat"]: seat["name"] for seat in round_.seats}
     for seat in picture["seats"]:
         seat["name"] = names[seat["seat"]]
+
+    def name(seat: int) -> str:
+        return names[seat] if names[seat].isascii() else isolate(names[seat])
+
     told = list(parts)
     if round_.draw:
         told.insert(0, {"kind": "draw", "seat": round_.button, "cards": round_.draw})
@@ -150,7 +163,7 @@ def round_as_seen(
             seat["stack"] = round_.stacks[seat["seat"]]
     if round_.next_card:
         picture.update(waiting=[], clock=None)
-    sentences = islice(commentary.latest(told, names.__getitem__, format_money), lines)
+    sentences = islice(commentary.latest(told, name, show_money), lines)
     return {
         "id": round_.pk,
         "number": round_.number,
@@ -172,7 +185,7 @@ def hands_as_seen(round_: Round, rules: Game, events: Sequence[Event]) -> dict[i
     players = round_.players
     board = [public["card"] for public, _ in events if public.get("seat") == BOARD]
     hands = {}
-    for seat, own in private_pictures(players, events, rules.move_fields, format_money).items():
+    for seat, own in private_pictures(players, events, rules.move_fields, show_money).items():
         cards = [card["card"] for card in own["cards"]]
         if round_.status == Round.Status.VOID or round_.next_card:
             own["prompt"] = None
@@ -211,8 +224,8 @@ def _private(state: TableState, events: list[Event]) -> dict[int, dict[str, Any]
         out, barred = seat.sitting_out, seat.leaving and seat.player.barred(state.now)
         private[seat.player_id] = hands.get(seat.player_id, _NO_HAND) | {
             "seat": seat.number,
-            "sitting_out": {"code": out, "message": Seat.Out(out).label} if out else None,
+            "sitting_out": {"code": out, "message": say(Seat.Out(out).label)} if out else None,
             "cut": seat.cut or None,
-            "barred": BARRED[barred] if barred else None,
+            "barred": say(BARRED[barred]) if barred else None,
         }
     return private

@@ -9,7 +9,8 @@ from ..engine.cards import JOKER, PACK, Card
 from ..engine.felt import HOUSE, Felt, Flow, Part
 from ..engine.fields import Pick, SideBet
 from ..engine.game import Game, Sight
-from ..engine.phrases import Phrase, phrases, words
+from ..engine.language import mark, say, voice
+from ..engine.phrases import Phrase, named, phrases, words
 from ..engine.prompts import Move, Offer
 from ..engine.sheet import Example, Money, Section
 from ..engine.terms import commission_term, percent, term
@@ -176,9 +177,15 @@ class AsianStud(Game):
     def house_edge(self) -> HouseEdge:
         odds = exact_odds(self)
         edges = (
-            Edge("edge_best_play", "best play", odds.edge_best_play),
-            Edge("edge_always_raise", "always raising", odds.edge_always_raise),
-            Edge("bonus_edge", "bonus bet", odds.bonus_edge, "bet", offered=self.max_bonus > 0),
+            Edge("edge_best_play", mark("best play"), odds.edge_best_play),
+            Edge("edge_always_raise", mark("always raising"), odds.edge_always_raise),
+            Edge(
+                "bonus_edge",
+                mark("bonus bet"),
+                odds.bonus_edge,
+                mark("bet"),
+                offered=self.max_bonus > 0,
+            ),
         )
         spread = ("standard_deviation", "bonus_standard_deviation", "shared_variance")
         return HouseEdge(edges, {name: getattr(odds, name) for name in spread})
@@ -187,7 +194,7 @@ class AsianStud(Game):
         return advantages(self, exact_odds(self))
 
     def limits(self, money: Money) -> str:
-        return f"Ante {money(self.min_ante)} to {money(self.max_ante)}"
+        return say("Ante {min} to {max}", min=money(self.min_ante), max=money(self.max_ante))
 
     def read_hand(self, cards: Sequence[Card], board: Sequence[Card] = ()) -> Part:
         return _read(cards)
@@ -210,67 +217,91 @@ class AsianStud(Game):
         return {"action": "ante", "amount": amount, "bonus": bonus if affordable else 0}
 
     def pay_tables(self) -> dict[str, tuple[tuple[str, str], ...]]:
-        raises = [("Win by", "Raise pays")]
+        raises = [(say("Win by"), say("Raise pays"))]
         for odds, run in groupby(range(1, 10), key=lambda margin: self.raise_odds[margin - 1]):
             first, *rest = run
-            raises.append((f"{first} to {rest[-1]}" if rest else str(first), f"{odds}:1"))
+            margins = (
+                say("{min} to {max}", min=first, max=rest[-1]) if rest else voice.get().show(first)
+            )
+            raises.append((margins, say("{odds}:1", odds=odds)))
         tables = {"raise": tuple(raises)}
         if self.max_bonus:
             pays = self.bonus_pays.items()
-            rows = [(hand.replace("_", " ").capitalize(), f"{odds}:1") for hand, odds in pays]
-            tables["bonus"] = (("Hand", "Bonus pays"), *rows)
+            rows = [
+                (named("bonus_hand", hand).capitalize(), say("{odds}:1", odds=odds))
+                for hand, odds in pays
+            ]
+            tables["bonus"] = ((say("Hand"), say("Bonus pays")), *rows)
         return tables
 
     def sheet(self, money: Money) -> list[Section]:
         tables = self.pay_tables()
         sections = [
             Section(
-                "A round",
+                say("A round"),
                 [
-                    f"{self.limits(money)}, or pass. Your stack must cover twice the ante, and"
-                    " any bonus bet. Nobody is ever anted automatically.",
-                    "You and the house each get five hidden cards from 52 and a joker. Then raise,"
-                    " by as much again as your ante, or fold and lose the ante. If your time runs"
-                    " out, you pass or fold. Players may not share what they hold.",
+                    say(
+                        "{limits}, or pass. Your stack must cover twice the ante, and any bonus"
+                        " bet. Nobody is ever anted automatically.",
+                        limits=self.limits(money),
+                    ),
+                    say(
+                        "You and the house each get five hidden cards from 52 and a joker. Then"
+                        " raise, by as much again as your ante, or fold and lose the ante. If your"
+                        " time runs out, you pass or fold. Players may not share what they hold."
+                    ),
                 ],
             ),
             Section(
-                "Your hand",
+                say("Your hand"),
                 [
-                    "Aces and the joker count 1, tens and court cards 10, the rest their number."
-                    " A hand qualifies when three of its cards total 10, 20 or 30. Its value is"
-                    " the last digit of the other two, with 0 counting as 10, the best."
+                    say(
+                        "Aces and the joker count 1, tens and court cards 10, the rest their"
+                        " number. A hand qualifies when three of its cards total 10, 20 or 30. Its"
+                        " value is the last digit of the other two, with 0 counting as 10, the"
+                        " best."
+                    )
                 ],
                 examples=(
-                    Example("Kc Qd Js 4c 5c", "30, and 4 + 5: a value of 9"),
-                    Example("2h 3h 5d Jk 9c", "10, and 1 + 9: a value of 10"),
-                    Example("Ac Ad 2c 2d 3c", "No three make ten: it does not qualify"),
+                    Example("Kc Qd Js 4c 5c", say("30, and 4 + 5: a value of 9")),
+                    Example("2h 3h 5d Jk 9c", say("10, and 1 + 9: a value of 10")),
+                    Example("Ac Ad 2c 2d 3c", say("No three make ten: it does not qualify")),
                 ),
-                rulings=("You may set your own hand, but not so as to throw away its value.",),
+                rulings=(say("You may set your own hand, but not so as to throw away its value."),),
             ),
             Section(
-                "If you raise",
+                say("If you raise"),
                 [
-                    "When the house does not qualify, your ante wins 1:1 and your raise pushes,"
-                    " whatever you hold. Otherwise a lower value, or none, loses both; the same"
-                    " value pushes; and a higher value wins 1:1 on the ante and these odds."
+                    say(
+                        "When the house does not qualify, your ante wins 1:1 and your raise"
+                        " pushes, whatever you hold. Otherwise a lower value, or none, loses both;"
+                        " the same value pushes; and a higher value wins 1:1 on the ante and these"
+                        " odds."
+                    )
                 ],
                 table=tables["raise"],
                 rulings=(
-                    "Accounts of the game differ on these odds, so each table states its own.",
-                    f"Commission is {percent(self.commission_bps)} of your ante and raise winnings"
-                    " together, rounded down. It is never taken from a stake or a bonus win.",
+                    say("Accounts of the game differ on these odds, so each table states its own."),
+                    say(
+                        "Commission is {rate} of your ante and raise winnings together, rounded"
+                        " down. It is never taken from a stake or a bonus win.",
+                        rate=percent(self.commission_bps),
+                    ),
                 ),
             ),
         ]
         if self.max_bonus:
-            text = (
-                f"A side bet of {money(self.min_bonus)} to {money(self.max_bonus)} on your five"
-                " cards as a poker hand. The joker completes a straight, a flush or a straight"
-                " flush, and is otherwise an ace. Any hand not listed loses."
+            text = say(
+                "A side bet of {min} to {max} on your five cards as a poker hand. The joker"
+                " completes a straight, a flush or a straight flush, and is otherwise an ace. Any"
+                " hand not listed loses.",
+                min=money(self.min_bonus),
+                max=money(self.max_bonus),
             )
-            ruling = "It is settled, and your cards shown, even if you fold."
-            sections.append(Section("The bonus bet", [text], tables["bonus"], rulings=(ruling,)))
+            ruling = say("It is settled, and your cards shown, even if you fold.")
+            sections.append(
+                Section(say("The bonus bet"), [text], tables["bonus"], rulings=(ruling,))
+            )
         return sections
 
 

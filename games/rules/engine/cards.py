@@ -3,6 +3,7 @@
 import re
 
 from .errors import RuleError, quote
+from .language import mark, say
 
 Card = str
 
@@ -26,6 +27,7 @@ def read_cards(value: object, name: str) -> list[Card]:
     for word in re.findall(r"[^\s,]+", value):
         card = _SPELLINGS.get(word.lower().translate(_SYMBOLS).replace("10", "t"))
         if card is None:
-            raise RuleError(f"{name} holds {quote(word)}, which is not a card (As, Td, 2c, Jk)")
+            why = mark("{name} holds {value}, which is not a card (As, Td, 2c, Jk)")
+            raise RuleError(say(why, name=name, value=quote(word)))
         cards.append(card)
     return cards

@@ -2,6 +2,8 @@
 
 import json
 
+from .language import say
+
 MAX_AMOUNT = 10**12
 
 
@@ -40,7 +42,10 @@ def quote(value: object) -> str:
 
 def whole(value: object, name: str, least: int = 0, most: int = MAX_AMOUNT) -> int:
     if type(value) is not int:
-        raise RuleError(f"{name} must be a whole number, not {quote(value)}")
+        raise RuleError(
+            say("{name} must be a whole number, not {value}", name=name, value=quote(value))
+        )
     if not least <= value <= most:
-        raise RuleError(f"{name} must be from {least} to {most}, not {quote(value)}")
+        facts = {"name": name, "min": least, "max": most, "value": quote(value)}
+        raise RuleError(say("{name} must be from {min} to {max}, not {value}", **facts))
     return value

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from .cards import Card, read_cards
 from .errors import RuleError, quote, whole
+from .language import either, mark, say
 
 Offered = Mapping[str, Any]
 
@@ -51,16 +52,17 @@ class SideBet(Field):
         if not applies or named is None or not whole(named, self.name):
             return None
         if self.name not in offer:
-            raise RuleError(f"no {self.name} bet is on offer, by the terms or for this stack")
+            why = mark("no {name} bet is on offer, by the terms or for this stack")
+            raise RuleError(say(why, name=self.name))
         bet = whole(named, self.name, offer[self.name]["min"], offer[self.name]["max"])
         if self.within in offer and self.times * asked["amount"] + bet > offer[self.within]:
-            raise RuleError(self.over)
+            raise RuleError(say(self.over))
         return bet
 
     def control(self, offer: Offered) -> dict[str, Any] | None:
         if self.name not in offer:
             return None
-        limit = {"within": offer.get(self.within), "times": self.times, "refusal": self.over}
+        limit = {"within": offer.get(self.within), "times": self.times, "refusal": say(self.over)}
         return {**offer[self.name], **limit}
 
 
@@ -76,7 +78,8 @@ class Choice(Field):
         options: Sequence[str] = offer[self.name]
         named = asked.get(self.name, options[0])
         if named not in options:
-            raise RuleError(f"{self.name} must be {' or '.join(options)}, not {quote(named)}")
+            facts = {"name": self.name, "options": either(options), "value": quote(named)}
+            raise RuleError(say("{name} must be {options}, not {value}", **facts))
         return str(named)
 
     def control(self, offer: Offered) -> dict[str, Any] | None:
@@ -104,9 +107,9 @@ class Pick(Field):
         for pick in picks:
             if sorted(pick) == cards:
                 return pick
-        raise RuleError(self.refusal)
+        raise RuleError(say(self.refusal))
 
     def control(self, offer: Offered) -> dict[str, Any] | None:
         picks = offer.get(self.listed_as)
         asks = picks and self.worth_asking(picks)
-        return {"options": picks, "refusal": self.refusal} if asks else None
+        return {"options": picks, "refusal": say(self.refusal)} if asks else None

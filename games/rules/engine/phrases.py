@@ -7,6 +7,7 @@ values are stored, and so must last.
 
 from typing import Any
 
+from .language import voice
 from .sheet import Money
 from .terms import percent
 
@@ -27,8 +28,8 @@ class Phrase:
 
     def __init__(self, code: str, english: str, **variants: str) -> None:
         self.code = code
-        named = {f"{code}.{variant}": text for variant, text in variants.items()}
-        for key, text in (named | {code: english}).items():
+        others = {f"{code}.{variant}": text for variant, text in variants.items()}
+        for key, text in (others | {code: english}).items():
             if ENGLISH.setdefault(key, text) != text:
                 raise ValueError(f"the phrase {key} is declared twice")
 
@@ -46,10 +47,26 @@ def words(text: Text, money: Money = str, variant: str = "") -> str:
     if isinstance(text, str):
         return text
     code: str = text["code"]
-    template = ENGLISH.get(f"{code}.{variant}") or ENGLISH.get(code)
-    if template is None:  # Its game is gone, and its history must still open.
+    if variant and f"{code}.{variant}" in ENGLISH:
+        code = f"{code}.{variant}"
+    if code not in ENGLISH:  # Its game is gone, and its history must still open.
         return " ".join(str(value) for value in text.values())
-    return template.format_map({name: _Value(value, money) for name, value in text.items()})
+    return voice.get().translate(ENGLISH[code], code).format_map(_Values(text, money))
+
+
+def named(family: str, value: object) -> str:
+    """The phrase for a value, such as `rank.14`, or else the value itself."""
+    code = f"{family}.{value}"
+    speaker = voice.get()
+    return speaker.translate(ENGLISH[code], code) if code in ENGLISH else speaker.show(value)
+
+
+class _Values:
+    def __init__(self, fact: Fact, money: Money) -> None:
+        self.fact, self.money = fact, money
+
+    def __getitem__(self, name: str) -> "_Value":
+        return _Value(self.fact[name], self.money)
 
 
 class _Value:
@@ -64,4 +81,4 @@ class _Value:
             return self.money(value)
         if style == "percent":
             return percent(value)
-        return ENGLISH.get(f"{style}.{value}", str(value))
+        return named(style, value) if style else voice.get().show(value)

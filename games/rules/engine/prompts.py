@@ -9,10 +9,13 @@ from typing import Any, Literal, NotRequired, TypedDict
 from . import released
 from .errors import IllegalMove, RuleError, quote, whole
 from .fields import Field
-from .phrases import Text, words
+from .language import either, say
+from .phrases import Text, named, phrases, words
 
 TIMEOUT = "timeout"
 Clock = Literal["bet", "decide"]
+# The names of actions, which the table's buttons use too. A game may add its own.
+phrases("action", {name: name for name in "ante bet call check fold match pass raise".split()})
 
 
 class Range(TypedDict):
@@ -64,18 +67,21 @@ def answer(
             try:
                 return _take(seat, offer, asked, fields)
             except RuleError as error:
-                raise IllegalMove(f"seat {seat} cannot {action}: {error}") from None
+                facts = {"seat": seat, "action": named("action", action), "why": error}
+                raise IllegalMove(say("seat {seat} cannot {action}: {why}", **facts)) from None
     if isinstance(action, str) and action in prompt["barred"]:
-        raise IllegalMove(f"seat {seat} {words(prompt['barred'][action])}")
-    choices = " or ".join(offer["action"] for offer in prompt["offers"])
-    raise IllegalMove(f"seat {seat} may {choices}, not {quote(action)}")
+        barred = words(prompt["barred"][action])
+        raise IllegalMove(say("seat {seat} {barred}", seat=seat, barred=barred))
+    choices = either(named("action", offer["action"]) for offer in prompt["offers"])
+    facts = {"seat": seat, "choices": choices, "value": quote(action)}
+    raise IllegalMove(say("seat {seat} may {choices}, not {value}", **facts))
 
 
 def _take(seat: int, offer: Offer, asked: Mapping[str, Any], fields: Sequence[Field]) -> Move:
     amount = 0
     if "amount" in offer:
         if asked.get("amount") is None:
-            raise RuleError("the amount is missing")
+            raise RuleError(say("the amount is missing"))
         amount = whole(asked["amount"], "amount", offer["amount"]["min"], offer["amount"]["max"])
     checked = {**asked, "amount": amount}
     values = {field.name: field.read(offer, checked) for field in fields}

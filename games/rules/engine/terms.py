@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from .errors import MAX_AMOUNT, RuleError, quote, whole
+from .language import say, voice
 from .sheet import Money
 
 Kind = Literal["money", "number", "rate", "flag", "choice", "odds", "pays"]
@@ -51,20 +52,22 @@ class Term:
 
     def show(self, value: Any, money: Money) -> str:
         if value is None:
-            return self.null
+            return say(self.null)
         match self.kind:
             case "money":
                 return money(value)
             case "rate":
                 return percent(value)
             case "flag":
-                return "yes" if value else "no"
+                return say("yes") if value else say("no")
             case "odds":
-                return ", ".join(map(str, value))
+                return ", ".join(map(voice.get().show, value))
             case "pays":
-                pays = [f"{hand.replace('_', ' ')} {odds}" for hand, odds in value.items()]
-                return ", ".join(pays) or "none"
-        return str(value)
+                pays = [
+                    f"{_hand_name(hand)} {voice.get().show(odds)}" for hand, odds in value.items()
+                ]
+                return ", ".join(pays) or say("none")
+        return voice.get().show(value)
 
     def _read_pays(self, name: str, value: object) -> dict[str, int]:
         if not isinstance(value, dict):
@@ -80,6 +83,10 @@ class Term:
         }
 
 
+def _hand_name(key: str) -> str:
+    return voice.get().translate(key.replace("_", " "), f"bonus_hand.{key}")
+
+
 def term(label: str, kind: Kind, default: Any, **limits: Any) -> Any:
     """Declare a field of a game as one of its terms."""
     described = Term(label, kind, default, **limits)
@@ -91,4 +98,4 @@ def commission_term() -> Any:
 
 
 def percent(basis_points: int) -> str:
-    return f"{basis_points / 100:g}%"
+    return voice.get().number(f"{basis_points / 100:g}%")

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from .felt import Felt
+from .language import mark
 from .phrases import Fact, Phrase, Text, phrases
 
 # In place of the odds that a wager is paid.
@@ -22,7 +23,7 @@ class Edge(NamedTuple):
     key: str
     label: str
     percent: float
-    stake: str = "ante"
+    stake: str = mark("ante")
     # False for a bet that these terms do not offer.
     offered: bool = True
 

@@ -9,6 +9,7 @@ from ..engine.cards import Card
 from ..engine.errors import RuleError
 from ..engine.felt import Felt, Flow, Part
 from ..engine.game import Game, Sight
+from ..engine.language import mark, say, say_count, sentence
 from ..engine.phrases import Fact, Phrase
 from ..engine.sheet import Money, Section
 from ..engine.terms import commission_term, percent, term
@@ -117,8 +118,10 @@ class Poker(Game):
         return minimum, 4 * minimum
 
     def limits(self, money: Money) -> str:
-        ante = f"Ante {money(self.ante)}" if self.ante else "No ante"
-        return f"{ante}, bets {money(self.min_bet)} to {money(self.max_bet)}"
+        bets = {"min": money(self.min_bet), "max": money(self.max_bet)}
+        if not self.ante:
+            return say("No ante, bets {min} to {max}", **bets)
+        return say("Ante {ante}, bets {min} to {max}", ante=money(self.ante), **bets)
 
     @property
     def usual_chips(self) -> int:
@@ -144,36 +147,59 @@ class Poker(Game):
         return {"action": pay["action"] if worth_it else "fold"}
 
     def shared_sheet(self, money: Money) -> list[Section]:
-        raises = "any number of" if self.max_raises is None else f"up to {self.max_raises}"
-        cap = "" if self.commission_cap is None else f", up to {money(self.commission_cap)} a round"
+        raises = say("A betting round has one bet and any number of raises.")
+        if self.max_raises is not None:
+            raises = say_count(
+                "A betting round has one bet and up to {count} raise.",
+                "A betting round has one bet and up to {count} raises.",
+                self.max_raises,
+            )
+        rake = say(
+            mark("Each pot pays {rate} commission, the rake, rounded down.")
+            if self.commission_cap is None
+            else mark(
+                "Each pot pays {rate} commission, the rake, rounded down, up to {cap} a round."
+            ),
+            rate=percent(self.commission_bps),
+            cap=money(self.commission_cap or 0),
+        )
+        freedoms = say("You may check and then raise. Only an all-in may be under the minimum bet.")
         return [
             Section(
-                "Betting",
+                say("Betting"),
                 [
-                    f"{self.limits(money)}. A betting round has one bet and {raises} raises."
-                    " You may check and then raise. Only an all-in may be under the minimum bet.",
-                    "Chips that nobody calls come back to you. If your time runs out, you check"
-                    " when that is free and fold when it is not.",
+                    f"{sentence(self.limits(money))} {raises} {freedoms}",
+                    say(
+                        "Chips that nobody calls come back to you. If your time runs out, you"
+                        " check when that is free and fold when it is not."
+                    ),
                 ],
                 rulings=(
-                    "Once you have acted, an all-in of less than the minimum bet does not let"
-                    " you raise again. Nor may you raise when no opponent could put in more.",
-                    "Players never lend each other chips. A top-up plays from the next round.",
+                    say(
+                        "Once you have acted, an all-in of less than the minimum bet does not let"
+                        " you raise again. Nor may you raise when no opponent could put in more."
+                    ),
+                    say("Players never lend each other chips. A top-up plays from the next round."),
                 ),
             ),
             Section(
-                "Pots and commission",
+                say("Pots and commission"),
                 [
-                    "At the showdown each pot goes to its best hand, and equal hands share it."
-                    " Suits never rank. If all the others fold, you win without showing."
+                    say(
+                        "At the showdown each pot goes to its best hand, and equal hands share"
+                        " it. Suits never rank. If all the others fold, you win without showing."
+                    )
                 ],
                 rulings=(
-                    "Table stakes apply: from each opponent you can win only as much as you"
-                    " staked. The rest goes into side pots.",
-                    f"Each pot pays {percent(self.commission_bps)} commission, the rake, rounded"
-                    f" down{cap}. There is none when the pots hold only antes.",
-                    "Odd chips of a shared pot go to its winners one each, clockwise from the"
-                    " button's left.",
+                    say(
+                        "Table stakes apply: from each opponent you can win only as much as you"
+                        " staked. The rest goes into side pots."
+                    ),
+                    " ".join([rake, say("There is none when the pots hold only antes.")]),
+                    say(
+                        "Odd chips of a shared pot go to its winners one each, clockwise from the"
+                        " button's left."
+                    ),
                 ),
             ),
         ]

@@ -2,6 +2,7 @@
 // is in view, and often only while there is a turn to miss.
 
 import { byId, h } from "./common/dom.js";
+import { IN_LANGUAGE, say } from "./common/language.js";
 
 const news = byId("news");
 const SEATED_MS = 3000;
@@ -18,11 +19,11 @@ function show(fresh) {
 }
 
 async function fetchNews() {
-  const response = await fetch(news.dataset.source, { headers: { "X-Background": "1" }, redirect: "manual" });
+  const response = await fetch(news.dataset.source, { headers: { "X-Background": "1", ...IN_LANGUAGE }, redirect: "manual" });
   // The page stays, with whatever has been typed into it.
   if (response.type === "opaqueredirect") {
     const href = `/sign-in/?next=${encodeURIComponent(location.pathname + location.search)}`;
-    show(h("div", {}, h("a", { href }, "Your session has ended. Sign in again")));
+    show(h("div", {}, h("a", { href }, say("Your session has ended. Sign in again"))));
   } else if (response.ok) show(new DOMParser().parseFromString(await response.text(), "text/html").getElementById("news"));
 }
 

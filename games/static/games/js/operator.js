@@ -2,6 +2,7 @@
 
 import { get } from "./common/api.js";
 import { byId } from "./common/dom.js";
+import { say } from "./common/language.js";
 import { money } from "./common/money.js";
 
 const sites = JSON.parse(byId("sites").textContent);
@@ -22,7 +23,7 @@ function tell(type, facts) {
 
 function show() {
   if (!byId("balance") || balance === undefined) return;
-  byId("balance").textContent = balance === null ? "Not answering" : money(balance);
+  byId("balance").textContent = balance === null ? say("Not answering") : money(balance);
   byId("on-its-way").hidden = !state.on_its_way;
   byId("on-its-way").querySelector("strong").textContent = money(state.on_its_way);
 }

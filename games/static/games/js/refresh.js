@@ -6,9 +6,11 @@
 // stale, an element with data-stale="WORDS" shows them.
 
 import { h } from "./common/dom.js";
+import { IN_LANGUAGE, say, showTime } from "./common/language.js";
 
 const TIMEOUT_MS = 5000;
-const REFUSED = { 403: "You may no longer see this page.", 404: "What it shows no longer exists." };
+const REFUSED = { 403: say("You may no longer see this page."), 404: say("What it shows no longer exists.") };
+const CLOCK = { hour: "numeric", minute: "2-digit", second: "2-digit", timeZoneName: "short" };
 const parts = [...document.querySelectorAll("[data-refresh]")];
 const PERIOD_MS = 1000 * Math.min(...parts.map((part) => part.dataset.refresh));
 const banner = document.body.appendChild(h("p", { id: "stale", class: "notice bad", role: "alert", hidden: true }));
@@ -67,7 +69,7 @@ function mendRows(shown, fresh) {
 }
 
 function setStale(why) {
-  const words = why ? `Not up to date since ${freshAt.toLocaleTimeString([], { timeZoneName: "short" })}. ${why}` : "";
+  const words = why ? `${say("Not up to date since {time}.", { time: showTime(freshAt, CLOCK) })} ${why}` : "";
   if (banner.textContent !== words) banner.textContent = words;
   banner.hidden = !why;
   document.body.classList.toggle("stale", Boolean(why));
@@ -80,15 +82,15 @@ export async function refresh() {
   const mine = ++asked, limit = new AbortController();
   const timer = setTimeout(() => limit.abort(), TIMEOUT_MS);
   waiting++;
-  const response = await fetch(location.href, { headers: { "X-Background": "1" }, signal: limit.signal }).catch(() => undefined);
+  const response = await fetch(location.href, { headers: { "X-Background": "1", ...IN_LANGUAGE }, signal: limit.signal }).catch(() => undefined);
   const text = await response?.text().catch(() => undefined);
   waiting--;
   clearTimeout(timer);
   if (mine < answered) return;
   answered = mine;
-  if (response?.redirected) return hasTyping() ? setStale("You have been signed out.") : location.reload();
+  if (response?.redirected) return hasTyping() ? setStale(say("You have been signed out.")) : location.reload();
   const page = new DOMParser().parseFromString(text ?? "", "text/html");
-  if (!parts.every(({ id }) => page.getElementById(id))) return setStale(REFUSED[response?.status] ?? "The house cannot be reached.");
+  if (!parts.every(({ id }) => page.getElementById(id))) return setStale(REFUSED[response?.status] ?? say("The house cannot be reached."));
   for (const part of parts) mend(part, page.getElementById(part.id));
   freshAt = new Date();
   setStale("");
@@ -98,7 +100,7 @@ export async function refresh() {
 // A page that was hidden, or whose computer slept, is stale until it has heard again.
 function tend() {
   if (document.hidden) return;
-  if (banner.hidden && new Date() - freshAt > 2 * PERIOD_MS + TIMEOUT_MS) setStale("Catching up…");
+  if (banner.hidden && new Date() - freshAt > 2 * PERIOD_MS + TIMEOUT_MS) setStale(say("Catching up…"));
   if (!waiting) refresh();
 }
 

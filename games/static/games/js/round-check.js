@@ -2,6 +2,7 @@
 
 import { get } from "./common/api.js";
 import { byId } from "./common/dom.js";
+import { say, sayCount } from "./common/language.js";
 import { CutNotes } from "./table/cut-notes.js";
 import { checkAsSeen, DealFault } from "./table/proof.js";
 
@@ -11,16 +12,20 @@ async function verdict(view, userId) {
   try {
     const proof = await get(`rounds/${round.id}/proof/`);
     await checkAsSeen(proof, JSON.parse(byId("deal-rules").textContent), view);
-    if (!proof.cards.length) return ["", "No card was shown, so there is nothing to check."];
+    if (!proof.cards.length) return ["", say("No card was shown, so there is nothing to check.")];
     const used = proof.cuts[you?.round_seat];
     const own = you && new CutNotes(userId, view.id).isOwn(round.commitment, used);
-    const cut = own ? "The cut that this browser made was used."
-      : used ? `Your cut was “${used}”. This browser has no note of making it.` : "No cut of yours was used.";
-    return ["good", `✓ Deal checked: ${proof.cards.length} cards came from the sealed deck, in order. ${you ? cut : ""}`];
+    const cut = own ? say("The cut that this browser made was used.")
+      : used ? say("Your cut was “{cut}”. This browser has no note of making it.", { cut: used }) : say("No cut of yours was used.");
+    const checked = sayCount(
+      "✓ Deal checked: {count} card came from the sealed deck, in order.",
+      "✓ Deal checked: {count} cards came from the sealed deck, in order.",
+      proof.cards.length);
+    return ["good", `${checked} ${you ? cut : ""}`];
   } catch (error) {
-    if (error instanceof DealFault) return ["bad", `The deal failed its check: ${error.message}. Keep its proof and dispute the round.`];
+    if (error instanceof DealFault) return ["bad", say("The deal failed its check: {fault}. Keep its proof and dispute the round.", { fault: error.message })];
     console.warn(error);
-    return ["", "This browser could not check the deal, which says nothing against it. You can still check it offline."];
+    return ["", say("This browser could not check the deal, which says nothing against it. You can still check it offline.")];
   }
 }
 

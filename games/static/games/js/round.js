@@ -4,6 +4,7 @@ import { get } from "./common/api.js";
 import { commentate } from "./common/commentary.js";
 import { byId, redraw } from "./common/dom.js";
 import { Felt } from "./common/felt.js";
+import { say } from "./common/language.js";
 import { drawResult, ownResult } from "./common/result.js";
 import { showVerdict } from "./round-check.js";
 
@@ -24,7 +25,7 @@ function show(step) {
   commentate(frame.round, { afresh: true });
   const result = ownResult(frame);
   redraw(byId("sum"), result, () => result && drawResult(result));
-  slider.setAttribute("aria-valuetext", `Step ${Number(slider.value) + 1} of ${frames.length}`);
+  slider.setAttribute("aria-valuetext", say("Step {step} of {steps}", { step: Number(slider.value) + 1, steps: frames.length }));
 }
 
 // An operator's support desk has no sign-in, so its page comes with the round in it.
@@ -36,7 +37,7 @@ Promise.all([given ?? get(`rounds/${roundId}/`), time && get(`rounds/${roundId}/
   slider.addEventListener("input", () => show(slider.value));
   byId("back").addEventListener("click", () => show(Number(slider.value) - 1));
   byId("forward").addEventListener("click", () => show(Number(slider.value) + 1));
-  if (!frames.length) return byId("verdict")?.replaceChildren("No card was dealt from this deck.");
+  if (!frames.length) return byId("verdict")?.replaceChildren(say("No card was dealt from this deck."));
   show(slider.max);
   if (byId("verdict")) showVerdict({ ...round.frames.at(-1), id: Number(table), game }, user);
 });

@@ -4,6 +4,7 @@ import { commentate } from "./common/commentary.js";
 import { byId } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
 import { Felt } from "./common/felt.js";
+import { IN_LANGUAGE } from "./common/language.js";
 import { showGone, showNotices } from "./common/notices.js";
 import { followStream } from "./common/stream.js";
 import { Controls } from "./table/controls.js";
@@ -35,7 +36,7 @@ async function followTerms({ terms, terms_notice: notice, round }) {
   const [before, now] = [shownTerms, JSON.stringify([terms, notice && round?.status === "live" && round.id])];
   shownTerms = now;
   if (!before || before === now) return;
-  const response = await fetch(location.href, { headers: { "X-Background": "1" } });
+  const response = await fetch(location.href, { headers: { "X-Background": "1", ...IN_LANGUAGE } });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const fresh of page.querySelectorAll("#limits, #pay-tables")) byId(fresh.id).replaceChildren(...fresh.childNodes);
 }

@@ -1,6 +1,7 @@
 // Puts back what was typed into a form that came after its session had ended. It sends nothing.
 
 import { byId, h } from "./common/dom.js";
+import { say } from "./common/language.js";
 
 const notice = byId("unsent");
 const sent = new Map(Object.entries(JSON.parse(byId("unsent-fields").textContent)));
@@ -28,7 +29,7 @@ if (form) {
 } else {
   const typed = [...sent].filter(([name, [text]]) => text && !["do", "item", "read", "approve", ...FRESH].includes(name));
   notice.replaceChildren(
-    notice.firstElementChild, " Your session had ended, and the page has changed since.", typed.length ? " You had written:" : "",
+    notice.firstElementChild, " ", say("Your session had ended, and the page has changed since."), typed.length ? ` ${say("You had written:")}` : "",
     ...typed.map(([, texts]) => h("q", {}, texts.join(", "))),
   );
 }

@@ -2,6 +2,7 @@
 
 import { get, post } from "./common/api.js";
 import { byId, h } from "./common/dom.js";
+import { say } from "./common/language.js";
 import { money } from "./common/money.js";
 
 const link = document.querySelector("#table a[href='/']");
@@ -25,16 +26,16 @@ function warn({ poker }, seat, inRound) {
     return h("button", { class: tone, onclick }, label);
   };
   const words = [
-    `Going to the lobby keeps your seat, and your ${money(seat.stack)} stays on the table.`,
-    inRound && "You are in this round, and the clock plays any turn that you miss.",
-    poker && !seat.sitting_out && "Unless you leave or sit out, you go on paying antes.",
+    say("Going to the lobby keeps your seat, and your {amount} stays on the table.", { amount: money(seat.stack) }),
+    inRound && say("You are in this round, and the clock plays any turn that you miss."),
+    poker && !seat.sitting_out && say("Unless you leave or sit out, you go on paying antes."),
   ];
   dialog.replaceChildren(h("div", { class: "stack" },
-    h("h2", { id: "way-out-title" }, "You are still in this game"), h("p", {}, words.filter(Boolean).join(" ")), problem,
-    choice(inRound ? "Leave after this round" : "Leave and cash out", "primary", () => post(`${path}leave/`)),
-    !seat.sitting_out && choice("Sit out and keep my seat", "", () => post(`${path}sit-out/`, { out: true })),
-    choice("Stay in and go to the lobby", ""),
-    h("button", { class: "quiet", autofocus: true, onclick: () => dialog.close() }, "Stay at the table")));
+    h("h2", { id: "way-out-title" }, say("You are still in this game")), h("p", {}, words.filter(Boolean).join(" ")), problem,
+    choice(inRound ? say("Leave after this round") : say("Leave and cash out"), "primary", () => post(`${path}leave/`)),
+    !seat.sitting_out && choice(say("Sit out and keep my seat"), "", () => post(`${path}sit-out/`, { out: true })),
+    choice(say("Stay in and go to the lobby"), ""),
+    h("button", { class: "quiet", autofocus: true, onclick: () => dialog.close() }, say("Stay at the table"))));
   if (!dialog.open) dialog.showModal();
 }
 

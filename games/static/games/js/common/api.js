@@ -1,6 +1,7 @@
 // Calls the API. Every request that moves money is safe to repeat, so a lost one is sent again.
 
 import { keepDialog } from "./kept-dialog.js";
+import { IN_LANGUAGE, say } from "./language.js";
 
 const TIMEOUT_MS = 6000;
 // Asked to wait longer than this, the page gives up and says so.
@@ -38,9 +39,9 @@ export function post(path, body = {}, { key, background, tries = 4 } = {}) {
 async function renewToken(refusal) {
   const text = await fetch("/account/", { headers: { "X-Background": "1" } }).then((response) => response.text(), () => "");
   const fresh = csrfTag(new DOMParser().parseFromString(text, "text/html"));
-  if (!fresh) throw new Refusal(refusal.code, "This page is out of date, so nothing was done. Reload it.");
+  if (!fresh) throw new Refusal(refusal.code, say("This page is out of date, so nothing was done. Reload it."));
   if (fresh.dataset.user !== csrfTag().dataset.user) {
-    throw new Refusal(refusal.code, "Somebody else has signed in with this browser, so nothing was done. Reload the page.");
+    throw new Refusal(refusal.code, say("Somebody else has signed in with this browser, so nothing was done. Reload the page."));
   }
   return (csrfTag().content = fresh.content);
 }
@@ -65,7 +66,7 @@ async function call(path, options, tries) {
     const refusal = body?.error && answered && new Refusal(body.error.code, body.error.message);
     if (refusal && response.status !== 429) throw refusal;
     const wait = retryAfter(response) || 300 * attempt;
-    if (attempt >= tries || wait > LONGEST_WAIT_MS) throw refusal || new Refusal("unreachable", "The house cannot be reached. Try again.");
+    if (attempt >= tries || wait > LONGEST_WAIT_MS) throw refusal || new Refusal("unreachable", say("The house cannot be reached. Try again."));
     await pause(wait);
   }
 }
@@ -74,7 +75,7 @@ async function call(path, options, tries) {
 async function send(path, options) {
   const limit = new AbortController();
   const timer = setTimeout(() => limit.abort(), TIMEOUT_MS);
-  const response = await fetch(`/api/v1/${path}`, { ...options, signal: limit.signal }).catch(() => undefined);
+  const response = await fetch(`/api/v1/${path}`, { ...options, headers: { ...options.headers, ...IN_LANGUAGE }, signal: limit.signal }).catch(() => undefined);
   const body = await response?.json().catch(() => undefined);
   clearTimeout(timer);
   return { response, body };

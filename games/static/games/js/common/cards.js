@@ -1,19 +1,21 @@
 // Draws cards and chips.
 
 import { h } from "./dom.js";
+import { say } from "./language.js";
 import { brief, money } from "./money.js";
 
 const SUITS = { c: "clubs", d: "diamonds", h: "hearts", s: "spades" };
-const RANKS = { A: "ace", K: "king", Q: "queen", J: "jack", T: "10" };
+const SUIT_NAMES = { c: say("clubs"), d: say("diamonds"), h: say("hearts"), s: say("spades") };
+const RANKS = { A: say("ace"), K: say("king"), Q: say("queen"), J: say("jack"), T: "10" };
 
-export const cardName = (card) => (card === "Jk" ? "joker" : `${RANKS[card[0]] ?? card[0]} of ${SUITS[card[1]]}`);
+export const cardName = (card) => (card === "Jk" ? say("joker") : say("{rank} of {suit}", { rank: RANKS[card[0]] ?? card[0], suit: SUIT_NAMES[card[1]] }));
 
 export function drawCard({ card, wild, down }, standsFor) {
-  if (!card) return h("span", { class: "card back", role: "img", "aria-label": "hidden card" });
+  if (!card) return h("span", { class: "card back", role: "img", "aria-label": say("hidden card") });
   const joker = card === "Jk";
-  const label = [cardName(card), wild && "wild", standsFor && `as ${cardName(standsFor)}`, down && "face down"];
+  const label = [cardName(card), wild && say("wild"), standsFor && say("as {card}", { card: cardName(standsFor) }), down && say("face down")];
   return h("span",
-    { class: ["card", joker ? "joker" : SUITS[card[1]], wild && "wild"], role: "img", "aria-label": label.filter(Boolean).join(", ") },
+    { class: ["card", joker ? "joker" : SUITS[card[1]], card[0] === "T" && "ten", wild && "wild"], role: "img", "aria-label": label.filter(Boolean).join(", ") },
     h("b", {}, joker ? "Jk" : card[0].replace("T", "10")),
     wild && h("i", {}, standsFor ? `=${standsFor[0].replace("T", "10")}` : "W"));
 }

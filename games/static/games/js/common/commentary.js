@@ -1,6 +1,7 @@
 // The commentary beside the felt.
 
 import { byId, h } from "./dom.js";
+import { say } from "./language.js";
 
 const SYMBOLS = { c: "♣", d: "♦", h: "♥", s: "♠" };
 const KEPT_LINES = 200;
@@ -9,8 +10,8 @@ const told = { round: null, event: -1 };
 // A player may be named "As" or "2d", so the names are matched first and left alone.
 function pretty(text, round) {
   const names = new Set(round.seats.map((seat) => seat.name));
-  return text.replace(/(^|[ (])([2-9TJQKA][cdhs]|Jk)(?=[ ,.:)])/g, (_, before, card) =>
-    before + (names.has(card) ? card : card === "Jk" ? "Joker" : card[0].replace("T", "10") + SYMBOLS[card[1]]));
+  return text.replace(/(^|[ (（：\u2068])([2-9TJQKA][cdhs]|Jk)(?=[ ,.:)，。：）\u2069])/g, (_, before, card) =>
+    before + (names.has(card) ? card : card === "Jk" ? say("Joker") : card[0].replace("T", "10") + SYMBOLS[card[1]]));
 }
 
 // Adds only what is new, so that a screen reader reads each line once.
@@ -22,7 +23,7 @@ export function commentate(round, { afresh = false } = {}) {
   const telling = `${round.id} ${round.notes.filter(({ code }) => code.startsWith("note.replaced")).length}`;
   if (afresh || telling !== told.round) {
     Object.assign(told, { round: telling, event: -1 });
-    box.append(h("p", { class: "new-round" }, `Round ${round.id}`));
+    box.append(h("p", { class: "new-round" }, say("Round {id}", { id: round.id })));
   }
   for (const { event, text } of round.commentary.filter((line) => line.event > told.event)) {
     box.append(h("p", {}, pretty(text, round)));

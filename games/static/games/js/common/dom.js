@@ -1,5 +1,7 @@
 // Builds elements. Text is always added as text, never as markup.
 
+import { say } from "./language.js";
+
 export const byId = (id) => document.getElementById(id);
 
 export function h(tag, attributes = {}, ...children) {
@@ -28,7 +30,7 @@ export function redraw(element, facts, build) {
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 // Asks in the page's dialog. `submit` may throw, and its message is then shown in place.
-export function ask(title, fields, button, submit, dismiss = "Cancel") {
+export function ask(title, fields, button, submit, dismiss = say("Cancel")) {
   const dialog = byId("dialog");
   const problem = h("p", { class: "loss", role: "alert" });
   const go = h("button", { class: "primary grow" }, button);

@@ -1,6 +1,7 @@
 // Keeps a table's view up to date: by socket, and by polling while there is none.
 
 import { get } from "./api.js";
+import { LANGUAGE } from "./language.js";
 
 const POLL_MS = 1000;
 // The server is never quiet for much over four seconds, so a longer silence is a dead socket.
@@ -59,7 +60,7 @@ export class Feed extends EventTarget {
 
   #connect() {
     this.#triedAt = performance.now();
-    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/v1/${this.path}socket/`);
+    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/v1/${this.path}socket/?language=${LANGUAGE}`);
     socket.onmessage = ({ data }) => {
       const frame = JSON.parse(data);
       this.#heardAt = performance.now();

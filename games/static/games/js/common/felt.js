@@ -2,6 +2,7 @@
 
 import { drawCard, drawChips } from "./cards.js";
 import { capital, h, redraw } from "./dom.js";
+import { allOf, isolate, named, numerals, say, sayCount } from "./language.js";
 import { brief, money, signed } from "./money.js";
 
 // The slots for each number of seats, clockwise from the bottom. The house takes the top one.
@@ -63,13 +64,13 @@ export class Felt {
     const box = this.#boxes.get(number);
     box.className = ["seat", slot, ...(facts.looks ?? [])].filter(Boolean).join(" ");
     box.dataset.seat = number;
-    box.setAttribute("aria-label", number ? `Seat ${number}` : "The house");
+    box.setAttribute("aria-label", number ? say("Seat {number}", { number }) : say("The house"));
     redraw(box, [this.#round, facts], () => (facts.name ? this.#drawSeat(number, facts) : this.#drawEmpty(number, facts)));
   }
 
   #drawEmpty(number, { maySit }) {
-    if (!maySit) return h("span", { class: "empty" }, `Seat ${number}`);
-    return h("button", { class: "empty", "aria-label": `Sit here, seat ${number}`, onclick: () => this.onSit(number) }, "Sit here");
+    if (!maySit) return h("span", { class: "empty" }, say("Seat {number}", { number }));
+    return h("button", { class: "empty", "aria-label": say("Sit here, seat {number}", { number }), onclick: () => this.onSit(number) }, say("Sit here"));
   }
 
   #drawSeat(number, facts) {
@@ -79,11 +80,11 @@ export class Felt {
       h("div", { class: "cards" }, this.#drawCards(cards, hand)),
       h("div", { class: "plate" },
         h("div", { class: "who" },
-          button && h("span", { class: "dealer-button", role: "img", "aria-label": "has the button" }, "B"),
-          h("span", { class: "name" }, name, practice && h("small", {}, " practice")),
-          turn && h("span", { class: "clock", role: "timer", "aria-label": "Seconds left" })),
+          button && h("span", { class: "dealer-button", role: "img", "aria-label": say("has the button") }, say("B")),
+          h("span", { class: "name", dir: "auto" }, name, practice && h("small", {}, " ", say("practice"))),
+          turn && h("span", { class: "clock", role: "timer", "aria-label": say("Seconds left") })),
         stack != null && h("span", { class: "stack-size", title: money(stack) }, brief(stack)),
-        waiting > 0 && h("small", { class: "waiting-chips" }, `+${brief(waiting)} next round`)),
+        waiting > 0 && h("small", { class: "waiting-chips" }, say("{amount} next round", { amount: signed(waiting, brief) }))),
       h("div", { class: ["under", wager > 0 && "staked"] },
         (note || result) && h("span", { class: ["note", net > 0 && this.#isNew(`paid ${number}`) && "paid"] }, note && h("span", {}, note), note && result && " ", result),
         wager > 0 && h("span", { class: "wager" }, drawChips(wager))),
@@ -115,18 +116,18 @@ export class Felt {
     const { round, starts_at: startsAt } = this.view ?? {};
     for (const clock of this.element.querySelectorAll(".clock")) {
       const seconds = round.deadline ? left(round.deadline) : null;
-      clock.textContent = seconds === null ? "…" : Math.ceil(seconds);
+      clock.textContent = seconds === null ? "…" : numerals(Math.ceil(seconds));
       clock.classList.toggle("low", seconds !== null && seconds < 5);
       clock.style.setProperty("--left", seconds === null ? 1 : seconds / round.seconds);
     }
     const coming = this.element.querySelector(".coming");
-    if (coming) coming.textContent = `Next round in ${Math.ceil(left(startsAt))}`;
+    if (coming) coming.textContent = say("Next round in {seconds}", { seconds: Math.ceil(left(startsAt)) });
   }
 }
 
 function houseFacts(round) {
   const { cards = [], hand = null } = round?.house ?? {};
-  return { name: "House", looks: ["house"], cards, hand, note: hand && capital(hand.short) };
+  return { name: say("House"), looks: ["house"], cards, hand, note: hand && capital(hand.short) };
 }
 
 function seatFacts(view, round, number, isPlayer, showdown) {
@@ -160,12 +161,12 @@ function seatFacts(view, round, number, isPlayer, showdown) {
 function noteFor(sitter, dealt, live) {
   if (dealt?.hand) return capital(dealt.hand.short).split(",")[0];
   if (dealt && live) {
-    if (dealt.stack === 0 && !dealt.folded) return "All-in";
-    if (dealt.timed_out && dealt.recent_action) return "Out of time";
-    return dealt.recent_action ? capital(dealt.recent_action) : "";
+    if (dealt.stack === 0 && !dealt.folded) return say("All-in");
+    if (dealt.timed_out && dealt.recent_action) return say("Out of time");
+    return dealt.recent_action ? capital(named("action", dealt.recent_action)) : "";
   }
-  if (dealt?.result) return dealt.timed_out && dealt.folded ? "Out of time" : "";
-  return sitter.sitting_out ? "Sitting out" : live ? "Next round" : "";
+  if (dealt?.result) return dealt.timed_out && dealt.folded ? say("Out of time") : "";
+  return sitter.sitting_out ? say("Sitting out") : live ? say("Next round") : "";
 }
 
 // Where there are many pots, those with the same winners make one line.
@@ -173,42 +174,48 @@ function byWinner(wins) {
   if (wins.length <= 2) return wins;
   const winners = [...new Set(wins.map(({ seats }) => String(seats)))];
   return winners.map((these) => wins.filter(({ seats }) => String(seats) === these)).map((won) =>
-    ({ ...won[0], pot: won.length > 1 ? `${won.length} pots` : won[0].pot, amount: total(won.map(({ amount }) => amount)) }));
+    ({ ...won[0], pot: won.length > 1 ? sayCount("{count} pot", "{count} pots", won.length) : won[0].pot, amount: total(won.map(({ amount }) => amount)) }));
+}
+
+function winInWords({ seats, pot, amount, hand, beats }, who) {
+  const facts = { who, pot, hand, amount: money(amount) };
+  const win = !hand ? say("{who} wins {pot}, {amount}", facts)
+    : seats.length > 1 ? say("{who} share {pot}, {amount}, with {hand}", facts) : say("{who} wins {pot}, {amount}, with {hand}", facts);
+  return beats.length ? say("{win}: {why}", { win, why: beats[0].why }) : win;
 }
 
 function middleFacts(view, round) {
   const live = round?.status === "live";
   const nameOf = (number) => round.seats.find((seat) => seat.seat === number).name;
-  const wins = byWinner(round?.wins ?? []).map(({ seats, pot, amount, hand, beats }) =>
-    `${seats.map(nameOf).join(" and ")} ${seats.length > 1 ? "share" : "wins"} ${pot}, ${money(amount)}${hand ? `, with ${hand}` : ""}${beats.length ? `: ${beats[0].why}` : ""}`);
+  const wins = byWinner(round?.wins ?? []).map((win) => winInWords(win, allOf(win.seats.map(nameOf))));
   return {
     title: !wins.length && !(live && round.pots.length) && !round?.board.length && view.title,
     board: round?.board ?? [],
     pots: live ? round.pots.map((pot) => pot.amount) : [],
-    says: [...wins, round?.status === "void" && "The round was void", stateInWords(view, live)].filter(Boolean),
+    says: [...wins, round?.status === "void" && say("The round was void"), stateInWords(view, live)].filter(Boolean),
     coming: Boolean(view.starts_at),
     standings: view.status === "closed" && !round && view.standings?.length > 0 && view.standings,
   };
 }
 
 function stateInWords(view, live) {
-  if (view.status !== "open") return { new: "Not open yet", paused: "Paused", closed: "The table has closed" }[view.status];
-  if (live && view.round.next_card) return "The dealer is dealing";
-  if (live) return view.round.clock === "bet" && "Place your bets";
+  if (view.status !== "open") return { new: say("Not open yet"), paused: say("Paused"), closed: say("The table has closed") }[view.status];
+  if (live && view.round.next_card) return say("The dealer is dealing");
+  if (live) return view.round.clock === "bet" && say("Place your bets");
   if (view.starts_at || view.held) return null;
   const enough = view.seats.filter((seat) => !seat.sitting_out).length >= (view.poker ? 2 : 1);
-  return enough ? "Waiting for the dealer" : "Waiting for players";
+  return enough ? say("Waiting for the dealer") : say("Waiting for players");
 }
 
 function drawMiddle({ title, board, pots, says, coming, standings }) {
-  const potName = (place) => (place ? "Side pot" : pots.length > 1 ? "Main pot" : "Pot");
-  const row = ({ name, net }) => h("tr", {}, h("td", { class: "name" }, name), h("td", { class: "number" }, signed(net)));
+  const potName = (place) => (place ? say("Side pot") : pots.length > 1 ? say("Main pot") : say("Pot"));
+  const row = ({ name, net }) => h("tr", {}, h("td", { class: "name" }, isolate(name)), h("td", { class: "number" }, signed(net)));
   return [
     title && !standings && h("p", { class: "title" }, title),
-    board.length > 0 && h("div", { class: "cards board", role: "group", "aria-label": "The board" }, board.map((card) => drawCard(card))),
+    board.length > 0 && h("div", { class: "cards board", role: "group", "aria-label": say("The board") }, board.map((card) => drawCard(card))),
     pots.length > 0 && h("div", { class: "pots" }, pots.map((amount, place) => drawChips(amount, potName(place)))),
     says.map((text) => h("p", { class: "says" }, text)),
     coming && h("p", { class: "says coming" }),
-    standings && h("div", { class: "standings", tabindex: 0 }, h("table", {}, h("caption", {}, "Final standings"), h("tbody", {}, standings.map(row)))),
+    standings && h("div", { class: "standings", tabindex: 0 }, h("table", {}, h("caption", {}, say("Final standings")), h("tbody", {}, standings.map(row)))),
   ];
 }

@@ -1,25 +1,26 @@
 // The notices above the felt.
 
 import { byId, h, redraw } from "./dom.js";
+import { say, showTime } from "./language.js";
 
 const CLOSING = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
 
 // `more` holds the page's own notices, each as a tone, a text, and any function that dismisses it.
 export function showNotices({ view, connected, gone }, more = []) {
   if (gone) return showGone();
-  const closesAt = view.closes_at && new Date(view.closes_at).toLocaleString([], CLOSING);
+  const closesAt = view.closes_at && showTime(view.closes_at, CLOSING);
   const notices = [
-    !connected && ["bad", "Reconnecting…"],
-    view.fault && ["bad", "A fault has paused the table. All chips are safe."],
-    view.held && ["", "The house has stopped all gaming for now."],
-    view.closing ? ["", "The table closes after this round."] : view.status === "open" && closesAt && ["", `Closes ${closesAt}.`],
+    !connected && ["bad", say("Reconnecting…")],
+    view.fault && ["bad", say("A fault has paused the table. All chips are safe.")],
+    view.held && ["", say("The house has stopped all gaming for now.")],
+    view.closing ? ["", say("The table closes after this round.")] : view.status === "open" && closesAt && ["", say("Closes {time}.", { time: closesAt })],
     view.terms_notice && ["", view.terms_notice],
     ...(view.round?.notes ?? []).map(({ text }) => ["", text]),
-    view.announcement && ["good", `Dealer: ${view.announcement}`],
+    view.announcement && ["good", say("Dealer: {announcement}", { announcement: view.announcement })],
     ...more,
   ].filter(Boolean);
   redraw(byId("notices"), notices, () => notices.map(([tone, text, onclick]) =>
-    h("p", { class: ["notice", tone] }, text, onclick && h("button", { class: "quiet small", onclick }, "Dismiss"))));
+    h("p", { class: ["notice", tone] }, text, onclick && h("button", { class: "quiet small", onclick }, say("Dismiss")))));
 }
 
 // What the page last drew is no longer so, and nothing on it can be used.
@@ -27,5 +28,5 @@ export function showGone() {
   for (const part of document.querySelectorAll("#felt, #dock, #orders, #seat-menu, #seal, #cue")) part.hidden = true;
   byId("dialog").close();
   redraw(byId("notices"), "gone", () =>
-    h("p", { class: "notice bad" }, "This table no longer exists. ", h("a", { href: "/" }, "Go to the lobby")));
+    h("p", { class: "notice bad" }, say("This table no longer exists."), " ", h("a", { href: "/" }, say("Go to the lobby"))));
 }

@@ -1,6 +1,7 @@
 // A table's video, by HLS or WHEP. Play never depends on it.
 
 import { byId, h } from "./dom.js";
+import { say } from "./language.js";
 
 const RETRY_MS = 5000;
 const GATHER_MS = 2000;
@@ -46,7 +47,7 @@ async function playWhep(url, signal, fail) {
   await peer.setRemoteDescription({ type: "answer", sdp: await answer.text() });
 }
 
-function say(...words) {
+function report(...words) {
   byId("stream-status").replaceChildren(...words);
   box.classList.toggle("failed", words.length > 0);
 }
@@ -56,17 +57,17 @@ function restart() {
   video.srcObject = null;
   video.removeAttribute("src");
   box.hidden = !wanted;
-  if (wanted && wanted !== allowed) return say("has changed. ", h("a", { href: "" }, "Reload the page to see it"));
+  if (wanted && wanted !== allowed) return report(say("has changed."), " ", h("a", { href: "" }, say("Reload the page to see it")));
   if (!wanted || !box.open) return;
   const { signal } = (attempt = new AbortController());
   let failed = false;
   const fail = () => {
     if (failed || signal.aborted) return;
     failed = true;
-    say("is not available. Play goes on.");
+    report(say("is not available. Play goes on."));
     setTimeout(() => signal.aborted || restart(), RETRY_MS);
   };
-  Object.assign(video, { onerror: fail, onended: fail, onloadeddata: () => say() });
+  Object.assign(video, { onerror: fail, onended: fail, onloadeddata: () => report() });
   (/\.m3u8$/i.test(new URL(wanted).pathname) ? playHls : playWhep)(wanted, signal, fail).catch(fail);
 }
 

@@ -2,6 +2,7 @@
 
 import { post } from "../common/api.js";
 import { byId, h, redraw } from "../common/dom.js";
+import { named, say, sayNodes } from "../common/language.js";
 import { keepClear } from "../common/last-press.js";
 import { money } from "../common/money.js";
 import { drawResult, ownResult } from "../common/result.js";
@@ -38,7 +39,7 @@ export class Controls {
     this.#wasConnected = this.feed.connected;
     if (you?.seat) this.barred = you.barred;
     const mine = view.seats.find((seat) => seat.seat === you?.seat);
-    const leaving = mine?.leaving && `${this.barred ?? ""} You leave when this round ends.`.trim();
+    const leaving = mine?.leaving && [this.barred, say("You leave when this round ends.")].join(" ").trim();
     const dealt = round?.status === "live" && round.seats.find((seat) => seat.seat === you?.round_seat);
     const prompt = view.status === "open" && you?.prompt;
     const mayActAhead = Boolean(view.poker && dealt && !dealt.folded && dealt.stack);
@@ -68,7 +69,7 @@ export class Controls {
       this.#pending.textContent = "";
       return [prompt ? this.#asked(view, leaving) : this.#waiting(facts), this.#topUp, this.#pending, this.problem];
     });
-    this.#topUp.textContent = waitingChips > 0 ? `${money(waitingChips)} more plays from the next round.` : "";
+    this.#topUp.textContent = waitingChips > 0 ? say("{amount} more plays from the next round.", { amount: money(waitingChips) }) : "";
     if (changed) {
       if (prompt && !isBusyElsewhere()) this.element.scrollIntoView({ block: "nearest" });
       keepClear(this.element, this.element.querySelectorAll(".moves button"));
@@ -79,18 +80,18 @@ export class Controls {
 
   #asked(view, leaving) {
     const table = { play: (move) => this.#play(view, move), problem: this.problem, memory: `feltbook:${this.feed.path}bet` };
-    return [view.you.hand && handLine(view.you.hand.words), leaving && say(leaving), promptControls(view, table)];
+    return [view.you.hand && handLine(view.you.hand.words), leaving && aside(leaving), promptControls(view, table)];
   }
 
   #waiting({ open, full, seated, leaving, out, hand, dealt, folded, cashedOut, result, mayActAhead, ahead }) {
     const act = (label, onclick) => h("div", { class: "row moves" }, h("button", { class: "primary", onclick }, label));
     const sum = result && drawResult(result);
-    const left = cashedOut !== null && h("p", { role: "status" }, `You have left the table. ${money(cashedOut)} went back to your wallet.`);
-    if (!seated && this.barred) return [sum, left, say(this.barred)];
-    if (!seated) return [sum, left, this.isPlayer && open && !full ? act("Take a seat", () => this.seat.buyIn()) : say("You are watching.")];
+    const left = cashedOut !== null && h("p", { role: "status" }, say("You have left the table. {amount} went back to your wallet.", { amount: money(cashedOut) }));
+    if (!seated && this.barred) return [sum, left, aside(this.barred)];
+    if (!seated) return [sum, left, this.isPlayer && open && !full ? act(say("Take a seat"), () => this.seat.buyIn()) : aside(say("You are watching."))];
     if (out && !dealt) {
-      const button = { short: ["Top up", () => this.seat.buyIn()], limit: ["Leave the table", () => this.seat.leave()] }[out.code];
-      return [sum, say(out.message), act(...(button ?? ["Deal me in", () => this.seat.sitOut(false)]))];
+      const button = { short: [say("Top up"), () => this.seat.buyIn()], limit: [say("Leave the table"), () => this.seat.leave()] }[out.code];
+      return [sum, aside(out.message), act(...(button ?? [say("Deal me in"), () => this.seat.sitOut(false)]))];
     }
     const onchange = ({ target }) => {
       this.#ahead = target.checked ? betting(this.feed.view.round) : null;
@@ -100,10 +101,10 @@ export class Controls {
     return [
       sum,
       hand && handLine(hand),
-      !sum && !hand && say(folded ? "You have folded." : dealt ? "Waiting for the others." : "You will be dealt into the next round."),
-      (leaving || out) && say(leaving || "You sit out after this round."),
+      !sum && !hand && aside(folded ? say("You have folded.") : dealt ? say("Waiting for the others.") : say("You will be dealt into the next round.")),
+      (leaving || out) && aside(leaving || say("You sit out after this round.")),
       mayActAhead && h("div", { class: "row" },
-        h("label", { class: "check" }, h("input", { id: "ahead", type: "checkbox", checked: ahead, onchange }), "Check or fold when it is my turn")),
+        h("label", { class: "check" }, h("input", { id: "ahead", type: "checkbox", checked: ahead, onchange }), say("Check or fold when it is my turn"))),
     ];
   }
 
@@ -130,7 +131,7 @@ export class Controls {
     const set = (sending) => {
       for (const control of usable) control.disabled = sending;
       this.element.setAttribute("aria-busy", sending);
-      this.#pending.textContent = sending ? `Sending your ${action}… It cannot be changed now.` : "";
+      this.#pending.textContent = sending ? say("Sending your {action}… It cannot be changed now.", { action: named("action", action) }) : "";
     };
     if (this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
     set(true);
@@ -139,8 +140,8 @@ export class Controls {
 }
 
 const isBusyElsewhere = () => Boolean(byId("dialog").open || openMenu());
-const say = (text) => h("p", { class: "muted" }, text);
-const handLine = (words) => h("p", { id: "hand" }, "You have ", h("strong", {}, words), ".");
+const aside = (text) => h("p", { class: "muted" }, text);
+const handLine = (words) => h("p", { id: "hand" }, sayNodes("You have {hand}.", { hand: h("strong", {}, words) }));
 
 // Changes with the bet to be met and with every new card, but not when others check, call or fold.
 function betting(round) {

@@ -1,5 +1,6 @@
 // What this browser knows of its own cuts. Kept by commitment in local storage, to outlast a reload.
 
+import { say } from "../common/language.js";
 import { need } from "./proof.js";
 import { local } from "./storage.js";
 
@@ -25,7 +26,7 @@ export class CutNotes {
     const { cut, accepted } = this.of(commitment);
     const own = used !== undefined && [cut, accepted].includes(used);
     if (accepted && used && !own && !local.isSaved(this.key)) throw new Error("Without storage, another tab's cut cannot be known.");
-    need(!accepted || own, used === undefined ? "your cut was left out" : "another cut was used in place of yours");
+    need(!accepted || own, used === undefined ? say("your cut was left out") : say("another cut was used in place of yours"));
     return own;
   }
 }

@@ -2,6 +2,7 @@
 
 import { pause, post, randomHex } from "../common/api.js";
 import { byId } from "../common/dom.js";
+import { say } from "../common/language.js";
 
 // A round ends for all of its players at once. Asking at once would hold up other tables' moves.
 export const SPREAD_MS = 1500;
@@ -15,7 +16,7 @@ export class Cuts {
     Object.assign(this, { feed, notes, box: byId("own-cut") });
     this.box?.addEventListener("change", () => {
       this.#words = this.box.value;
-      say(this.#words && "These words will cut the next deck.");
+      report(this.#words && say("These words will cut the next deck."));
       if (this.#words) this.#cutBetweenRounds(feed.view, true);
     });
   }
@@ -30,10 +31,10 @@ export class Cuts {
   answered(commitment, cut, taken) {
     if (taken === cut) this.notes.add(commitment, { accepted: cut });
     if (cut !== this.#words) return;
-    if (taken !== cut) return say("This deck was already cut. Your words will cut the next one.");
+    if (taken !== cut) return report(say("This deck was already cut. Your words will cut the next one."));
     this.#words = "";
     if (this.box.value === cut) this.box.value = "";
-    say(`The deck is cut with “${cut}”.`);
+    report(say("The deck is cut with “{cut}”.", { cut }));
   }
 
   watch(view) {
@@ -57,4 +58,4 @@ export class Cuts {
   }
 }
 
-const say = (words) => (byId("cut-status").textContent = words);
+const report = (words) => (byId("cut-status").textContent = words);

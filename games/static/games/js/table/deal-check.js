@@ -2,10 +2,11 @@
 
 import { get, pause } from "../common/api.js";
 import { byId } from "../common/dom.js";
+import { say } from "../common/language.js";
 import { SPREAD_MS } from "./cuts.js";
 import { checkAsSeen, DealFault } from "./proof.js";
 
-const CHECKED = "✓ Deal checked";
+const CHECKED = say("✓ Deal checked");
 
 export class DealCheck {
   // What went wrong with a deal, for the page to show.
@@ -21,12 +22,12 @@ export class DealCheck {
 
   watch(view) {
     const { round, you, next_deck: next } = view;
-    if (view.deck === "real") return Object.assign(byId("seal"), { textContent: "Dealt by hand", className: "unchecked" });
+    if (view.deck === "real") return Object.assign(byId("seal"), { textContent: say("Dealt by hand"), className: "unchecked" });
     if (next) this.#seenInTime.add(next.commitment);
     for (const deck of [round, next].filter(Boolean)) {
       const before = this.#seen.get(deck.number) ?? deck.commitment;
       this.#seen.set(deck.number, deck.commitment);
-      if (before !== deck.commitment) this.warn(`The house changed the sealed deck of its round ${deck.number}.`);
+      if (before !== deck.commitment) this.warn(say("The house changed the sealed deck of its round {number}.", { number: deck.number }));
     }
     if (round?.status === "live") byId("seal").textContent = "";
     else if (round && you?.round_seat && this.#checked !== round.id) this.#check(view);
@@ -44,13 +45,13 @@ export class DealCheck {
       const used = proof.cuts[you.round_seat];
       const own = this.notes.isOwn(round.commitment, used);
       const elsewhere = used && this.#seenInTime.has(round.commitment);
-      if (proof.cards.length) mark = own ? CHECKED : elsewhere ? "Cards match. Cut on another device" : "";
+      if (proof.cards.length) mark = own ? CHECKED : elsewhere ? say("Cards match. Cut on another device") : "";
     } catch (error) {
       if (error instanceof DealFault) {
-        return this.warn(`The deal of round ${round.id} failed its check: ${error.message}. Keep its proof and dispute the round.`);
+        return this.warn(say("The deal of round {id} failed its check: {fault}. Keep its proof and dispute the round.", { id: round.id, fault: error.message }));
       }
       console.warn(error);
-      mark = "This browser could not check the deal";
+      mark = say("This browser could not check the deal");
     }
     if (this.feed.view.round?.id !== round.id) return;
     byId("seal").textContent = mark;

@@ -2,10 +2,11 @@
 
 import { drawCard } from "../common/cards.js";
 import { capital, h } from "../common/dom.js";
+import { named, say, sentence } from "../common/language.js";
 import { parseMoney } from "../common/money.js";
 
 export function moneyBox(form, name, id, value = "") {
-  const box = form.watch(h("input", { id, inputmode: "decimal", autocomplete: "off", value, placeholder: "none" }));
+  const box = form.watch(h("input", { id, inputmode: "decimal", autocomplete: "off", value, placeholder: say("none") }));
   form.add(name, () => (box.value.trim() ? parseMoney(box.value, 0) : 0));
   return box;
 }
@@ -24,7 +25,7 @@ function choice({ name, label, options }, form) {
       form.review();
     };
     const radio = h("input", { type: "radio", name: `${form.offer.action}-${name}`, checked: value === chosen, onchange });
-    return h("label", { class: "check" }, radio, capital(value.replaceAll("_", " ")));
+    return h("label", { class: "check" }, radio, capital(named("choice", value)));
   };
   return h("div", { class: "row", role: "radiogroup", "aria-label": label }, h("small", {}, label), options.map(option));
 }
@@ -33,7 +34,7 @@ function pick({ name, label, options, refusal }, form, cards) {
   const chosen = new Set(options[0]);
   form.add(name, () => {
     const legal = options.some((option) => option.length === chosen.size && option.every((card) => chosen.has(card)));
-    if (!legal) throw new Error(`${capital(refusal)}.`);
+    if (!legal) throw new Error(sentence(refusal));
     return [...chosen].join(" ");
   });
   const toggle = ({ card }) => {

@@ -1,5 +1,6 @@
 // Keeps a round's ending in view when the next round follows too soon for it to be read.
 
+import { say } from "../common/language.js";
 import { signed } from "../common/money.js";
 import { ownResult, voidInWords } from "../common/result.js";
 
@@ -41,5 +42,5 @@ export class LastRound {
 function inWords(view) {
   if (view.round.status === "void") return voidInWords(view.round);
   const result = ownResult(view);
-  return result && [`Last round${result.sum ? `: ${signed(result.net)}` : ""}.`, ...result.notes].join(" ");
+  return result && [result.sum ? say("Last round: {net}.", { net: signed(result.net) }) : say("Last round."), ...result.notes].join(" ");
 }

@@ -1,6 +1,6 @@
 // A move being put together: its values, what is wrong with them, and the button that sends it.
 
-import { capital } from "../common/dom.js";
+import { named, say, sentence } from "../common/language.js";
 import { money } from "../common/money.js";
 
 export class MoveForm {
@@ -46,14 +46,14 @@ export function checked(offer, move) {
   const need = (holds, problem) => {
     if (!holds) throw new Error(problem);
   };
-  const inRange = (value, { min, max }, what) => need(min <= value && value <= max, `The ${what} runs from ${money(min)} to ${money(max)}.`);
-  if (offer.amount) inRange(move.amount, offer.amount, offer.action);
+  const inRange = (value, { min, max }, bet) => need(min <= value && value <= max, say("The {bet} runs from {min} to {max}.", { bet, min: money(min), max: money(max) }));
+  if (offer.amount) inRange(move.amount, offer.amount, named("action", offer.action));
   for (const [name, value] of Object.entries(move).filter(([name, value]) => value && !["action", "amount"].includes(name))) {
     const field = offer.fields?.find((each) => each.name === name);
-    need(field, `No ${name} is on offer.`);
+    need(field, say("No {name} is on offer.", { name: named("choice", name) }));
     if (field.kind !== "side_bet") continue;
-    inRange(value, field, `${field.label.toLowerCase()} bet`);
-    need(field.within === null || field.times * (move.amount ?? 0) + value <= field.within, `${capital(field.refusal)}.`);
+    inRange(value, field, say("{name} bet", { name: field.label.toLowerCase() }));
+    need(field.within === null || field.times * (move.amount ?? 0) + value <= field.within, sentence(field.refusal));
   }
   return move;
 }

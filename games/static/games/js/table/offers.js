@@ -1,6 +1,7 @@
 // The controls for a prompt. They are made from its offers, so they offer only what is legal.
 
 import { capital, h } from "../common/dom.js";
+import { named, say } from "../common/language.js";
 import { money, parseMoney, plain, UNIT } from "../common/money.js";
 import { fieldControl } from "./fields.js";
 import { MoveForm } from "./move-form.js";
@@ -18,8 +19,9 @@ export function promptControls(view, table) {
     const button = h("button", { class: tone, onclick: () => table.play(form.move) });
     const name = ({ amount = 0 }) => {
       const chips = (offer.cost ?? 0) + amount;
-      const what = amount ? `${offer.cost ? " by" : ""} ${money(amount)}` : chips ? ` ${money(chips)}` : "";
-      return `${capital(offer.action)}${what}${view.poker && chips && chips === stack ? ", all-in" : ""}`;
+      const facts = { action: capital(named("action", offer.action)), amount: money(amount || chips) };
+      const move = amount && offer.cost ? say("{action} by {amount}", facts) : chips ? say("{action} {amount}", facts) : facts.action;
+      return view.poker && chips && chips === stack ? say("{move}, all-in", { move }) : move;
     };
     const form = new MoveForm(offer, button, name, table.problem);
     above.push(
@@ -35,8 +37,9 @@ export function promptControls(view, table) {
 function amountPicker({ action, amount: { min, max } }, form) {
   if (min === max) return form.add("amount", () => min);
   const step = [UNIT, UNIT / 4, UNIT / 20].find((size) => Number.isInteger(size) && (max - min) % size === 0 && max - min >= 4 * size) ?? 1;
-  const slider = h("input", { type: "range", class: "grow", min, max, step, value: min, "aria-label": `Size of the ${action}` });
-  const box = form.watch(h("input", { inputmode: "decimal", autocomplete: "off", value: plain(min), "aria-label": `Amount to ${action}` }));
+  const facts = { action: named("action", action) };
+  const slider = h("input", { type: "range", class: "grow", min, max, step, value: min, "aria-label": say("Size of the {action}", facts) });
+  const box = form.watch(h("input", { inputmode: "decimal", autocomplete: "off", value: plain(min), "aria-label": say("Amount to {action}", facts) }));
   form.add("amount", () => {
     const amount = parseMoney(box.value);
     slider.value = amount;
@@ -49,5 +52,5 @@ function amountPicker({ action, amount: { min, max } }, form) {
   };
   slider.addEventListener("input", () => choose(Number(slider.value)));
   const end = (label, amount) => h("button", { class: "quiet small", onclick: () => choose(amount) }, label);
-  return h("div", { class: "row" }, end("Min", min), slider, end("Max", max), box);
+  return h("div", { class: "row" }, end(say("Min"), min), slider, end(say("Max"), max), box);
 }

@@ -2,7 +2,8 @@
 
 import { chipClass } from "../common/cards.js";
 import { capital, h } from "../common/dom.js";
-import { money, parseMoney, plain, UNIT } from "../common/money.js";
+import { named, say } from "../common/language.js";
+import { money, onChip, parseMoney, plain, UNIT } from "../common/money.js";
 import { fieldControl, moneyBox } from "./fields.js";
 import { checked, MoveForm, sideBets } from "./move-form.js";
 import { session } from "./storage.js";
@@ -23,10 +24,11 @@ export function openingBetControls(offer, pass, { play, problem, memory }) {
     session.set(memory, JSON.stringify(move));
     play(move);
   };
+  const action = capital(named("action", offer.action));
   const go = h("button", { class: "primary", onclick: () => send(form.move) });
-  const form = new MoveForm(offer, go, (move) => `${capital(offer.action)} ${stakes(move).map((stake) => money(stake)).join(" + ")}`, problem);
+  const form = new MoveForm(offer, go, (move) => say("{action} {amount}", { action, amount: stakes(move).map((stake) => money(stake)).join(" + ") }), problem);
   const bets = [
-    { label: capital(offer.action), ...offer.amount, box: moneyBox(form, "amount", offer.action, plain(offer.amount.min)) },
+    { label: action, ...offer.amount, box: moneyBox(form, "amount", offer.action, plain(offer.amount.min)) },
     ...sideBets(offer).map((field) => ({ ...field, box: moneyBox(form, field.name, field.name) })),
   ];
   const others = (offer.fields ?? []).filter(({ kind }) => kind !== "side_bet").map((field) => fieldControl(field, form, []));
@@ -56,20 +58,20 @@ export function openingBetControls(offer, pass, { play, problem, memory }) {
     form.review();
   }
   const chip = (value) => h("button",
-    { class: ["chip", chipClass(value)], "aria-label": `Add ${money(value)}`, onclick: () => add(value) },
-    plain(value).replace(/\.0+$/, "").replace(/,000$/, "k"));
+    { class: ["chip", chipClass(value)], "aria-label": say("Add {amount}", { amount: money(value) }), onclick: () => add(value) },
+    onChip(value));
 
   form.review();
   const last = allowed(offer, session.getJson(memory));
   return [
     h("div", { class: "row tray" },
       CHIPS.filter((value) => value <= offer.amount.max).slice(-4).map(chip),
-      h("button", { class: "quiet small", onclick: reset }, "Reset")),
+      h("button", { class: "quiet small", onclick: reset }, say("Reset"))),
     h("div", { class: "row" }, bets.map(({ label, box }) => [h("label", { for: box.id }, label), box])),
     others,
     h("div", { class: "row moves" },
-      h("button", { onclick: () => play({ action: pass }) }, capital(pass)),
-      last && h("button", { onclick: () => send(last) }, `Same bet ${money(stakes(last).reduce((sum, stake) => sum + stake))}`),
+      h("button", { onclick: () => play({ action: pass }) }, capital(named("action", pass))),
+      last && h("button", { onclick: () => send(last) }, say("Same bet {amount}", { amount: money(stakes(last).reduce((sum, stake) => sum + stake)) })),
       go),
   ];
 }

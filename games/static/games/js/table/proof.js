@@ -1,5 +1,7 @@
 // Checks the proof of a deal: the twin of games/rules/fairness/. docs/fair-deal.md has the steps.
 
+import { say } from "../common/language.js";
+
 const range = (length) => Array.from({ length }, (_, place) => place);
 
 const [HOUSE, BOARD] = [0, -1];
@@ -63,27 +65,27 @@ async function cutOrder(positions, commitment, cuts) {
 // `published` are the game's rules of dealing, if they were seen before the deal.
 export async function checkProof(proof, published) {
   if (published === null) throw new Error("The house no longer has this game.");
-  for (const [part, fits] of Object.entries(SHAPE)) need(fits(proof?.[part]), `the proof's "${part}" is missing or malformed`);
+  for (const [part, fits] of Object.entries(SHAPE)) need(fits(proof?.[part]), say("the proof's \"{part}\" is missing or malformed", { part }));
   const { rules } = proof;
-  need(!published || JSON.stringify(rules) === JSON.stringify(published), "its rules are not those of its game");
+  need(!published || JSON.stringify(rules) === JSON.stringify(published), say("its rules are not those of its game"));
   const { sets } = rules;
   const { hashes, set_aside: aside, cards } = proof;
-  need(hashes.length === sets.flat().length, "the deck has the wrong number of cards");
-  need((await sha256("feltbook-deck", ...hashes)) === proof.commitment, "the hashes miss the commitment");
+  need(hashes.length === sets.flat().length, say("the deck has the wrong number of cards"));
+  need((await sha256("feltbook-deck", ...hashes)) === proof.commitment, say("the hashes miss the commitment"));
   for (const { position, card, set, salt } of [...aside, ...cards]) {
     const hash = await sha256("feltbook-card", proof.table, proof.round, position, card, set, salt);
-    need(hash === hashes[position] && sets[set - 1]?.includes(NUMBERED.indexOf(card)), `sealed card ${position} does not match its hash`);
+    need(hash === hashes[position] && sets[set - 1]?.includes(NUMBERED.indexOf(card)), say("sealed card {position} does not match its hash", { position }));
   }
   const faces = new Set([...aside, ...cards].map(({ card, set }) => card + set));
-  need(faces.size === aside.length + cards.length, "a card is opened twice");
+  need(faces.size === aside.length + cards.length, say("a card is opened twice"));
   const used = rules.sets_in_play[proof.seats.length];
-  need(used > 0, "the game has no deck for that many seats");
-  need(aside.length === sets.slice(used).flat().length && aside.every((card) => card.set > used), "the wrong cards were set aside");
+  need(used > 0, say("the game has no deck for that many seats"));
+  need(aside.length === sets.slice(used).flat().length && aside.every((card) => card.set > used), say("the wrong cards were set aside"));
 
-  need(Object.keys(proof.cuts).every((seat) => proof.seats.map(String).includes(seat)), "a cut is from nobody in the round");
+  need(Object.keys(proof.cuts).every((seat) => proof.seats.map(String).includes(seat)), say("a cut is from nobody in the round"));
   const positions = range(hashes.length).filter((position) => !aside.some((card) => card.position === position));
   const order = await cutOrder(positions, proof.commitment, proof.cuts);
-  for (const { dealt, position } of cards) need(order[dealt] === position, `the cuts do not put sealed card ${position} at place ${dealt}`);
+  for (const { dealt, position } of cards) need(order[dealt] === position, say("the cuts do not put sealed card {position} at place {place}", { position, place: dealt }));
   return checkDealing(proof);
 }
 
@@ -92,12 +94,12 @@ export async function checkAsSeen(proof, published, { id, game, round, you }) {
   const receivers = await checkProof(proof, published);
   const claimed = [proof.table, proof.game, proof.round, proof.commitment, proof.button, proof.seats];
   const seen = [id, game, round.number, round.commitment, round.button, round.seats.map((seat) => seat.seat)];
-  need(JSON.stringify(claimed) === JSON.stringify(seen), "the proof is of another deck");
+  need(JSON.stringify(claimed) === JSON.stringify(seen), say("the proof is of another deck"));
   const hands = [...round.seats, { seat: HOUSE, ...round.house }, { seat: BOARD, cards: round.board }, { seat: you?.round_seat, cards: you?.cards ?? [] }];
   for (const { seat, cards } of hands) {
     for (const { position, card } of cards) {
       const opened = proof.cards.find(({ dealt }) => dealt === position);
-      need(receivers[position] === seat && (!card || opened?.card === card), "a card that you saw is not in the proof");
+      need(receivers[position] === seat && (!card || opened?.card === card), say("a card that you saw is not in the proof"));
     }
   }
 }
@@ -128,7 +130,7 @@ function checkDealing({ rules, dealing, seats, button, cards }) {
     const before = cards.find((card) => card.dealt === receivers.length - 1);
     const earned = rules.extra_after && (!before || rules.extra_after.includes(before.card[0])) && standing.has(receivers.at(-1));
     const due = step.extra ? earned && receivers.at(-1) : next.next().value;
-    need(step.seat === due, `the card at place ${receivers.length} went to the wrong seat`);
+    need(step.seat === due, say("the card at place {place} went to the wrong seat", { place: receivers.length }));
     receivers.push(step.seat);
   }
   return receivers;

@@ -2,6 +2,7 @@
 
 import { get } from "../common/api.js";
 import { ask, byId, h } from "../common/dom.js";
+import { say, sayCount } from "../common/language.js";
 import { signed } from "../common/money.js";
 import { local } from "./storage.js";
 
@@ -34,8 +35,11 @@ export async function remind({ round, you }, userId, seat) {
   // If the next round began first, the reminder waits for its end.
   if (seat.feed.view.round.status === "live" && seat.feed.view.you?.round_seat) return;
   local.set(key, mark);
-  const words = `You have been playing for ${sitting.minutes} minutes. Your result in that time is ${signed(sitting.net)}.`;
-  ask("A reminder", h("p", {}, words), "Leave the table", () => seat.leave(), "Play on");
+  const words = sayCount(
+    "You have been playing for {count} minute. Your result in that time is {net}.",
+    "You have been playing for {count} minutes. Your result in that time is {net}.",
+    sitting.minutes, { net: signed(sitting.net) });
+  ask(say("A reminder"), h("p", {}, words), say("Leave the table"), () => seat.leave(), say("Play on"));
   byId("dialog").querySelector(".quiet").focus();
   byId("dialog").addEventListener("close", () => {
     if (held && seat.feed.view.you?.seat) seat.sitOut(false);

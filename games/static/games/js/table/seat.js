@@ -2,6 +2,7 @@
 
 import { get, post, randomHex } from "../common/api.js";
 import { ask, byId, field, h, redraw } from "../common/dom.js";
+import { say } from "../common/language.js";
 import { keepClear } from "../common/last-press.js";
 import { money, parseMoney, plain } from "../common/money.js";
 import { closeMenu } from "./menus.js";
@@ -26,14 +27,14 @@ export class Seat {
       const { min, max, wallet } = await get(`${this.feed.path}buy-in/`);
       const { you, poker, buy_in: usually } = this.feed.view;
       const seated = Boolean(you?.seat);
-      if (max < min) throw new Error("You already have as many chips as this table lets you buy.");
+      if (max < min) throw new Error(say("You already have as many chips as this table lets you buy."));
       const usual = poker && !seated ? 2 * min : Number(byId("table").dataset.usualChips);
       const box = h("input", { name: "amount", inputmode: "decimal", autocomplete: "off", value: plain(Math.max(min, Math.min(usual, max, wallet))) });
-      const why = !seated && min > usually.min ? " For half an hour after leaving, you must bring back your stack. Chips on other tables count as yours to bring." : "";
-      const words = `From ${money(min)} to ${money(max)}. Your wallet holds ${money(wallet)}.${why}`;
+      const why = !seated && min > usually.min ? say("For half an hour after leaving, you must bring back your stack. Chips on other tables count as yours to bring.") : "";
+      const words = [say("From {min} to {max}.", { min: money(min), max: money(max) }), say("Your wallet holds {amount}.", { amount: money(wallet) }), why].join(" ").trim();
       // One key for the dialog: pressing again after a lost answer buys nothing more.
       const key = randomHex();
-      ask(seated ? "Top up" : "Buy in", [h("p", { class: "muted" }, words), field("Amount", box)], seated ? "Add chips" : "Sit down",
+      ask(seated ? say("Top up") : say("Buy in"), [h("p", { class: "muted" }, words), field(say("Amount"), box)], seated ? say("Add chips") : say("Sit down"),
         ({ amount }) => this.#send(seated ? "top-up" : "sit", { amount: parseMoney(amount), seat }, { key })
           .finally(() => dispatchEvent(new Event("bought"))));
       keepClear(byId("dialog"), byId("dialog").querySelectorAll(".primary"));
@@ -72,9 +73,9 @@ export class Seat {
       return h("button", { class: tone, onclick }, label);
     };
     redraw(byId("seat-menu"), [mine?.sitting_out, mine?.leaving], () => mine && [
-      item("Top up", () => this.buyIn()),
-      item(mine.sitting_out ? "Deal me in" : "Sit out next round", () => this.sitOut(!mine.sitting_out)),
-      mine.leaving ? item("Stay after all", () => this.sitOut(false)) : item("Leave the table", () => this.leave(), "danger"),
+      item(say("Top up"), () => this.buyIn()),
+      item(mine.sitting_out ? say("Deal me in") : say("Sit out next round"), () => this.sitOut(!mine.sitting_out)),
+      mine.leaving ? item(say("Stay after all"), () => this.sitOut(false)) : item(say("Leave the table"), () => this.leave(), "danger"),
     ]);
     if (you?.round_seat && round.status !== "live") Object.assign(byId("last-round"), { href: `/rounds/${round.id}/`, hidden: false });
   }

@@ -2,6 +2,7 @@
 
 import { cardName } from "../common/cards.js";
 import { byId } from "../common/dom.js";
+import { either, named, say } from "../common/language.js";
 import { money } from "../common/money.js";
 import { local } from "./storage.js";
 
@@ -28,14 +29,17 @@ function chime() {
   });
 }
 
-const inWords = ({ action, cost, amount }) => (cost && !amount ? `${action} for ${money(cost)}` : action);
+function inWords({ action, cost, amount }) {
+  const name = named("action", action);
+  return cost && !amount ? say("{action} for {amount}", { action: name, amount: money(cost) }) : name;
+}
 
 export function alertTurn({ status, round, you }) {
   const turn = status === "open" && you?.prompt ? `${round.id} ${you.prompt.id}` : null;
   if (turn === alertedTurn) return;
   alertedTurn = turn;
-  document.title = turn ? `● Your turn · ${TITLE}` : TITLE;
-  const holding = turn && you.hand ? `You hold ${you.cards.map(({ card }) => cardName(card)).join(", ")}: ${you.hand.words}.` : "";
-  byId("cue").textContent = turn ? `Your turn. ${holding} You may ${you.prompt.offers.map(inWords).join(" or ")}.` : "";
+  document.title = turn ? `● ${say("Your turn")} · ${TITLE}` : TITLE;
+  const holding = turn && you.hand ? say("You hold {cards}: {hand}.", { cards: you.cards.map(({ card }) => cardName(card)).join(", "), hand: you.hand.words }) : "";
+  byId("cue").textContent = turn ? [say("Your turn."), holding, say("You may {moves}.", { moves: either(you.prompt.offers.map(inWords)) })].join(" ") : "";
   if (turn && sound.checked) chime();
 }

@@ -1,0 +1,148 @@
+"""The language of whoever is being answered, and sentences, numbers and times in it.
+
+Only what is shown to a player goes through here. Whatever is stored, logged or exported is English.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cache
+
+from babel import Locale, dates, numbers
+from django.conf import settings
+from django.utils import dateformat, timezone, translation
+from django.utils.translation.trans_real import parse_accept_lang_header
+
+_FSI, _PDI = "\N{FIRST STRONG ISOLATE}", "\N{POP DIRECTIONAL ISOLATE}"
+_LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_RIGHT_TO_LEFT, _OTHER = re.compile(f"[{_LETTERS}]"), re.compile(f"[^{_LETTERS} \u200c]")
+# Babel names a locale's numerals, but does not write them.
+NUMERALS = {"latn": "0123456789", "arab": "٠١٢٣٤٥٦٧٨٩", "arabext": "۰۱۲۳۴۵۶۷۸۹"}
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    code: str
+    # As Babel names it.
+    locale: str
+    rtl: bool = False
+    numerals: str = NUMERALS["latn"]
+    point: str = "."
+    group: str = ","
+    percent: str = "%"
+
+    def number(self, written: object) -> str:
+        """Takes it as English writes it, such as `1,000.50` or `2.5%`."""
+        return str(written).translate(_signs(self))
+
+
+@cache
+def _signs(language: Language) -> dict[int, int]:
+    own = language.numerals + language.point + language.group + language.percent
+    return str.maketrans("0123456789.,%", own)
+
+
+ENGLISH = Language("en", "en")
+# Django's own record of the language is too slow to ask on every move.
+_current = ContextVar("language", default=ENGLISH)
+current = _current.get
+
+
+@cache
+def _load(code: str) -> Language:
+    if code == ENGLISH.code:
+        return ENGLISH
+    locale = Locale.parse(code, sep="-")
+    system = locale.default_numbering_system
+    return Language(
+        code,
+        str(locale),
+        locale.text_direction == "rtl",
+        NUMERALS[system],
+        numbers.get_decimal_symbol(locale, numbering_system=system),
+        numbers.get_group_symbol(locale, numbering_system=system),
+        locale.number_symbols[system]["percentSign"][0],
+    )
+
+
+def find(tag: str | None) -> Language | None:
+    """The language for a tag such as `es-MX` or `zh_CN`, if the house has it."""
+    if not tag:
+        return None
+    wanted = tag.lower().replace("_", "-").partition("-")[0]
+    codes = (code for code, _ in settings.LANGUAGES if code.partition("-")[0] == wanted)
+    return next(map(_load, codes), None)
+
+
+def accepted(header: str | None) -> Language:
+    """The first that the house has of an Accept-Language header, or else English."""
+    if not header:
+        return ENGLISH
+    tags = (tag for tag, weight in parse_accept_lang_header(header) if weight)
+    return next(filter(None, map(find, tags)), ENGLISH)
+
+
+@contextmanager
+def speaking(language: Language) -> Iterator[None]:
+    token = _current.set(language)
+    try:
+        with translation.override(language.code):
+            yield
+    finally:
+        _current.reset(token)
+
+
+def switch_to_english() -> None:
+    """For the rest of the request."""
+    if current() is not ENGLISH:
+        _current.set(ENGLISH)
+        translation.activate(ENGLISH.code)
+
+
+def mark(text: str) -> str:
+    """Puts a constant in the catalogues, to be given to `say` later."""
+    return text
+
+
+def say(text: str, /, **values: object) -> str:
+    """A whole sentence in the reader's language, with each `{name}` filled in."""
+    said = text if current() is ENGLISH or not text else translation.gettext(text)
+    return _filled(said, values) if values else said
+
+
+def say_count(one: str, many: str, count: int, /, **values: object) -> str:
+    """As `say`, for a sentence whose form depends on its `{count}`."""
+    return _filled(translation.ngettext(one, many, count), values | {"count": count})
+
+
+def _filled(text: str, values: dict[str, object]) -> str:
+    return text.format_map({name: show(value) for name, value in values.items()})
+
+
+def show(value: object) -> str:
+    """A value, to stand in a sentence."""
+    return current().number(value) if isinstance(value, int) else isolate(str(value))
+
+
+def isolate(text: str) -> str:
+    """Keeps text that may run the other way, such as a name, from reordering its neighbours."""
+    mixed = (_OTHER if current().rtl else _RIGHT_TO_LEFT).search(text)
+    return f"{_FSI}{text}{_PDI}" if mixed and (text[0], text[-1]) != (_FSI, _PDI) else text
+
+
+def show_time(at: date, form: str = "j M Y, H:i T") -> str:
+    """`form` is Django's, for English. Other languages give the same parts in their own order."""
+    language = current()
+    at = timezone.localtime(at) if isinstance(at, datetime) else at
+    if language is ENGLISH:
+        return dateformat.format(at, form)
+    day = datetime(at.year, at.month, at.day, tzinfo=dates.UTC)
+    shown = dates.format_skeleton("yMMMd" if "Y" in form else "MMMd", day, locale=language.locale)
+    if "H" in form:
+        time = format(at, "%H:%M:%S" if "s" in form else "%H:%M")
+        shown = say("{day}, {time}", day=shown, time=time)
+    shown = shown.translate(str.maketrans(NUMERALS["latn"], language.numerals))
+    return isolate(f"{shown} {isolate(f'{at:%Z}')}" if "T" in form else shown)
