@@ -21,6 +21,7 @@ from casino.config import database
 from games.cards import decks
 from games.floor.table import locking, outages
 from games.models import Heartbeat, Table
+from ledger import money
 from ledger.people import tokens
 
 from .support import cast, servers
@@ -76,6 +77,11 @@ def postgres_server(django_db_blocker):
     with servers.Postgres() as server:
         make_template(server.create("with_cast"), django_db_blocker)
         yield server
+
+
+@pytest.fixture(autouse=True)
+def _no_other_houses_digits(monkeypatch):
+    monkeypatch.setattr(money, "kept_digits", {})
 
 
 @pytest.fixture

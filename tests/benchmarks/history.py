@@ -204,6 +204,8 @@ def _copy(model, rows, at):
     """Every time column of the rows is set to `at`."""
     if not rows:
         return
+    defaults = {f.name: f.get_default() for f in model._meta.fields if f.has_default()}
+    rows = [defaults | row for row in rows]
     given = [model._meta.get_field(name) for name in rows[0]]
     times = [f for f in model._meta.fields if f.get_internal_type() == "DateTimeField"]
     columns = ", ".join(f'"{field.column}"' for field in given + times)

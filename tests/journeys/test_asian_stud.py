@@ -25,7 +25,7 @@ def test_a_dealer_runs_a_round_a_worker_times_a_player_out_and_the_csv_adds_up(v
     dealer.get_by_label("Seconds to decide").fill("12")
     dealer.get_by_label("Commission").fill("0")
     expect(dealer.locator("#odds")).to_contain_text("-1.2245%")
-    dealer.get_by_label("Commission").fill("500")
+    dealer.get_by_label("Commission").fill("5")
     press(dealer, "Create the table")
     press(dealer, "Open the table")
     expect(dealer.locator("#status")).to_have_text("open")

@@ -5,16 +5,10 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from games.audit import seals
-from ledger import money
 from ledger.books.chain import BooksFault
 from ledger.models import House
 from ledger.money import currency, format_money, parse_money
 from tests.support import servers
-
-
-@pytest.fixture(autouse=True)
-def _a_fresh_process(monkeypatch):
-    monkeypatch.setattr(money, "kept_digits", {})
 
 
 @pytest.mark.parametrize(("code", "digits"), [("HUF", 2), ("IQD", 3), ("JPY", 0), ("USD", 2)])

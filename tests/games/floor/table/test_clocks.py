@@ -210,10 +210,10 @@ def test_a_table_that_raises_is_paused_and_flagged_while_the_rest_play_on(clock,
     broken, sound = auto(), auto()
     start = rounds.start
 
-    def start_or_break(state, seats):
+    def start_or_break(state, *more):
         if state.table.pk == broken.id:
             raise KeyError("As")
-        start(state, seats)
+        start(state, *more)
 
     monkeypatch.setattr(rounds, "start", start_or_break)
     clock.pass_(2)
