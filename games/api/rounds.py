@@ -44,13 +44,16 @@ class DisputeRow(serializers.Serializer):
     resolution = serializers.CharField(allow_blank=True)
 
 
-@operation(PLAYERS, Paging, page_of(WagerRow))
+_WAGERS = page_of(WagerRow)
+
+
+@operation(PLAYERS, Paging, _WAGERS)
 def list_my_rounds(call: Call) -> Any:
     """Your past rounds"""
     return page(call.user.wagers.select_related("round"), call.data, WagerRow, "round_id")
 
 
-@operation(READERS, Paging, page_of(WagerRow))
+@operation(READERS, Paging, _WAGERS)
 def list_wagers(call: Call, player_id: int) -> Any:
     """One player's wagers, with stakes and net"""
     wagers = users.find_player(player_id).wagers.select_related("round")
