@@ -24,7 +24,7 @@ RULES = [
         r"\w+ (sign-(in|up|out)/|healthz|metrics|api/v1/(schema|docs|sign-up|tokens|password)/)$",
         PUBLIC,
     ),
-    (r"\w+ (launch|replay)/$", PUBLIC),
+    (r"\w+ (language|launch|replay)/$", PUBLIC),
     (r"\w+ api/v1/operator/", OPERATORS),
     (r"\w+ admin/staff/", S),
     (r"\w+ (admin/readers|api/v1/(code-maps|shoes))/", S),
