@@ -5,6 +5,8 @@ phrase can be reworded or translated without touching a stored round. Codes and 
 values are stored, and so must last.
 """
 
+from functools import cache
+from string import Formatter
 from typing import Any
 
 from .language import voice
@@ -51,7 +53,20 @@ def words(text: Text, money: Money = str, variant: str = "") -> str:
         code = f"{code}.{variant}"
     if code not in ENGLISH:  # Its game is gone, and its history must still open.
         return " ".join(str(value) for value in text.values())
-    return voice.get().translate(ENGLISH[code], code).format_map(_Values(text, money))
+    speaker, said = voice.get(), ""
+    for plain, name, style in _parts(speaker.translate(ENGLISH[code], code)):
+        said += plain
+        if name is None:
+            continue
+        if isinstance(value := text[name], dict):
+            said += words(value, money)
+        elif style == "money":
+            said += money(value)
+        elif style == "percent":
+            said += percent(value)
+        else:
+            said += named(style, value) if style else speaker.show(value)
+    return said
 
 
 def named(family: str, value: object) -> str:
@@ -61,24 +76,7 @@ def named(family: str, value: object) -> str:
     return speaker.translate(ENGLISH[code], code) if code in ENGLISH else speaker.show(value)
 
 
-class _Values:
-    def __init__(self, fact: Fact, money: Money) -> None:
-        self.fact, self.money = fact, money
-
-    def __getitem__(self, name: str) -> "_Value":
-        return _Value(self.fact[name], self.money)
-
-
-class _Value:
-    def __init__(self, value: Any, money: Money) -> None:
-        self.value, self.money = value, money
-
-    def __format__(self, style: str) -> str:
-        value = self.value
-        if isinstance(value, dict):
-            return words(value, self.money)
-        if style == "money":
-            return self.money(value)
-        if style == "percent":
-            return percent(value)
-        return named(style, value) if style else voice.get().show(value)
+@cache
+def _parts(template: str) -> list[tuple[str, str | None, str | None]]:
+    """Each run of plain text, with the name and the style of any value that follows it."""
+    return [part[:3] for part in Formatter().parse(template)]
