@@ -10,6 +10,7 @@ from ledger import oversight
 from ledger.operators import players
 
 from .audit import daily, exports
+from .floor.room import private
 from .floor.staff import dealers, orders, reading
 from .floor.table import clocks, locking, outages, outbox
 from .models import Outage, Table
@@ -47,6 +48,7 @@ def patrol() -> None:
         message = f"{table.name} has been paused for over five minutes."
         oversight.alert("long_pause", f"table:{table.pk}", message, table_id=table.pk)
     dealers.review()
+    private.close_empty(timezone.now())
     reading.alert_stalled_deals(timezone.now())
 
 

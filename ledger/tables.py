@@ -54,6 +54,10 @@ class Tables(ABC):
         """Take their tables from them, if they can no longer deal. Call it after the commit."""
 
     @abstractmethod
+    def require_sight(self, user: User, table_id: int) -> None:
+        """Refuses a private table that is not theirs to see, as it does one that does not exist."""
+
+    @abstractmethod
     def stacks_of(self, player: User) -> dict[int, int]:
         """The player's chips at each table where they sit, by its id."""
 

@@ -28,6 +28,8 @@ _TABLE = re.compile(r"POST /api/v1/tables/([0-9]{1,15})/.*")
 # What table pages ask for by themselves after each round. Nobody is waiting for these.
 _CAN_WAIT = re.compile(r".*/(proof|cut|me/sitting)/")
 _PLAY = re.compile(r"\w+ /(api/v1/(tables/[0-9]+/.*|rounds/[0-9]+/proof/|me/sitting/)|healthz)")
+# Under a table's address, but it needs neither its lock nor a thread that serves moves.
+_CHAT = re.compile(r".*/chat/.*")
 _PASSWORDS = re.compile(
     r"POST /(sign-in|sign-up|account/password|admin/players/new|admin/staff(/[0-9]+)?"
     r"|api/v1/(tokens|password|sign-up|players(/[0-9]+/password)?))/"
@@ -143,7 +145,7 @@ class Lanes:
     async def run(self, method: str, path: str, work: Callable[[], Result]) -> Result:
         """Raises `Busy` for a request that would wait too long."""
         request = f"{method} {path}"
-        if not _PLAY.fullmatch(request):
+        if not _PLAY.fullmatch(request) or _CHAT.fullmatch(path):
             if _PASSWORDS.fullmatch(request):
                 return await self.passwords.run(work)
             return await (self.reports if _REPORTS.fullmatch(request) else self.pages).run(work)

@@ -169,3 +169,6 @@ def move(call: Call, table_id: int) -> Any:
     vars(call.request._request)["round_id"] = call.data["round"]  # For the request's log line.
     views = moves.make_move(table_id, call.user.pk, call.data)
     return views.json_for(call.user.pk)
+
+
+move.guards_its_table = True  # From the rows that it loads anyway.

@@ -140,6 +140,7 @@ class Note(Shape):
 class RoundView(Shape):
     id = Int()
     number = Int()
+    game = CharField(help_text="A private table's may have changed since.")
     status = ChoiceField(Round.Status.values)
     deck = ChoiceField(Table.DeckKind.values)
     next_card = NextCard(allow_null=True, help_text="The real card that the round is waiting for.")
@@ -195,6 +196,11 @@ class Standing(Shape):
     net = Int()
 
 
+class PlaceInLine(Shape):
+    name = CharField()
+    until = DateTimeField(allow_null=True, help_text="A seat is held for them until then.")
+
+
 class TableSummary(Shape):
     id = Int()
     name = CharField()
@@ -228,6 +234,9 @@ class TableView(TableSummary):
     announcement = _text()
     terms_notice = _text()
     standings = Standing(many=True, allow_null=True)
+    private = Bool()
+    chat = Bool()
+    waiting = PlaceInLine(many=True, help_text="The waiting list, in order.")
     next_deck = NextDeck(allow_null=True)
     seats = SeatView(many=True)
     round = RoundView(allow_null=True, help_text="The round in play, or else the last one.")

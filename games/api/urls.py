@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.operations import route
 
-from . import account, books, cards, dealing, operator, play, rounds
+from . import account, books, cards, chat, dealing, operator, play, private, room, rounds
 
 urlpatterns = [
     # The busiest first: routes are tried in order.
@@ -22,6 +22,26 @@ urlpatterns = [
     path("tables/<id:table_id>/actions/<slug:action>/", route(post=dealing.run_table)),
     path("tables/<id:table_id>/decks/<id:number>/", route(get=rounds.get_deck)),
     path("tables/", route(get=play.list_tables, post=dealing.create_table)),
+    path("lobby/", route(get=room.get_lobby)),
+    path("tables/<id:table_id>/chat/", route(get=chat.get_chat, post=chat.write_message)),
+    path("tables/<id:table_id>/chat/<id:message_id>/report/", route(post=chat.report_message)),
+    path("tables/<id:table_id>/wait/", route(post=room.wait_for_seat)),
+    path("tables/<id:table_id>/bars/", route(get=room.list_bars, post=room.bar_player)),
+    path(
+        "tables/<id:table_id>/hosting/",
+        route(get=private.get_hosting, patch=private.change_private_table),
+    ),
+    path("tables/<id:table_id>/hosting/remove/", route(post=private.remove_guest)),
+    path("tables/<id:table_id>/hosting/invitation/", route(post=private.renew_invitation)),
+    path("tables/<id:table_id>/hosting/close/", route(post=private.close_private_table)),
+    path("private-tables/", route(post=private.open_private_table)),
+    path("private-tables/join/", route(post=private.accept_invitation)),
+    path(
+        "private-tables/policy/",
+        route(get=private.get_private_policy, patch=private.change_private_policy),
+    ),
+    path("chat/", route(get=chat.list_messages)),
+    path("me/mutes/", route(post=chat.mute_player)),
     path("games/", route(get=play.list_games)),
     path("odds/", route(post=dealing.get_odds)),
     path("rounds/<id:round_id>/proof/", route(get=rounds.get_proof), name="proof"),

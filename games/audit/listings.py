@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ledger.books.links import CHUNK
@@ -16,7 +16,7 @@ from ledger.money import currency, in_units
 from ledger.sheets import csv_chunks
 from ledger.workbooks import write_workbook
 
-from ..models import Table, Wager, table_name
+from ..models import Round, Table, Wager, table_name
 from ..rules.tally import Tally
 from .pack.writer import IN_TIME_ORDER
 
@@ -59,9 +59,19 @@ def select(listing: str, period: Period, filters: dict[str, Any]) -> QuerySet[An
     if listing == "wagers":
         found = Wager.objects.filter(**period.on("ended_at"), **tests)
         return found.order_by("ended_at", "round", "seat")
-    if "game" in filters:
-        tests["transfer__table_id__in"] = Table.objects.filter(game=filters["game"]).values("pk")
-    return Entry.objects.filter(**period.on("at"), **tests).order_by(*IN_TIME_ORDER)
+    game = [_of_game(filters["game"])] if "game" in filters else []
+    return Entry.objects.filter(*game, **period.on("at"), **tests).order_by(*IN_TIME_ORDER)
+
+
+def _of_game(game: str) -> Q:
+    """A private table's game may change. Its buy-ins count for each game that it has dealt."""
+    tables = Table.objects.filter(host=None, game=game)
+    private = Round.objects.filter(table__host__isnull=False, game=game)
+    return (
+        Q(transfer__table_id__in=tables.values("pk"))
+        | Q(transfer__round_id__in=private.values("pk"))
+        | Q(transfer__round_id=None, transfer__table_id__in=private.values("table"))
+    )
 
 
 def header(listing: str) -> list[str]:

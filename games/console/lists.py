@@ -17,7 +17,7 @@ from ledger.web.listing import Listing, one_of, only, to
 from ledger.web.searching import Term
 
 from ..filters import game_title
-from ..models import Round, Seat, Table, Wager
+from ..models import ChatMessage, Round, Seat, Table, Wager
 from ..rules.registry import GAMES
 
 _GAMES = {key: game.title for key, game in GAMES.items()}
@@ -34,13 +34,14 @@ class Tables(Listing):
     search_help_text = "Table name or number, game or dealer"
     people, numbers = ("dealer",), ("pk",)
     list_filter = ("status", one_of("game", _GAMES))
-    list_select_related = ("dealer",)
+    list_select_related = ("dealer", "host")
     list_display = (
         Column("Table", "name", "name", link=to("admin:table")),
         Column("Game", lambda table: game_title(table.game), "game"),
         Column("Limits", lambda table: table.rules.limits(format_money)),
         Column("Dealer", "dealer", "dealer__username"),
         Column("Status", lambda table: table.get_status_display(), "status"),
+        Column("Private, hosted by", "host", "host__username"),
     )
 
     def matches(self, term: Term) -> Iterator[Q]:
@@ -158,8 +159,25 @@ class Wagers(Listing):
         yield Q(round__game__in=_games(term))
 
 
+class Chat(Listing):
+    slug, heading, roles, dated_by = "chat", "Chat", READERS, "at"
+    search_help_text = "Player, dealer, table, words or time"
+    people, tables, texts = ("author",), ("table",), ("text",)
+    list_filter = (only("table", "table"),)
+    list_select_related = ("author", "table")
+    list_display = (
+        Time("Time", "at"),
+        Column(
+            "Table", lambda said: said.table.name, "table__name", link=to("admin:table", "table_id")
+        ),
+        Column("Who", "author", "author__username"),
+        Column("Message", "text"),
+    )
+
+
 LISTS: list[tuple[type[Model], type[Listing]]] = [
     (Table, Tables),
     (Round, Rounds),
     (Wager, Wagers),
+    (ChatMessage, Chat),
 ]

@@ -15,7 +15,9 @@ ANSWER_SHOWN = timedelta(minutes=2)
 
 def for_staff(table: Table) -> Iterator[tuple[str, str]]:
     """Each as a tone and a text."""
-    if table.dealer_id is None and table.status != Table.Status.CLOSED:
+    if table.host:
+        yield "", f"This is a private table, hosted by {table.host}. It needs no dealer."
+    elif table.dealer_id is None and table.status != Table.Status.CLOSED:
         yield "bad", "This table has no dealer. Take it over, or ask a supervisor to name one."
     if request := VoidRequest.objects.filter(round=table.round_id or 0).order_by("pk").last():
         yield from _void(request)

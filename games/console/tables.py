@@ -26,8 +26,9 @@ from ..models import Table
 from ..rules.fairness.proof import deal_rules
 from ..rules.registry import GAMES
 from ..streams import with_stream
+from ..terms_form import TermsForm
 from . import notices
-from .table_form import TableForm, TermsForm
+from .table_form import TableForm
 
 
 class ShiftForm(DaysForm):
@@ -68,7 +69,7 @@ def new_table(request: SignedIn, game: str) -> HttpResponse:
     @transaction.atomic
     def create(reason: str, **settings: Any) -> HttpResponse:
         House.objects.select_for_update().get()  # Or two sent at once would miss each other.
-        for twin in dealers.unclosed():
+        for twin in dealers.unclosed().filter(host=None):
             if name_key(twin.name) == name_key(settings["name"]):
                 message = f"{twin.name} has already been created, and is under Tables."
                 raise Refusal("name_taken", f"{message} Give a second table another name.")

@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.listing import listing_routes
 
-from . import books, floor, lists, queue, readers, tables
+from . import books, floor, lists, queue, readers, room, tables
 
 urlpatterns = [
     path("", tables.home, name="index"),
@@ -11,6 +11,8 @@ urlpatterns = [
     path("tables/odds/<slug:game>/", tables.odds_preview, name="odds"),
     path("tables/<id:table_id>/", tables.run_table, name="table"),
     path("tables/<id:table_id>/settings/", tables.table_settings, name="settings"),
+    path("tables/<id:table_id>/bars/", room.table_bars, name="bars"),
+    path("private-tables/", room.private_tables, name="private-tables"),
     path("shift/", tables.shift, name="shift"),
     path("floor/", floor.floor, name="floor"),
     path("queue/", queue.queue, name="queue"),

@@ -15,7 +15,7 @@ from ledger.refusals import Refusal
 from ledger.roles import Role
 
 from ..floor.staff import orders, setup
-from ..models import Table
+from ..models import PrivatePolicy, Table
 from ..rules.registry import GAMES
 
 PASSWORD = "green-felt-52"
@@ -55,6 +55,7 @@ def ensure_demo() -> None:
     if _manager() is None:
         name = "manager" if _is_free("manager") else free_name("manager", 2)
         create_staff(None, name, PASSWORD, [], manager=True)
+    PrivatePolicy.objects.get_or_create(pk=1, defaults={"allowed": True})
     if not Table.objects.filter(deck=Table.DeckKind.REAL).exists():
         order = orders.Order(User.objects.get(username="dealer"))
         table = setup.create_table(order.actor, "baseball", BY_HAND)

@@ -18,6 +18,7 @@ from ledger.refusals import Refusal
 
 from ..floor.players import buy_ins, moves, seats
 from ..floor.players.watchers import WATCH_LASTS
+from ..floor.table import admission
 from ..floor.table.state import TableState
 from ..floor.table.view import Views, current_views
 from ..models import Seat, Table
@@ -88,7 +89,7 @@ def keep_company(state: TableState, wanted: int) -> None:
     taken = [seat.number for seat in state.seats]
     for _ in range(wanted - len(present)):
         taken.append(_roomiest_seat(table.capacity, taken))
-        player = _funded(_idle_player(), stack)
+        player = _funded(_idle_player(table), stack)
         wallet = accounts.balance(accounts.wallet(player.pk))
         amount = max(stack, buy_ins.buy_in_range(state, player.pk, wallet)[0])
         seats.sit(table.pk, player, amount, uuid4().hex, taken[-1])
@@ -106,17 +107,18 @@ def _company_wanted(state: TableState) -> int:
     table = state.table
     persons = sum(not seat.player.is_practice for seat in state.seats)
     watched = table.watched_at and table.watched_at > state.now - WATCH_LASTS
-    if not (persons or watched):
+    if not ((persons or watched) and admission.takes_practice_players(table)):
         return 0
     # One seat stays free for the next person, unless a round could not start without it.
-    spare = min(COMPANY, table.capacity - persons - 1)
+    spare = min(COMPANY, table.capacity - persons - max(len(table.waiting or ()), 1))
     return max(spare, state.rules.min_players - persons if persons else 0, 0)
 
 
-def _idle_player() -> User:
+def _idle_player(table: Table) -> User:
     practice = User.objects.filter(is_practice=True)
     seated = Seat.objects.filter(left_at=None).values("player")
-    if idle := practice.filter(suspended=False).exclude(pk__in=seated).order_by("pk").first():
+    welcome = practice.filter(suspended=False).exclude(pk__in=table.bars.values("player"))
+    if idle := welcome.exclude(pk__in=seated).order_by("pk").first():
         return idle
     return users.create_player(free_name("bot", practice.count() + 1), None, is_practice=True)
 

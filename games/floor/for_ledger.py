@@ -15,6 +15,7 @@ from ..rules.picture import public_picture
 from ..rules.registry import GAMES
 from .players import seats
 from .staff import dealers
+from .table import admission
 from .table.state import TableState
 
 
@@ -31,6 +32,9 @@ class Floor(Tables):
 
     def relieve(self, dealer: User, actor: User, successor: User | None, reason: str) -> None:
         dealers.relieve(dealer, actor, successor, reason)
+
+    def require_sight(self, user: User, table_id: int) -> None:
+        admission.require_sight(user, table_id)
 
     def stacks_of(self, player: User) -> dict[int, int]:
         return dict(player.seats.filter(left_at=None).values_list("table", "account__balance"))

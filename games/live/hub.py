@@ -21,7 +21,8 @@ from ledger.refusals import Missing
 
 from .. import metrics
 from ..floor.players.watchers import note_watchers
-from ..floor.table import outbox
+from ..floor.room import chat
+from ..floor.table import admission, outbox
 from ..floor.table.view import current_views
 from ..models import Table
 from . import credentials
@@ -31,7 +32,7 @@ logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 TICK_SECONDS = 2
-SIGNED_OUT, TOO_SLOW = 4401, 4408
+SIGNED_OUT, NOT_FOUND, TOO_SLOW = 4401, 4404, 4408
 _BACKLOG = 64
 _AT_A_TIME = 100
 
@@ -44,12 +45,19 @@ class Viewer:
     version: int = -1
     # Whether a view was sent since the last tick.
     fresh: bool = False
+    # The latest message that they were told of, if they have asked to hear of chat.
+    chat: int | None = None
     # Frames to send, or a code to close with.
     waiting: asyncio.Queue[str | int] = field(default_factory=asyncio.Queue)
 
     def give(self, frame: str | int) -> None:
         if self.waiting.qsize() <= _BACKLOG:
             self.waiting.put_nowait(frame if self.waiting.qsize() < _BACKLOG else TOO_SLOW)
+
+    def tell_of_chat(self, message_id: int) -> None:
+        if self.chat is not None:
+            self.chat = max(self.chat, message_id)
+            self.give('{"type":"chat"}')
 
 
 class Hub:
@@ -76,6 +84,11 @@ class Hub:
     def deliver(self, message: bytes) -> None:
         """Takes what `Views.message` wrote. It is in the language of whoever made the change, and
         viewers who read another are sent a view that is made for them."""
+        if message.startswith(outbox.CHAT):
+            table_id, message_id = map(int, message.split()[1:])
+            for viewer in self.viewers.get(table_id, ()):
+                viewer.tell_of_chat(message_id)
+            return
         table, number, *spoken = message[: message.index(b"\n")].decode().split()
         table_id, version = int(table), int(number)
         language, behind = spoken[0] if spoken else languages.ENGLISH.code, []
@@ -157,14 +170,18 @@ class Hub:
         if not viewers:
             return
         held = {viewer.credential for viewer in viewers}
-        versions, ended = await self.ask_database(_survey, list(self.viewers), held)
+        tables, ended, shut_out = await self.ask_database(_survey, list(self.viewers), held)
         for place, viewer in enumerate(viewers):
-            version = versions.get(viewer.table_id)
+            version, said = tables.get(viewer.table_id, (None, 0))
             if viewer.credential in ended:
                 viewer.give(SIGNED_OUT)
+            elif (viewer.table_id, viewer.credential.user_id) in shut_out:
+                viewer.give(NOT_FOUND)
             elif version is not None and (version > viewer.version or not viewer.fresh):
                 now = utc_text(timezone.now())
                 viewer.give(f'{{"type":"version","version":{version},"now":"{now}"}}')
+            if said > (viewer.chat or 0):
+                viewer.tell_of_chat(said)
             viewer.fresh = False
             if place % _AT_A_TIME == _AT_A_TIME - 1:
                 await asyncio.sleep(0.01)  # A move must not wait behind all of these.
@@ -175,10 +192,14 @@ def message_for(table_id: int, language: str) -> bytes:
         return current_views(table_id).message()
 
 
-def _survey(table_ids: list[int], held: set[Credential]) -> tuple[dict[int, int], set[Credential]]:
+def _survey(
+    table_ids: list[int], held: set[Credential]
+) -> tuple[dict[int, tuple[int, int]], set[Credential], set[tuple[int, int]]]:
+    """Each table's version and latest message, and who may no longer watch."""
     note_watchers(table_ids)
-    versions = Table.objects.filter(pk__in=table_ids).values_list("pk", "version")
-    return dict(versions), credentials.ended(held)
+    rows = chat.with_latest(Table.objects.filter(pk__in=table_ids))
+    tables = {pk: (now, said or 0) for pk, now, said in rows.values_list("pk", "version", "latest")}
+    return tables, credentials.ended(held), admission.shut_out(table_ids)
 
 
 async def _forever(job: Callable[[], Any], rest_seconds: float) -> None:

@@ -1,12 +1,11 @@
-"""The lobby, a table, its rules, and past rounds."""
+"""A table, its rules, and past rounds."""
 
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from ledger import house, oversight
-from ledger.books import accounts
+from ledger import oversight
 from ledger.languages import say
 from ledger.models import Adjustment, Alert
 from ledger.money import show_money
@@ -16,34 +15,12 @@ from ledger.web.access import SignedIn, allow, public
 from ledger.web.forms import Action, ReasonForm, page_with_forms, paged
 
 from ..floor import history, replays
-from ..floor.players import seats
-from ..floor.table import view
 from ..models import Table
 from ..rules.engine.phrases import words
 from ..rules.fairness.proof import deal_rules
 from ..rules.registry import GAMES
 from ..streams import with_stream
 from ..wording import for_the_reader
-
-
-@allow(EVERYONE)
-def lobby(request: SignedIn) -> HttpResponse:
-    user = request.user
-    if Role.PLAYER not in user.roles:
-        return redirect("admin:index")
-    tables = view.lobby()
-    context = {
-        "games": [
-            (game(), listed)
-            for key, game in GAMES.items()
-            if (listed := [table for table in tables if table["game"] == key])
-        ],
-        "balance": accounts.balance(accounts.wallet(user.pk)),
-        "seated_at": seats.tables_of(user),
-        "house": house.current(),
-        "barred": limits.why_barred(user, timezone.now()),
-    }
-    return render(request, "lobby/lobby.html", context)
 
 
 @allow(EVERYONE)
@@ -60,6 +37,10 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
         "commission": game.terms.get("commission_bps"),
         "deal_rules": _deal_rules(found.game),
         "barred": limits.why_barred(request.user, timezone.now()),
+        # A host may change the game while the page is open.
+        "other_deal_rules": {
+            f"deal-rules-{key}": _deal_rules(key) for key in GAMES if found.host_id
+        },
         "pay_tables": game.pay_tables().values(),
     }
     return with_stream(render(request, "lobby/table.html", context), found)

@@ -2,12 +2,15 @@ from django.urls import path
 
 from ledger.web import converters  # noqa: F401
 
-from . import tables
+from . import front, private, tables
 
 urlpatterns = [
-    path("", tables.lobby, name="lobby"),
+    path("", front.lobby, name="lobby"),
     path("tables/<id:table_id>/", tables.table, name="table"),
     path("tables/<id:table_id>/rules/", tables.rules, name="rules"),
+    path("tables/<id:table_id>/host/", private.host, name="host"),
+    path("tables/private/", private.new_table, name="new-private-table"),
+    path("join/", private.join, name="join"),
     path("replay/", tables.replay, name="replay"),
     path("rounds/", tables.rounds, name="rounds"),
     path("rounds/<id:round_id>/", tables.past_round, name="round"),

@@ -1,15 +1,22 @@
 from .audit import Export, Seal
 from .real_cards import CardCode, CardRead, Replacement, Shoe, Source
+from .room import Bar, ChatMessage, Guest, Invitation, Mute, PrivatePolicy
 from .rounds import Deck, Round, Step, VoidRequest, Wager
 from .tables import Heartbeat, Outage, Pulse, Seat, Table, table_name
 
 __all__ = [
+    "Bar",
     "CardCode",
     "CardRead",
+    "ChatMessage",
     "Deck",
     "Export",
+    "Guest",
     "Heartbeat",
+    "Invitation",
+    "Mute",
     "Outage",
+    "PrivatePolicy",
     "Pulse",
     "Replacement",
     "Round",

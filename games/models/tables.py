@@ -47,9 +47,12 @@ class Table(models.Model):
     min_buy_in = models.BigIntegerField("minimum buy-in", null=True, blank=True, validators=_MONEY)
     max_buy_in = models.BigIntegerField("maximum buy-in", null=True, blank=True, validators=_MONEY)
     closes_at = models.DateTimeField("closing time", null=True, blank=True)
+    chat = models.BooleanField("players may chat", default=True)
 
     # Set when the table is made, and never changed.
     deck = models.CharField(max_length=10, choices=DeckKind, default=DeckKind.SEALED)
+    # The player who opened it, if it is private.
+    host = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     reader_only = models.BooleanField("face-down cards may not be typed or tapped", default=False)
     stream_url = models.CharField(
         "video stream", max_length=500, default="", blank=True, validators=[validate_stream_url]
@@ -69,6 +72,8 @@ class Table(models.Model):
     terms_notice = models.TextField(default="")
     terms_changed_at = models.DateTimeField(null=True)
     standings = models.JSONField(null=True)
+    # See `games.floor.table.waiting`.
+    waiting = models.JSONField(null=True)
 
     # Goes up with every change, so that a viewer can tell when it is behind.
     version = models.BigIntegerField(default=0)

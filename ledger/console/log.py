@@ -19,6 +19,7 @@ from ..web.listing import Listing
 from ..web.searching import Term
 
 _MONEY = ("amount", "balance", "min_buy_in", "max_buy_in")
+_STAKES = ("min_stake", "max_stake", "min_commission_cap")
 _TIMES = ("deadline", "closes_at")
 _NAMES = ("dealer", "name", "player")
 # These serve the house, and tell a reader nothing that the other columns do not.
@@ -30,6 +31,11 @@ _LABELS = {
     "active": "May sign in",
     "min_buy_in": "Minimum buy-in",
     "max_buy_in": "Maximum buy-in",
+    "min_stake": "Minimum stake",
+    "max_stake": "Maximum stake",
+    "min_commission_bps": "Minimum commission",
+    "max_commission_bps": "Maximum commission",
+    "min_commission_cap": "Lowest commission cap",
     "bet_seconds": "Seconds to ante",
     "decide_seconds": "Seconds to decide",
     "gap_seconds": "Seconds between rounds",
@@ -64,8 +70,10 @@ def _words(name: str, value: Any, names: dict[str, str]) -> str:
         return "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if name in _MONEY:
+    if name in _MONEY + _STAKES:
         return format_money(value)
+    if name.endswith("commission_bps"):
+        return f"{value / 100:g}%"
     if name in _TIMES:
         return strip_tags(when(datetime.fromisoformat(value), "j M Y, H:i:s"))
     if name == "table":

@@ -16,6 +16,7 @@ from .. import languages
 from ..languages import say
 from ..models import User
 from ..roles import STAFF, Role
+from ..tables import tables
 from . import unsent
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
@@ -68,6 +69,8 @@ def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
                 return _send_to(step, request)
             if not user.roles & roles:
                 return _refuse(request, user)
+            if "table_id" in kwargs:
+                tables().require_sight(user, kwargs["table_id"])
             cast(SignedIn, request).unsent = unsent.take(request)
             return view(request, *args, **kwargs)
 

@@ -23,6 +23,7 @@ from ..models import Operator, User
 from ..operators.players import switched_off
 from ..refusals import Forbidden, Invalid
 from ..roles import Role
+from ..tables import tables
 from .access import OPERATORS, PUBLIC, unfinished
 from .authentication import OperatorToken
 from .fields import ErrorBody
@@ -68,6 +69,8 @@ class Operation:
     keyed: bool | Literal["optional"]
     or_by: type[BaseAuthentication] | None
     calls_wallet: bool
+    # A route that names a table is refused to those who may not see it, unless it sees to that.
+    guards_its_table = False
 
     @cached_property
     def _form(self) -> Serializer | None:
@@ -93,6 +96,8 @@ class Operation:
         if self._form is not None:
             sent = request.query_params if request.method == "GET" else request.data
             data = self._form.run_validation(sent)
+        if "table_id" in route and not self.guards_its_table and isinstance(request.user, User):
+            tables().require_sight(request.user, route["table_id"])
         call = Call(request=request, user=request.user, operator=operator, data=data, key=key)
         result = self.handler(call, **route)
         if isinstance(result, bytes):

@@ -48,7 +48,7 @@ def in_source():
     python = [path for app in ("casino", "games", "ledger") for path in (ROOT / app).rglob("*.py")]
     texts = [path.read_text("utf-8") for path in python]
     texts += [_as_python(path) for path in (ROOT / "templates").rglob("*.html")]
-    for text in filter(re.compile(r"\b(say|mark)|gettext").search, texts):
+    for text in filter(re.compile(r"\b(say|mark|_\()|gettext").search, texts):
         for _, message, _, context in extract("python", BytesIO(text.encode()), KEYWORDS):
             found[context, message] = False
     found |= {(None, text): False for text in _declared_by_games() if text}

@@ -75,6 +75,7 @@ def test_no_script_of_a_players_has_an_unmarked_sentence():
 
 def test_no_refusal_of_a_players_is_unmarked():
     places = "games/floor/players/*.py games/floor/table/*.py games/lobby/*.py games/api/play.py"
+    places += " games/floor/room/[bchw]*.py games/floor/room/private.py"
     places += " ledger/pages/*.py ledger/people/limits.py ledger/people/users.py ledger/names.py"
     unmarked = []
     for path in (path for place in places.split() for path in ROOT.glob(place)):

@@ -149,6 +149,7 @@ def test_sessions_passwords_pages_exports_and_guards_outlast_the_upgrade(house):
     pages = ["/", "/rounds/", "/account/statement/", "/account/limits/", "/tables/1/"]
     for path in (*pages, *(f"/rounds/{number}/" for number in (1, 4, 10, 11))):
         assert browser.get(path).status_code == 200, path
+    assert call("ada", "GET private-tables/policy/").json()["allowed"] is False
     call(None, "POST tokens/", {"username": "zoë", "password": HOUSE["password"]})
 
     files = {"statement": call("ada", "GET me/statement.csv").getvalue()}

@@ -13,7 +13,7 @@ from ...rules.engine.errors import IllegalMove
 from ...rules.engine.language import sentence
 from ...rules.engine.prompts import TIMEOUT, Prompt, answer
 from ...wording import for_the_reader
-from ..table import rounds
+from ..table import admission, rounds
 from ..table.loading import load_steps
 from ..table.locking import pausing_on_fault, table_transaction
 from ..table.saving import save
@@ -27,6 +27,8 @@ def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
     Sending it again is harmless. Any other answer to a prompt that has closed is refused.
     """
     with metrics.timing_a_move(), pausing_on_fault(table_id), table_transaction(table_id) as state:
+        if state.table.host_id and not state.find_seat(player_id):
+            admission.require_guest(player_id, table_id)
         live = state.live_round
         if live and live.pk == asked["round"] and _is_open(state, asked["prompt"]):
             _play(state, live, player_id, asked)

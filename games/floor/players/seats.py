@@ -10,7 +10,7 @@ from ledger.refusals import Forbidden, Invalid, Refusal
 from ledger.roles import Role
 
 from ...models import Deck, Seat, Step, Table
-from ..table import lifecycle, rounds
+from ..table import admission, lifecycle, rounds, waiting
 from ..table.locking import locked, pausing_on_fault
 from ..table.state import TableState
 from ..table.view import Views
@@ -34,7 +34,9 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
         _require_open(state)
         if state.find_seat(player.pk):
             raise Refusal("already_seated", say("You already have a seat at this table."))
+        admission.require_welcome(state.table, player)
         _free_seat(state, number, or_another=paid)
+        waiting.claim_seat(state, player.pk)
         funds = _lock_wallets(state, player) + outside
         _require_amount("buy-in", amount, *buy_in_range(state, player.pk, funds))
         limits.check_buy_in(player.pk, amount, state.now)
@@ -60,6 +62,7 @@ def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
 
     def check(state: TableState, paid: bool) -> None:
         _require_open(state)
+        admission.require_unbarred(player.pk, table_id)
         _require_amount("top-up", amount, *top_up_range(state, state.seat_of(player.pk)))
         _lock_wallets(state, player)
         limits.check_buy_in(player.pk, amount, state.now)
@@ -85,6 +88,7 @@ def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
 
 def _come_back(state: TableState, seat: Seat) -> None:
     limits.require_standing(seat.player, state.now)
+    admission.require_unbarred(seat.player_id, state.table.pk)
     if limits.past_loss_limit([seat.player_id], state.now):
         raise Refusal("loss_limit", say(Seat.Out.LIMIT.label))
     if state.stacks[seat.player_id] < state.rules.least_stack and not state.in_round(seat):

@@ -40,6 +40,7 @@ def relieve(dealer: User, actor: User | None, successor: User | None, reason: st
 def review() -> None:
     """For the patrol: whatever a crash, a race or an earlier release left behind."""
     unable = unclosed().exclude(dealer__in=holding(DEALERS).values("pk"))
+    unable = unable.exclude(dealer=None, host__isnull=False)  # A private table needs none.
     for table in unable.select_related("dealer"):
         if table.dealer:
             relieve(table.dealer, None, None, "They can no longer deal.")

@@ -37,6 +37,7 @@ SETTINGS = (
     "min_buy_in",
     "max_buy_in",
     "closes_at",
+    "chat",
     "reader_only",
     "stream_url",
 )
@@ -62,7 +63,7 @@ def rules_to_edit(table: Table) -> Game:
 @transaction.atomic
 def create_table(dealer: User, game: str, settings: Mapping[str, Any], reason: str = "") -> Table:
     table = Table(game=game, dealer=dealer, deck=settings.get("deck") or Table.DeckKind.SEALED)
-    rules = _apply(table, {"capacity": None, **settings})
+    rules = apply_settings(table, {"capacity": None, **settings})
     table.save()
     house_edge.require_consent(dealer, table.pk, rules, settings.get("consent", False), reason)
     accounts.open_table(table.pk)
@@ -80,7 +81,7 @@ def change_table(
         old_rules = rules_to_edit(table)
         mended = isinstance(state.rules, Unloadable)
         table.terms = old_rules.terms
-        state.rules = _apply(table, settings)
+        state.rules = apply_settings(table, settings)
         if any(seat.number > table.capacity for seat in state.seats):
             raise Refusal("seat_taken", f"Somebody sits beyond seat {table.capacity}.")
         if state.rules != old_rules or mended:
@@ -115,7 +116,7 @@ def remove_table(dealer: User, table_id: int, reason: str = "") -> None:
     table.delete()
 
 
-def _apply(table: Table, settings: Mapping[str, Any]) -> Game:
+def apply_settings(table: Table, settings: Mapping[str, Any]) -> Game:
     terms = settings.get("terms", {})
     rules = read_terms(table.game, {**table.terms, **terms} if isinstance(terms, dict) else terms)
     if closes_at := settings.get("closes_at"):

@@ -10,7 +10,7 @@ from ledger.people import limits
 
 from ... import metrics
 from ...models import Round, Seat, Step, Table
-from . import lifecycle, outages, rounds
+from . import lifecycle, outages, rounds, waiting
 from .state import TableState
 
 logger = logging.getLogger(__name__)
@@ -20,10 +20,13 @@ _LOOK_AGAIN = timedelta(seconds=0.25)
 
 def next_due(state: TableState) -> datetime | None:
     table = state.table
-    closes_at = None if table.closing else table.closes_at
+    # These two come even during a pause.
+    fixed = None if table.closing else table.closes_at
+    if table.waiting:
+        fixed = min(filter(None, [fixed, *waiting.hold_ends(table)]), default=None)
     if table.status != Table.Status.OPEN:
-        return closes_at if table.status == Table.Status.PAUSED else None
-    times = [table.starts_at, closes_at]
+        return fixed if table.status == Table.Status.PAUSED else None
+    times = [table.starts_at, fixed]
     if table.deadline:
         # A deadline that has passed and still stands is waiting for the heartbeats.
         times.append(table.deadline if table.deadline > state.now else state.now + _LOOK_AGAIN)

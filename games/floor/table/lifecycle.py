@@ -13,7 +13,7 @@ from ledger.money import MAX_AMOUNT
 
 from ...models import Round, Seat, Table
 from ...rules.unloadable import Unloadable
-from . import rounds
+from . import rounds, waiting
 from .state import TableState
 
 LONGEST_OUT = timedelta(minutes=10)
@@ -36,6 +36,8 @@ def release_and_schedule(state: TableState) -> None:
     for seat in list(state.seats):
         if not state.in_round(seat) or (seat.leaving and state.has_passed(seat)):
             _review(state, seat)
+    if table.waiting:
+        waiting.review(state)
     if table.pace == Table.Pace.AUTO and can_start(state):
         gap = timedelta(seconds=table.gap_seconds)
         if state.round and state.round.status == Round.Status.VOID:
@@ -137,6 +139,7 @@ def _close(state: TableState) -> None:
     rounds.retire_deck(state)
     end_pause(table, Table.Status.CLOSED)
     table.closing, table.starts_at, table.button = False, None, None
+    table.waiting = None
 
 
 def _standings(state: TableState) -> list[dict[str, Any]]:

@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 # A sweep runs each second, and queues whatever falls due this far ahead.
 HORIZON = timedelta(seconds=1.5)
 _REST_SECONDS = 2
+# Starts a message that is no view.
+CHAT = b"chat"
 
 
 def channel() -> str:
@@ -48,20 +50,30 @@ class Sender:
         if time.monotonic() < self._resting_until:
             return
         try:
-            self._publish(views)
+            self._publish(views.message)
             if due_at and due_at < timezone.now() + HORIZON:
                 queue_wake_up(views.table_id, due_at)
         except Exception as error:
-            self._resting_until = time.monotonic() + _REST_SECONDS
-            about = {"table": views.table_id}
-            logger.warning("a push was lost: %s", type(error).__name__, extra=about)
+            self._rest(views.table_id, error)
 
-    def _publish(self, views: Views) -> None:
+    def send_chat(self, table_id: int, message_id: int) -> None:
+        """Only that there is something to fetch, since each reader has their own mutes."""
+        try:
+            if time.monotonic() >= self._resting_until:
+                self._publish(lambda: b"%s %d %d" % (CHAT, table_id, message_id))
+        except Exception as error:
+            self._rest(table_id, error)
+
+    def _rest(self, table_id: int, error: Exception) -> None:
+        self._resting_until = time.monotonic() + _REST_SECONDS
+        logger.warning("a push was lost: %s", type(error).__name__, extra={"table": table_id})
+
+    def _publish(self, message: Callable[[], bytes]) -> None:
         if settings.REDIS_URL:
-            redis_client(settings.REDIS_URL).publish(channel(), views.message())
+            redis_client(settings.REDIS_URL).publish(channel(), message())
         else:
             for listener in self.listeners:
-                listener(views.message())
+                listener(message())
 
 
 sender = Sender()

@@ -251,5 +251,10 @@ def _all_have_met_new_terms(state: TableState, ended: Round) -> bool:
     """One who sat this round out has yet to put in money under them, and must still be told."""
     changed_at = state.table.terms_changed_at or state.now
     earlier = [seat for seat in state.seats if seat.joined_at <= changed_at]
-    under_them = (ended.terms, ended.clocks) == (state.table.terms, _clocks(state.table))
+    table = state.table
+    under_them = (ended.game, ended.terms, ended.clocks) == (
+        table.game,
+        table.terms,
+        _clocks(table),
+    )
     return under_them and all(ended.seat_of(s.player_id) for s in earlier)

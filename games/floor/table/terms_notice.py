@@ -11,6 +11,7 @@ from ledger.money import show_money
 from ...models import Table
 from ...rules.engine.game import Game
 from ...rules.engine.language import mark, say
+from ...rules.registry import GAMES
 
 CLOCKS = {
     "bet_seconds": mark("Seconds to ante"),
@@ -20,7 +21,7 @@ CLOCKS = {
 
 
 class Change(NamedTuple):
-    # Of a term or a clock.
+    # Of a term or a clock, or `game`.
     name: str
     now: Any
     was: Any
@@ -28,6 +29,13 @@ class Change(NamedTuple):
 
 def add(table: Table, changes: list[Change]) -> None:
     table.terms_notice = json.dumps([*_items(table.terms_notice), *changes])
+
+
+def change_game(table: Table, was: str, rules: Game, changes: list[Change]) -> None:
+    """Of earlier changes, those still stand that the new game has a term for."""
+    known = rules.described_terms().keys() | CLOCKS.keys()
+    earlier = [item for item in _items(table.terms_notice) if item[0] in known]
+    table.terms_notice = json.dumps([Change("game", table.game, was), *earlier, *changes])
 
 
 def in_words(table: Table, rules: Game) -> str:
@@ -44,6 +52,10 @@ def _items(stored: str) -> list[Any]:
 
 def _told(change: Change, rules: Game) -> str:
     name, now, was = change
+    if name == "game":
+        now, was = (say(GAMES[key].title) if key in GAMES else key for key in (now, was))
+        limits = rules.limits(show_money)
+        return say("Game: {now} (was {was}). {limits}.", now=now, was=was, limits=limits)
     label = CLOCKS.get(name, name)
     if term := rules.described_terms().get(name):
         label, now, was = term.label, term.show(now, show_money), term.show(was, show_money)

@@ -28,7 +28,7 @@ from ...rules.engine.game import Game
 from ...rules.engine.phrases import words
 from ...rules.picture import private_pictures, public_picture
 from ...wording import for_the_reader
-from . import terms_notice
+from . import terms_notice, waiting
 from .state import TableState
 
 # As many as a nine-seat showdown can add in one step.
@@ -78,16 +78,16 @@ def lobby(
 ) -> list[dict[str, Any]]:
     """The tables that a player can walk up to. One query."""
     seated = Seat.objects.filter(table=OuterRef("pk"), left_at=None).values("table")
-    tables = Table.objects.filter(status__in=statuses, simulated_until=None).annotate(
+    tables = Table.objects.filter(status__in=statuses, simulated_until=None, host=None).annotate(
         taken=Subquery(seated.annotate(count=Count("*")).values("count"))
     )
     return [
-        _summary(table, table.rules) | {"free_seats": table.capacity - (table.taken or 0)}
+        summary(table, table.rules) | {"free_seats": waiting.free_seats(table, table.taken or 0)}
         for table in tables.select_related("dealer").order_by("pk")
     ]
 
 
-def _summary(table: Table, rules: Game) -> dict[str, Any]:
+def summary(table: Table, rules: Game) -> dict[str, Any]:
     minimum, maximum = table.buy_ins(rules)
     return {
         "id": table.pk,
@@ -112,7 +112,7 @@ def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
         shown = round_as_seen(state.round, [public for public, _ in events])
         shown["deadline"] = _time(table.deadline)
     waiting_deck = {"number": table.deck_number, "commitment": table.commitment}
-    return _summary(table, state.rules) | {
+    return summary(table, state.rules) | {
         "version": table.version,
         "now": _time(state.now),
         "poker": state.rules.is_poker or table.button is not None,
@@ -125,6 +125,9 @@ def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
         "announcement": table.announcement,
         "terms_notice": table.terms_notice and terms_notice.in_words(table, state.rules),
         "standings": table.standings,
+        "private": table.host_id is not None,
+        "chat": table.chat,
+        "waiting": waiting.as_seen(table) if table.waiting else [],
         "next_deck": waiting_deck if table.commitment and not state.live_round else None,
         "seats": [
             {
@@ -167,6 +170,7 @@ def round_as_seen(
     return {
         "id": round_.pk,
         "number": round_.number,
+        "game": round_.game,
         "status": round_.status,
         "deck": round_.deck,
         "next_card": round_.next_card,

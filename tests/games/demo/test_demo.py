@@ -29,6 +29,8 @@ def test_installed_from_a_wheel_the_demo_plays_stops_and_carries_on(installed, t
         made = client.post("/api/v1/tokens/", json={"username": "player1", "password": password})
         client.headers["Authorization"] = f"Bearer {made.json()['token']}"
 
+        assert client.get("/api/v1/private-tables/policy/").json()["allowed"]
+
         def round_seen():
             return client.get("/api/v1/tables/3/").json()["round"]
 

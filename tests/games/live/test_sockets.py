@@ -31,8 +31,8 @@ def cookie(client):
     return {"Cookie": f"sessionid={client.cookies['sessionid'].value}"}
 
 
-def watch(house, table_id, headers, origin=None):
-    address = f"ws://127.0.0.1:{house.port}/api/v1/tables/{table_id}/socket/"
+def watch(house, table_id, headers, origin=None, query=""):
+    address = f"ws://127.0.0.1:{house.port}/api/v1/tables/{table_id}/socket/{query}"
     return connect(address, additional_headers=headers, origin=origin, proxy=None)
 
 

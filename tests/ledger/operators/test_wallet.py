@@ -7,8 +7,10 @@ from datetime import timedelta
 import pytest
 from django.db import OperationalError, connection
 
+from games.floor.room import waiting_list
 from games.floor.staff import voids
 from games.floor.staff.restoring import finish_restore
+from games.floor.table import waiting
 from ledger import books
 from ledger.cage import adjustments
 from ledger.models import Adjustment, Alert, Transfer, WalletCall
@@ -173,6 +175,17 @@ def test_one_whose_seat_is_taken_while_they_pay_gets_another(acme):
     assert outcome(ada.top_up(scene)) == (409, "not_seated")
     acme.catch_up()
     assert ada.funds == FUNDS
+
+
+def test_a_held_seat_waits_for_a_debit_that_began_in_time(acme, clock):
+    ada, scene = acme.launch(), Scene("as-nas", ["player1", "player2"], capacity=2)
+    ada.ask(f"POST tables/{scene.id}/wait/", {"waiting": True})
+    waiting_list.join(scene.id, user("player3"))
+    scene.leave("player2")
+    clock.pass_(waiting.HOLD.total_seconds() - 1)
+    during_the_debit(acme, lambda: clock.pass_(4))
+    view = ada.sit(scene).json()
+    assert (view["you"]["seat"], view["waiting"]) == (2, [{"name": "player3", "until": None}])
 
 
 @pytest.mark.parametrize("finisher", ["a repeat", "the worker", "a restore"])

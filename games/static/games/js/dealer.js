@@ -1,6 +1,7 @@
 // The dealer's page: the table as a spectator sees it, and a few large buttons with keys.
 
 import { post } from "./common/api.js";
+import { Chat } from "./common/chat.js";
 import { commentate } from "./common/commentary.js";
 import { ask, byId, field, h } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
@@ -13,6 +14,7 @@ import { refresh } from "./refresh.js";
 const { table, dealer, supervisor } = byId("table").dataset;
 const feed = new Feed(table);
 const felt = new Felt(byId("felt"), () => feed.now());
+const chat = new Chat(feed, dealer, false);
 // A refusal is shown for this long at most, or until the table moves on.
 const REFUSAL_MS = 8000;
 let refusal = null, stage = null;
@@ -110,7 +112,7 @@ addEventListener("keydown", (event) => {
 });
 
 addEventListener("refreshed", tell);
-feed.addEventListener("gone", showGone);
+feed.addEventListener("gone", () => showGone(feed));
 feed.addEventListener("change", () => {
   const { view } = feed;
   const now = JSON.stringify([view.status, view.held, view.dealer, view.round?.id, view.round?.status]);
@@ -127,6 +129,7 @@ feed.addEventListener("change", () => {
   reading?.draw(view);
   followStream(view);
   commentate(view.round);
+  chat.watch(view);
   for (const { button, shown, allowed } of ORDERS.filter((order) => order.button)) {
     button.hidden = shown ? !shown(view) : false;
     button.disabled = allowed ? !allowed(view) : false;

@@ -1,5 +1,6 @@
 // The table page.
 
+import { Chat } from "./common/chat.js";
 import { commentate } from "./common/commentary.js";
 import { byId } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
@@ -14,7 +15,8 @@ import { DealCheck } from "./table/deal-check.js";
 import { LastRound } from "./table/last-round.js";
 import { remind } from "./table/reminder.js";
 import { Seat } from "./table/seat.js";
-import { alertTurn } from "./table/turn-alert.js";
+import { alertHeldSeat, alertTurn } from "./table/turn-alert.js";
+import { lineFacts, lineInWords } from "./table/waiting.js";
 
 const { table, user, player, barred } = byId("table").dataset;
 const feed = new Feed(table);
@@ -25,33 +27,37 @@ const lastRound = new LastRound(notify);
 const seat = new Seat(feed, (request) => controls.attempt(request));
 const controls = new Controls(feed, seat, cuts, Boolean(player), barred);
 const felt = new Felt(byId("felt"), () => feed.now(), player && !barred ? (number) => seat.buyIn(number) : null);
+const chat = new Chat(feed, byId("table").dataset.name, Boolean(player));
 let shownTerms;
 
 function notify() {
-  showNotices(feed, [lastRound.words && ["", lastRound.words], dealCheck.warning && ["bad", dealCheck.warning, () => dealCheck.warn(null)]]);
+  showNotices(feed, [lineInWords(feed.view), lastRound.words && ["", lastRound.words], dealCheck.warning && ["bad", dealCheck.warning, () => dealCheck.warn(null)]]);
 }
 
 // The limits and pay tables come with the page, and are fetched again when new terms take effect.
-async function followTerms({ terms, terms_notice: notice, round }) {
-  const [before, now] = [shownTerms, JSON.stringify([terms, notice && round?.status === "live" && round.id])];
+async function followTerms({ game, terms, terms_notice: notice, round }) {
+  const [before, now] = [shownTerms, JSON.stringify([game, terms, notice && round?.status === "live" && round.id])];
   shownTerms = now;
   if (!before || before === now) return;
   const response = await fetch(location.href, { headers: { "X-Background": "1", ...IN_LANGUAGE } });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const fresh of page.querySelectorAll("#limits, #pay-tables")) byId(fresh.id).replaceChildren(...fresh.childNodes);
+  for (const fresh of page.querySelectorAll("#limits, #pay-tables, #game-title")) byId(fresh.id).replaceChildren(...fresh.childNodes);
 }
 
-feed.addEventListener("gone", showGone);
+feed.addEventListener("gone", () => showGone(feed));
 feed.addEventListener("change", () => {
   const { view } = feed;
   lastRound.watch(view);
   seat.watch(view, () => controls.draw(feed.view));
   notify();
-  felt.draw(view);
+  const line = lineFacts(view);
+  felt.draw({ ...view, reserved: line.full && !line.until });
   controls.draw(view);
   seat.drawMenu(view);
   commentate(view.round);
+  chat.watch(view);
   alertTurn(view);
+  alertHeldSeat(view);
   dealCheck.watch(view);
   cuts.watch(view);
   remind(view, user, seat);

@@ -15,6 +15,8 @@ export class Feed extends EventTarget {
   connected = true;
   // The house has no such table, as after a restore from backup.
   gone = false;
+  // Why a private table is gone, for one who was removed from it.
+  removal = null;
   #timer;
   #offsets = [];
   #socket = null;
@@ -39,6 +41,11 @@ export class Feed extends EventTarget {
     return performance.now() + Math.max(...this.#offsets);
   }
 
+  // Nothing is being pushed, so whoever needs more than the view must poll for it.
+  get silent() {
+    return performance.now() - this.#heardAt > SILENCE_MS;
+  }
+
   take(view) {
     if (this.gone) return;
     this.#sample(view.now);
@@ -60,11 +67,12 @@ export class Feed extends EventTarget {
 
   #connect() {
     this.#triedAt = performance.now();
-    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/v1/${this.path}socket/?language=${LANGUAGE}`);
+    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/v1/${this.path}socket/?chat=1&language=${LANGUAGE}`);
     socket.onmessage = ({ data }) => {
       const frame = JSON.parse(data);
       this.#heardAt = performance.now();
       if (frame.type === "view") return this.take(frame.table);
+      if (frame.type === "chat") return this.dispatchEvent(new Event("chat"));
       this.#sample(frame.now);
       if (frame.version > (this.view?.version ?? -1)) {
         this.#pollUntil = performance.now() + DISTRUST_MS;
@@ -86,7 +94,7 @@ export class Feed extends EventTarget {
   #tend() {
     if (this.gone) return;
     const now = performance.now();
-    const silent = now - this.#heardAt > SILENCE_MS;
+    const { silent } = this;
     if (silent || now < this.#pollUntil) this.#fetch();
     if (silent && now - this.#triedAt > (this.#socket ? SILENCE_MS : RECONNECT_MS) && navigator.onLine) {
       this.#socket?.close();
@@ -98,7 +106,8 @@ export class Feed extends EventTarget {
     if (this.#fetching || this.gone) return;
     this.#fetching = true;
     const view = await get(this.path, 1).catch((error) => {
-      this.gone = error.code === "not_found";
+      if (error.code === "barred") this.removal = error.message;
+      this.gone = ["not_found", "barred"].includes(error.code);
     });
     this.#fetching = false;
     if (view) this.take(view);

@@ -132,7 +132,7 @@ function houseFacts(round) {
 
 function seatFacts(view, round, number, isPlayer, showdown) {
   const sitter = [...view.seats, ...(showdown ? round.seats : [])].find((seat) => seat.seat === number);
-  if (!sitter) return { maySit: isPlayer && !view.you?.seat && ["open", "paused"].includes(view.status) && !view.closing };
+  if (!sitter) return { maySit: isPlayer && !view.you?.seat && ["open", "paused"].includes(view.status) && !view.closing && !view.reserved };
   // The round's seat may have been another player's.
   const dealt = round?.seats.find((seat) => seat.seat === number && seat.name === sitter.name);
   const live = round?.status === "live";

@@ -6,8 +6,9 @@ import { say, showTime } from "./language.js";
 const CLOSING = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
 
 // `more` holds the page's own notices, each as a tone, a text, and any function that dismisses it.
-export function showNotices({ view, connected, gone }, more = []) {
-  if (gone) return showGone();
+export function showNotices(feed, more = []) {
+  const { view, connected, gone } = feed;
+  if (gone) return showGone(feed);
   const closesAt = view.closes_at && showTime(view.closes_at, CLOSING);
   const notices = [
     !connected && ["bad", say("Reconnecting…")],
@@ -24,9 +25,9 @@ export function showNotices({ view, connected, gone }, more = []) {
 }
 
 // What the page last drew is no longer so, and nothing on it can be used.
-export function showGone() {
-  for (const part of document.querySelectorAll("#felt, #dock, #orders, #seat-menu, #seal, #cue")) part.hidden = true;
+export function showGone({ removal }) {
+  for (const part of document.querySelectorAll("#felt, #dock, #orders, #seat-menu, #seal, #cue, #chat, #chat-button")) part.hidden = true;
   byId("dialog").close();
   redraw(byId("notices"), "gone", () =>
-    h("p", { class: "notice bad" }, say("This table no longer exists."), " ", h("a", { href: "/" }, say("Go to the lobby"))));
+    h("p", { class: "notice bad" }, removal ?? say("This table no longer exists."), " ", h("a", { href: "/" }, say("Go to the lobby"))));
 }

@@ -8,6 +8,7 @@ import { money } from "../common/money.js";
 import { drawResult, ownResult } from "../common/result.js";
 import { openMenu } from "./menus.js";
 import { promptControls } from "./offers.js";
+import { drawLine, lineFacts } from "./waiting.js";
 
 export class Controls {
   problem = h("p", { class: "problem", role: "alert" });
@@ -51,7 +52,7 @@ export class Controls {
     const waitingChips = dealt && mine?.seat === dealt.seat ? mine.stack - dealt.stack : 0;
     const facts = prompt ? [round.id, prompt.id, round.notes.length, leaving] : {
       open: ["open", "paused"].includes(view.status) && !view.closing,
-      full: view.seats.length >= view.capacity,
+      line: !mine && lineFacts(view),
       seated: Boolean(mine),
       leaving,
       out: you?.sitting_out,
@@ -83,12 +84,12 @@ export class Controls {
     return [view.you.hand && handLine(view.you.hand.words), leaving && aside(leaving), promptControls(view, table)];
   }
 
-  #waiting({ open, full, seated, leaving, out, hand, dealt, folded, cashedOut, result, mayActAhead, ahead }) {
+  #waiting({ open, line, seated, leaving, out, hand, dealt, folded, cashedOut, result, mayActAhead, ahead }) {
     const act = (label, onclick) => h("div", { class: "row moves" }, h("button", { class: "primary", onclick }, label));
     const sum = result && drawResult(result);
     const left = cashedOut !== null && h("p", { role: "status" }, say("You have left the table. {amount} went back to your wallet.", { amount: money(cashedOut) }));
     if (!seated && this.barred) return [sum, left, aside(this.barred)];
-    if (!seated) return [sum, left, this.isPlayer && open && !full ? act(say("Take a seat"), () => this.seat.buyIn()) : aside(say("You are watching."))];
+    if (!seated) return [sum, left, this.isPlayer && open ? drawLine(line, this.seat) : aside(say("You are watching."))];
     if (out && !dealt) {
       const button = { short: [say("Top up"), () => this.seat.buyIn()], limit: [say("Leave the table"), () => this.seat.leave()] }[out.code];
       return [sum, aside(out.message), act(...(button ?? [say("Deal me in"), () => this.seat.sitOut(false)]))];
@@ -139,7 +140,7 @@ export class Controls {
   }
 }
 
-const isBusyElsewhere = () => Boolean(byId("dialog").open || openMenu());
+const isBusyElsewhere = () => Boolean(byId("dialog").open || openMenu() || document.activeElement?.id === "chat-text");
 const aside = (text) => h("p", { class: "muted" }, text);
 const handLine = (words) => h("p", { id: "hand" }, sayNodes("You have {hand}.", { hand: h("strong", {}, words) }));
 

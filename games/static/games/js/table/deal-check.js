@@ -41,7 +41,8 @@ export class DealCheck {
     let mark = "";
     try {
       const proof = await get(`rounds/${round.id}/proof/`);
-      await checkAsSeen(proof, JSON.parse(byId("deal-rules").textContent), view);
+      const published = byId(`deal-rules-${round.game}`) ?? byId("deal-rules");
+      await checkAsSeen(proof, JSON.parse(published.textContent), { ...view, game: round.game });
       const used = proof.cuts[you.round_seat];
       const own = this.notes.isOwn(round.commitment, used);
       const elsewhere = used && this.#seenInTime.has(round.commitment);

@@ -46,6 +46,10 @@ export class Seat {
     return this.attempt(() => this.#send("sit-out", { out }, options));
   }
 
+  wait(waiting) {
+    return this.attempt(() => this.#send("wait", { waiting }));
+  }
+
   leave() {
     return this.attempt(() => this.#send("leave"));
   }

@@ -5,10 +5,11 @@ import { byId } from "../common/dom.js";
 import { either, named, say } from "../common/language.js";
 import { money } from "../common/money.js";
 import { local } from "./storage.js";
+import { lineFacts } from "./waiting.js";
 
 const TITLE = document.title;
 const sound = byId("sound");
-let audio, alertedTurn;
+let audio, alertedTurn, wasHeld = false;
 
 sound.checked = local.get("feltbook:sound") === "on";
 sound.addEventListener("change", () => {
@@ -42,4 +43,15 @@ export function alertTurn({ status, round, you }) {
   const holding = turn && you.hand ? say("You hold {cards}: {hand}.", { cards: you.cards.map(({ card }) => cardName(card)).join(", "), hand: you.hand.words }) : "";
   byId("cue").textContent = turn ? [say("Your turn."), holding, say("You may {moves}.", { moves: either(you.prompt.offers.map(inWords)) })].join(" ") : "";
   if (turn && sound.checked) chime();
+}
+
+// The same, for one who is told that their wait is over.
+export function alertHeldSeat(view) {
+  const held = Boolean(lineFacts(view).until);
+  if (held === wasHeld) return;
+  wasHeld = held;
+  if (view.you?.prompt) return;
+  byId("cue").textContent = held ? say("A seat is held for you") : "";
+  document.title = held ? `● ${say("A seat is held for you")} · ${TITLE}` : TITLE;
+  if (held && sound.checked) chime();
 }

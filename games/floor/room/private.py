@@ -1,0 +1,135 @@
+"""A private table's life: opened by a player, joined by invitation, closed when it is empty."""
+
+import re
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import OperationalError, transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from ledger import house, oversight
+from ledger.books import accounts
+from ledger.languages import say
+from ledger.models import User
+from ledger.people import limits
+from ledger.refusals import Invalid, Refusal
+
+from ...cards import decks
+from ...models import Guest, Invitation, PrivatePolicy, Seat, Table
+from ...rules.engine.game import Game
+from ..staff import setup
+from ..table import admission
+from ..table.locking import locked
+from . import policy
+from .chat import plain
+
+RUNNING = (Table.Status.OPEN, Table.Status.PAUSED)
+# Each table leaves accounts and a deck on record for good.
+MOST_A_DAY = 20
+
+
+class NotInvited(Refusal):
+    status = 404
+
+
+def new_code() -> str:
+    return secrets.token_hex(16)
+
+
+@transaction.atomic
+def open_table(host: User, settings: Mapping[str, Any]) -> Table:
+    """Sent again with the same name and game, it gives the table that is already open."""
+    bounds, now = policy.in_force(), timezone.now()
+    limits.require_standing(host, now)
+    if house.current().gaming_stopped:
+        raise Refusal("gaming_stopped", say("The house has stopped all gaming for now."))
+    if not (name := plain(settings["name"])):
+        raise Invalid("bad_table", say("Give the table a name."))
+    table = Table(host=host, name=name, chat=settings.get("chat", True))
+    rules = set_game(table, bounds, {"capacity": None, **settings})
+    User.objects.select_for_update(no_key=True).get(pk=host.pk)
+    own = Table.objects.filter(host=host)
+    if twin := own.filter(status__in=RUNNING, name=name).first():
+        if (twin.game, twin.terms) == (table.game, table.terms):
+            return twin
+        raise Refusal("name_taken", say("You already have an open table of this name."))
+    if own.filter(status__in=RUNNING).count() >= bounds.tables_per_host:
+        raise Refusal("too_many_tables", say("Close one of your tables before opening another."))
+    if own.filter(opened_at__gt=now - timedelta(days=1)).count() >= MOST_A_DAY:
+        raise Refusal("too_many_tables", say("You have opened too many tables today."))
+    table.status, table.opened_at = Table.Status.OPEN, now
+    table.save()
+    accounts.open_table(table.pk)
+    decks.seal_next(table, rules, now)
+    table.save()
+    Invitation.objects.create(table=table, code=new_code(), practice=wants_practice(settings))
+    Guest.objects.create(table=table, player=host)
+    oversight.log(host, "open_private_table", f"table:{table.pk}", after=facts(table))
+    return table
+
+
+def set_game(table: Table, bounds: PrivatePolicy, settings: Mapping[str, Any]) -> Game:
+    """Terms that are left out stay as they are, or for another game take its defaults."""
+    game = policy.games().get(settings.get("game", table.game))
+    if game is None:
+        raise Invalid("bad_table", say("A private table is for games between players."))
+    if game.key != table.game:
+        table.game, table.terms = game.key, policy.usual_commission(bounds, game)
+        table.min_buy_in = table.max_buy_in = None
+    terms = {**table.terms, **settings.get("terms", {})}
+    fitting = min(table.capacity or 99, setup.read_terms(game.key, terms).max_players)
+    capacity = settings.get("capacity", fitting)
+    rules = setup.apply_settings(table, {"terms": terms, "capacity": capacity})
+    policy.require_within(bounds, rules)
+    return rules
+
+
+def wants_practice(settings: Mapping[str, Any]) -> bool:
+    if settings.get("practice") and not house.current().is_demo:
+        raise Refusal("not_a_demo", say("Only a demo has practice players."))
+    return bool(settings.get("practice"))
+
+
+def facts(table: Table) -> dict[str, Any]:
+    """For the staff log."""
+    return {name: getattr(table, name) for name in ("name", "game", "terms", "capacity", "chat")}
+
+
+def invited_to(player: User, invitation: str) -> Table:
+    """Takes the code, or the whole link."""
+    code = re.search("[0-9a-f]{32}", invitation)
+    tables = Table.objects.filter(status__in=RUNNING).select_related("host")
+    table = tables.filter(invitation__code=code[0]).first() if code else None
+    if table is None:
+        why = say("This invitation is incomplete or has ended. Ask the host for a new link.")
+        raise NotInvited("not_found", why)
+    admission.require_unbarred(player.pk, table.pk)
+    return table
+
+
+def accept(player: User, invitation: str) -> Table:
+    table = invited_to(player, invitation)
+    Guest.objects.get_or_create(table=table, player=player)
+    return table
+
+
+def close_empty(now: datetime) -> None:
+    """For the patrol. Practice players keep no table open."""
+    since = now - timedelta(minutes=policy.current().empty_minutes)
+    for table_id in list(_empty_since(since).values_list("pk", flat=True)):
+        # One that is busy must not hold up the others. The patrol comes back.
+        with suppress(Refusal, OperationalError), locked(table_id) as state:
+            if _empty_since(since).filter(pk=table_id).exists():
+                state.table.closing = True
+
+
+def _empty_since(since: datetime) -> QuerySet[Table]:
+    lately = Seat.objects.filter(
+        Q(left_at=None) | Q(left_at__gt=since), table=OuterRef("pk"), player__is_practice=False
+    )
+    private = Table.objects.filter(host__isnull=False, status__in=RUNNING, closing=False)
+    return private.filter(~Exists(lately), opened_at__lte=since)

@@ -1,0 +1,70 @@
+"""Who may see a table, and who may take part at it.
+
+To all but its guests and the gaming staff, a private table is one that does not exist.
+"""
+
+from collections.abc import Collection
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from ledger.languages import say
+from ledger.models import User
+from ledger.refusals import Forbidden, Missing
+from ledger.roles import DEALERS, READERS
+
+from ...models import Bar, Guest, Invitation, Seat, Table
+
+_OVERSEERS = DEALERS | READERS
+
+
+def open_to(user_id: int) -> QuerySet[Table]:
+    """The tables that somebody may see without a role. One who is barred finishes their round."""
+    own = {"table": OuterRef("pk"), "player": user_id}
+    invited = Exists(Guest.objects.filter(**own)) & ~Exists(Bar.objects.filter(**own))
+    seated = Exists(Seat.objects.filter(**own, left_at=None))
+    return Table.objects.filter(Q(host=None) | invited | seated)
+
+
+def require_sight(user: User, table_id: int) -> None:
+    if not user.roles & _OVERSEERS:
+        require_guest(user.pk, table_id)
+
+
+def require_guest(user_id: int, table_id: int) -> None:
+    if not open_to(user_id).filter(pk=table_id).exists():
+        if Guest.objects.filter(table=table_id, player=user_id).exists():
+            require_unbarred(user_id, table_id)
+        raise Missing("table")
+
+
+def may_watch(user_id: int, table_id: int) -> bool:
+    if open_to(user_id).filter(pk=table_id).exists():
+        return True
+    return bool(User.objects.get(pk=user_id).roles & _OVERSEERS)
+
+
+def shut_out(table_ids: Collection[int]) -> set[tuple[int, int]]:
+    """Each of these private tables with each player who has lost the sight of it."""
+    seated = Seat.objects.filter(table=OuterRef("table"), player=OuterRef("player"), left_at=None)
+    bars = Bar.objects.filter(~Exists(seated), table__in=table_ids, table__host__isnull=False)
+    return set(bars.values_list("table", "player"))
+
+
+def require_unbarred(player_id: int, table_id: int) -> None:
+    bars = Bar.objects.filter(table=table_id, player=player_id)
+    by_host = set(bars.values_list("by_host", flat=True))
+    if False in by_host:
+        raise Forbidden("barred", say("The house has barred you from this table."))
+    if by_host:
+        raise Forbidden("barred", say("The host has removed you from this table."))
+
+
+def require_welcome(table: Table, player: User) -> None:
+    """Before a seat, a place in line or more chips. The caller holds the table's lock."""
+    if table.host_id and not (player.is_practice and takes_practice_players(table)):
+        require_guest(player.pk, table.pk)
+    require_unbarred(player.pk, table.pk)
+
+
+def takes_practice_players(table: Table) -> bool:
+    return not table.host_id or Invitation.objects.filter(table=table, practice=True).exists()
