@@ -40,6 +40,9 @@ def test_each_game_is_dealt_by_keyboard_alone(visit, console_errors):
             scene.finish()
             expect(dealer.locator("#instruction")).to_contain_text(re.compile("FACE (UP|DOWN)"))
             if place == 1:
+                expect(
+                    dealer.get_by_label("Your message")
+                ).to_be_hidden()  # A reader would type there.
                 dealer.keyboard.type("zz\n")
                 expect(dealer.locator("#read-result")).to_contain_text("neither a card")
             dealer.keyboard.type(f"{card}\n" * (1 + (place == 2)))

@@ -106,8 +106,9 @@ class TableState:
         """Changes to this row's fields will be saved, even those made inside a JSON value."""
         before = vars(row).copy()
         for name in _json_fields(type(row)):
-            # A deep copy. `copy.deepcopy` is too slow for every move.
-            before[name] = pickle.loads(pickle.dumps(before[name]))
+            if before[name] is not None:
+                # A deep copy. `copy.deepcopy` is too slow for every move.
+                before[name] = pickle.loads(pickle.dumps(before[name]))
         self._before.append((row, before))
         return row
 

@@ -15,6 +15,8 @@ from ledger.days import Period
 from ledger.models import Alert, House, LogLine, User
 from ledger.refusals import Refusal
 from tests.casino.test_routes import address, routes
+from tests.games.audit.conftest import export  # noqa: F401
+from tests.games.audit.test_pack import verify
 from tests.support import pages
 from tests.support.cast import FUNDS, Scene, user, wallet
 
@@ -207,6 +209,25 @@ def test_a_deal_that_is_due_is_played_out_as_the_game_that_it_was_sealed_for(clo
         assert history.load_record(ended)["game"] == ended.game
         found = listings.select("entries", Period(), {"game": ended.game})
         assert set(found.values_list("transfer__round_id", flat=True)) == {ended.pk, None}
+
+
+def test_a_table_of_several_games_and_no_dealer_is_in_the_pack_and_the_reports(
+    clock,
+    signed_in,
+    export,  # noqa: F811
+):
+    scene = Private(name="=Hideaway", pace="auto")
+    for game in policy.games():
+        hosting.change(user("player1"), scene.id, {"game": game})
+        clock.pass_(15)
+        assert scene.finish()["game"] == game
+    hosting.set_removed(user("player1"), scene.id, "player2", True)
+    hosting.close(user("player1"), scene.id)
+    clock.jump(1)
+    verify(export())
+    auditor = signed_in("auditor")
+    for page in ("reports", "rounds", "tables", "log"):
+        assert "=Hideaway" in auditor.get(f"/admin/{page}/").text
 
 
 def test_a_game_with_too_few_seats_is_refused_and_changes_nothing():
