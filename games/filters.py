@@ -7,12 +7,14 @@ from django.utils.safestring import SafeString
 from ledger.languages import mark, say
 from ledger.money import format_money
 
+from .floor.hand_histories import has_history
 from .rules.engine.cards import JOKER
 from .rules.engine.terms import percent
 from .rules.registry import GAMES
 from .wording import for_the_reader
 
 register = template.Library()
+register.filter("has_hand_history", has_history)
 register.filter("percent", for_the_reader(percent))
 
 _SUITS = {"c": mark("clubs"), "d": mark("diamonds"), "h": mark("hearts"), "s": mark("spades")}

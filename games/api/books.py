@@ -32,7 +32,9 @@ from ..rules.registry import GAMES
 
 class NewExport(Days, Body):
     export = serializers.ChoiceField(Export.Kind.values)
-    format = serializers.ChoiceField(("csv", "xlsx"), default="csv", help_text="A pack is a zip.")
+    format = serializers.ChoiceField(
+        ("csv", "xlsx"), default="csv", help_text="A pack is a zip, and hands are PHH."
+    )
     table = Whole(most=MAX_ID, required=False)
     game = serializers.ChoiceField(list(GAMES), required=False)
     player = Text(150, required=False, help_text="The player's name.")
@@ -62,7 +64,7 @@ class ExportRow(serializers.ModelSerializer):
 
 @operation(READERS, NewExport, ExportRow, status=201)
 def create_export(call: Call) -> Any:
-    """Export an audit pack, or entries or wagers for reading
+    """Export an audit pack, hand histories, or entries or wagers for reading
 
     A small export is ready at once. Poll a large one until its `url` is set.
     """

@@ -35,6 +35,15 @@ class SittingOut(Body):
     out = Flag()
 
 
+class Posting(Body):
+    post = Flag()
+
+
+class Turn(Body):
+    round = Whole(most=MAX_ID, help_text="The `round.id` of the table's view.")
+    prompt = Whole(most=10**9, help_text="Its `you.prompt.id`.")
+
+
 class Cut(Body):
     number = Whole(most=MAX_ID, help_text="The `next_deck.number` of the table's view.")
     cut = Text(64, trim_whitespace=False)
@@ -44,13 +53,12 @@ class Cut(Body):
 _MOVE_FIELDS: dict[str, Callable[[], serializers.Field]] = {
     "side_bet": lambda: Whole(0, required=False),
     "choice": lambda: Text(40, required=False),
+    "flag": lambda: Flag(required=False),
     "pick": lambda: Text(40, required=False, help_text="Cards, as in `Kc Qd Js`."),
 }
 
 
-class Move(Body):
-    round = Whole(most=MAX_ID, help_text="The `round.id` of the table's view.")
-    prompt = Whole(most=10**9, help_text="Its `you.prompt.id`.")
+class Move(Turn):
     action = Text(20)
     amount = Whole(0, required=False)
     cut = Text(
@@ -127,6 +135,19 @@ def top_up(call: Call, table_id: int) -> Any:
 def sit_out(call: Call, table_id: int) -> Any:
     """Sit out from the next round, or come back"""
     views = seats.set_sitting_out(table_id, call.user, call.data["out"])
+    return views.json_for(call.user.pk)
+
+
+@operation(PLAYERS, Posting, shapes.TableView)
+def post_blind(call: Call, table_id: int) -> Any:
+    """Post a big blind to be dealt in sooner, or go back to waiting for it"""
+    return seats.set_posting(table_id, call.user, call.data["post"]).json_for(call.user.pk)
+
+
+@operation(PLAYERS, Turn, shapes.TableView)
+def use_time_bank(call: Call, table_id: int) -> Any:
+    """Add your time bank to this turn's clock. What you do not use goes back"""
+    views = moves.use_time_bank(table_id, call.user.pk, call.data["round"], call.data["prompt"])
     return views.json_for(call.user.pk)
 
 

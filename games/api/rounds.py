@@ -10,10 +10,11 @@ from ledger.models import Adjustment
 from ledger.people import users
 from ledger.refusals import Missing
 from ledger.roles import EVERYONE, PLAYERS, READERS
-from ledger.web.fields import Paging, Reason, page_of, shape
+from ledger.web import downloads
+from ledger.web.fields import Days, Paging, Reason, page_of, period_of, shape
 from ledger.web.operations import Call, operation, page
 
-from ..floor import history, proofs
+from ..floor import hand_histories, history, proofs
 from ..models import Wager
 from . import shapes
 
@@ -91,6 +92,25 @@ def get_replay(call: Call, round_id: int) -> Any:
 def get_record(call: Call, round_id: int) -> Any:
     """An ended round's record, with the whole deck, as `casino replay` reads it"""
     return history.load_record(history.ended_round(call.user, round_id))
+
+
+@operation(EVERYONE, gives=downloads.TEXT_SCHEMA)
+def download_hand(call: Call, round_id: int) -> Any:
+    """A finished round of hold'em or Omaha as PHH, with the cards that you saw
+
+    Auditors and supervisors get every hole card, and the look is logged.
+    """
+    text = hand_histories.one_hand(history.ended_round(call.user, round_id), call.user)
+    return downloads.text_response(f"hand-{round_id}.phh", [text.encode()])
+
+
+@operation(PLAYERS, Days, downloads.TEXT_SCHEMA)
+def download_my_hands(call: Call) -> Any:
+    """Your hold'em and Omaha hands as PHH, with the cards that you saw"""
+    period = period_of(call.data)
+    found = hand_histories.select(period, {}).filter(wagers__player=call.user)
+    hands = hand_histories.many_hands(found, call.user.pk)
+    return downloads.text_response(f"hands-{period}.phhs", hands)
 
 
 @operation(PLAYERS, Reason, DisputeRow)

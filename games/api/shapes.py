@@ -27,7 +27,7 @@ class MoveField(Shape):
     """One of the game's own fields of a move, as this offer allows it."""
 
     name = CharField()
-    kind = ChoiceField(["side_bet", "choice", "pick"])
+    kind = ChoiceField(["side_bet", "choice", "pick", "flag"])
     label = CharField()  # type: ignore[assignment]
     min = Int(required=False)
     max = Int(required=False)
@@ -45,6 +45,8 @@ class Offer(Shape):
     action = CharField()
     cost = Int(required=False, help_text="Chips that the action takes, besides any amount.")
     amount = Span(required=False)
+    over = Int(required=False, help_text="The bet so far. A raise is to this plus its amount.")
+    show = Bool(required=False, help_text="The move may ask to `show` its cards at the end.")
     bonus = Span(required=False)
     budget = Int(required=False, help_text="Twice the amount plus the bonus may not pass this.")
     threes = ListField(child=_cards(), required=False)
@@ -137,6 +139,11 @@ class Note(Shape):
     text = CharField()
 
 
+class RunOut(Shape):
+    event = Int(help_text="The number of the event before the street.")
+    board = Int(help_text="How many cards the board held then.")
+
+
 class RoundView(Shape):
     id = Int()
     number = Int()
@@ -155,6 +162,7 @@ class RoundView(Shape):
     seats = RoundSeat(many=True)
     house = HouseHand()
     board = Card(many=True, help_text="The cards that all players share.")
+    run_out = RunOut(many=True, help_text="The streets dealt when no more betting was possible.")
     middle = Int()
     pots = Pot(many=True)
     wins = Win(many=True)
@@ -168,6 +176,7 @@ class SeatView(Shape):
     stack = Int(help_text="With any top-up that plays only from the next round.")
     sitting_out = Bool()
     leaving = Bool()
+    waits_for_blind = Bool(help_text="Not dealt in until the big blind comes, or they post it.")
 
 
 class OwnHand(Shape):
@@ -183,6 +192,8 @@ class You(OwnHand):
     seat = Int(allow_null=True)
     sitting_out = DictField(child=CharField(), allow_null=True, help_text="A code and a message.")
     cut = CharField(allow_null=True)
+    posts_blind = Bool(help_text="You will post a big blind to be dealt in.")
+    time_bank = Int(help_text="The seconds that you may still call on.")
     barred = CharField(allow_null=True, help_text="Why you must leave when this round ends.")
 
 

@@ -23,6 +23,7 @@ from ledger.models import House, User
 from ledger.people import users
 from ledger.refusals import Invalid, Missing, Refusal
 
+from ..floor import hand_histories
 from ..models import Export, Table
 from . import listings
 from .pack.writer import Progress, write_pack
@@ -30,6 +31,7 @@ from .pack.writer import Progress, write_pack
 logger = logging.getLogger(__name__)
 Status = Export.Status
 
+_FORMATS: dict[str, str] = {Export.Kind.PACK: "zip", Export.Kind.HANDS: "phhs"}
 SMALL_ROWS = 5_000
 KEPT_FOR = timedelta(days=7)
 # A build that shows no progress for this long has lost its worker, and starts again.
@@ -39,17 +41,17 @@ ABANDONED = timedelta(minutes=5)
 def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any]) -> Export:
     if kind == Export.Kind.PACK and filters:
         raise Invalid("bad_export", "An audit pack holds all of its period, and takes no filter.")
-    if kind == Export.Kind.WAGERS and "kind" in filters:
+    if kind != Export.Kind.ENTRIES and "kind" in filters:
         raise Invalid("bad_export", "Only entries can be filtered by the kind of transfer.")
     house.require_its_zone_data()
     filters = _known(filters)
-    listing = "wagers" if kind == Export.Kind.WAGERS else "entries"
+    listing = "entries" if kind in (Export.Kind.PACK, Export.Kind.ENTRIES) else "wagers"
     # Judged without the filters, since the period is what has to be read.
     small = not listings.select(listing, period, {}).order_by()[SMALL_ROWS:].exists()
     with transaction.atomic():
         export = Export.objects.create(
             kind=kind,
-            format="zip" if kind == Export.Kind.PACK else form,
+            format=_FORMATS.get(kind, form),
             first_day=period.first,
             last_day=period.last,
             filters=filters,
@@ -160,6 +162,9 @@ def _build(export: Export) -> None:
                 (folder := Path(scratch) / "pack").mkdir()
                 write_pack(folder, period, progress)
                 shutil.make_archive(str(draft.with_suffix("")), "zip", folder)
+            elif export.kind == Export.Kind.HANDS:
+                with snapshot(), draft.open("wb") as file:
+                    file.writelines(_hands(export, period, progress))
             else:
                 with snapshot():
                     house.require_its_zone_data()
@@ -172,6 +177,16 @@ def _build(export: Export) -> None:
         export.status = Status.FAILED
     export.save(update_fields=["status"])
     note.unlink(missing_ok=True)
+
+
+def _hands(export: Export, period: Period, progress: Progress) -> Iterator[bytes]:
+    house.require_its_zone_data()
+    found = hand_histories.select(period, export.filters)
+    total = found.count() or 1
+    for done, hand in enumerate(hand_histories.many_hands(found, None)):
+        if done % CHUNK == 0:
+            progress(done / total)
+        yield hand
 
 
 def _listing(export: Export, period: Period, progress: Progress) -> Iterator[Sequence[Any]]:

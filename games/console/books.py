@@ -32,7 +32,10 @@ def _tables() -> list[tuple[Any, str]]:
 
 
 class ListingForm(DaysForm):
-    listing = forms.ChoiceField(label="List", choices={"entries": "Entries", "wagers": "Wagers"})
+    listing = forms.ChoiceField(
+        label="List",
+        choices={"entries": "Entries", "wagers": "Wagers", "hands": "Hand histories (PHH)"},
+    )
     form = forms.ChoiceField(label="Format", choices={"csv": "CSV", "xlsx": "Excel (XLSX)"})
     game = forms.ChoiceField(
         required=False, choices=_ANY | {key: game.title for key, game in GAMES.items()}

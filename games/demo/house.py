@@ -56,6 +56,7 @@ def ensure_demo() -> None:
         name = "manager" if _is_free("manager") else free_name("manager", 2)
         create_staff(None, name, PASSWORD, [], manager=True)
     PrivatePolicy.objects.get_or_create(pk=1, defaults={"allowed": True})
+    _open_tables_of_new_games()
     if not Table.objects.filter(deck=Table.DeckKind.REAL).exists():
         order = orders.Order(User.objects.get(username="dealer"))
         table = setup.create_table(order.actor, "baseball", BY_HAND)
@@ -91,12 +92,17 @@ def _manager() -> str | None:
 def _open_for_business() -> None:
     require_empty_or_demo()
     House.objects.update(is_demo=True)
-    staff = {name: create_staff(None, name, PASSWORD, [role]) for name, role in STAFF.items()}
+    for name, role in STAFF.items():
+        create_staff(None, name, PASSWORD, [role])
     for name in PLAYERS:
         fund(users.create_player(name, PASSWORD), STARTING_BALANCE)
-    order = orders.Order(staff["dealer"])
+
+
+def _open_tables_of_new_games() -> None:
+    dealt = set(Table.objects.values_list("game", flat=True))
     for game in GAMES.values():
-        for name, terms in game.demo_tables.items():
+        for name, terms in () if game.key in dealt else game.demo_tables.items():
+            order = orders.Order(User.objects.get(username="dealer"))
             table = setup.create_table(order.actor, game.key, {"name": name, "terms": terms})
             orders.act(table.pk, "open", order)
 

@@ -18,7 +18,7 @@ from ledger.refusals import Refusal
 
 from ..floor.players import buy_ins, moves, seats
 from ..floor.players.watchers import WATCH_LASTS
-from ..floor.table import admission
+from ..floor.table import admission, blinds
 from ..floor.table.state import TableState
 from ..floor.table.view import Views, current_views
 from ..models import Seat, Table
@@ -65,8 +65,9 @@ def take_turn(views: Views, rules: Game, player_id: int, luck: Random) -> Views 
     if not (view["you"] and (prompt := view["you"]["prompt"])):
         return None
     cards = [card["card"] for card in view["you"]["cards"]]
+    board = [card["card"] for card in view["round"]["board"]]
     move: dict[str, Any] = rules.practice(
-        Sight(prompt, cards, view["round"]["middle"], luck.random())
+        Sight(prompt, cards, view["round"]["middle"], luck.random(), board)
     )
     move |= {"round": view["round"]["id"], "prompt": prompt["id"]}
     return moves.make_move(views.table_id, player_id, move)
@@ -86,6 +87,8 @@ def keep_company(state: TableState, wanted: int) -> None:
             seats.top_up(table.pk, _funded(seat.player, amount), amount, uuid4().hex)
         elif seat.sitting_out == Seat.Out.TIMEOUTS:
             seats.set_sitting_out(table.pk, seat.player, out=False)
+        elif blinds.waits(state, seat) and not seat.posts_blind:
+            seats.set_posting(table.pk, seat.player, post=True)
     taken = [seat.number for seat in state.seats]
     for _ in range(wanted - len(present)):
         taken.append(_roomiest_seat(table.capacity, taken))

@@ -18,6 +18,7 @@ class Export(models.Model):
         PACK = "pack", "Audit pack"
         ENTRIES = "entries"
         WAGERS = "wagers"
+        HANDS = "hands", "Hand histories"
 
     class Status(models.TextChoices):
         QUEUED = "queued"

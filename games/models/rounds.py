@@ -46,7 +46,7 @@ class Round(AppendOnly):
     terms = models.JSONField()
     # Seconds for each kind of prompt.
     clocks = models.JSONField(default=dict)
-    # Each has `seat`, `stack`, `player` (an id) and `name`.
+    # Each has `seat`, `stack`, `player` (an id), `name` and any blind that it `posts`.
     seats = models.JSONField(default=list)
     button = models.PositiveSmallIntegerField(null=True)
     # The cards that chose a table's first button, each with its seat.

@@ -140,6 +140,12 @@ class Seat(models.Model):
     timeouts = models.PositiveSmallIntegerField(default=0)
     # For the next round's deck.
     cut = models.CharField(max_length=64, default="")
+    # They are new or have missed a blind, and so wait for the big blind unless they will post it.
+    owes_blind = models.BooleanField(default=True, db_default=True)
+    posts_blind = models.BooleanField(default=False, db_default=False)
+    # Seconds gone from the time bank, and how many of them are on the clock now.
+    bank_spent = models.PositiveSmallIntegerField(default=0, db_default=0)
+    bank_drawn = models.PositiveSmallIntegerField(default=0, db_default=0)
     leaving = models.BooleanField(default=False)
     left_at = models.DateTimeField(null=True)
     left_with = models.BigIntegerField(null=True)

@@ -18,6 +18,7 @@ phrases(
         "bet": "{who} bets {amount:money}.",
         "call": "{who} calls {amount:money}.",
         "raise": "{who} raises, putting in {amount:money}.",
+        "raise_to": "{who} raises to {total:money}.",
         "other": "{who} puts in {amount:money}.",
     },
 )
@@ -87,6 +88,8 @@ def tell(event: Part, name: Callable[[int], str], money: Money) -> str | None:
         return code and words({**event, "who": who, **values, "code": code}, money)
 
     match event["kind"]:
+        case "chips" if "total" in event:
+            return line("stake.raise_to")
         case "chips" if event["to"] == "middle":
             return line(f"stake.{event.get('stake', event['transfer'])}", "stake.other")
         case "move" if event["timed_out"]:

@@ -35,8 +35,8 @@ def public_picture(
     board: list[Part] = []
     holders = seats | {HOUSE: house, BOARD: {"cards": board}}
     waiting: dict[int, str] = {}
-    middle, pots, wins = 0, [], []
-    for event in parts:
+    middle, pots, wins, run_out = 0, [], [], []
+    for number, event in enumerate(parts):
         match event["kind"]:
             case "ask":
                 waiting[event["seat"]] = event["clock"]
@@ -61,6 +61,10 @@ def public_picture(
             case "show":
                 hand = _shown_hand(event["hand"], event["seat"])
                 holders[event["seat"]].update(cards=event["cards"], hand=hand)
+            case "muck":
+                seats[event["seat"]].update(action="muck", recent_action="muck")
+            case "run_out":
+                run_out.append({"event": number, "board": len(board)})
             case "win":
                 said = {key: event[key] and words(event[key]) for key in ("pot", "hand")}
                 wins.append({"amount": event["amount"], "seats": event["seats"], **said})
@@ -72,6 +76,7 @@ def public_picture(
         "seats": list(seats.values()),
         "house": house,
         "board": board,
+        "run_out": run_out,
         "middle": middle,
         "pots": pots,
         "wins": wins,

@@ -53,7 +53,13 @@ def _start(record: object) -> tuple[Play, list[object]]:
     moves = record.get("moves", [])
     if not isinstance(moves, list):
         raise RuleError(f"moves must be a list, not {quote(moves)}")
-    return Play(game, stacks, deck, button, by_hand="by_hand" in record), moves
+    by_hand, posts = "by_hand" in record, posts_of(record["seats"])
+    return Play(game, stacks, deck, button, by_hand=by_hand, posts=posts), moves
+
+
+def posts_of(seats: list[dict[str, Any]]) -> dict[int, str]:
+    """The blinds that a record's seats name."""
+    return {seat["seat"]: seat["posts"] for seat in seats if seat.get("posts") is not None}
 
 
 def _stacks(seats: object) -> dict[int, int]:

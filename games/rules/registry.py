@@ -1,6 +1,6 @@
 """The games that the house deals."""
 
-from . import as_nas, asian_stud, baseball
+from . import as_nas, asian_stud, baseball, holdem, omaha
 from .engine.errors import RuleError, quote
 from .engine.game import Game
 
@@ -10,6 +10,8 @@ GAMES: dict[str, type[Game]] = {
         asian_stud.AsianStud,
         as_nas.AsNas,
         baseball.Baseball,
+        holdem.Holdem,
+        omaha.Omaha,
     )
 }
 

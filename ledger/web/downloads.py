@@ -16,15 +16,21 @@ from ..sheets import csv_chunks
 from ..workbooks import write_workbook
 
 _CSV = "text/csv; charset=utf-8"
+_TEXT = "text/plain; charset=utf-8"
+TEXT_SCHEMA = {(200, "text/plain"): str}
 CSV_SCHEMA = {(200, "text/csv"): str}
 
 
 def csv_response(name: str, chunks: Iterator[bytes]) -> FileResponse:
+    return text_response(name, chunks, _CSV)
+
+
+def text_response(name: str, chunks: Iterable[bytes], kind: str = _TEXT) -> FileResponse:
     """Written whole first, so that a slow reader holds no thread and no connection."""
     file = TemporaryFile()  # noqa: SIM115  # The response closes it.
     file.writelines(chunks)
     file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=name, content_type=_CSV)
+    return FileResponse(file, as_attachment=True, filename=name, content_type=kind)
 
 
 def sheet_response(

@@ -130,7 +130,8 @@ def test_simulate_makes_a_demo_and_the_same_seed_gives_the_same_totals(tmp_path)
     totals = simulate("one")
     assert totals == simulate("two")
     assert [line.split()[:2] for line in totals.splitlines()[1:]] == [
-        *(["asian-stud", "4"], ["as-nas", "2"], ["baseball", "4"], ["total", "10"])
+        *(["asian-stud", "4"], ["as-nas", "2"], ["baseball", "2"]),
+        *(["holdem", "1"], ["omaha", "1"], ["total", "10"]),
     ]
 
 

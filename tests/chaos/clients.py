@@ -19,6 +19,8 @@ TABLES = (
     ("Asian Stud", "asian-stud", 2),
     ("As Nas", "as-nas", 2),
     ("Baseball", "baseball", 3),
+    ("Hold'em", "holdem", 3),
+    ("Omaha", "omaha", 2),
     (SLEEPY, "asian-stud", 1),
     (STUDIO, "baseball", 2),
 )

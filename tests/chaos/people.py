@@ -7,7 +7,7 @@ import secrets
 import django
 from django.core.management import call_command
 
-PLAYERS = 8
+PLAYERS = 15
 
 
 def make_people():

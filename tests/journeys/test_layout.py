@@ -65,6 +65,26 @@ def all_in(scene, name):
     scene.move(name, offer["action"], **amount)
 
 
+def test_nine_omaha_hands_and_a_board_are_clear_at_every_size(visit):
+    terms = {"structure": "no-limit", "small_blind": 500, "big_blind": 1000}
+    scene = Scene("omaha", terms=terms, min_buy_in=10_000, decide_seconds=99)
+    guests = [new_player(f"a-rather-long-name-{n}", 10**6) for n in range(8)]
+    for place, name in enumerate(["player1", *guests]):
+        scene.sit(name, 80_000 - 8_025 * place)
+    page = visit("player1", reduced_motion="reduce")
+    page.goto(f"/tables/{scene.id}/")
+    scene.act("deal")
+    while len(scene.round["board"]) < 5 or scene.on_turn() != ["player1"]:
+        name = scene.on_turn()[0]
+        scene.move(name, scene.view(name)["you"]["prompt"]["offers"][1]["action"])
+    faults = look(page, scene, "river")
+    all_in(scene, "player1")
+    while waiting := scene.on_turn():
+        all_in(scene, waiting[0])
+    faults += look(page, scene, "board")
+    assert not faults, "\n".join(faults)
+
+
 def test_nine_seats_with_side_pots_and_a_full_house_table_are_clear_at_every_size(visit):
     terms = {"ante": 1000, "max_bet": 90_000, "match_cap": 100, "max_raises": None}
     scene = Scene("baseball", terms=terms, min_buy_in=10_000, decide_seconds=99)

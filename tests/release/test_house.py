@@ -112,6 +112,8 @@ def assert_the_same_answers(stage):
         if noted["line"] == "GET me/":  # These come in no order.
             old["tables"].sort()
             new["tables"].sort()
+        if noted["line"] == "GET games/":  # Newer games come after the release's.
+            del new[len(old) :]
         assert list(differences(old, new, (noted["who"], noted["line"]))) == []
 
 

@@ -66,7 +66,9 @@ def resolved(node, schema):
         return node
     if "$ref" in node:
         return resolved(schema["components"]["schemas"][node["$ref"].split("/")[-1]], schema)
-    prose = {key for key in ("description", "summary", "title") if isinstance(node.get(key), str)}
+    # The last is a hash of an enum's values, which are compared themselves and may be added to.
+    unpromised = ("description", "summary", "title", "x-spec-enum-id")
+    prose = {key for key in unpromised if isinstance(node.get(key), str)}
     found = {key: resolved(node[key], schema) for key in node.keys() - prose}
     if isinstance(found.get("parameters"), list):
         found["parameters"] = {one["name"]: one for one in found["parameters"]}

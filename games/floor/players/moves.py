@@ -13,9 +13,9 @@ from ...rules.engine.errors import IllegalMove
 from ...rules.engine.language import sentence
 from ...rules.engine.prompts import TIMEOUT, Prompt, answer
 from ...wording import for_the_reader
-from ..table import admission, rounds
+from ..table import admission, rounds, time_bank
 from ..table.loading import load_steps
-from ..table.locking import pausing_on_fault, table_transaction
+from ..table.locking import locked, pausing_on_fault, table_transaction
 from ..table.saving import save
 from ..table.state import TableState
 from ..table.view import Views
@@ -41,6 +41,22 @@ def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
     # The move, its events and its transfers have now committed together, and been pushed.
     metrics.moves.labels(result).inc()
     return views
+
+
+def use_time_bank(table_id: int, player_id: int, round_id: int, prompt_id: int) -> Views:
+    """Asking again in the same turn is harmless."""
+    with pausing_on_fault(table_id), locked(table_id) as state:
+        state.require(Table.Status.OPEN)
+        live, seat = state.live_round, state.seat_of(player_id)
+        if not (live and live.pk == round_id and state.in_round(seat)):
+            raise _stale()
+        prompt = rounds.resume(state, live).felt.prompts.get(seat.number)
+        if prompt is None or prompt["id"] != prompt_id:
+            raise _stale()
+        if not (seat.bank_drawn or time_bank.seconds_left(state.round_rules, seat)):
+            raise Refusal("no_time_bank", say("You have no time in your time bank."))
+        time_bank.draw(state, seat)
+    return state.views
 
 
 def _stale() -> Refusal:

@@ -86,6 +86,14 @@ def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
     return state.views
 
 
+def set_posting(table_id: int, player: User, post: bool) -> Views:
+    """Whether to post a big blind out of turn, should that be the price of being dealt in."""
+    with locked(table_id) as state:
+        seat = state.seat_of(player.pk)
+        seat.posts_blind = post and seat.owes_blind
+    return state.views
+
+
 def _come_back(state: TableState, seat: Seat) -> None:
     limits.require_standing(seat.player, state.now)
     admission.require_unbarred(seat.player_id, state.table.pk)

@@ -21,6 +21,8 @@ LONGEST_OUT = timedelta(minutes=10)
 NOTICE = timedelta(seconds=15)
 # And this long to see that a round was void, even on a page that polls.
 GAP_AFTER_VOID = timedelta(seconds=4)
+# Pages show the board of an all-in a street at a time, before the result.
+GAP_FOR_A_STREET = timedelta(seconds=1.5)
 
 
 def release_and_schedule(state: TableState) -> None:
@@ -42,6 +44,8 @@ def release_and_schedule(state: TableState) -> None:
         gap = timedelta(seconds=table.gap_seconds)
         if state.round and state.round.status == Round.Status.VOID:
             gap = max(gap, GAP_AFTER_VOID)
+        if not (table.starts_at or table.by_hand):
+            gap += GAP_FOR_A_STREET * sum(part["kind"] == "run_out" for part, _ in state.events)
         soonest = table.starts_at or state.now + gap
         table.starts_at = max(soonest, notice_ends(table) or soonest)
     else:

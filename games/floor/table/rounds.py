@@ -14,7 +14,8 @@ from ...rules.engine.play import Play
 from ...rules.engine.prompts import TIMEOUT
 from ...rules.engine.released import same_events
 from ...rules.fairness.by_hand import dealt_cards
-from . import chips
+from ...rules.record import posts_of
+from . import blinds, chips, time_bank
 from .loading import Played, after_rewinds
 from .state import TableState
 
@@ -29,6 +30,8 @@ class ReplayMismatch(Exception):
 def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
     table, rules = state.table, state.rules
     button, draw = _next_button(state, seats)
+    seats, button, posts = blinds.line_up(state, seats, button)
+    time_bank.refill(seats)
     sets = rules.sets_in_play(len(seats))
     sealed = (
         decks.load(table.pk, table.deck_number)
@@ -45,6 +48,7 @@ def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
                 "stack": state.stacks[seat.player_id],
                 "player": seat.player_id,
                 "name": seat.player.username,
+                **({"posts": posts[seat.number]} if seat.number in posts else {}),
             }
             for seat in seats
         ],
@@ -70,7 +74,8 @@ def _clocks(table: Table) -> dict[str, int]:
 
 def replay(state: TableState, live: Round, deck: Iterable[Card]) -> Play:
     """The moves so far, played with these cards."""
-    play = Play(state.round_rules, live.stacks, deck, live.button, by_hand=live.by_hand)
+    rules, posts = state.round_rules, posts_of(live.seats)
+    play = Play(rules, live.stacks, deck, live.button, by_hand=live.by_hand, posts=posts)
     for step in state.steps:
         if step.move:
             play.move(step.move)
@@ -97,6 +102,7 @@ def play_move(state: TableState, live: Round, asked: Mapping[str, Any], by: str)
     play = resume(state, live)
     prompt_id = play.felt.prompts[asked["seat"]]["id"]
     move = play.move(asked)
+    time_bank.put_back(state)
     _record(state, live, play, by, prompt_id, move.for_record())
 
 
@@ -128,6 +134,7 @@ def answer_all(state: TableState, live: Round, by: str) -> None:
 
 def restart_clock(state: TableState, live: Round) -> None:
     """No clock runs while the round waits for a real card."""
+    time_bank.put_back(state, all_of_it=True)
     state.table.asked_at, state.table.deadline = state.now, None
     if not live.next_card:
         clock = next(part["clock"] for part, _ in reversed(state.events) if part["kind"] == "ask")
@@ -136,6 +143,8 @@ def restart_clock(state: TableState, live: Round) -> None:
 
 def void(state: TableState, live: Round, actor_id: int | None) -> None:
     _post(state, chips.void_refunds(live.table_id, live.pk, actor_id))
+    blinds.owe_again(state, live)
+    time_bank.put_back(state, all_of_it=True)
     _end(state, live, Round.Status.VOID)
 
 
@@ -251,10 +260,5 @@ def _all_have_met_new_terms(state: TableState, ended: Round) -> bool:
     """One who sat this round out has yet to put in money under them, and must still be told."""
     changed_at = state.table.terms_changed_at or state.now
     earlier = [seat for seat in state.seats if seat.joined_at <= changed_at]
-    table = state.table
-    under_them = (ended.game, ended.terms, ended.clocks) == (
-        table.game,
-        table.terms,
-        _clocks(table),
-    )
+    under_them = (state.round_rules, ended.clocks) == (state.rules, _clocks(state.table))
     return under_them and all(ended.seat_of(s.player_id) for s in earlier)

@@ -28,7 +28,7 @@ from ...rules.engine.game import Game
 from ...rules.engine.phrases import words
 from ...rules.picture import private_pictures, public_picture
 from ...wording import for_the_reader
-from . import terms_notice, waiting
+from . import blinds, terms_notice, time_bank, waiting
 from .state import TableState
 
 # As many as a nine-seat showdown can add in one step.
@@ -137,6 +137,7 @@ def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
                 "stack": state.stacks[seat.player_id],
                 "sitting_out": bool(seat.sitting_out),
                 "leaving": seat.leaving,
+                "waits_for_blind": blinds.waits(state, seat),
             }
             for seat in state.seats
         ],
@@ -218,7 +219,14 @@ _NO_HAND: dict[str, Any] = {
     "prompt": None,
     **released.OWN_FIELDS,
 }
-_NO_SEAT = {"seat": None, "sitting_out": None, "cut": None, "barred": None}
+_NO_SEAT = {
+    "seat": None,
+    "sitting_out": None,
+    "cut": None,
+    "barred": None,
+    "posts_blind": False,
+    "time_bank": 0,
+}
 
 
 def _private(state: TableState, events: list[Event]) -> dict[int, dict[str, Any]]:
@@ -230,6 +238,10 @@ def _private(state: TableState, events: list[Event]) -> dict[int, dict[str, Any]
             "seat": seat.number,
             "sitting_out": {"code": out, "message": say(Seat.Out(out).label)} if out else None,
             "cut": seat.cut or None,
+            "posts_blind": seat.posts_blind,
+            "time_bank": time_bank.seconds_left(
+                state.round_rules if state.live_round else state.rules, seat
+            ),
             "barred": say(BARRED[barred]) if barred else None,
         }
     return private

@@ -8,15 +8,19 @@ from ...rules.commentary import tell
 from ...rules.engine.errors import RuleError
 from ...rules.engine.phrases import words
 from ...rules.jsonfile import read_values
+from ...rules.phh.hand import looks_like_phh
+from ...rules.phh.playing import replay_all
 from ...rules.record import Replay, replay
 from ..base import RulesCommand, read_text
 
 
 class Command(RulesCommand):
-    help = "Replay round records: one, or one a line. Needs no database."
+    help = "Replay round records, one or one a line, or PHH hands. Needs no database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", help="a file of records, or - for standard input")
+        parser.add_argument(
+            "file", help="a file of records, a .phh or .phhs file, or - for standard input"
+        )
         parser.add_argument("--json", action="store_true", help="print one line of JSON a record")
 
     def handle(self, *args: Any, file: str, **options: Any) -> None:
@@ -33,7 +37,11 @@ class Command(RulesCommand):
 
 def _replays(path: str) -> Iterator[Replay]:
     try:
-        values = list(read_values(read_text(path))) or [RuleError("the file holds no record")]
+        text = read_text(path)
+        if path.lower().endswith((".phh", ".phhs")) or looks_like_phh(text):
+            yield from replay_all(text)
+            return
+        values = list(read_values(text)) or [RuleError("the file holds no record")]
     except RuleError as error:
         values = [error]
     for value in values:

@@ -33,10 +33,13 @@ class Felt:
         button: int | None,
         wilds: Container[Card],
         stake_kinds: Mapping[str, str] | None = None,
+        posts: Mapping[int, str] | None = None,
     ) -> None:
         self.opening = dict(sorted(stacks.items()))
         self.stacks = self.opening.copy()
         self.button = button
+        # The blind that each seat is to post, where the table has decided that.
+        self.posts = posts or {}
         self.middle = self.house = self.commission = 0
         self.hands: dict[int, list[Card]] = {seat: [] for seat in (HOUSE, *stacks)}
         self.showing: dict[int, list[Card]] = {seat: [] for seat in self.hands}
@@ -124,11 +127,11 @@ class Felt:
 
     # Chips
 
-    def stake(self, seat: int, kind: str, amount: int) -> None:
+    def stake(self, seat: int, kind: str, amount: int, **details: Any) -> None:
         """A kind that neither the ledger nor the game's `stake_kinds` has is booked as a bet."""
         booked = self._stake_kinds.get(kind, kind if kind in BOOKED_STAKES else "bet")
         own_kind = {} if booked == kind else {"stake": kind}
-        self._chips(booked, seat, amount, "stack", "middle", **own_kind)
+        self._chips(booked, seat, amount, "stack", "middle", **own_kind, **details)
         self._staked[seat] += amount
         self.stacks[seat] -= amount
         self.middle += amount

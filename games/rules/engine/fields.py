@@ -87,6 +87,23 @@ class Choice(Field):
 
 
 @dataclass(frozen=True)
+class Flag(Field):
+    """True or false, and false if it is left out. An offer that takes it holds its name."""
+
+    kind = "flag"
+    echoed = False
+
+    def read(self, offer: Offered, asked: Offered) -> bool | None:
+        named = asked.get(self.name) if self.name in offer else None
+        if not isinstance(named, bool | None):
+            raise RuleError(f"{self.name} must be true or false, not {quote(named)}")
+        return named or None
+
+    def control(self, offer: Offered) -> dict[str, Any] | None:
+        return {"options": [False, True]} if self.name in offer else None
+
+
+@dataclass(frozen=True)
 class Pick(Field):
     """Some of the player's cards. The offer lists the allowed picks, the default first."""
 

@@ -22,9 +22,10 @@ class Play:
         button: int | None = None,
         *,
         by_hand: bool = False,
+        posts: Mapping[int, str] | None = None,
     ) -> None:
         game.check_seats(stacks, button)
-        self.felt = Felt(stacks, deck, button, game.wilds, game.stake_kinds)
+        self.felt = Felt(stacks, deck, button, game.wilds, game.stake_kinds, posts)
         self._fields = game.move_fields
         self.finished, self._by_hand = False, by_hand
         self.next_card: dict[str, int] | None = None

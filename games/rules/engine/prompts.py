@@ -30,6 +30,8 @@ class Offer(released.OfferKeys):
     # Chips that the action takes, besides any `amount`.
     cost: NotRequired[int]
     amount: NotRequired[Range]
+    # The bet so far, where a raise is spoken of as "to" this plus its amount.
+    over: NotRequired[int]
 
 
 class Prompt(TypedDict):

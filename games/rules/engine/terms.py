@@ -60,6 +60,8 @@ class Term:
                 return percent(value)
             case "flag":
                 return say("yes") if value else say("no")
+            case "choice" if isinstance(value, str):
+                return voice.get().translate(value, f"choice.{value}")
             case "odds":
                 return ", ".join(map(voice.get().show, value))
             case "pays":

@@ -1,5 +1,6 @@
 """The chips that poker players put in: antes and betting rounds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,7 @@ from ..engine.felt import Felt, Flow
 from ..engine.phrases import Fact, Phrase
 from ..engine.prompts import Move
 from .pots import Pot, make_pots
+from .structures import SPREAD_LIMIT, full_raise, is_capped, maximum_raise
 
 _OWES = Phrase("barred.owes", "owes {owed:money} and cannot check")
 _NO_CHIPS = Phrase("barred.no_chips", "has no chips beyond the call and cannot raise")
@@ -27,8 +29,8 @@ class _Street:
     acted: set[int] = field(default_factory=set)
     # The most that anyone has put in.
     bet: int = 0
-    # The bet and the raises that were no less than the minimum.
-    full_bets: int = 0
+    # The bet, and what each raise added to it.
+    sizes: list[int] = field(default_factory=list)
 
     def owed(self, seat: int) -> int:
         return self.bet - self.put[seat]
@@ -38,9 +40,15 @@ class Betting:
     """One round's players and stakes. Creating it takes the antes."""
 
     def __init__(
-        self, felt: Felt, ante: int, min_bet: int, max_bet: int, max_raises: int | None
+        self,
+        felt: Felt,
+        ante: int,
+        min_bet: int,
+        max_bet: int,
+        max_raises: int | None,
+        structure: str = SPREAD_LIMIT,
     ) -> None:
-        self.felt = felt
+        self.felt, self.structure = felt, structure
         self.min_bet, self.max_bet, self.max_raises = min_bet, max_bet, max_raises
         seats = list(felt.stacks)
         left = seats.index(felt.button or 0) + 1
@@ -48,6 +56,11 @@ class Betting:
         self.live = seats[left:] + seats[:left]
         self.stakes = dict.fromkeys(self.live, ante)
         self.extras: list[Pot] = []
+        # The last to bet or raise in the latest betting round.
+        self.aggressor: int | None = None
+        # Whether a move may ask to `show` its cards at the end, and whose last move did.
+        self.may_show = False
+        self.willing_to_show: set[int] = set()
         for seat in self.live:
             felt.stake(seat, "ante", ante)
         self.announce_pots()
@@ -55,6 +68,11 @@ class Betting:
     @property
     def contested(self) -> bool:
         return len(self.live) > 1
+
+    @property
+    def all_in(self) -> bool:
+        """Nobody has anyone left to bet against."""
+        return sum(self.felt.stacks[seat] > 0 for seat in self.live) < 2
 
     def others_with_chips(self, seat: int) -> list[int]:
         stacks = self.felt.stacks
@@ -69,10 +87,13 @@ class Betting:
         pots = [{"amount": pot.amount, "seats": list(pot.seats)} for pot in self.pots()]
         self.felt.announce("pots", pots=pots)
 
-    def round_from(self, opener: int) -> Flow:
+    def round_from(self, opener: int, blinds: Mapping[int, int] | None = None) -> Flow:
         """One betting round, clockwise from the opener until nobody is left to ask."""
-        to_ask = self._clockwise_from(opener)
-        street = _Street(dict.fromkeys(to_ask, 0))
+        to_ask = self.clockwise_from(opener)
+        street, self.aggressor = _Street(dict.fromkeys(to_ask, 0)), None
+        if blinds:
+            street.put.update(blinds)
+            street.bet, street.sizes = max(blinds.values()), [self.min_bet]
         while to_ask and self.contested:
             seat = to_ask.pop(0)
             if self.felt.stacks[seat] and (street.owed(seat) or self.others_with_chips(seat)):
@@ -80,12 +101,13 @@ class Betting:
                 move = yield
                 self._take(move, street)
                 if move.amount:  # A bet or a raise, which all the others must answer.
-                    to_ask = self._clockwise_from(seat)[1:]
+                    to_ask, self.aggressor = self.clockwise_from(seat)[1:], seat
         self._gather(street.put)
         self.announce_pots()
 
-    def _clockwise_from(self, seat: int) -> list[int]:
-        place = self.live.index(seat)
+    def clockwise_from(self, seat: int | None) -> list[int]:
+        """Those who have not folded, starting at this seat, or else on the button's left."""
+        place = self.live.index(seat) if seat in self.live else 0
         return self.live[place:] + self.live[:place]
 
     def _ask(self, seat: int, street: _Street) -> None:
@@ -97,21 +119,31 @@ class Betting:
             barred["check"] = _OWES(owed=owed)
         else:
             offers.append({"action": "check"})
-        if owed and (why := self._why_no_raise(seat, street)):
+        if street.bet and (why := self._why_no_raise(seat, street)):
             barred["raise"] = why
         else:
-            most = min(self.max_bet, stack - owed)
-            size = {"min": min(self.min_bet, most), "max": most}
-            offers.append({"action": "raise" if owed else "bet", "cost": owed, "amount": size})
+            offers.append(self._bet_or_raise(street, owed, stack - owed))
+        if self.may_show:
+            offers[1:] = [offer | {"show": True} for offer in offers[1:]]
         self.felt.offer(seat, offers, "fold" if owed else "check", barred=barred)
+
+    def _bet_or_raise(self, street: _Street, owed: int, chips: int) -> dict[str, Any]:
+        full = self._full_raise(street)
+        most = maximum_raise(self.structure, full, self.max_bet, self.felt.middle + owed, chips)
+        size = {"min": min(full, most), "max": most}
+        offer = {"action": "raise" if street.bet else "bet", "cost": owed, "amount": size}
+        return offer if self.structure == SPREAD_LIMIT else offer | {"over": street.bet}
+
+    def _full_raise(self, street: _Street) -> int:
+        return full_raise(self.structure, self.min_bet, max(street.sizes, default=0))
 
     def _why_no_raise(self, seat: int, street: _Street) -> Fact | None:
         stacks, owed = self.felt.stacks, street.owed(seat)
         if stacks[seat] <= owed:
             return _NO_CHIPS()
-        if self.max_raises is not None and street.full_bets > self.max_raises:
+        if is_capped(self.structure, self.max_raises, street.sizes, self.min_bet):
             return _CAPPED()
-        if seat in street.acted and owed < self.min_bet:
+        if seat in street.acted and owed < self._full_raise(street):
             return _NOT_REOPENED()
         if all(stacks[other] <= street.owed(other) for other in self.live if other != seat):
             return _NO_OPPONENT()
@@ -120,14 +152,21 @@ class Betting:
     def _take(self, move: Move, street: _Street) -> None:
         seat = move.seat
         street.acted.add(seat)
+        if move.fields.get("show"):
+            self.willing_to_show.add(seat)
+        elif not move.timed_out:
+            self.willing_to_show.discard(seat)
         if move.action == "fold":
             self.live.remove(seat)
         elif move.action != "check":
             chips = min(street.owed(seat) + move.amount, self.felt.stacks[seat])
-            self.felt.stake(seat, move.action, chips)
             street.put[seat] += chips
-            street.bet += move.amount
-            street.full_bets += move.amount >= self.min_bet
+            raised_to = move.action == "raise" and self.structure != SPREAD_LIMIT
+            total = {"total": street.put[seat]} if raised_to else {}
+            self.felt.stake(seat, move.action, chips, **total)
+            if move.amount:
+                street.bet += move.amount
+                street.sizes.append(move.amount)
 
     def _gather(self, put: dict[int, int]) -> None:
         """Return uncalled chips, and add the rest to the stakes."""

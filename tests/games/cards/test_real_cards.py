@@ -61,6 +61,8 @@ def code_of(response):
 
 
 def can_be_hosted(record):
+    if any("posts" in seat for seat in record["seats"]):  # The table decides those.
+        return False
     if "error" in record["expect"]:
         return False
     rules = game_under(record["game"], record["terms"])

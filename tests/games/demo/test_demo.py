@@ -123,7 +123,7 @@ def test_a_running_demo_leaves_a_simulation_alone_until_it_is_killed(demo, clock
 
 def test_a_new_demo_plays_some_rounds_of_every_game_once(demo, monkeypatch):
     monkeypatch.setattr(warm_up, "HEAD_START_SECONDS", 0)
-    for wanted in (5, 5, 6):
+    for wanted in (7, 7, 8):
         monkeypatch.setattr(warm_up, "ROUNDS", wanted)
         (thread := warm_up.WarmUp()).start()
         thread.join()

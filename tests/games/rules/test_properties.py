@@ -7,9 +7,12 @@ import pytest
 
 from games.floor.table.view import hands_as_seen, round_as_seen
 from games.models import Round
+from games.rules.engine.felt import BOARD
 from games.rules.engine.game import Sight
 from games.rules.engine.play import Play
 from games.rules.fairness.proof import dealing_of, seen_from
+from games.rules.holdem import Holdem
+from games.rules.omaha import Omaha
 from games.rules.record import replay
 from games.rules.registry import GAMES
 from games.rules.tally import tally
@@ -97,11 +100,36 @@ def test_changing_cards_that_a_viewer_may_not_see_changes_no_byte_sent_to_them(g
         for place, source in zip(hidden, luck.sample(hidden, len(hidden)), strict=True):
             other[place] = deck[source]
         swapped = replayed((rules, stacks, other, button), so_far)
+        if mucked(play) and would_be_shown(swapped) != would_be_shown(play):
+            continue  # A hand that was mucked as beaten is now one that is not.
         changed += swapped.felt.hands != play.felt.hands
         assert sent_to(viewer, start, swapped.felt.events) == sent_to(
             viewer, start, play.felt.events
         )
     assert changed > 60
+
+
+def mucked(play):
+    return any(part["kind"] == "muck" for part, _ in play.felt.events)
+
+
+def would_be_shown(play):
+    """With blinds: all hands once somebody is all-in, and otherwise those not already beaten."""
+    felt, events = play.felt, [part for part, _ in play.felt.events]
+    folded = {part["seat"] for part in events if part.get("action") == "fold"}
+    standing = [seat for seat in felt.opening if seat not in folded]
+    if not play.finished or len(standing) < 2:
+        return set()
+    put_in = {part["seat"]: -part["sum"][0]["amount"] for part in events if "sum" in part}
+    if any(put_in[seat] == felt.opening[seat] for seat in standing):
+        return set(standing)
+    river = max(number for number, part in enumerate(events) if part["kind"] == "card")
+    bets = [part["seat"] for part in events[river:] if part["kind"] == "move" and part["amount"]]
+    first = bets[-1] if bets else felt.button + 1
+    game = Holdem() if len(felt.hands[standing[0]]) == 2 else Omaha()
+    in_turn = sorted(standing, key=lambda seat: (seat < first, seat))
+    values = [game.value(felt.hands[seat], felt.board) for seat in in_turn]
+    return {seat for n, seat in enumerate(in_turn) if values[n] == max(values[: n + 1])}
 
 
 def may_see(play, viewer, moves):
@@ -113,10 +141,12 @@ def may_see(play, viewer, moves):
     against_the_house = 0 in standing
     showdown = play.finished and (against_the_house or len(standing) > 1)
     shown = standing | bonus_riding if showdown else set()
+    if any(part.get("stake") == "big_blind" for part in events):
+        shown = would_be_shown(play)
     for part in events:
         if part["kind"] == "card":
             card = play.felt.dealt[part["position"]]
-            if part["seat"] in {viewer, *shown} or card in play.felt.showing[part["seat"]]:
+            if part["seat"] in {viewer, BOARD, *shown} or card in play.felt.showing[part["seat"]]:
                 yield part["position"]
 
 
@@ -128,7 +158,9 @@ def test_practice_players_make_only_legal_moves_and_not_always_the_same_one(game
         play = Play(*start)
         while not play.finished:
             seat, felt = play.waiting[0], play.felt
-            sight = Sight(felt.prompts[seat], felt.hands[seat], felt.middle, luck.random())
+            sight = Sight(
+                felt.prompts[seat], felt.hands[seat], felt.middle, luck.random(), felt.board
+            )
             actions.add(play.move({"seat": seat, **start[0].practice(sight)}).action)
     assert {"fold", "raise"} < actions
 

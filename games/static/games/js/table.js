@@ -14,6 +14,7 @@ import { Cuts } from "./table/cuts.js";
 import { DealCheck } from "./table/deal-check.js";
 import { LastRound } from "./table/last-round.js";
 import { remind } from "./table/reminder.js";
+import { RunOut } from "./table/run-out.js";
 import { Seat } from "./table/seat.js";
 import { alertHeldSeat, alertTurn } from "./table/turn-alert.js";
 import { lineFacts, lineInWords } from "./table/waiting.js";
@@ -28,6 +29,7 @@ const seat = new Seat(feed, (request) => controls.attempt(request));
 const controls = new Controls(feed, seat, cuts, Boolean(player), barred);
 const felt = new Felt(byId("felt"), () => feed.now(), player && !barred ? (number) => seat.buyIn(number) : null);
 const chat = new Chat(feed, byId("table").dataset.name, Boolean(player));
+const runOut = new RunOut(show);
 let shownTerms;
 
 function notify() {
@@ -44,17 +46,22 @@ async function followTerms({ game, terms, terms_notice: notice, round }) {
   for (const fresh of page.querySelectorAll("#limits, #pay-tables, #game-title")) byId(fresh.id).replaceChildren(...fresh.childNodes);
 }
 
+function show() {
+  const view = runOut.staged(feed.view);
+  const line = lineFacts(view);
+  felt.draw({ ...view, reserved: line.full && !line.until });
+  controls.draw(view);
+  commentate(view.round);
+}
+
 feed.addEventListener("gone", () => showGone(feed));
 feed.addEventListener("change", () => {
   const { view } = feed;
   lastRound.watch(view);
-  seat.watch(view, () => controls.draw(feed.view));
+  seat.watch(view, show);
   notify();
-  const line = lineFacts(view);
-  felt.draw({ ...view, reserved: line.full && !line.until });
-  controls.draw(view);
+  show();
   seat.drawMenu(view);
-  commentate(view.round);
   chat.watch(view);
   alertTurn(view);
   alertHeldSeat(view);

@@ -74,6 +74,8 @@ def test_a_host_is_held_to_the_houses_bounds(api):
 
 
 BODIES = {
+    "post-blind": {"post": True},
+    "time-bank": {"round": 1, "prompt": 1},
     "moves": {"round": 1, "prompt": 1, "action": "fold"},
     "cut": {"number": 2, "cut": "x"},
     "sit": {"amount": 10_000},

@@ -165,7 +165,9 @@ function noteFor(sitter, dealt, live) {
     if (dealt.timed_out && dealt.recent_action) return say("Out of time");
     return dealt.recent_action ? capital(named("action", dealt.recent_action)) : "";
   }
+  if (dealt?.action === "muck") return say("Mucked");
   if (dealt?.result) return dealt.timed_out && dealt.folded ? say("Out of time") : "";
+  if (sitter.waits_for_blind && !sitter.sitting_out) return say("Awaits blind");
   return sitter.sitting_out ? say("Sitting out") : live ? say("Next round") : "";
 }
 

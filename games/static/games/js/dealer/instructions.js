@@ -32,7 +32,8 @@ export function instruction(view) {
   if (isLive(view)) {
     const { next_card: next, clock, waiting } = round;
     const shuffle = next?.position === 0 ? "From the shuffled deck. " : "";
-    if (next) return `${shuffle}${holderOf(round, next.seat)}: FACE ${next.up ? "UP" : "DOWN"}`;
+    const allIn = round.run_out[0]?.board === round.board.length ? "All-in: reveal every hand that is left. " : "";
+    if (next) return `${shuffle}${allIn}${holderOf(round, next.seat)}: FACE ${next.up ? "UP" : "DOWN"}`;
     return clock === "bet" ? "Betting is open. Shuffle" : `Wait for ${waiting.length > 1 ? "the players" : holderOf(round, waiting[0])}`;
   }
   const shown = [round?.house.hand && "the house", ...(round?.seats ?? []).map(({ seat, hand }) => hand && `seat ${seat}`)].filter(Boolean);

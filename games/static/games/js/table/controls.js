@@ -6,6 +6,7 @@ import { named, say, sayNodes } from "../common/language.js";
 import { keepClear } from "../common/last-press.js";
 import { money } from "../common/money.js";
 import { drawResult, ownResult } from "../common/result.js";
+import { Ahead } from "./ahead.js";
 import { openMenu } from "./menus.js";
 import { promptControls } from "./offers.js";
 import { drawLine, lineFacts } from "./waiting.js";
@@ -14,8 +15,10 @@ export class Controls {
   problem = h("p", { class: "problem", role: "alert" });
   #topUp = h("p", { class: "muted" });
   #pending = h("p", { class: "pending", role: "status" });
-  // Set while "check or fold" is ticked: how the betting stood at the time.
-  #ahead = null;
+  #ahead = new Ahead(() => this.draw(this.#view));
+  #view = null;
+  // The round in which the player has asked to show their cards at the end.
+  #showsIn = null;
   // The prompt whose answer is on its way.
   #sending = null;
   #wasConnected = true;
@@ -35,7 +38,7 @@ export class Controls {
   }
 
   draw(view) {
-    const { you, round } = view;
+    const { you, round } = this.#view = view;
     if (this.feed.connected && !this.#wasConnected) this.problem.textContent = "";
     this.#wasConnected = this.feed.connected;
     if (you?.seat) this.barred = you.barred;
@@ -43,12 +46,9 @@ export class Controls {
     const leaving = mine?.leaving && [this.barred, say("You leave when this round ends.")].join(" ").trim();
     const dealt = round?.status === "live" && round.seats.find((seat) => seat.seat === you?.round_seat);
     const prompt = view.status === "open" && you?.prompt;
-    const mayActAhead = Boolean(view.poker && dealt && !dealt.folded && dealt.stack);
-    if (!mayActAhead || this.#ahead !== betting(round)) this.#ahead = null;
-    if (prompt && this.#ahead) {
-      this.#ahead = null;
-      this.#play(view, { action: prompt.default });
-    }
+    const ahead = this.#ahead.review(view, dealt);
+    const ticked = prompt && this.#ahead.take(prompt);
+    if (ticked) this.#play(view, ticked);
     const waitingChips = dealt && mine?.seat === dealt.seat ? mine.stack - dealt.stack : 0;
     const facts = prompt ? [round.id, prompt.id, round.notes.length, leaving] : {
       open: ["open", "paused"].includes(view.status) && !view.closing,
@@ -61,8 +61,8 @@ export class Controls {
       folded: dealt?.folded,
       cashedOut: this.seat.cashedOut,
       result: ownResult(view),
-      mayActAhead,
-      ahead: Boolean(this.#ahead),
+      ahead,
+      blind: mine?.waits_for_blind && { amount: view.terms.big_blind, posting: you.posts_blind },
     };
     const hadFocus = this.element.contains(document.activeElement);
     const changed = redraw(this.element, facts, () => {
@@ -81,10 +81,23 @@ export class Controls {
 
   #asked(view, leaving) {
     const table = { play: (move) => this.#play(view, move), problem: this.problem, memory: `feltbook:${this.feed.path}bet` };
-    return [view.you.hand && handLine(view.you.hand.words), leaving && aside(leaving), promptControls(view, table)];
+    return [view.you.hand && handLine(view.you.hand.words), leaving && aside(leaving), promptControls(view, table), this.#extras(view)];
   }
 
-  #waiting({ open, line, seated, leaving, out, hand, dealt, folded, cashedOut, result, mayActAhead, ahead }) {
+  #extras({ you: { prompt, time_bank: seconds }, round }) {
+    const show = prompt.offers.flatMap(({ fields }) => fields ?? []).find(({ name }) => name === "show");
+    const onchange = ({ target }) => { this.#showsIn = target.checked ? round.id : null; };
+    const onclick = ({ currentTarget: button }) => this.attempt(async () => {
+      this.feed.take(await post(`${this.feed.path}time-bank/`, { round: round.id, prompt: prompt.id }));
+      this.element.focus({ preventScroll: true });
+      button.disabled = true;
+    });
+    return Boolean(show || seconds) && h("div", { class: "row extras" },
+      show && h("label", { class: "check" }, h("input", { type: "checkbox", checked: this.#showsIn === round.id, onchange }), show.label),
+      seconds > 0 && h("button", { class: "quiet small", onclick }, say("Time bank +{seconds} s", { seconds })));
+  }
+
+  #waiting({ open, line, seated, leaving, out, hand, dealt, folded, cashedOut, result, ahead, blind }) {
     const act = (label, onclick) => h("div", { class: "row moves" }, h("button", { class: "primary", onclick }, label));
     const sum = result && drawResult(result);
     const left = cashedOut !== null && h("p", { role: "status" }, say("You have left the table. {amount} went back to your wallet.", { amount: money(cashedOut) }));
@@ -94,18 +107,17 @@ export class Controls {
       const button = { short: [say("Top up"), () => this.seat.buyIn()], limit: [say("Leave the table"), () => this.seat.leave()] }[out.code];
       return [sum, aside(out.message), act(...(button ?? [say("Deal me in"), () => this.seat.sitOut(false)]))];
     }
-    const onchange = ({ target }) => {
-      this.#ahead = target.checked ? betting(this.feed.view.round) : null;
-      this.draw(this.feed.view);
-      byId("ahead")?.focus();
-    };
+    if (blind && !dealt && !leaving) {
+      const words = blind.posting ? say("You will post {amount}, and be dealt in as soon as your seat allows.", { amount: money(blind.amount) }) : say("You will be dealt in when the big blind reaches you.");
+      const label = blind.posting ? say("Wait for the big blind") : say("Post {amount} to play sooner", { amount: money(blind.amount) });
+      return [sum, aside(words), act(label, () => this.seat.postBlind(!blind.posting))];
+    }
     return [
       sum,
       hand && handLine(hand),
       !sum && !hand && aside(folded ? say("You have folded.") : dealt ? say("Waiting for the others.") : say("You will be dealt into the next round.")),
       (leaving || out) && aside(leaving || say("You sit out after this round.")),
-      mayActAhead && h("div", { class: "row" },
-        h("label", { class: "check" }, h("input", { id: "ahead", type: "checkbox", checked: ahead, onchange }), say("Check or fold when it is my turn"))),
+      ahead && this.#ahead.draw(ahead),
     ];
   }
 
@@ -117,7 +129,8 @@ export class Controls {
     await this.attempt(async () => {
       const opens = you.prompt.clock === "bet" && move.action !== you.prompt.default;
       const cut = opens && round.commitment ? this.cuts.make(round.commitment) : undefined;
-      const view = await post(`${this.feed.path}moves/`, { round: round.id, prompt: you.prompt.id, cut, ...move });
+      const show = this.#showsIn === round.id || undefined;
+      const view = await post(`${this.feed.path}moves/`, { round: round.id, prompt: you.prompt.id, cut, show, ...move });
       if (cut && view.round.id === round.id) this.cuts.answered(round.commitment, cut, view.you?.round_cut);
       this.feed.take(view);
     });
@@ -143,9 +156,3 @@ export class Controls {
 const isBusyElsewhere = () => Boolean(byId("dialog").open || openMenu() || document.activeElement?.id === "chat-text");
 const aside = (text) => h("p", { class: "muted" }, text);
 const handLine = (words) => h("p", { id: "hand" }, sayNodes("You have {hand}.", { hand: h("strong", {}, words) }));
-
-// Changes with the bet to be met and with every new card, but not when others check, call or fold.
-function betting(round) {
-  const bets = round.seats.map(({ wagers }) => (wagers.bet ?? 0) + (wagers.call ?? 0) + (wagers.raise ?? 0));
-  return JSON.stringify([round.id, Math.max(...bets), round.seats.map((seat) => seat.cards.length)]);
-}

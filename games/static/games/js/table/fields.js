@@ -51,4 +51,12 @@ function pick({ name, label, options, refusal }, form, cards) {
     h("div", { class: "cards picks", role: "group", "aria-label": label }, asOnTheFelt.map(toggle)));
 }
 
-export const fieldControl = (field, form, cards) => ({ side_bet: sideBet, choice, pick })[field.kind](field, form, cards);
+// `show` is asked once for all the offers, by the strip itself.
+function flag({ name, label }, form) {
+  if (name === "show") return null;
+  const box = h("input", { type: "checkbox" });
+  form.add(name, () => box.checked);
+  return h("div", { class: "row" }, h("label", { class: "check" }, box, label));
+}
+
+export const fieldControl = (field, form, cards) => ({ side_bet: sideBet, choice, pick, flag })[field.kind](field, form, cards);

@@ -47,7 +47,8 @@ export function checked(offer, move) {
     if (!holds) throw new Error(problem);
   };
   const inRange = (value, { min, max }, bet) => need(min <= value && value <= max, say("The {bet} runs from {min} to {max}.", { bet, min: money(min), max: money(max) }));
-  if (offer.amount) inRange(move.amount, offer.amount, named("action", offer.action));
+  const over = offer.over ?? 0;
+  if (offer.amount) inRange(move.amount + over, { min: offer.amount.min + over, max: offer.amount.max + over }, named("action", offer.action));
   for (const [name, value] of Object.entries(move).filter(([name, value]) => value && !["action", "amount"].includes(name))) {
     const field = offer.fields?.find((each) => each.name === name);
     need(field, say("No {name} is on offer.", { name: named("choice", name) }));

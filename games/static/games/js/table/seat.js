@@ -50,6 +50,10 @@ export class Seat {
     return this.attempt(() => this.#send("wait", { waiting }));
   }
 
+  postBlind(posting) {
+    return this.attempt(() => this.#send("post-blind", { post: posting }));
+  }
+
   leave() {
     return this.attempt(() => this.#send("leave"));
   }

@@ -1,0 +1,94 @@
+"""Who is dealt in, and who posts which blind, in games that have blinds.
+
+The big blind moves on one seat each round, and the small blind and the button follow from it. So
+nobody gains or loses by what the others do, and one who lets it go by must wait for it or post it.
+"""
+
+from typing import NamedTuple
+
+from ...models import Round, Seat
+from ...rules.poker.blinds import BIG, ENTRY, SMALL, by_position
+from ...rules.poker.flop import FlopGame
+from .state import TableState
+
+
+class Lineup(NamedTuple):
+    seats: list[Seat]
+    button: int | None
+    # By seat number.
+    posts: dict[int, str]
+
+
+def waits(state: TableState, seat: Seat) -> bool:
+    """Whether the next round would leave this player out unless they posted."""
+    if not (seat.owes_blind and isinstance(state.rules, FlopGame) and _last_posters(state)):
+        return False
+    return sum(not (other.owes_blind or other.sitting_out) for other in state.seats) >= 2
+
+
+def line_up(state: TableState, ready: list[Seat], button: int | None) -> Lineup:
+    """`button` is where it would be in a game with no blinds."""
+    if not isinstance(state.rules, FlopGame):
+        return Lineup(ready, button, {})
+    if last := _last_posters(state):
+        lineup = _move_on(state, ready, last)
+    else:
+        ring = [seat.number for seat in _clockwise_after(button or 0, ready)]
+        lineup = Lineup(ready, button, by_position(ring))
+    for seat in state.seats:
+        if seat in lineup.seats:
+            seat.owes_blind = seat.posts_blind = False
+    return lineup
+
+
+def owe_again(state: TableState, void: Round) -> None:
+    """A void hands back what a newcomer posted."""
+    entered = {seat["player"] for seat in void.seats if seat.get("posts") == ENTRY}
+    for seat in state.seats:
+        if seat.player_id in entered:
+            seat.owes_blind = seat.posts_blind = True
+
+
+class _Poster(NamedTuple):
+    seat: int
+    player: int
+
+
+def _last_posters(state: TableState) -> dict[str, _Poster]:
+    """Empty at a table that has only just opened, or has been playing another kind of game."""
+    seats = state.round.seats if state.round and state.table.button else []
+    return {s["posts"]: _Poster(s["seat"], s["player"]) for s in seats if "posts" in s}
+
+
+def _move_on(state: TableState, ready: list[Seat], last: dict[str, _Poster]) -> Lineup:
+    if state.round and state.round.status == Round.Status.VOID:
+        # Its blinds went back, so they are due from the same seats.
+        after, paid = last[BIG].seat - 1, last[SMALL].player if SMALL in last else None
+    else:
+        after, paid = last[BIG]
+    big = next(seat for seat in _clockwise_after(after, ready) if seat.player_id != paid)
+    around = _clockwise_after(after, state.seats)
+    for seat in state.seats:
+        missed = seat in around[: around.index(big)] or seat.player_id == paid
+        seat.owes_blind |= missed and seat not in ready
+
+    # With fewer than two who owe nothing, there is no game to wait for, and all start afresh.
+    afresh = sum(not seat.owes_blind for seat in ready) < 2
+    *others, _ = _clockwise_after(big.number, ready)
+    playing = [seat for seat in others if afresh or not seat.owes_blind]
+    posts = {big.number: BIG}
+    if len(playing) == 1 or afresh or playing[-1].player_id == paid:
+        posts[playing[-1].number] = SMALL
+    button = playing[-2] if len(posts) == 2 and len(playing) > 1 else playing[-1]
+    # Nobody comes in between the button and the big blind, to have the best place at once.
+    for seat in others[: others.index(button)]:
+        if seat.posts_blind and seat not in playing:
+            playing.append(seat)
+            posts[seat.number] = ENTRY
+    if button.number in posts and len(playing) > 1:  # It was heads-up, and no longer is.
+        button = next(s for s in reversed(others) if posts.get(s.number) == ENTRY)
+    return Lineup([seat for seat in ready if seat is big or seat in playing], button.number, posts)
+
+
+def _clockwise_after(number: int, seats: list[Seat]) -> list[Seat]:
+    return sorted(seats, key=lambda seat: (seat.number <= number, seat.number))

@@ -1,0 +1,115 @@
+"""Writes a finished round as a PHH hand, from its events."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from ..engine.felt import BOARD, Event, Part
+from ..holdem import Holdem
+from ..poker import blinds
+from ..poker.flop import FlopGame
+from ..poker.structures import FIXED_LIMIT
+
+# Turns chips into the amount that is written.
+Units = Callable[[int], Decimal | int]
+
+
+def in_phh_order(seats: Sequence[int], button: int) -> list[int]:
+    return sorted(seats, key=lambda seat: (seat <= button, seat))
+
+
+def fields_of(
+    game: FlopGame,
+    stacks: Mapping[int, int],
+    button: int,
+    events: Sequence[Event],
+    open_seats: Container[int | None],
+    units: Units = int,
+) -> dict[str, Any]:
+    """The hole cards of `open_seats` are written as dealt, and all others only if shown."""
+    seats = in_phh_order(list(stacks), button)
+    # Heads-up, PHH lists antes and blinds the other way round.
+    posting = seats[::-1] if len(seats) == 2 else seats
+    moved: Counter[tuple[int, str]] = Counter()
+    nets = {}
+    for event, _ in events:
+        if event["kind"] == "chips":
+            moved[event["seat"], event.get("stake") or event["transfer"]] += event["amount"]
+        elif event["kind"] == "result":
+            nets[event["seat"]] = event["net"]
+
+    def blind(seat: int) -> int:
+        """A negative blind is one that does not decide who acts first."""
+        small = moved[seat, blinds.SMALL]
+        if len(seats) == 2 and small == game.big_blind:
+            small = -small
+        return small + moved[seat, blinds.BIG] - moved[seat, blinds.ENTRY]
+
+    is_holdem = isinstance(game, Holdem)
+    fixed = is_holdem and game.structure == FIXED_LIMIT
+    bets = {"small_bet": 0, "big_bet": 2} if fixed else {"min_bet": 0}
+    commission = [moved[seat, "commission"] for seat in seats]
+    return {
+        "variant": "FT" if fixed else "NT" if is_holdem else "PO",
+        "ante_trimming_status": not game.big_blind_ante,
+        "antes": [units(moved[seat, "ante"]) for seat in posting],
+        "blinds_or_straddles": [units(blind(seat)) for seat in posting],
+        **{name: units(game.bet_size(street)) for name, street in bets.items()},
+        "starting_stacks": [units(stacks[seat]) for seat in seats],
+        "actions": [*_deal(seats, events, open_seats), *_play(seats, events, units)],
+        "seats": seats,
+        "finishing_stacks": [
+            units(stacks[seat] + nets[seat] + paid)
+            for seat, paid in zip(seats, commission, strict=True)
+        ],
+        "_commission": [units(paid) for paid in commission],
+        "_structure": game.structure,
+    }
+
+
+def _deal(
+    seats: list[int], events: Sequence[Event], open_seats: Container[int | None]
+) -> Iterator[str]:
+    for player, seat in enumerate(seats, 1):
+        dealt = [own for part, own in events if part["kind"] == "card" and part["seat"] == seat]
+        cards = (own["card"] if own and seat in open_seats else "??" for own in dealt)
+        yield f"d dh p{player} {''.join(cards)}"
+
+
+def _play(seats: list[int], events: Sequence[Event], units: Units) -> Iterator[str]:
+    players = {seat: f"p{number}" for number, seat in enumerate(seats, 1)}
+    board: list[str] = []
+    shown = set()
+    for event, _ in events:
+        kind, who = event["kind"], players.get(event.get("seat", BOARD))
+        if kind == "card" and not who:
+            board.append(event["card"])
+            if len(board) >= 3:
+                yield f"d db {''.join(board if len(board) == 3 else board[-1:])}"
+        elif kind == "move" and not event["amount"]:
+            yield f"{who} {'f' if event['action'] == 'fold' else 'cc'}"
+        elif _is_bet(event):
+            yield f"{who} cbr {units(event.get('total') or event['amount'])}"
+        elif kind == "show" and who not in shown:
+            shown.add(who)
+            yield f"{who} sm {''.join(card['card'] for card in event['cards'])}"
+        elif kind == "muck":
+            yield f"{who} sm"
+
+
+def _is_bet(event: Part) -> bool:
+    return event.get("transfer") in ("bet", "raise") and "stake" not in event
+
+
+def as_text(fields: Mapping[str, Any]) -> str:
+    return "".join(f"{name} = {_toml(value)}\n" for name, value in fields.items())
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    if isinstance(value, str | bool):
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return str(value)
