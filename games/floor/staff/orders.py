@@ -145,9 +145,7 @@ def _resume(state: TableState, order: Order) -> None:
         state.require_rules()
         if not table.commitment:
             decks.seal_next(state.table, state.rules, state.now)
-    lifecycle.end_pause(table, OPEN)
-    for seat in state.seats:
-        seat.out_since = seat.out_since and state.now
+    lifecycle.resume(state)
 
 
 def _add_time(state: TableState, order: Order) -> None:

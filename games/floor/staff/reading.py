@@ -20,7 +20,7 @@ from ..table.view import Views
 LONGEST_WAIT = timedelta(minutes=1)
 # An answer tells something of a hidden card, so this many in one round look like fishing.
 FISHING = 5
-_GUESSES = "card_conflict", "card_not_in_deck", "ask_replacement"
+_GUESSES = "card_conflict", "card_not_in_deck", "needs_void", "ask_replacement"
 
 
 class Read(NamedTuple):
@@ -32,7 +32,7 @@ class Read(NamedTuple):
     dealer: User | None
 
 
-class _Misread(Exception):
+class Misread(Exception):
     """Holds a refusal that is to be given only after its line in the staff log has committed."""
 
 
@@ -49,7 +49,7 @@ def at_table(table_id: int, read: Read, do: Callable[[TableState, Round], None])
             raise Missing("round at this table")
         try:
             do(state, named)
-        except _Misread as misread:
+        except Misread as misread:
             refusal = misread.args[0]
             log_guess(state, named, read, refusal.code)
     if refusal:
@@ -65,12 +65,14 @@ def deal_card(table_id: int, read: Read) -> Views:
         cards = by_hand.dealt_cards(reads)
         if read.position < len(cards):
             if _guesses(named, "card_conflict") >= FISHING or cards[read.position] != read.card:
-                raise _Misread(Refusal("card_conflict", "A card has already been read there."))
+                raise Misread(Refusal("card_conflict", "A card has already been read there."))
             return
         state.require(Table.Status.OPEN)
         wanted = named.next_card
         if wanted is None or wanted["position"] != read.position:
             raise Refusal("no_card_wanted", "The round is not waiting for that card.")
+        if not by_hand.cards_left(state.round_rules.deck(len(named.seats)), reads).total():
+            raise Refusal("needs_void", "Too many cards were burned to finish. Void the round.")
         require_allowed(state, named, read, reads, up=wanted["up"])
         store(state, read, by_hand.DEALT, seat=wanted["seat"])
         rounds.take_card(state, named, [*cards, read.card])
@@ -86,10 +88,11 @@ def burn_card(table_id: int, read: Read, reason: str, exposed: bool) -> Views:
     def burn(state: TableState, named: Round) -> None:
         reads = real.reads(named.pk)
         dealt, burned = by_hand.standing(reads)
+        # Before the test for a repeat, or guesses at an earlier burned card would cost nothing.
+        if named is not state.live_round or read.position != len(dealt):
+            raise Refusal("no_card_wanted", "The round has moved on. Nothing more was burned.")
         if any((each["position"], each["card"]) == (read.position, read.card) for each in burned):
             return
-        if named is not state.live_round or read.position != len(dealt):
-            raise Refusal("no_card_wanted", "The round has moved on. Nothing was burned.")
         require_allowed(state, named, read, reads, up=exposed)
         store(state, read, by_hand.BURNED, reason=reason)
         note = (
@@ -108,7 +111,7 @@ def require_allowed(state: TableState, live: Round, read: Read, reads: list[Any]
         raise Forbidden("reader_needed", "At this table a face-down card must come from a reader.")
     if by_hand.cards_left(state.round_rules.deck(len(live.seats)), reads)[read.card] <= 0:
         message = "That card is not in this round's deck, or is no longer. Read it again."
-        raise _Misread(Invalid("card_not_in_deck", message))
+        raise Misread(Invalid("card_not_in_deck", message))
 
 
 def store(state: TableState, read: Read, event: str, **more: Any) -> None:

@@ -44,7 +44,10 @@ def ask(table_id: int, read: Read, reason: str) -> Replacement:
     def request(state: TableState, named: Round) -> None:
         _, wrong = _replaceable(state, named, read.position)
         reading.require_allowed(state, named, read, real.reads(named.pk), up="card" in wrong)
-        _plan(state, named, read.position, read.card)
+        try:
+            _plan(state, named, read.position, read.card)
+        except Refusal as refusal:  # It tells that the card is in nobody's hand.
+            raise reading.Misread(refusal) from None
         table, earlier = state.table, waiting().filter(round=named)
         paused_at = earlier.values_list("paused_at", flat=True).first()
         earlier.update(status=Status.LAPSED, decided_at=state.now)
@@ -82,7 +85,7 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
         after = {"position": request.position}
         oversight.log(supervisor, action, f"round:{live.pk}", reason or request.reason, after=after)
         if table.paused_at and table.paused_at == request.paused_at and not table.fault:
-            lifecycle.end_pause(table, Table.Status.OPEN)
+            lifecycle.resume(state)
             rounds.restart_clock(state, live)
         if approve:
             _replace(state, live, request)
@@ -106,14 +109,8 @@ def _replace(state: TableState, live: Round, request: Replacement) -> None:
     wrong, number, play = _plan(state, live, read.position, read.card)
     seat, more = wrong["seat"], {"reason": request.reason, "approved_by": request.decided_by}
     reading.store(state, read, by_hand.REPLACED, seat=seat, keeps=len(play.felt.dealt), **more)
-    if (
-        min(
-            by_hand.cards_left(
-                state.round_rules.deck(len(live.seats)), real.reads(live.pk)
-            ).values()
-        )
-        < 0
-    ):
+    left = by_hand.cards_left(state.round_rules.deck(len(live.seats)), real.reads(live.pk))
+    if min(left.values()) < 0:
         raise _too_late("The new card has been dealt or burned since")
     names: dict[int, Any] = {HOUSE: {"code": "told.house"}, BOARD: {"code": "told.board"}}
     names |= {each["seat"]: each["name"] for each in live.seats}

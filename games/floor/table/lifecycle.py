@@ -40,7 +40,9 @@ def release_and_schedule(state: TableState) -> None:
             _review(state, seat)
     if table.waiting:
         waiting.review(state)
-    if table.pace == Table.Pace.AUTO and can_start(state):
+    # Or stakes would wait in the middle for real cards that nobody is there to deal.
+    dealt = table.dealer_id is not None or not table.by_hand
+    if table.pace == Table.Pace.AUTO and dealt and can_start(state):
         gap = timedelta(seconds=table.gap_seconds)
         if state.round and state.round.status == Round.Status.VOID:
             gap = max(gap, GAP_AFTER_VOID)
@@ -101,6 +103,13 @@ def end_pause(table: Table, status: Table.Status) -> None:
     table.status, table.paused_at, table.fault = status, None, ""
     for kind in ("fault", "long_pause"):
         oversight.withdraw_alert(kind, f"table:{table.pk}", f"The table is {status}.")
+
+
+def resume(state: TableState) -> None:
+    """Nobody loses their seat for having sat out during a pause."""
+    end_pause(state.table, Table.Status.OPEN)
+    for seat in state.seats:
+        seat.out_since = seat.out_since and state.now
 
 
 def _review(state: TableState, seat: Seat) -> None:

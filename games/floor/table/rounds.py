@@ -7,7 +7,7 @@ from typing import Any
 from ledger.books import Posting, accounts
 
 from ...cards import decks, real
-from ...models import Round, Seat, Step, Table
+from ...models import Replacement, Round, Seat, Step, Table
 from ...rules.engine.cards import PACK, Card
 from ...rules.engine.felt import Event
 from ...rules.engine.play import Play
@@ -251,6 +251,9 @@ def _end(state: TableState, live: Round, status: str) -> None:
     table = state.table
     live.status, live.next_card = status, None
     table.asked_at = table.deadline = None
+    if live.by_hand:
+        asked = live.replacements.filter(status=Replacement.Status.PENDING)
+        asked.update(status=Replacement.Status.LAPSED, decided_at=state.now)
     if table.terms_notice and _all_have_met_new_terms(state, live):
         table.terms_notice = ""
     decks.seal_next(state.table, state.rules, state.now)

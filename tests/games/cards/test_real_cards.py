@@ -13,13 +13,13 @@ from games.audit.pack.check_rounds import check_round
 from games.audit.pack.format import round_mark
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
-from games.floor.staff import reading, voids
-from games.models import Round, Table
+from games.floor.staff import dealers, reading, voids
+from games.models import Replacement, Round, Table
 from games.rules.record import replay
 from games.rules.registry import game_under
 from ledger.books.chain import BooksFault
 from ledger.days import Period
-from ledger.models import Alert, LogLine
+from ledger.models import Alert, LogLine, User
 from tests.games.rules.test_examples import RECORDS
 from tests.support.cast import Scene, new_player, user
 
@@ -245,6 +245,50 @@ def test_a_replaced_four_has_the_up_cards_behind_it_read_again_and_all_stays_on_
         assert round_mark(forged) != round_mark(line)
         with pytest.raises(BooksFault, match=fault):
             check_round(forged, [])
+
+
+def test_no_guess_at_a_hidden_card_is_answered_off_the_record(api):
+    studio = Studio(api)
+    studio.send("burn/", card="Ac", reason="Dropped")
+    studio.feed("4s 8d Qs")
+    guesses = [studio.send("burn/", position=0, card=card, reason="?") for card in ("Ac", "Ad")]
+    assert [code_of(guess) for guess in guesses] == [(409, "no_card_wanted")] * 2
+    assert [studio.replace(0, f"{rank}h") for rank in "2567J"] == ["needs_void"] * 5
+    assert Alert.objects.get().kind == "misreads"
+
+
+def test_a_deck_that_burns_have_used_up_asks_for_a_void(api):
+    studio = Studio(api, "as-nas")
+    for card in [rank + suit for rank in "AKQJT" for suit in "cdhs"][1:]:
+        studio.send("burn/", card=card, reason="Dropped")
+    studio.feed("Ac")
+    assert code_of(studio.send(card="Ad")) == (409, "needs_void")
+
+
+def test_a_wait_for_a_replacement_unseats_nobody_and_one_left_undecided_lapses(api, clock):
+    studio = Studio(api)
+    studio.sit("player3")
+    studio.act("sit-out", player="player3")
+    studio.feed("Ks Qs Kd")
+    studio.send("replace/", position=2, card="Ad", reason="Misread")
+    clock.pass_(700)
+    assert studio.replace(2, "Ah") == "approved"
+    assert len(studio.view()["seats"]) == 3
+    studio.send("replace/", position=2, card="Ad", reason="Misread")
+    asked = voids.ask(user("dealer"), studio.round["id"], "Misdeal")
+    voids.decide(user("supervisor"), asked.pk, True)
+    assert Replacement.objects.latest("pk").status == "lapsed"
+
+
+def test_no_round_starts_by_itself_with_nobody_to_deal_it(api, clock):
+    scene = Scene("baseball", ["player1", "player2"], deck="real", pace="auto")
+    User.objects.filter(username="dealer").update(is_active=False)
+    dealers.review()
+    clock.pass_(30)
+    assert scene.round is None
+    scene.act("take-over", by="dealer2")
+    clock.pass_(30)
+    assert scene.round["next_card"]
 
 
 @pytest.mark.parametrize(

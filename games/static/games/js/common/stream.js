@@ -47,6 +47,11 @@ async function playWhep(url, signal, fail) {
   await peer.setRemoteDescription({ type: "answer", sdp: await answer.text() });
 }
 
+// It is async so that an address which the browser cannot read fails as any other stream does.
+async function play(url, signal, fail) {
+  await (/\.m3u8$/i.test(new URL(url).pathname) ? playHls : playWhep)(url, signal, fail);
+}
+
 function report(...words) {
   byId("stream-status").replaceChildren(...words);
   box.classList.toggle("failed", words.length > 0);
@@ -68,7 +73,7 @@ function restart() {
     setTimeout(() => signal.aborted || restart(), RETRY_MS);
   };
   Object.assign(video, { onerror: fail, onended: fail, onloadeddata: () => report() });
-  (/\.m3u8$/i.test(new URL(wanted).pathname) ? playHls : playWhep)(wanted, signal, fail).catch(fail);
+  play(wanted, signal, fail).catch(fail);
 }
 
 box.addEventListener("toggle", () => wanted && restart());

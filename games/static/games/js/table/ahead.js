@@ -8,8 +8,8 @@ const NOT_BETS = ["ante", "match"];
 const betOf = ({ wagers }) => Object.entries(wagers).reduce((sum, [kind, amount]) => sum + (NOT_BETS.includes(kind) ? 0 : amount), 0);
 const toMeet = (round) => Math.max(...round.seats.map(betOf));
 
-// Changes with every new card, and with the bet unless any will be called.
-const standing = (round, kind) => JSON.stringify([round.id, round.board.length, round.seats.map((seat) => seat.cards.length), kind === "any" || toMeet(round)]);
+// Changes with every new or replaced card, and with the bet unless any will be called.
+const standing = (round, kind) => JSON.stringify([round.id, round.notes.length, round.board.length, round.seats.map((seat) => seat.cards.length), kind === "any" || toMeet(round)]);
 
 export class Ahead {
   // "fold", "call" or "any", with how the betting stood when it was ticked.
