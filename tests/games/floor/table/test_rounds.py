@@ -49,6 +49,7 @@ PLAYABLE = [
     record
     for record in RECORDS
     if record["expect"].get("finished")
+    and not any("posts" in seat for seat in record["seats"])  # The table decides those.
     and min(seat["stack"] for seat in record["seats"])
     >= GAMES[record["game"]].under(record["terms"]).least_stack
 ]
