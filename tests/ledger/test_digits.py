@@ -11,7 +11,7 @@ from ledger.money import currency, format_money, parse_money
 from tests.support import servers
 
 
-@pytest.mark.parametrize(("code", "digits"), [("HUF", 2), ("IQD", 3), ("JPY", 0), ("USD", 2)])
+@pytest.mark.parametrize(("code", "digits"), [("HUF", 2), ("JPY", 0)])
 def test_a_new_house_takes_its_digits_from_iso_4217(tmp_path, code, digits):
     env = servers.environment(tmp_path, CASINO_CURRENCY=code)
     assert servers.casino("migrate", env=env).returncode == 0

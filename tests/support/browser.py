@@ -18,7 +18,13 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 def chromium_path():
-    names = (os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
+    names = (
+        os.environ.get("CHROMIUM"),
+        "chromium-headless-shell",
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+    )
     return next(filter(None, (shutil.which(name) for name in names if name)), None)
 
 
