@@ -101,11 +101,16 @@ class TermsForm(Form):
             made = _fields_for(name, term, rules.terms[name])
             self.fields.update(made)
             self.term_names += made
+        # A form as the first release sent it lacks these, which then stay as they are.
+        newer = {"structure", "time_bank"} & self.described.keys()
+        self.left_out = {name: rules.terms[name] for name in newer if data and name not in data}
+        for name in self.left_out:
+            self.fields[name].required = False
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         given = {name: data.pop(name, None) for name in self.term_names}
-        terms = {name: given.get(name) for name in self.described}
+        terms = {name: given.get(name) for name in self.described} | self.left_out
         for name, term in self.described.items():
             if term.kind == "pays":
                 pays = {hand: given[f"{name}.{hand}"] for hand in term.options}

@@ -30,6 +30,9 @@ def test_the_untouched_form_makes_a_table_on_the_default_terms(signed_in, game):
     page = f"/admin/tables/{table.pk}/settings/"
     assert dealer.post(page, filled_in(dealer.get(page), commission_bps="6")).status_code == 302
     assert list(LogLine.objects.latest("pk").after) == ["terms"]
+    older = filled_in(dealer.get(page), structure=None, time_bank=None, commission_bps="7")
+    assert dealer.post(page, older).status_code == 302
+    assert Table.objects.get().terms == table.terms | {"commission_bps": 700}
 
 
 @pytest.mark.parametrize(
