@@ -14,7 +14,7 @@ run: $(VENV)/requirements.txt
 	@exec $(BIN)/python manage.py demo
 
 test: $(VENV)/tests/requirements.txt
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: $(VENV)/tests/requirements.txt lint-pages
 	$(BIN)/ruff check .

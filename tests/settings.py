@@ -20,3 +20,4 @@ from casino.settings import *  # noqa: E402, F403
 
 # Otherwise each new test client would first list every static file.
 WHITENOISE_AUTOREFRESH = True
+PASSWORD_HASHERS = ["tests.support.hashing.QuickArgon2"]

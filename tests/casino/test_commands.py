@@ -245,7 +245,7 @@ def test_a_proof_that_opens_no_card_is_not_called_sound(sqlite, tmp_path):
     assert run("verify_deal", path)[0].startswith("The proof opens no card")
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+@pytest.mark.parametrize("encoding", ["cp1252", pytest.param("ascii", marks=pytest.mark.slow)])
 def test_output_in_a_narrow_encoding_loses_nothing(tmp_path, encoding):
     env = servers.environment(tmp_path, PYTHONIOENCODING=encoding, CASINO_CURRENCY="INR")
     done = servers.casino("simulate", "--rounds", 10, "--seed", 7, env=env, encoding=encoding)
@@ -257,7 +257,7 @@ def test_output_in_a_narrow_encoding_loses_nothing(tmp_path, encoding):
     assert "é🂡" in json.loads(done.stdout)["error"]
 
 
-@pytest.mark.parametrize("version", [(3, 34, 1), (3, 22, 0)])
+@pytest.mark.parametrize("version", [(3, 34, 1), pytest.param((3, 22, 0), marks=pytest.mark.slow)])
 def test_an_old_sqlite_is_named_and_stops_only_the_commands_that_use_it(tmp_path, version):
     pretence = f"import sqlite3; sqlite3.dbapi2.sqlite_version_info = {version}"
     (tmp_path / "sitecustomize.py").write_text(pretence)

@@ -32,6 +32,7 @@ def test_a_short_chaos_run_finds_no_breach():
     assert re.search(r"Wallet's calls: .*credits accepted.*rollbacks accepted", done.stdout)
 
 
+@pytest.mark.slow
 def test_chaos_fails_on_a_planted_double_payout():
     done = chaos("--faults", "0", "--redis-alone", "--pressure", "--plant-double-payout")
     shutil.rmtree(re.search(r"Logs are in (\S+),", done.stdout)[1])

@@ -40,7 +40,7 @@ def test_its_own_stakes_move_and_board_are_played_booked_and_proved(register):
         scene.move("player1", "guess", side="left")
     scene.move("player1", "guess", side="low")
     assert scene.view("player1")["you"]["side"] == "low"
-    assert "low" not in str(scene.round)
+    assert "'low'" not in str(scene.round)
 
     staked = Transfer.objects.filter(round_id=scene.round["id"]).order_by("pk")[:2]
     assert [(each.kind, each.amount) for each in staked] == [("ante", 300), ("bonus", 200)]

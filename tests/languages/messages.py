@@ -8,7 +8,9 @@ they seldom conflict; when one does, running this keeps both sides.
 import json
 import os
 import re
+import subprocess
 import sys
+from functools import cache
 from io import BytesIO, StringIO
 from pathlib import Path
 
@@ -42,6 +44,18 @@ msgstr ""
 """
 
 
+@cache
+def our_codes():
+    """From a new process, since in this one a test's own game may have declared phrases."""
+    script = (
+        "from games.rules import commentary, registry; from games.rules.engine import phrases;"
+        " print(*phrases.ENGLISH, sep='\\n')"
+    )
+    return set(
+        subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).splitlines()
+    )
+
+
 def in_source():
     """Each message as its context and its English, with whether the scripts need it."""
     found = {(None, _DJANGO_LACKS): False}
@@ -53,7 +67,8 @@ def in_source():
             found[context, message] = False
     found |= {(None, text): False for text in _declared_by_games() if text}
     for code, text in ENGLISH.items():
-        found[code, text] = code.startswith(("action.", "choice."))
+        if code in our_codes():
+            found[code, text] = code.startswith(("action.", "choice."))
     for path in SCRIPTS.rglob("*.js"):
         for one, many in SCRIPT_CALL.findall(path.read_text("utf-8")):
             found[None, (json.loads(one), json.loads(many)) if many else json.loads(one)] = True

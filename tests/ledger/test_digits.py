@@ -36,7 +36,7 @@ def test_the_digits_are_read_as_the_database_opens_and_never_after(
     connection.ensure_connection()
     with django_assert_num_queries(0):
         assert (format_money(5), currency().digits) == ("$0.005", 3)
-        assert 'data-digits="3"' in render_to_string("error.html")
+        assert "digits&quot;: 3" in render_to_string("error.html")
 
 
 def test_a_seal_notices_a_change_of_the_digits(sqlite):

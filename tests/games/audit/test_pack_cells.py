@@ -134,7 +134,8 @@ def test_every_column_is_held_to_the_pack_a_seal_an_earlier_pack_or_the_books(da
             sealed.add(cell)
             with_earlier |= {cell} if passes(verify, pack, kept) else set()
             with_books |= {cell} if passes(seals.check_against, Pack(pack)) else set()
-    assert tried > {f"{name} {c}" for name, columns in format.COLUMNS.items() for c in columns}
+    files = format.COLUMNS.keys() - set(format.OPERATOR_FILES)  # This house has no operator.
+    assert tried > {f"{name} {column}" for name in files for column in format.COLUMNS[name]}
     assert (sealed, with_earlier, with_books) == (NEEDS_AN_EARLIER_PACK, ONLY_BOUNDED, ONLY_BOUNDED)
 
 

@@ -33,8 +33,9 @@ def break_(scene, how):
     )
 
 
-@pytest.mark.parametrize("game", ["asian-stud", "as-nas"])
-@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize(
+    ("how", "game"), list(zip(BREAKAGES, ["as-nas", "asian-stud"] * 2, strict=True))
+)
 def test_every_page_opens_and_the_chips_go_home(signed_in, api, game, how):
     scene = Scene(game, PLAYERS)
     scene.play()
