@@ -1,10 +1,14 @@
 """Django's sessions and sign-in, as the house uses them."""
 
+from typing import Any
+
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.backends.base import UpdateError
 from django.contrib.sessions.models import Session
+from django.utils import timezone
 
+from ledger.db import sql
 from ledger.models import User
 from ledger.people import callers
 
@@ -13,6 +17,14 @@ class SessionStore(db.SessionStore):
     def __init__(self, session_key: str | None = None) -> None:
         # A cookie can spell a NUL, which PostgreSQL would refuse with an error.
         super().__init__(session_key if session_key and session_key.isalnum() else None)
+
+    def load(self) -> dict[str, Any]:
+        """Every move from a browser starts here, so it is prepared SQL."""
+        read = "SELECT session_data FROM django_session WHERE session_key = %s AND expire_date > %s"
+        for (stored,) in sql.read_first(read, [self.session_key, sql.stored_time(timezone.now())]):
+            return self.decode(stored)
+        self._session_key = None
+        return {}
 
     def save(self, must_create: bool = False) -> None:
         """Lets a database's failure through, which Django's own would report as a sign-out."""

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 
 from ledger import house
+from ledger.db import sql
 from ledger.people import limits
 
 from ... import metrics
@@ -37,7 +38,8 @@ def next_due(state: TableState) -> datetime | None:
 
 
 def is_due(table_id: int, now: datetime) -> bool:
-    return Table.objects.filter(pk=table_id, due_at__lte=now).exists()
+    due = "SELECT 1 FROM games_table WHERE id = %s AND due_at <= %s"
+    return bool(sql.read_first(due, [table_id, sql.stored_time(now)]))
 
 
 def run_out(state: TableState) -> None:

@@ -64,7 +64,9 @@ def load_table(table_id: int, *, lock: bool) -> tuple[Table, list[Played], list[
 
 
 def load_round(round_id: int) -> Round | None:
-    return Round.objects.filter(pk=round_id).first()
+    """Each of its players asks for its proof as it ends."""
+    found = sql.run(f"SELECT {_ROUND.sql} FROM games_round r WHERE r.id = %s", [round_id])
+    return _ROUND.take(list(found[0])) if found else None
 
 
 def load_steps(round_id: int) -> list[Played]:
