@@ -2,8 +2,8 @@
 
 import { byId, h } from "./dom.js";
 import { say } from "./language.js";
+import { SYMBOLS } from "./pack.js";
 
-const SYMBOLS = { c: "♣", d: "♦", h: "♥", s: "♠" };
 const KEPT_LINES = 200;
 const told = { round: null, event: -1 };
 

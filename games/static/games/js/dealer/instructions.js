@@ -1,10 +1,8 @@
 // What a dealer of real cards is to do next, in words.
 
-const RANKS = "23456789TJQKA";
-const SUITS = { c: "♣", d: "♦", h: "♥", s: "♠" };
-const NUMBERED = [...Object.keys(SUITS).flatMap((suit) => [...RANKS].map((rank) => rank + suit)), "Jk"];
+import { NUMBERED, RANKS, SYMBOLS } from "../common/pack.js";
 
-export const faceOf = (card) => (card === "Jk" ? "Joker" : card[0].replace("T", "10") + SUITS[card[1]]);
+export const faceOf = (card) => (card === "Jk" ? "Joker" : card[0].replace("T", "10") + SYMBOLS[card[1]]);
 
 const isLive = ({ round }) => round?.status === "live";
 const playersOf = (view) => (isLive(view) ? view.round.seats : view.seats.filter((seat) => !seat.sitting_out));
@@ -17,7 +15,7 @@ export function deckInWords(view, rules) {
   const deck = deckFor(view, rules);
   if (new Set(deck).size >= 52) return deck.includes("Jk") ? "One pack, with one joker." : "One pack, with no joker.";
   const ranks = [...RANKS].reverse().filter((rank) => deck.some((card) => card[0] === rank));
-  const suits = Object.entries(SUITS).map(([suit, sign]) => `${deck.filter((card) => card === ranks[0] + suit).length} of ${sign}`);
+  const suits = Object.entries(SYMBOLS).map(([suit, sign]) => `${deck.filter((card) => card === ranks[0] + suit).length} of ${sign}`);
   const players = playersOf(view).length;
   return `The deck for ${players} ${players === 1 ? "player" : "players"} is ${deck.length} cards. Of each of ${ranks.join(", ").replace("T", "10")}: ${suits.join(", ")}.`;
 }

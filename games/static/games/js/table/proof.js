@@ -1,11 +1,11 @@
 // Checks the proof of a deal: the twin of games/rules/fairness/. docs/fair-deal.md has the steps.
 
 import { say } from "../common/language.js";
+import { NUMBERED } from "../common/pack.js";
 
 const range = (length) => Array.from({ length }, (_, place) => place);
 
 const [HOUSE, BOARD] = [0, -1];
-const NUMBERED = [...[..."cdhs"].flatMap((suit) => [..."23456789TJQKA"].map((rank) => rank + suit)), "Jk"];
 
 async function sha256(...parts) {
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(parts.join("|")));
