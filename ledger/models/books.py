@@ -127,3 +127,8 @@ class Adjustment(AppendOnly):
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True, db_index=True)
     transfer = models.OneToOneField(Transfer, models.PROTECT, null=True, related_name="+")
+    # The correction that it is a part of, and the debt that it repays, if any.
+    correction = models.ForeignKey(
+        "Correction", models.PROTECT, null=True, related_name="adjustments"
+    )
+    debt = models.ForeignKey("Debt", models.PROTECT, null=True, related_name="repayments")

@@ -40,6 +40,10 @@ class LogLine(AppendOnly):
 class Alert(models.Model):
     """Something for a supervisor to look at: a fault, a dealer's call, a player's dispute."""
 
+    class Outcome(models.TextChoices):
+        UPHELD = "upheld"
+        REJECTED = "rejected"
+
     kind = models.CharField(max_length=20)
     # What it is about. A subject has one open alert of a kind at a time.
     subject = models.CharField(max_length=80)
@@ -51,6 +55,10 @@ class Alert(models.Model):
     resolved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     resolved_at = models.DateTimeField(null=True)
     resolution = models.CharField(max_length=500, default="")
+    # Of a dispute that has ended. The first release kept none.
+    outcome = models.CharField(
+        max_length=10, choices=Outcome, blank=True, db_default="", default=""
+    )
     # When the player who raised a dispute saw its answer.
     read_at = models.DateTimeField(null=True)
 

@@ -42,6 +42,8 @@ class User(auth.AbstractUser):
     is_practice = models.BooleanField("practice player", default=False)
     # Set while the password is one that a member of staff has seen.
     must_change_password = models.BooleanField(default=False)
+    # For a player, so that a move need not ask for their devices.
+    uses_authenticator = models.BooleanField(db_default=False, default=False)
     previous_login = models.DateTimeField(null=True, blank=True)
     suspended = models.BooleanField(default=False)
     break_until = models.DateTimeField(null=True, blank=True)
@@ -143,3 +145,20 @@ class Limit(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["player", "kind", "period"], name="one_limit_of_a_kind")
         ]
+
+
+class RecoveryCode(models.Model):
+    """Stands in for an authenticator's code, once. Only its hash is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="recovery_codes")
+    digest = models.CharField(max_length=64)
+
+
+class SignIn(models.Model):
+    """Says whose a session is, which Django's own table cannot be asked."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="sign_ins")
+    session_key = models.CharField(max_length=40, unique=True)
+    at = models.DateTimeField()
+    address = models.CharField(max_length=45)
+    user_agent = models.CharField(max_length=300)

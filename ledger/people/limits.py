@@ -11,9 +11,10 @@ from ..books import accounts
 from ..books.statements import last_entry_before, with_balance_at
 from ..days import calendar
 from ..languages import mark, say, say_count, show_time
-from ..models import Account, Entry, Limit, Transfer, User
+from ..models import Account, Entry, Limit, LimitChange, Transfer, User
 from ..money import show_money
 from ..refusals import Forbidden, Missing, Refusal
+from . import exclusions
 from .belonging import require_own
 
 COOLING_OFF = timedelta(hours=24)
@@ -62,6 +63,7 @@ def set_limit(player: User, kind: str, period: str, amount: int | None) -> str:
         made, _ = player.limits.update_or_create(kind=kind, period=period, defaults=tightened)
         if limit and amount == limit.amount:
             return " ".join([_still(limit), dropped or say("Nothing changed.")])
+        _keep(made, amount)
         return f"{_now(made)} {dropped}" if dropped else _now(made)
     if limit is None:
         words = {"kind": say(kind), "period": say(period)}
@@ -81,6 +83,7 @@ def confirm_limit(player: User, kind: str, period: str) -> str:
         raise Refusal(
             "cooling_off", say("You can confirm this from {time}.", time=show_time(since))
         )
+    _keep(limit, limit.pending_amount)
     if limit.pending_amount is None:
         limit.delete()
         return say("Your {kind} limit for a {period} is lifted.", **_about(limit))
@@ -105,6 +108,11 @@ def _waiting(player: User, kind: str, period: str, verb: str) -> tuple[Limit, da
     return limit, limit.pending_from
 
 
+def _keep(limit: Limit, amount: int | None) -> None:
+    about = {"kind": limit.kind, "period": limit.period, "amount": amount}
+    LimitChange.objects.create(player_id=limit.player_id, at=timezone.now(), **about)
+
+
 def _about(limit: Limit) -> dict[str, str]:
     return {
         "kind": say(limit.kind),
@@ -124,12 +132,10 @@ def _still(limit: Limit) -> str:
 @transaction.atomic
 def stay_away(player: User, days: int, *, exclude: bool) -> str:
     """Take a break, or self-exclude. Either can be made longer, and nobody can shorten it."""
-    accounts.lock_wallet(player.pk)
-    field = "excluded_until" if exclude else "break_until"
-    player.refresh_from_db(fields=[field])
+    exclusions.lock()
+    player.refresh_from_db(fields=["excluded_until", "break_until"])
     until, before = timezone.now() + timedelta(days=days), _away(player, exclude)
-    setattr(player, field, max(until, getattr(player, field) or until))
-    player.save(update_fields=[field])
+    (exclusions.exclude if exclude else exclusions.start_break)(player, until)
     way, time = after = _away(player, exclude)
     return say((_ALREADY_AWAY if after == before else _NOW_AWAY)[way], time=time)
 

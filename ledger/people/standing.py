@@ -7,7 +7,7 @@ from ..books import accounts
 from ..models import User
 from ..refusals import Refusal
 from ..tables import tables
-from . import limits, users
+from . import exclusions, limits, users
 
 
 @transaction.atomic
@@ -39,5 +39,6 @@ def set_limit(player: User, kind: str, period: str, amount: int | None) -> str:
 
 def stay_away(player: User, days: int, *, exclude: bool) -> str:
     outcome = limits.stay_away(player, days, exclude=exclude)
-    tables().stand_up(player)
+    for account in exclusions.accounts_of(player) if exclude else [player]:
+        tables().stand_up(account)
     return outcome

@@ -1,0 +1,70 @@
+"""Corrections to several wallets at once, and the debts that they leave."""
+
+from django.db import models
+from django.db.models import Q
+
+from .base import AppendOnly
+from .people import User
+
+
+class TwoPersonRequest(AppendOnly):
+    """What one person asks for and another decides."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        POSTED = "posted"
+        REJECTED = "rejected"
+
+    frozen_when = "OLD.status <> 'pending'"
+
+    reason = models.CharField(max_length=500)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    asked_at = models.DateTimeField()
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        abstract = True
+
+
+class Correction(TwoPersonRequest):
+    """Its lines post together, as `adjustments` and `debts`. Its players are told the reason."""
+
+    key = models.CharField(max_length=160, unique=True)
+    # What it puts right, such as `round:7`.
+    subject = models.CharField(max_length=60, db_index=True)
+    # For staff alone.
+    note = models.CharField(max_length=500, default="")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["subject"], condition=Q(status="pending"), name="one_pending_correction"
+            )
+        ]
+
+
+class CorrectionLine(AppendOnly):
+    """Positive gives to the player, and negative takes from them."""
+
+    correction = models.ForeignKey(Correction, models.PROTECT, related_name="lines")
+    player = models.ForeignKey(User, models.PROTECT, related_name="+")
+    amount = models.BigIntegerField()
+    round_id = models.BigIntegerField("round", null=True, db_index=True)
+
+
+class Debt(AppendOnly):
+    """What a correction could not take. Its `repayments` and `write_offs` bring it down."""
+
+    correction = models.ForeignKey(Correction, models.PROTECT, related_name="debts")
+    player = models.ForeignKey(User, models.PROTECT, related_name="debts")
+    amount = models.BigIntegerField()
+    round_id = models.BigIntegerField("round", null=True, db_index=True)
+    at = models.DateTimeField(db_index=True)
+
+
+class WriteOff(TwoPersonRequest):
+    debt = models.ForeignKey(Debt, models.PROTECT, related_name="write_offs")
+    # What was left of the debt when this was asked for, and then when it was approved.
+    amount = models.BigIntegerField()
