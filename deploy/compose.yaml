@@ -1,4 +1,6 @@
 # Copy example.env to .env and fill it in, put a certificate in tls/, then: docker compose up -d
+# The cage's controls start off. To take the recommended ones (docs/cage.md):
+#   docker compose exec web casino house_policy --recommended
 name: feltbook
 
 x-logging: &logging

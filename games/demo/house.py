@@ -5,9 +5,10 @@ from itertools import count
 from django.db import transaction
 from django.db.models import Q
 
-from ledger import names
+from ledger import names, policy
 from ledger.cage import cashier
-from ledger.models import House, User
+from ledger.models import House, Policy, User
+from ledger.money import currency
 from ledger.people import users
 from ledger.people.signing_up import Sample
 from ledger.people.staff import create_staff
@@ -29,6 +30,10 @@ STAFF = {
     "auditor": Role.AUDITOR,
 }
 STARTING_BALANCE = 500_000
+# Only the thresholds, in whole units. Nothing else in a demo refuses or delays.
+THRESHOLDS = dict.fromkeys(
+    ("withdrawal_approval_above", "cashier_adjustments_above", "cash_alert_above"), 10_000
+)
 # No round starts there until somebody signs in as the dealer.
 BY_HAND = {"name": "Studio", "deck": Table.DeckKind.REAL, "pace": Table.Pace.DEALER}
 
@@ -56,6 +61,9 @@ def ensure_demo() -> None:
         name = "manager" if _is_free("manager") else free_name("manager", 2)
         create_staff(None, name, PASSWORD, [], manager=True)
     PrivatePolicy.objects.get_or_create(pk=1, defaults={"allowed": True})
+    if not Policy.objects.exists():
+        unit = 10 ** currency().digits
+        policy.change(None, {name: n * unit for name, n in THRESHOLDS.items()}, "The demo")
     _open_tables_of_new_games()
     if not Table.objects.filter(deck=Table.DeckKind.REAL).exists():
         order = orders.Order(User.objects.get(username="dealer"))

@@ -2,7 +2,7 @@ from django.urls import path
 
 from ..web import converters  # noqa: F401
 from ..web.operations import route
-from . import account, books, cage, operator
+from . import account, books, cage, operator, policy
 
 urlpatterns = [
     path("sign-up/", route(post=account.sign_up)),
@@ -30,6 +30,8 @@ urlpatterns = [
     path("players/<id:player_id>/unlock/", route(post=cage.unlock)),
     path("adjustments/", route(get=cage.list_adjustments)),
     path("adjustments/<id:adjustment_id>/decision/", route(post=cage.decide_adjustment)),
+    path("policy/", route(get=policy.get_house_policy, patch=policy.change_house_policy)),
+    path("policy/recommended/", route(post=policy.take_recommended_policy)),
     path("accounts/", route(get=books.list_accounts)),
     path("accounts/<id:account_id>/entries/", route(get=books.list_entries)),
     path("operator/launches/", route(post=operator.launch)),

@@ -6,6 +6,8 @@ from ..models import Account
 
 CAGE = "cage"
 ADJUSTMENTS = "adjustments"
+# The house's gain or loss on drawers that were over or short.
+VARIANCE = "variance"
 
 
 def wallet(player_id: int) -> str:
@@ -32,6 +34,16 @@ def operator(operator_id: int) -> str:
     return f"operator:{operator_id}"
 
 
+def payable(player_id: int) -> str:
+    """What is set aside for a player's withdrawals."""
+    return f"payable:{player_id}"
+
+
+def drawer(cashier_id: int) -> str:
+    """The other side of a cashier's variances. It corrects `cage`, whose entries are receipts."""
+    return f"drawer:{cashier_id}"
+
+
 def kind_of(name: str) -> str:
     return name.partition(":")[0]
 
@@ -51,6 +63,15 @@ def open_seat(table_id: int, player_id: int) -> Account:
 
 def open_operator(operator_id: int) -> None:
     _open(operator(operator_id))
+
+
+def open_payable(player_id: int) -> None:
+    _open(payable(player_id), player_id=player_id)
+
+
+def open_drawer(cashier_id: int) -> None:
+    _open(VARIANCE)
+    _open(drawer(cashier_id))
 
 
 def open_table(table_id: int) -> None:
@@ -78,6 +99,11 @@ def lock_wallets(player_ids: Collection[int], *, along_with: str = "") -> dict[i
 
 def lock_operator(operator_id: int) -> None:
     _lock([operator(operator_id)])
+
+
+def lock_cage() -> None:
+    """Every deposit and withdrawal holds this lock, so none is made until the transaction ends."""
+    _lock([CAGE])
 
 
 def _lock(names: list[str]) -> dict[str, Account]:

@@ -7,12 +7,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from .. import books, oversight
+from .. import books, oversight, persons
 from ..books import Posting, accounts
 from ..days import calendar
 from ..models import Adjustment, Transfer, User, WalletCall
 from ..money import format_signed
-from ..refusals import Forbidden, Invalid, Missing, Refusal
+from ..refusals import Invalid, Missing, Refusal
 from ..tables import tables
 
 
@@ -82,9 +82,8 @@ def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = ""
         oversight.log(
             supervisor, "reject_adjustment", f"adjustment:{adjustment.pk}", reason, *change
         )
-    elif adjustment.asked_by_id == supervisor.pk:
-        raise Forbidden("own_request", "Another supervisor must approve what you asked for.")
     else:
+        persons.require_different(adjustment.asked_by_id, supervisor.pk)
         _approve(adjustment, supervisor, reason)
     return adjustment
 

@@ -9,6 +9,7 @@ from django.db.models import CharField, Q, QuerySet, Value
 from django.db.models.functions import Cast, Concat
 from django.utils.html import strip_tags
 
+from .. import policy
 from ..models import Adjustment, Alert, LogLine, Operator, User
 from ..money import format_money
 from ..roles import READERS
@@ -19,6 +20,7 @@ from ..web.listing import Listing
 from ..web.searching import Term
 
 _MONEY = ("amount", "balance", "min_buy_in", "max_buy_in")
+_CASH = ("float", "counted", "recounted", "expected", "variance")
 _STAKES = ("min_stake", "max_stake", "min_commission_cap")
 _TIMES = ("deadline", "closes_at")
 _NAMES = ("dealer", "name", "player")
@@ -58,6 +60,8 @@ def _facts(state: dict[str, Any], other: dict[str, Any], names: dict[str, str]) 
         if name == "refunds":
             for seat, amount in sorted(value.items()):
                 yield f"Refund to {names.get(_owner(seat), seat)}: {format_money(amount)}"
+        elif control := policy.CONTROLS.get(name):
+            yield f"{control.label}: {control.show(value)}"
         elif term := tables().describe_term(name, value):
             yield ": ".join(term)
         elif name in other or value not in (None, "", []):
@@ -70,7 +74,7 @@ def _words(name: str, value: Any, names: dict[str, str]) -> str:
         return "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if name in _MONEY + _STAKES:
+    if name in _MONEY + _CASH + _STAKES:
         return format_money(value)
     if name.endswith("commission_bps"):
         return f"{value / 100:g}%"

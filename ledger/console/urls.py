@@ -2,13 +2,14 @@ from django.urls import path
 
 from ..web import converters  # noqa: F401
 from ..web.listing import listing_routes
-from . import cage, lists, operators, staff
+from . import cage, lists, operators, policy, staff
 
 urlpatterns = [
     path("players/new/", cage.open_account, name="new-player"),
     path("players/<id:player_id>/", cage.player, name="player"),
     path("players/<id:player_id>/statement/", cage.statement, name="statement"),
     path("receipts/<id:number>/", cage.receipt, name="receipt"),
+    path("policy/", policy.house_policy, name="policy"),
     path("staff/", staff.members, name="staff"),
     path("staff/<id:user_id>/", staff.member, name="member"),
     path("operators/", operators.operators, name="operators"),

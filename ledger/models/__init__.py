@@ -1,6 +1,7 @@
 from ..names import name_key
 from .base import AppendOnly
 from .books import Account, Adjustment, Entry, Transfer
+from .cage import CashMovement, Hold, Method, Payment, Policy, Shift, Withdrawal
 from .corrections import Correction, CorrectionLine, Debt, WriteOff
 from .identity import Document, DocumentKey, Exclusion, Identity, LimitChange, Note, Person
 from .operators import FeedWager, Launch, Operator, OperatorKey, WalletCall
@@ -14,6 +15,7 @@ __all__ = [
     "Adjustment",
     "Alert",
     "AppendOnly",
+    "CashMovement",
     "Correction",
     "CorrectionLine",
     "Debt",
@@ -22,22 +24,28 @@ __all__ = [
     "Entry",
     "Exclusion",
     "FeedWager",
+    "Hold",
     "House",
     "Identity",
     "Launch",
     "Limit",
     "LimitChange",
     "LogLine",
+    "Method",
     "Note",
     "Operator",
     "OperatorKey",
+    "Payment",
     "Person",
+    "Policy",
     "RecoveryCode",
+    "Shift",
     "SignIn",
     "Token",
     "Transfer",
     "User",
     "WalletCall",
+    "Withdrawal",
     "WriteOff",
     "fold",
     "name_key",

@@ -16,9 +16,12 @@ class Account(models.Model):
         CAGE = "cage"
         ADJUSTMENTS = "adjustments"
         OPERATOR = "operator"
+        PAYABLE = "payable"
+        DRAWER = "drawer"
+        VARIANCE = "variance"
 
     # Only the house's own accounts, and an operator's, may go below zero.
-    MAY_OWE = (Kind.HOUSE, Kind.CAGE, Kind.ADJUSTMENTS, Kind.OPERATOR)
+    MAY_OWE = (Kind.HOUSE, Kind.CAGE, Kind.ADJUSTMENTS, Kind.OPERATOR, Kind.DRAWER, Kind.VARIANCE)
 
     name = models.CharField(max_length=60, unique=True)
     kind = models.CharField(max_length=12, choices=Kind)
@@ -34,7 +37,7 @@ class Account(models.Model):
         constraints = [
             models.CheckConstraint(
                 condition=Q(balance__gte=0)
-                | Q(kind__in=["house", "cage", "adjustments", "operator"]),
+                | Q(kind__in=["house", "cage", "adjustments", "operator", "drawer", "variance"]),
                 name="no_overdraft",
             )
         ]
@@ -62,6 +65,9 @@ class Transfer(AppendOnly):
         COMMISSION = "commission"
         DEBIT = "debit", mark("From the operator")
         CREDIT = "credit", mark("To the operator")
+        SET_ASIDE = "set_aside", mark("Set aside for a withdrawal")
+        PUT_BACK = "put_back", mark("No longer set aside")
+        VARIANCE = "variance"
 
     key = models.CharField(max_length=160)
     kind = models.CharField(max_length=12, choices=Kind)

@@ -27,6 +27,8 @@ RULES = [
     (r"\w+ (language|launch|replay)/$", PUBLIC),
     (r"\w+ api/v1/operator/", OPERATORS),
     (r"\w+ admin/staff/", S),
+    (r"get api/v1/policy/", S | A),
+    (r"\w+ api/v1/policy/", S),
     (r"\w+ admin/private-tables/|patch api/v1/private-tables/policy/", S),
     (r"get api/v1/(lobby|private-tables/policy|tables/.*/chat)/$", P | D | C | S | A),
     (r"post api/v1/tables/.*/chat/$", P | D | S),

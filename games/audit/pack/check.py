@@ -35,6 +35,9 @@ _OUTSIDE_ROUNDS = {
     "adjustment": {"adjustments", "wallet"},
     "debit": {"operator", "wallet"},
     "credit": {"operator", "wallet"},
+    "set_aside": {"payable", "wallet"},
+    "put_back": {"payable", "wallet"},
+    "variance": {"drawer", "variance"},
 }
 
 

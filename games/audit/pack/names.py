@@ -32,7 +32,7 @@ class Names:
 
     def note_balance(self, row: Sequence[str], where: str) -> None:
         kind, *ids = row[0].split(":")
-        self.note(ids[-1] if kind in ("wallet", "seat") else "", row[1], where)
+        self.note(ids[-1] if kind in ("wallet", "seat", "payable") else "", row[1], where)
 
     def note_entry(self, row: Sequence[str], where: str) -> None:
         player_id, actor_id, *_, player, actor = row[11:]

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from ledger import oversight
+from ledger import oversight, persons
 from ledger.models import User
-from ledger.refusals import Forbidden, Missing, Refusal
+from ledger.refusals import Missing, Refusal
 
 from ...cards import real
 from ...models import Replacement, Round, Source, Table
@@ -77,8 +77,8 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
             return request
         if request.status != Status.PENDING or live is None or live.pk != request.round_id:
             raise already_decided(request)
-        if approve and request.asked_by_id == supervisor.pk:
-            raise Forbidden("own_request", "Another supervisor must approve what you asked for.")
+        if approve:
+            persons.require_different(request.asked_by_id, supervisor.pk)
         request.status, request.decided_by, request.decided_at = status, supervisor, state.now
         request.save()
         action = "replace_card" if approve else "reject_replacement"

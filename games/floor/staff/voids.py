@@ -1,8 +1,8 @@
 """Voiding an unfinished round: two people, unless a fault paused the table."""
 
-from ledger import oversight
+from ledger import oversight, persons
 from ledger.models import User
-from ledger.refusals import Forbidden, Missing, Refusal
+from ledger.refusals import Missing, Refusal
 
 from ...models import Round, VoidRequest
 from ..table import rounds
@@ -52,9 +52,8 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
             _settle(state, request, Status.REJECTED, supervisor)
             change = {"status": Status.PENDING}, {"status": Status.REJECTED}
             oversight.log(supervisor, "reject_void", f"round:{live.pk}", reason, *change)
-        elif request.asked_by_id == supervisor.pk:
-            raise Forbidden("own_request", "Another supervisor must approve what you asked for.")
         else:
+            persons.require_different(request.asked_by_id or 0, supervisor.pk)
             _void(state, live, request, supervisor, reason)
     return request
 
