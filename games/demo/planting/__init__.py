@@ -1,0 +1,1 @@
+"""Simulated honest players, and cheats to plant among them."""

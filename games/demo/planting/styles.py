@@ -1,0 +1,165 @@
+"""Honest players. None looks at a hidden card, or cares who an opponent is, though some read
+how an opponent plays."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+
+from ...rules.engine.game import Sight
+from .scene import Move, Scene
+
+
+class Reputations:
+    """How often each seat has been seen to bet or raise."""
+
+    def __init__(self) -> None:
+        self._moves: Counter[int] = Counter()
+        self._raises: Counter[int] = Counter()
+
+    def note(self, seat: int, move: Move) -> None:
+        self._moves[seat] += 1
+        self._raises[seat] += "amount" in move
+
+    def wildness(self, seat: int) -> float:
+        """About -0.2 for a rock, and 0.5 for a maniac."""
+        return (self._raises[seat] + 2) / (self._moves[seat] + 10) - 0.2
+
+
+Player = Callable[[Scene, Reputations, Random], Move]
+
+
+def _by_rank(scene: Scene) -> float:
+    return scene.hands.rank(scene.seat)
+
+
+def _by_the_cards_on_show(scene: Scene) -> float:
+    return min(scene.hands.chance(scene.seat, other) for other in scene.opponents)
+
+
+def _by_class(scene: Scene) -> float:
+    """A pair is a pair, even on the board."""
+    cards, board = scene.felt.hands[scene.seat], scene.felt.board
+    if board:
+        return min(0.25 + 0.27 * int(scene.hands.values[scene.seat][0]), 1)
+    return min(float(scene.game.confidence(cards)), 1)
+
+
+def _by_feel(scene: Scene) -> float:
+    return (_by_class(scene) + _by_the_cards_on_show(scene)) / 2
+
+
+@dataclass(frozen=True)
+class Style:
+    # The least hand, from 0 to 1, with which to call, to bet, and to raise a bet.
+    calls: float
+    bets: float
+    raises: float
+    judge: Callable[[Scene], float] = _by_rank
+    # How often a poor hand is bet, a good one is not, and any hand is folded.
+    bluffs: float = 0.05
+    traps: float = 0.1
+    lapses: float = 0
+    # The least and the most that is bet, in pots.
+    sizes: tuple[float, float] = (0.5, 1)
+    # How much is made of the price, of each further opponent, and of an opponent's reputation.
+    thrift: float = 0.5
+    caution: float = 0.02
+    reads: float = 0
+    blur: float = 0.04
+
+    def __call__(self, scene: Scene, known: Reputations, luck: Random) -> Move:
+        if scene.cost and luck.random() < self.lapses:
+            return scene.give_up()
+        hand = self.judge(scene) + luck.gauss(0, self.blur)
+        hand -= self.caution * (len(scene.opponents) - 1)
+        traps = self.traps
+        if scene.bettor:
+            hand += self.reads * known.wildness(scene.bettor)
+        else:
+            traps += 2 * self.reads * max(map(known.wildness, scene.opponents))
+        if hand > (self.raises if scene.bettor else self.bets):
+            if luck.random() > traps:
+                return scene.push(luck.uniform(*self.sizes))
+        elif luck.random() < self.bluffs / (1 + len(scene.bettors)):
+            return scene.push(luck.uniform(*self.sizes))
+        needed = self.calls + self.thrift * (scene.price - 0.3)
+        return scene.stay() if hand > needed else scene.give_up()
+
+
+@dataclass(frozen=True)
+class Blind:
+    """Pays no heed to the cards."""
+
+    folds: float
+    raises: float
+    sizes: tuple[float, float] = (0, 2)
+
+    def __call__(self, scene: Scene, known: Reputations, luck: Random) -> Move:
+        draw = luck.random()
+        if draw < self.raises:
+            return scene.push(luck.uniform(*self.sizes))
+        return scene.give_up() if draw > 1 - self.folds else scene.stay()
+
+
+def _at_random(scene: Scene, known: Reputations, luck: Random) -> Move:
+    """Any legal move, even a fold when a check is free."""
+    offer = luck.choice(scene.prompt["offers"])
+    if "amount" not in offer:
+        return {"action": offer["action"]}
+    amount = luck.randint(offer["amount"]["min"], offer["amount"]["max"])
+    return {"action": offer["action"], "amount": amount}
+
+
+def _as_in_practice(scene: Scene, known: Reputations, luck: Random) -> Move:
+    felt = scene.felt
+    sight = Sight(scene.prompt, felt.hands[scene.seat], felt.middle, luck.random(), felt.board)
+    return dict(scene.game.practice(sight))
+
+
+@dataclass
+class Moody:
+    """Changes now and then from one way of playing to another, against everybody."""
+
+    now: Player
+    later: Player
+    moves: int
+
+    def __call__(self, scene: Scene, known: Reputations, luck: Random) -> Move:
+        if luck.random() < 1 / self.moves:
+            self.now, self.later = self.later, self.now
+        return self.now(scene, known, luck)
+
+
+_SOLID = Style(0.62, 0.72, 0.9, _by_the_cards_on_show)
+_MANIAC = Style(0.15, 0.3, 0.5, bluffs=0.6, traps=0, sizes=(0.8, 2), thrift=0.1)
+# The analysis was tuned against these.
+TUNING: dict[str, Player] = {
+    "solid": _SOLID,
+    "loose": Style(0.4, 0.6, 0.82, bluffs=0.12),
+    "crude": Style(0.45, 0.6, 0.78, _by_class, traps=0, sizes=(0, 1), thrift=0, caution=0, blur=0),
+    "nagger": Style(0.35, 0.5, 0.6, _by_class, bluffs=0.2, sizes=(0, 0), thrift=0),
+    "reader": Style(0.58, 0.68, 0.88, _by_the_cards_on_show, thrift=0.8, reads=0.6),
+    "folder": Style(0.5, 0.65, 0.85, lapses=0.3),
+    "rock": Style(0.8, 0.86, 0.96, bluffs=0, thrift=0.2, blur=0.01),
+    "station": Style(0.08, 0.92, 0.99, bluffs=0.01, thrift=0.1),
+    "maniac": _MANIAC,
+    "random": _at_random,
+    "tilter": Moody(_SOLID, _MANIAC, 300),
+}
+_CAREFUL = Style(0.55, 0.64, 0.8, _by_feel, bluffs=0.08, thrift=0.7, caution=0.035, blur=0.07)
+# And these are kept for measuring it. Tune nothing against them.
+UNSEEN: dict[str, Player] = {
+    "practice": _as_in_practice,
+    "careful": _CAREFUL,
+    "bully": Style(0.5, 0.48, 0.74, _by_feel, bluffs=0.25, traps=0.03, sizes=(0.7, 1.4)),
+    "trapper": Style(0.48, 0.66, 0.84, _by_feel, traps=0.4, sizes=(0.3, 0.6), reads=0.35),
+    "nervous": Style(0.52, 0.58, 0.86, _by_class, lapses=0.18, sizes=(0.4, 3), thrift=0.2),
+    "miser": Style(0.72, 0.8, 0.92, _by_feel, bluffs=0.01, sizes=(1, 1), thrift=0, blur=0),
+    "fish": Blind(folds=0.1, raises=0.06, sizes=(0, 0.5)),
+    "wild": Blind(folds=0.05, raises=0.7, sizes=(0.5, 4)),
+    "drunk": Blind(folds=0.35, raises=0.3),
+    "weary": Moody(_CAREFUL, Blind(folds=0.2, raises=0.1), 450),
+}
+# Those who play well enough to hide a cheat.
+COVERS = {"solid", "loose", "crude", "reader", "practice", "careful", "bully", "nervous"}

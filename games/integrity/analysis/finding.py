@@ -1,0 +1,64 @@
+"""What is found. Amounts are in the records' own units."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from .keys import Json
+from .signs import CARD_SHARING
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    # In alphabetical order.
+    players: tuple[str, ...]
+    # From 0.9 towards 1. It orders findings, and is not the chance of guilt.
+    score: float
+    summary: str
+    # The natural logarithm of how much likelier the play is from cheats, with any link.
+    weight: float = 0
+    # Whether a shared address or device added to that.
+    linked: bool = False
+    # The spell of play that `flows` covers: its first round, and how many it has.
+    first_round: Any = None
+    shared_rounds: int = 0
+    # `from`, `to` and `amount`, net, the largest first: between the players, and from others.
+    flows: list[Json] = field(default_factory=list)
+    # `player`, `other`, and for each of `together` and `apart` the `rounds` and the `net`.
+    results: list[Json] = field(default_factory=list)
+    # `sign`, `player`, `other`, `words`, `weight`, and for each of `together` and `apart` the
+    # `spots` and the `hits`. `compared` says in words what `apart` is.
+    signs: list[Json] = field(default_factory=list)
+    # `round`, `player`, `other`, `sign`, `reason`, `cards`, `pot` and `cost`, the heaviest first.
+    rounds: list[Json] = field(default_factory=list)
+
+    def as_json(self) -> Json:
+        return {"players": [], **asdict(self)} | {"players": list(self.players)}
+
+
+class Latest:
+    """The findings of a long stretch of play. More play may show that a pair is part of a ring, or
+    is of another kind, so a later finding takes the place of one that it covers."""
+
+    def __init__(self) -> None:
+        self._kept: list[Finding] = []
+
+    def update(self, found: Iterable[Finding]) -> None:
+        new = [each for each in found if not any(_within(each, old) for old in self._kept)]
+        self._kept = [old for old in self._kept if not any(_covers(each, old) for each in new)]
+        self._kept += new
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(sorted(self._kept, key=lambda each: (-each.weight, each.players, each.kind)))
+
+
+def _within(new: Finding, old: Finding) -> bool:
+    return new.kind == old.kind and len(new.players) > 1 and set(new.players) < set(old.players)
+
+
+def _covers(new: Finding, old: Finding) -> bool:
+    ours, theirs = set(new.players), set(old.players)
+    if new.kind == old.kind:
+        return theirs <= ours or (new.kind == CARD_SHARING and len(ours) == 1 and ours < theirs)
+    return len(theirs) > 1 and theirs <= ours

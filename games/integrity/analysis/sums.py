@@ -1,0 +1,139 @@
+"""Adds a round's evidence to the sums of its players and their pairs."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+from . import pace, runs
+from .evidence import Evidence
+from .keys import Json, Sums, key_of
+from .signs import KINDS, SIGNS
+
+# Each time that a player has played this many more rounds, their counts fade by this factor.
+_AGE, _FADE = 250, 0.8
+# Runs are weighed every so many rounds, and after every round once they weigh this much.
+_REVIEW, WARM = 10, 3.0
+# A spell of play is forgotten when it is this long and nothing in it looks wrong.
+_SPELL = 120
+_NAMES_KEPT = 24
+
+
+def add(sums: Sums, evidence: Evidence) -> None:
+    players = {name: sums.setdefault(key_of(name), _player()) for name in evidence.nets}
+    pairs = {two: sums.get(key_of(*two)) or _pair(two) for two in combinations(sorted(players), 2)}
+    flows = evidence.flows
+    for name, player in players.items():
+        player["rounds"] += 1
+        player["net"] += evidence.nets[name]
+        _age(player, player["usual"], player)
+        _extend_spell(player["spell"], (name,), evidence, flows)
+    for two, pair in pairs.items():
+        sums[key_of(*two)] = pair
+        pair["rounds"] += 1
+        for name, side in pair["sides"].items():
+            side["net"] += evidence.nets[name]
+            _age(side, side["met"], players[name])
+        _extend_spell(pair["spell"], two, evidence, flows)
+
+    urgent = _count(players, pairs, evidence)
+    for two, pair in pairs.items():
+        if two in urgent or _is_due(pair):
+            _review_pair(pair, two, players)
+    for player in players.values():
+        if _is_due(player):
+            runs.review(player["runs"], player["rounds"], {}, {})
+            _conclude(player, [runs.weight_of(player["runs"], kind) for kind in KINDS])
+    for turn in evidence.turns:
+        pace.add(players[turn.player]["pace"], turn)
+
+
+def _player() -> Json:
+    """`to` holds the latest weights of the player's play against others, and `from` those of
+    theirs against the player, by kind and name."""
+    tables: Json = {way: {kind: {} for kind in KINDS} for way in ("to", "from")}
+    return _sum() | {"net": 0, "age": 0, "usual": {}, "runs": {}, "pace": {}} | tables
+
+
+def _pair(names: Iterable[str]) -> Json:
+    return _sum() | {"sides": {name: {"net": 0, "age": 0, "met": {}, "runs": {}} for name in names}}
+
+
+def _sum() -> Json:
+    return {"rounds": 0, "heat": 0, "spell": {}}
+
+
+def _age(holder: Json, counts: Json, player: Json) -> None:
+    """A pair's counts fade with their player's, so that one can be taken from the other."""
+    if ages := player["rounds"] // _AGE - holder["age"]:
+        holder["age"] += ages
+        for situations in (*counts.values(), *(run["counts"] for run in holder["runs"].values())):
+            runs.fade(situations, _FADE ** max(ages, 0))
+
+
+def _extend_spell(
+    spell: Json, names: tuple[str, ...], evidence: Evidence, flows: list[tuple[str, str, float]]
+) -> None:
+    """`won` is what each of these players has taken from each opponent, net."""
+    if not spell:
+        spell.update({"from": evidence.round, "rounds": 0, "won": {name: {} for name in names}})
+    spell["rounds"] += 1
+    won = spell["won"]
+    for loser, winner, amount in flows:
+        if winner in won:
+            won[winner][loser] = round(won[winner].get(loser, 0) + amount, 2)
+        if loser in won:
+            won[loser][winner] = round(won[loser].get(winner, 0) - amount, 2)
+
+
+def _count(
+    players: dict[str, Json], pairs: dict[tuple[str, str], Json], evidence: Evidence
+) -> set[tuple[str, str]]:
+    """Gives the pairs in which something gross has just happened."""
+    urgent = set()
+    for spot in evidence.spots:
+        name, sign = spot.decision.player, SIGNS[spot.sign]
+        player = players[name]
+        if not spot.others:
+            runs.extend(player["runs"], spot, player["rounds"], evidence.round, evidence.scale)
+        elif not sign.compared:
+            runs.count(player["usual"], spot, len(spot.others) if sign.only_excuses else 1)
+        for other in spot.others:
+            two = (name, other) if name < other else (other, name)
+            pair = pairs[two]
+            side = pair["sides"][name]
+            runs.extend(side["runs"], spot, pair["rounds"], evidence.round, evidence.scale)
+            if not sign.compared:
+                runs.count(side["met"], spot)
+            if spot.hit and sign.only_excuses:
+                urgent.add(two)
+    return urgent
+
+
+def _is_due(held: Json) -> bool:
+    return bool(held["heat"] >= WARM or held["rounds"] % _REVIEW == 0)
+
+
+def _review_pair(pair: Json, two: tuple[str, str], players: dict[str, Json]) -> None:
+    totals = dict.fromkeys(KINDS, 0.0)
+    for name, other in (two, two[::-1]):
+        side = pair["sides"][name]
+        runs.review(side["runs"], pair["rounds"], players[name]["usual"], side["met"])
+        for kind in KINDS:
+            weight = round(runs.weight_of(side["runs"], kind), 2)
+            totals[kind] += max(weight, 0)
+            _note(players[name]["to"][kind], other, weight)
+            _note(players[other]["from"][kind], name, weight)
+    _conclude(pair, totals.values())
+
+
+def _note(weights: dict[str, float], name: str, weight: float) -> None:
+    """A database may not keep the order of keys, so the ones to go are chosen by weight."""
+    weights[name] = weight
+    if len(weights) > _NAMES_KEPT:
+        ordered = sorted(weights.keys() - {name}, key=lambda each: (weights[each], each))
+        del weights[ordered[len(ordered) // 2]]
+
+
+def _conclude(held: Json, weights: Iterable[float]) -> None:
+    held["heat"] = round(max(weights), 2)
+    if held["heat"] < 1 and held["spell"]["rounds"] >= _SPELL:
+        held["spell"] = {}

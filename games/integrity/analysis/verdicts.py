@@ -1,0 +1,110 @@
+"""Decides from the sums who is to be named, and for what."""
+
+from collections.abc import Container, Iterable, Iterator
+from itertools import combinations
+from statistics import median_low
+
+from . import pace
+from .finding import Finding
+from .keys import Json, Sums, key_of, players_of
+from .signs import CARD_SHARING, DUMPING, KINDS, SOFT_PLAY, SQUEEZING
+from .sums import WARM
+from .telling import THRESHOLD, Suspicion, tell
+
+# What a shared address or device adds. The play must supply the rest of the threshold.
+LINK = 2.5
+
+
+def findings(
+    sums: Sums, keys: Iterable[str], linked: Container[str] = (), *, timing: bool = True
+) -> list[Finding]:
+    """All that now stands against these keys, so a cheat is found again after each of their
+    rounds. `linked` has the keys of pairs who share an address or a device. `timing` includes
+    play that is too regular or too long."""
+    keys, found, suspicions = sorted(set(keys)), [], []
+    for key in sorted({*keys, *related(sums, keys)}):
+        names = players_of(key)
+        if key not in sums or any(key_of(name) not in sums for name in names):
+            continue
+        if len(names) == 2 and sums[key]["heat"] >= WARM:
+            suspicions += _of_pair(sums, names, key in linked)
+        elif len(names) == 1 and key in keys:
+            if _sees_all(sums[key]) and sums[key]["heat"] >= THRESHOLD:
+                found.append(tell(sums, [Suspicion(CARD_SHARING, names, sums[key]["heat"])]))
+            if timing:
+                found += pace.findings(names[0], sums[key]["pace"])
+    for kind in KINDS:
+        rings = _rings([each for each in suspicions if each.kind == kind])
+        found += [tell(sums, ring) for ring in rings]
+    return found
+
+
+def related(sums: Sums, keys: Iterable[str]) -> set[str]:
+    """The further keys that may be of one ring with these: their players' suspected partners."""
+    keys, more = set(keys), set()
+    for key in keys:
+        if len(names := players_of(key)) == 1 and key in sums:
+            tables = (*sums[key]["to"].values(), *sums[key]["from"].values())
+            partners = {other for table in tables for other in table if table[other] >= WARM}
+            more |= {key_of(*two) for two in combinations({*names, *partners}, 2)}
+            more |= set(map(key_of, partners))
+    return more - keys
+
+
+def _sees_all(player: Json) -> bool:
+    """Whether the whole table's cards explain the player's moves better than a partner's do."""
+    to, back = player["to"][CARD_SHARING], player["from"][CARD_SHARING]
+    partners = [weight + 2 * max(back.get(name, 0), 0) for name, weight in to.items()]
+    return bool(player["heat"] >= max(WARM, 0.8 * max(partners, default=0)))
+
+
+def _of_pair(sums: Sums, names: tuple[str, ...], linked: bool) -> list[Suspicion]:
+    ways = [names, names[::-1]]
+    if any(_sees_all(sums[key_of(name)]) for name in names):
+        kinds: tuple[str, ...] = ()
+    else:
+        kinds = (SOFT_PLAY, SQUEEZING, CARD_SHARING)
+    suspicions = [
+        Suspicion(kind, names, sum(_weight(sums, kind, *way) for way in ways)) for kind in kinds
+    ]
+    suspicions += [
+        Suspicion(DUMPING, way, _weight(sums, DUMPING, *way)) for way in ways if _loses(sums, *way)
+    ]
+    if not suspicions:
+        return []
+    best = max(suspicions, key=lambda each: each.weight)
+    return [best._replace(weight=best.weight + LINK * linked, linked=linked)]
+
+
+def _weight(sums: Sums, kind: str, name: str, other: str) -> float:
+    """Less what this player does to most opponents, as on a bad night, and what most players do
+    to this opponent, as to a maniac."""
+    row, column = sums[key_of(name)]["to"][kind], sums[key_of(other)]["from"][kind]
+    usual = [
+        median_low([weight for each, weight in table.items() if each not in (name, other)] or [0])
+        for table in (row, column)
+    ]
+    return float(row.get(other, 0) - 2 * max(*usual, 0))
+
+
+def _loses(sums: Sums, loser: str, winner: str) -> bool:
+    pair = sums[key_of(loser, winner)]
+    gift = pair["sides"][loser]["runs"].get("gift", {}).get("weight", 0)
+    return bool(gift >= WARM or pair["spell"].get("won", {}).get(winner, {}).get(loser, 0) > 0)
+
+
+def _rings(suspicions: list[Suspicion]) -> Iterator[list[Suspicion]]:
+    """Pairs that share a player are one ring. So are three whose pairs each fall a little short."""
+    by_pair = {frozenset(each.players): each for each in suspicions if each.weight >= WARM}
+    groups = [set(pair) for pair, each in by_pair.items() if each.weight >= THRESHOLD]
+    for one, other in combinations(by_pair, 2):
+        if one ^ other in by_pair:
+            weights = sorted(by_pair[pair].weight for pair in (one, other, one ^ other))
+            if weights[0] + weights[1] >= THRESHOLD:
+                groups.append(set(one | other))
+    rings: list[set[str]] = []
+    for group in groups:
+        joined = group.union(*(ring for ring in rings if ring & group))
+        rings = [ring for ring in rings if not ring & group] + [joined]
+    for ring in rings:
+        yield [each for pair, each in by_pair.items() if pair <= ring]

@@ -1,0 +1,63 @@
+import codecs
+import io
+import json
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.management import CommandError
+
+from ...integrity.analysis import Finding, Latest, Sums, add, findings
+from ...integrity.analysis.reading import read
+from ...rules.engine.errors import RuleError
+from ..base import RulesCommand
+
+
+class Command(RulesCommand):
+    help = "Look for collusion in round records or PHH hands. Needs no database."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "file", help="a pack's rounds.jsonl, other records, PHH, or - for standard input"
+        )
+        parser.add_argument("--json", action="store_true", help="print one line of JSON a finding")
+        parser.add_argument(
+            "--timing",
+            action="store_true",
+            help="also flag play that is too regular or too long, where moves have times",
+        )
+
+    def handle(self, *args: Any, file: str, timing: bool, **options: Any) -> None:
+        sums: Sums = {}
+        latest, failed = Latest(), False
+        for evidence in read(_lines(file)):
+            if isinstance(evidence, RuleError):
+                failed = True
+                self.stderr.write(f"Skipped: {evidence}.")
+            elif evidence:
+                add(sums, evidence)
+                latest.update(findings(sums, evidence.keys, timing=timing))
+        for finding in latest:
+            self.stdout.write(json.dumps(finding.as_json()) if options["json"] else _told(finding))
+        if failed:
+            sys.exit(1)
+
+
+def _lines(path: str) -> Iterator[str]:
+    try:
+        with open(sys.stdin.fileno() if path == "-" else path, "rb") as data:
+            utf16 = data.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            text = io.TextIOWrapper(data, "utf-16" if utf16 else "utf-8-sig", "replace")
+            for number, line in enumerate(text, 1):
+                if "\ufffd" in line or "\0" in line:
+                    raise CommandError(f"line {number} is not UTF-8 text; save the file as UTF-8")
+                yield line
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _told(finding: Finding) -> str:
+    rounds = ", ".join(str(each["round"]) for each in finding.rounds)
+    told = f"{finding.kind} {finding.score}: {finding.summary}"
+    return f"{told} See rounds {rounds}." if rounds else told
