@@ -35,6 +35,7 @@ TIME_ZONE = env.one_of(
 CASINO_DAY_START_HOUR = env.number("CASINO_DAY_START_HOUR", 0, most=23)
 CASINO_APPROVAL_ABOVE = env.number("CASINO_APPROVAL_ABOVE", 5_000)
 CASINO_LARGE_WIN = env.number("CASINO_LARGE_WIN", 100_000, least=1)
+CASINO_RECHECK_MINUTES = env.number("CASINO_RECHECK_MINUTES", 60, most=24 * 60)
 # Left unset, sign-up is open in a demo and nowhere else.
 CASINO_SIGN_UP = env.flag("CASINO_SIGN_UP", False) if env.text("CASINO_SIGN_UP") else None
 CASINO_STAFF_TOTP = CASINO_PRODUCTION or env.flag("CASINO_STAFF_TOTP", False)

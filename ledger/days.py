@@ -17,6 +17,16 @@ ONE_DAY = timedelta(days=1)
 ZONE_DATA: str = tzdata.IANA_VERSION
 
 
+class Span(NamedTuple):
+    """From one moment, up to but not including another."""
+
+    since: datetime
+    until: datetime
+
+    def on(self, column: str) -> dict[str, datetime]:
+        return {f"{column}__gte": self.since, f"{column}__lt": self.until}
+
+
 class Calendar(NamedTuple):
     zone: str
     start_hour: int
@@ -24,6 +34,9 @@ class Calendar(NamedTuple):
     def start_of(self, day: date) -> datetime:
         """If the clocks skip the hour, the day starts as they jump; if it repeats, at the first."""
         return datetime.combine(day, time(self.start_hour), ZoneInfo(self.zone)).astimezone(UTC)
+
+    def span_of(self, day: date) -> Span:
+        return Span(self.start_of(day), self.start_of(day + ONE_DAY))
 
     def day_of(self, moment: datetime) -> date:
         day = moment.astimezone(ZoneInfo(self.zone)).date()
@@ -72,7 +85,7 @@ class Period:
 
     def on(self, column: str) -> dict[str, datetime]:
         """The filter that keeps rows whose `column` falls in the period."""
-        return {f"{column}__gte": self.start, f"{column}__lt": self.end}
+        return Span(self.start, self.end).on(column)
 
     def __str__(self) -> str:
         return f"{self.first or 'start'}-to-{self.last or 'now'}"

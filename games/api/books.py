@@ -1,6 +1,5 @@
 """Exports and reports, for auditors and supervisors."""
 
-from dataclasses import asdict
 from typing import Any
 
 from django.utils import timezone
@@ -23,10 +22,11 @@ from ledger.web.fields import (
     period_of,
 )
 from ledger.web.operations import Call, operation, page
+from ledger.web.reports import ReportDays, or_workbook, wants_workbook, workbook
 
-from ..audit import exports, listings
-from ..audit.reports import real_cards, returns, revenue
-from ..models import Export
+from ..audit import exports, listings, rechecks
+from ..audit.reports import real_cards, returns, revenue, sections
+from ..models import Export, Seal
 from ..rules.registry import GAMES
 
 
@@ -41,7 +41,7 @@ class NewExport(Days, Body):
     kind = grown_choice(Transfer.Kind.values, "7060c0410cca7ca5", required=False)
 
 
-class Shift(Days):
+class Shift(ReportDays):
     dealer = Text(150, required=False, help_text="A name. Only a supervisor may give another's.")
 
 
@@ -97,22 +97,30 @@ def _days(call: Call, default: int) -> Any:
     return revenue.recent(call.data.get("from"), call.data.get("to"), timezone.now(), default)
 
 
-@operation(READERS, Days, dict)
+@operation(READERS, ReportDays, or_workbook(dict))
 def get_takings(call: Call) -> Any:
     """Revenue, money owed, large wins, voids and adjustments. Default: the last week
 
     `rounds` counts every finished round, and `played` leaves out those in which everyone passed.
+    `house`, `commission` and `total` are of all play. `practice_house`, `practice_commission` and
+    `practice` are practice players' parts of them, and `revenue` is `total` less `practice`.
     """
-    return asdict(revenue.report(*_days(call, 7)))
+    report = revenue.report(*(days := _days(call, 7)))
+    if wants_workbook(call.data):
+        return workbook(call.user, "revenue", Period(*days), sections.of_revenue(report))
+    return vars(report)
 
 
-@operation(READERS, Days, dict)
+@operation(READERS, ReportDays, or_workbook(dict))
 def get_returns(call: Call) -> Any:
     """Each house game's actual return to player beside the exact one. Default: the last 90 days"""
-    return {"series": returns.returns(Period(*_days(call, returns.WATCHED_DAYS)))}
+    found = returns.returns(period := Period(*_days(call, returns.WATCHED_DAYS)))
+    if wants_workbook(call.data):
+        return workbook(call.user, "returns", period, sections.of_returns(found))
+    return {"series": found}
 
 
-@operation(DEALERS, Shift, dict)
+@operation(DEALERS, Shift, or_workbook(dict))
 def get_shift(call: Call) -> Any:
     """The rounds that a dealer dealt, tied to the ledger. Default: yours, today"""
     name = User.objects.key_for(call.data.get("dealer", call.user.username))
@@ -121,10 +129,31 @@ def get_shift(call: Call) -> Any:
         raise Forbidden("forbidden", "Only a supervisor may read another's shift.")
     if dealer is None:
         raise Missing("dealer")
-    return revenue.shift(dealer, Period(*_days(call, 1)))
+    dealt = revenue.shift(dealer, period := Period(*_days(call, 1)))
+    if wants_workbook(call.data):
+        return workbook(call.user, "shift", period, sections.of_shift(dealt))
+    return dealt
 
 
-@operation(READERS, Days, dict)
+@operation(READERS, ReportDays, or_workbook(dict))
 def get_card_report(call: Call) -> Any:
     """Each dealer's and table's real cards against chance. Default: the last 30 days"""
-    return {"results": real_cards.against_chance(Period(*_days(call, real_cards.WATCHED_DAYS)))}
+    found = real_cards.against_chance(period := Period(*_days(call, real_cards.WATCHED_DAYS)))
+    if wants_workbook(call.data):
+        return workbook(call.user, "cards", period, sections.of_cards(found))
+    return {"results": found}
+
+
+class SealRow(serializers.ModelSerializer):
+    checked_at = serializers.DateTimeField(allow_null=True, help_text="Null until its first turn.")
+    fault = serializers.CharField(allow_null=True, help_text="What that check found, if anything.")
+
+    class Meta:
+        model = Seal
+        fields = ("id", "since", "until", "checked_at", "fault")
+
+
+@operation(READERS, Paging, page_of(SealRow))
+def list_seals(call: Call) -> Any:
+    """The seals, and when the rows under each were last checked"""
+    return page(rechecks.listed(), call.data, SealRow)

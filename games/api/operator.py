@@ -7,16 +7,17 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from ledger.api.operator import FeedQuery
-from ledger.days import calendar
+from ledger.days import Period, calendar
 from ledger.models import Operator
 from ledger.operators import feeds
 from ledger.roles import READERS
 from ledger.web.access import OPERATORS
-from ledger.web.fields import Days, page_of, query_id, shape
+from ledger.web.fields import page_of, query_id, shape
 from ledger.web.operations import Call, operation
+from ledger.web.reports import ReportDays, or_workbook, wants_workbook, workbook
 
 from ..audit.pack.operator_days import FIGURES
-from ..audit.reports import operators, revenue
+from ..audit.reports import operators, revenue, sections
 from ..floor import replays
 from ..models import Wager
 
@@ -79,21 +80,24 @@ _STATEMENT = shape(
 )
 
 
-def _statements(call: Call, chosen: Any) -> list[dict[str, Any]]:
+def _statements(call: Call, chosen: Any, *, alone: bool = False) -> Any:
     days = revenue.recent(call.data.get("from"), call.data.get("to"), timezone.now())
-    return operators.statements(chosen, *days)
+    found = operators.statements(chosen, *days)
+    if wants_workbook(call.data):
+        return workbook(call.user, "operators", Period(*days), sections.of_statements(found))
+    return found[0] if alone else found
 
 
-@operation(OPERATORS, Days, _STATEMENT)
+@operation(OPERATORS, ReportDays, or_workbook(_STATEMENT))
 def get_own_statement(call: Call) -> Any:
     """Your statement for a period and for each of its gaming days. Default: the last seven
 
     `owed` is debits less credits: above zero you owe the house, and below it the house owes you.
     """
-    return _statements(call, Operator.objects.filter(pk=call.operator.pk))[0]
+    return _statements(call, Operator.objects.filter(pk=call.operator.pk), alone=True)
 
 
-@operation(READERS, Days, type(_STATEMENT)(many=True))
+@operation(READERS, ReportDays, or_workbook(type(_STATEMENT)(many=True)))
 def get_operator_statements(call: Call) -> Any:
     """Every operator's statement"""
     return _statements(call, Operator.objects.all())

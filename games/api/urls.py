@@ -73,6 +73,7 @@ urlpatterns = [
     path("exports/", route(get=books.list_exports, post=books.create_export)),
     path("exports/<id:export_id>/", route(get=books.get_export)),
     path("exports/<id:export_id>/file/", route(get=books.download_export), name="export-file"),
+    path("seals/", route(get=books.list_seals)),
     path("reports/takings/", route(get=books.get_takings)),
     path("reports/returns/", route(get=books.get_returns)),
     path("reports/cards/", route(get=books.get_card_report)),

@@ -1,4 +1,4 @@
-"""What the house does once a gaming day: verify, seal, and watch the return and real cards."""
+"""The books' own upkeep: the seal, the days' totals, the rechecks, and the watch on returns."""
 
 import threading
 from datetime import datetime
@@ -10,27 +10,46 @@ from ledger.models import Alert, LogLine
 
 from .. import metrics
 from ..models import Seal
-from . import seals
+from . import rechecks, seals
 from .reports import real_cards, returns
+from .totals import store
 
 # The task is queued every minute, and may take longer than that.
 _working = threading.Lock()
+# For storing totals, and again for rechecks. What is left waits for the next minute.
+TURN_SECONDS = 20
 
 
 def close_day(now: datetime) -> None:
-    today = calendar().day_of(now)
-    until = calendar().start_of(today)
-    nothing_to_seal = (
-        Seal.objects.filter(until__gte=until).exists()
-        or not LogLine.objects.filter(at__lt=until).exists()
-    )
-    # While a fault waits for a supervisor, finding it again each minute would help nobody.
-    reported = Alert.objects.filter(kind="books", resolved_at=None).exists()
-    if nothing_to_seal or reported or not _working.acquire(blocking=False):
+    if not _working.acquire(blocking=False):
         return
     try:
-        returns.raise_alerts(Period(today - returns.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
-        real_cards.raise_alerts(Period(today - real_cards.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
+        today = calendar().day_of(now)
+        day_ended = _seal(calendar().start_of(today))
+        store.fill(now, TURN_SECONDS)
+        if day_ended:
+            for watch in (returns, real_cards):
+                watch.raise_alerts(Period(today - watch.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
+        if not _fault_waits():
+            rechecks.take_turns(now, TURN_SECONDS)
+    finally:
+        _working.release()
+
+
+def _fault_waits() -> bool:
+    """While one waits for a supervisor, finding it again each minute would help nobody."""
+    return Alert.objects.filter(kind="books", subject="ledger", resolved_at=None).exists()
+
+
+def _seal(until: datetime) -> bool:
+    """Whether there was anything to seal, sound or not."""
+    if (
+        Seal.objects.filter(until__gte=until).exists()
+        or not LogLine.objects.filter(at__lt=until).exists()
+        or _fault_waits()
+    ):
+        return False
+    try:
         seals.seal_until(until)
         metrics.ledger_checks.labels("sound").inc()
     except BooksFault as fault:
@@ -38,5 +57,4 @@ def close_day(now: datetime) -> None:
         oversight.alert(
             "books", "ledger", f"The books do not verify, and were not sealed: {fault}."
         )
-    finally:
-        _working.release()
+    return True

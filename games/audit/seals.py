@@ -1,59 +1,99 @@
-"""Seals: signed checkpoints that catch a cut tail, or a history rewritten with fresh hashes."""
+"""Seals: signed checkpoints that catch a cut tail, or a history rewritten with fresh hashes.
+
+Making one reads the rows since the last, and each account's head. `rechecks` goes over the rest.
+"""
 
 import json
 from datetime import datetime
 from typing import Any
 
 from django.db.models import Min
+from django.utils import timezone
 
 from ledger import house
-from ledger.books.chain import BooksFault, utc_text
+from ledger.books import verify
+from ledger.books.chain import BooksFault, Head, utc_text
 from ledger.books.links import CHUNK
-from ledger.books.statements import last_entry_before
-from ledger.books.verify import verify_books
-from ledger.days import ONE_DAY, Period, calendar
+from ledger.days import ONE_DAY, Period, Span, calendar
 from ledger.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Account, Entry, LogLine, User
-from ledger.operators.verify import verify_calls
+from ledger.operators.verify import verify_calls, verify_calls_in, verify_undelivered
 
-from ..models import Round, Seal
+from ..models import Round, Seal, SealCheck
 from . import records, seal_keys, signing
 from .pack import format
 from .pack.check import check_pack
 from .pack.check_operators import require_same_members
 from .pack.names import Names
 from .pack.reader import Pack, require_same_unit, require_within
+from .totals import store
+
+# What a seal's keys cover. One that an older seal lacks is not asked of it.
+_PARTS = {
+    "previous": "the seal before it",
+    "since": "its start",
+    "until": "its end",
+    "heads": "the entries",
+    "rounds": "the rounds",
+    "staff_log": "the staff log",
+    "currency": "the currency",
+    "minor_unit_digits": "the currency's digits",
+}
 
 
 def verify_house() -> tuple[int, int]:
-    """Check the live books and every seal over them. Returns how many entries and seals."""
+    """Check all of the live books, their seals and totals. Returns how many entries and seals."""
     with snapshot():
-        entries, previous, count = verify_books(), None, 0
+        entries, previous, count = verify.verify_books(), None, 0
         for seal in Seal.objects.order_by("until").iterator(10):
-            _check(seal, previous)
+            _check(seal, previous, verify.heads_at(seal.until, verify.moved_in(seal.span)))
             previous, count = seal, count + 1
+        if previous:
+            _heads_as_sealed(previous)
         verify_calls()
+        store.verify()
     return entries, count
 
 
+def recheck(seal: Seal) -> None:
+    """All that `verify_house` would check of one seal's span, at the cost of that span."""
+    with snapshot():
+        heads = verify.heads_at(seal.since, verify.moved_in(seal.span))
+        verify.roll_forward(heads, seal.span)
+        _check(seal, _before(seal), heads)
+        verify_calls_in(seal.span)
+        store.verify(seal.span)
+
+
 def seal_until(until: datetime) -> list[Seal]:
-    """Verify the books, then seal what is not yet sealed. No seal crosses the end of a day."""
+    """Verify what is not yet sealed, and seal it. No seal crosses the end of a day."""
     signing.require_house_key()
     house.require_its_zone_data()
     wait_for_writers(until)
     with snapshot():
-        verify_house()
         made: list[Seal] = []
         last = Seal.objects.order_by("until").last()
         since = last.until if last else _first_day_start(until)
+        heads = _heads_as_sealed(last) if last else verify.heads_at(since, Account.objects.none())
         while since < until:
-            end = min(calendar().start_of(calendar().day_of(since) + ONE_DAY), until)
-            body = format.canonical(_body(since, end, last))
-            last = Seal(since=since, until=end, body=body, signature=signing.sign(body.encode()))
+            span = Span(since, min(calendar().start_of(calendar().day_of(since) + ONE_DAY), until))
+            moved = verify.roll_forward(heads, span)
+            verify_calls_in(span)
+            covered = _body(span, last, {name: heads[name] for name in moved})
+            body = format.canonical(covered | {"accounts": _digest_of(heads)})
+            last = Seal(**span._asdict(), body=body, signature=signing.sign(body.encode()))
             made.append(last)
-            since = end
+            since = span.until
+        verify.roll_forward(heads, Span(since, Period().end))
+        verify.require_stored(heads)
+        verify_undelivered()
     # Two workers may seal the same day. They make the same seal, and the first is kept.
-    made = Seal.objects.bulk_create(made, ignore_conflicts=True)
+    Seal.objects.bulk_create(made, ignore_conflicts=True)
+    stored = Seal.objects.filter(until__in=[seal.until for seal in made])
+    checks = [
+        SealCheck(seal_id=pk, at=timezone.now()) for pk in stored.values_list("pk", flat=True)
+    ]
+    SealCheck.objects.bulk_create(checks, ignore_conflicts=True)
     seal_keys.remember()
     return made
 
@@ -106,43 +146,67 @@ def _first_day_start(until: datetime) -> datetime:
     return Period(calendar().day_of(min(filter(None, [*firsts, until])))).start
 
 
-def _body(since: datetime, until: datetime, previous: Seal | None) -> dict[str, Any]:
-    moved = Entry.objects.filter(at__gte=since, at__lt=until).values("account")
-    heads = Account.objects.filter(pk__in=moved).values_list(
-        "name", last_entry_before(until, "sequence"), last_entry_before(until, "hash")
-    )
-    rounds = map(format.round_mark, records.round_lines(since, until))
+def _before(seal: Seal) -> Seal | None:
+    return Seal.objects.filter(until__lt=seal.until).order_by("until").last()
+
+
+def _body(span: Span, previous: Seal | None, moved: dict[str, Head]) -> dict[str, Any]:
+    rounds = map(format.round_mark, records.round_lines(*span))
     return {
-        "since": utc_text(since),
-        "until": utc_text(until),
-        "previous": format.sha256(previous.body) if previous else None,
-        "heads": {name: [sequence, head] for name, sequence, head in heads},
+        "since": utc_text(span.since),
+        "until": utc_text(span.until),
+        "previous": _hash_of(previous),
+        "heads": {name: [head.sequence, head.hash] for name, head in moved.items()},
         "rounds": format.Digest(rounds).value(),
-        "staff_log": format.Digest(map(format.log_mark, records.log_rows(since, until))).value(),
+        "staff_log": format.Digest(map(format.log_mark, records.log_rows(*span))).value(),
         # Books without a transfer may still change their currency.
-        **(_unit() if heads else {}),
+        **(_unit() if moved else {}),
     }
 
 
-def _check(seal: Seal, previous: Seal | None) -> None:
+def _hash_of(seal: Seal | None) -> str | None:
+    return format.sha256(seal.body) if seal else None
+
+
+def _digest_of(heads: dict[str, Head]) -> dict[str, Any]:
+    """Of every chain. So the next seal sees any rewrite that has fresh hashes, however old."""
+    rows = (
+        (name, h.sequence, h.balance, h.hash) for name, h in sorted(heads.items()) if h.sequence
+    )
+    return format.Digest(map(format.log_mark, rows)).value()
+
+
+def _heads_as_sealed(seal: Seal) -> verify.Heads:
+    """Where every chain stood at the end of a seal, held to what it signed."""
+    name, sealed = _open(seal)
+    heads = verify.heads_at(seal.until, Account.objects.all())
+    found = {
+        "previous": _hash_of(_before(seal)),
+        "until": utc_text(seal.until),
+        "heads": {each: [heads[each].sequence, heads[each].hash] for each in sealed["heads"]},
+    }
+    _require_same(name, sealed, found | _unit())
+    if "accounts" in sealed and sealed["accounts"] != _digest_of(heads):
+        raise BooksFault(f"{name} no longer matches the accounts' chains")
+    return heads
+
+
+def _check(seal: Seal, previous: Seal | None, moved: dict[str, Head]) -> None:
+    _require_same(*_open(seal), _body(seal.span, previous, moved))
+
+
+def _open(seal: Seal) -> tuple[str, dict[str, Any]]:
     name = f"the seal up to {utc_text(seal.until)}"
     if not signing.is_signed(seal.body.encode(), seal.signature, signing.house_keys()):
         raise BooksFault(f"{name} does not bear the house's signature")
-    sealed, found = json.loads(seal.body), _body(seal.since, seal.until, previous)
+    return name, json.loads(seal.body)
+
+
+def _require_same(name: str, sealed: dict[str, Any], found: dict[str, Any]) -> None:
     if sealed["heads"] != found["heads"]:
         _require_heads(sealed["heads"], name)
-    parts = {
-        "previous": "the seal before it",
-        "since": "its start",
-        "until": "its end",
-        "heads": "the entries",
-        "rounds": "the rounds",
-        "staff_log": "the staff log",
-    }
-    if "currency" in sealed:
-        parts |= {"currency": "the currency", "minor_unit_digits": "the currency's digits"}
-    for key, part in parts.items():
-        if sealed[key] != found[key]:
+    for key, part in _PARTS.items():
+        if key in sealed and key in found and sealed[key] != found[key]:
             raise BooksFault(f"{name} no longer matches {part}")
 
 

@@ -1,25 +1,24 @@
-"""Reports and exports."""
+"""Exports, and the seals."""
 
 from collections import Counter
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 
-from ledger.days import Period
-from ledger.models import Operator, Transfer
+from ledger.days import Period, calendar
+from ledger.models import Transfer
 from ledger.roles import READERS
 from ledger.web.access import SignedIn, allow
+from ledger.web.columns import Column, Time
 from ledger.web.forms import Action, DaysForm, page_with_forms, paged
+from ledger.web.reports import Day, Section
 
-from ..audit import exports, signing
-from ..audit.pack.operator_days import FIGURES
-from ..audit.reports import operators, real_cards, returns, revenue
+from ..audit import exports, rechecks, signing
 from ..models import Export, Seal, Table
 from ..rules.registry import GAMES
-from . import charts
 
 _ANY = {"": "Any"}
 
@@ -45,34 +44,6 @@ class ListingForm(DaysForm):
     kind = forms.ChoiceField(
         label="Kind of entry", required=False, choices=_ANY | dict(Transfer.Kind.choices)
     )
-
-
-def _days(request: SignedIn, default: int) -> tuple[Any, dict[str, Any]]:
-    first, last = revenue.recent(*DaysForm(request.GET).ends(), timezone.now(), default)
-    return (first, last), {"days": DaysForm(initial={"first": first, "last": last})}
-
-
-@allow(READERS)
-def revenue_report(request: SignedIn) -> HttpResponse:
-    ends, context = _days(request, 7)
-    report = revenue.report(*ends)
-    context |= {"report": report, "chart": charts.bars(report.days, ("house", "commission"))}
-    context["behind"] = f"first={report.first}&last={report.last}"
-    return render(request, "console/revenue.html", context)
-
-
-@allow(READERS)
-def return_report(request: SignedIn) -> HttpResponse:
-    ends, context = _days(request, returns.WATCHED_DAYS)
-    found = [(series, charts.band(series["days"])) for series in returns.returns(Period(*ends))]
-    return render(request, "console/returns.html", context | {"found": found, "band": returns.BAND})
-
-
-@allow(READERS)
-def card_report(request: SignedIn) -> HttpResponse:
-    ends, context = _days(request, real_cards.WATCHED_DAYS)
-    context["found"] = real_cards.against_chance(Period(*ends))
-    return render(request, "console/real_cards.html", context)
 
 
 @allow(READERS)
@@ -106,11 +77,23 @@ def export(request: SignedIn) -> HttpResponse:
 
 
 @allow(READERS)
-def operator_statements(request: SignedIn) -> HttpResponse:
-    days, context = _days(request, 7)
-    shown = []
-    for made in operators.statements(Operator.objects.all(), *days):
-        columns = [made, *reversed(made["days"])]
-        rows = [(label, [column[name] for column in columns]) for name, label in FIGURES.items()]
-        shown.append((made | {"size": abs(made["owed"])}, rows))
-    return render(request, "console/operator_statements.html", context | {"statements": shown})
+def seals(request: SignedIn) -> HttpResponse:
+    listed = paged(request, rechecks.listed(), "id", 50)
+    columns = [
+        Day("Gaming day", lambda seal: calendar().day_of(seal.since)),
+        Time("Sealed up to", "until"),
+        Time("Last checked", "checked_at"),
+        Column(
+            "Found",
+            lambda seal: seal.fault or ("Sound" if seal.checked_at else "Not yet checked again"),
+        ),
+    ]
+    context = {
+        "section": Section(
+            "Seals", columns, listed["rows"], "The first seal comes when this gaming day ends."
+        ),
+        "older": listed["older"],
+        "stalest": rechecks.in_turn(rechecks.listed()).first(),
+        "minutes": settings.CASINO_RECHECK_MINUTES,
+    }
+    return render(request, "console/seals.html", context)

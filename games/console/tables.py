@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.db import transaction
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
@@ -18,8 +18,9 @@ from ledger.roles import CASHIERS, DEALERS, READERS, STAFF, Role
 from ledger.web.access import SignedIn, allow
 from ledger.web.editing import editing
 from ledger.web.forms import Action, DaysForm, Form, Question, page_with_forms
+from ledger.web.reports import wants_workbook, workbook
 
-from ..audit.reports import revenue
+from ..audit.reports import revenue, sections
 from ..floor.staff import dealers, orders, setup
 from ..floor.table import view
 from ..models import Table
@@ -134,7 +135,7 @@ def run_table(request: SignedIn, table_id: int) -> HttpResponse:
 
 
 @allow(DEALERS)
-def shift(request: SignedIn) -> HttpResponse:
+def shift(request: SignedIn) -> HttpResponseBase:
     """A dealer's own, and for a supervisor anybody's."""
     form = ShiftForm if Role.SUPERVISOR in request.user.roles else DaysForm
     asked = form(request.GET)
@@ -142,9 +143,14 @@ def shift(request: SignedIn) -> HttpResponse:
         raise Http404
     first, last = revenue.recent(*asked.ends(), timezone.now(), days=1)
     dealer = asked.cleaned_data.get("dealer") or request.user
-    context = revenue.shift(dealer, Period(first, last)) | {
+    dealt = revenue.shift(dealer, Period(first, last))
+    found = sections.of_shift(dealt, behind := f"dealer={dealer.pk}&first={first}&last={last}")
+    if wants_workbook(request.GET):
+        return workbook(request.user, "shift", Period(first, last), found)
+    context = dealt | {
         "dealer": dealer,
         "days": form(initial={"first": first, "last": last, "dealer": dealer}),
-        "behind": f"dealer={dealer.pk}&first={first}&last={last}",
+        "behind": behind,
+        "section": found[0],
     }
     return render(request, "console/shift.html", context)

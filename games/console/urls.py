@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.listing import listing_routes
 
-from . import books, floor, lists, queue, readers, room, tables
+from . import books, floor, lists, queue, readers, reports, room, tables
 
 urlpatterns = [
     path("", tables.home, name="index"),
@@ -16,11 +16,12 @@ urlpatterns = [
     path("shift/", tables.shift, name="shift"),
     path("floor/", floor.floor, name="floor"),
     path("queue/", queue.queue, name="queue"),
-    path("reports/", books.revenue_report, name="revenue"),
-    path("reports/return/", books.return_report, name="returns"),
-    path("reports/cards/", books.card_report, name="card-report"),
+    path("reports/", reports.revenue_report, name="revenue"),
+    path("reports/return/", reports.return_report, name="returns"),
+    path("reports/cards/", reports.card_report, name="card-report"),
     path("readers/", readers.readers, name="readers"),
-    path("reports/operators/", books.operator_statements, name="operator-statements"),
+    path("reports/operators/", reports.operator_statements, name="operator-statements"),
+    path("seals/", books.seals, name="seals"),
     path("exports/", books.export, name="exports"),
     *listing_routes(lists.LISTS),
 ]

@@ -1,4 +1,4 @@
-from .audit import Export, Seal
+from .audit import DayClose, DayTotal, Export, Seal, SealCheck
 from .real_cards import CardCode, CardRead, Replacement, Shoe, Source
 from .room import Bar, ChatMessage, Guest, Invitation, Mute, PrivatePolicy
 from .rounds import Deck, Round, Step, VoidRequest, Wager
@@ -9,6 +9,8 @@ __all__ = [
     "CardCode",
     "CardRead",
     "ChatMessage",
+    "DayClose",
+    "DayTotal",
     "Deck",
     "Export",
     "Guest",
@@ -21,6 +23,7 @@ __all__ = [
     "Replacement",
     "Round",
     "Seal",
+    "SealCheck",
     "Seat",
     "Shoe",
     "Source",

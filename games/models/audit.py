@@ -1,5 +1,6 @@
 from django.db import models
 
+from ledger.days import Span
 from ledger.models import AppendOnly, User
 
 
@@ -11,6 +12,51 @@ class Seal(AppendOnly):
     # The exact JSON text that was signed.
     body = models.TextField()
     signature = models.CharField(max_length=128)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.since, self.until)
+
+
+class SealCheck(models.Model):
+    """When a seal's rows were last checked. It only sets the turns, so it may change."""
+
+    seal = models.OneToOneField(
+        Seal, models.DO_NOTHING, related_name="last_check", db_constraint=False
+    )
+    at = models.DateTimeField()
+    # What the check took of its day's budget.
+    seconds = models.FloatField(default=0)
+    fault = models.TextField(default="")
+
+
+class DayTotal(AppendOnly):
+    """One part of an ended gaming day's totals, as `games.audit.totals.counting` counts it."""
+
+    part = models.CharField(max_length=20)
+    since = models.DateTimeField()
+    until = models.DateTimeField(db_index=True)
+    rows = models.JSONField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["part", "since", "until"], name="one_total_a_day")
+        ]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.since, self.until)
+
+
+class DayClose(AppendOnly):
+    """A supervisor's sign-off of a gaming day, with the figures that they were shown."""
+
+    day = models.DateField(unique=True)
+    signed_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    signed_at = models.DateTimeField(db_index=True)
+    note = models.CharField(max_length=500)
+    # JSON text, whose hash is in the staff log.
+    figures = models.TextField()
 
 
 class Export(models.Model):

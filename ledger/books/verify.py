@@ -1,44 +1,78 @@
-"""Recomputes every balance and chain in the live books."""
+"""Recomputes balances and chains in the live books: all of them, or those of a span of time."""
 
 from collections import defaultdict
+from datetime import datetime
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, F, Max, Min, Q, QuerySet
 
+from ..days import Span
 from ..db.snapshot import snapshot
 from ..models import Account, Entry, Transfer
 from .chain import BooksFault, Head
 from .links import CHUNK, rows
+from .statements import last_entry_before
+
+Heads = defaultdict[str, Head]
 
 
 def verify_books() -> int:
     """The number of entries checked. Raises `BooksFault` at the first fault."""
     with snapshot():
-        heads: dict[str, Head] = defaultdict(Head)
+        heads: Heads = defaultdict(Head)
         for row in rows(Entry.objects.order_by("account", "sequence")):
             heads[row.link.account].advance(row.link, row.hash)
-        stored = Account.objects.order_by("id").values_list("name", "balance", "sequence", "head")
-        for name, balance, sequence, last_hash in stored.iterator(CHUNK):
-            head = heads[name]
-            if (sequence, last_hash) != (head.sequence, head.hash):
-                raise BooksFault(
-                    f"account {name}: its chain ends at entry {head.sequence},"
-                    f" which is not its stored head (entry {sequence})"
-                )
-            if balance != head.balance:
-                raise BooksFault(
-                    f"account {name}: the stored balance is {balance},"
-                    f" but its entries make {head.balance}"
-                )
-        _check_both_sides()
+        require_stored(heads)
+        _check_both_sides(Transfer.objects.all())
         return sum(head.sequence for head in heads.values())
 
 
-def _check_both_sides() -> None:
+def heads_at(moment: datetime, accounts: QuerySet[Account]) -> Heads:
+    """Where these accounts' chains stood. One index look-up for each, and for each figure."""
+    last = (last_entry_before(moment, name) for name in ("sequence", "balance_after", "hash"))
+    found = accounts.values_list("name", *last).iterator(CHUNK)
+    return defaultdict(Head, {name: Head(*head) for name, *head in found if head[0]})
+
+
+def moved_in(span: Span) -> QuerySet[Account]:
+    return Account.objects.filter(pk__in=Entry.objects.filter(**span.on("at")).values("account"))
+
+
+def roll_forward(heads: Heads, span: Span) -> set[str]:
+    """Check the span's entries, from the heads as it began. Gives the accounts that moved."""
+    entries, moved = Entry.objects.filter(**span.on("at")), set()
+    for row in rows(entries.order_by("at", "sequence")):
+        heads[row.link.account].advance(row.link, row.hash)
+        moved.add(row.link.account)
+    if moved:
+        # By id, so that a transfer which has no entry is among them.
+        ids = entries.aggregate(first=Min("transfer"), last=Max("transfer"))
+        _check_both_sides(Transfer.objects.filter(pk__range=(ids["first"], ids["last"])))
+    return moved
+
+
+def require_stored(heads: Heads) -> None:
+    """Each account's row must say what its chain, rolled to the end, says."""
+    stored = Account.objects.order_by("id").values_list("name", "balance", "sequence", "head")
+    for name, balance, sequence, last_hash in stored.iterator(CHUNK):
+        head = heads[name]
+        if (sequence, last_hash) != (head.sequence, head.hash):
+            raise BooksFault(
+                f"account {name}: its chain ends at entry {head.sequence},"
+                f" which is not its stored head (entry {sequence})"
+            )
+        if balance != head.balance:
+            raise BooksFault(
+                f"account {name}: the stored balance is {balance},"
+                f" but its entries make {head.balance}"
+            )
+
+
+def _check_both_sides(transfers: QuerySet[Transfer]) -> None:
     def side(account: str, sign: int) -> Count:
         same = Q(entries__account=F(account), entries__amount=sign * F("amount"))
         return Count("entries", filter=same & Q(entries__at=F("at")))
 
-    counted = Transfer.objects.values("id").annotate(
+    counted = transfers.values("id").annotate(
         sides=Count("entries"), out=side("source", -1), into=side("destination", 1)
     )
     if wrong := counted.exclude(sides=2, out=1, into=1).order_by("id").first():

@@ -52,7 +52,7 @@ RULES = [
     (r"\w+ (admin/(tables|rounds)/|api/v1/(voids|odds)/)", D | S | A),
     (r"\w+ admin/players/new/|post api/v1/players/", C),
     (r"\w+ (admin|api/v1)/(players|receipts|adjustments)/", C | S | A),
-    (r"\w+ (admin/|api/v1/(alerts|exports|accounts|staff-log|reports)/|.*/record/)", S | A),
+    (r"\w+ (admin/|api/v1/(alerts|exports|accounts|staff-log|reports|seals)/|.*/record/)", S | A),
     (r"\w+ (api/v1/)?rounds/<[^>]*>/(proof/|phh/)?$", P | D | C | S | A),
     (r"\w+ (|account/(password/)?|tables/.*|api/v1/(games/|me/(tokens/.*)?))$", P | D | C | S | A),
     (r"get api/v1/tables/(<[^>]*>/(decks/.*)?)?$", P | D | C | S | A),

@@ -1,38 +1,30 @@
 """Each dealer's and each table's real cards, tested against chance."""
 
 from collections import defaultdict
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 from ledger import oversight
 from ledger.days import Period
+from ledger.db.snapshot import snapshot
 from ledger.models import User
 
-from ...models import CardRead, Round, Table
+from ...models import Table
 from ...rules.engine.cards import JOKER
 from ...rules.engine.felt import BOARD, HOUSE
-from ...rules.fairness import by_hand
 from ...rules.fairness.chance import HIGH, CardCounts, Count
+from ..totals import store
+from ..totals.counting import UNCOUNTED
 
 WATCHED_DAYS = 30
 SHOWN = 3
 
 
 def against_chance(period: Period) -> list[dict[str, Any]]:
-    """Of ended rounds. A round counts for each dealer who read a card in it."""
     counts: dict[tuple[str, int], CardCounts] = defaultdict(CardCounts)
-    ended = Round.objects.filter(deck=Table.DeckKind.REAL, **period.on("ended_at"))
-    rounds = ended.exclude(ended_at=None).only("table", "game", "terms", "seats").in_bulk()
-    reads = CardRead.objects.filter(round__in=ended.exclude(ended_at=None)).order_by("round", "pk")
-    columns = "round", "event", "position", "card", "keeps", "seat", "dealer"
-    for round_id, rows in groupby(reads.values(*columns).iterator(), itemgetter("round")):
-        round_, (dealt, burned) = rounds.get(round_id), by_hand.standing(rows)
-        if round_ and (deck := round_.rules.deck(len(round_.seats))):
-            in_order = sorted([*burned, *dealt], key=itemgetter("position"))
-            dealers = {("dealer", read["dealer"]) for read in in_order}
-            for subject in (("table", round_.table_id), *dealers):
-                counts[subject].add_round(deck, [(read["card"], read["seat"]) for read in in_order])
+    with snapshot():
+        for row in store.rows("cards", period):
+            if row["kind"] != UNCOUNTED:
+                counts[row["kind"], row["id"]].add_lists(row["cards"], row["counts"])
     ids = [key for _, key in counts]
     names = {
         "table": dict(Table.objects.filter(pk__in=ids).values_list("pk", "name")),

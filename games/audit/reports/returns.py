@@ -1,22 +1,21 @@
 """The actual return to player (RTP) beside the exact one, for each house game and set of terms."""
 
+import json
 from collections import Counter, defaultdict
 from datetime import date
 from math import sqrt
 from typing import Any
 
-from django.db.models import Count, F, FloatField, Q, Sum
-from django.db.models.functions import Cast
-
 from ledger import oversight
-from ledger.days import Period, calendar
+from ledger.days import Period
+from ledger.db.snapshot import snapshot
 from ledger.money import format_money
 
-from ...models import Round, Wager
 from ...rules.engine.game import Game
 from ...rules.engine.wagers import HouseEdge
 from ...rules.unloadable import stored_game
-from ..pack.format import canonical, sha256
+from ..pack.format import sha256
+from ..totals import store
 
 WATCHED_DAYS = 90
 # Standard deviations. Wide, because the band is looked at afresh every day.
@@ -27,32 +26,14 @@ ENOUGH_WAGERS = 100
 
 def returns(period: Period) -> list[dict[str, Any]]:
     """For each set of terms, the running figures at the end of each day that it was played."""
-    played: dict[tuple[str, str], dict[date, Counter[str]]] = defaultdict(
-        lambda: defaultdict(Counter)
-    )
-    terms_of = {}
-    wagers = Wager.objects.filter(
-        round__button=None, ante__gt=0, round__status=Round.Status.FINISHED, **period.on("ended_at")
-    )
-    rounds: Any = wagers.values("round", "round__game", "round__terms", "ended_at").annotate(
-        wagers=Count("*"),
-        wins=Count("pk", filter=Q(gross_win__gt=F("bonus_win"))),
-        antes=Sum("ante"),
-        squares=Sum(Cast("ante", FloatField()) * F("ante")),
-        result=Sum("net"),
-        bonus_bets=Sum("bonus"),
-        bonus_result=Sum("bonus_win") - Sum("bonus", filter=Q(bonus_win=0), default=0),
-    )
-    for row in rounds.order_by().iterator():
-        terms = row.pop("round__terms")
-        key = row.pop("round__game"), canonical(terms)
-        terms_of[key] = terms
-        day = played[key][calendar().day_of(row.pop("ended_at"))]
-        day.update({name: int(value) for name, value in row.items() if name != "round"})
-        day["table_squares"] += int(row["antes"]) ** 2
+    played: dict[tuple[str, str], dict[date, Counter[str]]] = defaultdict(dict)
+    with snapshot():
+        for day, rows in store.by_day("returns", period).items():
+            for row in rows:
+                played[row.pop("game"), row.pop("terms")][day] = Counter(row)
     found = []
     for key in sorted(played):
-        game = stored_game(key[0], terms_of[key])
+        game = stored_game(key[0], json.loads(key[1]))
         odds = game.house_edge()
         if odds and "standard_deviation" in odds.spread:
             found.append({"id": sha256(key[1])[:12]} | _series(game, odds, played[key]))

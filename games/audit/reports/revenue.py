@@ -1,39 +1,40 @@
 """What the house took, what it owes, and what its staff undid or corrected."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import groupby
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Case, Count, Exists, F, OuterRef, Q, Sum, Value, When
+from django.db.models import F
 
-from ledger.books.statements import with_balance_at
 from ledger.days import ONE_DAY, Period, calendar
 from ledger.db.snapshot import snapshot
-from ledger.models import Account, Adjustment, Entry, User
-from ledger.refusals import Invalid
+from ledger.models import Account, User
 
-from ...models import Round, VoidRequest, Wager
+from ...models import Table, Wager
+from ..totals import store
+from ..totals.counting import PLAY, STAFF, WINS_KEPT, Row, add_up
 
-LONGEST_DAYS = 92
-LARGE_WINS_SHOWN = 100
 COMMAND_LINE = "command line"
-# A round in which everyone passed was dealt, but not played. The pages count `played`.
-_PLAYED = Q(Exists(Wager.objects.filter(round=OuterRef("pk"))), status=Round.Status.FINISHED)
+# Where players' money lies.
+OWED = {"wallets": "Wallets", "tables": "On tables", "set_aside": "Set aside"}
 
 
 @dataclass
 class Report:
     first: date
     last: date
-    days: list[dict[str, Any]]
-    games: list[dict[str, Any]]
-    tables: list[dict[str, Any]]
-    large_wins: list[dict[str, Any]]
-    staff: list[dict[str, Any]]
+    days: list[Row]
+    months: list[Row]
+    games: list[Row]
+    tables: list[Row]
+    large_wins: list[Row]
+    staff: list[Row]
     # Each figure beside the same one taken from the ledger's accounts.
-    ties: list[dict[str, Any]]
+    ties: list[Row]
 
 
 def recent(
@@ -47,112 +48,105 @@ def recent(
 
 def report(first: date, last: date) -> Report:
     period = Period(first, last)
-    if (last - first).days >= LONGEST_DAYS:
-        raise Invalid("bad_period", f"A report covers {LONGEST_DAYS} days at most.")
-    days = [first + n * ONE_DAY for n in range((last - first).days + 1)]
     with snapshot():
-        # A round is settled in one instant, so its revenue falls on the day that it ends.
-        rounds = Round.objects.filter(status=Round.Status.FINISHED, **period.on("ended_at"))
-        counts = {"rounds": Count("*"), "played": Count("pk", filter=_PLAYED)}
-        sums = {**counts, "won": Sum("house"), "taken": Sum("commission")}
-
-        def revenue(*keys: str, **more: Any) -> list[dict[str, Any]]:
-            grouped = rounds.values(*keys, **more).annotate(**sums).order_by(*keys, *more)
-            return [_named(row) for row in grouped]
-
-        by_day = {row.pop("day"): row for row in revenue(day=_day_number(days, "ended_at"))}
-        entries = Entry.objects.filter(**period.on("at"))
-        moved: dict[int, Counter[str]] = defaultdict(Counter)
-        movements = entries.values_list(_day_number(days, "at"), "account__kind")
-        for number, kind, amount in movements.annotate(Sum("amount")).order_by():
-            moved[number][kind] = int(amount)
-        opening, closing = _held_at(period.start), _held_at(period.end)
-        rows, held = [], opening.copy()
-        for number, day in enumerate(days):
-            row = {
-                "day": day,
-                **by_day.get(number, {"rounds": 0, "played": 0, "house": 0, "commission": 0}),
-            }
-            row |= _owed(held, "open")
-            held.update(moved[number])
-            rows.append(row | _owed(held, "close"))
+        play, moved = store.by_day("play", period), store.by_day("moved", period)
+        opening, closing = (_by_kind(store.held_at(edge)) for edge in (period.start, period.end))
+        days, held = [], opening.copy()
+        for day in store.days_listed(first, last):
+            row = {"day": day, **_total(play.get(day, ())), **_owed(held, "open")}
+            held.update({each["kind"]: each["gained"] for each in moved.get(day, ())})
+            days.append(row | _owed(held, "close"))
+        finished = [row for rows in play.values() for row in rows if row["rounds"]]
         staff = _by_staff(period)
-        wagers = Wager.objects.filter(**period.on("ended_at"))
         return Report(
             first,
             last,
-            rows,
-            revenue("game"),
-            revenue("game", "table", name=F("table__name")),
-            _large_wins(wagers),
+            days,
+            _months(days),
+            _revenue(finished, "game"),
+            _with_names(_revenue(finished, "game table")),
+            _large_wins(period),
             staff,
-            _ties(rows, staff, wagers, opening, closing),
+            _ties(days, staff, opening, closing),
         )
 
 
-def _named(row: dict[str, Any]) -> dict[str, Any]:
-    house, commission = int(row.pop("won")), int(row.pop("taken"))
-    return row | {"house": house, "commission": commission, "total": house + commission}
+def _revenue(play: Iterable[Row], keys: str) -> list[Row]:
+    """`total` is of all play, as the accounts have it. `revenue` leaves out practice players."""
+    rows = add_up(play, keys, PLAY)
+    for row in rows:
+        row["total"] = row["house"] + row["commission"]
+        row["practice"] = row["practice_house"] + row["practice_commission"]
+        row["revenue"] = row["total"] - row["practice"]
+    return rows
 
 
-def _day_number(days: list[date], column: str) -> Case:
-    """By each day's real end, so that days of 23 and 25 hours come out right."""
-    ends = [calendar().start_of(day + ONE_DAY) for day in days]
-    return Case(*[When(**{f"{column}__lt": end}, then=Value(n)) for n, end in enumerate(ends)])
+def _total(play: Iterable[Row]) -> Row:
+    return _revenue([{}, *play], "")[0]
 
 
-def _held_at(moment: datetime) -> Counter[str]:
-    held: Counter[str] = Counter()
-    balances = with_balance_at(Account.objects.all(), moment).values_list("kind", "balance_then")
-    for kind, balance in balances.iterator():
-        held[kind] += balance
-    return held
+def _months(days: list[Row]) -> list[Row]:
+    """Each is named by the first and last of its days that the period holds."""
+    months = []
+    for _, found in groupby(days, lambda row: row["day"].replace(day=1)):
+        rows = list(found)
+        opening = {name: value for name, value in rows[0].items() if name.endswith("_open")}
+        ends = {"day": rows[0]["day"], "last": rows[-1]["day"]}
+        months.append(rows[-1] | _total(rows) | opening | ends)
+    return months
+
+
+def _with_names(tables: list[Row]) -> list[Row]:
+    named = Table.objects.filter(pk__in={row["table"] for row in tables})
+    names = dict(named.values_list("pk", "name"))
+    return [row | {"name": names.get(row["table"], "")} for row in tables]
+
+
+def names_of(user_ids: Iterable[int | None]) -> dict[int | None, str]:
+    users = User.objects.filter(pk__in=set(filter(None, user_ids)))
+    return {None: COMMAND_LINE, **dict(users.values_list("pk", "username"))}
+
+
+def _by_kind(held: list[Row]) -> Counter[str]:
+    return Counter({row["kind"]: row["amount"] for row in add_up(held, "kind", "amount")})
 
 
 def _owed(held: Counter[str], when: str) -> dict[str, int]:
-    return {f"wallets_{when}": held["wallet"], f"tables_{when}": held["seat"] + held["wagers"]}
+    owed = held["wallet"], held["seat"] + held["wagers"], held["payable"]
+    return {f"{place}_{when}": amount for place, amount in zip(OWED, owed, strict=True)}
 
 
-def _large_wins(wagers: Any) -> list[dict[str, Any]]:
-    large = wagers.filter(net__gte=settings.CASINO_LARGE_WIN).order_by("-net", "id")
-    about = {"name": F("player__username"), "game": F("round__game")}
-    return list(large.values("round", "ended_at", "gross_win", "net", **about)[:LARGE_WINS_SHOWN])
+def _large_wins(period: Period) -> list[Row]:
+    best = sorted((-row["net"], row["id"]) for row in store.rows("wins", period))[:WINS_KEPT]
+    large = Wager.objects.filter(pk__in=[pk for _, pk in best], net__gte=settings.CASINO_LARGE_WIN)
+    about = {
+        "name": F("player__username"),
+        "game": F("round__game"),
+        "practice": F("player__is_practice"),
+    }
+    found = large.order_by("-net", "id").values("round", "ended_at", "gross_win", "net", **about)
+    return [dict(row) for row in found]
 
 
-def _by_staff(period: Period) -> list[dict[str, Any]]:
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    voids = VoidRequest.objects.filter(status="approved", **period.on("round__ended_at"))
-    for asker, approver in voids.values_list("asked_by__username", "decided_by__username"):
-        counts[asker or COMMAND_LINE]["voids_asked"] += 1
-        counts[approver or COMMAND_LINE]["voids_approved"] += 1
-    posted = Adjustment.objects.filter(status="posted", **period.on("decided_at"))
-    names = "asked_by__username", "decided_by__username"
-    for maker, approver, amount in posted.values_list(*names, "amount"):
-        counts[maker].update({"adjustments": 1, "given" if amount > 0 else "taken": abs(amount)})
-        counts[approver]["adjustments_approved"] += approver != maker
-    columns = "voids_asked voids_approved adjustments given taken adjustments_approved".split()
-    return [{"name": name, **{c: counts[name][c] for c in columns}} for name in sorted(counts)]
+def _by_staff(period: Period) -> list[Row]:
+    rows = store.rows("staff", period)
+    names = names_of(row["user"] for row in rows)
+    return add_up((row | {"name": names[row["user"]]} for row in rows), "name", STAFF)
 
 
 def _ties(
-    days: list[dict[str, Any]],
-    staff: list[dict[str, Any]],
-    wagers: Any,
-    opening: Counter[str],
-    closing: Counter[str],
-) -> list[dict[str, Any]]:
+    days: list[Row], staff: list[Row], opening: Counter[str], closing: Counter[str]
+) -> list[Row]:
     def gained(*kinds: str) -> int:
         return sum(closing[kind] - opening[kind] for kind in kinds)
 
+    total = _total(days)
     pairs = {
-        "House result": (sum(day["house"] for day in days), gained("house")),
-        "Commission": (sum(day["commission"] for day in days), gained("commission")),
-        "Players' net result": (
-            int(wagers.aggregate(net=Sum("net", default=0))["net"]),
-            -gained("house", "commission"),
-        ),
+        "House result": (total["house"], gained("house")),
+        "Commission": (total["commission"], gained("commission")),
+        "Players' net result": (total["players_net"], -gained("house", "commission")),
         "Owed to players at close": (
-            days[-1]["wallets_close"] + days[-1]["tables_close"],
+            sum(days[-1][f"{place}_close"] for place in OWED),
             -sum(closing[kind] for kind in (*Account.MAY_OWE, "commission")),
         ),
         "Adjustments": (sum(row["given"] - row["taken"] for row in staff), -gained("adjustments")),
@@ -166,18 +160,15 @@ def _ties(
 def shift(dealer: User, period: Period) -> dict[str, Any]:
     """The rounds that a dealer dealt, table by table, beside what the ledger shows for them."""
     with snapshot():
-        rounds = Round.objects.filter(dealer=dealer, **period.on("ended_at"))
-        tables = rounds.values("table", "game", name=F("table__name")).annotate(
-            rounds=Count("pk", filter=Q(status=Round.Status.FINISHED)),
-            played=Count("pk", filter=_PLAYED),
-            voids=Count("pk", filter=Q(status=Round.Status.VOID)),
-            won=Sum("house"),
-            taken=Sum("commission"),
+        play, dealt = (
+            [
+                row
+                for row in store.rows(part, period, dealer=dealer.pk)
+                if row["dealer"] == dealer.pk
+            ]
+            for part in ("play", "dealt")
         )
-        rows = [_named(dict(row)) for row in tables.order_by("table")]
-        revenue = Entry.objects.filter(
-            account__kind__in=("house", "commission"), transfer__round_id__in=rounds.values("pk")
-        )
-        ledger = int(revenue.aggregate(total=Sum("amount", default=0))["total"])
-    total = sum(row["total"] for row in rows)
-    return {"tables": rows, "total": total, "ledger": ledger, "agrees": total == ledger}
+        tables = _with_names(_revenue(play, "table game"))
+    sums, ledger = _total(play), sum(row["ledger"] for row in dealt)
+    figures = {name: sums[name] for name in ("total", "revenue", "practice")}
+    return {"tables": tables, **figures, "ledger": ledger, "agrees": sums["total"] == ledger}

@@ -21,7 +21,7 @@ def public_key(typed: str) -> str:
 
 class Command(RulesCommand):
     help = (
-        "Recompute every balance, chain and seal of the live books, or check an audit pack"
+        "Recompute every balance, chain, seal and total of the live books, or check an audit pack"
         " without a database. Exits 1, naming the first fault."
     )
 

@@ -7,7 +7,7 @@ a round may stop anywhere.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from math import exp, log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..engine.cards import JOKER, Card
 
@@ -62,6 +62,16 @@ class CardCounts:
             self.cards += 1
         for card, count in left.items():
             self._expected[card, None] += count * so_far
+
+    def as_lists(self) -> list[list[Any]]:
+        """For JSON. `add_lists` takes them, so that days can be added up."""
+        return [[*key, self._seen[key], round(mean, 9)] for key, mean in self._expected.items()]
+
+    def add_lists(self, cards: int, counts: Iterable[Sequence[Any]]) -> None:
+        self.cards += cards
+        for what, seat, seen, expected in counts:
+            self._seen[what, seat] += seen
+            self._expected[what, seat] += expected
 
     def counts(self) -> list[Count]:
         """The least likely first."""

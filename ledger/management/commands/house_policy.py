@@ -6,9 +6,7 @@ from ..base import HouseCommand
 
 
 class Command(HouseCommand):
-    help = (
-        "Show the house's policy, which a manager sets, beside the recommended values."
-    )
+    help = "Show the house's policy, which a manager sets, beside the recommended values."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

@@ -148,7 +148,7 @@ def test_a_manager_adds_and_disables_staff_but_cannot_reach_a_player(signed_in):
     [
         ("player1", "/account/statement/?first=2026-02-01&last=2026-01-01"),
         ("auditor", "/admin/entries/?q=kept&first=2026-02-01&last=2026-01-01"),
-        ("auditor", "/admin/reports/?first=2026-01-01&last=2026-12-01"),
+        ("auditor", "/admin/reports/?first=2026-12-01&last=2026-01-01"),
         ("dealer", "/admin/shift/?first=soon"),
     ],
 )

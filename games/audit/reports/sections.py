@@ -1,0 +1,160 @@
+"""The reports as tables, for their pages and their workbooks."""
+
+from django.urls import reverse
+
+from ledger.web.columns import Column, Money, Number, Signed, Time
+from ledger.web.reports import Day, Fraction, Month, Section, Tie
+
+from ...rules.registry import GAMES
+from ..pack.operator_days import FIGURES
+from ..totals.counting import Row
+from .revenue import OWED, Report
+
+GAME = Column("Game", lambda row: GAMES[row.game].title if row.game in GAMES else row.game)
+
+
+def _owed(rows: list[Row]) -> list[Column]:
+    unused = not any(row["set_aside_open"] or row["set_aside_close"] for row in rows)
+    return [
+        Money(f"{place} at {when}", f"{key}_{when}")
+        for when in ("open", "close")
+        for key, place in OWED.items()
+        if not (key == "set_aside" and unused)
+    ]
+
+
+def takings(rows: list[Row]) -> list[Column]:
+    """Practice players' money is in a column of its own, and in no other."""
+    columns: list[Column] = [
+        Signed("House result", lambda row: row.house - row.practice_house),
+        Money("Commission", lambda row: row.commission - row.practice_commission),
+        Signed("Revenue", "revenue"),
+    ]
+    practised = any(row["practice_house"] or row["practice_commission"] for row in rows)
+    return [*columns, Signed("Practice players", "practice")] if practised else columns
+
+
+def by_day(report: Report) -> Section:
+    day = Day("Day", "day")
+    columns = [day, Number("Rounds", "played"), *takings(report.days), *_owed(report.days)]
+    return Section("By gaming day", columns, reversed(report.days))
+
+
+def by_month(report: Report) -> Section:
+    month = Month("Month", "day", link=lambda row: f"?first={row.day}&last={row.last}")
+    columns = [month, Number("Rounds", "played"), *takings(report.months), *_owed(report.months)]
+    return Section("By month", columns, reversed(report.months))
+
+
+def by_game(games: list[Row]) -> Section:
+    return Section("By game", [GAME, Number("Rounds", "played"), *takings(games)], games)
+
+
+def by_table(tables: list[Row], behind: str, *more: Column) -> Section:
+    """`behind` is the query that finds the rounds."""
+    rounds = reverse("admin:rounds")
+    table = Column("Table", "name", link=lambda row: f"{rounds}?table={row.table}&{behind}")
+    columns = [table, Number("Rounds", "played"), *more, *takings(tables), GAME]
+    return Section("By table", columns, tables)
+
+
+def by_staff(staff: list[Row]) -> Section:
+    columns = [
+        Column("Member of staff", "name"),
+        Number("Voids asked", "voids_asked"),
+        Number("Voids approved", "voids_approved"),
+        Number("Adjustments made", "adjustments"),
+        Money("Given", "given"),
+        Money("Taken", "taken"),
+        Number("Adjustments approved", "adjustments_approved"),
+    ]
+    return Section("Voids and adjustments", columns, staff)
+
+
+def ties(rows: list[Row]) -> Section:
+    amounts = Money("This report", "report"), Money("The accounts", "ledger")
+    columns = [Column("Figure", "figure"), *amounts, Tie("Tie", "agrees")]
+    return Section("Tie to the ledger", columns, rows)
+
+
+def of_revenue(report: Report) -> list[Section]:
+    wins = [
+        Column("Round", "round", link=lambda row: reverse("round", args=[row.round])),
+        Time("Ended", "ended_at"),
+        Column("Player", lambda row: f"{row.name} (practice)" if row.practice else row.name),
+        GAME,
+        Money("Gross win", "gross_win"),
+        Signed("Net", "net"),
+    ]
+    return [
+        by_day(report),
+        by_month(report),
+        by_game(report.games),
+        by_table(report.tables, f"first={report.first}&last={report.last}"),
+        Section("Large wins", wins, report.large_wins),
+        by_staff(report.staff),
+        ties(report.ties),
+    ]
+
+
+def of_shift(shift: Row, behind: str = "") -> list[Section]:
+    tie = {"figure": "House result and commission", "report": shift["total"], **shift}
+    return [by_table(shift["tables"], behind, Number("Voids", "voids")), ties([tie])]
+
+
+def of_returns(found: list[Row]) -> list[Section]:
+    about = [Column("Game", "title"), Column("Limits", "limits"), Column("Terms", "id")]
+    running = [
+        Number("Wagers", "wagers"),
+        Money("Antes", "antes"),
+        Signed("Players' result", "actual"),
+        Money("Expected", "expected"),
+        Money("Band from", "low"),
+        Money("Band to", "high"),
+    ]
+    summary = [
+        Fraction("Actual RTP (%)", "actual_return"),
+        Fraction("Exact RTP (%)", "exact_return"),
+        Column("Ahead of the band", lambda row: "yes" if row.players_ahead else "no"),
+        Money("Bonus bets", lambda row: row.bonus["bets"]),
+        Signed("Bonus result", lambda row: row.bonus["actual"]),
+        Money("Bonus expected", lambda row: row.bonus["expected"]),
+    ]
+    lasts = [series | series["days"][-1] for series in found]
+    days = [series | day for series in found for day in series["days"]]
+    return [
+        Section("Return to players", [*about, *running, *summary], lasts),
+        Section("Running totals", [*about, Day("Day", "day"), *running], days),
+    ]
+
+
+def of_cards(found: list[Row]) -> list[Section]:
+    columns = [
+        Column("Of", "kind"),
+        Column("Name", "name"),
+        Number("Cards", "cards"),
+        Column("Furthest from chance", "what"),
+        Number("Seen", "seen"),
+        Fraction("Expected", "expected"),
+        Column("Beyond chance", "beyond"),
+    ]
+    rows = {
+        (subject["kind"], subject["id"], count["what"]): subject
+        | count
+        | {"beyond": "yes" if count in subject["suspect"] else "no"}
+        for subject in found
+        for count in (*subject["suspect"], *subject["by_card"], *subject["by_seat"])
+    }
+    return [Section("Real cards", columns, rows.values())]
+
+
+def of_statements(statements: list[Row]) -> list[Section]:
+    operator = Column("Operator", "name")
+    figures = [Money(label, name) for name, label in FIGURES.items()]
+    days = [made | day for made in statements for day in made["days"]]
+    return [
+        Section(
+            "Statements", [operator, Day("From", "from"), Day("To", "to"), *figures], statements
+        ),
+        Section("By gaming day", [operator, Day("Day", "day"), *figures], days),
+    ]

@@ -1,0 +1,1 @@
+"""Each gaming day's totals, counted once, from which every report is added up."""

@@ -1,0 +1,219 @@
+"""Counts one gaming day from its rows.
+
+Each part is a list of flat rows that hold ids and never names, and depend on nothing that can
+change after the day. The verifier counts stored days again with this code, so a part that is to
+be counted in another way needs another name.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
+
+from ledger.books.statements import last_entry_before, with_balance_at
+from ledger.days import Span
+from ledger.models import Account, Adjustment, Entry
+
+from ...models import CardRead, Round, Table, VoidRequest, Wager
+from ...rules.fairness import by_hand
+from ...rules.fairness.chance import CardCounts
+from ...rules.unloadable import Unloadable
+from ..pack.format import canonical
+from ..pack.operator_days import note_entry
+
+Row = dict[str, Any]
+WINS_KEPT = 100
+# The `kind` of a row of cards that stands for real rounds whose rules did not load.
+UNCOUNTED = "uncounted"
+_FINISHED = Q(status=Round.Status.FINISHED)
+# A round in which everyone passed was dealt, but not played. The pages count `played`.
+_PLAYED = _FINISHED & Q(Exists(Wager.objects.filter(round=OuterRef("pk"))))
+_REVENUE = Account.Kind.HOUSE, Account.Kind.COMMISSION
+
+
+def add_up(rows: Iterable[Mapping[str, Any]], keys: str, figures: str) -> list[Row]:
+    """One row for each value of the keys, in their order, with the sum of each figure."""
+    by, summed = keys.split(), figures.split()
+    sums: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
+    for row in rows:
+        found = sums[tuple(row[key] for key in by)]
+        for name in summed:
+            found[name] += int(row.get(name) or 0)
+    in_order = sorted(sums, key=lambda key: [(part is not None, part) for part in key])
+    return [dict(zip(by, key, strict=True)) | dict(sums[key]) for key in in_order]
+
+
+PLAY = "rounds played voids house commission practice_house practice_commission players_net"
+
+
+def play(span: Span, **only: Any) -> list[Row]:
+    """A round is settled in one instant, so its revenue falls on the day that it ends."""
+    rounds: Any = Round.objects.filter(**span.on("ended_at"), **only)
+    counted = rounds.values("table", "game", "dealer").annotate(
+        rounds=Count("pk", filter=_FINISHED),
+        played=Count("pk", filter=_PLAYED),
+        voids=Count("pk", filter=Q(status=Round.Status.VOID)),
+        won=Sum("house"),
+        taken=Sum("commission"),
+    )
+    practice = Q(player__is_practice=True)
+    wagers: Any = Wager.objects.filter(
+        **span.on("ended_at"), **{f"round__{name}": value for name, value in only.items()}
+    )
+    about = {name: F(f"round__{name}") for name in ("table", "game", "dealer")}
+    shares = wagers.values(**about).annotate(
+        players_net=Sum("net"),
+        practice_house=Sum(-F("net") - F("commission"), filter=practice & Q(round__button=None)),
+        practice_commission=Sum("commission", filter=practice),
+    )
+    named = (row | {"house": row["won"], "commission": row["taken"]} for row in counted)
+    return add_up([*named, *shares], "table game dealer", PLAY)
+
+
+def dealt(span: Span, **only: Any) -> list[Row]:
+    """What the ledger shows as the revenue of each dealer's rounds."""
+    dealer = Round.objects.filter(pk=OuterRef("transfer__round_id")).values("dealer")
+    entries: Any = Entry.objects.filter(account__kind__in=_REVENUE, **span.on("at"))
+    found = entries.values(dealer=Subquery(dealer)).filter(**only).annotate(ledger=Sum("amount"))
+    return add_up(found, "dealer", "ledger")
+
+
+def moved(span: Span) -> list[Row]:
+    entries: Any = Entry.objects.filter(**span.on("at"))
+    found = entries.values(kind=F("account__kind")).annotate(gained=Sum("amount"))
+    return add_up(found, "kind", "gained")
+
+
+def held(span: Span) -> list[Row]:
+    """What each kind of account held at the end. `staked` says whose the `wagers` were."""
+    accounts = with_balance_at(Account.objects.all(), span.until)
+    columns = "name", "kind", "player__operator", "player__is_practice", "balance_then"
+
+    def balances() -> Iterator[tuple[Any, ...]]:
+        for name, kind, operator, practice, amount in accounts.values_list(*columns).iterator():
+            own = kind == Account.Kind.OPERATOR
+            yield kind, int(name.partition(":")[2]) if own else operator, practice, amount
+        for operator, practice, amount in _staked_at(span.until):
+            yield "staked", operator, practice, -amount
+
+    rows = (
+        {"kind": kind, "operator": operator, "practice": bool(practice), "amount": amount}
+        for kind, operator, practice, amount in balances()
+        if amount
+    )
+    return add_up(rows, "kind operator practice", "amount")
+
+
+def _staked_at(moment: datetime) -> Iterable[tuple[Any, ...]]:
+    middles = with_balance_at(Account.objects.filter(kind=Account.Kind.WAGERS), moment)
+    last_round = last_entry_before(moment, "transfer__round_id")
+    rounds = list(middles.filter(balance_then__gt=0).values_list(last_round, flat=True))
+    staked = Entry.objects.filter(
+        transfer__round_id__in=rounds, account__kind=Account.Kind.SEAT, at__lt=moment
+    )
+    return staked.values_list("account__player__operator", "account__player__is_practice", "amount")
+
+
+def wins(span: Span) -> list[Row]:
+    """The largest, whatever counts as large today."""
+    best = Wager.objects.filter(net__gt=0, **span.on("ended_at")).order_by("-net", "id")
+    return [dict(row) for row in best.values("id", "net")[:WINS_KEPT]]
+
+
+STAFF = "voids_asked voids_approved adjustments given taken adjustments_approved"
+
+
+def staff(span: Span) -> list[Row]:
+    rows: list[Row] = []
+    voids = VoidRequest.objects.filter(status="approved", **span.on("round__ended_at"))
+    for asker, approver in voids.values_list("asked_by", "decided_by"):
+        rows += {"user": asker, "voids_asked": 1}, {"user": approver, "voids_approved": 1}
+    posted = Adjustment.objects.filter(status="posted", **span.on("decided_at"))
+    for maker, approver, amount in posted.values_list("asked_by", "decided_by", "amount"):
+        way = "given" if amount > 0 else "taken"
+        rows.append({"user": maker, "adjustments": 1, way: abs(amount)})
+        rows.append({"user": approver, "adjustments_approved": approver != maker})
+    return add_up(rows, "user", STAFF)
+
+
+RETURNS = "wagers wins antes squares table_squares result bonus_bets bonus_result"
+
+
+def returns(span: Span) -> list[Row]:
+    """Of house games. Squares are taken here, since a database would round or overflow them."""
+    wagers: Any = Wager.objects.filter(
+        round__button=None, ante__gt=0, round__status=Round.Status.FINISHED, **span.on("ended_at")
+    )
+    about = {"game": F("round__game"), "terms": F("round__terms")}
+    by_ante = wagers.values("ante", **about).annotate(
+        wagers=Count("*"),
+        wins=Count("pk", filter=Q(gross_win__gt=F("bonus_win"))),
+        result=Sum("net"),
+        bonus_bets=Sum("bonus"),
+        bonus_result=Sum("bonus_win") - Sum("bonus", filter=Q(bonus_win=0), default=0),
+    )
+    by_round = wagers.values("round", **about).annotate(antes=Sum("ante"))
+
+    def rows() -> Iterator[Row]:
+        for row in by_ante:
+            yield row | {"squares": row["wagers"] * row["ante"] ** 2}
+        for row in by_round.iterator():
+            yield row | {"table_squares": int(row["antes"]) ** 2}
+
+    as_text = (row | {"terms": canonical(row["terms"])} for row in rows())
+    return add_up(as_text, "game terms", RETURNS)
+
+
+def cards(span: Span) -> list[Row]:
+    """Real cards. A round counts for its table, and for each dealer who read a card in it."""
+    counts: dict[tuple[str, int], CardCounts] = defaultdict(CardCounts)
+    ended = Round.objects.filter(deck=Table.DeckKind.REAL, **span.on("ended_at"))
+    rounds = ended.only("table", "game", "terms", "seats").in_bulk()
+    reads = CardRead.objects.filter(round__in=ended).order_by("round", "pk")
+    columns = "round", "event", "position", "card", "keeps", "seat", "dealer"
+    for round_id, rows in groupby(reads.values(*columns).iterator(), itemgetter("round")):
+        round_, (dealt_, burned) = rounds[round_id], by_hand.standing(rows)
+        if isinstance(rules := round_.rules, Unloadable):
+            counts[UNCOUNTED, round_id] = CardCounts()
+            continue
+        in_order = sorted([*burned, *dealt_], key=itemgetter("position"))
+        drawn = [(read["card"], read["seat"]) for read in in_order]
+        for subject in {("table", round_.table_id), *(("dealer", r["dealer"]) for r in in_order)}:
+            counts[subject].add_round(rules.deck(len(round_.seats)), drawn)
+    return [
+        {"kind": kind, "id": key, "cards": found.cards, "counts": found.as_lists()}
+        for (kind, key), found in sorted(counts.items())
+    ]
+
+
+OPERATORS = "debits credits buy_ins cash_outs adjustments commission house players_net"
+
+
+def operators(span: Span, among: list[int] | None = None) -> list[Row]:
+    def whose(player: str) -> dict[str, Any]:
+        test, value = ("isnull", False) if among is None else ("in", among)
+        return {f"{player}__operator__{test}": value}
+
+    sums: dict[int, Counter[str]] = defaultdict(Counter)
+    entries = Entry.objects.filter(
+        account__kind__in=(Account.Kind.WALLET, *_REVENUE),
+        **whose("transfer__player"),
+        **span.on("at"),
+    )
+    kinds = entries.values_list("transfer__player__operator", "account__kind", "transfer__kind")
+    for pk, account_kind, kind, amount in kinds.annotate(total=Sum("amount")):
+        note_entry(sums[pk], account_kind, kind, int(amount))
+    wagers = Wager.objects.filter(**whose("player"), **span.on("ended_at"))
+    for pk, net in wagers.values_list("player__operator").annotate(total=Sum("net")):
+        sums[pk]["players_net"] = int(net)
+    return add_up(({"operator": pk, **sums[pk]} for pk in sums), "operator", OPERATORS)
+
+
+PARTS: dict[str, Callable[..., list[Row]]] = {
+    count.__name__: count
+    for count in (play, dealt, moved, held, wins, staff, returns, cards, operators)
+}
