@@ -17,6 +17,7 @@ from django.utils.http import parse_header_parameters
 
 from ledger import languages
 from ledger.languages import say
+from ledger.people import sessions
 from ledger.refusals import Refusal
 from ledger.web.forms import DaysForm
 
@@ -151,9 +152,11 @@ def idle_timeout(get_response: Handler) -> Handler:
         automatic = "HTTP_X_BACKGROUND" in request.META or (
             request.method in ("GET", "HEAD") and request.path.startswith("/api/")
         )
-        if not automatic and request.session.accessed and "_auth_user_id" in request.session:
+        if request.session.accessed and "_auth_user_id" in request.session:
+            if response.status_code < 500:  # Such an answer does not save its session.
+                sessions.keep_listed(request)
             minute = int(timezone.now().timestamp() // 60)
-            if request.session.get("active_minute") != minute:
+            if not automatic and request.session.get("active_minute") != minute:
                 request.session["active_minute"] = minute  # Saving renews the expiry.
         return response
 

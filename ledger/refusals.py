@@ -5,12 +5,14 @@ from .languages import mark, say
 # What a player can ask for in vain. All else is only ever missed by staff.
 mark("There is no such change to cancel.")
 mark("There is no such change to confirm.")
+mark("There is no such debt.")
 mark("There is no such deck.")
 mark("There is no such ended round.")
 mark("There is no such launch. Go back to the site that sent you, and start again.")
 mark("There is no such message.")
 mark("There is no such past stay at this table.")
 mark("There is no such proof, since the round was dealt by hand.")
+mark("There is no such session.")
 mark("There is no such table.")
 mark("There is no such token.")
 

@@ -6,7 +6,7 @@ from django.contrib.auth import authenticate
 from django.db.models import Count, Max, Q, Sum
 from django.utils import timezone
 from django.utils.functional import cached_property
-from django_otp import match_token, user_has_device
+from django_otp import user_has_device
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
@@ -16,7 +16,7 @@ from ..languages import say
 from ..models import Alert, Entry, Limit, Token, User, WalletCall
 from ..money import currency
 from ..operators import wallet
-from ..people import limits, signing_up, standing, tokens, users
+from ..people import authenticators, limits, signing_up, standing, tokens, users
 from ..refusals import Forbidden, Unproven
 from ..roles import EVERYONE, PLAYERS, Role
 from ..tables import Seated, tables
@@ -40,7 +40,7 @@ from ..web.operations import Call, operation, page
 class Credentials(Body):
     username = Text(150)
     password = Text(200, trim_whitespace=False)
-    code = optional_text(10)
+    code = optional_text(authenticators.LONGEST_CODE)
 
 
 class NewToken(Credentials):
@@ -129,7 +129,16 @@ class MyDispute(serializers.ModelSerializer):
 
     class Meta:
         model = Alert
-        fields = ("id", "round", "message", "raised_at", "resolved_at", "resolution", "read_at")
+        fields = (
+            "id",
+            "round",
+            "message",
+            "raised_at",
+            "resolved_at",
+            "resolution",
+            "read_at",
+            "outcome",
+        )
 
 
 class Me(serializers.ModelSerializer):
@@ -146,7 +155,7 @@ class Me(serializers.ModelSerializer):
         fields = (
             *("id", "name", "roles", "currency", "balance", "tables", "previous_login"),
             *("suspended", "break_until", "excluded_until", "reminder_minutes"),
-            *("excluded_for_good", "on_tables", "seats"),
+            *("excluded_for_good", "on_tables", "seats", "uses_authenticator"),
         )
 
     @cached_property
@@ -179,9 +188,10 @@ def _prove(call: Call) -> User:
     user = authenticate(call.request._request, username=name, password=password)
     if not isinstance(user, User):
         raise Unproven("authentication_failed", say("That name and password do not match."))
-    if needs_second_factor(user) and not match_token(user, call.data["code"]):
-        how = "Send a `code` from" if user_has_device(user) else "Sign in to the console to set up"
-        raise Forbidden("code_needed", f"{how} your authenticator.")
+    if needs_second_factor(user) and not authenticators.check(user, call.data["code"]):
+        if user_has_device(user):
+            raise Forbidden("code_needed", say("Send a `code` from your authenticator."))
+        raise Forbidden("code_needed", "Sign in to the console to set up your authenticator.")
     users.forgive_guesses(user, call.request._request)
     return user
 

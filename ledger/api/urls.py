@@ -2,7 +2,7 @@ from django.urls import path
 
 from ..web import converters  # noqa: F401
 from ..web.operations import route
-from . import account, books, cage, operator, policy
+from . import account, books, cage, operator, policy, security
 
 urlpatterns = [
     path("sign-up/", route(post=account.sign_up)),
@@ -12,6 +12,12 @@ urlpatterns = [
     path("me/wallet/", route(get=account.get_wallet_state)),
     path("me/tokens/", route(get=account.list_tokens)),
     path("me/tokens/<id:token_id>/", route(delete=account.revoke_token)),
+    path("me/sessions/", route(get=security.list_sessions, delete=security.end_other_sessions)),
+    path("me/sessions/<id:session_id>/", route(delete=security.end_session)),
+    path("me/authenticator/", route(post=security.begin_authenticator)),
+    path("me/authenticator/confirm/", route(post=security.confirm_authenticator)),
+    path("me/authenticator/recovery-codes/", route(post=security.renew_recovery_codes)),
+    path("me/authenticator/remove/", route(post=security.remove_authenticator)),
     path("me/statement/", route(get=account.get_statement)),
     path("me/statement.csv", route(get=account.download_statement), name="statement-csv"),
     path("me/limits/", route(get=account.list_limits, put=account.set_limit)),

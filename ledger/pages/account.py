@@ -13,7 +13,7 @@ from django_otp import user_has_device
 
 from ..books import statements
 from ..languages import say
-from ..people import limits, standing, tokens
+from ..people import limits, sessions, standing, tokens
 from ..roles import EVERYONE, PLAYERS
 from ..web.access import SignedIn, allow
 from ..web.forms import Action, DaysForm, Form, MoneyField, movements, page_with_forms
@@ -25,6 +25,10 @@ class TokenForm(Form):
 
 class RevokeForm(Form):
     token_id = forms.IntegerField(min_value=1, max_value=10**15)
+
+
+class SessionForm(Form):
+    session_id = forms.IntegerField(min_value=1, max_value=10**15)
 
 
 class WhichLimitForm(Form):
@@ -86,12 +90,24 @@ def security(request: SignedIn) -> HttpResponse:
         tokens.revoke(user, token_id)
         return say("The token is revoked.")
 
+    def end_session(session_id: int) -> str:
+        sessions.end(user, session_id, request.session.session_key)
+        return say("That session has ended.")
+
+    def end_others() -> str:
+        sessions.end_all(user, but=request.session.session_key)
+        return say("Your other sessions have ended.")
+
+    sessions.keep_listed(request)
     actions = {
         "token": Action(TokenForm, lambda name: {"secret": tokens.issue(user, name)[1]}),
         "revoke": Action(RevokeForm, revoke),
+        "end_session": Action(SessionForm, end_session),
+        "end_others": Action(Form, end_others),
     }
     context = {
         "tokens": user.tokens.filter(revoked_at=None).order_by("pk"),
+        "sessions": sessions.of(user, request.session.session_key),
         "has_authenticator": user.is_staff and user_has_device(user),
     }
     return page_with_forms(request, "account/security.html", actions, context)

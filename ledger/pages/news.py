@@ -10,7 +10,7 @@ from .. import oversight
 from ..models import User
 from ..roles import PLAYERS, Role
 from ..tables import Seated, tables
-from ..web.access import SignedIn, allow
+from ..web.access import SignedIn, allow, unfinished
 
 _MOST_ANSWERS = 3
 
@@ -34,7 +34,11 @@ class News:
 def for_templates(request: HttpRequest) -> dict[str, Any]:
     """`news` is there for a player who has finished signing in. It reads only what is shown."""
     user = getattr(request, "user", None)
-    if isinstance(user, User) and Role.PLAYER in user.roles and not user.must_change_password:
+    if (
+        isinstance(user, User)
+        and Role.PLAYER in user.roles
+        and not unfinished(user, request.session)
+    ):
         return {"news": News(user)}
     return {}
 

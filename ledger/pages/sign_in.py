@@ -1,6 +1,5 @@
 """Signing in and up, the second factor, and changing a password."""
 
-from base64 import b32encode
 from typing import Any
 
 import django_otp
@@ -20,7 +19,7 @@ from .. import names, oversight
 from ..languages import say
 from ..models import User
 from ..operators import sample_site
-from ..people import signing_up, tokens, users
+from ..people import authenticators, signing_up, tokens, users
 from ..people.belonging import require_own
 from ..refusals import Invalid
 from ..roles import EVERYONE, STAFF
@@ -40,14 +39,14 @@ def _name(rules: Any = "") -> forms.CharField:
     return forms.CharField(label=_("Name"), max_length=150, widget=widget, help_text=rules)
 
 
-def _password(label: Any, purpose: str, rules: Any = "") -> forms.CharField:
+def password_field(label: Any, purpose: str, rules: Any = "") -> forms.CharField:
     widget = forms.PasswordInput({"autocomplete": purpose})
     return forms.CharField(label=label, max_length=200, strip=False, widget=widget, help_text=rules)
 
 
 class SignInForm(Form):
     username = _name()
-    password = _password(_("Password"), "current-password")
+    password = password_field(_("Password"), "current-password")
 
 
 class SampleForm(Form):
@@ -56,20 +55,30 @@ class SampleForm(Form):
 
 class SignUpForm(Form):
     username = _name(lazy(say, str)(names.RULES, most=names.MAX_NAME))
-    password = _password(_("Password"), "new-password", _PASSWORD_RULES)
-    again = _password(_("Password again"), "new-password")
+    password = password_field(_("Password"), "new-password", _PASSWORD_RULES)
+    again = password_field(_("Password again"), "new-password")
 
 
 class PasswordForm(Form):
-    old = _password(_("Present password"), "current-password")
-    password = _password(_("New password"), "new-password", _PASSWORD_RULES)
-    again = _password(_("New password again"), "new-password")
+    old = password_field(_("Present password"), "current-password")
+    password = password_field(_("New password"), "new-password", _PASSWORD_RULES)
+    again = password_field(_("New password again"), "new-password")
 
 
 class CodeForm(Form):
     code = forms.CharField(
+        label=_("Code"),
         max_length=10,
         widget=forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric"}),
+    )
+
+
+class RecoveryForm(Form):
+    code = forms.CharField(
+        label=_("Code"),
+        max_length=authenticators.LONGEST_CODE,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "autocapitalize": "none"}),
+        help_text=_("From your authenticator app, or one of your recovery codes."),
     )
 
 
@@ -137,10 +146,7 @@ def sign_up(request: HttpRequest) -> HttpResponse:
 @allow(EVERYONE, finishes="password")
 def change_password(request: SignedIn) -> HttpResponse:
     def change(old: str, password: str, again: str) -> HttpResponse:
-        # As a sign-in, so that wrong guesses count towards the lock-out.
-        if not auth.authenticate(request, username=request.user.username, password=old):
-            raise Invalid("bad_credentials", say("The present password is wrong."))
-        users.forgive_guesses(request.user, request)
+        users.require_password(request, request.user, old)
         _require_same(password, again)
         users.change_own_password(request.user, password)
         auth.update_session_auth_hash(request, request.user)
@@ -154,33 +160,38 @@ def change_password(request: SignedIn) -> HttpResponse:
     return page_with_forms(request, "account/password.html", actions, {})
 
 
-@allow(STAFF, finishes="second-factor")
+@allow(EVERYONE, finishes="second-factor")
 def second_factor(request: SignedIn) -> HttpResponse:
-    """Asks for a code, and first sets up an authenticator for one who has none."""
+    """Asks for a code, and first sets up an authenticator for a member of staff who has none."""
     user = request.user
+    if not (user.roles & STAFF or user.uses_authenticator):
+        return redirect("authenticator")
     device = TOTPDevice.objects.filter(user=user).order_by("-confirmed", "pk").first()
     device = device or TOTPDevice.objects.create(user=user, name="authenticator", confirmed=False)
 
     def prove(code: str) -> HttpResponse:
-        # Locks the device, so that a code is good once, and slows down guessing.
-        proved = django_otp.verify_token(user, device.persistent_id, code.replace(" ", ""))
+        proved = authenticators.check(user, code) if device.confirmed else enrol(code)
         if proved is None:
-            raise Invalid(
-                "bad_code", "That code is wrong or used. Wait a moment, and try the next."
-            )
-        if not proved.confirmed:
-            with transaction.atomic():
-                proved.confirmed = True
-                proved.save()
-                tokens.revoke_all(user)
-                oversight.log(user, "enrol_authenticator", f"user:{user.pk}")
+            raise authenticators.wrong_code()
         request.session.cycle_key()
         django_otp.login(request, proved)
         users.forgive_guesses(user, request)
         return onward(request)
 
-    context = {}
-    if not device.confirmed:
-        picture = segno.make(device.config_url).svg_data_uri(scale=5, light="#fff")
-        context = {"picture": picture, "secret": b32encode(device.bin_key).decode()}
-    return page_with_forms(request, "account/code.html", {"main": Action(CodeForm, prove)}, context)
+    @transaction.atomic
+    def enrol(code: str) -> TOTPDevice | None:
+        if proved := django_otp.verify_token(user, device.persistent_id, code.replace(" ", "")):
+            proved.confirmed = True
+            proved.save()
+            tokens.revoke_all(user)
+            oversight.log(user, "enrol_authenticator", f"user:{user.pk}")
+        return proved
+
+    actions = {"main": Action(RecoveryForm if user.uses_authenticator else CodeForm, prove)}
+    context = {} if device.confirmed else key_to_scan(device)
+    return page_with_forms(request, "account/code.html", actions, context)
+
+
+def key_to_scan(device: TOTPDevice) -> dict[str, Any]:
+    picture = segno.make(device.config_url).svg_data_uri(scale=5, light="#fff")
+    return {"picture": picture, "secret": authenticators.secret_of(device)}

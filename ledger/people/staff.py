@@ -2,19 +2,16 @@
 
 from collections.abc import Iterable
 
-from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import Group
-from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from .. import oversight
 from ..models import User
 from ..refusals import Forbidden, Refusal
 from ..roles import STAFF, Role
 from ..tables import tables
-from . import tokens, users
+from . import sessions, tokens, users
 
 _ONLY_DEALERS = "A supervisor may add and disable dealers. All else needs a manager."
 
@@ -57,7 +54,8 @@ def change_staff(
         raise Refusal("own_account", "You cannot disable your own account.")
     # On coming back as well, for whatever an earlier release left standing.
     if is_active != staff.is_active:
-        _sign_out_everywhere(staff)
+        tokens.revoke_all(staff)
+        sessions.end_all(staff)
     staff.groups.set(Group.objects.filter(name__in=roles))
     staff.is_active = is_active
     staff.save(update_fields=["is_active"])
@@ -79,10 +77,3 @@ def holding(roles: Iterable[str]) -> QuerySet[User]:
     """The active staff who hold any of these roles."""
     held = Q(groups__name__in=list(roles)) | Q(is_superuser=True)
     return User.objects.filter(held, is_active=True).distinct().order_by("username")
-
-
-def _sign_out_everywhere(staff: User) -> None:
-    tokens.revoke_all(staff)
-    live = Session.objects.filter(expire_date__gt=timezone.now())
-    theirs = [each.pk for each in live if each.get_decoded().get(SESSION_KEY) == str(staff.pk)]
-    Session.objects.filter(pk__in=theirs).delete()

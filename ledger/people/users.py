@@ -4,6 +4,7 @@ from typing import Any
 
 from axes.helpers import get_client_ip_address
 from axes.utils import reset as reset_attempts
+from django.contrib.auth import authenticate
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -79,6 +80,13 @@ def change_own_password(user: User, password: str) -> None:
     if user.check_password(password):
         raise Invalid("weak_password", say("The new password must differ from the old one."))
     _replace_password(user, password, temporary=False)
+
+
+def require_password(request: HttpRequest, user: User, password: str) -> None:
+    """Of one who is signed in. As a sign-in, so that wrong guesses count towards the lock-out."""
+    if not authenticate(request, username=user.username, password=password):
+        raise Invalid("bad_credentials", say("The present password is wrong."))
+    forgive_guesses(user, request)
 
 
 def forgive_guesses(user: User, request: HttpRequest) -> None:

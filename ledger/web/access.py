@@ -30,7 +30,9 @@ class SignedIn(HttpRequest):
 
 
 def needs_second_factor(user: User) -> bool:
-    return bool(user.roles & STAFF and (settings.CASINO_STAFF_TOTP or user_has_device(user)))
+    if user.roles & STAFF:
+        return bool(settings.CASINO_STAFF_TOTP or user_has_device(user))
+    return user.uses_authenticator
 
 
 def unfinished(user: User, session: SessionBase | None) -> str | None:

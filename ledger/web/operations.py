@@ -32,7 +32,7 @@ PAGE = 50
 _KEY = r"^[!-~]{1,100}$"
 _UNFINISHED = {
     "password": ("password_change_needed", mark("Change your temporary password first.")),
-    "second-factor": ("code_needed", "Sign in with a code from your authenticator first."),
+    "second-factor": ("code_needed", mark("Sign in with a code from your authenticator first.")),
 }
 
 

@@ -42,7 +42,8 @@ RULES = [
     (r"get api/v1/replacements/", D | S | A),
     (r"post .*/unlock/", C | S),
     (r"get .*/(wagers|replay)/", S | A),
-    (r"\w+ (admin/|sign-in/code/)$", D | C | S | A),
+    (r"\w+ admin/$", D | C | S | A),
+    (r"\w+ (sign-in/code/|api/v1/me/sessions/)", P | D | C | S | A),
     (r"\w+ (admin/(floor|queue)/|.*/(decision|resolve|gaming|suspension)/)", S),
     (
         r"\w+ admin/(tables/(new|odds|.*settings)|shift)/|\w+ .*/(actions/|void/|reports/shift/)",
