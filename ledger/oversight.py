@@ -4,12 +4,12 @@ import logging
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet, TextField, Value
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Concat
 from django.utils import timezone
 
 from .languages import say
-from .models import Alert, LogLine, User
+from .models import Adjustment, Alert, CorrectionLine, LogLine, User
 from .refusals import Invalid, Missing, Refusal
 
 logger = logging.getLogger(__name__)
@@ -67,17 +67,36 @@ def withdraw_alert(kind: str, subject: str, why: str) -> None:
 
 
 @transaction.atomic
-def resolve_alert(supervisor: User, alert_id: int, resolution: str) -> Alert:
+def resolve_alert(supervisor: User, alert_id: int, resolution: str, outcome: str = "") -> Alert:
+    """A dispute that is given no outcome takes its `likely_outcome`."""
     found = Alert.objects.select_for_update(no_key=True).filter(pk=alert_id).first()
     if found is None:
         raise Missing("alert")
+    if outcome and found.kind != "dispute":
+        raise Invalid("not_a_dispute", "Only a dispute is upheld or rejected.")
+    if found.resolved_at and outcome not in ("", found.outcome):
+        ended = f"{found.outcome or 'answered'}, by {found.resolved_by}"
+        raise Refusal("already_decided", f"Nothing was done: that dispute is already {ended}.")
     if found.resolved_at is None:
         found.resolution = need_reason(resolution)
         found.resolved_by, found.resolved_at = supervisor, timezone.now()
+        after: dict[str, Any] = {"open": False}
+        if found.kind == "dispute":
+            likely = Alert.objects.filter(pk=found.pk).values_list(likely_outcome(), flat=True)
+            found.outcome = after["outcome"] = outcome or likely.get()
         found.save()
-        change = {"open": True}, {"open": False}
+        change = {"open": True}, after
         log(supervisor, f"resolve_{found.kind}", f"alert:{found.pk}", found.resolution, *change)
     return found
+
+
+def likely_outcome() -> Case:
+    """Of a dispute: upheld if its player has been given something for that round, or is to be."""
+    gain = Q(player=OuterRef("raised_by"), round_id=OuterRef("round_id"), amount__gt=0)
+    adjusted = Exists(Adjustment.objects.filter(gain).exclude(status="rejected"))
+    proposed = Exists(CorrectionLine.objects.filter(gain, correction__status="pending"))
+    upheld = When(adjusted | proposed, then=Value(Alert.Outcome.UPHELD.value))
+    return Case(upheld, default=Value(Alert.Outcome.REJECTED.value))
 
 
 def disputes_of(player: User) -> QuerySet[Alert]:

@@ -4,6 +4,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from .operators import delivery
+from .people import documents
 
 
 @shared_task(name="wallets.sweep")
@@ -21,3 +22,4 @@ def send(operator_id: int) -> None:
 @shared_task(name="wallets.patrol")
 def patrol() -> None:
     delivery.raise_alerts(timezone.now())
+    documents.open_keys()

@@ -22,7 +22,7 @@ from ..web.searching import Term
 _MONEY = ("amount", "balance", "min_buy_in", "max_buy_in")
 _CASH = ("float", "counted", "recounted", "expected", "variance")
 _STAKES = ("min_stake", "max_stake", "min_commission_cap")
-_TIMES = ("deadline", "closes_at")
+_TIMES = ("deadline", "closes_at", "until")
 _NAMES = ("dealer", "name", "player")
 # These serve the house, and tell a reader nothing that the other columns do not.
 _UNSHOWN = ("key", "player_id", "reason", "request", "operator")

@@ -6,6 +6,7 @@ from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
+from .. import persons
 from ..books import accounts
 from ..models import Account, Exclusion, Person, User
 
@@ -24,9 +25,8 @@ def lock() -> None:
 
 def accounts_of(user: User) -> list[User]:
     """Every player's account that is known to be the same person's, including this one."""
-    theirs = User.objects.filter(identity__person__identities__user=user).values("pk")
     players = User.objects.filter(accounts__kind=Account.Kind.WALLET)
-    return list(players.filter(pk__in=[user.pk, *theirs.values_list("pk", flat=True)]))
+    return list(players.filter(pk__in=persons.accounts_of(user.pk)))
 
 
 def start_break(player: User, until: datetime) -> None:

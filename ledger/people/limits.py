@@ -14,7 +14,7 @@ from ..languages import mark, say, say_count, show_time
 from ..models import Account, Entry, Limit, LimitChange, Transfer, User
 from ..money import show_money
 from ..refusals import Forbidden, Missing, Refusal
-from . import exclusions
+from . import exclusions, identities
 from .belonging import require_own
 
 COOLING_OFF = timedelta(hours=24)
@@ -194,6 +194,7 @@ def require_standing(player: User, now: datetime) -> None:
 
 def check_deposit(player_id: int, amount: int, now: datetime) -> None:
     _check(player_id, Limit.Kind.DEPOSIT, amount, now)
+    identities.require_for_deposit(player_id)
 
 
 def check_buy_in(player_id: int, amount: int, now: datetime) -> None:

@@ -1,6 +1,9 @@
 """Changes to a player's account that their tables must know of, or allow."""
 
+from datetime import timedelta
+
 from django.db import transaction
+from django.utils import timezone
 
 from .. import oversight
 from ..books import accounts
@@ -42,3 +45,19 @@ def stay_away(player: User, days: int, *, exclude: bool) -> str:
     for account in exclusions.accounts_of(player) if exclude else [player]:
         tables().stand_up(account)
     return outcome
+
+
+def exclude_at_desk(staff: User, player: User, days: int, reason: str) -> None:
+    """One that the player has asked for. It is then theirs, and nobody can shorten it."""
+    reason = oversight.need_reason(reason)
+    if player.is_practice:
+        raise Refusal("practice_player", "A practice player asks for nothing.")
+    with transaction.atomic():
+        exclusions.lock()
+        player.refresh_from_db(fields=["excluded_until"])
+        before = player.excluded_until
+        exclusions.exclude(player, timezone.now() + timedelta(days=days), staff)
+        change = ({"until": at and at.isoformat()} for at in (before, player.excluded_until))
+        oversight.log(staff, "record_exclusion", f"user:{player.pk}", reason, *change)
+    for account in exclusions.accounts_of(player):
+        tables().stand_up(account)

@@ -1,0 +1,221 @@
+"""Recording who is behind an account, and refusing those whom the policy rules out.
+
+A legal name or a date of birth goes into no log line and no alert: auditors read those.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import date
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from .. import names, oversight, policy
+from ..models import Document, Identity, Person, User
+from ..refusals import Forbidden, Invalid, Refusal
+from ..roles import CASHIERS, SUPERVISORS, Role
+from ..tables import tables
+from . import documents, exclusions
+
+# Who may record a player's details, and read them.
+DESK = CASHIERS | SUPERVISORS
+LONGEST_NAME = 200
+EARLIEST_BIRTH = date(1900, 1, 1)
+
+
+@dataclass(frozen=True, repr=False)
+class Details:
+    legal_name: str
+    date_of_birth: date
+    document: str
+    # Somebody else has the same name and date of birth.
+    namesake: bool = field(default=False, kw_only=True)
+
+
+def of(user: User) -> Identity | None:
+    return Identity.objects.select_related("person", "recorded_by").filter(user=user).first()
+
+
+def other_accounts(user: User, person: Person) -> QuerySet[User]:
+    return User.objects.filter(identity__person=person).exclude(pk=user.pk).order_by("pk")
+
+
+def record(actor: User, user: User, details: Details, reason: str = "") -> Identity:
+    """The same details with another document add that document. A supervisor who gives a reason
+    replaces what was recorded.
+
+    A refusal by policy is kept with what was found, so that the account takes no deposit and
+    shares the person's exclusions.
+    """
+    _check(actor, user, details, reason)
+    try:
+        with transaction.atomic():
+            exclusions.lock()
+            identity, refusal = _link(actor, user, details, reason.strip())
+            excluded = exclusions.share(user, actor)
+    except Refusal as clash:
+        if clash.code == "document_taken":
+            oversight.log(actor, "refuse_identity", f"user:{user.pk}", clash.message)
+            _alert(user, f"{actor} tried to record an identity for {user}. {clash.message}")
+        raise
+    for account in excluded:
+        tables().stand_up(account)
+    if refusal:
+        raise refusal
+    return identity
+
+
+@transaction.atomic
+def would_join(user: User, details: Details) -> list[User]:
+    """The accounts that these details would show to be the same person's."""
+    exclusions.lock()
+    person = _holder(documents.digests(details.document)) or _named(details)
+    if person is None or person.identities.filter(user=user).exists():
+        return []
+    return list(other_accounts(user, person))
+
+
+def require_for_deposit(player_id: int) -> None:
+    rules = policy.current()
+    if not (rules.identity_before_deposit or rules.minimum_age or rules.refuse_duplicates):
+        return
+    player = User.objects.get(pk=player_id)
+    identity = of(player)
+    if identity and (refusal := _ruled_out(identity)):
+        raise refusal
+    if not (
+        identity.accepted if identity else player.is_practice or not rules.identity_before_deposit
+    ):
+        raise Forbidden("identity_needed", f"Record the identity of {player} before a deposit.")
+
+
+def age_of(person: Person) -> int:
+    born, today = person.born_on, timezone.localdate()
+    return today.year - born.year - ((today.month, today.day) < (born.month, born.day))
+
+
+def _check(actor: User, user: User, details: Details, reason: str) -> None:
+    if user.is_practice:
+        raise Refusal("practice_player", "A practice player is nobody.")
+    if user.is_staff and not actor.is_superuser:
+        raise Forbidden("forbidden", "Only a manager records a member of staff.")
+    if (reason or details.namesake) and Role.SUPERVISOR not in actor.roles:
+        raise Forbidden("forbidden", "Only a supervisor corrects an identity, or parts namesakes.")
+    if details.namesake:
+        oversight.need_reason(reason)
+    if not _name_key(details.legal_name):
+        raise Invalid("bad_name", "Give the legal name, as the document has it.")
+    if not EARLIEST_BIRTH <= details.date_of_birth <= timezone.localdate():
+        raise Invalid("bad_date", f"A date of birth is from {EARLIEST_BIRTH.year} to today.")
+    if len(documents.plain(details.document)) >= documents.SHORTEST and any(
+        documents.appears_in(details.document, text) for text in (reason, details.legal_name)
+    ):
+        raise Invalid("bad_document", "Write the document's number only in its own field.")
+
+
+def _link(
+    actor: User, user: User, details: Details, reason: str
+) -> tuple[Identity, Refusal | None]:
+    digests, earlier = documents.digests(details.document), of(user)
+    if earlier and earlier.accepted and not reason:
+        if not all(_agreement(earlier.person, details)):
+            why = (
+                f"{user} has another name or date of birth on record. A supervisor can correct it."
+            )
+            raise Refusal("identity_recorded", why)
+        if _add_document(earlier.person, digests, details):
+            oversight.log(actor, "add_document", f"user:{user.pk}")
+        return earlier, None
+    if earlier:
+        earlier.delete()
+        # One who is excluded is never forgotten.
+        left = Person.objects.filter(pk=earlier.person_id, identities=None)
+        left.exclude(excluded_until__gt=timezone.now()).delete()
+    person = _holder(digests) or _named(details) or Person()
+    if person.pk is None or (reason and earlier and earlier.person_id == person.pk):
+        person.legal_name = " ".join(details.legal_name.split())
+        person.born_on = details.date_of_birth
+        person.save()
+    elif not any(_agreement(person, details)):
+        raise _taken()
+    _add_document(person, digests, details)
+    identity = Identity(user=user, person=person, recorded_by=actor, recorded_at=timezone.now())
+    refusal = None if user.is_staff else _ruled_out(identity)
+    identity.accepted = refusal is None
+    identity.save()
+    change = {"person": earlier.person_id} if earlier else {}, {"person": person.pk}
+    action = "refuse_identity" if refusal else "record_identity"
+    oversight.log(actor, action, f"user:{user.pk}", reason or str(refusal or ""), *change)
+    _tell_supervisors(identity, refusal)
+    return identity, refusal
+
+
+def _add_document(person: Person, digests: list[str], details: Details) -> bool:
+    if (holder := _holder(digests)) is None:
+        person.documents.create(digest=digests[0], ends_in=documents.ending(details.document))
+    elif holder != person:
+        raise _taken()
+    return holder is None
+
+
+def _taken() -> Refusal:
+    return Refusal("document_taken", "That document is on record as another person's.")
+
+
+def _holder(digests: list[str]) -> Person | None:
+    found = Document.objects.filter(digest__in=digests).select_related("person").first()
+    return found.person if found else None
+
+
+def _named(details: Details) -> Person | None:
+    """A second document does not make a second person."""
+    born = () if details.namesake else Person.objects.filter(born_on=details.date_of_birth)
+    alike = (person for person in born if all(_agreement(person, details)))
+    return min(alike, key=lambda person: person.pk, default=None)
+
+
+def _agreement(person: Person, details: Details) -> tuple[bool, bool]:
+    same_name = _name_key(person.legal_name) == _name_key(details.legal_name)
+    return same_name, person.born_on == details.date_of_birth
+
+
+def _name_key(legal_name: str) -> str:
+    """The same whatever its case, accents, punctuation and order of words."""
+    words = re.split(r"[\s,.\-\u2010-\u2015]+", names.name_key(legal_name))
+    parted = (unicodedata.normalize("NFKD", word) for word in words)
+    bare = ("".join(filter(str.isalnum, word)) for word in parted)
+    return "".join(sorted(map(names.typed_key, bare)))
+
+
+def _ruled_out(identity: Identity) -> Refusal | None:
+    """A person keeps their first account. They may also have one with each operator."""
+    rules, player = policy.current(), identity.user
+    if rules.minimum_age and age_of(identity.person) < rules.minimum_age:
+        why = f"The holder of {player} is under {rules.minimum_age}, the house's minimum age."
+        return Forbidden("under_age", why)
+    for other in other_accounts(player, identity.person) if rules.refuse_duplicates else ():
+        if other.is_staff and other.is_active:
+            return Refusal("duplicate_person", f"{player} is a member of staff, who may not play.")
+        first = other.identity.accepted and other.identity.pk < (identity.pk or float("inf"))
+        if first and not other.is_staff and other.operator_id == player.operator_id:
+            why = f"The holder of {player} already has the account {other}."
+            return Refusal("duplicate_person", why)
+    return None
+
+
+def _tell_supervisors(identity: Identity, refusal: Refusal | None) -> None:
+    user, now = identity.user, timezone.now()
+    theirs = [user, *other_accounts(user, identity.person)]
+    found = [f"{identity.recorded_by} was refused an identity. {refusal}"] if refusal else []
+    if len({each.is_staff for each in theirs}) > 1:
+        found.append("A member of staff has a player's account.")
+    if len(theirs) > 1 and any(each.suspended or each.barred(now) == "excluded" for each in theirs):
+        found.append("This person is suspended or excluded.")
+    if found:
+        _alert(user, f"{' '.join(found)} Their accounts: {', '.join(map(str, theirs))}.")
+
+
+def _alert(user: User, message: str) -> None:
+    oversight.alert("identity", f"user:{user.pk}", message)
