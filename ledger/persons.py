@@ -42,9 +42,16 @@ def makers_of(staff_ids: Iterable[int]) -> dict[int, int]:
     return {pk: maker for pk, maker in makers.items() if maker}
 
 
-def may_confirm(supervisor_id: int, staff_id: int) -> bool:
-    """The same whatever the policy, or accounts could confirm each other before it was chosen."""
-    return _hands_on(supervisor_id, True).isdisjoint(_hands_on(staff_id, True))
+def unconfirmed(supervisor: User) -> list[tuple[User, User, bool]]:
+    """Each active account with such a maker, that maker, and whether this one may confirm it."""
+    staff, own = User.objects.filter(is_staff=True).in_bulk(), _hands_on(supervisor.pk, True)
+    makers = makers_of(pk for pk in staff if staff[pk].is_active)
+    behind = {maker: _hands_on(maker, True) for maker in set(makers.values())}
+    return [
+        (staff[pk], staff[maker], own.isdisjoint({pk, *behind[maker]}))
+        for pk, maker in makers.items()
+        if maker in staff
+    ]
 
 
 @transaction.atomic
@@ -53,7 +60,8 @@ def confirm(supervisor: User, staff: User, reason: str) -> None:
     reason = oversight.need_reason(reason)
     if not makers_of([staff.pk]):
         raise Refusal("already_decided", f"The account {staff} needs no confirming.")
-    if not may_confirm(supervisor.pk, staff.pk):
+    # Whatever the policy, or accounts could confirm each other before it was chosen.
+    if _hands_on(supervisor.pk, True) & _hands_on(staff.pk, True):
         why = "Somebody else must confirm it."
         raise Forbidden("own_request", f"{_why_one(staff, supervisor)} {why}")
     change = {"confirmed": False}, {"confirmed": True}

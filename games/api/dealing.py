@@ -88,6 +88,15 @@ class VoidRow(serializers.ModelSerializer):
         fields = ("id", "round", "reason", "status", "asked_by", "asked_at", "decided_by")
 
 
+class Resolution(Reason):
+    outcome = serializers.ChoiceField(
+        Alert.Outcome.values,
+        required=False,
+        help_text="Of a dispute. If it is left out, the dispute is upheld where its player has"
+        " been given something for that round, or is to be, and is otherwise rejected.",
+    )
+
+
 class AlertRow(serializers.ModelSerializer):
     class Meta:
         model = Alert
@@ -159,10 +168,11 @@ def list_alerts(call: Call) -> Any:
     return page(Alert.objects.all(), call.data, AlertRow)
 
 
-@operation(SUPERVISORS, Reason, AlertRow)
+@operation(SUPERVISORS, Resolution, AlertRow)
 def resolve_alert(call: Call, alert_id: int) -> Any:
-    """Close an alert. A player sees the reason given for their dispute"""
-    return AlertRow(oversight.resolve_alert(call.user, alert_id, call.data["reason"])).data
+    """Close an alert. A player sees the outcome of their dispute, and the reason"""
+    answer = call.data["reason"], call.data.get("outcome", "")
+    return AlertRow(oversight.resolve_alert(call.user, alert_id, *answer)).data
 
 
 @operation(SUPERVISORS, Stop, shape("Gaming", stopped=serializers.BooleanField()))

@@ -43,6 +43,7 @@ class DisputeRow(serializers.Serializer):
     raised_at = serializers.DateTimeField()
     resolved_at = serializers.DateTimeField(allow_null=True)
     resolution = serializers.CharField(allow_blank=True)
+    outcome = serializers.CharField(allow_blank=True, help_text="`upheld` or `rejected`.")
 
 
 _WAGERS = page_of(WagerRow)

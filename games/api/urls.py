@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.operations import route
 
-from . import account, books, cards, chat, dealing, operator, play, private, room, rounds
+from . import account, books, cards, chat, dealing, operator, play, private, room, rounds, voids
 
 urlpatterns = [
     # The busiest first: routes are tried in order.
@@ -76,6 +76,7 @@ urlpatterns = [
     path("seals/", route(get=books.list_seals)),
     path("reports/takings/", route(get=books.get_takings)),
     path("reports/returns/", route(get=books.get_returns)),
+    path("reports/voids/", route(get=voids.get_void_report)),
     path("reports/cards/", route(get=books.get_card_report)),
     path("reports/operators/", route(get=operator.get_operator_statements)),
     path("operator/rounds/", route(get=operator.list_operators_rounds)),

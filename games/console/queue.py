@@ -8,8 +8,9 @@ from django.http import HttpResponse
 
 from ledger import oversight
 from ledger.books import accounts
-from ledger.cage import adjustments
-from ledger.models import Adjustment, Alert, User
+from ledger.cage import adjustments, corrections, debts
+from ledger.console.corrections import ask_of_correction, ask_of_write_off
+from ledger.models import Adjustment, Alert, Correction, User, WriteOff
 from ledger.money import format_money, format_signed
 from ledger.people.staff import holding
 from ledger.refusals import Missing, Refusal
@@ -35,6 +36,7 @@ class DecisionForm(ItemForm):
 class AnswerForm(ItemForm):
     # How long the alert's message was on the page. More may be added to it.
     read = forms.IntegerField(required=False)
+    outcome = forms.ChoiceField(choices=Alert.Outcome, required=False)
 
 
 class SuccessorForm(ItemForm):
@@ -49,7 +51,11 @@ def waiting() -> dict[str, QuerySet[Any]]:
         "voids": asked.select_related("round__table", "asked_by"),
         "replacements": replacing.waiting().select_related("round__table", "asked_by"),
         "adjustments": pending.select_related("player", "asked_by"),
-        "alerts": alerts.annotate(table_name=table_name("table_id")),
+        "corrections": corrections.waiting(),
+        "write_offs": debts.waiting(),
+        "alerts": alerts.annotate(
+            table_name=table_name("table_id"), likely=oversight.likely_outcome()
+        ),
     }
 
 
@@ -67,6 +73,8 @@ def queue(request: SignedIn) -> HttpResponse:
         "void": _deciding(user, VoidRequest, voids, _ask_of_void),
         "replacement": _deciding(user, Replacement, replacing, _ask_of_replacement),
         "adjustment": _deciding(user, Adjustment, adjustments, _ask_of_adjustment),
+        "correction": _deciding(user, Correction, corrections, ask_of_correction),
+        "write_off": _deciding(user, WriteOff, debts, ask_of_write_off),
         "alert": Action(AnswerForm, lambda **sent: _answer(user, **sent)),
         "successor": Action(SuccessorForm, reassign),
     }
@@ -124,13 +132,17 @@ def _ask_of_adjustment(adjustment: Adjustment) -> Question:
     return Question(f"Approve {adjustments.describe(adjustment)}?", "Approve", aside)
 
 
-def _answer(user: User, item: int, reason: str, read: int | None) -> str:
+def _answer(user: User, item: int, reason: str, read: int | None, outcome: str) -> str:
     alert = _find(Alert.objects.annotate(table_name=table_name("table_id")), item, "alert")
     about = f"round {alert.round_id}" if alert.round_id else alert.table_name or "the house"
     if alert.resolved_at is None and read not in (None, len(alert.message)):
         raise Refusal("changed_meanwhile", f"More has been said about {about}. Read it first.")
-    closed = oversight.resolve_alert(user, item, reason)
-    if (closed.resolved_by, closed.resolution) != (user, reason):
+    closed = oversight.resolve_alert(user, item, reason, "" if alert.resolved_at else outcome)
+    if (closed.resolved_by, closed.resolution) != (user, reason) or outcome not in (
+        "",
+        closed.outcome,
+    ):
         first = f"{closed.resolved_by or 'The house'} had already closed the alert about {about}"
         raise Refusal("already_decided", f"{first}: “{closed.resolution}”. Yours was not saved.")
-    return f"You closed the {alert.kind.replace('_', ' ')} alert about {about}."
+    ended = f" It was {closed.outcome}." if closed.outcome else ""
+    return f"You closed the {alert.kind.replace('_', ' ')} alert about {about}.{ended}"

@@ -116,8 +116,8 @@ def _open_tables_of_new_games() -> None:
 
 
 def welcome(player: User) -> None:
-    """In a demo, a player who signs up gets play money."""
-    if House.objects.get().is_demo:
+    """In a demo, a player who signs up gets play money, unless they must first be identified."""
+    if House.objects.get().is_demo and not policy.current().identity_before_deposit:
         fund(player, STARTING_BALANCE)
 
 

@@ -6,14 +6,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from ledger import oversight
+from ledger.cage import debts
+from ledger.console import corrections as correcting
 from ledger.languages import say
 from ledger.models import Adjustment, Alert
 from ledger.money import show_money
 from ledger.people import limits
-from ledger.roles import DEALERS, EVERYONE, PLAYERS, READERS, Role
+from ledger.roles import CASHIERS, DEALERS, EVERYONE, PLAYERS, READERS, Role
 from ledger.web.access import SignedIn, allow, public
 from ledger.web.forms import Action, ReasonForm, page_with_forms, paged
 
+from ..audit.reports import voids
 from ..floor import history, replays
 from ..models import Table
 from ..rules.engine.phrases import words
@@ -77,10 +80,11 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
         history.dispute(user, round_id, reason)
         return say("A supervisor will look at this round. Their answer will appear here.")
 
+    wagers = ended.wagers.select_related("player").order_by("seat")
     context = {
         "round": ended,
         "deal_rules": _deal_rules(ended.game),
-        "wagers": ended.wagers.select_related("player").order_by("seat"),
+        "wagers": wagers,
         "corrections": history.corrections(ended, user),
         "disputes": history.disputes(ended, user),
         "steps": history.timeline(ended) if user.roles & READERS else (),
@@ -89,6 +93,13 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
         "is_reader": bool(user.roles & READERS),
     }
     actions = {"dispute": Action(ReasonForm, dispute)} if Role.PLAYER in user.roles else {}
+    owed = debts.outstanding().filter(round_id=round_id).select_related("player").order_by("pk")
+    context["debts"] = owed if user.roles & (READERS | CASHIERS) else owed.filter(player=user)
+    if user.roles & READERS:
+        context["proposals"] = correcting.of_round(round_id)
+        context["void"] = ended.status == ended.Status.VOID and voids.of_round(ended)
+    if Role.SUPERVISOR in user.roles and wagers:
+        actions["correct"] = correcting.proposing(user, round_id, [each.player for each in wagers])
     return page_with_forms(request, "lobby/round.html", actions, context)
 
 

@@ -2,7 +2,7 @@ from django.urls import path
 
 from ..web import converters  # noqa: F401
 from ..web.operations import route
-from . import account, books, cage, operator, policy, security
+from . import account, books, cage, corrections, operator, people, policy, security
 
 urlpatterns = [
     path("sign-up/", route(post=account.sign_up)),
@@ -34,6 +34,26 @@ urlpatterns = [
     path("players/<id:player_id>/password/", route(post=cage.reset_password)),
     path("players/<id:player_id>/suspension/", route(put=cage.suspend)),
     path("players/<id:player_id>/unlock/", route(post=cage.unlock)),
+    path(
+        "players/<id:player_id>/identity/",
+        route(get=people.get_identity, put=people.record_identity),
+    ),
+    path(
+        "players/<id:player_id>/exclusions/",
+        route(get=people.list_exclusions, post=people.record_exclusion),
+    ),
+    path("players/<id:player_id>/notes/", route(get=people.list_notes, post=people.add_note)),
+    path("players/<id:player_id>/authenticator/reset/", route(post=people.reset_authenticator)),
+    path("rounds/<id:round_id>/corrections/", route(post=corrections.propose_correction)),
+    path("corrections/", route(get=corrections.list_corrections)),
+    path("corrections/<id:correction_id>/decision/", route(post=corrections.decide_correction)),
+    path("me/debts/", route(get=corrections.list_my_debts)),
+    path("me/debts/<id:debt_id>/repayments/", route(post=corrections.repay_debt)),
+    path("debts/", route(get=corrections.list_debts)),
+    path("debts/<id:debt_id>/repayments/", route(post=corrections.collect_debt)),
+    path("debts/<id:debt_id>/write-off/", route(post=corrections.ask_write_off)),
+    path("write-offs/", route(get=corrections.list_write_offs)),
+    path("write-offs/<id:write_off_id>/decision/", route(post=corrections.decide_write_off)),
     path("adjustments/", route(get=cage.list_adjustments)),
     path("adjustments/<id:adjustment_id>/decision/", route(post=cage.decide_adjustment)),
     path("policy/", route(get=policy.get_house_policy, patch=policy.change_house_policy)),

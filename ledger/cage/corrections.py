@@ -46,7 +46,8 @@ def propose(
     except IntegrityError:
         first = Correction.objects.filter(key=key).first()
         if first is None:
-            why = f"A correction of {_in_words(subject)} is already waiting. Decide that one first."
+            other = describe(Correction(subject=subject)).capitalize()
+            why = f"{other} that is already waiting must be decided first."
             raise Refusal("already_pending", why) from None
         had = set(first.lines.values_list("player", "amount", "round_id"))
         if had != set(wanted) or any(getattr(first, name) != content[name] for name in content):
@@ -92,29 +93,17 @@ def waiting() -> QuerySet[Correction]:
     return pending.prefetch_related("lines__player")
 
 
-def totals(correction: Correction) -> dict[User, int]:
-    """For each player, over all of its rounds."""
-    summed: dict[User, int] = {}
-    for line in correction.lines.select_related("player").order_by("pk"):
-        summed[line.player] = summed.get(line.player, 0) + line.amount
-    return summed
-
-
 def changes(correction: Correction) -> list[str]:
-    return [f"{player} {format_signed(amount)}" for player, amount in totals(correction).items()]
+    return [f"{player} {format_signed(amount)}" for player, amount in correction.totals().items()]
 
 
 def describe(correction: Correction) -> str:
-    return f"the correction of {_in_words(correction.subject)}"
+    return f"the correction of {correction.title}"
 
 
 def already_decided(correction: Correction) -> Refusal:
     done = f"{describe(correction)} is already {correction.status}, by {correction.decided_by}"
     return Refusal("already_decided", f"Nothing was done: {done}.")
-
-
-def _in_words(subject: str) -> str:
-    return subject.replace(":", " ")
 
 
 def _checked(lines: Sequence[Line]) -> list[tuple[int, int, int | None]]:

@@ -28,6 +28,7 @@ from ..web.forms import (
     movements,
     page_with_forms,
 )
+from . import people
 
 
 class NameForm(KeyedForm):
@@ -153,6 +154,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
         "player": person,
         "now": now,
         "barred": limits.why_barred(person, now),
+        **people.summary(person),
         "locked_until": lockouts.locked_until(person),
         "pending": adjustments.pending(person).select_related("asked_by"),
         "seats": seats,

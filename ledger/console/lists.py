@@ -9,13 +9,25 @@ from django.urls import reverse
 from django.utils import timezone
 
 from ..cage import cashier
-from ..models import Account, Adjustment, Entry, LogLine, Transfer, User, WalletCall, name_key
+from ..models import (
+    Account,
+    Adjustment,
+    Correction,
+    Debt,
+    Entry,
+    LogLine,
+    Transfer,
+    User,
+    WalletCall,
+    name_key,
+)
 from ..people import users
 from ..roles import CASHIERS, READERS
 from ..tables import tables
 from ..web.columns import Column, Money, Number, Signed, Time
 from ..web.listing import Listing, one_of, only, to
 from ..web.searching import Term
+from .corrections import Corrections, Debts
 from .log import StaffLog
 from .operators import WalletCalls
 
@@ -161,6 +173,8 @@ LISTS: list[tuple[type[Model], type[Listing]]] = [
     (Entry, Entries),
     (Entry, Receipts),
     (Adjustment, Adjustments),
+    (Correction, Corrections),
+    (Debt, Debts),
     (LogLine, StaffLog),
     (WalletCall, WalletCalls),
 ]

@@ -8,14 +8,16 @@ from django.db import transaction
 from django.http import HttpResponse
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from .. import oversight
+from .. import oversight, persons, policy
 from ..models import User
 from ..people import lockouts, staff, users
+from ..refusals import Missing
 from ..roles import DEALERS, STAFF, SUPERVISORS, Role
 from ..tables import tables
 from ..web.access import SignedIn, allow
 from ..web.editing import EditForm, editing
 from ..web.forms import Action, Form, Question, ReasonForm, page_with_forms
+from . import people
 
 
 def _roles(roles: Any, **options: Any) -> forms.MultipleChoiceField:
@@ -32,6 +34,10 @@ class NewStaffForm(Form):
 
 class NewDealerForm(NewStaffForm):
     roles = _roles([Role.DEALER], initial=[Role.DEALER.value])
+
+
+class ConfirmForm(ReasonForm):
+    account = forms.IntegerField(min_value=1, max_value=10**15)
 
 
 class StandingForm(EditForm):
@@ -67,17 +73,30 @@ def members(request: SignedIn) -> HttpResponse:
         password = users.temporary_password()
         return {"made": staff.create_staff(user, name, password, roles), "password": password}
 
+    def confirm(account: int, reason: str) -> str:
+        if not (found := User.objects.filter(is_staff=True, pk=account).first()):
+            raise Missing("member of staff")
+        persons.confirm(user, found, reason)
+        return f"You confirmed {found}."
+
     listed = User.objects.filter(is_staff=True).prefetch_related("groups").order_by("username")
     if not user.is_superuser:
         others = listed.filter(groups__name__in=STAFF - {Role.DEALER}).values("pk")
         listed = listed.filter(groups__name=Role.DEALER, is_superuser=False).exclude(pk__in=others)
     actions = {"main": Action(NewStaffForm if user.is_superuser else NewDealerForm, create)}
-    return page_with_forms(request, "console/staff.html", actions, {"staff": listed})
+    actions["confirm"] = Action(ConfirmForm, confirm)
+    context = {
+        "staff": listed,
+        "unconfirmed": persons.unconfirmed(user),
+        "makers_count": policy.current().maker_is_same_person,
+    }
+    return page_with_forms(request, "console/staff.html", actions, context)
 
 
 @allow(SUPERVISORS)
 def member(request: SignedIn, user_id: int) -> HttpResponse:
-    with editing(request, User.objects.filter(is_staff=True), user_id) as person:
+    members = User.objects.filter(is_staff=True)
+    with editing(request, members, user_id, do="standing") as person:
         if not staff.looks_after(request.user, person):
             raise PermissionDenied
         context = {
@@ -86,6 +105,9 @@ def member(request: SignedIn, user_id: int) -> HttpResponse:
             "locked_until": lockouts.locked_until(person),
         }
         actions = _actions(request.user, person, ", ".join(tables().dealt_by(person)))
+        if request.user.is_superuser:
+            actions["identity"] = people.recording(request.user, person)
+            context |= people.identity_facts(request.user, person)
         return page_with_forms(request, "console/member.html", actions, context)
 
 

@@ -2,7 +2,7 @@ from django.urls import path
 
 from ..web import converters  # noqa: F401
 from ..web.listing import listing_routes
-from . import cage, lists, operators, policy, staff
+from . import cage, corrections, lists, operators, people, policy, staff
 
 urlpatterns = [
     path("players/new/", cage.open_account, name="new-player"),
@@ -10,6 +10,8 @@ urlpatterns = [
     path("players/<id:player_id>/statement/", cage.statement, name="statement"),
     path("receipts/<id:number>/", cage.receipt, name="receipt"),
     path("policy/", policy.house_policy, name="policy"),
+    path("players/<id:player_id>/person/", people.person, name="person"),
+    path("debts/<id:debt_id>/", corrections.debt, name="debt"),
     path("staff/", staff.members, name="staff"),
     path("staff/<id:user_id>/", staff.member, name="member"),
     path("operators/", operators.operators, name="operators"),

@@ -44,6 +44,17 @@ class Correction(TwoPersonRequest):
             )
         ]
 
+    @property
+    def title(self) -> str:
+        return self.subject.replace(":", " ")
+
+    def totals(self) -> dict[User, int]:
+        """For each player, over all of its rounds."""
+        summed: dict[User, int] = {}
+        for line in sorted(self.lines.all(), key=lambda line: line.pk):
+            summed[line.player] = summed.get(line.player, 0) + line.amount
+        return summed
+
 
 class CorrectionLine(AppendOnly):
     """Positive gives to the player, and negative takes from them."""

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.utils.functional import cached_property
 
 from .. import oversight
+from ..cage import debts
 from ..models import User
 from ..roles import PLAYERS, Role
 from ..tables import Seated, tables
@@ -26,9 +27,14 @@ class News:
     def on_tables(self) -> int:
         return sum(seat.chips for seat in self.seats)
 
-    def answered_rounds(self) -> list[int | None]:
-        rounds = oversight.unread_answers(self.player).values_list("round_id", flat=True)
-        return list(rounds.order_by("-round_id").distinct()[:_MOST_ANSWERS])
+    def answers(self) -> list[tuple[int | None, str]]:
+        """Each round, with the outcome of its last dispute."""
+        unread = oversight.unread_answers(self.player).order_by("-round_id", "pk")
+        return list(dict(unread.values_list("round_id", "outcome")).items())[:_MOST_ANSWERS]
+
+    @cached_property
+    def owed(self) -> int:
+        return debts.owed_by(self.player)
 
 
 def for_templates(request: HttpRequest) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from . import account, authenticator, language, launch, news, sign_in, sign_out
+from . import account, authenticator, debts, language, launch, news, sign_in, sign_out
 
 urlpatterns = [
     path("sign-in/", sign_in.sign_in, name="sign-in"),
@@ -13,6 +13,7 @@ urlpatterns = [
     path("account/", account.security, name="account"),
     path("account/authenticator/", authenticator.authenticator, name="authenticator"),
     path("account/statement/", account.statement, name="statement"),
+    path("account/debts/", debts.own_debts, name="debts"),
     path("account/limits/", account.safer_play, name="limits"),
     path("account/news/", news.latest, name="news"),
 ]

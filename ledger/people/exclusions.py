@@ -11,7 +11,7 @@ from ..books import accounts
 from ..models import Account, Exclusion, Person, User
 
 Kind, Source = Exclusion.Kind, Exclusion.Source
-_FIELDS = {Kind.BREAK: "break_until", Kind.EXCLUSION: "excluded_until"}
+_FIELDS: dict[str, str] = {Kind.BREAK: "break_until", Kind.EXCLUSION: "excluded_until"}
 _ADVISORY_LOCK = 0x50454F50
 
 
@@ -57,7 +57,7 @@ def share(user: User, by: User | None) -> list[User]:
     return [each for each in theirs if _extend(each, Kind.EXCLUSION, until, Source.PERSON, by)]
 
 
-def _extend(player: User, kind: Kind, until: datetime, source: Source, by: User | None) -> bool:
+def _extend(player: User, kind: str, until: datetime, source: str, by: User | None) -> bool:
     """Never shortens. The wallet is locked, as it is for a deposit or a buy-in."""
     field = _FIELDS[kind]
     shorter = Q(**{field: None}) | Q(**{f"{field}__lt": until})

@@ -1,0 +1,224 @@
+"""Disputes' outcomes, corrections of whole rounds, debts, and the void report."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from django.db import connection
+
+from games.audit.pack.check import check_pack
+from games.audit.pack.reader import Pack
+from games.audit.reports import revenue
+from games.audit.reports import voids as void_report
+from games.audit.seals import verify_house
+from games.floor import history
+from games.floor.staff import voids
+from games.models import Round
+from games.rules.asian_stud.game import AsianStud
+from ledger import books
+from ledger.cage import cashier, corrections, debts
+from ledger.cage.corrections import Line
+from ledger.days import Period
+from ledger.models import Adjustment, Debt, LogLine
+from ledger.refusals import Refusal
+from tests.games.audit.conftest import export  # noqa: F401
+from tests.ledger.operators.conftest import acme, partner  # noqa: F401
+from tests.support.cast import FUNDS, Scene, deposit, key, user, wallet
+from tests.support.operators import outcome
+from tests.support.pages import agree, rows, send, words
+from tests.support.wallets import FUNDS as THEIRS
+
+TWO = ["player1", "player2"]
+LEFT = FUNDS - 10_000
+
+
+def propose(round_id, **amounts):
+    lines = [Line(user(name), amount, round_id) for name, amount in amounts.items()]
+    return corrections.propose(user("supervisor"), f"round:{round_id}", lines, "Misread", key())
+
+
+def approve(correction):
+    return corrections.decide(user("supervisor2"), correction.pk, True)
+
+
+def test_a_dispute_ends_as_upheld_or_rejected_and_its_player_is_told(sqlite, api, signed_in):
+    round_id = Scene(players=[*TWO, "player3"]).play()["id"]
+    one, two, three = (history.dispute(user(f"player{n}"), round_id, "Why?").pk for n in (1, 2, 3))
+    approve(propose(round_id, player1=500, player2=-500))
+    queue = signed_in("supervisor").get("/admin/queue/")
+    assert "It was upheld" in words(send(queue, "alert", reason="Corrected"))
+    released = api("supervisor", f"POST alerts/{two}/resolve/", {"reason": "No"})
+    assert released.json()["outcome"] == "rejected"
+    body = {"reason": "Sorry", "outcome": "upheld"}
+    assert api("supervisor", f"POST alerts/{three}/resolve/", body).json()["outcome"] == "upheld"
+    assert outcome(api("supervisor", f"POST alerts/{two}/resolve/", body))[1] == "already_decided"
+    assert api("player1", "GET me/disputes/").json()["results"][0]["id"] == one
+    for name, ended in (("player1", "Upheld"), ("player2", "Rejected")):
+        assert f"has been answered {ended}" in words(signed_in(name).get("/"))
+        assert f"{ended} The supervisor's" in words(signed_in(name).get(f"/rounds/{round_id}/"))
+
+
+def test_a_correction_goes_from_the_rounds_page_to_a_debt_that_is_settled(
+    sqlite,
+    api,
+    signed_in,
+    export,  # noqa: F811
+):
+    round_id = Scene(players=TWO).play()["id"]
+    one, two = (f"player_{user(name).pk}" for name in TWO)
+    page = signed_in("supervisor").get(f"/rounds/{round_id}/")
+    assert "changes nothing" in send(page, "correct", reason="Nothing").text
+    typed = {one: "+$1,000", two: "\N{MINUS SIGN}1000", "reason": "Wrong winner", "note": "Camera"}
+    for _ in range(2):
+        assert "player1 +$1,000.00, player2" in words(send(page, "correct", **typed))
+    again = send(page.client.get(f"/rounds/{round_id}/"), "correct", **typed)
+    assert "must be decided first" in again.text
+    assert outcome(api("supervisor", "POST corrections/1/decision/", {"approve": True})) == (
+        403,
+        "own_request",
+    )
+    asked = send(signed_in("supervisor2").get("/admin/queue/"), "correction", approve="1")
+    assert "The wallet of player2 is $100.00 short" in words(asked)
+    assert (wallet("player1"), wallet("player2")) == (LEFT, LEFT)
+    assert "You approved the correction of round" in words(agree(asked))
+    assert (wallet("player1"), wallet("player2")) == (LEFT + 100_000, 0)
+    assert not Adjustment.objects.exclude(status="posted")
+
+    debtor = signed_in("player2")
+    seen = words(debtor.get(f"/rounds/{round_id}/"))
+    assert "You owe the house $100.00" in seen
+    assert "still owes $100.00" in seen
+    assert "Camera" not in seen
+    assert "owe" not in words(signed_in("player1").get(f"/rounds/{round_id}/")).replace("wer", "")
+    assert api("player1", "POST me/debts/1/repayments/", {"amount": 1}, "k").status_code == 404
+    assert "does not cover" in send(debtor.get("/account/debts/"), "repay").text
+    deposit("player2", 50_000)
+    page = debtor.get("/account/debts/")
+    for _ in range(2):
+        assert "You repaid $30.00" in send(page, "repay", amount="30").text
+    too_much = api("cashier", "POST debts/1/repayments/", {"amount": 7001}, "k")
+    assert outcome(too_much) == (400, "bad_amount")
+    desk = signed_in("cashier")
+    assert "owe the house $70.00" in desk.get(f"/admin/players/{user('player2').pk}/").text
+    page = send(desk.get("/admin/debts/1/"), "write_off", reason="Goodwill")
+    send(page, "collect", amount="20")
+    asked = send(signed_in("supervisor").get("/admin/queue/"), "write_off", approve="1")
+    assert "the write-off of $50.00 owed by player2" in words(agree(asked))
+    assert rows(desk.get("/admin/debts/?state=settled"))[0][4:8] == [
+        *("$100.00", "$50.00", "$50.00", "$0.00")
+    ]
+    assert (wallet("player2"), "You owe" in debtor.get("/").text) == (45_000, False)
+    auditor = signed_in("auditor")
+    assert len(rows(auditor.get("/admin/corrections/?q=player2"))) == 1
+    assert "Debts: player2" in words(auditor.get("/admin/log/"))
+    today = revenue.recent(None, None, Debt.objects.get().at, 1)
+    assert all(tie["agrees"] for tie in revenue.report(*today).ties)
+    verify_house()
+    check_pack(Pack(export()))
+
+
+def test_a_correction_of_many_rounds_posts_whole_or_not_at_all(sqlite, api, monkeypatch):
+    scene = Scene(players=TWO)
+    first, second = scene.play()["id"], scene.play()["id"]
+    one, two = map(user, TWO)
+    for lines in (
+        [5],
+        [{"player": user("player3").pk, "amount": 5}],
+        [{"player": one.pk, "amount": 5}] * 2,
+    ):
+        body = {"lines": lines, "reason": "Wrong"}
+        assert api("supervisor", f"POST rounds/{first}/corrections/", body, "k").status_code == 400
+    lines = [Line(one, -LEFT - 700, first), Line(one, 200, second), Line(two, 500, first)]
+    made, post = (
+        corrections.propose(user("supervisor"), "case:1", lines, "Collusion", "k"),
+        books.post,
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(books, "post", lambda each: 1 / 0 if each[0].amount > 500 else post(each))
+        with pytest.raises(ZeroDivisionError):
+            approve(made)
+    assert (wallet("player2"), corrections.waiting().count()) == (LEFT, 1)
+    approve(made)
+    assert (wallet("player1"), wallet("player2"), debts.owed_by(one)) == (0, LEFT + 500, 500)
+    assert debts.outstanding(Debt.objects.get().at).count() == 0
+
+
+def at_once(*jobs):
+    def run(job):
+        with suppress(Refusal):
+            job()
+        connection.close()
+
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        list(pool.map(run, jobs))
+
+
+def test_a_correction_races_its_twin_and_a_withdrawal_and_reaches_operators_players(acme):  # noqa: F811
+    scene = Scene(players=TWO)
+    guests = [acme.launch(f"u-{n}", f"Guest{n}") for n in range(3)]
+    for guest in guests:
+        guest.sit(scene)
+    round_id, payer, two = scene.play()["id"], user("cashier"), user("player2")
+    theirs = {"Guest0": 700, "Guest1": -700, "Guest2": -THEIRS}
+    made = propose(round_id, player1=5000, player2=-5000, **theirs)
+    at_once(
+        *[lambda: approve(made)] * 3,
+        lambda: cashier.withdraw(payer, two, LEFT - 1000, key()),
+        lambda: corrections.decide(user("manager"), made.pk, True),
+    )
+    assert wallet("player1") == LEFT + 5000
+    assert (wallet("player2"), debts.owed_by(two)) in ((0, 4000), (LEFT - 5000, 0))
+    assert LogLine.objects.filter(action="post_correction").count() == 1
+    acme.catch_up()
+    assert [guest.funds - THEIRS + 10_000 for guest in guests] == [700, -700, 0]
+    assert [debts.owed_by(user(guest.name)) for guest in guests] == [0, 0, THEIRS]
+    assert not Adjustment.objects.filter(status="pending")
+
+    debt = user("Guest2").debts.get().pk
+    at_once(*[lambda: debts.repay(payer, debt, THEIRS * 6 // 10, key())] * 3)
+    with pytest.raises(Refusal, match="yet to answer"):
+        debts.ask_write_off(payer, debt, "Early")
+    acme.catch_up()
+    assert guests[2].ask("GET me/debts/").json()["results"][0]["outstanding"] == THEIRS * 4 // 10
+
+
+def test_the_void_report_says_what_each_would_have_paid_or_why_it_cannot(
+    sqlite, api, signed_in, monkeypatch
+):
+    def void(scene):
+        round_id = scene.round["id"]
+        assert round_id not in [row["round"] for row in void_report.report(Period())]
+        voids.decide(user("supervisor"), voids.ask(user("dealer"), round_id, "Spill").pk, True)
+        return api("auditor", "GET reports/voids/").json()["results"][0]
+
+    house, poker = Scene(players=TWO), Scene("holdem", TWO, name="Poker")
+    house.act("deal")
+    assert void(house)["unknown"] == "nothing_staked"
+    house.act("deal")
+    house.move("player1", "ante", amount=1000)
+    assert void(house)["unknown"] == "not_dealt"
+    house.act("deal")
+    for name in TWO:
+        house.move(name, "ante", amount=1000)
+    house.move("player2", "fold")
+    found = void(house)
+    record = history.load_record(Round.objects.get(pk=found["round"]))
+    seat = record["seats"][0]
+    record["moves"].append({"seat": seat["seat"], "action": "raise"})
+    paid = void_report.replay(record).result["stacks"][str(seat["seat"])] - seat["stack"]
+    assert [(row["would_have_paid"], row["if_all_timed_out"]) for row in found["players"]] == [
+        (paid, -1000),
+        (-1000, -1000),
+    ]
+    assert (found["would_have_paid"], found["approved_by"]) == (paid - 1000, "supervisor")
+    poker.act("deal")
+    found = void(poker)
+    assert (found["unknown"], found["would_have_paid"]) == ("betting_open", None)
+    assert None not in [row["if_all_stayed"] for row in found["players"]]
+
+    client = signed_in("auditor")
+    assert client.get("/admin/reports/voids/?format=xlsx").getvalue().startswith(b"PK")
+    assert "betting was still open" in client.get(f"/rounds/{found['round']}/").text
+    assert "still open" not in signed_in("player1").get(f"/rounds/{found['round']}/").text
+    monkeypatch.setattr(AsianStud, "_settle", lambda *_: 1 / 0)
+    assert "does not replay" in client.get("/admin/reports/voids/").text

@@ -1,0 +1,123 @@
+"""A player's authenticator and sessions."""
+
+import re
+from base64 import b32decode
+
+import pytest
+from django.test import Client
+from django_otp.oath import totp
+from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from games.live import credentials
+from ledger.models import LogLine
+from ledger.people import standing
+from tests.support.cast import PASSWORD, Scene, user
+from tests.support.operators import outcome
+from tests.support.pages import send, words
+
+pytestmark = pytest.mark.usefixtures("sqlite")
+FIREFOX = "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:128.0) Gecko/20100101 Firefox/128.0"
+
+
+def browser(name="player1", password=PASSWORD, **headers):
+    client = Client(headers=headers)
+    client.post("/sign-in/", {"username": name, "password": password})
+    return client
+
+
+def socket_of(client):
+    cookie = f"sessionid={client.cookies['sessionid'].value}"
+    return credentials.identify(
+        {"host": "localhost", "origin": "http://localhost", "cookie": cookie}
+    )
+
+
+def code_from(secret, drift=0):
+    return f"{totp(b32decode(secret), drift=drift):06}"
+
+
+def wait():
+    TOTPDevice.objects.update(throttling_failure_timestamp=None, throttling_failure_count=0)
+
+
+def test_an_authenticator_is_asked_for_at_every_door(api):
+    def token(code=""):
+        body = {"username": "player1", "password": PASSWORD, "code": code}
+        return outcome(api(None, "POST tokens/", body))
+
+    Scene(players=["player1"], name="Saffron")
+    own, other = browser(), browser()
+    assert api("player1", "GET me/").status_code == 200
+    page = own.get("/sign-in/code/", follow=True)
+    assert "password is wrong" in send(page, "begin", password="not it").text
+    page = send(page, "begin", password=PASSWORD)
+    secret = re.search(r'class="secret">(\w+)<', page.text)[1]
+    assert secret not in other.get("/account/authenticator/").text
+    page = send(page, "confirm", code="12345")
+    assert "code is wrong" in page.text
+    wait()
+    codes = re.findall(
+        r"(\w{4}-\w{4}-\w{4})<br>", send(page, "confirm", code=code_from(secret)).text
+    )
+    assert len(set(codes)) == 10
+    assert [each.get("/api/v1/me/").status_code for each in (own, other)] == [200, 401]
+    assert api("player1", "GET me/").status_code == 401
+
+    half = browser()
+    page = half.get("/", follow=True)
+    assert page.request["PATH_INFO"] == "/sign-in/code/"
+    assert "Saffron" not in page.text
+    assert half.get("/account/authenticator/").url.startswith("/sign-in/code/")
+    assert outcome(half.get("/api/v1/me/")) == token() == (403, "code_needed")
+    assert socket_of(half) is None
+    new = {"username": "player1", "password": PASSWORD, "new_password": "something else again"}
+    assert outcome(api(None, "POST password/", new)) == (403, "code_needed")
+    send(page, "main", code=codes[0].upper().replace("-", " "))
+    assert socket_of(half)
+    assert token(codes[0]) == (403, "code_needed")
+    assert token(codes[1]) == (403, "code_needed"), "a wrong guess must delay the next"
+    wait()
+    assert token(codes[1]) == token(code_from(secret, 1)) == (201, None)
+
+    page = own.get("/account/authenticator/")
+    assert "Unused codes: 8" in page.text
+    page = send(page, "renew", password=PASSWORD, code=codes[2])
+    assert token(codes[3]) == (403, "code_needed")
+    wait()
+    fresh = re.search(r"(\w{4}-\w{4}-\w{4})<br>", page.text)[1]
+    page = send(own.get("/account/authenticator/"), "off", password=PASSWORD, code=fresh)
+    assert ("authenticator is off" in page.text, token()) == (True, (201, None))
+
+
+def test_a_lost_authenticator_outlasts_a_cashiers_reset_but_not_a_supervisors(api):
+    secret = api("player1", "POST me/authenticator/", {"password": PASSWORD}).json()["secret"]
+    made = api("player1", "POST me/authenticator/confirm/", {"code": code_from(secret)})
+    assert len(made.json()["recovery_codes"]) == 10
+    password = standing.reset_password(user("cashier"), user("player1"), "Forgot")
+    client = browser(password=password)
+    assert client.get("/account/password/").url.startswith("/sign-in/code/")
+    line = f"POST players/{user('player1').pk}/authenticator/reset/"
+    assert api("supervisor", line, {"reason": "Seen in person"}).status_code == 204
+    assert LogLine.objects.get(action="reset_authenticator").reason == "Seen in person"
+    assert client.get("/account/password/").url.startswith("/sign-in/?")
+    assert browser(password=password).get("/account/password/").status_code == 200
+
+
+def test_sessions_are_listed_and_ending_one_ends_its_sockets(api):
+    own, hidden, third = browser(), browser(user_agent=FIREFOX, x_background="1"), browser()
+    stranger, sockets = browser("player2"), [socket_of(each) for each in (own, hidden, third)]
+    assert "Firefox · Windows 127.0.0.1" in words(own.get("/account/"))
+    listed = own.get("/api/v1/me/sessions/").json()
+    assert [row["current"] for row in listed] == [False, False, True]
+    assert stranger.delete(f"/api/v1/me/sessions/{listed[1]['id']}/").status_code == 404
+    assert own.delete(f"/api/v1/me/sessions/{listed[2]['id']}/").status_code == 409
+    own.post("/account/", {"do": "end_session", "session_id": listed[1]["id"]})
+    assert credentials.ended(sockets) == {sockets[1]}
+    send(own.get("/account/"), "end_others")
+    assert credentials.ended(sockets) == {*sockets[1:]}
+    assert stranger.get("/api/v1/me/").status_code == 200
+
+    browser()
+    new = dict.fromkeys(("password", "again"), "something else again")
+    own.post("/account/password/", {"old": PASSWORD, **new})
+    assert [row["id"] for row in own.get("/api/v1/me/sessions/").json()] == [listed[2]["id"]]
