@@ -153,11 +153,12 @@ def idle_timeout(get_response: Handler) -> Handler:
             request.method in ("GET", "HEAD") and request.path.startswith("/api/")
         )
         if request.session.accessed and "_auth_user_id" in request.session:
-            if response.status_code < 500:  # Such an answer does not save its session.
-                sessions.keep_listed(request)
             minute = int(timezone.now().timestamp() // 60)
             if not automatic and request.session.get("active_minute") != minute:
                 request.session["active_minute"] = minute  # Saving renews the expiry.
+            # Just when it is about to be saved, as it always is on signing in.
+            if request.session.modified and response.status_code < 500:
+                sessions.keep_listed(request)
         return response
 
     return handle

@@ -42,7 +42,7 @@ class Listed(NamedTuple):
 
 
 def keep_listed(request: HttpRequest) -> None:
-    """After each signed-in request. It does nothing unless the session or its key is new."""
+    """It does nothing unless the session, or its key, is new."""
     session, before = request.session, request.session.get(_LISTED_AS)
     if session.session_key is None:
         session.save()
