@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from ledger import oversight
 from ledger.books import accounts
 from ledger.cage import adjustments, corrections, debts
+from ledger.console import drawers
 from ledger.console.corrections import ask_of_correction, ask_of_write_off
 from ledger.models import Adjustment, Alert, Correction, User, WriteOff
 from ledger.money import format_money, format_signed
@@ -51,6 +52,7 @@ def waiting() -> dict[str, QuerySet[Any]]:
         "voids": asked.select_related("round__table", "asked_by"),
         "replacements": replacing.waiting().select_related("round__table", "asked_by"),
         "adjustments": pending.select_related("player", "asked_by"),
+        **drawers.waiting(),
         "corrections": corrections.waiting(),
         "write_offs": debts.waiting(),
         "alerts": alerts.annotate(
@@ -77,6 +79,7 @@ def queue(request: SignedIn) -> HttpResponse:
         "write_off": _deciding(user, WriteOff, debts, ask_of_write_off),
         "alert": Action(AnswerForm, lambda **sent: _answer(user, **sent)),
         "successor": Action(SuccessorForm, reassign),
+        **drawers.queue_actions(user),
     }
     kinds = waiting()
     context = {name: items.order_by("pk")[:SHOWN] for name, items in kinds.items()}
@@ -135,6 +138,7 @@ def _ask_of_adjustment(adjustment: Adjustment) -> Question:
 def _answer(user: User, item: int, reason: str, read: int | None, outcome: str) -> str:
     alert = _find(Alert.objects.annotate(table_name=table_name("table_id")), item, "alert")
     about = f"round {alert.round_id}" if alert.round_id else alert.table_name or "the house"
+    about = str(User.objects.get(pk=alert.about_user)) if alert.about_user else about
     if alert.resolved_at is None and read not in (None, len(alert.message)):
         raise Refusal("changed_meanwhile", f"More has been said about {about}. Read it first.")
     closed = oversight.resolve_alert(user, item, reason, "" if alert.resolved_at else outcome)

@@ -125,4 +125,5 @@ def fund(player: User, amount: int) -> None:
     require_demo()
     entries = player.accounts.get(kind="wallet").sequence
     key = f"demo:{player.pk}:{entries}"
-    cashier.deposit(User.objects.get(username="cashier"), player, amount, key, "Play money")
+    # Not cash, which would be missing from the drawer when somebody counts it.
+    cashier.deposit(User.objects.get(username="cashier"), player, amount, key, "Play money", "bank")

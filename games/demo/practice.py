@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from ledger import house
 from ledger.books import accounts
+from ledger.cage import holds
 from ledger.models import User
 from ledger.money import MAX_AMOUNT
 from ledger.people import users
@@ -121,6 +122,7 @@ def _idle_player(table: Table) -> User:
     practice = User.objects.filter(is_practice=True)
     seated = Seat.objects.filter(left_at=None).values("player")
     welcome = practice.filter(suspended=False).exclude(pk__in=table.bars.values("player"))
+    welcome = welcome.exclude(pk__in=holds.standing().values("player"))
     if idle := welcome.exclude(pk__in=seated).order_by("pk").first():
         return idle
     return users.create_player(free_name("bot", practice.count() + 1), None, is_practice=True)

@@ -12,6 +12,7 @@ from rest_framework import serializers
 
 from .. import oversight
 from ..books import accounts, statements
+from ..cage import holds
 from ..languages import say
 from ..models import Alert, Entry, Limit, Token, User, WalletCall
 from ..money import currency
@@ -149,13 +150,14 @@ class Me(serializers.ModelSerializer):
     tables = serializers.SerializerMethodField()
     on_tables = serializers.SerializerMethodField()
     seats = serializers.SerializerMethodField()
+    held = serializers.SerializerMethodField()
 
     class Meta:
         model = User
         fields = (
             *("id", "name", "roles", "currency", "balance", "tables", "previous_login"),
             *("suspended", "break_until", "excluded_until", "reminder_minutes"),
-            *("excluded_for_good", "on_tables", "seats", "uses_authenticator"),
+            *("excluded_for_good", "on_tables", "seats", "uses_authenticator", "held"),
         )
 
     @cached_property
@@ -170,6 +172,10 @@ class Me(serializers.ModelSerializer):
         if user.operator_id:
             return wallet.balance_of(user) if self.context.get("ask_wallet") else None
         return accounts.balance(accounts.wallet(user.pk)) if Role.PLAYER in user.roles else None
+
+    def get_held(self, user: User) -> bool:
+        """Whether a supervisor has put your funds on hold."""
+        return holds.on(user) is not None
 
     def get_tables(self, user: User) -> list[int]:
         return [seat.table for seat in self._seats]

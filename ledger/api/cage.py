@@ -6,8 +6,8 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from ..cage import adjustments, cashier
-from ..models import Adjustment, Entry, User
+from ..cage import adjustments, cashier, holds, withdrawals
+from ..models import Adjustment, Hold, Method, User
 from ..money import MAX_AMOUNT
 from ..people import lockouts, standing, users
 from ..roles import CASHIERS, READERS, SUPERVISORS
@@ -25,6 +25,7 @@ from ..web.fields import (
     page_of,
 )
 from ..web.operations import Call, operation, page
+from .withdrawals import PAID_OR_WAITING, Receipt, paid_or_waiting
 
 
 class PlayerSearch(Paging):
@@ -38,6 +39,8 @@ class NewPlayer(Body):
 class Payment(Body):
     amount = Whole()
     reason = optional_text()
+    method = serializers.ChoiceField(Method.values, default=Method.CASH.value)
+    reference = Text(100, default="", allow_blank=True, help_text="Such as the bank's.")
 
 
 class Correction(Reason):
@@ -49,6 +52,10 @@ class Correction(Reason):
 
 class Suspension(Reason):
     suspended = Flag()
+
+
+class Holding(Reason):
+    held = Flag()
 
 
 class PlayerRow(serializers.ModelSerializer):
@@ -74,36 +81,48 @@ class TemporaryPassword(serializers.Serializer):
     password = serializers.CharField(help_text="Shown once. The player must change it.")
 
 
-class Receipt(serializers.ModelSerializer):
-    receipt = serializers.IntegerField(source="sequence")
-    reference = serializers.SerializerMethodField()
-    kind = serializers.CharField(source="transfer.kind")
-    player = serializers.IntegerField(source="transfer.player_id")
-    amount = serializers.IntegerField(source="transfer.amount")
-
-    class Meta:
-        model = Entry
-        fields = ("receipt", "reference", "transfer", "kind", "player", "amount", "at")
-
-    def get_reference(self, receipt: Entry) -> str:
-        """Unlike the number, it is not issued again after a restore from backup."""
-        return cashier.reference(receipt)
-
-
 class AdjustmentRow(serializers.ModelSerializer):
     class Meta:
         model = Adjustment
         exclude = ("key",)
 
 
+class HoldRow(serializers.ModelSerializer):
+    class Meta:
+        model = Hold
+        fields = ("reason", "placed_by", "placed_at")
+
+
 class PlayerDetail(PlayerRow):
+    held = serializers.SerializerMethodField()
+    hold = serializers.SerializerMethodField()
+    set_aside = serializers.SerializerMethodField()
     on_tables = serializers.SerializerMethodField()
     pending_adjustments = serializers.SerializerMethodField()
     locked_until = serializers.SerializerMethodField()
 
     class Meta:
         model = User
-        fields = (*PlayerRow.Meta.fields, "on_tables", "pending_adjustments", "locked_until")
+        fields = (
+            *PlayerRow.Meta.fields,
+            "on_tables",
+            "pending_adjustments",
+            "locked_until",
+            "held",
+            "hold",
+            "set_aside",
+        )
+
+    def get_held(self, player: User) -> bool:
+        return holds.on(player) is not None
+
+    @extend_schema_field(HoldRow(allow_null=True))
+    def get_hold(self, player: User) -> Any:
+        return HoldRow(hold).data if (hold := holds.on(player)) else None
+
+    def get_set_aside(self, player: User) -> int:
+        """For withdrawals that have not been paid. It is not in `balance`."""
+        return withdrawals.set_aside_for(player)
 
     def get_on_tables(self, player: User) -> int:
         """Their stacks, and their stakes in rounds that have not ended."""
@@ -155,11 +174,14 @@ def deposit(call: Call, player_id: int) -> Any:
     return Receipt(cashier.deposit(call.user, player, key=call.key, **call.data)).data
 
 
-@operation(CASHIERS, Payment, Receipt, keyed=True)
+@operation(CASHIERS, Payment, PAID_OR_WAITING, keyed=True)
 def withdraw(call: Call, player_id: int) -> Any:
-    """Pay a withdrawal"""
+    """Pay a withdrawal
+
+    A 202 means that nothing is to be paid yet: it was set aside for a supervisor.
+    """
     player = users.find_player(player_id)
-    return Receipt(cashier.withdraw(call.user, player, key=call.key, **call.data)).data
+    return paid_or_waiting(cashier.withdraw(call.user, player, key=call.key, **call.data))
 
 
 @operation(CASHIERS, Correction, AdjustmentRow, keyed=True)
@@ -189,6 +211,17 @@ def suspend(call: Call, player_id: int) -> Any:
     """Suspend a player from the end of any round that they are in, or reinstate them"""
     standing.set_suspended(call.user, users.find_player(player_id), **call.data)
     return PlayerRow(users.find_player(player_id)).data
+
+
+@operation(SUPERVISORS, Holding, PlayerDetail)
+def hold_funds(call: Call, player_id: int) -> Any:
+    """Hold a player's funds, or lift the hold
+
+    It stops withdrawals, buy-ins and credits to an operator. The player is not told the reason.
+    """
+    player = users.find_player(player_id)
+    (holds.place if call.data["held"] else holds.lift)(call.user, player, call.data["reason"])
+    return PlayerDetail(player).data
 
 
 @operation(CASHIERS | SUPERVISORS, Reason, PlayerDetail)

@@ -12,7 +12,10 @@ from ..web.fields import Body, Flag, Paging, Reason, Text, Whole, page_of
 from ..web.operations import Call, operation, page
 from .cage import PlayerRow
 
-_FOR_THE_DESK: dict[str, Any] = {"required": False, "help_text": "Only for cashiers and supervisors."}
+_FOR_THE_DESK: dict[str, Any] = {
+    "required": False,
+    "help_text": "Only for cashiers and supervisors.",
+}
 
 
 class Day(serializers.DateField):

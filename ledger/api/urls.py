@@ -2,7 +2,18 @@ from django.urls import path
 
 from ..web import converters  # noqa: F401
 from ..web.operations import route
-from . import account, books, cage, corrections, operator, people, policy, security
+from . import (
+    account,
+    books,
+    cage,
+    corrections,
+    operator,
+    people,
+    policy,
+    security,
+    shifts,
+    withdrawals,
+)
 
 urlpatterns = [
     path("sign-up/", route(post=account.sign_up)),
@@ -56,6 +67,24 @@ urlpatterns = [
     path("write-offs/<id:write_off_id>/decision/", route(post=corrections.decide_write_off)),
     path("adjustments/", route(get=cage.list_adjustments)),
     path("adjustments/<id:adjustment_id>/decision/", route(post=cage.decide_adjustment)),
+    path("players/<id:player_id>/hold/", route(put=cage.hold_funds)),
+    path(
+        "me/withdrawals/",
+        route(get=withdrawals.list_my_withdrawals, post=withdrawals.ask_withdrawal),
+    ),
+    path("me/withdrawals/<id:withdrawal_id>/cancel/", route(post=withdrawals.cancel_my_withdrawal)),
+    path("withdrawals/", route(get=withdrawals.list_withdrawals)),
+    path("withdrawals/<id:withdrawal_id>/", route(get=withdrawals.get_withdrawal)),
+    path("withdrawals/<id:withdrawal_id>/decision/", route(post=withdrawals.decide_withdrawal)),
+    path("withdrawals/<id:withdrawal_id>/payment/", route(post=withdrawals.pay_withdrawal)),
+    path("withdrawals/<id:withdrawal_id>/cancel/", route(post=withdrawals.cancel_withdrawal)),
+    path("shifts/", route(get=shifts.list_shifts, post=shifts.open_shift)),
+    path("shifts/<id:shift_id>/", route(get=shifts.get_shift)),
+    path("shifts/<id:shift_id>/count/", route(post=shifts.count_shift)),
+    path("shifts/<id:shift_id>/note/", route(put=shifts.explain_variance)),
+    path("shifts/<id:shift_id>/approval/", route(post=shifts.approve_variance)),
+    path("cash-movements/", route(get=shifts.list_cash_movements, post=shifts.ask_cash_movement)),
+    path("cash-movements/<id:movement_id>/decision/", route(post=shifts.decide_cash_movement)),
     path("policy/", route(get=policy.get_house_policy, patch=policy.change_house_policy)),
     path("policy/recommended/", route(post=policy.take_recommended_policy)),
     path("accounts/", route(get=books.list_accounts)),

@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from .. import books, oversight, persons
+from .. import books, oversight, persons, policy
 from ..books import Posting, accounts
 from ..days import calendar
 from ..models import Adjustment, Transfer, User, WalletCall
@@ -56,7 +56,7 @@ def ask(
         return first
     after = content | ({"note": note} if note else {})
     oversight.log(maker, "ask_adjustment", f"adjustment:{adjustment.pk}", reason, after=after)
-    if _unapproved_today(adjustment) + abs(amount) <= settings.CASINO_APPROVAL_ABOVE:
+    if _is_small(adjustment):
         _approve(adjustment, maker)
     return adjustment
 
@@ -113,16 +113,25 @@ def made_with(maker: User, key: str) -> bool:
     return Adjustment.objects.filter(key=books.caller_key(maker.pk, key)).exists()
 
 
-def _unapproved_today(adjustment: Adjustment) -> int:
-    """Small adjustments to one wallet add up, or a large one could be made in slices."""
-    days = calendar()
-    posted = Adjustment.objects.filter(
-        player=adjustment.player_id,
+def _is_small(adjustment: Adjustment) -> bool:
+    """A day's small adjustments add up, or a large one could be made in slices: by wallet, and if
+    the policy says so by person and by cashier."""
+    days, by_cashier = calendar(), policy.current().cashier_adjustments_above
+    unapproved = Adjustment.objects.filter(
         status__in=(Adjustment.Status.POSTED, Adjustment.Status.PENDING),
         asked_by=F("decided_by"),
         asked_at__gte=days.start_of(days.day_of(adjustment.asked_at)),
     )
-    return sum(map(abs, posted.values_list("amount", flat=True)))
+
+    def within(threshold: int, **whose: object) -> bool:
+        amounts = unapproved.filter(**whose).values_list("amount", flat=True)
+        return sum(map(abs, amounts)) + abs(adjustment.amount) <= threshold
+
+    if by_cashier is None:
+        return within(settings.CASINO_APPROVAL_ABOVE, player=adjustment.player_id)
+    return within(by_cashier, asked_by=adjustment.asked_by_id) and within(
+        settings.CASINO_APPROVAL_ABOVE, player__in=persons.accounts_of(adjustment.player_id)
+    )
 
 
 def _approve(adjustment: Adjustment, actor: User, why: str = "") -> None:

@@ -1,23 +1,37 @@
 """The cage: where money enters and leaves the house."""
 
 import textwrap
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple, cast
 
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from .. import books, oversight
-from ..books import Posting, accounts
-from ..models import Account, Entry, LogLine, Transfer, User, name_key
+from ..books import accounts
+from ..models import Account, Entry, LogLine, Method, Transfer, User, Withdrawal, name_key
 from ..money import format_money
 from ..people import limits, users
 from ..people.belonging import require_own
 from ..refusals import Refusal
+from . import approval, holds, payments, watch, withdrawals
 
 _RESTORE = "database"
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+
+
+class _Order(NamedTuple):
+    """All that a repeat must have in common with the first request."""
+
+    kind: str
+    player_id: int
+    amount: int
+    reason: str
+    method: str
+    reference: str
 
 
 def open_account(cashier: User, name: str, key: str = "") -> tuple[User, str]:
@@ -49,27 +63,72 @@ def _password_for(cashier: User, name: str, key: str) -> str:
     return "-".join(textwrap.wrap(letters, 4))
 
 
-def deposit(cashier: User, player: User, amount: int, key: str, reason: str = "") -> Entry:
-    route = accounts.CAGE, accounts.wallet(player.pk)
-    return _pass(cashier, player, Transfer.Kind.DEPOSIT, route, amount, key, reason)
+def deposit(
+    cashier: User,
+    player: User,
+    amount: int,
+    key: str,
+    reason: str = "",
+    method: str = Method.CASH,
+    reference: str = "",
+) -> Entry:
+    order = _Order(Transfer.Kind.DEPOSIT, player.pk, amount, reason, method, reference)
+    with transaction.atomic():
+        if first := _begin(cashier, player, key, order):
+            return cast(Entry, first)
+        limits.check_deposit(player.pk, amount, timezone.now())
+        return _pass(cashier, player, key, order)
 
 
-def withdraw(cashier: User, player: User, amount: int, key: str, reason: str = "") -> Entry:
-    """Open to every player, whatever bars them from play."""
-    route = accounts.wallet(player.pk), accounts.CAGE
-    return _pass(cashier, player, Transfer.Kind.WITHDRAWAL, route, amount, key, reason)
+def withdraw(
+    cashier: User,
+    player: User,
+    amount: int,
+    key: str,
+    reason: str = "",
+    method: str = Method.CASH,
+    reference: str = "",
+) -> Entry | Withdrawal:
+    """Gives its receipt, unless the policy has it set aside. Only a hold refuses a player."""
+    order = _Order(Transfer.Kind.WITHDRAWAL, player.pk, amount, reason, method, reference)
+    with transaction.atomic():
+        if first := _begin(cashier, player, key, order):
+            return first
+        holds.require_none(player, for_staff=True)
+        if causes := approval.for_new(player, amount, cashier):
+            terms = {name: value for name, value in order._asdict().items() if name != "kind"}
+            wanted = Withdrawal(key=books.caller_key(cashier.pk, key), asked_by=cashier, **terms)
+            return withdrawals.set_aside(wanted, causes)
+        paid = _pass(cashier, player, key, order)
+        watch.in_and_out(player)
+        return paid
+
+
+def outcome(withdrawal: Withdrawal) -> Entry | Withdrawal:
+    """Its receipt, once it has one."""
+    return receipts().get(transfer=withdrawal.transfer_id) if withdrawal.transfer_id else withdrawal
 
 
 def receipts() -> QuerySet[Entry]:
-    """A receipt is an entry of the cage account, whose sequence numbers it without gaps."""
+    """A receipt is an entry of the cage account, whose sequence numbers it without gaps.
+
+    One from before there were shifts is of cash, and has none.
+    """
     restores = LogLine.objects.filter(subject=_RESTORE, at__lte=OuterRef("at")).order_by("-at")
-    cage = Entry.objects.filter(account__name=accounts.CAGE)
-    dated = cage.annotate(restored_at=Subquery(restores.values("at")[:1]))
-    return dated.select_related("transfer__player", "transfer__actor")
+    cage = Entry.objects.filter(account__name=accounts.CAGE).annotate(
+        restored_at=Subquery(restores.values("at")[:1]),
+        method=Coalesce("transfer__payment__method", Value(Method.CASH.value)),
+        payment_reference=Coalesce("transfer__payment__reference", Value("")),
+        shift=F("transfer__payment__shift"),
+    )
+    return cage.select_related("transfer__player", "transfer__actor")
 
 
-def receipt_for(cashier: User, key: str) -> Entry | None:
-    return receipts().filter(transfer__key=books.caller_key(cashier.pk, key)).first()
+def made_with(cashier: User, key: str) -> Entry | Withdrawal | None:
+    """The receipt that this key got, or the withdrawal that it set aside."""
+    scoped = books.caller_key(cashier.pk, key)
+    paid = receipts().filter(transfer__key=scoped).first()
+    return paid or withdrawals.every().filter(key=scoped).first()
 
 
 def reference(receipt: Any) -> str:
@@ -87,35 +146,35 @@ def start_receipt_series(reason: str, facts: dict[str, int]) -> None:
     oversight.log(None, "restore", _RESTORE, reason, after=facts | {"first_receipt": first})
 
 
-@transaction.atomic
-def _pass(
-    cashier: User,
-    player: User,
-    kind: str,
-    route: tuple[str, str],
-    amount: int,
-    key: str,
-    reason: str,
-) -> Entry:
+def _begin(cashier: User, player: User, key: str, order: _Order) -> Entry | Withdrawal | None:
+    """Take the locks. For a repeat, gives what has become of the first request."""
     require_own(player, "its money goes in and out there")
+    accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
+    first: Any = made_with(cashier, key)
+    if first is None:
+        return None
+    if isinstance(first, Withdrawal):
+        made = _Order(Transfer.Kind.WITHDRAWAL, *attrgetter(*_Order._fields[1:])(first))
+        went = f"An earlier request went through: {withdrawals.describe(first)} is {first.status}."
+    else:
+        paid = first.transfer
+        how = first.method, first.payment_reference
+        made = _Order(paid.kind, paid.player_id, paid.amount, paid.reason, *how)
+        went = (
+            f"An earlier {paid.kind} of {format_money(paid.amount)} for {paid.player} went"
+            f" through, as receipt {reference(first)}."
+        )
+    if made != order:
+        raise Refusal("key_reused", f"{went} This one differs, and was not made.")
+    if not isinstance(first, Withdrawal):
+        return cast(Entry, first)
+    if first.ended_at and not first.transfer_id:
+        raise withdrawals.already_decided(first)
+    return outcome(first)
+
+
+def _pass(cashier: User, player: User, key: str, order: _Order) -> Entry:
     scoped = books.caller_key(cashier.pk, key)
-    posting = Posting(scoped, kind, *route, amount, player.pk, cashier.pk, reason)
-    wallet = accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
-    try:
-        transfer_id = books.already_posted(posting)
-    except Refusal as refusal:
-        if first := receipt_for(cashier, key):
-            made = first.transfer
-            refusal.message = (
-                f"An earlier {made.kind} of {format_money(made.amount)} for {made.player} went"
-                f" through, as receipt {reference(first)}. This one differs, and was not made."
-            )
-        raise
-    if transfer_id is None:
-        if kind == Transfer.Kind.DEPOSIT:
-            limits.check_deposit(player.pk, amount, timezone.now())
-        posted = books.post([posting])
-        transfer_id = posted.transfer_ids[0]
-        after = {"balance": posted.balances[wallet.name], "transfer": transfer_id}
-        oversight.log(cashier, kind, wallet.name, reason, {"balance": wallet.balance}, after)
-    return receipts().get(transfer_id=transfer_id)
+    posting = payments.posting(cashier, player, order.kind, order.amount, scoped, order.reason)
+    made = payments.make(cashier, player, posting, order.method, order.reference)
+    return receipts().get(transfer=made)

@@ -5,13 +5,13 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
 from ..books import statements
-from ..cage import adjustments, cashier
+from ..cage import adjustments, cashier, holds, withdrawals
 from ..days import Period
-from ..models import Adjustment
+from ..models import Adjustment, Entry, Method
 from ..money import format_money, format_signed
 from ..people import limits, lockouts, standing, users
 from ..refusals import Refusal
@@ -28,7 +28,7 @@ from ..web.forms import (
     movements,
     page_with_forms,
 )
-from . import people
+from . import payouts, people
 
 
 class NameForm(KeyedForm):
@@ -41,6 +41,14 @@ class NameForm(KeyedForm):
 
 class PaymentForm(KeyedForm):
     amount = MoneyField()
+    method = forms.TypedChoiceField(
+        choices={way: way.capitalize() for way in Method.values},
+        required=False,
+        empty_value=Method.CASH.value,
+    )
+    reference = forms.CharField(
+        max_length=100, required=False, help_text="The card slip's or the bank's, if there is one."
+    )
     reason = forms.CharField(
         label="Note", max_length=500, required=False, help_text="The player sees it."
     )
@@ -76,18 +84,18 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
 
     def paying(pay: Any) -> Any:
         def do(**sent: Any) -> HttpResponse:
-            again = cashier.receipt_for(staff, sent["key"])
+            again = cashier.made_with(staff, sent["key"])
             made = pay(staff, person, **sent)
-            if again:
+            if again and isinstance(made, Entry):
                 messages.success(request, "This had already gone through. It was not made twice.")
-            return redirect("admin:receipt", made.sequence)
+            return payouts.show_outcome(request, made)
 
         return do
 
     def query_withdrawal(amount: int, key: str, **_: Any) -> Question | None:
         debits = adjustments.pending(person).filter(amount__lt=0)
         owed = sum(debits.values_list("amount", flat=True))
-        if not owed or amount > person.balance or cashier.receipt_for(staff, key):
+        if not owed or amount > person.balance or cashier.made_with(staff, key):
             return None
         left = person.balance - amount
         return Question(
@@ -119,6 +127,7 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
     return {
         "deposit": Action(PaymentForm, paying(cashier.deposit)),
         "withdraw": Action(PaymentForm, paying(cashier.withdraw), confirm=query_withdrawal),
+        **payouts.paying(request),
         "adjust": Action(AdjustmentForm, adjust, confirm=query_adjustment),
         "reset": Action(
             ReasonForm, lambda reason: {"password": standing.reset_password(staff, person, reason)}
@@ -149,6 +158,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
     if Role.SUPERVISOR in staff.roles:
         actions["suspend"] = suspending(True, "suspended")
         actions["reinstate"] = suspending(False, "reinstated")
+        actions |= payouts.holding(staff, person) | {"withdrawal": payouts.deciding(staff)}
     seats = tables().seats_of(person)
     context = {
         "player": person,
@@ -157,6 +167,8 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
         **people.summary(person),
         "locked_until": lockouts.locked_until(person),
         "pending": adjustments.pending(person).select_related("asked_by"),
+        "hold": holds.on(person),
+        "withdrawals": withdrawals.still_open().filter(player=person),
         "seats": seats,
         "on_tables": sum(seat.chips for seat in seats),
         "limits": person.limits.order_by("kind", "pk"),

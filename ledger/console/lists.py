@@ -8,7 +8,7 @@ from django.db.models import Model, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from ..cage import cashier
+from ..cage import cashier, holds
 from ..models import (
     Account,
     Adjustment,
@@ -16,9 +16,12 @@ from ..models import (
     Debt,
     Entry,
     LogLine,
+    Method,
+    Shift,
     Transfer,
     User,
     WalletCall,
+    Withdrawal,
     name_key,
 )
 from ..people import users
@@ -28,10 +31,13 @@ from ..web.columns import Column, Money, Number, Signed, Time
 from ..web.listing import Listing, one_of, only, to
 from ..web.searching import Term
 from .corrections import Corrections, Debts
+from .drawers import Shifts
 from .log import StaffLog
 from .operators import WalletCalls
+from .payouts import Payouts
 
 _KINDS = {name_key(label): kind for kind, label in Transfer.Kind.choices}
+_HELD = Q(pk__in=holds.standing().values("player"))
 
 
 class Players(Listing):
@@ -39,6 +45,7 @@ class Players(Listing):
     search_help_text = "Name or number"
     numbers = ("pk",)
     ordering = ("username",)
+    list_filter = (one_of("funds", {"held": "Funds on hold"}, held=_HELD),)
     list_display = (
         Column("Player", "username", "username", link=to("admin:player")),
         Money("Wallet", "balance", "balance"),
@@ -119,12 +126,14 @@ class Entries(Listing):
 
 class Receipts(Listing):
     slug, heading, roles, dated_by = "receipts", "Receipts", CASHIERS | READERS, "at"
-    search_help_text = "Receipt number, player, cashier, amount or time"
+    search_help_text = "Receipt number, player, cashier, amount, reference or time"
     people, numbers = ("transfer__player", "transfer__actor"), ("sequence",)
-    amounts, texts = ("amount",), ("transfer__kind", "transfer__reason")
+    amounts, texts = ("amount",), ("transfer__kind", "transfer__reason", "payment_reference")
     ordering = ("-sequence",)
     list_filter = (
         one_of("transfer__kind", {"deposit": "Deposit", "withdrawal": "Withdrawal"}),
+        one_of("method", {way: way.capitalize() for way in Method.values}),
+        only("shift", "shift"),
         only("player", "transfer__player"),
     )
     list_display = (
@@ -135,6 +144,9 @@ class Receipts(Listing):
         Money("Amount", "transfer.amount", "transfer__amount"),
         Column("Cashier", "transfer.actor"),
         Column("Note", "transfer.reason"),
+        Column("Method", lambda entry: entry.method.capitalize()),
+        Column("Reference", "payment_reference"),
+        Column("Shift", "shift"),
     )
 
     def rows(self, reader: User) -> QuerySet[Any]:
@@ -175,6 +187,8 @@ LISTS: list[tuple[type[Model], type[Listing]]] = [
     (Adjustment, Adjustments),
     (Correction, Corrections),
     (Debt, Debts),
+    (Shift, Shifts),
+    (Withdrawal, Payouts),
     (LogLine, StaffLog),
     (WalletCall, WalletCalls),
 ]

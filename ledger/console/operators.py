@@ -11,6 +11,7 @@ from django.db.models import Count, Q
 from django.http import HttpResponse
 
 from ..books import accounts
+from ..cage import holds
 from ..models import Operator, User, WalletCall
 from ..operators import delivery, setup
 from ..roles import READERS, Role
@@ -85,7 +86,9 @@ def operator(request: SignedIn, operator_id: int) -> HttpResponse:
             "balance": -accounts.balance(accounts.operator(found.pk)),
             "players": found.players.count(),
             "old_keys": setup.live_keys().filter(operator=found).exclude(expires_at=None),
-            "pending": pending.select_related("player").order_by("pk")[:SHOWN],
+            "pending": pending.annotate(held=holds.stopped_calls())
+            .select_related("player")
+            .order_by("pk")[:SHOWN],
             "count": pending.count(),
         }
         return page_with_forms(request, "console/operator.html", actions, context)

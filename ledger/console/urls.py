@@ -2,13 +2,15 @@ from django.urls import path
 
 from ..web import converters  # noqa: F401
 from ..web.listing import listing_routes
-from . import cage, corrections, lists, operators, people, policy, staff
+from . import cage, corrections, drawers, lists, operators, people, policy, staff
 
 urlpatterns = [
     path("players/new/", cage.open_account, name="new-player"),
     path("players/<id:player_id>/", cage.player, name="player"),
     path("players/<id:player_id>/statement/", cage.statement, name="statement"),
     path("receipts/<id:number>/", cage.receipt, name="receipt"),
+    path("drawer/", drawers.drawer, name="drawer"),
+    path("shifts/<id:shift_id>/", drawers.shift, name="cage-shift"),
     path("policy/", policy.house_policy, name="policy"),
     path("players/<id:player_id>/person/", people.person, name="person"),
     path("debts/<id:debt_id>/", corrections.debt, name="debt"),

@@ -124,6 +124,13 @@ class Withdrawal(AppendOnly):
         REJECTED = "rejected", mark("Refused")
         CANCELLED = "cancelled", mark("Cancelled")
 
+    class Cause(models.TextChoices):
+        AMOUNT = "amount", "This person's withdrawals of the last 24 hours pass the threshold."
+        CASHIER = "cashier", "This cashier's payouts of the last 24 hours pass the threshold."
+        RESET = "reset", "Staff reset the player's password lately."
+        DORMANT = "dormant", "The player has not signed in or played for a long time."
+        SUSPENDED = "suspended", "The player is suspended."
+
     OPEN = (Status.WAITING, Status.READY)
     frozen_when = "OLD.status NOT IN ('waiting', 'ready')"
 
@@ -135,7 +142,7 @@ class Withdrawal(AppendOnly):
     # The player sees it.
     reason = models.CharField(max_length=500, default="")
     status = models.CharField(max_length=10, choices=Status, db_index=True)
-    # Why it needs a supervisor: keys of `ledger.cage.approval.CAUSES`.
+    # Each `Cause` for which it needs a supervisor.
     causes = models.JSONField(default=list)
     # A cashier, or the player.
     asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -147,6 +154,10 @@ class Withdrawal(AppendOnly):
     ended_at = models.DateTimeField(null=True)
     # Its payment.
     transfer = models.OneToOneField(Transfer, models.PROTECT, null=True, related_name="withdrawal")
+
+    @property
+    def why(self) -> str:
+        return " ".join(self.Cause(cause).label for cause in self.causes)
 
 
 class Hold(AppendOnly):

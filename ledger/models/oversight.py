@@ -68,3 +68,9 @@ class Alert(models.Model):
                 fields=["kind", "subject"], condition=Q(resolved_at=None), name="one_open_alert"
             )
         ]
+
+    @property
+    def about_user(self) -> int | None:
+        """The id of the player, for an alert about their cash."""
+        kind, *ids = self.subject.split(":")
+        return int(ids[0]) if (self.kind, kind) == ("cash", "user") else None

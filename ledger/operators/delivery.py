@@ -9,13 +9,13 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 
 from django.db import connection, transaction
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from .. import books, oversight
 from ..books import accounts
-from ..cage import adjustments
-from ..models import Alert, Operator, User, WalletCall
+from ..cage import adjustments, holds
+from ..models import Alert, Hold, Operator, User, WalletCall
 from . import debits, wallet
 
 logger = logging.getLogger(__name__)
@@ -33,8 +33,12 @@ _free: dict[int, threading.Semaphore] = defaultdict(
 _finding_free = threading.Lock()
 
 
+def sendable() -> QuerySet[WalletCall]:
+    return WalletCall.objects.pending().exclude(holds.stopped_calls())
+
+
 def operators_due(now: datetime) -> list[int]:
-    due = WalletCall.objects.pending().filter(due_at__lte=now)
+    due = sendable().filter(due_at__lte=now)
     return list(due.values_list("operator", flat=True).distinct())
 
 
@@ -95,7 +99,7 @@ def send(call: WalletCall) -> None:
 
 def _claim(operator_id: int) -> WalletCall | None:
     now = timezone.now()
-    due = WalletCall.objects.pending().filter(operator=operator_id, due_at__lte=now)
+    due = sendable().filter(operator=operator_id, due_at__lte=now)
     for call in due.select_related("player", "reverses").order_by("due_at")[:20]:
         if due.filter(pk=call.pk).update(due_at=now + LEASE):
             return call
@@ -105,7 +109,7 @@ def _claim(operator_id: int) -> WalletCall | None:
 @transaction.atomic
 def retry(actor: User, operator: Operator, call_id: int | None = None) -> int:
     """Bring forward one pending call, or all. Gives how many."""
-    waiting = WalletCall.objects.pending().filter(operator=operator, key="")
+    waiting = sendable().filter(operator=operator, key="")
     # One that is locked is being dealt with.
     free = waiting.select_for_update(no_key=True, skip_locked=True)
     chosen = list((free.filter(pk=call_id) if call_id else free).values_list("pk", flat=True))
@@ -116,7 +120,8 @@ def retry(actor: User, operator: Operator, call_id: int | None = None) -> int:
 
 def raise_alerts(now: datetime) -> None:
     """One for each operator with an old call, for as long as it has one."""
-    old = WalletCall.objects.pending().filter(created_at__lte=now - OLD)
+    just_freed = Hold.objects.filter(lifted_at__gt=now - OLD).values("player")
+    old = sendable().filter(created_at__lte=now - OLD).exclude(player__in=just_freed)
     behind = set()
     for pk, name, count in old.values_list("operator", "operator__name").annotate(n=Count("*")):
         behind.add(subject := accounts.operator(pk))

@@ -17,6 +17,7 @@ from ..people import limits, sessions, standing, tokens
 from ..roles import EVERYONE, PLAYERS
 from ..web.access import SignedIn, allow
 from ..web.forms import Action, DaysForm, Form, MoneyField, movements, page_with_forms
+from . import withdrawals
 
 
 class TokenForm(Form):
@@ -110,6 +111,8 @@ def security(request: SignedIn) -> HttpResponse:
         "sessions": sessions.of(user, request.session.session_key),
         "has_authenticator": user.is_staff and user_has_device(user),
     }
+    actions |= withdrawals.actions(user)
+    context |= withdrawals.context(user)
     return page_with_forms(request, "account/security.html", actions, context)
 
 

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.utils.functional import cached_property
 
 from .. import oversight
-from ..cage import debts
+from ..cage import debts, holds
 from ..models import User
 from ..roles import PLAYERS, Role
 from ..tables import Seated, tables
@@ -35,6 +35,10 @@ class News:
     @cached_property
     def owed(self) -> int:
         return debts.owed_by(self.player)
+
+    @cached_property
+    def hold(self) -> str:
+        return holds.notice(self.player)
 
 
 def for_templates(request: HttpRequest) -> dict[str, Any]:

@@ -52,7 +52,7 @@ def one_of(name: str, options: dict[str, str], **tests: Q) -> type[admin.SimpleL
 
 
 def only(name: str, column: str) -> type[admin.SimpleListFilter]:
-    """One table or person by id, for links from other pages. Its chip shows only while it is on."""
+    """One table, shift or person by id, for links. Its chip shows only while it is on."""
 
     class Filter(admin.SimpleListFilter):
         title = parameter_name = name
@@ -67,6 +67,7 @@ def only(name: str, column: str) -> type[admin.SimpleListFilter]:
             ids = [self.chosen()]
             people = User.objects.filter(pk__in=ids).values_list("pk", "username")
             names = tables().names(ids) if name == "table" else dict(people)
+            names = {ids[0]: str(ids[0])} if name == "shift" else names
             return [(self.value(), f"{name.capitalize()}: {names.get(ids[0], 'unknown')}")]
 
         def queryset(self, request: Any, queryset: QuerySet[Any]) -> QuerySet[Any]:

@@ -27,6 +27,10 @@ RULES = [
     (r"\w+ (language|launch|replay)/$", PUBLIC),
     (r"\w+ api/v1/operator/", OPERATORS),
     (r"\w+ admin/staff/", S),
+    (r"get api/v1/(shifts|cash-movements|withdrawals)/|\w+ admin/(shifts|withdrawals)/", C | S | A),
+    (r"\w+ api/v1/(shifts/.*/(count|note)|cash-movements/.*/decision)/", C | S),
+    (r"\w+ api/v1/(shifts/.*/approval|players/.*/hold|withdrawals/.*/decision)/", S),
+    (r"\w+ (admin/drawer|api/v1/(shifts|cash-movements|withdrawals))/", C),
     (r"get api/v1/policy/", S | A),
     (r"\w+ api/v1/policy/", S),
     (r"\w+ admin/private-tables/|patch api/v1/private-tables/policy/", S),
@@ -119,9 +123,9 @@ def test_forms_on_shared_pages_are_refused_to_other_roles(sqlite, signed_in):
     )
     form = {"amount": "5", "key": "k", "reason": "r", "sign": "1"}
     forbidden = {
-        "auditor": ("deposit", "withdraw", "adjust", "reset", "suspend"),
+        "auditor": ("deposit", "withdraw", "adjust", "reset", "suspend", "hold", "payout"),
         "supervisor": ("deposit", "withdraw", "adjust", "reset"),
-        "cashier": ("suspend", "reinstate"),
+        "cashier": ("suspend", "reinstate", "hold", "unhold", "withdrawal"),
     }
     for name, actions in forbidden.items():
         for action in actions:

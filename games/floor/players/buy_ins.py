@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from ledger.books import accounts
+from ledger.cage import holds
 from ledger.languages import say
 from ledger.models import Entry, User
 from ledger.money import MAX_AMOUNT
@@ -26,6 +27,7 @@ def last_stay(table_id: int, player_id: int) -> Seat | None:
 
 def on_offer(table_id: int, player: User) -> dict[str, int]:
     """What the player may buy in for, or top up by, within their own limits."""
+    holds.require_none(player)
     wallet = funds = accounts.balance(accounts.wallet(player.pk))
     if player.operator_id:
         limits.require_standing(player, timezone.now())

@@ -2,6 +2,7 @@
 
 from ledger import books
 from ledger.books import Posting, accounts
+from ledger.cage import holds
 from ledger.languages import mark, say, show
 from ledger.models import Transfer, User
 from ledger.money import show_money
@@ -38,6 +39,7 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
         _free_seat(state, number, or_another=paid)
         waiting.claim_seat(state, player.pk)
         funds = _lock_wallets(state, player) + outside
+        holds.require_none(player)
         _require_amount("buy-in", amount, *buy_in_range(state, player.pk, funds))
         limits.check_buy_in(player.pk, amount, state.now)
 
@@ -65,6 +67,7 @@ def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
         admission.require_unbarred(player.pk, table_id)
         _require_amount("top-up", amount, *top_up_range(state, state.seat_of(player.pk)))
         _lock_wallets(state, player)
+        holds.require_none(player)
         limits.check_buy_in(player.pk, amount, state.now)
 
     def take(state: TableState) -> None:

@@ -1,5 +1,6 @@
 """Joining and leaving the line at a full table. `table/waiting.py` moves it along."""
 
+from ledger.cage import holds
 from ledger.languages import say
 from ledger.models import User
 from ledger.people import limits
@@ -20,6 +21,7 @@ def join(table_id: int, player: User) -> Views:
         state.require(Table.Status.OPEN, Table.Status.PAUSED)
         admission.require_welcome(table, player)
         limits.require_standing(player, state.now)
+        holds.require_none(player)
         if state.find_seat(player.pk):
             raise Refusal("already_seated", say("You already have a seat at this table."))
         if not waiting.place_of(table, player.pk):

@@ -12,7 +12,7 @@ from games.floor.staff import voids
 from games.floor.staff.restoring import finish_restore
 from games.floor.table import waiting
 from ledger import books
-from ledger.cage import adjustments
+from ledger.cage import adjustments, holds
 from ledger.models import Adjustment, Alert, Transfer, WalletCall
 from ledger.operators import delivery, setup, wallet
 from ledger.refusals import Refusal
@@ -339,3 +339,22 @@ def test_a_rotation_overlaps_for_the_token_and_the_secret(acme, clock):
     clock.jump(3601)
     assert (setup.holder(old_token), setup.holder(token)) == (None, acme.row)
     assert [key.secret for key in setup.live_keys()] == [secret]
+
+
+def test_a_hold_keeps_a_credit_here_until_it_is_lifted_and_raises_no_alert(acme, clock):
+    ada, scene = acme.launch(), Scene()
+    ada.sit(scene, 10_000)
+    player = WalletCall.objects.get().player
+    holds.place(user("supervisor"), player, "Collusion")
+    ada.ask(f"POST tables/{scene.id}/leave/")
+    assert outcome(ada.sit(scene, 10_000)) == (403, "funds_held")
+    clock.jump(600)
+    delivery.send_due(acme.id)
+    delivery.raise_alerts(clock.now)
+    assert delivery.operators_due(clock.now) == []
+    assert [call.type for call in WalletCall.objects.pending()] == ["credit"]
+    holds.lift(user("supervisor"), player, "Cleared")
+    delivery.raise_alerts(clock.now)
+    delivery.send_due(acme.id)
+    assert not WalletCall.objects.pending()
+    assert not Alert.objects.exists()

@@ -1,0 +1,72 @@
+"""A hold on a player's funds, which stops withdrawals, buy-ins and credits to an operator.
+
+It is placed under the wallet's lock, which a withdrawal and a buy-in take before they ask.
+"""
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from .. import oversight
+from ..books import accounts
+from ..languages import say
+from ..models import Hold, User, WalletCall
+from ..refusals import Forbidden
+
+
+def standing() -> QuerySet[Hold]:
+    return Hold.objects.filter(lifted_at=None)
+
+
+def on(player: User) -> Hold | None:
+    return standing().filter(player=player).first()
+
+
+def stopped_calls() -> Q:
+    """Picks the wallet calls that must not be sent."""
+    return Q(type=WalletCall.Type.CREDIT, player__in=standing().values("player"))
+
+
+@transaction.atomic
+def place(supervisor: User, player: User, reason: str) -> Hold:
+    """If there is one already, it stands as it is."""
+    reason = oversight.need_reason(reason)
+    accounts.lock_wallet(player.pk)
+    if earlier := on(player):
+        return earlier
+    oversight.log(supervisor, "hold", f"user:{player.pk}", reason, {"held": False}, {"held": True})
+    return player.holds.create(reason=reason, placed_by=supervisor, placed_at=timezone.now())
+
+
+@transaction.atomic
+def lift(supervisor: User, player: User, reason: str) -> Hold | None:
+    """Gives the hold that was lifted, if there was one."""
+    reason = oversight.need_reason(reason)
+    accounts.lock_wallet(player.pk)
+    if hold := on(player):
+        hold.lifted_by, hold.lifted_at, hold.lift_reason = supervisor, timezone.now(), reason
+        hold.save()
+        change = {"held": True}, {"held": False}
+        oversight.log(supervisor, "lift_hold", f"user:{player.pk}", reason, *change)
+    return hold
+
+
+def notice(player: User) -> str:
+    """What a held player is told, which is never the reason. Empty for any other."""
+    if not on(player):
+        return ""
+    if player.operator_id:
+        return say(
+            "Your funds here are on hold. Ask {operator} to put you in touch with a supervisor at"
+            " {house}.",
+            operator=player.operator,
+            house=settings.CASINO_NAME,
+        )
+    return say("Your funds are on hold. Ask a supervisor at {house}.", house=settings.CASINO_NAME)
+
+
+def require_none(player: User, *, for_staff: bool = False) -> None:
+    if told := notice(player):
+        to_staff = f"The funds of {player} are on hold. Ask a supervisor."
+        raise Forbidden("funds_held", to_staff if for_staff else told)
