@@ -14,6 +14,7 @@ from ..roles import Role
 from ..web.forms import Action, Form, KeyedForm, MoneyField
 
 mark("There is no such withdrawal.")
+mark("This account is with {operator}, so its money goes in and out there.")
 ENDED_SHOWN = 3
 
 

@@ -9,6 +9,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from games.audit.pack.check import check_pack
+from games.audit.pack.reader import Pack
 from games.audit.seals import verify_house
 from games.floor.players import seats
 from ledger import persons, policy
@@ -104,7 +105,7 @@ def test_a_large_withdrawal_is_set_aside_approved_and_paid_once(sqlite, api, exp
     shift = shifts.count(user("cashier"), receipt["shift"], 1, "Robbed")
     shifts.approve(user("supervisor"), shift.pk)
     verify_house()
-    check_pack(export())
+    check_pack(Pack(export()))
 
 
 def test_no_slicing_gets_under_a_threshold(sqlite, clock, monkeypatch):
