@@ -14,6 +14,7 @@ from . import totals
 
 # Not a gaming day, whose end would let twice a threshold through in two minutes.
 WINDOW = timedelta(hours=24)
+_RESETS = ("reset_password", "reset_authenticator")
 
 
 def for_new(player: User, amount: int, cashier: User | None) -> list[str]:
@@ -68,7 +69,7 @@ def _was_reset(rules: Policy, player: User, now: datetime, after: datetime | Non
     if rules.hours_after_reset is None:
         return False
     since = now - timedelta(hours=rules.hours_after_reset)
-    resets = LogLine.objects.filter(subject=f"user:{player.pk}", action="reset_password")
+    resets = LogLine.objects.filter(subject=f"user:{player.pk}", action__in=_RESETS)
     return resets.filter(at__gt=max(since, after or since)).exists()
 
 

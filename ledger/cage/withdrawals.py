@@ -83,7 +83,8 @@ def decide(supervisor: User, withdrawal_id: int, approve: bool, reason: str = ""
     if withdrawal.approved_by_id and withdrawal.status in (Status.READY, Status.PAID):
         return withdrawal
     _require_open(withdrawal)
-    persons.require_different(withdrawal.asked_by_id, supervisor.pk)
+    for interested in (withdrawal.asked_by_id, withdrawal.player_id):
+        persons.require_different(interested, supervisor.pk)
     holds.require_none(withdrawal.player, for_staff=True)
     add_causes(withdrawal)
     withdrawal.status = Status.READY

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from ..books import accounts
-from ..cage import adjustments, cashier, holds, withdrawals
+from ..cage import adjustments, cashier, debts, holds, withdrawals
 from ..models import Entry, User, Withdrawal
 from ..money import format_money, format_signed
 from ..refusals import Refusal
@@ -56,7 +56,7 @@ def paying(request: SignedIn) -> dict[str, Action]:
     def ask(item: int, reference: str) -> Question | None:
         found = withdrawals.find(item)
         text = f"Pay {withdrawals.describe(found)}?"
-        return None if found.ended_at else Question(text, "Pay it", _pending_debits(found.player))
+        return None if found.ended_at else Question(text, "Pay it", _claims_on(found.player))
 
     def pay(item: int, reference: str) -> HttpResponse:
         again = withdrawals.find(item).status == Withdrawal.Status.PAID
@@ -80,7 +80,7 @@ def deciding(supervisor: User) -> Action:
         left = format_money(accounts.balance(accounts.wallet(found.player_id)))
         aside = f"{found.asked_by} asked. {found.why} The wallet holds {left} besides."
         text = f"Approve {withdrawals.describe(found)}?"
-        return Question(text, "Approve", f"{aside} {_pending_debits(found.player)}")
+        return Question(text, "Approve", f"{aside} {_claims_on(found.player)}")
 
     def decide(item: int, approve: bool, reason: str) -> str:
         decided = withdrawals.decide(supervisor, item, approve, reason)
@@ -107,9 +107,12 @@ def holding(supervisor: User, player: User) -> dict[str, Action]:
     return {"hold": Action(HoldForm, place), "unhold": Action(HoldForm, lift)}
 
 
-def _pending_debits(player: User) -> str:
+def _claims_on(player: User) -> str:
     owed = sum(adjustments.pending(player).filter(amount__lt=0).values_list("amount", flat=True))
-    return f"Adjustments of {format_signed(owed)} are pending." if owed else ""
+    claims = [f"Adjustments of {format_signed(owed)} are pending."] if owed else []
+    if debt := debts.owed_by(player):
+        claims.append(f"They owe the house {format_money(debt)}.")
+    return " ".join(claims)
 
 
 class Payouts(Listing):
