@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
 from ..books import accounts
-from ..models import Account, Entry, Transfer, Withdrawal
+from ..models import Account, Entry, Withdrawal
 
 
 def entries(names: Collection[str], since: datetime, *kinds: str) -> QuerySet[Entry]:
@@ -26,11 +26,10 @@ def set_aside(player_ids: Collection[int], since: datetime) -> QuerySet[Withdraw
 
 
 def staked(player_ids: Collection[int], since: datetime) -> int:
-    """All that they have put into rounds, less what was handed back unplayed."""
+    """All that they have put into the middle, whatever became of it."""
     seats = Account.objects.filter(player__in=player_ids, kind=Account.Kind.SEAT)
     lately = Entry.objects.filter(account__in=list(seats.values_list("pk", flat=True)))
-    stakes = Q(amount__lt=0) | Q(transfer__kind=Transfer.Kind.REFUND)
-    return of(lately.filter(stakes, at__gte=since, transfer__round_id__isnull=False))
+    return of(lately.filter(at__gte=since, transfer__destination__kind=Account.Kind.WAGERS))
 
 
 def of(rows: QuerySet[Entry] | QuerySet[Withdrawal]) -> int:

@@ -197,7 +197,7 @@ def test_a_hold_stops_every_way_out_and_the_player_is_told_whom_to_ask(sqlite, a
         ("cashier", f"POST withdrawals/{ready}/payment/", {}),
         ("player1", "POST me/withdrawals/", {"amount": 100}),
         ("player1", f"GET tables/{other.id}/buy-in/", {}),
-        ("player1", f"POST tables/{other.id}/wait/", {}),
+        ("player1", f"POST tables/{other.id}/wait/", {"waiting": True}),
         ("player1", f"POST tables/{other.id}/sit/", {"amount": 10_000}),
         ("player1", f"POST tables/{here.id}/top-up/", {"amount": 100}),
     ]
