@@ -3,7 +3,20 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.operations import route
 
-from . import account, books, cards, chat, dealing, operator, play, private, room, rounds, voids
+from . import (
+    account,
+    books,
+    cards,
+    chat,
+    closes,
+    dealing,
+    operator,
+    play,
+    private,
+    room,
+    rounds,
+    voids,
+)
 
 urlpatterns = [
     # The busiest first: routes are tried in order.
@@ -73,6 +86,9 @@ urlpatterns = [
     path("exports/", route(get=books.list_exports, post=books.create_export)),
     path("exports/<id:export_id>/", route(get=books.get_export)),
     path("exports/<id:export_id>/file/", route(get=books.download_export), name="export-file"),
+    path("closes/", route(get=closes.list_closes)),
+    path("closes/<slug:day>/", route(get=closes.get_close)),
+    path("closes/<slug:day>/sign-off/", route(post=closes.sign_off_day)),
     path("seals/", route(get=books.list_seals)),
     path("reports/takings/", route(get=books.get_takings)),
     path("reports/returns/", route(get=books.get_returns)),

@@ -1,7 +1,9 @@
 """The books' own upkeep: the seal, the days' totals, the rechecks, and the watch on returns."""
 
 import threading
-from datetime import datetime
+from datetime import datetime, timedelta
+
+from django.db.models import Max
 
 from ledger import oversight
 from ledger.books.chain import BooksFault
@@ -9,7 +11,7 @@ from ledger.days import ONE_DAY, Period, calendar
 from ledger.models import Alert, LogLine
 
 from .. import metrics
-from ..models import Seal
+from ..models import DayClose, Seal
 from . import rechecks, seals
 from .reports import real_cards, returns
 from .totals import store
@@ -26,6 +28,7 @@ def close_day(now: datetime) -> None:
     try:
         today = calendar().day_of(now)
         day_ended = _seal(calendar().start_of(today))
+        _seal_sign_offs(now)
         store.fill(now, TURN_SECONDS)
         if day_ended:
             for watch in (returns, real_cards):
@@ -34,6 +37,13 @@ def close_day(now: datetime) -> None:
             rechecks.take_turns(now, TURN_SECONDS)
     finally:
         _working.release()
+
+
+def _seal_sign_offs(now: datetime) -> None:
+    """A day is signed off after its own seal, and need not wait for the next day's."""
+    signed = DayClose.objects.filter(signed_at__lt=now).aggregate(at=Max("signed_at"))["at"]
+    if signed:
+        _seal(signed + timedelta.resolution)
 
 
 def _fault_waits() -> bool:

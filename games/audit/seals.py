@@ -7,6 +7,7 @@ import json
 from datetime import datetime
 from typing import Any
 
+from django.db import IntegrityError, transaction
 from django.db.models import Min
 from django.utils import timezone
 
@@ -23,9 +24,11 @@ from ..models import Round, Seal, SealCheck
 from . import records, seal_keys, signing
 from .pack import format
 from .pack.check import check_pack
+from .pack.check_manifest import check_manifest
 from .pack.check_operators import require_same_members
 from .pack.names import Names
 from .pack.reader import Pack, require_same_unit, require_within
+from .pack.registers import rows as registers
 from .totals import store
 
 # What a seal's keys cover. One that an older seal lacks is not asked of it.
@@ -36,6 +39,8 @@ _PARTS = {
     "heads": "the entries",
     "rounds": "the rounds",
     "staff_log": "the staff log",
+    "registers": "the shifts, payments, closes, exclusions, limits or holds",
+    "in_force": "the exclusions, limits or holds that were in force",
     "currency": "the currency",
     "minor_unit_digits": "the currency's digits",
 }
@@ -87,13 +92,16 @@ def seal_until(until: datetime) -> list[Seal]:
         verify.roll_forward(heads, Span(since, Period().end))
         verify.require_stored(heads)
         verify_undelivered()
-    # Two workers may seal the same day. They make the same seal, and the first is kept.
-    Seal.objects.bulk_create(made, ignore_conflicts=True)
-    stored = Seal.objects.filter(until__in=[seal.until for seal in made])
-    checks = [
-        SealCheck(seal_id=pk, at=timezone.now()) for pk in stored.values_list("pk", flat=True)
-    ]
-    SealCheck.objects.bulk_create(checks, ignore_conflicts=True)
+    try:
+        with transaction.atomic():
+            Seal.objects.bulk_create(made)
+            checks = [SealCheck(seal=seal, at=timezone.now()) for seal in made]
+            SealCheck.objects.bulk_create(checks, ignore_conflicts=True)
+    except IntegrityError:
+        # Another worker got there first, perhaps with a seal that ends at another moment.
+        if not Seal.objects.filter(until__gt=made[0].since).exists():
+            raise
+        return seal_until(until)
     seal_keys.remember()
     return made
 
@@ -118,6 +126,11 @@ def check_against(earlier: Pack) -> None:
                 raise BooksFault(f"account {name}: its balance is not the one in the earlier pack")
         if any(earlier.closings()):
             require_same_unit(earlier.manifest, _unit(), "the books")
+        period = check_manifest(earlier.manifest)
+        for name in format.REGISTERS:
+            found = registers.for_pack(name, Span(start, end), period)
+            marks = ((str(row[1]), format.log_mark(row)) for row in found)
+            require_within(earlier.register_marks(name), marks, f"{name}: row")
         _require_names(names)
         theirs = User.objects.exclude(operator=None).values_list("pk", "operator")
         require_same_members(earlier, dict(theirs), "in the books")
@@ -159,6 +172,7 @@ def _body(span: Span, previous: Seal | None, moved: dict[str, Head]) -> dict[str
         "heads": {name: [head.sequence, head.hash] for name, head in moved.items()},
         "rounds": format.Digest(rounds).value(),
         "staff_log": format.Digest(map(format.log_mark, records.log_rows(*span))).value(),
+        **registers.for_seal(span),
         # Books without a transfer may still change their currency.
         **(_unit() if moved else {}),
     }

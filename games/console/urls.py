@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.listing import listing_routes
 
-from . import books, floor, lists, queue, readers, reports, room, tables, voids
+from . import books, close, floor, lists, queue, readers, reports, room, tables, voids
 
 urlpatterns = [
     path("", tables.home, name="index"),
@@ -22,6 +22,7 @@ urlpatterns = [
     path("reports/cards/", reports.card_report, name="card-report"),
     path("readers/", readers.readers, name="readers"),
     path("reports/operators/", reports.operator_statements, name="operator-statements"),
+    path("close/", close.day_close, name="close"),
     path("seals/", books.seals, name="seals"),
     path("exports/", books.export, name="exports"),
     *listing_routes(lists.LISTS),

@@ -16,8 +16,11 @@ from .check_operators import OperatorCheck, require_same_members
 from .check_rounds import check_round
 from .days import InferredDays, StatedDays
 from .earlier_signatures import EarlierSignatures
+from .format import number
 from .names import Names
 from .reader import Pack, reading
+from .registers.check_cage import CageCheck
+from .registers.check_conduct import ConductCheck
 
 _NUMBERS = [
     Link._fields.index(name)
@@ -54,13 +57,6 @@ def check_pack(pack: Pack, earlier: Pack | None = None, *, names: Names | None =
         return _Check(pack, earlier, names or Names()).run()
 
 
-def _number(cell: str) -> int:
-    """`int` alone would take `1_0` and `+10`, which a spreadsheet does not read as ten."""
-    if str(number := int(cell)) != cell:
-        raise ValueError(f"{cell!r} is not a number as a pack writes it")
-    return number
-
-
 class _Check:
     def __init__(self, pack: Pack, earlier: Pack | None, names: Names) -> None:
         self.pack, self.manifest, self.names = pack, pack.manifest, names
@@ -73,12 +69,18 @@ class _Check:
         self.balances = {row[0]: row for row in pack.rows(format.BALANCES)}
         if len(self.balances) != pack.rows_read[format.BALANCES]:
             raise BooksFault(f"{format.BALANCES} lists an account twice")
-        self.heads = {n: Head(_number(b[6]), _number(b[2]), b[7]) for n, b in self.balances.items()}
+        self.heads = {n: Head(number(b[6]), number(b[2]), b[7]) for n, b in self.balances.items()}
         self.moved: Counter[tuple[str, bool]] = Counter()
         self.totals: Counter[str] = Counter()
         self.in_play: dict[int, list[Link]] = defaultdict(list)
         self.signatures = EarlierSignatures(pack, earlier, self.heads)
         self.operators = OperatorCheck(pack, self.balances, names)
+        self.cage, self.conduct = (
+            (CageCheck(pack, self.heads, names), ConductCheck(pack, names))
+            if pack.has_registers
+            else (None, None)
+        )
+        self.registers = [check for check in (self.cage, self.conduct) if check]
         self.days = (
             StatedDays(self.manifest, period)
             if "day_starts" in self.manifest
@@ -110,6 +112,9 @@ class _Check:
         self._check_log()
         self.operators.check_days()
         self.signatures.check_heads_and_seals()
+        if self.cage:
+            self.cage.finish()
+        self.signatures.check_registers()
         counts = self.pack.rows_read.copy()
         for name in self.pack.files:
             if counts[name] != self.manifest["files"][name]["rows"]:
@@ -123,6 +128,8 @@ class _Check:
             "" if counts[format.ENTRIES] or rounds else format.NO_ACTIVITY
         ):
             raise BooksFault("the manifest's note does not fit what the pack holds")
+        if self.conduct:
+            self.conduct.finish()
         return Checked(counts[format.ENTRIES], rounds, self.signatures.sealed_until)
 
     def _check_round(self, line: dict[str, Any], wagers: Iterator[list[str]]) -> None:
@@ -140,6 +147,8 @@ class _Check:
                 raise BooksFault(f"{format.WAGERS} is wrong for {name}")
             self.days.check(line["ended_at"], day, name)
         self.operators.note_round(line, day)
+        if self.conduct:
+            self.conduct.note_round(line)
 
     def _check_log(self) -> None:
         last = "", 0
@@ -153,6 +162,8 @@ class _Check:
                 for state in row[-2:]:
                     json.loads(state)
                 self.names.note_log_line(row, name)
+                for check in self.registers:
+                    check.note_log_line(row)
                 last = place
 
     # Entries
@@ -163,7 +174,7 @@ class _Check:
                 *fields, previous, claimed, day, _, _ = row
                 values: list[Any] = fields
                 for place in _NUMBERS:
-                    values[place] = _number(values[place]) if values[place] else None
+                    values[place] = number(values[place]) if values[place] else None
                 link = Link(*values)
                 where = f"transfer {link.transfer}"
                 self.days.check(link.at, day, where)
@@ -197,6 +208,8 @@ class _Check:
                 raise BooksFault(f"account {link.account}, entry {link.sequence}: overdrawn")
             self.signatures.note(link.account, head)
             self.operators.note(link, day)
+            for check in self.registers:
+                check.note(link)
             self.moved[link.account, link.amount > 0] += abs(link.amount)
             latest = link.at
             if out is None:

@@ -55,16 +55,34 @@ class EarlierSignatures:
         for (account, sequence), seen in self.awaited.items():
             raise BooksFault(f"account {account}: entry {sequence} is in {seen[0][1]}, but is gone")
         log = ((row[0], format.log_mark(row)) for row in self.pack.rows(format.STAFF_LOG))
-        self._check_digests("staff_log", log)
+        self._check_digests("staff_log", log, self.seals)
         if self.seals:
-            lines = self.pack.rounds()
-            self._check_digests("rounds", ((at["ended_at"], format.round_mark(at)) for at in lines))
+            rounds = ((line["ended_at"], format.round_mark(line)) for line in self.pack.rounds())
+            self._check_digests("rounds", rounds, self.seals)
+
+    def check_registers(self) -> None:
+        seals = [seal for seal in self.seals if "registers" in seal]
+        if seals and not self.pack.has_registers:
+            raise BooksFault("its seals cover shifts, exclusions and more, which the pack lacks")
+        for name in format.REGISTERS if seals else ():
+            marks = ((row[0], format.log_mark(row)) for row in self.pack.register(name))
+            self._check_digests(name, marks, [seal | seal["registers"] for seal in seals])
+        for seal in seals[:1]:
+            for name, sealed in seal["in_force"].items() if seal["until"] == self.start else ():
+                carried = self.pack.register_marks(name, end=self.start)
+                if format.Digest(mark for _, mark in carried).value() != sealed:
+                    raise BooksFault(f"{name} does not open with what was sealed as being in force")
 
     def check_earlier_rows(self) -> None:
         if self.earlier:
             span = self.start, self.end
             require_within(self.earlier.round_marks(*span), self.pack.round_marks(), "round")
             require_within(self.earlier.log_marks(*span), self.pack.log_marks(), "staff log line")
+            for name in format.REGISTERS:
+                kept = self.earlier.register_marks(
+                    name, self.start, min(self.end, self.pack.manifest["taken_at"])
+                )
+                require_within(kept, self.pack.register_marks(name), f"{name}: row")
             seen, own = self.earlier.seal_marks(*span), self.pack.seal_marks()
             if self.earlier.manifest["taken_at"] > self.pack.manifest["taken_at"]:
                 # It is of an earlier period, but may hold seals made since this pack was taken.
@@ -95,9 +113,11 @@ class EarlierSignatures:
                 self._await(seal.pop("heads"), name)
                 self.seals.append(seal)
 
-    def _check_digests(self, part: str, marks: Iterable[tuple[str, str]]) -> None:
+    def _check_digests(
+        self, part: str, marks: Iterable[tuple[str, str]], seals: list[dict[str, Any]]
+    ) -> None:
         """Only a seal that lies wholly in the period can be checked row by row."""
-        seals = [seal for seal in self.seals if seal["since"] >= self.start]
+        seals = [seal for seal in seals if seal["since"] >= self.start]
         ends, digests = [seal["until"] for seal in seals], [format.Digest() for _ in seals]
         for at, mark in marks:
             place = bisect_right(ends, at)

@@ -43,6 +43,29 @@ OPERATOR_FILES = OPERATOR_PLAYERS, OPERATOR_DAYS = "operator-players.csv", "oper
 COLUMNS[OPERATOR_PLAYERS] = ("operator", "player_id", "player")
 COLUMNS[OPERATOR_DAYS] = ("gaming_day", "operator", *FIGURES)
 
+# A pack has all of the registers and `PEOPLE`, or if it is of the first release, none.
+SHIFTS, PAYMENTS, MOVEMENTS = "shifts.csv", "payments.csv", "fills-and-drops.csv"
+CLOSES, EXCLUSIONS, LIMITS, HOLDS = "closes.jsonl", "exclusions.csv", "limits.csv", "holds.csv"
+PEOPLE = "people.csv"
+# Seals cover these cells, so a register never gains a column.
+REGISTERS = {
+    name: tuple(columns.split())
+    for name, columns in {
+        SHIFTS: "at id cashier_id cashier opened_at float float_counted counted_at counter_id"
+        " counter expected counted recounted note approver_id approver transfer",
+        PAYMENTS: "at transfer shift kind amount method reference",
+        MOVEMENTS: "at id shift kind amount in_float note cashier_id cashier witness_id witness",
+        CLOSES: "at id day actor_id actor note figures",
+        EXCLUSIONS: "at id player_id player kind until source actor_id actor",
+        LIMITS: "at id player_id player kind period amount",
+        HOLDS: "at id player_id player event reason actor_id actor",
+    }.items()
+}
+COLUMNS |= REGISTERS | {PEOPLE: ("user_id", "user", "person", "staff_since", "staff_until")}
+TEXT_COLUMNS |= {"note", "reference", "cashier", "counter", "approver", "witness", "user"}
+# The staff log's action for a day's close.
+SIGN_OFF = "sign_off_day"
+
 # What a seal covers of each round. Released seals depend on this list, so it never changes.
 SEALED_KEYS = (
     *("id", "game", "terms", "seats", "button", "deck", "moves", "result", "status", "table"),
@@ -53,7 +76,9 @@ canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
 
 def files_of(manifest: dict[str, Any]) -> tuple[str, ...]:
-    return (*FILES, *OPERATOR_FILES) if OPERATOR_DAYS in manifest["files"] else FILES
+    groups = OPERATOR_FILES, (*REGISTERS, PEOPLE)
+    listed = (group for group in groups if manifest["files"].keys() & group)
+    return (*FILES, *(name for group in listed for name in group))
 
 
 def sha256(text: str) -> str:
@@ -67,6 +92,13 @@ def file_sha256(path: Path) -> str:
 
 def as_cells(row: Iterable[Any]) -> list[str]:
     return ["" if cell is None else str(cell) for cell in row]
+
+
+def number(cell: str) -> int:
+    """`int` alone would take `1_0` and `+10`, which a spreadsheet does not read as ten."""
+    if str(found := int(cell)) != cell:
+        raise ValueError(f"{cell!r} is not a number as a pack writes it")
+    return found
 
 
 def moment(text: str) -> datetime:

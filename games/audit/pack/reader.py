@@ -60,6 +60,7 @@ class Pack:
             if form != (format.VERSION, format.ESCAPE):
                 raise BooksFault("the pack is of a later format; upgrade Feltbook to check it")
             self.files = format.files_of(self.manifest)
+            self.has_registers = format.PEOPLE in self.files
             for name in self.files:
                 if format.file_sha256(folder / name) != self.manifest["files"][name]["sha256"]:
                     raise BooksFault(
@@ -95,6 +96,20 @@ class Pack:
             for text in file:
                 self.rows_read[name] += 1
                 yield json.loads(text)
+
+    def register(self, name: str) -> Iterator[list[str]]:
+        """As cells, whichever kind of file it is."""
+        if name.endswith(".csv"):
+            yield from self.rows(name)
+            return
+        for line in self.lines(name):
+            if tuple(line) != format.COLUMNS[name]:
+                raise BooksFault(f"{name}, row {self.rows_read[name]} has the wrong keys")
+            yield format.as_cells(line.values())
+
+    def register_marks(self, name: str, start: str = "0", end: str = "9") -> Marks:
+        rows = self.register(name) if self.has_registers else ()
+        return ((row[1], format.log_mark(row)) for row in rows if start <= row[0] < end)
 
     def rounds(self) -> Iterator[dict[str, Any]]:
         """Finished, void and unplayed together, in the order in which they ended."""

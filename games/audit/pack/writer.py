@@ -17,7 +17,7 @@ from ledger.books import accounts
 from ledger.books.chain import utc_text
 from ledger.books.links import CHUNK, Row, rows
 from ledger.books.statements import last_entry_before
-from ledger.days import ZONE_DATA, Period, calendar
+from ledger.days import ZONE_DATA, Period, Span, calendar
 from ledger.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Account, Entry, Operator, User
 from ledger.money import currency
@@ -29,6 +29,7 @@ from ..reports import operators
 from . import format
 from .days import day_starts
 from .operator_days import is_quiet
+from .registers import rows as registers
 
 # Told the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
@@ -90,7 +91,7 @@ class _Writer:
             for seal in Seal.objects.filter(until__gte=start, since__lt=end).order_by("until"):
                 file.write(json.dumps({"body": seal.body, "signature": seal.signature}) + "\n")
                 self.counts[format.SEALS] += 1
-        files = (*format.FILES, *self._write_operators(balances))
+        files = (*format.FILES, *self._write_operators(balances), *self._write_registers())
         self.progress(1)
         return {
             "format": format.VERSION,
@@ -117,6 +118,20 @@ class _Writer:
             },
             "heads": {name: [b.sequence, b.hash] for name, b in balances.items()},
         }
+
+    def _write_registers(self) -> tuple[str, ...]:
+        span = Span(self.period.start, self.period.end)
+        for name, columns in format.REGISTERS.items():
+            found = registers.for_pack(name, span, self.period)
+            if name.endswith(".csv"):
+                self._csv(name, found)
+                continue
+            with self._open(name) as file:
+                for row in found:
+                    file.write(json.dumps(dict(zip(columns, row, strict=True)), default=str) + "\n")
+                    self.counts[name] += 1
+        self._csv(format.PEOPLE, registers.people())
+        return *format.REGISTERS, format.PEOPLE
 
     def _write_operators(self, balances: dict[str, _Balance]) -> tuple[str, ...]:
         """Gives the files that it wrote. The days with rows are known by now."""

@@ -16,7 +16,7 @@ from ledger.models import Account, User
 
 from ...models import Table, Wager
 from ..totals import store
-from ..totals.counting import PLAY, STAFF, WINS_KEPT, Row, add_up
+from ..totals.counting import CAGE, PLAY, STAFF, WINS_KEPT, Row, add_up
 
 COMMAND_LINE = "command line"
 # Where players' money lies.
@@ -31,10 +31,13 @@ class Report:
     months: list[Row]
     games: list[Row]
     tables: list[Row]
+    payments: list[Row]
     large_wins: list[Row]
     staff: list[Row]
     # Each figure beside the same one taken from the ledger's accounts.
     ties: list[Row]
+    # One more of those. It is apart, since programs may count on the length of `ties`.
+    payments_tie: Row
 
 
 def recent(
@@ -57,7 +60,8 @@ def report(first: date, last: date) -> Report:
             held.update({each["kind"]: each["gained"] for each in moved.get(day, ())})
             days.append(row | _owed(held, "close"))
         finished = [row for rows in play.values() for row in rows if row["rounds"]]
-        staff = _by_staff(period)
+        staff, payments = _by_staff(period), _payments(period)
+        taken = sum(row["deposited"] - row["withdrawn"] for row in payments)
         return Report(
             first,
             last,
@@ -65,9 +69,11 @@ def report(first: date, last: date) -> Report:
             _months(days),
             _revenue(finished, "game"),
             _with_names(_revenue(finished, "game table")),
+            payments,
             _large_wins(period),
             staff,
             _ties(days, staff, opening, closing),
+            tie("Deposits less withdrawals", taken, opening["cage"] - closing["cage"]),
         )
 
 
@@ -116,6 +122,12 @@ def _owed(held: Counter[str], when: str) -> dict[str, int]:
     return {f"{place}_{when}": amount for place, amount in zip(OWED, owed, strict=True)}
 
 
+def _payments(period: Period) -> list[Row]:
+    rows = add_up(store.rows("cage", period), "practice method cashier_id", CAGE)
+    names = names_of(row["cashier_id"] for row in rows)
+    return [row | {"cashier": names[row["cashier_id"]]} for row in rows]
+
+
 def _large_wins(period: Period) -> list[Row]:
     best = sorted((-row["net"], row["id"]) for row in store.rows("wins", period))[:WINS_KEPT]
     large = Wager.objects.filter(pk__in=[pk for _, pk in best], net__gte=settings.CASINO_LARGE_WIN)
@@ -151,10 +163,11 @@ def _ties(
         ),
         "Adjustments": (sum(row["given"] - row["taken"] for row in staff), -gained("adjustments")),
     }
-    return [
-        {"figure": name, "report": ours, "ledger": books, "agrees": ours == books}
-        for name, (ours, books) in pairs.items()
-    ]
+    return [tie(name, *pair) for name, pair in pairs.items()]
+
+
+def tie(figure: str, ours: int, books: int) -> Row:
+    return {"figure": figure, "report": ours, "ledger": books, "agrees": ours == books}
 
 
 def shift(dealer: User, period: Period) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from ledger.web.reports import Day, Fraction, Month, Section, Tie
 
 from ...rules.registry import GAMES
 from ..pack.operator_days import FIGURES
-from ..totals.counting import Row
+from ..totals.counting import CAGE, Row, add_up
 from .revenue import OWED, Report
 
 GAME = Column("Game", lambda row: GAMES[row.game].title if row.game in GAMES else row.game)
@@ -35,7 +35,8 @@ def takings(rows: list[Row]) -> list[Column]:
 
 
 def by_day(report: Report) -> Section:
-    day = Day("Day", "day")
+    close = reverse("admin:close")
+    day = Day("Day", "day", link=lambda row: f"{close}?day={row.day}")
     columns = [day, Number("Rounds", "played"), *takings(report.days), *_owed(report.days)]
     return Section("By gaming day", columns, reversed(report.days))
 
@@ -46,8 +47,8 @@ def by_month(report: Report) -> Section:
     return Section("By month", columns, reversed(report.months))
 
 
-def by_game(games: list[Row]) -> Section:
-    return Section("By game", [GAME, Number("Rounds", "played"), *takings(games)], games)
+def by_game(games: list[Row], title: str = "By game") -> Section:
+    return Section(title, [GAME, Number("Rounds", "played"), *takings(games)], games)
 
 
 def by_table(tables: list[Row], behind: str, *more: Column) -> Section:
@@ -56,6 +57,26 @@ def by_table(tables: list[Row], behind: str, *more: Column) -> Section:
     table = Column("Table", "name", link=lambda row: f"{rounds}?table={row.table}&{behind}")
     columns = [table, Number("Rounds", "played"), *more, *takings(tables), GAME]
     return Section("By table", columns, tables)
+
+
+def payments(rows: list[Row]) -> Section:
+    """With a total for each method that several cashiers used. Practice players' come last."""
+    real = [row for row in rows if not row["practice"]]
+    shown = []
+    for total in add_up(real, "method", CAGE):
+        own = [row for row in real if row["method"] == total["method"]]
+        shown += [*own, total | {"cashier": "All cashiers"}] if own[1:] else own
+    practice = add_up((row for row in rows if row["practice"]), "method", CAGE)
+    columns = [
+        Column("Method", lambda row: row.method.capitalize()),
+        Column("Cashier", "cashier"),
+        Number("Deposits", "deposits"),
+        Money("Deposited", "deposited"),
+        Number("Withdrawals", "withdrawals"),
+        Money("Withdrawn", "withdrawn"),
+    ]
+    apart = (row | {"cashier": "For practice players"} for row in practice)
+    return Section("Deposits and withdrawals", columns, [*shown, *apart])
 
 
 def by_staff(staff: list[Row]) -> Section:
@@ -91,9 +112,10 @@ def of_revenue(report: Report) -> list[Section]:
         by_month(report),
         by_game(report.games),
         by_table(report.tables, f"first={report.first}&last={report.last}"),
+        payments(report.payments),
         Section("Large wins", wins, report.large_wins),
         by_staff(report.staff),
-        ties(report.ties),
+        ties([*report.ties, report.payments_tie]),
     ]
 
 

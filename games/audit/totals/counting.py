@@ -14,9 +14,10 @@ from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
 
+from ledger.books.accounts import CAGE as CAGE_ACCOUNT
 from ledger.books.statements import last_entry_before, with_balance_at
 from ledger.days import Span
-from ledger.models import Account, Adjustment, Entry
+from ledger.models import Account, Adjustment, Entry, Method
 
 from ...models import CardRead, Round, Table, VoidRequest, Wager
 from ...rules.fairness import by_hand
@@ -86,6 +87,25 @@ def moved(span: Span) -> list[Row]:
     entries: Any = Entry.objects.filter(**span.on("at"))
     found = entries.values(kind=F("account__kind")).annotate(gained=Sum("amount"))
     return add_up(found, "kind", "gained")
+
+
+CAGE = "deposits deposited withdrawals withdrawn"
+
+
+def cage(span: Span) -> list[Row]:
+    """A payment of the first release was cash, and in no shift."""
+    receipts = Entry.objects.filter(account__name=CAGE_ACCOUNT, **span.on("at"))
+    about = "actor", "player__is_practice", "payment__method", "kind"
+    found = receipts.values_list(*(f"transfer__{name}" for name in about))
+    figures = {"deposit": ("deposits", "deposited"), "withdrawal": ("withdrawals", "withdrawn")}
+    rows = (
+        {"cashier_id": by, "method": method or Method.CASH.value, "practice": bool(practice)}
+        | {"in_shift": bool(method), **dict(zip(figures[kind], sums, strict=True))}
+        for by, practice, method, kind, *sums in found.annotate(
+            Count("pk"), Sum("transfer__amount")
+        )
+    )
+    return add_up(rows, "cashier_id method practice in_shift", CAGE)
 
 
 def held(span: Span) -> list[Row]:
@@ -215,5 +235,5 @@ def operators(span: Span, among: list[int] | None = None) -> list[Row]:
 
 PARTS: dict[str, Callable[..., list[Row]]] = {
     count.__name__: count
-    for count in (play, dealt, moved, held, wins, staff, returns, cards, operators)
+    for count in (play, dealt, moved, cage, held, wins, staff, returns, cards, operators)
 }

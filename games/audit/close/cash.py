@@ -1,0 +1,107 @@
+"""The drawers over one gaming day: each shift's count, and their cash rolled forward."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+
+from ledger.books.chain import utc_text
+from ledger.days import Span
+from ledger.models import CashMovement, Method, Shift, Transfer
+
+from ..totals.counting import Row
+
+# In the order in which they are added up.
+LINES = {
+    "opening": "In the drawers at open",
+    "floats": "Floats brought in, less those taken out",
+    "deposits": "Cash deposits",
+    "withdrawals": "Cash withdrawals",
+    "no_drawer": "Paid outside any shift",
+    "fills": "Fills from the safe",
+    "drops": "Drops to the safe",
+    "variances": "Variances posted",
+    "closing": "In the drawers at close",
+}
+
+
+def with_ends() -> QuerySet[Any]:
+    """A shift's `ended_at` is that of its variance, so that the two fall on one day."""
+    return Shift.objects.annotate(ended_at=Coalesce("transfer__at", "closed_at"))
+
+
+def shifts(span: Span) -> list[Row]:
+    """One that spans days is on the close of each, with its count once there is one."""
+    unended = Q(ended_at=None) | Q(ended_at__gte=span.since)
+    found = with_ends().filter(unended, opened_at__lt=span.until).order_by("pk")
+    return [
+        {
+            "id": shift.pk,
+            "cashier_id": shift.cashier_id,
+            "cashier": shift.cashier.username,
+            "status": shift.status,
+            "opened_at": utc_text(shift.opened_at),
+            "counted_at": shift.counted_at and utc_text(shift.counted_at),
+            "float": shift.opening_float,
+            "expected": shift.expected,
+            "counted": shift.final_count,
+            "variance": shift.variance,
+            "note": shift.note,
+            "approved_by": shift.approved_by and shift.approved_by.username,
+        }
+        for shift in found.select_related("cashier", "approved_by")
+    ]
+
+
+def rolled_forward(span: Span, payments: list[Row]) -> dict[str, int]:
+    """`payments` are the day's, from the ledger. Each line is signed as it counts."""
+    cash = [row for row in payments if row["method"] == Method.CASH]
+    moved = _moved(CashMovement.objects.filter(**span.on("decided_at")))
+    lines = {
+        "opening": in_drawers(span.since),
+        "floats": _floats(span),
+        "deposits": sum(row["deposited"] for row in cash),
+        "withdrawals": -sum(row["withdrawn"] for row in cash),
+        "no_drawer": sum(r["withdrawn"] - r["deposited"] for r in cash if not r["in_shift"]),
+        "fills": moved["fill"],
+        "drops": -moved["drop"],
+        "variances": sum(s.variance for s in with_ends().filter(**span.on("ended_at"))),
+    }
+    return lines | {"closing": sum(lines.values())}
+
+
+def in_drawers(moment: datetime) -> int:
+    """By each cashier's latest shift. A variance counts only once it has been posted."""
+    opened = Shift.objects.filter(opened_at__lt=moment)
+    latest = opened.values("cashier").annotate(last=Max("pk")).values("last")
+    unposted = Q(ended_at=None) | Q(ended_at__gte=moment)
+    waiting = with_ends().filter(unposted, counted_at__lt=moment)
+    held = sum(_in_drawer(shift, moment) for shift in Shift.objects.filter(pk__in=latest))
+    return held - sum(int(shift.variance) for shift in waiting)
+
+
+def _in_drawer(shift: Shift, moment: datetime) -> int:
+    if shift.counted_at and shift.counted_at < moment:
+        return shift.final_count or 0
+    cash = shift.payments.filter(method=Method.CASH, transfer__at__lt=moment)
+    paid = Counter(dict(cash.values_list("transfer__kind").annotate(Sum("transfer__amount"))))
+    moved = _moved(shift.movements.filter(decided_at__lt=moment))
+    taken = int(paid[Transfer.Kind.DEPOSIT] - paid[Transfer.Kind.WITHDRAWAL])
+    return shift.opening_float + taken + moved["fill"] - moved["drop"]
+
+
+def _moved(movements: QuerySet[CashMovement]) -> Counter[str]:
+    confirmed = movements.filter(status=CashMovement.Status.CONFIRMED, in_float=False)
+    return Counter(
+        {kind: int(n) for kind, n in confirmed.values_list("kind").annotate(Sum("amount"))}
+    )
+
+
+def _floats(span: Span) -> int:
+    """Each float, less what its drawer had been left with."""
+    before = Shift.objects.filter(cashier=OuterRef("cashier"), pk__lt=OuterRef("pk"))
+    left = Subquery(before.order_by("-pk").values(n=Coalesce("recounted", "counted"))[:1])
+    opened = Shift.objects.filter(**span.on("opened_at")).values_list("opening_float", left)
+    return sum(opening - (count or 0) for opening, count in opened)

@@ -1,0 +1,91 @@
+"""All that a day's close shows, as JSON. Sign-offs keep it, so a key never changes its meaning."""
+
+from collections import Counter
+from datetime import date
+
+from ledger.books import accounts
+from ledger.books.chain import utc_text
+from ledger.days import Period, Span, calendar
+from ledger.db.snapshot import snapshot
+from ledger.models import Entry, Method, Operator
+from ledger.money import currency
+
+from ..reports import revenue
+from ..totals import store
+from ..totals.counting import Row, add_up
+from . import cash, notices
+
+LARGEST_SHOWN = 5
+# By kind of account.
+_PLACES = {"wallet": "wallets", "seat": "tables", "staked": "tables", "payable": "set_aside"}
+OWED = revenue.OWED | {"undelivered": "On its way to operators", "practice": "Practice players"}
+
+
+def of(day: date) -> Row:
+    period, span = Period(day, day), calendar().span_of(day)
+    with snapshot():
+        report = revenue.report(day, day)
+        rolled = cash.rolled_forward(span, store.rows("cage", period))
+        drawers = revenue.tie("Cash in the drawers", rolled["closing"], cash.in_drawers(span.until))
+        return {
+            "day": str(day),
+            "since": utc_text(span.since),
+            "until": utc_text(span.until),
+            "currency": currency().code,
+            "shifts": cash.shifts(span),
+            "cash": rolled,
+            "payments": report.payments,
+            "largest_payments": _largest(span),
+            "owed": {
+                "open": _owed(store.held_at(span.since)),
+                "close": _owed(store.held_at(span.until)),
+            },
+            "games": report.games,
+            "operators": _by_operator(period, report.days[0]),
+            "staff": report.staff,
+            "ties": [*report.ties, report.payments_tie, drawers],
+            "stands_out": notices.stand_out(span),
+            "still_open": notices.still_open(span.until),
+        }
+
+
+def _owed(held: list[Row]) -> dict[str, int]:
+    owed = dict.fromkeys(OWED, 0)
+    for row in held:
+        if place := _PLACES.get(row["kind"]):
+            if place == "wallets" and row["operator"]:
+                place = "undelivered"
+            owed["practice" if row["practice"] else place] += row["amount"]
+    return owed
+
+
+def _by_operator(period: Period, total: Row) -> list[Row]:
+    """The house's own players come first. Practice players are nobody's."""
+    theirs = add_up(store.rows("operators", period), "operator", "house commission")
+    names = dict(Operator.objects.values_list("pk", "name"))
+    own = Counter(
+        {name: total[name] - total[f"practice_{name}"] for name in ("house", "commission")}
+    )
+    for row in theirs:
+        own.subtract(house=row["house"], commission=row["commission"])
+    return [
+        row | {"name": names.get(row["operator"]), "revenue": row["house"] + row["commission"]}
+        for row in ({"operator": None, **own}, *theirs)
+    ]
+
+
+def _largest(span: Span) -> list[Row]:
+    paid = Entry.objects.filter(
+        account__name=accounts.CAGE, transfer__player__is_practice=False, **span.on("at")
+    )
+    columns = "kind", "amount", "player__username", "actor__username", "payment__method"
+    found = paid.values_list("sequence", "at", *(f"transfer__{name}" for name in columns))
+    largest = [
+        *found.filter(amount__lt=0).order_by("amount", "sequence")[:LARGEST_SHOWN],
+        *found.filter(amount__gt=0).order_by("-amount", "sequence")[:LARGEST_SHOWN],
+    ]
+    return [
+        {"receipt": receipt, "at": utc_text(at), "kind": kind, "amount": amount}
+        | {"player": player, "cashier": cashier, "method": method or Method.CASH.value}
+        for receipt, at, kind, amount, player, cashier, method in largest
+    ]

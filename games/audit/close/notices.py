@@ -1,0 +1,192 @@
+"""What a supervisor should see before signing a day off."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from operator import attrgetter, itemgetter
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from ledger import policy
+from ledger.books import accounts
+from ledger.books.chain import utc_text
+from ledger.cage import adjustments, approval, debts, safe, withdrawals
+from ledger.days import Span
+from ledger.models import (
+    Adjustment,
+    Alert,
+    Correction,
+    Entry,
+    Hold,
+    LogLine,
+    Shift,
+    Transfer,
+    User,
+    WalletCall,
+    Withdrawal,
+    WriteOff,
+)
+from ledger.money import format_money, format_signed
+
+from ...models import Round, VoidRequest, Wager
+from ..totals.counting import Row
+
+# Of each kind. The rest are counted.
+MOST = 50
+NEW_FOR = timedelta(days=7)
+# Alerts of the floor's running, which say nothing of money once they are closed.
+_ROUTINE = ("long_pause", "no_dealer", "call", "chat")
+
+
+def _notices(kind: str, found: QuerySet[Any], at: str, words: Callable[[Any], str]) -> list[Row]:
+    rows = [
+        {"kind": kind, "at": utc_text(attrgetter(at)(row)), "what": _sentence(words(row))}
+        for row in found.order_by(at, "pk")[:MOST]
+    ]
+    if len(rows) == MOST and (more := found.count() - MOST):
+        rows.append(rows[-1] | {"what": f"And {more} more."})
+    return rows
+
+
+def _sentence(text: str) -> str:
+    """It may start with a name, whose case is its own."""
+    return f"The{text[3:]}" if text.startswith("the ") else text
+
+
+def still_open(until: datetime) -> list[Row]:
+    """All that began before the day's end, and has not ended by now. What `waits` for somebody's
+    decision needs a note at the sign-off."""
+
+    def begun(kind: str, found: QuerySet[Any], at: str, words: Callable[[Any], str]) -> list[Row]:
+        return _notices(kind, found.filter(**{f"{at}__lt": until}), at, words)
+
+    def asked(kind: str, found: QuerySet[Any], words: Callable[[Any], str]) -> list[Row]:
+        return begun(kind, found, "asked_at", lambda row: f"{words(row)}, asked by {row.asked_by}.")
+
+    pending = {"status": "pending"}
+    payouts = withdrawals.still_open()
+    calls = WalletCall.objects.pending()
+    waiting = [
+        *begun("Shift", Shift.objects.exclude(status="closed"), "opened_at", _unclosed),
+        *asked("Fill or drop", safe.pending(), safe.describe),
+        *asked("Withdrawal", payouts.filter(status="waiting"), withdrawals.describe),
+        *asked("Adjustment", Adjustment.objects.filter(**pending), adjustments.describe),
+        *asked("Correction", Correction.objects.filter(**pending), lambda c: f"Of {c.subject}"),
+        *asked("Write-off", WriteOff.objects.filter(**pending), lambda w: _debt(w.debt, w.amount)),
+        *asked("Void", VoidRequest.objects.filter(**pending), lambda v: f"Of round {v.round_id}"),
+        *begun("Alert", Alert.objects.filter(resolved_at=None), "raised_at", _alert),
+    ]
+    standing = [
+        *asked("Ready to be paid", payouts.filter(status="ready"), withdrawals.describe),
+        *begun("Hold", Hold.objects.filter(lifted_at=None), "placed_at", _hold),
+        *begun("Debt", debts.outstanding(), "at", lambda d: f"{_debt(d, d.outstanding)}."),
+        *begun("Wallet call", calls, "created_at", _call),
+        *begun("Round in play", Round.objects.filter(ended_at=None), "started_at", _round),
+    ]
+    return [row | {"waits": True} for row in waiting] + [row | {"waits": False} for row in standing]
+
+
+def stand_out(span: Span) -> list[Row]:
+    """What happened on the day, whether or not it has been dealt with since."""
+    alerts = Alert.objects.filter(**span.on("raised_at")).exclude(kind__in=_ROUTINE)
+    held_back = Withdrawal.objects.filter(**span.on("asked_at")).exclude(causes=[])
+    counted = Shift.objects.filter(**span.on("counted_at")).exclude(counted=F("expected"))
+    changes = LogLine.objects.filter(subject="house", action="set_policy", **span.on("at"))
+    found = [
+        *_notices("Alert", alerts, "raised_at", _alert),
+        *_notices("Withdrawal held back", held_back, "asked_at", _held_back),
+        *_notices("Variance", counted, "counted_at", _variance),
+        *_notices("Adjustment to a new account", _to_new_accounts(span), "decided_at", _adjusted),
+        *_notices("Paid out with no play", _paid_unplayed(span), "at", _paid),
+        *_notices("Policy", changes, "at", _policy),
+    ]
+    return sorted(found, key=itemgetter("at"))
+
+
+def _to_new_accounts(span: Span) -> QuerySet[Adjustment]:
+    """Given by one person alone."""
+    return Adjustment.objects.filter(
+        status=Adjustment.Status.POSTED,
+        amount__gt=0,
+        asked_by=F("decided_by"),
+        player__date_joined__gte=span.since - NEW_FOR,
+        **span.on("decided_at"),
+    )
+
+
+def _paid_unplayed(span: Span) -> QuerySet[Entry]:
+    """From a new account that had never played."""
+    played = Wager.objects.filter(player=OuterRef("transfer__player"), ended_at__lte=OuterRef("at"))
+    return Entry.objects.filter(
+        ~Q(Exists(played)),
+        account__name=accounts.CAGE,
+        transfer__kind=Transfer.Kind.WITHDRAWAL,
+        transfer__player__date_joined__gte=span.since - NEW_FOR,
+        **span.on("at"),
+    )
+
+
+def _opener(player: User | None) -> str:
+    line = LogLine.objects.filter(subject=f"user:{player and player.pk}", action="open_account")
+    return "".join(f" The account was opened by {each.actor}." for each in line[:1])
+
+
+def _adjusted(made: Adjustment) -> str:
+    gave = f"{made.asked_by} gave {made.player} {format_money(made.amount)}: “{made.reason}”."
+    return gave + _opener(made.player)
+
+
+def _paid(receipt: Entry) -> str:
+    made = receipt.transfer
+    return f"{made.actor} paid {made.player} {format_money(made.amount)}.{_opener(made.player)}"
+
+
+def _alert(alert: Alert) -> str:
+    about = f"{alert.kind.replace('_', ' ').capitalize()}: {alert.message}"
+    closed = f" Closed by {alert.resolved_by or 'the house'}: “{alert.resolution}”."
+    return about + closed if alert.resolved_at else about
+
+
+def _held_back(withdrawal: Withdrawal) -> str:
+    approved = f" Approved by {withdrawal.approved_by}." if withdrawal.approved_by else ""
+    asked = f"{withdrawals.describe(withdrawal)}, asked by {withdrawal.asked_by}"
+    return f"{asked}, is {withdrawal.status}. {approval.in_words(withdrawal.causes)}{approved}"
+
+
+def _variance(shift: Shift) -> str:
+    first = format_signed((shift.counted or 0) - (shift.expected or 0))
+    again = (
+        "" if shift.recounted is None else f", and {format_signed(shift.variance or 0)} on recount"
+    )
+    return f"Shift {shift.pk} of {shift.cashier} was {first}{again}. {shift.note}".strip()
+
+
+def _unclosed(shift: Shift) -> str:
+    why = "has not been counted" if shift.counted_at is None else "has a variance to approve"
+    return f"Shift {shift.pk} of {shift.cashier} {why}."
+
+
+def _policy(line: LogLine) -> str:
+    def changes() -> Iterator[str]:
+        for name, value in sorted(line.after.items()):
+            if control := policy.CONTROLS.get(name):
+                was, now = control.show(line.before[name]), control.show(value)
+                yield f"{control.label}: {was} to {now}."
+
+    return " ".join([f"Changed by {line.actor or 'the command line'}.", *changes()])
+
+
+def _hold(hold: Hold) -> str:
+    return f"On the funds of {hold.player}, by {hold.placed_by}: “{hold.reason}”."
+
+
+def _debt(debt: Any, amount: int) -> str:
+    return f"{format_money(amount)} owed by {debt.player}"
+
+
+def _call(call: WalletCall) -> str:
+    return f"A {call.type} of {format_money(call.amount)} for {call.player}, at {call.operator}."
+
+
+def _round(live: Round) -> str:
+    return f"Round {live.pk} at {live.table.name}."

@@ -1,0 +1,99 @@
+"""A day's close as tables, for its page and its workbook."""
+
+from datetime import datetime
+
+from django.urls import reverse
+
+from ledger.web.columns import Column, Money, Signed, Time
+from ledger.web.reports import Day, Section
+
+from ..reports import sections
+from ..totals.counting import Row
+from . import cash, figures
+from .sign_off import Close
+
+_NOTICE = [Column("Kind", "kind"), Column("What", "what"), Time("Since", "at")]
+_SHIFT = [
+    Column("Shift", "id", link=lambda row: reverse("admin:cage-shift", args=[row.id])),
+    Column("Cashier", "cashier"),
+    Time("Opened", "opened_at"),
+    Time("Counted at", "counted_at"),
+    Money("Float", "float"),
+    Money("Expected", "expected"),
+    Money("Counted", "counted"),
+    Signed("Variance", "variance"),
+    Column(
+        "Status", lambda row: f"approved by {row.approved_by}" if row.approved_by else row.status
+    ),
+]
+_PAYMENT = [
+    Column("Receipt", "receipt", link=lambda row: reverse("admin:receipt", args=[row.receipt])),
+    Time("Time", "at"),
+    Column("Kind", "kind"),
+    Column("Method", "method"),
+    Column("Player", "player"),
+    Column("Cashier", "cashier"),
+    Money("Amount", "amount"),
+]
+_OPERATOR = [
+    Column("Players of", lambda row: row.name or "The house"),
+    Signed("House result", "house"),
+    Money("Commission", "commission"),
+    Signed("Revenue", "revenue"),
+]
+
+
+def of(close: Close) -> list[Section]:
+    shown = close.figures
+    rolled = [
+        {"line": label, "amount": shown["cash"][key]}
+        for key, label in cash.LINES.items()
+        if shown["cash"][key] or key != "no_drawer"
+    ]
+    owed = [Column("Where", "place"), Money("At open", "open"), Money("At close", "close")]
+    happened = [*_NOTICE[:2], Time("Time", "at")]
+    return [
+        Section("Stands out", happened, _timed(shown["stands_out"]), "Nothing"),
+        Section("Still open", _NOTICE, _timed(shown["still_open"]), "Nothing"),
+        Section("Shifts", _SHIFT, _timed(shown["shifts"])),
+        Section("Cash rolled forward", [Column("Line", "line"), Money("Amount", "amount")], rolled),
+        Section("Owed to players", owed, _owed(shown["owed"])),
+        sections.payments(shown["payments"]),
+        Section("Largest payments", _PAYMENT, _timed(shown["largest_payments"])),
+        sections.by_game(shown["games"], "Revenue by game"),
+        Section("Revenue by operator", _OPERATOR, shown["operators"]),
+        sections.by_staff(shown["staff"]),
+        sections.ties(shown["ties"]),
+    ]
+
+
+def for_workbook(close: Close) -> list[Section]:
+    columns = [
+        Day("Day", lambda _: close.day),
+        Column("Signed off by", "signed_by"),
+        Time("Signed at", "signed_at"),
+        Column("Note", "note"),
+        Column("SHA-256 of the figures", lambda _: close.digest),
+    ]
+    return [
+        Section("Sign-off", columns, filter(None, [close.signed]), "Not signed off"),
+        *of(close),
+    ]
+
+
+def _timed(rows: list[Row]) -> list[Row]:
+    times = ("at", "opened_at", "counted_at")
+    return [
+        row | {key: datetime.fromisoformat(row[key]) for key in times if row.get(key)}
+        for row in rows
+    ]
+
+
+def _owed(owed: dict[str, dict[str, int]]) -> list[Row]:
+    def line(label: str, *keys: str) -> Row:
+        return {"place": label} | {when: sum(owed[when][key] for key in keys) for when in owed}
+
+    real = [key for key in figures.OWED if key != "practice"]
+    practice = line(f"{figures.OWED['practice']}, apart", "practice")
+    rows = [*(line(figures.OWED[key], key) for key in real), line("In all", *real)]
+    return [*rows, practice] if practice["open"] or practice["close"] else rows

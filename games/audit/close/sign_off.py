@@ -1,0 +1,130 @@
+"""A supervisor's signature on a day's close.
+
+A day is sealed as it ends, and waits for nobody. Its sign-off is a later fact, which the worker
+seals in its turn.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from django.db import IntegrityError, transaction
+from django.db.models import Min, QuerySet
+from django.utils import timezone
+
+from ledger import house, oversight, persons
+from ledger.days import ONE_DAY, Period, calendar
+from ledger.db.snapshot import wait_for_writers
+from ledger.models import Entry, LogLine, User
+from ledger.refusals import Forbidden, Invalid, Refusal
+
+from ...models import DayClose, Seal
+from ..pack.format import SIGN_OFF, canonical, sha256
+from ..totals.counting import Row
+from . import figures
+
+# A close names the unsigned days among this many before today.
+LOOKS_BACK_DAYS = 31
+
+
+@dataclass
+class Close:
+    day: date
+    # As they were signed, or else as they are now.
+    figures: Row
+    signed: DayClose | None
+
+    @property
+    def digest(self) -> str:
+        return sha256(canonical(self.figures))
+
+    @property
+    def has_ended(self) -> bool:
+        return calendar().span_of(self.day).until <= timezone.now()
+
+    @property
+    def needs_note(self) -> bool:
+        waiting = any(item["waits"] for item in self.figures["still_open"])
+        return waiting or not all(tie["agrees"] for tie in self.figures["ties"])
+
+    @property
+    def sealed(self) -> bool:
+        """Whether a seal covers the sign-off."""
+        return bool(self.signed and Seal.objects.filter(until__gt=self.signed.signed_at).exists())
+
+
+def day_from(typed: str) -> date:
+    try:
+        day = date.fromisoformat(typed.strip())
+    except ValueError:
+        raise Invalid("bad_period", "Write the day as 2026-01-31.") from None
+    Period(day, day)
+    return day
+
+
+def signed() -> QuerySet[DayClose]:
+    return DayClose.objects.select_related("signed_by")
+
+
+def of(day: date) -> Close:
+    kept = signed().filter(day=day).first()
+    return Close(day, json.loads(kept.figures) if kept else figures.of(day), kept)
+
+
+def unsigned(now: datetime) -> list[date]:
+    """Of the last few ended days since money first moved, newest first."""
+    today = calendar().day_of(now)
+    first = calendar().day_of(Entry.objects.aggregate(at=Min("at"))["at"] or now)
+    days = [today - n * ONE_DAY for n in range(1, min((today - first).days, LOOKS_BACK_DAYS) + 1)]
+    done = set(DayClose.objects.filter(day__in=days).values_list("day", flat=True))
+    return [day for day in days if day not in done]
+
+
+def sign(supervisor: User, day: date, note: str = "", digest: str = "") -> Close:
+    """`digest` is that of the close that they read. The same request again does nothing more."""
+    note, until = note.strip(), calendar().span_of(day).until
+    if until > timezone.now():
+        raise Refusal("day_not_ended", f"The gaming day {day} can be signed off once it has ended.")
+    house.require_its_zone_data()
+    wait_for_writers(until)
+    close = of(day)
+    if close.signed is None:
+        _require_fit(supervisor, close, note, digest)
+        with suppress(IntegrityError):  # Somebody has just signed it.
+            _keep(supervisor, close, note)
+        close = of(day)
+    if close.signed and (close.signed.signed_by, close.signed.note) != (supervisor, note):
+        done = f"{close.signed.signed_by} has already signed off {day}"
+        raise Refusal("already_decided", f"Nothing was done: {done}.")
+    return close
+
+
+def _require_fit(supervisor: User, close: Close, note: str, digest: str) -> None:
+    shown = close.figures
+    cashiers = {row["cashier_id"] for row in (*shown["shifts"], *shown["payments"])}
+    if not all(persons.are_different(cashier, supervisor.pk) for cashier in cashiers if cashier):
+        raise Forbidden(
+            "own_request",
+            "You had a drawer on this day, or count as one person with a cashier who did."
+            " Another supervisor must sign it off.",
+        )
+    if digest and digest != close.digest:
+        raise Refusal(
+            "changed_meanwhile", "The close has changed since you opened it. Read it again."
+        )
+    if close.needs_note and not note:
+        why = "Something still waits for a decision, or a total does not tie."
+        raise Invalid("reason_needed", f"{why} Deal with it, or say why in a note.")
+
+
+@transaction.atomic
+def _keep(supervisor: User, close: Close, note: str) -> None:
+    subject = f"day:{close.day}"
+    oversight.log(supervisor, SIGN_OFF, subject, note, after={"sha256": close.digest})
+    # The same moment, so that one seal and one pack hold both.
+    at = LogLine.objects.filter(subject=subject).latest("pk").at
+    text = canonical(close.figures)
+    DayClose.objects.create(
+        day=close.day, signed_by=supervisor, signed_at=at, note=note, figures=text
+    )

@@ -1,0 +1,187 @@
+"""Reads the registers out of the database. Run it in a snapshot."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Coalesce
+
+from ledger.books import accounts
+from ledger.books.chain import utc_text
+from ledger.days import Period, Span
+from ledger.models import (
+    CashMovement,
+    Entry,
+    Exclusion,
+    Hold,
+    Identity,
+    LimitChange,
+    LogLine,
+    Method,
+    User,
+)
+from ledger.roles import STAFF
+
+from ....models import DayClose
+from ...close import cash
+from .. import format
+
+Rows = Iterable[tuple[Any, ...]]
+
+
+def _read(found: QuerySet[Any], *columns: Any) -> Iterator[tuple[Any, ...]]:
+    """In the order of the first two columns, which are a time and an id."""
+    for row in found.order_by(*columns[:2]).values_list(*columns).iterator():
+        yield tuple(map(_cell, row))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return utc_text(value) if isinstance(value, datetime) else value
+
+
+def _who(user: str) -> tuple[str, str]:
+    return user, f"{user}__username"
+
+
+def _exclusions(which: Q) -> Rows:
+    columns = "at", "id", *_who("player"), "kind", "until", "source", *_who("recorded_by")
+    return _read(Exclusion.objects.filter(which), *columns)
+
+
+def _limits(which: Q) -> Rows:
+    columns = "at", "id", *_who("player"), "kind", "period", "amount"
+    return _read(LimitChange.objects.filter(which), *columns)
+
+
+def _limits_in_force(moment: datetime) -> Rows:
+    same = {name: OuterRef(name) for name in ("player", "kind", "period")}
+    later = LimitChange.objects.filter(**same, pk__gt=OuterRef("pk"), at__lt=moment)
+    return _limits(Q(~Exists(later), at__lt=moment, amount__isnull=False))
+
+
+def _holds(event: str, reason: str, which: Q) -> Rows:
+    columns = f"{event}_at", "id", *_who("player"), Value(event), reason, *_who(f"{event}_by")
+    return _read(Hold.objects.filter(which), *columns)
+
+
+def _holds_within(span: Span) -> Rows:
+    placed = _holds("placed", "reason", Q(**span.on("placed_at")))
+    lifted = _holds("lifted", "lift_reason", Q(**span.on("lifted_at")))
+    return heapq.merge(placed, lifted, key=itemgetter(0, 1))
+
+
+def _holds_in_force(moment: datetime) -> Rows:
+    standing = Q(lifted_at=None) | Q(lifted_at__gte=moment)
+    return _holds("placed", "reason", Q(standing, placed_at__lt=moment))
+
+
+def _payments(which: Q) -> Rows:
+    return _read(
+        Entry.objects.filter(which, account__name=accounts.CAGE),
+        *("at", "transfer_id", "transfer__payment__shift", "transfer__kind", "transfer__amount"),
+        Coalesce("transfer__payment__method", Value(Method.CASH.value)),
+        "transfer__payment__reference",
+    )
+
+
+def _movements(which: Q) -> Rows:
+    confirmed = CashMovement.objects.filter(which, status=CashMovement.Status.CONFIRMED)
+    about = "shift", "kind", "amount", "in_float", "note", *_who("asked_by"), *_who("decided_by")
+    return _read(confirmed, "decided_at", "id", *about)
+
+
+def _shifts(span: Span) -> Rows:
+    return _read(
+        cash.with_ends().filter(**span.on("ended_at")),
+        *("ended_at", "id", *_who("cashier"), "opened_at", "opening_float", "float_counted"),
+        *("counted_at", *_who("counted_by"), "expected", "counted", "recounted", "note"),
+        *(*_who("approved_by"), "transfer"),
+    )
+
+
+def _unclosed_shifts(moment: datetime) -> Rows:
+    """They have no time yet, and nothing that may still change."""
+    unended = Q(ended_at=None) | Q(ended_at__gte=moment)
+    found = cash.with_ends().filter(unended, opened_at__lt=moment)
+    for opened_at, *about in _read(found, "opened_at", "id", *_who("cashier")):
+        row = (None, *about, opened_at)
+        yield row + (None,) * (len(format.REGISTERS[format.SHIFTS]) - len(row))
+
+
+def _closes(which: Q) -> Rows:
+    columns = "signed_at", "id", "day", *_who("signed_by"), "note", "figures"
+    return _read(DayClose.objects.filter(which), *columns)
+
+
+WITHIN: dict[str, Callable[[Span], Rows]] = {
+    format.SHIFTS: _shifts,
+    format.PAYMENTS: lambda span: _payments(Q(**span.on("at"))),
+    format.MOVEMENTS: lambda span: _movements(Q(**span.on("decided_at"))),
+    format.CLOSES: lambda span: _closes(Q(**span.on("signed_at"))),
+    format.EXCLUSIONS: lambda span: _exclusions(Q(**span.on("at"))),
+    format.LIMITS: lambda span: _limits(Q(**span.on("at"))),
+    format.HOLDS: _holds_within,
+}
+# The rows from before a moment that still held then.
+IN_FORCE: dict[str, Callable[[datetime], Rows]] = {
+    format.EXCLUSIONS: lambda moment: _exclusions(Q(at__lt=moment, until__gt=moment)),
+    format.LIMITS: _limits_in_force,
+    format.HOLDS: _holds_in_force,
+}
+
+
+def for_seal(span: Span) -> dict[str, Any]:
+    def digest(rows: Rows) -> dict[str, Any]:
+        return format.Digest(map(format.log_mark, rows)).value()
+
+    return {
+        "registers": {name: digest(read(span)) for name, read in WITHIN.items()},
+        "in_force": {name: digest(read(span.until)) for name, read in IN_FORCE.items()},
+    }
+
+
+def for_pack(name: str, span: Span, period: Period) -> Rows:
+    """The span's rows, between the earlier and later ones that are needed to read them."""
+    before: Rows = IN_FORCE[name](span.since) if name in IN_FORCE else ()
+    after: Rows = ()
+    ending = cash.with_ends().filter(**span.on("ended_at")).values("pk")
+    if name == format.PAYMENTS:
+        before = _payments(Q(transfer__payment__shift__in=ending, at__lt=span.since))
+    elif name == format.MOVEMENTS:
+        before = _movements(Q(shift__in=ending, decided_at__lt=span.since))
+    elif name == format.SHIFTS:
+        after = _unclosed_shifts(span.until)
+    elif name == format.CLOSES:
+        first, end = period.edges
+        after = _closes(Q(day__gte=first, day__lt=end, signed_at__gte=span.until))
+    return chain(before, WITHIN[name](span), after)
+
+
+def people() -> Rows:
+    """The staff, a row for each spell of work, and the players who share a person."""
+    shared = Identity.objects.values("person").annotate(n=Count("*")).filter(n__gt=1)
+    linked = Identity.objects.filter(person__in=shared.values("person"))
+    persons = dict(linked.values_list("user", "person"))
+    is_staff = Q(is_staff=True) | Q(is_superuser=True) | Q(groups__name__in=list(STAFF))
+    staff = set(User.objects.filter(is_staff).values_list("pk", flat=True))
+    listed = Q(pk__in=staff) | Q(pk__in=linked.values("user"))
+    for user in User.objects.filter(listed).order_by("pk"):
+        for spell in _spells(user) if user.pk in staff else [(None, None)]:
+            yield user.pk, user.username, persons.get(user.pk), *map(_cell, spell)
+
+
+def _spells(staff: User) -> Iterator[tuple[datetime, datetime | None]]:
+    since: datetime | None = staff.date_joined
+    changes = LogLine.objects.filter(subject=f"user:{staff.pk}", action="change_staff")
+    for at, after in changes.order_by("at", "pk").values_list("at", "after"):
+        if since and not after["active"]:
+            yield since, at
+        since = (since or at) if after["active"] else None
+    if since:
+        yield since, None
