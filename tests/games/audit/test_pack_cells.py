@@ -119,7 +119,7 @@ def test_every_column_is_held_to_the_pack_a_seal_an_earlier_pack_or_the_books(da
     unsealed = export(day, day)
     daily.close_day(clock.now)
     pack, kept = export(day, day), export(day, day)
-    assert all(about["rows"] for about in Pack(pack).manifest["files"].values())
+    assert all(Pack(pack).manifest["files"][name]["rows"] for name in format.FILES)
     assert passes(verify, unsealed)
     assert passes(verify, pack, kept)
     seals.check_against(Pack(pack))
@@ -134,7 +134,7 @@ def test_every_column_is_held_to_the_pack_a_seal_an_earlier_pack_or_the_books(da
             sealed.add(cell)
             with_earlier |= {cell} if passes(verify, pack, kept) else set()
             with_books |= {cell} if passes(seals.check_against, Pack(pack)) else set()
-    files = format.COLUMNS.keys() - set(format.OPERATOR_FILES)  # This house has no operator.
+    files = format.COLUMNS.keys() & set(format.FILES)  # The others have tests of their own.
     assert tried > {f"{name} {column}" for name in files for column in format.COLUMNS[name]}
     assert (sealed, with_earlier, with_books) == (NEEDS_AN_EARLIER_PACK, ONLY_BOUNDED, ONLY_BOUNDED)
 
