@@ -7,10 +7,11 @@ from rest_framework import serializers
 
 from ledger.days import Period
 from ledger.roles import READERS
-from ledger.web.fields import Days, shape
+from ledger.web.fields import shape
 from ledger.web.operations import Call, operation
+from ledger.web.reports import ReportDays, or_workbook, wants_workbook, workbook
 
-from ..audit.reports import revenue, voids
+from ..audit.reports import revenue, sections, voids
 
 
 def _net(meaning: str) -> serializers.IntegerField:
@@ -43,8 +44,11 @@ class VoidRound(serializers.Serializer):
     players = VoidPlayer(many=True)
 
 
-@operation(READERS, Days, shape("VoidReport", results=VoidRound(many=True)))
+@operation(READERS, ReportDays, or_workbook(shape("VoidReport", results=VoidRound(many=True))))
 def get_void_report(call: Call) -> Any:
     """What each void round would have paid, or why that is not known. Default: the last week"""
     days = revenue.recent(call.data.get("from"), call.data.get("to"), timezone.now(), 7)
-    return {"results": VoidRound(voids.report(Period(*days)), many=True).data}
+    found = voids.report(Period(*days))
+    if wants_workbook(call.data):
+        return workbook(call.user, "voids", Period(*days), sections.of_voids(found))
+    return {"results": VoidRound(found, many=True).data}

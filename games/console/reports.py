@@ -17,7 +17,7 @@ from ledger.web.forms import DaysForm
 from ledger.web.reports import wants_workbook, workbook
 
 from ..audit.pack.operator_days import FIGURES, add_up
-from ..audit.reports import operators, real_cards, returns, revenue, sections
+from ..audit.reports import operators, real_cards, returns, revenue, sections, voids
 from ..audit.totals import store
 from . import charts
 
@@ -66,6 +66,15 @@ def return_report(request: SignedIn) -> HttpResponseBase:
         return workbook(request.user, "returns", Period(*ends), sections.of_returns(found))
     drawn = [(series, charts.band(series["days"])) for series in found]
     return render(request, "console/returns.html", context | {"found": drawn, "band": returns.BAND})
+
+
+@allow(READERS)
+def void_report(request: SignedIn) -> HttpResponseBase:
+    ends, context = _days(request, 7)
+    found = voids.report(Period(*ends))
+    if wants_workbook(request.GET):
+        return workbook(request.user, "voids", Period(*ends), sections.of_voids(found))
+    return render(request, "console/voids.html", context | {"found": found})
 
 
 @allow(READERS)

@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.listing import listing_routes
 
-from . import books, close, floor, lists, queue, readers, reports, room, tables, voids
+from . import books, close, floor, lists, queue, readers, reports, room, tables
 
 urlpatterns = [
     path("", tables.home, name="index"),
@@ -18,7 +18,7 @@ urlpatterns = [
     path("queue/", queue.queue, name="queue"),
     path("reports/", reports.revenue_report, name="revenue"),
     path("reports/return/", reports.return_report, name="returns"),
-    path("reports/voids/", voids.void_report, name="void-report"),
+    path("reports/voids/", reports.void_report, name="void-report"),
     path("reports/cards/", reports.card_report, name="card-report"),
     path("readers/", readers.readers, name="readers"),
     path("reports/operators/", reports.operator_statements, name="operator-statements"),

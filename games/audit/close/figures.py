@@ -67,7 +67,7 @@ def _by_operator(period: Period, total: Row) -> list[Row]:
         {name: total[name] - total[f"practice_{name}"] for name in ("house", "commission")}
     )
     for row in theirs:
-        own.subtract(house=row["house"], commission=row["commission"])
+        own.subtract({name: row[name] for name in own})
     return [
         row | {"name": names.get(row["operator"]), "revenue": row["house"] + row["commission"]}
         for row in ({"operator": None, **own}, *theirs)

@@ -10,7 +10,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from ledger import policy
 from ledger.books import accounts
 from ledger.books.chain import utc_text
-from ledger.cage import adjustments, approval, debts, safe, withdrawals
+from ledger.cage import adjustments, debts, safe, withdrawals
 from ledger.days import Span
 from ledger.models import (
     Adjustment,
@@ -150,7 +150,7 @@ def _alert(alert: Alert) -> str:
 def _held_back(withdrawal: Withdrawal) -> str:
     approved = f" Approved by {withdrawal.approved_by}." if withdrawal.approved_by else ""
     asked = f"{withdrawals.describe(withdrawal)}, asked by {withdrawal.asked_by}"
-    return f"{asked}, is {withdrawal.status}. {approval.in_words(withdrawal.causes)}{approved}"
+    return f"{asked}, is {withdrawal.status}. {withdrawal.why}{approved}"
 
 
 def _variance(shift: Shift) -> str:

@@ -75,11 +75,8 @@ class _Check:
         self.in_play: dict[int, list[Link]] = defaultdict(list)
         self.signatures = EarlierSignatures(pack, earlier, self.heads)
         self.operators = OperatorCheck(pack, self.balances, names)
-        self.cage, self.conduct = (
-            (CageCheck(pack, self.heads, names), ConductCheck(pack, names))
-            if pack.has_registers
-            else (None, None)
-        )
+        self.cage = CageCheck(pack, self.heads, names) if pack.has_registers else None
+        self.conduct = ConductCheck(pack, names) if pack.has_registers else None
         self.registers = [check for check in (self.cage, self.conduct) if check]
         self.days = (
             StatedDays(self.manifest, period)

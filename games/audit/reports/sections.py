@@ -150,6 +150,24 @@ def of_returns(found: list[Row]) -> list[Section]:
     ]
 
 
+def of_voids(found: list[Row]) -> list[Section]:
+    about = [Number("Round", "round"), Time("Ended", "ended_at"), Column("Table", "table_name")]
+    sums = [Money("Staked", "staked"), Signed("Would have paid", "would_have_paid")]
+    named = [
+        Column(name.replace("_", " ").capitalize(), name)
+        for name in ("dealer", "reason", "asked_by", "approved_by", "why_unknown")
+    ]
+    guides = (
+        Signed("If all stayed", "if_all_stayed"),
+        Signed("If all timed out", "if_all_timed_out"),
+    )
+    players = [void | player for void in found for player in void["players"]]
+    return [
+        Section("Voids", [*about, GAME, *sums, *named], found),
+        Section("By player", [*about, Column("Player", "name"), *sums, *guides], players),
+    ]
+
+
 def of_cards(found: list[Row]) -> list[Section]:
     columns = [
         Column("Of", "kind"),

@@ -37,7 +37,9 @@ class _Unknown(Exception):
 
 def report(period: Period) -> list[dict[str, Any]]:
     """Newest first."""
-    found = Round.objects.filter(status=Round.Status.VOID, **period.on("ended_at"))
+    # By their requests, which are few, where a year's rounds are many.
+    approved = VoidRequest.objects.filter(status=VoidRequest.Status.APPROVED).values("round")
+    found = Round.objects.filter(pk__in=approved, status=Round.Status.VOID, **period.on("ended_at"))
     ended = found.exclude(ended_at=None).select_related("table", "dealer")
     return [of_round(void) for void in ended.order_by("-ended_at", "-pk")]
 

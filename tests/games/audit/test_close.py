@@ -28,16 +28,16 @@ class Desk:
     def __init__(self, api, clock):
         self.api, self.clock, self.numbers = api, clock, count(1000)
 
-    def call(self, name, line, **body):
+    def call(self, name, line, /, **body):
         self.clock.jump(1)
         return self.api(name, line, body, key())
 
-    def ok(self, name, line, **body):
+    def ok(self, name, line, /, **body):
         answer = self.call(name, line, **body)
         assert answer.status_code < 300, answer.content
         return answer.json()
 
-    def about(self, player, method, what, by="cashier", **body):
+    def about(self, player, method, what, by="cashier", /, **body):
         return self.call(by, f"{method} players/{user(player).pk}/{what}/", **body)
 
     def identify(self, player, legal_name=None, document=None):
@@ -211,7 +211,9 @@ def test_each_fraud_is_stopped_or_stands_out_on_that_days_close(
     assert (today["cash"]["closing"], today["ties"][-1]["agrees"]) == (1_200_000, True)
 
 
-def test_with_no_policy_the_close_still_shows_what_one_cashier_did_alone(sqlite, api, clock):
+def test_with_no_policy_the_close_still_shows_what_one_cashier_did_alone(
+    sqlite, api, clock, export
+):
     desk = a_house(api, clock, recommended=False)
     users.create_player("ghost", None)
     desk.about("ghost", "POST", "deposits", amount=100_000_000)
@@ -233,4 +235,7 @@ def test_with_no_policy_the_close_still_shows_what_one_cashier_did_alone(sqlite,
     desk.count(700_300)
     assert not desk.close(desk.day)["needs_note"]
     assert all(tie["agrees"] for tie in desk.close(second)["figures"]["ties"])
+    verify(export(second, second), first := export(desk.day, desk.day))
+    assert verify(first)
+    assert [(row["at"], row["expected"]) for row in read(first, "shifts.csv")] == [("", "")]
     assert desk.call("auditor", "GET closes/2026-02-30/").status_code == 400

@@ -104,7 +104,7 @@ def test_a_register_that_is_changed_and_signed_again_fails(desk, export, clock):
         (pack, "people.csv", linked, "player2 played round 1, and is the same person as dealer"),
         (pack, "people.csv", list.clear, "is not staff in people.csv"),
         (pack, "holds.csv", lambda rows: rows.pop(1), "buy_in of funds that were on hold"),
-        (pack, "limits.csv", put(0, player="player2"), "is 'player2' in limits.csv"),
+        (pack, "limits.csv", put(0, player="player2"), "'player2' is user . in limits"),
         (pack, "payments.csv", put(0, amount=3_000), "payments.csv is wrong for transfer"),
         (pack, "payments.csv", put(0, method="card"), "do not make what was expected"),
         (pack, "fills-and-drops.csv", list.clear, "do not make what was expected"),

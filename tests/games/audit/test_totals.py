@@ -71,11 +71,11 @@ def test_a_year_is_the_same_from_rows_or_totals_and_then_reads_no_entry(
     assert book["By game"][2][4] == stud["revenue"] / 100
     asked = {"from": year.first, "to": year.last, "format": "xlsx"}
     assert sheets(api("auditor", "GET reports/takings/", asked)) == book
-    for name in ("returns", "cards", "operators", "shift"):
+    for name in ("returns", "voids", "cards", "operators", "shift"):
         assert sheets(api("supervisor", f"GET reports/{name}/", asked))
-    for name in ("reports/return", "reports/cards", "reports/operators", "shift"):
+    for name in ("reports/return", "reports/voids", "reports/cards", "reports/operators", "shift"):
         assert sheets(signed_in("supervisor").get(f"/admin/{name}/?{days}&format=xlsx"))
-    assert LogLine.objects.filter(action="download").count() == 10
+    assert LogLine.objects.filter(action="download").count() == 12
     ever = api("auditor", "GET reports/takings/", {"from": "2000-01-01", "to": "2999-12-31"})
     assert ever.json()["games"] == report.games
 
