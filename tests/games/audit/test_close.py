@@ -19,7 +19,7 @@ from tests.support.cast import FUNDS, PASSWORD, PLAYERS, Scene, deposit, key, us
 from tests.support.tampering import run_sql
 
 from .test_pack import read, verify
-from .test_totals import sheets
+from .test_totals import sheets, slow_sqlite
 
 
 class Desk:
@@ -79,6 +79,7 @@ def a_house(api, clock, recommended=True):
     return desk
 
 
+@pytest.mark.parametrize("either_database", ["postgres", slow_sqlite], indirect=True)
 def test_an_honest_day_closes_in_two_clicks_with_no_alert_and_the_seal_covers_that(
     either_database, api, clock, signed_in, export
 ):

@@ -22,6 +22,8 @@ from tests.support.tampering import rehash_everything, run_sql
 
 from .conftest import a_days_work
 
+slow_sqlite = pytest.param("sqlite", marks=pytest.mark.slow)
+
 
 def sheets(response):
     book = openpyxl.load_workbook(io.BytesIO(response.getvalue()))
@@ -29,6 +31,7 @@ def sheets(response):
     return {sheet.title: list(sheet.values) for sheet in book}
 
 
+@pytest.mark.parametrize("either_database", ["postgres", slow_sqlite], indirect=True)
 def test_a_year_is_the_same_from_rows_or_totals_and_then_reads_no_entry(
     either_database, clock, settings, api, signed_in
 ):
