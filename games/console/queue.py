@@ -3,15 +3,15 @@
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 
 from ledger import oversight
 from ledger.books import accounts
 from ledger.cage import adjustments, corrections, debts
 from ledger.console import drawers
-from ledger.console.corrections import ask_of_correction, ask_of_write_off
-from ledger.models import Adjustment, Alert, Correction, User, WriteOff
+from ledger.console.corrections import approving_as_debt, ask_of_correction, ask_of_write_off
+from ledger.models import Account, Adjustment, Alert, Correction, User, WriteOff
 from ledger.money import format_money, format_signed
 from ledger.people.staff import holding
 from ledger.refusals import Missing, Refusal
@@ -47,11 +47,12 @@ class SuccessorForm(ItemForm):
 def waiting() -> dict[str, QuerySet[Any]]:
     asked = VoidRequest.objects.filter(status=VoidRequest.Status.PENDING)
     pending = Adjustment.objects.filter(status=Adjustment.Status.PENDING, decided_by=None)
+    wallet = Account.objects.filter(player=OuterRef("player"), kind="wallet").values("balance")
     alerts = Alert.objects.filter(resolved_at=None).select_related("raised_by")
     return {
         "voids": asked.select_related("round__table", "asked_by"),
         "replacements": replacing.waiting().select_related("round__table", "asked_by"),
-        "adjustments": pending.select_related("player", "asked_by"),
+        "adjustments": pending.select_related("player", "asked_by").annotate(held=Subquery(wallet)),
         **drawers.waiting(),
         "corrections": corrections.waiting(),
         "write_offs": debts.waiting(),
@@ -76,6 +77,7 @@ def queue(request: SignedIn) -> HttpResponse:
         "replacement": _deciding(user, Replacement, replacing, _ask_of_replacement),
         "adjustment": _deciding(user, Adjustment, adjustments, _ask_of_adjustment),
         "correction": _deciding(user, Correction, corrections, ask_of_correction),
+        "as_debt": approving_as_debt(user),
         "write_off": _deciding(user, WriteOff, debts, ask_of_write_off),
         "alert": Action(AnswerForm, lambda **sent: _answer(user, **sent)),
         "successor": Action(SuccessorForm, reassign),

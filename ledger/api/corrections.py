@@ -110,6 +110,15 @@ def decide_correction(call: Call, correction_id: int) -> Any:
     return WholeCorrectionRow(corrections.decide(call.user, correction_id, **call.data)).data
 
 
+@operation(SUPERVISORS, Reason, WholeCorrectionRow)
+def approve_as_debt(call: Call, adjustment_id: int) -> Any:
+    """Approve an adjustment that the wallet may not cover
+
+    It is rejected, and a correction takes what there is and leaves the rest as a debt.
+    """
+    return WholeCorrectionRow(corrections.in_place_of(call.user, adjustment_id, **call.data)).data
+
+
 @operation(CASHIERS | READERS, DebtSearch, _DEBTS)
 def list_debts(call: Call) -> Any:
     """Players' debts, settled or not"""

@@ -56,6 +56,7 @@ urlpatterns = [
     path("players/<id:player_id>/notes/", route(get=people.list_notes, post=people.add_note)),
     path("players/<id:player_id>/authenticator/reset/", route(post=people.reset_authenticator)),
     path("rounds/<id:round_id>/corrections/", route(post=corrections.propose_correction)),
+    path("adjustments/<id:adjustment_id>/as-debt/", route(post=corrections.approve_as_debt)),
     path("corrections/", route(get=corrections.list_corrections)),
     path("corrections/<id:correction_id>/decision/", route(post=corrections.decide_correction)),
     path("me/debts/", route(get=corrections.list_my_debts)),

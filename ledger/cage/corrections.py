@@ -14,11 +14,11 @@ from django.utils import timezone
 
 from .. import books, oversight, persons
 from ..books import accounts
-from ..models import Correction, CorrectionLine, User
+from ..models import Adjustment, Correction, CorrectionLine, User
 from ..money import MAX_AMOUNT, format_signed
 from ..refusals import Forbidden, Invalid, Missing, Refusal
 from ..tables import tables
-from . import debts
+from . import adjustments, debts
 
 Status = Correction.Status
 
@@ -86,6 +86,26 @@ def decide(supervisor: User, correction_id: int, approve: bool, reason: str = ""
         supervisor, action, found.subject, reason or found.reason, {"status": "pending"}, after
     )
     return found
+
+
+@transaction.atomic
+def in_place_of(supervisor: User, adjustment_id: int, reason: str = "") -> Correction:
+    """Approve a waiting adjustment that a wallet may not cover, by a correction in its place."""
+    found = Adjustment.objects.select_for_update(no_key=True).filter(pk=adjustment_id).first()
+    if found is None:
+        raise Missing("adjustment")
+    subject = f"adjustment:{found.pk}"
+    if made := Correction.objects.filter(subject=subject).first():
+        return made
+    if found.status != Adjustment.Status.PENDING or found.decided_by_id:
+        raise adjustments.already_decided(found)
+    if found.amount > 0:
+        raise Invalid("bad_amount", "Only an adjustment that takes can leave a debt.")
+    asked = {"asked_by": found.asked_by, "asked_at": found.asked_at, "reason": found.reason}
+    made = Correction.objects.create(key=subject, subject=subject, note=found.note or "", **asked)
+    made.lines.create(player=found.player, amount=found.amount, round_id=found.round_id)
+    adjustments.decide(supervisor, found.pk, False, f"Replaced by correction {made.pk}")
+    return decide(supervisor, made.pk, True, reason)
 
 
 def waiting() -> QuerySet[Correction]:

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
 from ..books import statements
-from ..cage import adjustments, cashier, holds, withdrawals
+from ..cage import adjustments, cashier, debts, holds, withdrawals
 from ..days import Period
 from ..models import Adjustment, Entry, Method
 from ..money import format_money, format_signed
@@ -95,7 +95,13 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
     def query_withdrawal(amount: int, key: str, **_: Any) -> Question | None:
         debits = adjustments.pending(person).filter(amount__lt=0)
         owed = sum(debits.values_list("amount", flat=True))
-        if not owed or amount > person.balance or cashier.made_with(staff, key):
+        if amount > person.balance or cashier.made_with(staff, key):
+            return None
+        if debt := debts.owed_by(person):
+            text = f"Pay {format_money(amount)} to {person}, who owes {format_money(debt)}?"
+            waits = f" Adjustments of {format_signed(owed)} are pending too." if owed else ""
+            return Question(text, "Pay it all the same", f"You can collect it under Debts.{waits}")
+        if not owed:
             return None
         left = person.balance - amount
         return Question(

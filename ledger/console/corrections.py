@@ -8,13 +8,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 
 from ..books import accounts
-from ..cage import corrections, debts
-from ..models import Correction, CorrectionLine, User, WriteOff
+from ..cage import adjustments, corrections, debts
+from ..models import Adjustment, Correction, CorrectionLine, User, WriteOff
 from ..money import format_money
 from ..roles import CASHIERS, READERS, SUPERVISORS
 from ..web.access import SignedIn, allow
 from ..web.columns import Column, Lines, Money, Time
-from ..web.forms import Action, KeyedForm, MoneyField, Question, ReasonForm, page_with_forms
+from ..web.forms import Action, Form, KeyedForm, MoneyField, Question, ReasonForm, page_with_forms
 from ..web.listing import Listing, one_of, only, to
 from ..web.searching import Term
 
@@ -43,6 +43,10 @@ class CorrectionForm(KeyedForm):
         self.fields = amounts | self.fields
 
 
+class AdjustmentItemForm(Form):
+    item = forms.IntegerField(min_value=1, max_value=10**15)
+
+
 class CollectForm(KeyedForm):
     amount = MoneyField()
 
@@ -58,6 +62,26 @@ def proposing(supervisor: User, round_id: int, players: list[User]) -> Action:
         return f"You sent {corrections.describe(made)} to another supervisor: {listed}."
 
     return Action(CorrectionForm, propose, {"players": named})
+
+
+def approving_as_debt(supervisor: User) -> Action:
+    """For an adjustment in the Queue."""
+
+    def ask(item: int) -> Question | None:
+        aside = "What the wallet cannot pay becomes a debt."
+        found = Adjustment.objects.filter(pk=item).first()
+        return (
+            Question(f"Approve {adjustments.describe(found)}?", "Approve", aside) if found else None
+        )
+
+    def approve(item: int) -> str:
+        made = corrections.in_place_of(supervisor, item)
+        if made.decided_by != supervisor:
+            raise corrections.already_decided(made)
+        owed = format_money(sum(debt.amount for debt in made.debts.all()))
+        return f"You approved {', '.join(corrections.changes(made))}. It left a debt of {owed}."
+
+    return Action(AdjustmentItemForm, approve, confirm=ask)
 
 
 def of_round(round_id: int) -> QuerySet[Correction]:

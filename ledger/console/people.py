@@ -108,6 +108,8 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
     def ask_to_exclude(days: int, reason: str) -> Question:
         theirs = User.objects.filter(pk__in=persons.accounts_of(player.pk)).order_by("pk")
         aside = f"Nobody can undo this. It holds for: {', '.join(map(str, theirs))}."
+        if not identities.of(player):
+            aside += " Record their identity too, or a new account will not be recognised."
         return Question(f"Exclude {player} for {_LENGTHS[days]}?", "Exclude", aside)
 
     def exclude(days: int, reason: str) -> str:

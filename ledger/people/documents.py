@@ -55,7 +55,7 @@ def digests(typed: str) -> list[str]:
 
 
 def open_keys() -> list[bytes]:
-    """A worker also calls this each minute, so a change of the house's keys is soon taken up."""
+    """A worker calls this every few seconds too, to take up a change of the house's keys."""
     keys = []
     for row in DocumentKey.objects.order_by("pk"):
         opened = []

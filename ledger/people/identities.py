@@ -5,7 +5,7 @@ A legal name or a date of birth goes into no log line and no alert: auditors rea
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 
 from django.db import transaction
@@ -31,7 +31,7 @@ class Details:
     date_of_birth: date
     document: str
     # Somebody else has the same name and date of birth.
-    namesake: bool = field(default=False, kw_only=True)
+    namesake: bool = False
 
 
 def of(user: User) -> Identity | None:

@@ -48,7 +48,7 @@ RULES = [
     (r"post .*/unlock/", C | S),
     (r"get api/v1/players/.*/(identity|exclusions|notes)/", C | S | A),
     (r"\w+ api/v1/(players/.*/(identity|exclusions|notes)/|debts/<)", C | S),
-    (r"post api/v1/(players/.*/authenticator|rounds/.*/corrections)/", S),
+    (r"post api/v1/(players/.*/authenticator|rounds/.*/corrections|.*/as-debt)/", S),
     (r"get api/v1/corrections/", S | A),
     (r"get api/v1/(debts|write-offs)/|\w+ admin/debts/", C | S | A),
     (r"get .*/(wagers|replay)/", S | A),

@@ -32,7 +32,7 @@ def ask(dealer: User, round_id: int, reason: str) -> VoidRequest:
             if state.table.fault:
                 _void(state, live, request, dealer, reason)
         elif request is None:
-            raise Refusal("round_ended", "That round has ended. Correct it by an adjustment.")
+            raise Refusal("round_ended", "That round has ended. Correct it from its page.")
     return request
 
 

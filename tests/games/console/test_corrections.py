@@ -16,7 +16,7 @@ from games.floor.staff import voids
 from games.models import Round
 from games.rules.asian_stud.game import AsianStud
 from ledger import books
-from ledger.cage import cashier, corrections, debts
+from ledger.cage import adjustments, cashier, corrections, debts
 from ledger.cage.corrections import Line
 from ledger.days import Period
 from ledger.models import Adjustment, Debt, LogLine
@@ -141,6 +141,19 @@ def test_a_correction_of_many_rounds_posts_whole_or_not_at_all(sqlite, api, monk
     approve(made)
     assert (wallet("player1"), wallet("player2"), debts.owed_by(one)) == (0, LEFT + 500, 500)
     assert debts.outstanding(Debt.objects.get().at).count() == 0
+
+
+def test_an_adjustment_that_a_wallet_cannot_cover_need_not_stay_pending(sqlite, api, signed_in):
+    asked = adjustments.ask(user("manager"), user("player1"), -FUNDS - 900, "Paid twice", key())
+    line, body = f"POST adjustments/{asked.pk}/as-debt/", {"reason": "Checked"}
+    assert outcome(api("manager", line, body)) == (403, "own_request")
+    page = agree(send(signed_in("supervisor").get("/admin/queue/"), "as_debt"))
+    assert "It left a debt of $9.00. Queue Nothing is waiting" in words(page)
+    assert api("supervisor", line, body).json()["status"] == "posted"
+    assert (wallet("player1"), debts.owed_by(user("player1"))) == (0, 900)
+    deposit("player1", 500)
+    page = signed_in("cashier").get(f"/admin/players/{user('player1').pk}/")
+    assert "to player1, who owes $9.00?" in words(send(page, "withdraw", amount="5"))
 
 
 def at_once(*jobs):

@@ -1,9 +1,11 @@
 """The person behind an account."""
 
 from datetime import date, timedelta
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.db import IntegrityError, connection
 from django.test import Client
@@ -165,6 +167,16 @@ def test_notes_and_the_history_of_limits_are_kept(api, signed_in, clock):
     clock.jump(86_400)
     limits.confirm_limit(user("player1"), "loss", "day")
     assert list(LimitChange.objects.order_by("pk").values_list("amount", flat=True)) == [500, None]
+
+
+def test_an_upgrade_starts_the_history_of_what_is_in_force(clock):
+    later, earlier = (clock.now + timedelta(days) for days in (9, -9))
+    User.objects.filter(username="player1").update(excluded_until=later, break_until=earlier)
+    user("player2").limits.create(kind="loss", period="day", amount=5)
+    import_module("ledger.migrations.0006_people_and_corrections").start_histories(apps, None)
+    kept = Exclusion.objects.values_list("player__username", "kind", "at", "until", "source")
+    assert list(kept) == [("player1", "exclusion", clock.now, later, "upgrade")]
+    assert list(LimitChange.objects.values_list("amount", "at")) == [(5, clock.now)]
 
 
 def test_staff_who_play_are_found_and_two_accounts_of_one_person_are_not_two_people(signed_in):
