@@ -1,6 +1,10 @@
 """The people in every test's house, and short ways to set a scene."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from uuid import uuid4
+
+from django.db import connection
 
 from games.floor.players import moves, seats
 from games.floor.staff import orders, setup
@@ -10,6 +14,7 @@ from ledger.cage import cashier
 from ledger.models import User
 from ledger.people import users
 from ledger.people.staff import create_staff
+from ledger.refusals import Refusal
 
 PASSWORD = "a test password"
 PLAYERS = ("player1", "player2", "player3")
@@ -100,3 +105,15 @@ class Scene:
     def play(self):
         self.act("deal")
         return self.finish()
+
+
+def at_once(*jobs):
+    """Each on a connection of its own. Any may be refused."""
+
+    def run(job):
+        with suppress(Refusal):
+            job()
+        connection.close()
+
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        list(pool.map(run, jobs))

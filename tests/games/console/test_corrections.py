@@ -1,10 +1,6 @@
 """Disputes' outcomes, corrections of whole rounds, debts, and the void report."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-
 import pytest
-from django.db import connection
 
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
@@ -23,7 +19,7 @@ from ledger.models import Adjustment, Debt, LogLine
 from ledger.refusals import Refusal
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.ledger.operators.conftest import acme, partner  # noqa: F401
-from tests.support.cast import FUNDS, Scene, deposit, key, user, wallet
+from tests.support.cast import FUNDS, Scene, at_once, deposit, key, user, wallet
 from tests.support.operators import outcome
 from tests.support.pages import agree, rows, send, words
 from tests.support.wallets import FUNDS as THEIRS
@@ -154,16 +150,6 @@ def test_an_adjustment_that_a_wallet_cannot_cover_need_not_stay_pending(sqlite, 
     deposit("player1", 500)
     page = signed_in("cashier").get(f"/admin/players/{user('player1').pk}/")
     assert "to player1, who owes $9.00?" in words(send(page, "withdraw", amount="5"))
-
-
-def at_once(*jobs):
-    def run(job):
-        with suppress(Refusal):
-            job()
-        connection.close()
-
-    with ThreadPoolExecutor(len(jobs)) as pool:
-        list(pool.map(run, jobs))
 
 
 def test_a_correction_races_its_twin_and_a_withdrawal_and_reaches_operators_players(acme):  # noqa: F811
