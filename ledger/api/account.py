@@ -41,7 +41,8 @@ from ..web.operations import Call, operation, page
 class Credentials(Body):
     username = Text(150)
     password = Text(200, trim_whitespace=False)
-    code = optional_text(authenticators.LONGEST_CODE)
+    code = optional_text(10)
+    recovery_code = optional_text(authenticators.LONGEST_CODE)
 
 
 class NewToken(Credentials):
@@ -194,7 +195,8 @@ def _prove(call: Call) -> User:
     user = authenticate(call.request._request, username=name, password=password)
     if not isinstance(user, User):
         raise Unproven("authentication_failed", say("That name and password do not match."))
-    if needs_second_factor(user) and not authenticators.check(user, call.data["code"]):
+    code = call.data["code"] or call.data["recovery_code"]
+    if needs_second_factor(user) and not authenticators.check(user, code):
         if user_has_device(user):
             raise Forbidden("code_needed", say("Send a `code` from your authenticator."))
         raise Forbidden("code_needed", "Sign in to the console to set up your authenticator.")

@@ -77,6 +77,7 @@ def test_no_refusal_of_a_players_is_unmarked():
     places = "games/floor/players/*.py games/floor/table/*.py games/lobby/*.py games/api/play.py"
     places += " games/floor/room/[bchw]*.py games/floor/room/private.py"
     places += " ledger/pages/*.py ledger/people/limits.py ledger/people/users.py ledger/names.py"
+    places += " ledger/people/sessions.py"
     unmarked = []
     for path in (path for place in places.split() for path in ROOT.glob(place)):
         for node in ast.walk(ast.parse(path.read_bytes())):
@@ -84,4 +85,4 @@ def test_no_refusal_of_a_players_is_unmarked():
             refusal = name in ("Refusal", "Invalid", "Forbidden", "Unproven")
             if refusal and isinstance(node.args[-1], ast.Constant | ast.JoinedStr):
                 unmarked.append(ast.unparse(node.args[0]))
-    assert unmarked == ["'bad_code'"], "only staff have an authenticator"
+    assert unmarked == []

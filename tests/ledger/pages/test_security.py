@@ -42,7 +42,8 @@ def wait():
 
 def test_an_authenticator_is_asked_for_at_every_door(api):
     def token(code=""):
-        body = {"username": "player1", "password": PASSWORD, "code": code}
+        body = {"username": "player1", "password": PASSWORD}
+        body["recovery_code" if "-" in code else "code"] = code
         return outcome(api(None, "POST tokens/", body))
 
     Scene(players=["player1"], name="Saffron")
