@@ -11,7 +11,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from .. import oversight
-from ..books import accounts, statements
+from ..books import statements
 from ..cage import holds
 from ..languages import say
 from ..models import Alert, Entry, Limit, Token, User, WalletCall
@@ -165,6 +165,10 @@ class Me(serializers.ModelSerializer):
     def _seats(self) -> list[Seated]:
         return tables().seats_of(cast(User, self.instance))
 
+    @cached_property
+    def _funds(self) -> tuple[int | None, bool]:
+        return holds.balance_and_held(cast(User, self.instance))
+
     def get_currency(self, user: User) -> dict[str, Any]:
         return currency()._asdict()
 
@@ -172,11 +176,11 @@ class Me(serializers.ModelSerializer):
         """An operator's player has one only in `GET me/`, and only if their wallet answers."""
         if user.operator_id:
             return wallet.balance_of(user) if self.context.get("ask_wallet") else None
-        return accounts.balance(accounts.wallet(user.pk)) if Role.PLAYER in user.roles else None
+        return self._funds[0] if Role.PLAYER in user.roles else None
 
     def get_held(self, user: User) -> bool:
         """Whether a supervisor has put your funds on hold."""
-        return holds.on(user) is not None
+        return self._funds[1]
 
     def get_tables(self, user: User) -> list[int]:
         return [seat.table for seat in self._seats]

@@ -5,13 +5,13 @@ It is placed under the wallet's lock, which a withdrawal and a buy-in take befor
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 
 from .. import oversight
 from ..books import accounts
 from ..languages import say
-from ..models import Hold, User, WalletCall
+from ..models import Account, Hold, User, WalletCall
 from ..refusals import Forbidden
 
 
@@ -21,6 +21,13 @@ def standing() -> QuerySet[Hold]:
 
 def on(player: User) -> Hold | None:
     return standing().filter(player=player).first()
+
+
+def balance_and_held(user: User) -> tuple[int | None, bool]:
+    """In one query, for what programs ask most often. Staff have no balance."""
+    wallet = Account.objects.filter(name=accounts.wallet(user.pk))
+    held = Exists(standing().filter(player=user))
+    return wallet.values_list("balance", held).first() or (None, False)
 
 
 def stopped_calls() -> Q:

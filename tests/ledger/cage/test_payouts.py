@@ -21,7 +21,7 @@ from ledger.people.staff import create_staff
 from ledger.refusals import Refusal
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.games.floor.table.test_races import race
-from tests.support.cast import FUNDS, PASSWORD, Scene, key, new_player, user, wallet
+from tests.support.cast import FUNDS, PASSWORD, PLAYERS, Scene, key, new_player, user, wallet
 from tests.support.pages import agree, send, words
 
 from .test_shifts import code
@@ -247,6 +247,21 @@ def test_cash_alerts_and_an_honest_player_who_raises_none(sqlite, clock):
     withdraw("banker", 100_001)
     assert "1 cash withdrawal of $1,000.01" in alerts()[1]
     assert "in 30 days, with little play: $0.00 staked" in alerts()[2]
+
+
+def test_the_recommended_policy_stops_each_fraud_at_the_desk(sqlite):
+    for name, funds in (("absent", 500_000), ("puppet", 100_000_000)):
+        new_player(name, funds)
+    choose(**policy.RECOMMENDED)
+    assert causes(withdraw("absent", 500_000)) == ["amount"]
+    assert causes(withdraw("puppet", 100_000_000)) == ["amount", "cashier"]
+    assert "puppet put in $1,000,000.00" in alerts()[-1]
+    gifts = [
+        adjustments.ask(user("cashier"), user(name), 5_000, "Goodwill", key()) for name in PLAYERS
+    ]
+    assert [gift.status for gift in gifts] == ["posted", "pending", "pending"]
+    standing.set_suspended(user("supervisor"), user("player1"), True, "A cheat")
+    assert causes(withdraw("player1", 1)) == ["suspended"]
 
 
 def test_races_at_the_cage(postgres):
