@@ -42,6 +42,8 @@ CASINO_STAFF_TOTP = CASINO_PRODUCTION or env.flag("CASINO_STAFF_TOTP", False)
 CASINO_OLD_PUBLIC_KEYS = [
     key.lower() for key in env.words("CASINO_OLD_PUBLIC_KEYS", "", _is_key, "keys of 64 hex digits")
 ]
+CASINO_CARD_KEY = env.text("CASINO_CARD_KEY")
+CASINO_OLD_CARD_KEYS = env.text("CASINO_OLD_CARD_KEYS").replace(",", " ").split()
 CASINO_METRICS_TOKEN = env.text("CASINO_METRICS_TOKEN")
 CASINO_THREADS = env.number("CASINO_THREADS", 4, least=1, most=64)
 CASINO_TRUSTED_PROXIES = env.words(
@@ -61,6 +63,10 @@ if CASINO_PRODUCTION:
         raise ImproperlyConfigured("CASINO_DEBUG must be off in production.")
 if env.text("CASINO_SIGNING_KEY") and not _is_key(env.text("CASINO_SIGNING_KEY")):
     raise ImproperlyConfigured("CASINO_SIGNING_KEY must be 64 hex digits.")
+if CASINO_CARD_KEY and not re.fullmatch(r"[^\s,]{32,}", CASINO_CARD_KEY):
+    raise ImproperlyConfigured(
+        "CASINO_CARD_KEY must have 32 characters or more, and no space or comma."
+    )
 
 with suppress(OSError):  # Commands such as `replay` work without it.
     CASINO_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)

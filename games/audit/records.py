@@ -65,6 +65,7 @@ def _sealed_record(ended: Round, deck: Deck | None, moves: list[Any]) -> dict[st
         "cards": deck.cards,
         "salts": bytes(deck.salts).hex(),
         "cuts": ended.cuts,
+        **({"lost": True} if deck.hidden else {}),
     }
     cards = decks.open_deck(deck.cards, deck.salts)
     return history.record(ended, cards, moves) | {"sealed": sealed}

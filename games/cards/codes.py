@@ -39,7 +39,8 @@ def named_card(text: str) -> Card:
 
 def identify(text: str) -> tuple[Card, Source]:
     """A reader and a keyboard look alike, so what is in no code map is taken as typed."""
-    found = CardCode.objects.filter(code=code_key(text)).values_list("card", flat=True).first()
+    # Looked up here: a query that held the code would tell the database which card is next.
+    found = dict(CardCode.objects.order_by("-pk").values_list("code", "card")).get(code_key(text))
     return (found, Source.READER) if found else (named_card(text), Source.TYPED)
 
 

@@ -12,6 +12,7 @@ from ..rules.engine.cards import Card
 from ..rules.engine.game import Game
 from ..rules.fairness import sealing
 from ..rules.fairness.sealing import Sealed
+from . import vault
 
 # The operating system's random source. Only a seeded simulation, in a demo, brings its own.
 source: ContextVar[Random] = ContextVar("source", default=SystemRandom())  # noqa: B039
@@ -32,14 +33,38 @@ def seal_next(table: Table, rules: Game, now: datetime) -> None:
         return
     hashes = [card.hash(table.pk, table.deck_number) for card in cards]
     table.commitment = sealing.commitment(hashes)
+    faces = " ".join(f"{card.card}{card.set}" for card in cards)
+    secrets = f"{faces}|{''.join(card.salt for card in cards)}".encode()
     Deck.objects.create(
         table=table,
         number=table.deck_number,
         sealed_at=now,
         hashes=bytes.fromhex("".join(hashes)),
-        cards=" ".join(f"{card.card}{card.set}" for card in cards),
-        salts=bytes.fromhex("".join(card.salt for card in cards)),
+        # Every order of a deck is as long as every other.
+        hidden=vault.encrypt(secrets, _place(table.pk, table.deck_number), len(secrets)),
     )
+
+
+def _place(table_id: int, number: int) -> str:
+    return f"deck {table_id} {number}"
+
+
+def _secrets(table_id: int, number: int) -> tuple[str, bytes, bool]:
+    """The cards, their salts, and whether they are still hidden."""
+    found = Deck.objects.filter(table=table_id, number=number)
+    cards, salts, hidden = found.values_list("cards", "salts", "hidden").get()
+    if hidden is None:
+        return cards, bytes(salts), False
+    cards, hex_salts = vault.decrypt(hidden, _place(table_id, number)).decode().split("|")
+    return cards, bytes.fromhex(hex_salts), True
+
+
+def reveal(table_id: int, number: int) -> None:
+    """Write a deck in clear, as it goes out of play."""
+    cards, salts, hidden = _secrets(table_id, number)
+    if hidden:
+        found = Deck.objects.filter(table=table_id, number=number)
+        found.update(cards=cards, salts=salts, hidden=None)
 
 
 def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
@@ -47,7 +72,13 @@ def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
 
 
 def load(table_id: int, number: int) -> list[Sealed]:
-    return open_deck(*Deck.objects.values_list("cards", "salts").get(table=table_id, number=number))
+    return open_deck(*_secrets(table_id, number)[:2])
+
+
+def of_ended(ended: Round) -> list[Sealed]:
+    """Needs no key. It is empty if the round was void or unplayed for want of one."""
+    found = Deck.objects.filter(table=ended.table_id, number=ended.number)
+    return open_deck(*found.values_list("cards", "salts").get())
 
 
 def split_hashes(hashes: bytes | memoryview) -> list[str]:
@@ -64,7 +95,7 @@ def sets_in_play(round_: Round, cards: Sequence[Sealed]) -> int:
     if round_.status == Round.Status.UNPLAYED:
         return round_.rules.sets_in_play(0)
     aside = [card["set"] for card in round_.set_aside]
-    return min(aside) - 1 if aside else max(card.set for card in cards)
+    return min(aside) - 1 if aside else max((card.set for card in cards), default=0)
 
 
 def in_dealing_order(

@@ -9,18 +9,39 @@ from django.db.models import F
 from ledger.books.chain import utc_text
 
 from ..models import CardRead
+from ..rules.engine.cards import Card
+from . import vault
 
 _PLAYED = "event", "position", "card", "keeps"
 
 
+def hide(card: Card, round_id: int, position: int) -> bytes:
+    return vault.encrypt(card.encode(), f"card {round_id} {position}", 2)
+
+
+def unhide(hidden: bytes | memoryview, round_id: int, position: int) -> Card:
+    return vault.decrypt(hidden, f"card {round_id} {position}").decode()
+
+
 def reads(round_id: int) -> list[Any]:
     """As much of each as play needs."""
-    return list(CardRead.objects.filter(round=round_id).order_by("pk").values(*_PLAYED))
+    rows = CardRead.objects.filter(round=round_id).order_by("pk")
+    found: list[Any] = list(rows.values("id", "hidden", *_PLAYED))
+    for read in found:
+        if hidden := read.pop("hidden"):
+            read["card"] = unhide(hidden, round_id, read["position"])
+    return found
+
+
+def reveal(round_id: int) -> None:
+    """Write them in clear, as their round ends."""
+    opened = [CardRead(id=read["id"], card=read["card"]) for read in reads(round_id)]
+    CardRead.objects.exclude(hidden=None).bulk_update(opened, ["card", "hidden"])
 
 
 def for_records(round_ids: Collection[int]) -> dict[int, list[dict[str, Any]]]:
-    """By round: the `by_hand` of its record."""
-    found = CardRead.objects.filter(round__in=round_ids).order_by("pk")
+    """By ended round: the `by_hand` of its record."""
+    found = CardRead.objects.filter(round__in=round_ids, hidden=None).order_by("pk")
     names = {"dealer_name": F("dealer__username"), "approver_name": F("approved_by__username")}
     columns = *_PLAYED, "seat", "source", "at", "dealer", "reason", "approved_by"
     by_round = defaultdict(list)

@@ -21,7 +21,7 @@ from ..rules.engine.felt import Event
 from ..rules.phh.writing import as_text, fields_of
 from ..rules.poker.flop import FlopGame
 from ..rules.registry import GAMES
-from .table.loading import Played, after_rewinds, load_steps
+from .table.steps import Played, after_rewinds, load_steps
 
 _BATCH = 100
 

@@ -17,7 +17,8 @@ from ..rules.fairness.by_hand import dealt_cards
 from ..rules.fairness.sealing import Sealed
 from ..rules.picture import private_pictures
 from ..wording import for_the_reader
-from .table.loading import load_round, load_steps
+from .table.loading import load_round
+from .table.steps import load_steps
 from .table.view import hands_as_seen, round_as_seen
 
 
@@ -63,7 +64,7 @@ def open_frames(ended: Round, reader: User) -> list[dict[str, Any]]:
         shown = frame["round"]
         for holder in (*shown["seats"], shown["house"]):
             for place, card in enumerate(holder["cards"]):
-                if card["card"] is None:
+                if card["card"] is None and deck:
                     hidden = card | {"card": deck[card["position"]], "down": True}
                     holder["cards"][place] = dealt.get(card["position"], hidden)
         opened.append(frame | {"at": at})
@@ -106,7 +107,7 @@ def load_record(ended: Round) -> dict[str, Any]:
     moves = [step.move for step in load_steps(ended.pk) if step.move]
     if ended.by_hand:
         return record_by_hand(ended, real.for_records([ended.pk])[ended.pk], moves)
-    return record(ended, decks.load(ended.table_id, ended.number), moves)
+    return record(ended, decks.of_ended(ended), moves)
 
 
 def dispute(player: User, round_id: int, complaint: str) -> Alert:

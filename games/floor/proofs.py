@@ -10,7 +10,7 @@ from ..models import Round
 from ..rules.fairness.proof import deal_rules, dealing_of, seen_from
 from ..rules.fairness.sealing import commitment
 from ..rules.registry import GAMES
-from .table.loading import load_steps
+from .table.steps import load_steps
 
 
 def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:
@@ -27,7 +27,9 @@ def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | No
     A round's players all ask as it ends, and it never changes after that.
     """
     events = [event for step in load_steps(ended.pk) for event in step.events]
-    cards = decks.load(ended.table_id, ended.number)
+    cards = decks.of_ended(ended)
+    if not cards:
+        raise Missing("proof, since the key to the round's cards was lost")
     sets = decks.sets_in_play(ended, cards)
     order = decks.in_dealing_order(cards, sets, committed, ended.cuts)
     shared = {

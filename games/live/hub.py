@@ -13,7 +13,6 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections
 from django.utils import timezone
-from redis.asyncio import Redis
 
 from ledger import languages
 from ledger.books.chain import utc_text
@@ -23,10 +22,12 @@ from .. import metrics
 from ..floor.players.watchers import note_watchers
 from ..floor.room import chat
 from ..floor.table import admission, outbox
+from ..floor.table.pushes import Push, Said
 from ..floor.table.view import current_views
 from ..models import Table
 from . import credentials
 from .credentials import Credential
+from .listening import Listener
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -64,6 +65,7 @@ class Hub:
     def __init__(self) -> None:
         self.viewers: dict[int, set[Viewer]] = {}
         self.per_user: Counter[int] = Counter()
+        self._listener = Listener(self.viewers.keys(), self.deliver)
         self._threads = ThreadPoolExecutor(2, "sockets")
         # By table and language: the task that is making the view, and the newest version heard of.
         self._wording: dict[tuple[int, str], asyncio.Task[None]] = {}
@@ -72,6 +74,7 @@ class Hub:
     def join(self, viewer: Viewer) -> None:
         self.viewers.setdefault(viewer.table_id, set()).add(viewer)
         self.per_user[viewer.credential.user_id] += 1
+        self._listener.changed.set()
         metrics.sockets.inc()
 
     def part(self, viewer: Viewer) -> None:
@@ -79,34 +82,23 @@ class Hub:
         if not self.viewers[viewer.table_id]:
             del self.viewers[viewer.table_id]
         self.per_user[viewer.credential.user_id] -= 1
+        self._listener.changed.set()
         metrics.sockets.dec()
 
-    def deliver(self, message: bytes) -> None:
-        """Takes what `Views.message` wrote. It is in the language of whoever made the change, and
-        viewers who read another are sent a view that is made for them."""
-        if message.startswith(outbox.CHAT):
-            table_id, message_id = map(int, message.split()[1:])
-            for viewer in self.viewers.get(table_id, ()):
-                viewer.tell_of_chat(message_id)
-            return
-        table, number, *spoken = message[: message.index(b"\n")].decode().split()
-        table_id, version = int(table), int(number)
-        language, behind = spoken[0] if spoken else languages.ENGLISH.code, []
-        for viewer in self.viewers.get(table_id, ()):
-            if viewer.version >= version:
-                continue
-            if viewer.language == language:
-                behind.append(viewer)
+    def deliver(self, message: Push | Said) -> None:
+        """A push is in the language of whoever made the change. Viewers who read another are sent
+        a view that is made for them."""
+        for viewer in self.viewers.get(message.table_id, ()):
+            if isinstance(message, Said):
+                viewer.tell_of_chat(message.message_id)
+            elif viewer.version >= message.version:
+                pass
+            elif viewer.language == message.language:
+                viewer.version, viewer.fresh = message.version, True
+                view = message.seen_by(viewer.credential.user_id).decode()
+                viewer.give(f'{{"type":"view","table":{view}}}')
             else:
-                self._want((table_id, viewer.language), version)
-        if not behind:
-            return
-        _, public, *parts = message.decode().split("\n")
-        private = dict(part.split(" ", 1) for part in parts)
-        for viewer in behind:
-            viewer.version, viewer.fresh = version, True
-            own = private.get(str(viewer.credential.user_id), "null")
-            viewer.give(f'{{"type":"view","table":{public[:-1]},"you":{own}}}}}')
+                self._want((message.table_id, viewer.language), message.version)
 
     def _want(self, view: tuple[int, str], version: int) -> None:
         self._wanted[view] = max(version, self._wanted.get(view, version))
@@ -135,10 +127,13 @@ class Hub:
     async def running(self) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
 
-        def from_a_thread(message: bytes) -> None:
+        def from_a_thread(message: Push | Said) -> None:
             loop.call_soon_threadsafe(self.deliver, message)
 
-        jobs = [(self._tick, TICK_SECONDS), *([(self._listen, 0.5)] if settings.REDIS_URL else [])]
+        jobs = [
+            (self._tick, TICK_SECONDS),
+            *[(self._listener.listen, 0.5)] * bool(settings.REDIS_URL),
+        ]
         tasks = [asyncio.create_task(_forever(job, rest)) for job, rest in jobs]
         outbox.sender.listeners.append(from_a_thread)
         try:
@@ -147,22 +142,6 @@ class Hub:
             outbox.sender.listeners.remove(from_a_thread)
             for task in tasks:
                 task.cancel()
-
-    async def _listen(self) -> None:
-        """Pings when all is quiet, since a dead connection is quiet too."""
-        client = Redis.from_url(settings.REDIS_URL, socket_connect_timeout=1, socket_timeout=None)
-        async with client, client.pubsub() as pubsub:
-            async with asyncio.timeout(TICK_SECONDS):
-                await pubsub.subscribe(outbox.channel())
-            pinged = False
-            while True:
-                message = await pubsub.get_message(timeout=TICK_SECONDS)
-                if message is None and pinged:
-                    raise TimeoutError
-                if pinged := message is None:
-                    await pubsub.ping()
-                elif message["type"] == "message":
-                    self.deliver(message["data"])
 
     async def _tick(self) -> None:
         """Repeat each table's version from the database, so that a lost push is noticed."""
@@ -187,9 +166,9 @@ class Hub:
                 await asyncio.sleep(0.01)  # A move must not wait behind all of these.
 
 
-def message_for(table_id: int, language: str) -> bytes:
+def message_for(table_id: int, language: str) -> Push:
     with languages.speaking(languages.find(language) or languages.ENGLISH):
-        return current_views(table_id).message()
+        return current_views(table_id).push
 
 
 def _survey(

@@ -81,6 +81,7 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
         return say("A supervisor will look at this round. Their answer will appear here.")
 
     wagers = ended.wagers.select_related("player").order_by("seat")
+    reads = ended.card_reads.filter(hidden=None).order_by("pk")
     context = {
         "round": ended,
         "deal_rules": _deal_rules(ended.game),
@@ -88,7 +89,7 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
         "corrections": history.corrections(ended, user),
         "disputes": history.disputes(ended, user),
         "steps": history.timeline(ended) if user.roles & READERS else (),
-        "card_reads": ended.card_reads.select_related("dealer", "approved_by").order_by("pk"),
+        "card_reads": reads.select_related("dealer", "approved_by"),
         "notes": [for_the_reader(words)(note) for note in ended.notes or ()],
         "is_reader": bool(user.roles & READERS),
     }

@@ -153,7 +153,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("position", models.PositiveSmallIntegerField()),
-                ("card", models.CharField(max_length=2)),
+                ("hidden", models.BinaryField()),
                 (
                     "source",
                     models.CharField(

@@ -1,8 +1,8 @@
 from django.db import models
 
-from ledger.models import AppendOnly, User
+from ledger.models import User
 
-from .rounds import Round, VoidRequest
+from .rounds import Round, Vaulted, VoidRequest
 from .tables import Table
 
 
@@ -14,7 +14,7 @@ class Source(models.TextChoices):
     PRACTICE = "practice"
 
 
-class CardRead(AppendOnly):
+class CardRead(Vaulted):
     """A real card, as `games.rules.fairness.by_hand` describes. Secret while its round lasts."""
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="card_reads")
@@ -34,13 +34,14 @@ class CardRead(AppendOnly):
 
 
 class Replacement(models.Model):
-    """A dealer's request to replace a wrong card. Its `card` is as secret as any other."""
+    """A dealer's request to replace a wrong card. The new card is kept only encrypted: if the
+    request is approved, it becomes a `CardRead`."""
 
     Status = VoidRequest.Status
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="replacements")
     position = models.PositiveSmallIntegerField()
-    card = models.CharField(max_length=2)
+    hidden = models.BinaryField()
     source = models.CharField(max_length=10, choices=Source)
     reason = models.CharField(max_length=500)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)

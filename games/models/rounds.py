@@ -11,7 +11,19 @@ from ..rules.unloadable import stored_game
 from .tables import Table
 
 
-class Deck(AppendOnly):
+class Vaulted(AppendOnly):
+    """Until its round ends, its secrets are in `hidden`, encrypted by `games.cards.vault`. They are
+    then written to their own columns, which is the one change that the row allows."""
+
+    frozen_when = "OLD.hidden IS NULL OR NEW.hidden IS NOT NULL"
+
+    hidden = models.BinaryField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Deck(Vaulted):
     """A sealed deck, made before its round. Only `games.cards.decks` reads its secrets."""
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="+", db_index=False)
@@ -117,7 +129,7 @@ class JSONText(models.JSONField):
         return json.loads(value) if isinstance(value, str) else value
 
 
-class Step(AppendOnly):
+class Step(Vaulted):
     """A move and the events that followed from it. A round's first step has only events."""
 
     class By(models.TextChoices):

@@ -76,12 +76,14 @@ phrases(
         "void": "The round is void, and every stake goes back.",
     },
 )
+# The names of the seats that no player has.
+NO_PLAYERS: dict[int, Part] = {HOUSE: {"code": "told.house"}, BOARD: {"code": "told.board"}}
 
 
 def tell(event: Part, name: Callable[[int], str], money: Money) -> str | None:
     """One sentence, or none for an event that its neighbours already tell."""
     seat = event.get("seat", HOUSE)
-    who = {HOUSE: {"code": "told.house"}, BOARD: {"code": "told.board"}}.get(seat) or name(seat)
+    who = NO_PLAYERS.get(seat) or name(seat)
 
     def line(*codes: str, **values: object) -> str | None:
         code = next((code for code in codes if code in ENGLISH), None)

@@ -116,9 +116,10 @@ def private_pictures(
         if mine is None:
             continue
         if public["kind"] == "card":
-            face = private or public
-            card = {"card": face["card"], "wild": face["wild"], "down": private is not None}
-            mine["cards"].append({"position": public["position"], **card})
+            # It has no face if the key to the round's cards was lost.
+            if "card" in (face := private or public):
+                card = {"card": face["card"], "wild": face["wild"], "down": private is not None}
+                mine["cards"].append({"position": public["position"], **card})
         elif public["kind"] == "move":
             mine.update(private or {}, prompt=None)
         elif private:

@@ -73,6 +73,10 @@ def _check_real_cards(line: dict[str, Any], game: Game) -> None:
 def _check_deal(line: dict[str, Any], game: Game) -> None:
     sealed = line["sealed"]
     format.moment(sealed["at"])
+    if sealed.get("lost") and line["status"] != "finished":
+        empty = sealed["cards"] == sealed["salts"] == line["deck"] == ""
+        _require(empty, line, "its deck is lost, yet it has cards")
+        return
     cards = decks.open_deck(sealed["cards"], bytes.fromhex(sealed["salts"]))
     whole = sorted((card, number) for number, faces in enumerate(game.sets, 1) for card in faces)
     _require(sorted(card[1:3] for card in cards) == whole, line, "its sealed deck is not whole")

@@ -13,7 +13,7 @@ from django.db import Error as DatabaseError
 from ledger.days import Period
 
 from ...floor import history
-from ...floor.table.loading import load_steps
+from ...floor.table.steps import load_steps
 from ...models import Round, VoidRequest, Wager
 from ...rules.engine.play import Play
 from ...rules.engine.prompts import TIMEOUT, Prompt

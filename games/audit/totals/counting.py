@@ -193,7 +193,7 @@ def cards(span: Span) -> list[Row]:
     counts: dict[tuple[str, int], CardCounts] = defaultdict(CardCounts)
     ended = Round.objects.filter(deck=Table.DeckKind.REAL, **span.on("ended_at"))
     rounds = ended.only("table", "game", "terms", "seats").in_bulk()
-    reads = CardRead.objects.filter(round__in=ended).order_by("round", "pk")
+    reads = CardRead.objects.filter(round__in=ended, hidden=None).order_by("round", "pk")
     columns = "round", "event", "position", "card", "keeps", "seat", "dealer"
     for round_id, rows in groupby(reads.values(*columns).iterator(), itemgetter("round")):
         round_, (dealt_, burned) = rounds[round_id], by_hand.standing(rows)

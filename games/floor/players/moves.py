@@ -14,10 +14,10 @@ from ...rules.engine.language import sentence
 from ...rules.engine.prompts import TIMEOUT, Prompt, answer
 from ...wording import for_the_reader
 from ..table import admission, rounds, time_bank
-from ..table.loading import load_steps
 from ..table.locking import locked, pausing_on_fault, table_transaction
 from ..table.saving import save
 from ..table.state import TableState
+from ..table.steps import load_steps
 from ..table.view import Views
 
 
@@ -33,7 +33,7 @@ def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
         if live and live.pk == asked["round"] and _is_open(state, asked["prompt"]):
             _play(state, live, player_id, asked)
             result = "played"
-        elif _is_repeat(table_id, player_id, asked):
+        elif _is_repeat(state, player_id, asked):
             result = "repeated"
         else:
             raise _stale()
@@ -104,19 +104,19 @@ def _why_illegal(
     return sentence(str(error))
 
 
-def _is_repeat(table_id: int, player_id: int, asked: Mapping[str, Any]) -> bool:
-    step = (
-        Step.objects.filter(round=asked["round"], round__table=table_id, prompt=asked["prompt"])
-        .select_related("round")
-        .first()
-    )
-    if step is None or step.by != Step.By.PLAYER or step.move is None:
+def _is_repeat(state: TableState, player_id: int, asked: Mapping[str, Any]) -> bool:
+    named, steps = state.round, state.steps
+    if named is None or named.pk != asked["round"]:
+        named = Round.objects.filter(pk=asked["round"], table=state.table).first()
+        steps = load_steps(named.pk) if named else []
+    step = next((step for step in steps if step.prompt == asked["prompt"]), None)
+    if not (named and step and step.move and step.by == Step.By.PLAYER):
         return False
-    if step.move["seat"] != step.round.seat_of(player_id):
+    told = (own.get("prompt") for each in steps for _, own in each.events if own)
+    prompt = next((prompt for prompt in told if prompt and prompt["id"] == step.prompt), None)
+    if prompt is None or step.move["seat"] != named.seat_of(player_id):
         return False
-    told = (private or {} for each in load_steps(step.round_id) for _, private in each.events)
-    prompt = next(own["prompt"] for own in told if own.get("prompt", {}).get("id") == step.prompt)
     try:
-        return bool(answer(prompt, asked, step.round.rules.move_fields).for_record() == step.move)
+        return bool(answer(prompt, asked, named.rules.move_fields).for_record() == step.move)
     except IllegalMove:
         return False

@@ -221,5 +221,3 @@ def _pass_the_ante(state: TableState, seat: Seat) -> None:
         if prompt and prompt["clock"] == "bet":
             asked = {"seat": seat.number, "action": prompt["default"]}
             rounds.play_move(state, live, asked, Step.By.PLAYER)
-            if table.status == Table.Status.PAUSED:
-                table.deadline = None

@@ -15,6 +15,7 @@ from ledger.refusals import Invalid, Refusal
 from ledger.roles import DEALERS
 
 from ...cards import decks
+from ...cards.vault import CardKeyMissing
 from ...models import Seat, Step, Table
 from ..table import clocks, lifecycle, rounds
 from ..table.locking import locked, pausing_on_fault
@@ -113,6 +114,8 @@ def _deal(state: TableState, order: Order) -> Refusal | None:
     # Returned and not raised, so that whoever the attempt sat out stays out, and is told why.
     if state.table.held:
         return Refusal("gaming_stopped", "The house has stopped all gaming for now.")
+    if lifecycle.can_start(state):
+        return Refusal("deck_replaced", "The deck could not be read, and was replaced. Deal again.")
     needed = state.rules.min_players
     return Refusal("too_few_players", f"A round needs {needed} or more players who are ready.")
 
@@ -140,12 +143,16 @@ def _resume(state: TableState, order: Order) -> None:
             rounds.resume(state, live)
         except rounds.ReplayMismatch:
             raise Refusal("needs_void", "The round cannot be played on. Void it.") from None
-        rounds.restart_clock(state, live)
+        except CardKeyMissing:
+            why = "The round's cards need a card key that the house lacks. Restore it, or void it."
+            raise Refusal("needs_void", why) from None
     else:
         state.require_rules()
         if not table.commitment:
             decks.seal_next(state.table, state.rules, state.now)
     lifecycle.resume(state)
+    if live:
+        rounds.restart_clock(state, live)
 
 
 def _add_time(state: TableState, order: Order) -> None:

@@ -122,7 +122,7 @@ def store(state: TableState, read: Read, event: str, **more: Any) -> None:
         round_id=read.round,
         event=event,
         position=read.position,
-        card=read.card,
+        hidden=real.hide(read.card, read.round, read.position),
         source=read.source,
         dealer_id=dealer_id,
         at=state.now,

@@ -12,12 +12,13 @@ from ledger.refusals import Missing, Refusal
 
 from ...cards import real
 from ...models import Replacement, Round, Source, Table
+from ...rules.commentary import NO_PLAYERS
 from ...rules.engine.cards import Card
-from ...rules.engine.felt import BOARD, HOUSE, Event
+from ...rules.engine.felt import Event
 from ...rules.engine.play import Play
 from ...rules.fairness import by_hand
 from ..table import lifecycle, rounds
-from ..table.locking import locked
+from ..table.locking import locked, pausing_on_fault
 from ..table.state import TableState
 from . import reading
 from .reading import Read
@@ -54,7 +55,8 @@ def ask(table_id: int, read: Read, reason: str) -> Replacement:
         if table.status == Table.Status.OPEN:
             table.status, table.deadline = Table.Status.PAUSED, None
             table.paused_at = paused_at = state.now
-        about = {"position": read.position, "card": read.card, "source": read.source}
+        hidden = real.hide(read.card, named.pk, read.position)
+        about = {"position": read.position, "hidden": hidden, "source": read.source}
         asked = {"reason": reason, "asked_by": read.dealer, "asked_at": state.now}
         made.append(named.replacements.create(**about, **asked, paused_at=paused_at))
         reading.log_guess(state, named, read, "ask_replacement", reason)
@@ -71,7 +73,7 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
     if table_id is None:
         raise Missing("request")
     status = Status.APPROVED if approve else Status.REJECTED
-    with locked(table_id) as state:
+    with pausing_on_fault(table_id), locked(table_id) as state:
         request, live, table = found.get(), state.live_round, state.table
         if request.status == status:
             return request
@@ -89,8 +91,6 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
             rounds.restart_clock(state, live)
         if approve:
             _replace(state, live, request)
-        if table.status == Table.Status.PAUSED:
-            table.deadline = None
     return request
 
 
@@ -105,15 +105,15 @@ def already_decided(request: Replacement) -> Refusal:
 
 
 def _replace(state: TableState, live: Round, request: Replacement) -> None:
-    read = Read(live.pk, request.position, request.card, Source(request.source), request.asked_by)
+    card = real.unhide(request.hidden, live.pk, request.position)
+    read = Read(live.pk, request.position, card, Source(request.source), request.asked_by)
     wrong, number, play = _plan(state, live, read.position, read.card)
     seat, more = wrong["seat"], {"reason": request.reason, "approved_by": request.decided_by}
     reading.store(state, read, by_hand.REPLACED, seat=seat, keeps=len(play.felt.dealt), **more)
     left = by_hand.cards_left(state.round_rules.deck(len(live.seats)), real.reads(live.pk))
     if min(left.values()) < 0:
         raise _too_late("The new card has been dealt or burned since")
-    names: dict[int, Any] = {HOUSE: {"code": "told.house"}, BOARD: {"code": "told.board"}}
-    names |= {each["seat"]: each["name"] for each in live.seats}
+    names = NO_PLAYERS | {each["seat"]: each["name"] for each in live.seats}
     note = {"code": "note.replaced_hidden", "who": names[seat], "reason": request.reason}
     if "card" in wrong:
         note |= {"code": "note.replaced", "old": wrong["card"], "card": read.card}

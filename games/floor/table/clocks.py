@@ -5,11 +5,13 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 
-from ledger import house
+from ledger import house, oversight
 from ledger.db import sql
 from ledger.people import limits
 
 from ... import metrics
+from ...cards import decks
+from ...cards.vault import CardKeyMissing
 from ...models import Round, Seat, Step, Table
 from . import lifecycle, outages, rounds, waiting
 from .state import TableState
@@ -77,7 +79,26 @@ def start_round(state: TableState, dealer_id: int | None = None) -> bool:
     lifecycle.release_and_schedule(state)
     if not lifecycle.can_start(state):
         return False
+    if not state.table.by_hand and not _deck_opens(state):
+        return False
     rounds.start(state, lifecycle.ready(state), dealer_id or state.table.dealer_id)
+    return True
+
+
+def _deck_opens(state: TableState) -> bool:
+    """One that does not is replaced, and the players get the usual time to cut the new one."""
+    table = state.table
+    try:
+        decks.load(table.pk, table.deck_number)
+    except CardKeyMissing:
+        rounds.replace_deck(state)
+        table.starts_at = None
+        message = (
+            f"The deck that waited at {table.name} needed a card key that the house lacks, and was"
+            " replaced. Check that every process has the same CASINO_CARD_KEY."
+        )
+        oversight.alert("card_key", "house", message, table_id=table.pk)
+        return False
     return True
 
 

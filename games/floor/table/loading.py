@@ -1,7 +1,7 @@
 """Reads a table's rows. Every move does, so it takes one prepared statement."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 from django.db import connection
@@ -11,8 +11,9 @@ from ledger.db.columns import Columns
 from ledger.models import User
 from ledger.refusals import Missing
 
-from ...models import Round, Seat, Step, Table
-from ...rules.engine.felt import Event
+from ...cards.vault import CardKeyMissing
+from ...models import Round, Seat, Table
+from .steps import Played, played, with_secrets
 
 _TABLE = Columns(Table, "t")
 _ROUND = Columns(Round, "r")
@@ -31,22 +32,23 @@ _PACKED = {
     "sqlite": "SELECT json_group_array(json_array({})) FROM {}",
 }
 _STEP = {
-    "postgresql": 'number, prompt, move, "by", events',
-    "sqlite": 'number, prompt, json(move), "by", json(events)',
+    "postgresql": """number, encode(hidden, 'hex'), prompt, move, "by", events""",
+    "sqlite": 'number, hex(hidden), prompt, json(move), "by", json(events)',
 }
 
 
-class Played(NamedTuple):
-    """A `Step`, as much of it as play needs."""
+class Loaded(NamedTuple):
+    # With its dealer and its round.
+    table: Table
+    # That round's, as they were stored.
+    steps: list[Played]
+    # This process has no key to some of their secrets.
+    key_missing: bool
+    # Those that are taken, in order, each with its player and beside its chips.
+    seats: list[tuple[Seat, int]]
 
-    prompt: int | None
-    move: dict[str, Any] | None
-    by: str
-    events: list[Event]
 
-
-def load_table(table_id: int, *, lock: bool) -> tuple[Table, list[Played], list[tuple[Seat, int]]]:
-    """The table with its dealer and round, that round's steps, and the seats that are taken."""
+def load_table(table_id: int, *, lock: bool) -> Loaded:
     found = sql.run(_table_text(connection.vendor, lock), [table_id])
     if not found:
         raise Missing("table")
@@ -59,8 +61,7 @@ def load_table(table_id: int, *, lock: bool) -> tuple[Table, list[Played], list[
         table.dealer = dealer
     if table.round_id:
         table.round = _ROUND.take(row)
-    played = [_played(*step) for _, *step in sorted(orjson.loads(steps or "[]"))]
-    return table, after_rewinds(played), _seated(seats)
+    return Loaded(table, *_opened(table.round_id or 0, steps), _seated(seats))
 
 
 def load_round(round_id: int) -> Round | None:
@@ -69,33 +70,20 @@ def load_round(round_id: int) -> Round | None:
     return _ROUND.take(list(found[0])) if found else None
 
 
-def load_steps(round_id: int) -> list[Played]:
-    steps = Step.objects.filter(round=round_id).order_by("number")
-    rows = steps.values_list("prompt", "move", "by", "events")
-    return after_rewinds([_played(*step) for step in rows])
-
-
-def after_rewinds(steps: list[Played]) -> list[Played]:
-    """Stored steps never change. One that replaces a real card starts with a `rewind`, which takes
-    back all events but the first `to`."""
-    kept: list[Played] = []
-    for step in steps:
-        if step.events and step.events[0][0]["kind"] == "rewind":
-            room = step.events[0][0]["to"]
-            for place, earlier in enumerate(kept):
-                kept[place] = earlier._replace(events=earlier.events[:room])
-                room -= len(kept[place].events)
-            step = step._replace(events=step.events[1:])
-        kept.append(step)
-    return kept
-
-
-def _played(prompt: int | None, move: dict[str, Any] | None, by: str, events: list[Any]) -> Played:
-    return Played(prompt, move, by, list(map(tuple, events)))
+def _opened(round_id: int, packed: str | None) -> tuple[list[Played], bool]:
+    steps, key_missing = [], False
+    for number, hidden, *columns in sorted(orjson.loads(packed or "[]")):
+        step = played(*columns)
+        try:
+            if hidden:
+                step = with_secrets(step, bytes.fromhex(hidden), round_id, number)
+        except CardKeyMissing:
+            key_missing = True
+        steps.append(step)
+    return steps, key_missing
 
 
 def _seated(seats: str | None) -> list[tuple[Seat, int]]:
-    """In order, each with its player and beside its chips."""
     taken = []
     for _, chips, has_loss_limit, *row in sorted(orjson.loads(seats or "[]")):
         seat = _SEAT.take(row)

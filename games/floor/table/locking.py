@@ -11,6 +11,7 @@ from psycopg.errors import LockNotAvailable
 from ledger.languages import say
 from ledger.refusals import Refusal
 
+from ...cards.vault import CardKeyMissing
 from ...models import Table
 from . import clocks, lifecycle
 from .saving import save
@@ -18,6 +19,9 @@ from .state import TableState
 from .view import Views
 
 logger = logging.getLogger(__name__)
+
+_RESUME = "Resume it, or void its round."
+_RESTORE_KEY = "Give every process the card key of its round and resume it, or void the round."
 
 
 class Locked(TableState):
@@ -107,15 +111,16 @@ def pausing_on_fault(table_id: int) -> Iterator[None]:
     except Exception as error:
         logger.exception("a fault paused the table", extra={"table": table_id})
         # Only the error's class is kept, since its text might name a hidden card.
-        _pause(table_id, type(error).__name__)
+        advice = _RESTORE_KEY if isinstance(error, CardKeyMissing) else _RESUME
+        _pause(table_id, type(error).__name__, advice)
         raise TableFault from None
 
 
 @transaction.atomic
-def _pause(table_id: int, fault: str) -> None:
+def _pause(table_id: int, fault: str, advice: str) -> None:
     # Loads as little as it can: whatever broke may break again.
     table = Table.objects.select_for_update(no_key=True).get(pk=table_id)
-    lifecycle.pause_for_fault(table, fault, timezone.now(), "Resume it, or void its round.")
+    lifecycle.pause_for_fault(table, fault, timezone.now(), advice)
     table.version += 1
     table.save()
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cache
-from urllib.parse import urlsplit
 
 import redis
 from celery import current_app
@@ -14,6 +13,7 @@ from django.utils import timezone
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from .pushes import Push, Said, channel
 from .view import Views
 
 logger = logging.getLogger(__name__)
@@ -21,13 +21,6 @@ logger = logging.getLogger(__name__)
 # A sweep runs each second, and queues whatever falls due this far ahead.
 HORIZON = timedelta(seconds=1.5)
 _REST_SECONDS = 2
-# Starts a message that is no view.
-CHAT = b"chat"
-
-
-def channel() -> str:
-    """Pub/sub ignores database numbers, so two houses on one Redis need two names."""
-    return f"feltbook:tables:{urlsplit(settings.REDIS_URL).path.strip('/') or 0}"
 
 
 @cache
@@ -41,26 +34,22 @@ class Sender:
     """Pushes each change to the sockets, and queues the wake-up for a deadline that is near."""
 
     def __init__(self) -> None:
-        # Without Redis there is one process, and its sockets listen here.
-        self.listeners: list[Callable[[bytes], None]] = []
+        # This process's own sockets listen here. Those of others hear through Redis.
+        self.listeners: list[Callable[[Push | Said], None]] = []
         self._resting_until = 0.0
 
     def send(self, views: Views, due_at: datetime | None) -> None:
         """Never raises, and after a failure does not make the next moves wait for another."""
-        if time.monotonic() < self._resting_until:
-            return
         try:
-            self._publish(views.message)
-            if due_at and due_at < timezone.now() + HORIZON:
+            self._publish(views.push)
+            if due_at and due_at < timezone.now() + HORIZON and not self._resting:
                 queue_wake_up(views.table_id, due_at)
         except Exception as error:
             self._rest(views.table_id, error)
 
     def send_chat(self, table_id: int, message_id: int) -> None:
-        """Only that there is something to fetch, since each reader has their own mutes."""
         try:
-            if time.monotonic() >= self._resting_until:
-                self._publish(lambda: b"%s %d %d" % (CHAT, table_id, message_id))
+            self._publish(Said(table_id, message_id))
         except Exception as error:
             self._rest(table_id, error)
 
@@ -68,12 +57,15 @@ class Sender:
         self._resting_until = time.monotonic() + _REST_SECONDS
         logger.warning("a push was lost: %s", type(error).__name__, extra={"table": table_id})
 
-    def _publish(self, message: Callable[[], bytes]) -> None:
-        if settings.REDIS_URL:
-            redis_client(settings.REDIS_URL).publish(channel(), message())
-        else:
-            for listener in self.listeners:
-                listener(message())
+    def _publish(self, message: Push | Said) -> None:
+        for listener in self.listeners:
+            listener(message)
+        if settings.REDIS_URL and not self._resting:
+            redis_client(settings.REDIS_URL).publish(channel(message.table_id), message.for_redis())
+
+    @property
+    def _resting(self) -> bool:
+        return time.monotonic() < self._resting_until
 
 
 sender = Sender()

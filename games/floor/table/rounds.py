@@ -1,12 +1,14 @@
 """Starts, plays and ends rounds. All of it runs under the table's lock."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 from ledger.books import Posting, accounts
 
 from ...cards import decks, real
+from ...cards.vault import CardKeyMissing
 from ...models import Replacement, Round, Seat, Step, Table
 from ...rules.engine.cards import PACK, Card
 from ...rules.engine.felt import Event
@@ -16,8 +18,8 @@ from ...rules.engine.released import same_events
 from ...rules.fairness.by_hand import dealt_cards
 from ...rules.record import posts_of
 from . import blinds, chips, time_bank
-from .loading import Played, after_rewinds
 from .state import TableState
+from .steps import Played, after_rewinds
 
 # The others need not wait out a whole clock, street after street, for a player who has gone.
 GONE_CLOCK = timedelta(seconds=3)
@@ -61,7 +63,8 @@ def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
         seat.cut = ""
     table.round = state.round = state.track(started)
     table.button, table.starts_at = button, None
-    state.steps, state.round_rules = [], rules
+    state.steps, state.stored_steps, state.key_missing = [], [], False
+    state.round_rules = rules
     state.play = replay(
         state, started, [] if started.by_hand else decks.for_dealing(started, rules)
     )
@@ -74,6 +77,8 @@ def _clocks(table: Table) -> dict[str, int]:
 
 def replay(state: TableState, live: Round, deck: Iterable[Card]) -> Play:
     """The moves so far, played with these cards."""
+    if state.key_missing:
+        raise CardKeyMissing
     rules, posts = state.round_rules, posts_of(live.seats)
     play = Play(rules, live.stacks, deck, live.button, by_hand=live.by_hand, posts=posts)
     for step in state.steps:
@@ -133,10 +138,10 @@ def answer_all(state: TableState, live: Round, by: str) -> None:
 
 
 def restart_clock(state: TableState, live: Round) -> None:
-    """No clock runs while the round waits for a real card."""
+    """No clock runs during a pause, or while the round waits for a real card."""
     time_bank.put_back(state, all_of_it=True)
     state.table.asked_at, state.table.deadline = state.now, None
-    if not live.next_card:
+    if not live.next_card and state.table.status == Table.Status.OPEN:
         clock = next(part["clock"] for part, _ in reversed(state.events) if part["kind"] == "ask")
         state.table.deadline = state.now + timedelta(seconds=live.clocks[clock])
 
@@ -145,16 +150,35 @@ def void(state: TableState, live: Round, actor_id: int | None) -> None:
     _post(state, chips.void_refunds(live.table_id, live.pk, actor_id))
     blinds.owe_again(state, live)
     time_bank.put_back(state, all_of_it=True)
+    with suppress(CardKeyMissing):  # Its cards are lost, and the stakes go back all the same.
+        _reveal(live)
     _end(state, live, Round.Status.VOID)
 
 
 def retire_deck(state: TableState) -> None:
     """Put a deck that will never be played on record."""
     if state.table.commitment and state.rules.sets:
-        _create(
+        unplayed = _create(
             state, status=Round.Status.UNPLAYED, ended_at=state.now, dealer_id=state.table.dealer_id
         )
+        with suppress(CardKeyMissing):
+            _reveal(unplayed)
     state.table.commitment = ""
+
+
+def replace_deck(state: TableState) -> None:
+    """Between rounds. The cuts go too, since the house knew them before it shuffled."""
+    retire_deck(state)
+    decks.seal_next(state.table, state.rules, state.now)
+    for seat in state.seats:
+        seat.cut = ""
+
+
+def _reveal(ended: Round) -> None:
+    if ended.by_hand:
+        real.reveal(ended.pk)
+    else:
+        decks.reveal(ended.table_id, ended.number)
 
 
 def _create(state: TableState, **fields: Any) -> Round:
@@ -205,12 +229,13 @@ def _record(
         live.house, live.commission = play.felt.house, play.felt.commission
         _count_timeouts(state, live)
         _reset_time_sat_out(state, live, play)
+        _reveal(live)
         _end(state, live, Round.Status.FINISHED)
     elif move is None or live.next_card or any(part["kind"] == "ask" for part in public):
         restart_clock(state, live)
         gone = {seat.number for seat in state.seats if has_gone(seat)}
-        if play.felt.prompts and play.felt.prompts.keys() <= gone:
-            state.table.deadline = min(state.table.deadline or state.now, state.now + GONE_CLOCK)
+        if state.table.deadline and play.felt.prompts.keys() <= gone:
+            state.table.deadline = min(state.table.deadline, state.now + GONE_CLOCK)
 
 
 def has_gone(seat: Seat) -> bool:

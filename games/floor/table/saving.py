@@ -4,9 +4,9 @@ What a move writes is plain SQL, which shares the ledger's last trip to the data
 change to a row is saved by the ORM.
 """
 
+from collections.abc import Iterator
 from datetime import datetime
 
-import orjson
 from django.db import models, transaction
 
 from ledger import books
@@ -14,7 +14,7 @@ from ledger.db import sql
 
 from ...models import Round, Table, VoidRequest
 from ...rules.tally import Tally, tally
-from . import clocks, lifecycle, outbox
+from . import clocks, lifecycle, outbox, steps
 from .state import TableState
 from .view import Views
 
@@ -33,12 +33,11 @@ def save(state: TableState) -> Views:
     was_due, table.due_at = table.due_at, clocks.next_due(state)
     batch = sql.Batch()
     settled_at = books.post(state.postings, batch).at if state.postings else state.now
-    if state.new_steps:
-        batch.add(_insert_steps(state))
-    ended = state.round
-    if ended and ended.status != Round.Status.LIVE and ended.ended_at is None:
-        ended.ended_at = settled_at
-        batch.add(*_insert_wagers(state, ended), _lapse_void_requests(ended))
+    if (round_ := state.round) and round_.ended_at is None:
+        batch.add(*_write_steps(state, round_))
+        if round_.status != Round.Status.LIVE:
+            round_.ended_at = settled_at
+            batch.add(*_insert_wagers(state, round_), _lapse_void_requests(round_))
     changed = bool(state.new_steps or state.postings) or any(state.changes())
     # Viewers go by the version, and so does whoever is waiting for the lock.
     table.version += changed
@@ -56,15 +55,12 @@ def save(state: TableState) -> Views:
     return views
 
 
-def _insert_steps(state: TableState) -> sql.Statement:
-    first, at = len(state.steps) - len(state.new_steps), sql.stored_time(state.now)
-    return sql.with_rows(
-        'INSERT INTO games_step (round_id, number, prompt, move, "by", events, at) VALUES {}',
-        [
-            (state.table.round_id, number, prompt, _json(move), str(by), _json(events), at)
-            for number, (prompt, move, by, events) in enumerate(state.new_steps, first)
-        ],
-    )
+def _write_steps(state: TableState, round_: Round) -> Iterator[sql.Statement]:
+    live, stored = round_.status == Round.Status.LIVE, state.stored_steps
+    if state.new_steps:
+        yield steps.insert(round_.pk, len(stored), state.new_steps, state.now, hide=live)
+    if stored and not (live or state.key_missing):
+        yield steps.reveal(round_.pk, stored, state.now)
 
 
 def _insert_wagers(state: TableState, ended: Round) -> list[sql.Statement]:
@@ -95,7 +91,3 @@ def _update(row: models.Model, columns: tuple[str, ...]) -> sql.Statement:
         f"UPDATE {row._meta.db_table} SET {' = %s, '.join(columns)} = %s WHERE id = %s",
         [*(sql.stored_time(v) if isinstance(v, datetime) else v for v in values), row.pk],
     )
-
-
-def _json(value: object) -> str | None:
-    return None if value is None else orjson.dumps(value).decode()

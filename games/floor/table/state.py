@@ -19,7 +19,8 @@ from ...rules.engine.felt import Event
 from ...rules.engine.game import Game
 from ...rules.engine.play import Play
 from ...rules.unloadable import Unloadable
-from .loading import Played, load_table
+from .loading import load_table
+from .steps import Played, after_rewinds
 
 Row = TypeVar("Row", bound=models.Model)
 _STATUSES: dict[str, str] = {
@@ -37,7 +38,8 @@ def _json_fields(model: type[models.Model]) -> list[str]:
 
 class TableState:
     def __init__(self, table_id: int, *, lock: bool = False) -> None:
-        table, self.steps, seats = load_table(table_id, lock=lock)
+        table, self.stored_steps, self.key_missing, seats = load_table(table_id, lock=lock)
+        self.steps = after_rewinds(self.stored_steps)
         # After any wait for the lock.
         self.now: datetime = timezone.now()
         self._before: list[tuple[models.Model, dict[str, Any]]] = []

@@ -29,6 +29,7 @@ from ...rules.engine.phrases import words
 from ...rules.picture import private_pictures, public_picture
 from ...wording import for_the_reader
 from . import blinds, terms_notice, time_bank, waiting
+from .pushes import Push
 from .state import TableState
 
 # As many as a nine-seat showdown can add in one step.
@@ -50,18 +51,14 @@ class Views:
 
     def json_for(self, user_id: int) -> bytes:
         """What `seen_by` gives. A move's answer and its push share the work of writing it."""
-        return b'%s,"you":%s}' % (self._public_json[:-1], orjson.dumps(self.private.get(user_id)))
-
-    def message(self) -> bytes:
-        """For `games.live`, which hands the lines out without parsing them."""
-        spoken = b"" if self.language is languages.ENGLISH else b" " + self.language.code.encode()
-        lines = [b"%d %d%s" % (self.table_id, self.version, spoken), self._public_json]
-        lines += [b"%d %s" % (player, orjson.dumps(own)) for player, own in self.private.items()]
-        return b"\n".join(lines)
+        return self.push.seen_by(user_id)
 
     @cached_property
-    def _public_json(self) -> bytes:
-        return orjson.dumps(self.public)
+    def push(self) -> Push:
+        private = {player_id: orjson.dumps(own) for player_id, own in self.private.items()}
+        return Push(
+            self.table_id, self.version, self.language.code, orjson.dumps(self.public), private
+        )
 
 
 def current_views(table_id: int) -> Views:

@@ -78,10 +78,10 @@ def test_a_tick_is_spared_a_socket_that_has_just_had_the_newest_view(sqlite):
         return [json.loads(waiting.get_nowait())["type"] for _ in range(waiting.qsize())]
 
     hub.join(viewer)
-    hub.deliver(current_views(scene.id).message())
+    hub.deliver(current_views(scene.id).push)
     assert after_a_tick() == ["view"]
     assert after_a_tick() == ["version"]
-    hub.deliver(scene.sit("player1").message())
+    hub.deliver(scene.sit("player1").push)
     scene.sit("player2")  # This push is lost.
     assert after_a_tick() == ["view", "version"]
     hub.part(viewer)

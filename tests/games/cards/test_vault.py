@@ -1,0 +1,250 @@
+"""Nobody who reads the database, a backup or Redis can read a card that is in play."""
+
+import json
+import re
+import subprocess
+from io import StringIO
+
+import pytest
+import redis
+from django.core.management import CommandError, call_command
+from django.db import IntegrityError, connection
+
+from games.cards import decks, vault
+from games.floor import history
+from games.floor.players import moves
+from games.floor.staff import reading, replacing, voids
+from games.floor.table import locking, pushes
+from games.floor.table.view import current_views
+from games.models import CardRead, Deck, Round, Source, Step, Table
+from games.rules.engine.cards import PACK
+from games.rules.record import replay
+from ledger import languages
+from ledger.models import Alert
+from ledger.refusals import Refusal
+from tests.support import servers
+from tests.support.cast import PLAYERS, Scene, user
+
+OLD, NEW = "0" * 64, "1" * 64
+
+
+def read(scene, card, position=None):
+    shown = scene.round
+    position = shown["next_card"]["position"] if position is None else position
+    return reading.Read(shown["id"], position, card, Source.TYPED, user("dealer"))
+
+
+def deal_by_hand(scene, cards):
+    while scene.round["next_card"]:
+        reading.deal_card(scene.id, read(scene, next(cards)))
+
+
+def asian_stud_with_one_raise():
+    scene = Scene("asian-stud", PLAYERS)
+    scene.act("deal")
+    for name in PLAYERS:
+        scene.move(name, "ante", amount=500)
+    scene.move("player1", "raise")
+    return scene
+
+
+def casino(*words):
+    call_command(*words, stdout=(said := StringIO()))
+    return said.getvalue()
+
+
+def restart(settings, key, *old):
+    settings.CASINO_CARD_KEY, settings.CASINO_OLD_CARD_KEYS = key, list(old)
+    decks._cut.cache_clear()
+
+
+def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(
+    postgres, redis_server, settings
+):
+    settings.REDIS_URL, queries = redis_server.url, []
+
+    def note(execute, sql, values, *more):
+        queries.append((sql, values))
+        return execute(sql, values, *more)
+
+    with (
+        redis.Redis.from_url(redis_server.url).pubsub() as tap,
+        connection.execute_wrapper(note),
+    ):
+        tap.psubscribe("*")
+        sealed = [asian_stud_with_one_raise(), Scene("holdem", PLAYERS), Scene("as-nas", PLAYERS)]
+        for scene in sealed:
+            Table.objects.filter(pk=scene.id).update(button=1)  # Its draw would show cards.
+            if not scene.round:
+                scene.act("deal")
+        real, pack = Scene("omaha", PLAYERS, deck="real"), iter(PACK)
+        Table.objects.filter(pk=real.id).update(button=1)
+        real.act("deal")
+        reading.burn_card(real.id, read(real, next(pack)), "dropped", exposed=False)
+        deal_by_hand(real, pack)
+        replacing.ask(real.id, read(real, next(pack), position=11), "misread")
+        heard = [m["data"] for m in iter(lambda: tap.get_message(timeout=0.2), None)][1:]
+
+    def dump():
+        program = servers.postgres_programs() / "pg_dump"
+        text = subprocess.check_output([program, postgres], text=True)
+        return text + " ".join(map(repr, map(bytes.fromhex, re.findall(r"\\x(\w+)", text))))
+
+    def cards_in(text):
+        """Noise spells a card now and then, but not as a JSON value, a column or a deck."""
+        card = "[2-9TJQKA][cdhs]"
+        return re.findall(rf'(?:[:[,] ?"|\t)({card})["\t]|(?:{card}\d? ){{3}}', text)
+
+    mid_round, sent = dump(), repr(queries)
+    # As Nas opens the sets that are out of play.
+    aside = {card["card"] for card in Round.objects.get(game="as-nas").set_aside}
+    assert not aside & set(PACK[:14])
+    assert len(heard) > 25
+    assert set(cards_in(mid_round)) | set(cards_in(sent)) <= aside
+    assert not cards_in(repr(heard))
+    assert set(re.findall(r"[ (]'([2-9TJQKA][cdhs])'", sent)) <= aside
+    for secret in ("threes", "plays", "words", decks.load(sealed[0].id, 1)[0].salt):
+        assert secret not in mid_round + sent + repr(heard)
+    # The same search finds the cards in a push that is opened, and in a round that has ended.
+    held = {card["card"] for card in real.view("player1")["you"]["cards"]}
+    assert held <= set(cards_in(repr(pushes.from_redis(heard[-1]))))
+    held = {card["card"] for card in sealed[0].view("player2")["you"]["cards"]}
+    sealed[0].finish()
+    assert held <= set(cards_in(dump()))
+
+
+@pytest.mark.parametrize("language", ["en", "fa"])
+def test_lengths_are_the_same_whatever_the_cards(sqlite, stack_deck, clock, language):
+    stored, pushed = set(), set()
+    # Ten ways to set the hand, one way, and none.
+    for cards in ("Tc Jc Qc Kc Td", "2c 3c 5d Ad 9h", "Ac Ad 2c 2d 3c"):
+        stack_deck(
+            " ".join(f"{card} {rank}s" for card, rank in zip(cards.split(), "45678", strict=True))
+        )
+        scene = Scene("asian-stud", ["player1"])
+        scene.act("deal")
+        with languages.speaking(languages.find(language)):
+            push = scene.move("player1", "ante", amount=500).push
+        assert [card["card"] for card in scene.view("player1")["you"]["cards"]] == cards.split()
+        steps = Step.objects.filter(round=scene.round["id"]).order_by("number")
+        stored.add(tuple(len(step.hidden) + len(json.dumps(step.events)) for step in steps))
+        pushed.add(len(push.for_redis()))
+    assert len(stored) == len(pushed) == 1
+
+
+@pytest.mark.parametrize("game", ["asian-stud", "as-nas", "baseball", "holdem", "omaha"])
+def test_no_game_comes_near_the_room_for_its_secrets(sqlite, monkeypatch, game):
+    encrypt, shares = vault.encrypt, []
+
+    def measuring(text, place, room):
+        shares.append(len(text) / room * place.startswith("step"))
+        return encrypt(text, place, room)
+
+    monkeypatch.setattr(vault, "encrypt", measuring)
+    scene = Scene(game, PLAYERS)
+    scene.act("deal")
+    with languages.speaking(languages.find("fa")):
+        while waiting := scene.on_turn():
+            offer = scene.view(waiting[0])["you"]["prompt"]["offers"][1]
+            amount = {"amount": offer["amount"]["min"]} if "amount" in offer else {}
+            push = scene.move(waiting[0], offer["action"], **amount).push
+            shares += [len(own) / pushes.ROOM for own in push.private.values()]
+    assert 0.1 < max(shares) < 0.8
+
+
+def test_a_secret_opens_only_whole_in_its_own_place_and_under_its_key(settings):
+    hidden = vault.encrypt(b"As", "card 1 0", 2)
+    assert vault.decrypt(hidden, "card 1 0") == b"As"
+    assert vault.encrypt(b"As", "card 1 0", 2) != hidden
+    restart(settings, NEW)
+    assert vault.decrypt(hidden, "card 1 0") == b"As"  # The secret key's is still there.
+    settings.SECRET_KEY = "another"
+    under_new = vault.encrypt(b"As", "card 1 0", 2)
+    for wrong in ((hidden, "card 1 0"), (under_new, "card 1 1"), (under_new[:-1], "card 1 0")):
+        with pytest.raises(vault.CardKeyMissing):
+            vault.decrypt(*wrong)
+
+
+def test_the_key_is_rotated_during_play_and_ended_rounds_need_none(either_database, settings):
+    restart(settings, OLD)
+    playing, idle = asian_stud_with_one_raise(), Scene("as-nas", PLAYERS)
+    real, pack = Scene("holdem", PLAYERS, deck="real"), iter(PACK)
+    real.act("deal")
+    deal_by_hand(real, pack)
+    restart(settings, NEW, OLD)
+    with pytest.raises(CommandError, match="not under the current key: 1 at Test, 2 at Test"):
+        casino("rotate_card_key")
+    assert idle.view()["next_deck"]["number"] == 2
+    assert playing.finish()["status"] == "finished"
+    while real.finish()["status"] == "live":
+        deal_by_hand(real, pack)
+    assert casino("rotate_card_key") == "Waiting decks replaced: 0.\nNothing needs an older key.\n"
+    restart(settings, NEW)
+    assert idle.play()["status"] == "finished"
+
+    restart(settings, "2" * 64)
+    assert not [*Step.objects.exclude(hidden=None), *CardRead.objects.exclude(hidden=None)]
+    for ended in Round.objects.filter(status="finished"):
+        assert replay(history.load_record(ended)).result["finished"]
+    assert len(playing.view("player1")["you"]["three"]) == 3
+    for table in ("games_step", "games_deck", "games_cardread"):
+        with pytest.raises(IntegrityError, match="append-only"), connection.cursor() as cursor:
+            cursor.execute(f"UPDATE {table} SET hidden = NULL")
+    with pytest.raises(IntegrityError, match="append-only"):
+        Deck.objects.exclude(hidden=None).update(hashes=b"")
+
+
+def test_losing_the_key_costs_a_void_of_the_rounds_in_play(sqlite, settings, clock, api, tmp_path):
+    restart(settings, OLD)
+    ended, sealed = Scene("as-nas", PLAYERS), asian_stud_with_one_raise()
+    real = Scene("holdem", PLAYERS, deck="real")
+    ended.play()
+    real.act("deal")
+    deal_by_hand(real, iter(PACK))
+    asked = sealed.asked("player2") | {"action": "fold"}
+
+    restart(settings, NEW)
+    assert sealed.view("player2")["you"]["cards"] == []
+    with pytest.raises(locking.TableFault):
+        moves.make_move(sealed.id, user("player2").pk, asked)
+    clock.pass_(60)
+    assert not Step.objects.filter(by="clock")
+    assert ["card key" in alert.message for alert in Alert.objects.filter(kind="fault")] == [
+        True
+    ] * 2
+    for scene in (sealed, real):
+        with pytest.raises(Refusal, match="card key"):
+            scene.act("resume")
+        lost = scene.round["id"]
+        voids.ask(user("dealer"), lost, "The key is lost.")
+        assert set(scene.stacks().values()) == {10_000}
+        assert current_views(scene.id).push
+        for path in ("", "replay/", "record/"):
+            assert api("auditor", f"GET rounds/{lost}/{path}").status_code == 200
+        assert api("player1", f"GET rounds/{lost}/").status_code == 200
+        assert api("player1", f"GET rounds/{lost}/proof/").status_code == 404
+        scene.act("resume")
+    assert sealed.play()["status"] == "finished"
+
+    assert api("player1", f"GET rounds/{ended.round['id']}/proof/").json()["cards"]
+    with pytest.raises(Refusal, match="was replaced"):
+        ended.act("deal")
+    assert Alert.objects.filter(kind="card_key")
+    assert ended.play()["status"] == "finished"
+    clock.pass_(2 * 86_400)
+    casino("seal_ledger")
+    casino("export_ledger", "--out", tmp_path / "pack")
+    restart(settings, NEW, OLD)  # Finding it again changes nothing that was sealed.
+    casino("verify_ledger")
+    assert "The pack is sound" in casino("verify_ledger", "--pack", tmp_path / "pack")
+
+
+def test_a_key_that_is_put_back_lets_the_round_go_on(sqlite, settings, clock):
+    restart(settings, OLD)
+    scene = asian_stud_with_one_raise()
+    restart(settings, NEW)
+    clock.pass_(60)
+    assert scene.view()["fault"]
+    restart(settings, OLD)
+    scene.act("resume")
+    assert scene.finish()["status"] == "finished"
