@@ -13,7 +13,6 @@ mark("There is no such message.")
 mark("There is no such past stay at this table.")
 mark("There is no such proof, since the round was dealt by hand.")
 mark("There is no such session.")
-mark("There is no such proof, since the key to the round's cards was lost.")
 mark("There is no such table.")
 mark("There is no such token.")
 

@@ -28,8 +28,8 @@ def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | No
     """
     events = [event for step in load_steps(ended.pk) for event in step.events]
     cards = decks.of_ended(ended)
-    if not cards:
-        raise Missing("proof, since the key to the round's cards was lost")
+    if not cards:  # Its key was lost.
+        raise Missing("deck")
     sets = decks.sets_in_play(ended, cards)
     order = decks.in_dealing_order(cards, sets, committed, ended.cuts)
     shared = {

@@ -77,7 +77,7 @@ def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(
             Table.objects.filter(pk=scene.id).update(button=1)  # Its draw would show cards.
             if not scene.round:
                 scene.act("deal")
-        real, pack = Scene("omaha", PLAYERS, deck="real"), iter(PACK)
+        real, pack = Scene("omaha", PLAYERS, deck="real"), iter(sorted(PACK))
         Table.objects.filter(pk=real.id).update(button=1)
         real.act("deal")
         reading.burn_card(real.id, read(real, next(pack)), "dropped", exposed=False)
@@ -98,7 +98,7 @@ def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(
     mid_round, sent = dump(), repr(queries)
     # As Nas opens the sets that are out of play.
     aside = {card["card"] for card in Round.objects.get(game="as-nas").set_aside}
-    assert not aside & set(PACK[:14])
+    assert not aside & set(sorted(PACK)[:14])
     assert len(heard) > 25
     assert set(cards_in(mid_round)) | set(cards_in(sent)) <= aside
     assert not cards_in(repr(heard))
