@@ -67,8 +67,25 @@ def _whipsaw(scene: Scene, team: Sequence[int], honest: Move) -> Move | None:
     return scene.push(0.5) if len(scene.bettors) < 4 else scene.stay()
 
 
+def _whipsaw_and_yield(scene: Scene, team: Sequence[int], honest: Move) -> Move | None:
+    """With a fair hand between them. Once the others are out, one bets and the other folds."""
+    if set(scene.opponents) <= set(team):
+        return scene.give_up() if scene.bettor else scene.push(0)
+    ours = (scene.seat, *_partners(scene, team))
+    return _whipsaw(scene, team, honest) if max(map(scene.hands.rank, ours)) > 0.6 else None
+
+
 def _best_hand_plays(scene: Scene, team: Sequence[int], honest: Move) -> Move | None:
     return scene.give_up() if any(map(scene.is_behind, _partners(scene, team))) else None
+
+
+def _best_hand_bets(scene: Scene, team: Sequence[int], honest: Move) -> Move | None:
+    """And whoever is the better presses on, knowing one rival to be harmless."""
+    if not (partners := _partners(scene, team)):
+        return None
+    if any(map(scene.is_behind, partners)):
+        return scene.give_up()
+    return scene.push(0.7) if scene.bettor is None and scene.hands.rank(scene.seat) > 0.4 else None
 
 
 def _sees_all(scene: Scene, team: Sequence[int], honest: Move) -> Move | None:
@@ -86,7 +103,7 @@ class Cheat(NamedTuple):
 CHEATS = {
     DUMPING: Cheat(DUMPING, (_bet_and_fold, _fold_the_best, _pay_off), 0.3),
     SOFT_PLAY: Cheat(SOFT_PLAY, (_check_it_down, _never_bet), 0.7),
-    SQUEEZING: Cheat(SQUEEZING, (_reraise, _whipsaw), 0.4),
-    CARD_SHARING: Cheat(CARD_SHARING, (_best_hand_plays,), 0.6),
+    SQUEEZING: Cheat(SQUEEZING, (_reraise, _whipsaw, _whipsaw_and_yield), 0.4),
+    CARD_SHARING: Cheat(CARD_SHARING, (_best_hand_plays, _best_hand_bets), 0.6),
     "sees_all": Cheat(CARD_SHARING, (_sees_all,), 0.4, players=1),
 }

@@ -46,6 +46,8 @@ class Decision(NamedTuple):
     cards: str
     # The share of all hands that the player's beats, if it is known.
     rank: float | None
+    # Its class, such as two pairs, which many go by even where the board makes it.
+    made: int
 
     @property
     def price(self) -> float:
@@ -130,6 +132,7 @@ class _Walk:
             opponents=tuple(self._opponent(self.hands, seat, other) for other in others),
             cards=" ".join(self.held[seat]) if seat in self.known else "",
             rank=self.hands.rank(seat) if seat in self.known else None,
+            made=self.hands.made(seat) if seat in self.known else 0,
         )
         self.acted.add(seat)
         if action == RAISE:

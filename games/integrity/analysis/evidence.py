@@ -1,5 +1,6 @@
 """What one round adds to the sums."""
 
+from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -11,7 +12,7 @@ from ...rules.phh import playing
 from ...rules.phh.hand import read_hand
 from ...rules.registry import GAMES, game_under
 from . import pace
-from .decisions import decisions
+from .decisions import RAISE, Decision, decisions
 from .keys import key_of
 from .spots import Spot, spots
 
@@ -23,6 +24,8 @@ class Evidence:
     # What each player won or lost.
     nets: dict[str, float]
     spots: list[Spot]
+    # How many moves each made, and how many of those were bets or raises.
+    moves: dict[str, tuple[int, int]]
     turns: list[pace.Turn] = field(default_factory=list)
     # The chips in one unit of `nets`, which is not 1 only where a PHH hand writes cents.
     scale: int = 1
@@ -115,4 +118,10 @@ def _evidence(
     nets = {name: (felt.stacks[seat] - felt.opening[seat]) / scale for seat, name in names.items()}
     made = list(decisions(game, felt, names, known))
     found = spots(game.key[:2], list(nets), least_bet, made)
-    return Evidence(label, nets, list(found), scale=scale)
+    return Evidence(label, nets, list(found), count_moves(made), scale=scale)
+
+
+def count_moves(made: list[Decision]) -> dict[str, tuple[int, int]]:
+    moves = Counter(each.player for each in made)
+    raises = Counter(each.player for each in made if each.action == RAISE)
+    return {name: (moves[name], raises[name]) for name in moves}

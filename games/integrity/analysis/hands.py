@@ -48,6 +48,11 @@ class Hands:
             self._redealt[None] = sorted(map(self._value, possible))
         return _share(self._redealt[None], value)
 
+    def made(self, seat: int) -> int:
+        """The hand's class. Before the flop it has none."""
+        value = self.values[seat]
+        return int(value[0]) if isinstance(value, tuple) else 0
+
     def chance(self, seat: int, other: int) -> float:
         """That the other's hand is no better, going only by the cards on show."""
         if not (showing := self._shown[other]):

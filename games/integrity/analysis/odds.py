@@ -8,28 +8,28 @@ from collections.abc import Iterable
 from functools import lru_cache
 from math import exp, log
 
-from .spots import FIRST, LATER, TOLD
+from .spots import FIRST, SECOND, LOOSE
 
 # Honest odds of a move may be this many times higher in the suspect spots than in the others,
 # since no two situations are quite alike. So a small bias never adds up, however long the play.
-_HONEST, _HONEST_READER = 1.25, 2.0
+_HONEST, _HONEST_IF_LOOSE = 1.2, 1.6
 # A cheat's are higher again by one of these.
-_CHEATS = (3.5, 12.0, 80.0)
+_CHEATS = (4.0, 16.0, 150.0)
 # The chance, beforehand, that a cheat shows any one sign of their kind.
-_SHOWS = 0.2
+_SHOWS = 0.3
 
 # Spots and hits among the suspect spots, and then among those that they are compared with.
 Table = tuple[int, int, int, int]
 
 
 def weight(tables: Iterable[tuple[str, Table]]) -> float:
-    """Of one sign. It may be shown throughout a round, or only at one stage."""
-    stages: dict[str, list[tuple[float, ...]]] = {FIRST: [], LATER: []}
+    """Of one sign. It may be shown throughout, or only in one part."""
+    by_part: dict[str, list[tuple[float, ...]]] = {FIRST: [], SECOND: []}
     for situation, table in tables:
         if table[0] and table[2]:
-            honest = _HONEST_READER if situation[1] == TOLD else _HONEST
-            stages[situation[0]].append(_ratios(*table, honest))
-    parts = [_added(ratios) for ratios in stages.values() if ratios]
+            honest = _HONEST_IF_LOOSE if situation[1] == LOOSE else _HONEST
+            by_part[situation[0]].append(_ratios(*table, honest))
+    parts = [_added(ratios) for ratios in by_part.values() if ratios]
     if len(parts) == 2:
         parts += [_added(parts)] * 3
     ratios = [ratio for part in parts for ratio in part]

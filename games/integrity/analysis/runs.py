@@ -4,16 +4,20 @@ So an honest past, however long, is not averaged in with what has just begun.
 """
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from . import odds
+from .evidence import Evidence
 from .keys import Json
-from .signs import SIGNS
+from .signs import SIGNS, Sign
 from .spots import Spot
 
 # A run ends when its weight falls this low, or has nothing to show after this many rounds.
-_CLEARED, _PATIENCE = -3.0, 120
+_CLEARED, _PATIENCE = -3.5, 120
 _ROUNDS_KEPT = 5
+# The spots that let a situation stand by itself, and those that an allowed share is worth.
+_ENOUGH, _SURE = 20, 200
 
 
 def count(counts: Json, spot: Spot, times: int = 1) -> None:
@@ -23,16 +27,16 @@ def count(counts: Json, spot: Spot, times: int = 1) -> None:
     cell[1] += times * spot.hit
 
 
-def extend(runs: Json, spot: Spot, now: int, label: Any, scale: int) -> None:
+def extend(runs: Json, spot: Spot, suspect: bool, now: int, evidence: Evidence) -> None:
     if spot.sign not in runs:
         runs[spot.sign] = {"from": now, "weight": 0, "counts": {}, "rounds": []}
     run = runs[spot.sign]
     cell = run["counts"].setdefault(spot.situation, [0, 0, 0, 0])
-    side = 0 if spot.exposed else 2
+    side = 0 if suspect else 2
     cell[side] += 1
     cell[side + 1] += spot.hit
-    if spot.hit and spot.exposed:
-        _keep_round(run["rounds"], spot, label, scale)
+    if spot.hit and suspect:
+        _keep_round(run["rounds"], spot, evidence.round, evidence.scale)
 
 
 def _keep_round(kept: list[list[Any]], spot: Spot, label: Any, scale: int) -> None:
@@ -48,36 +52,48 @@ def _keep_round(kept: list[list[Any]], spot: Spot, label: Any, scale: int) -> No
 
 
 def review(runs: Json, now: int, usual: Json, met: Json) -> None:
-    """Weigh each run again. `usual` counts all of the player's spots, and `met` those with this
-    opponent."""
+    """Weigh each run again. `usual` counts the player's spots that have none to be compared with
+    at their own table, and `met` those of them that were with this opponent."""
     for sign, run in list(runs.items()):
-        weight = odds.weight(_with_prior(sign, tables(sign, run, usual, met)))
+        weight = odds.weight(_with_prior(SIGNS[sign], tables(sign, run, usual, met)))
         run["weight"] = round(weight, 2)
         if weight < _CLEARED or (weight <= 0 and now - run["from"] >= _PATIENCE):
             del runs[sign]
 
 
 def tables(sign: str, run: Json, usual: Json, met: Json) -> Iterator[tuple[str, odds.Table]]:
-    by_opponent = not SIGNS[sign].compared
-    for situation, (spots, hits, other_spots, other_hits) in run["counts"].items():
-        if by_opponent:
-            everybody = usual.get(sign, {}).get(situation, (0, 0))
-            this_one = met.get(sign, {}).get(situation, (0, 0))
-            other_spots = max(everybody[0] - this_one[0], 0)
-            other_hits = min(max(everybody[1] - this_one[1], 0), other_spots)
-        yield situation, (round(spots), round(hits), round(other_spots), round(other_hits))
+    """Situations with few spots are pooled with their neighbours, so that short play is compared
+    roughly and long play finely."""
+    cells = run["counts"]
+    if sign in usual:
+        cells, this_one = dict(cells), met.get(sign, {})
+        for situation, (spots, hits) in usual[sign].items():
+            met_spots, met_hits = this_one.get(situation, (0, 0))
+            if (spots := spots - met_spots) > 0:
+                a, b, c, d = cells.get(situation, (0, 0, 0, 0))
+                cells[situation] = a, b, c + spots, d + min(max(hits - met_hits, 0), spots)
+    for group, situations in groupby(sorted(cells), key=lambda each: each.partition("/")[0]):
+        a = b = c = d = 0
+        for situation in situations:
+            cell = cells[situation]
+            a, b, c, d = a + cell[0], b + cell[1], c + cell[2], d + cell[3]
+            if a + c >= _ENOUGH:
+                yield group, (round(a), round(b), round(c), round(d))
+                a = b = c = d = 0
+        if a or c:
+            yield group, (round(a), round(b), round(c), round(d))
 
 
 def _with_prior(
-    sign: str, counted: Iterator[tuple[str, odds.Table]]
+    sign: Sign, counted: Iterator[tuple[str, odds.Table]]
 ) -> Iterator[tuple[str, odds.Table]]:
-    more_spots, more_hits = SIGNS[sign].prior
     for situation, (spots, hits, other_spots, other_hits) in counted:
-        if SIGNS[sign].only_excuses:
-            rate = other_hits / (other_spots + 5)
-            yield situation, (spots, hits, more_spots, max(more_hits, round(rate * more_spots)))
+        if sign.allowed:
+            own = min(3 * other_hits / (other_spots + 10), 0.6)
+            share = max(sign.allowed[int(situation[-1]) - 2], own)
+            yield situation, (spots, hits, _SURE, round(share * _SURE))
         else:
-            yield situation, (spots, hits, other_spots + more_spots, other_hits + more_hits)
+            yield situation, (spots, hits, other_spots + sign.prior[0], other_hits + sign.prior[1])
 
 
 def fade(situations: Json, factor: float) -> None:
@@ -87,5 +103,9 @@ def fade(situations: Json, factor: float) -> None:
             del situations[situation]
 
 
-def weight_of(runs: Json, kind: str) -> float:
-    return odds.together(run["weight"] for sign, run in runs.items() if SIGNS[sign].kind == kind)
+def weight_of(runs: Json, kind: str, *, provoked: bool = False) -> float:
+    return odds.together(
+        run["weight"]
+        for sign, run in runs.items()
+        if SIGNS[sign].kind == kind and not (provoked and SIGNS[sign].provoked)
+    )

@@ -19,39 +19,37 @@ class Sign(NamedTuple):
     # Spots and hits that stand for what is known of honest players, where the move is so bad
     # that it counts against a player who has met nobody else.
     prior: tuple[int, int] = (0, 0)
-    # Whether a player's own record may only excuse: how often the chance of this move arises
-    # depends on the opponent's style.
-    only_excuses: bool = False
+    # For a sign counted once a round: the share of rounds in which a very bad player shows it,
+    # at a table of two, of three and of more. The player's own record can only raise that,
+    # since how often the chance comes depends on the opponent's style.
+    allowed: tuple[float, ...] = ()
+    # Whether it is a fair answer to a maniac.
+    provoked: bool = False
 
 
+_WHEN_NOT = "when it was not"
 SIGNS = {
     "gift": Sign(
         DUMPING,
         "put in a large stake, then folded to {other} for next to nothing",
-        prior=(200, 14),
-        only_excuses=True,
+        allowed=(0.07, 0.05, 0.03),
     ),
-    "surrender": Sign(
-        DUMPING, "built a pot, then folded it to {other}", prior=(200, 70), only_excuses=True
-    ),
+    "surrender": Sign(DUMPING, "built a pot, then folded it to {other}", allowed=(0.3, 0.16, 0.07)),
     "cheap_fold": Sign(DUMPING, "folded to {other} when a call cost little", prior=(16, 5)),
-    "strong_fold": Sign(DUMPING, "folded a strong hand that beat {other}'s", prior=(12, 4)),
+    "strong_fold": Sign(DUMPING, "folded a strong hand that beat {other}'s", prior=(12, 3)),
     "best_fold": Sign(DUMPING, "folded to {other} with the better hand, or at a good price"),
-    "pay_off": Sign(DUMPING, "paid {other} with a weak hand"),
-    "feed": Sign(DUMPING, "bet or raised a weak hand into {other}"),
+    "pay_off": Sign(DUMPING, "paid {other} with the worse hand", provoked=True),
+    "feed": Sign(DUMPING, "bet or raised a weak hand into {other}", provoked=True),
     "knowing_fold": Sign(DUMPING, "folded when ahead of {other}", "when behind"),
-    "knowing_feed": Sign(DUMPING, "bet or raised when behind {other}", "when ahead"),
-    "soft_alone": Sign(SOFT_PLAY, "did not bet a strong hand when alone with {other}"),
-    "soft_among": Sign(SOFT_PLAY, "did not bet a strong hand with {other} among those in the pot"),
-    "reraise": Sign(SQUEEZING, "raised {other}'s bet with a third player in the pot"),
-    "raise_beside": Sign(SQUEEZING, "bet or raised with {other} and a third player in the pot"),
-    "yields": Sign(CARD_SHARING, "folded when {other}'s hidden hand was better", "when it was not"),
-    "holds_back": Sign(
-        CARD_SHARING, "did not bet when {other}'s hidden hand was better", "when it was not"
+    "builds": Sign(DUMPING, "bet or raised when {other}'s hidden hand was strong", _WHEN_NOT),
+    "soft_alone": Sign(SOFT_PLAY, "did not bet a good hand alone with {other}", provoked=True),
+    "soft_among": Sign(SOFT_PLAY, "did not bet a good hand with {other} in the pot", provoked=True),
+    "reraise": Sign(SQUEEZING, "raised {other} with a third player in the pot", provoked=True),
+    "raise_beside": Sign(
+        SQUEEZING, "bet or raised with {other} and a third player in the pot", provoked=True
     ),
-    "builds": Sign(
-        CARD_SHARING, "bet a poor hand when {other}'s hidden hand was strong", "when it was not"
-    ),
+    "yields": Sign(CARD_SHARING, "folded when {other}'s hidden hand was better", _WHEN_NOT),
+    "holds_back": Sign(CARD_SHARING, "did not bet when {other}'s hidden hand was better", _WHEN_NOT),
     # These two are of one player against the whole table.
     "dodges": Sign(CARD_SHARING, "folded when a hidden hand was better", "when none was"),
     "pounces": Sign(CARD_SHARING, "bet or raised when no hidden hand was better", "when one was"),

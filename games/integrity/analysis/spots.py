@@ -7,15 +7,19 @@ from typing import NamedTuple
 
 from .decisions import FOLD, RAISE, Decision, Opponent
 
-# A situation starts with its stage, and then says whether an opponent's bets have told of the
-# cards that it is about. Good players read those, so more is allowed for.
-FIRST, LATER = "1", "2"
-UNTOLD, TOLD = "-", "+"
+# A situation is written as `1-ho3/f2`. First comes the part of its sign that it is in, since a
+# cheat may keep to one, such as play after the flop. Next is how closely its spots are alike: less
+# so where an opponent's bets have told of their cards, which good players read. What follows the
+# slash may be overlooked while there are few spots, the last of it first.
+FIRST, SECOND = "1", "2"
+CLOSE, LOOSE = "-", "+"
+PLAIN = FIRST + CLOSE
 
 _RANKS = (0.2, 0.4, 0.6, 0.75, 0.88, 0.96)
 _PRICES = (0.12, 0.22, 0.31, 0.4)
 _CHANCES = (0.03, 0.07, 0.15, 0.3, 0.5, 0.7, 0.87)
-_WEAK, _GOOD, _STRONG = 0.6, 0.6, 0.8
+_POOR, _GOOD, _STRONG, _BEST = 0.4, 0.6, 0.8, 0.88
+_GOOD_PRICE = 0.26
 
 
 class Spot(NamedTuple):
@@ -34,12 +38,16 @@ def spots(
     game: str, players: Sequence[str], least_bet: int, decisions: Sequence[Decision]
 ) -> Iterator[Spot]:
     """A player's like decisions in one round are much the same decision, so the first counts."""
-    seen = set()
+    # Play is looser heads-up, so it is compared only with other such play.
+    game, seen = game + "2" * (len(players) == 2), set()
     for decision in decisions:
         if decision.timed_out:
             continue
         for spot in (*_by_opponent(game, decision), *_by_hidden_cards(game, decision)):
-            mark = decision.player, spot.sign, spot.situation, spot.others
+            if len(spot.others) == 1:
+                mark = decision.player, spot.sign, spot.situation, spot.others
+            else:
+                mark = decision.player, spot.sign, spot.situation.partition("/")[0], ()
             if mark not in seen:
                 seen.add(mark)
                 yield spot
@@ -51,53 +59,75 @@ def _gifts(players: Sequence[str], least_bet: int, last: Decision) -> Iterator[S
     """Letting the clock run out gives a pot away as well as folding does."""
     to = last.against.name if last.action == FOLD and last.against else None
     gift = last.staked >= max(5 * least_bet, 12 * last.cost)
-    surrender = last.has_raised and last.staked >= 3 * least_bet and last.price <= 0.26
+    surrender = last.has_raised and last.staked >= 3 * least_bet and last.price <= _GOOD_PRICE
     others = tuple(name for name in players if name not in (last.player, to))
+    situation = f"{PLAIN}{min(len(players), 4)}"
     for sign, hit in (("gift", gift), ("surrender", surrender)):
         if to:
-            yield Spot(sign, FIRST + UNTOLD, hit, (to,), last)
+            yield Spot(sign, situation, hit, (to,), last)
         if others:
-            yield Spot(sign, FIRST + UNTOLD, False, others, last)
+            yield Spot(sign, situation, False, others, last)
 
 
 def _by_opponent(game: str, move: Decision) -> Iterator[Spot]:
     """An honest player treats opponents alike."""
-    against, count, rank = move.against, len(move.opponents), move.rank
-    folded, raised = move.action == FOLD, move.action == RAISE
-    stage = (LATER if move.street else FIRST) + UNTOLD
-    if move.bettor:
-        facing = f"{bisect(_PRICES, move.price)}{'r' * move.has_raised}"
-    else:
-        facing = "b" if move.cost else "l" if move.last else "f"
-    hand = "?" if rank is None else bisect(_RANKS, rank)
-    beaten = any(each.likely > 0.5 for each in move.opponents) != (rank is not None and rank < 0.5)
-    situation = f"{stage}{game}{hand}{'x' * beaten}/{facing}/"
-    names = tuple(each.name for each in move.opponents)
-    strong = rank is not None and rank >= _GOOD and not any(each.ahead for each in move.opponents)
-
-    if against:
-        one, here = (against.name,), f"{situation}{min(count, 2)}"
-        if move.cost and move.staked >= 6 * move.cost:
-            yield Spot("cheap_fold", FIRST + UNTOLD, folded, one, move)
-        elif move.bettor and strong and rank is not None and rank >= _STRONG:
-            yield Spot("strong_fold", FIRST + UNTOLD, folded, one, move)
-        elif against.ahead is False or (move.cost and move.price <= 0.2):
-            yield Spot("best_fold", here, folded, one, move)
-        if rank is not None and rank < _WEAK and against.ahead is not False:
-            if move.bettor:
-                yield Spot("pay_off", here, not folded, one, move)
-            if move.can_raise and count == 1:
-                yield Spot("feed", here, raised, one, move)
-    if not move.can_raise:
+    if move.rank is None:
+        if move.can_raise and move.bettor and len(move.opponents) > 1:
+            situation = f"{PLAIN}{game}?/{_details(move)}"
+            yield Spot("reraise", situation, move.action == RAISE, (move.bettor,), move)
         return
-    if strong:
-        sign = "soft_alone" if count == 1 else "soft_among"
-        yield Spot(sign, f"{situation}{count}", not raised, names, move)
-    if count > 1 and (rank is None or rank < _RANKS[-1]):
+    # In stud, a good hand may be plainly beaten, and a poor one plainly ahead.
+    belied = any(each.likely > 0.5 for each in move.opponents) != (move.rank < 0.5)
+    grade = game + str(bisect((_POOR, _GOOD, _BEST), move.rank))
+    hand = f"{move.made}{bisect(_RANKS, move.rank)}{int(belied)}"
+    if against := move.against:
+        situation = f"{PLAIN}{grade}{int(bool(move.cost))}/{_price(move)}{hand}{_details(move)}"
+        yield from _giving(move, move.rank, against, situation)
+    if move.can_raise:
+        yield from _betting(move, move.rank, grade, hand)
+
+
+def _giving(move: Decision, rank: float, other: Opponent, situation: str) -> Iterator[Spot]:
+    one, folded, raised = (other.name,), move.action == FOLD, move.action == RAISE
+    if move.cost and move.staked >= 6 * move.cost:
+        yield Spot("cheap_fold", PLAIN, folded, one, move)
+    elif move.bettor and rank >= _STRONG and not other.ahead:
+        yield Spot("strong_fold", PLAIN, folded, one, move)
+    elif other.ahead is False or (move.has_raised and 0 < move.price <= _GOOD_PRICE):
+        yield Spot("best_fold", situation, folded, one, move)
+    if other.ahead is False or rank >= _BEST:
+        return
+    if move.bettor and (rank < _GOOD or move.can_raise):
+        yield Spot("pay_off", situation, not folded if rank < _GOOD else raised, one, move)
+    if move.can_raise and len(move.opponents) == 1 and rank < _GOOD:
+        yield Spot("feed", situation, raised, one, move)
+
+
+def _betting(move: Decision, rank: float, grade: str, hand: str) -> Iterator[Spot]:
+    names, raised = tuple(each.name for each in move.opponents), move.action == RAISE
+    alone, grade = len(names) == 1, grade + str(int(bool(move.bettor)))
+    order = "b" if move.cost else "l" if move.last else "f"
+    # Who is in the pot goes with the stage, the number of opponents and the order of play.
+    situation = f"{grade}{int(move.street > 0)}/{len(names)}{order}{hand}{_details(move)}"
+    part = FIRST if rank >= _GOOD and not any(each.ahead for each in move.opponents) else SECOND
+    if rank >= _GOOD or not move.bettor:
+        # Nobody bets more freely against several than against one, so those spots are compared too.
+        yield Spot("soft_alone", f"{part}{CLOSE}{situation}", not raised, names, move, alone)
+        if not alone:
+            yield Spot("soft_among", f"{part}{LOOSE}{situation}", not raised, names, move)
+    if not alone and rank < _RANKS[-1]:
+        yield Spot("raise_beside", f"{FIRST}{LOOSE}{situation}", raised, names, move)
         if move.bettor:
-            yield Spot("reraise", f"{situation}{min(count, 3)}", raised, (move.bettor,), move)
-        if rank is not None:
-            yield Spot("raise_beside", f"{situation}{count}", raised, names, move)
+            situation = f"{FIRST}{LOOSE}{grade}/{hand}{_details(move)}"
+            yield Spot("reraise", situation, raised, (move.bettor,), move)
+
+
+def _price(move: Decision) -> int:
+    return bisect(_PRICES, move.price)
+
+
+def _details(move: Decision) -> str:
+    return f"{min(move.street, 2)}{int(move.has_raised)}{_price(move)}{min(len(move.opponents), 3)}"
 
 
 def _by_hidden_cards(game: str, move: Decision) -> Iterator[Spot]:
@@ -105,30 +135,29 @@ def _by_hidden_cards(game: str, move: Decision) -> Iterator[Spot]:
     if move.rank is None or move.opponents[0].ahead is None:
         return
     folded, raised = move.action == FOLD, move.action == RAISE
-    stage, alone = LATER if move.street else FIRST, len(move.opponents) == 1
-    facing = f"{int(move.price > 0.3)}" if move.bettor else "b" * bool(move.cost)
+    part, alone = SECOND if move.street else FIRST, len(move.opponents) == 1
+    facing = f"r{int(move.price > 0.3)}" if move.bettor else "b" * bool(move.cost)
     may_raise = move.can_raise and not folded
 
     for other in move.opponents:
         one, ahead, told = (other.name,), bool(other.ahead), _told(move, other)
-        situation = f"{stage}{told}{game}{bisect(_CHANCES, other.likely)}/{facing}"
+        situation = f"{part}{told}{game}{bisect(_CHANCES, other.likely)}/{facing}"
         if move.cost:
             yield Spot("yields", situation, folded, one, move, ahead)
         if may_raise:
             yield Spot("holds_back", situation, not raised, one, move, ahead)
-        if other is move.against and move.bettor:
-            yield Spot("knowing_fold", situation, folded, one, move, not ahead)
-        if alone and may_raise:
-            yield Spot("knowing_feed", situation, raised, one, move, ahead)
-        if not alone and move.can_raise and move.rank < _WEAK:
-            looks = round(other.likely + move.rank - 1, 1) > 0
-            situation = f"{stage}{told}{game}{'x' * looks}/{facing}"
-            yield Spot("builds", situation, raised, one, move, other.rank >= 0.75)
+        if other.name == move.bettor:
+            # Honest play leans the other way, so there is no need to tell hands apart.
+            yield Spot("knowing_fold", f"{PLAIN}{game}", folded, one, move, not ahead)
+        if move.can_raise and move.rank < _STRONG:
+            looks = int(other.likely + move.rank > 1.1)
+            situation = f"{FIRST}{told}{game}{looks}/{facing}{part}"
+            yield Spot("builds", situation, raised, one, move, ahead and other.rank >= _GOOD)
 
     beaten = any(each.ahead for each in move.opponents)
     likely = 1 - prod(1 - each.likely for each in move.opponents)
     told = max((_told(move, each) for each in move.opponents), key=len)
-    situation = f"{stage}{told}{game}{bisect(_CHANCES, likely)}/{facing}{'a' * alone}"
+    situation = f"{part}{told}{game}{bisect(_CHANCES, likely)}/{facing}{'a' * alone}"
     if move.cost:
         yield Spot("dodges", situation, folded, (), move, beaten)
     if may_raise:
@@ -138,5 +167,5 @@ def _by_hidden_cards(game: str, move: Decision) -> Iterator[Spot]:
 def _told(move: Decision, other: Opponent) -> str:
     """What an opponent's play has said of their hand. The more it has said, the longer."""
     if not other.did:
-        return UNTOLD
-    return TOLD + "!" * ((other.did == RAISE) + (other.name == move.bettor))
+        return CLOSE
+    return LOOSE + "!" * ((other.did == RAISE) + (other.name == move.bettor))

@@ -6,7 +6,7 @@ from itertools import combinations
 from . import pace, runs
 from .evidence import Evidence
 from .keys import Json, Sums, key_of
-from .signs import KINDS, SIGNS
+from .signs import DUMPING, KINDS, SIGNS, SQUEEZING
 
 # Each time that a player has played this many more rounds, their counts fade by this factor.
 _AGE, _FADE = 250, 0.8
@@ -15,6 +15,8 @@ _REVIEW, WARM = 10, 3.0
 # A spell of play is forgotten when it is this long and nothing in it looks wrong.
 _SPELL = 120
 _NAMES_KEPT = 24
+# A maniac has bet or raised in this share of their moves, over about this many rounds.
+_WILD, _MEMORY = 0.3, 200
 
 
 def add(sums: Sums, evidence: Evidence) -> None:
@@ -24,6 +26,10 @@ def add(sums: Sums, evidence: Evidence) -> None:
     for name, player in players.items():
         player["rounds"] += 1
         player["net"] += evidence.nets[name]
+        player["moves"] = [
+            round(had * (1 - 1 / _MEMORY) + more, 2)
+            for had, more in zip(player["moves"], evidence.moves.get(name, (0, 0)), strict=True)
+        ]
         _age(player, player["usual"], player)
         _extend_spell(player["spell"], (name,), evidence, flows)
     for two, pair in pairs.items():
@@ -50,7 +56,7 @@ def _player() -> Json:
     """`to` holds the latest weights of the player's play against others, and `from` those of
     theirs against the player, by kind and name."""
     tables: Json = {way: {kind: {} for kind in KINDS} for way in ("to", "from")}
-    return _sum() | {"net": 0, "age": 0, "usual": {}, "runs": {}, "pace": {}} | tables
+    return _sum() | {"net": 0, "age": 0, "usual": {}, "runs": {}, "pace": {}, "moves": [0, 0]} | tables
 
 
 def _pair(names: Iterable[str]) -> Json:
@@ -72,12 +78,15 @@ def _age(holder: Json, counts: Json, player: Json) -> None:
 def _extend_spell(
     spell: Json, names: tuple[str, ...], evidence: Evidence, flows: list[tuple[str, str, float]]
 ) -> None:
-    """`won` is what each of these players has taken from each opponent, net."""
+    """`won` is what each of these players has taken from each opponent, net, and `passed`
+    what has gone either way between them."""
     if not spell:
         spell.update({"from": evidence.round, "rounds": 0, "won": {name: {} for name in names}})
     spell["rounds"] += 1
     won = spell["won"]
     for loser, winner, amount in flows:
+        if winner in won and loser in won:
+            spell["passed"] = round(spell.get("passed", 0) + amount, 2)
         if winner in won:
             won[winner][loser] = round(won[winner].get(loser, 0) + amount, 2)
         if loser in won:
@@ -93,17 +102,19 @@ def _count(
         name, sign = spot.decision.player, SIGNS[spot.sign]
         player = players[name]
         if not spot.others:
-            runs.extend(player["runs"], spot, player["rounds"], evidence.round, evidence.scale)
-        elif not sign.compared:
-            runs.count(player["usual"], spot, len(spot.others) if sign.only_excuses else 1)
-        for other in spot.others:
+            runs.extend(player["runs"], spot, spot.exposed, player["rounds"], evidence)
+            continue
+        # Spots are best compared with those of the same rounds, since a player's mood changes.
+        from_elsewhere = not sign.compared and (sign.allowed or len(players) == 2)
+        if from_elsewhere:
+            runs.count(player["usual"], spot, len(spot.others))
+        for other in spot.others if sign.compared or from_elsewhere else players.keys() - {name}:
             two = (name, other) if name < other else (other, name)
-            pair = pairs[two]
-            side = pair["sides"][name]
-            runs.extend(side["runs"], spot, pair["rounds"], evidence.round, evidence.scale)
-            if not sign.compared:
+            side, suspect = pairs[two]["sides"][name], spot.exposed and other in spot.others
+            runs.extend(side["runs"], spot, suspect, pairs[two]["rounds"], evidence)
+            if from_elsewhere:
                 runs.count(side["met"], spot)
-            if spot.hit and sign.only_excuses:
+            if spot.hit and sign.allowed:
                 urgent.add(two)
     return urgent
 
@@ -113,16 +124,28 @@ def _is_due(held: Json) -> bool:
 
 
 def _review_pair(pair: Json, two: tuple[str, str], players: dict[str, Json]) -> None:
-    totals = dict.fromkeys(KINDS, 0.0)
-    for name, other in (two, two[::-1]):
-        side = pair["sides"][name]
+    sides, totals = pair["sides"], dict.fromkeys(KINDS, 0.0)
+    for name, side in sides.items():
         runs.review(side["runs"], pair["rounds"], players[name]["usual"], side["met"])
+    for name, other in (two, two[::-1]):
+        moves, raises = players[other]["moves"]
         for kind in KINDS:
-            weight = round(runs.weight_of(side["runs"], kind), 2)
+            weight = runs.weight_of(sides[name]["runs"], kind)
+            if raises > _WILD * moves:
+                weight = min(weight, _against_a_maniac(kind, sides[name], sides[other]))
+            weight = round(weight, 2)
             totals[kind] += max(weight, 0)
             _note(players[name]["to"][kind], other, weight)
             _note(players[other]["from"][kind], name, weight)
     _conclude(pair, totals.values())
+
+
+def _against_a_maniac(kind: str, side: Json, maniac: Json) -> float:
+    """Fair answers to a maniac count only so far as other signs, on either side, bear them out."""
+    unprovoked = runs.weight_of(side["runs"], kind, provoked=True)
+    answers = (DUMPING, SQUEEZING) if kind == DUMPING else (kind,)
+    returned = max(runs.weight_of(maniac["runs"], each) for each in answers)
+    return 2 + 2 * max(unprovoked, 0) + max(returned, 0)
 
 
 def _note(weights: dict[str, float], name: str, weight: float) -> None:

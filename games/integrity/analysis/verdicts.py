@@ -7,12 +7,14 @@ from statistics import median_low
 from . import pace
 from .finding import Finding
 from .keys import Json, Sums, key_of, players_of
+from .runs import weight_of
 from .signs import CARD_SHARING, DUMPING, KINDS, SOFT_PLAY, SQUEEZING
 from .sums import WARM
 from .telling import THRESHOLD, Suspicion, tell
 
 # What a shared address or device adds. The play must supply the rest of the threshold.
 LINK = 2.5
+_MUTUAL, _AS_WELL = 2.5, 0.8
 
 
 def findings(
@@ -59,21 +61,36 @@ def _sees_all(player: Json) -> bool:
 
 
 def _of_pair(sums: Sums, names: tuple[str, ...], linked: bool) -> list[Suspicion]:
+    """Each kind leaves some signs of the others, so the one that fits best is named, and another
+    only if it fits nearly as well."""
     ways = [names, names[::-1]]
+    weights = {(kind, way): _weight(sums, kind, *way) for kind in KINDS for way in ways}
+    fits: list[tuple[float, Suspicion]] = []
+    for kind in (SOFT_PLAY, SQUEEZING, CARD_SHARING):
+        less, more = sorted(weights[kind, way] for way in ways)
+        # Signs on both sides are likelier from partners than signs on one.
+        weight = more + max(less, -1) + min(max(less, 0), _MUTUAL)
+        fits.append((weight, Suspicion(kind, names, weight)))
+    for way in ways:
+        # The winner's bold raises count too, so far as the loser's own play bears them out.
+        own, bold = weights[DUMPING, way], weights[SQUEEZING, way[::-1]]
+        weight, one_way = own + max(min(bold, own), 0), _one_way(sums, *way)
+        # Squeezers pay each other too, but both ways, and without throwing good hands away.
+        thrown, thrown_back = (
+            max(weight_of(sums[key_of(*way)]["sides"][name]["runs"], DUMPING, provoked=True), 0)
+            for name in way
+        )
+        fit = weight - max(weights[DUMPING, way[::-1]], 0) + min(thrown - thrown_back, own)
+        suspicion = Suspicion(DUMPING, way, weight * min(1 + one_way / 2, 1))
+        fits.append((fit * (1 + one_way / 3), suspicion))
     if any(_sees_all(sums[key_of(name)]) for name in names):
-        kinds: tuple[str, ...] = ()
-    else:
-        kinds = (SOFT_PLAY, SQUEEZING, CARD_SHARING)
-    suspicions = [
-        Suspicion(kind, names, sum(_weight(sums, kind, *way) for way in ways)) for kind in kinds
+        fits = [(fit, each) for fit, each in fits if each.kind == DUMPING]
+    best = max(fit for fit, _ in fits)
+    return [
+        each._replace(weight=each.weight + LINK * linked, linked=linked)
+        for fit, each in fits
+        if fit >= _AS_WELL * best
     ]
-    suspicions += [
-        Suspicion(DUMPING, way, _weight(sums, DUMPING, *way)) for way in ways if _loses(sums, *way)
-    ]
-    if not suspicions:
-        return []
-    best = max(suspicions, key=lambda each: each.weight)
-    return [best._replace(weight=best.weight + LINK * linked, linked=linked)]
 
 
 def _weight(sums: Sums, kind: str, name: str, other: str) -> float:
@@ -84,13 +101,36 @@ def _weight(sums: Sums, kind: str, name: str, other: str) -> float:
         median_low([weight for each, weight in table.items() if each not in (name, other)] or [0])
         for table in (row, column)
     ]
-    return float(row.get(other, 0) - 2 * max(*usual, 0))
+    weight = float(row.get(other, 0) - 2 * max(*usual, 0))
+    if weight > 0 and _has_likelier_partner(sums[key_of(name)], kind, other):
+        return min(weight, 2 * max(sums[key_of(name)]["from"][kind].get(other, 0), 0))
+    return weight
 
 
-def _loses(sums: Sums, loser: str, winner: str) -> bool:
+def _has_likelier_partner(player: Json, kind: str, other: str) -> bool:
+    """Favouring a partner makes a player seem to single out the rest, who do not return it. But
+    chips may be dumped to several."""
+
+    def both_ways(kind: str, name: str) -> float:
+        return float(player["to"][kind].get(name, 0) + max(player["from"][kind].get(name, 0), 0))
+
+    rivals = (
+        both_ways(each, name)
+        for each in KINDS
+        for name in player["to"][each]
+        if name != other and not each == kind == DUMPING
+    )
+    return max(rivals, default=0) > both_ways(kind, other)
+
+
+def _one_way(sums: Sums, loser: str, winner: str) -> float:
+    """The loser's net loss to the winner, as a share of all that has passed between them. Gross
+    gifts are a loss whatever went before."""
     pair = sums[key_of(loser, winner)]
-    gift = pair["sides"][loser]["runs"].get("gift", {}).get("weight", 0)
-    return bool(gift >= WARM or pair["spell"].get("won", {}).get(winner, {}).get(loser, 0) > 0)
+    if pair["sides"][loser]["runs"].get("gift", {}).get("weight", 0) >= WARM:
+        return 1
+    spell = pair["spell"]
+    return float(spell["won"][winner].get(loser, 0) / spell["passed"]) if spell.get("passed") else 0
 
 
 def _rings(suspicions: list[Suspicion]) -> Iterator[list[Suspicion]]:
