@@ -1,6 +1,6 @@
 """Whole rounds through the real table and ledger code, with no waiting on clocks."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import cycle, islice
@@ -9,25 +9,39 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.text import slugify
 
 from ledger.models import User
 from ledger.refusals import Refusal
 
 from ..cards import decks
+from ..floor.players import moves
 from ..floor.staff import orders, setup
+from ..floor.table import rounds
 from ..floor.table.state import TableState
 from ..models import Round, Table
 from ..rules.registry import GAMES
 from . import practice
 from .house import require_demo
+from .planting.cast import Cast, Plot, records
 
-PLAYERS = 4
+# The names of the cheats at each table.
+Planted = dict[str, list[str]]
+
+PLAYERS, PLAYERS_WITH_CHEATS = 4, 6
 # A simulation that has not been heard from for this long was killed.
 LEASE = timedelta(minutes=1)
 
 
-def simulate(count: int, seed: int, games: Sequence[str]) -> Generator[Round, None, None]:
-    """Yields each round as it ends. The tables are its own, and close when it stops."""
+def simulate(
+    count: int,
+    seed: int,
+    games: Sequence[str],
+    plot: Plot | None = None,
+    planted: Planted | None = None,
+) -> Generator[Round, None, None]:
+    """Yields each round as it ends. The tables are its own, and close when it stops. With a
+    `plot`, each table has its cheats, who are named in `planted`."""
     require_demo()
     luck = Random(seed)
     usual = decks.source.set(luck)
@@ -36,15 +50,36 @@ def simulate(count: int, seed: int, games: Sequence[str]) -> Generator[Round, No
     try:
         for key in games:
             for name, terms in GAMES[key].demo_tables.items():
-                tables.append(_create_table(order, key, name, terms))
+                players = PLAYERS_WITH_CHEATS if plot else PLAYERS
+                tables.append(_create_table(order, key, name, terms, players))
                 _renew_lease(tables)
                 orders.act(tables[-1].pk, "open", order)
+        casts = {table: Cast(range(1, table.capacity + 1), plot, luck) for table in tables if plot}
         for table in islice(cycle(tables), count):
             _renew_lease(tables)
-            yield _play_round(table, order, luck)
+            ended = _play_round(table, order, luck, casts.get(table))
+            if table in casts and planted is not None:
+                names = {seat["seat"]: seat["name"] for seat in ended.seats}
+                planted[table.name] = [names[n] for n in casts[table].team if n in names]
+            yield ended
     finally:
         _close(Table.objects.filter(pk__in=[table.pk for table in tables]))
         decks.source.reset(usual)
+
+
+def simulate_records(
+    count: int, seed: int, games: Sequence[str], plot: Plot, planted: Planted
+) -> Iterator[dict[str, Any]]:
+    """The same with no database, and far faster: it gives round records."""
+    luck, tables = Random(seed), []
+    for key in games:
+        for name, terms in GAMES[key].demo_tables.items():
+            game, player = GAMES[key].under(terms), f"{slugify(name)}-{{}}"
+            cast = Cast(range(1, min(PLAYERS_WITH_CHEATS, game.max_players) + 1), plot, luck)
+            planted[name] = [player.format(seat) for seat in cast.team]
+            tables.append(records(game, cast, luck, player))
+    for number, table in enumerate(islice(cycle(tables), count), 1):
+        yield next(table) | {"id": number}
 
 
 def close_abandoned(now: datetime) -> None:
@@ -55,13 +90,15 @@ def _order() -> orders.Order:
     return orders.Order(User.objects.get(username="dealer"), "Simulation")
 
 
-def _create_table(order: orders.Order, key: str, name: str, terms: dict[str, Any]) -> Table:
+def _create_table(
+    order: orders.Order, key: str, name: str, terms: dict[str, Any], players: int
+) -> Table:
     """With no seat to spare for a person, and no clock that a busy machine would run out."""
     settings = {
         "name": f"Simulated {name}",
         "terms": terms,
         "pace": Table.Pace.DEALER,
-        "capacity": min(PLAYERS, setup.read_terms(key, terms).max_players),
+        "capacity": min(players, setup.read_terms(key, terms).max_players),
         "bet_seconds": 600,
         "decide_seconds": 600,
     }
@@ -81,13 +118,27 @@ def _close(tables: QuerySet[Table]) -> None:
         Table.objects.filter(pk=table_id).update(simulated_until=None)
 
 
-def _play_round(table: Table, order: orders.Order, luck: Random) -> Round:
+def _play_round(table: Table, order: orders.Order, luck: Random, cast: Cast | None) -> Round:
     _fill(table)
     views, rules = orders.act(table.pk, "deal", order), table.rules
+    if cast:
+        return _play_as_cast(Round.objects.get(pk=views.public["round"]["id"]), cast)
     while views.public["round"]["status"] == Round.Status.LIVE:
         asked = next(player for player, own in views.private.items() if own["prompt"])
         views = practice.take_turn(views, rules, asked, luck) or views
     return Round.objects.get(pk=views.public["round"]["id"])
+
+
+def _play_as_cast(dealt: Round, cast: Cast) -> Round:
+    """Cheats must see cards that no view shows, so the round is also played here, from its deck."""
+    play = rounds.resume(TableState(dealt.table_id), dealt)
+    cast.start_round(dealt.rules)
+    while not play.finished:
+        move = cast.move(play.felt)
+        asked = {"round": dealt.pk, "prompt": play.felt.prompts[move["seat"]]["id"]}
+        moves.make_move(dealt.table_id, dealt.players[move["seat"]], move | asked)
+        play.move(move)
+    return Round.objects.get(pk=dealt.pk)
 
 
 def _fill(table: Table, tries: int = 5) -> None:

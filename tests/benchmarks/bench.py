@@ -8,7 +8,7 @@ import django
 
 from .figures import publish
 
-NAMES = ("rules", "transfer", "settlement", "move", "card", "growth", "pack")
+NAMES = ("rules", "transfer", "settlement", "move", "card", "growth", "pack", "collusion")
 
 
 def main():
@@ -17,15 +17,16 @@ def main():
     parser.add_argument("--runs", type=int, default=9, help="of each side")
     parser.add_argument("--seconds", type=float, default=2, help="of a run; twice that for move")
     parser.add_argument("--entries", type=int, default=1_000_000, help="for growth and pack")
+    parser.add_argument("--tables", type=int, default=3, help="of each game and cheat")
     args = parser.parse_args()
     if unknown := set(args.names) - set(NAMES):
         parser.error(f"there is no benchmark named {min(unknown)}")
-    if args.runs < 1 or args.seconds <= 0 or args.entries < 10_000:
-        parser.error("it needs a run, some time, and 10000 entries or more")
+    if args.runs < 1 or args.seconds <= 0 or args.entries < 10_000 or args.tables < 1:
+        parser.error("it needs a run, a table, some time, and 10000 entries or more")
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.benchmarks.settings"
     django.setup()
-    from . import cards, growth, ledgers, moves, rules
+    from . import cards, collusion, growth, ledgers, moves, rules
     from .house import throwaway_house
 
     missed = False
@@ -38,6 +39,7 @@ def main():
             "card": lambda: cards.measure(house),
             "growth": lambda: growth.everyday(house, args.runs, args.entries),
             "pack": lambda: growth.pack(house, args.entries),
+            "collusion": lambda: collusion.measure(args.tables),
         }
         for name in dict.fromkeys(args.names or NAMES):
             house.use("house")

@@ -1,12 +1,16 @@
+import json
 from argparse import ArgumentParser
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from django.core.management import CommandError
 from django.db.models import F, Sum
 
-from games.demo.simulation import simulate
-from games.models import Wager
+from games.demo.planting.cast import Plot
+from games.demo.planting.cheats import CHEATS
+from games.demo.simulation import Planted, simulate, simulate_records
+from games.models import Round, Wager
 from games.rules.registry import GAMES
 from ledger.management.base import HouseCommand
 from ledger.money import format_money
@@ -23,14 +27,40 @@ class Command(HouseCommand):
             "--seed", type=int, default=0, help="on a new database, fixes the cards and the moves"
         )
         parser.add_argument("--game", choices=list(GAMES), help="default: all, in turn")
+        parser.add_argument(
+            "--cheat",
+            choices=list(CHEATS),
+            help="plant this cheat at each poker table, among honest players of several styles",
+        )
+        parser.add_argument("--subtle", action="store_true", help="cheat in only some rounds")
+        parser.add_argument(
+            "--records",
+            metavar="FILE",
+            help="use no database, and write poker round records here for find_collusion",
+        )
 
     def handle(self, *args: Any, rounds: int, seed: int, game: str | None, **options: Any) -> None:
+        cheat, path = options["cheat"], options["records"]
         if rounds < 1:
             raise CommandError("--rounds must be 1 or more.")
-        prepare_demo()
+        if options["subtle"] and not cheat:
+            raise CommandError("--subtle needs --cheat.")
+        games = [game] if game else list(GAMES)
+        if (cheat or path) and not (games := [key for key in games if GAMES[key].is_poker]):
+            raise CommandError(f"--cheat and --records are for poker, which {game} is not.")
+        plot, planted = Plot(cheat, options["subtle"], trick=seed), Planted()
+        if path:
+            _write(path, simulate_records(rounds, seed, games, plot, planted))
+        else:
+            prepare_demo()
+            self._total(simulate(rounds, seed, games, plot if cheat else None, planted), rounds)
+        for table, names in planted.items() if cheat else ():
+            self.stdout.write(f"Planted {cheat} at {table}: {', '.join(names)}")
+
+    def _total(self, played: Iterator[Round], rounds: int) -> None:
         totals: dict[str, Counter[str]] = defaultdict(Counter)
         every = 1 if self.stderr.isatty() else max(rounds // 10, 1)
-        for done, ended in enumerate(simulate(rounds, seed, [game] if game else list(GAMES)), 1):
+        for done, ended in enumerate(played, 1):
             staked = Sum(F("ante") + F("bets") + F("bonus"), default=0)
             sums = Wager.objects.filter(round=ended).aggregate(staked=staked, players=Sum("net"))
             for key in (ended.game, "total"):
@@ -44,3 +74,11 @@ class Command(HouseCommand):
         for key, total in totals.items():
             money = "".join(f"{format_money(total[column]):>16}" for column in columns)
             self.stdout.write(f"{key:<12}{total['rounds']:>8}{money}")
+
+
+def _write(path: str, records: Iterator[dict[str, Any]]) -> None:
+    try:
+        with open(path, "w", encoding="utf-8") as file:
+            file.writelines(json.dumps(record) + "\n" for record in records)
+    except OSError as error:
+        raise CommandError(f"Cannot write {path}: {error.strerror}.") from None

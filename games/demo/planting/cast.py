@@ -57,12 +57,11 @@ class Cast:
         return {"seat": scene.seat, **move}
 
 
-def name_of(seat: int) -> str:
-    return f"player{seat}"
-
-
-def records(game: Any, cast: Cast, luck: Random) -> Iterator[dict[str, Any]]:
-    """Round records without end, and with no database. Short stacks buy in again."""
+def records(
+    game: Any, cast: Cast, luck: Random, name: str = "player{}"
+) -> Iterator[dict[str, Any]]:
+    """Round records without end, and with no database. Short stacks buy in again, and large ones
+    take chips off. A player's `name` is made from their seat."""
     seats, buy_in = sorted(cast.styles), game.usual_buy_ins[1]
     stacks = dict.fromkeys(seats, buy_in)
     for number in count(1):
@@ -77,7 +76,7 @@ def records(game: Any, cast: Cast, luck: Random) -> Iterator[dict[str, Any]]:
             "id": number,
             "game": game.key,
             "terms": game.terms,
-            "seats": [{"seat": n, "stack": stacks[n], "name": name_of(n)} for n in seats],
+            "seats": [{"seat": n, "stack": stacks[n], "name": name.format(n)} for n in seats],
             "button": button,
             "deck": " ".join(deck),
             "moves": moves,

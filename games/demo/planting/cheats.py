@@ -36,10 +36,10 @@ def _fold_the_best(scene: Scene, team: Sequence[int], honest: Move) -> Move | No
 
 
 def _pay_off(scene: Scene, team: Sequence[int], honest: Move) -> Move | None:
-    if not _have_the_lead(scene, team) or team[0] in scene.folded:
+    dumper, winner = team[:2]
+    if not (_have_the_lead(scene, team) and {dumper, winner} <= {scene.seat, *scene.opponents}):
         return None
-    winner, values = team[1], scene.hands.values
-    if winner in scene.folded or values[winner] <= values[team[0]]:
+    if scene.hands.values[winner] <= scene.hands.values[dumper]:
         return None
     return scene.push(1) if scene.hands.rank(winner) > 0.5 else scene.stay()
 

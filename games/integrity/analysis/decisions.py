@@ -1,12 +1,13 @@
 """Turns a round's events into decisions, each with what its player knew and what was so."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...rules.engine.cards import Card
 from ...rules.engine.felt import BOARD, Felt, Part
-from .hands import Hands
+from ...rules.poker.flop import STREETS, FlopGame
+from .hands import Hands, valuer
 
 FOLD, STAY, RAISE = "fold", "stay", "raise"
 _ACTIONS = {"fold": FOLD, "bet": RAISE, "raise": RAISE}
@@ -48,6 +49,8 @@ class Decision(NamedTuple):
     rank: float | None
     # Its class, such as two pairs, which many go by even where the board makes it.
     made: int
+    # Before the flop, if the deck is known: whether the board to come would beat the player.
+    doomed: bool | None = None
 
     @property
     def price(self) -> float:
@@ -63,10 +66,10 @@ class Decision(NamedTuple):
 
 
 def decisions(
-    game: Any, felt: Felt, names: dict[int, str], known: Container[int]
+    game: Any, felt: Felt, names: dict[int, str], known: Container[int], deck: Sequence[Card] = ()
 ) -> Iterator[Decision]:
     """Those of the betting rounds. The cards of seats that are not `known` are stand-ins."""
-    walk = _Walk(game, names, known)
+    walk = _Walk(game, names, known, _at_the_end(game, felt, deck))
     for event, own in felt.events:
         kind = event["kind"]
         if kind == "card":
@@ -84,9 +87,23 @@ def decisions(
                 walk.live.remove(event["seat"])
 
 
+def _at_the_end(game: Any, felt: Felt, deck: Sequence[Card]) -> dict[int, Any]:
+    """Each hand's value with the whole board. A deck that may have been cut short where play
+    stopped would give these only for rounds that went on, so it gives none."""
+    if not isinstance(game, FlopGame):
+        return {}
+    holes = game.hole_cards * len(felt.stacks)
+    if len(deck) <= holes + sum(STREETS):
+        return {}
+    value = valuer(game, deck[holes : holes + sum(STREETS)])
+    return {seat: value(felt.hands[seat]) for seat in felt.stacks}
+
+
 class _Walk:
-    def __init__(self, game: Any, names: dict[int, str], known: Container[int]) -> None:
-        self.game, self.names, self.known = game, names, known
+    def __init__(
+        self, game: Any, names: dict[int, str], known: Container[int], ends: dict[int, Any]
+    ) -> None:
+        self.game, self.names, self.known, self.ends = game, names, known, ends
         self.all_known = all(seat in known for seat in names)
         self.live = list(names)
         self.held: dict[int, list[Card]] = {seat: [] for seat in (BOARD, *names)}
@@ -117,6 +134,7 @@ class _Walk:
             self.street, self.acted, self.bettor = self.street + 1, set(), None
         seat, action = move["seat"], _ACTIONS.get(move["action"], STAY)
         others = [other for other in self.live if other != seat]
+        ends = {} if self.street else self.ends
         decision = Decision(
             player=self.names[seat],
             action=action,
@@ -133,6 +151,7 @@ class _Walk:
             cards=" ".join(self.held[seat]) if seat in self.known else "",
             rank=self.hands.rank(seat) if seat in self.known else None,
             made=self.hands.made(seat) if seat in self.known else 0,
+            doomed=any(ends[other] > ends[seat] for other in others) if ends else None,
         )
         self.acted.add(seat)
         if action == RAISE:

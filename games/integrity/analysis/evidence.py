@@ -1,13 +1,14 @@
 """What one round adds to the sums."""
 
 from collections import Counter
-from collections.abc import Container
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
 from ...rules import record as records
+from ...rules.engine.cards import read_cards
 from ...rules.engine.errors import RuleError, quote
+from ...rules.engine.felt import Felt
 from ...rules.phh import playing
 from ...rules.phh.hand import read_hand
 from ...rules.registry import GAMES, game_under
@@ -15,6 +16,8 @@ from . import pace
 from .decisions import RAISE, Decision, decisions
 from .keys import key_of
 from .spots import Spot, spots
+
+_UNFINISHED = ("live", "void", "unplayed")
 
 
 @dataclass
@@ -53,17 +56,17 @@ def weigh(record: object, place: object = None) -> Evidence | None:
     if not isinstance(record, dict):
         raise RuleError(f"a record must be an object, not {quote(record)}")
     game = GAMES.get(str(record.get("game")))
-    if (game and not game.is_poker) or "void" in record or record.get("status") in _UNFINISHED:
+    if (game and not game.is_poker) or record.get("void") or record.get("status") in _UNFINISHED:
         return None
-    replayed = records.replay(record)
-    _require_played(replayed, "move")
-    seats = record["seats"]
-    names = _named({seat["seat"]: seat.get("name") for seat in seats}, "seat {}")
+    if not (felt := _finished(records.replay(record), "move")):
+        return None
+    names = _named({seat["seat"]: seat.get("name") for seat in record["seats"]}, "seat {}")
     rules = game_under(record["game"], record.get("terms", {}))
     least_bet = getattr(rules, "big_blind", None) or getattr(rules, "min_bet", 1)
-    evidence = _evidence(record.get("id", place), rules, replayed, names, names, least_bet)
-    if evidence:
-        evidence.turns = list(pace.turns(record.get("moves", []), names))
+    made = decisions(rules, felt, names, names, read_cards(record["deck"], "the deck"))
+    label = record["id"] if isinstance(record.get("id"), int | str) else place
+    evidence = _evidence(label, rules.key, felt, names, list(made), least_bet)
+    evidence.turns = list(pace.turns(record.get("moves", []), names))
     return evidence
 
 
@@ -75,20 +78,18 @@ def weigh_hand(table: Any, place: object = None) -> Evidence | None:
     if not isinstance(players, list) or len(players) != len(hand.stacks):
         raise RuleError("the hand needs players, a list with a name for each starting stack")
     names = _named(dict(enumerate(players, 1)), "p{}")
-    replayed = playing.replay(hand)
-    _require_played(replayed, "action")
+    if not (felt := _finished(playing.replay(hand), "action")):
+        return None
     hidden = {each.player for each in hand.actions if each.verb == "dh" and None in each.cards}
-    known = names.keys() - hidden
-    return _evidence(place, hand.game(), replayed, names, known, hand.bets[0], hand.scale)
+    made = decisions(hand.game(), felt, names, names.keys() - hidden)
+    return _evidence(place, hand.game.key, felt, names, list(made), hand.bets[0], hand.scale)
 
 
-_UNFINISHED = ("live", "void", "unplayed")
-
-
-def _require_played(replayed: records.Replay, step: str) -> None:
+def _finished(replayed: records.Replay, step: str) -> Felt | None:
     if error := replayed.result.get("error"):
         where = f"{step} {replayed.result['move']}: " if "move" in replayed.result else ""
         raise RuleError(where + error)
+    return replayed.play.felt if replayed.play and replayed.play.finished else None
 
 
 def _named(given: dict[int, Any], seat: str) -> dict[int, str]:
@@ -105,19 +106,15 @@ def _named(given: dict[int, Any], seat: str) -> dict[int, str]:
 
 def _evidence(
     label: Any,
-    game: Any,
-    replayed: records.Replay,
+    game: str,
+    felt: Felt,
     names: dict[int, str],
-    known: Container[int],
+    made: list[Decision],
     least_bet: int,
     scale: int = 1,
-) -> Evidence | None:
-    if not (replayed.play and replayed.play.finished):
-        return None
-    felt = replayed.play.felt
+) -> Evidence:
     nets = {name: (felt.stacks[seat] - felt.opening[seat]) / scale for seat, name in names.items()}
-    made = list(decisions(game, felt, names, known))
-    found = spots(game.key[:2], list(nets), least_bet, made)
+    found = spots(game[:2], list(nets), least_bet, made)
     return Evidence(label, nets, list(found), count_moves(made), scale=scale)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from math import exp, log
 
-from .spots import FIRST, SECOND, LOOSE
+from .spots import FIRST, LOOSE, SECOND
 
 # Honest odds of a move may be this many times higher in the suspect spots than in the others,
 # since no two situations are quite alike. So a small bias never adds up, however long the play.

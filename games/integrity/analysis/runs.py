@@ -107,5 +107,5 @@ def weight_of(runs: Json, kind: str, *, provoked: bool = False) -> float:
     return odds.together(
         run["weight"]
         for sign, run in runs.items()
-        if SIGNS[sign].kind == kind and not (provoked and SIGNS[sign].provoked)
+        if kind in (SIGNS[sign].kind, SIGNS[sign].also) and not (provoked and SIGNS[sign].provoked)
     )

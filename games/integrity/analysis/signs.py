@@ -25,6 +25,8 @@ class Sign(NamedTuple):
     allowed: tuple[float, ...] = ()
     # Whether it is a fair answer to a maniac.
     provoked: bool = False
+    # Another kind that it speaks for.
+    also: str = ""
 
 
 _WHEN_NOT = "when it was not"
@@ -41,16 +43,22 @@ SIGNS = {
     "pay_off": Sign(DUMPING, "paid {other} with the worse hand", provoked=True),
     "feed": Sign(DUMPING, "bet or raised a weak hand into {other}", provoked=True),
     "knowing_fold": Sign(DUMPING, "folded when ahead of {other}", "when behind"),
-    "builds": Sign(DUMPING, "bet or raised when {other}'s hidden hand was strong", _WHEN_NOT),
+    "builds": Sign(
+        DUMPING, "bet or raised when {other}'s hidden hand was strong", _WHEN_NOT, also=CARD_SHARING
+    ),
     "soft_alone": Sign(SOFT_PLAY, "did not bet a good hand alone with {other}", provoked=True),
     "soft_among": Sign(SOFT_PLAY, "did not bet a good hand with {other} in the pot", provoked=True),
+    "soft_call": Sign(SOFT_PLAY, "did not raise {other} with the best hand", provoked=True),
     "reraise": Sign(SQUEEZING, "raised {other} with a third player in the pot", provoked=True),
     "raise_beside": Sign(
         SQUEEZING, "bet or raised with {other} and a third player in the pot", provoked=True
     ),
     "yields": Sign(CARD_SHARING, "folded when {other}'s hidden hand was better", _WHEN_NOT),
-    "holds_back": Sign(CARD_SHARING, "did not bet when {other}'s hidden hand was better", _WHEN_NOT),
-    # These two are of one player against the whole table.
+    "holds_back": Sign(
+        CARD_SHARING, "did not bet when {other}'s hidden hand was better", _WHEN_NOT
+    ),
+    # These are of one player against the whole table.
     "dodges": Sign(CARD_SHARING, "folded when a hidden hand was better", "when none was"),
     "pounces": Sign(CARD_SHARING, "bet or raised when no hidden hand was better", "when one was"),
+    "foresees": Sign(CARD_SHARING, "folded a hand that was going to lose", "when it would win"),
 }

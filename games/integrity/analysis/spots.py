@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
-from .decisions import FOLD, RAISE, Decision, Opponent
+from .decisions import FOLD, RAISE, STAY, Decision, Opponent
 
 # A situation is written as `1-ho3/f2`. First comes the part of its sign that it is in, since a
 # cheat may keep to one, such as play after the flop. Next is how closely its spots are alike: less
@@ -45,21 +45,26 @@ def spots(
             continue
         for spot in (*_by_opponent(game, decision), *_by_hidden_cards(game, decision)):
             if len(spot.others) == 1:
-                mark = decision.player, spot.sign, spot.situation, spot.others
+                like = (spot.situation, *spot.others)
             else:
-                mark = decision.player, spot.sign, spot.situation.partition("/")[0], ()
+                like = (spot.situation.partition("/")[0],)
+            mark = decision.player, spot.sign, like
             if mark not in seen:
                 seen.add(mark)
                 yield spot
-    for last in {decision.player: decision for decision in decisions}.values():
-        yield from _gifts(players, least_bet, last)
+    for name in players:
+        if own := [decision for decision in decisions if decision.player == name]:
+            yield from _gifts(players, least_bet, own)
 
 
-def _gifts(players: Sequence[str], least_bet: int, last: Decision) -> Iterator[Spot]:
+def _gifts(players: Sequence[str], least_bet: int, own: list[Decision]) -> Iterator[Spot]:
     """Letting the clock run out gives a pot away as well as folding does."""
+    last = own[-1]
     to = last.against.name if last.action == FOLD and last.against else None
     gift = last.staked >= max(5 * least_bet, 12 * last.cost)
-    surrender = last.has_raised and last.staked >= 3 * least_bet and last.price <= _GOOD_PRICE
+    called = any(each.has_raised and each.cost and each.action == STAY for each in own)
+    built = last.has_raised and not called and last.staked >= 3 * least_bet
+    surrender = built and last.price <= _GOOD_PRICE
     others = tuple(name for name in players if name not in (last.player, to))
     situation = f"{PLAIN}{min(len(players), 4)}"
     for sign, hit in (("gift", gift), ("surrender", surrender)):
@@ -115,11 +120,16 @@ def _betting(move: Decision, rank: float, grade: str, hand: str) -> Iterator[Spo
         yield Spot("soft_alone", f"{part}{CLOSE}{situation}", not raised, names, move, alone)
         if not alone:
             yield Spot("soft_among", f"{part}{LOOSE}{situation}", not raised, names, move)
-    if not alone and rank < _RANKS[-1]:
+    if alone:
+        return
+    if rank < _RANKS[-1]:
         yield Spot("raise_beside", f"{FIRST}{LOOSE}{situation}", raised, names, move)
-        if move.bettor:
-            situation = f"{FIRST}{LOOSE}{grade}/{hand}{_details(move)}"
-            yield Spot("reraise", situation, raised, (move.bettor,), move)
+    if move.bettor:
+        situation, one = f"{FIRST}{LOOSE}{grade}/{hand}{_details(move)}", (move.bettor,)
+        if rank < _RANKS[-1]:
+            yield Spot("reraise", situation, raised, one, move)
+        if part == FIRST:
+            yield Spot("soft_call", situation, not raised, one, move)
 
 
 def _price(move: Decision) -> int:
@@ -162,6 +172,10 @@ def _by_hidden_cards(game: str, move: Decision) -> Iterator[Spot]:
         yield Spot("dodges", situation, folded, (), move, beaten)
     if may_raise:
         yield Spot("pounces", situation, raised, (), move, not beaten)
+    if move.cost and move.doomed is not None:
+        hand = f"{int(beaten)}{bisect(_RANKS, move.rank)}"
+        situation = f"{FIRST}{LOOSE}{game}{hand}/{len(move.opponents)}{facing}"
+        yield Spot("foresees", situation, folded, (), move, move.doomed)
 
 
 def _told(move: Decision, other: Opponent) -> str:

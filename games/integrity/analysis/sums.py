@@ -15,8 +15,12 @@ _REVIEW, WARM = 10, 3.0
 # A spell of play is forgotten when it is this long and nothing in it looks wrong.
 _SPELL = 120
 _NAMES_KEPT = 24
+# A pair that weighs this much is taken for partners when their other opponents are judged.
+_HOT = 7.0
 # A maniac has bet or raised in this share of their moves, over about this many rounds.
 _WILD, _MEMORY = 0.3, 200
+
+Two = tuple[str, str]
 
 
 def add(sums: Sums, evidence: Evidence) -> None:
@@ -56,7 +60,9 @@ def _player() -> Json:
     """`to` holds the latest weights of the player's play against others, and `from` those of
     theirs against the player, by kind and name."""
     tables: Json = {way: {kind: {} for kind in KINDS} for way in ("to", "from")}
-    return _sum() | {"net": 0, "age": 0, "usual": {}, "runs": {}, "pace": {}, "moves": [0, 0]} | tables
+    return (
+        _sum() | {"net": 0, "age": 0, "usual": {}, "runs": {}, "pace": {}, "moves": [0, 0]} | tables
+    )
 
 
 def _pair(names: Iterable[str]) -> Json:
@@ -93,29 +99,37 @@ def _extend_spell(
             won[loser][winner] = round(won[loser].get(winner, 0) - amount, 2)
 
 
-def _count(
-    players: dict[str, Json], pairs: dict[tuple[str, str], Json], evidence: Evidence
-) -> set[tuple[str, str]]:
+def _count(players: dict[str, Json], pairs: dict[Two, Json], evidence: Evidence) -> set[Two]:
     """Gives the pairs in which something gross has just happened."""
+    opponents: dict[str, dict[str, Json]] = {name: {} for name in players}
+    for (one, other), pair in pairs.items():
+        opponents[one][other] = opponents[other][one] = pair
+    partners = {
+        name: {other for other, pair in theirs.items() if pair["heat"] >= _HOT}
+        for name, theirs in opponents.items()
+    }
     urgent = set()
     for spot in evidence.spots:
         name, sign = spot.decision.player, SIGNS[spot.sign]
-        player = players[name]
-        if not spot.others:
+        player, concerned = players[name], spot.others
+        if not concerned:
             runs.extend(player["runs"], spot, spot.exposed, player["rounds"], evidence)
             continue
         # Spots are best compared with those of the same rounds, since a player's mood changes.
         from_elsewhere = not sign.compared and (sign.allowed or len(players) == 2)
         if from_elsewhere:
-            runs.count(player["usual"], spot, len(spot.others))
-        for other in spot.others if sign.compared or from_elsewhere else players.keys() - {name}:
-            two = (name, other) if name < other else (other, name)
-            side, suspect = pairs[two]["sides"][name], spot.exposed and other in spot.others
-            runs.extend(side["runs"], spot, suspect, pairs[two]["rounds"], evidence)
+            runs.count(player["usual"], spot, len(concerned))
+        elif not sign.compared:
+            # Play with a likely partner says nothing of how the rest are treated.
+            concerned = tuple(partners[name].intersection(concerned) or opponents[name])
+        for other in concerned:
+            pair, suspect = opponents[name][other], spot.exposed and other in spot.others
+            side = pair["sides"][name]
+            runs.extend(side["runs"], spot, suspect, pair["rounds"], evidence)
             if from_elsewhere:
                 runs.count(side["met"], spot)
             if spot.hit and sign.allowed:
-                urgent.add(two)
+                urgent.add((min(name, other), max(name, other)))
     return urgent
 
 
@@ -123,7 +137,7 @@ def _is_due(held: Json) -> bool:
     return bool(held["heat"] >= WARM or held["rounds"] % _REVIEW == 0)
 
 
-def _review_pair(pair: Json, two: tuple[str, str], players: dict[str, Json]) -> None:
+def _review_pair(pair: Json, two: Two, players: dict[str, Json]) -> None:
     sides, totals = pair["sides"], dict.fromkeys(KINDS, 0.0)
     for name, side in sides.items():
         runs.review(side["runs"], pair["rounds"], players[name]["usual"], side["met"])

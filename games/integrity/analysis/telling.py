@@ -102,7 +102,7 @@ def _signs(sums: Sums, part: Suspicion) -> Iterator[Json]:
         other = next((each for each in part.players if each != name), None)
         side = held["sides"][name] if other else held
         for sign, run in side["runs"].items():
-            if SIGNS[sign].kind != part.kind or run["weight"] < 1:
+            if part.kind not in (SIGNS[sign].kind, SIGNS[sign].also) or run["weight"] < 1:
                 continue
             tables = runs.tables(sign, run, sums[key_of(name)]["usual"], side.get("met", {}))
             spots, hits, other_spots, other_hits = map(

@@ -14,7 +14,7 @@ from .telling import THRESHOLD, Suspicion, tell
 
 # What a shared address or device adds. The play must supply the rest of the threshold.
 LINK = 2.5
-_MUTUAL, _AS_WELL = 2.5, 0.8
+_MUTUAL, _AS_WELL = 2.5, 0.75
 
 
 def findings(
@@ -65,32 +65,35 @@ def _of_pair(sums: Sums, names: tuple[str, ...], linked: bool) -> list[Suspicion
     only if it fits nearly as well."""
     ways = [names, names[::-1]]
     weights = {(kind, way): _weight(sums, kind, *way) for kind in KINDS for way in ways}
-    fits: list[tuple[float, Suspicion]] = []
-    for kind in (SOFT_PLAY, SQUEEZING, CARD_SHARING):
-        less, more = sorted(weights[kind, way] for way in ways)
-        # Signs on both sides are likelier from partners than signs on one.
-        weight = more + max(less, -1) + min(max(less, 0), _MUTUAL)
-        fits.append((weight, Suspicion(kind, names, weight)))
-    for way in ways:
-        # The winner's bold raises count too, so far as the loser's own play bears them out.
-        own, bold = weights[DUMPING, way], weights[SQUEEZING, way[::-1]]
-        weight, one_way = own + max(min(bold, own), 0), _one_way(sums, *way)
-        # Squeezers pay each other too, but both ways, and without throwing good hands away.
-        thrown, thrown_back = (
-            max(weight_of(sums[key_of(*way)]["sides"][name]["runs"], DUMPING, provoked=True), 0)
-            for name in way
-        )
-        fit = weight - max(weights[DUMPING, way[::-1]], 0) + min(thrown - thrown_back, own)
-        suspicion = Suspicion(DUMPING, way, weight * min(1 + one_way / 2, 1))
-        fits.append((fit * (1 + one_way / 3), suspicion))
-    if any(_sees_all(sums[key_of(name)]) for name in names):
-        fits = [(fit, each) for fit, each in fits if each.kind == DUMPING]
+    fits = [_dumping(sums, way, weights) for way in ways]
+    if not any(_sees_all(sums[key_of(name)]) for name in names):
+        for kind in (SOFT_PLAY, SQUEEZING, CARD_SHARING):
+            less, more = sorted(weights[kind, way] for way in ways)
+            # Signs on both sides are likelier from partners than signs on one.
+            weight = more + max(less, -1) + min(max(less, 0), _MUTUAL)
+            fits.append((weight, Suspicion(kind, names, weight)))
     best = max(fit for fit, _ in fits)
     return [
         each._replace(weight=each.weight + LINK * linked, linked=linked)
         for fit, each in fits
         if fit >= _AS_WELL * best
     ]
+
+
+def _dumping(
+    sums: Sums, way: tuple[str, ...], weights: dict[tuple[str, tuple[str, ...]], float]
+) -> tuple[float, Suspicion]:
+    """How well it fits that the first dumps to the second, and what that weighs."""
+    own, one_way = weights[DUMPING, way], _one_way(sums, *way)
+    # The winner's bold raises count too, so far as the loser's own play bears them out.
+    weight = own + max(min(weights[SQUEEZING, way[::-1]], own), 0)
+    sides = sums[key_of(*way)]["sides"]
+    thrown, back = (max(weight_of(sides[name]["runs"], DUMPING, provoked=True), 0) for name in way)
+    fit = (weight + min(thrown - back, own)) * (0.9 + one_way / 2)
+    # Squeezers pay each other too, but both ways, and without throwing good hands away.
+    if weights[DUMPING, way[::-1]] >= WARM > thrown - back:
+        fit /= 2
+    return fit, Suspicion(DUMPING, way, weight * min(1 + one_way / 2, 1))
 
 
 def _weight(sums: Sums, kind: str, name: str, other: str) -> float:
@@ -103,7 +106,8 @@ def _weight(sums: Sums, kind: str, name: str, other: str) -> float:
     ]
     weight = float(row.get(other, 0) - 2 * max(*usual, 0))
     if weight > 0 and _has_likelier_partner(sums[key_of(name)], kind, other):
-        return min(weight, 2 * max(sums[key_of(name)]["from"][kind].get(other, 0), 0))
+        returned = sums[key_of(name)]["from"][kind].get(other, 0)
+        return min(weight, 2 * max(returned - 1, 0)) if kind != DUMPING else 0
     return weight
 
 

@@ -1,7 +1,6 @@
 import codecs
 import io
 import json
-import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +11,8 @@ from ...integrity.analysis import Finding, Latest, Sums, add, findings
 from ...integrity.analysis.reading import read
 from ...rules.engine.errors import RuleError
 from ..base import RulesCommand
+
+_FAULTS_TOLD = 20
 
 
 class Command(RulesCommand):
@@ -30,23 +31,22 @@ class Command(RulesCommand):
 
     def handle(self, *args: Any, file: str, timing: bool, **options: Any) -> None:
         sums: Sums = {}
-        latest, failed = Latest(), False
+        latest, faults = Latest(), 0
         for evidence in read(_lines(file)):
-            if isinstance(evidence, RuleError):
-                failed = True
-                self.stderr.write(f"Skipped: {evidence}.")
-            elif evidence:
+            if not isinstance(evidence, RuleError):
                 add(sums, evidence)
                 latest.update(findings(sums, evidence.keys, timing=timing))
+            elif (faults := faults + 1) <= _FAULTS_TOLD:
+                self.stderr.write(f"{evidence}.")
         for finding in latest:
             self.stdout.write(json.dumps(finding.as_json()) if options["json"] else _told(finding))
-        if failed:
-            sys.exit(1)
+        if faults:
+            raise CommandError(f"Rounds that could not be read, and were left out: {faults}.")
 
 
 def _lines(path: str) -> Iterator[str]:
     try:
-        with open(sys.stdin.fileno() if path == "-" else path, "rb") as data:
+        with open(0 if path == "-" else path, "rb") as data:
             utf16 = data.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             text = io.TextIOWrapper(data, "utf-16" if utf16 else "utf-8-sig", "replace")
             for number, line in enumerate(text, 1):
