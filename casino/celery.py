@@ -1,8 +1,10 @@
 """The Celery app: on Redis when there is one, and otherwise in this process's memory."""
 
 import os
+import socket
 import ssl
 from typing import Any
+from urllib.parse import quote
 
 from celery import Celery, signals
 from django.conf import settings
@@ -28,6 +30,7 @@ class _Impatient(Connection):
         return super().ensure_connection(*args, **each_second | options)
 
 
+_KEEPALIVE = {"TCP_KEEPIDLE": 2, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 5000}
 _REDIS_OPTIONS = {
     # Publishing has no time-out of its own, and a request must not wait on Redis.
     "socket_timeout": 2,
@@ -35,19 +38,45 @@ _REDIS_OPTIONS = {
     "max_retries": 0,
     # A worker would listen for up to 50 seconds to a Redis that vanished without a word.
     "health_check_interval": 3,
+    "socket_keepalive": True,
+    "socket_keepalive_options": {
+        getattr(socket, name): value for name, value in _KEEPALIVE.items() if hasattr(socket, name)
+    },
     # Otherwise a killed worker's wake-ups come back an hour later. The sweep replaces them.
     "ack_emulation": False,
 }
 
 _CHECKED_TLS = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 
+
+def _broker() -> dict[str, Any]:
+    if not settings.REDIS_URL:
+        return {"url": "memory://localhost/", "transport_options": {"polling_interval": 0.05}}
+    if not (found := settings.REDIS_SENTINELS):
+        # Left to itself, Celery would take any certificate.
+        tls = settings.REDIS_URL.startswith("rediss:") and _CHECKED_TLS
+        return {"url": settings.REDIS_URL, "transport_options": _REDIS_OPTIONS, "use_ssl": tls}
+    user = ":".join(quote(found.master[part] or "", safe="") for part in ("username", "password"))
+    urls = (
+        f"sentinel://{user}@{f'[{host}]' if ':' in host else host}:{port}/{found.master['db']}"
+        for host, port in found.addresses
+    )
+    asking = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5, "ssl": bool(found.tls)}
+    options = {
+        "master_name": found.master_name,
+        "sentinel_kwargs": asking | found.sentinel | found.tls,
+    }
+    return {
+        "url": ";".join(urls),
+        "transport_options": _REDIS_OPTIONS | options,
+        "use_ssl": found.tls,
+    }
+
+
 app = Celery("casino", set_as_current=True)
 app.set_default()
 app.conf.update(
-    broker_url=settings.REDIS_URL or "memory://localhost/",
-    broker_transport_options=_REDIS_OPTIONS if settings.REDIS_URL else {"polling_interval": 0.05},
-    # Left to itself, Celery would take any certificate.
-    broker_use_ssl=settings.REDIS_URL.startswith("rediss:") and _CHECKED_TLS,
+    **{f"broker_{name}": value for name, value in _broker().items()},
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     task_publish_retry=False,

@@ -12,7 +12,7 @@ from babel.numbers import list_currencies
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
-from .config import database
+from .config import database, redis
 from .config import environment as env
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -50,7 +50,8 @@ CASINO_TRUSTED_PROXIES = env.words(
     "CASINO_TRUSTED_PROXIES", "", lambda word: word == "*" or ip_network(word), "IPs or networks"
 )
 CASINO_SOCKETS_PER_USER = env.number("CASINO_SOCKETS_PER_USER", 20, least=1)
-REDIS_URL = env.redis_url("REDIS_URL")
+REDIS_URL = redis.checked(env.text("REDIS_URL"))
+REDIS_SENTINELS = redis.sentinels(REDIS_URL)
 DEBUG = env.flag("CASINO_DEBUG", False)
 
 if CASINO_PRODUCTION:

@@ -1,28 +1,17 @@
 """Reads settings from the environment, and refuses a bad one by name."""
 
 import os
-import re
 import secrets
 import tempfile
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
 _FLAGS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
-# Each with its values, or with none if it names a file.
-_REDIS_OPTIONS: dict[str, tuple[str, ...]] = {
-    "ssl_ca_certs": (),
-    "ssl_ca_path": (),
-    "ssl_certfile": (),
-    "ssl_keyfile": (),
-    "ssl_cert_reqs": ("required", "optional", "none"),
-    "ssl_check_hostname": ("true", "false", "True", "False"),
-}
 
 
 def text(name: str, default: str = "") -> str:
@@ -38,37 +27,6 @@ def words(name: str, default: str, check: Callable[[str], object], expected: str
                 continue
         raise ImproperlyConfigured(f"{name} must list {expected}, not {word!r}.")
     return found
-
-
-def redis_url(name: str) -> str:
-    """A refusal does not repeat it, since it may hold a password."""
-    url = text(name)
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        whole = parts.hostname and parts.port != 0 and re.fullmatch(r"/?\d*", parts.path)
-        if not url:
-            return url
-        if parts.scheme in ("redis", "rediss") and whole:
-            _check_redis_options(name, parts)
-            return parts.geturl()
-    raise ImproperlyConfigured(
-        f"{name} must look like redis://:password@host:6379/0 or rediss://, with any / ? # or @"
-        " in the password percent-encoded."
-    )
-
-
-def _check_redis_options(name: str, parts: SplitResult) -> None:
-    """Celery and redis-py both read the URL, and agree on these options alone."""
-    for option, value in parse_qsl(parts.query, keep_blank_values=True):
-        if parts.scheme != "rediss" or option not in _REDIS_OPTIONS:
-            raise ImproperlyConfigured(
-                f"{name} takes no option {option[:40]!r}. The house sets its own time-outs, and"
-                f" rediss:// takes {', '.join(_REDIS_OPTIONS)}."
-            )
-        allowed = _REDIS_OPTIONS[option]
-        if not (value in allowed if allowed else Path(value).exists() and value):
-            wanted = " or ".join(allowed) or "a path that exists"
-            raise ImproperlyConfigured(f"In {name}, {option} must be {wanted}.")
 
 
 def one_of(name: str, default: str, allowed: Collection[str], expected: str) -> str:

@@ -9,7 +9,8 @@ from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
 from redis import RedisError
 
-from games.floor.table import clocks, outages, outbox
+from games import redis_clients
+from games.floor.table import clocks, outages
 from ledger.web.access import public
 
 LATE = timedelta(seconds=10)
@@ -37,7 +38,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
         # Web processes stand in for the workers, so tables on time do not show that those run.
         on_time = on_time and since is not None and since < outages.SWEEP_MISSED
         try:
-            outbox.redis_client(settings.REDIS_URL).ping()
+            redis_clients.shared().ping()
             report["redis"] = "ok"
         except RedisError:
             report["redis"] = "down"

@@ -8,7 +8,8 @@ from uuid import uuid4
 from django.conf import settings
 from django.utils import timezone
 
-from games.floor.table import locking, outages, outbox
+from games import redis_clients
+from games.floor.table import locking, outages
 from games.models import Table
 
 from .attempts import Attempts
@@ -37,7 +38,7 @@ class Reporter:
 
     def relay(self) -> None:
         """One that has lost the database leaves its failures in Redis, for one that has not."""
-        redis: Any = outbox.redis_client(settings.REDIS_URL)
+        redis: Any = redis_clients.shared()
         if not self._silent_for(2 * outages.BEAT):
             for line in redis.lpop(_RELAYED, 1000) or ():
                 table_id, began, ended = line.decode().split()

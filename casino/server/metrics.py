@@ -23,7 +23,8 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 from redis import RedisError
 
-from games.floor.table import clocks, outages, outbox
+from games import redis_clients
+from games.floor.table import clocks, outages
 from games.metrics import registry
 from games.models import Seal
 from ledger.models import Account, Alert
@@ -62,7 +63,7 @@ def start_sharing() -> None:
 
 
 def _share() -> None:
-    client = outbox.redis_client(settings.REDIS_URL)
+    client = redis_clients.shared()
     with _sharing:
         client.set(_PREFIX + _PROCESS, json.dumps(_own()), ex=_KEPT_SECONDS)
 
@@ -79,7 +80,7 @@ def _shared() -> list[dict[str, Any]]:
     # Ours too is read back from Redis. If it were fresher here than where the next scrape
     # lands, a counter would seem to fall, which Prometheus takes for a restart.
     _share()
-    client: Any = outbox.redis_client(settings.REDIS_URL)
+    client: Any = redis_clients.shared()
     keys = set(client.scan_iter(f"{_PREFIX}*", count=1000))
     return [json.loads(report) for report in client.mget(keys) if report]
 

@@ -4,10 +4,9 @@ import asyncio
 import logging
 from collections.abc import Callable, KeysView
 
-from django.conf import settings
-from redis.asyncio import Redis
 from redis.asyncio.client import PubSub
 
+from .. import redis_clients
 from ..cards.vault import CardKeyMissing
 from ..floor.table import pushes
 from ..floor.table.pushes import Push, Said
@@ -25,7 +24,7 @@ class Listener:
 
     async def listen(self) -> None:
         """Until the connection fails."""
-        client = Redis.from_url(settings.REDIS_URL, socket_connect_timeout=1, socket_timeout=None)
+        client = redis_clients.for_listening()
         async with client, client.pubsub() as pubsub:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 await pubsub.subscribe(pushes.channel(0))  # No table's. It opens the connection.

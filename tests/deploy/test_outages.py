@@ -16,7 +16,8 @@ from kombu.exceptions import OperationalError
 from kombu.utils import functional
 
 from casino.celery import app
-from casino.config import database, environment
+from casino.config import database
+from casino.config import redis as redis_config
 from casino.server import heartbeat, lanes
 from games import tasks
 from games.floor.table import outages
@@ -71,10 +72,9 @@ def test_celery_checks_the_certificate_of_redis(tmp_path):
         ("rediss://h/0?ssl_ca_certs=/no/such.pem", "a path that exists"),
     ],
 )
-def test_an_option_that_would_crash_a_worker_is_refused_by_name(monkeypatch, url, cause):
-    monkeypatch.setenv("REDIS_URL", url)
+def test_an_option_that_would_crash_a_worker_is_refused_by_name(url, cause):
     with pytest.raises(ImproperlyConfigured, match=cause):
-        environment.redis_url("REDIS_URL")
+        redis_config.checked(url)
 
 
 def test_nginx_waits_longer_than_a_held_up_table_takes_to_answer():

@@ -4,15 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from functools import cache
 
-import redis
 from celery import current_app
 from django.conf import settings
 from django.utils import timezone
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
+from ... import redis_clients
 from .pushes import Push, Said, channel
 from .view import Views
 
@@ -21,13 +18,6 @@ logger = logging.getLogger(__name__)
 # A sweep runs each second, and queues whatever falls due this far ahead.
 HORIZON = timedelta(seconds=1.5)
 _REST_SECONDS = 2
-
-
-@cache
-def redis_client(url: str) -> redis.Redis:
-    return redis.Redis.from_url(
-        url, socket_timeout=0.5, socket_connect_timeout=0.5, retry=Retry(NoBackoff(), 0)
-    )
 
 
 class Sender:
@@ -61,7 +51,7 @@ class Sender:
         for listener in self.listeners:
             listener(message)
         if settings.REDIS_URL and not self._resting:
-            redis_client(settings.REDIS_URL).publish(channel(message.table_id), message.for_redis())
+            redis_clients.shared().publish(channel(message.table_id), message.for_redis())
 
     @property
     def _resting(self) -> bool:
@@ -73,7 +63,8 @@ sender = Sender()
 
 def queue_wake_up(table_id: int, due_at: datetime) -> None:
     # By name, because the tasks import this package. A later sweep stands in for a stale one.
-    expires = max(due_at, timezone.now()) + timedelta(seconds=5)
+    # In seconds from now, because Celery goes by the machine's clock and not the house's.
+    wait = max((due_at - timezone.now()).total_seconds(), 0)
     current_app.send_task(
-        "games.wake", (table_id,), eta=due_at, expires=expires, ignore_result=True
+        "games.wake", (table_id,), countdown=wait, expires=wait + 5, ignore_result=True
     )
