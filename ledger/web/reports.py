@@ -36,6 +36,10 @@ class Month(Day):
     form = "%B %Y"
 
 
+class Sentence(Column):
+    style = "sentence"
+
+
 class Fraction(Number):
     def show(self, value: float) -> str:
         return f"{value:,.2f}"
@@ -61,9 +65,13 @@ class Section:
     columns: Sequence[Column]
     rows: Iterable[Any]
     empty: str = "No activity"
+    note: str = ""
 
     def __post_init__(self) -> None:
         self.rows = [SimpleNamespace(**r) if isinstance(r, Mapping) else r for r in self.rows]
+
+    def head(self) -> list[tuple[str, str]]:
+        return [(column.style, column.short_description) for column in self.columns]
 
     def shown(self) -> list[list[tuple[str, Any]]]:
         return [[(column.style, column(row)) for column in self.columns] for row in self.rows]

@@ -2,10 +2,13 @@
 
 import pytest
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
+from django.http import HttpResponse
+from django.test.utils import CaptureQueriesContext, override_settings
 
+from games.audit import daily
 from games.models import Round
 from ledger.books import accounts
+from ledger.days import ONE_DAY, calendar
 from ledger.models import Account, Entry, User
 from ledger.web.operations import PAGE
 from tests.benchmarks import history
@@ -134,3 +137,31 @@ def test_lists_stay_paged_and_take_no_more_queries_in_a_large_house(postgres, ap
     assert User.objects.count() > 10_000
     assert Round.objects.count() >= 100_000
     assert list_queries() == when_small
+
+
+@pytest.mark.slow
+def test_a_seal_a_close_and_a_years_reports_read_no_more_rows_after_a_long_past(
+    postgres, api, clock
+):
+    def quiet_days_rows():
+        daily.close_day(next_day())  # Seals the past.
+        cast.deposit("player1", 1)
+        day = calendar().day_of(clock.now)
+        year = {"from": day - 364 * ONE_DAY, "to": day + ONE_DAY}
+        sealing = rows_read(lambda: daily.close_day(next_day()) or HttpResponse())
+        reports = ("takings", "returns", "cards", "voids", "operators", "shift")
+        paths = [f"closes/{day}", *(f"reports/{name}" for name in reports)]
+        read = {p: rows_read(lambda: api("supervisor", f"GET {p}/", year)) for p in paths}  # noqa: B023
+        return [sealing, *read.values()]
+
+    def next_day():
+        clock.jump(86_400)
+        return clock.now
+
+    players = history.enrol(20, "past")
+    with override_settings(CASINO_RECHECK_MINUTES=0):
+        history.fill(players, entries=20_000)
+        short = quiet_days_rows()
+        history.fill(players, entries=200_000)
+        long = quiet_days_rows()
+    assert max(long) < 5_000, (short, long)

@@ -33,7 +33,7 @@ from ..totals.counting import Row
 
 # Of each kind. The rest are counted.
 MOST = 50
-NEW_FOR = timedelta(days=7)
+LATELY = timedelta(days=7)
 # Alerts of the floor's running, which say nothing of money once they are closed.
 _ROUTINE = ("long_pause", "no_dealer", "call", "chat")
 
@@ -109,19 +109,21 @@ def _to_new_accounts(span: Span) -> QuerySet[Adjustment]:
         status=Adjustment.Status.POSTED,
         amount__gt=0,
         asked_by=F("decided_by"),
-        player__date_joined__gte=span.since - NEW_FOR,
+        player__date_joined__gte=span.since - LATELY,
         **span.on("decided_at"),
     )
 
 
 def _paid_unplayed(span: Span) -> QuerySet[Entry]:
-    """From a new account that had never played."""
-    played = Wager.objects.filter(player=OuterRef("transfer__player"), ended_at__lte=OuterRef("at"))
+    """To a player who had not played lately, and did not ask for it themselves."""
+    player, at = OuterRef("transfer__player"), OuterRef("at")
+    played = Wager.objects.filter(player=player, ended_at__range=(span.since - LATELY, span.until))
+    asked = Withdrawal.objects.filter(transfer=OuterRef("transfer"), asked_by=player)
     return Entry.objects.filter(
-        ~Q(Exists(played)),
+        ~Q(Exists(played.filter(ended_at__lte=at))),
+        ~Q(Exists(asked)),
         account__name=accounts.CAGE,
         transfer__kind=Transfer.Kind.WITHDRAWAL,
-        transfer__player__date_joined__gte=span.since - NEW_FOR,
         **span.on("at"),
     )
 
@@ -138,7 +140,8 @@ def _adjusted(made: Adjustment) -> str:
 
 def _paid(receipt: Entry) -> str:
     made = receipt.transfer
-    return f"{made.actor} paid {made.player} {format_money(made.amount)}.{_opener(made.player)}"
+    paid = f"{made.actor} paid {format_money(made.amount)} to {made.player}"
+    return f"{paid}, who had not played in the last {LATELY.days} days.{_opener(made.player)}"
 
 
 def _alert(alert: Alert) -> str:

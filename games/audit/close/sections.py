@@ -5,14 +5,14 @@ from datetime import datetime
 from django.urls import reverse
 
 from ledger.web.columns import Column, Money, Signed, Time
-from ledger.web.reports import Day, Section
+from ledger.web.reports import Day, Section, Sentence
 
 from ..reports import sections
 from ..totals.counting import Row
 from . import cash, figures
 from .sign_off import Close
 
-_NOTICE = [Column("Kind", "kind"), Column("What", "what"), Time("Since", "at")]
+_NOTICE = [Column("Kind", "kind"), Sentence("What", "what"), Time("Since", "at")]
 _SHIFT = [
     Column("Shift", "id", link=lambda row: reverse("admin:cage-shift", args=[row.id])),
     Column("Cashier", "cashier"),
@@ -63,7 +63,7 @@ def of(close: Close) -> list[Section]:
         sections.by_game(shown["games"], "Revenue by game"),
         Section("Revenue by operator", _OPERATOR, shown["operators"]),
         sections.by_staff(shown["staff"]),
-        sections.ties(shown["ties"]),
+        sections.ties(shown["ties"], shown["games"]),
     ]
 
 

@@ -30,8 +30,11 @@ def takings(rows: list[Row]) -> list[Column]:
         Money("Commission", lambda row: row.commission - row.practice_commission),
         Signed("Revenue", "revenue"),
     ]
-    practised = any(row["practice_house"] or row["practice_commission"] for row in rows)
-    return [*columns, Signed("Practice players", "practice")] if practised else columns
+    return [*columns, Signed("Practice players", "practice")] if _practised(rows) else columns
+
+
+def _practised(rows: list[Row]) -> bool:
+    return any(row["practice_house"] or row["practice_commission"] for row in rows)
 
 
 def by_day(report: Report) -> Section:
@@ -92,10 +95,11 @@ def by_staff(staff: list[Row]) -> Section:
     return Section("Voids and adjustments", columns, staff)
 
 
-def ties(rows: list[Row]) -> Section:
+def ties(rows: list[Row], play: list[Row]) -> Section:
     amounts = Money("This report", "report"), Money("The accounts", "ledger")
     columns = [Column("Figure", "figure"), *amounts, Tie("Tie", "agrees")]
-    return Section("Tie to the ledger", columns, rows)
+    note = "These include practice players, as the accounts do." if _practised(play) else ""
+    return Section("Tie to the ledger", columns, rows, note=note)
 
 
 def of_revenue(report: Report) -> list[Section]:
@@ -115,13 +119,16 @@ def of_revenue(report: Report) -> list[Section]:
         payments(report.payments),
         Section("Large wins", wins, report.large_wins),
         by_staff(report.staff),
-        ties([*report.ties, report.payments_tie]),
+        ties([*report.ties, report.payments_tie], report.games),
     ]
 
 
 def of_shift(shift: Row, behind: str = "") -> list[Section]:
     tie = {"figure": "House result and commission", "report": shift["total"], **shift}
-    return [by_table(shift["tables"], behind, Number("Voids", "voids")), ties([tie])]
+    return [
+        by_table(shift["tables"], behind, Number("Voids", "voids")),
+        ties([tie], shift["tables"]),
+    ]
 
 
 def of_returns(found: list[Row]) -> list[Section]:

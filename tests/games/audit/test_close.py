@@ -119,6 +119,7 @@ def test_an_honest_day_closes_in_two_clicks_with_no_alert_and_the_seal_covers_th
     page = supervisor.get("/admin/close/", follow=True)
     address = f"/admin/close/?day={desk.day}"
     assert page.redirect_chain == [(address, 302)]
+    assert ">Variance</th>" in page.text
     assert "Sign off the day" not in signed_in("auditor").get(address).text
     asked = supervisor.post(address, pages.form_on(page, "sign"))
     answer = next(form for form in pages._Forms(asked.text).forms if any(form.get("confirmed", ())))
@@ -224,7 +225,8 @@ def test_with_no_policy_the_close_still_shows_what_one_cashier_did_alone(
     second = desk.next_day()  # The shift is still open.
     desk.about("player2", "POST", "deposits", amount=300)
     before, after = desk.close(desk.day), desk.close(second)
-    assert seen(before, "Paid out with no play", "cashier paid ghost $1,000,000.00")
+    assert seen(before, "Paid out with no play", "cashier paid $1,000,000.00 to ghost")
+    assert seen(before, "Paid out with no play", "$5,000.00 to player1")
     assert seen(before, "Policy", "manager", "off to 21")
     assert [row["player"] for row in before["figures"]["largest_payments"]] == [
         "ghost",
