@@ -7,13 +7,16 @@ from datetime import timedelta
 import pytest
 from django.db import transaction
 from django.test import Client
+from django.utils import timezone
 
 from games.audit import seals, signing
+from games.audit.close import figures
 from games.audit.pack import format
 from games.audit.pack.check import check_pack
 from games.audit.pack.operator_days import FIGURES
 from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
+from games.audit.totals import store
 from games.floor.staff.restoring import finish_restore
 from ledger.books.chain import BooksFault
 from ledger.cage import adjustments
@@ -126,6 +129,11 @@ def test_a_statement_agrees_with_the_wallet_the_feed_and_the_house(acme, two_day
     report = revenue.report(first, last)
     assert all(tie["agrees"] for tie in report.ties)
     assert ours["house"] + theirs["house"] == sum(day["house"] for day in report.days)
+    store.fill(timezone.now(), seconds=60)
+    assert acme.get("statement", **{"from": first, "to": last}) == ours
+    shares = {row["name"]: row["revenue"] for row in figures.of(first)["operators"]}
+    assert shares["Acme"] == ours["days"][0]["revenue"]
+    assert sum(shares.values()) == report.days[0]["revenue"]
     page = signed_in("auditor").get(f"/admin/reports/operators/?first={first}&last={last}")
     owes = "Acme owes the house" if ours["owed"] > 0 else "the house owes Acme"
     assert owes in pages.words(page)
