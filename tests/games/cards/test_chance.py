@@ -7,6 +7,7 @@ import pytest
 from django.utils import timezone
 
 from games.audit.reports import real_cards
+from games.audit.totals import store
 from games.models import CardRead, Round
 from games.rules.as_nas import AsNas
 from games.rules.engine.cards import PACK
@@ -44,7 +45,7 @@ def test_two_missing_cards_and_a_favoured_seat_are_caught(seed):
     assert ("A", 2) in counted(seed, 150, stack=aces_to_seat_2)
 
 
-def test_the_report_and_the_alert_name_the_table_and_its_dealer(sqlite, signed_in):
+def test_the_report_and_the_alert_name_the_table_and_its_dealer(postgres, signed_in, clock):
     scene, now, luck = Scene("baseball", deck="real"), timezone.now(), Random(1)
     times = {"started_at": now, "ended_at": now, "status": "void", "deck": "real"}
     for number in range(25):
@@ -62,3 +63,8 @@ def test_the_report_and_the_alert_name_the_table_and_its_dealer(sqlite, signed_i
     ]
     assert all("2c: 0" in message and "3c: 0" in message for message in messages)
     assert "unlikely cause of: " in signed_in("auditor").get("/admin/reports/cards/").text
+    from_rows = real_cards.against_chance(Period())
+    clock.jump(86_400)
+    store.fill(clock.now, seconds=60)
+    store.verify()
+    assert real_cards.against_chance(Period()) == from_rows
