@@ -95,6 +95,7 @@ app.conf.update(
         "wallets": _every(1, "wallets.sweep"),
         "old wallet calls": _every(10, "wallets.patrol"),
         "exports": _every(10, "audit.build_exports"),
+        "collusion": _every(5, "audit.find_collusion"),
         # Does its work once a gaming day, and catches up after any downtime.
         "close the day": _every(60, "audit.close_day"),
         "clear expired rows": _every(600, "audit.clear_expired"),

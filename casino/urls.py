@@ -1,6 +1,9 @@
+from typing import Any
+
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
+from games.demo import suspects
 from ledger.web.access import public
 
 from .server import health, metrics
@@ -11,7 +14,8 @@ handler404 = "casino.errors.not_found"
 handler500 = "casino.errors.server_error"
 
 _docs = SpectacularSwaggerSplitView.as_view(url_name="schema", template_name="api_docs.html")
-_console = [path("", include(f"{app}.console.urls")) for app in ("games", "ledger")]
+_console: list[Any] = [path("", include(f"{app}.console.urls")) for app in ("games", "ledger")]
+_console.append(path("queue/plant/", suspects.plant, name="plant-cheat"))
 
 urlpatterns = [
     path("api/v1/", include("games.api.urls")),

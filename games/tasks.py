@@ -13,6 +13,7 @@ from .audit import daily, exports
 from .floor.room import private
 from .floor.staff import dealers, orders, reading
 from .floor.table import clocks, locking, outages, outbox
+from .integrity import traces, watch
 from .models import Outage, Table
 from .rules.unloadable import Unloadable
 
@@ -50,6 +51,12 @@ def patrol() -> None:
     dealers.review()
     private.close_empty(timezone.now())
     reading.alert_stalled_deals(timezone.now())
+    watch.alert_if_behind(timezone.now())
+
+
+@shared_task(name="audit.find_collusion")
+def find_collusion() -> None:
+    watch.read_new_rounds()
 
 
 @shared_task(name="audit.build_exports")
@@ -67,4 +74,5 @@ def clear_expired() -> None:
     """Delete the rows that nothing will read again."""
     SessionStore.clear_expired()
     players.clear_expired(timezone.now())
+    traces.clear_expired(timezone.now())
     Outage.objects.filter(ended_at__lt=timezone.now() - timedelta(days=30)).delete()

@@ -69,6 +69,13 @@ CONTROLS = {
         SWITCH,
         True,
     ),
+    "case_withdrawals_wait": Control(
+        "A withdrawal waits while a case is open",
+        "For a supervisor, whatever its size, if a case of collusion, pace or a large win names"
+        " the player.",
+        SWITCH,
+        True,
+    ),
     "cashier_adjustments_above": Control(
         "Adjustments by one cashier",
         "An adjustment waits once one cashier's unapproved adjustments, to all players, pass this"

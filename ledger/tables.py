@@ -69,6 +69,10 @@ class Tables(ABC):
         """Only an ended round counts."""
 
     @abstractmethod
+    def cases_of(self, player: User) -> dict[int, datetime]:
+        """The open cases that name the player, by id, each with since when it has."""
+
+    @abstractmethod
     def review(self, player: User) -> None:
         """Act on a change in the player's standing or limits. Call it after the commit."""
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from rest_framework import serializers
 
-from ledger import oversight
 from ledger.models import Alert
 from ledger.refusals import Missing
 from ledger.roles import DEALERS, READERS, SUPERVISORS
@@ -25,6 +24,7 @@ from ledger.web.operations import Call, operation, page
 
 from ..floor.staff import house_edge, orders, setup, voids
 from ..floor.table import view
+from ..integrity import measures
 from ..models import Table, VoidRequest
 from ..rules.registry import GAMES
 from . import shapes
@@ -98,6 +98,8 @@ class Resolution(Reason):
 
 
 class AlertRow(serializers.ModelSerializer):
+    case = serializers.IntegerField(source="case.pk", allow_null=True, required=False)
+
     class Meta:
         model = Alert
         exclude = ("subject",)
@@ -165,14 +167,17 @@ def decide_void(call: Call, request_id: int) -> Any:
 @operation(READERS, Paging, page_of(AlertRow))
 def list_alerts(call: Call) -> Any:
     """Alerts, dealers' calls and players' disputes"""
-    return page(Alert.objects.all(), call.data, AlertRow)
+    return page(Alert.objects.select_related("case"), call.data, AlertRow)
 
 
 @operation(SUPERVISORS, Resolution, AlertRow)
 def resolve_alert(call: Call, alert_id: int) -> Any:
-    """Close an alert. A player sees the outcome of their dispute, and the reason"""
+    """Close an alert. A player sees the outcome of their dispute, and the reason
+
+    A case is closed with its alert: as upheld if anything was done about it, or else as cleared.
+    """
     answer = call.data["reason"], call.data.get("outcome", "")
-    return AlertRow(oversight.resolve_alert(call.user, alert_id, *answer)).data
+    return AlertRow(measures.resolve_alert(call.user, alert_id, *answer)).data
 
 
 @operation(SUPERVISORS, Stop, shape("Gaming", stopped=serializers.BooleanField()))

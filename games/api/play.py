@@ -8,12 +8,14 @@ from rest_framework import serializers
 from ledger.languages import say
 from ledger.refusals import Missing
 from ledger.roles import EVERYONE, PLAYERS
+from ledger.web import unsent
 from ledger.web.fields import MAX_ID, Body, Flag, Text, Whole, shape
 from ledger.web.operations import Call, operation
 
 from ..floor.players import buy_ins, moves, seats
 from ..floor.players.watchers import note_watchers
 from ..floor.table import view
+from ..integrity import traces
 from ..models import Table
 from ..rules.registry import GAMES
 from . import shapes
@@ -121,6 +123,7 @@ def get_buy_in_range(call: Call, table_id: int) -> Any:
 def sit(call: Call, table_id: int) -> Any:
     """Take a seat and buy in"""
     views = seats.sit(table_id, call.user, call.data["amount"], call.key, call.data.get("seat"))
+    traces.note(call.user, call.request.META["REMOTE_ADDR"], unsent.browser_of(call.request))
     return views.json_for(call.user.pk)
 
 

@@ -56,6 +56,18 @@ def bars(rows: Sequence[dict[str, Any]], series: Sequence[str]) -> dict[str, Any
     return {"grid": grid, "labels": _labels(rows, middles), "bars": drawn}
 
 
+def running(series: Sequence[Sequence[int]]) -> dict[str, Any]:
+    """Running totals of one length, each from nothing at the left edge."""
+    y, grid = _scale(total for totals in series for total in totals)
+    last = max(len(series[0]) - 1, 1)
+    shown = sorted({*range(0, last, ceil(last / 300)), len(series[0]) - 1})
+    lines = [
+        " ".join(f"{LEFT + (RIGHT - LEFT) * n / last:.1f},{y(totals[n])}" for n in shown)
+        for totals in series
+    ]
+    return {"grid": grid, "lines": {f"series series{n}": line for n, line in enumerate(lines)}}
+
+
 def band(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """Running totals, from nothing at the left edge."""
     y, grid = _scale(row[name] for row in rows for name in ("low", "high", "actual"))

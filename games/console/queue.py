@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 
-from ledger import oversight
+from ledger import house, oversight
 from ledger.books import accounts
 from ledger.cage import adjustments, corrections, debts
 from ledger.console import drawers
@@ -20,7 +20,8 @@ from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, Form, Question, page_with_forms
 
 from ..floor.staff import dealers, orders, replacing, voids
-from ..models import Replacement, VoidRequest, table_name
+from ..integrity import cases, measures
+from ..models import Case, Replacement, VoidRequest, table_name
 
 SHOWN = 50
 
@@ -48,8 +49,12 @@ def waiting() -> dict[str, QuerySet[Any]]:
     asked = VoidRequest.objects.filter(status=VoidRequest.Status.PENDING)
     pending = Adjustment.objects.filter(status=Adjustment.Status.PENDING, decided_by=None)
     wallet = Account.objects.filter(player=OuterRef("player"), kind="wallet").values("balance")
-    alerts = Alert.objects.filter(resolved_at=None).select_related("raised_by")
+    alerts = Alert.objects.filter(resolved_at=None, case=None).select_related("raised_by")
+    open_cases = cases.still_open().defer("findings")
     return {
+        # Apart, so that no run of large wins can push a cheat off the page.
+        "collusions": open_cases.filter(kind=Case.Kind.COLLUSION),
+        "reviews": open_cases.exclude(kind=Case.Kind.COLLUSION),
         "voids": asked.select_related("round__table", "asked_by"),
         "replacements": replacing.waiting().select_related("round__table", "asked_by"),
         "adjustments": pending.select_related("player", "asked_by").annotate(held=Subquery(wallet)),
@@ -86,7 +91,7 @@ def queue(request: SignedIn) -> HttpResponse:
     kinds = waiting()
     context = {name: items.order_by("pk")[:SHOWN] for name, items in kinds.items()}
     more = sum(max(items.count() - SHOWN, 0) for items in kinds.values())
-    extra = {"more": more, "dealers": holding(DEALERS)}
+    extra = {"more": more, "dealers": holding(DEALERS), "is_demo": house.current().is_demo}
     return page_with_forms(request, "console/queue.html", actions, context | extra)
 
 
@@ -143,7 +148,7 @@ def _answer(user: User, item: int, reason: str, read: int | None, outcome: str) 
     about = str(User.objects.get(pk=alert.about_user)) if alert.about_user else about
     if alert.resolved_at is None and read not in (None, len(alert.message)):
         raise Refusal("changed_meanwhile", f"More has been said about {about}. Read it first.")
-    closed = oversight.resolve_alert(user, item, reason, "" if alert.resolved_at else outcome)
+    closed = measures.resolve_alert(user, item, reason, "" if alert.resolved_at else outcome)
     if (closed.resolved_by, closed.resolution) != (user, reason) or outcome not in (
         "",
         closed.outcome,

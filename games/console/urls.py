@@ -3,7 +3,8 @@ from django.urls import path
 from ledger.web import converters  # noqa: F401
 from ledger.web.listing import listing_routes
 
-from . import books, close, floor, lists, queue, readers, reports, room, tables
+from ..models import Case
+from . import books, cases, close, floor, lists, queue, readers, reports, room, tables
 
 urlpatterns = [
     path("", tables.home, name="index"),
@@ -16,6 +17,7 @@ urlpatterns = [
     path("shift/", tables.shift, name="shift"),
     path("floor/", floor.floor, name="floor"),
     path("queue/", queue.queue, name="queue"),
+    path("cases/<id:case_id>/", cases.review, name="case"),
     path("reports/", reports.revenue_report, name="revenue"),
     path("reports/return/", reports.return_report, name="returns"),
     path("reports/voids/", reports.void_report, name="void-report"),
@@ -25,5 +27,5 @@ urlpatterns = [
     path("close/", close.day_close, name="close"),
     path("seals/", books.seals, name="seals"),
     path("exports/", books.export, name="exports"),
-    *listing_routes(lists.LISTS),
+    *listing_routes([*lists.LISTS, (Case, cases.Cases)]),
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from datetime import datetime
 
 from django.db.models import QuerySet
 
@@ -10,7 +11,7 @@ from ledger.money import format_money
 from ledger.refusals import Refusal
 from ledger.tables import Seated, Tables
 
-from ..models import Round, Seat, Table
+from ..models import Case, Round, Seat, Suspect, Table
 from ..rules.picture import public_picture
 from ..rules.registry import GAMES
 from .players import seats
@@ -45,6 +46,10 @@ class Floor(Tables):
 
     def played_in(self, player: User, round_id: int) -> bool:
         return player.wagers.filter(round=round_id).exists()
+
+    def cases_of(self, player: User) -> dict[int, datetime]:
+        named = Suspect.objects.filter(player=player, case__status=Case.Status.OPEN)
+        return dict(named.order_by("case").values_list("case", "named_at"))
 
     def review(self, player: User) -> None:
         seats.review_everywhere(player)

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from django import forms
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -14,12 +14,13 @@ from ledger.books import accounts
 from ledger.languages import say
 from ledger.people import limits
 from ledger.roles import EVERYONE, Role
-from ledger.web.access import SignedIn, allow
+from ledger.web.access import SignedIn, allow, public
 from ledger.web.forms import Form, MoneyField
 
 from ..floor.players import seats
 from ..floor.room import lobby as room
 from ..floor.room import policy
+from ..integrity import traces
 from ..rules.registry import GAMES
 
 
@@ -58,3 +59,8 @@ def lobby(request: SignedIn) -> HttpResponse:
         "may_host": policy.current().allowed,
     }
     return render(request, "lobby/lobby.html", found | context)
+
+
+@public
+def fair_play(request: HttpRequest) -> HttpResponse:
+    return render(request, "lobby/fair_play.html", {"days": traces.KEPT_DAYS})

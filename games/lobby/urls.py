@@ -10,6 +10,7 @@ urlpatterns = [
     path("tables/<id:table_id>/rules/", tables.rules, name="rules"),
     path("tables/<id:table_id>/host/", private.host, name="host"),
     path("tables/private/", private.new_table, name="new-private-table"),
+    path("fair-play/", front.fair_play, name="fair-play"),
     path("join/", private.join, name="join"),
     path("replay/", tables.replay, name="replay"),
     path("rounds/", tables.rounds, name="rounds"),

@@ -1,4 +1,5 @@
 from .audit import DayClose, DayTotal, Export, Seal, SealCheck
+from .integrity import Bookmark, Case, Separation, Suspect, Tab, Trace, Watch
 from .real_cards import CardCode, CardRead, Replacement, Shoe, Source
 from .room import Bar, ChatMessage, Guest, Invitation, Mute, PrivatePolicy
 from .rounds import Deck, Round, Step, VoidRequest, Wager
@@ -6,8 +7,10 @@ from .tables import Heartbeat, Outage, Pulse, Seat, Table, table_name
 
 __all__ = [
     "Bar",
+    "Bookmark",
     "CardCode",
     "CardRead",
+    "Case",
     "ChatMessage",
     "DayClose",
     "DayTotal",
@@ -25,11 +28,16 @@ __all__ = [
     "Seal",
     "SealCheck",
     "Seat",
+    "Separation",
     "Shoe",
     "Source",
     "Step",
+    "Suspect",
+    "Tab",
     "Table",
+    "Trace",
     "VoidRequest",
     "Wager",
+    "Watch",
     "table_name",
 ]

@@ -97,6 +97,7 @@ class PlayerDetail(PlayerRow):
     held = serializers.SerializerMethodField()
     hold = serializers.SerializerMethodField()
     set_aside = serializers.SerializerMethodField()
+    open_cases = serializers.SerializerMethodField()
     on_tables = serializers.SerializerMethodField()
     pending_adjustments = serializers.SerializerMethodField()
     locked_until = serializers.SerializerMethodField()
@@ -111,6 +112,7 @@ class PlayerDetail(PlayerRow):
             "held",
             "hold",
             "set_aside",
+            "open_cases",
         )
 
     def get_held(self, player: User) -> bool:
@@ -123,6 +125,10 @@ class PlayerDetail(PlayerRow):
     def get_set_aside(self, player: User) -> int:
         """For withdrawals that have not been paid. It is not in `balance`."""
         return withdrawals.set_aside_for(player)
+
+    def get_open_cases(self, player: User) -> list[int]:
+        """Their play is under review in these. Ask a supervisor before paying them."""
+        return list(tables().cases_of(player))
 
     def get_on_tables(self, player: User) -> int:
         """Their stacks, and their stakes in rounds that have not ended."""

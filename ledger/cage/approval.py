@@ -10,6 +10,7 @@ from django.utils import timezone
 from .. import persons, policy
 from ..books import accounts
 from ..models import LogLine, Policy, Transfer, User, Withdrawal
+from ..tables import tables
 from . import totals
 
 # Not a gaming day, whose end would let twice a threshold through in two minutes.
@@ -26,6 +27,7 @@ def for_new(player: User, amount: int, cashier: User | None) -> list[str]:
         reset=_was_reset(rules, player, now),
         dormant=cashier and _is_dormant(rules, player, now),
         suspended=_is_suspended(rules, player),
+        case=_is_in_a_case(rules, player),
     )
 
 
@@ -40,6 +42,7 @@ def arisen(withdrawal: Withdrawal, cashier: User | None = None) -> list[str]:
         reset=_was_reset(rules, player, now, after=approved_at),
         suspended=_is_suspended(rules, player)
         and not (approved_at and "suspended" in withdrawal.causes),
+        case=_is_in_a_case(rules, player, after=approved_at),
     )
 
 
@@ -80,6 +83,11 @@ def _is_dormant(rules: Policy, player: User, now: datetime) -> bool:
     since = now - timedelta(days=rules.dormant_days)
     played = totals.in_wallets([player.pk], since, Transfer.Kind.BUY_IN, Transfer.Kind.CASH_OUT)
     return (player.last_login or player.date_joined) < since and not played.exists()
+
+
+def _is_in_a_case(rules: Policy, player: User, after: datetime | None = None) -> bool:
+    named = tables().cases_of(player).values() if rules.case_withdrawals_wait else ()
+    return any(after is None or since > after for since in named)
 
 
 def _is_suspended(rules: Policy, player: User) -> bool:

@@ -97,6 +97,9 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
         owed = sum(debits.values_list("amount", flat=True))
         if amount > person.balance or cashier.made_with(staff, key):
             return None
+        if payouts.under_review(person):
+            text = f"Pay {format_money(amount)} to {person}, whose play is under review?"
+            return Question(text, "Pay it all the same", payouts.claims_on(person))
         if debt := debts.owed_by(person):
             text = f"Pay {format_money(amount)} to {person}, who owes {format_money(debt)}?"
             waits = f" Adjustments of {format_signed(owed)} are pending too." if owed else ""
@@ -174,6 +177,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
         "locked_until": lockouts.locked_until(person),
         "pending": adjustments.pending(person).select_related("asked_by"),
         "hold": holds.on(person),
+        "cases": tables().cases_of(person),
         "withdrawals": withdrawals.still_open().filter(player=person),
         "seats": seats,
         "on_tables": sum(seat.chips for seat in seats),

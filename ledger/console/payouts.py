@@ -14,6 +14,7 @@ from ..models import Entry, User, Withdrawal
 from ..money import format_money, format_signed
 from ..refusals import Refusal
 from ..roles import CASHIERS, READERS
+from ..tables import tables
 from ..web.access import SignedIn
 from ..web.columns import Column, Money, Time
 from ..web.forms import Action, Form, Question
@@ -55,8 +56,9 @@ def paying(request: SignedIn) -> dict[str, Action]:
 
     def ask(item: int, reference: str) -> Question | None:
         found = withdrawals.find(item)
-        text = f"Pay {withdrawals.describe(found)}?"
-        return None if found.ended_at else Question(text, "Pay it", _claims_on(found.player))
+        review = ", whose play is under review" if under_review(found.player) else ""
+        text = f"Pay {withdrawals.describe(found)}{review}?"
+        return None if found.ended_at else Question(text, "Pay it", claims_on(found.player))
 
     def pay(item: int, reference: str) -> HttpResponse:
         again = withdrawals.find(item).status == Withdrawal.Status.PAID
@@ -80,7 +82,7 @@ def deciding(supervisor: User) -> Action:
         left = format_money(accounts.balance(accounts.wallet(found.player_id)))
         aside = f"{found.asked_by} asked. {found.why} The wallet holds {left} besides."
         text = f"Approve {withdrawals.describe(found)}?"
-        return Question(text, "Approve", f"{aside} {_claims_on(found.player)}")
+        return Question(text, "Approve", f"{aside} {claims_on(found.player)}")
 
     def decide(item: int, approve: bool, reason: str) -> str:
         decided = withdrawals.decide(supervisor, item, approve, reason)
@@ -107,12 +109,19 @@ def holding(supervisor: User, player: User) -> dict[str, Action]:
     return {"hold": Action(HoldForm, place), "unhold": Action(HoldForm, lift)}
 
 
-def _claims_on(player: User) -> str:
+def claims_on(player: User) -> str:
     owed = sum(adjustments.pending(player).filter(amount__lt=0).values_list("amount", flat=True))
     claims = [f"Adjustments of {format_signed(owed)} are pending."] if owed else []
     if debt := debts.owed_by(player):
         claims.append(f"They owe the house {format_money(debt)}.")
-    return " ".join(claims)
+    return " ".join([*claims, under_review(player)]).strip()
+
+
+def under_review(player: User) -> str:
+    """For whoever is about to pay them. Empty for a player whom no open case names."""
+    if cases := ", ".join(map(str, tables().cases_of(player))):
+        return f"Their play is under review (case {cases}). Ask a supervisor, and do not tell them."
+    return ""
 
 
 class Payouts(Listing):

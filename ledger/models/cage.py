@@ -15,6 +15,7 @@ class Policy(models.Model):
     hours_after_reset = models.PositiveIntegerField(null=True)
     dormant_days = models.PositiveIntegerField(null=True)
     suspended_withdrawals_wait = models.BooleanField(default=False)
+    case_withdrawals_wait = models.BooleanField(default=False, db_default=False)
     cashier_adjustments_above = models.BigIntegerField(null=True)
     cash_alert_above = models.BigIntegerField(null=True)
     identity_before_deposit = models.BooleanField(default=False)
@@ -130,6 +131,7 @@ class Withdrawal(AppendOnly):
         RESET = "reset", "Staff reset the player's password or authenticator lately."
         DORMANT = "dormant", "The player has not signed in or played for a long time."
         SUSPENDED = "suspended", "The player is suspended."
+        CASE = "case", "The player's play is under review, in an open case."
 
     OPEN = (Status.WAITING, Status.READY)
     frozen_when = "OLD.status NOT IN ('waiting', 'ready')"

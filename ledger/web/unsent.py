@@ -21,7 +21,7 @@ _SECRET_FIELD = re.compile("csrf|password|^(old|again|code|document|legal_name|d
 
 def welcome_back(request: HttpRequest, user: User, response: HttpResponseBase) -> None:
     """Call it after `login`, in place of whose random secret it sets the user's own."""
-    browser = _browser(request) or token_hex(16)
+    browser = browser_of(request) or token_hex(16)
     response.set_signed_cookie(
         _BROWSER,
         browser,
@@ -38,14 +38,14 @@ def welcome_back(request: HttpRequest, user: User, response: HttpResponseBase) -
 
 def is_anothers(request: HttpRequest, user: User, path: str) -> bool:
     """Does a form of somebody else's wait at this address?"""
-    secret = _secret(_browser(request) or "", user)
+    secret = _secret(browser_of(request) or "", user)
     kept = request.session.get(_KEPT, [])
     return any(form["path"] == path and form["sender"] != secret for form in kept)
 
 
 def keep(request: HttpRequest) -> None:
     """The request has passed the CSRF check, so no other site can have filled the form in."""
-    if _browser(request):
+    if browser_of(request):
         path = request.get_full_path()
         fields = {
             name: sent for name, sent in request.POST.lists() if not _SECRET_FIELD.search(name)
@@ -66,7 +66,7 @@ def take(request: HttpRequest) -> dict[str, Any] | None:
     return found
 
 
-def _browser(request: HttpRequest) -> str | None:
+def browser_of(request: HttpRequest) -> str | None:
     return request.get_signed_cookie(_BROWSER, None)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 
-from ...celery import EXPORTS, QUEUES, WALLETS, app
+from ...celery import CLOCKS, EXPORTS, QUEUES, WALLETS, app
 from ...server import gc_tuning, metrics
 from ..base import CeleryCommand
 
@@ -27,13 +27,19 @@ class Command(CeleryCommand):
                 "--quiet",
                 "worker",
                 "--pool=threads",
-                f"--concurrency={2 if queue in (EXPORTS, WALLETS) else settings.CASINO_THREADS}",
+                f"--concurrency={_threads(queue)}",
                 f"--queues={queue or ','.join(QUEUES)}",
                 "--without-gossip",
                 "--without-mingle",
                 "--without-heartbeat",
             ]
         )
+
+
+def _threads(queue: str | None) -> int:
+    """An export, the seal and the search for collusion each take one at most, perhaps for long."""
+    threads = {CLOCKS: settings.CASINO_THREADS, EXPORTS: 3, WALLETS: 2}
+    return int(threads[queue] if queue else threads[CLOCKS] + threads[EXPORTS])
 
 
 def _give_way() -> None:

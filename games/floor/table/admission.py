@@ -4,6 +4,7 @@ To all but its guests and the gaming staff, a private table is one that does not
 """
 
 from collections.abc import Collection
+from itertools import takewhile
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -12,7 +13,7 @@ from ledger.models import User
 from ledger.refusals import Forbidden, Missing
 from ledger.roles import DEALERS, READERS
 
-from ...models import Bar, Guest, Invitation, Seat, Table
+from ...models import Bar, Guest, Invitation, Seat, Separation, Table
 
 _OVERSEERS = DEALERS | READERS
 
@@ -33,7 +34,7 @@ def require_sight(user: User, table_id: int) -> None:
 def require_guest(user_id: int, table_id: int) -> None:
     if not open_to(user_id).filter(pk=table_id).exists():
         if Guest.objects.filter(table=table_id, player=user_id).exists():
-            require_unbarred(user_id, table_id)
+            _require_no_bar(user_id, table_id)
         raise Missing("table")
 
 
@@ -51,6 +52,21 @@ def shut_out(table_ids: Collection[int]) -> set[tuple[int, int]]:
 
 
 def require_unbarred(player_id: int, table_id: int) -> None:
+    """Before more chips, or coming back: one who was parted from another cannot choose to stay."""
+    _require_no_bar(player_id, table_id)
+    _require_apart(player_id, Seat.objects.filter(table=table_id, left_at=None, leaving=False))
+
+
+def _require_apart(player_id: int, seats: QuerySet[Seat], in_line: Collection[int] = ()) -> None:
+    """The refusal says nothing of whom they are kept from, nor that they are."""
+    pairs = Separation.objects.filter(Q(one=player_id) | Q(other=player_id))
+    others = {each for pair in pairs.values_list("one", "other") for each in pair} - {player_id}
+    if others and (others.intersection(in_line) or seats.filter(player__in=others).exists()):
+        why = say("This table is not open to you just now. Choose another.")
+        raise Forbidden("table_unavailable", why)
+
+
+def _require_no_bar(player_id: int, table_id: int) -> None:
     bars = Bar.objects.filter(table=table_id, player=player_id)
     by_host = set(bars.values_list("by_host", flat=True))
     if False in by_host:
@@ -63,7 +79,10 @@ def require_welcome(table: Table, player: User) -> None:
     """Before a seat, a place in line or more chips. The caller holds the table's lock."""
     if table.host_id and not (player.is_practice and takes_practice_players(table)):
         require_guest(player.pk, table.pk)
-    require_unbarred(player.pk, table.pk)
+    _require_no_bar(player.pk, table.pk)
+    in_line = (place["player"] for place in table.waiting or ())
+    ahead = list(takewhile(lambda other: other != player.pk, in_line))
+    _require_apart(player.pk, table.seats.filter(left_at=None), ahead)
 
 
 def takes_practice_players(table: Table) -> bool:

@@ -1,0 +1,124 @@
+"""A case's money, from the books: who lost to whom, and what would put it right."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from django.db.models import Count, QuerySet, Sum
+
+from ledger.models import CorrectionLine, User
+
+from ..models import Case, Round, Wager
+from . import traces
+
+# The rounds of a lone player's that are drawn.
+RECENT = 200
+
+
+class Flow(NamedTuple):
+    loser: User
+    winner: User
+    amount: int
+
+
+class Money:
+    """Over the rounds that a case is about. Each loss is shared out as the winnings were, so rake
+    and losses to the house are nobody's gain."""
+
+    def __init__(self, case: Case) -> None:
+        self.case, self.suspects = case, case.players
+        # Each round's results, by player id, in the order of ending.
+        self.rounds: dict[int, dict[int, int]] = defaultdict(dict)
+        wagers = Wager.objects.filter(round__in=_rounds(case)).order_by("ended_at", "round")
+        taken: defaultdict[tuple[int, int], float] = defaultdict(float)
+        poker = set()
+        for round_id, button, player, net in wagers.values_list(
+            "round", "round__button", "player", "net"
+        ):
+            self.rounds[round_id][player] = net
+            poker |= {round_id} if button else set()
+        for nets in map(self.rounds.__getitem__, poker):
+            lost = -sum(net for net in nets.values() if net < 0)
+            for winner, loser in ((w, x) for w in nets for x in nets if nets[w] > 0 > nets[x]):
+                share = nets[winner] * -nets[loser] / lost
+                taken[loser, winner] += share
+                taken[winner, loser] -= share
+        self._taken = {two: round(amount) for two, amount in taken.items()}
+        everyone = {player for nets in self.rounds.values() for player in nets}
+        self.concerned = User.objects.in_bulk(everyone | {each.pk for each in self.suspects})
+
+    def flows(self) -> list[Flow]:
+        """Net, to each suspect, the largest first."""
+        flows = (
+            Flow(self.concerned[loser], self.concerned[winner], amount)
+            for (loser, winner), amount in sorted(self._taken.items())
+            if amount > 0 and self.concerned[winner] in self.suspects
+        )
+        return sorted(flows, key=lambda flow: -flow.amount)
+
+    def links(self) -> dict[tuple[str, ...], list[str]]:
+        """The addresses and devices that a suspect shares with anybody in these rounds."""
+        names, shared = (
+            set(map(str, self.suspects)),
+            traces.shared([*map(str, self.concerned.values())]),
+        )
+        return {two: kinds for two, kinds in shared.items() if names.intersection(two)}
+
+    def suggested(self) -> dict[User, int]:
+        """Each other player gets back their net loss to the suspects, less what this case has
+        repaid. The suspects pay it in proportion to what they won. A win alone wrongs nobody."""
+        if self.case.kind != Case.Kind.COLLUSION:
+            return {}
+        lost: Counter[User] = Counter()
+        for (loser, winner), amount in self._taken.items():
+            if self.concerned[winner] in self.suspects:
+                lost[self.concerned[loser]] += amount
+        posted = {"correction__subject": self.case.subject, "correction__status": "posted"}
+        repaid = CorrectionLine.objects.filter(**posted).values_list("player")
+        had = dict(repaid.annotate(Sum("amount")))
+        owed = {
+            player: amount - int(had.get(player.pk, 0))
+            for player, amount in sorted(lost.items(), key=lambda item: (-item[1], str(item[0])))
+            if player not in self.suspects and not player.is_practice
+        }
+        owed = {player: amount for player, amount in owed.items() if amount > 0}
+        gains = {each: max(self.running(each)[-1], 0) for each in self.suspects}
+        weights = gains if any(gains.values()) else dict.fromkeys(gains, 1)
+        shares = _shared_out(sum(owed.values()), weights)
+        return owed | {player: -share for player, share in shares.items() if share}
+
+    def running(self, player: User) -> list[int]:
+        """Their result so far, from nothing, after each round."""
+        totals = [0]
+        for nets in self.rounds.values():
+            totals.append(totals[-1] + nets.get(player.pk, 0))
+        return totals
+
+
+def recent(case: Case) -> QuerySet[Wager]:
+    """Of a case's one player, up to its last round, the latest first."""
+    theirs = Wager.objects.filter(player=case.players[0], ended_at__lte=case.last_round.ended_at)
+    return theirs.order_by("-ended_at", "-round")
+
+
+def _rounds(case: Case) -> Any:
+    if case.kind == Case.Kind.LARGE_WIN:
+        return [win["round"] for win in case.findings[0]["rounds"]]
+    if case.kind == Case.Kind.PACE:
+        return list(recent(case).values_list("round", flat=True)[:RECENT])
+    theirs = Wager.objects.filter(
+        player__in=case.players,
+        ended_at__range=(case.first_round.ended_at, case.last_round.ended_at),
+        round__status=Round.Status.FINISHED,
+        round__button__isnull=False,
+    )
+    least = min(len(finding["players"]) for finding in case.findings)
+    together = theirs.values("round").annotate(present=Count("*"))
+    return together.filter(present__gte=min(least, 2)).values("round")
+
+
+def _shared_out(total: int, weights: Mapping[User, int]) -> dict[User, int]:
+    """To the cent. The odd ones go to the greatest weight."""
+    shares = {who: total * weight // sum(weights.values()) for who, weight in weights.items()}
+    shares[max(weights, key=weights.__getitem__)] += total - sum(shares.values())
+    return shares
