@@ -8,7 +8,7 @@ WHEELS ?= --only-binary :all:
 NO_WHEELS = The dependencies were not installed. Unless the network failed, they have no wheels for \
 	this platform or this Python (an Intel Mac has none). See Platforms in README.md.
 
-.PHONY: run test lint lint-pages slow chaos bench load screenshots messages lock
+.PHONY: run test lint lint-pages slow chaos chaos-cluster bench load screenshots messages lock
 
 run: $(VENV)/requirements.txt
 	@exec $(BIN)/python manage.py demo
@@ -34,6 +34,9 @@ slow: $(VENV)/tests/requirements.txt
 
 chaos: $(VENV)/tests/requirements.txt
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+chaos-cluster: $(VENV)/tests/requirements.txt $(VENV)/deploy/cluster/requirements.txt
+	$(BIN)/python -m tests.chaos.cluster $(ARGS)
 
 bench: $(VENV)/tests/benchmarks/requirements.txt
 	$(BIN)/python -m tests.benchmarks.bench $(ARGS)
@@ -64,5 +67,6 @@ $(VENV)/tests/benchmarks/requirements.txt: $(VENV)/tests/requirements.txt
 COMPILE = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 lock:
 	$(COMPILE) pyproject.toml -o requirements.txt
+	$(COMPILE) pyproject.toml --extra s3 -c requirements.txt | grep -vxFf requirements.txt > deploy/cluster/requirements.txt
 	$(COMPILE) --group dev -c requirements.txt -o tests/requirements.txt
 	$(COMPILE) --group bench -c requirements.txt -o tests/benchmarks/requirements.txt

@@ -2,7 +2,11 @@ import logging
 
 from django.apps import AppConfig
 
+from ledger.db import clock
+
 from . import catalogues
+
+clock.install()
 
 
 class CasinoConfig(AppConfig):

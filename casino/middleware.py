@@ -16,6 +16,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import parse_header_parameters
 
 from ledger import languages
+from ledger.db import replica
 from ledger.languages import say
 from ledger.people import sessions
 from ledger.refusals import Refusal
@@ -168,6 +169,23 @@ class Slashes(CommonMiddleware):
     def should_redirect_with_slash(self, request: HttpRequest) -> bool:
         """A client would follow the redirect with a GET, and think that its request was done."""
         return request.method in ("GET", "HEAD") and super().should_redirect_with_slash(request)
+
+
+def replicated(get_response: Handler) -> Handler:
+    """A repeated request may be answered from a commit that the replica has yet to get."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        # A move, repeated or not, has locked its table and so has waited already.
+        changes = request.method not in ("GET", "HEAD") and not request.path.endswith("/moves/")
+        if changes and 200 <= response.status_code < 400:
+            try:
+                replica.wait_for_it()
+            except errors.DATABASE_AWAY:
+                return errors.respond(request, *errors.UNAVAILABLE)
+        return response
+
+    return handle
 
 
 class Refusals(MiddlewareMixin):

@@ -9,10 +9,11 @@ from ipaddress import ip_network
 from pathlib import Path
 
 from babel.numbers import list_currencies
+from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
-from .config import database, redis
+from .config import database, redis, storage
 from .config import environment as env
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -80,10 +81,19 @@ LEDGER_TABLES = "games.floor.for_ledger.Floor"
 LEDGER_AFTER_SIGN_UP = ["games.demo.house.welcome"]
 LEDGER_SAMPLE_ACCOUNTS = "games.demo.house.samples"
 
-# Database
+# Database and files
 
 DATABASES = {"default": database.described_by(env.text("DATABASE_URL"), CASINO_DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+STORAGES = dict(global_settings.STORAGES)
+if env.text("CASINO_EXPORTS_URL"):
+    STORAGES["exports"] = storage.described_by(
+        env.text("CASINO_EXPORTS_URL"),
+        env.text("CASINO_EXPORTS_KEY_ID"),
+        env.text("CASINO_EXPORTS_SECRET"),
+        env.text("CASINO_EXPORTS_REGION", "us-east-1"),
+    )
 
 # Django
 
@@ -117,6 +127,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "casino.middleware.language",
     "casino.middleware.idle_timeout",
+    "casino.middleware.replicated",
     "casino.middleware.Refusals",
     "axes.middleware.AxesMiddleware",
 ]

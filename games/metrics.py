@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
+from ledger.db import clock
 from ledger.refusals import Refusal
 
 registry = CollectorRegistry()
@@ -36,6 +37,11 @@ turns_run_out = Counter(
     registry=registry,
 )
 sockets = Gauge("feltbook_sockets", "Open WebSockets.", registry=registry)
+Gauge(
+    "feltbook_clock_skew_seconds",
+    "How far this machine's clock is ahead of the database's.",
+    registry=registry,
+).set_function(clock.machine_ahead)
 ledger_checks = Counter(
     "feltbook_ledger_checks", "Daily checks of the books.", ["result"], registry=registry
 )

@@ -1,6 +1,6 @@
 """Celery's entry points. Each is harmless when it is lost, late or doubled."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from celery import shared_task
 from django.contrib.sessions.backends.db import SessionStore
@@ -18,16 +18,29 @@ from .models import Outage, Table
 from .rules.unloadable import Unloadable
 
 LONG_PAUSE = timedelta(minutes=5)
+# Queueing a wake-up costs far more than finding that one is due.
+SWEEP_SHARE = 100
 
 
 @shared_task(name="games.sweep")
 def sweep() -> None:
-    """Each second: queue a wake-up for whatever falls due before the next sweeps."""
+    """Each second: queue a wake-up for whatever falls due before the next sweeps.
+
+    It keeps the most urgent share of those tables, and hands the rest to whichever worker is free.
+    """
     now = timezone.now()
-    due = Table.objects.filter(due_at__lt=now + outbox.HORIZON)
-    for table_id, due_at in due.values_list("pk", "due_at"):
-        outbox.queue_wake_up(table_id, due_at or now)
+    found = Table.objects.filter(due_at__lt=now + outbox.HORIZON).order_by("due_at")
+    due = [(pk, (at or now).timestamp()) for pk, at in found.values_list("pk", "due_at")]
+    for first in range(SWEEP_SHARE, len(due), SWEEP_SHARE):
+        sweep_share.apply_async((due[first : first + SWEEP_SHARE],), expires=3)
+    sweep_share(due[:SWEEP_SHARE])
     outages.note_sweep(now)
+
+
+@shared_task(name="games.sweep_share")
+def sweep_share(due: list[tuple[int, float]]) -> None:
+    for table_id, due_at in due:
+        outbox.queue_wake_up(table_id, datetime.fromtimestamp(due_at, UTC))
 
 
 @shared_task(name="games.wake")

@@ -33,7 +33,9 @@ def write_sheets(
     file: Path | IO[bytes], sheets: Iterable[Sheet], caption: str = "", sheet_rows: int = SHEET_ROWS
 ) -> None:
     """Each cell is written as its type: XlsxWriter's own guess would make `=1+1` a formula."""
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+    # It leaves its working files behind when it fails, so they go beside a draft and with it.
+    options = {"tmpdir": file.parent} if isinstance(file, Path) else {}
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True, **options}) as book:
         decimals = f".{'0' * currency().digits}".rstrip(".")
         looks = {Decimal: f"#,##0{decimals}", datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd"}
         looks[float] = "#,##0.00"

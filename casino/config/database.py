@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -36,12 +37,26 @@ def described_by(url: str, data_dir: Path) -> dict[str, Any]:
     """With no URL, the embedded SQLite file."""
     given: Any = {"ENGINE": "django.db.backends.sqlite3", "NAME": data_dir / "casino.sqlite3"}
     try:
-        given = dj_database_url.parse(url) if url else given
+        given = _parsed(url) if url else given
         options = _OPTIONS[given["ENGINE"]] | given.get("OPTIONS", {})
     except (ValueError, KeyError):
         example = "postgres://user:password@host/name"
         raise ImproperlyConfigured(f"DATABASE_URL must look like {example}.") from None
     if given["ENGINE"].endswith("postgresql"):
+        given["ENGINE"] = "ledger.db.postgresql"
         options["options"] = f"{_TIME_OUTS} {_PLAN_ONCE} {options.get('options', '')}".strip()
     # Each thread keeps one connection, and checks it before a request or a task.
     return {**given, "OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+
+
+def _parsed(url: str) -> Any:
+    """Of several hosts, as in `@one:5432,two:5432/`, the one that takes writes is used."""
+    places = urlsplit(url).netloc.rpartition("@")[2]
+    if "," not in places:
+        return dj_database_url.parse(url)
+    each: Any = [dj_database_url.parse(url.replace(places, one)) for one in places.split(",")]
+    return each[0] | {
+        "HOST": ",".join(one["HOST"] for one in each),
+        "PORT": ",".join(str(one["PORT"] or 5432) for one in each),
+        "OPTIONS": {"target_session_attrs": "read-write"} | each[0].get("OPTIONS", {}),
+    }

@@ -27,6 +27,7 @@ from games import redis_clients
 from games.floor.table import clocks, outages
 from games.metrics import registry
 from games.models import Seal
+from ledger.db import replica
 from ledger.models import Account, Alert
 from ledger.web.access import public
 
@@ -120,6 +121,8 @@ def _from_database() -> Iterator[Metric]:
     yield Gauge("feltbook_most_overdue_seconds", "How far behind the latest table is.", late)
     total = Account.objects.aggregate(total=Sum("balance"))["total"]
     yield Gauge("feltbook_ledger_imbalance", "The sum of all balances. Must be 0.", int(total or 0))
+    waits = replica.is_awaited()
+    yield Gauge("feltbook_synchronous_commits", "Whether commits wait for a replica.", waits)
     sealed = Seal.objects.aggregate(until=Max("until"))["until"]
     for name, meaning, moment in (
         ("last_sweep", "When a worker last swept the clocks.", outages.last_sweep()),

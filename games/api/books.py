@@ -51,7 +51,7 @@ class ExportRow(serializers.ModelSerializer):
 
     class Meta:
         model = Export
-        exclude = ("started_at",)
+        exclude = ("started_at", "progress_at")
 
     def get_percent(self, export: Export) -> int:
         return exports.percent_done(export)
@@ -90,7 +90,7 @@ def get_export(call: Call, export_id: int) -> Any:
 def download_export(call: Call, export_id: int) -> Any:
     """An export's file"""
     export = exports.find(export_id)
-    return downloads.file_response(exports.file_name(export), exports.ready_file(export))
+    return downloads.file_response(exports.file_name(export), *exports.ready_file(export))
 
 
 def _days(call: Call, default: int) -> Any:

@@ -2,16 +2,17 @@
 
 import logging
 import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from celery import current_app
-from django.conf import settings
-from django.db import transaction
+from django.db import DatabaseError, connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
@@ -25,7 +26,7 @@ from ledger.refusals import Invalid, Missing, Refusal
 
 from ..floor import hand_histories
 from ..models import Export, Table
-from . import listings
+from . import export_files, listings
 from .pack.writer import Progress, write_pack
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ SMALL_ROWS = 5_000
 KEPT_FOR = timedelta(days=7)
 # A build that shows no progress for this long has lost its worker, and starts again.
 ABANDONED = timedelta(minutes=5)
+NOTE_SECONDS = 1
 
 
 def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any]) -> Export:
@@ -93,27 +95,24 @@ def file_name(export: Export) -> str:
     return f"{export.kind}-{Period(export.first_day, export.last_day)}.{export.format}"
 
 
-def ready_file(export: Export) -> Path:
-    path = _path(export, export.format)
+def ready_file(export: Export) -> tuple[IO[bytes], int]:
+    """Open, and with its size."""
     if export.status != Status.READY:
-        raise Refusal("export_not_ready", f"That export is {export.status}.")
-    if not path.exists():
-        raise Refusal("export_gone", "The file is not in this machine's data directory.")
-    return path
+        raise Refusal("export_not_ready", f"That export is {export.status}. {export.cause}".strip())
+    return export_files.opened(export)
 
 
 def percent_done(export: Export) -> int:
-    with suppress(OSError, ValueError):
-        if export.status == Status.BUILDING:
-            return int(_path(export, "progress").read_text())
-    return 100 if export.status == Status.READY else 0
+    return {Status.BUILDING: export.percent, Status.READY: 100}.get(Status(export.status), 0)
 
 
 def build_waiting() -> None:
+    export_files.clear_scratch()
     old = Export.objects.filter(status=Status.READY, asked_at__lt=timezone.now() - KEPT_FOR)
-    for export in old:
-        _path(export, export.format).unlink(missing_ok=True)
-    old.update(status=Status.EXPIRED)
+    with suppress(export_files.StoreFailed):  # They are still there next time.
+        for export in old:
+            export_files.remove(export)
+            old.filter(pk=export.pk).update(status=Status.EXPIRED)
     while claimed := _claim():
         _build(claimed)
 
@@ -129,54 +128,70 @@ def _claim() -> Export | None:
         if not waiting or any(map(_is_being_built, waiting)):
             return None
         export = waiting[0]
-        export.status, export.started_at = Status.BUILDING, timezone.now()
+        export.status, export.started_at, export.percent = Status.BUILDING, timezone.now(), 0
         export.save()
     return export
 
 
 def _is_being_built(export: Export) -> bool:
-    if export.started_at is None:
-        return False
-    sign_of_life = export.started_at.timestamp()
-    with suppress(OSError):
-        sign_of_life = max(sign_of_life, _path(export, "progress").stat().st_mtime)
-    return sign_of_life > (timezone.now() - ABANDONED).timestamp()
-
-
-def _path(export: Export, suffix: str) -> Path:
-    return Path(settings.CASINO_DATA_DIR) / "exports" / f"{export.pk}.{suffix}"
+    lately = timezone.now() - ABANDONED
+    return any(at and at > lately for at in (export.started_at, export.progress_at))
 
 
 def _build(export: Export) -> None:
-    # Progress goes to a file, because the build reads from a read-only snapshot.
-    note, period = _path(export, "progress"), Period(export.first_day, export.last_day)
+    # If it is given up for lost and begun again, this build has no more to say of it.
+    ours = Export.objects.filter(pk=export.pk, started_at=export.started_at)
+    try:
+        with _noting_progress(ours) as progress, export_files.scratch(export) as scratch:
+            export_files.keep(export, _write(export, scratch, progress))
+        export.status = Status.READY
+    except Exception as error:
+        logger.exception("export %s failed", export.pk)
+        export.status, export.cause = Status.FAILED, _cause(error)
+    ours.update(status=export.status, cause=export.cause)
+
+
+def _cause(error: Exception) -> str:
+    if export_files.disk_is_full(error):
+        return "The disk is full. Free some space, and ask again."
+    if isinstance(error, Refusal):
+        return error.message
+    return f"It met an error ({type(error).__name__}), which is in the log."
+
+
+@contextmanager
+def _noting_progress(row: QuerySet[Export]) -> Iterator[Progress]:
+    """From another thread, because the build reads from a read-only snapshot."""
+    noted_at = time.monotonic()
+
+    def note(share: float) -> None:
+        with closing(connection), suppress(DatabaseError):
+            row.update(percent=min(int(100 * share), 99), progress_at=timezone.now())
 
     def progress(share: float) -> None:
-        note.write_text(str(min(int(100 * share), 99)))
+        nonlocal noted_at
+        if time.monotonic() - noted_at >= NOTE_SECONDS:
+            noted_at = time.monotonic()
+            thread.submit(note, share)
 
-    try:
-        note.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=note.parent) as scratch:
-            draft = Path(scratch) / f"draft.{export.format}"
-            if export.kind == Export.Kind.PACK:
-                (folder := Path(scratch) / "pack").mkdir()
-                write_pack(folder, period, progress)
-                shutil.make_archive(str(draft.with_suffix("")), "zip", folder)
-            elif export.kind == Export.Kind.HANDS:
-                with snapshot(), draft.open("wb") as file:
-                    file.writelines(_hands(export, period, progress))
-            else:
-                with snapshot():
-                    house.require_its_zone_data()
-                    body = _listing(export, period, progress)
-                    listings.write(draft, export.format, listings.header(export.kind), body)
-            draft.replace(_path(export, export.format))
-        export.status = Status.READY
-    except Exception:
-        logger.exception("export %s failed", export.pk)
-        export.status = Status.FAILED
-    export.save(update_fields=["status"])
-    note.unlink(missing_ok=True)
+    with ThreadPoolExecutor(1) as thread:
+        yield progress
+
+
+def _write(export: Export, scratch: Path, progress: Progress) -> Path:
+    draft, period = scratch / f"draft.{export.format}", Period(export.first_day, export.last_day)
+    if export.kind == Export.Kind.PACK:
+        (folder := scratch / "pack").mkdir()
+        write_pack(folder, period, progress)
+        shutil.make_archive(str(draft.with_suffix("")), "zip", folder)
+    elif export.kind == Export.Kind.HANDS:
+        with snapshot(), draft.open("wb") as file:
+            file.writelines(_hands(export, period, progress))
+    else:
+        with snapshot(), closing(_listing(export, period, progress)) as body:
+            house.require_its_zone_data()
+            listings.write(draft, export.format, listings.header(export.kind), body)
+    return draft
 
 
 def _hands(export: Export, period: Period, progress: Progress) -> Iterator[bytes]:
@@ -189,7 +204,7 @@ def _hands(export: Export, period: Period, progress: Progress) -> Iterator[bytes
         yield hand
 
 
-def _listing(export: Export, period: Period, progress: Progress) -> Iterator[Sequence[Any]]:
+def _listing(export: Export, period: Period, progress: Progress) -> Generator[Sequence[Any]]:
     found = listings.select(export.kind, period, export.filters)
     total = found.count()
     for done, row in enumerate(listings.rows(export.kind, found)):

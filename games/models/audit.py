@@ -82,3 +82,6 @@ class Export(models.Model):
     asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     asked_at = models.DateTimeField()
     started_at = models.DateTimeField(null=True)
+    percent = models.PositiveSmallIntegerField(default=0)
+    progress_at = models.DateTimeField(null=True)
+    cause = models.TextField(default="", help_text="Why it failed.")

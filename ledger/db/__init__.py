@@ -1,1 +1,1 @@
-"""What is asked of the database itself: triggers, snapshots and prepared SQL."""
+"""What is asked of the database itself: triggers, snapshots, prepared SQL and the time."""

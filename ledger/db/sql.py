@@ -1,7 +1,8 @@
 """Runs the few hand-written statements: those that every move needs.
 
 Building a query in the ORM, and planning it in PostgreSQL, each cost several times what it takes to
-run it. So each connection prepares these once.
+run it. So each connection prepares these once, unless it is behind a pooler, where the next
+transaction may find itself on a server connection that has not.
 """
 
 import re
@@ -14,6 +15,8 @@ import psycopg
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections
 from psycopg.types.datetime import TimestamptzLoader
 from psycopg.types.numeric import Int8Dumper
+
+from .postgresql.link import Link
 
 _MAX_PREPARED = 300
 # A longer list of rows is too seldom the same length twice to be worth preparing.
@@ -93,13 +96,13 @@ def stored_time(moment: datetime | None) -> Any:
     return moment and connection.ops.adapt_datetimefield_value(moment)
 
 
-def _preparing_cursor(link: psycopg.Connection[Any], text: str) -> tuple[Any, str]:
+def _preparing_cursor(link: Link, text: str) -> tuple[Any, str]:
     """A cursor of the statement's own, which remembers how to convert its columns, and the text
     with PostgreSQL's `$1` for each `%s`. They last as long as the connection."""
     cursors: dict[str, tuple[Any, str]] = vars(link).setdefault("cursors_by_text", {})
     if text not in cursors:
         # The ORM's own cursors bind their values on this side, and are never prepared.
-        link.prepare_threshold, link.prepared_max = 0, _MAX_PREPARED
+        link.prepare_threshold, link.prepared_max = None if link.pooled else 0, _MAX_PREPARED
         if len(cursors) == _MAX_PREPARED:
             del cursors[next(iter(cursors))]
         cursor = psycopg.RawCursor(link)

@@ -15,6 +15,7 @@ from django.utils import timezone
 from .. import books, oversight
 from ..books import accounts
 from ..cage import adjustments, holds
+from ..db import replica
 from ..models import Alert, Hold, Operator, User, WalletCall
 from . import debits, wallet
 
@@ -71,6 +72,7 @@ def send_due(operator_id: int) -> None:
 def send_rollbacks_for(key: str) -> None:
     """Before a buy-in is tried again, whose earlier debit may still stand at the wallet."""
     for rollback in WalletCall.objects.pending().filter(reverses__key=key):
+        replica.wait_for_it()  # A worker does so by claiming the call.
         send(rollback)
 
 

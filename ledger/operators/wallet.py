@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from urllib.parse import urlsplit, urlunsplit
 from uuid import uuid4
 
 from django.db import connection
+from django.utils import timezone
 from standardwebhooks import Webhook
 
 from ..languages import mark, say
@@ -70,7 +71,7 @@ def balance_of(player: User) -> int | None:
 def send(
     url: str, secrets: Sequence[str], body: dict[str, Any], signed_at: datetime | None = None
 ) -> Answer:
-    text, at = json.dumps(body).encode(), signed_at or datetime.now(UTC)
+    text, at = json.dumps(body).encode(), signed_at or timezone.now()
     headers = {
         "Content-Type": "application/json",
         "User-Agent": "Feltbook",

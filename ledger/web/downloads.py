@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import IO, Any
 
 from django.http import FileResponse
 from django.utils import timezone
@@ -47,8 +46,9 @@ def sheet_response(
     return FileResponse(file, as_attachment=True, filename=f"{name}.xlsx")
 
 
-def file_response(name: str, path: Path) -> FileResponse:
-    response = FileResponse(path.open("rb"), as_attachment=True, filename=name)
+def file_response(name: str, file: IO[bytes], size: int) -> FileResponse:
+    response = FileResponse(file, as_attachment=True, filename=name)
+    response["Content-Length"] = size
     response.block_size = 1 << 16
     return response
 

@@ -1,0 +1,63 @@
+scope: feltbook
+name: ${NAME}
+
+restapi:
+  listen: ${ADDRESS}:8008
+  connect_address: ${ADDRESS}:8008
+  authentication: {username: patroni, password: "${POSTGRES_ADMIN_PASSWORD}"}
+
+etcd3:
+  hosts:
+    - ${EACH_DATABASE}:2379
+
+bootstrap:
+  initdb: [{encoding: UTF8}, {locale: C.UTF-8}, data-checksums]
+  # Read once, as the cluster is made. Change these later with `patronictl edit-config`.
+  dcs:
+    # A commit waits for a replica, even when there is none, and only that replica may take over.
+    synchronous_mode: true
+    synchronous_mode_strict: true
+    # How long a vanished primary is waited for. Later versions of Patroni allow no less than 20.
+    ttl: 15
+    loop_wait: 2
+    retry_timeout: 6
+    # One that has crashed is replaced, and not waited for.
+    primary_start_timeout: 0
+    # Without etcd, the primary stays so for as long as it reaches every other member.
+    failsafe_mode: true
+    postgresql:
+      use_pg_rewind: true
+      use_slots: true
+      parameters:
+        # Above PgBouncer's default_pool_size, times the app machines.
+        max_connections: 300
+        synchronous_commit: "on"
+        # Commits stand until a silent replica is dropped and the other takes its place.
+        wal_sender_timeout: 4s
+        wal_receiver_timeout: 4s
+        wal_retrieve_retry_interval: 1s
+        wal_keep_size: 1GB
+        # A replica that stays away must not fill the primary's disk.
+        max_slot_wal_keep_size: 20GB
+        # By default a failed statement is logged with its values, which may be a deck.
+        log_min_error_statement: panic
+        log_error_verbosity: terse
+        # Frees the connections of an app machine that has vanished.
+        tcp_keepalives_idle: 10
+        tcp_keepalives_interval: 2
+        tcp_keepalives_count: 5
+
+postgresql:
+  listen: ${ADDRESS}:5432
+  connect_address: ${ADDRESS}:5432
+  data_dir: /var/lib/postgresql/feltbook
+  bin_dir: /usr/lib/postgresql/15/bin
+  pgpass: /var/lib/postgresql/feltbook.pgpass
+  authentication:
+    superuser: {username: postgres, password: "${POSTGRES_ADMIN_PASSWORD}"}
+    replication: {username: replicator, password: "${POSTGRES_ADMIN_PASSWORD}"}
+  parameters:
+    unix_socket_directories: ""
+  pg_hba:
+    - host all all ${NETWORK} scram-sha-256
+    - host replication replicator ${NETWORK} scram-sha-256

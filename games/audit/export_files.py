@@ -1,0 +1,109 @@
+"""Where exports are kept: in the data directory, or in the store that the settings name."""
+
+import errno
+import logging
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, Storage, storages
+
+from ledger.refusals import Refusal
+
+from ..models import Export
+
+logger = logging.getLogger(__name__)
+
+
+class StoreFailed(Refusal):
+    status = 503
+
+    def __init__(self, error: Exception) -> None:
+        # Its text may hold an address or a key's id, which are for the log.
+        logger.warning("the store of exports failed: %s", error)
+        code = _answer(error).get("Error", {}).get("Code") or type(error).__name__
+        super().__init__("unavailable", f"The store of exports failed ({code[:60]}).")
+
+
+class _Draft(File):
+    def temporary_file_path(self) -> str:
+        """So that a folder takes it by renaming, whole or not at all."""
+        return str(self.file and self.file.name)
+
+
+@contextmanager
+def scratch(export: Export) -> Iterator[Path]:
+    """A folder on this machine to build it in, which is gone afterwards."""
+    _folder().mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f"draft-{export.pk}-", dir=_folder()) as made:
+        yield Path(made)
+
+
+def clear_scratch() -> None:
+    """Remove what builds left on this machine when they were killed."""
+    for left in _folder().glob("draft-*-*"):
+        number = left.name.split("-")[1]
+        if not Export.objects.filter(pk=number, status=Export.Status.BUILDING).exists():
+            shutil.rmtree(left, ignore_errors=True)
+
+
+def keep(export: Export, draft: Path) -> None:
+    with draft.open("rb") as file, _asking_the_store():
+        _store().save(_name(export), _Draft(file))
+
+
+def remove(export: Export) -> None:
+    _local().delete(_name(export))
+    with _asking_the_store():
+        _store().delete(_name(export))
+
+
+def opened(export: Export) -> tuple[IO[bytes], int]:
+    """The file and its size. One from before the house had a store is still in the folder."""
+    with _asking_the_store():
+        for store in (_local(), _store()):
+            with suppress(FileNotFoundError):
+                file: Any = store.open(_name(export))
+                # An S3 file would fetch all of itself before giving its first byte.
+                return file.obj.get()["Body"] if hasattr(file, "obj") else file, file.size
+    raise Refusal("export_gone", "The file is no longer where exports are kept.")
+
+
+def disk_is_full(error: BaseException | None) -> bool:
+    """Libraries wrap the error in their own."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    return error is not None and disk_is_full(error.__context__)
+
+
+@contextmanager
+def _asking_the_store() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Each kind of store has errors of its own.
+        raise StoreFailed(error) from error
+
+
+def _answer(error: Exception) -> dict[str, Any]:
+    return getattr(error, "response", None) or {}
+
+
+def _store() -> Storage:
+    return storages["exports"] if "exports" in settings.STORAGES else _local()
+
+
+def _local() -> Storage:
+    return FileSystemStorage(_folder(), allow_overwrite=True)
+
+
+def _folder() -> Path:
+    return Path(settings.CASINO_DATA_DIR) / "exports"
+
+
+def _name(export: Export) -> str:
+    return f"{export.pk}.{export.format}"
