@@ -7,8 +7,10 @@ from typing import Any
 from urllib.parse import quote
 
 from celery import Celery, signals
+from celery.schedules import schedule
 from django.conf import settings
 from django.db import close_old_connections
+from django.utils import timezone
 from kombu import Connection
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
@@ -17,8 +19,10 @@ QUEUES = CLOCKS, EXPORTS, WALLETS = "clocks", "exports", "wallets"
 
 
 def _every(seconds: int, task: str) -> dict[str, Any]:
+    # By the machine's clock, beat would stand still for as long as that was ever set back.
+    by_the_house = schedule(seconds, nowfun=lambda: timezone.now())
     # One that has waited is dropped, since the next is on its way.
-    return {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 3)}}
+    return {"task": task, "schedule": by_the_house, "options": {"expires": max(seconds, 3)}}
 
 
 class _Impatient(Connection):

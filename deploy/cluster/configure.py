@@ -13,17 +13,19 @@ def read(path: Path) -> dict[str, str]:
 
 
 def configure(given: dict[str, str], address: str, folder: Path) -> None:
-    if empty := [name for name in read(HERE / "example.env") if not given.get(name)]:
+    needed = [name for name in read(HERE / "example.env") if name != "WORKER_MACHINES"]
+    if empty := [name for name in needed if not given.get(name)]:
         sys.exit(f"Fill in {', '.join(empty)}.")
     for name, value in given.items():
         # They go into addresses, SQL and four kinds of file as they are.
         if name.endswith("_PASSWORD") and not re.fullmatch(r"[\w-]+", value, re.ASCII):
             sys.exit(f"{name} may hold only letters, digits, - and _.")
-    databases, apps = given["DATABASE_MACHINES"].split(), given["APP_MACHINES"].split()
+    databases, webs = given["DATABASE_MACHINES"].split(), given["APP_MACHINES"].split()
+    apps = webs + given.get("WORKER_MACHINES", "").split()
     if len(databases) < 3:
         sys.exit("DATABASE_MACHINES must list three or more, so that two can outvote a lost one.")
     if address not in databases + apps:
-        sys.exit(f"{address} is in neither DATABASE_MACHINES nor APP_MACHINES.")
+        sys.exit(f"{address} is in none of the lists of machines.")
     values = given | _derived(given, address, databases)
     texts = {
         path.name: _filled(path.read_text(), values, databases)
@@ -31,9 +33,9 @@ def configure(given: dict[str, str], address: str, folder: Path) -> None:
         if address in machines
         for path in (HERE / kind).iterdir()
     }
-    if address in apps:
-        webs = [f"{app}:{port}" for app in apps for port in given["WEB_PORTS"].split()]
-        texts["nginx.conf"] = _repeated((HERE.parent / "nginx.conf").read_text(), "web:8000", webs)
+    if address in webs:
+        ports = given["WEB_PORTS"].split()
+        texts["nginx.conf"] = _nginx([f"{web}:{port}" for web in webs for port in ports])
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name, text in texts.items():
         (folder / name).write_text(text)
@@ -52,6 +54,14 @@ def _derived(given: dict[str, str], address: str, databases: list[str]) -> dict[
         "REPLICA_OF_THE_FIRST": "" if address == databases[0] else f"replicaof {databases[0]} 6379",
         "OTHER_SETTINGS": "\n".join(f'{name}="{given[name]}"' for name in others),
     }
+
+
+def _nginx(servers: list[str]) -> str:
+    """The one that Compose uses, as a service of the system and not a container."""
+    text = _repeated((HERE.parent / "nginx.conf").read_text(), "web:8000", servers)
+    text = text.replace("pid /var/cache/nginx/", "user www-data;\npid /run/")
+    text = text.replace("error_log stderr", "error_log /var/log/nginx/error.log")
+    return text.replace("/dev/stdout", "/var/log/nginx/access.log")
 
 
 def _filled(text: str, values: dict[str, str], databases: list[str]) -> str:

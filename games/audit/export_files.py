@@ -40,6 +40,7 @@ class _Draft(File):
 def scratch(export: Export) -> Iterator[Path]:
     """A folder on this machine to build it in, which is gone afterwards."""
     _folder().mkdir(exist_ok=True)
+    clear_scratch()
     with tempfile.TemporaryDirectory(prefix=f"draft-{export.pk}-", dir=_folder()) as made:
         yield Path(made)
 

@@ -148,7 +148,9 @@ def _build(export: Export) -> None:
     except Exception as error:
         logger.exception("export %s failed", export.pk)
         export.status, export.cause = Status.FAILED, _cause(error)
-    ours.update(status=export.status, cause=export.cause)
+    if ours.update(status=export.status, cause=export.cause) and export.cause:
+        with suppress(export_files.StoreFailed):  # It may have taken the file, and not said so.
+            export_files.remove(export)
 
 
 def _cause(error: Exception) -> str:

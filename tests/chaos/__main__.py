@@ -105,14 +105,14 @@ def judge(served, crowd, guests, folder, faults, recoveries, alone):
     taken = sum(move.version is not None for move in crowd.moves)
     spanning = sum(any(a < end and b > start for a, b in long_outages) for _, start, end in turns)
     counts = {
-        "Faults": f"{len(faults)}: {_listed(Counter(fault.kind for fault in faults))}",
-        "By part": _listed(Counter(fault.part.rstrip("12") for fault in faults)),
+        "Faults": f"{len(faults)}: {listed(Counter(fault.kind for fault in faults))}",
+        "By part": listed(Counter(fault.part.rstrip("12") for fault in faults)),
         "Outages": f"{len(long_outages)} of over {audit.LONGEST_GAP} s",
-        "Rounds": _listed(dict(rounds)),
+        "Rounds": listed(dict(rounds)),
         "Moves": f"{taken} acknowledged, {len(crowd.moves) - taken} refused as too late",
         "Real cards": f"{len(crowd.cards)} acknowledged",
         "Deposits": f"{len(crowd.deposits)} acknowledged",
-        "Requests and views": _listed(crowd.wire.counts),
+        "Requests and views": listed(crowd.wire.counts),
         "Time-outs": f"{len(turns)}, of which {spanning} on turns that met an outage",
         "Recovery": f"median {statistics.median(slowest):.1f} s, slowest {max(slowest):.1f} s",
     } | {
@@ -120,7 +120,7 @@ def judge(served, crowd, guests, folder, faults, recoveries, alone):
         f" pages at most {i.slowest_page:.2f} s behind"
         for i in interludes
     }
-    counts |= {name: _listed(counted) for name, counted in guests.counts().items() if counted}
+    counts |= {name: listed(counted) for name, counted in guests.counts().items() if counted}
     for name, value in counts.items():
         print(f"{name + ':':<22}{value}")
     return [
@@ -147,7 +147,7 @@ def judge(served, crowd, guests, folder, faults, recoveries, alone):
     ]
 
 
-def _listed(counts):
+def listed(counts):
     return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
 
 

@@ -135,6 +135,25 @@ def fair_time_outs(turns, outages, turn_seconds):
             yield f"round {round_id}: a player was timed out after {longest:.1f} s of service"
 
 
+def only_the_idle_timed_out(steps, idle):
+    """All others answer as soon as they see their turn, so only the house can make them late."""
+    late = [(s, s.players[s.move["seat"]]) for s in steps if s.by == "clock"]
+    for step, player in late:
+        if player not in idle:
+            yield f"round {step.round}: player {player} was timed out at {step.at:.1f} while trying"
+    if not late:
+        yield "nobody was timed out, not even for letting the clock run"
+
+
+def true_times(moves, steps):
+    """Each move is stamped between its sending and its answer, whatever any clock said."""
+    stamps = {(step.round, step.prompt): step.at for step in steps}
+    for move in moves:
+        at = stamps.get((move.body["round"], move.body["prompt"]))
+        if move.version and at and not move.sent_at - 0.5 < at < move.answered_at + 0.5:
+            yield f"the move {move.body} is stamped {at - move.sent_at:.1f} s from its sending"
+
+
 class Interlude(NamedTuple):
     """How play went while Redis alone was down."""
 

@@ -46,7 +46,13 @@ class Deposit(NamedTuple):
 
 
 class Crowd:
-    def __init__(self, house, seed):
+    def __init__(self, house, seed, turn_seconds=TURN_SECONDS, slowness=1):
+        self.clocks = {
+            "bet_seconds": turn_seconds,
+            "decide_seconds": turn_seconds,
+            "gap_seconds": 1,
+        }
+        self.slowness = slowness
         self.cast, self.seed, self.wire = house.cast, seed, Wire(house.urls, seed)
         self.moves, self.deposits, self.feeds, self.tables = [], [], [], {}
         self.cards = set()
@@ -55,10 +61,11 @@ class Crowd:
     def arrive(self):
         players = [self.cast[name] for name in self.cast if name.startswith("player")]
         unseated = cycle(players)
-        clocks = {"bet_seconds": TURN_SECONDS, "decide_seconds": TURN_SECONDS, "gap_seconds": 1}
         for name, game, seats in TABLES:
             deck = "real" if name == STUDIO else "sealed"
-            table = self.as_dealer("tables/", {"name": name, "game": game, "deck": deck} | clocks)
+            table = self.as_dealer(
+                "tables/", {"name": name, "game": game, "deck": deck} | self.clocks
+            )
             self.tables[table["id"]] = name
             self.as_dealer(f"tables/{table['id']}/actions/open/")
             for _ in range(seats):
@@ -101,7 +108,7 @@ class Crowd:
 
     def _keep_depositing(self, players):
         chance = Random(self.seed)
-        while not self.leaving.wait(0.5):
+        while not self.leaving.wait(0.5 * self.slowness):
             self.deposit(chance.choice(players), chance.randint(1, 9_999))
 
     def deposit(self, player, amount):
@@ -124,7 +131,7 @@ class Crowd:
 
     def _play(self, player, feed, sleepy):
         chance, answered = Random(f"{self.seed}:{player['id']}"), None
-        while not self.wire.over.wait(0.02 if self.leaving.is_set() else chance.uniform(0.1, 0.4)):
+        while not self.wire.over.wait(0.02 if self.leaving.is_set() else self._thought(chance)):
             view = feed.view
             if view["status"] == "closed":
                 return
@@ -139,6 +146,9 @@ class Crowd:
                 self._post(feed, "top-up", {"amount": view["buy_in"]["min"]}, uuid4().hex)
             elif out:
                 self._post(feed, "sit-out", {"out": False})
+
+    def _thought(self, chance):
+        return self.slowness * chance.uniform(0.1, 0.4)
 
     def _deal_by_hand(self, feed):
         token, path = self.cast["dealer"]["token"], f"tables/{feed.table}/cards/"

@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from ..support import servers
 from ..support.wallets import Wallet
-from .clients import FUNDS, TURN_SECONDS, choose
+from .clients import FUNDS, choose
 
 GUESTS = 6
 # Past the five seconds that the house waits.
@@ -20,14 +20,20 @@ HANG_SECONDS = 6
 FAULTS = ("hang before", "hang after", "500 before", "500 after", "rubbish", "late", "hang up")
 
 
-def wallet_over_tls(folder):
-    """Production calls nothing else. The house trusts it through `SSL_CERT_FILE`."""
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=wallet"
-    make += " -addext subjectAltName=IP:127.0.0.1 -keyout wallet.key -out wallet.pem"
+def certificate(folder, name, *addresses):
+    make = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
+    make += (
+        f" -addext subjectAltName=IP:{',IP:'.join(addresses)} -keyout {name}.key -out {name}.pem"
+    )
     subprocess.run(make.split(), cwd=folder, check=True, capture_output=True)
+
+
+def wallet_over_tls(folder, host="127.0.0.1"):
+    """Production calls nothing else. The house trusts it through `SSL_CERT_FILE`."""
+    certificate(folder, "wallet", host)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(folder / "wallet.pem", folder / "wallet.key")
-    return Wallet(FUNDS, context)
+    return Wallet(FUNDS, context, host)
 
 
 class Guests:
@@ -50,10 +56,9 @@ class Guests:
             added["secret"],
             self._fail,
         )
-        clocks = {"bet_seconds": TURN_SECONDS, "decide_seconds": TURN_SECONDS, "gap_seconds": 1}
         for game in ("asian-stud", "as-nas"):
             table = self.crowd.as_dealer(
-                "tables/", {"name": f"Guests, {game}", "game": game} | clocks
+                "tables/", {"name": f"Guests, {game}", "game": game} | self.crowd.clocks
             )
             self.crowd.as_dealer(f"tables/{table['id']}/actions/open/")
             self.tables.append(table)
@@ -158,7 +163,7 @@ class Guests:
                     tops_up = self._buy(token, f"{path}top-up/", chance.randint(1, 999))
                 elif time.time() > leaves_at:
                     self.wire.ask(token, "POST", f"{path}leave/", {})
-                time.sleep(0.3)
+                time.sleep(0.3 * self.crowd.slowness)
 
     def _buy(self, token, path, amount):
         key = uuid4().hex

@@ -16,7 +16,7 @@ def make_people():
 
     call_command("migrate", verbosity=0, skip_checks=True)
     made = [users.create_player(f"player{n}", None) for n in range(1, PLAYERS + 1)]
-    for role in ("dealer", "cashier"):
+    for role in ("dealer", "cashier", "auditor"):
         made.append(create_staff(None, role, secrets.token_urlsafe(), [role]))
     return {u.username: {"id": u.pk, "token": tokens.issue(u, "chaos")[1]} for u in made}
 

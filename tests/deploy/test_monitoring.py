@@ -51,9 +51,10 @@ def test_each_machine_gets_its_files_or_is_told_what_is_wrong(tmp_path):
     script = runpy.run_path(CLUSTER / "configure.py")
     configure, example = script["configure"], script["read"](CLUSTER / "example.env")
     filled = {name: value or "secret" for name, value in example.items()}
+    filled["WORKER_MACHINES"] = ""
     for given, address, cause in (
         (example, "10.214.0.11", "Fill in POSTGRES_PASSWORD"),
-        (filled, "10.214.0.99", "in neither"),
+        (filled, "10.214.0.99", "in none of"),
         (filled | {"REDIS_PASSWORD": "a@b"}, "10.214.0.11", "REDIS_PASSWORD may hold only"),
         (filled | {"DATABASE_MACHINES": "10.214.0.11"}, "10.214.0.11", "three or more"),
     ):

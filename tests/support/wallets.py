@@ -16,7 +16,8 @@ class Wallet:
     """`trick(call, apply)` may stand in for the plain answer. It gives a status and a body, which
     may come in pieces, or nothing to hang up."""
 
-    def __init__(self, funds=FUNDS, tls=None):
+    def __init__(self, funds=FUNDS, tls=None, host="127.0.0.1"):
+        self.host = host
         self.balances = defaultdict(lambda: funds)
         self.secret, self.trick, self.barred, self.tls, self.port = "", None, set(), tls, 0
         # Every call that was well signed, and by id: what it moved, and how it was answered.
@@ -25,10 +26,10 @@ class Wallet:
 
     @property
     def url(self):
-        return f"http{'s' if self.tls else ''}://127.0.0.1:{self.port}/wallet?v=1"
+        return f"http{'s' if self.tls else ''}://{self.host}:{self.port}/wallet?v=1"
 
     def start(self):
-        self._server = _Server(("127.0.0.1", self.port), _Handler)
+        self._server = _Server((self.host, self.port), _Handler)
         self._server.wallet, self.port = self, self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
         return self

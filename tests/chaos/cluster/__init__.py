@@ -1,0 +1,1 @@
+"""The chaos run of the shape in deploy/cluster/, on machines that are network namespaces."""

@@ -1,0 +1,204 @@
+"""`make chaos-cluster`. Prints its counts, and exits 1 on any breach."""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib.util import find_spec
+from itertools import cycle
+from pathlib import Path
+from random import Random
+
+import psycopg
+import redis
+
+from ...support import neighbours, servers
+from .. import audit
+from ..__main__ import listed
+from ..clients import SLEEPY, Crowd
+from ..guests import Guests, wallet_over_tls
+from . import faults, machines, network
+from .exports import Exports
+
+RECOVERY_SECONDS, TURN_SECONDS, WAVE = 30, 8, 60
+EVERY_WEBS_CHANNEL = "feltbook:tables:feltbook/0:0"
+PROGRAMS = "etcd haproxy ip nginx nsenter openssl patroni pgbouncer redis-server unshare weed"
+
+
+def missing():
+    found = {name: neighbours.program(name) for name in PROGRAMS.split()} | {
+        "PostgreSQL": servers.postgres_programs(),
+        "libfaketime": machines.FAKETIME,
+        "django-storages": find_spec("storages"),
+        "root, to make namespaces": os.geteuid() == 0,
+    }
+    return [name for name, present in found.items() if not present]
+
+
+def read_options():
+    parser = argparse.ArgumentParser(prog="python -m tests.chaos.cluster", description=__doc__)
+    parser.add_argument("--faults", type=int, default=1020, help=f"in waves of {WAVE}")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--first-loss", type=int, default=0, help="how many losses to skip")
+    parser.add_argument("--asynchronous", action="store_true", help="the run must fail")
+    return parser.parse_args()
+
+
+class Run:
+    def __init__(self, cluster, harm, crowd):
+        self.cluster, self.harm, self.crowd = cluster, harm, crowd
+        # By the name of each loss, how long play took to come back.
+        self.recoveries, self.breaches = defaultdict(list), []
+        # When the house surely took no move.
+        self.outages = []
+
+    def wave(self, storm, name, loss):
+        """The loss comes as the storm's last faults begin, or later if the cluster is not whole."""
+        began = time.time()
+        with ThreadPoolExecutor(len(storm) + 1) as threads:
+            suffered = [threads.submit(self.harm.suffer, fault, began) for fault in storm]
+            time.sleep(storm[-1].at if storm else 0)
+            servers.wait_for(self.cluster.is_whole, "the cluster to be whole", 180)
+            with loss():
+                self.harm.struck.append("loss")
+                took = self._recovery(time.time())
+            for each in suffered:
+                each.result()
+        self.recoveries[name].append(slowest := max(took.values()))
+        print(f"{len(self.harm.struck):>5} faults. {name}: all back in {slowest:.1f} s", flush=True)
+        self.breaches += [
+            f"{what} stood for {seconds:.1f} s after: {name}"
+            for what, seconds in took.items()
+            if seconds > RECOVERY_SECONDS
+        ]
+
+    def _recovery(self, since):
+        """Seconds until each table is seen to have made a step, a worker to have swept, and each
+        web process that is left to be listening to the Redis master."""
+        wanted = {*self.crowd.tables.values(), "the sweep", "Redis"} - {SLEEPY}
+        moving = (
+            "SELECT t.name FROM games_table t JOIN games_round r ON r.table_id = t.id JOIN"
+            f" games_step s ON s.round_id = r.id WHERE s.at > to_timestamp({since}) UNION"
+            f" SELECT 'the sweep' FROM games_pulse WHERE id = 2 AND at > to_timestamp({since})"
+        )
+        took, down_until = {}, since
+        while wanted - set(took) and time.time() < since + 3 * RECOVERY_SECONDS:
+            time.sleep(0.5)
+            asked_at, seen = time.time(), set()
+            try:
+                seen = {name for (name,) in self.cluster.sql(moving)}
+            except psycopg.OperationalError:
+                down_until = down_until if took.keys() - {"Redis"} else asked_at
+            with suppress(redis.RedisError):
+                if "Redis" not in took and (master := self.cluster.redis_master()):
+                    ((_, count),) = self.cluster.redis(master).pubsub_numsub(EVERY_WEBS_CHANNEL)
+                    if count >= len(set(network.WEBS) - self.cluster.lost):
+                        seen.add("Redis")
+            took = dict.fromkeys(seen & wanted, time.time() - since) | took
+        self.outages.append((since, down_until))
+        return dict.fromkeys(wanted, float("inf")) | took
+
+
+def play(run, guests, exports, options):
+    crowd, chance = run.crowd, Random(options.seed)
+    crowd.arrive()
+    servers.wait_for(lambda: all(feed.view["round"] for feed in crowd.feeds), "the first rounds")
+    guests.arrive()
+    crowd.spawn(exports.keep_asking)
+    losses = list(run.harm.losses().items())
+    losses = cycle(losses[options.first_loss :] + losses[: options.first_loss])
+    for first in range(0, options.faults, WAVE):
+        run.wave(faults.storm(min(WAVE, options.faults - first) - 1, chance), *next(losses))
+    crowd.close_tables()
+    exports.soon.set()
+    guests.settle()
+    exports.settle()
+
+
+def judge(run, guests, exports, folder):
+    """Prints the counts, and returns the breaches."""
+    crowd, cluster, sql = run.crowd, run.cluster, run.cluster.sql
+    steps = audit.load_steps(sql)
+    turns = list(audit.turns_timed_out(steps))
+    taken = sum(move.version is not None for move in crowd.moves)
+    ((timeline,),) = sql("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)")
+    sentinels = [cluster.parts[name, "sentinel"].output() for name in network.DATABASES]
+    switches = sum(log.count("+promoted-slave") for log in sentinels)
+    counts = {
+        "Faults": f"{len(run.harm.struck)}: {listed(run.harm.counts())}",
+        "Failovers": f"{int(timeline, 16) - 1} of PostgreSQL, {switches} of Redis",
+        "Moves": f"{taken} acknowledged, {len(crowd.moves) - taken} refused as too late",
+        "Real cards": f"{len(crowd.cards)} acknowledged",
+        "Deposits": f"{len(crowd.deposits)} acknowledged",
+        "Requests and views": listed(crowd.wire.counts),
+        "Time-outs": len(turns),
+        "Greatest skew seen": f"{run.harm.skew_seen:.0f} s",
+        "Exports": listed(exports.counts()),
+        **{name: listed(counted) for name, counted in guests.counts().items()},
+        **{name: ", ".join(f"{s:.1f} s" for s in took) for name, took in run.recoveries.items()},
+    }
+    for name, value in counts.items():
+        print(f"{name + ':':<42}{value}")
+    sleepers = {
+        player
+        for (player,) in sql(
+            "SELECT player_id FROM games_seat s JOIN games_table t ON t.id = s.table_id"
+            f" WHERE t.name = '{SLEEPY}'"
+        )
+    }
+    return [
+        *audit.moves_once(crowd.moves, steps, guests.players),
+        *audit.cards_once(crowd.cards, sql),
+        *audit.deposits_once(crowd.deposits, sql),
+        *audit.money(crowd.deposits, steps, sql, guests.players),
+        *guests.breaches(steps),
+        *audit.pack(cluster.env, folder),
+        *audit.true_times(crowd.moves, steps),
+        *audit.fair_time_outs(turns, run.outages, TURN_SECONDS),
+        *audit.only_the_idle_timed_out(steps, {*sleepers, *guests.players}),
+        *exports.breaches(),
+        *run.breaches,
+        *(
+            f"{n} did not close"
+            for (n,) in sql("SELECT name FROM games_table WHERE status <> 'closed'")
+        ),
+        *cluster.crashes,
+        *crowd.wire.surprises,
+    ]
+
+
+def main():
+    options, started = read_options(), time.time()
+    if lacking := missing():
+        sys.exit(f"This needs {', '.join(lacking)}. See docs/cluster.md.")
+    network.isolate()
+    folder = Path(tempfile.mkdtemp(prefix="feltbook-cluster-"))
+    folder.chmod(0o755)
+    print(f"Seed {options.seed}. Logs are in {folder}, and stay there after a breach.", flush=True)
+    links = network.Network()
+    with wallet_over_tls(folder, network.ADDRESS["wallet"]) as wallet:
+        cluster = machines.Cluster(folder, options.asynchronous)
+        cluster.start()
+        print(f"The cluster is up, after {time.time() - started:.0f} s.", flush=True)
+        crowd = Crowd(cluster, options.seed, TURN_SECONDS, slowness=2.5)
+        guests, exports = Guests(cluster, crowd, wallet), Exports(cluster, crowd)
+        run = Run(cluster, faults.Harm(cluster, links, exports), crowd)
+        try:
+            play(run, guests, exports, options)
+        finally:
+            crowd.go_home()
+        breaches = judge(run, guests, exports, folder)
+    for breach in breaches:
+        print(f"BREACH: {breach}")
+    print(f"{len(breaches)} breaches, in {time.time() - started:.0f} s.")
+    if not breaches:
+        cluster.discard()
+    return 1 if breaches else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

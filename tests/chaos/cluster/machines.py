@@ -1,0 +1,228 @@
+"""Runs the files in deploy/cluster/ on each machine. Only addresses and folders are changed."""
+
+import json
+import os
+import pwd
+import re
+import runpy
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psycopg
+import redis
+
+from ...support import neighbours, servers
+from ..guests import certificate
+from .network import ADDRESS, DATABASES, MACHINES, WEBS, WORKERS, on, signal_all
+
+FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+APPS, PORT = (*WEBS, *WORKERS), 8001
+_SCRIPT = runpy.run_path(neighbours.CLUSTER / "configure.py")
+_FOLDERS = r"/var/lib/(etcd|postgresql|redis)|/etc/pgbouncer|/var/(cache|log)/nginx|/run(?=/nginx)"
+
+
+class Part(servers.Process):
+    """A process that is started again when it ends, unless a fault has it in hand."""
+
+    def __init__(self, *args, **options):
+        super().__init__(*args, **options)
+        self.in_hand = threading.Lock()
+
+    def start(self):
+        self.started_at = time.time()
+        return super().start()
+
+
+class Cluster:
+    def __init__(self, folder, asynchronous):
+        self.folder, self.parts, self.crashes = folder, {}, []
+        # The database machines that the run's own questions should not wait for.
+        self.lost, self._primary = set(), DATABASES[0]
+        self.urls = [f"https://{ADDRESS[name]}" for name in WEBS]
+        self.http = httpx.Client(trust_env=False, timeout=2, verify=False)
+        self.store = neighbours.Store(folder / "store", ADDRESS["store"], on("store"))
+        example = _SCRIPT["read"](neighbours.CLUSTER / "example.env")
+        self.given = {name: value or secrets.token_hex(32) for name, value in example.items()}
+        self.given |= self.store.settings | {
+            "DATABASE_MACHINES": " ".join(map(ADDRESS.get, DATABASES)),
+            "APP_MACHINES": " ".join(map(ADDRESS.get, WEBS)),
+            "WORKER_MACHINES": " ".join(map(ADDRESS.get, WORKERS)),
+            "WEB_PORTS": str(PORT),
+            "CASINO_HOSTS": " ".join(map(ADDRESS.get, WEBS)),
+        }
+        certificate(folder, "site", *map(ADDRESS.get, WEBS))
+        os.environ["SSL_CERT_FILE"] = str(folder / "site.pem")
+        for name in (*DATABASES, *APPS):
+            self._configure(name, asynchronous)
+        # For commands that the run gives itself, with no pooler beside it.
+        hosts = ",".join(map(ADDRESS.get, DATABASES))
+        self.env = servers.environment("", **self._settings(WEBS[0]))
+        self.env["DATABASE_URL"] = self.env["DATABASE_URL"].replace("127.0.0.1:6432", hosts)
+        self.env["CASINO_DATA_DIR"] = str(folder / "data")
+
+    def _configure(self, name, asynchronous):
+        home = self.folder / name
+        _SCRIPT["configure"](self.given, ADDRESS[name], home)
+        for path in home.iterdir():
+            text = re.sub(_FOLDERS, str(home), path.read_text())
+            text = text.replace("/usr/lib/postgresql/15/bin", str(servers.postgres_programs()))
+            text = text.replace("user www-data;", "")
+            if asynchronous:
+                text = re.sub(r"(synchronous_mode\w*): true", r"\1: false", text)
+            path.write_text(text)
+        neighbours.unprivileged(home)
+
+    def _settings(self, name, file="feltbook.env"):
+        return _SCRIPT["read"](self.folder / name / file)
+
+    def _run(self, machine, name, command, as_root=False, env=None):
+        home, user = self.folder / machine, None if as_root else pwd.getpwnam("nobody")
+        words = command.split() if isinstance(command, str) else command
+        env = env or {"PATH": f"{os.environ['PATH']}:/usr/sbin"}
+        part = Part([*on(machine, user), *words], home / f"{name}.log", cwd=home, env=env)
+        self.parts[machine, name] = part.start()
+
+    def _run_house(self, machine, name, words):
+        env = servers.environment("", **self._settings(machine)) | {
+            "CASINO_DATA_DIR": str(self.disk(machine)),
+            "SSL_CERT_FILE": str(self.folder / "wallet.pem"),
+            "PYTHONPATH": str(servers.ROOT),
+            "LD_PRELOAD": str(FAKETIME),
+            "FAKETIME_TIMESTAMP_FILE": str(self.folder / machine / "clock"),
+            "FAKETIME_CACHE_DURATION": "1",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "FAKETIME_FORCE_MONOTONIC_FIX": "0",
+        }
+        casino = [sys.executable, "-m", "tests.chaos.cluster.under_faketime"]
+        self._run(machine, name, [*casino, *words.split()], as_root=True, env=env)
+
+    def start(self):
+        for name in DATABASES:
+            self._run(name, "etcd", [shutil.which("etcd")], env=self._settings(name, "etcd.env"))
+            self._run(name, "redis", "redis-server redis.conf")
+            self._run(name, "sentinel", "redis-server sentinel.conf --sentinel")
+            self._run(name, "patroni", "patroni patroni.yml")
+        for name in APPS:
+            self._run(name, "haproxy", "haproxy -db -f haproxy.cfg", as_root=True)
+            self._run(name, "pgbouncer", "pgbouncer pgbouncer.ini")
+        threading.Thread(target=self._supervise, daemon=True).start()
+        self.parts["store", "store"] = self.store.start()
+        self.store.in_hand = threading.Lock()
+        servers.wait_for(self.is_whole, "the database machines", 180)
+        for statement in (self.folder / WEBS[0] / "create.sql").read_text().splitlines():
+            self.sql(statement, "postgres")
+        people = [sys.executable, "-m", "tests.chaos.people"]
+        self.cast = json.loads(subprocess.check_output(people, env=self.env, cwd=servers.ROOT))
+        for name in APPS:
+            self.disk(name).mkdir()
+            subprocess.run(
+                ["mount", "-t", "tmpfs", "-o", "size=64m", name, self.disk(name)], check=True
+            )
+            self.set_clock(name, 0)
+        for name in WORKERS:
+            self._run_house(name, "worker", "worker")
+            self._run_house(name, "beat", "beat")
+        for name in WEBS:
+            self._run_house(name, "web", f"serve --host {ADDRESS[name]} --port {PORT}")
+            (tls := self.folder / name / "tls").mkdir()
+            (tls / "fullchain.pem").symlink_to(self.folder / "site.pem")
+            (tls / "privkey.pem").symlink_to(self.folder / "site.key")
+            nginx = ["nginx", "-e", "stderr", "-c", tls.parent / "nginx.conf", "-g", "daemon off;"]
+            self._run(name, "nginx", nginx, as_root=True)
+        servers.wait_for(self.is_healthy, "the house", 180)
+
+    def _supervise(self):
+        while not time.sleep(1):
+            for (machine, name), part in list(self.parts.items()):
+                if part is not self.store and part.in_hand.acquire(blocking=False):
+                    if (status := part.popen.poll()) is not None:
+                        # A server exits if it starts while the database is away.
+                        if time.time() - part.started_at > 45:
+                            self.crashes.append(f"{name} on {machine} exited with status {status}")
+                        part.start()
+                    part.in_hand.release()
+
+    def discard(self):
+        """The processes end with this one. They must only not write meanwhile."""
+        for machine in MACHINES:
+            signal_all(machine, signal.SIGSTOP)
+        subprocess.run(["umount", "--lazy", *map(self.disk, APPS)], check=True)
+        shutil.rmtree(self.folder)
+
+    def disk(self, machine):
+        return self.folder / machine / "disk"
+
+    def set_clock(self, machine, seconds_ahead):
+        (draft := self.folder / machine / "clock.new").write_text(f"{seconds_ahead:+}\n")
+        draft.replace(draft.with_suffix(""))
+
+    def ask_web(self, machine, path):
+        token = {"Authorization": f"Bearer {self.given['CASINO_METRICS_TOKEN']}"}
+        return self.http.get(f"http://{ADDRESS[machine]}:{PORT}/{path}", headers=token)
+
+    def is_healthy(self):
+        with suppress(httpx.TransportError):
+            return all(self.ask_web(name, "healthz").is_success for name in WEBS)
+
+    def sql(self, statement, database="feltbook"):
+        """On the primary."""
+        for name in sorted(set(DATABASES) - self.lost, key=lambda name: name != self._primary):
+            with (
+                suppress(psycopg.OperationalError),
+                psycopg.connect(
+                    f"host={ADDRESS[name]} dbname={database} user=postgres connect_timeout=2",
+                    password=self.given["POSTGRES_ADMIN_PASSWORD"],
+                    target_session_attrs="read-write",
+                    autocommit=True,
+                ) as link,
+            ):
+                self._primary, cursor = name, link.execute(statement)
+                return cursor.fetchall() if cursor.description else None
+        raise psycopg.OperationalError("no machine is primary")
+
+    def replicas(self):
+        """The state of each that streams, such as `sync`."""
+        found = "SELECT application_name, sync_state FROM pg_stat_replication"
+        return dict(self.sql(f"{found} WHERE state = 'streaming'", "postgres"))
+
+    def primary(self):
+        self.replicas()
+        return self._primary
+
+    def redis(self, machine, port=6379):
+        password = self.given["REDIS_PASSWORD"]
+        patience = {"socket_timeout": 1, "socket_connect_timeout": 1, "retry": None}
+        return redis.Redis(ADDRESS[machine], port, password=password, **patience)
+
+    def redis_master(self):
+        """As all the Sentinels that are left have it, or None while they differ."""
+        named = {
+            self.redis(name, 26379).sentinel_master("feltbook")["ip"]
+            for name in set(DATABASES) - self.lost
+        }
+        return next((name for name in DATABASES if named == {ADDRESS[name]}), None)
+
+    def is_whole(self):
+        """It can lose any one machine again."""
+        with suppress(psycopg.OperationalError, redis.RedisError, httpx.TransportError):
+            replicas, master = self.replicas(), self.redis_master()
+            known = self.http.get(f"http://{ADDRESS[self._primary]}:8008/cluster").json()["members"]
+            roles = {member["name"]: member["role"] for member in known}
+            strict = self.sql("SHOW synchronous_standby_names", "postgres") != [("",)]
+            ready = [name for name, state in replicas.items() if state == "sync"]
+            sentinels = [self.redis(name, 26379).sentinel_master("feltbook") for name in DATABASES]
+            return (
+                len(replicas) == 2
+                and (not strict or (ready and roles.get(ready[0]) == "sync_standby"))
+                and master
+                and self.redis(master).info("replication")["connected_slaves"] == 2
+                and all(s["num-slaves"] == s["num-other-sentinels"] == 2 for s in sentinels)
+            )
