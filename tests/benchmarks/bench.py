@@ -17,7 +17,7 @@ def main():
     parser.add_argument("--runs", type=int, default=9, help="of each side")
     parser.add_argument("--seconds", type=float, default=2, help="of a run; twice that for move")
     parser.add_argument("--entries", type=int, default=1_000_000, help="for growth and pack")
-    parser.add_argument("--tables", type=int, default=3, help="of each game and cheat")
+    parser.add_argument("--tables", type=int, default=2, help="of each game and cheat")
     args = parser.parse_args()
     if unknown := set(args.names) - set(NAMES):
         parser.error(f"there is no benchmark named {min(unknown)}")

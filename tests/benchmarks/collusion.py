@@ -22,7 +22,7 @@ TERMS = {
     "omaha": [{}, {"structure": "fixed-limit"}, {"structure": "no-limit"}],
 }
 SEATS_WITH_CHEATS, HONEST_SEATS = (4, 5, 6), (6, 9, 2, 5, 8, 3, 6, 9, 4, 7)
-ROUNDS, HONEST_TABLES_EACH, MOST_ACCUSED = 300, 4, 0.001
+ROUNDS, HONEST_TABLES_EACH, MOST_ACCUSED = 300, 8, 0.001
 
 
 def target(cheat, subtle):

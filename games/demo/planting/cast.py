@@ -35,10 +35,15 @@ class Cast:
         self._cheat = CHEATS[plot.cheat] if plot.cheat else None
         self.team = luck.sample(seats, plot.players or self._cheat.players) if self._cheat else []
         covers = sorted(COVERS & styles.keys())
-        self.styles = {
-            seat: luck.choice(covers if seat in self.team else sorted(styles)) for seat in seats
-        }
-        self._players = {seat: copy(styles[name]) for seat, name in self.styles.items()}
+        self.seat(
+            {seat: luck.choice(covers if seat in self.team else sorted(styles)) for seat in seats},
+            styles,
+        )
+
+    def seat(self, chosen: dict[int, str], styles: Mapping[str, Player]) -> None:
+        """Give each seat its style, by name."""
+        self.styles = chosen
+        self._players = {seat: copy(styles[name]) for seat, name in chosen.items()}
 
     def start_round(self, game: Any) -> None:
         self._scene, self._rounds = Scene(game), self._rounds + 1

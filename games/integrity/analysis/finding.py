@@ -1,7 +1,8 @@
 """What is found. Amounts are in the records' own units."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 from .keys import Json
@@ -34,12 +35,15 @@ class Finding:
     rounds: list[Json] = field(default_factory=list)
 
     def as_json(self) -> Json:
-        return {"players": [], **asdict(self)} | {"players": list(self.players)}
+        return {"players": list(self.players)} | {
+            name: value for name, value in asdict(self).items() if name != "players"
+        }
 
 
 class Latest:
     """The findings of a long stretch of play. More play may show that a pair is part of a ring, or
-    is of another kind, so a later finding takes the place of one that it covers."""
+    is of another kind, so a later finding takes the place of one that it covers. Those
+    of one kind that share a player are joined."""
 
     def __init__(self) -> None:
         self._kept: list[Finding] = []
@@ -47,7 +51,10 @@ class Latest:
     def update(self, found: Iterable[Finding]) -> None:
         new = [each for each in found if not any(_within(each, old) for old in self._kept)]
         self._kept = [old for old in self._kept if not any(_covers(each, old) for each in new)]
-        self._kept += new
+        for each in new:
+            ring = [old for old in self._kept if _overlap(each, old)]
+            self._kept = [old for old in self._kept if old not in ring]
+            self._kept.append(reduce(_joined, ring, each))
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(sorted(self._kept, key=lambda each: (-each.weight, each.players, each.kind)))
@@ -62,3 +69,24 @@ def _covers(new: Finding, old: Finding) -> bool:
     if new.kind == old.kind:
         return theirs <= ours or (new.kind == CARD_SHARING and len(ours) == 1 and ours < theirs)
     return len(theirs) > 1 and theirs <= ours
+
+
+def _overlap(new: Finding, old: Finding) -> bool:
+    several = min(len(new.players), len(old.players)) > 1
+    return several and new.kind == old.kind and not set(new.players).isdisjoint(old.players)
+
+
+def _joined(new: Finding, old: Finding) -> Finding:
+    told = [(each["from"], each["to"]) for each in new.flows]
+    return replace(
+        new,
+        players=tuple(sorted({*new.players, *old.players})),
+        score=max(new.score, old.score),
+        summary=f"{new.summary} {old.summary}",
+        weight=max(new.weight, old.weight),
+        linked=new.linked or old.linked,
+        flows=new.flows + [each for each in old.flows if (each["from"], each["to"]) not in told],
+        results=new.results + old.results,
+        signs=new.signs + old.signs,
+        rounds=new.rounds + old.rounds,
+    )

@@ -13,9 +13,9 @@ from .evidence import Evidence, weigh, weigh_hand
 Lines = Iterable[tuple[int, str]]
 
 _HEADER = re.compile(r"""\s*\[\s*([\w.-]+|"[^"]*"|'[^']*')\s*\]\s*(#.*)?$""")
-_FIELD = re.compile(r"""\s*(#|["']?[\w-]+["']?\s*=)""")
+_FIELD = re.compile(r"""\s*["']?[\w-]+["']?\s*=""")
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
-_RECORD = re.compile(r'\{\s*$|\{.*"game"')
+_RECORD = re.compile(r'\{.*"game"')
 _LINE = re.compile(r"\bline (\d+)")
 
 
@@ -23,7 +23,7 @@ def read(lines: Iterable[str]) -> Iterator[Evidence | RuleError]:
     """The evidence of each round that has any, and each fault with its line."""
     numbered = ((number, line.lstrip("\ufeff")) for number, line in enumerate(lines, 1))
     for first in numbered:
-        if first[1].strip():
+        if first[1].partition("#")[0].strip():
             is_phh = _HEADER.match(first[1]) or _FIELD.match(first[1])
             yield from filter(None, (_hands if is_phh else _records)(chain([first], numbered)))
 
@@ -54,7 +54,7 @@ def _values(lines: Lines) -> Lines:
     start, piece, depth = 0, list[str](), 0
     for number, line in lines:
         if piece and _RECORD.match(line) and not piece[0].lstrip().startswith("["):
-            yield start, "".join(piece)
+            yield start, "".join(piece).rstrip()
             piece = []
         if not piece:
             start, depth = number, 0
@@ -72,9 +72,8 @@ def _hands(lines: Lines) -> Iterator[Evidence | RuleError | None]:
     for start, text in _tables(lines):
         try:
             for table in read_tables(text):
-                if table or _HEADER.match(text.partition("\n")[0]):  # Else only comments.
-                    place += 1
-                    yield weigh_hand(table, place)
+                place += 1
+                yield weigh_hand(table, place)
         except RuleError as error:
             yield _moved(error, start)
 

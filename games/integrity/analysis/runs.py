@@ -3,7 +3,7 @@
 So an honest past, however long, is not averaged in with what has just begun.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -13,8 +13,8 @@ from .keys import Json
 from .signs import SIGNS, Sign
 from .spots import Spot
 
-# A run ends when its weight falls this low, or has nothing to show after this many rounds.
-_CLEARED, _PATIENCE = -3.5, 120
+# A run ends when it is so many rounds old and weighs no more than this.
+_ENDS = ((0, -3.5), (120, -1.0), (400, 0.0))
 _ROUNDS_KEPT = 5
 # The spots that let a situation stand by itself, and those that an allowed share is worth.
 _ENOUGH, _SURE = 20, 200
@@ -29,13 +29,15 @@ def count(counts: Json, spot: Spot, times: int = 1) -> None:
 
 def extend(runs: Json, spot: Spot, suspect: bool, now: int, evidence: Evidence) -> None:
     if spot.sign not in runs:
+        if SIGNS[spot.sign].allowed and not spot.hit:  # It needs no spots to compare with.
+            return
         runs[spot.sign] = {"from": now, "weight": 0, "counts": {}, "rounds": []}
     run = runs[spot.sign]
     cell = run["counts"].setdefault(spot.situation, [0, 0, 0, 0])
     side = 0 if suspect else 2
     cell[side] += 1
     cell[side + 1] += spot.hit
-    if spot.hit and suspect:
+    if spot.hit and suspect and run["weight"] >= 0:
         _keep_round(run["rounds"], spot, evidence.round, evidence.scale)
 
 
@@ -57,7 +59,8 @@ def review(runs: Json, now: int, usual: Json, met: Json) -> None:
     for sign, run in list(runs.items()):
         weight = odds.weight(_with_prior(SIGNS[sign], tables(sign, run, usual, met)))
         run["weight"] = round(weight, 2)
-        if weight < _CLEARED or (weight <= 0 and now - run["from"] >= _PATIENCE):
+        ends = ((0, 0.0),) if SIGNS[sign].allowed else _ENDS
+        if any(now - run["from"] >= age and weight <= least for age, least in ends):
             del runs[sign]
 
 
@@ -87,13 +90,22 @@ def tables(sign: str, run: Json, usual: Json, met: Json) -> Iterator[tuple[str, 
 def _with_prior(
     sign: Sign, counted: Iterator[tuple[str, odds.Table]]
 ) -> Iterator[tuple[str, odds.Table]]:
+    """What is known of honest players gives way where this one is worse to everybody."""
     for situation, (spots, hits, other_spots, other_hits) in counted:
         if sign.allowed:
-            own = min(3 * other_hits / (other_spots + 10), 0.6)
+            own = min(5 * other_hits / (other_spots + 10), 0.6)
             share = max(sign.allowed[int(situation[-1]) - 2], own)
             yield situation, (spots, hits, _SURE, round(share * _SURE))
         else:
-            yield situation, (spots, hits, other_spots + sign.prior[0], other_hits + sign.prior[1])
+            more_spots, more_hits = sign.prior
+            more_hits = max(more_hits, round(more_spots * other_hits / (other_spots + 2)))
+            yield situation, (spots, hits, other_spots + more_spots, other_hits + more_hits)
+
+
+def share(runs: Json, sign: str) -> float:
+    """Of the suspect spots in which the move was made, or less if they are few."""
+    cells = runs[sign]["counts"].values() if sign in runs else ()
+    return float(sum(cell[1] for cell in cells) / (sum(cell[0] for cell in cells) + 5))
 
 
 def fade(situations: Json, factor: float) -> None:
@@ -103,9 +115,9 @@ def fade(situations: Json, factor: float) -> None:
             del situations[situation]
 
 
-def weight_of(runs: Json, kind: str, *, provoked: bool = False) -> float:
+def weight_of(runs: Json, kind: str, without: Container[str] = ()) -> float:
     return odds.together(
         run["weight"]
         for sign, run in runs.items()
-        if kind in (SIGNS[sign].kind, SIGNS[sign].also) and not (provoked and SIGNS[sign].provoked)
+        if kind in (SIGNS[sign].kind, SIGNS[sign].also) and sign not in without
     )

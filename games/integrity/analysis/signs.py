@@ -23,8 +23,6 @@ class Sign(NamedTuple):
     # at a table of two, of three and of more. The player's own record can only raise that,
     # since how often the chance comes depends on the opponent's style.
     allowed: tuple[float, ...] = ()
-    # Whether it is a fair answer to a maniac.
-    provoked: bool = False
     # Another kind that it speaks for.
     also: str = ""
 
@@ -34,24 +32,29 @@ SIGNS = {
     "gift": Sign(
         DUMPING,
         "put in a large stake, then folded to {other} for next to nothing",
-        allowed=(0.07, 0.05, 0.03),
+        allowed=(0.08, 0.06, 0.04),
     ),
-    "surrender": Sign(DUMPING, "built a pot, then folded it to {other}", allowed=(0.3, 0.16, 0.07)),
-    "cheap_fold": Sign(DUMPING, "folded to {other} when a call cost little", prior=(16, 5)),
-    "strong_fold": Sign(DUMPING, "folded a strong hand that beat {other}'s", prior=(12, 3)),
+    "surrender": Sign(
+        DUMPING, "built a pot, then folded it to {other}", allowed=(0.28, 0.16, 0.07)
+    ),
+    "cheap_fold": Sign(DUMPING, "folded to {other} when a call cost little", prior=(14, 5)),
+    "strong_fold": Sign(DUMPING, "folded a strong hand that beat {other}'s", prior=(14, 4)),
     "best_fold": Sign(DUMPING, "folded to {other} with the better hand, or at a good price"),
-    "pay_off": Sign(DUMPING, "paid {other} with the worse hand", provoked=True),
-    "feed": Sign(DUMPING, "bet or raised a weak hand into {other}", provoked=True),
     "knowing_fold": Sign(DUMPING, "folded when ahead of {other}", "when behind"),
+    "pay_off": Sign(DUMPING, "paid {other} with the worse hand"),
+    "feed": Sign(DUMPING, "bet or raised a weak hand into {other}"),
     "builds": Sign(
         DUMPING, "bet or raised when {other}'s hidden hand was strong", _WHEN_NOT, also=CARD_SHARING
     ),
-    "soft_alone": Sign(SOFT_PLAY, "did not bet a good hand alone with {other}", provoked=True),
-    "soft_among": Sign(SOFT_PLAY, "did not bet a good hand with {other} in the pot", provoked=True),
-    "soft_call": Sign(SOFT_PLAY, "did not raise {other} with the best hand", provoked=True),
-    "reraise": Sign(SQUEEZING, "raised {other} with a third player in the pot", provoked=True),
-    "raise_beside": Sign(
-        SQUEEZING, "bet or raised with {other} and a third player in the pot", provoked=True
+    "soft_alone": Sign(SOFT_PLAY, "did not bet when alone with {other}"),
+    "soft_among": Sign(SOFT_PLAY, "did not bet with {other} in the pot"),
+    "soft_call": Sign(SOFT_PLAY, "did not raise {other} with the best hand"),
+    "reraise": Sign(SQUEEZING, "raised {other} with a third player in the pot"),
+    "raise_beside": Sign(SQUEEZING, "bet or raised with {other} and a third player in the pot"),
+    "whipsaw": Sign(
+        SQUEEZING,
+        "bet or raised a weak hand with {other} and a third player in the pot",
+        "when the two were alone",
     ),
     "yields": Sign(CARD_SHARING, "folded when {other}'s hidden hand was better", _WHEN_NOT),
     "holds_back": Sign(
@@ -62,3 +65,9 @@ SIGNS = {
     "pounces": Sign(CARD_SHARING, "bet or raised when no hidden hand was better", "when one was"),
     "foresees": Sign(CARD_SHARING, "folded a hand that was going to lose", "when it would win"),
 }
+# Raises made before several opponents, which may have been meant for any of them.
+UNAIMED = frozenset({"raise_beside", "whipsaw"})
+# Moves that are fairly made less against a maniac, so that play against one is no standard.
+WARY = frozenset({"best_fold", "soft_call"})
+# Fair answers to a maniac.
+PROVOKED = UNAIMED | {"pay_off", "feed", "soft_alone", "soft_among", "soft_call", "reraise"}

@@ -20,6 +20,7 @@ _PRICES = (0.12, 0.22, 0.31, 0.4)
 _CHANCES = (0.03, 0.07, 0.15, 0.3, 0.5, 0.7, 0.87)
 _POOR, _GOOD, _STRONG, _BEST = 0.4, 0.6, 0.8, 0.88
 _GOOD_PRICE = 0.26
+_SELDOM_MADE = 4
 
 
 class Spot(NamedTuple):
@@ -30,7 +31,7 @@ class Spot(NamedTuple):
     # The opponents whom it bears on.
     others: tuple[str, ...]
     decision: Decision
-    # For a sign about hidden cards, whether they were as the sign says.
+    # Whether it is a suspect spot, and not only one to compare those with.
     exposed: bool = True
 
 
@@ -44,11 +45,9 @@ def spots(
         if decision.timed_out:
             continue
         for spot in (*_by_opponent(game, decision), *_by_hidden_cards(game, decision)):
-            if len(spot.others) == 1:
-                like = (spot.situation, *spot.others)
-            else:
-                like = (spot.situation.partition("/")[0],)
-            mark = decision.player, spot.sign, like
+            one = spot.others[0] if len(spot.others) == 1 else None
+            like = spot.situation if one else spot.situation.partition("/")[0]
+            mark = decision.player, spot.sign, like, one
             if mark not in seen:
                 seen.add(mark)
                 yield spot
@@ -84,9 +83,10 @@ def _by_opponent(game: str, move: Decision) -> Iterator[Spot]:
     # In stud, a good hand may be plainly beaten, and a poor one plainly ahead.
     belied = any(each.likely > 0.5 for each in move.opponents) != (move.rank < 0.5)
     grade = game + str(bisect((_POOR, _GOOD, _BEST), move.rank))
-    hand = f"{move.made}{bisect(_RANKS, move.rank)}{int(belied)}"
+    hand = f"{min(move.made, _SELDOM_MADE)}{bisect(_RANKS, move.rank)}{int(belied)}"
     if against := move.against:
-        situation = f"{PLAIN}{grade}{int(bool(move.cost))}/{_price(move)}{hand}{_details(move)}"
+        price = f"{int(bool(move.cost))}/{bisect(_PRICES, move.price)}"
+        situation = f"{PLAIN}{grade}{price}{hand}{_details(move)}"
         yield from _giving(move, move.rank, against, situation)
     if move.can_raise:
         yield from _betting(move, move.rank, grade, hand)
@@ -95,9 +95,9 @@ def _by_opponent(game: str, move: Decision) -> Iterator[Spot]:
 def _giving(move: Decision, rank: float, other: Opponent, situation: str) -> Iterator[Spot]:
     one, folded, raised = (other.name,), move.action == FOLD, move.action == RAISE
     if move.cost and move.staked >= 6 * move.cost:
-        yield Spot("cheap_fold", PLAIN, folded, one, move)
+        yield Spot("cheap_fold", FIRST + LOOSE, folded, one, move)
     elif move.bettor and rank >= _STRONG and not other.ahead:
-        yield Spot("strong_fold", PLAIN, folded, one, move)
+        yield Spot("strong_fold", FIRST + LOOSE, folded, one, move)
     elif other.ahead is False or (move.has_raised and 0 < move.price <= _GOOD_PRICE):
         yield Spot("best_fold", situation, folded, one, move)
     if other.ahead is False or rank >= _BEST:
@@ -113,13 +113,17 @@ def _betting(move: Decision, rank: float, grade: str, hand: str) -> Iterator[Spo
     alone, grade = len(names) == 1, grade + str(int(bool(move.bettor)))
     order = "b" if move.cost else "l" if move.last else "f"
     # Who is in the pot goes with the stage, the number of opponents and the order of play.
-    situation = f"{grade}{int(move.street > 0)}/{len(names)}{order}{hand}{_details(move)}"
+    stage, band = f"{grade}{int(move.street > 0)}/", bisect(_RANKS, rank)
+    situation = f"{stage}{len(names)}{order}{hand if alone else band}"
     part = FIRST if rank >= _GOOD and not any(each.ahead for each in move.opponents) else SECOND
     if rank >= _GOOD or not move.bettor:
         # Nobody bets more freely against several than against one, so those spots are compared too.
-        yield Spot("soft_alone", f"{part}{CLOSE}{situation}", not raised, names, move, alone)
+        like = situation if alone else f"{stage}2{band}"
+        yield Spot("soft_alone", f"{part}{CLOSE}{like}", not raised, names, move, alone)
         if not alone:
             yield Spot("soft_among", f"{part}{LOOSE}{situation}", not raised, names, move)
+    if rank < _GOOD:
+        yield Spot("whipsaw", f"{FIRST}{LOOSE}{stage}{band}", raised, names, move, not alone)
     if alone:
         return
     if rank < _RANKS[-1]:
@@ -132,12 +136,8 @@ def _betting(move: Decision, rank: float, grade: str, hand: str) -> Iterator[Spo
             yield Spot("soft_call", situation, not raised, one, move)
 
 
-def _price(move: Decision) -> int:
-    return bisect(_PRICES, move.price)
-
-
 def _details(move: Decision) -> str:
-    return f"{min(move.street, 2)}{int(move.has_raised)}{_price(move)}{min(len(move.opponents), 3)}"
+    return f"{int(move.street > 0)}{int(move.has_raised)}"
 
 
 def _by_hidden_cards(game: str, move: Decision) -> Iterator[Spot]:
@@ -147,11 +147,11 @@ def _by_hidden_cards(game: str, move: Decision) -> Iterator[Spot]:
     folded, raised = move.action == FOLD, move.action == RAISE
     part, alone = SECOND if move.street else FIRST, len(move.opponents) == 1
     facing = f"r{int(move.price > 0.3)}" if move.bettor else "b" * bool(move.cost)
-    may_raise = move.can_raise and not folded
+    may_raise, made = move.can_raise and not folded, min(move.made, _SELDOM_MADE)
 
     for other in move.opponents:
         one, ahead, told = (other.name,), bool(other.ahead), _told(move, other)
-        situation = f"{part}{told}{game}{bisect(_CHANCES, other.likely)}/{facing}"
+        situation = f"{part}{told}{game}{bisect(_CHANCES, other.likely)}/{made}{facing}"
         if move.cost:
             yield Spot("yields", situation, folded, one, move, ahead)
         if may_raise:
@@ -167,7 +167,7 @@ def _by_hidden_cards(game: str, move: Decision) -> Iterator[Spot]:
     beaten = any(each.ahead for each in move.opponents)
     likely = 1 - prod(1 - each.likely for each in move.opponents)
     told = max((_told(move, each) for each in move.opponents), key=len)
-    situation = f"{part}{told}{game}{bisect(_CHANCES, likely)}/{facing}{'a' * alone}"
+    situation = f"{part}{told}{game}{bisect(_CHANCES, likely)}/{made}{facing}{'a' * alone}"
     if move.cost:
         yield Spot("dodges", situation, folded, (), move, beaten)
     if may_raise:

@@ -1,22 +1,25 @@
 """Adds a round's evidence to the sums of its players and their pairs."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import combinations
 
 from . import pace, runs
 from .evidence import Evidence
 from .keys import Json, Sums, key_of
-from .signs import DUMPING, KINDS, SIGNS, SQUEEZING
+from .signs import DUMPING, KINDS, PROVOKED, SIGNS, SQUEEZING, UNAIMED, WARY
 
 # Each time that a player has played this many more rounds, their counts fade by this factor.
 _AGE, _FADE = 250, 0.8
-# Runs are weighed every so many rounds, and after every round once they weigh this much.
-_REVIEW, WARM = 10, 3.0
+# Runs are weighed every so many rounds, and after every round while their weight is near enough
+# to the threshold. Any less than WARM is too little to look into.
+_REVIEW, _NEAR, WARM = 10, (4.0, 18.0), 3.0
 # A spell of play is forgotten when it is this long and nothing in it looks wrong.
 _SPELL = 120
 _NAMES_KEPT = 24
 # A pair that weighs this much is taken for partners when their other opponents are judged.
 _HOT = 7.0
+# The most that doubtful signs weigh by themselves.
+_DOUBT = 2.0
 # A maniac has bet or raised in this share of their moves, over about this many rounds.
 _WILD, _MEMORY = 0.3, 200
 
@@ -108,7 +111,7 @@ def _count(players: dict[str, Json], pairs: dict[Two, Json], evidence: Evidence)
         name: {other for other, pair in theirs.items() if pair["heat"] >= _HOT}
         for name, theirs in opponents.items()
     }
-    urgent = set()
+    maniacs, urgent = {name for name in players if _is_wild(players[name])}, set()
     for spot in evidence.spots:
         name, sign = spot.decision.player, SIGNS[spot.sign]
         player, concerned = players[name], spot.others
@@ -119,9 +122,11 @@ def _count(players: dict[str, Json], pairs: dict[Two, Json], evidence: Evidence)
         from_elsewhere = not sign.compared and (sign.allowed or len(players) == 2)
         if from_elsewhere:
             runs.count(player["usual"], spot, len(concerned))
-        elif not sign.compared:
+        elif not sign.compared or spot.sign in UNAIMED:
             # Play with a likely partner says nothing of how the rest are treated.
-            concerned = tuple(partners[name].intersection(concerned) or opponents[name])
+            apart = partners[name] | maniacs if spot.sign in WARY else partners[name]
+            rest = concerned if sign.compared else opponents[name]
+            concerned = tuple(apart.intersection(concerned) or rest)
         for other in concerned:
             pair, suspect = opponents[name][other], spot.exposed and other in spot.others
             side = pair["sides"][name]
@@ -133,8 +138,13 @@ def _count(players: dict[str, Json], pairs: dict[Two, Json], evidence: Evidence)
     return urgent
 
 
+def _is_wild(player: Json) -> bool:
+    moves, raises = player["moves"]
+    return bool(raises > _WILD * moves)
+
+
 def _is_due(held: Json) -> bool:
-    return bool(held["heat"] >= WARM or held["rounds"] % _REVIEW == 0)
+    return bool(_NEAR[0] <= held["heat"] < _NEAR[1] or held["rounds"] % _REVIEW == 0)
 
 
 def _review_pair(pair: Json, two: Two, players: dict[str, Json]) -> None:
@@ -142,24 +152,24 @@ def _review_pair(pair: Json, two: Two, players: dict[str, Json]) -> None:
     for name, side in sides.items():
         runs.review(side["runs"], pair["rounds"], players[name]["usual"], side["met"])
     for name, other in (two, two[::-1]):
-        moves, raises = players[other]["moves"]
+        doubtful = PROVOKED if _is_wild(players[other]) else UNAIMED
         for kind in KINDS:
-            weight = runs.weight_of(sides[name]["runs"], kind)
-            if raises > _WILD * moves:
-                weight = min(weight, _against_a_maniac(kind, sides[name], sides[other]))
-            weight = round(weight, 2)
+            weight = round(_borne_out(kind, sides[name]["runs"], sides[other]["runs"], doubtful), 2)
             totals[kind] += max(weight, 0)
             _note(players[name]["to"][kind], other, weight)
             _note(players[other]["from"][kind], name, weight)
     _conclude(pair, totals.values())
 
 
-def _against_a_maniac(kind: str, side: Json, maniac: Json) -> float:
-    """Fair answers to a maniac count only so far as other signs, on either side, bear them out."""
-    unprovoked = runs.weight_of(side["runs"], kind, provoked=True)
-    answers = (DUMPING, SQUEEZING) if kind == DUMPING else (kind,)
-    returned = max(runs.weight_of(maniac["runs"], each) for each in answers)
-    return 2 + 2 * max(unprovoked, 0) + max(returned, 0)
+def _borne_out(kind: str, own: Json, theirs: Json, doubtful: Container[str]) -> float:
+    """Doubtful signs count only so far as other signs, on either side, bear them out."""
+    if (weight := runs.weight_of(own, kind)) <= _DOUBT:
+        return weight
+    returned = runs.weight_of(theirs, kind)
+    if kind == DUMPING:
+        returned = max(returned, runs.weight_of(theirs, SQUEEZING, without=UNAIMED))
+    sure = runs.weight_of(own, kind, without=doubtful)
+    return min(weight, _DOUBT + 1.5 * max(sure, 0) + max(returned, 0))
 
 
 def _note(weights: dict[str, float], name: str, weight: float) -> None:

@@ -2,19 +2,24 @@
 
 from collections.abc import Container, Iterable, Iterator
 from itertools import combinations
+from math import log
 from statistics import median_low
 
 from . import pace
 from .finding import Finding
 from .keys import Json, Sums, key_of, players_of
-from .runs import weight_of
-from .signs import CARD_SHARING, DUMPING, KINDS, SOFT_PLAY, SQUEEZING
+from .runs import share, weight_of
+from .signs import CARD_SHARING, DUMPING, KINDS, PROVOKED, SOFT_PLAY, SQUEEZING
 from .sums import WARM
 from .telling import THRESHOLD, Suspicion, tell
 
 # What a shared address or device adds. The play must supply the rest of the threshold.
 LINK = 2.5
-_MUTUAL, _AS_WELL = 2.5, 0.75
+# The most that is added for signs on both sides.
+_MUTUAL = 2.5
+# A second kind is named if it fits this nearly as well as the first.
+_AS_WELL = 0.75
+_USUAL_ROUNDS, _MOST_LUCK = 300, 3.5
 
 
 def findings(
@@ -31,8 +36,9 @@ def findings(
         if len(names) == 2 and sums[key]["heat"] >= WARM:
             suspicions += _of_pair(sums, names, key in linked)
         elif len(names) == 1 and key in keys:
-            if _sees_all(sums[key]) and sums[key]["heat"] >= THRESHOLD:
-                found.append(tell(sums, [Suspicion(CARD_SHARING, names, sums[key]["heat"])]))
+            weight = sums[key]["heat"] - _luck(sums[key])
+            if weight >= THRESHOLD and _sees_all(sums[key]):
+                found.append(tell(sums, [Suspicion(CARD_SHARING, names, weight)]))
             if timing:
                 found += pace.findings(names[0], sums[key]["pace"])
     for kind in KINDS:
@@ -53,6 +59,11 @@ def related(sums: Sums, keys: Iterable[str]) -> set[str]:
     return more - keys
 
 
+def _luck(held: Json) -> float:
+    """The longer honest players play, the worse their worst stretch looks."""
+    return min(max(1.5 * log(held["rounds"] / _USUAL_ROUNDS), 0), _MOST_LUCK)
+
+
 def _sees_all(player: Json) -> bool:
     """Whether the whole table's cards explain the player's moves better than a partner's do."""
     to, back = player["to"][CARD_SHARING], player["from"][CARD_SHARING]
@@ -67,31 +78,45 @@ def _of_pair(sums: Sums, names: tuple[str, ...], linked: bool) -> list[Suspicion
     weights = {(kind, way): _weight(sums, kind, *way) for kind in KINDS for way in ways}
     fits = [_dumping(sums, way, weights) for way in ways]
     if not any(_sees_all(sums[key_of(name)]) for name in names):
+        both = {kind: _both_sides(*(weights[kind, way] for way in ways)) for kind in KINDS}
+        sides = sums[key_of(*names)]["sides"].values()
+        mutual = all(weights[SQUEEZING, way] >= WARM for way in ways)
+        if mutual or all(share(s["runs"], "whipsaw") > 0.6 for s in sides):
+            # Squeezers stop raising once they are alone, which is not a second offence.
+            both[SQUEEZING], both[SOFT_PLAY] = max(both[SQUEEZING], both[SOFT_PLAY]), 0
         for kind in (SOFT_PLAY, SQUEEZING, CARD_SHARING):
-            less, more = sorted(weights[kind, way] for way in ways)
-            # Signs on both sides are likelier from partners than signs on one.
-            weight = more + max(less, -1) + min(max(less, 0), _MUTUAL)
-            fits.append((weight, Suspicion(kind, names, weight)))
+            fits.append((both[kind], Suspicion(kind, names, both[kind])))
     best = max(fit for fit, _ in fits)
+    more = LINK * linked - _luck(sums[key_of(*names)])
     return [
-        each._replace(weight=each.weight + LINK * linked, linked=linked)
+        each._replace(weight=each.weight + more, linked=linked)
         for fit, each in fits
         if fit >= _AS_WELL * best
     ]
+
+
+def _both_sides(one: float, other: float) -> float:
+    """Signs on both sides are likelier from partners than signs on one."""
+    less, more = sorted((one, other))
+    return more + max(less, -1) + min(max(less, 0), _MUTUAL)
 
 
 def _dumping(
     sums: Sums, way: tuple[str, ...], weights: dict[tuple[str, tuple[str, ...]], float]
 ) -> tuple[float, Suspicion]:
     """How well it fits that the first dumps to the second, and what that weighs."""
-    own, one_way = weights[DUMPING, way], _one_way(sums, *way)
-    # The winner's bold raises count too, so far as the loser's own play bears them out.
-    weight = own + max(min(weights[SQUEEZING, way[::-1]], own), 0)
     sides = sums[key_of(*way)]["sides"]
-    thrown, back = (max(weight_of(sides[name]["runs"], DUMPING, provoked=True), 0) for name in way)
+    # Gross gifts are excused by nothing: neither by earlier wins, nor by others who do the same.
+    gifts = sides[way[0]]["runs"].get("gift", {}).get("weight", 0)
+    own = max(weights[DUMPING, way], gifts)
+    one_way = 1 if gifts >= WARM else _one_way(sums[key_of(*way)]["spell"], *way)
+    # The winner's bold raises count too, so far as the loser's own play bears them out.
+    weight = own + max(min(weights[SQUEEZING, way[::-1]] - 1, own - 1), 0)
+    thrown, back = (max(weight_of(sides[name]["runs"], DUMPING, PROVOKED), 0) for name in way)
     fit = (weight + min(thrown - back, own)) * (0.9 + one_way / 2)
-    # Squeezers pay each other too, but both ways, and without throwing good hands away.
-    if weights[DUMPING, way[::-1]] >= WARM > thrown - back:
+    # Squeezers pay each other too, but both ways, and it is raising that they mostly do.
+    raises_more = thrown - back < max(WARM, weights[SQUEEZING, way])
+    if raises_more and weights[DUMPING, way[::-1]] >= WARM:
         fit /= 2
     return fit, Suspicion(DUMPING, way, weight * min(1 + one_way / 2, 1))
 
@@ -101,7 +126,7 @@ def _weight(sums: Sums, kind: str, name: str, other: str) -> float:
     to this opponent, as to a maniac."""
     row, column = sums[key_of(name)]["to"][kind], sums[key_of(other)]["from"][kind]
     usual = [
-        median_low([weight for each, weight in table.items() if each not in (name, other)] or [0])
+        median_low([0, *(weight for each, weight in table.items() if each not in (name, other))])
         for table in (row, column)
     ]
     weight = float(row.get(other, 0) - 2 * max(*usual, 0))
@@ -127,13 +152,8 @@ def _has_likelier_partner(player: Json, kind: str, other: str) -> bool:
     return max(rivals, default=0) > both_ways(kind, other)
 
 
-def _one_way(sums: Sums, loser: str, winner: str) -> float:
-    """The loser's net loss to the winner, as a share of all that has passed between them. Gross
-    gifts are a loss whatever went before."""
-    pair = sums[key_of(loser, winner)]
-    if pair["sides"][loser]["runs"].get("gift", {}).get("weight", 0) >= WARM:
-        return 1
-    spell = pair["spell"]
+def _one_way(spell: Json, loser: str, winner: str) -> float:
+    """The loser's net loss to the winner, as a share of all that has passed between them."""
     return float(spell["won"][winner].get(loser, 0) / spell["passed"]) if spell.get("passed") else 0
 
 

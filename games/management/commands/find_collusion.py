@@ -42,6 +42,8 @@ class Command(RulesCommand):
             self.stdout.write(json.dumps(finding.as_json()) if options["json"] else _told(finding))
         if faults:
             raise CommandError(f"Rounds that could not be read, and were left out: {faults}.")
+        if not sums:
+            self.stderr.write("The file holds no finished round of poker.")
 
 
 def _lines(path: str) -> Iterator[str]:
