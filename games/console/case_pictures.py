@@ -60,15 +60,18 @@ def pace(case: Case, money: dossier.Money) -> dict[str, Any]:
     ended = dossier.recent(case).filter(ended_at__gte=first).values_list("ended_at", flat=True)
     by_hour = Counter((at - first) // timedelta(hours=1) for at in ended)
     return {
-        "moves": _columns(took),
+        "moves": _columns(took, least_top=5),
         "hours": _columns([by_hour[hour] for hour in range(_HOURS)]),
         "from": first,
     }
 
 
-def _columns(values: Sequence[float]) -> dict[str, Any]:
+def _columns(values: Sequence[float], least_top: float = 0) -> dict[str, Any]:
+    """`least_top` keeps a network's jitter from being drawn as variety."""
     most, slot = max(values, default=0), 100 / max(len(values), 1)
-    heights = (max(round(_HEIGHT * value / most), 1) if value else 0 for value in values)
+    heights = (
+        max(round(_HEIGHT * value / max(most, least_top)), 1) if value else 0 for value in values
+    )
     bars = [
         {"x": f"{slot * place:.2f}%", "y": _HEIGHT - height, "height": height}
         for place, height in enumerate(heights)

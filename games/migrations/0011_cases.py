@@ -63,7 +63,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("collusion", "Collusion"),
-                            ("pace", "Pace of play"),
+                            ("pace", "Pace"),
                             ("large_win", "Large win"),
                         ],
                         max_length=10,

@@ -62,7 +62,7 @@ class Case(AppendOnly):
 
     class Kind(models.TextChoices):
         COLLUSION = "collusion", "Collusion"
-        PACE = "pace", "Pace of play"
+        PACE = "pace", "Pace"
         LARGE_WIN = "large_win", "Large win"
 
     class Status(models.TextChoices):

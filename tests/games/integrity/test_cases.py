@@ -13,9 +13,11 @@ from ledger.models import Alert, House, LogLine
 from ledger.refusals import Refusal
 from tests.support import cast
 from tests.support.cast import Scene, user
+from tests.support.operators import Partner, outcome
 from tests.support.pages import agree, form_on, send, words
+from tests.support.wallets import Wallet
 
-from .cheating import a_case, dump, table_for
+from .cheating import STACK, a_case, dump, table_for
 
 
 def test_a_supervisor_reads_a_case_acts_on_it_and_repays_the_victim(sqlite, signed_in, api):
@@ -166,6 +168,24 @@ def test_a_seat_taken_as_they_are_parted_does_not_leave_them_together(postgres):
         assert Seat.objects.filter(table=other.id, left_at=None).count() == 1
         other.act("close")
         Separation.objects.all().delete()
+
+
+@pytest.mark.slow
+def test_players_of_two_operators_are_found_held_and_kept_apart(sqlite, signed_in):
+    with Wallet(2 * STACK) as first, Wallet(2 * STACK) as second:
+        partners = Partner("Acme", first), Partner("Bolt", second)
+        loser, winner = partners[0].launch(nickname="Ada"), partners[1].launch(nickname="Bo")
+        scene = table_for()
+        assert [each.sit(scene, STACK).status_code for each in (loser, winner)] == [200, 200]
+        dump(scene, 6, loser.name, winner.name)
+        watch.read_new_rounds()
+        page = signed_in("supervisor").get(f"/admin/cases/{Case.objects.get().pk}/")
+        assert "Chips go back to Bolt on leaving, unless held." in page.text
+        send(page, "hold", reason="Dumping")
+        assert f"{winner.name} was stood up" in send(page, "separate", reason="Dumping").text
+        partners[1].catch_up()
+        assert winner.funds == STACK
+        assert outcome(winner.sit(scene)) == (403, "table_unavailable")
 
 
 def test_the_cashier_is_warned_and_the_policy_can_make_the_money_wait(sqlite, signed_in, api):

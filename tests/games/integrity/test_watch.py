@@ -14,11 +14,14 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from games import tasks
+from games.demo.planting.cast import Plot
+from games.demo.simulation import simulate
+from games.floor import history
 from games.floor.staff.restoring import finish_restore
 from games.integrity import counting, measures, tabs, traces, watch
-from games.integrity.analysis import key_of, pace
+from games.integrity.analysis import Latest, add, findings, key_of, pace, weigh
 from games.models import Case, Export, Tab, Trace
-from ledger.models import Alert, Hold, User
+from ledger.models import Alert, Hold, House, User
 from tests.support import cast, servers
 from tests.support.cast import Scene, user
 
@@ -107,7 +110,6 @@ def test_each_round_counts_once_whatever_happens(either_database, monkeypatch, c
     for name in cast.PLAYERS[:2]:
         cast.seats.set_sitting_out(slow.id, user(name), out=False)
     broken, _ = slow.play(), slow.play()
-    add = counting.add
 
     def add_and_fail(sums, evidence):
         add(sums, evidence)
@@ -214,3 +216,23 @@ def test_a_program_is_flagged_at_any_game_and_a_person_is_not(
 
     monkeypatch.setattr(pace, "_LONGEST", 3600)
     assert play(3, gap=1500) == {("too_long", "player1"), ("too_long", "player2")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("cheat", "rounds"), [("dumping", 45), ("sees_all", 200)])
+def test_the_task_counts_just_what_the_analysis_does_alone(sqlite, signed_in, cheat, rounds):
+    House.objects.update(is_demo=True)
+    sums, latest, planted = {}, Latest(), {}
+    for ended in simulate(rounds, 1, ["as-nas"], Plot(cheat), planted):
+        evidence = weigh(history.load_record(ended))
+        add(sums, evidence)
+        latest.update(findings(sums, evidence.keys))
+    User.objects.update(is_practice=False)
+    tasks.find_collusion()
+    stored = Tab.objects.filter(key__in=sums).values_list("key", "counts")
+    assert {key: json.loads(counts) for key, counts in stored} == json.loads(json.dumps(sums))
+    case = Case.objects.get(kind="collusion")
+    assert set(*planted.values()) <= set(map(str, case.players))
+    assert {name for each in latest for name in each.players} <= set(map(str, case.players))
+    page = signed_in("supervisor").get(f"/admin/cases/{case.pk}/")
+    assert "The rounds that weigh most" in page.text
