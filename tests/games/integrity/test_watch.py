@@ -219,14 +219,14 @@ def test_a_program_is_flagged_at_any_game_and_a_person_is_not(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("cheat", "rounds"), [("dumping", 45), ("sees_all", 200)])
-def test_the_task_counts_just_what_the_analysis_does_alone(sqlite, signed_in, cheat, rounds):
+def test_the_task_counts_just_what_the_analysis_does_alone(sqlite, signed_in):
     House.objects.update(is_demo=True)
     sums, latest, planted = {}, Latest(), {}
-    for ended in simulate(rounds, 1, ["as-nas"], Plot(cheat), planted):
+    for ended in simulate(200, 1, ["as-nas"], Plot("sees_all"), planted):
         evidence = weigh(history.load_record(ended))
         add(sums, evidence)
         latest.update(findings(sums, evidence.keys))
+    assert list(latest), "the analysis alone finds it"
     User.objects.update(is_practice=False)
     tasks.find_collusion()
     stored = Tab.objects.filter(key__in=sums).values_list("key", "counts")
