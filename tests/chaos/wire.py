@@ -1,6 +1,7 @@
 """How a client talks to the house: it resends until answered, doubles, and watches its table."""
 
 import json
+import ssl
 import threading
 import time
 from collections import Counter
@@ -28,6 +29,9 @@ class Wire:
         self.http = httpx.Client(
             headers={"X-Forwarded-Proto": "https"}, timeout=3, trust_env=False, verify=False
         )
+        self.tls = ssl.create_default_context() if urls[0].startswith("https") else None
+        if self.tls:  # With 1.3, the sockets' client now and then hangs as it connects.
+            self.tls.maximum_version = ssl.TLSVersion.TLSv1_2
         self.over, self.counts, self.surprises = threading.Event(), Counter(), []
         self._twins, self._counting = ThreadPoolExecutor(16), threading.Lock()
 
@@ -90,6 +94,7 @@ class Feed:
                     f"{url}/api/v1/tables/{self.table}/socket/",
                     additional_headers={"Authorization": f"Bearer {self.token}"},
                     proxy=None,
+                    ssl=self.wire.tls,
                     open_timeout=RECONNECT_SECONDS,
                     close_timeout=0,
                 ) as socket,

@@ -57,12 +57,14 @@ class Run:
         self.outages = []
 
     def wave(self, storm, name, loss):
-        """The loss comes as the storm's last faults begin, or later if the cluster is not whole."""
+        """The loss comes as the storm's last faults begin, or once the cluster is whole and in play."""
         began = time.time()
         with ThreadPoolExecutor(len(storm) + 1) as threads:
             suffered = [threads.submit(self.harm.suffer, fault, began) for fault in storm]
             time.sleep(storm[-1].at if storm else 0)
             servers.wait_for(self.cluster.is_whole, "the cluster to be whole", 180)
+            with suppress(TimeoutError):  # Its recovery will then be found wanting.
+                servers.wait_for(self._in_full_play, seconds=RECOVERY_SECONDS)
             with loss():
                 self.harm.struck.append("loss")
                 took = self._recovery(time.time())
@@ -75,6 +77,10 @@ class Run:
             for what, seconds in took.items()
             if seconds > RECOVERY_SECONDS
         ]
+
+    def _in_full_play(self):
+        lately = time.time() - 2
+        return len({move.table for move in self.crowd.moves[-50:] if move.sent_at > lately}) >= 4
 
     def _recovery(self, since):
         """Seconds until each table is seen to have made a step, a worker to have swept, and each

@@ -15,7 +15,7 @@ import httpx
 from .machines import APPS
 from .network import ADDRESS, DATABASES, DELAYS_MS, WEBS, WORKERS, signal_all
 
-STORM_SECONDS = 22
+STORM_SECONDS = 25
 LINKS = (
     *product(APPS, (*DATABASES, "wallet")),
     *product(APPS, ("store",)),
@@ -41,7 +41,7 @@ KINDS = {
     "delay": (22, LINKS, 5, DELAYS_MS),
     "skew": (5, [(name,) for name in APPS], 9, (-3600, -30, -2, 2, 30, 3600)),
     "freeze": (5, (*HOUSE, *BESIDE, *product(DATABASES, ("redis",)), ("store", "store")), 6, [0]),
-    "kill": (3, (*HOUSE, *BESIDE), 3, [0]),
+    "kill": (2, (*HOUSE, *BESIDE), 3, [0]),
     "full disk": (1, [()], 6, [0]),
 }
 
@@ -52,7 +52,8 @@ def storm(count, chance):
     while len(made) < count:
         (kind,) = chance.choices(list(KINDS), [weight for weight, *_ in KINDS.values()])
         _, targets, longest, sizes = KINDS[kind]
-        at, seconds = chance.uniform(0, STORM_SECONDS), chance.uniform(longest / 5, longest)
+        # Most are short, or the house would be down throughout and there would be nothing to lose.
+        at, seconds = chance.uniform(0, STORM_SECONDS), longest * max(chance.random() ** 2, 0.15)
         new = Fault(at, kind, chance.choice(targets), seconds, chance.choice(sizes))
         same = [old for old in made if (old.kind, old.target) == (kind, new.target)]
         if all(old.at + old.seconds < at or at + seconds < old.at for old in same):
