@@ -30,11 +30,12 @@ class Reporter:
         self.reported: dict[int, datetime] = {}
 
     def beat(self) -> None:
+        now = timezone.now()
         with self.attempts.reporting() as (unanswered, failed):
             if failed or unanswered != self.reported or self._silent_for(outages.BEAT):
                 self.pass_the_door()
-                outages.beat(self.process, unanswered, failed)
-                self.beat_at, self.reported = timezone.now(), unanswered
+                outages.beat(self.process, unanswered, failed, now)
+                self.beat_at, self.reported = now, unanswered
 
     def relay(self) -> None:
         """One that has lost the database leaves its failures in Redis, for one that has not."""

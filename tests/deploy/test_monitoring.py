@@ -62,7 +62,7 @@ def test_each_machine_gets_its_files_or_is_told_what_is_wrong(tmp_path):
             configure(given, address, tmp_path)
     configure(filled, "10.214.0.12", tmp_path / "database")
     patroni = yaml.safe_load((tmp_path / "database/patroni.yml").read_text())
-    assert (patroni["name"], len(patroni["etcd3"]["hosts"])) == ("db2", 3)
+    assert (patroni["name"], len(patroni["etcd"]["hosts"])) == ("db2", 3)
     configure(filled, "10.214.0.21", tmp_path / "app")
     assert (tmp_path / "app/nginx.conf").read_text().count("server 10.214.0.22:8002 ") == 2
     assert "ADMIN" not in (tmp_path / "app/feltbook.env").read_text()

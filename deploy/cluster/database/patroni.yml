@@ -6,7 +6,9 @@ restapi:
   connect_address: ${ADDRESS}:8008
   authentication: {username: patroni, password: "${POSTGRES_ADMIN_PASSWORD}"}
 
-etcd3:
+# Not `etcd3`. With that, Patroni 3.0.2 lets a primary that was cut off take its lock back from its
+# successor, whose commits are then lost.
+etcd:
   hosts:
     - ${EACH_DATABASE}:2379
 

@@ -27,10 +27,16 @@ class Turn(Enum):
     UNSURE = auto()
 
 
-def beat(process: str, unanswered: Mapping[int, datetime], failed: Mapping[int, Span]) -> None:
+def beat(
+    process: str,
+    unanswered: Mapping[int, datetime],
+    failed: Mapping[int, Span],
+    as_of: datetime | None = None,
+) -> None:
     """Store a web process's report, by table id, and write off the processes that fell silent.
 
-    It takes no transaction, so that a process that freezes here holds up no other.
+    It takes no transaction, so that a process that freezes here holds up no other. It vouches
+    only up to `as_of`, when the report was made: a move may have come while the database was slow.
     """
     beats = dict(Heartbeat.objects.values_list("process", "at"))
     # Read just after the database has answered, so that it is a time at which it was up.
@@ -42,10 +48,12 @@ def beat(process: str, unanswered: Mapping[int, datetime], failed: Mapping[int, 
         outages.append(Outage(began_at=began_at, ended_at=now))
     Outage.objects.bulk_create(outages)
     waiting = {str(table_id): since.timestamp() for table_id, since in unanswered.items()}
-    if not Heartbeat.objects.filter(process=process).update(at=now, unanswered=waiting):
-        Heartbeat.objects.create(process=process, at=now, unanswered=waiting)
+    report = {"at": as_of or now, "unanswered": waiting}
+    if not Heartbeat.objects.filter(process=process).update(**report):
+        Heartbeat.objects.create(process=process, **report)
     if silent:
-        Heartbeat.objects.filter(process__in=silent, at__lt=now - LONGEST_GAP).delete()
+        others = Heartbeat.objects.exclude(process=process)
+        others.filter(process__in=silent, at__lt=now - LONGEST_GAP).delete()
 
 
 def note_sweep(now: datetime) -> None:

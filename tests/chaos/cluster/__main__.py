@@ -24,7 +24,7 @@ from ..guests import Guests, wallet_over_tls
 from . import faults, machines, network
 from .exports import Exports
 
-RECOVERY_SECONDS, TURN_SECONDS, WAVE = 30, 8, 60
+RECOVERY_SECONDS, TURN_SECONDS, WAVE = 30, 10, 60
 EVERY_WEBS_CHANNEL = "feltbook:tables:feltbook/0:0"
 PROGRAMS = "etcd haproxy ip nginx nsenter openssl patroni pgbouncer redis-server unshare weed"
 
@@ -62,7 +62,7 @@ class Run:
         with ThreadPoolExecutor(len(storm) + 1) as threads:
             suffered = [threads.submit(self.harm.suffer, fault, began) for fault in storm]
             time.sleep(storm[-1].at if storm else 0)
-            servers.wait_for(self.cluster.is_whole, "the cluster to be whole", 180)
+            servers.wait_for(self.cluster.is_whole, "the cluster to be whole", 120)
             with suppress(TimeoutError):  # Its recovery will then be found wanting.
                 servers.wait_for(self._in_full_play, seconds=RECOVERY_SECONDS)
             with loss():
@@ -117,8 +117,11 @@ def play(run, guests, exports, options):
     crowd.spawn(exports.keep_asking)
     losses = list(run.harm.losses().items())
     losses = cycle(losses[options.first_loss :] + losses[: options.first_loss])
-    for first in range(0, options.faults, WAVE):
-        run.wave(faults.storm(min(WAVE, options.faults - first) - 1, chance), *next(losses))
+    try:
+        for first in range(0, options.faults, WAVE):
+            run.wave(faults.storm(min(WAVE, options.faults - first) - 1, chance), *next(losses))
+    except TimeoutError as error:
+        run.breaches.append(str(error))
     crowd.close_tables()
     exports.soon.set()
     guests.settle()
