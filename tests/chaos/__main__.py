@@ -138,10 +138,7 @@ def judge(served, crowd, guests, folder, faults, recoveries, alone):
             for name, seconds in took.items()
             if seconds > RECOVERY_SECONDS
         ),
-        *(
-            f"{name} did not close"
-            for (name,) in served.sql("SELECT name FROM games_table WHERE status <> 'closed'")
-        ),
+        *(f"{name} did not close" for (name,) in served.sql(audit.NOT_CLOSED)),
         *served.crashes,
         *crowd.wire.surprises,
     ]

@@ -13,6 +13,8 @@ from ..support import servers
 # in the last second and a half of a turn.
 LONGEST_GAP, LAST_MOMENT = 3, 1.5
 PROMPT_SECONDS, PAGE_SECONDS = 2, 4
+# Asking twice for a table makes two, and the second is never opened.
+NOT_CLOSED = "SELECT name FROM games_table WHERE status NOT IN ('new', 'closed')"
 
 
 class Step(NamedTuple):

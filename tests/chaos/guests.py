@@ -78,7 +78,7 @@ class Guests:
             thread.join(90)
         left = (
             "SELECT 1 FROM ledger_walletcall WHERE status = 'pending'"
-            " UNION SELECT 1 FROM games_table WHERE status <> 'closed'"
+            " UNION SELECT 1 FROM games_table WHERE status NOT IN ('new', 'closed')"
         )
         with suppress(TimeoutError):  # The audit will name what is left.
             servers.wait_for(lambda: not self.served.sql(left), seconds=90)

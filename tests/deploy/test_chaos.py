@@ -8,6 +8,7 @@ import pytest
 
 from ..chaos import audit, schedule
 from ..chaos.clients import Deposit, Move
+from ..chaos.cluster import __main__ as cluster
 from ..conftest import need
 from ..support import servers
 
@@ -61,6 +62,27 @@ def test_the_audit_names_a_move_that_was_lost_or_doubled():
     assert list(audit.moves_once(acknowledged, [step])) == []
     assert "missing" in next(audit.moves_once(acknowledged, []))
     assert "more often" in next(audit.moves_once(acknowledged, [step, step]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("words", "status"), [([], 0), (["--asynchronous"], 1)])
+def test_a_failover_loses_acknowledged_moves_only_to_an_asynchronous_replica(words, status):
+    lacking = cluster.missing()
+    need(", ".join(lacking), not lacking)
+    command = [sys.executable, "-m", "tests.chaos.cluster", "--faults", "1", *words]
+    done = subprocess.run(command, cwd=servers.ROOT, capture_output=True, text=True, check=False)
+    shutil.rmtree(re.search(r"Logs are in (\S+),", done.stdout)[1], ignore_errors=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert ("an acknowledged move is missing" in done.stdout) == bool(words)
+
+
+def test_the_audit_names_a_false_stamp_and_a_time_out_of_one_who_tried():
+    late = audit.Step(1, 2, {"seat": 3}, "clock", [], 100, {3: 7})
+    assert list(audit.only_the_idle_timed_out([late], {7})) == []
+    assert "while trying" in next(audit.only_the_idle_timed_out([late], set()))
+    sent = Move(7, 1, {"round": 1, "prompt": 2}, sent_at=99, answered_at=101, version=5)
+    assert list(audit.true_times([sent], [late])) == []
+    assert "31.0 s from" in next(audit.true_times([sent], [late._replace(at=130)]))
 
 
 def test_the_audit_names_a_deposit_that_was_lost_or_doubled():

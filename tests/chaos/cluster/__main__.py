@@ -171,10 +171,7 @@ def judge(run, guests, exports, folder):
         *audit.only_the_idle_timed_out(steps, {*sleepers, *guests.players}),
         *exports.breaches(),
         *run.breaches,
-        *(
-            f"{n} did not close"
-            for (n,) in sql("SELECT name FROM games_table WHERE status <> 'closed'")
-        ),
+        *(f"{n} did not close" for (n,) in sql(audit.NOT_CLOSED)),
         *cluster.crashes,
         *crowd.wire.surprises,
     ]

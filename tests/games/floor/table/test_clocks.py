@@ -135,6 +135,20 @@ def test_a_time_out_waits_only_for_a_move_that_came_in_time(clock, came_after, w
     assert timed_out() == 1
 
 
+def test_a_report_that_waited_for_the_database_does_not_vouch_for_that_wait(clock):
+    scene = auto()
+    clock.pass_(2)
+    clock.jump(8)
+    made_at = clock.now
+    clock.jump(2)
+    outages.beat("slow", {}, {}, as_of=made_at)
+    locking.wake(scene.id)
+    assert timed_out() == 0
+    outages.beat("slow", {}, {}, as_of=clock.now)
+    clock.pass_(0.25)
+    assert timed_out() == 1
+
+
 def test_one_web_process_falling_silent_restarts_the_turn_once(clock):
     auto()
     clock.pass_(2)
