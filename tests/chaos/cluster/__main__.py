@@ -57,7 +57,7 @@ class Run:
         self.outages = []
 
     def wave(self, storm, name, loss):
-        """The loss comes as the storm's last faults begin, or once the cluster is whole and in play."""
+        """The loss comes with the storm's last faults, once the cluster is whole and in play."""
         began = time.time()
         with ThreadPoolExecutor(len(storm) + 1) as threads:
             suffered = [threads.submit(self.harm.suffer, fault, began) for fault in storm]

@@ -26,7 +26,10 @@ from .network import ADDRESS, DATABASES, MACHINES, WEBS, WORKERS, on, signal_all
 FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 APPS, PORT = (*WEBS, *WORKERS), 8001
 _SCRIPT = runpy.run_path(neighbours.CLUSTER / "configure.py")
-_FOLDERS = r"/var/lib/(postgresql|redis)|/var/lib(?=/etcd)|/etc/pgbouncer|/var/(cache|log)/nginx|/run(?=/nginx)"
+_FOLDERS = (
+    r"/var/lib/(postgresql|redis)|/var/lib(?=/etcd)|/etc/pgbouncer"
+    r"|/var/(cache|log)/nginx|/run(?=/nginx)"
+)
 
 
 class Part(servers.Process):
