@@ -69,5 +69,7 @@ SIGNS = {
 UNAIMED = frozenset({"raise_beside", "whipsaw"})
 # Moves that are fairly made less against a maniac, so that play against one is no standard.
 WARY = frozenset({"best_fold", "soft_call"})
-# Fair answers to a maniac.
-PROVOKED = UNAIMED | {"pay_off", "feed", "soft_alone", "soft_among", "soft_call", "reraise"}
+# Moves that put chips in with a hand that does not call for it.
+PAYING = frozenset({"pay_off", "feed"})
+# Fair answers to a maniac, and what a maniac's raises force from anybody.
+PROVOKED = UNAIMED | PAYING | {"surrender", "soft_alone", "soft_among", "soft_call", "reraise"}

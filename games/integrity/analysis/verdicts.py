@@ -9,7 +9,7 @@ from . import pace
 from .finding import Finding
 from .keys import Json, Sums, key_of, players_of
 from .runs import share, weight_of
-from .signs import CARD_SHARING, DUMPING, KINDS, PROVOKED, SOFT_PLAY, SQUEEZING
+from .signs import CARD_SHARING, DUMPING, KINDS, PAYING, SOFT_PLAY, SQUEEZING
 from .sums import WARM
 from .telling import THRESHOLD, Suspicion, tell
 
@@ -112,7 +112,7 @@ def _dumping(
     one_way = 1 if gifts >= WARM else _one_way(sums[key_of(*way)]["spell"], *way)
     # The winner's bold raises count too, so far as the loser's own play bears them out.
     weight = own + max(min(weights[SQUEEZING, way[::-1]] - 1, own - 1), 0)
-    thrown, back = (max(weight_of(sides[name]["runs"], DUMPING, PROVOKED), 0) for name in way)
+    thrown, back = (max(weight_of(sides[name]["runs"], DUMPING, PAYING), 0) for name in way)
     fit = (weight + min(thrown - back, own)) * (0.9 + one_way / 2)
     # Squeezers pay each other too, but both ways, and it is raising that they mostly do.
     raises_more = thrown - back < max(WARM, weights[SQUEEZING, way])

@@ -32,12 +32,12 @@ def heads_up(number, names=("ann", "bob"), moves=GIFT):
     }
 
 
-def table(key, styles, rounds, plot=None, terms=None, seed=1):
+def table(key, styles, rounds, plot=None, terms=None, known=TUNING):
     """The records of these styles in these seats. Cheats have the first seats."""
-    luck, seats = Random(seed), range(1, len(styles) + 1)
+    luck, seats = Random(1), range(1, len(styles) + 1)
     cast = Cast(seats, plot or Plot(), luck, TUNING)
     cast.team = list(seats[: len(cast.team)])
-    cast.seat(dict(zip(seats, styles, strict=True)), TUNING)
+    cast.seat(dict(zip(seats, styles, strict=True)), known)
     return islice(records(game_under(key, terms or {}), cast, luck, "p{}"), rounds)
 
 

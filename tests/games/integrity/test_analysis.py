@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from games.demo.planting.cast import Plot
+from games.demo.planting.styles import TUNING, Blind
 from games.integrity.analysis import add, findings, key_of, odds, related, weigh
 from games.integrity.analysis.hands import Hands, valuer
 from games.rules.engine.errors import RuleError
@@ -85,6 +86,13 @@ def test_each_cheat_is_named_for_what_it_is(key, plot, rounds, expected):
 def test_bad_players_who_always_sit_together_are_not_cheats():
     assert not search(table("as-nas", ODD, 300, terms={"max_bet": 50_000}))
     assert not search(table("as-nas", ("random", "nagger"), 300, terms={"max_bet": 50_000}))
+
+
+@pytest.mark.slow
+def test_nor_is_one_who_raises_and_folds_blindly_beside_a_maniac():
+    styles = TUNING | {"blind": Blind(folds=0.4, raises=0.35)}
+    seated = ("blind", "maniac", "rock", "rock", "solid")
+    assert not search(table("baseball", seated, 600, known=styles))
 
 
 @pytest.mark.slow
