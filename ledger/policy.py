@@ -49,7 +49,7 @@ CONTROLS = {
     ),
     "hours_after_reset": Control(
         "Hours after a password reset",
-        "A withdrawal waits if staff reset the player's password this recently.",
+        "A withdrawal waits if staff reset the player's password or authenticator this recently.",
         NUMBER,
         72,
         least=1,
@@ -65,7 +65,7 @@ CONTROLS = {
     ),
     "suspended_withdrawals_wait": Control(
         "A suspended player's withdrawal waits",
-        "For a supervisor, whatever its size.",
+        "For a supervisor, whatever its size. Suspending an operator's player holds their funds.",
         SWITCH,
         True,
     ),

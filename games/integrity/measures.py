@@ -46,6 +46,8 @@ def suspend(supervisor: User, case_id: int, reason: str, players: Chosen = None)
         chosen = _chosen(case, players)
         fresh = [suspect for suspect in chosen if not suspect.player.suspended]
         for suspect in fresh:
+            held = holds.place_for_suspension(supervisor, suspect.player, reason)
+            suspect.hold = held or suspect.hold
             users.set_suspended(supervisor, suspect.player, True, reason)
             suspect.suspension = _last_suspension(suspect.player)
             suspect.save()

@@ -215,7 +215,7 @@ def decide_adjustment(call: Call, adjustment_id: int) -> Any:
 @operation(SUPERVISORS, Suspension, PlayerRow)
 def suspend(call: Call, player_id: int) -> Any:
     """Suspend a player from the end of any round that they are in, or reinstate them"""
-    standing.set_suspended(call.user, users.find_player(player_id), **call.data)
+    holds.set_suspended(call.user, users.find_player(player_id), **call.data)
     return PlayerRow(users.find_player(player_id)).data
 
 

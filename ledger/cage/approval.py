@@ -91,5 +91,8 @@ def _is_in_a_case(rules: Policy, player: User, after: datetime | None = None) ->
 
 
 def _is_suspended(rules: Policy, player: User) -> bool:
-    suspended = User.objects.filter(pk=player.pk, suspended=True)
-    return rules.suspended_withdrawals_wait and suspended.exists()
+    suspended = User.objects.filter(suspended=True)
+    return (
+        rules.suspended_withdrawals_wait
+        and suspended.filter(pk__in=persons.accounts_of(player.pk)).exists()
+    )

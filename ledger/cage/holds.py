@@ -8,10 +8,11 @@ from django.db import transaction
 from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 
-from .. import oversight
+from .. import oversight, policy
 from ..books import accounts
 from ..languages import say
 from ..models import Account, Hold, User, WalletCall
+from ..people import standing as players
 from ..refusals import Forbidden
 
 
@@ -44,6 +45,20 @@ def place(supervisor: User, player: User, reason: str) -> Hold:
         return earlier
     oversight.log(supervisor, "hold", f"user:{player.pk}", reason, {"held": False}, {"held": True})
     return player.holds.create(reason=reason, placed_by=supervisor, placed_at=timezone.now())
+
+
+def place_for_suspension(supervisor: User, player: User, reason: str) -> Hold | None:
+    """An operator's player makes no withdrawal that could wait: their chips go back as they are
+    stood up. So the policy holds their funds. Gives the hold, if this placed one."""
+    if player.operator_id and policy.current().suspended_withdrawals_wait and not on(player):
+        return place(supervisor, player, reason)
+    return None
+
+
+def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) -> None:
+    if suspended:
+        place_for_suspension(supervisor, player, reason)
+    players.set_suspended(supervisor, player, suspended, reason)
 
 
 @transaction.atomic

@@ -152,7 +152,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
         def do(reason: str) -> str:
             if person.suspended == suspended:
                 raise Refusal("already_decided", f"Somebody had already {done} {person}.")
-            standing.set_suspended(staff, person, suspended, reason)
+            holds.set_suspended(staff, person, suspended, reason)
             return f"You {done} {person}."
 
         return Action(ReasonForm, do)

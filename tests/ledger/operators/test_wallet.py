@@ -11,7 +11,7 @@ from games.floor.room import waiting_list
 from games.floor.staff import voids
 from games.floor.staff.restoring import finish_restore
 from games.floor.table import waiting
-from ledger import books
+from ledger import books, policy
 from ledger.cage import adjustments, holds
 from ledger.models import Adjustment, Alert, Transfer, WalletCall
 from ledger.operators import delivery, setup, wallet
@@ -358,3 +358,17 @@ def test_a_hold_keeps_a_credit_here_until_it_is_lifted_and_raises_no_alert(acme,
     delivery.send_due(acme.id)
     assert not WalletCall.objects.pending()
     assert not Alert.objects.exists()
+
+
+def test_where_a_suspended_players_withdrawal_would_wait_so_does_their_credit(acme, api):
+    policy.change(None, {"suspended_withdrawals_wait": True}, "A test")
+    acme.launch().sit(scene := Scene(), 10_000)
+    player = WalletCall.objects.get().player
+    for pk in (player.pk, user("player1").pk):
+        api("supervisor", f"PUT players/{pk}/suspension/", {"suspended": True, "reason": "A cheat"})
+    delivery.send_due(acme.id)
+    assert scene.stacks() == {}
+    assert [call.type for call in WalletCall.objects.pending()] == ["credit"]
+    assert [hold.player for hold in holds.standing()] == [player]
+    holds.lift(user("supervisor"), player, "Paid all the same")
+    delivery.send_due(acme.id)
