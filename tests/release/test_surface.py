@@ -11,8 +11,9 @@ from ..support import servers
 from .make import HERE, KEPT
 
 RELEASED = json.loads((KEPT / "surface.json").read_text())
-BOUNDS = dict.fromkeys(("minimum", "minLength"), operator.le)
-BOUNDS |= dict.fromkeys(("maximum", "maxLength"), operator.ge)
+# Whether a request's bound, as it was and as it is now, still lets in all that it did.
+BOUNDS = dict.fromkeys(("minimum", "minLength"), operator.ge)
+BOUNDS |= dict.fromkeys(("maximum", "maxLength"), operator.le)
 
 
 @pytest.fixture(scope="module")
@@ -106,3 +107,10 @@ def test_every_operation_of_the_api_takes_and_gives_what_it_did(today):
     released = json.loads((KEPT / "openapi.json").read_text())
     old, new = (resolved(schema["paths"], schema) for schema in (released, today["openapi"]))
     assert list(breaks(old, new)) == []
+
+
+def test_a_requests_bound_may_be_loosened_but_not_tightened_or_added():
+    for name, looser in {"minimum": 4, "minLength": 4, "maximum": 6, "maxLength": 6}.items():
+        pairs = [({name: 5}, now) for now in ({name: 5}, {name: looser}, {}, {name: 10 - looser})]
+        found = [any(breaks(*pair)) for pair in (*pairs, ({}, {name: 5}))]
+        assert found == [False, False, False, True, True], name
