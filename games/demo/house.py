@@ -1,5 +1,6 @@
 """Makes a demo house, and refuses to make one out of any other database."""
 
+from datetime import date
 from itertools import count
 
 from django.db import transaction
@@ -9,7 +10,7 @@ from ledger import names, policy
 from ledger.cage import cashier
 from ledger.models import House, Policy, User
 from ledger.money import currency
-from ledger.people import users
+from ledger.people import identities, users
 from ledger.people.signing_up import Sample
 from ledger.people.staff import create_staff
 from ledger.refusals import Refusal
@@ -30,6 +31,11 @@ STAFF = {
     "auditor": Role.AUDITOR,
 }
 STARTING_BALANCE = 500_000
+# The third player has none, so that there is one to record.
+IDENTITIES = {
+    "player1": identities.Details("Sample Player One", date(1980, 1, 1), "SAMPLE-0001"),
+    "player2": identities.Details("Sample Player Two", date(1990, 2, 2), "SAMPLE-0002"),
+}
 # Only the thresholds, in whole units. Nothing else in a demo refuses or delays.
 THRESHOLDS = dict.fromkeys(
     ("withdrawal_approval_above", "cashier_adjustments_above", "cash_alert_above"), 10_000
@@ -104,6 +110,8 @@ def _open_for_business() -> None:
         create_staff(None, name, PASSWORD, [role])
     for name in PLAYERS:
         fund(users.create_player(name, PASSWORD), STARTING_BALANCE)
+    for name, details in IDENTITIES.items():
+        identities.record(*(User.objects.get(username=who) for who in ("cashier", name)), details)
 
 
 def _open_tables_of_new_games() -> None:
