@@ -8,11 +8,13 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import date
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from .. import names, oversight, policy
+from ..languages import say
 from ..models import Document, Identity, Person, User
 from ..refusals import Forbidden, Invalid, Refusal
 from ..roles import CASHIERS, SUPERVISORS, Role
@@ -46,8 +48,8 @@ def record(actor: User, user: User, details: Details, reason: str = "") -> Ident
     """The same details with another document add that document. A supervisor who gives a reason
     replaces what was recorded.
 
-    A refusal by policy is kept with what was found, so that the account takes no deposit and
-    shares the person's exclusions.
+    A refusal by policy is kept with what was found, so that the account neither takes a deposit
+    nor plays, and shares the person's exclusions.
     """
     _check(actor, user, details, reason)
     try:
@@ -60,8 +62,9 @@ def record(actor: User, user: User, details: Details, reason: str = "") -> Ident
             oversight.log(actor, "refuse_identity", f"user:{user.pk}", clash.message)
             _alert(user, f"{actor} tried to record an identity for {user}. {clash.message}")
         raise
-    for account in excluded:
-        tables().stand_up(account)
+    for account in exclusions.accounts_of(user):
+        if account in excluded or refusal_to_play(account.pk):
+            tables().stand_up(account)
     if refusal:
         raise refusal
     return identity
@@ -89,6 +92,16 @@ def require_for_deposit(player_id: int) -> None:
         identity.accepted if identity else player.is_practice or not rules.identity_before_deposit
     ):
         raise Forbidden("identity_needed", f"Record the identity of {player} before a deposit.")
+
+
+def refusal_to_play(player_id: int) -> Refusal | None:
+    """In words for the player, which name no other account."""
+    identity = Identity.objects.select_related("person", "user").filter(user=player_id).first()
+    refusal = _ruled_out(identity) if identity else None
+    if refusal is None:
+        return None
+    why = say("This account may not play. Ask a supervisor at {house}.", house=settings.CASINO_NAME)
+    return type(refusal)(refusal.code, why)
 
 
 def age_of(person: Person) -> int:

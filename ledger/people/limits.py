@@ -171,7 +171,10 @@ def why_barred(player: User, now: datetime) -> str:
     if reason in ("excluded", "on_break"):
         way, time = _away(player, reason == "excluded")
         return say(_AWAY[way], time=time)
-    return say(BARRED.get(reason, ""))
+    if reason:
+        return say(BARRED[reason])
+    refusal = identities.refusal_to_play(player.pk)
+    return refusal.message if refusal else ""
 
 
 def set_reminder(player: User, minutes: int) -> str:
@@ -192,6 +195,16 @@ def require_standing(player: User, now: datetime) -> None:
         raise Forbidden(reason, why_barred(player, now))
 
 
+def require_may_sit(player: User, now: datetime) -> None:
+    require_standing(player, now)
+    _require_not_ruled_out(player.pk)
+
+
+def _require_not_ruled_out(player_id: int) -> None:
+    if refusal := identities.refusal_to_play(player_id):
+        raise refusal
+
+
 def check_deposit(player_id: int, amount: int, now: datetime) -> None:
     _check(player_id, Limit.Kind.DEPOSIT, amount, now)
     identities.require_for_deposit(player_id)
@@ -199,11 +212,12 @@ def check_deposit(player_id: int, amount: int, now: datetime) -> None:
 
 def check_buy_in(player_id: int, amount: int, now: datetime) -> None:
     _check(player_id, Limit.Kind.LOSS, amount, now)
+    _require_not_ruled_out(player_id)
 
 
 def maximum_buy_in(player: User, minimum: int, maximum: int, now: datetime) -> int:
     """What to offer, of a table's range. Refuses one who may not bring even the minimum."""
-    require_standing(player, now)
+    require_may_sit(player, now)
     return min(
         [maximum, *(_require_room(limit, minimum, now) for limit in _loss_limits([player.pk]))]
     )

@@ -20,7 +20,7 @@ def join(table_id: int, player: User) -> Views:
         table = state.table
         state.require(Table.Status.OPEN, Table.Status.PAUSED)
         admission.require_welcome(table, player)
-        limits.require_standing(player, state.now)
+        limits.require_may_sit(player, state.now)
         holds.require_none(player)
         if state.find_seat(player.pk):
             raise Refusal("already_seated", say("You already have a seat at this table."))

@@ -11,15 +11,17 @@ from django.db import IntegrityError, connection
 from django.test import Client
 from django.utils import timezone
 
+from games.floor.players import buy_ins
+from games.floor.room import waiting_list
 from games.floor.staff import voids
 from ledger import persons, policy, tasks
-from ledger.cage import adjustments
+from ledger.cage import adjustments, cashier
 from ledger.models import Alert, Exclusion, LimitChange, LogLine, Person, User
 from ledger.people import documents, identities, limits, standing
 from ledger.people.identities import Details
 from ledger.people.staff import create_staff
 from ledger.refusals import Refusal
-from tests.support.cast import PASSWORD, Scene, deposit, key, new_player, user
+from tests.support.cast import PASSWORD, PLAYERS, Scene, deposit, key, new_player, user
 from tests.support.operators import outcome
 from tests.support.pages import agree, send, words
 
@@ -214,3 +216,27 @@ def test_an_account_and_its_maker_are_one_person_until_another_confirms_it(signe
     assert adjustments.decide(one, asked.pk, True).status == "posted"
     send(signed_in("manager").get(f"/admin/staff/{one.pk}/"), "reset", reason="Lost")
     assert not persons.are_different(manager.pk, one.pk)
+
+
+def test_whom_the_policy_rules_out_is_stood_up_and_cannot_sit_again(api, signed_in):
+    scene = Scene(players=PLAYERS)
+    record("player1")
+    young = {"date_of_birth": f"{timezone.localdate().year - 9}-01-01", "document": "Y-00001"}
+    record("player3", **young)
+    choose(minimum_age=18, refuse_duplicates=True)
+    assert refusal_of(record, "player2") == "duplicate_person"
+    assert list(scene.stacks()) == ["player1", "player3"]
+    scene.leave("player3")
+    record("dealer2", "manager")
+    assert scene.stacks() == {}
+    codes = [refusal_of(scene.sit, name) for name in PLAYERS]
+    assert codes == ["duplicate_person", "duplicate_person", "under_age"]
+    assert refusal_of(waiting_list.join, scene.id, user("player3")) == "under_age"
+    assert refusal_of(buy_ins.on_offer, scene.id, user("player3")) == "under_age"
+    assert "This account may not play" in words(signed_in("player2").get("/", follow=True))
+    cashier.withdraw(user("cashier"), user("player3"), 100, key())
+
+    choose(minimum_age=None, refuse_duplicates=False, suspended_withdrawals_wait=True)
+    scene.sit("player3")
+    standing.set_suspended(user("supervisor"), user("player1"), True, "A cheat")
+    assert cashier.withdraw(user("cashier"), user("player2"), 100, key()).causes == ["suspended"]
