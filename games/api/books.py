@@ -105,7 +105,7 @@ def get_takings(call: Call) -> Any:
     `house`, `commission` and `total` are of all play. `practice_house`, `practice_commission` and
     `practice` are practice players' parts of them, and `revenue` is `total` less `practice`.
     """
-    report = revenue.report(*(days := _days(call, 7)))
+    report = revenue.report_for(call.user, *(days := _days(call, 7)))
     if wants_workbook(call.data):
         return workbook(call.user, "revenue", Period(*days), sections.of_revenue(report))
     return vars(report)

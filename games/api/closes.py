@@ -33,7 +33,10 @@ class CloseOfDay(serializers.Serializer):
     digest = serializers.CharField(help_text="The SHA-256 of the figures.")
     signed = SignOffRow(allow_null=True)
     sealed = serializers.BooleanField(help_text="Whether a seal covers the sign-off.")
-    figures = serializers.JSONField(help_text="As they were signed, or else as they are now.")
+    blind = serializers.BooleanField(help_text="Your drawer is open, so its sums are left out.")
+    figures = serializers.JSONField(
+        source="shown", help_text="As they were signed, or else as they are now."
+    )
 
 
 @operation(READERS, Paging, page_of(SignOffRow))
@@ -45,7 +48,7 @@ def list_closes(call: Call) -> Any:
 @operation(READERS, Formats, or_workbook(CloseOfDay))
 def get_close(call: Call, day: str) -> Any:
     """A gaming day's close. Write the day as 2026-01-31"""
-    close = sign_off.of(sign_off.day_from(day))
+    close = sign_off.of(sign_off.day_from(day), call.user)
     if wants_workbook(call.data):
         return workbook(call.user, "close", close.day, sections.for_workbook(close))
     return CloseOfDay(close).data

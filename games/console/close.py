@@ -28,7 +28,7 @@ def day_close(request: SignedIn) -> HttpResponseBase:
     if not (typed := request.GET.get("day")):
         day = today - ONE_DAY if today - ONE_DAY in unsigned else today
         return redirect(f"{reverse('admin:close')}?day={day}")
-    close = sign_off.of(sign_off.day_from(typed))
+    close = sign_off.of(sign_off.day_from(typed), request.user)
     if wants_workbook(request.GET):
         return workbook(request.user, "close", close.day, sections.for_workbook(close))
 

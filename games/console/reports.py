@@ -35,7 +35,7 @@ def _days(request: SignedIn, default: int) -> tuple[tuple[date, date], dict[str,
 @allow(READERS)
 def revenue_report(request: SignedIn) -> HttpResponseBase:
     ends, context = _days(request, 7)
-    report = revenue.report(*ends)
+    report = revenue.report_for(request.user, *ends)
     by_day, by_month, *rest = found = sections.of_revenue(report)
     if wants_workbook(request.GET):
         return workbook(request.user, "revenue", Period(*ends), found)

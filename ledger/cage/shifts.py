@@ -4,8 +4,11 @@ Whatever changes a drawer holds the cage's lock, so a payment is either in a cou
 shift. The expected figure is not worked out until the count is in.
 """
 
+from collections import Counter
+from datetime import datetime
+
 from django.db import transaction
-from django.db.models import QuerySet, Sum
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils import timezone
 
 from .. import books, oversight, persons
@@ -32,6 +35,11 @@ def find(reader: User, shift_id: int) -> Shift:
 
 def current(cashier: User) -> Shift | None:
     return cashier.shifts.filter(status=Status.OPEN).first()
+
+
+def is_blind(reader: User, until: datetime) -> bool:
+    """Whether sums that run up to this moment would tell them what their own drawer should hold."""
+    return reader.shifts.filter(status=Status.OPEN, opened_at__lt=until).exists()
 
 
 def current_or_new(cashier: User) -> Shift:
@@ -81,7 +89,7 @@ def count(counter: User, shift_id: int, counted: int, note: str = "") -> Shift:
         what = f"The {waiting.kind} of {format_money(waiting.amount)}"
         raise Refusal("movement_pending", f"{what} must be confirmed or rejected before the count.")
     shift.counted, shift.counted_by, shift.counted_at = counted, counter, timezone.now()
-    shift.expected, shift.note = _expected(shift), note.strip()
+    shift.expected, shift.note = expected(shift), note.strip()
     shift.status = Status.COUNTED if shift.variance else Status.CLOSED
     shift.closed_at = None if shift.variance else shift.counted_at
     shift.save()
@@ -129,24 +137,29 @@ def approve(
     return shift
 
 
-def takings(shift: Shift) -> dict[tuple[str, str], int]:
+def takings(shift: Shift, until: datetime | None = None) -> Counter[tuple[str, str]]:
     """By kind and method. They add up to the expected figure, so show them only after the count."""
-    sums = shift.payments.values_list("transfer__kind", "method").annotate(
-        total=Sum("transfer__amount")
-    )
-    return {(kind, method): int(total) for kind, method, total in sums}
+    # Looked up one by one: for a join, PostgreSQL may choose to read every transfer.
+    made = Transfer.objects.filter(Q(at__lt=until) if until else Q(), pk=OuterRef("transfer"))
+    columns = (Subquery(made.values(name)) for name in ("kind", "amount"))
+    sums: Counter[tuple[str, str]] = Counter()
+    for method, kind, amount in shift.payments.values_list("method", *columns):
+        if kind:
+            sums[kind, method] += amount
+    return sums
 
 
-def moved(shift: Shift) -> dict[str, int]:
-    """The confirmed fills and drops since the float, by kind."""
-    confirmed = shift.movements.filter(status=CashMovement.Status.CONFIRMED, in_float=False)
+def moved(movements: QuerySet[CashMovement]) -> Counter[str]:
+    """The confirmed fills and drops among these that are in no float, by kind."""
+    confirmed = movements.filter(status=CashMovement.Status.CONFIRMED, in_float=False)
     sums = confirmed.values_list("kind").annotate(total=Sum("amount"))
-    return dict.fromkeys(CashMovement.Kind.values, 0) | {kind: int(total) for kind, total in sums}
+    return Counter({kind: int(total) for kind, total in sums})
 
 
-def _expected(shift: Shift) -> int:
-    paid, safe = takings(shift), moved(shift)
-    cash = paid.get(("deposit", Method.CASH), 0) - paid.get(("withdrawal", Method.CASH), 0)
+def expected(shift: Shift, until: datetime | None = None) -> int:
+    paid = takings(shift, until)
+    safe = moved(shift.movements.filter(Q(decided_at__lt=until) if until else Q()))
+    cash = paid["deposit", Method.CASH] - paid["withdrawal", Method.CASH]
     return shift.opening_float + cash + safe["fill"] - safe["drop"]
 
 
@@ -200,7 +213,7 @@ def _carry_recount(shift: Shift, recounted: int, supervisor: User) -> None:
     elif following.status != Status.CLOSED:
         following.opening_float = recounted
         if following.expected is not None:
-            following.expected = _expected(following)
+            following.expected = expected(following)
         following.save()
 
 

@@ -154,10 +154,10 @@ def shift(request: SignedIn, shift_id: int) -> HttpResponse:
 
 
 def _sums(shift: Shift) -> dict[str, Any]:
-    paid, moved = shifts.takings(shift), shifts.moved(shift)
+    paid, moved = shifts.takings(shift), shifts.moved(shift.movements.all())
     return {
         "takings": [
-            (way.capitalize(), paid.get(("deposit", way), 0), paid.get(("withdrawal", way), 0))
+            (way.capitalize(), paid["deposit", way], paid["withdrawal", way])
             for way in Method.values
         ],
         "fills": moved[CashMovement.Kind.FILL],

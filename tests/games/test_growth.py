@@ -164,4 +164,4 @@ def test_a_seal_a_close_and_a_years_reports_read_no_more_rows_after_a_long_past(
         short = quiet_days_rows()
         history.fill(players, entries=200_000)
         long = quiet_days_rows()
-    assert max(long) < 5_000, (short, long)
+    assert max(short[1], *long) < 5_000, (short, long)

@@ -1,15 +1,15 @@
 """The drawers over one gaming day: each shift's count, and their cash rolled forward."""
 
-from collections import Counter
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Max, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from ledger.books.chain import utc_text
+from ledger.cage.shifts import expected, moved
 from ledger.days import Span
-from ledger.models import CashMovement, Method, Shift, Transfer
+from ledger.models import CashMovement, Method, Shift
 
 from ..totals.counting import Row
 
@@ -58,15 +58,15 @@ def shifts(span: Span) -> list[Row]:
 def rolled_forward(span: Span, payments: list[Row]) -> dict[str, int]:
     """`payments` are the day's, from the ledger. Each line is signed as it counts."""
     cash = [row for row in payments if row["method"] == Method.CASH]
-    moved = _moved(CashMovement.objects.filter(**span.on("decided_at")))
+    safe = moved(CashMovement.objects.filter(**span.on("decided_at")))
     lines = {
         "opening": in_drawers(span.since),
         "floats": _floats(span),
         "deposits": sum(row["deposited"] for row in cash),
         "withdrawals": -sum(row["withdrawn"] for row in cash),
         "no_drawer": sum(r["withdrawn"] - r["deposited"] for r in cash if not r["in_shift"]),
-        "fills": moved["fill"],
-        "drops": -moved["drop"],
+        "fills": safe["fill"],
+        "drops": -safe["drop"],
         "variances": sum(s.variance for s in with_ends().filter(**span.on("ended_at"))),
     }
     return lines | {"closing": sum(lines.values())}
@@ -85,18 +85,7 @@ def in_drawers(moment: datetime) -> int:
 def _in_drawer(shift: Shift, moment: datetime) -> int:
     if shift.counted_at and shift.counted_at < moment:
         return shift.final_count or 0
-    cash = shift.payments.filter(method=Method.CASH, transfer__at__lt=moment)
-    paid = Counter(dict(cash.values_list("transfer__kind").annotate(Sum("transfer__amount"))))
-    moved = _moved(shift.movements.filter(decided_at__lt=moment))
-    taken = int(paid[Transfer.Kind.DEPOSIT] - paid[Transfer.Kind.WITHDRAWAL])
-    return shift.opening_float + taken + moved["fill"] - moved["drop"]
-
-
-def _moved(movements: QuerySet[CashMovement]) -> Counter[str]:
-    confirmed = movements.filter(status=CashMovement.Status.CONFIRMED, in_float=False)
-    return Counter(
-        {kind: int(n) for kind, n in confirmed.values_list("kind").annotate(Sum("amount"))}
-    )
+    return expected(shift, moment)
 
 
 def _floats(span: Span) -> int:

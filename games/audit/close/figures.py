@@ -16,6 +16,7 @@ from ..totals.counting import Row, add_up
 from . import cash, notices
 
 LARGEST_SHOWN = 5
+_DRAWERS_TIE = "Cash in the drawers"
 # By kind of account.
 _PLACES = {"wallet": "wallets", "seat": "tables", "staked": "tables", "payable": "set_aside"}
 OWED = revenue.OWED | {"undelivered": "On its way to operators", "practice": "Practice players"}
@@ -26,7 +27,7 @@ def of(day: date) -> Row:
     with snapshot():
         report = revenue.report(day, day)
         rolled = cash.rolled_forward(span, store.rows("cage", period))
-        drawers = revenue.tie("Cash in the drawers", rolled["closing"], cash.in_drawers(span.until))
+        drawers = revenue.tie(_DRAWERS_TIE, rolled["closing"], cash.in_drawers(span.until))
         return {
             "day": str(day),
             "since": utc_text(span.since),
@@ -47,6 +48,16 @@ def of(day: date) -> Row:
             "stands_out": notices.stand_out(span),
             "still_open": notices.still_open(span.until),
         }
+
+
+def blind_for(cashier_id: int, whole: Row) -> Row:
+    """Without the sums that would tell a cashier what their drawer should hold."""
+    telling = revenue.PAYMENTS_TIE, _DRAWERS_TIE
+    return whole | {
+        "cash": None,
+        "payments": revenue.without_cash_of(cashier_id, whole["payments"]),
+        "ties": [revenue.blank(tie) if tie["figure"] in telling else tie for tie in whole["ties"]],
+    }
 
 
 def _owed(held: list[Row]) -> dict[str, int]:

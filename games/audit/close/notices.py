@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 from operator import attrgetter, itemgetter
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import CharField, Exists, F, Max, OuterRef, Q, QuerySet, Subquery, Sum, Value
+from django.db.models.functions import Cast, Concat
 
 from ledger import policy
 from ledger.books import accounts
 from ledger.books.chain import utc_text
-from ledger.cage import adjustments, debts, safe, withdrawals
+from ledger.cage import adjustments, debts, safe, watch, withdrawals
 from ledger.days import Span
 from ledger.models import (
     Adjustment,
@@ -19,6 +20,7 @@ from ledger.models import (
     Entry,
     Hold,
     LogLine,
+    Method,
     Shift,
     Transfer,
     User,
@@ -31,17 +33,26 @@ from ledger.money import format_money, format_signed
 from ...models import Round, VoidRequest, Wager
 from ..totals.counting import Row
 
-# Of each kind. The rest are counted.
+# Of each kind, the largest first where there are sums. The rest are counted.
 MOST = 50
 LATELY = timedelta(days=7)
 # Alerts of the floor's running, which say nothing of money once they are closed.
 _ROUTINE = ("long_pause", "no_dealer", "call", "chat")
+# By the staff log's action.
+_WARNINGS = {
+    "reinstate": "who had lately been reinstated",
+    "lift_hold": "whose hold had lately been lifted",
+    "reset_password": "whose password staff had lately reset",
+    "reset_authenticator": "whose authenticator staff had lately reset",
+}
 
 
-def _notices(kind: str, found: QuerySet[Any], at: str, words: Callable[[Any], str]) -> list[Row]:
+def _notices(
+    kind: str, found: QuerySet[Any], at: str, words: Callable[[Any], str], first: str = ""
+) -> list[Row]:
     rows = [
         {"kind": kind, "at": utc_text(attrgetter(at)(row)), "what": _sentence(words(row))}
-        for row in found.order_by(at, "pk")[:MOST]
+        for row in found.order_by(first or at, "pk")[:MOST]
     ]
     if len(rows) == MOST and (more := found.count() - MOST):
         rows.append(rows[-1] | {"what": f"And {more} more."})
@@ -92,12 +103,20 @@ def stand_out(span: Span) -> list[Row]:
     held_back = Withdrawal.objects.filter(**span.on("asked_at")).exclude(causes=[])
     counted = Shift.objects.filter(**span.on("counted_at")).exclude(counted=F("expected"))
     changes = LogLine.objects.filter(subject="house", action="set_policy", **span.on("at"))
+    gifts = _to_new_accounts(span)
     found = [
-        *_notices("Alert", alerts, "raised_at", _alert),
-        *_notices("Withdrawal held back", held_back, "asked_at", _held_back),
+        # Kind by kind, so that a flood of one hides no other.
+        *(
+            row
+            for kind in sorted(set(alerts.values_list("kind", flat=True)))
+            for row in _notices("Alert", alerts.filter(kind=kind), "raised_at", _alert)
+        ),
+        *_notices("Withdrawal held back", held_back, "asked_at", _held_back, "-amount"),
         *_notices("Variance", counted, "counted_at", _variance),
-        *_notices("Adjustment to a new account", _to_new_accounts(span), "decided_at", _adjusted),
-        *_notices("Paid out with no play", _paid_unplayed(span), "at", _paid),
+        *_notices("Adjustment to a new account", gifts, "decided_at", _adjusted, "-amount"),
+        *_notices("Paid out with no play", _paid_unplayed(span), "at", _paid, "-amount"),
+        *_notices("Paid out despite a warning", _paid_despite(span), "at", _warned, "-amount"),
+        *_uncounted_deposits(span),
         *_notices("Policy", changes, "at", _policy),
     ]
     return sorted(found, key=itemgetter("at"))
@@ -119,13 +138,49 @@ def _paid_unplayed(span: Span) -> QuerySet[Entry]:
     player, at = OuterRef("transfer__player"), OuterRef("at")
     played = Wager.objects.filter(player=player, ended_at__range=(span.since - LATELY, span.until))
     asked = Withdrawal.objects.filter(transfer=OuterRef("transfer"), asked_by=player)
-    return Entry.objects.filter(
-        ~Q(Exists(played.filter(ended_at__lte=at))),
-        ~Q(Exists(asked)),
-        account__name=accounts.CAGE,
-        transfer__kind=Transfer.Kind.WITHDRAWAL,
-        **span.on("at"),
+    paid = _receipts(span, Transfer.Kind.WITHDRAWAL)
+    return paid.filter(~Q(Exists(played.filter(ended_at__lte=at))), ~Q(Exists(asked)))
+
+
+def _paid_despite(span: Span) -> QuerySet[Any]:
+    """With no approval, to a player who was suspended, or lately reinstated, freed or reset."""
+    subject = Concat(Value("user:"), Cast(OuterRef("transfer__player"), CharField()))
+    earlier = LogLine.objects.filter(subject=subject, at__lte=OuterRef("at")).order_by("-pk")
+    standing = earlier.filter(action__in=("suspend", "reinstate"))
+    lately = earlier.filter(action__in=_WARNINGS, at__gte=span.since - LATELY)
+    return (
+        _receipts(span, Transfer.Kind.WITHDRAWAL)
+        .annotate(standing=Subquery(standing.values("action")[:1]))
+        .annotate(lately=Subquery(lately.values("action")[:1]))
+        .filter(Q(standing="suspend") | Q(lately__isnull=False))
+        .filter(transfer__withdrawal__approved_by=None)
     )
+
+
+def _uncounted_deposits(span: Span) -> list[Row]:
+    """No count of a drawer would show that these never came."""
+    if (threshold := policy.current().cash_alert_above) is None:
+        return []
+    taken = _receipts(span, Transfer.Kind.DEPOSIT).filter(
+        transfer__payment__method__in=(Method.CARD, Method.BANK),
+        transfer__player__is_practice=False,
+    )
+    sums = taken.values_list("transfer__player__username").annotate(
+        total=Sum("transfer__amount"), last=Max("at")
+    )
+    large = sums.filter(total__gte=threshold * watch.JUST_UNDER // 100).order_by("-total", "last")
+    return [
+        {
+            "kind": "Large deposits by card or bank",
+            "at": utc_text(last),
+            "what": f"{player} put in {format_money(int(total))}. Check it with the bank.",
+        }
+        for player, total, last in large[:MOST]
+    ]
+
+
+def _receipts(span: Span, kind: str) -> QuerySet[Entry]:
+    return Entry.objects.filter(account__name=accounts.CAGE, transfer__kind=kind, **span.on("at"))
 
 
 def _opener(player: User | None) -> str:
@@ -142,6 +197,12 @@ def _paid(receipt: Entry) -> str:
     made = receipt.transfer
     paid = f"{made.actor} paid {format_money(made.amount)} to {made.player}"
     return f"{paid}, who had not played in the last {LATELY.days} days.{_opener(made.player)}"
+
+
+def _warned(receipt: Any) -> str:
+    made = receipt.transfer
+    why = "who was suspended" if receipt.standing == "suspend" else _WARNINGS[receipt.lately]
+    return f"{made.actor} paid {format_money(made.amount)} to {made.player}, {why}."
 
 
 def _alert(alert: Alert) -> str:

@@ -44,21 +44,22 @@ _OPERATOR = [
 
 
 def of(close: Close) -> list[Section]:
-    shown = close.figures
+    shown = close.shown
     rolled = [
         {"line": label, "amount": shown["cash"][key]}
         for key, label in cash.LINES.items()
-        if shown["cash"][key] or key != "no_drawer"
+        if shown["cash"] and (shown["cash"][key] or key != "no_drawer")
     ]
+    lines = [Column("Line", "line"), Money("Amount", "amount")]
     owed = [Column("Where", "place"), Money("At open", "open"), Money("At close", "close")]
     happened = [*_NOTICE[:2], Time("Time", "at")]
     return [
         Section("Stands out", happened, _timed(shown["stands_out"]), "Nothing"),
         Section("Still open", _NOTICE, _timed(shown["still_open"]), "Nothing"),
         Section("Shifts", _SHIFT, _timed(shown["shifts"])),
-        Section("Cash rolled forward", [Column("Line", "line"), Money("Amount", "amount")], rolled),
+        Section("Cash rolled forward", lines, rolled, "Shown once your drawer is counted"),
         Section("Owed to players", owed, _owed(shown["owed"])),
-        sections.payments(shown["payments"]),
+        sections.payments(shown["payments"], close.blind),
         Section("Largest payments", _PAYMENT, _timed(shown["largest_payments"])),
         sections.by_game(shown["games"], "Revenue by game"),
         Section("Revenue by operator", _OPERATOR, shown["operators"]),

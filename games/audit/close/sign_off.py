@@ -12,8 +12,10 @@ from datetime import date, datetime
 from django.db import IntegrityError, transaction
 from django.db.models import Min, QuerySet
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from ledger import house, oversight, persons
+from ledger.cage import shifts
 from ledger.days import ONE_DAY, Period, calendar
 from ledger.db.snapshot import wait_for_writers
 from ledger.models import Entry, LogLine, User
@@ -34,6 +36,16 @@ class Close:
     # As they were signed, or else as they are now.
     figures: Row
     signed: DayClose | None
+    reader: User
+
+    @cached_property
+    def blind(self) -> bool:
+        return shifts.is_blind(self.reader, calendar().span_of(self.day).until)
+
+    @property
+    def shown(self) -> Row:
+        """The figures, as the reader may see them."""
+        return figures.blind_for(self.reader.pk, self.figures) if self.blind else self.figures
 
     @property
     def digest(self) -> str:
@@ -67,9 +79,9 @@ def signed() -> QuerySet[DayClose]:
     return DayClose.objects.select_related("signed_by")
 
 
-def of(day: date) -> Close:
+def of(day: date, reader: User) -> Close:
     kept = signed().filter(day=day).first()
-    return Close(day, json.loads(kept.figures) if kept else figures.of(day), kept)
+    return Close(day, json.loads(kept.figures) if kept else figures.of(day), kept, reader)
 
 
 def unsigned(now: datetime) -> list[date]:
@@ -88,12 +100,12 @@ def sign(supervisor: User, day: date, note: str = "", digest: str = "") -> Close
         raise Refusal("day_not_ended", f"The gaming day {day} can be signed off once it has ended.")
     house.require_its_zone_data()
     wait_for_writers(until)
-    close = of(day)
+    close = of(day, supervisor)
     if close.signed is None:
         _require_fit(supervisor, close, note, digest)
         with suppress(IntegrityError):  # Somebody has just signed it.
             _keep(supervisor, close, note)
-        close = of(day)
+        close = of(day, supervisor)
     if close.signed and (close.signed.signed_by, close.signed.note) != (supervisor, note):
         done = f"{close.signed.signed_by} has already signed off {day}"
         raise Refusal("already_decided", f"Nothing was done: {done}.")

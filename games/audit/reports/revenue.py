@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import groupby
 from typing import Any
@@ -10,15 +10,17 @@ from typing import Any
 from django.conf import settings
 from django.db.models import F
 
+from ledger.cage import shifts
 from ledger.days import ONE_DAY, Period, calendar
 from ledger.db.snapshot import snapshot
-from ledger.models import Account, User
+from ledger.models import Account, Method, User
 
 from ...models import Table, Wager
 from ..totals import store
 from ..totals.counting import CAGE, PLAY, STAFF, WINS_KEPT, Row, add_up
 
 COMMAND_LINE = "command line"
+PAYMENTS_TIE = "Deposits less withdrawals"
 # Where players' money lies.
 OWED = {"wallets": "Wallets", "tables": "On tables", "set_aside": "Set aside"}
 
@@ -38,6 +40,8 @@ class Report:
     ties: list[Row]
     # One more of those. It is apart, since programs may count on the length of `ties`.
     payments_tie: Row
+    # The reader has a drawer to count, so its sums are left out.
+    blind: bool = False
 
 
 def recent(
@@ -73,8 +77,25 @@ def report(first: date, last: date) -> Report:
             _large_wins(period),
             staff,
             _ties(days, staff, opening, closing),
-            tie("Deposits less withdrawals", taken, opening["cage"] - closing["cage"]),
+            tie(PAYMENTS_TIE, taken, opening["cage"] - closing["cage"]),
         )
+
+
+def report_for(reader: User, first: date, last: date) -> Report:
+    whole = report(first, last)
+    if not shifts.is_blind(reader, Period(first, last).end):
+        return whole
+    payments = without_cash_of(reader.pk, whole.payments)
+    return replace(whole, payments=payments, payments_tie=blank(whole.payments_tie), blind=True)
+
+
+def without_cash_of(cashier_id: int, payments: list[Row]) -> list[Row]:
+    own = cashier_id, Method.CASH
+    return [row for row in payments if (row["cashier_id"], row["method"]) != own]
+
+
+def blank(tie: Row) -> Row:
+    return tie | {"report": None, "ledger": None}
 
 
 def _revenue(play: Iterable[Row], keys: str) -> list[Row]:

@@ -62,7 +62,7 @@ def by_table(tables: list[Row], behind: str, *more: Column) -> Section:
     return Section("By table", columns, tables)
 
 
-def payments(rows: list[Row]) -> Section:
+def payments(rows: list[Row], blind: bool) -> Section:
     """With a total for each method that several cashiers used. Practice players' come last."""
     real = [row for row in rows if not row["practice"]]
     shown = []
@@ -79,7 +79,8 @@ def payments(rows: list[Row]) -> Section:
         Money("Withdrawn", "withdrawn"),
     ]
     apart = (row | {"cashier": "For practice players"} for row in practice)
-    return Section("Deposits and withdrawals", columns, [*shown, *apart])
+    note = "Your own cash is left out until your drawer is counted." if blind else ""
+    return Section("Deposits and withdrawals", columns, [*shown, *apart], note=note)
 
 
 def by_staff(staff: list[Row]) -> Section:
@@ -116,7 +117,7 @@ def of_revenue(report: Report) -> list[Section]:
         by_month(report),
         by_game(report.games),
         by_table(report.tables, f"first={report.first}&last={report.last}"),
-        payments(report.payments),
+        payments(report.payments, report.blind),
         Section("Large wins", wins, report.large_wins),
         by_staff(report.staff),
         ties([*report.ties, report.payments_tie], report.games),

@@ -1,6 +1,7 @@
 """Under the recommended policy, an honest day closes quietly, and each fraud is stopped or seen."""
 
 import json
+import re
 from itertools import count
 
 import pytest
@@ -8,10 +9,11 @@ from django.db import IntegrityError
 from django.test import Client
 
 from games.audit import daily, seals
+from games.audit.close import notices
 from games.models import DayClose, Seal
-from ledger import policy
+from ledger import oversight, policy
 from ledger.books.chain import BooksFault
-from ledger.days import calendar
+from ledger.days import ONE_DAY, calendar
 from ledger.models import Alert
 from ledger.people import users
 from tests.support import pages
@@ -242,3 +244,59 @@ def test_with_no_policy_the_close_still_shows_what_one_cashier_did_alone(
     assert verify(first)
     assert [(row["at"], row["expected"]) for row in read(first, "shifts.csv")] == [("", "")]
     assert desk.call("auditor", "GET closes/2026-02-30/").status_code == 400
+
+
+def test_nobody_is_told_what_their_own_drawer_should_hold(sqlite, api, clock, signed_in):
+    desk = a_house(api, clock, recommended=False)
+    desk.count(1_200_000)
+    shift = desk.ok("manager", "POST shifts/", opening_float=10_000)
+    for amount in (11_111, 22_222):
+        desk.about("player1", "POST", "deposits", "manager", amount=amount)
+    days = desk.day, desk.next_day()
+
+    def told(name):
+        client, texts = signed_in(name), []
+        pages = [*(f"/admin/close/?day={day}" for day in days), "/admin/reports/?"]
+        for address in pages:
+            texts += client.get(address).text, str(sheets(client.get(f"{address}&format=xlsx")))
+        for path in (*(f"closes/{day}" for day in days), "reports/takings"):
+            texts.append(str(desk.ok(name, f"GET {path}/")))
+        # The shift's deposits, and the drawers at close.
+        return [bool(re.search(r"(?<![\d,])(333\.?33|12,?433\.?33)\b", text)) for text in texts]
+
+    assert all(told("auditor"))
+    assert not any(told("manager"))
+    assert desk.ok("manager", f"GET closes/{desk.day - ONE_DAY}/")["figures"]["cash"]
+    desk.ok("manager", f"POST shifts/{shift['id']}/count/", counted=43_333)
+    assert desk.ok("manager", f"GET closes/{desk.day}/")["figures"]["cash"]["deposits"] == 33_333
+
+
+def test_the_near_variants_of_those_frauds_stand_out_too(sqlite, api, clock, monkeypatch):
+    monkeypatch.setattr(notices, "MOST", 3)
+    desk = a_house(api, clock)
+    # A deposit that no count would miss, in parts.
+    desk.open_account("ghost")
+    for method in ("card", "bank"):
+        desk.about("ghost", "POST", "deposits", amount=499_999, method=method)
+    # A manager lets a cheat's money out alone.
+    for suspended in (True, False):
+        desk.about("player2", "PUT", "suspension", "manager", suspended=suspended, reason="Cheat")
+    desk.about("player2", "POST", "withdrawals", "manager", amount=700)
+    # A large payout behind many small ones, and a cash alert behind many others.
+    for number in range(4):
+        desk.about("player3", "POST", "withdrawals", amount=1)
+        oversight.alert("dispute", f"round:{number}", "A dispute")
+    desk.about("player1", "POST", "withdrawals", amount=190_000)
+    desk.about("player1", "POST", "deposits", amount=1_000_001)
+    # With no policy, a suspended player is paid.
+    policy.change(None, {"suspended_withdrawals_wait": False}, "Off")
+    desk.about("player3", "PUT", "suspension", "supervisor", suspended=True, reason="Cheat")
+    desk.about("player3", "POST", "withdrawals", amount=800)
+
+    close = desk.close(desk.day)
+    assert seen(close, "Large deposits by card or bank", "ghost", "$9,999.98")
+    assert seen(close, "Paid out despite a warning", "manager paid $7.00", "reinstated")
+    assert seen(close, "Paid out despite a warning", "$8.00 to player3, who was suspended")
+    assert not seen(close, "Paid out despite a warning", "$0.01")
+    assert seen(close, "Paid out with no play", "$1,900.00")
+    assert seen(close, "Alert", "player1", "over the threshold")
