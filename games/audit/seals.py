@@ -4,6 +4,7 @@ Making one reads the rows since the last, and each account's head. `rechecks` go
 """
 
 import json
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -29,6 +30,7 @@ from .pack.check_operators import require_same_members
 from .pack.names import Names
 from .pack.reader import Pack, require_same_unit, require_within
 from .pack.registers import rows as registers
+from .pack.registers.check_conduct import Breach
 from .totals import store
 
 # What a seal's keys cover. One that an older seal lacks is not asked of it.
@@ -108,7 +110,8 @@ def seal_until(until: datetime) -> list[Seal]:
 
 def check_against(earlier: Pack) -> None:
     """All that a pack held when the auditor took it must still be in the live books."""
-    check_pack(earlier, names=(names := Names()))
+    with suppress(Breach):  # It must not keep an auditor from finding a rewrite.
+        check_pack(earlier, names=(names := Names()))
     start, end = (datetime.fromisoformat(earlier.manifest[edge]) for edge in ("start", "end"))
     with snapshot():
         _require_heads(earlier.manifest["heads"], "the earlier pack")

@@ -111,7 +111,8 @@ def _open_for_business() -> None:
     for name in PLAYERS:
         fund(users.create_player(name, PASSWORD), STARTING_BALANCE)
     for name, details in IDENTITIES.items():
-        identities.record(*(User.objects.get(username=who) for who in ("cashier", name)), details)
+        player = User.objects.get(username=name)
+        identities.record(User.objects.get(username="cashier"), player, details)
 
 
 def _open_tables_of_new_games() -> None:

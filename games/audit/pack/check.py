@@ -49,6 +49,8 @@ class Checked(NamedTuple):
     rounds: int
     # The end of the last seal that the pack was checked against.
     sealed_until: str | None
+    # What an auditor should know, though it is no fault.
+    noted: tuple[str, ...]
 
 
 def check_pack(pack: Pack, earlier: Pack | None = None, *, names: Names | None = None) -> Checked:
@@ -125,9 +127,8 @@ class _Check:
             "" if counts[format.ENTRIES] or rounds else format.NO_ACTIVITY
         ):
             raise BooksFault("the manifest's note does not fit what the pack holds")
-        if self.conduct:
-            self.conduct.finish()
-        return Checked(counts[format.ENTRIES], rounds, self.signatures.sealed_until)
+        noted = self.conduct.finish() if self.conduct else ()
+        return Checked(counts[format.ENTRIES], rounds, self.signatures.sealed_until, noted)
 
     def _check_round(self, line: dict[str, Any], wagers: Iterator[list[str]]) -> None:
         name, transfers = f"round {line['id']}", self.in_play.pop(line["id"], [])

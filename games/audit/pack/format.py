@@ -61,7 +61,8 @@ REGISTERS = {
         HOLDS: "at id player_id player event reason actor_id actor",
     }.items()
 }
-COLUMNS |= REGISTERS | {PEOPLE: ("user_id", "user", "person", "staff_since", "staff_until")}
+COLUMNS |= REGISTERS
+COLUMNS[PEOPLE] = "user_id", "user", "person", "linked_at", "staff_since", "staff_until"
 TEXT_COLUMNS |= {"note", "reference", "cashier", "counter", "approver", "witness", "user"}
 # The staff log's action for a day's close.
 SIGN_OFF = "sign_off_day"

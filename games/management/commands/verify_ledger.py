@@ -62,6 +62,8 @@ class Command(RulesCommand):
         self.stdout.write(f"The pack is sound: {counts} (finished, void or unplayed).")
         until = checked.sealed_until
         self.stdout.write(f"It is sealed up to {until}." if until else "No seal covers it yet.")
+        for line in checked.noted:
+            self.stdout.write(f"Note: {line}.")
         if (stated := opened.manifest.get("zone_data", ZONE_DATA)) != ZONE_DATA:
             self.stdout.write(
                 f"Its days were checked by its own boundaries, from time-zone data {stated}."

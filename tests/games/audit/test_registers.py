@@ -3,12 +3,15 @@
 import json
 import shutil
 from datetime import timedelta
+from io import StringIO
 
 import pytest
+from django.core.management import call_command
 
 from games.audit import daily, seals
 from games.audit.pack import format
 from games.audit.pack.reader import Pack
+from games.audit.pack.registers.check_conduct import Breach
 from ledger.books.chain import BooksFault, utc_text
 from ledger.days import ONE_DAY
 from ledger.models import Hold, Identity, User
@@ -95,6 +98,7 @@ def test_a_register_that_is_changed_and_signed_again_fails(desk, export, clock):
         "user_id": user("player1").pk,
         "user": "player1",
         "person": "",
+        "linked_at": "",
         "staff_since": earlier,
         "staff_until": "",
     }
@@ -171,7 +175,11 @@ def test_a_house_that_lets_the_excluded_or_its_staff_play_fails_its_own_pack(des
     today = desk.day + 2 * ONE_DAY
     clock.jump(1)
     Scene(players=["player1"]).play()
-    verify(export(today))
+    assert verify(export(today)).noted == ()
+    # Play from before the house knew whose the account was is only noted.
+    Identity.objects.create(user=user("auditor"), **made | {"recorded_at": clock.now})
+    call_command("verify_ledger", pack=export(today, today), stdout=(said := StringIO()))
+    assert "Note: player1 played round 2, and is the same person as auditor" in said.getvalue()
 
     User.objects.filter(username="player1").update(is_staff=True)
     with pytest.raises(BooksFault, match="player1 played round 2, and is a member of staff"):
@@ -184,3 +192,10 @@ def test_a_house_that_lets_the_excluded_or_its_staff_play_fails_its_own_pack(des
     Scene(players=["player2"]).play()
     with pytest.raises(BooksFault, match="player2 played round 3 after the exclusion"):
         verify(export(today))
+
+    # An earlier breach hides no later one, and does not stop the search for a rewrite.
+    clock.jump(6)
+    Scene(players=["player1"]).play()
+    with pytest.raises(Breach, match=r"round 3 after the .*\nplayer1 played round 4, and is the"):
+        verify(pack := export(today))
+    seals.check_against(Pack(pack))

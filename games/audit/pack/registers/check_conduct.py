@@ -1,10 +1,10 @@
 """Checks that nobody played who was excluded or was staff, and that holds held.
 
 These are faults of the house, not of its books. So they are raised last, of a pack that is
-otherwise sound.
+otherwise sound. Play from before the house knew whose an account was is only noted.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import timedelta
 from typing import Any
 
@@ -24,13 +24,35 @@ _STOPPED_BY_A_HOLD = ("withdrawal", "buy_in")
 _NEVER = "9"
 
 
+class Breach(BooksFault):
+    """The pack passed every other check, and truly records what the house should have stopped."""
+
+
 def _moved(at: str, by: timedelta) -> str:
     return utc_text(format.moment(at) + by)
 
 
+class _Findings:
+    """The first of each player's, and their number, so that an old one hides no new one."""
+
+    def __init__(self) -> None:
+        self._first: dict[tuple[int | None, str], str] = {}
+        self._counts: Counter[tuple[int | None, str]] = Counter()
+
+    def add(self, player_id: int | None, cause: str, finding: str) -> None:
+        self._first.setdefault((player_id, cause), finding)
+        self._counts[player_id, cause] += 1
+
+    def lines(self) -> tuple[str, ...]:
+        return tuple(
+            first + (f" (and {more} more)" if (more := self._counts[key] - 1) else "")
+            for key, first in self._first.items()
+        )
+
+
 class ConductCheck:
     def __init__(self, pack: Pack, names: Names) -> None:
-        self.first_fault, self.faults = "", 0
+        self.breaches, self.noted = _Findings(), _Findings()
         self.exclusions: dict[int, list[Any]] = defaultdict(list)
         for row in read(pack, format.EXCLUSIONS, names):
             self.exclusions[row.player_id].append(row)
@@ -46,7 +68,7 @@ class ConductCheck:
             pass
         people = list(read(pack, format.PEOPLE, names))
         self.staff = {row.user_id for row in people if row.staff_since}
-        self.person_of = {row.user_id: row.person for row in people if row.person}
+        self.linked = {row.user_id: row for row in people if row.person}
         self.spells: dict[int, list[Any]] = defaultdict(list)
         for row in people:
             if row.person and row.staff_since:
@@ -62,9 +84,8 @@ class ConductCheck:
         if link.kind in _STOPPED_BY_A_HOLD:
             for since, until in self.holds.get(link.player_id, {}).values():
                 if since < link.at < until:
-                    self._fault(
-                        f"transfer {link.transfer} is a {link.kind} of funds that were on hold"
-                    )
+                    found = f"transfer {link.transfer} is a {link.kind} of funds that were on hold"
+                    self.breaches.add(link.player_id, since, found)
 
     def note_log_line(self, row: list[str]) -> None:
         if row[4] == "create_staff":
@@ -76,23 +97,33 @@ class ConductCheck:
             player = seats[number]["player"]
             who = f"{seats[number]['name']} played round {line['id']}"
             if player in self.staff:
-                self._fault(f"{who}, and is a member of staff")
-            for spell in self.spells.get(self.person_of.get(player, 0), ()):
-                if spell.staff_since <= began < (spell.staff_until or _NEVER):
-                    self._fault(f"{who}, and is the same person as {spell.user}, a member of staff")
+                self.breaches.add(player, "staff", f"{who}, and is a member of staff")
+            if player in self.linked:
+                self._note_linked(self.linked[player], who, began)
             for away in self.exclusions.get(player, ()):
                 was_seated = self.bought_in.get(player, "") <= away.at
                 since = _moved(away.at, SEATED_GRACE) if was_seated else away.at
                 if since < began < _moved(away.until, -SKEW):
-                    self._fault(f"{who} after the {away.kind} that began at {away.at}")
+                    found = f"{who} after the {away.kind} that began at {away.at}"
+                    self.breaches.add(player, away.at, found)
 
-    def finish(self) -> None:
-        if self.faults:
-            more = f" (and {self.faults - 1} more)" if self.faults > 1 else ""
-            raise BooksFault(f"the pack adds up, but {self.first_fault}{more}")
+    def finish(self) -> tuple[str, ...]:
+        """Gives what is only noted."""
+        if breaches := self.breaches.lines():
+            intact = "the pack adds up, but it records a breach of the house's rules:"
+            raise Breach("\n".join([intact, *breaches]))
+        return self.noted.lines()
 
-    def _fault(self, fault: str) -> None:
-        self.first_fault, self.faults = self.first_fault or fault, self.faults + 1
+    def _note_linked(self, player: Any, who: str, began: str) -> None:
+        for spell in self.spells.get(player.person, ()):
+            if spell.staff_since <= began < (spell.staff_until or _NEVER):
+                found = f"{who}, and is the same person as {spell.user}, a member of staff"
+                known = max(player.linked_at, spell.linked_at)
+                if known and began <= _moved(known, SEATED_GRACE):
+                    later = f"{found}, which the house did not know until {known}"
+                    self.noted.add(player.user_id, spell.user, later)
+                else:
+                    self.breaches.add(player.user_id, spell.user, found)
 
     def _require_staff(self, user_id: int, deed: str) -> None:
         if user_id not in self.staff:

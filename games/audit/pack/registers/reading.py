@@ -20,7 +20,7 @@ _NUMBERS = {
     "counted",
     "recounted",
 }
-_TIMES = {"at", "until", "opened_at", "counted_at", "staff_since", "staff_until"}
+_TIMES = {"at", "until", "opened_at", "counted_at", "staff_since", "staff_until", "linked_at"}
 _YES_OR_NO = {"yes", "no", ""}
 _CHOICES = {
     "method": {"cash", "card", "bank"},

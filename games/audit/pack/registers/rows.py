@@ -167,13 +167,13 @@ def people() -> Rows:
     """The staff, a row for each spell of work, and the players who share a person."""
     shared = Identity.objects.values("person").annotate(n=Count("*")).filter(n__gt=1)
     linked = Identity.objects.filter(person__in=shared.values("person"))
-    persons = dict(linked.values_list("user", "person"))
+    persons = {pk: rest for pk, *rest in linked.values_list("user", "person", "recorded_at")}
     is_staff = Q(is_staff=True) | Q(is_superuser=True) | Q(groups__name__in=list(STAFF))
     staff = set(User.objects.filter(is_staff).values_list("pk", flat=True))
     listed = Q(pk__in=staff) | Q(pk__in=linked.values("user"))
     for user in User.objects.filter(listed).order_by("pk"):
         for spell in _spells(user) if user.pk in staff else [(None, None)]:
-            yield user.pk, user.username, persons.get(user.pk), *map(_cell, spell)
+            yield user.pk, user.username, *map(_cell, (*persons.get(user.pk, (None, None)), *spell))
 
 
 def _spells(staff: User) -> Iterator[tuple[datetime, datetime | None]]:
