@@ -83,7 +83,8 @@ def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = ""
             supervisor, "reject_adjustment", f"adjustment:{adjustment.pk}", reason, *change
         )
     else:
-        persons.require_different(adjustment.asked_by_id, supervisor.pk)
+        for interested in (adjustment.asked_by_id, adjustment.player_id):
+            persons.require_different(interested, supervisor.pk)
         _approve(adjustment, supervisor, reason)
     return adjustment
 

@@ -187,6 +187,8 @@ def test_staff_who_play_are_found_and_two_accounts_of_one_person_are_not_two_peo
     assert "The same person holds player1" in words(agree(send(page, "identity", **SAMPLE)))
     assert "A member of staff has a player's account" in Alert.objects.get().message
     assert refusal_of(record, "dealer", "supervisor") == "forbidden"
+    gift = adjustments.ask(user("cashier"), user("player1"), 90_000, "Gift", key())
+    assert refusal_of(adjustments.decide, user("supervisor"), gift.pk, True) == "own_request"
     record("supervisor2", "manager")
     assert not persons.are_different(user("supervisor").pk, user("supervisor2").pk)
     new_player("second")
