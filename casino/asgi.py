@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import threading
+from functools import partial
 from typing import Any
 
 import django
@@ -16,19 +17,20 @@ from games.live.hub import Hub  # noqa: E402
 from games.live.sockets import Receive, Send, serve_socket  # noqa: E402
 
 from .checks import require_fit_database  # noqa: E402
-from .server import gc_tuning, heartbeat, metrics  # noqa: E402
+from .server import gc_tuning, heartbeat, metrics, socket_requests  # noqa: E402
 from .server.jobs import RepeatingJob  # noqa: E402
 from .server.threads import ThreadedDjango  # noqa: E402
 
 _http = ThreadedDjango()
-_hub = Hub()
+_hub = Hub(partial(_http.lanes.play.give_way, 0.025))
+_serve = partial(socket_requests.serve, _http.lanes, _http.attempts)
 
 
 async def application(scope: dict[str, Any], receive: Receive, send: Send) -> None:
     if scope["type"] == "http":
         await _http(scope, receive, send)
     elif scope["type"] == "websocket":
-        await serve_socket(_hub, scope, receive, send)
+        await serve_socket(_hub, _serve, scope, receive, send)
     else:
         await _lifespan(receive, send)
 

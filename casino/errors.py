@@ -22,6 +22,7 @@ UNAVAILABLE = (
     mark("The house cannot reach its database. Send the request again."),
 )
 BUSY = (503, "unavailable", mark("The house is busy, and did nothing. Send the request again."))
+SERVER_ERROR = (500, "server_error", mark("Something went wrong in the house."))
 BAD_MEDIA_TYPE = (400, "bad_request", "The Content-Type or Accept header is malformed.")
 
 
@@ -92,7 +93,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return respond(request, 500, "server_error", say("Something went wrong in the house."))
+    return respond(request, *SERVER_ERROR)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -76,10 +76,10 @@ class Lane:
                 held_up()
         return await done
 
-    async def give_way(self) -> None:
+    async def give_way(self, seconds: float = GIVE_WAY_SECONDS) -> None:
         """Wait a little for a moment when the lane is empty."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(GIVE_WAY_SECONDS):
+            async with asyncio.timeout(seconds):
                 while self._inside:
                     await self._idle.wait()
 

@@ -40,8 +40,9 @@ def uvicorn_options() -> dict[str, Any]:
         "ws": "websockets-sansio",
         # Pings only find clients that have vanished. Version frames keep a socket from idling.
         "ws_ping_interval": 60,
-        # Clients have nothing to say on a socket, and compression would double its memory.
-        "ws_max_size": 1024,
+        # Twice the longest move.
+        "ws_max_size": 4096,
+        # It would double a socket's memory.
         "ws_per_message_deflate": False,
     }
 

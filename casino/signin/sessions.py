@@ -12,11 +12,17 @@ from ledger.db import sql
 from ledger.models import User
 from ledger.people import callers
 
+_COOKIE_SECONDS = 7 * 24 * 3600
+
 
 class SessionStore(db.SessionStore):
     def __init__(self, session_key: str | None = None) -> None:
         # A cookie can spell a NUL, which PostgreSQL would refuse with an error.
         super().__init__(session_key if session_key and session_key.isalnum() else None)
+
+    def get_expiry_age(self, **_: Any) -> int:
+        """Of the cookie, which outlasts its session: a move on a socket renews only the latter."""
+        return _COOKIE_SECONDS
 
     def load(self) -> dict[str, Any]:
         """Every move from a browser starts here, so it is prepared SQL."""

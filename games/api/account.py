@@ -25,5 +25,4 @@ _SITTING = shape(
 @operation(PLAYERS, gives=_SITTING)
 def get_sitting(call: Call) -> Any:
     """How long you have been playing, and your net result in that time"""
-    sitting = sittings.sitting(call.user, timezone.now())
-    return sitting._asdict() | {"reminder_minutes": call.user.reminder_minutes}
+    return sittings.with_reminder(call.user, timezone.now())

@@ -13,7 +13,7 @@ from django.http.request import split_domain_port, validate_host
 from django.utils import timezone
 
 from ledger.models import Token, User
-from ledger.people import tokens
+from ledger.people import callers, tokens
 from ledger.web.access import unfinished
 
 
@@ -28,10 +28,10 @@ class Credential(NamedTuple):
 def identify(headers: dict[str, str]) -> Credential | None:
     scheme, _, secret = headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        holder = tokens.holder(secret.strip())
-        if holder is None or unfinished(holder, None):
+        bearer = tokens.holder(secret.strip())
+        if bearer is None or unfinished(bearer, None):
             return None
-        return Credential(holder.pk, holder.password, token_digest=tokens.digest(secret.strip()))
+        return Credential(bearer.pk, bearer.password, token_digest=tokens.digest(secret.strip()))
     # A browser sends its cookie whichever site opens the socket, so the origin must be ours.
     if not _same_origin(headers):
         return None
@@ -53,6 +53,15 @@ def _same_origin(headers: dict[str, str]) -> bool:
     secure_enough = origin.scheme == "https" or not settings.SESSION_COOKIE_SECURE
     ours = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
     return secure_enough and ours and origin.netloc == host
+
+
+def holder(credential: Credential) -> User | None:
+    """Whose it is, if it has not ended."""
+    if credential.session_key:
+        user = callers.by_session(credential.user_id, credential.session_key)
+    else:
+        user = callers.by_token(credential.token_digest or "")
+    return user if user and user.password == credential.password else None
 
 
 def ended(held: Collection[Credential]) -> set[Credential]:

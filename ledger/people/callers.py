@@ -19,6 +19,12 @@ def by_id(user_id: int) -> User | None:
     return _find("%s", user_id)
 
 
+def by_session(user_id: int, session_key: str) -> User | None:
+    """For a session that is known to be theirs, while it lasts."""
+    lasts = "EXISTS (SELECT 1 FROM django_session WHERE session_key = %s AND expire_date > %s)"
+    return _find(f"%s AND {lasts}", user_id, session_key, sql.stored_time(timezone.now()))
+
+
 def by_token(digest: str) -> User | None:
     return _find(
         "(SELECT user_id FROM ledger_token WHERE digest = %s AND revoked_at IS NULL"

@@ -1,15 +1,17 @@
 """A user's sessions in browsers, to see and to end. A socket closes with its session."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from django.conf import settings
 from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
 from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
+from ..db import sql
 from ..languages import say
 from ..models import SignIn, User
 from ..refusals import Missing, Refusal
@@ -69,10 +71,22 @@ def of(user: User, current_key: str | None) -> list[Listed]:
     for session in _live().filter(pk__in=rows):
         row, held = rows[session.pk], session.get_decoded()
         if held.get(HASH_SESSION_KEY) == user.get_session_auth_hash():
-            active = max(row.at, datetime.fromtimestamp(60 * held.get("active_minute", 0), UTC))
+            active = max(row.at, session.expire_date - _idle_time())
             where = row.address, _browser(row.user_agent)
             listed.append(Listed(row.pk, row.at, active, *where, session.pk == current_key))
     return sorted(listed, reverse=True)
+
+
+def renew(session_key: str) -> None:
+    """For somebody who acts with no request, as on a socket."""
+    until = sql.stored_time(timezone.now() + _idle_time())
+    sql.run(
+        "UPDATE django_session SET expire_date = %s WHERE session_key = %s", [until, session_key]
+    )
+
+
+def _idle_time() -> timedelta:
+    return timedelta(seconds=settings.SESSION_COOKIE_AGE)
 
 
 def end(user: User, sign_in_id: int, current_key: str | None) -> None:

@@ -1,5 +1,6 @@
 """Who sent a request to the API, and how many they may send."""
 
+from types import SimpleNamespace
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
@@ -11,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.throttling import UserRateThrottle
 
 from ..languages import say
-from ..models import Operator
+from ..models import Operator, User
 from ..operators import setup
 from ..people import tokens
 
@@ -42,6 +43,13 @@ class OperatorToken(BearerToken):
 class Throttle(UserRateThrottle):
     # Counted in each process, so that play goes on while Redis is down.
     cache = LocMemCache("requests", {"OPTIONS": {"MAX_ENTRIES": 5000}})
+
+    @classmethod
+    def count(cls, user: User) -> None:
+        """For a request that came on a socket."""
+        as_request: Any = SimpleNamespace(user=user, auth=None)
+        if not (throttle := cls()).allow_request(as_request, as_request):
+            raise exceptions.Throttled(throttle.wait())
 
     def get_cache_key(self, request: Request, view: Any) -> str | None:
         if isinstance(request.auth, Operator):

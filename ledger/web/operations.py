@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, Literal
 
+from django.contrib.sessions.backends.base import SessionBase
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.utils.functional import cached_property
@@ -77,6 +78,9 @@ class Operation:
         """One serves every request: validating leaves it unchanged, and making it is slow."""
         return self.takes() if self.takes else None
 
+    def validated(self, sent: Any) -> Any:
+        return self._form.run_validation(sent) if self._form is not None else {}
+
     def __call__(self, request: Request, **route: Any) -> HttpResponseBase:
         by_device = self.or_by and isinstance(request.successful_authenticator, self.or_by)
         if not isinstance(self.roles, str) and not by_device:
@@ -93,9 +97,8 @@ class Operation:
                 " space, the same each time that you send this request.",
             )
         data = {}
-        if self._form is not None:
-            sent = request.query_params if request.method == "GET" else request.data
-            data = self._form.run_validation(sent)
+        if self.takes:
+            data = self.validated(request.query_params if request.method == "GET" else request.data)
         if "table_id" in route and not self.guards_its_table and isinstance(request.user, User):
             tables().require_sight(request.user, route["table_id"])
         call = Call(request=request, user=request.user, operator=operator, data=data, key=key)
@@ -132,9 +135,13 @@ def _admit(request: Request, roles: Set[Role]) -> None:
         raise exceptions.NotAuthenticated(
             say("Sign in, or send a token as `Authorization: Bearer`.")
         )
+    admit(user, roles, None if request.auth else request.session)
+
+
+def admit(user: User, roles: Set[Role], session: SessionBase | None) -> None:
     if user.is_staff:
         languages.switch_to_english()
-    if step := unfinished(user, None if request.auth else request.session):
+    if step := unfinished(user, session):
         code, why = _UNFINISHED[step]
         raise Forbidden(code, say(why))
     if not user.roles & roles:

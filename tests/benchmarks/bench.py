@@ -8,7 +8,17 @@ import django
 
 from .figures import publish
 
-NAMES = ("rules", "transfer", "settlement", "move", "card", "growth", "pack", "collusion")
+NAMES = (
+    "rules",
+    "transfer",
+    "settlement",
+    "move",
+    "socket_move",
+    "card",
+    "growth",
+    "pack",
+    "collusion",
+)
 
 
 def main():
@@ -36,6 +46,9 @@ def main():
             "transfer": lambda: ledgers.transfer(args.runs, args.seconds),
             "settlement": lambda: ledgers.settlement(args.runs, args.seconds),
             "move": lambda: moves.measure(house, args.runs, 2 * args.seconds),
+            "socket_move": lambda: moves.measure(
+                house, args.runs, 2 * args.seconds, by_socket=True
+            ),
             "card": lambda: cards.measure(house),
             "growth": lambda: growth.everyday(house, args.runs, args.entries),
             "pack": lambda: growth.pack(house, args.entries),

@@ -2,7 +2,7 @@
 
 import asyncio
 from base64 import b64encode
-from itertools import cycle
+from itertools import count
 from os import urandom
 
 import orjson
@@ -10,6 +10,7 @@ from django import test
 from django.conf import settings
 
 from ledger.people import tokens
+from tests.support.patches import apply_patch
 
 from .meter import WEBS
 
@@ -37,9 +38,12 @@ def session(user):
 
 
 def dealt_out(processes, sign_in=token):
-    """Gives a function that connects each user to the next web process, as the proxy would."""
-    ports = cycle(processes[name].port for name in WEBS)
-    return lambda user: Client(next(ports), sign_in(user))
+    """Gives a function that connects a user as the proxy would: by their table, or else in turn."""
+    ports = [processes[name].port for name in WEBS]
+    turns = count()
+    return lambda user, table_id=None: Client(
+        ports[(table_id or next(turns)) % len(ports)], sign_in(user)
+    )
 
 
 class Client:
@@ -61,34 +65,25 @@ class Client:
             raise Failed(orjson.loads(answer)["error"]["code"])
         return orjson.loads(answer)
 
-    async def frames(self, table_id):
-        """The messages of a table's socket, until it closes. They are never sent in pieces."""
+    async def open_socket(self, table_id, query=""):
         upgrade = {
             "Connection": "Upgrade",
             "Upgrade": "websocket",
             "Sec-WebSocket-Version": 13,
             "Sec-WebSocket-Key": b64encode(urandom(16)).decode(),
         }
-        reader, writer = await asyncio.open_connection(HOST, self.port)
         try:
-            writer.write(self._request(f"GET tables/{table_id}/socket/", None, upgrade))
+            reader, writer = await asyncio.open_connection(HOST, self.port)
+            writer.write(self._request(f"GET tables/{table_id}/socket/?{query}", None, upgrade))
             if (await reader.readuntil(b"\r\n\r\n"))[9:12] != b"101":
-                return
-            while True:
-                kind, size = await reader.readexactly(2)
-                if size >= 126:
-                    size = int.from_bytes(await reader.readexactly(2 if size == 126 else 8))
-                payload = await reader.readexactly(size)
-                if kind == _PING:
-                    writer.write(bytes([_PONG, _MASKED | size, 0, 0, 0, 0]) + payload)
-                elif kind == _TEXT:
-                    yield payload
-                else:
-                    return
+                raise Failed("no socket")
         except (OSError, EOFError):
-            return
-        finally:
-            writer.close()
+            raise Failed("no socket") from None
+        return Socket(reader, writer)
+
+    async def frames(self, table_id):
+        async for frame in (await self.open_socket(table_id)).frames():
+            yield frame
 
     def close(self):
         while self._idle:
@@ -122,3 +117,62 @@ class Client:
             raise
         self._idle.append((reader, writer))
         return int(head[9:12]), answer
+
+
+class Socket:
+    def __init__(self, reader, writer):
+        self._reader, self._writer = reader, writer
+        self._answers, self._labels, self.closed = {}, count(), False
+
+    async def frames(self):
+        """Until it closes. They are never sent in pieces."""
+        reader = self._reader
+        try:
+            while True:
+                kind, size = await reader.readexactly(2)
+                if size >= 126:
+                    size = int.from_bytes(await reader.readexactly(2 if size == 126 else 8))
+                payload = await reader.readexactly(size)
+                if kind == _PING:
+                    self._send(_PONG, payload)
+                elif kind == _TEXT:
+                    yield payload
+                else:
+                    return
+        except (OSError, EOFError):
+            return
+        finally:
+            self.closed = True
+            self._writer.close()
+            for waiting in self._answers.values():
+                if not waiting.done():
+                    waiting.set_exception(Failed("a socket closed"))
+
+    async def messages(self):
+        """Parsed. Answers go to those who asked, and changes become the view, changed in place."""
+        view = None
+        async for frame in self.frames():
+            message = orjson.loads(frame)
+            if message["type"] == "answer":
+                self._answers.pop(message["id"]).set_result(message)
+            elif message["type"] == "changes":
+                yield {"type": "view", "table": apply_patch(view, message["patch"])}
+            else:
+                view = message.get("table", view)
+                yield message
+
+    async def ask(self, kind, body):
+        """Gives the version that a move or a cut made. `messages` must be running."""
+        label = next(self._labels)
+        self._answers[label] = waiting = asyncio.get_running_loop().create_future()
+        self._send(_TEXT, orjson.dumps({"type": kind, "id": label, **body}))
+        if error := (answer := await waiting).get("error"):
+            raise Failed(error["code"])
+        return answer["version"]
+
+    def _send(self, kind, payload):
+        size = len(payload)
+        length = (
+            bytes([_MASKED | size]) if size < 126 else bytes([_MASKED | 126]) + size.to_bytes(2)
+        )
+        self._writer.write(bytes([kind]) + length + bytes(4) + payload)

@@ -1,4 +1,4 @@
-"""Real moves over HTTP beside a bare DRF view, from the same clients to the same processes."""
+"""Real moves, over HTTP or by socket, beside a bare DRF view in the same processes."""
 
 import asyncio
 import time
@@ -8,6 +8,7 @@ import orjson
 import uvloop
 from django.db import connection
 
+from ledger.people.staff import create_staff
 from tests.support import cast
 
 from . import history, meter
@@ -25,16 +26,14 @@ class Party:
     Dealing takes from the time, and does not count as a move.
     """
 
-    def __init__(self, number, connect, connect_dealer):
+    def __init__(self, number, connect, prefix):
         game, terms = FLOOR[number % len(FLOOR)]
         self.id = cast.Scene(game, terms=terms, max_buy_in=history.FUNDS).id
-        players = history.enrol(SEATS, f"table{number}seat")
-        self.clients = {seat: connect(player) for seat, player in enumerate(players, 1)}
-        self.dealer, self.luck, self.sockets = (
-            connect_dealer(cast.user("dealer")),
-            Random(number),
-            {},
-        )
+        players = history.enrol(SEATS, f"{prefix}{number}seat")
+        self.clients = {seat: connect(player, self.id) for seat, player in enumerate(players, 1)}
+        dealer = create_staff(None, f"{prefix}{number}dealer", cast.PASSWORD, ["dealer"])
+        self.dealer = connect(dealer, self.id)
+        self.luck, self.sockets = Random(number), {}
         ends = {end: bare.Account.objects.create().pk for end in ("from", "to")}
         self.bet = f"POST bare/{bare.Table.objects.create().pk}/", {"amount": 100, **ends}
 
@@ -42,7 +41,10 @@ class Party:
         for seat, client in self.clients.items():
             buy_in = {"amount": history.FUNDS, "seat": seat}
             self.view = await client.call(f"POST tables/{self.id}/sit/", buy_in, cast.key())
-            self.sockets[seat] = Latest(client.frames(self.id))
+            await self.watch(seat, client)
+
+    async def watch(self, seat, client):
+        self.sockets[seat] = Latest(client.frames(self.id))
 
     async def move(self):
         if not (self.view["round"] and self.view["round"]["waiting"]):
@@ -52,12 +54,44 @@ class Party:
         prompt = await self.sockets[seat].prompt_at(self.view["version"])
         asked = {"round": self.view["round"]["id"], "prompt": prompt["id"]}
         move = asked | ordinary_move(prompt, self.luck)
-        self.view = await self.clients[seat].call(f"POST tables/{self.id}/moves/", move)
+        self.view = await self.send(seat, move)
         return 1
+
+    async def send(self, seat, move):
+        return await self.clients[seat].call(f"POST tables/{self.id}/moves/", move)
 
     async def bare_move(self):
         await self.clients[1].call(*self.bet)
         return 1
+
+
+class SocketParty(Party):
+    async def watch(self, seat, client):
+        self.sockets[seat] = Patched(await client.open_socket(self.id, "changes=1"))
+
+    async def send(self, seat, move):
+        await self.sockets[seat].socket.ask("move", move)
+        return self.sockets[seat].view
+
+
+class Patched:
+    """Keeps a view up to date from its changes."""
+
+    def __init__(self, socket):
+        self.socket, self.view, self.arrived = socket, None, asyncio.Event()
+        self.reader = asyncio.create_task(self._read())
+
+    async def _read(self):
+        async for message in self.socket.messages():
+            self.view = message.get("table", self.view)
+            self.arrived.set()
+
+    async def prompt_at(self, version):
+        while not self.view or self.view["version"] < version:
+            self.arrived.clear()
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                await self.arrived.wait()
+        return self.view["you"]["prompt"]
 
 
 class Latest:
@@ -94,10 +128,14 @@ async def _flat_out(steps, seconds):
     return sum(await asyncio.gather(*map(repeat, steps)))
 
 
-def measure(house, runs, seconds):
-    with connection.schema_editor() as editor:
-        for model in (bare.Table, bare.Event, bare.Account, bare.Entry):
-            editor.create_model(model)
+def measure(house, runs, seconds, *, by_socket=False):
+    if bare.Table._meta.db_table not in connection.introspection.table_names():
+        with connection.schema_editor() as editor:
+            for model in (bare.Table, bare.Event, bare.Account, bare.Entry):
+                editor.create_model(model)
+    party_class, prefix, target = (
+        (SocketParty, "socket", 1.5) if by_socket else (Party, "http", 0.65)
+    )
     settings = {
         "DJANGO_SETTINGS_MODULE": "tests.benchmarks.bare.settings",
         # The throttle still counts, but no person plays this fast.
@@ -107,8 +145,7 @@ def measure(house, runs, seconds):
         house.serving(**settings) as processes,
         asyncio.Runner(loop_factory=uvloop.new_event_loop) as loop,
     ):
-        connect = dealt_out(processes), dealt_out(processes)
-        parties = [Party(number, *connect) for number in range(TABLES)]
+        parties = [party_class(number, dealt_out(processes), prefix) for number in range(TABLES)]
         cpu_ms = {}
 
         def run(side, steps):
@@ -125,7 +162,7 @@ def measure(house, runs, seconds):
             lambda: run("peer", [party.bare_move for party in parties]),
             runs=runs,
             unit="moves a second",
-            target=0.6,
+            target=target,
         )
         for party in parties:
             for client in (party.dealer, *party.clients.values()):

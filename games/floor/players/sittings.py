@@ -1,7 +1,7 @@
 """A player's present spell of play, over all of their tables."""
 
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Q, Sum
 
@@ -26,3 +26,7 @@ def sitting(player: User, now: datetime) -> Sitting:
         return Sitting(None, 0, 0)
     net = player.wagers.filter(ended_at__gte=since).aggregate(net=Sum("net", default=0))["net"]
     return Sitting(since, (now - since) // timedelta(minutes=1), int(net))
+
+
+def with_reminder(player: User, now: datetime) -> dict[str, Any]:
+    return sitting(player, now)._asdict() | {"reminder_minutes": player.reminder_minutes}

@@ -13,14 +13,14 @@ import { CutNotes } from "./table/cut-notes.js";
 import { Cuts } from "./table/cuts.js";
 import { DealCheck } from "./table/deal-check.js";
 import { LastRound } from "./table/last-round.js";
-import { remind } from "./table/reminder.js";
+import { askForReminder, remind } from "./table/reminder.js";
 import { RunOut } from "./table/run-out.js";
 import { Seat } from "./table/seat.js";
 import { alertHeldSeat, alertTurn } from "./table/turn-alert.js";
 import { lineFacts, lineInWords } from "./table/waiting.js";
 
 const { table, user, player, barred } = byId("table").dataset;
-const feed = new Feed(table);
+const feed = new Feed(table, ["proofs", "reminders"]);
 const notes = new CutNotes(user, table);
 const cuts = new Cuts(feed, notes);
 const dealCheck = new DealCheck(feed, notes, notify);
@@ -55,6 +55,7 @@ function show() {
 }
 
 feed.addEventListener("gone", () => showGone(feed));
+feed.addEventListener("sitting", ({ detail }) => remind(detail, user, seat));
 feed.addEventListener("change", () => {
   const { view } = feed;
   lastRound.watch(view);
@@ -67,7 +68,7 @@ feed.addEventListener("change", () => {
   alertHeldSeat(view);
   dealCheck.watch(view);
   cuts.watch(view);
-  remind(view, user, seat);
+  askForReminder(feed, user, seat);
   followTerms(view);
   followStream(view);
 });

@@ -1,6 +1,7 @@
 // Keeps a table's view up to date: by socket, and by polling while there is none.
 
-import { get } from "./api.js";
+import { get, post, Refusal } from "./api.js";
+import { patched } from "./json-patch.js";
 import { LANGUAGE } from "./language.js";
 
 const POLL_MS = 1000;
@@ -9,6 +10,10 @@ const SILENCE_MS = 6000;
 const RECONNECT_MS = 2500;
 // After one push is lost, more may be.
 const DISTRUST_MS = 15000;
+// When a server stops, all of its pages come back. Each waits for up to this long.
+const SPREAD_MS = 1500;
+// For an answer or a proof on the socket, before it is asked for over REST.
+const PATIENCE_MS = 3000;
 
 export class Feed extends EventTarget {
   view = null;
@@ -24,9 +29,18 @@ export class Feed extends EventTarget {
   #triedAt = 0;
   #pollUntil = 0;
   #fetching = false;
+  #restUntil = 0;
+  // The socket's last view, which its next patch changes.
+  #pushed = null;
+  // What is awaited on the socket, by name, and the last proof that it brought.
+  #awaited = new Map();
+  #proof = null;
+  #sent = 0;
+  #extras;
 
-  constructor(tableId) {
+  constructor(tableId, extras = []) {
     super();
+    this.#extras = ["chat", "changes", ...extras].map((name) => `${name}=1&`).join("");
     this.path = `tables/${tableId}/`;
     this.#connect();
     this.#fetch();
@@ -54,6 +68,37 @@ export class Feed extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
+  // Sends a move or a cut, and gives the view after it. Both are safe to repeat, so whatever the
+  // socket does not settle goes again over REST.
+  async send(type, body, options) {
+    const id = ++this.#sent;
+    if (!this.silent) this.#socket.send(JSON.stringify({ type, id, ...body }));
+    const { status, error } = (await this.#await(`answer ${id}`)) ?? {};
+    if (status === 200) return this.#pushed;
+    if ([400, 403, 404, 409].includes(status)) throw new Refusal(error.code, error.message);
+    return post(`${this.path}${type === "move" ? "moves" : type}/`, body, options);
+  }
+
+  // The proof that the socket brings as a round ends, or nothing.
+  async pushedProof(roundId) {
+    return this.#proof?.round_id === roundId ? this.#proof : this.#await(`proof ${roundId}`);
+  }
+
+  #takeProof(proof) {
+    this.#proof = proof;
+    this.#awaited.get(`proof ${proof?.round_id}`)?.(proof);
+  }
+
+  async #await(name) {
+    if (this.silent) return;
+    const frame = await new Promise((resolve) => {
+      this.#awaited.set(name, resolve);
+      setTimeout(resolve, PATIENCE_MS);
+    });
+    this.#awaited.delete(name);
+    return frame;
+  }
+
   #sample(time) {
     this.#offsets = [...this.#offsets.slice(-7), Date.parse(time) - performance.now()];
     this.#setConnected(true);
@@ -67,11 +112,16 @@ export class Feed extends EventTarget {
 
   #connect() {
     this.#triedAt = performance.now();
-    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/v1/${this.path}socket/?chat=1&language=${LANGUAGE}`);
+    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/v1/${this.path}socket/?${this.#extras}language=${LANGUAGE}`);
     socket.onmessage = ({ data }) => {
+      if (this.#socket !== socket) return;
       const frame = JSON.parse(data);
       this.#heardAt = performance.now();
-      if (frame.type === "view") return this.take(frame.table);
+      if (frame.type === "view") return this.take((this.#pushed = frame.table));
+      if (frame.type === "changes") return this.take((this.#pushed = patched(this.#pushed, frame.patch)));
+      if (frame.type === "answer") return this.#awaited.get(`answer ${frame.id}`)?.(frame);
+      if (frame.type === "proof") return this.#takeProof(frame.proof);
+      if (frame.type === "sitting") return this.dispatchEvent(new CustomEvent("sitting", { detail: frame.sitting }));
       if (frame.type === "chat") return this.dispatchEvent(new Event("chat"));
       this.#sample(frame.now);
       if (frame.version > (this.view?.version ?? -1)) {
@@ -79,25 +129,42 @@ export class Feed extends EventTarget {
         this.#fetch();
       }
     };
-    socket.onclose = () => this.#socket === socket && this.#drop();
+    socket.onclose = () => {
+      if (this.#socket !== socket) return;
+      if (this.silent) return this.#drop();
+      this.#comeBack();
+    };
     this.#socket = socket;
   }
 
+  // After a socket that was well, a new one is tried before any polling.
+  #comeBack() {
+    const wait = Math.random() * SPREAD_MS;
+    this.#restUntil = performance.now() + wait + SPREAD_MS;
+    this.#close();
+    setTimeout(() => this.gone || this.#socket || this.#connect(), wait);
+  }
+
   #drop() {
+    this.#close();
+    this.#fetch();
+  }
+
+  #close() {
     const socket = this.#socket;
     this.#socket = null;
     this.#heardAt = -Infinity;
     socket?.close();
-    this.#fetch();
+    for (const giveUp of this.#awaited.values()) giveUp();
   }
 
   #tend() {
-    if (this.gone) return;
     const now = performance.now();
+    if (this.gone || now < this.#restUntil) return;
     const { silent } = this;
     if (silent || now < this.#pollUntil) this.#fetch();
     if (silent && now - this.#triedAt > (this.#socket ? SILENCE_MS : RECONNECT_MS) && navigator.onLine) {
-      this.#socket?.close();
+      this.#close();
       this.#connect();
     }
   }

@@ -130,7 +130,7 @@ export class Controls {
       const opens = you.prompt.clock === "bet" && move.action !== you.prompt.default;
       const cut = opens && round.commitment ? this.cuts.make(round.commitment) : undefined;
       const show = this.#showsIn === round.id || undefined;
-      const view = await post(`${this.feed.path}moves/`, { round: round.id, prompt: you.prompt.id, cut, show, ...move });
+      const view = await this.feed.send("move", { round: round.id, prompt: you.prompt.id, cut, show, ...move });
       if (cut && view.round.id === round.id) this.cuts.answered(round.commitment, cut, view.you?.round_cut);
       this.feed.take(view);
     });

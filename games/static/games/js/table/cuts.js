@@ -1,6 +1,6 @@
 // Cuts each deck once its commitment has been seen: at random, or with the player's own words.
 
-import { pause, post, randomHex } from "../common/api.js";
+import { pause, randomHex } from "../common/api.js";
 import { byId } from "../common/dom.js";
 import { say } from "../common/language.js";
 
@@ -51,7 +51,7 @@ export class Cuts {
     const replaces = [sent, accepted].find((cut) => cut && cut === this.feed.view.you?.cut);
     const cut = this.make(next.commitment);
     // If this is lost or late, the round goes without the cut, and so without the mark.
-    const view = await post(`${this.feed.path}cut/`, { number: next.number, cut, replaces }, { background: true }).catch(() => null);
+    const view = await this.feed.send("cut", { number: next.number, cut, replaces }, { background: true }).catch(() => null);
     if (!view) return;
     this.answered(next.commitment, cut, view.next_deck?.number === next.number && view.you?.cut);
     this.feed.take(view);

@@ -37,10 +37,9 @@ export class DealCheck {
     const { round, you } = view;
     this.#checked = round.id;
     byId("seal").textContent = "";
-    await pause(Math.random() * SPREAD_MS);
     let mark = "";
     try {
-      const proof = await get(`rounds/${round.id}/proof/`);
+      const proof = await this.#proofOf(round);
       const published = byId(`deal-rules-${round.game}`) ?? byId("deal-rules");
       await checkAsSeen(proof, JSON.parse(published.textContent), { ...view, game: round.game });
       const used = proof.cuts[you.round_seat];
@@ -57,6 +56,13 @@ export class DealCheck {
     if (this.feed.view.round?.id !== round.id) return;
     byId("seal").textContent = mark;
     byId("seal").classList.toggle("unchecked", mark !== CHECKED);
+  }
+
+  async #proofOf({ id }) {
+    const pushed = await this.feed.pushedProof(id);
+    if (pushed) return pushed;
+    await pause(Math.random() * SPREAD_MS);
+    return get(`rounds/${id}/proof/`);
   }
 
   warn(warning) {

@@ -8,7 +8,7 @@ import { local } from "./storage.js";
 
 // A reminder that is changed in another tab is noticed within this time.
 const ASK_AGAIN_MINUTES = 5;
-let remindedRound, askFrom = 0;
+let remindedRound, askFrom = 0, owed = false;
 // Whether the player is sitting out only so that no ante is taken while they read a reminder.
 let held = false;
 
@@ -17,16 +17,23 @@ function minutesOfQuiet({ minutes, reminder_minutes: every }) {
   return every ? Math.min(ASK_AGAIN_MINUTES, every - (minutes % every) - 1) : ASK_AGAIN_MINUTES;
 }
 
-export async function remind({ round, you }, userId, seat) {
+// The socket brings the sitting whenever a reminder may be due. Without one, or while a reminder
+// waits to be shown, the page asks at the end of a round.
+export async function askForReminder(feed, userId, seat) {
+  const { round, you } = feed.view;
   if (!you?.seat || !round || round.status === "live" || round.id === remindedRound) return;
   remindedRound = round.id;
-  if (Date.now() < askFrom) return;
-  const sitting = await get("me/sitting/").catch(() => null);
-  const due = sitting?.reminder_minutes ? Math.floor(sitting.minutes / sitting.reminder_minutes) : 0;
+  if (owed || (feed.silent && Date.now() >= askFrom)) remind(await get("me/sitting/").catch(() => null), userId, seat);
+}
+
+export async function remind(sitting, userId, seat) {
+  const { you } = seat.feed.view;
+  if (!sitting || !you?.seat) return;
+  const due = sitting.reminder_minutes ? Math.floor(sitting.minutes / sitting.reminder_minutes) : 0;
   // Noted for all tabs, so that a player at three tables is reminded once.
-  const [key, mark] = [`feltbook:${userId}:reminded`, `${sitting?.since} ${due}`];
-  const owed = due && local.get(key) !== mark;
-  if (sitting && !owed) askFrom = Date.now() + 60_000 * minutesOfQuiet(sitting);
+  const [key, mark] = [`feltbook:${userId}:reminded`, `${sitting.since} ${due}`];
+  owed = due && local.get(key) !== mark;
+  if (!owed) askFrom = Date.now() + 60_000 * minutesOfQuiet(sitting);
   if (!owed || byId("dialog").open) return;
   if (!you.sitting_out) {
     held = true;
@@ -34,6 +41,8 @@ export async function remind({ round, you }, userId, seat) {
   }
   // If the next round began first, the reminder waits for its end.
   if (seat.feed.view.round.status === "live" && seat.feed.view.you?.round_seat) return;
+  if (!owed) return; // The socket and the page both asked.
+  owed = false;
   local.set(key, mark);
   const words = sayCount(
     "You have been playing for {count} minute. Your result in that time is {net}.",
