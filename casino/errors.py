@@ -22,6 +22,7 @@ UNAVAILABLE = (
     mark("The house cannot reach its database. Send the request again."),
 )
 BUSY = (503, "unavailable", mark("The house is busy, and did nothing. Send the request again."))
+FULL = (503, "house_full", mark("The house is full just now. Try again in a few minutes."))
 SERVER_ERROR = (500, "server_error", mark("Something went wrong in the house."))
 BAD_MEDIA_TYPE = (400, "bad_request", "The Content-Type or Accept header is malformed.")
 

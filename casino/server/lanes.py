@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,8 @@ from contextvars import Context
 from typing import TypeVar
 
 from django.conf import settings
+
+from .capacity import Capacity
 
 Result = TypeVar("Result")
 
@@ -24,7 +27,7 @@ GIVE_WAY_SECONDS = 1
 # For each operator. They mostly wait for its wallet, and hold no connection while they do.
 WALLET_THREADS, WALLET_QUEUE = 16, 48
 
-_TABLE = re.compile(r"POST /api/v1/tables/([0-9]{1,15})/.*")
+_TABLE = re.compile(r"POST /api/v1/tables/([0-9]{1,15})/(.*)")
 # What table pages ask for by themselves after each round. Nobody is waiting for these.
 _CAN_WAIT = re.compile(r".*/(proof|cut|me/sitting)/")
 _PLAY = re.compile(r"\w+ /(api/v1/(tables/[0-9]+/.*|rounds/[0-9]+/proof/|me/sitting/)|healthz)")
@@ -43,6 +46,10 @@ _REPORTS = re.compile(
 
 class Busy(Exception):
     """The request was turned away before anything was done."""
+
+
+class Full(Exception):
+    """A new player was turned away, for the sake of those who are seated."""
 
 
 class Lane:
@@ -132,7 +139,7 @@ class Lanes:
         self.passwords = Lane("passwords", 1, queue=20, nice=10)
         self.reports = Lane("reports", 1, queue=20)
         self.pages = Lane("pages", 2, spare=2, queue=500)
-        self.tables = TableLines()
+        self.tables, self.capacity = TableLines(), Capacity()
         self._operators: dict[int, Lane] = {}
 
     def of_operator(self, operator_id: int) -> Lane:
@@ -143,7 +150,7 @@ class Lanes:
         return self._operators[operator_id]
 
     async def run(self, method: str, path: str, work: Callable[[], Result]) -> Result:
-        """Raises `Busy` for a request that would wait too long."""
+        """Raises `Busy` for a request that would wait too long, and `Full` for a new player."""
         request = f"{method} {path}"
         if not _PLAY.fullmatch(request) or _CHAT.fullmatch(path):
             if _PASSWORDS.fullmatch(request):
@@ -153,6 +160,11 @@ class Lanes:
             await self.play.give_way()
         if not (table := _TABLE.fullmatch(request)):
             return await self.play.run(work)
-        table_id = int(table[1])
+        table_id, began = int(table[1]), time.monotonic()
+        if table[2] == "sit/" and not self.capacity.admits(began):
+            raise Full
         async with self.tables.first_at(table_id):
-            return await self.play.run(work, lambda: self.tables.turn_away(table_id))
+            result = await self.play.run(work, lambda: self.tables.turn_away(table_id))
+        if table[2] == "moves/":
+            self.capacity.note_move(table_id, began, time.monotonic())
+        return result

@@ -23,7 +23,7 @@ from ledger.web.operations import ForOperatorsLane
 
 from .. import errors
 from .attempts import Attempts
-from .lanes import Busy, Lanes
+from .lanes import Busy, Full, Lanes
 
 Message = dict[str, Any]
 
@@ -48,9 +48,11 @@ class ThreadedDjango(BaseHandler):
             shared = scope | {"shared_thread": True}
             try:
                 response = await self.lanes.run(method, path, lambda: self._respond(shared, body))
-            except Busy:
+            except (Busy, Full) as why:
                 with _in_language_of(scope):
-                    response = errors.bare(path, *errors.BUSY)
+                    response = errors.bare(
+                        path, *(errors.FULL if type(why) is Full else errors.BUSY)
+                    )
             attempt.status = response.status_code
         if isinstance(response, ForOperatorsLane):
             response = await self._respond_apart(response.operator_id, scope, body)

@@ -195,4 +195,4 @@ def move(call: Call, table_id: int) -> Any:
     return views.json_for(call.user.pk)
 
 
-move.guards_its_table = True  # From the rows that it loads anyway.
+move.guards_its_table = cut.guards_its_table = True  # From the rows that they load anyway.

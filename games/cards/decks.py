@@ -7,7 +7,9 @@ from functools import lru_cache
 from random import Random, SystemRandom
 from sys import intern
 
-from ..models import Deck, Round, Table
+from ledger.db import sql
+
+from ..models import Round, Table
 from ..rules.engine.cards import Card
 from ..rules.engine.game import Game
 from ..rules.fairness import sealing
@@ -16,6 +18,9 @@ from . import vault
 
 # The operating system's random source. Only a seeded simulation, in a demo, brings its own.
 source: ContextVar[Random] = ContextVar("source", default=SystemRandom())  # noqa: B039
+# Each round seals, reads and opens a deck, so these are prepared.
+_WHERE = "WHERE table_id = %s AND number = %s"
+_FROM = f"FROM games_deck {_WHERE}"
 
 
 def shuffled(game: Game | type[Game]) -> list[Sealed]:
@@ -35,13 +40,19 @@ def seal_next(table: Table, rules: Game, now: datetime) -> None:
     table.commitment = sealing.commitment(hashes)
     faces = " ".join(f"{card.card}{card.set}" for card in cards)
     secrets = f"{faces}|{''.join(card.salt for card in cards)}".encode()
-    Deck.objects.create(
-        table=table,
-        number=table.deck_number,
-        sealed_at=now,
-        hashes=bytes.fromhex("".join(hashes)),
-        # Every order of a deck is as long as every other.
-        hidden=vault.encrypt(secrets, _place(table.pk, table.deck_number), len(secrets)),
+    # Every order of a deck is as long as every other.
+    hidden = vault.encrypt(secrets, _place(table.pk, table.deck_number), len(secrets))
+    sql.run(
+        "INSERT INTO games_deck (table_id, number, sealed_at, hashes, hidden, cards, salts)"
+        " VALUES (%s, %s, %s, %s, %s, '', %s)",
+        [
+            table.pk,
+            table.deck_number,
+            sql.stored_time(now),
+            bytes.fromhex("".join(hashes)),
+            hidden,
+            b"",
+        ],
     )
 
 
@@ -51,8 +62,7 @@ def _place(table_id: int, number: int) -> str:
 
 def _secrets(table_id: int, number: int) -> tuple[str, bytes, bool]:
     """The cards, their salts, and whether they are still hidden."""
-    found = Deck.objects.filter(table=table_id, number=number)
-    cards, salts, hidden = found.values_list("cards", "salts", "hidden").get()
+    ((cards, salts, hidden),) = sql.run(f"SELECT cards, salts, hidden {_FROM}", [table_id, number])
     if hidden is None:
         return cards, bytes(salts), False
     cards, hex_salts = vault.decrypt(hidden, _place(table_id, number)).decode().split("|")
@@ -63,8 +73,8 @@ def reveal(table_id: int, number: int) -> None:
     """Write a deck in clear, as it goes out of play."""
     cards, salts, hidden = _secrets(table_id, number)
     if hidden:
-        found = Deck.objects.filter(table=table_id, number=number)
-        found.update(cards=cards, salts=salts, hidden=None)
+        opened = "UPDATE games_deck SET cards = %s, salts = %s, hidden = NULL"
+        sql.run(f"{opened} {_WHERE}", [cards, salts, table_id, number])
 
 
 def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
@@ -77,8 +87,7 @@ def load(table_id: int, number: int) -> list[Sealed]:
 
 def of_ended(ended: Round) -> list[Sealed]:
     """Needs no key. It is empty if the round was void or unplayed for want of one."""
-    found = Deck.objects.filter(table=ended.table_id, number=ended.number)
-    return open_deck(*found.values_list("cards", "salts").get())
+    return open_deck(*sql.run(f"SELECT cards, salts {_FROM}", [ended.table_id, ended.number])[0])
 
 
 def split_hashes(hashes: bytes | memoryview) -> list[str]:
@@ -86,8 +95,8 @@ def split_hashes(hashes: bytes | memoryview) -> list[str]:
 
 
 def public_hashes(table_id: int, number: int) -> list[str] | None:
-    found = Deck.objects.filter(table=table_id, number=number).values_list("hashes", flat=True)
-    return next(map(split_hashes, found), None)
+    found = sql.run(f"SELECT hashes {_FROM}", [table_id, number])
+    return split_hashes(found[0][0]) if found else None
 
 
 def sets_in_play(round_: Round, cards: Sequence[Sealed]) -> int:

@@ -19,7 +19,7 @@ from ..rules.picture import private_pictures
 from ..wording import for_the_reader
 from .table.loading import load_round
 from .table.steps import load_steps
-from .table.view import hands_as_seen, round_as_seen
+from .table.view import Worded, hands_as_seen, round_as_seen
 
 
 def ended_round(viewer: User, round_id: int) -> Round:
@@ -35,6 +35,7 @@ def ended_round(viewer: User, round_id: int) -> Round:
 def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
     """The round after each of its steps, as the viewer saw it then."""
     made, events, rules = [], [], ended.rules
+    worded: Worded = {}
     steps = load_steps(ended.pk)
     running = copy(ended)
     running.status = Round.Status.LIVE
@@ -45,8 +46,9 @@ def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
         stages[-1] = (ended, steps[-1].events)
     for stage, new in stages:
         events += new
-        shown = round_as_seen(stage, [public for public, _ in events], lines=None)
-        made.append({"round": shown, "you": hands_as_seen(stage, rules, events).get(viewer_id)})
+        shown = round_as_seen(stage, [public for public, _ in events], worded, lines=None)
+        you = hands_as_seen(stage, rules, events, worded).get(viewer_id)
+        made.append({"round": shown, "you": you})
     return made
 
 

@@ -16,7 +16,6 @@ from ledger.web.parsing import StrictJSON
 
 from ..api import play
 from ..floor.players import moves, seats
-from ..floor.table.admission import require_sight
 from ..floor.table.pushes import Push
 from . import credentials
 from .viewers import Viewer
@@ -61,7 +60,6 @@ class SocketRequest(NamedTuple):
         body.pop("id", None)
         data = _ROUTES[self.kind][1].validated(body)
         if self.kind == "cut":  # A page cuts by itself, so that keeps no session alive.
-            require_sight(player, table_id)
             return seats.set_cut(table_id, player, **data).push
         minute = int(timezone.now().timestamp() // 60)
         if viewer.credential.session_key and viewer.active_minute != minute:

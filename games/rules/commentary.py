@@ -6,6 +6,7 @@ the event.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from .engine.felt import BOARD, HOUSE, Part
 from .engine.phrases import ENGLISH, phrases, words
@@ -135,9 +136,16 @@ def _wilds(hand: Part) -> str:
 
 
 def latest(
-    events: Sequence[Part], name: Callable[[int], str], money: Money
+    events: Sequence[Part],
+    name: Callable[[int], str],
+    money: Money,
+    told: dict[Any, Any] | None = None,
 ) -> Iterator[tuple[int, str]]:
-    """Sentences with the numbers of their events, newest first."""
+    """Sentences with the numbers of their events, newest first. `told` keeps them by number, for
+    another call on the same round."""
+    told = {} if told is None else told
     for number in range(len(events) - 1, -1, -1):
-        if sentence := tell(events[number], name, money):
-            yield number, sentence
+        if number not in told:
+            told[number] = tell(events[number], name, money)
+        if told[number]:
+            yield number, told[number]

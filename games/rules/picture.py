@@ -60,7 +60,7 @@ def public_picture(
                     seat.update(wagers={}, recent_action="fold" if seat["folded"] else None)
             case "show":
                 hand = _shown_hand(event["hand"], event["seat"])
-                holders[event["seat"]].update(cards=event["cards"], hand=hand)
+                holders[event["seat"]].update(cards=list(event["cards"]), hand=hand)
             case "muck":
                 seats[event["seat"]].update(action="muck", recent_action="muck")
             case "run_out":

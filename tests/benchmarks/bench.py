@@ -15,6 +15,7 @@ NAMES = (
     "move",
     "socket_move",
     "card",
+    "room",
     "growth",
     "pack",
     "collusion",
@@ -28,6 +29,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=2, help="of a run; twice that for move")
     parser.add_argument("--entries", type=int, default=1_000_000, help="for growth and pack")
     parser.add_argument("--tables", type=int, default=2, help="of each game and cheat")
+    parser.add_argument("--players", type=int, default=750, help="that room starts with")
     args = parser.parse_args()
     if unknown := set(args.names) - set(NAMES):
         parser.error(f"there is no benchmark named {min(unknown)}")
@@ -38,6 +40,7 @@ def main():
     django.setup()
     from . import cards, collusion, growth, ledgers, moves, rules
     from .house import throwaway_house
+    from .room import beside_release
 
     missed = False
     with throwaway_house() as house:
@@ -50,6 +53,7 @@ def main():
                 house, args.runs, 2 * args.seconds, by_socket=True
             ),
             "card": lambda: cards.measure(house),
+            "room": lambda: beside_release.measure(house, args.players, 250, 15 * args.seconds),
             "growth": lambda: growth.everyday(house, args.runs, args.entries),
             "pack": lambda: growth.pack(house, args.entries),
             "collusion": lambda: collusion.measure(args.tables),

@@ -163,12 +163,17 @@ class Socket:
 
     async def ask(self, kind, body):
         """Gives the version that a move or a cut made. `messages` must be running."""
+        if self.closed:
+            raise Failed("a socket closed")
         label = next(self._labels)
         self._answers[label] = waiting = asyncio.get_running_loop().create_future()
         self._send(_TEXT, orjson.dumps({"type": kind, "id": label, **body}))
         if error := (answer := await waiting).get("error"):
             raise Failed(error["code"])
         return answer["version"]
+
+    def close(self):
+        self._writer.close()
 
     def _send(self, kind, payload):
         size = len(payload)

@@ -9,7 +9,7 @@ import django
 
 from .figures import publish
 
-NAMES = ("room", "export", "ramp")
+NAMES = ("room", "export", "ramp", "crowd", "reconnect", "elsewhere")
 
 
 def main():
@@ -20,7 +20,7 @@ def main():
     parser.add_argument("--entries", type=int, default=1_000_000, help="that export exports")
     parser.add_argument("--step", type=int, default=250, help="players that ramp adds at a time")
     parser.add_argument("--step-seconds", type=float, default=40)
-    parser.add_argument("--most", type=int, default=3000, help="players at which ramp gives up")
+    parser.add_argument("--most", type=int, default=4000, help="players, for ramp and crowd")
     args = parser.parse_args()
     if unknown := set(args.names) - set(NAMES):
         parser.error(f"there is no scenario named {min(unknown)}")
@@ -36,14 +36,17 @@ def main():
     from .room import scenarios
 
     options = {
-        "room": (args.seconds,),
-        "export": (args.seconds, args.entries),
-        "ramp": (args.step_seconds, args.step, args.most),
+        "room": (args.players, args.seconds),
+        "export": (args.players, args.seconds, args.entries),
+        "ramp": (args.players, args.step_seconds, args.step, args.most),
+        "crowd": (args.most, args.step_seconds),
+        "reconnect": (args.players, args.step_seconds),
+        "elsewhere": (args.players, args.step_seconds),
     }
     missed = False
     for name in args.names or NAMES:
         with throwaway_house() as house:
-            figure = getattr(scenarios, name)(house, args.players, *options[name])
+            figure = getattr(scenarios, name)(house, *options[name])
         publish("load.json", name, figure)
         missed |= not figure["met"]
     return missed

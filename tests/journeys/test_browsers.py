@@ -1,7 +1,6 @@
 """Old and hobbled browsers, and a house that is busy or has lost a table."""
 
 import json
-import re
 from copy import deepcopy
 
 import pytest
@@ -10,7 +9,7 @@ from playwright.sync_api import expect
 from games.models import Seat
 from tests.games.floor.test_proofs import cut_and_play
 from tests.support import servers
-from tests.support.browser import PHONE, button, press
+from tests.support.browser import PHONE, button, press, without_a_socket
 from tests.support.cast import Scene
 
 UNCHECKED = "This browser could not check the deal"
@@ -67,6 +66,7 @@ def test_a_check_that_the_browser_cannot_make_accuses_nobody(visit, console_erro
         if script:
             page.add_init_script(script)
         else:
+            without_a_socket(page)
             page.route("**/proof/", lambda route: route.abort())
         at_a_poker_table(page).play()
         expect(page.locator("#seal")).to_have_text(UNCHECKED)
@@ -81,6 +81,7 @@ def test_another_cut_accuses_the_house_only_where_tabs_share_their_notes(visit):
     ):
         page = visit("player1")
         page.add_init_script(script)
+        without_a_socket(page)
         with page.expect_response("**/cut/"):
             scene = at_a_poker_table(page)
         Seat.objects.filter(table=scene.id, number=1).update(cut="another")
@@ -113,6 +114,7 @@ def test_a_malformed_proof_is_the_houses_fault(visit):
         json.dumps(list(malformed(cut_and_play("as-nas")))),
     )
     assert set(outcomes) == {"fault"}
+    without_a_socket(page)
     page.route("**/proof/", lambda route: route.fulfill(body="null"))
     at_a_poker_table(page).play()
     expect(page.locator("#notices")).to_contain_text("failed its check: the proof's")
@@ -150,7 +152,7 @@ def test_a_busy_house_is_asked_again_when_it_says_and_no_more_often(visit):
 def test_a_page_says_so_when_its_table_no_longer_exists(visit, console_errors, name, path):
     scene, page = Scene(players=["player1"], bet_seconds=120), visit(name)
     scene.act("deal")
-    page.route_web_socket(re.compile("socket"), lambda socket: socket.close())
+    without_a_socket(page)
     page.goto(f"/{path}/{scene.id}/")
     expect(page.locator(".plate").first).to_be_visible()
     page.route(

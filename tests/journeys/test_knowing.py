@@ -1,6 +1,7 @@
 """A player is told what happened, and a tap does only what it said."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -32,18 +33,27 @@ def press_and_tap_again(page, first, then_shown):
 
 def test_no_stake_comes_under_the_finger_and_a_move_on_its_way_says_so(visit):
     scene = Scene(players=["player1"], **SLOW)
-    page = at_table(visit, scene)
+    page, sent, asked = visit("player1", PHONE), [], []
+
+    def losing_raises(socket):
+        house = socket.connect_to_server()
+        socket.on_message(lambda frame: sent.append(frame) or "raise" in frame or house.send(frame))
+
+    page.route_web_socket(re.compile("socket"), losing_raises)
+    page.on("request", lambda request: asked.append(request.url.split("/")[-2]))
+    page.goto(f"/tables/{scene.id}/")
+    expect(page.locator(".seat.mine")).to_be_visible()
     scene.act("deal")
     press(page, "Add $25.00")
     press_and_tap_again(page, "Ante $25.00", lambda: button(page, "Raise"))
 
-    held = []
-    page.route("**/moves/", lambda route: held.append(route), times=1)
     press(page, "Raise")
     expect(page.locator("#dock")).to_contain_text("Sending your raise")
     expect(button(page, "Fold")).to_be_disabled()
-    held[0].continue_()
-    expect(page.locator(".sum")).to_be_visible()
+    expect(page.locator("#seal")).to_have_text("✓ Deal checked")
+    # Only the move that the socket lost went over REST.
+    assert [json.loads(frame)["action"] for frame in sent] == ["ante", "raise"]
+    assert [name for name in asked if name in ("moves", "proof", "sitting")] == ["moves"]
 
     poker = Scene("as-nas", ["player1", "player2"], **SLOW)
     Table.objects.filter(pk=poker.id).update(button=1)

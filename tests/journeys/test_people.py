@@ -19,7 +19,7 @@ from ledger.models import User
 from ledger.people import limits, standing
 from ledger.refusals import Refusal
 from tests.games.audit.conftest import a_days_work
-from tests.support.browser import PHONE, button, confirm, follow, panel, press
+from tests.support.browser import PHONE, button, confirm, follow, panel, press, without_a_socket
 from tests.support.cast import PASSWORD, Scene, key, user
 
 
@@ -77,6 +77,7 @@ def test_a_newcomer_signs_up_is_funded_plays_and_reads_it_all_back(visit):
 def test_a_reminder_is_asked_for_only_when_it_could_be_due(visit):
     scene = Scene("as-nas", ["player1", "player2"], decide_seconds=300)
     page, asked = visit("player1"), []
+    without_a_socket(page)
     page.on("request", lambda request: request.url.endswith("/sitting/") and asked.append(request))
     page.goto(f"/tables/{scene.id}/")
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from games.floor import history
 from games.models import Round, Seat, Table
 from tests.support import servers
-from tests.support.browser import PHONE, button, press, to_the_top
+from tests.support.browser import PHONE, button, press, to_the_top, without_a_socket
 from tests.support.cast import PLAYERS, Scene, new_player
 
 SLOW = {"decide_seconds": 300}
@@ -197,7 +197,7 @@ def test_a_reload_or_a_lost_network_brings_back_the_same_cards_and_the_servers_t
 def test_without_a_socket_the_page_polls_and_it_warns_of_a_forged_proof(visit):
     scene = Scene("as-nas", ["player1", "player2"], **SLOW)
     page = visit("player1")
-    page.route_web_socket(re.compile("socket"), lambda socket: socket.close())
+    without_a_socket(page)
 
     def forge(route):
         proof = route.fetch().json()
@@ -217,6 +217,7 @@ def test_a_browser_that_did_not_see_the_commitment_first_shows_no_mark(visit):
     scene = Scene("as-nas", ["player1", "player2"], **SLOW)
     scene.act("deal")
     page = visit("player1")
+    without_a_socket(page)
     page.goto(f"/tables/{scene.id}/")
     expect(page.locator("#hand")).to_be_visible()
     with page.expect_response("**/proof/"):

@@ -92,3 +92,8 @@ def take_seat(page, table_id, amount=None):
         page.get_by_label("Amount").fill(amount)
     press(page, "Sit down")
     expect(page.locator(".seat.mine")).to_be_visible()
+
+
+def without_a_socket(page):
+    """So that the page does everything over REST."""
+    page.route_web_socket(re.compile("socket"), lambda socket: socket.close())

@@ -26,9 +26,12 @@ def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
 
     Sending it again is harmless. Any other answer to a prompt that has closed is refused.
     """
-    with metrics.timing_a_move(), pausing_on_fault(table_id), table_transaction(table_id) as state:
-        if state.table.host_id and not state.find_seat(player_id):
-            admission.require_guest(player_id, table_id)
+    with (
+        metrics.timing_a_move(),
+        pausing_on_fault(table_id),
+        table_transaction(table_id, in_play=True) as state,
+    ):
+        admission.require_seat_or_sight(state, player_id)
         live = state.live_round
         if live and live.pk == asked["round"] and _is_open(state, asked["prompt"]):
             _play(state, live, player_id, asked)

@@ -12,7 +12,8 @@ from ledger.roles import Role
 
 from ...models import Deck, Seat, Step, Table
 from ..table import admission, lifecycle, rounds, waiting
-from ..table.locking import locked, pausing_on_fault
+from ..table.locking import locked, pausing_on_fault, table_transaction
+from ..table.saving import save
 from ..table.state import TableState
 from ..table.view import Views
 from .buy_ins import buy_in_range, funds_outside, last_stay, top_up_range
@@ -147,14 +148,16 @@ def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = 
 
     Losing a race with that or with the deal is no error: the view shows which cut was taken.
     """
-    with locked(table_id) as state:
+    with table_transaction(table_id, in_play=True) as state:
+        admission.require_seat_or_sight(state, player.pk)
         seat = state.find_seat(player.pk)
         in_time = (
             state.table.commitment and not state.live_round and number == state.table.deck_number
         )
         if seat and in_time and seat.cut in ("", replaces):
             seat.cut = cut
-    return state.views
+        views = save(state)
+    return views
 
 
 def _cut_left_behind(state: TableState, player_id: int) -> str:

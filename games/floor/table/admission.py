@@ -8,12 +8,14 @@ from itertools import takewhile
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from ledger.db import sql
 from ledger.languages import say
 from ledger.models import User
 from ledger.refusals import Forbidden, Missing
 from ledger.roles import DEALERS, READERS
 
 from ...models import Bar, Guest, Invitation, Seat, Separation, Table
+from .state import TableState
 
 _OVERSEERS = DEALERS | READERS
 
@@ -26,20 +28,32 @@ def open_to(user_id: int) -> QuerySet[Table]:
     return Table.objects.filter(Q(host=None) | invited | seated)
 
 
+def _is_open_to(user_id: int, table_id: int) -> bool:
+    """Most tables are public, and that is far quicker to ask."""
+    public = sql.run("SELECT 1 FROM games_table WHERE id = %s AND host_id IS NULL", [table_id])
+    return bool(public) or open_to(user_id).filter(pk=table_id).exists()
+
+
 def require_sight(user: User, table_id: int) -> None:
     if not user.roles & _OVERSEERS:
         require_guest(user.pk, table_id)
 
 
+def require_seat_or_sight(state: TableState, player_id: int) -> None:
+    """From the rows that are loaded anyway, for those who sit there."""
+    if state.table.host_id and not state.find_seat(player_id):
+        require_guest(player_id, state.table.pk)
+
+
 def require_guest(user_id: int, table_id: int) -> None:
-    if not open_to(user_id).filter(pk=table_id).exists():
+    if not _is_open_to(user_id, table_id):
         if Guest.objects.filter(table=table_id, player=user_id).exists():
             _require_no_bar(user_id, table_id)
         raise Missing("table")
 
 
 def may_watch(user_id: int, table_id: int) -> bool:
-    if open_to(user_id).filter(pk=table_id).exists():
+    if _is_open_to(user_id, table_id):
         return True
     return bool(User.objects.get(pk=user_id).roles & _OVERSEERS)
 

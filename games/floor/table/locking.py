@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 from django.utils import timezone
@@ -13,7 +14,7 @@ from ledger.refusals import Refusal
 
 from ...cards.vault import CardKeyMissing
 from ...models import Table
-from . import clocks, lifecycle
+from . import clocks, lifecycle, recent
 from .saving import save
 from .state import TableState
 from .view import Views
@@ -34,20 +35,24 @@ class Locked(TableState):
 
 
 @contextmanager
-def table_transaction(table_id: int) -> Iterator[Locked]:
+def table_transaction(table_id: int, *, in_play: bool = False) -> Iterator[Locked]:
     """A transaction that holds the table's lock. Whatever was due before now has been done first.
 
     The block must end with `save(state)`. Leaving it commits, and raising in it undoes everything.
+    `in_play` is for a move or a cut, which may go on from where the last one left the table.
     """
     with transaction.atomic():
-        state = Locked(table_id)
-        if not _overdue(state):
+        kept = cast(Locked | None, recent.lock_if_unchanged(table_id)) if in_play else None
+        state = kept or Locked(table_id)
+        if on_time := not _overdue(state):
             yield state
-            return
-    # In a transaction of its own, or refusing the request would undo the time-out too.
-    wake(table_id)
-    with transaction.atomic():
-        yield Locked(table_id)
+    if not on_time:
+        # In a transaction of its own, or refusing the request would undo the time-out too.
+        wake(table_id)
+        with transaction.atomic():
+            yield (state := Locked(table_id))
+    if in_play:
+        transaction.on_commit(lambda: recent.keep(state))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """A table as loaded at one moment, and the changes made to it since."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -55,6 +55,19 @@ class TableState:
         self.postings: list[Posting] = []
         # The last of `steps`, which have yet to be written.
         self.new_steps: list[Played] = []
+        # What has been put into words for this round's views.
+        self.worded: dict[Hashable, Any] = {}
+
+    def carry_on(self) -> None:
+        """Makes a state that was saved the start of another transaction."""
+        self.now, self._before = timezone.now(), []
+        for row in filter(None, (self.table, self.round, *self.seats)):
+            self.track(row)
+        self.stored_steps, self.new_steps, self.postings = (
+            self.stored_steps + self.new_steps,
+            [],
+            [],
+        )
 
     @cached_property
     def rules(self) -> Game:

@@ -34,6 +34,9 @@ from .state import TableState
 
 # As many as a nine-seat showdown can add in one step.
 COMMENTARY_LINES = 22
+# One round's commentary by event number, and its hands by their cards, as far as they have been
+# put into one language. The views of a round share it, so that each is worded once.
+Worded = dict[int | tuple[str, ...], Any]
 
 
 class Views:
@@ -43,8 +46,9 @@ class Views:
         self.table_id: int = state.table.pk
         self.version: int = state.table.version
         events = state.events
-        self.public = _public(state, events)
-        self.private = _private(state, events)
+        worded = state.worded.setdefault(self.language, {})
+        self.public = _public(state, events, worded)
+        self.private = _private(state, events, worded)
 
     def seen_by(self, user_id: int | None) -> dict[str, Any]:
         return {**self.public, "you": self.private.get(user_id or 0)}
@@ -103,10 +107,10 @@ def summary(table: Table, rules: Game) -> dict[str, Any]:
     }
 
 
-def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
+def _public(state: TableState, events: list[Event], worded: Worded) -> dict[str, Any]:
     table, shown = state.table, None
     if state.round:
-        shown = round_as_seen(state.round, [public for public, _ in events])
+        shown = round_as_seen(state.round, [public for public, _ in events], worded)
         shown["deadline"] = _time(table.deadline)
     waiting_deck = {"number": table.deck_number, "commitment": table.commitment}
     return summary(table, state.rules) | {
@@ -143,7 +147,7 @@ def _public(state: TableState, events: list[Event]) -> dict[str, Any]:
 
 
 def round_as_seen(
-    round_: Round, parts: Sequence[Part], lines: int | None = COMMENTARY_LINES
+    round_: Round, parts: Sequence[Part], worded: Worded, lines: int | None = COMMENTARY_LINES
 ) -> dict[str, Any]:
     """The public side of a round, after these events. Its caller is `for_the_reader`."""
     picture = public_picture(round_.stacks, parts, show_money)
@@ -164,7 +168,7 @@ def round_as_seen(
             seat["stack"] = round_.stacks[seat["seat"]]
     if round_.next_card:
         picture.update(waiting=[], clock=None)
-    sentences = islice(commentary.latest(told, name, show_money), lines)
+    sentences = islice(commentary.latest(told, name, show_money, worded), lines)
     return {
         "id": round_.pk,
         "number": round_.number,
@@ -182,7 +186,9 @@ def round_as_seen(
     }
 
 
-def hands_as_seen(round_: Round, rules: Game, events: Sequence[Event]) -> dict[int, dict[str, Any]]:
+def hands_as_seen(
+    round_: Round, rules: Game, events: Sequence[Event], worded: Worded
+) -> dict[int, dict[str, Any]]:
     """Each player's own side of a round, by player id: a seat's next player inherits nothing."""
     players = round_.players
     board = [public["card"] for public, _ in events if public.get("seat") == BOARD]
@@ -191,7 +197,7 @@ def hands_as_seen(round_: Round, rules: Game, events: Sequence[Event]) -> dict[i
         cards = [card["card"] for card in own["cards"]]
         if round_.status == Round.Status.VOID or round_.next_card:
             own["prompt"] = None
-        hand = _own_hand(rules, cards, board, own) if cards else None
+        hand = _own_hand(rules, cards, board, own, worded) if cards else None
         hands[players[seat]] = {
             **own,
             "round_seat": seat,
@@ -201,9 +207,13 @@ def hands_as_seen(round_: Round, rules: Game, events: Sequence[Event]) -> dict[i
     return hands
 
 
-def _own_hand(rules: Game, cards: list[str], board: list[str], own: dict[str, Any]) -> Part:
-    # A game that has no board need not take one.
-    hand = rules.describe(cards, board=board) if board else rules.describe(cards)
+def _own_hand(
+    rules: Game, cards: list[str], board: list[str], own: dict[str, Any], worded: Worded
+) -> Part:
+    if (held := (*cards, *board)) not in worded:
+        # A game that has no board need not take one.
+        worded[held] = rules.describe(cards, board=board) if board else rules.describe(cards)
+    hand: Part = worded[held]
     picks = (own.get(field.name) for field in rules.move_fields if isinstance(field, Pick))
     return hand | {"group": next(filter(None, picks), released.group_of(hand))}
 
@@ -226,8 +236,8 @@ _NO_SEAT = {
 }
 
 
-def _private(state: TableState, events: list[Event]) -> dict[int, dict[str, Any]]:
-    hands = hands_as_seen(state.round, state.round_rules, events) if state.round else {}
+def _private(state: TableState, events: list[Event], worded: Worded) -> dict[int, dict[str, Any]]:
+    hands = hands_as_seen(state.round, state.round_rules, events, worded) if state.round else {}
     private = {player_id: _NO_SEAT | hand for player_id, hand in hands.items()}
     for seat in state.seats:
         out, barred = seat.sitting_out, seat.leaving and seat.player.barred(state.now)

@@ -37,7 +37,9 @@ class Floor:
             table = cast.Scene(game, terms=terms, pace="auto", **clocks)
             party = []
             for user in users[number * SEATS : (number + 1) * SEATS]:
-                party.append(Player(connect(user), table.id, party, self.notes, self.luck))
+                party.append(
+                    Player(connect(user, table.id), table.id, party, self.notes, self.luck)
+                )
             self.players += party
 
     @asynccontextmanager
@@ -63,8 +65,8 @@ class Floor:
         self.admitted = total
         await asyncio.sleep(len(arrivals) / ARRIVALS_A_SECOND + SETTLE_SECONDS)
 
-    async def watch(self, until):
-        """The figures of play from now until that coroutine ends."""
+    async def watch(self, until, counted=lambda player: True):
+        """The figures of play from now until that coroutine ends, with those players' moves."""
         ending, requests = asyncio.ensure_future(until), self.notes.requests
         readings = [meter.read(self.processes)]
         while not ending.done():
@@ -78,10 +80,10 @@ class Floor:
         def within(notes):
             return [note for note in notes if start <= note[0] < end]
 
-        delays = [_delay(*move) for move in within(self.notes.moves)]
+        delays = [_delay(*move) for move in within(self.notes.moves) if counted(move[1])]
         megabytes = [round(reading.megabytes) for reading in readings]
         return {
-            "players": self.admitted,
+            "players": sum(bool(player.seated) for player in self.players),
             "seconds": round(end - start),
             "moves_a_second": round(len(delays) / (end - start), 1),
             "requests_a_second": round(requests / (end - start), 1),
@@ -111,5 +113,5 @@ class Floor:
 
 def _delay(sent, mover, version):
     """Until the last of the other seats saw the move. One that never did is still waiting."""
-    others = [player for player in mover.neighbours if player is not mover]
-    return max(player.saw(version) or time.time() for player in others) - sent
+    others = [player for player in mover.neighbours if player is not mover and player.seated]
+    return max((player.saw(version) or time.time() for player in others), default=sent) - sent

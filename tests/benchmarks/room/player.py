@@ -1,4 +1,4 @@
-"""One player: a socket to watch, and the requests that the table page would send."""
+"""One player: their socket, and all that the table page would send."""
 
 import asyncio
 import time
@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from random import Random
 
-import orjson
-
 from tests.support import cast
 
 from ..client import Failed
@@ -18,7 +16,7 @@ from ..policy import ordinary_move
 THINK_SECONDS = (1.5, 4.5)
 LEFT_TO_TIME_OUT = 1 / 20
 # As in the table page's scripts.
-REMINDER_CHECK_SECONDS, SPREAD_SECONDS = 300, 1.5
+QUERY, SPREAD_SECONDS = "chat=1&changes=1&proofs=1&reminders=1", 1.5
 
 
 @dataclass
@@ -38,11 +36,13 @@ class Player:
     def __init__(self, client, table_id, neighbours, notes, luck: Random):
         self.client, self.table_id, self.notes, self.luck = client, table_id, notes, luck
         self.neighbours = neighbours
-        self.view = None
+        self.view = self.socket = self.seated = self._starts_at = None
+        # The port to use if their web process dies, and when they had a socket there.
+        self.comes_back_to = self.back_at = None
         # Each version that arrived, and when.
         self.versions, self.times = [], []
         self._turn = self._ended = self._ignored_until = None
-        self._mending, self._ask_from = False, 0
+        self._mending = False
 
     def saw(self, version):
         """When this player first saw that version or a later one, if they have."""
@@ -50,21 +50,34 @@ class Player:
         return self.times[place] if place < len(self.times) else None
 
     async def play(self, tasks, after_seconds):
-        """Until cancelled."""
+        """Until cancelled, or turned away."""
         self._tasks = tasks
         await asyncio.sleep(after_seconds)
-        allowed = await self._call("GET", "buy-in/")
-        if not allowed:
-            return
-        await self._call("POST", "sit/", {"amount": allowed["max"]}, cast.key())
-        async for frame in self.client.frames(self.table_id):
-            self._hear(orjson.loads(frame))
-        self.notes.errors["a socket closed"] += 1
+        self.socket = await self.client.open_socket(self.table_id, QUERY)
+        self._start(self._listen())
+        if allowed := await self._call("GET", "buy-in/"):
+            self.seated = await self._call("POST", "sit/", {"amount": allowed["max"]}, cast.key())
+        if not self.seated:
+            self.socket.close()
+
+    async def _listen(self):
+        async for message in self.socket.messages():
+            self._hear(message)
+        if self.seated and self.comes_back_to:
+            self.client.close()
+            self.client.port, self.comes_back_to = self.comes_back_to, None
+            await asyncio.sleep(self.luck.uniform(0, SPREAD_SECONDS))
+            self.socket, self._turn = await self.client.open_socket(self.table_id, QUERY), None
+            self.versions, self.times, self._ignored_until = [], [], None
+            self.back_at = time.time()
+            self._start(self._listen())
+        elif self.seated:
+            self.notes.errors["a socket closed"] += 1
 
     def _hear(self, message):
         if message["type"] == "view":
             self._take(message["table"])
-        elif self.view and message["version"] > self.view["version"]:
+        elif message["type"] == "version" and self.versions[-1:] < [message["version"]]:
             self._start(self._call("GET", ""))
 
     def _start(self, work):
@@ -83,23 +96,35 @@ class Player:
             self._take(answer)
         return answer
 
+    async def _ask(self, kind, body):
+        """Gives the table's version, or None after an error."""
+        self.notes.requests += 1
+        try:
+            return await self.socket.ask(kind, body)
+        except Failed as error:
+            self.notes.errors[str(error)] += 1
+            return None
+
     def _take(self, view):
-        if self.view and view["version"] <= self.view["version"]:
+        """The socket's view is changed in place, so nothing in it may be kept."""
+        if self.versions[-1:] >= [view["version"]]:
             return
-        now, before, self.view = time.time(), self.view, view
+        now, self.view = time.time(), view
+        started_at, self._starts_at = self._starts_at, view["starts_at"]
         self.versions.append(view["version"])
         self.times.append(now)
         shown, you = view["round"], view["you"]
         if not (shown and you and you["seat"]):
             return
-        if before and before["starts_at"] and shown["status"] == "live" and you["seat"] == 1:
-            self.notes.deals.append(_lateness(before["starts_at"], now))
+        if started_at and shown["status"] == "live" and you["seat"] == 1:
+            self.notes.deals.append(_lateness(started_at, now))
         turn = you["prompt"] and {"round": shown["id"], "prompt": you["prompt"]["id"]}
         if turn != self._turn:
             self._change_turn(turn, now)
         if shown["status"] != "live" and shown["id"] != self._ended:
             self._ended = shown["id"]
-            self._after_round()
+            if view["poker"] and view["next_deck"]:
+                self._start(self._cut(view["next_deck"]["number"]))
         if you["sitting_out"] and not self._mending:
             self._mending = True
             self._start(self._come_back(you["sitting_out"]["code"]))
@@ -119,23 +144,12 @@ class Player:
         if move["action"] == "ante":
             move["cut"] = cast.key()
         sent = time.time()
-        if view := await self._call("POST", "moves/", move):
-            self.notes.moves.append((sent, self, view["version"]))
+        if version := await self._ask("move", move):
+            self.notes.moves.append((sent, self, version))
 
-    def _after_round(self):
-        view = self.view
-        if view["you"]["round_seat"]:
-            self._start(self._call_soon("GET", f"/rounds/{view['round']['id']}/proof/"))
-        if time.time() >= self._ask_from:
-            self._ask_from = time.time() + REMINDER_CHECK_SECONDS
-            self._start(self._call("GET", "/me/sitting/"))
-        if view["poker"] and view["next_deck"]:
-            cut = {"number": view["next_deck"]["number"], "cut": cast.key()}
-            self._start(self._call_soon("POST", "cut/", cut))
-
-    async def _call_soon(self, *request):
+    async def _cut(self, number):
         await asyncio.sleep(self.luck.uniform(0, SPREAD_SECONDS))
-        await self._call(*request)
+        await self._ask("cut", {"number": number, "cut": cast.key()})
 
     async def _come_back(self, why):
         if why != "short":

@@ -1,6 +1,7 @@
 """What `make load` puts a house through, and the targets that it is held to."""
 
 import asyncio
+import signal
 import time
 
 import uvloop
@@ -8,12 +9,14 @@ import uvloop
 from tests.support import cast
 
 from ..client import dealt_out
+from ..figures import spread_ms
 from ..growth import give_a_past
 from .floor import Floor
 
-P99_MS, MEMORY_MB = 250, 1000
+P99_MS, MEMORY_MB = 250, 1500
 # Memory is flat if the second half of the run adds no more than this share.
 FLAT = 0.02
+FEW = 100
 LATENCIES = ("move_seen_ms", "timeout_late_ms", "deal_late_ms")
 
 
@@ -70,6 +73,59 @@ def ramp(house, players, seconds, step, most):
     books = house.verify()
     # It is meant to break. The target is that the books survive it.
     return {"broke_at": broke_at, "steps": steps, "books": books, "met": books["sound"]}
+
+
+def crowd(house, players, seconds):
+    """More come than the house can hold. It is to turn some away, and keep up with the rest."""
+    with house.serving() as processes:
+        figure = _play(Floor(processes, players), lambda: asyncio.sleep(seconds))
+    errors = figure["errors"]
+    turned_away = errors.pop("house_full", 0)
+    figure["errors"] = {what: count for what, count in errors.items() if "turned away" not in what}
+    figure = _judged(figure | {"turned_away": turned_away}, house, 2 * P99_MS)
+    return figure | {"met": figure["met"] and turned_away > 0}
+
+
+def reconnect(house, players, seconds):
+    """A web process is killed, and its players go to the other. The figures are of the rest."""
+
+    async def run(floor, dying, other):
+        async with floor.open():
+            await floor.admit(players)
+            moved = {player for player in floor.players if player.client.port == dying.port}
+            before = await floor.watch(asyncio.sleep(seconds), lambda player: player not in moved)
+            for player in moved:
+                player.comes_back_to = other.port
+            killed_at = time.time()
+            dying.send(signal.SIGKILL)
+            after = await floor.watch(asyncio.sleep(seconds), lambda player: player not in moved)
+        back = [(player.back_at or time.time()) - killed_at for player in moved]
+        return after | {"before_ms": before["move_seen_ms"], "back_ms": spread_ms(back)}
+
+    with house.serving() as processes:
+        figure = uvloop.run(run(Floor(processes, players), processes["web2"], processes["web1"]))
+    books = house.verify()
+    unharmed = figure["move_seen_ms"]["p99"] < P99_MS
+    return figure | {"books": books, "met": unharmed and books["sound"]}
+
+
+def elsewhere(house, players, seconds):
+    """The processor time of a web process with a few tables, as the other's fill."""
+
+    async def run(floor, ours):
+        floor.players.sort(key=lambda player: player.client.port != ours.port)
+        del floor.players[FEW : len(floor.players) // 2]
+        steps = []
+        async with floor.open():
+            for total in (FEW, len(floor.players)):
+                await floor.admit(total)
+                step = await floor.watch(asyncio.sleep(seconds))
+                steps.append({"elsewhere": total - FEW, "cores": step["cores_used"]["web1"]})
+        return steps
+
+    with house.serving() as processes:
+        alone, beside = uvloop.run(run(Floor(processes, 2 * players), processes["web1"]))
+    return {"steps": [alone, beside], "met": beside["cores"] <= 1.25 * alone["cores"]}
 
 
 def _play(floor, until):

@@ -75,9 +75,9 @@ def sent_to(seat, start, events):
     seats = [{"seat": s, "stack": n, "player": 100 + s, "name": f"p{s}"} for s, n in stacks.items()]
     round_ = Round(seats=seats, button=button, clocks={})
     public = [part for part, _ in events]
-    own = hands_as_seen(round_, rules, events).get(seat and 100 + seat)
+    own = hands_as_seen(round_, rules, events, {}).get(seat and 100 + seat)
     proof = dealing_of(public), seen_from(events, seat)
-    return json.dumps([round_as_seen(round_, public, lines=None), own, proof])
+    return json.dumps([round_as_seen(round_, public, {}, lines=None), own, proof])
 
 
 def test_changing_cards_that_a_viewer_may_not_see_changes_no_byte_sent_to_them(game):

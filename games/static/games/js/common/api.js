@@ -61,8 +61,8 @@ async function call(path, options, tries) {
     const { response, body } = await send(path, options);
     if (body !== undefined && response.ok) return body;
     if (response?.status === 401) signInAgain(options);
-    // The house is there, and it is for the player to decide whether to wait for their wallet again.
-    const answered = response?.status < 500 || body?.error?.code === "wallet_unavailable";
+    // The house is there, and it is for the player to decide whether to wait for their wallet, or a place, again.
+    const answered = response?.status < 500 || ["wallet_unavailable", "house_full"].includes(body?.error?.code);
     const refusal = body?.error && answered && new Refusal(body.error.code, body.error.message);
     if (refusal && response.status !== 429) throw refusal;
     const wait = retryAfter(response) || 300 * attempt;

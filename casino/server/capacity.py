@@ -1,0 +1,51 @@
+"""Whether this web process can take another player without slowing those who are seated.
+
+It goes by how long moves take, and so needs no setting for the size of the machine.
+"""
+
+import logging
+from collections import deque
+from math import inf
+
+logger = logging.getLogger(__name__)
+
+# It is full when more than this share of the latest moves were slow.
+SLOW_SECONDS, SLOW_SHARE, LATEST_SECONDS = 0.1, 0.1, 4
+# Fewer tables than this are no crowd, whatever holds them up.
+LEAST_TABLES = 30
+# A new player's load comes some seconds after they sit. So for a while after it was full it takes
+# one in every so many seconds, and none for the first few.
+CLOSED_SECONDS, WARY_SECONDS, SECONDS_APART = 5, 120, 1
+
+
+class Capacity:
+    def __init__(self) -> None:
+        # When, at which table, and whether it was slow.
+        self._moves: deque[tuple[float, int, bool]] = deque()
+        self._full_at = self._admitted_at = -inf
+
+    def note_move(self, table_id: int, began: float, now: float) -> None:
+        self._moves.append((now, table_id, now - began > SLOW_SECONDS))
+        self._forget_old(now)
+
+    def admits(self, now: float) -> bool:
+        if self._is_full(now):
+            if now - self._full_at > WARY_SECONDS:
+                logger.warning("moves are slow, so new players are turned away")
+            self._full_at = now
+        since_full = now - self._full_at
+        too_soon = since_full < WARY_SECONDS and now - self._admitted_at < SECONDS_APART
+        if since_full < CLOSED_SECONDS or too_soon:
+            return False
+        self._admitted_at = now
+        return True
+
+    def _is_full(self, now: float) -> bool:
+        self._forget_old(now)
+        slow = sum(was_slow for _, _, was_slow in self._moves)
+        tables = {table_id for _, table_id, _ in self._moves}
+        return slow > SLOW_SHARE * len(self._moves) and len(tables) >= LEAST_TABLES
+
+    def _forget_old(self, now: float) -> None:
+        while self._moves and now - self._moves[0][0] > LATEST_SECONDS:
+            self._moves.popleft()
