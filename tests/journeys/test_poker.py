@@ -87,7 +87,7 @@ def test_three_players_finish_baseball_and_no_hidden_card_reaches_another(visit,
         for text in texts:
             # A wild may stand for any card at the showdown, even one that was folded.
             text = re.sub(r'"stands_for":\[.*?\]|as \w\w[,)]', "", text)
-            shown_down = '"status":"finished"' in text or '"hashes"' in text
+            shown_down = '"finished"' in text or '"hashes"' in text
             secret = {"folder"} if shown_down else holes.keys() - {name}
             assert not any(re.search(rf'[" ]{holes[other]}[" .,:]', text) for other in secret)
 
