@@ -1,7 +1,8 @@
 """Entries and wagers for reading: filtered, with money in currency units, as CSV or XLSX."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -82,10 +83,14 @@ def header(listing: str) -> list[str]:
 
 def rows(listing: str, found: QuerySet[Any]) -> Iterator[Sequence[Any]]:
     days, zone = calendar(), timezone.get_default_timezone()
-    is_money = [name in _MONEY for name in _COLUMNS[listing]][1:]
-    for at, *cells in found.values_list(*_COLUMNS[listing].values()).iterator(CHUNK):
-        shown = (in_units(c) if money else c for c, money in zip(cells, is_money, strict=True))
-        yield at.astimezone(zone).replace(tzinfo=None, microsecond=0), days.day_of(at), *shown
+    amounts = [place for place, name in enumerate(list(_COLUMNS[listing])[1:]) if name in _MONEY]
+    stream = found.values_list(*_COLUMNS[listing].values()).iterator(CHUNK)
+    for at, together in groupby(stream, itemgetter(0)):
+        when = at.astimezone(zone).replace(tzinfo=None, microsecond=0), days.day_of(at)
+        for _, *cells in together:
+            for place in amounts:
+                cells[place] = in_units(cells[place])
+            yield *when, *cells
 
 
 def write(path: Path, form: str, head: Sequence[str], body: Iterable[Sequence[Any]]) -> None:

@@ -1,7 +1,7 @@
 import csv
 import io
 import zipfile
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 import openpyxl
@@ -96,3 +96,17 @@ def test_a_mistyped_filter_is_refused_and_does_not_pass_for_no_activity(api):
     for slip, cause in (({"player": "nobody"}, "named nobody"), ({"table": 99}, "no table 99")):
         refused = api("auditor", "POST exports/", {"export": "entries", **slip})
         assert (refused.status_code, cause in refused.json()["error"]["message"]) == (400, True)
+
+
+def test_a_workbook_holds_times_odd_text_and_short_rows(tmp_path):
+    moment = datetime.fromisoformat("2026-01-31 21:45:07")
+    row = [moment, moment.date(), None, " a\nb ", "\x01_x0041_", 0, 0.25, Decimal("1234.50")]
+    listings.write_workbook(tmp_path / "x.xlsx", list("abcdefgh"), [row, ["x" * 40_000]])
+    sheet = openpyxl.load_workbook(tmp_path / "x.xlsx", read_only=True).active
+    assert sheet.calculate_dimension() == "A1:H3"
+    head, cells, (long, *_) = sheet
+    midnight = moment.replace(hour=0, minute=0, second=0)
+    row[1], row[4] = midnight, "_x0001__x005F_x0041_"
+    assert [cell.value for cell in cells] == row
+    assert (head[0].font.bold, cells[7].number_format) == (True, "#,##0.00")
+    assert len(long.value) == 32_767
