@@ -22,6 +22,7 @@ from ..rules.registry import GAMES
 
 _GAMES = {key: game.title for key, game in GAMES.items()}
 _WAGERED = Exists(Wager.objects.filter(round=OuterRef("pk")))
+_OUTCOMES = ("won", "lost", "folded", "even", "void")
 _STATES = {"finished": "Finished", "passed": "All passed", "void": "Void", "live": "In play"}
 
 
@@ -64,7 +65,7 @@ def _address(shown: Round) -> str:
 class Rounds(Listing):
     slug, heading, roles, dated_by = "rounds", "Rounds", DEALERS | READERS, "ended_at"
     search_help_text = "Round number, player, table, dealer, or a time such as 2026-01-31 21:45"
-    people, tables, numbers = ("dealer",), ("table",), ("pk",)
+    staff, tables, numbers = ("dealer",), ("table",), ("pk",)
     amounts = ("house", "commission")
     totals = {"House result": "house", "Commission": "commission"}
     list_filter = (
@@ -119,8 +120,8 @@ class Rounds(Listing):
 class Wagers(Listing):
     slug, heading, roles, dated_by = "wagers", "Wagers", READERS, "ended_at"
     search_help_text = "Player, round number, table, dealer, amount or time"
-    people, tables, numbers = ("player", "round__dealer"), ("round__table",), ("round",)
-    amounts, texts = ("net", "ante", "gross_win"), ("outcome",)
+    people, staff, tables = ("player",), ("round__dealer",), ("round__table",)
+    numbers, amounts = ("round",), ("net", "ante", "gross_win")
     totals = {
         "Staked": F("ante") + F("bets") + F("bonus"),
         "Returned": "returned",
@@ -129,9 +130,7 @@ class Wagers(Listing):
         "Net": "net",
     }
     list_filter = (
-        one_of(
-            "outcome", {name: name.capitalize() for name in "won lost folded even void".split()}
-        ),
+        one_of("outcome", {name: name.capitalize() for name in _OUTCOMES}),
         one_of("game", _GAMES, **{key: Q(round__game=key) for key in _GAMES}),
         only("player", "player"),
     )
@@ -157,6 +156,7 @@ class Wagers(Listing):
             return
         yield from super().matches(term)
         yield Q(round__game__in=_games(term))
+        yield Q(outcome__in=[name for name in _OUTCOMES if term.text.lower() in name])
 
 
 class Chat(Listing):

@@ -93,8 +93,7 @@ class Entries(Listing):
     slug, heading, roles, dated_by = "entries", "Entries", READERS, "at"
     search_help_text = "Account, player, table, round, transfer, amount, reason or time"
     people, tables = ("transfer__player",), ("transfer__table_id",)
-    numbers, amounts = ("transfer__round_id", "transfer"), ("amount",)
-    texts = ("transfer__reason",)
+    amounts, texts = ("amount",), ("transfer__reason",)
     list_filter = ("transfer__kind", only("player", "transfer__player"))
     list_select_related = ("account", "transfer__player")
     list_display = (
@@ -120,6 +119,9 @@ class Entries(Listing):
         yield Q(account__in=accounts)
         if not (accounts and ":" in term.text):  # Nothing else has such a name.
             yield from super().matches(term)
+        if term.number is not None:  # Found first, since no index serves an OR of two tables.
+            numbered = Transfer.objects.filter(Q(pk=term.number) | Q(round_id=term.number))
+            yield Q(transfer__in=list(numbered.values_list("pk", flat=True)))
         if kind := _KINDS.get(name_key(term.text)):
             yield Q(transfer__kind=kind)
 

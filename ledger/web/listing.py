@@ -10,10 +10,12 @@ from django.contrib import admin, messages
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
 from django.db.models import Model, Q, QuerySet, Sum
 from django.http import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
+from django.utils.functional import cached_property
 
 from .. import oversight
 from ..days import Period
@@ -28,6 +30,8 @@ from .searching import Term
 
 # A download is built while its reader waits. Exports has a worker, and no limit.
 MOST_DOWNLOADED = 50_000
+# With no days chosen, a list counts this far past its page, unless it is asked to count all.
+MOST_COUNTED = 1_000
 
 
 def to(route: str, attribute: str = "pk") -> Callable[[Any], str]:
@@ -76,11 +80,30 @@ def only(name: str, column: str) -> type[admin.SimpleListFilter]:
     return Filter
 
 
+class Pages(Paginator):
+    """Counting a year's rows would cost far more than showing fifty of them."""
+
+    most: int | None = None
+
+    @cached_property
+    def count(self) -> int:
+        rows: Any = self.object_list
+        if self.most is None:
+            return int(rows.count())
+        return int(rows.values("pk")[: self.most + 1].count())
+
+    @property
+    def has_more(self) -> bool:
+        return self.most is not None and self.count > self.most
+
+
 class Rows(ChangeList):
     def get_filters_params(self, params: Any = None) -> Any:
         """These stay in every link, but are no fields for the admin to look up."""
         given = super().get_filters_params(params)
-        return {name: given[name] for name in given.keys() - {*DaysForm.base_fields, "format"}}
+        return {
+            name: given[name] for name in given.keys() - {*DaysForm.base_fields, "format", "count"}
+        }
 
     def get_results(self, request: Any) -> None:
         super().get_results(request)
@@ -93,8 +116,9 @@ class Listing(admin.ModelAdmin):
     roles: Set[Role]
     # The column that days and times apply to, if the list has one.
     dated_by = ""
-    # The columns that a search looks in, by what they hold. The first two hold ids.
+    # The columns that a search looks in, by what they hold. The first three hold ids.
     people: Sequence[str] = ()
+    staff: Sequence[str] = ()
     tables: Sequence[str] = ()
     numbers: Sequence[str] = ()
     amounts: Sequence[str] = ()
@@ -129,6 +153,8 @@ class Listing(admin.ModelAdmin):
             return
         for column in self.people:
             yield Q(**{f"{column}__in": term.people})
+        for column in self.staff:
+            yield Q(**{f"{column}__in": term.staff})
         for column in self.tables:
             yield Q(**{f"{column}__in": term.tables})
         if term.number is not None:
@@ -152,6 +178,17 @@ class Listing(admin.ModelAdmin):
             return rows.filter(self.between(period.start, period.end))
         return rows
 
+    def get_paginator(
+        self, request: Any, queryset: Any, per_page: int, *_: Any, **__: Any
+    ) -> Pages:
+        pages, page = Pages(queryset, per_page), request.GET.get("p", "")
+        if request.resolver_match.url_name != self.slug:
+            pages.most = MOST_DOWNLOADED
+        elif self.dated_by and "count" not in request.GET and not any(DaysForm(request.GET).ends()):
+            before = int(page) - 1 if page.isdecimal() and len(page) < 10 else 0
+            pages.most = MOST_COUNTED + max(before, 0) * per_page
+        return pages
+
     def get_changelist(self, request: Any, **kwargs: Any) -> type[ChangeList]:
         return Rows
 
@@ -161,8 +198,9 @@ class Listing(admin.ModelAdmin):
         page: Any = super().changelist_view(request, {"listing": self})
         if context := getattr(page, "context_data", None):
             sums = {f"sum{n}": Sum(of, default=0) for n, of in enumerate(self.totals.values())}
-            found = context["cl"].queryset.aggregate(**sums).values() if sums else ()
-            context["totals"] = dict(zip(self.totals, map(int, found), strict=True))
+            if sums and not context["cl"].paginator.has_more:
+                found = context["cl"].queryset.aggregate(**sums).values()
+                context["totals"] = dict(zip(self.totals, map(int, found), strict=True))
             context["days"] = DaysForm(request.GET)
             context["download"] = reverse(f"admin:{self.slug}-download")
         return page

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from ..days import FIRST_DAY, LAST_DAY
-from ..models import User, name_key
+from ..models import Account, User, name_key
 from ..money import parse_money
 from ..refusals import Invalid
 from ..tables import tables
@@ -65,8 +65,14 @@ class Term:
         return [] if self.too_common else found
 
     @cached_property
+    def staff(self) -> list[int]:
+        """Those of its people who have no wallet."""
+        found = User.objects.filter(pk__in=self.people).exclude(accounts__kind=Account.Kind.WALLET)
+        return list(found.values_list("pk", flat=True))
+
+    @cached_property
     def tables(self) -> list[int]:
-        """Likewise."""
+        """The table of this very name; or else, unless it is a number, those that hold it."""
         key = name_key(self.text)
         found = [pk for pk, name in self.table_names.items() if name == key]
         return found if found or self.number else self.tables_holding

@@ -148,3 +148,22 @@ def test_the_log_shows_names_money_and_only_what_changed(either_database, find):
     assert find("log", "void player2", 3) == [f"Jade (round:{Round.objects.get().pk})"]
     assert "Refund to player1: $1.00 Refund to player2: $1.00" in find("log", "void jade", 6)[0]
     assert not any(mark in "".join(find("log", "", 6)) for mark in ("{", "seat:", "True", "T0"))
+
+
+def test_a_long_list_is_counted_and_totalled_only_for_chosen_days_or_on_request(
+    signed_in, monkeypatch
+):
+    def page(**asked):
+        return words(auditor.get("/admin/wagers/", asked))
+
+    a_days_work()
+    auditor, total = signed_in("auditor"), Wager.objects.count()
+    monkeypatch.setattr(listing, "MOST_COUNTED", 3)
+    monkeypatch.setattr(listing.Listing, "list_per_page", 2)
+    assert "Over 3 found. Page 1. Count and total them all Next" in page()
+    assert "Staked" not in page()
+    assert "Over 7 found. Page 3." in page(p=3)
+    for whole in (page(count="all"), page(first="2020-01-01")):
+        assert f"{total} found. Page 1 of" in whole
+        assert "Staked" in whole
+    assert len(sheet(auditor.get("/admin/wagers/download/"))) == total + 1
