@@ -18,6 +18,8 @@ NAMES = (
     "room",
     "growth",
     "pack",
+    "export",
+    "verify",
     "collusion",
 )
 
@@ -27,9 +29,11 @@ def main():
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}")
     parser.add_argument("--runs", type=int, default=9, help="of each side")
     parser.add_argument("--seconds", type=float, default=2, help="of a run; twice that for move")
-    parser.add_argument("--entries", type=int, default=1_000_000, help="for growth and pack")
     parser.add_argument("--tables", type=int, default=2, help="of each game and cheat")
     parser.add_argument("--players", type=int, default=750, help="that room starts with")
+    parser.add_argument(
+        "--entries", type=int, default=1_000_000, help="for growth, pack, export and verify"
+    )
     args = parser.parse_args()
     if unknown := set(args.names) - set(NAMES):
         parser.error(f"there is no benchmark named {min(unknown)}")
@@ -38,7 +42,7 @@ def main():
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.benchmarks.settings"
     django.setup()
-    from . import cards, collusion, growth, ledgers, moves, rules
+    from . import cards, collusion, growth, ledgers, moves, packs, rules
     from .house import throwaway_house
     from .room import beside_release
 
@@ -54,8 +58,10 @@ def main():
             ),
             "card": lambda: cards.measure(house),
             "room": lambda: beside_release.measure(house, args.players, 250, 15 * args.seconds),
-            "growth": lambda: growth.everyday(house, args.runs, args.entries),
+            "growth": lambda: growth.everyday(house, args.entries),
             "pack": lambda: growth.pack(house, args.entries),
+            "export": lambda: packs.export(house, min(args.runs, 3), args.entries),
+            "verify": lambda: packs.verify(house, min(args.runs, 3), args.entries),
             "collusion": lambda: collusion.measure(args.tables),
         }
         for name in dict.fromkeys(args.names or NAMES):

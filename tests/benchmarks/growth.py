@@ -1,31 +1,28 @@
-"""What a long past costs: everyday requests, and the export and check of an audit pack."""
+"""What a long past costs: play, the console, the day's work, and an audit pack."""
 
 import shutil
-import subprocess
-import sys
 import time
 from functools import partial
-from statistics import median
 
+from django.db import connection
 from django.test import Client
+from django.utils import timezone
 
+from games.audit import seals
+from games.console import lists as floor_lists
+from games.models import Round
+from ledger.console import lists as cage_lists
+from ledger.days import ONE_DAY, calendar
 from ledger.models import Entry
 from ledger.people import tokens
 from tests.support import cast
-from tests.support.servers import MANAGE
 
-from . import history
-from .figures import turn_by_turn
+from . import history, long_past, packs
 
-# Timings of the same work differ by about this much from run to run.
-SAME = 1.25
-PACK_MEMORY_MB = 200
-# A child starts with its parent's peak, so a small parent has to stand between it and us.
-_REPORT_PEAK = (
-    "import resource, subprocess, sys;"
-    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
+# Measures of the same work differ by about this much: a share, and for rows also a number.
+SAME, FEW_ROWS = 1.25, 200
+DAY, SHORT_PAST = 10_000, 100_000
+REPORTS = ("takings", "returns", "cards", "voids", "operators", "shift")
 
 
 class Regular:
@@ -67,27 +64,74 @@ def give_a_past(entries):
     return players[0]
 
 
-def everyday(house, runs, entries):
-    """Requests go through all of Django in this process, so that the network adds no noise."""
-    regulars = {size: Regular(_books_of(house, size)) for size in (1000, entries)}
+def everyday(house, entries):
+    """The rows that PostgreSQL reads for the same work, after a short past and a long one."""
+    house.open_books("day")
+    give_a_past(DAY)
+    sizes, sides = [], []
+    for name, size in (("short", min(SHORT_PAST, entries // 2)), ("long", entries)):
+        house.use("postgres")
+        house.postgres.sql(f"CREATE DATABASE {name} TEMPLATE day")
+        house.use(name)
+        long_past.repeat(max(size // DAY, 2))
+        stored = long_past.bytes_a_round()
+        sizes.append(Entry.objects.count())
+        sides.append({what: _cost(work) for what, work in _a_days_work()})
+    rows, ms = ({n: [side[n][place] for side in sides] for n in sides[0]} for place in (0, 1))
+    growing = [name for name, (few, many) in rows.items() if many > SAME * few + FEW_ROWS]
+    figure = {"entries": sizes, "rows_read": rows, "ms": ms, "growing": growing}
+    return figure | {"bytes_a_round": stored, "met": not growing}
 
-    def run(size):
-        house.use(f"past{size}")
-        spent = {}
-        for _ in range(30):
-            for name, request in regulars[size].requests():
-                started = time.perf_counter()
-                assert request().status_code == 200
-                spent.setdefault(name, []).append(1000 * (time.perf_counter() - started))
-        return {name: median(times) for name, times in spent.items()}
 
-    small, large = turn_by_turn(runs, *[partial(run, size) for size in regulars])
-    figure = {}
-    for name in small[0]:
-        few, many = (median(run[name] for run in side) for side in (small, large))
-        figure[name] = {"ms": [round(few, 2), round(many, 2)], "growth": round(many / few, 2)}
-    met = all(each["growth"] <= SAME for each in figure.values())
-    return {"entries": list(regulars), **figure, "met": met}
+def _a_days_work():
+    regular = Regular(cast.user("past0"))
+    for _, request in regular.requests():  # So that today has a round.
+        request()
+    yield from regular.requests()
+    staff = Client(headers={"Host": "localhost"})
+    staff.force_login(cast.user("supervisor"), "casino.signin.sessions.Passwords")
+    today = calendar().day_of(timezone.now())
+    days = {"from": today - 2 * ONE_DAY, "to": today}
+    for name in REPORTS:
+        yield f"report {name}", partial(staff.get, f"/api/v1/reports/{name}/", days)
+    yield "close", partial(staff.get, f"/api/v1/closes/{today - ONE_DAY}/")
+    yield "close, so far today", partial(staff.get, f"/api/v1/closes/{today}/")
+    for _, listing in (*cage_lists.LISTS, *floor_lists.LISTS):
+        yield f"list {listing.slug}", partial(staff.get, f"/admin/{listing.slug}/")
+    last = Round.objects.filter(table__name__startswith="Old").latest("pk")
+    yesterday = dict.fromkeys(("first", "last"), today - ONE_DAY)
+    searches = {
+        "a number": {"q": last.pk},
+        "a time": {"q": f"{timezone.localtime(last.ended_at):%Y-%m-%d %H:%M:%S}"},
+        "a player": {"q": "player1"},
+        "an amount": {"q": "987.65"},
+        "a player in a day": {"q": "player1", **yesterday},
+        "an amount in a day": {"q": "987.65", **yesterday},
+    }
+    for slug in ("entries", "rounds", "wagers", "receipts"):
+        for name, asked in searches.items():
+            yield f"search {slug} for {name}", partial(staff.get, f"/admin/{slug}/", asked)
+    yield "seal", lambda: seals.seal_until(timezone.now())
+
+
+def _cost(work):
+    """Rows read from tables and indexes, and milliseconds."""
+    before, started = _rows_so_far(), time.perf_counter()
+    answer = work()
+    spent = time.perf_counter() - started
+    assert getattr(answer, "status_code", 200) == 200, answer.request
+    return _rows_so_far() - before, round(1000 * spent)
+
+
+def _rows_so_far():
+    with connection.cursor() as cursor:
+        # A parallel worker would report its rows late.
+        cursor.execute("SET max_parallel_workers_per_gather = 0; SELECT pg_stat_force_next_flush()")
+        cursor.execute(
+            "SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables)"
+            " + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)"
+        )
+        return int(cursor.fetchone()[0])
 
 
 def pack(house, entries):
@@ -97,19 +141,20 @@ def pack(house, entries):
         _books_of(house, size)
         rows.append(Entry.objects.count())
         folder = house.folder / "pack"
-        costs["export"].append(_cost(house, "export_ledger", "--out", folder))
-        costs["verify"].append(_cost(house, "verify_ledger", "--pack", folder))
+        python = partial(packs.todays_python, env=house.environment())
+        costs["export"].append(packs.cost(python, "export_ledger", "--out", folder))
+        costs["verify"].append(packs.cost(python, "verify_ledger", "--pack", folder))
         shutil.rmtree(folder)
     figure = {
         name: {
             "seconds": [round(small[0], 1), round(large[0], 1)],
-            "peak_mb": [small[1], large[1]],
+            "peak_mb": [round(small[2]), round(large[2])],
             "growth": round(large[0] / small[0], 1),
         }
         for name, (small, large) in costs.items()
     }
     met = all(
-        max(each["peak_mb"]) < PACK_MEMORY_MB and each["growth"] <= 10 * SAME
+        max(each["peak_mb"]) < packs.MEMORY_MB and each["growth"] <= 10 * SAME
         for each in figure.values()
     )
     return {"entries": rows, **figure, "met": met}
@@ -123,11 +168,3 @@ def _books_of(house, entries):
         return cast.user("past0")
     house.open_books(name)
     return give_a_past(entries)
-
-
-def _cost(house, *words):
-    """Seconds and peak megabytes."""
-    command = [sys.executable, "-c", _REPORT_PEAK, *MANAGE, *map(str, words)]
-    started = time.perf_counter()
-    done = subprocess.run(command, env=house.environment(), check=True, stdout=subprocess.PIPE)
-    return time.perf_counter() - started, round(int(done.stdout) / 1024)
