@@ -1,9 +1,9 @@
 """CSV that a spreadsheet opens safely: text stays text, and numbers stay numbers."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -16,6 +16,11 @@ _RISKY_START = re.compile(rf"['\t\r\n]|{_FORMULA}")
 # after each of these.
 _RISKY_BREAK = re.compile(rf"[;\t\r\n](?={_FORMULA})")
 _ESCAPED_BREAK = re.compile(rf"([;\t\r\n])'(?={_FORMULA})")
+# Text with none of these needs neither quotes nor an escape, unless it starts with a minus.
+_SPECIAL = ",\"'\t\r\n;=+@＝＋－＠"
+_STARTS_WITH_MINUS = re.compile(r"\0\s*-")
+_NEEDS_QUOTES = re.compile('[,"\r\n]')
+_PLAIN_TYPES = {int, Decimal, date, datetime, type(None)}
 
 
 def escape(cell: Any) -> Any:
@@ -35,7 +40,30 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator
     remaining = iter(rows)
     batch: list[Sequence[Any]] = [header]
     while batch:
-        text = io.StringIO()
-        csv.writer(text).writerows([escape(cell) for cell in row] for row in batch)
-        yield text.getvalue().encode()
+        yield _lines(batch).encode()
         batch = list(islice(remaining, 500))
+
+
+def _lines(rows: list[Sequence[Any]]) -> str:
+    """As the `csv` module writes them, but with one look at each column and not at each cell."""
+    if len(set(map(len, rows))) > 1:
+        return "".join(_lines([row]) for row in rows)
+    if not rows[0]:
+        return "\r\n" * len(rows)
+    columns = map(_cells, zip(*rows, strict=True))
+    return "".join([(",".join(row) or '""') + "\r\n" for row in zip(*columns, strict=True)])
+
+
+def _cells(column: Sequence[Any]) -> Sequence[str]:
+    types = set(map(type, column))
+    cells = column if types == {str} else ["" if cell is None else str(cell) for cell in column]
+    if types <= _PLAIN_TYPES:
+        return cells
+    text = "\0" + "\0".join(cells)
+    if any(sign in text for sign in _SPECIAL) or _STARTS_WITH_MINUS.search(text):
+        return ["" if cell is None else _quoted(str(escape(cell))) for cell in column]
+    return cells
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -1,5 +1,6 @@
 """Streams ended rounds and the staff log out of the database, as packs and seals hold them."""
 
+import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,7 +8,9 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from django.db.models import OuterRef, Subquery
+import orjson
+from django.db.models import F, OuterRef, Subquery, TextField
+from django.db.models.functions import Cast
 
 from ledger.books.chain import BooksFault, utc_text
 from ledger.models import LogLine
@@ -18,19 +21,22 @@ from ..models import Deck, Round, Step, VoidRequest, Wager
 from ..rules.tally import Tally
 from .pack.format import canonical, sha256
 
-_BATCH = 100
+_BATCH = 200
+# As text, for orjson to read.
+_STEP_COLUMNS = Cast("move", TextField()), Cast("events", TextField())
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
     """Each round that ended in the span, in the order of ending. Never a live one."""
     deck = Deck.objects.filter(table=OuterRef("table"), number=OuterRef("number"))
-    found = Round.objects.filter(ended_at__gte=since, ended_at__lt=until).select_related("dealer")
-    rounds = found.annotate(deck_id=Subquery(deck.values("pk"))).order_by("ended_at", "id")
-    stream = rounds.iterator(_BATCH)
+    found = Round.objects.filter(ended_at__gte=since, ended_at__lt=until).order_by("ended_at", "id")
+    rounds = found.annotate(deck_id=Subquery(deck.values("pk")), dealt_by=F("dealer__username"))
+    stream = rounds.defer("clocks", "draw", "next_card", "notes").iterator(_BATCH)
     while batch := list(islice(stream, _BATCH)):
         ids = [ended.pk for ended in batch]
-        sealed = Deck.objects.in_bulk([ended.deck_id for ended in batch])
-        steps = _by_round(Step.objects.filter(round__in=ids).order_by("number"), "move", "events")
+        sealed = Deck.objects.defer("hashes").in_bulk([ended.deck_id for ended in batch])
+        steps = _by_round(Step.objects.filter(round__in=ids).order_by("number"), *_STEP_COLUMNS)
         wagers = _by_round(
             Wager.objects.filter(round__in=ids).order_by("seat"), "seat", *Tally._fields
         )
@@ -38,7 +44,7 @@ def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
         voids = _by_round(approved, "reason", "asked_by__username", "decided_by__username")
         reads = real.for_records([ended.pk for ended in batch if ended.by_hand])
         for ended in batch:
-            moves = [move for move, _ in steps[ended.pk] if move]
+            moves = [made for move, _ in steps[ended.pk] if move and (made := orjson.loads(move))]
             if ended.by_hand:
                 line = history.record_by_hand(ended, reads[ended.pk], moves)
             else:
@@ -49,7 +55,7 @@ def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
             yield line
 
 
-def _by_round(rows: Any, *columns: str) -> dict[int, list[Any]]:
+def _by_round(rows: Any, *columns: Any) -> dict[int, list[Any]]:
     grouped = defaultdict(list)
     for round_id, *row in rows.values_list("round", *columns):
         grouped[round_id].append(row)
@@ -71,8 +77,7 @@ def _sealed_record(ended: Round, deck: Deck | None, moves: list[Any]) -> dict[st
     return history.record(ended, cards, moves) | {"sealed": sealed}
 
 
-def _outcome(ended: Round, steps: list[Any], wagers: list[Any]) -> dict[str, Any]:
-    events = [event for _, events in steps for event in events]
+def _outcome(ended: Any, steps: list[Any], wagers: list[Any]) -> dict[str, Any]:
     line = {}
     if ended.status == Round.Status.FINISHED:
         nets = {seat: Tally(*totals).net for seat, *totals in wagers}
@@ -83,12 +88,22 @@ def _outcome(ended: Round, steps: list[Any], wagers: list[Any]) -> dict[str, Any
         "status": ended.status,
         "table": ended.table_id,
         "number": ended.number,
-        "dealer": ended.dealer and ended.dealer.username,
+        "dealer": ended.dealt_by,
         "started_at": utc_text(ended.started_at),
         "ended_at": utc_text(ended.ended_at or ended.started_at),
         "wagers": wagers,
-        "events_sha256": sha256(canonical(events)),
+        "events_sha256": _events_hash(steps),
     }
+
+
+def _events_hash(steps: list[Any]) -> str:
+    """Of their canonical JSON, which orjson writes too, but for fractions and other scripts."""
+    events = [event for _, text in steps for event in orjson.loads(text)]
+    text = orjson.dumps(events, option=orjson.OPT_SORT_KEYS)
+    shape = text.translate(_DIGITS_AS_ZERO)
+    if text.isascii() and not any(sign in shape for sign in (b"0.", b"0e", b"\x7f")):
+        return hashlib.sha256(text).hexdigest()
+    return sha256(canonical([event for _, text in steps for event in json.loads(text)]))
 
 
 def log_rows(since: datetime, until: datetime) -> Iterator[tuple[Any, ...]]:

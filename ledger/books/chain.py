@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import orjson
+
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -36,10 +38,19 @@ class Link(NamedTuple):
     reason: str
 
     def hash_after(self, previous: str) -> str:
-        return hashlib.sha256(_encode((previous, *self)).encode()).hexdigest()
+        return hashlib.sha256(_as_json((previous, *self))).hexdigest()
 
 
-@dataclass
+def _as_json(values: tuple[str | int | None, ...]) -> bytes:
+    """orjson is far quicker, and writes the same unless a value needs `\\u` or over 64 bits."""
+    try:
+        text = orjson.dumps(values)
+    except TypeError:
+        return _encode(values).encode()
+    return text if text.isascii() and 0x7F not in text else _encode(values).encode()
+
+
+@dataclass(slots=True)
 class Head:
     """Where an account's chain has got to."""
 
@@ -49,16 +60,17 @@ class Head:
     at: str = ""
 
     def advance(self, link: Link, claimed_hash: str) -> None:
-        where = f"account {link.account}, entry {link.sequence}"
         if link.sequence != self.sequence + 1:
-            raise BooksFault(f"{where}: expected entry {self.sequence + 1} here")
+            raise _fault(link, f"expected entry {self.sequence + 1} here")
         if link.balance_after != self.balance + link.amount:
-            raise BooksFault(
-                f"{where}: {self.balance} and {link.amount} do not make {link.balance_after}"
-            )
+            raise _fault(link, f"{self.balance} and {link.amount} do not make {link.balance_after}")
         if link.hash_after(self.hash) != claimed_hash:
-            raise BooksFault(f"{where}: the hash does not match the entry")
+            raise _fault(link, "the hash does not match the entry")
         if link.at < self.at:
-            raise BooksFault(f"{where}: it is dated before the entry that it follows")
+            raise _fault(link, "it is dated before the entry that it follows")
         self.sequence, self.balance = link.sequence, link.balance_after
         self.hash, self.at = claimed_hash, link.at
+
+
+def _fault(link: Link, what: str) -> BooksFault:
+    return BooksFault(f"account {link.account}, entry {link.sequence}: {what}")

@@ -10,7 +10,7 @@ from django.db import DEFAULT_DB_ALIAS, models
 Row = TypeVar("Row", bound=models.Model)
 
 
-def _aware(stored: datetime | str) -> datetime:
+def read_time(stored: datetime | str) -> datetime:
     moment = datetime.fromisoformat(stored) if isinstance(stored, str) else stored
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
@@ -18,7 +18,7 @@ def _aware(stored: datetime | str) -> datetime:
 # A row may have come packed in JSON, where a time is text and SQLite's flags are numbers.
 _READERS: dict[str, Callable[[Any], Any]] = {
     "JSONField": orjson.loads,
-    "DateTimeField": _aware,
+    "DateTimeField": read_time,
     "BooleanField": bool,
 }
 

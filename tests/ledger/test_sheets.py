@@ -32,3 +32,12 @@ def test_numbers_and_harmless_text_are_left_alone():
     for cell in (-5, Decimal("-2.50"), None, "a; b", "desk 2 - late", '{"amount": -5}', "a;'b'"):
         assert escape(cell) == cell
     assert escape("desk 2;=3*4;") == "desk 2;'=3*4;"
+
+
+def test_rows_are_written_as_the_csv_module_would_write_them():
+    cells = [*TEXTS[:900], *TEXTS[-32:], " -1", "a-b", "é", None, -5, 1.5, True, Decimal("-2.50")]
+    tables = [[[cell, "a", -1], ["b", cell, None]] for cell in cells]
+    for rows in (*tables, [[""], [None]], [[]], [["No activity"], [1, 2]]):
+        due = io.StringIO()
+        csv.writer(due).writerows(map(escape, row) for row in [["a", "b"], *rows])
+        assert b"".join(csv_chunks(["a", "b"], rows)).decode("utf-8-sig") == due.getvalue()

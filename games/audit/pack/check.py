@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -13,19 +13,16 @@ from ledger.models import Account
 from . import format
 from .check_manifest import check_manifest
 from .check_operators import OperatorCheck, require_same_members
-from .check_rounds import check_round
 from .days import InferredDays, StatedDays
 from .earlier_signatures import EarlierSignatures
+from .entries import are_two_sides, read_entries
 from .format import number
 from .names import Names
 from .reader import Pack, reading
 from .registers.check_cage import CageCheck
 from .registers.check_conduct import ConductCheck
+from .replays import replaying
 
-_NUMBERS = [
-    Link._fields.index(name)
-    for name in "sequence amount balance_after transfer table round player_id actor_id".split()
-]
 # The machine that wrote a row may have had its clock ahead of the one that took the pack.
 _CLOCK_ERROR = timedelta(days=1)
 
@@ -53,10 +50,17 @@ class Checked(NamedTuple):
     noted: tuple[str, ...]
 
 
-def check_pack(pack: Pack, earlier: Pack | None = None, *, names: Names | None = None) -> Checked:
+def check_pack(
+    pack: Pack,
+    earlier: Pack | None = None,
+    *,
+    names: Names | None = None,
+    cores: int = 1,
+    progress: format.Progress = lambda share: None,
+) -> Checked:
     """Raises `BooksFault` at the first fault. `names` is given all that the pack names."""
     with reading("the pack"):
-        return _Check(pack, earlier, names or Names()).run()
+        return _Check(pack, earlier, names or Names()).run(cores, progress)
 
 
 class _Check:
@@ -72,7 +76,9 @@ class _Check:
         if len(self.balances) != pack.rows_read[format.BALANCES]:
             raise BooksFault(f"{format.BALANCES} lists an account twice")
         self.heads = {n: Head(number(b[6]), number(b[2]), b[7]) for n, b in self.balances.items()}
-        self.moved: Counter[tuple[str, bool]] = Counter()
+        self.kinds = {name: accounts.kind_of(name) for name in self.heads}
+        # What has gone into each account, and out of it.
+        self.into, self.out = dict.fromkeys(self.heads, 0), dict.fromkeys(self.heads, 0)
         self.totals: Counter[str] = Counter()
         self.in_play: dict[int, list[Link]] = defaultdict(list)
         self.signatures = EarlierSignatures(pack, earlier, self.heads)
@@ -86,26 +92,12 @@ class _Check:
             else InferredDays(self.manifest, period, self.signatures.seal_edges)
         )
 
-    def run(self) -> Checked:
+    def run(self, cores: int, progress: format.Progress) -> Checked:
         self._check_openings()
         self._take_earlier_entries()
-        transfers, wagers = self._transfers(), self.pack.rows(format.WAGERS)
-        ahead, last_end = next(transfers, None), ("", 0)
-        for line in self.pack.rounds():
-            with reading(f"round {line['id']}"):
-                end = line["ended_at"], line["id"]
-                if end <= last_end or not self.start <= end[0] < self.limit:
-                    raise BooksFault(f"round {line['id']} is out of order, or of another period")
-                while ahead and ahead.at <= end[0]:
-                    self._hold(ahead)
-                    ahead = next(transfers, None)
-                self._check_round(line, wagers)
-                last_end = end
-        while ahead:
-            self._hold(ahead)
-            ahead = next(transfers, None)
-        if next(wagers, None):
-            raise BooksFault(f"{format.WAGERS} has a row that belongs to no round")
+        sealed = self.signatures.rounds
+        with replaying(cores, sealed.add if sealed.seals else None) as replay:
+            self._check_play(self._transfers(progress), replay)
         self._check_unended()
         self._check_closing()
         self._check_log()
@@ -128,11 +120,34 @@ class _Check:
         ):
             raise BooksFault("the manifest's note does not fit what the pack holds")
         noted = self.conduct.finish() if self.conduct else ()
+        progress(1)
         return Checked(counts[format.ENTRIES], rounds, self.signatures.sealed_until, noted)
 
-    def _check_round(self, line: dict[str, Any], wagers: Iterator[list[str]]) -> None:
-        name, transfers = f"round {line['id']}", self.in_play.pop(line["id"], [])
-        check_round(line, transfers)
+    def _check_play(self, transfers: Iterator[Link], replay: Callable[..., None]) -> None:
+        wagers = self.pack.rows(format.WAGERS)
+        ahead, last_end = next(transfers, None), ("", 0)
+        for line in self.pack.rounds():
+            with reading(f"round {line['id']}"):
+                end = line["ended_at"], line["id"]
+                if end <= last_end or not self.start <= end[0] < self.limit:
+                    raise BooksFault(f"round {line['id']} is out of order, or of another period")
+                while ahead and ahead.at <= end[0]:
+                    self._hold(ahead)
+                    ahead = next(transfers, None)
+                own = self.in_play.pop(line["id"], [])
+                replay(line, own)
+                self._check_round(line, own, wagers)
+                last_end = end
+        while ahead:
+            self._hold(ahead)
+            ahead = next(transfers, None)
+        if next(wagers, None):
+            raise BooksFault(f"{format.WAGERS} has a row that belongs to no round")
+
+    def _check_round(
+        self, line: dict[str, Any], transfers: list[Link], wagers: Iterator[list[str]]
+    ) -> None:
+        name = f"round {line['id']}"
         self.names.note_round(line, name)
         for refund in transfers:
             if refund.actor_id is not None and "void" in line:
@@ -166,22 +181,11 @@ class _Check:
 
     # Entries
 
-    def _entries(self, name: str) -> Iterator[tuple[Link, str, str, str]]:
-        for row in self.pack.rows(name):
-            with reading(f"{name}, row {self.pack.rows_read[name]}"):
-                *fields, previous, claimed, day, _, _ = row
-                values: list[Any] = fields
-                for place in _NUMBERS:
-                    values[place] = number(values[place]) if values[place] else None
-                link = Link(*values)
-                where = f"transfer {link.transfer}"
-                self.days.check(link.at, day, where)
-                self.names.note_entry(row, where)
-            yield link, previous, claimed, day
-
     def _take_earlier_entries(self) -> None:
         last_hashes = {}
-        for link, previous, claimed, _ in self._entries(format.EARLIER_ENTRIES):
+        for link, previous, claimed, _ in read_entries(
+            self.pack, format.EARLIER_ENTRIES, self.days, self.names
+        ):
             if link.hash_after(previous) != claimed or link.at >= self.start:
                 raise BooksFault(f"{format.EARLIER_ENTRIES}: transfer {link.transfer} is altered")
             if accounts.kind_of(link.account) == Account.Kind.WAGERS:
@@ -193,34 +197,30 @@ class _Check:
             if claimed != self.heads[name].hash:
                 raise BooksFault(f"{format.EARLIER_ENTRIES} does not lead to the opening of {name}")
 
-    def _transfers(self) -> Iterator[Link]:
+    def _transfers(self, progress: format.Progress) -> Iterator[Link]:
         """Roll every account forward. Yields the receiving side of each transfer."""
         out, latest = None, self.start
-        for link, previous, claimed, day in self._entries(format.ENTRIES):
-            head = self.heads[link.account]
+        entries = read_entries(self.pack, format.ENTRIES, self.days, self.names, progress)
+        for link, previous, claimed, day in entries:
+            account, amount = link.account, link.amount
+            head, kind = self.heads[account], self.kinds[account]
             hash_before = head.hash
             head.advance(link, claimed)
             if previous != hash_before or not latest <= link.at < self.limit:
-                raise BooksFault(f"account {link.account}, entry {link.sequence}: out of its place")
-            if head.balance < 0 and accounts.kind_of(link.account) not in Account.MAY_OWE:
-                raise BooksFault(f"account {link.account}, entry {link.sequence}: overdrawn")
-            self.signatures.note(link.account, head)
-            self.operators.note(link, day)
-            for check in self.registers:
-                check.note(link)
-            self.moved[link.account, link.amount > 0] += abs(link.amount)
+                raise BooksFault(f"account {account}, entry {link.sequence}: out of its place")
+            if head.balance < 0 and kind not in Account.MAY_OWE:
+                raise BooksFault(f"account {account}, entry {link.sequence}: overdrawn")
+            self.signatures.note(account, head)
+            self.operators.note(link, kind, day)
+            if self.cage and self.conduct:
+                self.cage.note(link, kind)
+                self.conduct.note(link)
+            (self.into if amount > 0 else self.out)[account] += abs(amount)
             latest = link.at
             if out is None:
                 out = link
                 continue
-            other_side = out._replace(
-                account=out.other_account,
-                other_account=out.account,
-                amount=-out.amount,
-                sequence=link.sequence,
-                balance_after=link.balance_after,
-            )
-            if link.amount <= 0 or link != other_side:
+            if amount <= 0 or not are_two_sides(out, link):
                 break
             out = None
             self.totals[link.kind] += link.amount
@@ -229,10 +229,11 @@ class _Check:
             raise BooksFault(f"transfer {out.transfer} does not have two matching sides")
 
     def _hold(self, link: Link) -> None:
-        ends = {accounts.kind_of(link.account), accounts.kind_of(link.other_account)}
         if link.round is not None and link.kind != "adjustment":
             self.in_play[link.round].append(link)
-        elif _OUTSIDE_ROUNDS.get(link.kind) != ends:
+            return
+        ends = {accounts.kind_of(link.account), accounts.kind_of(link.other_account)}
+        if _OUTSIDE_ROUNDS.get(link.kind) != ends:
             raise BooksFault(f"transfer {link.transfer} moves chips of play outside any round")
 
     def _check_unended(self) -> None:
@@ -253,7 +254,7 @@ class _Check:
     def _check_closing(self) -> None:
         for name, head in self.heads.items():
             row = self.balances[name]
-            found = self.moved[name, True], self.moved[name, False], head.balance
+            found = self.into[name], self.out[name], head.balance
             if row[3:6] + row[8:] != format.as_cells((*found, head.sequence, head.hash)):
                 raise BooksFault(f"account {name}: its entries do not lead to its closing balance")
         if self.manifest["heads"] != {n: [h.sequence, h.hash] for n, h in self.heads.items()}:

@@ -70,8 +70,9 @@ class OperatorCheck:
             self.opening[self.members.get(link.player_id or 0), "seat"] -= link.amount
             self.opening[None, "wagers"] += link.amount
 
-    def note(self, link: Link, day: str) -> None:
-        kind, operator = accounts.kind_of(link.account), self.members.get(link.player_id or 0)
+    def note(self, link: Link, kind: str, day: str) -> None:
+        """`kind` is that of its account."""
+        operator = self.members.get(link.player_id or 0)
         if kind == "wallet":
             self._check_wallet(link, operator)
         if operator:

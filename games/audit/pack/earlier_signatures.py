@@ -23,6 +23,7 @@ class EarlierSignatures:
         self.balances: dict[tuple[str, int], int] = {}
         self.seal_edges: set[str] = set()
         self._read_seals()
+        self.rounds = _Digests(self.seals, self.start)
         if earlier:
             other = earlier.manifest
             reach, own = (min(each["end"], each["taken_at"]) for each in (other, pack.manifest))
@@ -44,6 +45,8 @@ class EarlierSignatures:
         return self.seals[-1]["until"] if self.seals else None
 
     def note(self, account: str, head: Head) -> None:
+        if not (self.awaited or self.balances):
+            return
         entry = account, head.sequence
         for expected, source in self.awaited.pop(entry, ()):
             if head.hash != expected:
@@ -56,9 +59,7 @@ class EarlierSignatures:
             raise BooksFault(f"account {account}: entry {sequence} is in {seen[0][1]}, but is gone")
         log = ((row[0], format.log_mark(row)) for row in self.pack.rows(format.STAFF_LOG))
         self._check_digests("staff_log", log, self.seals)
-        if self.seals:
-            rounds = ((line["ended_at"], format.round_mark(line)) for line in self.pack.rounds())
-            self._check_digests("rounds", rounds, self.seals)
+        self.rounds.check("rounds")
 
     def check_registers(self) -> None:
         seals = [seal for seal in self.seals if "registers" in seal]
@@ -116,14 +117,27 @@ class EarlierSignatures:
     def _check_digests(
         self, part: str, marks: Iterable[tuple[str, str]], seals: list[dict[str, Any]]
     ) -> None:
-        """Only a seal that lies wholly in the period can be checked row by row."""
-        seals = [seal for seal in seals if seal["since"] >= self.start]
-        ends, digests = [seal["until"] for seal in seals], [format.Digest() for _ in seals]
+        digests = _Digests(seals, self.start)
         for at, mark in marks:
-            place = bisect_right(ends, at)
-            if place < len(seals) and at >= seals[place]["since"]:
-                digests[place].add(mark)
-        for seal, digest in zip(seals, digests, strict=True):
+            digests.add(at, mark)
+        digests.check(part)
+
+
+class _Digests:
+    """Of one kind of row, for each seal. Only one that lies wholly in the period can have one."""
+
+    def __init__(self, seals: list[dict[str, Any]], start: str) -> None:
+        self.seals = [seal for seal in seals if seal["since"] >= start]
+        self.ends = [seal["until"] for seal in self.seals]
+        self.digests = [format.Digest() for _ in self.seals]
+
+    def add(self, at: str, mark: str) -> None:
+        place = bisect_right(self.ends, at)
+        if place < len(self.seals) and at >= self.seals[place]["since"]:
+            self.digests[place].add(mark)
+
+    def check(self, part: str) -> None:
+        for seal, digest in zip(self.seals, self.digests, strict=True):
             if digest.value() != seal[part]:
                 name = part.replace("_", " ")
                 raise BooksFault(f"the seal up to {seal['until']} no longer matches the {name}")

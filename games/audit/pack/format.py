@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +74,9 @@ SEALED_KEYS = (
     *("number", "dealer", "started_at", "ended_at", "sealed", "events_sha256", "wagers", "void"),
 )
 
+# Told the share of the work that is done, from 0 to 1.
+Progress = Callable[[float], None]
+
 canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
 
@@ -95,6 +99,7 @@ def as_cells(row: Iterable[Any]) -> list[str]:
     return ["" if cell is None else str(cell) for cell in row]
 
 
+@lru_cache(maxsize=4096)
 def number(cell: str) -> int:
     """`int` alone would take `1_0` and `+10`, which a spreadsheet does not read as ten."""
     if str(found := int(cell)) != cell:

@@ -6,8 +6,12 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from ledger.books.chain import BooksFault
 from ledger.sheets import escape, unescape
@@ -69,33 +73,27 @@ class Pack:
 
     def rows(self, name: str) -> Iterator[list[str]]:
         with reading(name), (self.folder / name).open(encoding="utf-8-sig", newline="") as file:
-            rows, columns = csv.reader(file), format.COLUMNS[name]
+            rows, columns = _split(file), format.COLUMNS[name]
             texts = [place for place, column in enumerate(columns) if column in format.TEXT_COLUMNS]
             if tuple(next(rows, ())) != columns:
                 raise BooksFault(f"{name} has the wrong columns")
+            read_text = _unescaped if "escape" in self.manifest else _unescaped_at_start
             self.rows_read[name] = 0
-            for row in rows:
-                self.rows_read[name] += 1
+            for count, row in enumerate(rows, 1):
+                self.rows_read[name] = count
                 if len(row) != len(columns):
-                    raise BooksFault(f"{name}, row {self.rows_read[name]} has the wrong columns")
+                    raise BooksFault(f"{name}, row {count} has the wrong columns")
                 for place in texts:
-                    row[place] = row[place] and self._text(row[place])
+                    if row[place]:
+                        row[place] = read_text(row[place])
                 yield row
-
-    def _text(self, cell: str) -> str:
-        if "escape" not in self.manifest:
-            return cell.removeprefix("'")
-        text = unescape(cell)
-        if escape(text) != cell:
-            raise ValueError(f"{cell!r} is not escaped as it should be")
-        return text
 
     def lines(self, name: str) -> Iterator[dict[str, Any]]:
         with reading(name), (self.folder / name).open(encoding="utf-8") as file:
             self.rows_read[name] = 0
             for text in file:
                 self.rows_read[name] += 1
-                yield json.loads(text)
+                yield _from_json(text)
 
     def register(self, name: str) -> Iterator[list[str]]:
         """As cells, whichever kind of file it is."""
@@ -142,6 +140,34 @@ class Pack:
         """Each account that has an entry, with its last sequence number and its balance."""
         rows = self.rows(format.BALANCES)
         return ((row[0], int(row[8]), int(row[5])) for row in rows if int(row[8]))
+
+
+def _split(file: Iterator[str]) -> Iterator[list[str]]:
+    """As `csv.reader`, which only a line with quotes needs."""
+    for line in file:
+        if '"' in line:
+            yield next(csv.reader(chain([line], file)))
+        else:
+            yield line.rstrip("\r\n").split(",")
+
+
+@lru_cache(maxsize=1024)
+def _unescaped(cell: str) -> str:
+    text = unescape(cell)
+    if escape(text) != cell:
+        raise ValueError(f"{cell!r} is not escaped as it should be")
+    return text
+
+
+def _unescaped_at_start(cell: str) -> str:
+    return cell.removeprefix("'")
+
+
+def _from_json(text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except ValueError:  # It is stricter than what wrote the pack.
+        return json.loads(text)
 
 
 def require_same_unit(stated: dict[str, Any], other: dict[str, Any], source: str) -> None:

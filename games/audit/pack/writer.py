@@ -2,22 +2,26 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Subquery, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from ledger import house
 from ledger.books import accounts
 from ledger.books.chain import utc_text
-from ledger.books.links import CHUNK, Row, rows
+from ledger.books.links import CHUNK, rows
 from ledger.books.statements import last_entry_before
 from ledger.days import ZONE_DATA, Period, Span, calendar
+from ledger.db.columns import read_time
 from ledger.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Account, Entry, Operator, User
 from ledger.money import currency
@@ -31,10 +35,18 @@ from .days import day_starts
 from .operator_days import is_quiet
 from .registers import rows as registers
 
-# Told the share of the work that is done, from 0 to 1.
-Progress = Callable[[float], None]
+Progress = format.Progress
 # Both sides of a transfer stand together, and each account's entries are in sequence.
 IN_TIME_ORDER = ("at", "transfer_id", "amount")
+_ENTRY_COLUMNS: tuple[Any, ...] = (
+    # As text, so that it is read once for all the entries that share it.
+    Cast("at", TextField()),
+    *("account", "sequence", "amount", "balance_after", "hash", "transfer"),
+    *(
+        f"transfer__{name}"
+        for name in "key kind source destination table_id round_id player actor reason".split()
+    ),
+)
 
 
 @dataclass(slots=True)
@@ -70,12 +82,14 @@ class _Writer:
         self.folder, self.period, self.progress = folder, period, progress
         self.days = calendar()
         self.days_used: set[date] = set()
+        # The day of the latest row, and its span.
+        self.day, self.span = period.edges[0], Span(period.start, period.start)
         self.counts: Counter[str] = Counter()
         self.totals: Counter[str] = Counter()
         self.entries = Entry.objects.filter(**period.on("at"))
         self.rounds = Round.objects.filter(**period.on("ended_at"))
         # A round takes about as long to write as this many entries.
-        self.round_weight = 25
+        self.round_weight = 50
         self.work = self.entries.count() + self.round_weight * self.rounds.count() or 1
         self.done = 0
 
@@ -156,16 +170,30 @@ class _Writer:
         }
 
     def _entry_rows(self, balances: dict[str, _Balance]) -> Iterator[Sequence[Any]]:
-        for row in rows(self.entries.order_by(*IN_TIME_ORDER)):
-            link, balance = row.link, balances[row.link.account]
-            yield self._entry_row(row, balance.hash)
-            balance.sequence, balance.hash = link.sequence, row.hash
-            if link.amount > 0:
-                balance.into += link.amount
-                self.totals[link.kind] += link.amount
-            else:
-                balance.out -= link.amount
-            self._advance(1)
+        """Names are looked up here, which spares the database five joins for each entry."""
+        names = dict(Account.objects.values_list("pk", "name").iterator(CHUNK))
+        people = dict(User.objects.values_list("pk", "username").iterator(CHUNK))
+        found = self.entries.order_by(*IN_TIME_ORDER).values_list(*_ENTRY_COLUMNS).iterator(CHUNK)
+        for stored, together in groupby(found, itemgetter(0)):
+            moment = read_time(stored)
+            at, day = utc_text(moment), str(self._day_of(moment))
+            for row in together:
+                _, account, sequence, amount, after, head, transfer, key, kind = row[:9]
+                source, destination, table, round_id, player, actor, reason = row[9:]
+                name, other = names[account], names[destination if amount < 0 else source]
+                balance = balances[name]
+                yield (
+                    *(name, sequence, amount, after, transfer, key, kind, other, at, table),
+                    *(round_id, player, actor, reason, balance.hash, head, day),
+                    *(people.get(player), people.get(actor)),
+                )
+                balance.sequence, balance.hash = sequence, head
+                if amount > 0:
+                    balance.into += amount
+                    self.totals[kind] += amount
+                else:
+                    balance.out -= amount
+                self._advance(1)
 
     def _earlier_rows(self, start: datetime) -> Iterator[Sequence[Any]]:
         """What rounds that ended in the period had staked before it."""
@@ -177,15 +205,14 @@ class _Writer:
         ordered = earlier.order_by(*IN_TIME_ORDER)
         previous = ordered.values_list(Subquery(link_before.values("hash")), flat=True)
         for row, before in zip(rows(ordered), list(previous), strict=True):
-            yield self._entry_row(row, before or "")
-
-    def _entry_row(self, row: Row, previous: str) -> Sequence[Any]:
-        return (*row.link, previous, row.hash, self._day_of(row.at), row.player, row.actor)
+            yield *row.link, before or "", row.hash, self._day_of(row.at), row.player, row.actor
 
     def _day_of(self, moment: datetime) -> date:
-        day = self.days.day_of(moment)
-        self.days_used.add(day)
-        return day
+        if not self.span.since <= moment < self.span.until:
+            self.day = self.days.day_of(moment)
+            self.span = self.days.span_of(self.day)
+            self.days_used.add(self.day)
+        return self.day
 
     def _write_rounds(self, start: datetime, end: datetime) -> Iterator[Sequence[Any]]:
         """Write each round's line, and yield its wagers."""

@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from datetime import date
 from pathlib import Path
@@ -12,6 +13,7 @@ from ledger.management.base import HouseCommand
 from ...audit import signing
 from ...audit.pack import format
 from ...audit.pack.writer import write_pack
+from ..long_runs import progress_bar, seldom_collecting
 
 
 def day(typed: str) -> date:
@@ -39,7 +41,11 @@ class Command(HouseCommand):
             if any(out.iterdir()):
                 raise CommandError(f"{out} is not empty, and a pack never overwrites anything.")
             oversight.log(None, "export", "pack", after={"period": str(period)})
-            manifest = write_pack(out, period, self.show_progress)
+            with (
+                seldom_collecting(),
+                progress_bar(options.get("stderr", sys.stderr), "Writing") as progress,
+            ):
+                manifest = write_pack(out, period, progress)
         except OSError as error:
             raise CommandError(f"Cannot write to {out}: {error.strerror}.") from None
         entries, rounds = (
@@ -48,7 +54,3 @@ class Command(HouseCommand):
         )
         summary = manifest["note"] or f"{entries} entries and {rounds} finished rounds"
         self.stdout.write(f"Wrote {out}: {summary}.")
-
-    def show_progress(self, share: float) -> None:
-        if self.stderr.isatty():
-            self.stderr.write(f"{share:4.0%}", str, "\r")

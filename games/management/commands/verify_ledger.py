@@ -1,4 +1,5 @@
 import re
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,9 @@ from ledger.days import ZONE_DATA
 from ...audit import seals, signing
 from ...audit.pack.check import check_pack
 from ...audit.pack.reader import Pack, reading
+from ...audit.pack.replays import usable_cores
 from ..base import RulesCommand
+from ..long_runs import progress_bar, seldom_collecting
 
 
 def public_key(typed: str) -> str:
@@ -57,7 +60,11 @@ class Command(RulesCommand):
         else:
             opened = Pack(pack, key)
             kept = Pack(earlier, opened.keys) if earlier else None
-        checked = check_pack(opened, kept)
+        with (
+            seldom_collecting(),
+            progress_bar(options.get("stderr", sys.stderr), "Checking") as progress,
+        ):
+            checked = check_pack(opened, kept, cores=usable_cores(), progress=progress)
         counts = f"{checked.entries} entries, {checked.rounds} rounds"
         self.stdout.write(f"The pack is sound: {counts} (finished, void or unplayed).")
         until = checked.sealed_until

@@ -25,7 +25,7 @@ BONUS_PAYS = {
 
 def qualifying_threes(cards: Sequence[Card]) -> list[list[Card]]:
     threes = combinations(cards, 3)
-    return [list(three) for three in threes if sum(POINTS[card] for card in three) % 10 == 0]
+    return [[a, b, c] for a, b, c in threes if (POINTS[a] + POINTS[b] + POINTS[c]) % 10 == 0]
 
 
 def hand_value(cards: Sequence[Card]) -> int:

@@ -13,6 +13,7 @@ JOKER: Card = "Jk"
 PACK: tuple[Card, ...] = tuple(rank + suit for suit in SUITS for rank in RANKS)
 RANK_OF: dict[Card, int] = {card: RANKS.index(card[0]) + 2 for card in PACK}
 
+_CARDS = frozenset((*PACK, JOKER))
 _SPELLINGS = {card.lower(): card for card in (*PACK, JOKER)} | {"joker": JOKER}
 _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
 
@@ -23,6 +24,8 @@ def read_cards(value: object, name: str) -> list[Card]:
         value = " ".join(value)
     if not isinstance(value, str):
         raise RuleError(f'{name} must be cards such as "As Kh Td", not {quote(value)}')
+    if _CARDS.issuperset(cards := value.split()):
+        return cards
     cards = []
     for word in re.findall(r"[^\s,]+", value):
         card = _SPELLINGS.get(word.lower().translate(_SYMBOLS).replace("10", "t"))

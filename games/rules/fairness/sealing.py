@@ -25,7 +25,9 @@ class Sealed(NamedTuple):
     salt: str
 
     def hash(self, table: int, number: int) -> str:
-        return _sha256("feltbook-card", table, number, *self)
+        position, card, of_set, salt = self
+        text = f"feltbook-card|{table}|{number}|{position}|{card}|{of_set}|{salt}"
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _sha256(*parts: Any) -> str:
@@ -42,9 +44,8 @@ def seal(
 
 
 def with_salts(cards: Sequence[tuple[Card, int]], salts: bytes) -> list[Sealed]:
-    pieces = [salts[at : at + SALT_BYTES].hex() for at in range(0, len(salts), SALT_BYTES)]
-    pairs = zip(cards, pieces, strict=True)
-    return [Sealed(position, *card, salt) for position, (card, salt) in enumerate(pairs)]
+    pairs = zip(cards, salts.hex(" ", -SALT_BYTES).split(), strict=True)
+    return [Sealed(at, card, of_set, salt) for at, ((card, of_set), salt) in enumerate(pairs)]
 
 
 def commitment(hashes: Iterable[str]) -> str:

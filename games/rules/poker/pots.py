@@ -1,6 +1,6 @@
 """Who can win which chips."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -22,7 +22,7 @@ class Pot:
 
 def make_pots(stakes: dict[int, int], extras: Iterable[Pot], live: Sequence[int]) -> list[Pot]:
     """The main pot, then the side pots. `extras` are payments that are part of nobody's stake."""
-    amounts: Counter[tuple[int, ...]] = Counter()
+    amounts: dict[tuple[int, ...], int] = defaultdict(int)
     for floor, level in pairwise(sorted({0, *stakes.values()})):
         reached = [seat for seat in stakes if stakes[seat] >= level]
         amounts[tuple(seat for seat in live if seat in reached)] += (level - floor) * len(reached)

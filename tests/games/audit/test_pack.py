@@ -6,22 +6,25 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from hashlib import sha256
+from io import StringIO
 from random import Random
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
-from games.audit import daily, seals, signing
-from games.audit.pack import format
+from games.audit import daily, records, seals, signing
+from games.audit.pack import format, replays
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
 from games.cards import decks
 from games.floor.table import chips
+from games.management.commands import verify_ledger
 from games.models import Seal
 from games.rules.record import replay
-from ledger.books.chain import BooksFault
+from ledger.books.chain import BooksFault, Link
 from ledger.books.verify import verify_books
 from ledger.days import ONE_DAY, Period, calendar
 from ledger.models import Alert, Entry
@@ -322,3 +325,49 @@ def test_a_pack_is_dated_by_its_snapshot_however_long_it_takes(sqlite, clock, ex
     (slow := tmp_path / "slow").mkdir()
     write_pack(slow, Period(), lambda share: clock.jump(3600, house_up=False))
     assert verify(export(day, day), slow).entries == Entry.objects.count()
+
+
+def test_other_cores_name_the_same_first_fault_and_a_terminal_sees_progress(
+    sqlite, export, monkeypatch
+):
+    def fault(cores):
+        with pytest.raises(BooksFault) as caught:
+            check_pack(Pack(pack), cores=cores)
+        return str(caught.value)
+
+    a_days_work()
+    seals.seal_until(timezone.now())
+    pack = export()
+    monkeypatch.setattr(replays, "BATCH", 2)
+    assert check_pack(Pack(pack), cores=2) == check_pack(Pack(pack))
+
+    out, terminal = StringIO(), StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(verify_ledger, "usable_cores", lambda: 1)
+    call_command("verify_ledger", pack=pack, stdout=out, stderr=terminal)
+    assert "100%" in terminal.getvalue()
+    assert "%" not in out.getvalue()
+
+    # Two rounds that other processes check, and after them a fault that this one finds.
+    lines = read(pack, "rounds.jsonl")
+    for line in lines[1:]:
+        line["result"]["house"] += 1
+    lines[2]["seats"][0]["name"] = "somebody"
+    (pack / "rounds.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    sign_again(pack)
+    assert fault(2) == fault(1)
+    assert fault(2).startswith(f"round {lines[1]['id']}: it replays to")
+
+
+@pytest.mark.parametrize("value", ["plain", AWKWARD, "\x7f", "\x00\x1f\b/\\", 2**63, 1e-5, 1e16])
+def test_hashes_are_of_the_documented_json_whatever_writes_it(value):
+    def digest(values):
+        return sha256(
+            json.dumps(values, separators=(",", ":"), sort_keys=True).encode()
+        ).hexdigest()
+
+    events = [[{"kind": "note", "about": value}, None]]
+    assert records._events_hash([(None, json.dumps(events))]) == digest(events)
+    if not isinstance(value, float):
+        link = Link(*[None] * 13, value)
+        assert link.hash_after("") == digest(["", *link])

@@ -41,10 +41,11 @@ class CageCheck:
                 self.cash[row.shift] += _SIGNS[row.kind] * row.amount
             yield row
 
-    def note(self, link: Link) -> None:
-        self._pass_edges(link.at)
-        kind = accounts.kind_of(link.account)
-        self.running[kind] += link.amount
+    def note(self, link: Link, kind: str) -> None:
+        """`kind` is that of its account."""
+        if self.edges:
+            self._pass_edges(link.at)
+            self.running[kind] += link.amount
         if kind == "drawer":
             self.variances[link.transfer] = link
         elif kind == "cage":
