@@ -1,6 +1,6 @@
 """The console's lists of tables, rounds and wagers, and who may read each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -93,9 +93,15 @@ class Rounds(Listing):
 
     def rows(self, reader: User) -> QuerySet[Any]:
         """A dealer gets those that they dealt."""
-        dealt = Round.objects.exclude(status=Round.Status.UNPLAYED).annotate(wagered=_WAGERED)
+        dealt = Round.objects.exclude(status=Round.Status.UNPLAYED)
         dealt = dealt.alias(seats_text=Cast("seats", TextField()))
         return dealt if reader.roles & READERS else dealt.filter(dealer=reader)
+
+    def prepare(self, rows: Iterable[Any]) -> None:
+        wagered = Wager.objects.filter(round__in=[row.pk for row in rows])
+        played = set(wagered.values_list("round", flat=True))
+        for row in rows:
+            row.wagered = row.pk in played
 
     def between(self, start: datetime, end: datetime) -> Q:
         """A round belongs to the day on which it ends, and until then to today."""

@@ -1,9 +1,10 @@
 """Recomputes balances and chains in the live books: all of them, or those of a span of time."""
 
+import sys
 from collections import defaultdict
 from datetime import datetime
 
-from django.db.models import Count, F, Max, Min, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from ..days import Span
 from ..db.snapshot import snapshot
@@ -40,13 +41,15 @@ def moved_in(span: Span) -> QuerySet[Account]:
 def roll_forward(heads: Heads, span: Span) -> set[str]:
     """Check the span's entries, from the heads as it began. Gives the accounts that moved."""
     entries, moved = Entry.objects.filter(**span.on("at")), set()
+    # Not asked of the database, which would walk all of its index of transfers to find them.
+    first, last = sys.maxsize, 0
     for row in rows(entries.order_by("at", "sequence")):
         heads[row.link.account].advance(row.link, row.hash)
         moved.add(row.link.account)
+        first, last = min(first, row.link.transfer), max(last, row.link.transfer)
     if moved:
         # By id, so that a transfer which has no entry is among them.
-        ids = entries.aggregate(first=Min("transfer"), last=Max("transfer"))
-        _check_both_sides(Transfer.objects.filter(pk__range=(ids["first"], ids["last"])))
+        _check_both_sides(Transfer.objects.filter(pk__range=(first, last)))
     return moved
 
 

@@ -8,6 +8,7 @@ from django.db.models import Model, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from ..books.accounts import CAGE
 from ..cage import cashier, holds
 from ..models import (
     Account,
@@ -94,6 +95,8 @@ class Entries(Listing):
     search_help_text = "Account, player, table, round, transfer, amount, reason or time"
     people, tables = ("transfer__player",), ("transfer__table_id",)
     amounts, texts = ("amount",), ("transfer__reason",)
+    # By time first, so that the index which finds a day also sorts it.
+    ordering = ("-at", "-pk")
     list_filter = ("transfer__kind", only("player", "transfer__player"))
     list_select_related = ("account", "transfer__player")
     list_display = (
@@ -131,7 +134,7 @@ class Receipts(Listing):
     search_help_text = "Receipt number, player, cashier, amount, reference or time"
     people, numbers = ("transfer__player", "transfer__actor"), ("sequence",)
     amounts, texts = ("amount",), ("transfer__kind", "transfer__reason", "payment_reference")
-    ordering = ("-sequence",)
+    ordering = ("-at", "-sequence")
     list_filter = (
         one_of("transfer__kind", {"deposit": "Deposit", "withdrawal": "Withdrawal"}),
         one_of("method", {way: way.capitalize() for way in Method.values}),
@@ -152,7 +155,8 @@ class Receipts(Listing):
     )
 
     def rows(self, reader: User) -> QuerySet[Any]:
-        return cashier.receipts()
+        """By the account's id too, or the database cannot tell which index has them in order."""
+        return cashier.receipts().filter(account=Account.objects.get(name=CAGE))
 
     def matches(self, term: Term) -> Iterator[Q]:
         yield from super().matches(term)

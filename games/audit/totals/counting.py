@@ -167,7 +167,7 @@ def returns(span: Span) -> list[Row]:
     """Of house games. Squares are taken here, since a database would round or overflow them."""
     wagers: Any = Wager.objects.filter(
         round__button=None, ante__gt=0, round__status=Round.Status.FINISHED, **span.on("ended_at")
-    )
+    ).filter(**span.on("round__ended_at"))  # The same time, but so no older round is read.
     about = {"game": F("round__game"), "terms": F("round__terms")}
     by_ante = wagers.values("ante", **about).annotate(
         wagers=Count("*"),
