@@ -36,6 +36,11 @@ _PLAYED = _FINISHED & Q(Exists(Wager.objects.filter(round=OuterRef("pk"))))
 _REVENUE = Account.Kind.HOUSE, Account.Kind.COMMISSION
 
 
+def _wagers(span: Span) -> Any:
+    """A wager ends with its round. Saying so keeps the database from reading older rounds."""
+    return Wager.objects.filter(**span.on("ended_at"), **span.on("round__ended_at"))
+
+
 def add_up(rows: Iterable[Mapping[str, Any]], keys: str, figures: str) -> list[Row]:
     """One row for each value of the keys, in their order, with the sum of each figure."""
     by, summed = keys.split(), figures.split()
@@ -62,9 +67,7 @@ def play(span: Span, **only: Any) -> list[Row]:
         taken=Sum("commission"),
     )
     practice = Q(player__is_practice=True)
-    wagers: Any = Wager.objects.filter(
-        **span.on("ended_at"), **{f"round__{name}": value for name, value in only.items()}
-    )
+    wagers = _wagers(span).filter(**{f"round__{name}": value for name, value in only.items()})
     about = {name: F(f"round__{name}") for name in ("table", "game", "dealer")}
     shares = wagers.values(**about).annotate(
         players_net=Sum("net"),
@@ -165,9 +168,9 @@ RETURNS = "wagers wins antes squares table_squares result bonus_bets bonus_resul
 
 def returns(span: Span) -> list[Row]:
     """Of house games. Squares are taken here, since a database would round or overflow them."""
-    wagers: Any = Wager.objects.filter(
-        round__button=None, ante__gt=0, round__status=Round.Status.FINISHED, **span.on("ended_at")
-    ).filter(**span.on("round__ended_at"))  # The same time, but so no older round is read.
+    wagers = _wagers(span).filter(
+        round__button=None, ante__gt=0, round__status=Round.Status.FINISHED
+    )
     about = {"game": F("round__game"), "terms": F("round__terms")}
     by_ante = wagers.values("ante", **about).annotate(
         wagers=Count("*"),
