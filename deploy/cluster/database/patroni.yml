@@ -16,9 +16,12 @@ bootstrap:
   initdb: [{encoding: UTF8}, {locale: C.UTF-8}, data-checksums]
   # Read once, as the cluster is made. Change these later with `patronictl edit-config`.
   dcs:
-    # A commit waits for a replica, even when there is none, and only that replica may take over.
+    # A commit waits for a replica, even when there is none, and only such a replica may take over.
     synchronous_mode: true
     synchronous_mode_strict: true
+    # Both, while both are there. Otherwise the other may be ahead of the one that takes over, and
+    # no move is taken until it has been rewound.
+    synchronous_node_count: 2
     # How long a vanished primary is waited for. Later versions of Patroni allow no less than 20.
     ttl: 15
     loop_wait: 2
@@ -34,7 +37,7 @@ bootstrap:
         # Above PgBouncer's default_pool_size, times the app machines.
         max_connections: 300
         synchronous_commit: "on"
-        # Commits stand until a silent replica is dropped and the other takes its place.
+        # Commits stand until a silent replica is dropped.
         wal_sender_timeout: 4s
         wal_receiver_timeout: 4s
         wal_retrieve_retry_interval: 1s

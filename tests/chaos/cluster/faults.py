@@ -177,9 +177,6 @@ class Harm:
         """By name, in the order that they come."""
         cluster = self.cluster
 
-        def synchronous():
-            return max(replicas := cluster.replicas(), key=lambda name: replicas[name] == "sync")
-
         return {
             "primary cut from its replicas, then off": self._primary_alone_then_off,
             "Redis master killed": lambda: self._killed(cluster.redis_master(), "redis"),
@@ -188,6 +185,6 @@ class Harm:
             "web machine off": lambda: self._off(WEBS[len(self.struck) % 2]),
             "primary cut off": lambda: self._cut_off(cluster.primary()),
             "Redis master's machine off": lambda: self._off(cluster.redis_master()),
-            "synchronous replica off": lambda: self._off(synchronous()),
+            "a replica's machine off": lambda: self._off(min(cluster.replicas())),
             "primary frozen": self._primary_frozen,
         }

@@ -220,11 +220,10 @@ class Cluster:
             known = self.http.get(f"http://{ADDRESS[self._primary]}:8008/cluster").json()["members"]
             roles = {member["name"]: member["role"] for member in known}
             strict = self.sql("SHOW synchronous_standby_names", "postgres") != [("",)]
-            ready = [name for name, state in replicas.items() if state == "sync"]
             sentinels = [self.redis(name, 26379).sentinel_master("feltbook") for name in DATABASES]
             return (
                 len(replicas) == 2
-                and (not strict or (ready and roles.get(ready[0]) == "sync_standby"))
+                and (not strict or all(roles.get(name) == "sync_standby" for name in replicas))
                 and master
                 and self.redis(master).info("replication")["connected_slaves"] == 2
                 and all(s["num-slaves"] == s["num-other-sentinels"] == 2 for s in sentinels)
