@@ -69,7 +69,7 @@ def list_shifts(call: Call) -> Any:
 
 
 @operation(CASHIERS | READERS, gives=ShiftRow)
-def get_shift(call: Call, shift_id: int) -> Any:
+def get_cashier_shift(call: Call, shift_id: int) -> Any:
     """One shift. `expected` is null until it is counted"""
     return ShiftRow(shifts.find(call.user, shift_id)).data
 

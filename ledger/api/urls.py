@@ -80,7 +80,7 @@ urlpatterns = [
     path("withdrawals/<id:withdrawal_id>/payment/", route(post=withdrawals.pay_withdrawal)),
     path("withdrawals/<id:withdrawal_id>/cancel/", route(post=withdrawals.cancel_withdrawal)),
     path("shifts/", route(get=shifts.list_shifts, post=shifts.open_shift)),
-    path("shifts/<id:shift_id>/", route(get=shifts.get_shift)),
+    path("shifts/<id:shift_id>/", route(get=shifts.get_cashier_shift)),
     path("shifts/<id:shift_id>/count/", route(post=shifts.count_shift)),
     path("shifts/<id:shift_id>/note/", route(put=shifts.explain_variance)),
     path("shifts/<id:shift_id>/approval/", route(post=shifts.approve_variance)),
