@@ -25,7 +25,7 @@ def newly_ended(viewer: Viewer, shown: Shown) -> int | None:
         return None
     if viewer.credential.user_id not in shown.push.private:
         return None
-    viewer.ended_round = round_["id"]
+    viewer.ended_round = int(round_["id"])
     return viewer.ended_round
 
 

@@ -37,7 +37,7 @@ async def serve_socket(
     route = _PATH.fullmatch(scope["path"])
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
     try:
-        caller = route and await hub.when_quiet(_caller, headers, int(route[1]))
+        caller = await hub.when_quiet(_caller, headers, int(route[1])) if route else None
     except DatabaseError:  # A 403 would tell the client that its token is no good.
         await send({"type": "websocket.accept"})
         await send({"type": "websocket.close", "code": TRY_LATER})

@@ -24,6 +24,7 @@ def chaos(*words):
     return subprocess.run(command, cwd=servers.ROOT, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.slow
 def test_a_short_chaos_run_finds_no_breach():
     struck = {fault.part.rstrip("12") for fault in schedule.waves(5, seed=SEED)[0]}
     assert struck == {"web", "worker", "beat", "postgres"}
