@@ -33,7 +33,7 @@ def target(cheat, subtle):
 def watch(key, plot, seats, number, rounds, totals):
     """Plays one table. Gives the round in which its cheats were named rightly, if they were, and
     stops there. Any finding that names an honest player counts against, however briefly made."""
-    luck = Random(f"bench {key} {plot} {number}")
+    luck = Random(f"figures {key} {plot} {number}")
     game = game_under(key, luck.choice(TERMS[key]))
     cast = Cast(range(1, min(seats, game.max_players) + 1), plot, luck)
     team = tuple(sorted(f"player{seat}" for seat in cast.team))

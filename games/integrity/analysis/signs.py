@@ -39,7 +39,8 @@ SIGNS = {
     ),
     "cheap_fold": Sign(DUMPING, "folded to {other} when a call cost little", prior=(14, 5)),
     "strong_fold": Sign(DUMPING, "folded a strong hand that beat {other}'s", prior=(14, 4)),
-    "best_fold": Sign(DUMPING, "folded to {other} with the better hand, or at a good price"),
+    "best_fold": Sign(DUMPING, "folded to {other} with the better hand"),
+    "backs_down": Sign(DUMPING, "bet or raised, then folded to {other}", prior=(12, 6)),
     "knowing_fold": Sign(DUMPING, "folded when ahead of {other}", "when behind"),
     "pay_off": Sign(DUMPING, "paid {other} with the worse hand"),
     "feed": Sign(DUMPING, "bet or raised a weak hand into {other}"),
@@ -72,4 +73,5 @@ WARY = frozenset({"best_fold", "soft_call"})
 # Moves that put chips in with a hand that does not call for it.
 PAYING = frozenset({"pay_off", "feed"})
 # Fair answers to a maniac, and what a maniac's raises force from anybody.
-PROVOKED = UNAIMED | PAYING | {"surrender", "soft_alone", "soft_among", "soft_call", "reraise"}
+PROVOKED = UNAIMED | PAYING | {"surrender", "backs_down", "reraise"}
+PROVOKED |= {"soft_alone", "soft_among", "soft_call"}

@@ -98,8 +98,10 @@ def _giving(move: Decision, rank: float, other: Opponent, situation: str) -> Ite
         yield Spot("cheap_fold", FIRST + LOOSE, folded, one, move)
     elif move.bettor and rank >= _STRONG and not other.ahead:
         yield Spot("strong_fold", FIRST + LOOSE, folded, one, move)
-    elif other.ahead is False or (move.has_raised and 0 < move.price <= _GOOD_PRICE):
+    elif other.ahead is False:
         yield Spot("best_fold", situation, folded, one, move)
+    if move.bettor and move.has_raised:
+        yield Spot("backs_down", FIRST + LOOSE, folded, one, move)
     if other.ahead is False or rank >= _BEST:
         return
     if move.bettor and (rank < _GOOD or move.can_raise):

@@ -158,7 +158,9 @@ def _review_pair(pair: Json, two: Two, players: dict[str, Json]) -> None:
             totals[kind] += max(weight, 0)
             _note(players[name]["to"][kind], other, weight)
             _note(players[other]["from"][kind], name, weight)
-    _conclude(pair, totals.values())
+    # Raises of a dumper are no less telling for being a fair answer to one who bets so much.
+    raises = (side["runs"].get("reraise", {}).get("weight", 0) for side in sides.values())
+    _conclude(pair, [*totals.values(), min(max(raises), _NEAR[0])])
 
 
 def _borne_out(kind: str, own: Json, theirs: Json, doubtful: Container[str]) -> float:

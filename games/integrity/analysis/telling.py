@@ -98,11 +98,15 @@ def _results(sums: Sums, part: Suspicion) -> Iterator[Json]:
 
 def _signs(sums: Sums, part: Suspicion) -> Iterator[Json]:
     held = sums[key_of(*part.players)]
-    for name in part.players[: 1 if part.kind == DUMPING else 2]:
+    for name in part.players:
         other = next((each for each in part.players if each != name), None)
         side = held["sides"][name] if other else held
         for sign, run in side["runs"].items():
-            if part.kind not in (SIGNS[sign].kind, SIGNS[sign].also) or run["weight"] < 1:
+            if part.kind == DUMPING and name != part.players[0]:
+                bears = sign in ("reraise", "feed")  # The winner's part in it.
+            else:
+                bears = part.kind in (SIGNS[sign].kind, SIGNS[sign].also)
+            if not bears or run["weight"] < 1:
                 continue
             tables = runs.tables(sign, run, sums[key_of(name)]["usual"], side.get("met", {}))
             spots, hits, other_spots, other_hits = map(
