@@ -19,7 +19,7 @@ from django.utils import timezone
 
 from casino.config import database
 from games.cards import decks
-from games.floor.table import locking, outages
+from games.floor.table import locking, outages, recent
 from games.models import Heartbeat, Table
 from ledger import money
 from ledger.people import tokens
@@ -80,7 +80,8 @@ def postgres_server(django_db_blocker):
 
 
 @pytest.fixture(autouse=True)
-def _no_other_houses_digits(monkeypatch):
+def _nothing_from_another_house(monkeypatch):
+    monkeypatch.setattr(recent, "_states", {})
     monkeypatch.setattr(money, "kept_digits", {})
 
 

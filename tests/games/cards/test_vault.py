@@ -14,7 +14,7 @@ from games.cards import decks, vault
 from games.floor import history
 from games.floor.players import moves
 from games.floor.staff import reading, replacing, voids
-from games.floor.table import locking, pushes
+from games.floor.table import locking, pushes, recent
 from games.floor.table.view import current_views
 from games.models import CardRead, Deck, Round, Source, Step, Table
 from games.rules.engine.cards import PACK
@@ -56,6 +56,7 @@ def casino(*words):
 def restart(settings, key, *old):
     settings.CASINO_CARD_KEY, settings.CASINO_OLD_CARD_KEYS = key, list(old)
     decks._cut.cache_clear()
+    recent._states.clear()
 
 
 def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from games.floor.staff import setup, voids
+from games.floor.table import recent
 from games.models import Round, Table, VoidRequest, Wager
 from ledger.models import Account, Alert, LogLine
 from ledger.refusals import Refusal
@@ -104,6 +105,7 @@ def test_a_void_cannot_reach_a_round_that_has_finished():
 def test_a_round_that_no_longer_replays_pauses_its_table_and_one_dealer_may_void_it():
     scene = mid_round()
     run_sql("""UPDATE games_step SET move = json_set(move, '$.amount', 100) WHERE number = 1""")
+    recent._states.clear()  # As in a process that did not take the last move.
     with pytest.raises(Refusal, match="A fault has paused"):
         scene.move(scene.on_turn()[0], "call")
     with pytest.raises(Refusal, match="Void it"):
