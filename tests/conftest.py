@@ -1,6 +1,7 @@
 """Each test gets a database of its own, copied from a template, so that commits, locks and
 triggers are the real ones."""
 
+import gc
 import os
 import shutil
 from contextlib import contextmanager
@@ -22,11 +23,14 @@ from games.cards import decks
 from games.floor.table import locking, outages, recent
 from games.models import Heartbeat, Table
 from ledger import money
+from ledger.operators import wallet
 from ledger.people import tokens
 
 from .support import cast, servers
 
 _numbers = count()
+# With everything loaded, collecting garbage at the usual pace slows the tests.
+gc.set_threshold(50_000)
 
 
 def need(program, present):
@@ -126,6 +130,8 @@ def house_env(tmp_path, settings):
 def clock(monkeypatch):
     """Stops time. `pass_` moves it on with the house up, and wakes the tables that fall due."""
     state = SimpleNamespace(now=timezone.now())
+    # An operator's wallet checks a signature against the real time.
+    monkeypatch.setattr(wallet, "timezone", SimpleNamespace(now=timezone.now))
     monkeypatch.setattr(timezone, "now", lambda: state.now)
 
     def jump(seconds, house_up=True):

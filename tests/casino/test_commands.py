@@ -120,6 +120,7 @@ def test_a_shuffle_sample_is_whole_decks_in_different_orders(game):
     assert all(Counter(deck.split()) == Counter(GAMES[game]().deck(8)) for deck in decks)
 
 
+@pytest.mark.slow
 def test_simulate_makes_a_demo_and_the_same_seed_gives_the_same_totals(tmp_path):
     def simulate(folder):
         env = servers.environment(tmp_path / folder)
@@ -245,7 +246,8 @@ def test_a_proof_that_opens_no_card_is_not_called_sound(sqlite, tmp_path):
     assert run("verify_deal", path)[0].startswith("The proof opens no card")
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", pytest.param("ascii", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+@pytest.mark.slow
 def test_output_in_a_narrow_encoding_loses_nothing(tmp_path, encoding):
     env = servers.environment(tmp_path, PYTHONIOENCODING=encoding, CASINO_CURRENCY="INR")
     done = servers.casino("simulate", "--rounds", 10, "--seed", 7, env=env, encoding=encoding)

@@ -1,12 +1,14 @@
 import re
 
 import httpx
+import pytest
 
 from games.demo.house import PASSWORD
 
 from ..support import servers
 
 
+@pytest.mark.slow
 def test_the_demo_plays_on_from_where_it_was_killed(tmp_path):
     (cwd := tmp_path / "elsewhere").mkdir()
     env = servers.environment(tmp_path)

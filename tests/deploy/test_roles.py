@@ -57,6 +57,7 @@ def arrive(chromium, house):
     return page_of
 
 
+@pytest.mark.slow
 def test_each_role_does_its_days_work(house, arrive, tmp_path):
     house.casino("create_staff", "boss", input=PASSWORD)
     manager = arrive("boss", PASSWORD)

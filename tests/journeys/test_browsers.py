@@ -55,6 +55,7 @@ def test_a_round_is_played_checked_and_looked_back_on_without_new_features_or_st
         expect(page.locator(".sum")).to_contain_text("Your result")
 
 
+@pytest.mark.slow
 def test_a_check_that_the_browser_cannot_make_accuses_nobody(visit, console_errors):
     for script in (
         "delete Crypto.prototype.subtle",

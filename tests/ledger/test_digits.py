@@ -12,6 +12,7 @@ from tests.support import servers
 
 
 @pytest.mark.parametrize(("code", "digits"), [("HUF", 2), ("JPY", 0)])
+@pytest.mark.slow
 def test_a_new_house_takes_its_digits_from_iso_4217(tmp_path, code, digits):
     env = servers.environment(tmp_path, CASINO_CURRENCY=code)
     assert servers.casino("migrate", env=env).returncode == 0
@@ -19,6 +20,7 @@ def test_a_new_house_takes_its_digits_from_iso_4217(tmp_path, code, digits):
     assert f'"minor_unit_digits": {digits}' in shown
 
 
+@pytest.mark.slow
 def test_a_house_keeps_the_digits_that_it_showed_before_they_were_stored(either_database, settings):
     call_command("migrate", "ledger", "0001", verbosity=0)
     House.objects.update(currency="HUF")

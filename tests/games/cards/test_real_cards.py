@@ -69,6 +69,7 @@ def can_be_hosted(record):
     return all(seat["stack"] >= rules.least_stack for seat in record["seats"])
 
 
+@pytest.mark.slow
 def test_every_worked_round_that_a_table_can_host_gives_its_result(api, tmp_path):
     names = [new_player(f"guest{n}", 10**9) for n in range(9)]
     hosted = list(filter(can_be_hosted, RECORDS))

@@ -90,6 +90,7 @@ def test_a_password_is_the_same_however_its_accents_and_spaces_are_written(sqlit
             users.create_player("other", bad)
 
 
+@pytest.mark.slow
 def test_older_accounts_keep_their_names_and_passwords(either_database):
     before = ("ledger", "0002_house_facts")
     call_command("migrate", *before, verbosity=0)

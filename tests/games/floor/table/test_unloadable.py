@@ -34,7 +34,11 @@ def break_(scene, how):
 
 
 @pytest.mark.parametrize(
-    ("how", "game"), list(zip(BREAKAGES, ["as-nas", "asian-stud"] * 2, strict=True))
+    ("how", "game"),
+    [
+        pytest.param(*case, marks=[pytest.mark.slow] * (number > 1))
+        for number, case in enumerate(zip(BREAKAGES, ["as-nas", "asian-stud"] * 2, strict=True))
+    ],
 )
 def test_every_page_opens_and_the_chips_go_home(signed_in, api, game, how):
     scene = Scene(game, PLAYERS)
