@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable
 from itertools import combinations
+from math import log
 
 from . import pace, runs
 from .evidence import Evidence
@@ -22,6 +23,8 @@ _HOT = 7.0
 _DOUBT = 2.0
 # A maniac has bet or raised in this share of their moves, over about this many rounds.
 _WILD, _MEMORY = 0.3, 200
+# Play longer than this needs more weight, by up to so much.
+_USUAL_ROUNDS, _MOST_LUCK = 300, 3.5
 
 Two = tuple[str, str]
 
@@ -57,6 +60,11 @@ def add(sums: Sums, evidence: Evidence) -> None:
             _conclude(player, [runs.weight_of(player["runs"], kind) for kind in KINDS])
     for turn in evidence.turns:
         pace.add(players[turn.player]["pace"], turn)
+
+
+def luck(rounds: int) -> float:
+    """The longer honest players play, the worse their worst stretch looks."""
+    return min(max(1.5 * log(rounds / _USUAL_ROUNDS), 0), _MOST_LUCK)
 
 
 def _player() -> Json:
@@ -154,7 +162,7 @@ def _review_pair(pair: Json, two: Two, players: dict[str, Json]) -> None:
     for name, other in (two, two[::-1]):
         doubtful = PROVOKED if _is_wild(players[other]) else UNAIMED
         for kind in KINDS:
-            weight = round(_borne_out(kind, sides[name]["runs"], sides[other]["runs"], doubtful), 2)
+            weight = round(_borne_out(kind, pair, name, other, doubtful), 2)
             totals[kind] += max(weight, 0)
             _note(players[name]["to"][kind], other, weight)
             _note(players[other]["from"][kind], name, weight)
@@ -163,15 +171,20 @@ def _review_pair(pair: Json, two: Two, players: dict[str, Json]) -> None:
     _conclude(pair, [*totals.values(), min(max(raises), _NEAR[0])])
 
 
-def _borne_out(kind: str, own: Json, theirs: Json, doubtful: Container[str]) -> float:
+def _borne_out(kind: str, pair: Json, name: str, other: str, doubtful: Container[str]) -> float:
     """Doubtful signs count only so far as other signs, on either side, bear them out."""
+    own, theirs = pair["sides"][name]["runs"], pair["sides"][other]["runs"]
     if (weight := runs.weight_of(own, kind)) <= _DOUBT:
         return weight
     returned = runs.weight_of(theirs, kind)
     if kind == DUMPING:
         returned = max(returned, runs.weight_of(theirs, SQUEEZING, without=UNAIMED))
     sure = runs.weight_of(own, kind, without=doubtful)
-    return min(weight, _DOUBT + 1.5 * max(sure, 0) + max(returned, 0))
+    # Beside a sign that has stood for long, the other side is bound to have a bad stretch.
+    starts = [run["from"] for run in (*own.values(), *theirs.values()) if run["weight"] >= _HOT]
+    lasted = pair["rounds"] - min(starts, default=pair["rounds"]) + 1
+    vouched = min(returned, weight) - 2 * luck(lasted)
+    return min(weight, _DOUBT + 1.5 * max(sure, 0) + max(vouched, 0))
 
 
 def _note(weights: dict[str, float], name: str, weight: float) -> None:

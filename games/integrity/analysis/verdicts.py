@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterable, Iterator
 from itertools import combinations
-from math import log
 from statistics import median_low
 
 from . import pace
@@ -10,7 +9,7 @@ from .finding import Finding
 from .keys import Json, Sums, key_of, players_of
 from .runs import share, weight_of
 from .signs import CARD_SHARING, DUMPING, KINDS, PAYING, SOFT_PLAY, SQUEEZING, UNAIMED
-from .sums import WARM
+from .sums import WARM, luck
 from .telling import THRESHOLD, Suspicion, tell
 
 # What a shared address or device adds. The play must supply the rest of the threshold.
@@ -19,7 +18,6 @@ LINK = 2.5
 _MUTUAL = 2.5
 # A second kind is named if it fits this nearly as well as the first.
 _AS_WELL = 0.75
-_USUAL_ROUNDS, _MOST_LUCK = 300, 3.5
 
 
 def findings(
@@ -36,7 +34,7 @@ def findings(
         if len(names) == 2 and sums[key]["heat"] >= WARM:
             suspicions += _of_pair(sums, names, key in linked)
         elif len(names) == 1 and key in keys:
-            weight = sums[key]["heat"] - _luck(sums[key])
+            weight = sums[key]["heat"] - luck(sums[key]["rounds"])
             if weight >= THRESHOLD and _sees_all(sums[key]):
                 found.append(tell(sums, [Suspicion(CARD_SHARING, names, weight)]))
             if timing:
@@ -57,11 +55,6 @@ def related(sums: Sums, keys: Iterable[str]) -> set[str]:
             more |= {key_of(*two) for two in combinations({*names, *partners}, 2)}
             more |= set(map(key_of, partners))
     return more - keys
-
-
-def _luck(held: Json) -> float:
-    """The longer honest players play, the worse their worst stretch looks."""
-    return min(max(1.5 * log(held["rounds"] / _USUAL_ROUNDS), 0), _MOST_LUCK)
 
 
 def _sees_all(player: Json) -> bool:
@@ -87,7 +80,7 @@ def _of_pair(sums: Sums, names: tuple[str, ...], linked: bool) -> list[Suspicion
         for kind in (SOFT_PLAY, SQUEEZING, CARD_SHARING):
             fits.append((both[kind], Suspicion(kind, names, both[kind])))
     best = max(fit for fit, _ in fits)
-    more = LINK * linked - _luck(sums[key_of(*names)])
+    more = LINK * linked - luck(sums[key_of(*names)]["rounds"])
     return [
         each._replace(weight=each.weight + more, linked=linked)
         for fit, each in fits

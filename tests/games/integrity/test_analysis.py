@@ -1,4 +1,5 @@
 import json
+from itertools import islice
 from math import comb, exp
 from random import Random
 
@@ -104,7 +105,9 @@ def test_nor_are_they_after_thousands_of_rounds(key):
 @pytest.mark.slow
 def test_a_subtle_cheat_that_starts_after_a_long_honest_past_is_found():
     rounds = table("as-nas", GOOD, 3300, Plot("squeezing", subtle=True, after=3000))
-    assert named(search(rounds)) == [("squeezing", "p1", "p2")]
+    sums = {}
+    assert "squeezing" not in {found.kind for found in search(islice(rounds, 3000), sums)}
+    assert named(search(rounds, sums)) == [("squeezing", "p1", "p2")]
 
 
 def test_the_weight_of_honest_counts_is_a_fair_bet():
