@@ -1,9 +1,11 @@
 """Each test gets a database of its own, copied from a template, so that commits, locks and
 triggers are the real ones."""
 
+import fcntl
 import gc
 import os
 import shutil
+import subprocess
 from contextlib import contextmanager
 from datetime import timedelta
 from itertools import count
@@ -68,18 +70,35 @@ def make_template(url, blocker):
         cast.hire()
 
 
+@contextmanager
+def shared_file(tmp_path_factory, name):
+    """A path that all of a run's workers share, for one at a time. The first makes the file."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+    with (folder / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder / name
+
+
 @pytest.fixture(scope="session")
 def sqlite_template(tmp_path_factory, django_db_blocker):
-    path = tmp_path_factory.mktemp("template") / "casino.sqlite3"
-    make_template(f"sqlite:///{path}", django_db_blocker)
+    with shared_file(tmp_path_factory, "casino.sqlite3") as path:
+        if not path.exists():
+            make_template(f"sqlite:///{path}", django_db_blocker)
     return path
 
 
 @pytest.fixture(scope="session")
-def postgres_server(django_db_blocker):
-    need("PostgreSQL", servers.postgres_programs())
+def postgres_server(tmp_path_factory, django_db_blocker):
+    need("PostgreSQL", programs := servers.postgres_programs())
     with servers.Postgres() as server:
-        make_template(server.create("with_cast"), django_db_blocker)
+        url = server.create("with_cast")
+        with shared_file(tmp_path_factory, "with_cast.dump") as dump:
+            if dump.exists():
+                subprocess.run([programs / "pg_restore", "--dbname", url, dump], check=True)
+            else:
+                make_template(url, django_db_blocker)
+                subprocess.run([programs / "pg_dump", "-Fc", "--file", dump, url], check=True)
         yield server
 
 

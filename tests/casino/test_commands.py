@@ -259,7 +259,8 @@ def test_output_in_a_narrow_encoding_loses_nothing(tmp_path, encoding):
     assert "é🂡" in json.loads(done.stdout)["error"]
 
 
-@pytest.mark.parametrize("version", [(3, 34, 1), pytest.param((3, 22, 0), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("version", [(3, 34, 1), (3, 22, 0)])
+@pytest.mark.slow
 def test_an_old_sqlite_is_named_and_stops_only_the_commands_that_use_it(tmp_path, version):
     pretence = f"import sqlite3; sqlite3.dbapi2.sqlite_version_info = {version}"
     (tmp_path / "sitecustomize.py").write_text(pretence)

@@ -39,6 +39,7 @@ def at_a_poker_table(page):
     return scene
 
 
+@pytest.mark.slow
 def test_a_round_is_played_checked_and_looked_back_on_without_new_features_or_storage(visit):
     for hobble in (WITHOUT_NEW_FEATURES, WITHOUT_STORAGE, FULL_STORAGE, DAMAGED_STORAGE):
         scene = Scene(players=["player1"], bet_seconds=120, decide_seconds=120)

@@ -18,12 +18,12 @@ TARGET = 2
 def measure(house, first, step, seconds):
     words = "-m", "tests.benchmarks.load", "ramp", "--step", step, "--step-seconds", seconds
     release = Release(house.folder)
-    release.python(*words, "--players", first, "--most", 3000, stdout=subprocess.DEVNULL)
+    release.python(*words, "--players", first, "--most", 3 * first, stdout=subprocess.DEVNULL)
     peer = _held(release.root)
     # It has no need to climb again through what the release could hold.
     ours_from = peer["players"] or first
-    command = [sys.executable, *map(str, words), "--players", str(ours_from)]
-    subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+    command = [sys.executable, *words, "--players", ours_from, "--most", 3 * ours_from]
+    subprocess.run(list(map(str, command)), cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
     ours = _held(ROOT)
     ratio = round(ours["players"] / peer["players"], 3) if peer["players"] else None
     return {

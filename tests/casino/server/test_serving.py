@@ -52,6 +52,7 @@ def test_a_sender_who_stalls_or_goes_away_holds_no_thread(house, player):
     assert "ERROR" not in house.output()
 
 
+@pytest.mark.slow
 def test_a_download_is_streamed_whole_and_cookies_are_set(house, player):
     for amount in range(1, 301):
         deposit("player1", amount)
