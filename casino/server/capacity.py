@@ -9,13 +9,14 @@ from math import inf
 
 logger = logging.getLogger(__name__)
 
-# It is full when more than this share of the latest moves were slow.
-SLOW_SECONDS, SLOW_SHARE, LATEST_SECONDS = 0.1, 0.1, 4
+# It is full when more than this share of the latest moves were slow. A pause for garbage,
+# or a burst of arrivals, must not count as that.
+SLOW_SECONDS, SLOW_SHARE, LATEST_SECONDS = 0.5, 0.3, 4
 # Fewer tables than this are no crowd, whatever holds them up.
 LEAST_TABLES = 30
 # A new player's load comes some seconds after they sit. So for a while after it was full it takes
 # one in every so many seconds, and none for the first few.
-CLOSED_SECONDS, WARY_SECONDS, SECONDS_APART = 5, 120, 1
+CLOSED_SECONDS, WARY_SECONDS, SECONDS_APART = 5, 30, 1
 
 
 class Capacity:

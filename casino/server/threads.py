@@ -53,6 +53,7 @@ class ThreadedDjango(BaseHandler):
                     response = errors.bare(
                         path, *(errors.FULL if type(why) is Full else errors.BUSY)
                     )
+                response["Content-Length"] = len(response.content)
             attempt.status = response.status_code
         if isinstance(response, ForOperatorsLane):
             response = await self._respond_apart(response.operator_id, scope, body)

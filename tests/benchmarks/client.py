@@ -59,7 +59,7 @@ class Client:
                 status, answer = await self._exchange(request)
         except (OSError, EOFError) as error:
             raise Failed(type(error).__name__) from None
-        if status >= 500:
+        if status >= 500 and b"house_full" not in answer:
             raise Failed(f"status {status}")
         if status >= 300:
             raise Failed(orjson.loads(answer)["error"]["code"])
