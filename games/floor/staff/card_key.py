@@ -19,7 +19,6 @@ def replace_waiting_decks() -> int:
                 deck = Deck.objects.get(table=table, number=table.deck_number)
                 if not vault.under_current_key(deck.hidden):
                     rounds.replace_deck(state)
-                    table.starts_at = None
                     after = {"deck": table.deck_number}
                     oversight.log(None, "replace_deck", f"table:{table_id}", after=after)
                     replaced += 1

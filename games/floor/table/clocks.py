@@ -86,13 +86,12 @@ def start_round(state: TableState, dealer_id: int | None = None) -> bool:
 
 
 def _deck_opens(state: TableState) -> bool:
-    """One that does not is replaced, and the players get the usual time to cut the new one."""
+    """One that does not is replaced."""
     table = state.table
     try:
         decks.load(table.pk, table.deck_number)
     except CardKeyMissing:
         rounds.replace_deck(state)
-        table.starts_at = None
         message = (
             f"The deck that waited at {table.name} needed a card key that the house lacks, and was"
             " replaced. Check that every process has the same CASINO_CARD_KEY."

@@ -167,8 +167,10 @@ def retire_deck(state: TableState) -> None:
 
 
 def replace_deck(state: TableState) -> None:
-    """Between rounds. The cuts go too, since the house knew them before it shuffled."""
+    """Between rounds. The cuts go too, since the house knew them before it shuffled, and the
+    players get the usual time to cut again."""
     retire_deck(state)
+    state.table.starts_at = None
     decks.seal_next(state.table, state.rules, state.now)
     for seat in state.seats:
         seat.cut = ""
