@@ -21,15 +21,15 @@ def _finish_migrating(**_: Any) -> None:
     from . import house
     from .db import guards
 
-    guards.install()
+    # Guards and models fit only the newest tables, and `migrate` can be told to stop short of them.
     executor = MigrationExecutor(connection)
-    # The models fit only the newest tables, and `migrate` can be told to stop short of them.
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        guards.install()
     if not executor.migration_plan(executor.loader.graph.leaf_nodes("ledger")):
         house.create_defaults()
 
 
 def _read_digits(connection: Any, **_: Any) -> None:
-
     from . import house
 
     house.read_digits(connection)

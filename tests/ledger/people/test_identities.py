@@ -175,7 +175,7 @@ def test_an_upgrade_starts_the_history_of_what_is_in_force(clock):
     later, earlier = (clock.now + timedelta(days) for days in (9, -9))
     User.objects.filter(username="player1").update(excluded_until=later, break_until=earlier)
     user("player2").limits.create(kind="loss", period="day", amount=5)
-    import_module("ledger.migrations.0006_people_and_corrections").start_histories(apps, None)
+    import_module("ledger.migrations.0003_data").start_histories(apps, None)
     kept = Exclusion.objects.values_list("player__username", "kind", "at", "until", "source")
     assert list(kept) == [("player1", "exclusion", clock.now, later, "upgrade")]
     assert list(LimitChange.objects.values_list("amount", "at")) == [(5, clock.now)]

@@ -92,7 +92,7 @@ def test_a_password_is_the_same_however_its_accents_and_spaces_are_written(sqlit
 
 @pytest.mark.slow
 def test_older_accounts_keep_their_names_and_passwords(either_database):
-    before = ("ledger", "0002_house_facts")
+    before = ("ledger", "0001_initial")
     call_command("migrate", *before, verbosity=0)
     older = MigrationLoader(connection).project_state(before).apps.get_model("ledger", "User")
     typed = "cre\u0300me\u00a0brulee\u200b"
