@@ -10,7 +10,6 @@ from ledger.languages import say
 from ledger.models import User
 from ledger.refusals import Forbidden, Invalid, Missing, Refusal
 
-from ...cards import decks
 from ...models import Guest, Invitation, Seat, Table
 from ..table import admission, rounds, terms_notice
 from ..table.locking import locked
@@ -69,15 +68,13 @@ def _choose_game(state: TableState, settings: Mapping[str, Any]) -> None:
     # A round in play keeps its deck, and seals the next one as it ends.
     reseal = another and not state.live_round
     if reseal:
-        rounds.retire_deck(state)
+        rounds.retire_deck(state)  # On record under the game that it was sealed for.
     state.rules = new = private.set_game(table, policy.in_force(), settings)
     if any(seat.number > table.capacity for seat in state.seats):
         why = say("Somebody sits beyond seat {seat}, the last one.", seat=table.capacity)
         raise Refusal("seat_taken", why)
     if reseal:
-        decks.seal_next(table, new, state.now)
-        for seat in state.seats:
-            seat.cut = ""  # The house knew it before it shuffled.
+        rounds.replace_deck(state)
     was = old.terms
     news = [Change(k, now, was[k]) for k, now in new.terms.items() if was.get(k, now) != now]
     if another:
