@@ -1,12 +1,14 @@
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.core.management import CommandError
 
 from ledger.management.base import HouseCommand
 
+from ..rules import jsonfile
 from ..rules.engine.errors import RuleError
-from ..rules.jsonfile import decode
 
 
 class RulesCommand(HouseCommand):
@@ -17,7 +19,19 @@ class RulesCommand(HouseCommand):
 
 def read_text(path: str) -> str:
     """A user's file, or standard input for `-`."""
+    with _reading(path):
+        return jsonfile.decode(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes())
+
+
+def read_lines(path: str) -> Iterator[str]:
+    """The same, for a file too large to hold."""
+    with _reading(path), open(0 if path == "-" else path, "rb") as data:
+        yield from jsonfile.read_lines(data)
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[None]:
     try:
-        return decode(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes())
+        yield
     except OSError as error:
         raise CommandError(f"Cannot read {path}: {error.strerror}.") from None

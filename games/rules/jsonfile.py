@@ -1,6 +1,6 @@
 """Reads JSON files that people typed or saved: one value, or several one after another."""
 
-import codecs
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -13,13 +13,19 @@ _NEXT_RECORD = re.compile(r"^\ufeff?\{", re.MULTILINE)
 
 
 def decode(data: bytes) -> str:
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return "".join(read_lines(io.BufferedReader(io.BytesIO(data))))
+
+
+def read_lines(data: io.BufferedReader) -> Iterator[str]:
+    """A file's text, a line at a time, in any encoding that `json.loads` takes."""
+    line = 1
     try:
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+        for text in io.TextIOWrapper(data, json.detect_encoding(data.peek(4))):
+            yield text
+            line += 1
     except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
+        line += error.object.count(b"\n", 0, error.start)
         raise RuleError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_values(text: str) -> Iterator[Any]:

@@ -1,8 +1,5 @@
-import codecs
-import io
 import json
 from argparse import ArgumentParser
-from collections.abc import Iterator
 from typing import Any
 
 from django.core.management import CommandError
@@ -10,7 +7,7 @@ from django.core.management import CommandError
 from ...integrity.analysis import Finding, Latest, Sums, add, findings
 from ...integrity.analysis.reading import read
 from ...rules.engine.errors import RuleError
-from ..base import RulesCommand
+from ..base import RulesCommand, read_lines
 
 _FAULTS_TOLD = 20
 
@@ -32,7 +29,7 @@ class Command(RulesCommand):
     def handle(self, *args: Any, file: str, timing: bool, **options: Any) -> None:
         sums: Sums = {}
         latest, faults = Latest(), 0
-        for evidence in read(_lines(file)):
+        for evidence in read(read_lines(file)):
             if not isinstance(evidence, RuleError):
                 add(sums, evidence)
                 latest.update(findings(sums, evidence.keys, timing=timing))
@@ -44,19 +41,6 @@ class Command(RulesCommand):
             raise CommandError(f"Rounds that could not be read, and were left out: {faults}.")
         if not sums:
             self.stderr.write("The file holds no finished round of poker.")
-
-
-def _lines(path: str) -> Iterator[str]:
-    try:
-        with open(0 if path == "-" else path, "rb") as data:
-            utf16 = data.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            text = io.TextIOWrapper(data, "utf-16" if utf16 else "utf-8-sig", "replace")
-            for number, line in enumerate(text, 1):
-                if "\ufffd" in line or "\0" in line:
-                    raise CommandError(f"line {number} is not UTF-8 text; save the file as UTF-8")
-                yield line
-    except OSError as error:
-        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _told(finding: Finding) -> str:
