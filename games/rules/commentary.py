@@ -65,8 +65,10 @@ phrases(
     "note",
     {
         "burned": "The dealer burned a card: {reason}",
-        "burned_exposed": "The dealer burned {card}, which was exposed: {reason}",
-        "replaced": "{who} was given {old} in error, and has {card} in its place: {reason}",
+        "burned_exposed": "The dealer burned {card:face}, which was exposed: {reason}",
+        "replaced": (
+            "{who} was given {old:face} in error, and has {card:face} in its place: {reason}"
+        ),
         "replaced_hidden": "{who} was given a wrong face-down card, which is replaced: {reason}",
     },
 )

@@ -77,7 +77,7 @@ def test_each_game_is_dealt_by_keyboard_alone(visit, console_errors):
     supervisor.goto("/admin/queue/")
     press(supervisor, "Approve")
     supervisor.get_by_role("dialog").get_by_role("button", name="Approve").click()
-    expect(player.locator("#notices")).to_contain_text("5d in error, and has 6d in its place")
+    expect(player.locator("#notices")).to_contain_text("5♦ in error, and has 6♦ in its place")
     supervisor.goto(f"/rounds/{scene.round['id'] - 1}/")
     expect(supervisor.locator("#card-reads .card")).to_have_count(10)
     expect(supervisor.get_by_text("dealt by hand")).to_be_visible()

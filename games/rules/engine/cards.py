@@ -18,6 +18,13 @@ _SPELLINGS = {card.lower(): card for card in (*PACK, JOKER)} | {"joker": JOKER}
 _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
 
 
+def face(card: Card) -> str:
+    """As a sentence shows it: `10♦` for `Td`."""
+    if card == JOKER:
+        return say("Joker")
+    return card[0].replace("T", "10") + "♣♦♥♠"[SUITS.index(card[1])]
+
+
 def read_cards(value: object, name: str) -> list[Card]:
     """Read cards as people type them: `As Kh`, `AS, 10h`, `A♠`, or a list of those."""
     if isinstance(value, list) and all(isinstance(word, str) for word in value):

@@ -9,6 +9,7 @@ from functools import cache
 from string import Formatter
 from typing import Any
 
+from .cards import face
 from .language import voice
 from .sheet import Money
 from .terms import percent
@@ -23,9 +24,9 @@ ENGLISH: dict[str, str] = {}
 class Phrase:
     """Declares a code and its English. Calling it with the values gives the fact.
 
-    A value is written `{amount:money}`, `{rate:percent}`, or `{top:rank}` for the phrase whose code
-    is `rank.` and the value. A value may itself be a fact. Each of `variants`, such as `short`,
-    words the same fact for another place.
+    A value is written `{amount:money}`, `{rate:percent}`, `{card:face}`, or `{top:rank}` for the
+    phrase whose code is `rank.` and the value. A value may itself be a fact. Each of `variants`,
+    such as `short`, words the same fact for another place.
     """
 
     def __init__(self, code: str, english: str, **variants: str) -> None:
@@ -64,6 +65,8 @@ def words(text: Text, money: Money = str, variant: str = "") -> str:
             said += money(value)
         elif style == "percent":
             said += percent(value)
+        elif style == "face":
+            said += speaker.show(face(value))
         else:
             said += named(style, value) if style else speaker.show(value)
     return said

@@ -198,7 +198,7 @@ def test_a_wrong_card_is_replaced_by_two_people_until_somebody_moves(api):
 
     assert studio.replace(0, "Js") == "approved"
     assert [note["text"] for note in studio.view("player2")["round"]["notes"]] == [
-        "player2 was given 8d in error, and has Ad in its place: Misread",
+        "player2 was given 8♦ in error, and has A♦ in its place: Misread",
         "player1 was given a wrong face-down card, which is replaced: Misread",
     ]
     assert (studio.hand("player1"), studio.replace(0, "Qs")) == ("Js Kd", "card_not_in_deck")
