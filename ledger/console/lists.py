@@ -29,7 +29,7 @@ from ..people import users
 from ..roles import CASHIERS, READERS
 from ..tables import tables
 from ..web.columns import Column, Money, Number, Signed, Time
-from ..web.listing import Listing, one_of, only, to
+from ..web.listing import Listing, name_tables, one_of, only, to
 from ..web.searching import Term
 from .corrections import Corrections, Debts
 from .drawers import Shifts
@@ -81,9 +81,7 @@ class Accounts(Listing):
     )
 
     def prepare(self, rows: Iterable[Any]) -> None:
-        names = tables().names({row.table_id for row in rows})
-        for row in rows:
-            row.table_name = names.get(row.table_id)
+        name_tables(rows)
 
     def matches(self, term: Term) -> Iterator[Q]:
         yield from super().matches(term)

@@ -15,12 +15,11 @@ from ..cage import holds
 from ..models import Operator, User, WalletCall
 from ..operators import delivery, setup
 from ..roles import READERS, Role
-from ..tables import tables
 from ..web.access import SignedIn, allow
 from ..web.columns import Column, Money, Number, Time
 from ..web.editing import EditForm, editing
 from ..web.forms import Action, Form, Question, ReasonForm, page_with_forms
-from ..web.listing import Listing, only, to
+from ..web.listing import Listing, name_tables, only, to
 from ..web.searching import Term
 
 SHOWN = 50
@@ -149,9 +148,7 @@ class WalletCalls(Listing):
     )
 
     def prepare(self, rows: Iterable[Any]) -> None:
-        names = tables().names({row.table_id for row in rows})
-        for row in rows:
-            row.table_name = names.get(row.table_id)
+        name_tables(rows)
 
     def matches(self, term: Term) -> Iterator[Q]:
         yield from super().matches(term)

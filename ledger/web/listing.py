@@ -80,6 +80,13 @@ def only(name: str, column: str) -> type[admin.SimpleListFilter]:
     return Filter
 
 
+def name_tables(rows: Iterable[Any]) -> None:
+    """Give each row a `table_name` for its `table_id`."""
+    names = tables().names({row.table_id for row in rows})
+    for row in rows:
+        row.table_name = names.get(row.table_id)
+
+
 class Pages(Paginator):
     """Counting a year's rows would cost far more than showing fifty of them."""
 

@@ -3,11 +3,13 @@
 import { h } from "./dom.js";
 import { say } from "./language.js";
 import { brief, money } from "./money.js";
+import { SYMBOLS } from "./pack.js";
 
 const SUITS = { c: "clubs", d: "diamonds", h: "hearts", s: "spades" };
 const SUIT_NAMES = { c: say("clubs"), d: say("diamonds"), h: say("hearts"), s: say("spades") };
 const RANKS = { A: say("ace"), K: say("king"), Q: say("queen"), J: say("jack"), T: "10" };
 
+export const faceOf = (card) => (card === "Jk" ? say("Joker") : card[0].replace("T", "10") + SYMBOLS[card[1]]);
 export const cardName = (card) => (card === "Jk" ? say("joker") : say("{rank} of {suit}", { rank: RANKS[card[0]] ?? card[0], suit: SUIT_NAMES[card[1]] }));
 
 export function drawCard({ card, wild, down }, standsFor) {

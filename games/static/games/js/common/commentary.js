@@ -1,8 +1,8 @@
 // The commentary beside the felt.
 
+import { faceOf } from "./cards.js";
 import { byId, h } from "./dom.js";
 import { say } from "./language.js";
-import { SYMBOLS } from "./pack.js";
 
 const KEPT_LINES = 200;
 const told = { round: null, event: -1 };
@@ -11,7 +11,7 @@ const told = { round: null, event: -1 };
 function pretty(text, round) {
   const names = new Set(round.seats.map((seat) => seat.name));
   return text.replace(/(^|[ (（：\u2068])([2-9TJQKA][cdhs]|Jk)(?=[ ,.:)，。：）\u2069])/g, (_, before, card) =>
-    before + (names.has(card) ? card : card === "Jk" ? say("Joker") : card[0].replace("T", "10") + SYMBOLS[card[1]]));
+    before + (names.has(card) ? card : faceOf(card)));
 }
 
 // Adds only what is new, so that a screen reader reads each line once.

@@ -2,8 +2,6 @@
 
 import { NUMBERED, RANKS, SYMBOLS } from "../common/pack.js";
 
-export const faceOf = (card) => (card === "Jk" ? "Joker" : card[0].replace("T", "10") + SYMBOLS[card[1]]);
-
 const isLive = ({ round }) => round?.status === "live";
 const playersOf = (view) => (isLive(view) ? view.round.seats : view.seats.filter((seat) => !seat.sitting_out));
 

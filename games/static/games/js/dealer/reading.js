@@ -1,8 +1,9 @@
 // Takes real cards from a reader, the keyboard or the grid. A face-down card is never shown.
 
+import { faceOf } from "../common/cards.js";
 import { post } from "../common/api.js";
 import { byId, field, h, redraw } from "../common/dom.js";
-import { deckFor, deckInWords, faceOf, holderOf, instruction } from "./instructions.js";
+import { deckFor, deckInWords, holderOf, instruction } from "./instructions.js";
 
 // A reader that sees a card twice sends it twice.
 const DOUBLE_READ_MS = 1500;
