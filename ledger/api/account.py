@@ -1,36 +1,24 @@
-"""The caller's own account: credentials, money and limits."""
+"""The caller's own account: who they are, their money and their disputes."""
 
 from typing import Any, cast
 
-from django.contrib.auth import authenticate
 from django.db.models import Count, Max, Q, Sum
-from django.utils import timezone
 from django.utils.functional import cached_property
-from django_otp import user_has_device
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from .. import oversight
 from ..books import statements
 from ..cage import holds
-from ..languages import say
-from ..models import Alert, Entry, Limit, Token, User, WalletCall
+from ..models import Alert, Entry, User, WalletCall
 from ..money import currency
 from ..operators import wallet
-from ..people import authenticators, limits, signing_up, standing, tokens, users
-from ..refusals import Forbidden, Unproven
 from ..roles import EVERYONE, PLAYERS, Role
 from ..tables import Seated, tables
 from ..web import downloads
-from ..web.access import PUBLIC, needs_second_factor
 from ..web.fields import (
-    Body,
     Days,
-    Flag,
     Paging,
-    Text,
-    Whole,
-    optional_text,
     page_of,
     period_of,
     shape,
@@ -38,65 +26,8 @@ from ..web.fields import (
 from ..web.operations import Call, operation, page
 
 
-class Credentials(Body):
-    username = Text(150)
-    password = Text(200, trim_whitespace=False)
-    code = optional_text(10)
-    recovery_code = optional_text(authenticators.LONGEST_CODE)
-
-
-class NewToken(Credentials):
-    name = Text(60, default="API", help_text="What the token is for.")
-
-
-class NewPassword(Credentials):
-    new_password = Text(200, trim_whitespace=False)
-
-
-class SignUp(Body):
-    username = Text(users.MAX_NAME)
-    password = Text(200, trim_whitespace=False)
-
-
-class WhichLimit(Body):
-    kind = serializers.ChoiceField(Limit.Kind.values)
-    period = serializers.ChoiceField(Limit.Period.values)
-
-
-class NewLimit(WhichLimit):
-    amount = Whole(0, allow_null=True, help_text="Null lifts the limit.")
-
-
-class StayAway(Body):
-    days = Whole(most=limits.LONGEST_AWAY_DAYS)
-    exclude = Flag(default=False, help_text="Self-exclusion, rather than a break.")
-
-
-class Reminder(Body):
-    minutes = Whole(0, 24 * 60, help_text="0 turns the reminder off.")
-
-
 class StatementQuery(Days, Paging):
     pass
-
-
-class TokenRow(serializers.ModelSerializer):
-    token = serializers.CharField(required=False, help_text="Shown once, when it is made.")
-
-    class Meta:
-        model = Token
-        fields = ("id", "name", "created_at", "token")
-
-
-class LimitRow(serializers.ModelSerializer):
-    used = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Limit
-        fields = ("kind", "period", "amount", "used", "pending_from", "pending_amount")
-
-    def get_used(self, limit: Limit) -> int:
-        return limits.used(limit, timezone.now())
 
 
 class StatementRow(serializers.ModelSerializer):
@@ -193,43 +124,6 @@ class Me(serializers.ModelSerializer):
         return SeatRow(self._seats, many=True).data
 
 
-def _prove(call: Call) -> User:
-    """Credentials are changed only by password, so a stolen token cannot make another."""
-    name, password = call.data["username"], call.data["password"]
-    user = authenticate(call.request._request, username=name, password=password)
-    if not isinstance(user, User):
-        raise Unproven("authentication_failed", say("That name and password do not match."))
-    code = call.data["code"] or call.data["recovery_code"]
-    if needs_second_factor(user) and not authenticators.check(user, code):
-        if user_has_device(user):
-            raise Forbidden("code_needed", say("Send a `code` from your authenticator."))
-        raise Forbidden("code_needed", "Sign in to the console to set up your authenticator.")
-    users.forgive_guesses(user, call.request._request)
-    return user
-
-
-@operation(PUBLIC, SignUp, Me, status=201)
-def sign_up(call: Call) -> Any:
-    """Open a player's account, in a house that allows it"""
-    return Me(signing_up.sign_up(**call.data)).data
-
-
-@operation(PUBLIC, NewToken, TokenRow, status=201)
-def create_token(call: Call) -> Any:
-    """Make a token, to send as `Authorization: Bearer TOKEN`"""
-    user = _prove(call)
-    if user.must_change_password:
-        raise Forbidden("password_change_needed", say("Change your temporary password first."))
-    token, secret = tokens.issue(user, call.data["name"])
-    return {**TokenRow(token).data, "token": secret}
-
-
-@operation(PUBLIC, NewPassword, status=204)
-def change_password(call: Call) -> None:
-    """Change your password. This ends your sessions and revokes your tokens"""
-    users.change_own_password(_prove(call), call.data["new_password"])
-
-
 @operation(EVERYONE, gives=Me, calls_wallet=True)
 def get_me(call: Call) -> Any:
     """Who you are, your wallet, your chips on tables, and whose turn it is there"""
@@ -255,18 +149,6 @@ def get_wallet_state(call: Call) -> Any:
     )
 
 
-@operation(EVERYONE, gives=TokenRow(many=True))
-def list_tokens(call: Call) -> Any:
-    """Your tokens"""
-    return TokenRow(call.user.tokens.filter(revoked_at=None).order_by("pk"), many=True).data
-
-
-@operation(EVERYONE, status=204)
-def revoke_token(call: Call, token_id: int) -> None:
-    """Revoke a token, and close its sockets"""
-    tokens.revoke(call.user, token_id)
-
-
 _ENDS = {"opening": serializers.IntegerField(), "closing": serializers.IntegerField()}
 
 
@@ -284,52 +166,7 @@ def download_statement(call: Call) -> Any:
     return downloads.statement_csv(call.user.pk, period_of(call.data))
 
 
-def _limits_of(player: User) -> Any:
-    return LimitRow(player.limits.order_by("kind", "pk"), many=True).data
-
-
-@operation(PLAYERS, gives=LimitRow(many=True))
-def list_limits(call: Call) -> Any:
-    """Your limits on deposits and losses"""
-    return _limits_of(call.user)
-
-
-@operation(PLAYERS, NewLimit, LimitRow(many=True))
-def set_limit(call: Call) -> Any:
-    """Set a limit. Tightening applies at once; loosening must be confirmed after 24 hours"""
-    standing.set_limit(call.user, **call.data)
-    return _limits_of(call.user)
-
-
-@operation(PLAYERS, WhichLimit, LimitRow(many=True))
-def confirm_limit(call: Call) -> Any:
-    """Confirm a loosening that has waited 24 hours"""
-    limits.confirm_limit(call.user, **call.data)
-    return _limits_of(call.user)
-
-
-@operation(PLAYERS, WhichLimit, LimitRow(many=True))
-def cancel_limit_change(call: Call) -> Any:
-    """Cancel a loosening that is waiting"""
-    limits.cancel_change(call.user, **call.data)
-    return _limits_of(call.user)
-
-
 @operation(PLAYERS, Paging, page_of(MyDispute))
 def list_disputes(call: Call) -> Any:
     """Your disputes and their answers. Opening a round sets its answers' `read_at`"""
     return page(oversight.disputes_of(call.user), call.data, MyDispute)
-
-
-@operation(PLAYERS, StayAway, Me)
-def stay_away(call: Call) -> Any:
-    """Take a break or self-exclude. It cannot be shortened, and you can still withdraw"""
-    standing.stay_away(call.user, **call.data)
-    return Me(call.user).data
-
-
-@operation(PLAYERS, Reminder, Me)
-def set_reminder(call: Call) -> Any:
-    """Choose how often you are reminded of your time and result"""
-    limits.set_reminder(call.user, call.data["minutes"])
-    return Me(call.user).data
