@@ -73,7 +73,7 @@ def export(request: SignedIn) -> HttpResponse:
         "sealed_until": Seal.objects.order_by("until").values_list("until", flat=True).last(),
     }
     actions = {"pack": Action(DaysForm, ask), "listing": Action(ListingForm, ask)}
-    return page_with_forms(request, "console/exports.html", actions, context)
+    return page_with_forms(request, "console/reports/exports.html", actions, context)
 
 
 @allow(READERS)
@@ -96,4 +96,4 @@ def seals(request: SignedIn) -> HttpResponse:
         "stalest": rechecks.in_turn(rechecks.listed()).first(),
         "minutes": settings.CASINO_RECHECK_MINUTES,
     }
-    return render(request, "console/seals.html", context)
+    return render(request, "console/reports/seals.html", context)

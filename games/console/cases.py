@@ -70,7 +70,7 @@ def review(request: SignedIn, case_id: int) -> HttpResponse:
     case = cases.find(case_id)
     context = {"case": case, **_standing(case)}
     if "X-Background" in request.headers:  # Only the standing refreshes itself.
-        return page_with_forms(request, "console/case.html", {}, context)
+        return page_with_forms(request, "console/cases/case.html", {}, context)
     money = dossier.Money(case)
     suggested, flows = money.suggested(), money.flows()
     context |= {
@@ -90,7 +90,7 @@ def review(request: SignedIn, case_id: int) -> HttpResponse:
         # A form that was drawn earlier may name somebody who has since dropped off the list.
         sent = [each for each in money.concerned.values() if f"player_{each.pk}" in request.POST]
         actions["repay"] = _repaying(request.user, case, [*payable, *sent], suggested)
-    return page_with_forms(request, "console/case.html", actions, context)
+    return page_with_forms(request, "console/cases/case.html", actions, context)
 
 
 def _standing(case: Case) -> dict[str, Any]:

@@ -67,4 +67,4 @@ def day_close(request: SignedIn) -> HttpResponseBase:
         "unsigned": [day for day in unsigned if day != close.day],
     }
     actions = {"sign": action} if Role.SUPERVISOR in request.user.roles else {}
-    return page_with_forms(request, "console/close.html", actions, context)
+    return page_with_forms(request, "console/reports/close.html", actions, context)

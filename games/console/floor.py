@@ -62,4 +62,4 @@ def floor(request: SignedIn) -> HttpResponse:
         "stop": switch(True, "stopped all gaming"),
         "restart": switch(False, "started gaming again"),
     }
-    return page_with_forms(request, "console/floor.html", actions, context)
+    return page_with_forms(request, "console/tables/floor.html", actions, context)

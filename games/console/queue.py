@@ -92,7 +92,7 @@ def queue(request: SignedIn) -> HttpResponse:
     context = {name: items.order_by("pk")[:SHOWN] for name, items in kinds.items()}
     more = sum(max(items.count() - SHOWN, 0) for items in kinds.values())
     extra = {"more": more, "dealers": holding(DEALERS), "is_demo": house.current().is_demo}
-    return page_with_forms(request, "console/queue.html", actions, context | extra)
+    return page_with_forms(request, "console/queue/queue.html", actions, context | extra)
 
 
 def _find(rows: QuerySet[Any], item: int, what: str) -> Any:

@@ -65,4 +65,4 @@ def readers(request: SignedIn) -> HttpResponse:
     }
     in_use = Shoe.objects.filter(revoked_at=None).select_related("table").order_by("pk")
     context = {"maps": codes.maps(), "shoes": in_use}
-    return page_with_forms(request, "console/readers.html", actions, context)
+    return page_with_forms(request, "console/tables/readers.html", actions, context)

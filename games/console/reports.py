@@ -55,7 +55,7 @@ def revenue_report(request: SignedIn) -> HttpResponseBase:
         "practised": practised,
         "unstored": len(store.unstored(Period(*ends), timezone.now())),
     }
-    return render(request, "console/revenue.html", context)
+    return render(request, "console/reports/revenue.html", context)
 
 
 @allow(READERS)
@@ -65,7 +65,9 @@ def return_report(request: SignedIn) -> HttpResponseBase:
     if wants_workbook(request.GET):
         return workbook(request.user, "returns", Period(*ends), sections.of_returns(found))
     drawn = [(series, charts.band(series["days"])) for series in found]
-    return render(request, "console/returns.html", context | {"found": drawn, "band": returns.BAND})
+    return render(
+        request, "console/reports/returns.html", context | {"found": drawn, "band": returns.BAND}
+    )
 
 
 @allow(READERS)
@@ -74,7 +76,7 @@ def void_report(request: SignedIn) -> HttpResponseBase:
     found = voids.report(Period(*ends))
     if wants_workbook(request.GET):
         return workbook(request.user, "voids", Period(*ends), sections.of_voids(found))
-    return render(request, "console/voids.html", context | {"found": found})
+    return render(request, "console/reports/voids.html", context | {"found": found})
 
 
 @allow(READERS)
@@ -83,7 +85,7 @@ def card_report(request: SignedIn) -> HttpResponseBase:
     found = real_cards.against_chance(Period(*ends))
     if wants_workbook(request.GET):
         return workbook(request.user, "cards", Period(*ends), sections.of_cards(found))
-    return render(request, "console/real_cards.html", context | {"found": found})
+    return render(request, "console/reports/real_cards.html", context | {"found": found})
 
 
 @allow(READERS)
@@ -93,7 +95,9 @@ def operator_statements(request: SignedIn) -> HttpResponseBase:
     if wants_workbook(request.GET):
         return workbook(request.user, "operators", Period(*ends), sections.of_statements(found))
     shown = [(made | {"size": abs(made["owed"])}, list(_blocks(made))) for made in found]
-    return render(request, "console/operator_statements.html", context | {"statements": shown})
+    return render(
+        request, "console/reports/operator_statements.html", context | {"statements": shown}
+    )
 
 
 def _blocks(statement: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -55,7 +55,7 @@ def private_tables(request: SignedIn) -> HttpResponse:
     }
     edit = {"main": Action(PolicyForm, save, {"initial": initial})}
     actions = edit if request.user.is_superuser else {}
-    return page_with_forms(request, "console/private_tables.html", actions, context)
+    return page_with_forms(request, "console/tables/private_tables.html", actions, context)
 
 
 @allow(DEALERS | READERS)
@@ -83,4 +83,4 @@ def table_bars(request: SignedIn, table_id: int) -> HttpResponse:
     }
     actions = {"bar": Action(BarForm, bar, confirm=ask), "lift": Action(BarForm, lift)}
     shown = actions if user.roles & DEALERS else {}
-    return page_with_forms(request, "console/bars.html", shown, context)
+    return page_with_forms(request, "console/tables/bars.html", shown, context)

@@ -50,13 +50,13 @@ def home(request: SignedIn) -> HttpResponse:
         "Other dealers' tables": [table for table in tables if table["dealer"] != user.username],
     }
     games = [game() for game in GAMES.values()]
-    return render(request, "console/home.html", {"groups": groups, "games": games})
+    return render(request, "console/tables/home.html", {"groups": groups, "games": games})
 
 
 def _settings_page(request: SignedIn, table: Table, save: Action, **more: Action) -> HttpResponse:
     save.options = {"table": table, "may_consent": Role.SUPERVISOR in request.user.roles}
     context = {"table": table, "rules": table.rules}
-    return page_with_forms(request, "console/table_settings.html", {"main": save, **more}, context)
+    return page_with_forms(request, "console/tables/settings.html", {"main": save, **more}, context)
 
 
 def _known(game: str) -> str:
@@ -117,7 +117,7 @@ def odds_preview(request: SignedIn, game: str) -> HttpResponse:
         context = {"rules": setup.read_terms(game, form.cleaned_data["terms"])}
     except Invalid as refusal:
         context = {"problem": refusal.message}
-    return render(request, "console/odds.html", context)
+    return render(request, "console/tables/odds.html", context)
 
 
 @allow(DEALERS | READERS)
@@ -131,7 +131,7 @@ def run_table(request: SignedIn, table_id: int) -> HttpResponse:
         "deal_rules": deal_rules(table.rules) if table.by_hand else None,
         "may_practise": table.by_hand and house.current().is_demo,
     }
-    return with_stream(render(request, "console/table.html", context), table)
+    return with_stream(render(request, "console/tables/table.html", context), table)
 
 
 @allow(DEALERS)
@@ -153,4 +153,4 @@ def shift(request: SignedIn) -> HttpResponseBase:
         "behind": behind,
         "section": found[0],
     }
-    return render(request, "console/shift.html", context)
+    return render(request, "console/reports/shift.html", context)

@@ -75,7 +75,7 @@ def open_account(request: SignedIn) -> HttpResponse:
         return {"player": made, "password": password}
 
     return page_with_forms(
-        request, "console/new_player.html", {"main": Action(NameForm, create)}, {}
+        request, "console/people/new_player.html", {"main": Action(NameForm, create)}, {}
     )
 
 
@@ -184,7 +184,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
         "limits": person.limits.order_by("kind", "pk"),
         **movements(request, statements.statement(person.pk, Period()).entries),
     }
-    return page_with_forms(request, "console/player.html", actions, context)
+    return page_with_forms(request, "console/people/player.html", actions, context)
 
 
 @allow(CASHIERS | READERS)
@@ -193,7 +193,7 @@ def statement(request: SignedIn, player_id: int) -> HttpResponse:
     opening, closing, entries = statements.statement(person.pk, days.period())
     context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
     context |= {"player": person, **movements(request, entries)}
-    return render(request, "console/statement.html", context)
+    return render(request, "console/cage/statement.html", context)
 
 
 @allow(CASHIERS | READERS)
@@ -201,4 +201,4 @@ def receipt(request: SignedIn, number: int) -> HttpResponse:
     entry = get_object_or_404(cashier.receipts(), sequence=number)
     wallet = entry.transfer.entries.exclude(pk=entry.pk).get()
     context = {"entry": entry, "wallet": wallet, "reference": cashier.reference(entry)}
-    return render(request, "console/receipt.html", context)
+    return render(request, "console/cage/receipt.html", context)

@@ -52,7 +52,7 @@ class CollectForm(KeyedForm):
 
 
 def proposing(supervisor: User, round_id: int, players: list[User]) -> Action:
-    """For `console/correct.html`, on a round's page."""
+    """For `console/rounds/correct.html`, on a round's page."""
     named, subject = {f"player_{each.pk}": each for each in players}, f"round:{round_id}"
 
     def propose(reason: str, note: str, key: str, **amounts: int) -> str:
@@ -143,7 +143,7 @@ def debt(request: SignedIn, debt_id: int) -> HttpResponse:
         "repayments": found.repayments.order_by("pk"),
         "write_offs": found.write_offs.select_related("asked_by", "decided_by").order_by("pk"),
     }
-    return page_with_forms(request, "console/debt.html", actions, context)
+    return page_with_forms(request, "console/cage/debt.html", actions, context)
 
 
 class Debts(Listing):

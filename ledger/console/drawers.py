@@ -51,7 +51,7 @@ class VarianceForm(Form):
 
 
 def waiting() -> dict[str, QuerySet[Any]]:
-    """For the Queue, which shows them with `console/cage_queue.html`."""
+    """For the Queue, which shows them with `console/queue/cage.html`."""
     counted = Shift.objects.filter(status=Shift.Status.COUNTED)
     return {
         "withdrawals": withdrawals.every().filter(status=Withdrawal.Status.WAITING),
@@ -116,7 +116,7 @@ def drawer(request: SignedIn) -> HttpResponse:
         "withdrawals": withdrawals.still_open().order_by("status", "pk")[:SHOWN],
     }
     actions |= payouts.paying(request)
-    return page_with_forms(request, "console/drawer.html", actions, context)
+    return page_with_forms(request, "console/cage/drawer.html", actions, context)
 
 
 @allow(CASHIERS | READERS)
@@ -150,7 +150,7 @@ def shift(request: SignedIn, shift_id: int) -> HttpResponse:
         "movements": safe.movements().filter(shift=found).order_by("pk"),
         **({} if found.status == Shift.Status.OPEN else _sums(found)),
     }
-    return page_with_forms(request, "console/cage_shift.html", actions, context)
+    return page_with_forms(request, "console/cage/shift.html", actions, context)
 
 
 def _sums(shift: Shift) -> dict[str, Any]:

@@ -63,7 +63,7 @@ def operators(request: SignedIn) -> HttpResponse:
     pending = Count("calls", filter=Q(calls__status=WalletCall.Status.PENDING))
     context = {"operators": Operator.objects.annotate(pending=pending).order_by("name")}
     actions = {"main": Action(NewOperatorForm, add)} if request.user.is_superuser else {}
-    return page_with_forms(request, "console/operators.html", actions, context)
+    return page_with_forms(request, "console/operators/operators.html", actions, context)
 
 
 @allow(READERS)
@@ -90,7 +90,7 @@ def operator(request: SignedIn, operator_id: int) -> HttpResponse:
             .order_by("pk")[:SHOWN],
             "count": pending.count(),
         }
-        return page_with_forms(request, "console/operator.html", actions, context)
+        return page_with_forms(request, "console/operators/operator.html", actions, context)
 
 
 def _managers_actions(user: User, found: Operator) -> dict[str, Action]:

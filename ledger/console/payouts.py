@@ -51,7 +51,7 @@ def show_outcome(request: SignedIn, outcome: Entry | Withdrawal) -> HttpResponse
 
 
 def paying(request: SignedIn) -> dict[str, Action]:
-    """For `console/payouts.html`."""
+    """For `console/cage/payouts.html`."""
     staff = request.user
 
     def ask(item: int, reference: str) -> Question | None:

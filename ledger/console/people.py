@@ -66,7 +66,7 @@ class NoteForm(Form):
 
 
 def summary(player: User) -> dict[str, Any]:
-    """For `console/person_summary.html`, on the player's own page."""
+    """For `console/people/person_summary.html`, on the player's own page."""
     return {
         "identity": identities.of(player),
         "owed": debts.owed_by(player),
@@ -75,7 +75,7 @@ def summary(player: User) -> dict[str, Any]:
 
 
 def identity_facts(reader: User, user: User) -> dict[str, Any]:
-    """For `console/identity.html`."""
+    """For `console/people/identity.html`."""
     identity = identities.of(user)
     return {
         "identity": identity,
@@ -140,4 +140,4 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
         **identity_facts(staff, player),
         **paged(request, player.notes.select_related("author"), "id"),
     }
-    return page_with_forms(request, "console/person.html", actions, context)
+    return page_with_forms(request, "console/people/person.html", actions, context)

@@ -60,4 +60,4 @@ def _actions(manager: User) -> dict[str, Action]:
 def house_policy(request: SignedIn) -> HttpResponse:
     with editing(request, House.objects.all(), 1):
         actions = _actions(request.user) if request.user.is_superuser else {}
-        return page_with_forms(request, "console/policy.html", actions, {"controls": _rows()})
+        return page_with_forms(request, "console/cage/policy.html", actions, {"controls": _rows()})

@@ -90,7 +90,7 @@ def members(request: SignedIn) -> HttpResponse:
         "unconfirmed": persons.unconfirmed(user),
         "makers_count": policy.current().maker_is_same_person,
     }
-    return page_with_forms(request, "console/staff.html", actions, context)
+    return page_with_forms(request, "console/people/staff.html", actions, context)
 
 
 @allow(SUPERVISORS)
@@ -108,7 +108,7 @@ def member(request: SignedIn, user_id: int) -> HttpResponse:
         if request.user.is_superuser:
             actions["identity"] = people.recording(request.user, person)
             context |= people.identity_facts(request.user, person)
-        return page_with_forms(request, "console/member.html", actions, context)
+        return page_with_forms(request, "console/people/member.html", actions, context)
 
 
 def _actions(user: User, person: User, their_tables: str) -> dict[str, Action]:

@@ -39,7 +39,7 @@ def test_a_translation_keeps_its_placeholders_and_markup(code):
 
 
 def test_no_template_of_a_players_has_unmarked_words():
-    staffs = {"api_docs.html", "nav.html"}
+    staffs = {"console", "admin", "api_docs.html", "nav.html"}
     not_words = re.compile(
         r"\{#.*?#\}|\{% blocktranslate.*?endblocktranslate %\}"
         r"|\{% block \w+_class %\}.*?endblock %\}|\{%.*?%\}|\{\{.*?\}\}|Feltbook",
@@ -47,7 +47,7 @@ def test_no_template_of_a_players_has_unmarked_words():
     )
     unmarked = []
     for path in (ROOT / "templates").rglob("*.html"):
-        if not {"console", "admin"} & set(path.parts[-2:]) and path.name not in staffs:
+        if not staffs & set(path.relative_to(ROOT / "templates").parts):
             text = path.read_text("utf-8")
             markup = not_words.sub("", text)
             shown = re.findall(r'\b(?:alt|title|placeholder|[\w-]*label)="([^"]*)"', markup)
