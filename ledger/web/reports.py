@@ -59,7 +59,7 @@ class Tie(Column):
 
 @dataclass
 class Section:
-    """`console/reports/section.html` shows one. A column reads a dictionary's keys as attributes."""
+    """`console/reports/section.html` shows one. A column reads a dict's keys as attributes."""
 
     title: str
     columns: Sequence[Column]

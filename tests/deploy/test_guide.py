@@ -17,6 +17,6 @@ PATTERNS = {
 def test_the_guide_names_each(kind):
     sources = [path for app in ("casino", "games", "ledger") for path in (ROOT / app).rglob("*.py")]
     names = {name for path in sources for name in re.findall(PATTERNS[kind], path.read_text())}
-    guide = (ROOT / "docs/operations.md").read_text()
+    guide = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("operations", "monitoring"))
     assert names
     assert {name for name in names if not re.search(rf"`{name}(_total)?`", guide)} == set()

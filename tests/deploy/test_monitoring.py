@@ -21,7 +21,7 @@ def metrics_in(text):
 
 
 def test_the_dashboard_and_the_rules_cover_the_metrics_of_the_guide():
-    guide = (ROOT / "docs/operations.md").read_text()
+    guide = (ROOT / "docs/monitoring.md").read_text()
     listed = set(re.findall(r"^\| `(feltbook_\w+)`", guide, re.MULTILINE))
     rules = (MONITORING / "alerts.yml").read_text()
     assert metrics_in((MONITORING / "dashboard.json").read_text()) == listed
