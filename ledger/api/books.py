@@ -8,7 +8,7 @@ from ..models import Account, Entry, LogLine
 from ..roles import READERS
 from ..web.fields import Paging, grown_choice, page_of
 from ..web.operations import Call, operation, page
-from .account import StatementRow
+from .account.me import StatementRow
 
 
 class AccountRow(serializers.ModelSerializer):

@@ -3,12 +3,9 @@ from django.urls import path
 from ..web import converters  # noqa: F401
 from ..web.operations import route
 from . import (
-    account,
     books,
     cage,
     corrections,
-    credentials,
-    limits,
     operator,
     people,
     policy,
@@ -16,13 +13,14 @@ from . import (
     shifts,
     withdrawals,
 )
+from .account import credentials, limits, me
 
 urlpatterns = [
     path("sign-up/", route(post=credentials.sign_up)),
     path("tokens/", route(post=credentials.create_token)),
     path("password/", route(post=credentials.change_password)),
-    path("me/", route(get=account.get_me)),
-    path("me/wallet/", route(get=account.get_wallet_state)),
+    path("me/", route(get=me.get_me)),
+    path("me/wallet/", route(get=me.get_wallet_state)),
     path("me/tokens/", route(get=credentials.list_tokens)),
     path("me/tokens/<id:token_id>/", route(delete=credentials.revoke_token)),
     path("me/sessions/", route(get=security.list_sessions, delete=security.end_other_sessions)),
@@ -31,12 +29,12 @@ urlpatterns = [
     path("me/authenticator/confirm/", route(post=security.confirm_authenticator)),
     path("me/authenticator/recovery-codes/", route(post=security.renew_recovery_codes)),
     path("me/authenticator/remove/", route(post=security.remove_authenticator)),
-    path("me/statement/", route(get=account.get_statement)),
-    path("me/statement.csv", route(get=account.download_statement), name="statement-csv"),
+    path("me/statement/", route(get=me.get_statement)),
+    path("me/statement.csv", route(get=me.download_statement), name="statement-csv"),
     path("me/limits/", route(get=limits.list_limits, put=limits.set_limit)),
     path("me/limits/confirm/", route(post=limits.confirm_limit)),
     path("me/limits/cancel/", route(post=limits.cancel_limit_change)),
-    path("me/disputes/", route(get=account.list_disputes)),
+    path("me/disputes/", route(get=me.list_disputes)),
     path("me/break/", route(post=limits.stay_away)),
     path("me/reminder/", route(put=limits.set_reminder)),
     path("players/", route(get=cage.list_players, post=cage.open_account)),

@@ -122,7 +122,7 @@ class Operation:
             operation_id=self.handler.__name__,
             summary=summary,
             description=f"{' '.join(rest.split())}\n\nOpen to: {who}.".strip(),
-            tags=[self.handler.__module__.rpartition(".")[2]],
+            tags=[self.handler.__module__.split(".")[2]],  # Its module or package in `api/`.
             request=None if method == "get" else self.takes,
             parameters=parameters,
             responses=gives | {"default": OpenApiResponse(ErrorBody, "A refusal or an error.")},

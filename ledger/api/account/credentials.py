@@ -6,19 +6,19 @@ from django.contrib.auth import authenticate
 from django_otp import user_has_device
 from rest_framework import serializers
 
-from ..languages import say
-from ..models import Token, User
-from ..people import authenticators, signing_up, tokens, users
-from ..refusals import Forbidden, Unproven
-from ..roles import EVERYONE
-from ..web.access import PUBLIC, needs_second_factor
-from ..web.fields import (
+from ...languages import say
+from ...models import Token, User
+from ...people import authenticators, signing_up, tokens, users
+from ...refusals import Forbidden, Unproven
+from ...roles import EVERYONE
+from ...web.access import PUBLIC, needs_second_factor
+from ...web.fields import (
     Body,
     Text,
     optional_text,
 )
-from ..web.operations import Call, operation
-from .account import Me
+from ...web.operations import Call, operation
+from .me import Me
 
 
 class Credentials(Body):

@@ -1,4 +1,4 @@
-"""The caller's own account: who they are, their money and their disputes."""
+"""Who the caller is, their money and their disputes."""
 
 from typing import Any, cast
 
@@ -7,23 +7,23 @@ from django.utils.functional import cached_property
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from .. import oversight
-from ..books import statements
-from ..cage import holds
-from ..models import Alert, Entry, User, WalletCall
-from ..money import currency
-from ..operators import wallet
-from ..roles import EVERYONE, PLAYERS, Role
-from ..tables import Seated, tables
-from ..web import downloads
-from ..web.fields import (
+from ... import oversight
+from ...books import statements
+from ...cage import holds
+from ...models import Alert, Entry, User, WalletCall
+from ...money import currency
+from ...operators import wallet
+from ...roles import EVERYONE, PLAYERS, Role
+from ...tables import Seated, tables
+from ...web import downloads
+from ...web.fields import (
     Days,
     Paging,
     page_of,
     period_of,
     shape,
 )
-from ..web.operations import Call, operation, page
+from ...web.operations import Call, operation, page
 
 
 class StatementQuery(Days, Paging):

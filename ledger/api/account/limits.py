@@ -5,16 +5,16 @@ from typing import Any
 from django.utils import timezone
 from rest_framework import serializers
 
-from ..models import Limit, User
-from ..people import limits, standing
-from ..roles import PLAYERS
-from ..web.fields import (
+from ...models import Limit, User
+from ...people import limits, standing
+from ...roles import PLAYERS
+from ...web.fields import (
     Body,
     Flag,
     Whole,
 )
-from ..web.operations import Call, operation
-from .account import Me
+from ...web.operations import Call, operation
+from .me import Me
 
 
 class WhichLimit(Body):
