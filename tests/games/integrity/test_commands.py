@@ -96,6 +96,8 @@ def test_bad_input_is_named_by_its_line_and_the_rest_is_still_searched(find):
     assert "at line 13" in find.errors.getvalue()
     with pytest.raises(CommandError, match="line 8 is not UTF-8"):
         find(hand, encoding="cp1252")
+    with pytest.raises(CommandError, match="line 20008 is not UTF-8"):
+        find("\r\n" * 20_000 + hand, encoding="cp1252")
 
 
 def test_simulate_writes_records_in_which_its_cheats_are_found(find, tmp_path):
