@@ -119,5 +119,5 @@ def weight_of(runs: Json, kind: str, without: Container[str] = ()) -> float:
     return odds.together(
         run["weight"]
         for sign, run in runs.items()
-        if kind in (SIGNS[sign].kind, SIGNS[sign].also) and sign not in without
+        if SIGNS[sign].kind == kind and sign not in without
     )

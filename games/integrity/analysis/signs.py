@@ -23,8 +23,6 @@ class Sign(NamedTuple):
     # at a table of two, of three and of more. The player's own record can only raise that,
     # since how often the chance comes depends on the opponent's style.
     allowed: tuple[float, ...] = ()
-    # Another kind that it speaks for.
-    also: str = ""
 
 
 _WHEN_NOT = "when it was not"
@@ -37,16 +35,14 @@ SIGNS = {
     "surrender": Sign(
         DUMPING, "built a pot, then folded it to {other}", allowed=(0.28, 0.16, 0.07)
     ),
-    "cheap_fold": Sign(DUMPING, "folded to {other} when a call cost little", prior=(14, 5)),
     "strong_fold": Sign(DUMPING, "folded a strong hand that beat {other}'s", prior=(14, 4)),
-    "best_fold": Sign(DUMPING, "folded to {other} with the better hand"),
     "backs_down": Sign(DUMPING, "bet or raised, then folded to {other}", prior=(12, 6)),
-    "knowing_fold": Sign(DUMPING, "folded when ahead of {other}", "when behind"),
+    "knowing_fold": Sign(DUMPING, "folded to {other} with the better hand", "with the worse"),
+    "steps_aside": Sign(DUMPING, "folded when ahead of {other}", "when behind"),
+    "raises_into": Sign(DUMPING, "raised {other} with the worse hand", "with the better"),
     "pay_off": Sign(DUMPING, "paid {other} with the worse hand"),
     "feed": Sign(DUMPING, "bet or raised a weak hand into {other}"),
-    "builds": Sign(
-        DUMPING, "bet or raised when {other}'s hidden hand was strong", _WHEN_NOT, also=CARD_SHARING
-    ),
+    "builds": Sign(DUMPING, "bet or raised when {other}'s hidden hand was strong", _WHEN_NOT),
     "soft_alone": Sign(SOFT_PLAY, "did not bet when alone with {other}"),
     "soft_among": Sign(SOFT_PLAY, "did not bet with {other} in the pot"),
     "soft_call": Sign(SOFT_PLAY, "did not raise {other} with the best hand"),
@@ -68,10 +64,7 @@ SIGNS = {
 }
 # Raises made before several opponents, which may have been meant for any of them.
 UNAIMED = frozenset({"raise_beside", "whipsaw"})
-# Moves that are fairly made less against a maniac, so that play against one is no standard.
-WARY = frozenset({"best_fold", "soft_call"})
-# Moves that put chips in with a hand that does not call for it.
-PAYING = frozenset({"pay_off", "feed"})
+# Moves that are fairly made less against a maniac's bet, so those are compared among themselves.
+WARY = frozenset({"soft_call", "soft_among"})
 # Fair answers to a maniac, and what a maniac's raises force from anybody.
-PROVOKED = UNAIMED | PAYING | {"surrender", "backs_down", "reraise"}
-PROVOKED |= {"soft_alone", "soft_among", "soft_call"}
+PROVOKED = UNAIMED | {"reraise", "soft_alone", "soft_among", "soft_call"}

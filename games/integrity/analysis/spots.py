@@ -18,6 +18,7 @@ PLAIN = FIRST + CLOSE
 _RANKS = (0.2, 0.4, 0.6, 0.75, 0.88, 0.96)
 _PRICES = (0.12, 0.22, 0.31, 0.4)
 _CHANCES = (0.03, 0.07, 0.15, 0.3, 0.5, 0.7, 0.87)
+_ROUGH_CHANCES = (0.12, 0.3, 0.55)
 _POOR, _GOOD, _STRONG, _BEST = 0.4, 0.6, 0.8, 0.88
 _GOOD_PRICE = 0.26
 _SELDOM_MADE = 4
@@ -94,12 +95,8 @@ def _by_opponent(game: str, move: Decision) -> Iterator[Spot]:
 
 def _giving(move: Decision, rank: float, other: Opponent, situation: str) -> Iterator[Spot]:
     one, folded, raised = (other.name,), move.action == FOLD, move.action == RAISE
-    if move.cost and move.staked >= 6 * move.cost:
-        yield Spot("cheap_fold", FIRST + LOOSE, folded, one, move)
-    elif move.bettor and rank >= _STRONG and not other.ahead:
+    if move.bettor and rank >= _STRONG and not other.ahead:
         yield Spot("strong_fold", FIRST + LOOSE, folded, one, move)
-    elif other.ahead is False:
-        yield Spot("best_fold", situation, folded, one, move)
     if move.bettor and move.has_raised:
         yield Spot("backs_down", FIRST + LOOSE, folded, one, move)
     if other.ahead is False or rank >= _BEST:
@@ -123,7 +120,9 @@ def _betting(move: Decision, rank: float, grade: str, hand: str) -> Iterator[Spo
         like = situation if alone else f"{stage}2{band}"
         yield Spot("soft_alone", f"{part}{CLOSE}{like}", not raised, names, move, alone)
         if not alone:
-            yield Spot("soft_among", f"{part}{LOOSE}{situation}", not raised, names, move)
+            # One who has been betting has fewer opponents left, and is likelier to bet again.
+            like = f"{part}{LOOSE}{int(move.has_raised)}{situation}"
+            yield Spot("soft_among", like, not raised, names, move)
     if rank < _GOOD:
         yield Spot("whipsaw", f"{FIRST}{LOOSE}{stage}{band}", raised, names, move, not alone)
     if alone:
@@ -158,13 +157,7 @@ def _by_hidden_cards(game: str, move: Decision) -> Iterator[Spot]:
             yield Spot("yields", situation, folded, one, move, ahead)
         if may_raise:
             yield Spot("holds_back", situation, not raised, one, move, ahead)
-        if other.name == move.bettor:
-            # Honest play leans the other way, so there is no need to tell hands apart.
-            yield Spot("knowing_fold", f"{PLAIN}{game}", folded, one, move, not ahead)
-        if move.can_raise and move.rank < _STRONG:
-            looks = int(other.likely + move.rank > 1.1)
-            situation = f"{FIRST}{told}{game}{looks}/{facing}{part}"
-            yield Spot("builds", situation, raised, one, move, ahead and other.rank >= _GOOD)
+        yield from _backwards(game, move, other)
 
     beaten = any(each.ahead for each in move.opponents)
     likely = 1 - prod(1 - each.likely for each in move.opponents)
@@ -178,6 +171,22 @@ def _by_hidden_cards(game: str, move: Decision) -> Iterator[Spot]:
         hand = f"{int(beaten)}{bisect(_RANKS, move.rank)}"
         situation = f"{FIRST}{LOOSE}{game}{hand}/{len(move.opponents)}{facing}"
         yield Spot("foresees", situation, folded, (), move, move.doomed)
+
+
+def _backwards(game: str, move: Decision, other: Opponent) -> Iterator[Spot]:
+    """Honest play leans the other way from these, so the betting need not be alike."""
+    one, ahead, folded = (other.name,), bool(other.ahead), move.action == FOLD
+    raised, chance = move.action == RAISE, bisect(_ROUGH_CHANCES, other.likely)
+    situation = f"{PLAIN}{game}/{chance}"
+    if move.cost:
+        part = FIRST if len(move.opponents) == 1 else SECOND
+        yield Spot("steps_aside", f"{part}{CLOSE}{game}/{chance}", folded, one, move, not ahead)
+    if move.can_raise:
+        yield Spot("builds", situation, raised, one, move, ahead and other.rank >= 0.5)
+    if other.name == move.bettor:
+        yield Spot("knowing_fold", situation, folded, one, move, not ahead)
+        if move.can_raise:
+            yield Spot("raises_into", situation, raised, one, move, ahead)
 
 
 def _told(move: Decision, other: Opponent) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Container, Iterable
 from itertools import combinations
 from math import log
 
-from . import pace, runs
+from . import dumping, pace, runs
 from .evidence import Evidence
 from .keys import Json, Sums, key_of
-from .signs import DUMPING, KINDS, PROVOKED, SIGNS, SQUEEZING, UNAIMED, WARY
+from .signs import DUMPING, KINDS, PROVOKED, SIGNS, UNAIMED, WARY
 
 # Each time that a player has played this many more rounds, their counts fade by this factor.
 _AGE, _FADE = 250, 0.8
@@ -126,15 +126,16 @@ def _count(players: dict[str, Json], pairs: dict[Two, Json], evidence: Evidence)
         if not concerned:
             runs.extend(player["runs"], spot, spot.exposed, player["rounds"], evidence)
             continue
+        if spot.sign in WARY and spot.decision.bettor in maniacs:
+            spot = spot._replace(situation=spot.situation.replace("/", "w/"))
         # Spots are best compared with those of the same rounds, since a player's mood changes.
         from_elsewhere = not sign.compared and (sign.allowed or len(players) == 2)
         if from_elsewhere:
             runs.count(player["usual"], spot, len(concerned))
         elif not sign.compared or spot.sign in UNAIMED:
             # Play with a likely partner says nothing of how the rest are treated.
-            apart = partners[name] | maniacs if spot.sign in WARY else partners[name]
             rest = concerned if sign.compared else opponents[name]
-            concerned = tuple(apart.intersection(concerned) or rest)
+            concerned = tuple(partners[name].intersection(concerned) or rest)
         for other in concerned:
             pair, suspect = opponents[name][other], spot.exposed and other in spot.others
             side = pair["sides"][name]
@@ -162,23 +163,21 @@ def _review_pair(pair: Json, two: Two, players: dict[str, Json]) -> None:
     for name, other in (two, two[::-1]):
         doubtful = PROVOKED if _is_wild(players[other]) else UNAIMED
         for kind in KINDS:
-            weight = round(_borne_out(kind, pair, name, other, doubtful), 2)
+            weight = round(_weight(kind, pair, name, other, doubtful), 2)
             totals[kind] += max(weight, 0)
             _note(players[name]["to"][kind], other, weight)
             _note(players[other]["from"][kind], name, weight)
-    # Raises of a dumper are no less telling for being a fair answer to one who bets so much.
-    raises = (side["runs"].get("reraise", {}).get("weight", 0) for side in sides.values())
-    _conclude(pair, [*totals.values(), min(max(raises), _NEAR[0])])
+    _conclude(pair, totals.values())
 
 
-def _borne_out(kind: str, pair: Json, name: str, other: str, doubtful: Container[str]) -> float:
+def _weight(kind: str, pair: Json, name: str, other: str, doubtful: Container[str]) -> float:
     """Doubtful signs count only so far as other signs, on either side, bear them out."""
+    if kind == DUMPING:
+        return dumping.weight(pair, name, other)
     own, theirs = pair["sides"][name]["runs"], pair["sides"][other]["runs"]
     if (weight := runs.weight_of(own, kind)) <= _DOUBT:
         return weight
     returned = runs.weight_of(theirs, kind)
-    if kind == DUMPING:
-        returned = max(returned, runs.weight_of(theirs, SQUEEZING, without=UNAIMED))
     sure = runs.weight_of(own, kind, without=doubtful)
     # Beside a sign that has stood for long, the other side is bound to have a bad stretch.
     starts = [run["from"] for run in (*own.values(), *theirs.values()) if run["weight"] >= _HOT]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import exp
 from typing import NamedTuple
 
-from . import runs
+from . import dumping, runs
 from .finding import Finding
 from .keys import Json, Sums, key_of
 from .signs import CARD_SHARING, DUMPING, SIGNS, SOFT_PLAY, SQUEEZING
@@ -102,10 +102,9 @@ def _signs(sums: Sums, part: Suspicion) -> Iterator[Json]:
         other = next((each for each in part.players if each != name), None)
         side = held["sides"][name] if other else held
         for sign, run in side["runs"].items():
-            if part.kind == DUMPING and name != part.players[0]:
-                bears = sign in ("reraise", "feed")  # The winner's part in it.
-            else:
-                bears = part.kind in (SIGNS[sign].kind, SIGNS[sign].also)
+            bears = part.kind == SIGNS[sign].kind
+            if part.kind == DUMPING:
+                bears = dumping.bears(sign, on_loser=name == part.players[0])
             if not bears or run["weight"] < 1:
                 continue
             tables = runs.tables(sign, run, sums[key_of(name)]["usual"], side.get("met", {}))

@@ -7,8 +7,8 @@ from statistics import median_low
 from . import pace
 from .finding import Finding
 from .keys import Json, Sums, key_of, players_of
-from .runs import share, weight_of
-from .signs import CARD_SHARING, DUMPING, KINDS, PAYING, SOFT_PLAY, SQUEEZING, UNAIMED
+from .runs import share
+from .signs import CARD_SHARING, DUMPING, KINDS, SOFT_PLAY, SQUEEZING
 from .sums import WARM, luck
 from .telling import THRESHOLD, Suspicion, tell
 
@@ -98,30 +98,17 @@ def _dumping(
     sums: Sums, way: tuple[str, ...], weights: dict[tuple[str, tuple[str, ...]], float]
 ) -> tuple[float, Suspicion]:
     """How well it fits that the first dumps to the second, and what that weighs."""
-    sides = sums[key_of(*way)]["sides"]
+    pair = sums[key_of(*way)]
     # Gross gifts are excused by nothing: neither by earlier wins, nor by others who do the same.
-    gifts = sides[way[0]]["runs"].get("gift", {}).get("weight", 0)
-    own = max(weights[DUMPING, way], gifts)
-    one_way = 1 if gifts >= WARM else _one_way(sums[key_of(*way)]["spell"], *way)
-    # The winner's bold raises count too, so far as the loser's own play bears them out.
-    weight = own + max(min(weights[SQUEEZING, way[::-1]] - 1, own - 1), 0)
-    let_through = _raises_let_through(*(sides[name]["runs"] for name in way)) * (one_way > 0)
-    weight = max(weight, max(own, 0) + let_through)
-    thrown, back = (max(weight_of(sides[name]["runs"], DUMPING, PAYING), 0) for name in way)
-    fit = (weight + min(thrown - back, max(own, 0))) * (0.9 + one_way / 2)
-    # Squeezers pay each other too, but both ways, and it is raising that they mostly do.
-    raises_more = max(thrown - back, let_through) < max(WARM, weights[SQUEEZING, way])
-    if raises_more and weights[DUMPING, way[::-1]] >= WARM:
-        fit /= 2
-    return fit, Suspicion(DUMPING, way, weight * min(1 + one_way / 2, 1))
-
-
-def _raises_let_through(loser: Json, winner: Json) -> float:
-    """A dumper's bluffs are raised by nobody but the winner, so their folds have little to be
-    compared with. The winner's raises do, and count as far as they are nearly always folded to,
-    which neither a squeezer nor a maniac does."""
-    folds = min(max((share(loser, "backs_down") - 0.4) / 0.25, 0), 1)
-    return folds * max(weight_of(winner, SQUEEZING, UNAIMED), weight_of(winner, DUMPING), 0)
+    gifts = pair["sides"][way[0]]["runs"].get("gift", {}).get("weight", 0)
+    one_way = 1 if gifts >= WARM else _one_way(pair["spell"], *way)
+    # Playing to lose to one opponent gives something away to the others in the pot.
+    most = max(sums[key_of(way[0])]["to"][DUMPING].values(), default=0)
+    weight = weights[DUMPING, way]
+    weight = max((weight / 2 if most > weight + WARM else weight) + one_way, gifts)
+    # Squeezers pay each other too, but both ways.
+    fit = (weight - max(weights[DUMPING, way[::-1]], 0)) * (1.3 + one_way / 2)
+    return fit, Suspicion(DUMPING, way, weight)
 
 
 def _weight(sums: Sums, kind: str, name: str, other: str) -> float:

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from games.demo.planting.cast import Plot
+from games.demo.planting.cheats import CHEATS, Cheat
 from games.demo.planting.styles import TUNING, Blind
 from games.integrity.analysis import add, findings, key_of, odds, related, weigh
 from games.integrity.analysis.hands import Hands, valuer
@@ -82,6 +83,21 @@ def test_sums_stored_as_json_by_key_come_to_the_same():
 def test_each_cheat_is_named_for_what_it_is(key, plot, rounds, expected):
     styles = GOOD + ("loose",) * (plot.players > 2)
     assert named(search(table(key, styles, rounds, plot))) == [expected]
+
+
+@pytest.mark.parametrize("key", ["as-nas", "holdem"])
+def test_a_dumper_whose_partner_plays_straight_is_found(key, monkeypatch):
+    def stay_only_when_behind(scene, team, honest):
+        if scene.seat == team[0] and team[1] in scene.opponents:
+            return scene.stay() if scene.is_behind(team[1]) else scene.give_up()
+
+    monkeypatch.setitem(CHEATS, "dumping", Cheat("dumping", (stay_only_when_behind,), 1))
+    assert named(search(table(key, GOOD, 40, Plot("dumping")))) == [("dumping", "p1", "p2")]
+
+
+def test_raising_into_the_better_hand_is_dumping_though_the_winner_seems_wild():
+    found = search(table("holdem", GOOD, 40, Plot("dumping", trick=2)))
+    assert "p1 seems to lose chips to p2 on purpose." in [each.summary for each in found]
 
 
 def test_bad_players_who_always_sit_together_are_not_cheats():
