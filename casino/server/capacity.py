@@ -41,11 +41,14 @@ class Capacity:
         self._admitted_at = now
         return True
 
-    def _is_full(self, now: float) -> bool:
+    def has_a_crowd(self, now: float) -> bool:
         self._forget_old(now)
-        slow = sum(was_slow for _, _, was_slow in self._moves)
-        tables = {table_id for _, table_id, _ in self._moves}
-        return slow > SLOW_SHARE * len(self._moves) and len(tables) >= LEAST_TABLES
+        return len({table_id for _, table_id, _ in self._moves}) >= LEAST_TABLES
+
+    def _is_full(self, now: float) -> bool:
+        if not self.has_a_crowd(now):
+            return False
+        return sum(was_slow for _, _, was_slow in self._moves) > SLOW_SHARE * len(self._moves)
 
     def _forget_old(self, now: float) -> None:
         while self._moves and now - self._moves[0][0] > LATEST_SECONDS:

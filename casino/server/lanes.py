@@ -24,12 +24,14 @@ STEP_ASIDE_SECONDS = 0.25
 # Once a table's request has taken this long, those behind it are turned away.
 HELD_UP_SECONDS = 2
 GIVE_WAY_SECONDS = 1
+# The longest that a new player waits to be let in. A page gives up after six.
+DOOR_SECONDS = 4
 # For each operator. They mostly wait for its wallet, and hold no connection while they do.
 WALLET_THREADS, WALLET_QUEUE = 16, 48
 
 _TABLE = re.compile(r"POST /api/v1/tables/([0-9]{1,15})/(.*)")
-# What table pages ask for by themselves after each round. Nobody is waiting for these.
-_CAN_WAIT = re.compile(r".*/(proof|cut|me/sitting)/")
+# What table pages ask for by themselves. No table is waiting for these.
+_CAN_WAIT = re.compile(r".*/(proof|cut|me/sitting|buy-in)/")
 _PLAY = re.compile(r"\w+ /(api/v1/(tables/[0-9]+/.*|rounds/[0-9]+/proof/|me/sitting/)|healthz)")
 # Under a table's address, but it needs neither its lock nor a thread that serves moves.
 _CHAT = re.compile(r".*/chat/.*")
@@ -140,6 +142,7 @@ class Lanes:
         self.reports = Lane("reports", 1, queue=20)
         self.pages = Lane("pages", 2, spare=2, queue=500)
         self.tables, self.capacity = TableLines(), Capacity()
+        self._door = asyncio.Lock()
         self._operators: dict[int, Lane] = {}
 
     def of_operator(self, operator_id: int) -> Lane:
@@ -160,11 +163,22 @@ class Lanes:
             await self.play.give_way()
         if not (table := _TABLE.fullmatch(request)):
             return await self.play.run(work)
+        if table[2] == "sit/":
+            await self._let_in()
         table_id, began = int(table[1]), time.monotonic()
-        if table[2] == "sit/" and not self.capacity.admits(began):
-            raise Full
         async with self.tables.first_at(table_id):
             result = await self.play.run(work, lambda: self.tables.turn_away(table_id))
         if table[2] == "moves/":
             self.capacity.note_move(table_id, began, time.monotonic())
         return result
+
+    async def _let_in(self) -> None:
+        """One at a time, between moves: sitting down costs as much as several."""
+        try:
+            async with asyncio.timeout(DOOR_SECONDS), self._door:
+                await self.play.give_way()
+        except TimeoutError:
+            if self.capacity.has_a_crowd(time.monotonic()):
+                raise Full from None
+        if not self.capacity.admits(time.monotonic()):
+            raise Full

@@ -94,6 +94,8 @@ def post(postings: Sequence[Posting], batch: sql.Batch | None = None) -> Posted:
 
 def already_posted(posting: Posting) -> int | None:
     """The transfer that this posting made, if it has been sent before."""
+    if not sql.exists(Transfer, key=posting.key):
+        return None
     columns = ["key", "kind", "source__name", "destination__name", *Posting._fields[4:]]
     row = Transfer.objects.filter(key=posting.key).values_list("id", *columns).first()
     if row and row[1:] != posting:

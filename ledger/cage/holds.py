@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from .. import oversight, policy
 from ..books import accounts
+from ..db import sql
 from ..languages import say
 from ..models import Account, Hold, User, WalletCall
 from ..people import standing as players
@@ -21,7 +22,8 @@ def standing() -> QuerySet[Hold]:
 
 
 def on(player: User) -> Hold | None:
-    return standing().filter(player=player).first()
+    ever = sql.exists(Hold, player_id=player.pk)
+    return standing().filter(player=player).first() if ever else None
 
 
 def balance_and_held(user: User) -> tuple[int | None, bool]:

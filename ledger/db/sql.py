@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections
+from django.db.models import Model
 from psycopg.types.datetime import TimestamptzLoader
 from psycopg.types.numeric import Int8Dumper
 
@@ -58,6 +59,14 @@ def read_first(text: str, values: Sequence[Any]) -> list[Any]:
         except (OperationalError, InterfaceError):
             database.close()
     return run(text, values)
+
+
+def exists(model: type[Model], **columns: object) -> bool:
+    """Whether any row has these values. It spares building a query that seldom finds one."""
+    where = " AND ".join(f"{column} = %s" for column in columns)
+    return bool(
+        run(f"SELECT 1 FROM {model._meta.db_table} WHERE {where} LIMIT 1", [*columns.values()])
+    )
 
 
 class Batch:

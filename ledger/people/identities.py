@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from .. import names, oversight, policy
+from ..db import sql
 from ..languages import say
 from ..models import Document, Identity, Person, User
 from ..refusals import Forbidden, Invalid, Refusal
@@ -96,6 +97,8 @@ def require_for_deposit(player_id: int) -> None:
 
 def refusal_to_play(player_id: int) -> Refusal | None:
     """In words for the player, which name no other account."""
+    if not sql.exists(Identity, user_id=player_id):
+        return None
     identity = Identity.objects.select_related("person", "user").filter(user=player_id).first()
     refusal = _ruled_out(identity) if identity else None
     if refusal is None:

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from ledger.books import accounts
 from ledger.cage import holds
+from ledger.db import sql
 from ledger.languages import say
 from ledger.models import Entry, User
 from ledger.money import MAX_AMOUNT
@@ -21,6 +22,8 @@ RETURN_WINDOW = timedelta(minutes=30)
 
 
 def last_stay(table_id: int, player_id: int) -> Seat | None:
+    if not sql.exists(Seat, table_id=table_id, player_id=player_id):
+        return None
     stays = Seat.objects.filter(table=table_id, player=player_id).exclude(left_at=None)
     return stays.order_by("-left_at", "-id").first()
 

@@ -81,6 +81,8 @@ def _require_apart(player_id: int, seats: QuerySet[Seat], in_line: Collection[in
 
 
 def _require_no_bar(player_id: int, table_id: int) -> None:
+    if not sql.exists(Bar, table_id=table_id, player_id=player_id):
+        return
     bars = Bar.objects.filter(table=table_id, player=player_id)
     by_host = set(bars.values_list("by_host", flat=True))
     if False in by_host:

@@ -1,11 +1,14 @@
 import asyncio
 import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
+from casino.server import lanes
 from casino.server.capacity import Capacity
-from casino.server.lanes import Full, Lanes
+from casino.server.lanes import Full
+
+from .test_lanes import MOVE, run
 
 
 def after_moves(now, tables, slow_ones):
@@ -29,13 +32,32 @@ def test_the_door_opens_again_to_one_at_a_time_and_then_to_all():
 
 
 def test_a_full_house_refuses_a_seat_and_nothing_else():
-    async def ask():
-        lanes = Lanes()
-        lanes.capacity = after_moves(time.monotonic(), 50, 40)
+    async def test(house, release):
+        house.capacity = after_moves(time.monotonic(), 50, 40)
         with pytest.raises(Full):
-            await lanes.run("POST", "/api/v1/tables/1/sit/", list)
-        routes = ("moves", "top-up", "leave")
-        return [await lanes.run("POST", f"/api/v1/tables/1/{to}/", list) for to in routes]
+            await house.run("POST", "/api/v1/tables/1/sit/", list)
+        for route in ("moves", "top-up", "leave"):
+            assert await house.run("POST", f"/api/v1/tables/1/{route}/", list) == []
 
-    with ThreadPoolExecutor(1) as apart:  # Playwright may have a loop on this thread.
-        assert apart.submit(asyncio.run, ask()).result() == [[], [], []]
+    run(test)
+
+
+@pytest.mark.parametrize(("tables", "served"), [(1, ["sit", "move"]), (40, ["move"])])
+def test_a_new_player_waits_for_moves_and_is_turned_away_only_by_a_crowd(
+    tables, served, monkeypatch
+):
+    monkeypatch.setattr(lanes, "STEP_ASIDE_SECONDS", 60)
+    monkeypatch.setattr(lanes, "DOOR_SECONDS", 0.1)
+
+    async def test(house, release):
+        done = []
+        house.capacity = after_moves(time.monotonic() + 60, tables, 0)
+        move = asyncio.create_task(house.run(*MOVE, lambda: release.wait() and done.append("move")))
+        await asyncio.sleep(0)
+        with suppress(Full):
+            await house.run("POST", "/api/v1/tables/1/sit/", lambda: done.append("sit"))
+        release.set()
+        await move
+        assert done == served
+
+    run(test)
