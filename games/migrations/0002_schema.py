@@ -941,6 +941,28 @@ class Migration(migrations.Migration):
                 to=settings.AUTH_USER_MODEL,
             ),
         ),
+        migrations.AlterField(
+            model_name="round",
+            name="commission",
+            field=models.BigIntegerField(db_index=True, default=0),
+        ),
+        migrations.AlterField(
+            model_name="round",
+            name="house",
+            field=models.BigIntegerField(db_index=True, default=0, verbose_name="house result"),
+        ),
+        migrations.AddIndex(
+            model_name="wager",
+            index=models.Index(fields=["ante"], name="wagers_by_ante"),
+        ),
+        migrations.AddIndex(
+            model_name="wager",
+            index=models.Index(fields=["gross_win"], name="wagers_by_win"),
+        ),
+        migrations.AddIndex(
+            model_name="wager",
+            index=models.Index(fields=["net"], name="wagers_by_net"),
+        ),
         # Last, so that going back drops the new guards before the column that they read.
         migrations.RunPython(drop_old_guards, drop_old_guards),
     ]

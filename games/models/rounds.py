@@ -77,8 +77,8 @@ class Round(AppendOnly):
     started_at = models.DateTimeField()
     # The time of its last transfers, so that a round and its revenue fall on one day.
     ended_at = models.DateTimeField(null=True, db_index=True)
-    house = models.BigIntegerField("house result", default=0)
-    commission = models.BigIntegerField(default=0)
+    house = models.BigIntegerField("house result", default=0, db_index=True)
+    commission = models.BigIntegerField(default=0, db_index=True)
 
     class Meta:
         constraints = [
@@ -173,7 +173,13 @@ class Wager(AppendOnly):
     outcome = models.CharField(max_length=10)
 
     class Meta:
-        indexes = [models.Index(fields=["player", "ended_at"], name="wagers_by_player")]
+        indexes = [
+            models.Index(fields=["player", "ended_at"], name="wagers_by_player"),
+            # For the console's search.
+            models.Index(fields=["ante"], name="wagers_by_ante"),
+            models.Index(fields=["gross_win"], name="wagers_by_win"),
+            models.Index(fields=["net"], name="wagers_by_net"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["player", "round"], name="one_wager_a_round")
         ]

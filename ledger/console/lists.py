@@ -38,6 +38,7 @@ from .operators import WalletCalls
 from .payouts import Payouts
 
 _KINDS = {name_key(label): kind for kind, label in Transfer.Kind.choices}
+_GIVEN_BY_A_PERSON = Q(transfer__actor__isnull=False, transfer__reason__gt="")
 _HELD = Q(pk__in=holds.standing().values("player"))
 
 
@@ -92,7 +93,7 @@ class Entries(Listing):
     slug, heading, roles, dated_by = "entries", "Entries", READERS, "at"
     search_help_text = "Account, player, table, round, transfer, amount, reason or time"
     people, tables = ("transfer__player",), ("transfer__table_id",)
-    amounts, texts = ("amount",), ("transfer__reason",)
+    amounts = ("transfer__amount",)
     # By time first, so that the index which finds a day also sorts it.
     ordering = ("-at", "-pk")
     list_filter = ("transfer__kind", only("player", "transfer__player"))
@@ -120,6 +121,10 @@ class Entries(Listing):
         yield Q(account__in=accounts)
         if not (accounts and ":" in term.text):  # Nothing else has such a name.
             yield from super().matches(term)
+            if term.number is None and not term.span:
+                # Play gives reasons too, such as "ante", but never a name or an amount.
+                whose = _GIVEN_BY_A_PERSON if term.named or term.amount else Q()
+                yield whose & Q(transfer__reason__icontains=term.text)
         if term.number is not None:  # Found first, since no index serves an OR of two tables.
             numbered = Transfer.objects.filter(Q(pk=term.number) | Q(round_id=term.number))
             yield Q(transfer__in=list(numbered.values_list("pk", flat=True)))
@@ -157,7 +162,9 @@ class Receipts(Listing):
         return cashier.receipts().filter(account=Account.objects.get(name=CAGE))
 
     def matches(self, term: Term) -> Iterator[Q]:
-        yield from super().matches(term)
+        # Or the database would read through every transfer of play.
+        outside_play = Q() if term.span or term.number else Q(transfer__round_id=None)
+        yield from (outside_play & each for each in super().matches(term))
         if found := re.fullmatch(r"([0-9]{1,15})/[0-9-]+", term.text):
             numbered = cashier.receipts().filter(sequence=found[1])
             yield Q(pk__in=[each.pk for each in numbered if cashier.reference(each) == term.text])

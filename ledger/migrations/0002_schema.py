@@ -1157,4 +1157,20 @@ class Migration(migrations.Migration):
                 fields=("operator", "external_id"), name="one_account_per_operators_id"
             ),
         ),
+        migrations.AddIndex(
+            model_name="transfer",
+            index=models.Index(fields=["player"], name="transfers_by_player"),
+        ),
+        migrations.AddIndex(
+            model_name="transfer",
+            index=models.Index(fields=["amount"], name="transfers_by_amount"),
+        ),
+        migrations.AddIndex(
+            model_name="transfer",
+            index=models.Index(
+                condition=models.Q(("actor__isnull", False), ("reason__gt", "")),
+                fields=["at"],
+                name="transfers_with_a_reason",
+            ),
+        ),
     ]

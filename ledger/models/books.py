@@ -83,6 +83,16 @@ class Transfer(AppendOnly):
     round_id = models.BigIntegerField("round", null=True, db_index=True)
 
     class Meta:
+        # For the console's search.
+        indexes = [
+            models.Index(fields=["player"], name="transfers_by_player"),
+            models.Index(fields=["amount"], name="transfers_by_amount"),
+            models.Index(
+                fields=["at"],
+                condition=Q(actor__isnull=False, reason__gt=""),
+                name="transfers_with_a_reason",
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["key"], name="one_transfer_per_key"),
             models.CheckConstraint(condition=Q(amount__gt=0), name="amount_is_positive"),

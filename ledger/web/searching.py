@@ -55,10 +55,14 @@ class Term:
         return None
 
     @cached_property
+    def named(self) -> list[int]:
+        found = User.objects.filter(folded_name=User.objects.key_for(self.text))
+        return list(found.values_list("pk", flat=True))
+
+    @cached_property
     def people(self) -> list[int]:
         """Whoever has this very name; or else, unless it is a number, part of theirs."""
-        ids = User.objects.values_list("pk", flat=True)
-        found = list(ids.filter(folded_name=User.objects.key_for(self.text)))
+        ids, found = User.objects.values_list("pk", flat=True), self.named
         if not found and self.number is None:
             found = list(ids.filter(folded_name__contains=name_key(self.text))[: MOST_PEOPLE + 1])
         self.too_common = len(found) > MOST_PEOPLE

@@ -167,3 +167,10 @@ def test_a_long_list_is_counted_and_totalled_only_for_chosen_days_or_on_request(
         assert f"{total} found. Page 1 of" in whole
         assert "Staked" in whole
     assert len(sheet(auditor.get("/admin/wagers/download/"))) == total + 1
+
+
+def test_entries_are_found_by_a_name_or_an_amount_in_a_reason(either_database, find):
+    new_player("mule")
+    adjustments.ask(user("cashier"), user("player1"), 250, "Took 75.00 of mule's", key())
+    for typed in ("mule", "75.00", "took", "2.50"):
+        assert find("entries", typed, column=3).count("Adjustment") == 2, typed
