@@ -9,9 +9,9 @@ from math import inf
 
 logger = logging.getLogger(__name__)
 
-# It is full when more than this share of the latest moves were slow. A pause for garbage,
-# or a burst of arrivals, must not count as that.
-SLOW_SECONDS, SLOW_SHARE, LATEST_SECONDS = 0.5, 0.3, 4
+# Seconds, and the share of the latest moves that took longer. A pause for garbage must not count
+# as being full.
+FULL, STRAINED, LATEST_SECONDS = (0.5, 0.3), (0.25, 0.1), 4
 # Fewer tables than this are no crowd, whatever holds them up.
 LEAST_TABLES = 30
 # A new player's load comes some seconds after they sit. So for a while after it was full it takes
@@ -21,16 +21,16 @@ CLOSED_SECONDS, WARY_SECONDS, SECONDS_APART = 5, 30, 1
 
 class Capacity:
     def __init__(self) -> None:
-        # When, at which table, and whether it was slow.
-        self._moves: deque[tuple[float, int, bool]] = deque()
+        # When, at which table, and how long it took.
+        self._moves: deque[tuple[float, int, float]] = deque()
         self._full_at = self._admitted_at = -inf
 
     def note_move(self, table_id: int, began: float, now: float) -> None:
-        self._moves.append((now, table_id, now - began > SLOW_SECONDS))
+        self._moves.append((now, table_id, now - began))
         self._forget_old(now)
 
     def admits(self, now: float) -> bool:
-        if self._is_full(now):
+        if self._is_slow(now, *FULL):
             if now - self._full_at > WARY_SECONDS:
                 logger.warning("moves are slow, so new players are turned away")
             self._full_at = now
@@ -41,14 +41,14 @@ class Capacity:
         self._admitted_at = now
         return True
 
-    def has_a_crowd(self, now: float) -> bool:
-        self._forget_old(now)
-        return len({table_id for _, table_id, _ in self._moves}) >= LEAST_TABLES
+    def is_strained(self, now: float) -> bool:
+        return self._is_slow(now, *STRAINED)
 
-    def _is_full(self, now: float) -> bool:
-        if not self.has_a_crowd(now):
-            return False
-        return sum(was_slow for _, _, was_slow in self._moves) > SLOW_SHARE * len(self._moves)
+    def _is_slow(self, now: float, seconds: float, share: float) -> bool:
+        self._forget_old(now)
+        slow = sum(took > seconds for _, _, took in self._moves)
+        tables = {table_id for _, table_id, _ in self._moves}
+        return slow > share * len(self._moves) and len(tables) >= LEAST_TABLES
 
     def _forget_old(self, now: float) -> None:
         while self._moves and now - self._moves[0][0] > LATEST_SECONDS:

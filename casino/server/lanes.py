@@ -24,8 +24,9 @@ STEP_ASIDE_SECONDS = 0.25
 # Once a table's request has taken this long, those behind it are turned away.
 HELD_UP_SECONDS = 2
 GIVE_WAY_SECONDS = 1
-# The longest that a new player waits to be let in. A page gives up after six.
-DOOR_SECONDS = 4
+# The longest that a new player waits to be let in, since a page gives up after six seconds, and
+# the longest of that which is spent first in line.
+DOOR_SECONDS, DOOR_GIVES_WAY_SECONDS = 4, 0.25
 # For each operator. They mostly wait for its wallet, and hold no connection while they do.
 WALLET_THREADS, WALLET_QUEUE = 16, 48
 
@@ -176,9 +177,9 @@ class Lanes:
         """One at a time, between moves: sitting down costs as much as several."""
         try:
             async with asyncio.timeout(DOOR_SECONDS), self._door:
-                await self.play.give_way()
+                await self.play.give_way(DOOR_GIVES_WAY_SECONDS)
         except TimeoutError:
-            if self.capacity.has_a_crowd(time.monotonic()):
+            if self.capacity.is_strained(time.monotonic()):
                 raise Full from None
         if not self.capacity.admits(time.monotonic()):
             raise Full

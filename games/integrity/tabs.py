@@ -1,5 +1,6 @@
 """The analysis's sums, as they are kept between runs."""
 
+import zlib
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -26,14 +27,14 @@ class Tabs:
         if wanted := set(keys) - self._asked:
             self._asked |= wanted
             stored = Tab.objects.filter(key__in=wanted).values_list("key", "counts")
-            self.sums |= {key: orjson.loads(counts) for key, counts in stored}
+            self.sums |= {key: orjson.loads(zlib.decompress(counts)) for key, counts in stored}
 
     def keep(self, keys: Iterable[str], ids: dict[str, int]) -> None:
         """Those of a name that has no id here are dropped, so that nothing builds up against it."""
         for key in keys:
             names = players_of(key.removeprefix(_PACE))
             if ids.keys() >= set(names):
-                counts = orjson.dumps(self.sums[key]).decode()
+                counts = zlib.compress(orjson.dumps(self.sums[key]), level=1)
                 owners = {"one_id": ids[names[0]], "other_id": ids[names[-1]]}
                 self._changed[key] = Tab(key=key, counts=counts, **owners)
             else:

@@ -41,7 +41,7 @@ class Hub:
         """`give_way` waits briefly for a moment in which no move is being served."""
         self.viewers: dict[int, set[Viewer]] = {}
         self.per_user: Counter[int] = Counter()
-        self._listener = Listener(self.viewers.keys(), self.deliver)
+        self._listener = Listener(self.viewers, self.deliver)
         self._threads = ThreadPoolExecutor(3, "sockets")
         self._give_way, self._one_at_a_time = give_way, asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, KeysView
+from collections.abc import Callable, Mapping
 
 from redis.asyncio.client import PubSub
 
@@ -10,6 +10,7 @@ from .. import redis_clients
 from ..cards.vault import CardKeyMissing
 from ..floor.table import pushes
 from ..floor.table.pushes import Push, Said
+from .viewers import Viewer
 
 logger = logging.getLogger(__name__)
 
@@ -17,7 +18,9 @@ _PATIENCE_SECONDS = 2
 
 
 class Listener:
-    def __init__(self, watched: KeysView[int], deliver: Callable[[Push | Said], None]) -> None:
+    def __init__(
+        self, watched: Mapping[int, set[Viewer]], deliver: Callable[[Push | Said], None]
+    ) -> None:
         self._watched, self._deliver = watched, deliver
         # To be set whenever the watched tables are.
         self.changed = asyncio.Event()
@@ -52,8 +55,15 @@ class Listener:
                 raise TimeoutError
             if pinged := message is None:
                 await pubsub.ping()
-            elif message["type"] == "message":
+            elif message["type"] == "message" and self._is_news(message["data"]):
                 try:
                     self._deliver(pushes.from_redis(message["data"]))
                 except CardKeyMissing:
                     logger.warning("a push was lost: it is under a card key that is not here")
+
+    def _is_news(self, message: bytes) -> bool:
+        """Most pushes were made by this process, whose viewers have them already."""
+        if not (of := pushes.version_in(message)):
+            return True
+        table_id, version = of
+        return any(viewer.version < version for viewer in self._watched.get(table_id, ()))

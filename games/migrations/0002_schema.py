@@ -65,7 +65,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("key", models.CharField(max_length=700, unique=True)),
-                ("counts", models.TextField()),
+                ("counts", models.BinaryField()),
                 (
                     "one",
                     models.ForeignKey(

@@ -37,8 +37,8 @@ class Tab(models.Model):
     # The same player twice, unless it is a pair's.
     one = models.ForeignKey(User, models.PROTECT, related_name="+")
     other = models.ForeignKey(User, models.PROTECT, related_name="+")
-    # JSON, which only the analysis reads.
-    counts = models.TextField()
+    # JSON, which only the analysis reads. Its worker deflates it, to spare the database that work.
+    counts = models.BinaryField()
 
 
 class Trace(models.Model):

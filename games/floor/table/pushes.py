@@ -56,6 +56,12 @@ def from_redis(message: bytes) -> Push | Said:
     return Push.from_redis(message)
 
 
+def version_in(message: bytes) -> tuple[int, int] | None:
+    """A push's table and version, without opening it."""
+    first, second, _ = message.split(b" ", 2)
+    return None if first == b"chat" else (int(first), int(second))
+
+
 def channel(table_id: int) -> str:
     """Pub/sub ignores database numbers, so two houses on one Redis need different names."""
     return f"feltbook:tables:{urlsplit(settings.REDIS_URL).path.strip('/') or 0}:{table_id}"

@@ -42,16 +42,14 @@ def test_a_full_house_refuses_a_seat_and_nothing_else():
     run(test)
 
 
-@pytest.mark.parametrize(("tables", "served"), [(1, ["sit", "move"]), (40, ["move"])])
-def test_a_new_player_waits_for_moves_and_is_turned_away_only_by_a_crowd(
-    tables, served, monkeypatch
-):
+@pytest.mark.parametrize(("slow", "served"), [(5, ["sit", "move"]), (15, ["move"])])
+def test_one_who_has_waited_too_long_is_turned_away_only_under_strain(slow, served, monkeypatch):
     monkeypatch.setattr(lanes, "STEP_ASIDE_SECONDS", 60)
     monkeypatch.setattr(lanes, "DOOR_SECONDS", 0.1)
 
     async def test(house, release):
         done = []
-        house.capacity = after_moves(time.monotonic() + 60, tables, 0)
+        house.capacity = after_moves(time.monotonic() + 60, 40, slow)
         move = asyncio.create_task(house.run(*MOVE, lambda: release.wait() and done.append("move")))
         await asyncio.sleep(0)
         with suppress(Full):

@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack
 from datetime import timedelta
 from random import Random
+from zlib import decompress
 
 import pytest
 from axes.models import AccessLog
@@ -30,7 +31,7 @@ from .cheating import dump, table_for
 
 def counted(*names):
     found = Tab.objects.filter(key=key_of(*names)).first()
-    return found and json.loads(found.counts)["rounds"]
+    return found and json.loads(decompress(found.counts))["rounds"]
 
 
 def dump_until_alerted(api):
@@ -230,7 +231,9 @@ def test_the_task_counts_just_what_the_analysis_does_alone(sqlite, signed_in):
     User.objects.update(is_practice=False)
     tasks.find_collusion()
     stored = Tab.objects.filter(key__in=sums).values_list("key", "counts")
-    assert {key: json.loads(counts) for key, counts in stored} == json.loads(json.dumps(sums))
+    assert {key: json.loads(decompress(counts)) for key, counts in stored} == json.loads(
+        json.dumps(sums)
+    )
     case = Case.objects.get(kind="collusion")
     assert set(*planted.values()) <= set(map(str, case.players))
     assert {name for each in latest for name in each.players} <= set(map(str, case.players))
