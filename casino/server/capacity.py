@@ -9,9 +9,9 @@ from math import inf
 
 logger = logging.getLogger(__name__)
 
-# Seconds, and the share of the latest moves that took longer. A pause for garbage must not count
-# as being full.
-FULL, STRAINED, LATEST_SECONDS = (0.5, 0.3), (0.25, 0.1), 4
+# It is full when more than this share of the latest moves were kept waiting, or were slow. Waits
+# grow steeply near the limit, so it must close well before anybody would notice them.
+WAIT_SECONDS, SLOW_SECONDS, SLOW_SHARE, LATEST_SECONDS = 0.08, 0.5, 0.15, 4
 # Fewer tables than this are no crowd, whatever holds them up.
 LEAST_TABLES = 30
 # A new player's load comes some seconds after they sit. So for a while after it was full it takes
@@ -30,7 +30,7 @@ class Capacity:
         self._forget_old(now)
 
     def admits(self, now: float) -> bool:
-        if self._is_slow(now, *FULL):
+        if self._is_full(now):
             if now - self._full_at > WARY_SECONDS:
                 logger.warning("moves are slow, so new players are turned away")
             self._full_at = now
@@ -41,14 +41,14 @@ class Capacity:
         self._admitted_at = now
         return True
 
-    def is_strained(self, now: float) -> bool:
-        return self._is_slow(now, *STRAINED)
-
-    def _is_slow(self, now: float, seconds: float, share: float) -> bool:
+    def _is_full(self, now: float) -> bool:
         self._forget_old(now)
-        slow = sum(took > seconds for _, _, took in self._moves)
-        tables = {table_id for _, table_id, _ in self._moves}
-        return slow > share * len(self._moves) and len(tables) >= LEAST_TABLES
+        if len({table_id for _, table_id, _ in self._moves}) < LEAST_TABLES:
+            return False
+        times = [took for _, _, took in self._moves]
+        # Even the quickest is slow on a slow machine, and that is not for want of room.
+        limit = min(2 * min(times) + WAIT_SECONDS, SLOW_SECONDS)
+        return sum(took > limit for took in times) > SLOW_SHARE * len(times)
 
     def _forget_old(self, now: float) -> None:
         while self._moves and now - self._moves[0][0] > LATEST_SECONDS:

@@ -175,11 +175,8 @@ class Lanes:
 
     async def _let_in(self) -> None:
         """One at a time, between moves: sitting down costs as much as several."""
-        try:
+        with suppress(TimeoutError):
             async with asyncio.timeout(DOOR_SECONDS), self._door:
                 await self.play.give_way(DOOR_GIVES_WAY_SECONDS)
-        except TimeoutError:
-            if self.capacity.is_strained(time.monotonic()):
-                raise Full from None
         if not self.capacity.admits(time.monotonic()):
             raise Full

@@ -5,10 +5,10 @@ Each side runs its own `ramp`, whose players send what its own table page does.
 
 import json
 import subprocess
-import sys
 
 from tests.support.servers import ROOT
 
+from ..packs import todays_python
 from ..release import Release
 from .scenarios import MEMORY_MB
 
@@ -17,13 +17,11 @@ TARGET = 2
 
 def measure(house, first, step, seconds):
     words = "-m", "tests.benchmarks.load", "ramp", "--step", step, "--step-seconds", seconds
+    words += "--players", first, "--most", 4 * first
     release = Release(house.folder)
-    release.python(*words, "--players", first, "--most", 3 * first, stdout=subprocess.DEVNULL)
+    release.python(*words, stdout=subprocess.DEVNULL)
     peer = _held(release.root)
-    # It has no need to climb again through what the release could hold.
-    ours_from = peer["players"] or first
-    command = [sys.executable, *words, "--players", ours_from, "--most", 3 * ours_from]
-    subprocess.run(list(map(str, command)), cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+    todays_python(*words, stdout=subprocess.DEVNULL)
     ours = _held(ROOT)
     ratio = round(ours["players"] / peer["players"], 3) if peer["players"] else None
     return {

@@ -1,6 +1,5 @@
 import asyncio
 import time
-from contextlib import suppress
 
 import pytest
 
@@ -19,10 +18,20 @@ def after_moves(now, tables, slow_ones):
 
 
 @pytest.mark.parametrize(
-    ("tables", "slow_ones", "admits"), [(50, 20, 1), (50, 40, 0), (12, 100, 1)]
+    ("tables", "slow_ones", "admits"), [(50, 10, 1), (50, 20, 0), (12, 100, 1)]
 )
 def test_only_a_crowd_whose_moves_are_slow_closes_the_door(tables, slow_ones, admits):
     assert after_moves(0, tables, slow_ones).admits(1) == admits
+
+
+@pytest.mark.parametrize(
+    ("usual", "some", "admits"), [(0.01, 0.2, False), (0.15, 0.3, True), (0.6, 0.6, False)]
+)
+def test_waiting_closes_the_door_and_a_slow_machine_alone_does_not(usual, some, admits):
+    capacity = Capacity()
+    for number in range(100):
+        capacity.note_move(number, 0, some if number % 4 == 0 else usual)
+    assert capacity.admits(1) == admits
 
 
 def test_the_door_opens_again_to_one_at_a_time_and_then_to_all():
@@ -42,20 +51,21 @@ def test_a_full_house_refuses_a_seat_and_nothing_else():
     run(test)
 
 
-@pytest.mark.parametrize(("slow", "served"), [(5, ["sit", "move"]), (15, ["move"])])
-def test_one_who_has_waited_too_long_is_turned_away_only_under_strain(slow, served, monkeypatch):
+@pytest.mark.parametrize(("wait", "served"), [(60, ["move", "sit"]), (0, ["sit", "move"])])
+def test_a_new_player_gives_way_to_moves_but_not_for_ever(wait, served, monkeypatch):
     monkeypatch.setattr(lanes, "STEP_ASIDE_SECONDS", 60)
-    monkeypatch.setattr(lanes, "DOOR_SECONDS", 0.1)
+    monkeypatch.setattr(lanes, "DOOR_SECONDS", wait)
+    monkeypatch.setattr(lanes, "DOOR_GIVES_WAY_SECONDS", 60)
 
     async def test(house, release):
         done = []
-        house.capacity = after_moves(time.monotonic() + 60, 40, slow)
         move = asyncio.create_task(house.run(*MOVE, lambda: release.wait() and done.append("move")))
-        await asyncio.sleep(0)
-        with suppress(Full):
-            await house.run("POST", "/api/v1/tables/1/sit/", lambda: done.append("sit"))
+        sit = asyncio.create_task(
+            house.run("POST", "/api/v1/tables/1/sit/", lambda: done.append("sit"))
+        )
+        await asyncio.wait([sit], timeout=0.2 if wait else None)
         release.set()
-        await move
+        await asyncio.gather(move, sit)
         assert done == served
 
     run(test)
