@@ -34,9 +34,9 @@ def checked(url: str) -> str:
     with suppress(ValueError):
         if not url:
             return url
-        parts = urlsplit(url)
         if sentinels(url):
-            return parts.geturl()
+            return _split(url).geturl()
+        parts = urlsplit(url)
         whole = parts.hostname and parts.port != 0 and re.fullmatch(r"/?\d*", parts.path)
         if parts.scheme in ("redis", "rediss") and whole:
             _options(parts)
@@ -49,10 +49,10 @@ def checked(url: str) -> str:
 
 
 def sentinels(url: str) -> Sentinels | None:
-    parts = urlsplit(url)
+    parts = _split(url)
     if parts.scheme not in _SENTINEL_SCHEMES:
         return None
-    hosts = [urlsplit(f"//{each}") for each in parts.netloc.rpartition("@")[2].split(",")]
+    hosts = [urlsplit(f"//{unquote(each)}") for each in parts.netloc.rpartition("@")[2].split(",")]
     path = re.fullmatch(r"/([\w.-]+)(?:/(\d*))?", parts.path)
     if not (path and all(host.hostname and host.port != 0 for host in hosts)):
         raise ValueError("a Sentinel or the master's name is missing")
@@ -69,6 +69,11 @@ def sentinels(url: str) -> Sentinels | None:
         tls = {"ssl_cert_reqs": "required", **options, "ssl_check_hostname": checks_name}
     addresses = [(host.hostname or "", host.port or 26379) for host in hosts]
     return Sentinels(addresses, path[1], master, sentinel, tls)
+
+
+def _split(url: str) -> SplitResult:
+    """Python takes brackets only around a lone IPv6 address, and not in a list of Sentinels."""
+    return urlsplit(url.replace("[", "%5B").replace("]", "%5D"))
 
 
 def _options(parts: SplitResult, *also: str) -> dict[str, str]:

@@ -54,7 +54,9 @@ def test_every_client_follows_the_master(redis_server, tmp_path, settings):
 
 
 def test_a_sentinel_url_is_read_or_refused_by_name():
-    found = config.sentinels("rediss+sentinel://:a%2Fb@one,[::1]:5/house/3")
+    url = config.checked("rediss+sentinel://:a%2Fb@one,[::1]:5/house/3")
+    assert urlsplit(url).path == "/house/3"  # Which names the pushes' channels.
+    found = config.sentinels(url)
     assert found.addresses == [("one", 26379), ("::1", 5)]
     assert (found.master["password"], found.master["db"]) == ("a/b", 3)
     assert found.tls == {"ssl_cert_reqs": "required", "ssl_check_hostname": True}

@@ -1,11 +1,14 @@
 """Everyday requests cost a fixed number of queries, however long the house's past is."""
 
+from random import Random
+
 import pytest
 from django.db import connection
 from django.http import HttpResponse
 from django.test.utils import CaptureQueriesContext, override_settings
 
 from games.audit import daily
+from games.cards import decks
 from games.models import Round
 from ledger.books import accounts
 from ledger.days import ONE_DAY, calendar
@@ -71,7 +74,9 @@ def test_a_move_the_lobby_a_balance_and_a_statement_take_a_fixed_number_of_queri
     assert everyday_queries(regular) == QUERIES
 
 
-def test_a_move_late_in_a_long_round_at_a_full_table_takes_no_more_queries(postgres, api):
+def test_a_move_late_in_a_long_round_at_a_full_table_takes_no_more_queries(postgres, api, request):
+    seeded = decks.source.set(Random(1))  # The last move's count depends on the cards.
+    request.addfinalizer(lambda: decks.source.reset(seeded))
     names = [cast.new_player(f"guest{number}") for number in range(6)]
     scene = cast.Scene("baseball", names, terms={"cards": 7, "match_cap": 100})
     scene.act("deal")
