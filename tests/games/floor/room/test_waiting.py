@@ -134,7 +134,8 @@ def test_a_lobby_of_500_tables_takes_the_same_queries_and_gives_a_small_answer(
 
     def costs():
         with CaptureQueriesContext(connection) as captured:
-            answers = client.get("/api/v1/lobby/"), client.get("/")
+            # In the background, or each new minute would renew the session with one more query.
+            answers = client.get("/api/v1/lobby/"), client.get("/", headers={"X-Background": "1"})
         return len(captured), max(len(answer.content) for answer in answers)
 
     costs()
