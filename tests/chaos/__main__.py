@@ -82,6 +82,7 @@ def play(served, crowd, guests, options):
         recoveries.append(recovery(served, crowd, time.time()))
         if number <= len(options.redis_alone):
             alone.append((wave[0].kind, *served.parts["redis"].down[-1]))
+            time.sleep(audit.PAGE_SECONDS)  # Or the next wave's delay would be put down to Redis.
         slowest = max(recoveries[-1].values())
         print(f"Wave {number} of {len(waves)}: all moving {slowest:.1f} s after it", flush=True)
         servers.wait_for(served.webs_listen, "the web processes", 90)

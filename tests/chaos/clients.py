@@ -8,7 +8,8 @@ from random import Random
 from typing import NamedTuple
 from uuid import uuid4
 
-from .wire import Feed, Over, Wire
+from .feed import Feed
+from .wire import Over, Wire
 
 TURN_SECONDS = 4
 # Its one player often lets the time run out, so only a working clock keeps it moving.
@@ -71,7 +72,7 @@ class Crowd:
             for _ in range(seats):
                 player = next(unseated)
                 self.deposit(player, FUNDS)
-                feed = Feed(self.wire, player["token"], table["id"])
+                feed = Feed(self.wire, player["token"], table["id"], len(self.feeds) % 3 > 0)
                 self.feeds.append(feed)
                 self._post(feed, "sit", {"amount": table["buy_in"]["max"]}, uuid4().hex)
                 self.spawn(feed.run)
@@ -165,11 +166,15 @@ class Crowd:
 
     def move(self, player, feed, body):
         sent_at = time.time()
-        answers = self._post(feed, "moves", body)
-        statuses = {answer.status_code for answer in answers}
+        frame = feed.send_move(body)
+        answers = [frame] if frame else []
+        if not frame or self.wire.chance.random() < 0.1:
+            over_rest = self._post(feed, "moves", body)
+            answers += [each.json() | {"status": each.status_code} for each in over_rest]
+        statuses = {answer["status"] for answer in answers}
         if statuses not in ({200}, {409}):
             self.wire.surprises.append(f"the move {body} was answered {sorted(statuses)}")
-        version = next((answer.json()["version"] for answer in answers if answer.is_success), None)
+        version = next((answer["version"] for answer in answers if answer["status"] == 200), None)
         self.moves.append(
             made := Move(player["id"], feed.table, body, sent_at, time.time(), version)
         )

@@ -15,7 +15,7 @@ import httpx
 import psycopg
 
 from .clients import FUNDS, TURN_SECONDS, Move
-from .wire import Feed
+from .feed import Feed
 
 KINDS = ("passwords", "readers", "lock", "connections")
 SLOWEST_RATIO = 2

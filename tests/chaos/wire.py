@@ -1,20 +1,13 @@
-"""How a client talks to the house: it resends until answered, doubles, and watches its table."""
+"""How a client talks to the house: it resends until answered, and doubles."""
 
-import json
 import ssl
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from random import Random
 
 import httpx
-from websockets.exceptions import WebSocketException
-from websockets.sync.client import connect
-
-# Those of the table page, in feed.js.
-POLL_SECONDS, SILENCE_SECONDS, RECONNECT_SECONDS = 1, 5.5, 2.5
 
 
 class Over(Exception):
@@ -69,59 +62,3 @@ class Wire:
             self.count("doubled")
             answers.append(twin.result() if twin else self.ask(*request))
         return answers
-
-
-class Feed:
-    """Keeps one viewer's picture of a table as the page does: by socket, or else by polling."""
-
-    def __init__(self, wire, token, table):
-        self.wire, self.token, self.table = wire, token, table
-        self.view, self.seen, self.pushed_at = None, [], 0
-        self._taking = threading.Lock()
-
-    def take(self, view):
-        with self._taking:
-            if self.view is None or view["version"] > self.view["version"]:
-                self.view = view
-                self.seen.append((view["version"], time.time()))
-
-    def run(self):
-        while not self.wire.over.is_set():
-            url = self.wire.chance.choice(self.wire.urls).replace("http", "ws")
-            with (
-                suppress(OSError, WebSocketException),
-                connect(
-                    f"{url}/api/v1/tables/{self.table}/socket/",
-                    additional_headers={"Authorization": f"Bearer {self.token}"},
-                    proxy=None,
-                    ssl=self.wire.tls,
-                    open_timeout=RECONNECT_SECONDS,
-                    close_timeout=0,
-                ) as socket,
-            ):
-                self._listen(socket)
-            self._poll()
-            time.sleep(POLL_SECONDS)
-
-    def _listen(self, socket):
-        heard_at, behind, greeted = time.time(), False, False
-        while time.time() - heard_at < SILENCE_SECONDS and not self.wire.over.is_set():
-            with suppress(TimeoutError):
-                frame, heard_at = json.loads(socket.recv(POLL_SECONDS)), time.time()
-                if frame["type"] == "view":
-                    if greeted:  # A socket's first view comes from the database, not by Redis.
-                        self.wire.count("pushed")
-                        self.pushed_at = heard_at
-                    self.take(frame["table"])
-                    behind, greeted = False, True
-                else:
-                    behind = self.view is None or frame["version"] > self.view["version"]
-            if behind:
-                self._poll()
-
-    def _poll(self):
-        url = self.wire.chance.choice(self.wire.urls)
-        answer = self.wire.once(url, self.token, "GET", f"tables/{self.table}/")
-        if answer is not None and answer.is_success:
-            self.wire.count("polled")
-            self.take(answer.json())

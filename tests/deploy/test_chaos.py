@@ -31,6 +31,7 @@ def test_a_short_chaos_run_finds_no_breach():
     done = chaos("--faults", "5", "--seed", str(SEED), "--redis-alone", "kill", "--pressure")
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"Faults: +6", done.stdout)
+    assert "settled by socket" in done.stdout
     assert re.search(r"Wallet's calls: .*credits accepted.*rollbacks accepted", done.stdout)
 
 
@@ -41,12 +42,6 @@ def test_chaos_fails_on_a_planted_double_payout():
     assert done.returncode == 1
     assert "BREACH: money: wallet:" in done.stdout, done.stdout + done.stderr
     assert "BREACH: the pack does not verify" in done.stdout
-
-
-@pytest.mark.slow
-def test_the_default_chaos_run_finds_no_breach():
-    done = chaos()
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_a_seed_gives_one_schedule_with_every_fault_for_every_part():

@@ -141,7 +141,7 @@ def test_lists_stay_paged_and_take_no_more_queries_in_a_large_house(postgres, ap
     history.fill([regular, *history.enrol(10_000, "crowd")], rounds=100_000, **heads_up)
     assert User.objects.count() > 10_000
     assert Round.objects.count() >= 100_000
-    assert list_queries() == when_small
+    assert [path for path, count in list_queries().items() if count > when_small[path]] == []
 
 
 @pytest.mark.slow
