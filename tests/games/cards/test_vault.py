@@ -17,7 +17,7 @@ from games.floor.staff import reading, replacing, voids
 from games.floor.table import locking, pushes, recent
 from games.floor.table.view import current_views
 from games.models import CardRead, Deck, Round, Source, Step, Table
-from games.rules.engine.cards import PACK
+from games.rules.engine.cards import JOKER, PACK
 from games.rules.record import replay
 from ledger import languages
 from ledger.models import Alert
@@ -26,6 +26,7 @@ from tests.support import servers
 from tests.support.cast import PLAYERS, Scene, user
 
 OLD, NEW = "0" * 64, "1" * 64
+CARD = "|".join([*PACK, JOKER])
 
 
 def read(scene, card, position=None):
@@ -93,8 +94,7 @@ def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(
 
     def cards_in(text):
         """Noise spells a card now and then, but not as a JSON value, a column or a deck."""
-        card = "[2-9TJQKA][cdhs]"
-        return re.findall(rf'(?:[:[,] ?"|\t)({card})["\t]|(?:{card}\d? ){{3}}', text)
+        return re.findall(rf'(?:[:[,] ?"|\t)({CARD})["\t]|(?:(?:{CARD})\d? ){{3}}', text)
 
     mid_round, sent = dump(), repr(queries)
     # As Nas opens the sets that are out of play.
@@ -103,7 +103,7 @@ def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(
     assert len(heard) > 25
     assert set(cards_in(mid_round)) | set(cards_in(sent)) <= aside
     assert not cards_in(repr(heard))
-    assert set(re.findall(r"[ (]'([2-9TJQKA][cdhs])'", sent)) <= aside
+    assert set(re.findall(rf"[ (]'({CARD})'", sent)) <= aside
     for secret in ("threes", "plays", "words", decks.load(sealed[0].id, 1)[0].salt):
         assert secret not in mid_round + sent + repr(heard)
     # The same search finds the cards in a push that is opened, and in a round that has ended.
@@ -112,6 +112,7 @@ def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(
     held = {card["card"] for card in sealed[0].view("player2")["you"]["cards"]}
     sealed[0].finish()
     assert held <= set(cards_in(dump()))
+    assert cards_in(json.dumps({"card": JOKER})) == [JOKER]
 
 
 @pytest.mark.parametrize("language", ["en", "fa"])
