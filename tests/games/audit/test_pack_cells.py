@@ -13,11 +13,12 @@ import pytest
 from games.audit import daily, seals, signing
 from games.audit.pack import format
 from games.audit.pack.reader import Pack
+from games.rules.asian_stud.hands import qualifying_threes
 from ledger.books.chain import BooksFault
 from ledger.cage import cashier
 from ledger.days import ONE_DAY, calendar
 from ledger.people import users
-from tests.support.cast import key, user
+from tests.support.cast import PLAYERS, Scene, key, user
 
 from .conftest import a_days_work
 from .test_pack import read, sign_again, verify
@@ -28,6 +29,7 @@ NEEDS_AN_EARLIER_PACK = ONLY_BOUNDED | {"balances.csv player"}
 NEEDS_A_SEAL = re.compile(
     r"staff-log.csv (at|id|action|subject|reason|before|after)"
     r"|\S+ (started_at|sealed.at|events_sha256|terms.*)"
+    r"|rounds.jsonl moves.three"  # Where no three qualify, any three give the same result.
     r"|voids.jsonl (void.(reason|asked_by)|button|moves.*|seats.stack)"
     r"|unplayed.jsonl (id|dealer|ended_at)"
     r"|manifest.json (currency|minor_unit_digits)"
@@ -145,6 +147,24 @@ def replace(pack, old, new, *names):
         assert old in data
         (pack / name).write_bytes(data.replace(old, new))
     sign_again(pack)
+
+
+def test_another_three_that_gives_the_same_result_is_caught_by_a_seal(sqlite, export, clock):
+    day = calendar().day_of(clock.now) + ONE_DAY
+    clock.now = calendar().start_of(day)
+    clock.jump(1)
+    scene = Scene("asian-stud", PLAYERS[:1], stack=100_000)
+    hands = ([card["card"] for card in scene.play()["seats"][0]["cards"]] for _ in range(50))
+    cards = next(hand for hand in hands if not qualifying_threes(hand))
+    clock.jump(86_400 + 3600)
+    unsealed = export(day, day)
+    daily.close_day(clock.now)
+    sealed = export(day, day)
+    assert passes(verify, sealed)
+    for pack in (unsealed, sealed):
+        old, new = (f'"{" ".join(three)}"'.encode() for three in (cards[:3], cards[2:]))
+        replace(pack, old, new, "rounds.jsonl")
+    assert (passes(verify, unsealed), passes(verify, sealed)) == (True, False)
 
 
 @pytest.mark.parametrize(
