@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
+from random import Random
 from types import SimpleNamespace
 
 import axes.attempts  # noqa: F401  It keeps `timezone.now` as it finds it, so it precedes `clock`.
@@ -106,6 +107,14 @@ def postgres_server(tmp_path_factory, django_db_blocker):
 def _nothing_from_another_house(monkeypatch):
     monkeypatch.setattr(recent, "_states", {})
     monkeypatch.setattr(money, "kept_digits", {})
+
+
+@pytest.fixture(autouse=True)
+def _the_same_deals_each_run(request):
+    """Other threads and processes still shuffle by the operating system's source."""
+    seeded = decks.source.set(Random(request.node.nodeid + os.environ.get("DEALS", "")))
+    yield
+    decks.source.reset(seeded)
 
 
 @pytest.fixture
