@@ -72,7 +72,8 @@ class Crowd:
             for _ in range(seats):
                 player = next(unseated)
                 self.deposit(player, FUNDS)
-                feed = Feed(self.wire, player["token"], table["id"], len(self.feeds) % 3 > 0)
+                by_socket = len(self.feeds) % 3 > 0
+                feed = Feed(self.wire, player["token"], table["id"], by_socket)
                 self.feeds.append(feed)
                 self._post(feed, "sit", {"amount": table["buy_in"]["max"]}, uuid4().hex)
                 self.spawn(feed.run)

@@ -74,9 +74,8 @@ def test_a_move_the_lobby_a_balance_and_a_statement_take_a_fixed_number_of_queri
     assert everyday_queries(regular) == QUERIES
 
 
-def test_a_move_late_in_a_long_round_at_a_full_table_takes_no_more_queries(postgres, api, request):
-    seeded = decks.source.set(Random(1))  # The last move's count depends on the cards.
-    request.addfinalizer(lambda: decks.source.reset(seeded))
+def test_a_move_late_in_a_long_round_at_a_full_table_takes_no_more_queries(postgres, api):
+    decks.source.set(Random(1))  # The last move's count depends on the cards.
     names = [cast.new_player(f"guest{number}") for number in range(6)]
     scene = cast.Scene("baseball", names, terms={"cards": 7, "match_cap": 100})
     scene.act("deal")
@@ -141,7 +140,8 @@ def test_lists_stay_paged_and_take_no_more_queries_in_a_large_house(postgres, ap
     history.fill([regular, *history.enrol(10_000, "crowd")], rounds=100_000, **heads_up)
     assert User.objects.count() > 10_000
     assert Round.objects.count() >= 100_000
-    assert [path for path, count in list_queries().items() if count > when_small[path]] == []
+    # A list that is too long to count is not totalled either.
+    assert list_queries() == when_small | {"/admin/rounds/": when_small["/admin/rounds/"] - 1}
 
 
 @pytest.mark.slow
