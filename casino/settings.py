@@ -50,6 +50,7 @@ CASINO_THREADS = env.number("CASINO_THREADS", 4, least=1, most=64)
 CASINO_TRUSTED_PROXIES = env.words(
     "CASINO_TRUSTED_PROXIES", "", lambda word: word == "*" or ip_network(word), "IPs or networks"
 )
+CASINO_WALLET_NETWORKS = env.words("CASINO_WALLET_NETWORKS", "", ip_network, "IPs or networks")
 CASINO_SOCKETS_PER_USER = env.number("CASINO_SOCKETS_PER_USER", 20, least=1)
 REDIS_URL = redis.checked(env.text("REDIS_URL"))
 REDIS_SENTINELS = redis.sentinels(REDIS_URL)
@@ -189,7 +190,9 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = CASINO_PRODUC
 # Monitors ask a web process directly, behind the proxy that speaks TLS.
 SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if CASINO_PRODUCTION else 0
-SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = CASINO_PRODUCTION
+# HSTS covers the house's own host only. Its subdomains may be other sites that have no TLS, and
+# a domain takes months to leave the browsers' preload list.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CSRF_FAILURE_VIEW = "casino.errors.csrf_failure"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 1024
 OTP_TOTP_ISSUER = "Feltbook"
