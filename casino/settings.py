@@ -34,8 +34,13 @@ TIME_ZONE = env.one_of(
     "CASINO_TIME_ZONE", "UTC", zoneinfo.available_timezones(), "a zone such as Europe/Malta"
 )
 CASINO_DAY_START_HOUR = env.number("CASINO_DAY_START_HOUR", 0, most=23)
-CASINO_APPROVAL_ABOVE = env.number("CASINO_APPROVAL_ABOVE", 5_000)
-CASINO_LARGE_WIN = env.number("CASINO_LARGE_WIN", 100_000, least=1)
+# Left unset, these two are sums that suit the currency: see `ledger.policy`.
+CASINO_APPROVAL_ABOVE = (
+    env.number("CASINO_APPROVAL_ABOVE", 0) if env.text("CASINO_APPROVAL_ABOVE") else None
+)
+CASINO_LARGE_WIN = (
+    env.number("CASINO_LARGE_WIN", 1, least=1) if env.text("CASINO_LARGE_WIN") else None
+)
 CASINO_RECHECK_MINUTES = env.number("CASINO_RECHECK_MINUTES", 60, most=24 * 60)
 # Left unset, sign-up is open in a demo and nowhere else.
 CASINO_SIGN_UP = env.flag("CASINO_SIGN_UP", False) if env.text("CASINO_SIGN_UP") else None

@@ -32,6 +32,21 @@ _ISO_DIGITS = {
     3: "BHD IQD JOD KWD LYD OMR TND",
     4: "CLF UYW",
 }
+# Every currency in use, by the power of ten nearest to the number of its units in a dollar. This
+# only sizes defaults, and never converts money. Any other code is sized like the dollar.
+UNITS_IN_A_DOLLAR = {
+    1: "AUD AWG AZN BAM BBD BGN BHD BMD BND BSD BZD CAD CHF EUR FJD FKP GBP GEL GIP JOD KWD KYD NZD"
+    " OMR PAB SGD SHP TND TOP USD WST XCD XCG",
+    10: "AED BOB BRL BWP BYN CNH CNY CUP CZK DKK ERN GHS GTQ HKD HNL ILS LSL LYD MAD MDL MOP MVR"
+    " MXN MYR NAD NOK PEN PGK PLN QAR RON SAR SBD SCR SEK SLE STN SVC SZL TJS TMT TTD TWD ZAR ZMW"
+    " ZWG",
+    100: "AFN ALL BDT BTN CVE DJF DOP DZD EGP ETB GMD GYD HTG INR ISK JMD JPY KES KGS LKR LRD MKD"
+    " MRU MUR MZN NIO NPR PHP PKR RSD RUB SRD SYP THB TRY UAH UYU VED VES VUV XPF YER",
+    1_000: "AMD AOA ARS BIF CDF CLP CRC HUF IQD KMF KPW KRW KZT MMK MWK NGN RWF SDG SOS TZS XAF"
+    " XOF",
+    10_000: "COP GNF IDR KHR LAK MGA MNT PYG SSP UGX UZS VND",
+    100_000: "IRR LBP",
+}
 # The digits that the books store, by currency. `ledger.house` reads them as the database opens.
 kept_digits: dict[str, int] = {}
 
@@ -69,6 +84,13 @@ def currency() -> Currency:
     """Makes no query. A process that has opened no books has the digits of a new house."""
     code = settings.CASINO_CURRENCY
     return _currency(code, kept_digits.get(code))
+
+
+def like_dollars(dollars: int) -> int:
+    """A round sum, in the house's minor units, of the same order of magnitude as these dollars."""
+    code, _, digits = currency()
+    rate = next((rate for rate, codes in UNITS_IN_A_DOLLAR.items() if code in codes.split()), 1)
+    return min(dollars * rate * int(10**digits), MAX_AMOUNT)
 
 
 def in_units(amount: int) -> Decimal:

@@ -7,11 +7,12 @@ accounts are two people is answered in `persons.py`.
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.db import transaction
 
 from . import oversight
 from .models import House, Policy, User
-from .money import MAX_AMOUNT, currency, format_money
+from .money import MAX_AMOUNT, format_money, like_dollars
 from .refusals import Forbidden, Invalid
 
 MONEY, NUMBER, SWITCH = "money", "number", "switch"
@@ -21,7 +22,7 @@ class Control(NamedTuple):
     label: str
     meaning: str
     kind: str
-    # Money is in hundredths of a unit here, whatever the currency.
+    # Money is in US cents here, whatever the currency.
     recommended: int
     least: int = 0
     most: int = MAX_AMOUNT
@@ -110,7 +111,7 @@ CONTROLS = {
         True,
     ),
 }
-# For a currency with two decimal places. `recommended()` gives them for this house's.
+# For dollars. `recommended()` gives them for this house's.
 RECOMMENDED: dict[str, Any] = {name: control.recommended for name, control in CONTROLS.items()}
 
 
@@ -124,22 +125,32 @@ def values() -> dict[str, Any]:
 
 
 def recommended() -> dict[str, Any]:
-    unit = 10 ** currency().digits
     sums = {name: value for name, value in RECOMMENDED.items() if CONTROLS[name].kind == MONEY}
-    return RECOMMENDED | {name: value * unit // 100 for name, value in sums.items()}
+    return RECOMMENDED | {name: like_dollars(value // 100) for name, value in sums.items()}
+
+
+def wallet_adjustments_above() -> int:
+    """One wallet's adjustments need a supervisor once they pass this in a gaming day."""
+    chosen: int | None = settings.CASINO_APPROVAL_ABOVE
+    return like_dollars(50) if chosen is None else chosen
+
+
+def large_win() -> int:
+    """The net win in one round from which it is reported, and a case is opened."""
+    return settings.CASINO_LARGE_WIN or like_dollars(1_000)
 
 
 @transaction.atomic
-def change(manager: User | None, settings: Mapping[str, Any], reason: str) -> Policy:
+def change(manager: User | None, controls: Mapping[str, Any], reason: str) -> Policy:
     """Controls that are left out stay. With no manager, it was done from the command line."""
     if manager and not manager.is_superuser:
         raise Forbidden("forbidden", "Only a manager sets the house's policy.")
-    if unknown := settings.keys() - CONTROLS.keys():
+    if unknown := controls.keys() - CONTROLS.keys():
         raise Invalid("bad_policy", f"The policy has no control named {min(unknown)}.")
     reason = oversight.need_reason(reason)
     House.objects.select_for_update().get()
     policy = current()
-    after = {name: value for name, value in settings.items() if value != getattr(policy, name)}
+    after = {name: value for name, value in controls.items() if value != getattr(policy, name)}
     if after:
         before = {name: getattr(policy, name) for name in after}
         vars(policy).update(after)

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from django.conf import settings
 from django.db import InterfaceError, InternalError, OperationalError
 
+from ledger import policy
 from ledger.models import User
 
 from ..floor import history
@@ -115,7 +115,7 @@ def turns(ended: Round, steps: Iterable[Step]) -> Iterator[pace.Turn]:
 
 def _large_wins(rounds: Sequence[Round], watched: set[int]) -> Iterator[tuple[Finding, Round]]:
     by_id = {ended.pk: ended for ended in rounds}
-    wins = Wager.objects.filter(round__in=by_id, net__gte=settings.CASINO_LARGE_WIN)
+    wins = Wager.objects.filter(round__in=by_id, net__gte=policy.large_win())
     for win in wins.filter(player__in=watched).select_related("player").order_by("round"):
         name = win.player.username
         won = {"round": win.round_id, "player": name, "net": win.net}

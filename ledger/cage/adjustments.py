@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -129,9 +128,9 @@ def _is_small(adjustment: Adjustment) -> bool:
         return sum(map(abs, amounts)) + abs(adjustment.amount) <= threshold
 
     if by_cashier is None:
-        return within(settings.CASINO_APPROVAL_ABOVE, player=adjustment.player_id)
+        return within(policy.wallet_adjustments_above(), player=adjustment.player_id)
     return within(by_cashier, asked_by=adjustment.asked_by_id) and within(
-        settings.CASINO_APPROVAL_ABOVE, player__in=persons.accounts_of(adjustment.player_id)
+        policy.wallet_adjustments_above(), player__in=persons.accounts_of(adjustment.player_id)
     )
 
 

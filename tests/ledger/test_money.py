@@ -2,8 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
+from babel.core import get_global
+from babel.numbers import get_territory_currencies
 
-from ledger import languages
+from ledger import languages, money, policy
 from ledger.money import format_money, parse_money, show_money
 from ledger.refusals import Invalid
 
@@ -52,3 +54,26 @@ def test_an_amount_is_shown_as_its_reader_writes_it_and_stored_in_english(settin
     with reading(settings, name):
         assert show_money(-123456) == shown
         assert format_money(-123456).endswith("1,234.56")
+
+
+def test_every_currency_in_use_has_one_order_of_magnitude():
+    listed = " ".join(money.UNITS_IN_A_DOLLAR.values()).split()
+    territories = get_global("territory_currencies")
+    in_use = {code for each in territories for code in get_territory_currencies(each)}
+    assert in_use <= set(listed) and len(listed) == len(set(listed))
+
+
+@pytest.mark.parametrize(
+    ("code", "sums"),
+    [
+        ("USD", ["$2,000.00", "$50.00", "$1,000.00"]),
+        ("JPY", ["¥200,000", "¥5,000", "¥100,000"]),
+        ("IDR", ["IDR\u00a020,000,000.00", "IDR\u00a0500,000.00", "IDR\u00a010,000,000.00"]),
+        ("KWD", ["KWD\u00a02,000.000", "KWD\u00a050.000", "KWD\u00a01,000.000"]),
+    ],
+)
+def test_default_sums_suit_the_currency(settings, code, sums):
+    settings.CASINO_CURRENCY = code
+    withdrawal = policy.recommended()["withdrawal_approval_above"]
+    defaults = withdrawal, policy.wallet_adjustments_above(), policy.large_win()
+    assert list(map(format_money, defaults)) == sums

@@ -7,9 +7,9 @@ from datetime import date, datetime
 from itertools import groupby
 from typing import Any
 
-from django.conf import settings
 from django.db.models import F
 
+from ledger import policy
 from ledger.cage import shifts
 from ledger.days import ONE_DAY, Period, calendar
 from ledger.db.snapshot import snapshot
@@ -151,7 +151,7 @@ def _payments(period: Period) -> list[Row]:
 
 def _large_wins(period: Period) -> list[Row]:
     best = sorted((-row["net"], row["id"]) for row in store.rows("wins", period))[:WINS_KEPT]
-    large = Wager.objects.filter(pk__in=[pk for _, pk in best], net__gte=settings.CASINO_LARGE_WIN)
+    large = Wager.objects.filter(pk__in=[pk for _, pk in best], net__gte=policy.large_win())
     about = {
         "name": F("player__username"),
         "game": F("round__game"),
