@@ -6,7 +6,7 @@ import ssl
 from typing import Any
 from urllib.parse import quote
 
-from celery import Celery, signals
+from celery import Celery, concurrency, signals
 from celery.schedules import schedule
 from django.conf import settings
 from django.db import close_old_connections
@@ -18,11 +18,12 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 QUEUES = CLOCKS, EXPORTS, WALLETS = "clocks", "exports", "wallets"
 
 
-def _every(seconds: int, task: str) -> dict[str, Any]:
+def _every(seconds: int, task: str, **options: str) -> dict[str, Any]:
     # By the machine's clock, beat would stand still for as long as that was ever set back.
     by_the_house = schedule(seconds, nowfun=lambda: timezone.now())
-    # One that has waited is dropped, since the next is on its way.
-    return {"task": task, "schedule": by_the_house, "options": {"expires": max(seconds, 3)}}
+    # One that has waited is dropped (see `server.backlog`), since the next is on its way.
+    expiry = {"expires": max(seconds, 3)}
+    return {"task": task, "schedule": by_the_house, "options": expiry | options}
 
 
 class _Impatient(Connection):
@@ -86,18 +87,21 @@ app.conf.update(
     task_publish_retry=False,
     task_ignore_result=True,
     task_default_queue=CLOCKS,
-    task_routes={"audit.*": {"queue": EXPORTS}, "wallets.send": {"queue": WALLETS}},
+    task_routes={"audit.*": {"queue": EXPORTS}, "wallets.*": {"queue": WALLETS}},
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_timer_precision=0.05,
     # Wake-ups wait in the worker for their time, and must not use up its share of messages.
     worker_prefetch_multiplier=0,
-    beat_scheduler="celery.beat:Scheduler",
+    beat_scheduler="casino.server.backlog:Scheduler",
     beat_schedule={
         "sweep": _every(1, "games.sweep"),
         "patrol": _every(10, "games.patrol"),
         "wallets": _every(1, "wallets.sweep"),
         "old wallet calls": _every(10, "wallets.patrol"),
+        # The patrol raises the alert when no wallet worker runs, and also re-encrypts the document
+        # key, which a house with no operator and so no wallet worker needs too.
+        "old wallet calls, without a wallet worker": _every(10, "wallets.patrol", queue=CLOCKS),
         "exports": _every(10, "audit.build_exports"),
         "collusion": _every(5, "audit.find_collusion"),
         # Does its work once a gaming day, and catches up after any downtime.
@@ -112,6 +116,13 @@ amqp.Connection = _Impatient
 app.autodiscover_tasks(["games", "games.demo", "ledger"])
 if not settings.CASINO_PRODUCTION:  # Which refuses a demo's database.
     app.conf.beat_schedule["practice players"] = _every(1, "games.attend_all")
+
+
+@signals.worker_init.connect
+def _use_the_bounded_pool(sender: Any, **_: Any) -> None:
+    """Replaces Celery's thread pool, however the worker was started."""
+    if concurrency.get_implementation(sender.pool_cls) is concurrency.get_implementation("threads"):
+        sender.pool_cls = "casino.server.backlog:Pool"
 
 
 @signals.task_prerun.connect

@@ -21,5 +21,6 @@ def send(operator_id: int) -> None:
 
 @shared_task(name="wallets.patrol")
 def patrol() -> None:
+    """Runs on both the wallets and the clocks queue, so that either worker alone is enough."""
     delivery.raise_alerts(timezone.now())
     documents.open_keys()
