@@ -1,5 +1,7 @@
 """One shape for every error: a page for people, and a code and a sentence for programs."""
 
+import logging
+import re
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -7,24 +9,57 @@ from django.db import InterfaceError, InternalError, OperationalError, Programmi
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.http import url_has_allowed_host_and_scheme
+from psycopg.errors import InsufficientPrivilege, UndefinedColumn, UndefinedTable
 from rest_framework import exceptions
 from rest_framework.response import Response
 
 from ledger.languages import mark, say
 from ledger.refusals import Refusal
 
-# PostgreSQL ends a stalled transaction with an `InternalError`, and reports a missing table or
-# privilege as a `ProgrammingError`.
-DATABASE_AWAY = (OperationalError, InterfaceError, InternalError, ProgrammingError)
+logger = logging.getLogger(__name__)
+
+# `report_database_error` tells these apart. PostgreSQL ends a stalled transaction with an
+# `InternalError`, and reports a missing table or privilege as a `ProgrammingError`.
+DATABASE_ERRORS = (OperationalError, InterfaceError, InternalError, ProgrammingError)
 UNAVAILABLE = (
     503,
     "unavailable",
     mark("The house cannot reach its database. Send the request again."),
 )
+DATABASE_UNFIT = (
+    503,
+    "unavailable",
+    mark("The house's database is not set up correctly. Try again later."),
+)
 BUSY = (503, "unavailable", mark("The house is busy, and did nothing. Send the request again."))
 FULL = (503, "house_full", mark("The house is full just now. Try again in a few minutes."))
 SERVER_ERROR = (500, "server_error", mark("Something went wrong in the house."))
 BAD_MEDIA_TYPE = (400, "bad_request", "The Content-Type or Accept header is malformed.")
+_SQLITE_LACKS = re.compile("no such (table|column)|has no column")
+
+
+def report_database_error(error: Exception) -> tuple[int, str, str]:
+    """Log one of `DATABASE_ERRORS`, and return the status, code and message that answer it.
+
+    A missing table, column or privilege is a 503 like an outage, so that it costs no player a turn.
+    """
+    cause = error.__cause__ or error
+    # SQLite raises `OperationalError` for a faulty statement too.
+    bad_sqlite = getattr(cause, "sqlite_errorname", "") == "SQLITE_ERROR"
+    if isinstance(cause, UndefinedTable | UndefinedColumn | InsufficientPrivilege) or (
+        bad_sqlite and _SQLITE_LACKS.search(str(cause))
+    ):
+        logger.error(
+            "the database lacks a table, column or privilege: run `casino migrate`, and check the"
+            " grants of the house's role",
+            exc_info=cause,
+        )
+        return DATABASE_UNFIT
+    if bad_sqlite or isinstance(error, ProgrammingError):
+        logger.error("a database statement is faulty", exc_info=error)
+        return SERVER_ERROR
+    logger.warning("the database is away: %s", type(cause).__name__)
+    return UNAVAILABLE
 
 
 def bare(path: str, status: int, code: str, message: str) -> HttpResponse:

@@ -18,7 +18,7 @@ def sites_allowed(request: HttpRequest, response: HttpResponse) -> list[str]:
     visit = vars(response).get("visit") or visits.of(request, user)
     if not visit and response.status_code >= 400 and not (user and user.is_authenticated):
         visit = visits.last(request)
-    with suppress(*errors.DATABASE_AWAY):
+    with suppress(*errors.DATABASE_ERRORS):
         return visit.sites if visit else []
     return []
 

@@ -117,18 +117,17 @@ def language(get_response: Handler) -> Handler:
     """Answers in the reader's language. `ledger.web.access` takes staff back to English."""
 
     def handle(request: HttpRequest) -> HttpResponse:
-        chosen, away = languages.ENGLISH, False
+        chosen, failure = languages.ENGLISH, None
         try:
             if not request.path.startswith(_ALWAYS_ENGLISH):
                 session = request.session
                 chosen = _asked_for(request, session.session_key and session.get("language"))
-        except errors.DATABASE_AWAY as error:
-            logger.warning("the database is away: %s", type(error).__name__)
-            chosen, away = _asked_for(request, None), True
-        if chosen is languages.ENGLISH and not away:
+        except errors.DATABASE_ERRORS as error:
+            chosen, failure = _asked_for(request, None), errors.report_database_error(error)
+        if chosen is languages.ENGLISH and not failure:
             return get_response(request)
         with languages.speaking(chosen):
-            answer = errors.respond(request, *errors.UNAVAILABLE) if away else get_response(request)
+            answer = errors.respond(request, *failure) if failure else get_response(request)
             answer["Content-Language"] = languages.current().code
         return answer
 
@@ -181,8 +180,8 @@ def replicated(get_response: Handler) -> Handler:
         if changes and 200 <= response.status_code < 400:
             try:
                 replica.wait_for_it()
-            except errors.DATABASE_AWAY:
-                return errors.respond(request, *errors.UNAVAILABLE)
+            except errors.DATABASE_ERRORS as error:
+                return errors.respond(request, *errors.report_database_error(error))
         return response
 
     return handle
@@ -199,7 +198,6 @@ class Refusals(MiddlewareMixin):
                 messages.error(request, f"{error.message} {instead}")
                 return redirect(f"{request.path}?{asked.urlencode()}")
             return errors.respond(request, error.status, error.code, error.message)
-        if isinstance(error, errors.DATABASE_AWAY):
-            logger.warning("the database is away: %s", type(error).__name__)
-            return errors.respond(request, *errors.UNAVAILABLE)
+        if isinstance(error, errors.DATABASE_ERRORS):
+            return errors.respond(request, *errors.report_database_error(error))
         return None

@@ -3,11 +3,8 @@
 It goes by how long moves take, and so needs no setting for the size of the machine.
 """
 
-import logging
 from collections import deque
 from math import inf
-
-logger = logging.getLogger(__name__)
 
 # It is full when more than this share of the latest moves were kept waiting, or were slow. Waits
 # grow steeply near the limit, so it must close well before anybody would notice them.
@@ -31,8 +28,6 @@ class Capacity:
 
     def admits(self, now: float) -> bool:
         if self._is_full(now):
-            if now - self._full_at > WARY_SECONDS:
-                logger.warning("moves are slow, so new players are turned away")
             self._full_at = now
         since_full = now - self._full_at
         too_soon = since_full < WARY_SECONDS and now - self._admitted_at < SECONDS_APART

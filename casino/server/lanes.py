@@ -16,6 +16,7 @@ from typing import TypeVar
 from django.conf import settings
 
 from .capacity import Capacity
+from .overload import Busy, Full, OverloadLog
 
 Result = TypeVar("Result")
 
@@ -30,6 +31,7 @@ DOOR_SECONDS, DOOR_GIVES_WAY_SECONDS = 4, 0.25
 # For each operator. They mostly wait for its wallet, and hold no connection while they do.
 WALLET_THREADS, WALLET_QUEUE = 16, 48
 
+_HELD_UP = "an earlier request at the same table is held up"
 _TABLE = re.compile(r"POST /api/v1/tables/([0-9]{1,15})/(.*)")
 # What table pages ask for by themselves. No table is waiting for these.
 _CAN_WAIT = re.compile(r".*/(proof|cut|me/sitting|buy-in)/")
@@ -47,18 +49,11 @@ _REPORTS = re.compile(
 )
 
 
-class Busy(Exception):
-    """The request was turned away before anything was done."""
-
-
-class Full(Exception):
-    """A new player was turned away, for the sake of those who are seated."""
-
-
 class Lane:
     def __init__(
         self, name: str, places: int, *, spare: int = 0, queue: int = sys.maxsize, nice: int = 0
     ) -> None:
+        self._name = name
         self.threads = ThreadPoolExecutor(places + spare, name, _lower_priority, (nice,))
         self._places, self._longest_queue = asyncio.Semaphore(places), places + queue
         self._step_aside = STEP_ASIDE_SECONDS if spare else None
@@ -69,7 +64,7 @@ class Lane:
     ) -> Result:
         """`held_up` is called if the work, once begun, takes too long."""
         if self._inside >= self._longest_queue:
-            raise Busy
+            raise Busy(f"the queue of the {self._name} threads is full")
         self._inside += 1
         self._idle.clear()
         try:
@@ -110,7 +105,7 @@ class TableLines:
     @asynccontextmanager
     async def first_at(self, table_id: int) -> AsyncIterator[None]:
         if table_id in self._held_up:
-            raise Busy
+            raise Busy(_HELD_UP)
         line = self._lines.setdefault(table_id, deque())
         line.append(mine := asyncio.get_running_loop().create_future())
         try:
@@ -131,7 +126,7 @@ class TableLines:
         self._held_up.add(table_id)
         for waiting in list(self._lines[table_id])[1:]:
             if not waiting.done():
-                waiting.set_exception(Busy())
+                waiting.set_exception(Busy(_HELD_UP))
 
 
 class Lanes:
@@ -143,6 +138,7 @@ class Lanes:
         self.reports = Lane("reports", 1, queue=20)
         self.pages = Lane("pages", 2, spare=2, queue=500)
         self.tables, self.capacity = TableLines(), Capacity()
+        self.overload = OverloadLog()
         self._door = asyncio.Lock()
         self._operators: dict[int, Lane] = {}
 
@@ -179,4 +175,4 @@ class Lanes:
             async with asyncio.timeout(DOOR_SECONDS), self._door:
                 await self.play.give_way(DOOR_GIVES_WAY_SECONDS)
         if not self.capacity.admits(time.monotonic()):
-            raise Full
+            raise Full("moves are slow, so no new player is seated")

@@ -14,7 +14,8 @@ from ledger.languages import say
 
 from .. import errors
 from .attempts import Attempts
-from .lanes import Busy, Lanes
+from .lanes import Lanes
+from .overload import Busy
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,8 @@ async def serve(lanes: Lanes, attempts: Attempts, request: SocketRequest) -> Pus
     with attempts.watching("POST", path) as attempt:
         try:
             result = await lanes.run("POST", path, work)
-        except Busy:
+        except Busy as why:
+            lanes.overload.note(why)
             with languages.speaking(language):
                 result = _refusal(*errors.BUSY)
         attempt.status = 200 if isinstance(result, Push) else result["status"]
@@ -46,9 +48,8 @@ async def serve(lanes: Lanes, attempts: Attempts, request: SocketRequest) -> Pus
 def _result(request: SocketRequest) -> Push | dict[str, Any]:
     try:
         return request.carry_out()
-    except errors.DATABASE_AWAY as error:
-        logger.warning("the database is away: %s", type(error).__name__)
-        return _refusal(*errors.UNAVAILABLE)
+    except errors.DATABASE_ERRORS as error:
+        return _refusal(*errors.report_database_error(error))
     except Exception as error:
         if refused := errors.api_error(error, {}):
             return {"status": refused.status_code, **refused.data}

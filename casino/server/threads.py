@@ -23,7 +23,8 @@ from ledger.web.operations import ForOperatorsLane
 
 from .. import errors
 from .attempts import Attempts
-from .lanes import Busy, Full, Lanes
+from .lanes import Lanes
+from .overload import Busy, Full
 
 Message = dict[str, Any]
 
@@ -49,6 +50,7 @@ class ThreadedDjango(BaseHandler):
             try:
                 response = await self.lanes.run(method, path, lambda: self._respond(shared, body))
             except (Busy, Full) as why:
+                self.lanes.overload.note(why)
                 with _in_language_of(scope):
                     response = errors.bare(
                         path, *(errors.FULL if type(why) is Full else errors.BUSY)
@@ -74,7 +76,8 @@ class ThreadedDjango(BaseHandler):
 
         try:
             return await self.lanes.of_operator(operator_id).run(work)
-        except Busy:
+        except Busy as why:
+            self.lanes.overload.note(why)
             with _in_language_of(scope):
                 refusal = Unavailable()
             return errors.bare(scope["path"], refusal.status, refusal.code, refusal.message)
