@@ -79,7 +79,7 @@ def _identity_of(player: User, reader: User) -> Any:
             "recorded_by": identity.recorded_by_id,
             "recorded_at": identity.recorded_at,
         }
-        if reader.roles & DESK:
+        if reader.roles & DESK and person.is_readable:
             shown["legal_name"], shown["date_of_birth"] = person.legal_name, person.born_on
             shown["documents_end_in"] = [each.ends_in for each in person.documents.order_by("pk")]
     return IdentityRow(shown).data

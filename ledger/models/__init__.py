@@ -3,7 +3,8 @@ from .base import AppendOnly
 from .books import Account, Adjustment, Entry, Transfer
 from .cage import CashMovement, Hold, Method, Payment, Policy, Shift, Withdrawal
 from .corrections import Correction, CorrectionLine, Debt, WriteOff
-from .identity import Document, DocumentKey, Exclusion, Identity, LimitChange, Note, Person
+from .encryption import Authenticator, DataKey
+from .identity import Document, Exclusion, Identity, LimitChange, Note, Person
 from .operators import FeedWager, Launch, Operator, OperatorKey, WalletCall
 from .oversight import Alert, House, LogLine
 from .people import Limit, RecoveryCode, SignIn, Token, User
@@ -15,12 +16,13 @@ __all__ = [
     "Adjustment",
     "Alert",
     "AppendOnly",
+    "Authenticator",
     "CashMovement",
     "Correction",
     "CorrectionLine",
+    "DataKey",
     "Debt",
     "Document",
-    "DocumentKey",
     "Entry",
     "Exclusion",
     "FeedWager",

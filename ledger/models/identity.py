@@ -1,18 +1,44 @@
 """Who is behind an account, and what the house keeps about them."""
 
+from datetime import date
+from typing import Any
+
 from django.db import models
 
+from ..db.encryption import Decrypted, Keyring, Undecryptable
 from .base import AppendOnly
 from .people import Limit, User
+
+
+def birth_buckets(born_on: date) -> list[str]:
+    """One byte of a keyed hash. It narrows a search, and is shared by too many dates to give one
+    away. Store the first, and search for all of them."""
+    return [digest[:2] for digest in Keyring().digests(f"born:{born_on}")]
 
 
 class Person(models.Model):
     """One human being, who may be behind several accounts, of players or of staff."""
 
-    legal_name = models.CharField(max_length=200)
-    born_on = models.DateField(db_index=True)
+    encrypted_legal_name = models.TextField()
+    encrypted_born_on = models.TextField()
+    birth_bucket = models.CharField(max_length=2, db_index=True)
     # The latest of any account that has been theirs.
     excluded_until = models.DateTimeField(null=True)
+
+    legal_name = Decrypted("legal name", str)
+    born_on = Decrypted("date of birth", date.fromisoformat)
+
+    def save(self, *args: Any, **options: Any) -> None:
+        self.birth_bucket = birth_buckets(self.born_on)[0]
+        super().save(*args, **options)
+
+    @property
+    def is_readable(self) -> bool:
+        """False if the details were encrypted under a data key that is lost."""
+        try:
+            return bool(self.born_on)
+        except Undecryptable:
+            return False
 
 
 class Document(models.Model):
@@ -20,13 +46,9 @@ class Document(models.Model):
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="documents")
     digest = models.CharField(max_length=64, unique=True)
-    ends_in = models.CharField(max_length=4)
+    encrypted_ends_in = models.TextField()
 
-
-class DocumentKey(models.Model):
-    """The key of documents' hashes, encrypted once under each of the house's two keys."""
-
-    copies = models.JSONField()
+    ends_in = Decrypted("document ending", str)
 
 
 class Identity(models.Model):

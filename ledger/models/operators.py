@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from ..db.encryption import Decrypted
 from ..money import currency
 from .base import AppendOnly
 from .books import Adjustment
@@ -31,9 +32,11 @@ class OperatorKey(models.Model):
 
     operator = models.ForeignKey(Operator, models.CASCADE, related_name="keys")
     digest = models.CharField(max_length=64, unique=True)
-    secret = models.CharField(max_length=80)
+    encrypted_secret = models.TextField()
     created_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)
+
+    secret = Decrypted("operator secret", str)
 
 
 class Launch(models.Model):

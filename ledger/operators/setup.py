@@ -125,7 +125,9 @@ def read_secret(typed: str) -> str:
 
 def _issue(operator: Operator) -> Credentials:
     token, secret = tokens.new_secret(), new_secret()
-    operator.keys.create(digest=tokens.digest(token), secret=secret, created_at=timezone.now())
+    key = OperatorKey(operator=operator, digest=tokens.digest(token), created_at=timezone.now())
+    key.secret = secret
+    key.save()
     return Credentials(operator.pk, token, secret)
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import django_otp
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
-from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from ..languages import say
+from ..models import Authenticator
 from ..people import authenticators, users
 from ..people.belonging import require_own
 from ..roles import PLAYERS
@@ -39,7 +39,7 @@ def authenticator(request: SignedIn) -> HttpResponse:
     def confirm(code: str) -> dict[str, Any]:
         codes = authenticators.confirm(user, code, session.session_key)
         session.cycle_key()
-        django_otp.login(request, TOTPDevice.objects.get(user=user))
+        django_otp.login(request, Authenticator.objects.get(user=user))
         return {"codes": codes}
 
     def renew(password: str, code: str) -> dict[str, Any]:
@@ -54,7 +54,7 @@ def authenticator(request: SignedIn) -> HttpResponse:
         return say("Your authenticator is off.")
 
     require_own(user, "it has no password here")
-    begun = TOTPDevice.objects.filter(user=user, confirmed=False, pk=session.get(_BEGUN)).first()
+    begun = Authenticator.objects.filter(user=user, confirmed=False, pk=session.get(_BEGUN)).first()
     actions = {
         "begin": Action(BeginForm, begin),
         "confirm": Action(CodeForm, confirm),

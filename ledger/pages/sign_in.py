@@ -13,11 +13,10 @@ from django.shortcuts import redirect
 from django.utils.functional import lazy
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
-from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from .. import names, oversight
 from ..languages import say
-from ..models import User
+from ..models import Authenticator, User
 from ..operators import sample_site
 from ..people import authenticators, signing_up, tokens, users
 from ..people.belonging import require_own
@@ -166,8 +165,10 @@ def second_factor(request: SignedIn) -> HttpResponse:
     user = request.user
     if not (user.roles & STAFF or user.uses_authenticator):
         return redirect("authenticator")
-    device = TOTPDevice.objects.filter(user=user).order_by("-confirmed", "pk").first()
-    device = device or TOTPDevice.objects.create(user=user, name="authenticator", confirmed=False)
+    device = Authenticator.objects.filter(user=user).order_by("-confirmed", "pk").first()
+    device = device or Authenticator.objects.create(
+        user=user, name="authenticator", confirmed=False
+    )
 
     def prove(code: str) -> HttpResponse:
         proved = authenticators.check(user, code) if device.confirmed else enrol(code)
@@ -179,7 +180,7 @@ def second_factor(request: SignedIn) -> HttpResponse:
         return onward(request)
 
     @transaction.atomic
-    def enrol(code: str) -> TOTPDevice | None:
+    def enrol(code: str) -> Authenticator | None:
         if proved := django_otp.verify_token(user, device.persistent_id, code.replace(" ", "")):
             proved.confirmed = True
             proved.save()
@@ -192,6 +193,6 @@ def second_factor(request: SignedIn) -> HttpResponse:
     return page_with_forms(request, "account/code.html", actions, context)
 
 
-def key_to_scan(device: TOTPDevice) -> dict[str, Any]:
+def key_to_scan(device: Authenticator) -> dict[str, Any]:
     picture = segno.make(device.config_url).svg_data_uri(scale=5, light="#fff")
     return {"picture": picture, "secret": authenticators.secret_of(device)}

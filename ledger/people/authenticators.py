@@ -5,12 +5,12 @@ from base64 import b32encode
 
 from django.db import transaction
 from django.utils.crypto import get_random_string
-from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from .. import oversight
 from ..books import accounts
+from ..db.encryption import Keyring
 from ..languages import say
-from ..models import User, name_key
+from ..models import Authenticator, User, name_key
 from ..refusals import Invalid, Refusal
 from . import sessions, tokens
 from .belonging import require_own
@@ -23,26 +23,26 @@ def wrong_code() -> Refusal:
     return Invalid("bad_code", say("That code is wrong or used. Wait a moment, and try the next."))
 
 
-def secret_of(device: TOTPDevice) -> str:
+def secret_of(device: Authenticator) -> str:
     return b32encode(device.bin_key).decode()
 
 
 @transaction.atomic
-def begin(player: User) -> TOTPDevice:
+def begin(player: User) -> Authenticator:
     """A new key each time. It counts for nothing until `confirm`."""
     require_own(player, "it has no password here")
     accounts.lock_wallet(player.pk)
-    if TOTPDevice.objects.filter(user=player, confirmed=True).exists():
+    if Authenticator.objects.filter(user=player, confirmed=True).exists():
         raise Refusal("authenticator_on", say("Your authenticator is already on."))
-    TOTPDevice.objects.filter(user=player).delete()
-    return TOTPDevice.objects.create(user=player, name="authenticator", confirmed=False)
+    Authenticator.objects.filter(user=player).delete()
+    return Authenticator.objects.create(user=player, name="authenticator", confirmed=False)
 
 
 def confirm(player: User, code: str, session_key: str | None) -> list[str]:
     """Gives the recovery codes. All that a password alone has opened ends, but for this session."""
     with transaction.atomic():
         accounts.lock_wallet(player.pk)
-        device = TOTPDevice.objects.filter(user=player, confirmed=False).first()
+        device = Authenticator.objects.filter(user=player, confirmed=False).first()
         if device is None:
             raise Refusal("not_begun", say("Start setting up your authenticator again."))
         if device.verify_token(_plain(code)):
@@ -56,12 +56,12 @@ def confirm(player: User, code: str, session_key: str | None) -> list[str]:
 
 
 @transaction.atomic
-def check(user: User, code: str) -> TOTPDevice | None:
+def check(user: User, code: str) -> Authenticator | None:
     """The device, if this is its code or a recovery code. Either is good once, and each wrong
     guess doubles the wait for the next."""
-    devices = TOTPDevice.objects.select_for_update(no_key=True).filter(user=user, confirmed=True)
+    devices = Authenticator.objects.select_for_update(no_key=True).filter(user=user, confirmed=True)
     for device in devices if (code := _plain(code)) else ():
-        recovery = user.recovery_codes.filter(digest=tokens.digest(code))
+        recovery = user.recovery_codes.filter(digest__in=_digests(code))
         if device.verify_is_allowed()[0] and recovery.delete()[0]:
             device.throttle_reset()
             return device
@@ -78,7 +78,7 @@ def new_recovery_codes(player: User) -> list[str]:
     ]
     player.recovery_codes.all().delete()
     for code in codes:
-        player.recovery_codes.create(digest=tokens.digest(code))
+        player.recovery_codes.create(digest=_digests(code)[0])
     return [f"{code[:4]}-{code[4:8]}-{code[8:]}" for code in codes]
 
 
@@ -91,7 +91,7 @@ def require_code(player: User, code: str) -> None:
 
 @transaction.atomic
 def turn_off(player: User) -> None:
-    TOTPDevice.objects.filter(user=player).delete()
+    Authenticator.objects.filter(user=player).delete()
     player.recovery_codes.all().delete()
     _set_in_use(player, False)
 
@@ -112,6 +112,11 @@ def reset(supervisor: User, player: User, reason: str) -> None:
 def _set_in_use(player: User, in_use: bool) -> None:
     player.uses_authenticator = in_use
     player.save(update_fields=["uses_authenticator"])
+
+
+def _digests(recovery_code: str) -> list[str]:
+    """Keyed, since a code is short enough to be found by guessing at a plain hash."""
+    return Keyring().digests(f"recovery:{tokens.digest(recovery_code)}")
 
 
 def _plain(code: str) -> str:

@@ -1,6 +1,7 @@
 """Recording who is behind an account, and refusing those whom the policy rules out.
 
-A legal name or a date of birth goes into no log line and no alert: auditors read those.
+A legal name and a date of birth are stored encrypted. They go into no log line and no alert, which
+are stored in clear and which auditors read.
 """
 
 import re
@@ -17,6 +18,7 @@ from .. import names, oversight, policy
 from ..db import sql
 from ..languages import say
 from ..models import Document, Identity, Person, User
+from ..models.identity import birth_buckets
 from ..refusals import Forbidden, Invalid, Refusal
 from ..roles import CASHIERS, SUPERVISORS, Role
 from ..tables import tables
@@ -129,13 +131,23 @@ def _check(actor: User, user: User, details: Details, reason: str) -> None:
         documents.appears_in(details.document, text) for text in (reason, details.legal_name)
     ):
         raise Invalid("bad_document", "Write the document's number only in its own field.")
+    earlier = of(user) if reason else None
+    known = [earlier.person] if earlier and earlier.person.is_readable else []
+    private = [details.legal_name, str(details.date_of_birth)]
+    private += [text for person in known for text in (person.legal_name, str(person.born_on))]
+    if any(
+        len(documents.plain(text)) >= documents.SHORTEST and documents.appears_in(text, reason)
+        for text in private
+    ):
+        why = "Leave the legal name and the date of birth out of the reason, which is logged."
+        raise Invalid("bad_reason", why)
 
 
 def _link(
     actor: User, user: User, details: Details, reason: str
 ) -> tuple[Identity, Refusal | None]:
     digests, earlier = documents.digests(details.document), of(user)
-    if earlier and earlier.accepted and not reason:
+    if earlier and earlier.accepted and earlier.person.is_readable and not reason:
         if not all(_agreement(earlier.person, details)):
             why = (
                 f"{user} has another name or date of birth on record. A supervisor can correct it."
@@ -170,7 +182,9 @@ def _link(
 
 def _add_document(person: Person, digests: list[str], details: Details) -> bool:
     if (holder := _holder(digests)) is None:
-        person.documents.create(digest=digests[0], ends_in=documents.ending(details.document))
+        document = Document(person=person, digest=digests[0])
+        document.ends_in = documents.ending(details.document)
+        document.save()
     elif holder != person:
         raise _taken()
     return holder is None
@@ -187,7 +201,10 @@ def _holder(digests: list[str]) -> Person | None:
 
 def _named(details: Details) -> Person | None:
     """A second document does not make a second person."""
-    born = () if details.namesake else Person.objects.filter(born_on=details.date_of_birth)
+    if details.namesake:
+        return None
+    near = Person.objects.filter(birth_bucket__in=birth_buckets(details.date_of_birth))
+    born = (each for each in near if each.is_readable and each.born_on == details.date_of_birth)
     alike = (person for person in born if all(_agreement(person, details)))
     return min(alike, key=lambda person: person.pk, default=None)
 
@@ -208,6 +225,9 @@ def _name_key(legal_name: str) -> str:
 def _ruled_out(identity: Identity) -> Refusal | None:
     """A person keeps their first account. They may also have one with each operator."""
     rules, player = policy.current(), identity.user
+    if rules.minimum_age and not identity.person.is_readable:
+        why = f"The identity of {player} cannot be decrypted. Record it again."
+        return Forbidden("identity_needed", why)
     if rules.minimum_age and age_of(identity.person) < rules.minimum_age:
         why = f"The holder of {player} is under {rules.minimum_age}, the house's minimum age."
         return Forbidden("under_age", why)

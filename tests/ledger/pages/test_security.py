@@ -6,10 +6,9 @@ from base64 import b32decode
 import pytest
 from django.test import Client
 from django_otp.oath import totp
-from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from games.live import credentials
-from ledger.models import LogLine
+from ledger.models import Authenticator, LogLine
 from ledger.people import standing
 from tests.support.cast import PASSWORD, Scene, user
 from tests.support.operators import outcome
@@ -37,7 +36,7 @@ def code_from(secret, drift=0):
 
 
 def wait():
-    TOTPDevice.objects.update(throttling_failure_timestamp=None, throttling_failure_count=0)
+    Authenticator.objects.update(throttling_failure_timestamp=None, throttling_failure_count=0)
 
 
 def test_an_authenticator_is_asked_for_at_every_door(api):

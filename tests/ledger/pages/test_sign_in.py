@@ -10,9 +10,8 @@ from django.core.management import call_command
 from django.db.models import F
 from django.test import Client
 from django_otp.oath import totp
-from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from ledger.models import House, User
+from ledger.models import Authenticator, House, User
 from ledger.people import users
 from ledger.people.staff import create_staff
 from ledger.refusals import Refusal
@@ -103,7 +102,7 @@ def test_where_it_is_required_staff_do_nothing_without_a_code_and_a_code_is_good
     assert client.get("/api/v1/tables/").json()["error"]["code"] == "code_needed"
     assert api(None, "POST tokens/", credentials).json()["error"]["code"] == "code_needed"
     assert "QR code" in client.get("/admin/", follow=True).text
-    secret = TOTPDevice.objects.get().bin_key
+    secret = Authenticator.objects.get().bin_key
     code = f"{totp(secret):06}"
     client.post("/sign-in/code/", {"code": code})
     assert client.get("/admin/").status_code == 200
@@ -195,7 +194,7 @@ def test_the_right_password_starts_the_count_again_at_that_address_alone(api, pr
 @pytest.mark.parametrize("by", ["page", "api"])
 @pytest.mark.parametrize(("code", "then"), [("right", 200), ("wrong", 429), ("", 429)])
 def test_a_password_without_its_code_does_not_start_the_count_again(api, by, code, then):
-    device = TOTPDevice.objects.create(user=user("dealer"), name="authenticator")
+    device = Authenticator.objects.create(user=user("dealer"), name="authenticator")
     given = {"code": f"{totp(device.bin_key):06}" if code == "right" else code} if code else {}
     guess("dealer", 4)
     if by == "page":

@@ -4,8 +4,8 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.test import Client
 from django_otp.oath import totp
-from django_otp.plugins.otp_totp.models import TOTPDevice
 
+from ledger.models import Authenticator
 from tests.support.cast import FUNDS, PASSWORD, Scene, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite")
@@ -39,7 +39,7 @@ def late(browser, path, **form):
 
 def test_a_deposit_waits_for_the_code_is_shown_once_and_is_not_made():
     browser, page = Browser("cashier"), f"/admin/players/{user('player1').pk}/"
-    device = TOTPDevice.objects.create(user=user("cashier"), name="authenticator")
+    device = Authenticator.objects.create(user=user("cashier"), name="authenticator")
     door = late(browser, page, do="deposit", amount="5", key="k", reason="typed words</script>")
     asked = browser.sign_in("cashier", door)
     assert "typed words" not in asked.text

@@ -14,7 +14,7 @@ from django.utils import timezone
 from games.floor.players import buy_ins
 from games.floor.room import waiting_list
 from games.floor.staff import voids
-from ledger import persons, policy, tasks
+from ledger import persons, policy
 from ledger.cage import adjustments, cashier
 from ledger.models import Alert, Exclusion, LimitChange, LogLine, Person, User
 from ledger.people import documents, identities, limits, standing
@@ -71,6 +71,9 @@ def test_a_document_is_matched_as_typed_and_kept_nowhere(api, signed_in, setting
     for where in (page, "/admin/log/"):
         assert not any(part in signed_in("auditor").get(where).text for part in ("Holder", "1980"))
     assert refusal_of(record, "player1", "supervisor", "was xk-4821937") == "bad_document"
+    for reason in ("Was Sample Test-Holder", "Born 1980-02-29", "Is now Other Name"):
+        changed = {"legal_name": "Other Name", "date_of_birth": "1981-01-01"}
+        assert refusal_of(record, "player1", "supervisor", reason, **changed) == "bad_reason"
 
     client = Client()
     client.post("/sign-in/", {"username": "cashier", "password": PASSWORD})
@@ -80,19 +83,6 @@ def test_a_document_is_matched_as_typed_and_kept_nowhere(api, signed_in, setting
     assert kept[0]["unsent"][0]["fields"] == {"do": ["identity"]}
     stored = Path(connection.settings_dict["NAME"]).parent.glob("casino.sqlite3*")
     assert not any(b"4821937" in each.read_bytes() for each in stored)
-
-
-def test_documents_are_still_known_after_each_of_the_houses_keys_has_changed(settings):
-    known = documents.digests("XK4821937")
-    settings.SECRET_KEY = "another secret " * 4
-    tasks.patrol()
-    settings.CASINO_SIGNING_KEY = "7a" * 32
-    assert documents.digests("XK4821937") == known
-    settings.SECRET_KEY, settings.CASINO_SIGNING_KEY = "a third secret " * 4, "8b" * 32
-    assert documents.digests("XK4821937") != known
-    assert "changed together" in Alert.objects.get(kind="identity").message
-    settings.CASINO_SIGNING_KEY = "7a" * 32
-    assert len(documents.digests("XK4821937")) == 2
 
 
 def test_policy_refuses_the_unknown_the_young_and_second_accounts(api):

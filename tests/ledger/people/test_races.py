@@ -4,7 +4,7 @@ from datetime import date
 from functools import partial
 
 from ledger import policy
-from ledger.models import DocumentKey, Identity, Person, User
+from ledger.models import DataKey, Identity, Person, User
 from ledger.people import identities, standing
 from tests.support.cast import PLAYERS, at_once, user
 
@@ -16,7 +16,7 @@ def test_one_person_at_three_desks_gets_one_account_and_one_exclusion(postgres):
         *(partial(identities.record, user("cashier"), user(name), details) for name in PLAYERS),
         partial(standing.stay_away, user("player2"), 200, exclude=True),
     )
-    assert (Person.objects.count(), DocumentKey.objects.count()) == (1, 1)
+    assert (Person.objects.count(), DataKey.objects.count()) == (1, 1)
     assert sorted(Identity.objects.values_list("accepted", flat=True)) == [False, False, True]
     ends = User.objects.filter(username__in=PLAYERS).values_list("excluded_until", flat=True)
     assert set(ends) == {Person.objects.get().excluded_until} != {None}
