@@ -86,9 +86,9 @@ def currency() -> Currency:
     return _currency(code, kept_digits.get(code))
 
 
-def like_dollars(dollars: int) -> int:
+def like_dollars(dollars: int, unit: Currency | None = None) -> int:
     """A round sum, in the house's minor units, of the same order of magnitude as these dollars."""
-    code, _, digits = currency()
+    code, _, digits = unit or currency()
     rate = next((rate for rate, codes in UNITS_IN_A_DOLLAR.items() if code in codes.split()), 1)
     return min(dollars * rate * int(10**digits), MAX_AMOUNT)
 

@@ -1,7 +1,7 @@
 """The house's policy: the controls on its cage and people.
 
-Each is off until it is chosen, so an upgrade refuses and delays nothing by itself. Whether two
-accounts are two people is answered in `persons.py`.
+Each has its recommended value until a manager changes it. Whether two accounts are two people is
+answered in `persons.py`.
 """
 
 from collections.abc import Mapping
@@ -77,6 +77,19 @@ CONTROLS = {
         SWITCH,
         True,
     ),
+    "withdrawals_are_final": Control(
+        "A withdrawal cannot be taken back",
+        "Neither the player nor a cashier can cancel one. Only a supervisor can put it back.",
+        SWITCH,
+        True,
+    ),
+    "unchecked_deposits_above": Control(
+        "Deposits by card or bank",
+        "Once one person's unchecked deposits by card or bank pass this in 24 hours, their funds"
+        " are held until a supervisor has checked that the money came.",
+        MONEY,
+        2_000_00,
+    ),
     "cashier_adjustments_above": Control(
         "Adjustments by one cashier",
         "An adjustment waits once one cashier's unapproved adjustments, to all players, pass this"
@@ -116,7 +129,8 @@ RECOMMENDED: dict[str, Any] = {name: control.recommended for name, control in CO
 
 
 def current() -> Policy:
-    return Policy.objects.first() or Policy(pk=1)
+    """A new house has no row, so that its sums follow its currency while that can still change."""
+    return Policy.objects.first() or Policy(pk=1, **recommended())
 
 
 def values() -> dict[str, Any]:
@@ -138,6 +152,10 @@ def wallet_adjustments_above() -> int:
 def large_win() -> int:
     """The net win in one round from which it is reported, and a case is opened."""
     return settings.CASINO_LARGE_WIN or like_dollars(1_000)
+
+
+def all_off() -> dict[str, Any]:
+    return {name: False if each.kind == SWITCH else None for name, each in CONTROLS.items()}
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.db.models import Q
 from ledger import names, policy
 from ledger.cage import cashier
 from ledger.models import House, Policy, User
-from ledger.money import currency
+from ledger.money import like_dollars
 from ledger.people import identities, users
 from ledger.people.signing_up import Sample
 from ledger.people.staff import create_staff
@@ -36,10 +36,8 @@ IDENTITIES = {
     "player1": identities.Details("Sample Player One", date(1980, 1, 1), "SAMPLE-0001"),
     "player2": identities.Details("Sample Player Two", date(1990, 2, 2), "SAMPLE-0002"),
 }
-# Only the thresholds, in whole units. Nothing else in a demo refuses or delays.
-THRESHOLDS = dict.fromkeys(
-    ("withdrawal_approval_above", "cashier_adjustments_above", "cash_alert_above"), 10_000
-)
+# Only these controls are on. Nothing else in a demo refuses or delays.
+THRESHOLDS = ("withdrawal_approval_above", "cashier_adjustments_above", "cash_alert_above")
 # No round starts there until somebody signs in as the dealer.
 BY_HAND = {"name": "Studio", "deck": Table.DeckKind.REAL, "pace": Table.Pace.DEALER}
 
@@ -61,15 +59,19 @@ def require_empty_or_demo() -> None:
 @transaction.atomic
 def ensure_demo() -> None:
     """Make a demo of an empty database. A demo only gains what it may lack."""
-    if not House.objects.select_for_update().get().is_demo:
+    is_new = not House.objects.select_for_update().get().is_demo
+    if is_new:
+        require_empty_or_demo()
+    if not Policy.objects.exists():
+        policy.change(
+            None, policy.all_off() | dict.fromkeys(THRESHOLDS, like_dollars(10_000)), "The demo"
+        )
+    if is_new:
         _open_for_business()
     if _manager() is None:
         name = "manager" if _is_free("manager") else free_name("manager", 2)
         create_staff(None, name, PASSWORD, [], manager=True)
     PrivatePolicy.objects.get_or_create(pk=1, defaults={"allowed": True})
-    if not Policy.objects.exists():
-        unit = 10 ** currency().digits
-        policy.change(None, {name: n * unit for name, n in THRESHOLDS.items()}, "The demo")
     _open_tables_of_new_games()
     if not Table.objects.filter(deck=Table.DeckKind.REAL).exists():
         order = orders.Order(User.objects.get(username="dealer"))
@@ -104,7 +106,6 @@ def _manager() -> str | None:
 
 
 def _open_for_business() -> None:
-    require_empty_or_demo()
     House.objects.update(is_demo=True)
     for name, role in STAFF.items():
         create_staff(None, name, PASSWORD, [role])

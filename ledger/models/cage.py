@@ -16,6 +16,8 @@ class Policy(models.Model):
     dormant_days = models.PositiveIntegerField(null=True)
     suspended_withdrawals_wait = models.BooleanField(default=False)
     case_withdrawals_wait = models.BooleanField(default=False, db_default=False)
+    withdrawals_are_final = models.BooleanField(default=False, db_default=False)
+    unchecked_deposits_above = models.BigIntegerField(null=True)
     cashier_adjustments_above = models.BigIntegerField(null=True)
     cash_alert_above = models.BigIntegerField(null=True)
     identity_before_deposit = models.BooleanField(default=False)

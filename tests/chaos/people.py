@@ -11,10 +11,12 @@ PLAYERS = 15
 
 
 def make_people():
+    from ledger import policy
     from ledger.people import tokens, users
     from ledger.people.staff import create_staff
 
     call_command("migrate", verbosity=0, skip_checks=True)
+    policy.change(None, policy.all_off(), "The run's players are programs")
     made = [users.create_player(f"player{n}", None) for n in range(1, PLAYERS + 1)]
     for role in ("dealer", "cashier", "auditor"):
         made.append(create_staff(None, role, secrets.token_urlsafe(), [role]))

@@ -103,6 +103,8 @@ def open_an_account(house, manager, name):
     opened = call(house, manager, "players/", {"name": name})
     proof = {"username": name, "password": opened["password"]}
     call(house, None, "password/", proof | {"new_password": PASSWORD})
+    identity = {"legal_name": name, "date_of_birth": "1980-01-01", "document": f"PASSPORT-{name}"}
+    call(house, manager, f"players/{opened['id']}/identity/", identity, "PUT")
     call(house, manager, f"players/{opened['id']}/deposits/", {"amount": 50_000})
     return call(house, None, "tokens/", proof | {"password": PASSWORD})["token"]
 

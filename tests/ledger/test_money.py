@@ -60,7 +60,8 @@ def test_every_currency_in_use_has_one_order_of_magnitude():
     listed = " ".join(money.UNITS_IN_A_DOLLAR.values()).split()
     territories = get_global("territory_currencies")
     in_use = {code for each in territories for code in get_territory_currencies(each)}
-    assert in_use <= set(listed) and len(listed) == len(set(listed))
+    assert in_use <= set(listed)
+    assert len(listed) == len(set(listed))
 
 
 @pytest.mark.parametrize(

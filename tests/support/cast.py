@@ -11,7 +11,7 @@ from games.floor.staff import orders, setup
 from games.floor.table.view import current_views
 from ledger.books import accounts
 from ledger.cage import cashier
-from ledger.models import User
+from ledger.models import Policy, User
 from ledger.people import users
 from ledger.people.staff import create_staff
 from ledger.refusals import Refusal
@@ -23,6 +23,8 @@ FUNDS = 100_000
 
 
 def hire():
+    """With every control off, so that a test turns on only those that it is about."""
+    Policy.objects.create(pk=1)
     for name in STAFF:
         create_staff(None, name, PASSWORD, [name.rstrip("2")])
     create_staff(None, "manager", PASSWORD, [], manager=True)

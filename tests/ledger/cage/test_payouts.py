@@ -43,7 +43,7 @@ def alerts():
     return list(Alert.objects.filter(kind="cash").order_by("pk").values_list("message", flat=True))
 
 
-def test_every_control_is_off_until_a_manager_chooses_it(sqlite, api, signed_in):
+def test_a_control_that_is_off_delays_nothing_and_only_a_manager_changes_it(sqlite, api, signed_in):
     assert not any(policy.values().values())
     new_player("whale", 100_000_000)
     standing.set_suspended(user("supervisor"), user("whale"), True, "A cheat")

@@ -1,0 +1,73 @@
+"""The controls of a new house, and of one that is upgraded."""
+
+from datetime import date
+from importlib import import_module
+
+import pytest
+from django.apps import apps
+from django.core.management import call_command
+
+from ledger import persons, policy
+from ledger.cage import adjustments, cashier
+from ledger.models import Alert, House, LogLine, Policy, Transfer
+from ledger.people import identities, users
+from ledger.people.staff import create_staff
+from tests.conftest import connected_to
+from tests.support.cast import PASSWORD, key, user
+
+from ..people.test_identities import refusal_of
+
+MILLION = 1_000_000_00
+
+
+def upgrade():
+    import_module("ledger.migrations.0005_turn_on_controls").turn_on_controls(apps, None)
+
+
+def test_in_a_new_house_a_cashier_cannot_turn_a_false_deposit_into_cash(
+    tmp_path, settings, django_db_blocker
+):
+    with connected_to(f"sqlite:///{tmp_path}/new.sqlite3", django_db_blocker):
+        call_command("migrate", verbosity=0)
+        assert policy.values() == policy.RECOMMENDED
+        thief = create_staff(None, "thief", PASSWORD, ["cashier"])
+        own = users.create_player("own", None)
+        deposit = cashier.deposit, thief, own, MILLION, key(), "", "bank"
+        assert refusal_of(*deposit) == "identity_needed"
+        identities.record(thief, own, identities.Details("A Name", date(1980, 1, 1), "MADE-UP-1"))
+        deposit[0](*deposit[1:])
+        assert cashier.withdraw(thief, own, MILLION, key()).status == "waiting"
+        assert not Transfer.objects.filter(kind="withdrawal").exists()
+        assert Alert.objects.filter(kind="cash", resolved_at=None).exists()
+
+
+def test_an_upgrade_turns_on_what_was_never_set_in_the_currency_of_the_books(sqlite, settings):
+    policy.change(None, {"minimum_age": 21, "dormant_days": 5, "cash_alert_above": 7}, "Chosen")
+    policy.change(None, {"dormant_days": None}, "Not for us")
+    House.objects.update(currency="JPY", minor_unit_digits=0)
+    upgrade()
+    settings.CASINO_CURRENCY = "JPY"
+    kept = {"minimum_age": 21, "dormant_days": None, "cash_alert_above": 7}
+    assert policy.values() == policy.recommended() | kept
+    line = LogLine.objects.filter(action="set_policy").latest("pk")
+    assert line.after.keys() == line.before.keys() == policy.CONTROLS.keys() - kept.keys()
+
+
+def test_an_upgrade_leaves_a_demo_alone(sqlite):
+    House.objects.update(is_demo=True)
+    upgrade()
+    assert policy.values() == policy.all_off()
+
+
+@pytest.mark.parametrize("had_a_policy", [True, False])
+def test_staff_whom_the_one_manager_made_still_approve_after_an_upgrade(sqlite, had_a_policy):
+    asker = create_staff(user("manager"), "asker", PASSWORD, ["cashier"])
+    approver = create_staff(user("manager"), "approver", PASSWORD, ["supervisor"])
+    asked = adjustments.ask(asker, user("player1"), 100_00, "A gift", key())
+    if not had_a_policy:
+        Policy.objects.all().delete()
+    upgrade()
+    assert policy.values() == policy.RECOMMENDED
+    assert adjustments.decide(approver, asked.pk, True).status == "posted"
+    later = create_staff(user("manager"), "later", PASSWORD, ["cashier"])
+    assert not persons.are_different(later.pk, user("manager").pk)
