@@ -83,7 +83,7 @@ def refuse_to_go_back(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("ledger", "0003_data"), ("otp_totp", "0003_add_timestamps")]
+    dependencies = [("ledger", "0005_turn_on_controls"), ("otp_totp", "0003_add_timestamps")]
 
     operations = [
         migrations.RunPython(zero_freed_pages, migrations.RunPython.noop),
