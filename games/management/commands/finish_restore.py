@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from ledger.db.idle import no_idle_limit
 from ledger.management.base import HouseCommand
 
 from ...audit import seals
@@ -19,6 +20,7 @@ class Command(HouseCommand):
             "reason", nargs="?", default="Restored from a backup", help="for the staff log"
         )
 
+    @no_idle_limit()
     def handle(self, *args: Any, reason: str, **options: Any) -> None:
         entries, sealed = seals.verify_house()
         self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")

@@ -11,6 +11,8 @@ from .link import POOLER_ADVICE, Link
 class DatabaseWrapper(base.DatabaseWrapper):
     # As its latest connection found.
     replicated = False
+    # Off inside `ledger.db.idle.no_idle_limit`.
+    idle_limit = True
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Link:
         try:
@@ -29,6 +31,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.isolation_level = link.isolation_level or psycopg.IsolationLevel.READ_COMMITTED
         self.replicated = link.replicated
         return link
+
+    def _set_autocommit(self, autocommit: bool) -> None:
+        """Django turns autocommit off to begin a transaction."""
+        with self.wrap_database_errors:
+            self.connection.autocommit = autocommit
+            if not (autocommit or self.idle_limit):
+                # A plain SET would stay on a pooler's connection, and reach its other clients.
+                self.connection.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
 
     def is_usable(self) -> bool:
         """Django asks before each request or task, which is often enough to keep the time by."""

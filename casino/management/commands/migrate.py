@@ -1,0 +1,12 @@
+from typing import Any
+
+from django.core.management.commands import migrate
+
+from ledger.db.idle import no_idle_limit
+
+
+class Command(migrate.Command):
+    def handle(self, *args: Any, **options: Any) -> None:
+        # Django rebuilds its models inside a migration's transaction, which can take seconds.
+        with no_idle_limit():
+            super().handle(*args, **options)
