@@ -1,16 +1,22 @@
 """The addresses that an operator gives. They end up in headers and requests, so they are strict."""
 
 import re
+import time
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 from django.conf import settings
 
 from ..refusals import Invalid
+from . import network
 
 _ADDRESS = re.compile(
     r"(https?)://([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?([/?#].*)?",
     re.IGNORECASE | re.ASCII,
 )
 _USUAL_PORTS = {"http": 80, "https": 443}
+# Short, because the URL is checked inside the transaction that saves it.
+LOOKUP_SECONDS = 1
 
 
 def _split(address: str) -> tuple[str, str] | None:
@@ -39,7 +45,20 @@ def wallet_url(typed: str) -> str:
             " ASCII characters, with no user name, password or fragment.",
         )
     _require_https(parts[0], "bad_wallet_url")
+    if settings.CASINO_PRODUCTION:
+        _require_public(parts[0])
     return "".join(parts)
+
+
+def _require_public(origin: str) -> None:
+    """A name that does not resolve now is let through, since each call checks it again."""
+    try:
+        with suppress(OSError, ValueError):
+            parts, deadline = urlsplit(origin), time.monotonic() + LOOKUP_SECONDS
+            network.resolve(parts.hostname or "", parts.port or 443, deadline)
+    except network.NotPublic as refusal:
+        message = f"The house may not call {origin}: its address {refusal}."
+        raise Invalid("bad_wallet_url", message) from None
 
 
 def site(typed: str) -> str:

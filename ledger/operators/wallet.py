@@ -22,7 +22,7 @@ from ..languages import mark, say
 from ..models import User
 from ..money import currency
 from ..refusals import Refusal
-from . import setup
+from . import network, setup
 
 SECONDS = 5
 MAX_BYTES = 16 * 1024
@@ -82,6 +82,10 @@ def send(
     deadline = time.monotonic() + SECONDS
     try:
         return _read(*_post(url, text, headers, deadline))
+    except network.NotPublic as refusal:
+        return Answer(trouble=str(refusal))
+    except socket.gaierror:
+        return Answer(trouble="its host name does not resolve")
     except (OSError, HTTPException, ValueError) as error:
         late = time.monotonic() >= deadline
         return Answer(trouble=f"no answer in {SECONDS} seconds" if late else type(error).__name__)
@@ -96,13 +100,13 @@ def _post(url: str, text: bytes, headers: dict[str, str], deadline: float) -> tu
     """`http.client` follows no redirect and uses no proxy. Its time-out is for each read, so a
     timer cuts off a wallet that drips its answer."""
     parts = urlsplit(url)
-    link = (
-        HTTPSConnection(parts.netloc, timeout=SECONDS, context=_tls())
-        if parts.scheme == "https"
-        else HTTPConnection(parts.netloc, timeout=SECONDS)
-    )
+    secure = parts.scheme == "https"
+    link = HTTPSConnection(parts.netloc, context=_tls()) if secure else HTTPConnection(parts.netloc)
     with closing(link):
-        link.connect()
+        # Given a socket, `http.client` makes no lookup or connection of its own.
+        link.sock = network.connect(network.resolve(link.host, link.port, deadline), deadline)
+        if secure:  # The socket's time-out is what is left, and covers the handshake as a whole.
+            link.sock = _tls().wrap_socket(link.sock, server_hostname=link.host)
         timer = threading.Timer(deadline - time.monotonic(), _cut_off, [link.sock])
         timer.daemon = True
         timer.start()

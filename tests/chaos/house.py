@@ -184,6 +184,7 @@ def running(folder, entry=None):
         stack.callback(parts["postgres"].kill)  # Even if it is frozen.
         env = servers.production(folder, postgres.create("house"), redis.url)
         env["SSL_CERT_FILE"] = str(folder / "wallet.pem")
+        env["CASINO_WALLET_NETWORKS"] = "127.0.0.1"
         options = {"env": env, "cwd": servers.ROOT}
         make_people = [sys.executable, "-m", "tests.chaos.people"]
         cast = json.loads(

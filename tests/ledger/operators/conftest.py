@@ -1,4 +1,7 @@
+import socket
+import threading
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
@@ -33,3 +36,23 @@ def partner(postgres):
 @pytest.fixture
 def acme(partner):
     return partner()
+
+
+@pytest.fixture(autouse=True)
+def resolver(monkeypatch):
+    """Stands in for DNS. It knows only `names` and numeric addresses, and waits for `answering`."""
+    stub, real = (
+        SimpleNamespace(names={}, asked=[], answering=threading.Event()),
+        socket.getaddrinfo,
+    )
+
+    def getaddrinfo(host, port, family=0, type=0, proto=0, flags=0):
+        stub.asked.append(host)
+        stub.answering.wait()
+        rest = port, family, type, proto, flags | socket.AI_NUMERICHOST
+        return [found for each in stub.names.get(host, [host]) for found in real(each, *rest)]
+
+    stub.answering.set()
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+    yield stub
+    stub.answering.set()
