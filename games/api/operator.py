@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 from rest_framework import serializers
 
+from ledger.api.credit import SettlementRow
 from ledger.api.operator import FeedQuery
 from ledger.days import Period, calendar
 from ledger.models import Operator
@@ -77,6 +78,7 @@ _STATEMENT = shape(
     days=serializers.ListField(
         child=shape("OperatorDay", day=serializers.DateField(), **_figures())
     ),
+    settlements=SettlementRow(many=True),
 )
 
 
@@ -85,6 +87,8 @@ def _statements(call: Call, chosen: Any, *, alone: bool = False) -> Any:
     found = operators.statements(chosen, *days)
     if wants_workbook(call.data):
         return workbook(call.user, "operators", Period(*days), sections.of_statements(found))
+    for made in found:
+        made["settlements"] = SettlementRow(made["settlements"], many=True).data
     return found[0] if alone else found
 
 
@@ -92,7 +96,8 @@ def _statements(call: Call, chosen: Any, *, alone: bool = False) -> Any:
 def get_own_statement(call: Call) -> Any:
     """Your statement for a period and for each of its gaming days. Default: the last seven
 
-    `owed` is debits less credits: above zero you owe the house, and below it the house owes you.
+    `owed` is the period's debits less credits. `outstanding_close` is what is left to pay after all
+    settlements. Above zero you owe the house, and below it the house owes you.
     """
     return _statements(call, Operator.objects.filter(pk=call.operator.pk), alone=True)
 

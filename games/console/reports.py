@@ -94,7 +94,10 @@ def operator_statements(request: SignedIn) -> HttpResponseBase:
     found = operators.statements(Operator.objects.all(), *ends)
     if wants_workbook(request.GET):
         return workbook(request.user, "operators", Period(*ends), sections.of_statements(found))
-    shown = [(made | {"size": abs(made["owed"])}, list(_blocks(made))) for made in found]
+    shown = [
+        (made | {"size": abs(made["owed"])}, list(_blocks(made)), sections.of_settlements([made]))
+        for made in found
+    ]
     return render(
         request, "console/reports/operator_statements.html", context | {"statements": shown}
     )

@@ -6,6 +6,7 @@ from . import (
     books,
     cage,
     corrections,
+    credit,
     operator,
     people,
     policy,
@@ -95,5 +96,16 @@ urlpatterns = [
     path("operator/players/standing/", route(put=operator.set_standing)),
     path("operator/players/sign-out/", route(post=operator.sign_player_out)),
     path("operator/transactions/", route(get=operator.list_transactions)),
+    path("operator/credit/", route(get=credit.get_own_credit)),
+    path("operators/", route(get=credit.list_operators_credit)),
+    path("operators/<id:operator_id>/credit-limit/", route(put=credit.set_credit_limit)),
+    path(
+        "operators/<id:operator_id>/settlements/",
+        route(get=credit.list_settlements, post=credit.record_settlement),
+    ),
+    path(
+        "operators/<id:operator_id>/settlements/<id:settlement_id>/reversal/",
+        route(post=credit.reverse_settlement),
+    ),
     path("staff-log/", route(get=books.list_staff_log)),
 ]

@@ -8,6 +8,8 @@ CAGE = "cage"
 ADJUSTMENTS = "adjustments"
 # The house's gain or loss on drawers that were over or short.
 VARIANCE = "variance"
+# The other side of all operators' settlements, as `cage` is of players' payments.
+SETTLEMENTS = "settlements"
 
 
 def wallet(player_id: int) -> str:
@@ -32,6 +34,11 @@ def commission(table_id: int) -> str:
 
 def operator(operator_id: int) -> str:
     return f"operator:{operator_id}"
+
+
+def settled(operator_id: int) -> str:
+    """What an operator has paid the house, less what the house has paid it."""
+    return f"settled:{operator_id}"
 
 
 def payable(player_id: int) -> str:
@@ -63,6 +70,11 @@ def open_seat(table_id: int, player_id: int) -> Account:
 
 def open_operator(operator_id: int) -> None:
     _open(operator(operator_id))
+
+
+def open_settled(operator_id: int) -> None:
+    _open(SETTLEMENTS)
+    _open(settled(operator_id))
 
 
 def open_payable(player_id: int) -> None:

@@ -19,7 +19,7 @@ from ..web.filters import when
 from ..web.listing import Listing
 from ..web.searching import Term
 
-_MONEY = ("amount", "balance", "min_buy_in", "max_buy_in")
+_MONEY = ("amount", "balance", "min_buy_in", "max_buy_in", "credit_limit", "outstanding")
 _CASH = ("float", "counted", "recounted", "expected", "variance")
 _STAKES = ("min_stake", "max_stake", "min_commission_cap")
 _TIMES = ("deadline", "closes_at", "until")
@@ -80,6 +80,8 @@ def _words(name: str, value: Any, names: dict[str, str]) -> str:
         return f"{value / 100:g}%"
     if name in _TIMES:
         return strip_tags(when(datetime.fromisoformat(value), "j M Y, H:i:s"))
+    if name == "direction":
+        return str(value).replace("_", " the ")
     if name == "table":
         return names.get(f"table:{value}", str(value))
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -10,19 +10,21 @@ from django import forms
 from django.db.models import Count, Q
 from django.http import HttpResponse
 
-from ..books import accounts
 from ..cage import holds
 from ..models import Operator, User, WalletCall
-from ..operators import delivery, setup
+from ..models.operators import default_credit_limit
+from ..money import format_money
+from ..operators import credit, delivery, setup
 from ..roles import READERS, Role
 from ..web.access import SignedIn, allow
 from ..web.columns import Column, Money, Number, Time
 from ..web.editing import EditForm, editing
-from ..web.forms import Action, Form, Question, ReasonForm, page_with_forms
+from ..web.forms import Action, Form, KeyedForm, MoneyField, Question, ReasonForm, page_with_forms
 from ..web.listing import Listing, name_tables, only, to
 from ..web.searching import Term
 
 SHOWN = 50
+_LIMIT_HELP = "Buy-ins that would make it owe more than this are refused."
 
 
 class Addresses(Form):
@@ -34,6 +36,9 @@ class Addresses(Form):
 
 class NewOperatorForm(Addresses):
     name = forms.CharField(max_length=setup.MAX_NAME)
+    credit_limit = MoneyField(
+        least=0, required=False, initial=default_credit_limit, help_text=_LIMIT_HELP
+    )
     field_order = ("name",)
 
 
@@ -51,17 +56,43 @@ class RotationForm(ReasonForm):
     )
 
 
+class LimitForm(EditForm):
+    credit_limit = MoneyField(least=0, help_text=_LIMIT_HELP)
+    reason = forms.CharField(max_length=500)
+
+
+class SettlementForm(KeyedForm):
+    direction = forms.ChoiceField(
+        label="Who paid",
+        choices={
+            "": "Choose",
+            credit.FROM_OPERATOR: "The operator paid the house",
+            credit.TO_OPERATOR: "The house paid the operator",
+        },
+    )
+    amount = MoneyField()
+    reference = forms.CharField(
+        max_length=credit.MAX_REFERENCE, help_text="Such as the bank's. The operator sees it."
+    )
+
+
+class ReversalForm(ReasonForm):
+    settlement = forms.IntegerField(label="Settlement number", min_value=1, max_value=10**15)
+    field_order = ("settlement",)
+
+
 class RetryForm(Form):
     call = forms.IntegerField(min_value=1, max_value=10**15, required=False)
 
 
 @allow(READERS)
 def operators(request: SignedIn) -> HttpResponse:
-    def add(name: str, wallet_url: str, sites: str) -> dict[str, Any]:
-        return {"made": setup.add(request.user, name, wallet_url, sites.split())}
+    def add(name: str, wallet_url: str, sites: str, credit_limit: int | None) -> dict[str, Any]:
+        return {"made": setup.add(request.user, name, wallet_url, sites.split(), credit_limit)}
 
     pending = Count("calls", filter=Q(calls__status=WalletCall.Status.PENDING))
-    context = {"operators": Operator.objects.annotate(pending=pending).order_by("name")}
+    listed = Operator.objects.annotate(pending=pending).order_by("name")
+    context = {"operators": [(each, credit.position(each)) for each in listed]}
     actions = {"main": Action(NewOperatorForm, add)} if request.user.is_superuser else {}
     return page_with_forms(request, "console/operators/operators.html", actions, context)
 
@@ -74,15 +105,20 @@ def operator(request: SignedIn, operator_id: int) -> HttpResponse:
         count = delivery.retry(user, found, call)
         return f"Sending {count} again now." if count else "Nothing was waiting to be sent again."
 
-    # Only this form needs the row held: switching off goes on to lock tables.
-    with editing(request, Operator.objects.all(), operator_id, do="addresses") as found:
-        actions = _managers_actions(user, found) if user.is_superuser else {}
+    # Only these two forms need the row held: switching off goes on to lock tables.
+    edited = "limit" if request.POST.get("do") == "limit" else "addresses"
+    with editing(request, Operator.objects.all(), operator_id, do=edited) as found:
+        actions = {}
+        if user.is_superuser:
+            actions = _managers_actions(user, found) | _credit_actions(user, found)
         if Role.SUPERVISOR in user.roles:
             actions["retry"] = Action(RetryForm, retry)
         pending = WalletCall.objects.pending().filter(operator=found)
         context = {
             "operator": found,
-            "balance": -accounts.balance(accounts.operator(found.pk)),
+            "credit": (position := credit.position(found)),
+            "owed": abs(position.outstanding),
+            "settlements": credit.settlements(found.pk)[::-1][:SHOWN],
             "players": found.players.count(),
             "old_keys": setup.live_keys().filter(operator=found).exclude(expires_at=None),
             "pending": pending.annotate(held=holds.stopped_calls())
@@ -123,6 +159,59 @@ def _managers_actions(user: User, found: Operator) -> dict[str, Action]:
         "rotate": Action(RotationForm, rotate, confirm=ask_rotation),
         "off": Action(ReasonForm, switching(False), confirm=ask_off),
         "on": Action(ReasonForm, switching(True)),
+    }
+
+
+def _credit_actions(user: User, found: Operator) -> dict[str, Action]:
+    def payment(direction: str, amount: int) -> str:
+        if direction == credit.FROM_OPERATOR:
+            return f"{found} paid the house {format_money(amount)}"
+        return f"the house paid {found} {format_money(amount)}"
+
+    def afterwards(settled: int) -> str:
+        left = credit.position(found).outstanding - settled
+        if left < 0:
+            return f"The house will then owe {found} {format_money(-left)}."
+        return f"{found} will then owe the house {format_money(left)}."
+
+    def ask_limit(credit_limit: int, reason: str) -> Question | None:
+        if credit_limit == found.credit_limit:
+            return None
+        left = credit.position(found)._replace(credit_limit=credit_limit).available
+        was, wanted = format_money(found.credit_limit), format_money(credit_limit)
+        aside = f"Its players can then buy in for {format_money(left)} more."
+        text = f"Change the credit limit of {found} from {was} to {wanted}?"
+        return Question(text, "Change the limit", aside)
+
+    def set_limit(credit_limit: int, reason: str) -> str:
+        credit.set_limit(user, found, credit_limit, reason)
+        return f"You set the credit limit of {found} to {format_money(credit_limit)}."
+
+    def ask_settlement(direction: str, amount: int, reference: str, key: str) -> Question:
+        aside = afterwards(amount if direction == credit.FROM_OPERATOR else -amount)
+        return Question(f"Record that {payment(direction, amount)}?", "Record", aside)
+
+    def settle(direction: str, amount: int, reference: str, key: str) -> str:
+        made = credit.settle(user, found, direction, amount, reference, key)
+        return f"You recorded settlement {made.id}: {payment(direction, amount)}."
+
+    def ask_reversal(settlement: int, reason: str) -> Question | None:
+        mistake = credit.find(found, settlement)
+        if mistake.reverses or mistake.reversed_by:
+            return None
+        said = payment(mistake.direction, mistake.amount)
+        text = f"Reverse settlement {mistake.id}, which says that {said}?"
+        return Question(text, "Reverse", afterwards(-mistake.settled))
+
+    def reverse(settlement: int, reason: str) -> str:
+        made = credit.reverse(user, found, settlement, reason)
+        return f"Settlement {settlement} was reversed by settlement {made.id}."
+
+    initial = {"credit_limit": found.credit_limit}
+    return {
+        "limit": Action(LimitForm, set_limit, {"initial": initial}, ask_limit),
+        "settle": Action(SettlementForm, settle, confirm=ask_settlement),
+        "reverse": Action(ReversalForm, reverse, confirm=ask_reversal),
     }
 
 

@@ -19,9 +19,14 @@ class Account(models.Model):
         PAYABLE = "payable"
         DRAWER = "drawer"
         VARIANCE = "variance"
+        SETTLED = "settled"
+        SETTLEMENTS = "settlements"
 
     # Only the house's own accounts, and an operator's, may go below zero.
-    MAY_OWE = (Kind.HOUSE, Kind.CAGE, Kind.ADJUSTMENTS, Kind.OPERATOR, Kind.DRAWER, Kind.VARIANCE)
+    MAY_OWE = (
+        *(Kind.HOUSE, Kind.CAGE, Kind.ADJUSTMENTS, Kind.DRAWER, Kind.VARIANCE),
+        *(Kind.OPERATOR, Kind.SETTLED, Kind.SETTLEMENTS),
+    )
 
     name = models.CharField(max_length=60, unique=True)
     kind = models.CharField(max_length=12, choices=Kind)
@@ -37,7 +42,8 @@ class Account(models.Model):
         constraints = [
             models.CheckConstraint(
                 condition=Q(balance__gte=0)
-                | Q(kind__in=["house", "cage", "adjustments", "operator", "drawer", "variance"]),
+                | Q(kind__in=["house", "cage", "adjustments", "drawer", "variance"])
+                | Q(kind__in=["operator", "settled", "settlements"]),
                 name="no_overdraft",
             )
         ]
@@ -68,6 +74,7 @@ class Transfer(AppendOnly):
         SET_ASIDE = "set_aside", mark("Set aside for a withdrawal")
         PUT_BACK = "put_back", mark("No longer set aside")
         VARIANCE = "variance"
+        SETTLEMENT = "settlement"
 
     key = models.CharField(max_length=160)
     kind = models.CharField(max_length=12, choices=Kind)

@@ -6,10 +6,14 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ..db.encryption import Decrypted
-from ..money import currency
+from ..money import currency, like_dollars
 from .base import AppendOnly
 from .books import Adjustment
 from .people import User
+
+
+def default_credit_limit() -> int:
+    return like_dollars(50_000)
 
 
 class Operator(models.Model):
@@ -22,9 +26,17 @@ class Operator(models.Model):
     active = models.BooleanField(default=True)
     # The last place given out in its feeds.
     last_place = models.BigIntegerField(default=0)
+    # Null until somebody chooses one. Read `credit_limit`.
+    chosen_credit_limit = models.BigIntegerField(null=True)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def credit_limit(self) -> int:
+        """The most that it may owe the house (see `ledger.operators.credit`)."""
+        chosen = self.chosen_credit_limit
+        return default_credit_limit() if chosen is None else chosen
 
 
 class OperatorKey(models.Model):

@@ -17,7 +17,7 @@ from ..models import Account, Operator, OperatorKey, User
 from ..people import tokens
 from ..refusals import Invalid, Missing, Refusal
 from ..tables import tables
-from . import addresses
+from . import addresses, credit
 
 MAX_NAME, MAX_SITES = 40, 20
 
@@ -29,7 +29,15 @@ class Credentials(NamedTuple):
 
 
 @transaction.atomic
-def add(actor: User | None, name: str, wallet_url: str, sites: Iterable[str]) -> Credentials:
+def add(
+    actor: User | None,
+    name: str,
+    wallet_url: str,
+    sites: Iterable[str],
+    credit_limit: int | None = None,
+) -> Credentials:
+    if credit_limit is not None:
+        credit.require_valid_limit(credit_limit)
     name = " ".join(name.split())
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
         raise Invalid("bad_name", f"An operator's name has 1 to {MAX_NAME} printable characters.")
@@ -38,10 +46,11 @@ def add(actor: User | None, name: str, wallet_url: str, sites: Iterable[str]) ->
     if Operator.objects.filter(name__iexact=name).exists():
         raise taken
     try:
-        operator = Operator.objects.create(**fields)
+        operator = Operator.objects.create(**fields, chosen_credit_limit=credit_limit)
     except IntegrityError:
         raise taken from None
     accounts.open_operator(operator.pk)
+    fields["credit_limit"] = operator.credit_limit
     oversight.log(actor, "add_operator", accounts.operator(operator.pk), after=fields)
     return _issue(operator)
 

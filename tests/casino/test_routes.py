@@ -26,6 +26,8 @@ RULES = [
     ),
     (r"\w+ (language|launch|replay|fair-play)/$", PUBLIC),
     (r"\w+ api/v1/operator/", OPERATORS),
+    (r"get api/v1/operators/", S | A),
+    (r"\w+ api/v1/operators/", S),
     (r"\w+ admin/staff/", S),
     (r"get api/v1/(shifts|cash-movements|withdrawals)/|\w+ admin/(shifts|withdrawals)/", C | S | A),
     (r"\w+ api/v1/(shifts/.*/(count|note)|cash-movements/.*/decision)/", C | S),

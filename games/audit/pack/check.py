@@ -38,6 +38,7 @@ _OUTSIDE_ROUNDS = {
     "set_aside": {"payable", "wallet"},
     "put_back": {"payable", "wallet"},
     "variance": {"drawer", "variance"},
+    "settlement": {"settlements", "settled"},
 }
 
 

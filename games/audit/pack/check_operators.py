@@ -41,15 +41,19 @@ class OperatorCheck:
         # The debit that the next entry of a player's wallet must spend.
         self.unspent: dict[int | None, int] = {}
         has_operators = any(accounts.kind_of(name) == "operator" for name in balances)
+        self.has_settlements = any(accounts.kind_of(name) == "settled" for name in balances)
         if has_operators != (format.OPERATOR_PLAYERS in pack.files):
             raise BooksFault("a pack has operators' files if it has their accounts, and only then")
         if has_operators:
             self._check_list(balances, names)
         for name, row in balances.items():
             kind, *ids = name.split(":")
-            if kind in ("wallet", "seat", "operator"):
-                whose = int(ids[-1]) if kind == "operator" else self.members.get(int(ids[-1]))
-                self.opening[whose, kind] += int(row[2])
+            if kind in ("wallet", "seat"):
+                self.opening[self.members.get(int(ids[-1])), kind] += int(row[2])
+            elif kind in ("operator", "settled"):
+                if accounts.operator(int(ids[-1])) not in balances:
+                    raise BooksFault(f"account {name} belongs to no operator")
+                self.opening[int(ids[-1]), kind] += int(row[2])
             elif kind == "wagers":
                 self.opening[None, kind] += int(row[2])
 
@@ -75,8 +79,17 @@ class OperatorCheck:
         operator = self.members.get(link.player_id or 0)
         if kind == "wallet":
             self._check_wallet(link, operator)
+        if kind == "settled":
+            self._note_settlement(link, day)
         if operator:
             note_entry(self.moved[day, operator], kind, link.kind, link.amount)
+
+    def _note_settlement(self, link: Link, day: str) -> None:
+        of_play = (link.player_id, link.table, link.round) != (None, None, None)
+        if link.kind != "settlement" or of_play or not (link.actor_id and link.reason):
+            why = "is not a settlement with a reference and the member of staff who recorded it"
+            raise BooksFault(f"transfer {link.transfer} {why}")
+        self.moved[day, int(link.account.partition(":")[2])]["settled"] += link.amount
 
     def _check_wallet(self, link: Link, operator: int | None) -> None:
         """An operator's player pays and is paid only through it, and only they are."""
@@ -105,14 +118,16 @@ class OperatorCheck:
         rows = self.pack.rows(format.OPERATOR_DAYS)
         held: dict[int, Held] = {}
         for (day, operator), moved in sorted(self.moved.items()):
-            if is_quiet(close_day(Held(0, 0, 0), moved)[0]):
+            if is_quiet(close_day(Held(0, 0, 0, 0), moved)[0]):
                 continue
             row = next(rows, None)
             if row is None:
                 raise BooksFault(f"{format.OPERATOR_DAYS} lacks operator {operator} on {day}")
             opening = held.get(operator) or self._first_opening(operator, int(row[_OPENING]))
             figures, held[operator] = close_day(opening, moved)
-            if row != format.as_cells((day, operator, *figures.values())):
+            due = format.as_cells((day, operator, *figures.values()))
+            # A pack from before settlements lacks their columns, and has no account for them.
+            if row != (due if self.has_settlements else due[: len(row)]):
                 raise BooksFault(f"{format.OPERATOR_DAYS} is wrong for operator {operator}, {day}")
         if next(rows, None):
             raise BooksFault(f"{format.OPERATOR_DAYS} has a row that belongs to no day's entries")
@@ -123,4 +138,4 @@ class OperatorCheck:
         unseen = min(max(stated - known, 0), self.opening[None, "wagers"])
         self.opening[None, "wagers"] -= unseen
         wallets, own = self.opening[operator, "wallet"], self.opening[operator, "operator"]
-        return Held(known + unseen, wallets, -own)
+        return Held(known + unseen, wallets, -own, -own - self.opening[operator, "settled"])

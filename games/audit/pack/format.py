@@ -43,6 +43,8 @@ FILES = (*COLUMNS, *ROUND_FILES.values(), SEALS)
 OPERATOR_FILES = OPERATOR_PLAYERS, OPERATOR_DAYS = "operator-players.csv", "operator-days.csv"
 COLUMNS[OPERATOR_PLAYERS] = ("operator", "player_id", "player")
 COLUMNS[OPERATOR_DAYS] = ("gaming_day", "operator", *FIGURES)
+# The columns that a file has in packs from before it gained more.
+EARLIER_COLUMNS = {OPERATOR_DAYS: COLUMNS[OPERATOR_DAYS][: COLUMNS[OPERATOR_DAYS].index("settled")]}
 
 # A pack has all of the registers and `PEOPLE`, or if it is of the first release, none.
 SHIFTS, PAYMENTS, MOVEMENTS = "shifts.csv", "payments.csv", "fills-and-drops.csv"

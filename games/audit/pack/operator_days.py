@@ -23,6 +23,9 @@ FIGURES = {
     "undelivered_close": "Undelivered at close",
     "balance_open": "Balance at open",
     "balance_close": "Balance at close",
+    "settled": "Settled",
+    "outstanding_open": "Outstanding at open",
+    "outstanding_close": "Outstanding at close",
 }
 # What an entry in a player's wallet counts towards, by its kind, and with which sign.
 _IN_WALLET = {
@@ -39,8 +42,10 @@ class Held(NamedTuple):
     tables: int
     # Credits that its wallet has yet to accept.
     undelivered: int
-    # All its debits less all its credits: what it holds for the house.
+    # All its debits less all its credits.
     balance: int
+    # That balance, less what it has settled.
+    outstanding: int
 
 
 def note_entry(moved: Counter[str], account_kind: str, kind: str, amount: int) -> None:
@@ -59,6 +64,7 @@ def close_day(opening: Held, moved: Counter[str]) -> tuple[dict[str, int], Held]
         opening.tables + seated + moved["players_net"],
         opening.undelivered + owed + moved["adjustments"] - seated,
         opening.balance + owed,
+        opening.outstanding + owed - moved["settled"],
     )
     made = {"owed": owed, "revenue": revenue, "from_other_players": moved["players_net"] + revenue}
     for name, before, after in zip(Held._fields, opening, closing, strict=True):

@@ -73,10 +73,11 @@ class Pack:
 
     def rows(self, name: str) -> Iterator[list[str]]:
         with reading(name), (self.folder / name).open(encoding="utf-8-sig", newline="") as file:
-            rows, columns = _split(file), format.COLUMNS[name]
-            texts = [place for place, column in enumerate(columns) if column in format.TEXT_COLUMNS]
-            if tuple(next(rows, ())) != columns:
+            rows = _split(file)
+            columns = tuple(next(rows, ()))
+            if columns not in (format.COLUMNS[name], format.EARLIER_COLUMNS.get(name)):
                 raise BooksFault(f"{name} has the wrong columns")
+            texts = [place for place, column in enumerate(columns) if column in format.TEXT_COLUMNS]
             read_text = _unescaped if "escape" in self.manifest else _unescaped_at_start
             self.rows_read[name] = 0
             for count, row in enumerate(rows, 1):

@@ -7,10 +7,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from ledger.days import Period
+from ledger.days import Period, calendar
 from ledger.db.snapshot import snapshot
 from ledger.models import Operator
 from ledger.money import currency
+from ledger.operators import credit
 
 from ..pack.operator_days import Held, add_up, close_day
 from ..totals import store
@@ -23,9 +24,19 @@ def statements(operators: QuerySet[Operator], first: date, last: date) -> list[d
         days: dict[int, list[dict[str, Any]]] = {pk: [] for pk in names}
         for day, pk, figures in daily(list(names), store.days_listed(first, last)):
             days[pk].append({"day": day, **figures})
+        period = Period(first, last)
+        settlements = {
+            pk: [
+                each._asdict()
+                for each in credit.settlements(pk)
+                if period.start <= each.at < period.end
+            ]
+            for pk in names
+        }
     about = {"from": first, "to": last, "currency": currency().code}
     return [
         {"operator": pk, "name": name, **about, **add_up(days[pk]), "days": days[pk]}
+        | {"settlements": settlements[pk]}
         for pk, name in names.items()
     ]
 
@@ -35,22 +46,35 @@ def daily(operators: list[int], days: Sequence[date]) -> Iterator[tuple[date, in
     if not (operators and days):
         return
     period = Period(days[0], days[-1])
-    held, totals = (
-        _held_at(operators, period.start),
-        store.by_day("operators", period, among=operators),
-    )
+    settled_before: Counter[int] = Counter()
+    settled_on: Counter[tuple[date, int]] = Counter()
+    for pk in operators:
+        for each in credit.settlements(pk):
+            if each.at < period.start:
+                settled_before[pk] += each.settled
+            else:
+                settled_on[calendar().day_of(each.at), pk] += each.settled
+    held = _held_at(operators, period.start, settled_before)
+    totals = store.by_day("operators", period, among=operators)
     for day in days:
         moved = {row["operator"]: row for row in totals.get(day, ())}
         for pk in operators:
-            figures, held[pk] = close_day(held[pk], Counter(moved.get(pk, {})))
+            figures, held[pk] = close_day(
+                held[pk], Counter(moved.get(pk, {}), settled=settled_on[day, pk])
+            )
             yield day, pk, figures
 
 
-def _held_at(operators: list[int], moment: datetime) -> dict[int, Held]:
+def _held_at(operators: list[int], moment: datetime, settled: Counter[int]) -> dict[int, Held]:
     held: Counter[tuple[int, str]] = Counter()
     for row in store.held_at(moment):
         held[row["operator"], row["kind"]] += row["amount"]
     return {
-        pk: Held(held[pk, "seat"] + held[pk, "staked"], held[pk, "wallet"], -held[pk, "operator"])
+        pk: Held(
+            held[pk, "seat"] + held[pk, "staked"],
+            held[pk, "wallet"],
+            -held[pk, "operator"],
+            -held[pk, "operator"] - settled[pk],
+        )
         for pk in operators
     }

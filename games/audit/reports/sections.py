@@ -2,6 +2,7 @@
 
 from django.urls import reverse
 
+from ledger.operators.credit import FROM_OPERATOR
 from ledger.web.columns import Column, Money, Number, Signed, Time
 from ledger.web.reports import Day, Fraction, Month, Section, Tie
 
@@ -205,4 +206,19 @@ def of_statements(statements: list[Row]) -> list[Section]:
             "Statements", [operator, Day("From", "from"), Day("To", "to"), *figures], statements
         ),
         Section("By gaming day", [operator, Day("Day", "day"), *figures], days),
+        of_settlements(statements, operator),
     ]
+
+
+def of_settlements(statements: list[Row], *first: Column) -> Section:
+    columns = [
+        *first,
+        Time("Time", "at"),
+        Column("Settlement", "id"),
+        Column("Paid by", lambda row: row.name if row.direction == FROM_OPERATOR else "The house"),
+        Money("Amount", "amount"),
+        Column("Reference", "reference"),
+        Column("Reverses", "reverses"),
+    ]
+    rows = [each | {"name": made["name"]} for made in statements for each in made["settlements"]]
+    return Section("Settlements", columns, rows, empty="None")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ledger import books
 from ledger.books import Posting
 from ledger.models import User, WalletCall
-from ledger.operators import debits, delivery
+from ledger.operators import credit, debits, delivery
 from ledger.refusals import Refusal
 
 from ..table.locking import locked
@@ -20,19 +20,24 @@ def buy_chips(
     check: Callable[[TableState, bool], None],
     take: Callable[[TableState], None],
 ) -> Views:
-    """`check` refuses what may not be, locks the wallets, and is told if the player has paid.
-    `take` puts the chips in front of them."""
+    """`check` refuses what may not be, locks the wallets and the operator's account, and is told
+    if the player has paid. `take` puts the chips in front of them."""
     debit = None
     if player.operator_id:
         delivery.send_rollbacks_for(buy_in.key)
-    with locked(table_id) as state:
-        if not books.already_posted(buy_in):
-            check(state, False)
-            if player.operator_id:
-                debit = debits.intend(player, buy_in)
-            else:
-                take(state)
-                state.postings.append(buy_in)
+    try:
+        with locked(table_id) as state:
+            if not books.already_posted(buy_in):
+                check(state, False)
+                if player.operator_id:
+                    credit.require_available(player.operator_id, buy_in)
+                    debit = debits.intend(player, buy_in)
+                else:
+                    take(state)
+                    state.postings.append(buy_in)
+    except credit.OverLimit as refusal:
+        refusal.alert_staff()
+        raise
     if debit is None:
         return state.views
     # No seat is kept meanwhile, or a slow wallet would hold up other operators' players.

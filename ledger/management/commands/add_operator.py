@@ -21,11 +21,17 @@ class Command(HouseCommand):
             metavar="ORIGIN",
             help="one that may frame its players' pages; may be repeated",
         )
+        parser.add_argument(
+            "--credit-limit",
+            type=int,
+            metavar="MINOR_UNITS",
+            help="the most that it may owe the house; default: $50,000, or its like",
+        )
         parser.add_argument("--json", action="store_true", dest="as_json", help="for a program")
 
     def handle(
         self, *args: Any, name: str, wallet_url: str, site: list[str], as_json: bool, **options: Any
     ) -> None:
-        made = setup.add(None, name, wallet_url, site)
+        made = setup.add(None, name, wallet_url, site, options["credit_limit"])
         words = f"Added operator {made.id}.\nToken:  {made.token}\nSecret: {made.secret}"
         self.stdout.write(json.dumps(made._asdict()) if as_json else words)
