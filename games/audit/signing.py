@@ -1,10 +1,12 @@
 """The house's Ed25519 signature. Keys and signatures are written in hex."""
 
+import os
 from collections.abc import Iterable
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.conf import settings
+from django.utils.functional import Promise
 
 from ledger import house
 from ledger.refusals import Refusal
@@ -12,6 +14,12 @@ from ledger.refusals import Refusal
 
 def _private_key() -> Ed25519PrivateKey:
     return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(str(settings.CASINO_SIGNING_KEY)))
+
+
+def has_key() -> bool:
+    """A key that the settings do not give is made on first use. Asking this does not make it."""
+    is_set = not isinstance(settings.CASINO_SIGNING_KEY, Promise)
+    return is_set or os.path.isfile(settings.CASINO_DATA_DIR / "signing-key")
 
 
 def public_key() -> str:
