@@ -1,17 +1,18 @@
-"""The books' own upkeep: the seal, the days' totals, the rechecks, and the watch on returns."""
+"""The books' own upkeep: the seals, the days' totals, the rechecks, and the watch on returns."""
 
 import threading
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 from django.db.models import Max
 
 from ledger import oversight
-from ledger.books.chain import BooksFault
+from ledger.books.chain import BooksFault, utc_text
 from ledger.days import ONE_DAY, Period, calendar
-from ledger.models import Alert, LogLine
+from ledger.models import LogLine
+from ledger.refusals import Refusal
 
-from .. import metrics
-from ..models import DayClose, Seal
+from ..models import DayClose
 from . import rechecks, seals
 from .reports import real_cards, returns
 from .totals import store
@@ -20,51 +21,57 @@ from .totals import store
 _working = threading.Lock()
 # For storing totals, and again for rechecks. What is left waits for the next minute.
 TURN_SECONDS = 20
+# With the wait for the task's next run, this seals every row within 15 minutes.
+SEAL_EVERY = timedelta(minutes=10)
+# A row is stamped before it is written, so a seal leaves slow writers this long to catch up.
+_SETTLING = timedelta(seconds=30)
+_EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 def close_day(now: datetime) -> None:
     if not _working.acquire(blocking=False):
         return
     try:
-        today = calendar().day_of(now)
-        day_ended = _seal(calendar().start_of(today))
-        _seal_sign_offs(now)
+        today, day_ended = calendar().day_of(now), False
+        try:
+            day_ended = _seal(calendar().start_of(today))
+            _seal_recent_rows(now)
+        except Refusal as refusal:
+            message = f"The books are not being sealed. {refusal.message}"
+            oversight.alert("books", "unsealed", message)
+        else:
+            oversight.withdraw_alert("books", "unsealed", "The books are being sealed again.")
         store.fill(now, TURN_SECONDS)
         if day_ended:
             for watch in (returns, real_cards):
                 watch.raise_alerts(Period(today - watch.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
-        if not _fault_waits():
-            rechecks.take_turns(now, TURN_SECONDS)
+        rechecks.take_turns(now, TURN_SECONDS)
     finally:
         _working.release()
 
 
-def _seal_sign_offs(now: datetime) -> None:
-    """A day is signed off after its own seal, and need not wait for the next day's."""
-    signed = DayClose.objects.filter(signed_at__lt=now).aggregate(at=Max("signed_at"))["at"]
-    if signed:
-        _seal(signed + timedelta.resolution)
-
-
-def _fault_waits() -> bool:
-    """While one waits for a supervisor, finding it again each minute would help nobody."""
-    return Alert.objects.filter(kind="books", subject="ledger", resolved_at=None).exists()
+def _seal_recent_rows(now: datetime) -> None:
+    """An idle house makes no seal until its day ends. A sign-off is sealed at once."""
+    last = seals.last_until()
+    if last and last > now + SEAL_EVERY:
+        raise Refusal(
+            "sealed_ahead",
+            f"The last seal ends at {utc_text(last)}, which is in the future. Check the"
+            " database's clock, and run `casino verify_ledger`.",
+        )
+    settled = now - _SETTLING
+    due = settled - (settled - _EPOCH) % SEAL_EVERY
+    if signed := DayClose.objects.filter(signed_at__lt=now).aggregate(at=Max("signed_at"))["at"]:
+        due = max(due, signed + timedelta.resolution)
+    if (last is None or last < due) and seals.covered_until(due) < due:
+        _seal(due)
 
 
 def _seal(until: datetime) -> bool:
     """Whether there was anything to seal, sound or not."""
-    if (
-        Seal.objects.filter(until__gte=until).exists()
-        or not LogLine.objects.filter(at__lt=until).exists()
-        or _fault_waits()
-    ):
+    last = seals.last_until()
+    if (last and last >= until) or not LogLine.objects.filter(at__lt=until).exists():
         return False
-    try:
+    with suppress(BooksFault):  # It has raised its alert.
         seals.seal_until(until)
-        metrics.ledger_checks.labels("sound").inc()
-    except BooksFault as fault:
-        metrics.ledger_checks.labels("fault").inc()
-        oversight.alert(
-            "books", "ledger", f"The books do not verify, and were not sealed: {fault}."
-        )
     return True

@@ -13,7 +13,17 @@ from . import signing
 
 def require_listed() -> None:
     """Without a key that signed a seal, the books can be neither verified nor sealed again."""
-    if dropped := sorted(_signers().keys() - set(signing.house_keys())):
+    _require(_signers())
+
+
+def require_remembered() -> None:
+    """For sealing. A process with the wrong key must not sign, but a forged seal, whose key was
+    never the house's, must not stop the house from signing."""
+    _require(house.current().seal_keys or _signers())
+
+
+def _require(signers: dict[str, str]) -> None:
+    if dropped := sorted(signers.keys() - set(signing.house_keys())):
         raise Refusal(
             "key_dropped",
             f"Stored seals were signed with {' and '.join(dropped)}."

@@ -1,28 +1,36 @@
 """Seals: signed checkpoints that catch a cut tail, or a history rewritten with fresh hashes.
 
 Making one reads the rows since the last, and each account's head. `rechecks` goes over the rest.
+
+A fault does not stop sealing, or whoever caused it could change everything after it unseen. The
+seal then signs the rows as they stand together with what was wrong, and every later seal names it.
 """
 
 import json
-from contextlib import suppress
-from datetime import datetime
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import date, datetime
+from itertools import groupby
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Min
+from django.db.models import Max
 from django.utils import timezone
 
-from ledger import house
+from ledger import house, oversight
 from ledger.books import verify
 from ledger.books.chain import BooksFault, Head, utc_text
 from ledger.books.links import CHUNK
 from ledger.days import ONE_DAY, Period, Span, calendar
 from ledger.db.snapshot import snapshot, wait_for_writers
-from ledger.models import Account, Entry, LogLine, User
+from ledger.models import Account, Entry, User
 from ledger.operators.verify import verify_calls, verify_calls_in, verify_undelivered
+from ledger.refusals import Refusal
 
-from ..models import Round, Seal, SealCheck
-from . import records, seal_keys, signing
+from .. import metrics
+from ..models import Seal, SealCheck
+from . import records, seal_contents, seal_keys, signing
 from .pack import format
 from .pack.check import check_pack
 from .pack.check_manifest import check_manifest
@@ -33,7 +41,7 @@ from .pack.registers import rows as registers
 from .pack.registers.check_conduct import Breach
 from .totals import store
 
-# What a seal's keys cover. One that an older seal lacks is not asked of it.
+# What a seal's keys cover. One that a seal lacks, or could not read, is not asked of it.
 _PARTS = {
     "previous": "the seal before it",
     "since": "its start",
@@ -52,60 +60,164 @@ def verify_house() -> tuple[int, int]:
     """Check all of the live books, their seals and totals. Returns how many entries and seals."""
     with snapshot():
         entries, previous, count = verify.verify_books(), None, 0
-        for seal in Seal.objects.order_by("until").iterator(10):
-            _check(seal, previous, verify.heads_at(seal.until, verify.moved_in(seal.span)))
-            previous, count = seal, count + 1
+        for _, of_a_day in groupby(Seal.objects.order_by("until").iterator(100), day_of):
+            _check(run := list(of_a_day), previous)
+            previous, count = run[-1], count + len(run)
         if previous:
-            _heads_as_sealed(previous)
+            _require_as_sealed(previous, verify.heads_at(previous.until, Account.objects.all()))
         verify_calls()
         store.verify()
     return entries, count
 
 
-def recheck(seal: Seal) -> None:
-    """All that `verify_house` would check of one seal's span, at the cost of that span."""
+def recheck(run: Sequence[Seal]) -> None:
+    """All that `verify_house` would check of consecutive seals, at the cost of their spans."""
+    span = Span(run[0].since, run[-1].until)
     with snapshot():
-        heads = verify.heads_at(seal.since, verify.moved_in(seal.span))
-        verify.roll_forward(heads, seal.span)
-        _check(seal, _before(seal), heads)
-        verify_calls_in(seal.span)
-        store.verify(seal.span)
+        verify.roll_forward(verify.heads_at(span.since, verify.moved_in(span)), span)
+        _check(run, _before(run[0]))
+        verify_calls_in(span)
+        store.verify(span)
 
 
 def seal_until(until: datetime) -> list[Seal]:
-    """Verify what is not yet sealed, and seal it. No seal crosses the end of a day."""
+    """Verify what is not yet sealed, and seal it. No seal crosses the end of a day.
+
+    If the books do not verify, the seals say so and are stored all the same, each fault raises an
+    alert, and then the first is raised as a `BooksFault`.
+    """
     signing.require_house_key()
+    seal_keys.require_remembered()
     house.require_its_zone_data()
     wait_for_writers(until)
     with snapshot():
-        made: list[Seal] = []
-        last = Seal.objects.order_by("until").last()
-        since = last.until if last else _first_day_start(until)
-        heads = _heads_as_sealed(last) if last else verify.heads_at(since, Account.objects.none())
-        while since < until:
-            span = Span(since, min(calendar().start_of(calendar().day_of(since) + ONE_DAY), until))
-            moved = verify.roll_forward(heads, span)
-            verify_calls_in(span)
-            covered = _body(span, last, {name: heads[name] for name in moved})
-            body = format.canonical(covered | {"accounts": _digest_of(heads)})
-            last = Seal(**span._asdict(), body=body, signature=signing.sign(body.encode()))
-            made.append(last)
-            since = span.until
-        verify.roll_forward(heads, Span(since, Period().end))
-        verify.require_stored(heads)
-        verify_undelivered()
+        made, faults = _make(until)
     try:
         with transaction.atomic():
             Seal.objects.bulk_create(made)
-            checks = [SealCheck(seal=seal, at=timezone.now()) for seal in made]
-            SealCheck.objects.bulk_create(checks, ignore_conflicts=True)
+            SealCheck.objects.bulk_create(map(check_of, made), ignore_conflicts=True)
+            for fault in faults:
+                alert("The books do not verify", fault)
     except IntegrityError:
         # Another worker got there first, perhaps with a seal that ends at another moment.
         if not Seal.objects.filter(until__gt=made[0].since).exists():
             raise
         return seal_until(until)
-    seal_keys.remember()
+    with suppress(Refusal):  # A seal by an unknown key has been reported as a fault.
+        seal_keys.remember()
+    metrics.ledger_checks.labels("fault" if faults else "sound").inc()
+    if faults:
+        raise BooksFault(faults[0])
     return made
+
+
+def last_until() -> datetime | None:
+    until: datetime | None = Seal.objects.aggregate(until=Max("until"))["until"]
+    return until
+
+
+def covered_until(now: datetime) -> datetime:
+    """Every row before the result is sealed. In an idle house that is `now`."""
+    with snapshot():
+        return seal_contents.first_row(Span(last_until() or Period().start, now)) or now
+
+
+def day_of(seal: Seal) -> date:
+    return calendar().day_of(seal.since)
+
+
+def last_fault(body: dict[str, Any]) -> str | None:
+    """The end of the latest seal, up to the one with this body, that was made with a fault."""
+    return body["until"] if "faults" in body else body.get("earlier_fault")
+
+
+def check_of(seal: Seal, fault: str = "") -> SealCheck:
+    """The record of a check just now. A fault that the seal was made with stays on it."""
+    if not fault and (signed := json.loads(seal.body).get("faults")):
+        fault = f"when it was sealed, {'; '.join(signed)}"
+    return SealCheck(seal=seal, at=timezone.now(), fault=fault)
+
+
+def alert(heading: str, fault: str) -> None:
+    """One for each kind of fault: an open alert hides no other kind, and a lasting one, whose
+    figures change from seal to seal, does not fill the queue."""
+    kind = format.sha256(re.sub(r"-?[0-9]+", "", fault))[:16]
+    oversight.alert("books", f"ledger:{kind}", f"{heading}: {fault}.")
+
+
+def _make(until: datetime) -> tuple[list[Seal], list[str]]:
+    """The new seals, and every fault that was found."""
+    made: list[Seal] = []
+    found: list[str] = []
+    last, earlier = Seal.objects.order_by("until").last(), None
+    since = last.until if last else Period(calendar().day_of(covered_until(until))).start
+    heads = verify.heads_at(since, Account.objects.all() if last else Account.objects.none())
+    if last:
+        with _noting(found):
+            earlier = last_fault(_open(last)[1])
+            _require_as_sealed(last, heads)
+    bodies = []
+    for span in _by_day(since, until):
+        faults = [] if bodies else [*found]
+        bodies.append((span, _contents(span, heads, faults), faults))
+        found += faults
+    # The accounts' stored figures can be compared only with chains that are rolled to the end.
+    now_faults: list[str] = []
+    _roll_forward(heads, Span(max(since, until), Period().end), now_faults)
+    with _noting(now_faults):
+        verify.require_stored(heads)
+    with _noting(now_faults):
+        verify_undelivered()
+    for span, body, faults in bodies:
+        faults += now_faults if span.until == until else []
+        body |= _links(span, last)
+        body |= {"faults": faults} if faults else {}
+        body |= {"earlier_fault": earlier} if earlier else {}
+        text, earlier = format.canonical(body), last_fault(body)
+        made.append(
+            last := Seal(**span._asdict(), body=text, signature=signing.sign(text.encode()))
+        )
+    return made, list(dict.fromkeys(found + now_faults))
+
+
+def _by_day(since: datetime, until: datetime) -> Iterator[Span]:
+    while since < until:
+        end = min(calendar().start_of(calendar().day_of(since) + ONE_DAY), until)
+        yield Span(since, end)
+        since = end
+
+
+def _contents(span: Span, heads: verify.Heads, faults: list[str]) -> dict[str, Any]:
+    """Verify a span, rolling `heads` to its end, and give what its seal says of its rows."""
+    _roll_forward(heads, span, faults)
+    with _noting(faults):
+        verify_calls_in(span)
+    body: dict[str, Any] = dict.fromkeys(seal_contents.PARTS)
+    for key, part in seal_contents.PARTS.items():
+        with _noting(faults):
+            (body[key],) = part([span])
+    # A pack opens with what was in force, and starts only at the start of a day.
+    ends_day = span.until == calendar().start_of(calendar().day_of(span.until))
+    body["in_force"] = seal_contents.in_force(span.until) if ends_day else {}
+    # Books without a transfer may still change their currency.
+    return body | {"accounts": _digest_of(heads)} | (_unit() if body["heads"] else {})
+
+
+def _roll_forward(heads: verify.Heads, span: Span, faults: list[str]) -> None:
+    """After a fault the heads are taken as they are stored, so later rows are still checked."""
+    try:
+        verify.roll_forward(heads, span)
+    except BooksFault as fault:
+        faults.append(str(fault))
+        heads.update(verify.heads_at(span.until, verify.moved_in(span)))
+
+
+@contextmanager
+def _noting(faults: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except BooksFault as fault:
+        faults.append(str(fault))
 
 
 def check_against(earlier: Pack) -> None:
@@ -153,32 +265,13 @@ def _unit() -> dict[str, Any]:
     return {"currency": kept.currency, "minor_unit_digits": kept.minor_unit_digits}
 
 
-def _first_day_start(until: datetime) -> datetime:
-    firsts = [
-        Entry.objects.aggregate(at=Min("at"))["at"],
-        LogLine.objects.aggregate(at=Min("at"))["at"],
-        Round.objects.aggregate(at=Min("ended_at"))["at"],
-    ]
-    return Period(calendar().day_of(min(filter(None, [*firsts, until])))).start
-
-
 def _before(seal: Seal) -> Seal | None:
     return Seal.objects.filter(until__lt=seal.until).order_by("until").last()
 
 
-def _body(span: Span, previous: Seal | None, moved: dict[str, Head]) -> dict[str, Any]:
-    rounds = map(format.round_mark, records.round_lines(*span))
-    return {
-        "since": utc_text(span.since),
-        "until": utc_text(span.until),
-        "previous": _hash_of(previous),
-        "heads": {name: [head.sequence, head.hash] for name, head in moved.items()},
-        "rounds": format.Digest(rounds).value(),
-        "staff_log": format.Digest(map(format.log_mark, records.log_rows(*span))).value(),
-        **registers.for_seal(span),
-        # Books without a transfer may still change their currency.
-        **(_unit() if moved else {}),
-    }
+def _links(span: Span, previous: Seal | None) -> dict[str, Any]:
+    edges = {"since": utc_text(span.since), "until": utc_text(span.until)}
+    return edges | {"previous": _hash_of(previous)}
 
 
 def _hash_of(seal: Seal | None) -> str | None:
@@ -193,23 +286,28 @@ def _digest_of(heads: dict[str, Head]) -> dict[str, Any]:
     return format.Digest(map(format.log_mark, rows)).value()
 
 
-def _heads_as_sealed(seal: Seal) -> verify.Heads:
-    """Where every chain stood at the end of a seal, held to what it signed."""
+def _require_as_sealed(seal: Seal, heads: verify.Heads) -> None:
+    """Hold where every chain stood at the end of a seal to what it signed."""
     name, sealed = _open(seal)
-    heads = verify.heads_at(seal.until, Account.objects.all())
-    found = {
-        "previous": _hash_of(_before(seal)),
-        "until": utc_text(seal.until),
-        "heads": {each: [heads[each].sequence, heads[each].hash] for each in sealed["heads"]},
-    }
-    _require_same(name, sealed, found | _unit())
+    moved = {each: [heads[each].sequence, heads[each].hash] for each in sealed["heads"]}
+    _require_same(name, sealed, _links(seal.span, _before(seal)) | {"heads": moved} | _unit())
     if "accounts" in sealed and sealed["accounts"] != _digest_of(heads):
         raise BooksFault(f"{name} no longer matches the accounts' chains")
-    return heads
 
 
-def _check(seal: Seal, previous: Seal | None, moved: dict[str, Head]) -> None:
-    _require_same(*_open(seal), _body(seal.span, previous, moved))
+def _check(run: Sequence[Seal], previous: Seal | None) -> None:
+    """Hold consecutive seals to their rows, which are read once for them all."""
+    opened, spans, unit = list(map(_open, run)), [seal.span for seal in run], _unit()
+    nothing_before = previous is None and opened[0][1]["previous"] is None
+    if nothing_before and Entry.objects.filter(at__lt=run[0].since).exists():
+        raise BooksFault("an entry is dated before the first seal's start")
+    parts = {key: part(spans) for key, part in seal_contents.PARTS.items()}
+    for place, (seal, (name, sealed)) in enumerate(zip(run, opened, strict=True)):
+        found = {key: values[place] for key, values in parts.items()}
+        if sealed.get("in_force"):
+            found["in_force"] = seal_contents.in_force(seal.until)
+        _require_same(name, sealed, found | _links(seal.span, previous) | unit)
+        previous = seal
 
 
 def _open(seal: Seal) -> tuple[str, dict[str, Any]]:
@@ -223,7 +321,8 @@ def _require_same(name: str, sealed: dict[str, Any], found: dict[str, Any]) -> N
     if sealed["heads"] != found["heads"]:
         _require_heads(sealed["heads"], name)
     for key, part in _PARTS.items():
-        if key in sealed and key in found and sealed[key] != found[key]:
+        unread = key in seal_contents.PARTS and sealed.get(key) is None
+        if key in sealed and key in found and not unread and sealed[key] != found[key]:
             raise BooksFault(f"{name} no longer matches {part}")
 
 

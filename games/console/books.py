@@ -8,11 +8,11 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from ledger.days import Period, calendar
+from ledger.days import Period
 from ledger.models import Transfer
 from ledger.roles import READERS
 from ledger.web.access import SignedIn, allow
-from ledger.web.columns import Column, Time
+from ledger.web.columns import Column, Number, Time
 from ledger.web.forms import Action, DaysForm, page_with_forms, paged
 from ledger.web.reports import Day, Section
 
@@ -21,6 +21,7 @@ from ..models import Export, Seal, Table
 from ..rules.registry import GAMES
 
 _ANY = {"": "Any"}
+_DAYS_ON_A_PAGE = 31
 
 
 def _tables() -> list[tuple[Any, str]]:
@@ -76,23 +77,28 @@ def export(request: SignedIn) -> HttpResponse:
     return page_with_forms(request, "console/reports/exports.html", actions, context)
 
 
+def _found(day: rechecks.SealedDay) -> str:
+    if not day.faults:
+        return "Sound" if day.checked_at else "Not yet checked again"
+    first, *others = day.faults
+    return f"Fault: {first}" + (f" (and {len(others)} more)" if others else "")
+
+
 @allow(READERS)
 def seals(request: SignedIn) -> HttpResponse:
-    listed = paged(request, rechecks.listed(), "id", 50)
+    newest = paged(request, Seal.objects.only("since"), "id", 1)["rows"]
+    days = rechecks.days_until(newest[0], _DAYS_ON_A_PAGE) if newest else []
     columns = [
-        Day("Gaming day", lambda seal: calendar().day_of(seal.since)),
+        Day("Gaming day", "day"),
+        Number("Seals", "seals"),
         Time("Sealed up to", "until"),
         Time("Last checked", "checked_at"),
-        Column(
-            "Found",
-            lambda seal: seal.fault or ("Sound" if seal.checked_at else "Not yet checked again"),
-        ),
+        Column("Found", _found),
     ]
+    has_older = days and Seal.objects.filter(pk__lt=days[-1].first).exists()
     context = {
-        "section": Section(
-            "Seals", columns, listed["rows"], "The first seal comes when this gaming day ends."
-        ),
-        "older": listed["older"],
+        "section": Section("Sealed days", columns, days, "The first seal comes within 15 minutes."),
+        "older": days[-1].first if has_older else None,
         "stalest": rechecks.in_turn(rechecks.listed()).first(),
         "minutes": settings.CASINO_RECHECK_MINUTES,
     }

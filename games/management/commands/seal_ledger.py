@@ -1,8 +1,9 @@
 from typing import Any
 
+from django.core.management import CommandError
 from django.utils import timezone
 
-from ledger.books.chain import utc_text
+from ledger.books.chain import BooksFault, utc_text
 from ledger.management.base import HouseCommand
 
 from ...audit import daily, seals, signing
@@ -10,10 +11,14 @@ from ...audit.totals import store
 
 
 class Command(HouseCommand):
-    help = "Verify what is not yet sealed, and seal up to now, without waiting for the day's end."
+    help = "Verify what is not yet sealed, and seal up to now, without waiting for the worker."
 
     def handle(self, *args: Any, **options: Any) -> None:
         now = timezone.now()
-        seals.seal_until(now)
+        try:
+            seals.seal_until(now)
+        except BooksFault as fault:
+            message = f"The books do not verify: {fault}. The seal records that they did not."
+            raise CommandError(message) from None
         self.stdout.write(f"Sealed up to {utc_text(now)}, with the key {signing.public_key()}.")
         store.fill(now, daily.TURN_SECONDS)

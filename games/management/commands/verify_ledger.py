@@ -1,6 +1,8 @@
+import json
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +10,12 @@ from django.core.management import CommandError
 
 from ledger.days import ZONE_DATA
 
-from ...audit import seals, signing
+from ...audit import seals, signing, trusted_packs
+from ...audit.pack import format
 from ...audit.pack.check import check_pack
 from ...audit.pack.reader import Pack, reading
 from ...audit.pack.replays import usable_cores
+from ...models import Seal
 from ..base import RulesCommand
 from ..long_runs import progress_bar, seldom_collecting
 
@@ -29,55 +33,68 @@ class Command(RulesCommand):
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--pack", type=Path, metavar="DIR")
-        parser.add_argument("--earlier", type=Path, metavar="DIR", help="a pack that you kept")
+        parser.add_argument("--pack", type=Path, metavar="PACK", help="a folder or a zip")
+        parser.add_argument("--earlier", type=Path, metavar="PACK", help="a pack that you kept")
         parser.add_argument(
             "--key",
             action="append",
             type=public_key,
             default=[],
             metavar="HEX",
-            help="the house's public key; may be repeated",
+            help="the house's public key; may be repeated. Default: this machine's own, if any",
         )
 
     def handle(
         self, *args: Any, pack: Path | None, earlier: Path | None, key: list[str], **options: Any
     ) -> None:
         if pack is None:
-            if key and not set(key) & set(signing.house_keys()):
-                raise CommandError("This house does not sign with that key.")
-            entries, sealed = seals.verify_house()
-            if earlier:
-                with reading("the earlier pack"):
-                    seals.check_against(Pack(earlier, [*key, *signing.house_keys()]))
-            self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")
+            self._verify_house(earlier, key)
             return
-        kept: Pack | None
-        if earlier and not key:
-            # A pack that the auditor kept vouches for the key.
-            kept = Pack(earlier)
-            opened = Pack(pack, kept.keys[:1])
-        else:
-            opened = Pack(pack, key)
-            kept = Pack(earlier, opened.keys) if earlier else None
-        with (
-            seldom_collecting(),
-            progress_bar(options.get("stderr", sys.stderr), "Checking") as progress,
-        ):
+        keys = key or trusted_packs.own_keys()
+        if not key:
+            self.stderr.write(f"Checking against this machine's own key, {keys[0]}.", str)
+        with ExitStack() as stack:
+            opened = stack.enter_context(trusted_packs.opened(pack, keys))
+            # The trusted key has signed the list of older keys, so those are trusted too.
+            kept = earlier and stack.enter_context(trusted_packs.opened(earlier, opened.keys))
+            self._verify_pack(opened, kept, options.get("stderr", sys.stderr))
+
+    def _verify_house(self, earlier: Path | None, key: list[str]) -> None:
+        if key and not (signing.has_key() and set(key) & set(signing.house_keys())):
+            raise CommandError("This house does not sign with that key.")
+        entries, sealed = seals.verify_house()
+        if earlier:
+            keys = [*key, *signing.house_keys()]
+            with trusted_packs.opened(earlier, keys) as kept, reading("the earlier pack"):
+                seals.check_against(kept)
+        self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")
+        if (last := Seal.objects.order_by("until").last()) is not None:
+            self._note_fault(json.loads(last.body))
+
+    def _note_fault(self, seal: dict[str, Any]) -> None:
+        if until := seals.last_fault(seal):
+            self.stdout.write(f"Note: the house's books had a fault when it sealed up to {until}.")
+
+    def _verify_pack(self, opened: Pack, kept: Pack | None, terminal: Any) -> None:
+        with seldom_collecting(), progress_bar(terminal, "Checking") as progress:
             checked = check_pack(opened, kept, cores=usable_cores(), progress=progress)
+        seal: dict[str, Any] = {}
+        for line in opened.lines(format.SEALS):
+            seal = json.loads(line["body"])
+            if "faults" in seal and seal["until"] > opened.manifest["start"]:
+                raise CommandError(
+                    "the pack adds up, but the house's books did not verify when it sealed up to"
+                    f" {seal['until']}: {'; '.join(seal['faults'])}"
+                )
         counts = f"{checked.entries} entries, {checked.rounds} rounds"
         self.stdout.write(f"The pack is sound: {counts} (finished, void or unplayed).")
         until = checked.sealed_until
         self.stdout.write(f"It is sealed up to {until}." if until else "No seal covers it yet.")
+        self._note_fault(seal)
         for line in checked.noted:
             self.stdout.write(f"Note: {line}.")
         if (stated := opened.manifest.get("zone_data", ZONE_DATA)) != ZONE_DATA:
             self.stdout.write(
                 f"Its days were checked by its own boundaries, from time-zone data {stated}."
                 f" This machine has {ZONE_DATA}."
-            )
-        if not (key or kept):
-            self.stdout.write(
-                f"It is signed by the key that it names itself, {opened.keys[0]}."
-                " Pass the house's public key as --key, to know that the house signed it."
             )
