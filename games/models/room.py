@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from ledger.db.encryption import Decrypted
 from ledger.models import AppendOnly, User
 
 from .tables import Table
@@ -25,8 +26,12 @@ class Invitation(models.Model):
     """Who is asked to a private table: whoever has the code, and perhaps practice players."""
 
     table = models.OneToOneField(Table, models.PROTECT, related_name="invitation")
-    code = models.CharField(max_length=32, unique=True)
+    # A link finds its table by the code's hash. The host is shown the code again.
+    digest = models.CharField(max_length=64, unique=True)
+    encrypted_code = models.TextField()
     practice = models.BooleanField(default=False)
+
+    code = Decrypted("invitation", str)
 
 
 class Guest(models.Model):

@@ -100,7 +100,7 @@ def set_removed(host: User, table_id: int, name: str, removed: bool) -> None:
 
 def renew_invitation(host: User, table_id: int) -> None:
     """The old link stops working. Those who have used it stay."""
-    Invitation.objects.filter(table=hosted_by(host, table_id)).update(code=private.new_code())
+    private.save_with_new_code(Invitation.objects.get(table=hosted_by(host, table_id)))
 
 
 def close(host: User, table_id: int) -> Views:

@@ -15,7 +15,7 @@ from ledger import house, oversight
 from ledger.books import accounts
 from ledger.languages import say
 from ledger.models import User
-from ledger.people import limits
+from ledger.people import limits, tokens
 from ledger.refusals import Invalid, Refusal
 
 from ...cards import decks
@@ -36,8 +36,10 @@ class NotInvited(Refusal):
     status = 404
 
 
-def new_code() -> str:
-    return secrets.token_hex(16)
+def save_with_new_code(invitation: Invitation) -> None:
+    code = secrets.token_hex(16)
+    invitation.code, invitation.digest = code, tokens.digest(code)
+    invitation.save(update_fields=["digest", "encrypted_code"] if invitation.pk else None)
 
 
 @transaction.atomic
@@ -66,7 +68,7 @@ def open_table(host: User, settings: Mapping[str, Any]) -> Table:
     accounts.open_table(table.pk)
     decks.seal_next(table, rules, now)
     table.save()
-    Invitation.objects.create(table=table, code=new_code(), practice=wants_practice(settings))
+    save_with_new_code(Invitation(table=table, practice=wants_practice(settings)))
     Guest.objects.create(table=table, player=host)
     oversight.log(host, "open_private_table", f"table:{table.pk}", after=facts(table))
     return table
@@ -103,7 +105,7 @@ def invited_to(player: User, invitation: str) -> Table:
     """Takes the code, or the whole link."""
     code = re.search("[0-9a-f]{32}", invitation)
     tables = Table.objects.filter(status__in=RUNNING).select_related("host")
-    table = tables.filter(invitation__code=code[0]).first() if code else None
+    table = tables.filter(invitation__digest=tokens.digest(code[0])).first() if code else None
     if table is None:
         why = say("This invitation is incomplete or has ended. Ask the host for a new link.")
         raise NotInvited("not_found", why)

@@ -9,7 +9,7 @@ from games.demo import practice
 from games.floor import history, proofs
 from games.floor.players import seats
 from games.floor.room import chat, hosting, policy
-from games.models import Round, Seat, Table
+from games.models import Invitation, Round, Seat, Table
 from games.rules.fairness.proof import check_proof
 from ledger.days import Period
 from ledger.models import Alert, House, LogLine, User
@@ -127,6 +127,8 @@ def test_to_others_every_route_answers_as_if_there_were_no_such_table(signed_in,
 def test_a_link_admits_until_it_is_renewed(api, signed_in):
     scene = Private(players=["player1"])
     link = api("player1", f"GET tables/{scene.id}/hosting/").json()["invitation"]
+    assert scene.code in link
+    assert scene.code not in str(Invitation.objects.values().get())
     client = signed_in("player2")
     assert "invites you" in client.get(link).text
     assert client.get(f"/tables/{scene.id}/").status_code == 404
