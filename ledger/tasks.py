@@ -3,8 +3,8 @@
 from celery import shared_task
 from django.utils import timezone
 
+from .db.encryption import Keyring
 from .operators import delivery
-from .people import documents
 
 
 @shared_task(name="wallets.sweep")
@@ -23,4 +23,4 @@ def send(operator_id: int) -> None:
 def patrol() -> None:
     """Runs on both the wallets and the clocks queue, so that either worker alone is enough."""
     delivery.raise_alerts(timezone.now())
-    documents.open_keys()
+    Keyring().rewrap()

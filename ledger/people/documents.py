@@ -38,8 +38,3 @@ def digests(typed: str) -> list[str]:
         why = f"A document's number has at least {SHORTEST} letters and digits."
         raise Invalid("bad_document", why)
     return Keyring().digests(number)
-
-
-def open_keys() -> None:
-    """A worker calls this every few seconds, to take up a change of the house's keys."""
-    Keyring().rewrap()
