@@ -44,7 +44,7 @@ class OperatorsWager(serializers.ModelSerializer):
 
     def get_replay(self, wager: Wager) -> str:
         """A page of the round as this player saw it. It needs no sign-in, and lasts a week."""
-        link = replays.sign(wager.round_id, wager.player_id)
+        link = replays.sign(wager.round_id, wager.player_id, self.context["operator"])
         return str(self.context["request"].build_absolute_uri(f"{reverse('replay')}?link={link}"))
 
 
@@ -60,7 +60,9 @@ def list_operators_rounds(call: Call) -> Any:
     near = Wager.objects.filter(round__in={row.round_id for row in found})
     wagers = {(w.round_id, w.player_id): w for w in near.select_related("round", "player")}
     own = [wagers[row.round_id, row.player_id] for row in found]
-    results = OperatorsWager(own, many=True, context={"request": call.request}).data
+    results = OperatorsWager(
+        own, many=True, context={"request": call.request, "operator": call.operator}
+    ).data
     return {"results": results, "next": following}
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.core import signing
 
 from ledger.languages import say
-from ledger.models import User
+from ledger.models import Operator, User
 from ledger.refusals import Forbidden
 
 from ..models import Round
@@ -15,14 +15,17 @@ LASTS = timedelta(days=7)
 _SALT = "replay"
 
 
-def sign(round_id: int, player_id: int) -> str:
-    return signing.dumps([round_id, player_id], salt=_SALT)
+def sign(round_id: int, player_id: int, operator: Operator) -> str:
+    revocations = [operator.revocations] if operator.revocations else []
+    return signing.dumps([round_id, player_id, *revocations], salt=_SALT)
 
 
 def open_link(link: str) -> tuple[Round, User]:
     try:
-        round_id, player_id = signing.loads(link, salt=_SALT, max_age=LASTS)
-        player = User.objects.get(pk=player_id, operator__active=True)
+        round_id, player_id, *revocations = signing.loads(link, salt=_SALT, max_age=LASTS)
+        player = User.objects.get(
+            pk=player_id, operator__active=True, operator__revocations=sum(revocations)
+        )
     except (signing.BadSignature, User.DoesNotExist):
         message = say(
             "This link is incomplete or has expired. The feed of rounds gives a fresh one."

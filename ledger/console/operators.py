@@ -135,11 +135,15 @@ def _managers_actions(user: User, found: Operator) -> dict[str, Action]:
         return "Saved."
 
     def rotate(hours: int, reason: str) -> dict[str, Any]:
+        if not hours:
+            return {"made": setup.revoke(user, found, reason)}
         return {"made": setup.rotate(user, found, timedelta(hours=hours), reason)}
 
     def ask_rotation(hours: int, reason: str) -> Question:
         when = f"in {hours} h" if hours else "now"
         aside = "Until its wallet has the new secret, buy-ins will then fail and cash-outs wait."
+        if not hours:
+            aside += " Its players are signed out, even in mid-round, and its replay links end."
         return Question(f"End the token and secret of {found} {when}?", "Rotate", aside)
 
     def switching(on: bool) -> Any:

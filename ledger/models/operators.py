@@ -26,6 +26,8 @@ class Operator(models.Model):
     active = models.BooleanField(default=True)
     # The last place given out in its feeds.
     last_place = models.BigIntegerField(default=0)
+    # How many times its credentials were ended at once. A replay link bears this number.
+    revocations = models.PositiveIntegerField(default=0)
     # Null until somebody chooses one. Read `credit_limit`.
     chosen_credit_limit = models.BigIntegerField(null=True)
 

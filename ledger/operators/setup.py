@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any, NamedTuple
 
+from django.contrib.auth.hashers import make_password
 from django.db import IntegrityError, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from .. import oversight
 from ..books import accounts
-from ..models import Account, Operator, OperatorKey, User
+from ..models import Account, Launch, Operator, OperatorKey, Token, User
 from ..people import tokens
 from ..refusals import Invalid, Missing, Refusal
 from ..tables import tables
@@ -84,6 +85,18 @@ def rotate(actor: User | None, operator: Operator, overlap: timedelta, reason: s
     hours = overlap // timedelta(hours=1)
     _log(actor, "rotate_operator", operator, reason, {}, {"hours_of_overlap": hours})
     return _issue(operator)
+
+
+@transaction.atomic
+def revoke(actor: User | None, operator: Operator, reason: str) -> Credentials:
+    """Rotate after a leak. All that the old token could have obtained ends with it: its players'
+    launches, tokens and sessions, and its replay links."""
+    made = rotate(actor, operator, timedelta(), reason)
+    Operator.objects.filter(pk=operator.pk).update(revocations=F("revocations") + 1)
+    operator.players.update(password=make_password(None))  # Each session is tied to the old one.
+    Launch.objects.filter(player__operator=operator, used=False).update(used=True)
+    Token.objects.filter(user__operator=operator, revoked_at=None).update(revoked_at=timezone.now())
+    return made
 
 
 def switch(actor: User | None, operator: Operator, on: bool, reason: str) -> None:

@@ -66,7 +66,8 @@ def test_a_player_comes_in_a_frame_and_by_redirect(site, house, visit, console_e
     press(page, "Back to Sample operator")
     page.wait_for_url(f"{site.origin}/")
 
-    page.goto(f"{house.url}/replay/?link={replays.sign(ended['id'], user('Ada_L').pk)}")
+    link = replays.sign(ended["id"], user("Ada_L").pk, user("Ada_L").operator)
+    page.goto(f"{house.url}/replay/?link={link}")
     expect(page.locator("#sum")).not_to_be_empty()
     assert failed == [f"{house.url}/api/v1/tables/{scene.id}/sit/"]
     console_errors[:] = [error for error in console_errors if "503" not in error]
