@@ -1,6 +1,8 @@
-"""Writes `kept/` with the released code: `python -m tests.release.make`. Needs git and PostgreSQL.
+"""Adds a release's house to `kept/`: `python -m tests.release.make COMMIT`.
 
-Run it only to add to the house. A test that fails against `kept/` has found a break.
+It plays `house.py` with that commit's code, so bring the script up to date with the release first.
+It needs git and PostgreSQL. A house that is already kept is never made again, because a test that
+fails against it has found a break.
 """
 
 import filecmp
@@ -17,9 +19,9 @@ from pathlib import Path
 
 from ..support import servers
 
-RELEASE = "4f2ef09"
 HERE = Path(__file__).parent
 KEPT = HERE / "kept"
+COMPRESS_ABOVE = 4096
 # As in tests/settings.py.
 SETTINGS = {
     "CASINO_SECRET_KEY": "only for tests " * 4,
@@ -46,15 +48,14 @@ def dump_postgres(url):
     return re.sub(r"(?m)^(--.*|\\(un)?restrict .*|SET \w+_timeout = 0;)?\n", "", text)
 
 
-def main(work, postgres):
+def main(commit, work, postgres):
     (code := work / "code").mkdir()
-    output("tar", "-xC", code, input=output("git", "archive", RELEASE, cwd=servers.ROOT))
-    shutil.rmtree(KEPT, ignore_errors=True)
-    KEPT.mkdir()
+    output("tar", "-xC", code, input=output("git", "archive", commit, cwd=servers.ROOT))
+    (made := work / "made").mkdir()
 
-    def released(script, url, *words, **options):
+    def released(script, url, *words):
         env = servers.environment(work / "data", DATABASE_URL=url, PYTHONPATH=code, **SETTINGS)
-        return output(sys.executable, HERE / script, *words, env=env, cwd=code, **options)
+        return output(sys.executable, HERE / script, *words, env=env, cwd=code)
 
     file = work / "casino.sqlite3"
     for name, url, dump in (
@@ -62,24 +63,29 @@ def main(work, postgres):
         ("postgres", postgres.create("released"), dump_postgres),
     ):
         (work / name).mkdir()
+        released("house.py", url, "fill", work / name)
+        (made / f"{name}.sql").write_text(dump(url))
         released("house.py", url, "before", work / name)
-        (KEPT / f"{name}.sql").write_text(dump(url))
         released("house.py", url, "after", work / name)
-        shutil.move(work / name / "pack", KEPT / f"{name}-pack")
+        shutil.move(work / name / "pack", made / f"{name}-pack")
 
     # Time and chance are fixed, so one set of answers stands for both databases.
-    made = [path.name for path in (work / "sqlite").iterdir()]
-    _, *unlike = filecmp.cmpfiles(work / "sqlite", work / "postgres", made, shallow=False)
+    names = [path.name for path in (work / "sqlite").iterdir() if path.is_file()]
+    _, *unlike = filecmp.cmpfiles(work / "sqlite", work / "postgres", names, shallow=False)
     assert not any(unlike), unlike
-    shutil.copytree(work / "sqlite", KEPT, dirs_exist_ok=True)
-    for answers in KEPT.glob("answers-*.json"):
-        Path(f"{answers}.xz").write_bytes(lzma.compress(answers.read_bytes()))
-        answers.unlink()
+    shutil.copytree(work / "sqlite", made, dirs_exist_ok=True)
     surface = json.loads(released("surface.py", url))
     for name, value in (("openapi", surface.pop("openapi")), ("surface", surface)):
-        (KEPT / f"{name}.json").write_text(json.dumps(value, indent=1) + "\n")
+        (made / f"{name}.json").write_text(json.dumps(value, indent=1) + "\n")
+    for path in list(made.rglob("*.*")):
+        if path.stat().st_size > COMPRESS_ABOVE:
+            Path(f"{path}.xz").write_bytes(lzma.compress(path.read_bytes()))
+            path.unlink()
+    shutil.copytree(made, KEPT / commit)
 
 
 if __name__ == "__main__":
+    if (KEPT / sys.argv[1]).exists():
+        sys.exit(f"The house of {sys.argv[1]} is already kept, and must not be made again.")
     with tempfile.TemporaryDirectory() as folder, servers.Postgres() as server:
-        main(Path(folder), server)
+        main(sys.argv[1], Path(folder), server)

@@ -1,4 +1,4 @@
-"""A program written against the release still finds all that it uses."""
+"""A program written against a release still finds all that it uses."""
 
 import json
 import operator
@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from ..support import servers
-from .make import HERE, KEPT
+from .make import HERE
+from .releases import RELEASES
 
-RELEASED = json.loads((KEPT / "surface.json").read_text())
 # Whether a request's bound, as it was and as it is now, still lets in all that it did.
 BOUNDS = dict.fromkeys(("minimum", "minLength"), operator.ge)
 BOUNDS |= dict.fromkeys(("maximum", "maxLength"), operator.le)
@@ -23,26 +23,19 @@ def today(sqlite_template, tmp_path_factory):
     env = servers.environment(
         folder, PYTHONPATH=servers.ROOT, DJANGO_SETTINGS_MODULE="casino.settings"
     )
-    command = [sys.executable, HERE / "surface.py", KEPT / "surface.json"]
+    command = [sys.executable, HERE / "surface.py"]
     return json.loads(subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def takes_the_same_calls(old, new):
-    def split(parameters):
-        star = next((n for n, name in enumerate(parameters) if name[0] == "*"), len(parameters))
-        return [name.rstrip("=") for name in parameters[:star]], set(parameters) - {"*"}
-
-    (old_places, old_all), (new_places, new_all) = split(old), split(new)
-    return (
-        new_places[: len(old_places)] == old_places
-        and all(name in new_all or f"{name}=" in new_all for name in old_all)
-        and all(name[0] == "*" or name[-1] == "=" for name in new_all - old_all)
-    )
+def takes_the_same_arguments(old, new):
+    """An argument that ends in `=` may be left out."""
+    kept = all(one in new or f"{one}=" in new for one in old)
+    return kept and all(one.endswith("=") for one in set(new) - set(old))
 
 
 def losses(old, new, path):
     if path[-1] == "parameters":
-        if not takes_the_same_calls(old, new):
+        if not takes_the_same_arguments(old, new):
             yield path, old, new
     elif isinstance(old, dict):
         for key in old:
@@ -54,9 +47,9 @@ def losses(old, new, path):
         yield path, old, new
 
 
-@pytest.mark.parametrize("part", RELEASED)
-def test_nothing_that_the_release_offered_is_gone(today, part):
-    assert list(losses(RELEASED[part], today[part], (part,))) == []
+@pytest.mark.parametrize("release", RELEASES, ids=str)
+def test_no_route_command_flag_or_setting_is_gone(today, release):
+    assert list(losses(release.json("surface.json"), today, ("surface",))) == []
 
 
 def resolved(node, schema):
@@ -103,8 +96,9 @@ def breaks(old, new, path=()):
             yield here, was, now
 
 
-def test_every_operation_of_the_api_takes_and_gives_what_it_did(today):
-    released = json.loads((KEPT / "openapi.json").read_text())
+@pytest.mark.parametrize("release", RELEASES, ids=str)
+def test_every_operation_of_the_api_takes_and_gives_what_it_did(today, release):
+    released = release.json("openapi.json")
     old, new = (resolved(schema["paths"], schema) for schema in (released, today["openapi"]))
     assert list(breaks(old, new)) == []
 

@@ -1,0 +1,45 @@
+"""The intended differences between what a release answered and what today's code answers.
+
+Each function edits a recorded call, or its answer, into what is expected today. Any other
+difference is a break.
+"""
+
+from .releases import FIRST, SECOND
+
+# The second house had never set these. It had turned off `dormant_days` and `refuse_duplicates`.
+TURNED_ON = {
+    "cash_alert_above": 10_000_00,
+    "cashier_adjustments_above": 50_00,
+    "cashier_withdrawals_above": 10_000_00,
+    "hours_after_reset": 72,
+    "identity_before_deposit": True,
+    "maker_is_same_person": True,
+    "suspended_withdrawals_wait": True,
+}
+
+
+def expected_today(release, noted):
+    if release == FIRST:
+        _void_stacks_include_the_refund(noted["answer"])
+    _the_upgrade_turns_on_controls_and_logs_that(release, noted)
+    return noted
+
+
+def _the_upgrade_turns_on_controls_and_logs_that(release, noted):
+    asked, answer = (release, noted["line"]), noted["answer"]
+    if asked == (FIRST, "GET staff-log/"):
+        noted["line"] += f"?before={answer['results'][0]['id'] + 1}"
+    elif asked == (SECOND, "GET policy/"):
+        answer.update(TURNED_ON)
+    elif asked == (SECOND, "GET closes/2026-12-02/"):  # The day of the upgrade, not yet signed.
+        answer["figures"]["stands_out"].append({"kind": "Policy"})
+        del answer["digest"]
+
+
+def _void_stacks_include_the_refund(answer):
+    if isinstance(answer, dict) and answer.get("status") == "void":
+        for seat in answer.get("seats", ()):
+            del seat["stack"]
+    if isinstance(answer, dict | list):
+        for part in answer.values() if isinstance(answer, dict) else answer:
+            _void_stacks_include_the_refund(part)
