@@ -1,6 +1,5 @@
 # Copy example.env to .env and fill it in, put a certificate in tls/, then: docker compose up -d
-# The cage's controls start off. To take the recommended ones (docs/cage.md):
-#   docker compose exec web casino house_policy --recommended
+# It needs Docker Engine 27 or later. docs/operations.md covers installing and restoring.
 name: feltbook
 
 x-logging: &logging
@@ -21,7 +20,10 @@ x-house: &house
     CASINO_TRUSTED_PROXIES: ${NETWORK:-10.213.0.0/24}
     DATABASE_URL: postgres://feltbook:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/feltbook
     REDIS_URL: redis://redis:6379/0
-  # The export worker writes files here, and the web processes hand them out.
+    # The house has no use for it.
+    BACKUP_PASSPHRASE: ""
+  # The export worker writes files here, and the web processes hand them out. The house also keeps
+  # the marker here by which it notices a restored database.
   # /tmp is on disk too: a spreadsheet of a million rows spills hundreds of megabytes there.
   volumes: ["data:/data", /tmp]
   read_only: true
@@ -32,6 +34,25 @@ x-house: &house
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_started}
+
+x-database: &database
+  logging: *logging
+  build: backups
+  # Further pgBackRest settings, such as those of an S3 repository.
+  env_file: [{path: backups.env, required: false}]
+  environment:
+    POSTGRES_USER: feltbook
+    POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    PGUSER: feltbook
+    PGBACKREST_STANZA: feltbook
+    PGBACKREST_PG1_PATH: /var/lib/postgresql/data
+    PGBACKREST_PG1_USER: feltbook
+    PGBACKREST_REPO1_CIPHER_PASS: ${BACKUP_PASSPHRASE:?set it in .env}
+  volumes:
+    - postgres:/var/lib/postgresql/data
+    - postgres-socket:/var/run/postgresql
+    - ${BACKUP_DIR:?set it in .env}:/var/lib/pgbackrest
+  restart: unless-stopped
 
 services:
   migrate:
@@ -75,21 +96,38 @@ services:
     command: [casino, beat]
 
   postgres:
-    image: postgres:15
-    logging: *logging
-    # By default a failed statement is logged with its values, which may be a deck.
-    command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
-    environment:
-      POSTGRES_USER: feltbook
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
-    volumes: [postgres:/var/lib/postgresql/data]
+    <<: *database
+    command:
+      - postgres
+      # By default a failed statement is logged with its values, which may be a deck.
+      - --log_min_error_statement=panic
+      - --log_error_verbosity=terse
+      - --archive_mode=on
+      - --archive_command=pgbackrest --stanza=feltbook archive-push %p
+      # Half of the minute that a restore may lose. The other half is for the upload.
+      - --archive_timeout=30s
+      - --feltbook.backup_interval=24h
+      # After a restore, refuse connections until the whole archive has been replayed.
+      - --hot_standby=off
+    # Otherwise PostgreSQL is process 1, and takes a failed helper of pgBackRest's for its own crash.
+    init: true
     shm_size: 256mb
     healthcheck:
       # Over TCP, which the image's first-time set-up does not answer.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, feltbook]
       interval: 2s
       retries: 30
-    restart: unless-stopped
+      # Replaying the archive can take this long.
+      start_period: 6h
+
+  backup:
+    <<: *database
+    command: [feltbook-backups]
+    init: true
+    stop_signal: SIGTERM
+    cpu_shares: 16
+    depends_on:
+      postgres: {condition: service_healthy}
 
   redis:
     image: redis:7
@@ -102,6 +140,7 @@ services:
     image: nginx:stable
     logging: *logging
     ports: ["80:80", "443:443"]
+    networks: [border, default]
     volumes:
       - ./nginx.conf:/etc/nginx/nginx.conf:ro
       - ./tls:/etc/nginx/tls:ro
@@ -115,8 +154,13 @@ services:
 volumes:
   data:
   postgres:
+  postgres-socket:
 
 networks:
+  # On an IPv4-only network, Docker relays IPv6 connections through a proxy, and all of them seem to
+  # come from the gateway. Of a container's networks, Docker publishes ports on the first by name.
+  border:
+    enable_ipv6: true
   default:
     ipam:
       config:

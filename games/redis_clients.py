@@ -29,6 +29,22 @@ def for_listening() -> redis.asyncio.Redis:
     return client
 
 
+def sentinels() -> dict[str, redis.Redis]:
+    """One for each Sentinel, by its address."""
+    found: Any = settings.REDIS_SENTINELS
+    return {
+        f"{host}:{port}": _sentinel(settings.REDIS_URL, host, port)
+        for host, port in found.addresses
+    }
+
+
+@cache
+def _sentinel(url: str, host: str, port: int) -> redis.Redis:
+    found: Any = settings.REDIS_SENTINELS
+    tls = found.tls and {"ssl": True, **found.tls}
+    return redis.Redis(host, port, retry=Retry(NoBackoff(), 0), **_PROMPT | found.sentinel | tls)
+
+
 @cache
 def _shared(url: str) -> redis.Redis:
     options = _PROMPT | {"retry": Retry(NoBackoff(), 0)}

@@ -27,6 +27,7 @@ from games import redis_clients
 from games.floor.table import clocks, outages
 from games.metrics import registry
 from games.models import Seal
+from ledger import archiving
 from ledger.db import replica
 from ledger.models import Account, Alert
 from ledger.web.access import public
@@ -89,18 +90,37 @@ def _shared() -> list[dict[str, Any]]:
 class _House(Collector):
     def collect(self) -> Iterator[Metric]:
         reports, up = [_own()], Gauge("feltbook_up", "Whether a store answers.", labels=["store"])
+        replicas = Gauge("feltbook_replicas", "Replicas that follow a store.", labels=["store"])
         if settings.REDIS_URL:
             try:
                 reports = _shared()
+                if settings.REDIS_SENTINELS:
+                    about: Any = redis_clients.shared().info("replication")
+                    replicas.add_metric(["redis"], about["connected_slaves"])
                 up.add_metric(["redis"], 1)
             except RedisError:
                 up.add_metric(["redis"], 0)
         yield from _by_process(reports)
+        if settings.REDIS_SENTINELS:
+            yield _sentinels(settings.REDIS_SENTINELS.master_name)
         stored = []
         with suppress(DatabaseError):
+            replicas.add_metric(["database"], replica.streaming())
             stored = list(_from_database())
         up.add_metric(["database"], bool(stored))
-        yield from [*stored, up]
+        yield from [*stored, replicas, up]
+
+
+def _sentinels(master_name: str) -> Metric:
+    up = Gauge("feltbook_sentinel_up", "Whether a Sentinel watches Redis.", labels=["sentinel"])
+    for address, client in redis_clients.sentinels().items():
+        try:
+            up.add_metric(
+                [address], bool(client.execute_command("SENTINEL", "MASTER", master_name))
+            )
+        except RedisError:
+            up.add_metric([address], 0)
+    return up
 
 
 def _by_process(reports: list[dict[str, Any]]) -> Iterator[Metric]:
@@ -123,6 +143,11 @@ def _from_database() -> Iterator[Metric]:
     yield Gauge("feltbook_ledger_imbalance", "The sum of all balances. Must be 0.", int(total or 0))
     waits = replica.is_awaited()
     yield Gauge("feltbook_synchronous_commits", "Whether commits wait for a replica.", waits)
+    if archive := archiving.status():
+        wait, overdue_by = archive.wait.total_seconds(), archive.backup_overdue.total_seconds()
+        yield Gauge("feltbook_archive_wait_seconds", "How long WAL has awaited archiving.", wait)
+        yield Gauge("feltbook_backup_overdue_seconds", "How late the base backup is.", overdue_by)
+        yield Gauge("feltbook_backup_failed", "Whether the last try failed.", archive.backup_failed)
     sealed = Seal.objects.aggregate(until=Max("until"))["until"]
     for name, meaning, moment in (
         ("last_sweep", "When a worker last swept the clocks.", outages.last_sweep()),

@@ -218,3 +218,97 @@ tests:
     alert_rule_test:
       - alertname: FeltbookClockSkewed
         eval_time: 20m
+  - interval: 1m
+    input_series:
+      - {series: 'feltbook_archive_wait_seconds{job="feltbook",instance="a"}', values: 0+60x30}
+    alert_rule_test:
+      - alertname: FeltbookArchivingStalled
+        eval_time: 20m
+        exp_alerts: [{exp_labels: {severity: page}, exp_annotations: {summary: "WAL is not reaching the backup repository, so a restore would lose over a minute."}}]
+  - interval: 1m
+    input_series:
+      - {series: 'feltbook_archive_wait_seconds{job="feltbook",instance="a"}', values: 2x30}
+    alert_rule_test:
+      - alertname: FeltbookArchivingStalled
+        eval_time: 20m
+  - interval: 1m
+    input_series:
+      - {series: 'feltbook_backup_failed{job="feltbook",instance="a"}', values: 1x30}
+    alert_rule_test:
+      - alertname: FeltbookBackupFailed
+        eval_time: 20m
+        exp_alerts: [{exp_labels: {severity: ticket}, exp_annotations: {summary: "The base backup keeps failing."}}]
+  - interval: 1m
+    input_series:
+      - {series: 'feltbook_backup_failed{job="feltbook",instance="a"}', values: 0x17 1x3 0x10}
+    alert_rule_test:
+      - alertname: FeltbookBackupFailed
+        eval_time: 20m
+  - interval: 1m
+    input_series:
+      - {series: 'feltbook_backup_overdue_seconds{job="feltbook",instance="a"}', values: 7000+60x30}
+    alert_rule_test:
+      - alertname: FeltbookBackupOverdue
+        eval_time: 20m
+        exp_alerts: [{exp_labels: {severity: page}, exp_annotations: {summary: "The base backup is over two hours late."}}]
+  - interval: 1m
+    input_series:
+      - {series: 'feltbook_backup_overdue_seconds{job="feltbook",instance="a"}', values: 0+60x30}
+    alert_rule_test:
+      - alertname: FeltbookBackupOverdue
+        eval_time: 20m
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="feltbook-etcd",instance="a"}', values: 0x30}
+      - {series: 'up{job="feltbook-etcd",instance="b"}', values: 1x30}
+      - {series: 'etcd_server_has_leader{job="feltbook-etcd",instance="b"}', values: 0x30}
+    alert_rule_test:
+      - alertname: FeltbookEtcdMemberLost
+        eval_time: 20m
+        exp_alerts: [{exp_labels: {severity: page, job: feltbook-etcd, instance: a}, exp_annotations: {summary: "An etcd member is down or cut off. Without a majority, PostgreSQL cannot fail over."}}, {exp_labels: {severity: page, job: feltbook-etcd, instance: b}, exp_annotations: {summary: "An etcd member is down or cut off. Without a majority, PostgreSQL cannot fail over."}}]
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="feltbook-etcd",instance="a"}', values: 1x30}
+      - {series: 'up{job="feltbook-etcd",instance="b"}', values: 1x30}
+      - {series: 'etcd_server_has_leader{job="feltbook-etcd",instance="b"}', values: 1x30}
+    alert_rule_test:
+      - alertname: FeltbookEtcdMemberLost
+        eval_time: 20m
+  - interval: 1m
+    input_series:
+      - {series: 'feltbook_sentinel_up{sentinel="one",job="feltbook",instance="a"}', values: 1x30}
+      - {series: 'feltbook_sentinel_up{sentinel="two",job="feltbook",instance="a"}', values: 0x30}
+    alert_rule_test:
+      - alertname: FeltbookSentinelLost
+        eval_time: 20m
+        exp_alerts: [{exp_labels: {severity: page, sentinel: two}, exp_annotations: {summary: "A Sentinel does not answer. Without a majority, Redis cannot fail over."}}]
+  - interval: 1m
+    input_series:
+      - {series: 'feltbook_sentinel_up{sentinel="one",job="feltbook",instance="a"}', values: 1x30}
+      - {series: 'feltbook_sentinel_up{sentinel="two",job="feltbook",instance="a"}', values: 1x30}
+    alert_rule_test:
+      - alertname: FeltbookSentinelLost
+        eval_time: 20m
+  - interval: 1m
+    input_series:
+      - {series: 'feltbook_sentinel_up{sentinel="one",job="feltbook",instance="a"}', values: 1x30}
+      - {series: 'feltbook_sentinel_up{sentinel="two",job="feltbook",instance="a"}', values: 1x30}
+      - {series: 'feltbook_sentinel_up{sentinel="three",job="feltbook",instance="a"}', values: 0x30}
+      - {series: 'feltbook_synchronous_commits{job="feltbook",instance="a"}', values: 1x30}
+      - {series: 'feltbook_replicas{store="database",job="feltbook",instance="a"}', values: 1x30}
+      - {series: 'feltbook_replicas{store="redis",job="feltbook",instance="a"}', values: 2x30}
+    alert_rule_test:
+      - alertname: FeltbookReplicaLost
+        eval_time: 20m
+        exp_alerts: [{exp_labels: {severity: page, store: database}, exp_annotations: {summary: "A replica of PostgreSQL or Redis is missing."}}]
+  - interval: 1m
+    input_series:
+      - {series: 'feltbook_sentinel_up{sentinel="one",job="feltbook",instance="a"}', values: 1x30}
+      - {series: 'feltbook_sentinel_up{sentinel="two",job="feltbook",instance="a"}', values: 1x30}
+      - {series: 'feltbook_sentinel_up{sentinel="three",job="feltbook",instance="a"}', values: 1x30}
+      - {series: 'feltbook_synchronous_commits{job="feltbook",instance="a"}', values: 1x30}
+      - {series: 'feltbook_replicas{store="database",job="feltbook",instance="a"}', values: 2x30}
+      - {series: 'feltbook_replicas{store="redis",job="feltbook",instance="a"}', values: 2x30}
+    alert_rule_test:
+      - alertname: FeltbookReplicaLost
+        eval_time: 20m

@@ -80,3 +80,34 @@ groups:
         for: 2m
         labels: {severity: ticket}
         annotations: {summary: "A machine's clock is over a second from the database's."}
+      - alert: FeltbookArchivingStalled
+        expr: max(feltbook_archive_wait_seconds) > 60
+        for: 1m
+        labels: {severity: page}
+        annotations: {summary: "WAL is not reaching the backup repository, so a restore would lose over a minute."}
+      - alert: FeltbookBackupFailed
+        expr: max(feltbook_backup_failed) > 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations: {summary: "The base backup keeps failing."}
+      - alert: FeltbookBackupOverdue
+        expr: max(feltbook_backup_overdue_seconds) > 2 * 3600
+        for: 5m
+        labels: {severity: page}
+        annotations: {summary: "The base backup is over two hours late."}
+      - alert: FeltbookEtcdMemberLost
+        expr: up{job="feltbook-etcd"} == 0 or etcd_server_has_leader{job="feltbook-etcd"} == 0
+        for: 2m
+        labels: {severity: page}
+        annotations: {summary: "An etcd member is down or cut off. Without a majority, PostgreSQL cannot fail over."}
+      - alert: FeltbookSentinelLost
+        expr: min by (sentinel) (feltbook_sentinel_up) == 0
+        for: 2m
+        labels: {severity: page}
+        annotations: {summary: "A Sentinel does not answer. Without a majority, Redis cannot fail over."}
+      # Each database machine has a Sentinel, and all but one have a replica.
+      - alert: FeltbookReplicaLost
+        expr: min by (store) (feltbook_replicas) < scalar(count(count by (sentinel) (feltbook_sentinel_up))) - 1 and on () max(feltbook_synchronous_commits) == 1
+        for: 5m
+        labels: {severity: page}
+        annotations: {summary: "A replica of PostgreSQL or Redis is missing."}

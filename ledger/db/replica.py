@@ -15,6 +15,17 @@ def wait_for_it() -> None:
             cursor.execute("SELECT pg_logical_emit_message(true, 'feltbook', '')")
 
 
+def streaming() -> int:
+    """How many replicas have caught up. A role without `pg_monitor` sees only who is connected."""
+    if connection.vendor != "postgresql":
+        return 0
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT count(*) FROM pg_stat_replication WHERE state = 'streaming' OR state IS NULL"
+        )
+        return int(cursor.fetchone()[0])
+
+
 def is_awaited() -> bool:
     if connection.vendor != "postgresql":
         return False

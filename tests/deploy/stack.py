@@ -51,6 +51,8 @@ def _nginx(folder, web_ports):
     upstream = re.search("server web:8000.*;", text)[0]
     for theirs, ours in {
         "listen 80;": f"listen 127.0.0.1:{plain};",
+        "listen [::]:80;": f"listen [::1]:{plain};",
+        "listen [::]:443 ": f"listen [::1]:{secure} ",
         "listen 443 ": f"listen 127.0.0.1:{secure} ",
         upstream: "".join(upstream.replace("web:8000", f"127.0.0.1:{port}") for port in web_ports),
         "/var/cache/nginx": str(folder),
@@ -93,7 +95,7 @@ def running(folder, database_url, installed):
         subprocess.run(command("migrate"), env=environment("migrate"), cwd=folder, check=True)
         processes = {}
         for name, service in described.items():
-            if "build" in service and name != "migrate":
+            if service.get("command", [""])[0] == "casino" and name != "migrate":
                 for copy in range(service.get("scale", 1)):
                     label, env = f"{name}{copy or ''}", environment(name)
                     env["PORT"] = str(ports[copy])

@@ -282,8 +282,12 @@ def check_what_nginx_refuses(house):
 
     forged = {"X-Forwarded-For": "203.0.113.9"}
     guess = {"username": "ada", "password": "a wrong guess"}
-    house.http.post("/api/v1/tokens/", json=guess, headers=forged)
-    assert house.sql("SELECT host(ip_address) FROM axes_accessattempt") == [("127.0.0.1",)]
+    for host in ("127.0.0.1", "[::1]"):
+        url = f"{house.url.replace('localhost', host)}/api/v1/tokens/"
+        headers = forged | {"Host": "localhost"}
+        house.http.post(url, json=guess, headers=headers, extensions={"sni_hostname": "localhost"})
+    seen = house.sql("SELECT host(ip_address) FROM axes_accessattempt ORDER BY id")
+    assert seen == [("127.0.0.1",), ("::1",)]
 
     answers = (house.http.post("/sign-up/") for _ in range(1000))
     throttled = next(answer for answer in answers if answer.status_code == 429)

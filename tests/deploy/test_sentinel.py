@@ -12,6 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
 from casino.config import redis as config
+from casino.server import metrics
 from games import redis_clients, tasks
 from games.floor.table import outbox
 from games.models import Table
@@ -21,7 +22,7 @@ from ..support import cast, neighbours, servers
 AWAY = [redis.RedisError]
 
 
-def test_every_client_follows_the_master(redis_server, tmp_path, settings):
+def test_every_client_follows_the_master(sqlite, redis_server, tmp_path, settings, rf):
     port = urlsplit(redis_server.url).port
     (folder := tmp_path / "replica").mkdir()
     replica = servers.Redis(folder)
@@ -44,6 +45,14 @@ def test_every_client_follows_the_master(redis_server, tmp_path, settings):
         url = config.checked(f"redis+sentinel://{hosts}/house/0?sentinel_password=pass%40word")
         settings.REDIS_URL, settings.REDIS_SENTINELS = url, config.sentinels(url)
         assert asyncio.run(heard()) == b"a move"
+        settings.CASINO_METRICS_TOKEN = "token"
+        shown = metrics.metrics(rf.get("/metrics", headers={"Authorization": "Bearer token"})).text
+        lost, alive = hosts.split(",")
+        assert {
+            f'feltbook_sentinel_up{{sentinel="{lost}"}} 0.0',
+            f'feltbook_sentinel_up{{sentinel="{alive}"}} 1.0',
+            'feltbook_replicas{store="redis"} 1.0',
+        } <= set(shown.splitlines())
         redis_server.stop()
         servers.wait_for(lambda: redis_clients.shared().set("after", 1), ignoring=AWAY)
         assert (second.get("after"), asyncio.run(heard())) == (b"1", b"a move")
