@@ -1,5 +1,6 @@
 """The house behind PgBouncer, beside a synchronous replica, and with a clock that is wrong."""
 
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -30,7 +31,7 @@ def test_the_house_plays_and_exports_behind_pgbouncer(pooler, api, django_db_blo
     with pooler() as pool, connected_to(pool.url, django_db_blocker):
         with ExitStack() as stack:  # Gives the pool several connections to take turns with.
             for _ in range(3):
-                stack.enter_context(psycopg.connect(pool.url)).execute("SELECT 1")
+                stack.enter_context(psycopg.connect(pool.libpq_url)).execute("SELECT 1")
         assert checks.problems() == []
         scene = cast.Scene(players=["player1", "player2"])
         assert [scene.play()["status"] for _ in range(2)] == ["finished"] * 2
@@ -48,6 +49,27 @@ def test_the_house_plays_and_exports_behind_pgbouncer(pooler, api, django_db_blo
                 assert cursor.fetchone() == ("5s",)
 
 
+def test_pg_dump_through_pgbouncer_is_whole_and_spoils_no_connection(
+    pooler, postgres, django_db_blocker
+):
+    def dump(url):
+        command = [servers.postgres_programs() / "pg_dump", "--schema-only", url]
+        made = subprocess.run(command, capture_output=True, text=True, check=False)
+        # Recent versions put a random key on lines that start with a backslash.
+        return [line for line in made.stdout.splitlines() if line[:1] != "\\"], made.stderr
+
+    with pooler() as pool:
+        direct, _ = dump(postgres)
+        assert "CREATE TABLE public.ledger_entry (" in direct
+        assert dump(pool.tools_url) == (direct, "")
+        assert "invalid URI query parameter" in dump(pool.url)[1]
+        # Commands share pg_dump's pool. Each new connection checks the house's settings.
+        for url in (pool.tools_url, pool.url):
+            with connected_to(url, django_db_blocker):
+                assert checks.problems() == []
+                assert cast.wallet("player1") == cast.FUNDS
+
+
 def test_a_pooler_that_would_lose_a_setting_is_refused_with_the_cause(pooler, django_db_blocker):
     for without, options, cause in (
         (
@@ -56,7 +78,7 @@ def test_a_pooler_that_would_lose_a_setting_is_refused_with_the_cause(pooler, dj
             "dropped .*idle_in_transaction_session_timeout=5s, lock_timeout=4s",
         ),
         (["ignore_startup_parameters"], "", "refuses the house's settings. Give PgBouncer"),
-        ([], "?options=-c%20work_mem%3D9MB", r"dropped the house's settings \(work_mem=9MB\)"),
+        ([], "&options=-c%20work_mem%3D9MB", r"dropped the house's settings \(work_mem=9MB\)"),
     ):
         with (
             pooler(*without) as pool,

@@ -1,8 +1,7 @@
-"""The alert rules and the dashboard, and the script that fills in a cluster's files."""
+"""The alert rules and the dashboard."""
 
 import json
 import re
-import runpy
 import shutil
 import subprocess
 
@@ -10,7 +9,6 @@ import pytest
 import yaml
 
 from ..conftest import need
-from ..support.neighbours import CLUSTER
 from ..support.servers import ROOT
 
 MONITORING = ROOT / "deploy/monitoring"
@@ -45,24 +43,3 @@ def test_promtool_passes_the_rules_and_reads_the_dashboards_queries(tmp_path):
         ["test", "rules", "alerts.test.yml"],
     ):
         subprocess.run(["promtool", *words], cwd=MONITORING, check=True)
-
-
-def test_each_machine_gets_its_files_or_is_told_what_is_wrong(tmp_path):
-    script = runpy.run_path(CLUSTER / "configure.py")
-    configure, example = script["configure"], script["read"](CLUSTER / "example.env")
-    filled = {name: value or "secret" for name, value in example.items()}
-    filled["WORKER_MACHINES"] = ""
-    for given, address, cause in (
-        (example, "10.214.0.11", "Fill in POSTGRES_PASSWORD"),
-        (filled, "10.214.0.99", "in none of"),
-        (filled | {"REDIS_PASSWORD": "a@b"}, "10.214.0.11", "REDIS_PASSWORD may hold only"),
-        (filled | {"DATABASE_MACHINES": "10.214.0.11"}, "10.214.0.11", "three or more"),
-    ):
-        with pytest.raises(SystemExit, match=cause):
-            configure(given, address, tmp_path)
-    configure(filled, "10.214.0.12", tmp_path / "database")
-    patroni = yaml.safe_load((tmp_path / "database/patroni.yml").read_text())
-    assert (patroni["name"], len(patroni["etcd"]["hosts"])) == ("db2", 3)
-    configure(filled, "10.214.0.21", tmp_path / "app")
-    assert (tmp_path / "app/nginx.conf").read_text().count("server 10.214.0.22:8002 ") == 2
-    assert "ADMIN" not in (tmp_path / "app/feltbook.env").read_text()

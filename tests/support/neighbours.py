@@ -35,15 +35,22 @@ class PgBouncer(servers.Process):
     def __init__(self, database_url, without=()):
         self.folder, port = Path(tempfile.mkdtemp(prefix="feltbook-pool-")), servers.free_port()
         there = psycopg.conninfo.conninfo_to_dict(database_url)
-        self.url = f"postgres://house:secret@127.0.0.1:{port}/feltbook"
+        # As the cluster's services have it, and as its commands and tools do.
+        self.url, self.tools_url = (
+            re.search(r'DATABASE_URL="?([^"\n]+)', (CLUSTER / "app" / name).read_text())[1]
+            .replace("feltbook:${POSTGRES_PASSWORD}", "house:secret")
+            .replace("6432", str(port))
+            for name in ("feltbook-services.env", "feltbook.env")
+        )
+        self.libpq_url = self.url.partition("?")[0]
         text = (CLUSTER / "app/pgbouncer.ini").read_text()
         for theirs, ours in {
-            "port=5433": f"port={there['port']} dbname={there['dbname']}",
+            "port=5433 dbname=feltbook": f"port={there['port']} dbname={there['dbname']}",
             "6432": str(port),
             "/etc/pgbouncer": str(self.folder),
         }.items():
             text = text.replace(theirs, ours)
-        for name in without:
+        for name in (*without, "server_tls_sslmode", "server_tls_ca_file"):
             text = re.sub(rf"{name} ?=.*", "", text)
         # So that one transaction after another does not find the same connection.
         (self.folder / "pgbouncer.ini").write_text(f"{text}server_round_robin = 1\n")
@@ -54,7 +61,9 @@ class PgBouncer(servers.Process):
     def start(self):
         super().start()
         away = [psycopg.OperationalError]
-        servers.wait_for(lambda: psycopg.connect(self.url), "PgBouncer", ignoring=away).close()
+        servers.wait_for(
+            lambda: psycopg.connect(self.libpq_url), "PgBouncer", ignoring=away
+        ).close()
         return self
 
     def __exit__(self, *_):
@@ -79,11 +88,11 @@ class Sentinel(servers.Process):
 
 
 class Store(servers.Process):
-    """SeaweedFS. `before` is a command to run it under."""
+    """SeaweedFS. `before` is a command to run it under. `tls` is a certificate and its key."""
 
     KEY_ID, SECRET = "feltbook", "a-throwaway-secret"
 
-    def __init__(self, folder, host="127.0.0.1", before=()):
+    def __init__(self, folder, host="127.0.0.1", before=(), tls=()):
         folder.mkdir()
         keys = [{"accessKey": self.KEY_ID, "secretKey": self.SECRET}]
         allowed = {"name": "house", "credentials": keys, "actions": ["Admin", "Read", "Write"]}
@@ -94,7 +103,8 @@ class Store(servers.Process):
             for kind in ("", ".grpc")
         }
         self.address = host, ports["s3.port"]
-        self.endpoint = "http://{}:{}".format(*self.address)
+        self.endpoint = "{}://{}:{}".format("https" if tls else "http", *self.address)
+        self.certificate = str(tls[0]) if tls else None
         self.settings = {
             "CASINO_EXPORTS_URL": f"{self.endpoint}/house/exports",
             "CASINO_EXPORTS_KEY_ID": self.KEY_ID,
@@ -103,6 +113,7 @@ class Store(servers.Process):
         command = f"weed server -dir=. -ip={host} -ip.bind={host} -s3 -s3.config=s3.json"
         command += " -s3.port.iceberg=0 -master.telemetry=false -master.volumeSizeLimitMB=64"
         command += " -volume.max=50 -volume.minFreeSpace=0"
+        command += " -s3.cert.file={} -s3.key.file={}".format(*tls) if tls else ""
         words = [*before, *command.split(), *(f"-{name}={port}" for name, port in ports.items())]
         super().__init__(words, folder / "log", cwd=folder)
 
@@ -113,11 +124,12 @@ class Store(servers.Process):
         self.bucket().create()
         return self
 
-    def bucket(self):
+    def bucket(self, name="house"):
         import boto3
 
         session = boto3.Session(self.KEY_ID, self.SECRET, region_name="us-east-1")
-        return session.resource("s3", endpoint_url=self.endpoint).Bucket("house")
+        store = session.resource("s3", endpoint_url=self.endpoint, verify=self.certificate)
+        return store.Bucket(name)
 
     def names(self):
         return [each.key for each in self.bucket().objects.all()]

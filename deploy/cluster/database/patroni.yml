@@ -5,14 +5,35 @@ restapi:
   listen: ${ADDRESS}:8008
   connect_address: ${ADDRESS}:8008
   authentication: {username: patroni, password: "${POSTGRES_ADMIN_PASSWORD}"}
+  certfile: /etc/feltbook/certs/database.crt
+  keyfile: /etc/feltbook/certs/database.key
+  # HAProxy on the app machines asks who is primary. Changes also need the password.
+  cafile: /etc/feltbook/certs/cluster-ca.crt
+  verify_client: required
+
+# How patronictl and the other members call that API.
+ctl:
+  cacert: /etc/feltbook/certs/database-ca.crt
+  certfile: /etc/feltbook/certs/database.crt
+  keyfile: /etc/feltbook/certs/database.key
 
 # Not `etcd3`. With that, Patroni 3.0.2 lets a primary that was cut off take its lock back from its
 # successor, whose commits are then lost.
 etcd:
+  protocol: https
+  cacert: /etc/feltbook/certs/database-ca.crt
+  cert: /etc/feltbook/certs/database.crt
+  key: /etc/feltbook/certs/database.key
   hosts:
     - ${EACH_DATABASE}:2379
 
 bootstrap:
+  # `configure.py --restore` chooses pgbackrest.
+  method: ${BOOTSTRAP_METHOD}
+  pgbackrest:
+    command: 'pgbackrest --stanza=feltbook restore${RESTORE_TARGET}'
+    no_params: true
+    keep_existing_recovery_conf: true
   initdb: [{encoding: UTF8}, {locale: C.UTF-8}, data-checksums]
   # Read once, as the cluster is made. Change these later with `patronictl edit-config`.
   dcs:
@@ -59,10 +80,24 @@ postgresql:
   bin_dir: /usr/lib/postgresql/15/bin
   pgpass: /var/lib/postgresql/feltbook.pgpass
   authentication:
-    superuser: {username: postgres, password: "${POSTGRES_ADMIN_PASSWORD}"}
-    replication: {username: replicator, password: "${POSTGRES_ADMIN_PASSWORD}"}
+    superuser: &login
+      username: postgres
+      password: "${POSTGRES_ADMIN_PASSWORD}"
+      sslmode: verify-full
+      sslrootcert: /etc/feltbook/certs/database-ca.crt
+    replication: {<<: *login, username: replicator}
   parameters:
-    unix_socket_directories: ""
+    unix_socket_directories: /var/run/postgresql
+    ssl: "on"
+    ssl_cert_file: /etc/feltbook/certs/database.crt
+    ssl_key_file: /etc/feltbook/certs/database.key
+    archive_mode: "on"
+    archive_command: pgbackrest --stanza=feltbook archive-push %p
+    # Half of the minute that a restore may lose. The other half is for the upload.
+    archive_timeout: 30s
+    feltbook.backup_interval: 24h
   pg_hba:
-    - host all all ${NETWORK} scram-sha-256
-    - host replication replicator ${NETWORK} scram-sha-256
+    # For pgBackRest.
+    - local all postgres peer
+    - hostssl all all ${NETWORK} scram-sha-256
+    - hostssl replication replicator ${NETWORK} scram-sha-256

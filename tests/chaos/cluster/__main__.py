@@ -21,12 +21,14 @@ from .. import audit
 from ..__main__ import listed
 from ..clients import SLEEPY, Crowd
 from ..guests import Guests, wallet_over_tls
-from . import faults, machines, network
+from . import faults, links, machines, network, restore
 from .exports import Exports
 
 RECOVERY_SECONDS, TURN_SECONDS, WAVE = 30, 10, 60
 EVERY_WEBS_CHANNEL = "feltbook:tables:feltbook/0:0"
-PROGRAMS = "etcd haproxy ip nginx nsenter openssl patroni pgbouncer redis-server unshare weed"
+PROGRAMS = (
+    "etcd haproxy ip nginx nsenter openssl patroni pgbackrest pgbouncer redis-server unshare weed"
+)
 
 
 def missing():
@@ -185,21 +187,25 @@ def main():
     folder = Path(tempfile.mkdtemp(prefix="feltbook-cluster-"))
     folder.chmod(0o755)
     print(f"Seed {options.seed}. Logs are in {folder}, and stay there after a breach.", flush=True)
-    links = network.Network()
+    routes = network.Network()
     with wallet_over_tls(folder, network.ADDRESS["wallet"]) as wallet:
         cluster = machines.Cluster(folder, options.asynchronous)
         cluster.start()
         print(f"The cluster is up, after {time.time() - started:.0f} s.", flush=True)
         crowd = Crowd(cluster, options.seed, TURN_SECONDS, slowness=2.5)
         guests, exports = Guests(cluster, crowd, wallet), Exports(cluster, crowd)
-        run = Run(cluster, faults.Harm(cluster, links, exports), crowd)
+        run = Run(cluster, faults.Harm(cluster, routes, exports), crowd)
+        run.breaches += links.breaches(cluster)
         try:
             play(run, guests, exports, options)
         finally:
             crowd.go_home()
         breaches = judge(run, guests, exports, folder)
-    for breach in breaches:
-        print(f"BREACH: {breach}")
+        for breach in breaches:
+            print(f"BREACH: {breach}", flush=True)
+        for breach in restore.breaches(cluster):
+            print(f"BREACH: {breach}", flush=True)
+            breaches.append(breach)
     print(f"{len(breaches)} breaches, in {time.time() - started:.0f} s.")
     if not breaches:
         cluster.discard()

@@ -3,6 +3,7 @@
 import errno
 import re
 import signal
+import ssl
 import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
@@ -88,7 +89,7 @@ class Harm:
     def _skewed(self, machine, seconds):
         self.cluster.set_clock(machine, seconds)
         yield
-        with suppress(httpx.TransportError):
+        with suppress(httpx.TransportError, ssl.SSLError):
             shown = self.cluster.ask_web(WEBS[0], "metrics").text
             skews = re.findall(r"^feltbook_clock_skew_seconds\S* -?(\S+)", shown, re.MULTILINE)
             self.skew_seen = max([self.skew_seen, *map(float, skews)])

@@ -8,11 +8,13 @@ import runpy
 import secrets
 import shutil
 import signal
+import ssl
 import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -27,9 +29,11 @@ FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 APPS, PORT = (*WEBS, *WORKERS), 8001
 _SCRIPT = runpy.run_path(neighbours.CLUSTER / "configure.py")
 _FOLDERS = (
-    r"/var/lib/(postgresql|redis)|/var/lib(?=/etcd)|/etc/pgbouncer"
-    r"|/var/(cache|log)/nginx|/run(?=/nginx)"
+    r"/var/lib/(postgresql|redis)|/var/lib(?=/etcd)|/etc/(pgbouncer|feltbook)"
+    r"|/var/(cache|log)/nginx|/run(?=/nginx)|/var/run/postgresql"
 )
+# Every program that needs no root runs as this user, whom PostgreSQL's peer rule knows.
+_USER = "postgres"
 
 
 class Part(servers.Process):
@@ -50,8 +54,11 @@ class Cluster:
         # The database machines that the run's own questions should not wait for.
         self.lost, self._primary = set(), DATABASES[0]
         self.urls = [f"https://{ADDRESS[name]}" for name in WEBS]
-        self.http = httpx.Client(trust_env=False, timeout=2, verify=False)
-        self.store = neighbours.Store(folder / "store", ADDRESS["store"], on("store"))
+        self.asynchronous = asynchronous
+        # pgBackRest reads only a certificate's DNS names.
+        certificate(folder, "store", f"{ADDRESS['store']},DNS:{ADDRESS['store']}")
+        tls = folder / "store.pem", folder / "store.key"
+        self.store = neighbours.Store(folder / "store", ADDRESS["store"], on("store"), tls)
         example = _SCRIPT["read"](neighbours.CLUSTER / "example.env")
         self.given = {name: value or secrets.token_hex(32) for name, value in example.items()}
         self.given |= self.store.settings | {
@@ -60,44 +67,74 @@ class Cluster:
             "WORKER_MACHINES": " ".join(map(ADDRESS.get, WORKERS)),
             "WEB_PORTS": str(PORT),
             "CASINO_HOSTS": " ".join(map(ADDRESS.get, WEBS)),
+            "CASINO_WALLET_NETWORKS": ADDRESS["wallet"],
+            "BACKUP_URL": f"{self.store.endpoint}/backups/cluster",
+            "BACKUP_KEY_ID": self.store.KEY_ID,
+            "BACKUP_SECRET": self.store.SECRET,
+            "STORE_CA_FILE": self.store.certificate,
         }
         certificate(folder, "site", *map(ADDRESS.get, WEBS))
         os.environ["SSL_CERT_FILE"] = str(folder / "site.pem")
-        for name in (*DATABASES, *APPS):
-            self._configure(name, asynchronous)
+        for name in (*DATABASES, *APPS, "prometheus"):
+            self._configure(name)
+        self.certs = folder / "prometheus/certs"
+        trust = self.tls("prometheus", "prometheus")
+        self.http = httpx.Client(trust_env=False, timeout=2, verify=trust)
         # For commands that the run gives itself, with no pooler beside it.
         hosts = ",".join(map(ADDRESS.get, DATABASES))
         self.env = servers.environment("", **self._settings(WEBS[0]))
         self.env["DATABASE_URL"] = self.env["DATABASE_URL"].replace("127.0.0.1:6432", hosts)
+        self.env["DATABASE_URL"] += f"?sslmode=verify-full&sslrootcert={self.certs}/database-ca.crt"
         self.env["CASINO_DATA_DIR"] = str(folder / "data")
 
-    def _configure(self, name, asynchronous):
-        home = self.folder / name
-        _SCRIPT["configure"](self.given, ADDRESS[name], home)
-        for path in home.iterdir():
+    def _configure(self, name, restore=""):
+        home, authorities = self.folder / name, self.folder / "authorities"
+        _SCRIPT["configure"](self.given, ADDRESS.get(name, name), home, authorities, restore)
+        for path in filter(Path.is_file, home.iterdir()):
             text = re.sub(_FOLDERS, str(home), path.read_text())
             text = text.replace("/usr/lib/postgresql/15/bin", str(servers.postgres_programs()))
-            text = text.replace("user www-data;", "")
-            if asynchronous:
+            text = text.replace("user www-data;", f"user {_USER};")
+            if self.asynchronous:
                 text = re.sub(r"(synchronous_mode\w*): true", r"\1: false", text)
             path.write_text(text)
-        neighbours.unprivileged(home)
+            shutil.chown(path, _USER)
+        shutil.chown(home, _USER)
+        # As install.sh leaves them.
+        for path in (home / "certs").iterdir():
+            shutil.chown(path, "root", _USER)
+            path.chmod(0o640)
+        if name in DATABASES:
+            (home / "conf.d").mkdir()
+            (home / "repository.conf").rename(home / "conf.d/repository.conf")
+
+    def tls(self, machine, kind):
+        """For a client with one of that machine's certificates."""
+        certs = self.folder / machine / "certs"
+        context = ssl.create_default_context(cafile=certs / "cluster-ca.crt")
+        context.load_cert_chain(certs / f"{kind}.crt", certs / f"{kind}.key")
+        return context
 
     def _settings(self, name, file="feltbook.env"):
         return _SCRIPT["read"](self.folder / name / file)
 
     def _run(self, machine, name, command, as_root=False, env=None):
-        home, user = self.folder / machine, None if as_root else pwd.getpwnam("nobody")
+        home, user = self.folder / machine, None if as_root else pwd.getpwnam(_USER)
         words = command.split() if isinstance(command, str) else command
-        env = env or {"PATH": f"{os.environ['PATH']}:/usr/sbin"}
+        env = env or {
+            "PATH": f"{os.environ['PATH']}:/usr/sbin",
+            "PGHOST": str(home),
+            "PGBACKREST_CONFIG_PATH": str(home),
+            "PGBACKREST_LOCK_PATH": str(home / "locks"),
+        }
         part = Part([*on(machine, user), *words], home / f"{name}.log", cwd=home, env=env)
         self.parts[machine, name] = part.start()
 
     def _run_house(self, machine, name, words):
-        env = servers.environment("", **self._settings(machine)) | {
+        settings = self._settings(machine) | self._settings(machine, "feltbook-services.env")
+        env = servers.environment("", **settings) | {
             "CASINO_DATA_DIR": str(self.disk(machine)),
             "SSL_CERT_FILE": str(self.folder / "wallet.pem"),
-            "PYTHONPATH": str(servers.ROOT),
+            "PYTHONPATH": os.pathsep.join(sys.path),
             "LD_PRELOAD": str(FAKETIME),
             "FAKETIME_TIMESTAMP_FILE": str(self.folder / machine / "clock"),
             "FAKETIME_CACHE_DURATION": "1",
@@ -107,17 +144,41 @@ class Cluster:
         casino = [sys.executable, "-m", "tests.chaos.cluster.under_faketime"]
         self._run(machine, name, [*casino, *words.split()], as_root=True, env=env)
 
-    def start(self):
+    def _start_databases(self):
         for name in DATABASES:
             self._run(name, "etcd", [shutil.which("etcd")], env=self._settings(name, "etcd.env"))
             self._run(name, "redis", "redis-server redis.conf")
             self._run(name, "sentinel", "redis-server sentinel.conf --sentinel")
             self._run(name, "patroni", "patroni patroni.yml")
+            self._run(name, "backups", "sh feltbook-backups")
+            self._run(name, "haproxy", "haproxy -db -f haproxy.cfg", as_root=True)
+
+    def rebuild_databases(self):
+        """Nothing of the database machines is kept. The new ones start from the backups."""
+        with ExitStack() as stack:
+            for (machine, _), part in self.parts.items():
+                if machine in DATABASES:
+                    stack.enter_context(part.in_hand)
+            for name in DATABASES:
+                signal_all(name, signal.SIGSTOP)
+            for name in DATABASES:
+                signal_all(name, signal.SIGKILL)
+            for key in [key for key in self.parts if key[0] in DATABASES]:
+                self.parts.pop(key).stop()
+            for name in DATABASES:
+                (self.folder / name).rename(self.folder / f"{name}-destroyed")
+                self._configure(name, restore="latest")
+            self._start_databases()
+        servers.wait_for(self.is_whole, "the restored database machines", 300)
+
+    def start(self):
+        self.store.start().bucket("backups").create()
+        self._start_databases()
         for name in APPS:
             self._run(name, "haproxy", "haproxy -db -f haproxy.cfg", as_root=True)
             self._run(name, "pgbouncer", "pgbouncer pgbouncer.ini")
         threading.Thread(target=self._supervise, daemon=True).start()
-        self.parts["store", "store"] = self.store.start()
+        self.parts["store", "store"] = self.store
         self.store.in_hand = threading.Lock()
         servers.wait_for(self.is_whole, "the database machines", 180)
         for statement in (self.folder / WEBS[0] / "create.sql").read_text().splitlines():
@@ -134,7 +195,7 @@ class Cluster:
             self._run_house(name, "worker", "worker")
             self._run_house(name, "beat", "beat")
         for name in WEBS:
-            self._run_house(name, "web", f"serve --host {ADDRESS[name]} --port {PORT}")
+            self._run_house(name, "web", f"serve --port {PORT}")
             (tls := self.folder / name / "tls").mkdir()
             (tls / "fullchain.pem").symlink_to(self.folder / "site.pem")
             (tls / "privkey.pem").symlink_to(self.folder / "site.key")
@@ -146,7 +207,8 @@ class Cluster:
         while not time.sleep(1):
             for (machine, name), part in list(self.parts.items()):
                 if part is not self.store and part.in_hand.acquire(blocking=False):
-                    if (status := part.popen.poll()) is not None:
+                    ours = self.parts.get((machine, name)) is part
+                    if ours and (status := part.popen.poll()) is not None:
                         # A server exits if it starts while the database is away.
                         if time.time() - part.started_at > 45:
                             self.crashes.append(f"{name} on {machine} exited with status {status}")
@@ -169,24 +231,26 @@ class Cluster:
 
     def ask_web(self, machine, path):
         token = {"Authorization": f"Bearer {self.given['CASINO_METRICS_TOKEN']}"}
-        return self.http.get(f"http://{ADDRESS[machine]}:{PORT}/{path}", headers=token)
+        return self.http.get(f"https://{ADDRESS[machine]}:{PORT}/{path}", headers=token)
 
     def is_healthy(self):
-        with suppress(httpx.TransportError):
+        with suppress(httpx.TransportError, ssl.SSLError):
             return all(self.ask_web(name, "healthz").is_success for name in WEBS)
+
+    def connect(self, machine, database="postgres", sslmode="verify-full"):
+        return psycopg.connect(
+            f"host={ADDRESS[machine]} dbname={database} user=postgres connect_timeout=2",
+            password=self.given["POSTGRES_ADMIN_PASSWORD"],
+            sslmode=sslmode,
+            sslrootcert=self.certs / "database-ca.crt",
+            target_session_attrs="read-write",
+            autocommit=True,
+        )
 
     def sql(self, statement, database="feltbook"):
         """On the primary."""
         for name in sorted(set(DATABASES) - self.lost, key=lambda name: name != self._primary):
-            with (
-                suppress(psycopg.OperationalError),
-                psycopg.connect(
-                    f"host={ADDRESS[name]} dbname={database} user=postgres connect_timeout=2",
-                    password=self.given["POSTGRES_ADMIN_PASSWORD"],
-                    target_session_attrs="read-write",
-                    autocommit=True,
-                ) as link,
-            ):
+            with suppress(psycopg.OperationalError), self.connect(name, database) as link:
                 self._primary, cursor = name, link.execute(statement)
                 return cursor.fetchall() if cursor.description else None
         raise psycopg.OperationalError("no machine is primary")
@@ -200,10 +264,16 @@ class Cluster:
         self.replicas()
         return self._primary
 
+    @cache  # noqa: B019  (There is one cluster, and a TLS connection is slow to make.)
     def redis(self, machine, port=6379):
         password = self.given["REDIS_PASSWORD"]
         patience = {"socket_timeout": 1, "socket_connect_timeout": 1, "retry": None}
-        return redis.Redis(ADDRESS[machine], port, password=password, **patience)
+        tls = {
+            "ssl_ca_certs": self.certs / "database-ca.crt",
+            "ssl_certfile": self.certs / "prometheus.crt",
+            "ssl_keyfile": self.certs / "prometheus.key",
+        }
+        return redis.Redis(ADDRESS[machine], port, password=password, ssl=True, **patience | tls)
 
     def redis_master(self):
         """As all the Sentinels that are left have it, or None while they differ."""
@@ -217,8 +287,8 @@ class Cluster:
         """It can lose any one machine again."""
         with suppress(psycopg.OperationalError, redis.RedisError, httpx.TransportError):
             replicas, master = self.replicas(), self.redis_master()
-            known = self.http.get(f"http://{ADDRESS[self._primary]}:8008/cluster").json()["members"]
-            roles = {member["name"]: member["role"] for member in known}
+            known = self.http.get(f"https://{ADDRESS[self._primary]}:8008/cluster").json()
+            roles = {member["name"]: member["role"] for member in known["members"]}
             strict = self.sql("SHOW synchronous_standby_names", "postgres") != [("",)]
             sentinels = [self.redis(name, 26379).sentinel_master("feltbook") for name in DATABASES]
             return (
