@@ -6,7 +6,7 @@ from celery import shared_task
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from ledger import oversight
+from ledger import archiving, oversight
 from ledger.operators import players
 
 from .audit import daily, exports
@@ -65,6 +65,7 @@ def patrol() -> None:
     private.close_empty(timezone.now())
     reading.alert_stalled_deals(timezone.now())
     watch.alert_if_behind(timezone.now())
+    archiving.raise_alerts()
 
 
 @shared_task(name="audit.find_collusion")

@@ -15,6 +15,7 @@ import psycopg
 import pytest
 from django.db import connection
 
+from games import tasks
 from games.audit import seals
 from ledger import archiving
 from ledger.models import Alert, Entry
@@ -116,7 +117,7 @@ def database(postgres, django_db_blocker):
 
 
 def open_alerts():
-    archiving.raise_alerts()
+    tasks.patrol()
     return set(
         Alert.objects.filter(kind="archive", resolved_at=None).values_list("subject", flat=True)
     )
