@@ -1,19 +1,23 @@
 """What django-axes keeps of a failed sign-in, and how it refuses one who is locked out."""
 
+from datetime import datetime
 from math import ceil
 from typing import Any
 
 from axes.attempts import get_cool_off_threshold
 from axes.handlers.database import AxesDatabaseHandler
+from axes.helpers import get_client_ip_address
 from axes.models import AccessAttempt
 from django.conf import settings
 from django.db.models.signals import pre_save
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from ledger import names
 from ledger.models import User
+from ledger.people import lockouts
 
 from .. import errors
 
@@ -27,6 +31,15 @@ def counted_name(request: object, credentials: dict[str, Any] | None) -> str:
     return salted_hmac("lock-out", names.typed_key(typed), algorithm="sha256").hexdigest()
 
 
+def locked_to_stranger_until(request: HttpRequest, credentials: dict[str, Any]) -> datetime | None:
+    """Axes counts each address apart. This limits guesses that are spread over many, and spares
+    the account's known addresses, so that a stranger cannot use it to lock its holder out."""
+    name = counted_name(request, credentials)
+    until = lockouts.locked_to_strangers_until(name)
+    known = until and lockouts.has_signed_in_from(name, get_client_ip_address(request))
+    return None if known else until
+
+
 @receiver(pre_save, sender=AccessAttempt)
 def _drop_typed_data(instance: AccessAttempt, **_: Any) -> None:
     """Axes has no setting for this. It loads this module, for the name, before it saves a row."""
@@ -35,12 +48,15 @@ def _drop_typed_data(instance: AccessAttempt, **_: Any) -> None:
 
 def refuse(request: HttpRequest, _: HttpResponse, credentials: dict[str, Any]) -> HttpResponse:
     """The lock-out ends when enough failures have aged. Each browser's have a row of their own."""
-    response, failures = errors.locked_out(request), 0
+    response, failures, waits = errors.locked_out(request), 0, []
+    if until := locked_to_stranger_until(request, credentials):
+        waits.append(until - timezone.now())
     (attempts,) = AxesDatabaseHandler().get_user_attempts(request, credentials)
     for attempt in attempts.order_by("-attempt_time"):
         failures += attempt.failures_since_start
         if failures >= settings.AXES_FAILURE_LIMIT:
-            left = attempt.attempt_time - get_cool_off_threshold()
-            response["Retry-After"] = max(ceil(left.total_seconds()), 1)
+            waits.append(attempt.attempt_time - get_cool_off_threshold())
             break
+    if waits:
+        response["Retry-After"] = max(ceil(max(waits).total_seconds()), 1)
     return response

@@ -6,11 +6,14 @@ from django.contrib.auth.backends import ModelBackend
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.backends.base import UpdateError
 from django.contrib.sessions.models import Session
+from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
 from ledger.db import sql
 from ledger.models import User
 from ledger.people import callers
+
+from . import lockouts
 
 _COOKIE_SECONDS = 7 * 24 * 3600
 
@@ -43,5 +46,11 @@ class SessionStore(db.SessionStore):
 
 
 class Passwords(ModelBackend):
+    def authenticate(self, request: Any, *args: Any, **credentials: Any) -> Any:
+        if request is not None and lockouts.locked_to_stranger_until(request, credentials):
+            request.axes_locked_out = True  # Axes then answers, and counts no further failure.
+            raise PermissionDenied
+        return super().authenticate(request, *args, **credentials)
+
     def get_user(self, user_id: int) -> User | None:
         return callers.by_id(user_id)

@@ -1,0 +1,29 @@
+"""Guesses at one password that are spread over many addresses."""
+
+import pytest
+from django.test import Client
+
+from ledger.people import lockouts
+from tests.support.cast import PASSWORD, user
+
+
+def sign_in(name, password, address):
+    typed = {"username": name, "password": password}
+    return Client(REMOTE_ADDR=f"192.0.2.{address}").post("/sign-in/", typed)
+
+
+@pytest.mark.parametrize("name", ["player1", "nobody"])
+def test_many_addresses_lock_a_name_to_all_but_its_known_ones(sqlite, clock, name):
+    assert sign_in("player1", PASSWORD, 200).status_code == 302
+    for address in range(1, lockouts.FAILURES_FROM_ANYWHERE + 1):
+        assert sign_in(name, "a guess", address).status_code == 200
+    clock.jump(60)
+    refused = sign_in(name.upper(), PASSWORD, 100)
+    assert (refused.status_code, refused["Retry-After"]) == (429, str(14 * 60))
+    proof = {"username": name, "password": PASSWORD}
+    assert Client().post("/api/v1/tokens/", proof, "application/json").status_code == 429
+    assert bool(lockouts.locked_until(user("player1"))) == (name == "player1")
+    assert sign_in("player1", PASSWORD, 200).status_code == 302
+    assert sign_in("player2", PASSWORD, 100).status_code == 302
+    clock.jump(14 * 60 + 1)
+    assert sign_in(name, PASSWORD, 100).status_code == (302 if name == "player1" else 200)
