@@ -1,6 +1,7 @@
 """The staff log, and alerts for supervisors."""
 
 import logging
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -28,10 +29,12 @@ def log(
     reason: str = "",
     before: dict[str, Any] | None = None,
     after: dict[str, Any] | None = None,
+    *,
+    at: datetime | None = None,
 ) -> None:
     """Call this in the transaction that does the deed, so that both happen or neither."""
     LogLine.objects.create(
-        at=timezone.now(),
+        at=at or timezone.now(),
         actor=actor,
         action=action,
         subject=subject,

@@ -174,7 +174,7 @@ def list_replacements(call: Call) -> Any:
     return page(Replacement.objects.all(), call.data, ReplacementRow)
 
 
-@operation(SUPERVISORS, Decision, ReplacementRow)
+@operation(SUPERVISORS, Decision, ReplacementRow, approves=True)
 def decide_replacement(call: Call, request_id: int) -> Any:
     """Approve or reject another person's request to replace a card"""
     return ReplacementRow(replacing.decide(call.user, request_id, **call.data)).data

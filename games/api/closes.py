@@ -20,6 +20,7 @@ class SignOff(Body):
 
 class SignOffRow(serializers.ModelSerializer):
     signed_by = serializers.CharField()
+    self_approved = serializers.BooleanField(help_text="The only supervisor had a drawer that day.")
 
     class Meta:
         model = DayClose
@@ -54,10 +55,11 @@ def get_close(call: Call, day: str) -> Any:
     return CloseOfDay(close).data
 
 
-@operation(SUPERVISORS, SignOff, CloseOfDay)
+@operation(SUPERVISORS, SignOff, CloseOfDay, approves=True)
 def sign_off_day(call: Call, day: str) -> Any:
     """Sign off a day that has ended
 
-    It is refused to whoever had a drawer that day. The same request again does nothing more.
+    It is refused to whoever had a drawer that day, unless they are the house's only supervisor
+    and send a code. The same request again does nothing more.
     """
     return CloseOfDay(sign_off.sign(call.user, sign_off.day_from(day), **call.data)).data

@@ -158,7 +158,7 @@ def list_voids(call: Call) -> Any:
     return page(VoidRequest.objects.all(), call.data, VoidRow)
 
 
-@operation(SUPERVISORS, Decision, VoidRow)
+@operation(SUPERVISORS, Decision, VoidRow, approves=True)
 def decide_void(call: Call, request_id: int) -> Any:
     """Approve or reject another person's request for a void"""
     return VoidRow(voids.decide(call.user, request_id, **call.data)).data

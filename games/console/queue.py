@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 
-from ledger import house, oversight
+from ledger import house, oversight, persons
 from ledger.books import accounts
 from ledger.cage import adjustments, corrections, debts
 from ledger.console import drawers
@@ -92,6 +92,7 @@ def queue(request: SignedIn) -> HttpResponse:
     context = {name: items.order_by("pk")[:SHOWN] for name, items in kinds.items()}
     more = sum(max(items.count() - SHOWN, 0) for items in kinds.values())
     extra = {"more": more, "dealers": holding(DEALERS), "is_demo": house.current().is_demo}
+    extra["self_approves"] = persons.may_self_approve(user)
     return page_with_forms(request, "console/queue/queue.html", actions, context | extra)
 
 

@@ -206,7 +206,7 @@ def list_adjustments(call: Call) -> Any:
     return page(Adjustment.objects.all(), call.data, AdjustmentRow)
 
 
-@operation(SUPERVISORS, Decision, AdjustmentRow)
+@operation(SUPERVISORS, Decision, AdjustmentRow, approves=True)
 def decide_adjustment(call: Call, adjustment_id: int) -> Any:
     """Approve or reject another person's adjustment"""
     return AdjustmentRow(adjustments.decide(call.user, adjustment_id, **call.data)).data

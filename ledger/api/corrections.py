@@ -104,13 +104,13 @@ def list_corrections(call: Call) -> Any:
     return page(found, call.data, WholeCorrectionRow)
 
 
-@operation(SUPERVISORS, Decision, WholeCorrectionRow)
+@operation(SUPERVISORS, Decision, WholeCorrectionRow, approves=True)
 def decide_correction(call: Call, correction_id: int) -> Any:
     """Approve or reject a correction. It posts whole, and what cannot be taken becomes a debt"""
     return WholeCorrectionRow(corrections.decide(call.user, correction_id, **call.data)).data
 
 
-@operation(SUPERVISORS, Reason, WholeCorrectionRow)
+@operation(SUPERVISORS, Reason, WholeCorrectionRow, approves=True)
 def approve_as_debt(call: Call, adjustment_id: int) -> Any:
     """Approve an adjustment that the wallet may not cover
 
@@ -162,7 +162,7 @@ def list_write_offs(call: Call) -> Any:
     return page(WriteOff.objects.all(), call.data, WriteOffRow)
 
 
-@operation(SUPERVISORS, Decision, WriteOffRow)
+@operation(SUPERVISORS, Decision, WriteOffRow, approves=True)
 def decide_write_off(call: Call, write_off_id: int) -> Any:
     """Approve or reject another person's write-off"""
     return WriteOffRow(debts.decide(call.user, write_off_id, **call.data)).data

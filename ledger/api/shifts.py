@@ -92,7 +92,7 @@ def explain_variance(call: Call, shift_id: int) -> Any:
     return ShiftRow(shifts.explain(call.user, shift_id, **call.data)).data
 
 
-@operation(SUPERVISORS, VarianceApproval, ShiftRow)
+@operation(SUPERVISORS, VarianceApproval, ShiftRow, approves=True)
 def approve_variance(call: Call, shift_id: int) -> Any:
     """Post another person's variance to the ledger, and close the shift"""
     return ShiftRow(shifts.approve(call.user, shift_id, **call.data)).data
@@ -110,7 +110,7 @@ def ask_cash_movement(call: Call) -> Any:
     return MovementRow(safe.ask(call.user, key=call.key, **call.data)).data
 
 
-@operation(CASHIERS | SUPERVISORS, Decision, MovementRow)
+@operation(CASHIERS | SUPERVISORS, Decision, MovementRow, approves=True)
 def decide_cash_movement(call: Call, movement_id: int) -> Any:
     """Confirm another person's fill or drop, or reject one"""
     return MovementRow(safe.decide(call.user, movement_id, **call.data)).data

@@ -90,13 +90,13 @@ def get_withdrawal(call: Call, withdrawal_id: int) -> Any:
     return WithdrawalRow(withdrawals.find(withdrawal_id)).data
 
 
-@operation(SUPERVISORS, Decision, WithdrawalRow)
+@operation(SUPERVISORS, Decision, WithdrawalRow, approves=True)
 def decide_withdrawal(call: Call, withdrawal_id: int) -> Any:
     """Approve another person's withdrawal for a cashier to pay, or put its money back"""
     return WithdrawalRow(withdrawals.decide(call.user, withdrawal_id, **call.data)).data
 
 
-@operation(CASHIERS, Payout, PAID_OR_WAITING)
+@operation(CASHIERS, Payout, PAID_OR_WAITING, approves=True)
 def pay_withdrawal(call: Call, withdrawal_id: int) -> Any:
     """Pay a withdrawal that is ready
 
@@ -107,7 +107,10 @@ def pay_withdrawal(call: Call, withdrawal_id: int) -> Any:
 
 @operation(CASHIERS, Cancellation, WithdrawalRow)
 def cancel_withdrawal(call: Call, withdrawal_id: int) -> Any:
-    """Put an unpaid withdrawal's money back in its wallet"""
+    """Put an unpaid withdrawal's money back in its wallet
+
+    While the policy makes withdrawals final, as it does by default, this needs a supervisor.
+    """
     return WithdrawalRow(withdrawals.cancel(call.user, withdrawal_id, **call.data)).data
 
 
@@ -125,5 +128,9 @@ def ask_withdrawal(call: Call) -> Any:
 
 @operation(PLAYERS, gives=MyWithdrawal)
 def cancel_my_withdrawal(call: Call, withdrawal_id: int) -> Any:
-    """Cancel your withdrawal, if it has not been paid"""
+    """Cancel your withdrawal, if it has not been paid
+
+    It is refused as `withdrawal_final` while the policy makes withdrawals final, as it does by
+    default.
+    """
     return MyWithdrawal(withdrawals.cancel(call.user, withdrawal_id)).data

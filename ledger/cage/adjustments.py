@@ -82,8 +82,13 @@ def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = ""
             supervisor, "reject_adjustment", f"adjustment:{adjustment.pk}", reason, *change
         )
     else:
-        for interested in (adjustment.asked_by_id, adjustment.player_id):
-            persons.require_different(interested, supervisor.pk)
+        persons.require_different(
+            [adjustment.asked_by_id],
+            supervisor,
+            f"adjustment:{adjustment.pk}",
+            describe(adjustment),
+            player_ids=[adjustment.player_id],
+        )
         _approve(adjustment, supervisor, reason)
     return adjustment
 

@@ -16,7 +16,7 @@ from .. import books, oversight, persons
 from ..books import accounts
 from ..models import Adjustment, Correction, CorrectionLine, User
 from ..money import MAX_AMOUNT, format_signed
-from ..refusals import Forbidden, Invalid, Missing, Refusal
+from ..refusals import Invalid, Missing, Refusal
 from ..tables import tables
 from . import adjustments, debts
 
@@ -76,7 +76,13 @@ def decide(supervisor: User, correction_id: int, approve: bool, reason: str = ""
         raise already_decided(found)
     found.status, found.decided_by, found.decided_at = status, supervisor, timezone.now()
     if approve:
-        persons.require_different(found.asked_by_id, supervisor.pk)
+        persons.require_different(
+            [found.asked_by_id],
+            supervisor,
+            f"correction:{found.pk}",
+            describe(found),
+            player_ids=found.lines.values_list("player", flat=True).distinct(),
+        )
         _post(found, supervisor)
     found.save()
     action = "post_correction" if approve else "reject_correction"
@@ -145,8 +151,6 @@ def _post(correction: Correction, supervisor: User) -> None:
     """What is given goes first, so that a player who also gains pays out of that."""
     lines = list(correction.lines.select_related("player").order_by("-amount", "pk"))
     players = {line.player for line in lines}
-    if own := [each for each in players if not persons.are_different(each.pk, supervisor.pk)]:
-        raise Forbidden("own_request", f"{own[0]} is you. Another supervisor must approve this.")
     held = accounts.lock_wallets([each.pk for each in players], along_with=accounts.ADJUSTMENTS)
     for line in lines:
         player = line.player

@@ -13,7 +13,7 @@ from ..books import Posting, accounts
 from ..languages import say
 from ..models import Adjustment, Correction, Debt, Transfer, User, WalletCall, WriteOff
 from ..money import format_money, show_money
-from ..refusals import Forbidden, Invalid, Missing, Refusal
+from ..refusals import Invalid, Missing, Refusal
 
 Status = WriteOff.Status
 
@@ -137,10 +137,14 @@ def decide(supervisor: User, write_off_id: int, approve: bool, reason: str = "")
     if found.status != Status.PENDING:
         raise already_decided(found)
     if approve:
-        persons.require_different(found.asked_by_id, supervisor.pk)
-        if not persons.are_different(debt.player_id, supervisor.pk):
-            raise Forbidden("own_request", "Another supervisor must write off a debt of yours.")
         found.amount = _to_write_off(debt)
+        persons.require_different(
+            [found.asked_by_id],
+            supervisor,
+            f"write_off:{found.pk}",
+            describe(found),
+            player_ids=[debt.player_id],
+        )
     found.status, found.decided_by, found.decided_at = status, supervisor, timezone.now()
     found.save()
     action = "write_off_debt" if approve else "reject_write_off"

@@ -8,7 +8,7 @@ from .. import books, oversight, persons
 from ..books import accounts
 from ..models import CashMovement, User
 from ..money import format_money
-from ..refusals import Forbidden, Missing, Refusal
+from ..refusals import Missing, Refusal
 from . import shifts
 
 Status = CashMovement.Status
@@ -57,11 +57,16 @@ def decide(witness: User, movement_id: int, approve: bool, reason: str = "") -> 
         return movement
     if movement.status != Status.PENDING:
         raise already_decided(movement)
-    if (approve or movement.in_float) and not persons.are_different(
-        movement.asked_by_id, witness.pk
-    ):
-        raise Forbidden("own_request", f"A second person must confirm your {movement.kind}.")
     movement.status, movement.decided_by, movement.decided_at = status, witness, timezone.now()
+    if approve or movement.in_float:
+        persons.require_different(
+            [movement.asked_by_id],
+            witness,
+            f"movement:{movement.pk}",
+            describe(movement) if approve else f"the rejection of {describe(movement)}",
+            at=movement.decided_at,
+            refusal=f"A second person must confirm your {movement.kind}.",
+        )
     movement.save()
     _log(witness, "confirm" if approve else "reject", movement, reason)
     if movement.in_float and not approve:

@@ -14,7 +14,7 @@ from django.utils import timezone
 from .. import books, oversight, persons
 from ..books import Posting, accounts
 from ..models import CashMovement, Method, Shift, Transfer, User
-from ..money import format_money
+from ..money import format_money, format_signed
 from ..refusals import Forbidden, Invalid, Missing, Refusal
 from ..roles import READERS, Role
 
@@ -118,9 +118,6 @@ def approve(
     if (shift.approved_by_id, shift.recounted) == (supervisor.pk, recounted):
         return shift
     _require_variance(shift)
-    for involved in {shift.cashier_id, shift.counted_by_id or shift.cashier_id}:
-        if not persons.are_different(involved, supervisor.pk):
-            raise Forbidden("own_request", "Another supervisor must approve this count.")
     shift.note = shift.note or reason.strip()
     if not shift.note:
         raise Invalid("reason_needed", "A variance needs a note that explains it.")
@@ -128,6 +125,15 @@ def approve(
     shift.status, shift.closed_at = Status.CLOSED, timezone.now()
     if shift.variance:
         shift.transfer_id = _post_variance(shift, shift.variance, supervisor)
+    # Last, because the pack dates a variance by its transfer. A refusal undoes that transfer.
+    persons.require_different(
+        [shift.cashier_id, shift.counted_by_id],
+        supervisor,
+        f"shift:{shift.pk}",
+        f"the variance of {format_signed(shift.variance or 0)} in shift {shift.pk}",
+        at=shift.transfer.at if shift.transfer else shift.closed_at,
+        refusal="Another supervisor must approve this count.",
+    )
     shift.save()
     if recounted is not None and recounted != shift.counted:
         _carry_recount(shift, recounted, supervisor)

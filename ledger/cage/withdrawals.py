@@ -8,13 +8,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from .. import books, oversight, persons
+from .. import books, oversight, persons, policy
 from ..books import Posting, accounts
 from ..languages import say
 from ..models import Method, Transfer, User, Withdrawal
 from ..money import format_money
 from ..people.belonging import require_own
 from ..refusals import Forbidden, Missing, Refusal
+from ..roles import Role
 from . import approval, holds, payments, totals, watch
 
 Status = Withdrawal.Status
@@ -56,7 +57,7 @@ def ask(player: User, amount: int, key: str, method: str = Method.CASH) -> Withd
         return first
     holds.require_none(player)
     if still_open().filter(player=player).count() >= MOST_OPEN:
-        why = say("You have too many withdrawals under way. Wait for one, or cancel one.")
+        why = say("You have too many withdrawals under way. Wait until one is paid.")
         raise Refusal("too_many_withdrawals", why)
     wanted = Withdrawal(key=key, player=player, amount=amount, method=method, asked_by=player)
     return set_aside(wanted, approval.for_new(player, amount, None))
@@ -83,9 +84,14 @@ def decide(supervisor: User, withdrawal_id: int, approve: bool, reason: str = ""
     if withdrawal.approved_by_id and withdrawal.status in (Status.READY, Status.PAID):
         return withdrawal
     _require_open(withdrawal)
-    for interested in (withdrawal.asked_by_id, withdrawal.player_id):
-        persons.require_different(interested, supervisor.pk)
     holds.require_none(withdrawal.player, for_staff=True)
+    persons.require_different(
+        [withdrawal.asked_by_id],
+        supervisor,
+        f"withdrawal:{withdrawal.pk}",
+        describe(withdrawal),
+        player_ids=[withdrawal.player_id],
+    )
     add_causes(withdrawal)
     withdrawal.status = Status.READY
     withdrawal.approved_by, withdrawal.approved_at = supervisor, timezone.now()
@@ -112,10 +118,6 @@ def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
     holds.require_none(player, for_staff=True)
     if withdrawal.status == Status.WAITING:
         raise Refusal("needs_approval", f"A supervisor must first approve {describe(withdrawal)}.")
-    # Or one who can sign in as the player could ask, approve and pay alone.
-    approver = withdrawal.approved_by_id if withdrawal.asked_by_id == player.pk else None
-    if approver and not persons.are_different(approver, cashier.pk):
-        raise Forbidden("own_request", "Another cashier must pay what you approved.")
     if add_causes(withdrawal, cashier):
         withdrawal.status = Status.WAITING
         withdrawal.approved_by = withdrawal.approved_at = None
@@ -123,6 +125,16 @@ def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
         _log(cashier, "refer", withdrawal, withdrawal.why)
         return withdrawal
     kind, key = Transfer.Kind.WITHDRAWAL, f"withdrawal:{withdrawal.pk}"
+    # Otherwise one person who can sign in as the player could request, approve and pay it.
+    if withdrawal.approved_by_id and withdrawal.asked_by_id == player.pk:
+        persons.require_different(
+            [withdrawal.approved_by_id],
+            cashier,
+            key,
+            f"the payment of {describe(withdrawal)}",
+            player_ids=[player.pk],
+            refusal="Another cashier must pay what you approved.",
+        )
     payment = payments.posting(cashier, player, kind, withdrawal.amount, key, withdrawal.reason)
     withdrawal.transfer_id = payments.make(
         cashier,
@@ -138,13 +150,22 @@ def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
 
 @transaction.atomic
 def cancel(actor: User, withdrawal_id: int, reason: str = "") -> Withdrawal:
-    """By a cashier, or by its player."""
+    """By a cashier or by its player, if the policy allows that."""
     if not (actor.is_staff or actor.withdrawals.filter(pk=withdrawal_id).exists()):
         raise Missing("withdrawal")
     withdrawal = _lock(withdrawal_id)
+    if withdrawal.status in Withdrawal.OPEN and not may_cancel(actor):
+        to_player = say("A withdrawal cannot be taken back once you have asked for it.")
+        to_staff = "The house's policy lets only a supervisor put a withdrawal back."
+        raise Forbidden("withdrawal_final", to_staff if actor.is_staff else to_player)
     if not actor.is_staff and withdrawal.status in (Status.PAID, Status.REJECTED):
         raise Refusal("already_decided", say("That withdrawal can no longer be cancelled."))
     return _give_back(withdrawal, Status.CANCELLED, actor, reason)
+
+
+def may_cancel(actor: User) -> bool:
+    """The policy binds cashiers too, or a player would only have to ask one."""
+    return Role.SUPERVISOR in actor.roles or not policy.current().withdrawals_are_final
 
 
 def already_decided(withdrawal: Withdrawal) -> Refusal:

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from .. import persons
 from ..cage import safe, shifts, withdrawals
 from ..models import CashMovement, Method, Shift, User, Withdrawal
 from ..money import format_money, format_signed
@@ -100,7 +101,10 @@ def drawer(request: SignedIn) -> HttpResponse:
         return f"You opened your drawer with {format_money(opening_float)}."
 
     def move(**sent: Any) -> str:
-        return f"You asked a second person to confirm {safe.describe(safe.ask(user, **sent))}."
+        what = safe.describe(safe.ask(user, **sent))
+        if persons.may_self_approve(user):
+            return f"You recorded {what}. It counts once it is confirmed."
+        return f"You asked a second person to confirm {what}."
 
     actions = {
         "open": Action(FloatForm, open_),
@@ -110,6 +114,7 @@ def drawer(request: SignedIn) -> HttpResponse:
     }
     context = {
         "shift": shift,
+        "self_approves": persons.may_self_approve(user),
         "takes_a_float": shifts.takes_a_float(shift),
         "variances": user.shifts.filter(status=Shift.Status.COUNTED).order_by("pk"),
         "movements": safe.pending().order_by("pk")[:SHOWN],
@@ -147,6 +152,7 @@ def shift(request: SignedIn, shift_id: int) -> HttpResponse:
         actions["approve"] = Action(VarianceForm, approve, confirm=ask)
     context = {
         "shift": found,
+        "self_approves": persons.may_self_approve(user),
         "movements": safe.movements().filter(shift=found).order_by("pk"),
         **({} if found.status == Shift.Status.OPEN else _sums(found)),
     }

@@ -70,7 +70,8 @@ def paying(request: SignedIn) -> dict[str, Action]:
     def cancel(item: int) -> str:
         return f"You cancelled {withdrawals.describe(withdrawals.cancel(staff, item))}."
 
-    return {"payout": Action(PayoutForm, pay, confirm=ask), "unpay": Action(ItemForm, cancel)}
+    cancelling = {"unpay": Action(ItemForm, cancel)} if withdrawals.may_cancel(staff) else {}
+    return {"payout": Action(PayoutForm, pay, confirm=ask), **cancelling}
 
 
 def deciding(supervisor: User) -> Action:

@@ -54,5 +54,6 @@ def context(user: User) -> dict[str, Any]:
     ended = user.withdrawals.exclude(ended_at=None).order_by("-ended_at")[:ENDED_SHOWN]
     return {
         "wallet": accounts.balance(accounts.wallet(user.pk)),
+        "may_cancel": withdrawals.may_cancel(user),
         "withdrawals": [*withdrawals.still_open().filter(player=user), *ended],
     }

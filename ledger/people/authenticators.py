@@ -2,25 +2,36 @@
 
 import re
 from base64 import b32encode
+from collections.abc import Callable
+from typing import TypeVar
 
 from django.db import transaction
 from django.utils.crypto import get_random_string
 
-from .. import oversight
+from .. import oversight, persons
 from ..books import accounts
 from ..db.encryption import Keyring
 from ..languages import say
 from ..models import Authenticator, User, name_key
-from ..refusals import Invalid, Refusal
+from ..refusals import Forbidden, Invalid, Refusal
 from . import sessions, tokens
 from .belonging import require_own
 
 RECOVERY_CODES = 10
 LONGEST_CODE = 20
+T = TypeVar("T")
 
 
 def wrong_code() -> Refusal:
     return Invalid("bad_code", say("That code is wrong or used. Wait a moment, and try the next."))
+
+
+class WrongApprovalCode(persons.CodeNeeded):
+    status = Invalid.status
+
+    def __init__(self, what: str) -> None:
+        wrong, self.what = wrong_code(), what
+        Refusal.__init__(self, wrong.code, wrong.message)
 
 
 def secret_of(device: Authenticator) -> str:
@@ -68,6 +79,27 @@ def check(user: User, code: str) -> Authenticator | None:
         if device.verify_token(code):
             return device
     return None
+
+
+def approving(user: User, code: str, action: Callable[[], T]) -> T:
+    """Run an action that is one transaction. If it needs a self-approval, verify the code and run
+    it again.
+
+    The code is verified between the two runs, so that no rollback forgets a wrong guess or makes
+    a code good again. A repeat of an approval that went through needs no code.
+    """
+    try:
+        return action()
+    except persons.CodeNeeded as needed:
+        if not Authenticator.objects.filter(user=user, confirmed=True).exists():
+            why = f"To approve {needed.what} yourself, you need an authenticator."
+            raise Forbidden("own_request", f"{why} Set one up at /sign-in/code/.") from None
+        if not code:
+            raise
+        if not check(user, code):
+            raise WrongApprovalCode(needed.what) from None
+    with persons.having_given_code(user):
+        return action()
 
 
 @transaction.atomic

@@ -6,7 +6,7 @@ from django.contrib.auth.models import Group
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from .. import oversight
+from .. import oversight, persons
 from ..models import User
 from ..refusals import Forbidden, Refusal
 from ..roles import STAFF, Role
@@ -30,6 +30,7 @@ def create_staff(
     )
     after = {"name": staff.username, "roles": roles, "manager": manager}
     oversight.log(actor, "create_staff", f"user:{staff.pk}", after=after)
+    persons.note_supervisors(actor)
     return staff
 
 
@@ -60,6 +61,7 @@ def change_staff(
     staff.is_active = is_active
     staff.save(update_fields=["is_active"])
     oversight.log(actor, "change_staff", f"user:{staff.pk}", reason, before, standing())
+    persons.note_supervisors(actor)
     transaction.on_commit(lambda: tables().relieve(staff, actor, successor, reason))
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from hashlib import sha256
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 from django import forms
@@ -14,9 +15,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
+from .. import persons
 from ..days import Period
 from ..languages import current, say
+from ..models import User
 from ..money import format_money, in_units, parse_money
+from ..people import authenticators
 from ..refusals import Forbidden, Invalid, Refusal
 from ..tables import tables
 
@@ -93,6 +97,9 @@ class Question:
     text: str
     button: str
     aside: str = ""
+    # For a self-approval, which is answered with a code from an authenticator.
+    needs_code: bool = False
+    error: str = ""
 
     @property
     def digest(self) -> str:
@@ -149,7 +156,12 @@ def _carry_out(
             question = action.confirm(**form.cleaned_data)
             if question and request.POST["confirmed"] != question.digest:
                 return question
-        return action.do(**form.cleaned_data)
+        user, code = cast(User, request.user), request.POST.get("approval_code", "")
+        return authenticators.approving(user, code, partial(action.do, **form.cleaned_data))
+    except persons.CodeNeeded as needed:
+        aside = "Nobody else can. It will be marked as self-approved on the close and in the pack."
+        error = needed.message if isinstance(needed, authenticators.WrongApprovalCode) else ""
+        return Question(f"Approve {needed.what} yourself?", "Approve", aside, True, error)
     except Refusal as refusal:
         advice = ""
         if refusal.code == "key_reused" and isinstance(form, KeyedForm):

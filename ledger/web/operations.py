@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, Literal
 
@@ -22,6 +23,7 @@ from .. import languages
 from ..languages import mark, say
 from ..models import Operator, User
 from ..operators.players import switched_off
+from ..people import authenticators
 from ..refusals import Forbidden, Invalid
 from ..roles import Role
 from ..tables import tables
@@ -31,6 +33,7 @@ from .fields import ErrorBody
 
 PAGE = 50
 _KEY = r"^[!-~]{1,100}$"
+_CODE_HEADER = "Authenticator-Code"
 _UNFINISHED = {
     "password": ("password_change_needed", mark("Change your temporary password first.")),
     "second-factor": ("code_needed", mark("Sign in with a code from your authenticator first.")),
@@ -70,6 +73,7 @@ class Operation:
     keyed: bool | Literal["optional"]
     or_by: type[BaseAuthentication] | None
     calls_wallet: bool
+    approves: bool = False
     # A route that names a table is refused to those who may not see it, unless it sees to that.
     guards_its_table = False
 
@@ -102,7 +106,11 @@ class Operation:
         if "table_id" in route and not self.guards_its_table and isinstance(request.user, User):
             tables().require_sight(request.user, route["table_id"])
         call = Call(request=request, user=request.user, operator=operator, data=data, key=key)
-        result = self.handler(call, **route)
+        if self.approves:
+            code = request.headers.get(_CODE_HEADER, "")
+            result = authenticators.approving(call.user, code, partial(self.handler, call, **route))
+        else:
+            result = self.handler(call, **route)
         if isinstance(result, bytes):
             return HttpResponse(result, "application/json", self.status)
         return result if isinstance(result, HttpResponseBase) else Response(result, self.status)
@@ -117,6 +125,9 @@ class Operation:
             options = needed if self.keyed is True else {}
             header = OpenApiParameter("Idempotency-Key", str, "header", **options)
             parameters.append(header)
+        if self.approves:
+            about = "A fresh code, with which a house's only supervisor approves their own request."
+            parameters.append(OpenApiParameter(_CODE_HEADER, str, "header", description=about))
         gives = self.gives if isinstance(self.gives, dict) else {self.status: self.gives}
         return extend_schema(
             operation_id=self.handler.__name__,
@@ -166,15 +177,17 @@ def operation(
     keyed: bool | Literal["optional"] = False,
     or_by: type[BaseAuthentication] | None = None,
     calls_wallet: bool = False,
+    approves: bool = False,
 ) -> Callable[[Callable[..., Any]], Operation]:
     """Declare who may call a function, and with what. `keyed` asks for an Idempotency-Key.
     `calls_wallet` says that for an operator's player it may wait for their wallet.
+    `approves` says that it needs a second person, and so takes a code for a self-approval.
 
     `or_by` also admits a caller who is no person, and whom only this route knows.
     A function gives data, JSON that is already written as bytes, or a whole response.
     """
     return lambda handler: Operation(
-        handler, roles, takes, gives, status, keyed, or_by, calls_wallet
+        handler, roles, takes, gives, status, keyed, or_by, calls_wallet, approves
     )
 
 

@@ -16,7 +16,9 @@ from ..models import User
 
 _BROWSER, _KEPT = "browser", "unsent"
 _MOST_FORMS = 5
-_SECRET_FIELD = re.compile("csrf|password|^(old|again|code|document|legal_name|date_of_birth)$")
+_SECRET_FIELD = re.compile(
+    "csrf|password|^(old|again|(approval_)?code|document|legal_name|date_of_birth)$"
+)
 
 
 def welcome_back(request: HttpRequest, user: User, response: HttpResponseBase) -> None:

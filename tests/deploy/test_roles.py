@@ -65,6 +65,7 @@ def test_each_role_does_its_days_work(house, arrive, tmp_path):
         arrive(role, hire(manager, role)) for role in ("supervisor", "cashier", "auditor")
     )
     manager.context.close()
+    house.casino("confirm_staff", "supervisor", "--reason", "The owner hired them")
     dealer = arrive("dealer", hire(supervisor, "dealer"))
     player = arrive("ada", open_and_fund(cashier), staff=False)
     deal_a_round(dealer, player)
@@ -88,6 +89,12 @@ def open_and_fund(cashier):
     press(cashier, "Open it")
     password = cashier.locator(".secret").inner_text()
     follow(cashier, "Go to ada")
+    follow(cashier, "Identity, exclusions and notes")
+    details = {"Legal name": "Ada King", "Date of birth": "1980-01-01", "Document number": "X12345"}
+    for label, text in details.items():
+        cashier.get_by_label(label).fill(text)
+    press(cashier, "Record the identity")
+    follow(cashier, "ada")
     panel(cashier, "Deposit").get_by_label("Amount").fill("500")
     press(cashier, "Take the deposit")
     follow(cashier, "Back to ada")

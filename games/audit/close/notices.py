@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import CharField, Exists, F, Max, OuterRef, Q, QuerySet, Subquery, Sum, Value
 from django.db.models.functions import Cast, Concat
 
-from ledger import policy
+from ledger import persons, policy
 from ledger.books import accounts
 from ledger.books.chain import utc_text
 from ledger.cage import adjustments, debts, safe, watch, withdrawals
@@ -101,8 +101,13 @@ def stand_out(span: Span) -> list[Row]:
     """What happened on the day, whether or not it has been dealt with since."""
     alerts = Alert.objects.filter(**span.on("raised_at")).exclude(kind__in=_ROUTINE)
     held_back = Withdrawal.objects.filter(**span.on("asked_at")).exclude(causes=[])
+    put_back = Withdrawal.objects.filter(
+        transfer=None, ended_by__is_staff=True, **span.on("ended_at")
+    )
     counted = Shift.objects.filter(**span.on("counted_at")).exclude(counted=F("expected"))
     changes = LogLine.objects.filter(subject="house", action="set_policy", **span.on("at"))
+    alone = LogLine.objects.filter(action=persons.SELF_APPROVED, **span.on("at"))
+    allowed = LogLine.objects.filter(action=persons.ALLOWED, **span.on("at"))
     gifts = _to_new_accounts(span)
     found = [
         # Kind by kind, so that a flood of one hides no other.
@@ -112,12 +117,15 @@ def stand_out(span: Span) -> list[Row]:
             for row in _notices("Alert", alerts.filter(kind=kind), "raised_at", _alert)
         ),
         *_notices("Withdrawal held back", held_back, "asked_at", _held_back, "-amount"),
+        *_notices("Withdrawal put back", put_back, "ended_at", _put_back, "-amount"),
         *_notices("Variance", counted, "counted_at", _variance),
         *_notices("Adjustment to a new account", gifts, "decided_at", _adjusted, "-amount"),
         *_notices("Paid out with no play", _paid_unplayed(span), "at", _paid, "-amount"),
         *_notices("Paid out despite a warning", _paid_despite(span), "at", _warned, "-amount"),
         *_uncounted_deposits(span),
         *_notices("Policy", changes, "at", _policy),
+        *_notices("Policy", allowed, "at", _self_approval_allowed),
+        *_notices("Self-approved", alone, "at", _self_approved),
     ]
     return sorted(found, key=itemgetter("at"))
 
@@ -217,6 +225,10 @@ def _held_back(withdrawal: Withdrawal) -> str:
     return f"{asked}, is {withdrawal.status}. {withdrawal.why}{approved}"
 
 
+def _put_back(withdrawal: Withdrawal) -> str:
+    return f"{withdrawals.describe(withdrawal)} was {withdrawal.status} by {withdrawal.ended_by}."
+
+
 def _variance(shift: Shift) -> str:
     first = format_signed((shift.counted or 0) - (shift.expected or 0))
     again = (
@@ -238,6 +250,14 @@ def _policy(line: LogLine) -> str:
                 yield f"{control.label}: {was} to {now}."
 
     return " ".join([f"Changed by {line.actor or 'the command line'}.", *changes()])
+
+
+def _self_approved(line: LogLine) -> str:
+    return f"{line.actor} approved {line.reason}, with no second person."
+
+
+def _self_approval_allowed(line: LogLine) -> str:
+    return f"The command line let {line.after['name']} approve their own requests: “{line.reason}”."
 
 
 def _hold(hold: Hold) -> str:

@@ -75,6 +75,7 @@ def for_workbook(close: Close) -> list[Section]:
         Time("Signed at", "signed_at"),
         Column("Note", "note"),
         Column("SHA-256 of the figures", lambda _: close.digest),
+        Column("Self-approved", lambda row: "yes" if row.self_approved else "no"),
     ]
     return [
         Section("Sign-off", columns, filter(None, [close.signed]), "Not signed off"),

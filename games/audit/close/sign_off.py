@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from django.db import IntegrityError, transaction
-from django.db.models import Min, QuerySet
+from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
@@ -19,7 +19,7 @@ from ledger.cage import shifts
 from ledger.days import ONE_DAY, Period, calendar
 from ledger.db.snapshot import wait_for_writers
 from ledger.models import Entry, LogLine, User
-from ledger.refusals import Forbidden, Invalid, Refusal
+from ledger.refusals import Invalid, Refusal
 
 from ...models import DayClose, Seal
 from ..pack.format import SIGN_OFF, canonical, sha256
@@ -76,7 +76,10 @@ def day_from(typed: str) -> date:
 
 
 def signed() -> QuerySet[DayClose]:
-    return DayClose.objects.select_related("signed_by")
+    marks = LogLine.objects.filter(
+        action=persons.SELF_APPROVED, subject__startswith="day:", at=OuterRef("signed_at")
+    )
+    return DayClose.objects.select_related("signed_by").annotate(self_approved=Exists(marks))
 
 
 def of(day: date, reader: User) -> Close:
@@ -102,7 +105,7 @@ def sign(supervisor: User, day: date, note: str = "", digest: str = "") -> Close
     wait_for_writers(until)
     close = of(day, supervisor)
     if close.signed is None:
-        _require_fit(supervisor, close, note, digest)
+        _require_fit(close, note, digest)
         with suppress(IntegrityError):  # Somebody has just signed it.
             _keep(supervisor, close, note)
         close = of(day, supervisor)
@@ -112,15 +115,7 @@ def sign(supervisor: User, day: date, note: str = "", digest: str = "") -> Close
     return close
 
 
-def _require_fit(supervisor: User, close: Close, note: str, digest: str) -> None:
-    shown = close.figures
-    cashiers = {row["cashier_id"] for row in (*shown["shifts"], *shown["payments"])}
-    if not all(persons.are_different(cashier, supervisor.pk) for cashier in cashiers if cashier):
-        raise Forbidden(
-            "own_request",
-            "You had a drawer on this day, or count as one person with a cashier who did."
-            " Another supervisor must sign it off.",
-        )
+def _require_fit(close: Close, note: str, digest: str) -> None:
     if digest and digest != close.digest:
         raise Refusal(
             "changed_meanwhile", "The close has changed since you opened it. Read it again."
@@ -132,11 +127,16 @@ def _require_fit(supervisor: User, close: Close, note: str, digest: str) -> None
 
 @transaction.atomic
 def _keep(supervisor: User, close: Close, note: str) -> None:
-    subject = f"day:{close.day}"
-    oversight.log(supervisor, SIGN_OFF, subject, note, after={"sha256": close.digest})
-    # The same moment, so that one seal and one pack hold both.
-    at = LogLine.objects.filter(subject=subject).latest("pk").at
-    text = canonical(close.figures)
+    # One moment for the log's lines and the row, so that one seal and one pack hold them all.
+    subject, at, shown = f"day:{close.day}", timezone.now(), close.figures
+    cashiers = {row["cashier_id"] for row in (*shown["shifts"], *shown["payments"])}
+    what = f"the close of {close.day}"
+    refusal = "Another supervisor must sign off a day on which you had a drawer."
+    if persons.require_different(cashiers, supervisor, subject, what, at=at, refusal=refusal):
+        # A day's pack holds its close, but not the next day's log.
+        shown = shown | {"self_approved": True}
+    text = canonical(shown)
+    oversight.log(supervisor, SIGN_OFF, subject, note, after={"sha256": sha256(text)}, at=at)
     DayClose.objects.create(
         day=close.day, signed_by=supervisor, signed_at=at, note=note, figures=text
     )

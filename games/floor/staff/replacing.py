@@ -80,7 +80,14 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
         if request.status != Status.PENDING or live is None or live.pk != request.round_id:
             raise already_decided(request)
         if approve:
-            persons.require_different(request.asked_by_id, supervisor.pk)
+            persons.require_different(
+                [request.asked_by_id],
+                supervisor,
+                f"round:{live.pk}",
+                describe(request),
+                player_ids=[seat["player"] for seat in live.seats],
+                at=state.now,
+            )
         request.status, request.decided_by, request.decided_at = status, supervisor, state.now
         request.save()
         action = "replace_card" if approve else "reject_replacement"

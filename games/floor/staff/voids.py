@@ -53,7 +53,13 @@ def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -
             change = {"status": Status.PENDING}, {"status": Status.REJECTED}
             oversight.log(supervisor, "reject_void", f"round:{live.pk}", reason, *change)
         else:
-            persons.require_different(request.asked_by_id or 0, supervisor.pk)
+            persons.require_different(
+                [request.asked_by_id],
+                supervisor,
+                f"round:{live.pk}",
+                describe(request),
+                player_ids=[seat["player"] for seat in live.seats],
+            )
             _void(state, live, request, supervisor, reason)
     return request
 

@@ -6,14 +6,18 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 from django.core.management import call_command
+from django.utils import timezone
 
+from games.audit.close import notices
 from ledger import persons, policy
-from ledger.cage import adjustments, cashier
+from ledger.cage import adjustments, cashier, withdrawals
+from ledger.days import calendar
 from ledger.models import Alert, House, LogLine, Policy, Transfer
 from ledger.people import identities, users
 from ledger.people.staff import create_staff
 from tests.conftest import connected_to
-from tests.support.cast import PASSWORD, key, user
+from tests.support.cast import FUNDS, PASSWORD, key, user, wallet
+from tests.support.pages import send
 
 from ..people.test_identities import refusal_of
 
@@ -71,3 +75,22 @@ def test_staff_whom_the_one_manager_made_still_approve_after_an_upgrade(sqlite, 
     assert adjustments.decide(approver, asked.pk, True).status == "posted"
     later = create_staff(user("manager"), "later", PASSWORD, ["cashier"])
     assert not persons.are_different(later.pk, user("manager").pk)
+
+
+def test_only_a_supervisor_puts_a_withdrawal_back(sqlite, api, signed_in):
+    policy.change(None, policy.recommended(), "A test")
+    asked = withdrawals.ask(user("player1"), 500, key())
+    for name, route in (("player1", "me/withdrawals"), ("cashier", "withdrawals")):
+        refused = api(name, f"POST {route}/{asked.pk}/cancel/")
+        assert (refused.status_code, refused.json()["error"]["code"]) == (403, "withdrawal_final")
+    page = signed_in("player1").get("/account/")
+    assert "cannot be taken back" in page.text
+    assert "Cancel the withdrawal" not in page.text
+    send(page, "unwithdraw")
+    drawer = signed_in("cashier").get("/admin/drawer/")
+    assert ("Pay out" in drawer.text, "Put it back" in drawer.text) == (True, False)
+    assert wallet("player1") == FUNDS - 500
+    withdrawals.decide(user("supervisor"), asked.pk, False, "The wrong sum")
+    assert wallet("player1") == FUNDS
+    today = calendar().span_of(calendar().day_of(timezone.now()))
+    assert "Withdrawal put back" in {row["kind"] for row in notices.stand_out(today)}

@@ -10,6 +10,7 @@ from ledger.books.chain import BooksFault, Head, Link
 from .. import format
 from ..names import Names
 from ..reader import Pack
+from .check_approvals import SelfApprovals
 from .reading import read
 
 _SIGNS = {"deposit": 1, "withdrawal": -1, "fill": 1, "drop": -1}
@@ -27,6 +28,7 @@ class CageCheck:
         self.payments = (row for row in self._payments() if row.at >= self.start)
         self.closes = list(read(pack, format.CLOSES, names))
         self.sign_offs: set[tuple[str, ...]] = set()
+        self.self_approvals = SelfApprovals(pack)
         # Balances by kind of account and sums paid, as they run, and at each edge of a close.
         self.running: Counter[Any] = Counter()
         for name, head in openings.items():
@@ -57,6 +59,7 @@ class CageCheck:
 
     def note_log_line(self, row: list[str]) -> None:
         at, _, actor_id, _, action, subject, reason, _, after = row
+        self.self_approvals.note_log_line(row)
         if action == format.SIGN_OFF:
             self.sign_offs.add((at, actor_id, subject, reason, json.loads(after)["sha256"]))
 
@@ -64,7 +67,8 @@ class CageCheck:
         if next(self.payments, None):
             raise BooksFault(f"{format.PAYMENTS} has a row that belongs to no transfer")
         for row in read(self.pack, format.MOVEMENTS, self.names):
-            if row.witness_id in (None, row.cashier_id):
+            marked = self.self_approvals.covers(f"movement:{row.id}", row.witness_id, row.at)
+            if row.witness_id in (None, row.cashier_id) and not marked:
                 raise BooksFault(f"the {row.kind} {row.id} had no second person")
             self.cash[row.shift] += _SIGNS[row.kind] * row.amount * (row.in_float == "no")
         for shift in read(self.pack, format.SHIFTS, self.names):
@@ -94,6 +98,8 @@ class CageCheck:
         ):
             raise BooksFault(f"{name}: its variance is not the one in the ledger")
         alone = shift.approver_id in (None, shift.cashier_id, shift.counter_id)
+        if self.self_approvals.covers(f"shift:{shift.id}", shift.approver_id, shift.at):
+            alone = False
         if (variance or shift.counted != shift.expected) and (alone or not shift.note):
             raise BooksFault(f"{name}: its variance has no note, or no second person")
 
@@ -105,7 +111,9 @@ class CageCheck:
         name, shown = f"the close of {close.day}", json.loads(close.figures)
         if shown["day"] != close.day or close.at < shown["until"]:
             raise BooksFault(f"{name} is another day's, or was signed before its day had ended")
-        if close.actor_id in {row["cashier_id"] for row in (*shown["shifts"], *shown["payments"])}:
+        cashiers = {row["cashier_id"] for row in (*shown["shifts"], *shown["payments"])}
+        marked = self.self_approvals.covers(f"day:{close.day}", close.actor_id, close.at)
+        if close.actor_id in cashiers and not (marked and shown.get("self_approved") is True):
             raise BooksFault(f"{name} was signed by one of its cashiers")
         if close.at < self.end:
             digest = format.sha256(close.figures)

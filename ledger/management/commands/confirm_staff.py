@@ -1,0 +1,25 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from ... import persons
+from ...models import User
+from ...refusals import Missing
+from ..base import HouseCommand
+
+
+class Command(HouseCommand):
+    help = (
+        "Confirm that a staff account is held by somebody other than whoever made or reset it,"
+        " when no other supervisor can. This goes into the staff log."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--reason", required=True, help="for the staff log")
+
+    def handle(self, *args: Any, name: str, reason: str, **options: Any) -> None:
+        staff = User.objects.filter(is_staff=True, folded_name=User.objects.key_for(name)).first()
+        if staff is None:
+            raise Missing("member of staff")
+        persons.confirm(None, staff, reason)
+        self.stdout.write(f"Confirmed {staff}.")
