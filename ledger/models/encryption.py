@@ -1,6 +1,6 @@
 """The data key, and the authenticators whose seeds it encrypts (see `ledger.db.encryption`)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django.db import models
 from django_otp.plugins.otp_totp.models import TOTPDevice
@@ -23,6 +23,7 @@ class Authenticator(TOTPDevice):  # type: ignore[misc]
     """Use this in place of `TOTPDevice`, which would store its seed in clear."""
 
     key: str
+    objects: ClassVar[models.Manager["Authenticator"]]
 
     class Meta:
         proxy = True

@@ -181,6 +181,7 @@ def second_factor(request: SignedIn) -> HttpResponse:
 
     @transaction.atomic
     def enrol(code: str) -> Authenticator | None:
+        proved: Authenticator | None
         if proved := django_otp.verify_token(user, device.persistent_id, code.replace(" ", "")):
             proved.confirmed = True
             proved.save()

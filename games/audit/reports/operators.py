@@ -59,9 +59,8 @@ def daily(operators: list[int], days: Sequence[date]) -> Iterator[tuple[date, in
     for day in days:
         moved = {row["operator"]: row for row in totals.get(day, ())}
         for pk in operators:
-            figures, held[pk] = close_day(
-                held[pk], Counter(moved.get(pk, {}), settled=settled_on[day, pk])
-            )
+            own = Counter(moved.get(pk, {}) | {"settled": settled_on[day, pk]})
+            figures, held[pk] = close_day(held[pk], own)
             yield day, pk, figures
 
 

@@ -1,5 +1,7 @@
 """The reports as tables, for their pages and their workbooks."""
 
+from typing import Any
+
 from django.urls import reverse
 
 from ledger.operators.credit import FROM_OPERATOR
@@ -211,14 +213,18 @@ def of_statements(statements: list[Row]) -> list[Section]:
 
 
 def of_settlements(statements: list[Row], *first: Column) -> Section:
+    def what(row: Any) -> str:
+        if row.reverses:
+            return f"Reversal of settlement {row.reverses}"
+        return "Paid to the house" if row.direction == FROM_OPERATOR else "Paid by the house"
+
     columns = [
         *first,
         Time("Time", "at"),
         Column("Settlement", "id"),
-        Column("Paid by", lambda row: row.name if row.direction == FROM_OPERATOR else "The house"),
-        Money("Amount", "amount"),
+        Column("What", what),
+        Money("Settled", lambda row: row.amount if row.direction == FROM_OPERATOR else -row.amount),
         Column("Reference", "reference"),
-        Column("Reverses", "reverses"),
     ]
     rows = [each | {"name": made["name"]} for made in statements for each in made["settlements"]]
     return Section("Settlements", columns, rows, empty="None")
