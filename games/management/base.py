@@ -1,7 +1,5 @@
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from django.core.management import CommandError
 
@@ -19,8 +17,7 @@ class RulesCommand(HouseCommand):
 
 def read_text(path: str) -> str:
     """A user's file, or standard input for `-`."""
-    with _reading(path):
-        return jsonfile.decode(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes())
+    return "".join(read_lines(path))
 
 
 def read_lines(path: str) -> Iterator[str]:

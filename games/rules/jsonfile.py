@@ -8,8 +8,13 @@ from typing import Any
 
 from .engine.errors import RuleError, quote
 
+LONGEST_LINE = 100_000_000
+# The text after a value that fails is read again. This many times the file's length may be.
+MOST_REREADS = 20
+
 _SPACE = re.compile(r"[\s\ufeff]*")
-_NEXT_RECORD = re.compile(r"^\ufeff?\{", re.MULTILINE)
+_NEXT_OBJECT = re.compile(r"^\ufeff?\{", re.MULTILINE)
+_NEXT_RECORD = re.compile(r'^\ufeff?\{.*"game"', re.MULTILINE)
 
 
 def decode(data: bytes) -> str:
@@ -18,9 +23,11 @@ def decode(data: bytes) -> str:
 
 def read_lines(data: io.BufferedReader) -> Iterator[str]:
     """A file's text, a line at a time, in any encoding that `json.loads` takes."""
-    line = 1
+    line, file = 1, io.TextIOWrapper(data, json.detect_encoding(data.peek(4)))
     try:
-        for text in io.TextIOWrapper(data, json.detect_encoding(data.peek(4))):
+        while text := file.readline(LONGEST_LINE + 1):
+            if len(text) > LONGEST_LINE:
+                raise RuleError(f"line {line} has over {LONGEST_LINE:,} characters")
             yield text
             line += 1
     except UnicodeDecodeError as error:
@@ -29,18 +36,53 @@ def read_lines(data: io.BufferedReader) -> Iterator[str]:
 
 
 def read_values(text: str) -> Iterator[Any]:
-    """Each value in turn. One that cannot be read is a `RuleError`, and the rest still follow."""
+    """Each value in turn. One that cannot be read is a `RuleError`, and reading goes on from the
+    next line that starts with a brace.
+
+    The decoder is given a window of whole lines, and not all the text, because each of its errors
+    costs a scan from the start of what it was given.
+    """
     decoder = json.JSONDecoder(object_pairs_hook=no_repeats)
-    at = _skip_space(text, 0)
-    while at < len(text):
+    # The window starts at the start of this line, and `at` is a place in it.
+    start, line, window, at = 0, 1, "", 0
+    rereads_left = MOST_REREADS * len(text)
+    while True:
+        if (at := _skip_space(window, at)) >= len(window):
+            start, line = start + len(window), line + window.count("\n")
+            if start == len(text):
+                return
+            window, at = text[start : _next_object(text, start + 1)], 0
+            continue
         try:
-            value, end = decoder.raw_decode(text, at)
+            value, at = decoder.raw_decode(window, at)
         except (ValueError, RecursionError) as error:
-            value = RuleError(_cause(error, text.count("\n", 0, at) + 1))
-            following = _NEXT_RECORD.search(text, at + 1)
-            end = following.start() if following else len(text)
-        yield value
-        at = _skip_space(text, end)
+            ran_out = isinstance(error, json.JSONDecodeError) and error.pos == len(window)
+            if ran_out and (wider := _widened(text, start, window, at)) != window:
+                window = wider
+                continue
+            yield RuleError(_cause(error, window, at, line))
+            end = _next_object(window, at + 1)
+            rereads_left -= len(window) - end
+            if rereads_left < 0:
+                line += window.count("\n", 0, end)
+                yield RuleError(f"line {line}: too much is not JSON, so the rest was not read")
+                return
+            window, at = window[:end], end
+        else:
+            yield value
+
+
+def _next_object(text: str, at: int) -> int:
+    found = _NEXT_OBJECT.search(text, at)
+    return found.start() if found else len(text)
+
+
+def _widened(text: str, start: int, window: str, at: int) -> str:
+    """Twice as long, for a value that runs on. An object that was cut short takes in no record."""
+    old_end = start + len(window)
+    end = _next_object(text, old_end + len(window))
+    record = _NEXT_RECORD.search(text, old_end, end) if window[at] == "{" else None
+    return text[start : record.start() if record else end]
 
 
 def _skip_space(text: str, at: int) -> int:
@@ -57,11 +99,15 @@ def no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return value
 
 
-def _cause(error: Exception, line: int) -> str:
+def _cause(error: Exception, window: str, at: int, first_line: int) -> str:
     if isinstance(error, json.JSONDecodeError):
-        found = error.doc[error.pos : error.pos + 1]
+        found = window[error.pos : error.pos + 1]
         hint = "; use straight double quotes" if found and found in "'“”‘’" else ""
-        return f"not JSON at line {error.lineno}, column {error.colno}: {error.msg}{hint}"
+        # A value that was cut short is faulty where its text ends, and not on the next line.
+        place = json.JSONDecodeError("", window, min(error.pos, len(window.rstrip())))
+        line = first_line + place.lineno - 1
+        return f"not JSON at line {line}, column {place.colno}: {error.msg}{hint}"
+    line = first_line + window.count("\n", 0, at)
     if isinstance(error, RuleError):
         return f"line {line}: {error}"
     if isinstance(error, RecursionError):

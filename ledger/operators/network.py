@@ -105,7 +105,6 @@ def connect(endpoints: list[Endpoint], deadline: float) -> socket.socket:
     # However many there are, the last is tried with half of the time still left.
     head_start = min(HEAD_START_SECONDS, seconds_until(deadline) / 2 / len(untried))
     failure = OSError()
-    line: socket.socket
     with selectors.DefaultSelector() as attempts, ExitStack() as opened:
         while untried or attempts.get_map():
             if untried:
@@ -127,7 +126,8 @@ def connect(endpoints: list[Endpoint], deadline: float) -> socket.socket:
                     continue
                 line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
                 line.settimeout(seconds_until(deadline))
-                return line.dup()  # Leaving the block closes every attempt.
+                kept: socket.socket = line.dup()  # Leaving the block closes every attempt.
+                return kept
     raise failure
 
 

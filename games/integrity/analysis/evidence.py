@@ -93,15 +93,15 @@ def _finished(replayed: records.Replay, step: str) -> Felt | None:
 
 
 def _named(given: dict[int, Any], seat: str) -> dict[int, str]:
-    names: dict[int, str] = {}
+    seats: dict[str, int] = {}
     for number, name in given.items():
         if not isinstance(name, str) or not name.strip():
             fault = "has no name" if name is None else f"needs a name, not {quote(name)}"
             raise RuleError(f"{seat.format(number)} {fault}")
-        if name.strip() in names.values():
+        if name.strip() in seats:
             raise RuleError(f"{quote(name)} has two seats")
-        names[number] = name.strip()
-    return names
+        seats[name.strip()] = number
+    return {number: name for name, number in seats.items()}
 
 
 def _evidence(

@@ -1,8 +1,10 @@
 """What is found. Amounts are in the records' own units."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import reduce
+from itertools import count
 from typing import Any
 
 from .keys import Json
@@ -40,24 +42,44 @@ class Finding:
         }
 
 
+Relation = Callable[[Finding, Finding], bool]
+
+
 class Latest:
     """The findings of a long stretch of play. More play may show that a pair is part of a ring, or
     is of another kind, so a later finding takes the place of one that it covers. Those
     of one kind that share a player are joined."""
 
     def __init__(self) -> None:
-        self._kept: list[Finding] = []
+        # By serial number. A finding bears only on those that share a player with it.
+        self._kept: dict[int, Finding] = {}
+        self._of_player: dict[str, set[int]] = defaultdict(set)
+        self._serials = count()
 
     def update(self, found: Iterable[Finding]) -> None:
-        new = [each for each in found if not any(_within(each, old) for old in self._kept)]
-        self._kept = [old for old in self._kept if not any(_covers(each, old) for each in new)]
+        new = [each for each in found if not self._matching(_within, each)]
         for each in new:
-            ring = [old for old in self._kept if _overlap(each, old)]
-            self._kept = [old for old in self._kept if old not in ring]
-            self._kept.append(reduce(_joined, ring, each))
+            self._take(_covers, each)
+        for each in new:
+            joined = reduce(_joined, self._take(_overlap, each), each)
+            self._kept[serial := next(self._serials)] = joined
+            for player in joined.players:
+                self._of_player[player].add(serial)
+
+    def _matching(self, relation: Relation, new: Finding) -> list[int]:
+        near = {serial for player in new.players for serial in self._of_player[player]}
+        return [serial for serial in sorted(near) if relation(new, self._kept[serial])]
+
+    def _take(self, relation: Relation, new: Finding) -> list[Finding]:
+        taken = {serial: self._kept.pop(serial) for serial in self._matching(relation, new)}
+        for serial, old in taken.items():
+            for player in old.players:
+                self._of_player[player].discard(serial)
+        return list(taken.values())
 
     def __iter__(self) -> Iterator[Finding]:
-        return iter(sorted(self._kept, key=lambda each: (-each.weight, each.players, each.kind)))
+        kept = self._kept.values()
+        return iter(sorted(kept, key=lambda each: (-each.weight, each.players, each.kind)))
 
 
 def _within(new: Finding, old: Finding) -> bool:

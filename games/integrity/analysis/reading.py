@@ -14,7 +14,7 @@ Lines = Iterable[tuple[int, str]]
 
 _HEADER = re.compile(r"""\s*\[\s*([\w.-]+|"[^"]*"|'[^']*')\s*\]\s*(#.*)?$""")
 _FIELD = re.compile(r"""\s*["']?[\w-]+["']?\s*=""")
-_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?')
 _RECORD = re.compile(r'\{.*"game"')
 _LINE = re.compile(r"\bline (\d+)")
 
@@ -51,13 +51,13 @@ def _records(lines: Lines) -> Iterator[Evidence | RuleError | None]:
 
 def _values(lines: Lines) -> Lines:
     """Joins the lines of each JSON value. One that was cut short ends where a record starts."""
-    start, piece, depth = 0, list[str](), 0
+    start, piece, depth, is_list = 0, list[str](), 0, False
     for number, line in lines:
-        if piece and _RECORD.match(line) and not piece[0].lstrip().startswith("["):
+        if piece and not is_list and _RECORD.match(line):
             yield start, "".join(piece).rstrip()
             piece = []
         if not piece:
-            start, depth = number, 0
+            start, depth, is_list = number, 0, line.lstrip().startswith("[")
         piece.append(line)
         bare = _STRING.sub("", line)
         depth += sum(map(bare.count, "{[")) - sum(map(bare.count, "]}"))

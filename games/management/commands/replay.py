@@ -2,6 +2,7 @@ import json
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from ...rules.commentary import tell
@@ -41,10 +42,11 @@ def _replays(path: str) -> Iterator[Replay]:
         if path.lower().endswith((".phh", ".phhs")) or looks_like_phh(text):
             yield from replay_all(text)
             return
-        values = list(read_values(text)) or [RuleError("the file holds no record")]
     except RuleError as error:
-        values = [error]
-    for value in values:
+        yield Replay({"error": str(error)})
+        return
+    values = read_values(text)
+    for value in chain([next(values, RuleError("the file holds no record"))], values):
         for record in value if isinstance(value, list) and value else [value]:
             yield (
                 Replay({"error": str(record)}) if isinstance(record, RuleError) else replay(record)

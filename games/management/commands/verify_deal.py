@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from itertools import chain
 from typing import Any
 
 from ...rules.engine.errors import RuleError
@@ -14,7 +15,8 @@ class Command(RulesCommand):
         parser.add_argument("file", help="a proof, or - for standard input")
 
     def handle(self, *args: Any, file: str, **options: Any) -> None:
-        for proof in list(read_values(read_text(file))) or [RuleError("the file holds no proof")]:
+        proofs = read_values(read_text(file))
+        for proof in chain([next(proofs, RuleError("the file holds no proof"))], proofs):
             if isinstance(proof, RuleError):
                 raise proof
             if cards := check_proof(proof):

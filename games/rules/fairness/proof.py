@@ -78,6 +78,9 @@ def _check(proof: dict[str, Any]) -> int:
     _require(proof.get("rules", rules) == rules, "its rules are not those of its game")
     _require(len(hashes) == sum(map(len, game.sets)), "the deck has the wrong number of cards")
     _require(sealing.commitment(hashes) == proof["commitment"], "the hashes miss the commitment")
+    # Each step deals a card or folds a seat.
+    longest = max(len(proof[part]) for part in ("seats", "cards", "set_aside", "dealing"))
+    _require(longest <= 2 * len(hashes), "it lists more seats, cards or steps than a round has")
 
     def opened(entry: dict[str, Any]) -> Sealed:
         card = Sealed(*(entry[name] for name in Sealed._fields))

@@ -30,6 +30,17 @@ _OTHERS = {
     "FB": "fixed-limit badugi",
 }
 _MOST_DECIMALS = 4
+# Reading a dotted key, a number or a hand's actions costs the square of its length.
+MOST_KEY_PARTS, LONGEST_WORD, MOST_ACTIONS = 4, 200, 1000
+# TOML's four kinds of string, and a comment. None can fail once begun, so none backtracks.
+_STRING_OR_COMMENT = re.compile(
+    r'"""[^"\\]*(?:(?:\\[\s\S]|"(?!""))[^"\\]*)*"{0,5}'
+    r"|'''[^']*(?:'(?!'')[^']*)*'{0,5}"
+    r'|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
+    r"|'[^'\n]*'?|#.*"
+)
+_LONG_WORD = re.compile(rf"(?<![\w-])[\w-]{{{LONGEST_WORD + 1}}}")
+_LONG_KEY = re.compile(rf"\.(?:[ \t]*[\w-]+[ \t]*\.){{{MOST_KEY_PARTS - 1}}}")
 _ACTION = re.compile(
     r"d (?P<deal>dh) p(?P<to>[0-9]{1,2}) (?P<hole>.+)|d (?P<board>db) (?P<shared>.+)"
     r"|p(?P<by>[0-9]{1,2}) (?:(?P<plain>f|cc)|(?P<bet>cbr) (?P<total>[0-9]+(?:\.[0-9]+)?)"
@@ -64,17 +75,31 @@ class Hand:
 
 
 def looks_like_phh(text: str) -> bool:
-    return re.search(r"(?m)^\s*variant\s*=", text) is not None
+    return re.search(r"(?m)^[^\S\n]*variant[^\S\n]*=", text) is not None
 
 
 def read_tables(text: str) -> Iterator[Any]:
     """The one hand of a `.phh`, or each of a `.phhs`."""
+    _require_within_limits(text)
     try:
         whole = tomllib.loads(text, parse_float=Decimal)
     except (ValueError, RecursionError, ArithmeticError) as error:
         raise RuleError(f"not PHH, which is TOML: {error}") from None
     many = "variant" not in whole and any(isinstance(value, dict) for value in whole.values())
     yield from whole.values() if many else [whole]
+
+
+def _require_within_limits(text: str) -> None:
+    """`tomllib` has no limits of its own, so these are checked before it sees the text."""
+    # A quoted part of a key becomes a bare one, and every line keeps its number.
+    bare = _STRING_OR_COMMENT.sub(lambda found: " s " + "\n" * found[0].count("\n"), text)
+    for pattern, fault in (
+        (_LONG_WORD, f"a key or number has over {LONGEST_WORD} characters"),
+        (_LONG_KEY, f"a dotted key has over {MOST_KEY_PARTS} parts"),
+    ):
+        if found := pattern.search(bare):
+            line = bare.count("\n", 0, found.start()) + 1
+            raise RuleError(f"line {line}: {fault}")
 
 
 def read_hand(table: Any) -> Hand:
@@ -106,7 +131,7 @@ def read_hand(table: Any) -> Hand:
 def _variant(table: dict[str, Any]) -> tuple[type[FlopGame], str]:
     code = _field(table, "variant")
     if not isinstance(code, str) or code not in VARIANTS:
-        name = f" ({_OTHERS[code]})" if str(code) in _OTHERS else ""
+        name = f" ({_OTHERS[code]})" if isinstance(code, str) and code in _OTHERS else ""
         raise RuleError(f"the variant {quote(code)}{name} is not dealt here; NT, FT and PO are")
     game, structure = VARIANTS[code]
     # PHH has no code for no-limit Omaha, which is written as PO with this field of our own.
@@ -146,6 +171,8 @@ def _scale(amounts: list[Decimal]) -> int:
 def _actions(lines: object, players: int) -> Iterator[Action]:
     if not isinstance(lines, list):
         raise RuleError(f"actions must be a list, not {quote(lines)}")
+    if len(lines) > MOST_ACTIONS:
+        raise RuleError(f"a hand may have {MOST_ACTIONS:,} actions, not {len(lines):,}")
     for number, line in enumerate(lines, 1):
         where = f"action {number}, {quote(line)},"
         text = " ".join(line.partition("#")[0].split()) if isinstance(line, str) else "?"

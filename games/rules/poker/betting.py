@@ -31,6 +31,7 @@ class _Street:
     bet: int = 0
     # The bet, and what each raise added to it.
     sizes: list[int] = field(default_factory=list)
+    largest_size: int = 0
 
     def owed(self, seat: int) -> int:
         return self.bet - self.put[seat]
@@ -94,6 +95,7 @@ class Betting:
         if blinds:
             street.put.update(blinds)
             street.bet, street.sizes = max(blinds.values()), [self.min_bet]
+            street.largest_size = self.min_bet
         while to_ask and self.contested:
             seat = to_ask.pop(0)
             if self.felt.stacks[seat] and (street.owed(seat) or self.others_with_chips(seat)):
@@ -135,7 +137,7 @@ class Betting:
         return offer if self.structure == SPREAD_LIMIT else offer | {"over": street.bet}
 
     def _full_raise(self, street: _Street) -> int:
-        return full_raise(self.structure, self.min_bet, max(street.sizes, default=0))
+        return full_raise(self.structure, self.min_bet, street.largest_size)
 
     def _why_no_raise(self, seat: int, street: _Street) -> Fact | None:
         stacks, owed = self.felt.stacks, street.owed(seat)
@@ -167,6 +169,7 @@ class Betting:
             if move.amount:
                 street.bet += move.amount
                 street.sizes.append(move.amount)
+                street.largest_size = max(street.largest_size, move.amount)
 
     def _gather(self, put: dict[int, int]) -> None:
         """Return uncalled chips, and add the rest to the stakes."""

@@ -21,7 +21,7 @@ def maximum_raise(structure: str, full: int, max_bet: int, pot: int, chips: int)
 
 def is_capped(structure: str, max_raises: int | None, sizes: list[int], min_bet: int) -> bool:
     """Whether bets and raises of these sizes leave room for no more."""
-    if max_raises is None or structure in (POT_LIMIT, NO_LIMIT):
+    if max_raises is None or len(sizes) <= max_raises or structure in (POT_LIMIT, NO_LIMIT):
         return False
     return sum(structure == FIXED_LIMIT or size >= min_bet for size in sizes) > max_raises
 
