@@ -183,6 +183,9 @@ def decide_replacement(call: Call, request_id: int) -> Any:
 class CodeMapRow(serializers.Serializer):
     name = serializers.CharField()
     cards = serializers.IntegerField()
+    names_its_cards = serializers.BooleanField(
+        help_text="Its codes spell out their cards, so they count as typed."
+    )
 
 
 @operation(SUPERVISORS, gives=CodeMapRow(many=True))
@@ -195,7 +198,8 @@ def list_code_maps(call: Call) -> Any:
 def save_code_map(call: Call) -> Any:
     """Save a deck's code map, in place of any of that name"""
     name = call.data["name"]
-    return {"name": name, "cards": codes.save_map(call.user, name, call.data["csv"])}
+    codes.save_map(call.user, name, call.data["csv"])
+    return next(row for row in codes.maps() if row["name"] == name)
 
 
 @operation(SUPERVISORS, Named, status=204)

@@ -42,7 +42,11 @@ class TableChange(Body):
     max_buy_in = Whole(required=False, allow_null=True)
     closes_at = serializers.DateTimeField(required=False, allow_null=True)
     chat = Flag(required=False, help_text="Whether anybody may write at the table.")
-    reader_only = Flag(required=False, help_text="Real face-down cards may not be typed or tapped.")
+    reader_only = Flag(
+        required=False,
+        help_text="Real face-down cards may not be typed or tapped. On by default. Only a"
+        " supervisor may turn it off, and players are then told that the dealer sees their cards.",
+    )
     stream_url = Text(500, required=False, allow_blank=True, help_text="HLS (.m3u8), or WHEP.")
     consent = Flag(required=False, help_text="A supervisor's, to terms that favour the player.")
     reason = optional_text()

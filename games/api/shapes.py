@@ -223,6 +223,7 @@ class TableSummary(Shape):
     capacity = Int()
     pace = ChoiceField(Table.Pace.values)
     deck = ChoiceField(Table.DeckKind.values)
+    dealer_sees_cards = Bool(help_text="The dealer may type face-down cards, and so sees them.")
     dealer = CharField(allow_null=True)
     status = ChoiceField(Table.Status.values)
     closes_at = DateTimeField(allow_null=True)

@@ -3,18 +3,18 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from io import StringIO
 
 from django.db import transaction
-from django.db.models import Count
 
 from ledger import oversight
 from ledger.models import House, User
 from ledger.refusals import Invalid, Missing
 
 from ..models import CardCode, Source
-from ..rules.engine.cards import PACK, Card, read_cards
+from ..rules.engine.cards import JOKER, PACK, Card, read_cards
 from ..rules.engine.errors import RuleError, quote
 
 _CODE = re.compile(r"[!-~]{1,64}")
@@ -38,10 +38,40 @@ def named_card(text: str) -> Card:
 
 
 def identify(text: str) -> tuple[Card, Source]:
-    """A reader and a keyboard look alike, so what is in no code map is taken as typed."""
+    """A reader and a keyboard look alike, so a code that is in no map is taken as typed. So is one
+    that gives its card away, which a dealer could type and can read."""
     # Looked up here: a query that held the code would tell the database which card is next.
-    found = dict(CardCode.objects.order_by("-pk").values_list("code", "card")).get(code_key(text))
-    return (found, Source.READER) if found else (named_card(text), Source.TYPED)
+    key = code_key(text)
+    holding = [cards for cards in _stored_maps().values() if key in cards]
+    if not holding:
+        return named_card(text), Source.TYPED
+    card = holding[0][key]
+    legible = key in _names_of(card) or any(map(names_its_cards, holding))
+    return card, Source.TYPED if legible else Source.READER
+
+
+def names_its_cards(cards: Mapping[str, Card]) -> bool:
+    """Whether every code spells out its card, as `Ks`, `RED-10H` and `deck2_s_k` do."""
+    plain = {re.sub("[^0-9a-z]", "", code): card for code, card in cards.items() if card != JOKER}
+    return all(any(name in code for name in _names_of(card)) for code, card in plain.items())
+
+
+def has_private_map() -> bool:
+    return not all(map(names_its_cards, _stored_maps().values()))
+
+
+def _names_of(card: Card) -> set[str]:
+    rank, suit = card.lower()
+    if card == JOKER:
+        return {"jk", "joker"}
+    return {name for r in {rank, rank.replace("t", "10")} for name in (r + suit, suit + r)}
+
+
+def _stored_maps() -> dict[str, dict[str, Card]]:
+    by_name: dict[str, dict[str, Card]] = defaultdict(dict)
+    for name, code, card in CardCode.objects.values_list("code_map", "code", "card"):
+        by_name[name][code] = card
+    return by_name
 
 
 def read_map(text: str) -> dict[str, Card]:
@@ -121,5 +151,7 @@ def remove_map(supervisor: User, name: str) -> None:
 
 
 def maps() -> list[dict[str, object]]:
-    sizes = CardCode.objects.values_list("code_map").annotate(Count("pk")).order_by("code_map")
-    return [{"name": name, "cards": size} for name, size in sizes]
+    return [
+        {"name": name, "cards": len(cards), "names_its_cards": names_its_cards(cards)}
+        for name, cards in sorted(_stored_maps().items())
+    ]

@@ -12,7 +12,7 @@ from ..models import CardRead
 from ..rules.engine.cards import Card
 from . import vault
 
-_PLAYED = "event", "position", "card", "keeps"
+_PLAYED = "event", "position", "card", "keeps", "source"
 
 
 def hide(card: Card, round_id: int, position: int) -> bytes:
@@ -43,7 +43,7 @@ def for_records(round_ids: Collection[int]) -> dict[int, list[dict[str, Any]]]:
     """By ended round: the `by_hand` of its record."""
     found = CardRead.objects.filter(round__in=round_ids, hidden=None).order_by("pk")
     names = {"dealer_name": F("dealer__username"), "approver_name": F("approved_by__username")}
-    columns = *_PLAYED, "seat", "source", "at", "dealer", "reason", "approved_by"
+    columns = *_PLAYED, "seat", "at", "dealer", "reason", "approved_by"
     by_round = defaultdict(list)
     for read in found.values("round", *columns, **names):
         round_id, read["at"] = read.pop("round"), utc_text(read["at"])

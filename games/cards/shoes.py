@@ -11,8 +11,20 @@ from ledger.people.tokens import digest
 from ledger.refusals import Missing
 
 from ..models import Shoe, Table
+from . import codes
 
 PREFIX = "fbshoe_"
+NO_READER = (
+    "No round can start: face-down cards must come from a reader, and this table has none."
+    " A supervisor can add a code map or a shoe under Readers, or allow typing in its settings."
+)
+
+
+def lacks_reader(table: Table) -> bool:
+    """Whether the table needs a reader for face-down cards, and has no shoe or usable code map."""
+    if not (table.by_hand and table.reader_only):
+        return False
+    return not (table.shoes.filter(revoked_at=None).exists() or codes.has_private_map())
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from ledger.models import Alert, LogLine, User
 
+from ..cards import shoes
 from ..models import Replacement, Table, VoidRequest
 
 Status = VoidRequest.Status
@@ -19,6 +20,8 @@ def for_staff(table: Table) -> Iterator[tuple[str, str]]:
         yield "", f"This is a private table, hosted by {table.host}. It needs no dealer."
     elif table.dealer_id is None and table.status != Table.Status.CLOSED:
         yield "bad", "This table has no dealer. Take it over, or ask a supervisor to name one."
+    if table.status != Table.Status.CLOSED and shoes.lacks_reader(table):
+        yield "bad", shoes.NO_READER
     if request := VoidRequest.objects.filter(round=table.round_id or 0).order_by("pk").last():
         yield from _void(request)
     if asked := Replacement.objects.filter(round=table.round_id or 0).order_by("pk").last():

@@ -13,12 +13,16 @@ from ..models import Table
 from ..terms_form import TermsForm
 
 _BUY_IN_HINT = "Leave it empty to follow the terms."
+_TYPING_HINT = (
+    "Only a supervisor may allow typing. Players are then told that the dealer sees their cards."
+)
 
 
 class TableForm(EditForm, TermsForm):
     def __init__(self, data: Any, table: Table, may_consent: bool, **options: Any) -> None:
         plain = [name for name in SETTINGS if name != "terms"]
         initial = {name: getattr(table, name) for name in plain}
+        initial["reader_only"] = table.reader_only or table.pk is None
         super().__init__(data, rules_to_edit(table), initial=initial, **options)
         self.is_new = table.pk is None
         settings: dict[str, Any] = forms.fields_for_model(Table, plain)
@@ -32,6 +36,15 @@ class TableForm(EditForm, TermsForm):
         )
         settings["closes_at"].help_text = f"In the house's zone, {get_current_timezone_name()}."
         settings["stream_url"].help_text = "Optional: an HLS playlist (.m3u8), or a WHEP endpoint."
+        # Not a checkbox, which a request that left it out would turn off.
+        settings["reader_only"] = forms.TypedChoiceField(
+            label="Real face-down cards",
+            choices=[(True, "Come only from a reader or a shoe"), (False, "May also be typed")],
+            coerce=lambda chosen: chosen == "True",
+            required=False,
+            empty_value=True,
+            help_text=_TYPING_HINT,
+        )
         if self.is_new:
             kinds = Table.DeckKind.choices
             settings["deck"] = forms.ChoiceField(label="Cards", choices=kinds, required=False)

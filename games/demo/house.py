@@ -39,7 +39,12 @@ IDENTITIES = {
 # Only these controls are on. Nothing else in a demo refuses or delays.
 THRESHOLDS = ("withdrawal_approval_above", "cashier_adjustments_above", "cash_alert_above")
 # No round starts there until somebody signs in as the dealer.
-BY_HAND = {"name": "Studio", "deck": Table.DeckKind.REAL, "pace": Table.Pace.DEALER}
+BY_HAND = {
+    "name": "Studio",
+    "deck": Table.DeckKind.REAL,
+    "pace": Table.Pace.DEALER,
+    "reader_only": False,
+}
 
 
 def require_demo() -> None:

@@ -53,6 +53,7 @@ class Table(models.Model):
     deck = models.CharField(max_length=10, choices=DeckKind, default=DeckKind.SEALED)
     # The player who opened it, if it is private.
     host = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    # `create_table` turns it on for real cards.
     reader_only = models.BooleanField("face-down cards may not be typed or tapped", default=False)
     stream_url = models.CharField(
         "video stream", max_length=500, default="", blank=True, validators=[validate_stream_url]
@@ -62,6 +63,8 @@ class Table(models.Model):
     dealer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     opened_at = models.DateTimeField(null=True)
     paused_at = models.DateTimeField(null=True)
+    # The round in play began while face-down cards could be typed, so they can until it ends.
+    typing_in_round = models.BooleanField(default=False, db_default=False)
     # Closes when its round ends.
     closing = models.BooleanField(default=False)
     # All gaming is stopped, so no round starts.
@@ -104,6 +107,11 @@ class Table(models.Model):
     @property
     def by_hand(self) -> bool:
         return self.deck == Table.DeckKind.REAL
+
+    @property
+    def dealer_sees_cards(self) -> bool:
+        """In the round in play, or in the next. A dealer must look at a card to type it."""
+        return self.typing_in_round or (self.by_hand and not self.reader_only)
 
     def buy_ins(self, rules: Game) -> tuple[int, int]:
         """The minimum and the maximum. One that is not set follows the terms."""

@@ -7,6 +7,7 @@ from statistics import median
 
 import uvloop
 
+from games.floor.staff import setup
 from games.rules.engine.cards import PACK
 from tests.support import cast
 
@@ -55,6 +56,7 @@ def measure(house):
         asyncio.Runner(loop_factory=uvloop.new_event_loop) as loop,
     ):
         table = cast.Scene("baseball", deck="real", max_buy_in=history.FUNDS)
+        setup.change_table(cast.user("supervisor"), table.id, {"reader_only": False})
         connect, players = dealt_out(processes), history.enrol(SEATS, "studio")
         clients = {seat: connect(player) for seat, player in enumerate(players, 1)}
         took = loop.run(_play(table.id, connect(cast.user("dealer")), clients))

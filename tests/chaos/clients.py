@@ -63,9 +63,9 @@ class Crowd:
         players = [self.cast[name] for name in self.cast if name.startswith("player")]
         unseated = cycle(players)
         for name, game, seats in TABLES:
-            deck = "real" if name == STUDIO else "sealed"
+            deck = {"deck": "real", "reader_only": False} if name == STUDIO else {}
             table = self.as_dealer(
-                "tables/", {"name": name, "game": game, "deck": deck} | self.clocks
+                "tables/", {"name": name, "game": game} | deck | self.clocks
             )
             self.tables[table["id"]] = name
             self.as_dealer(f"tables/{table['id']}/actions/open/")

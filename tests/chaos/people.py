@@ -19,7 +19,9 @@ def make_people():
     policy.change(None, policy.all_off(), "The run's players are programs")
     made = [users.create_player(f"player{n}", None) for n in range(1, PLAYERS + 1)]
     for role in ("dealer", "cashier", "auditor"):
-        made.append(create_staff(None, role, secrets.token_urlsafe(), [role]))
+        # The dealer types real cards, which only a supervisor may allow.
+        roles = [role, "supervisor"] if role == "dealer" else [role]
+        made.append(create_staff(None, role, secrets.token_urlsafe(), roles))
     return {u.username: {"id": u.pk, "token": tokens.issue(u, "chaos")[1]} for u in made}
 
 

@@ -14,7 +14,7 @@ from ledger.models import House, User, name_key
 from ledger.refusals import Invalid, Refusal
 from ledger.roles import DEALERS
 
-from ...cards import decks
+from ...cards import decks, shoes
 from ...cards.vault import CardKeyMissing
 from ...models import Seat, Step, Table
 from ..table import clocks, lifecycle, rounds
@@ -114,6 +114,8 @@ def _deal(state: TableState, order: Order) -> Refusal | None:
     # Returned and not raised, so that whoever the attempt sat out stays out, and is told why.
     if state.table.held:
         return Refusal("gaming_stopped", "The house has stopped all gaming for now.")
+    if shoes.lacks_reader(state.table):
+        return Refusal("no_reader", shoes.NO_READER)
     if lifecycle.can_start(state):
         return Refusal("deck_replaced", "The deck could not be read, and was replaced. Deal again.")
     needed = state.rules.min_players

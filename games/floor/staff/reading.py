@@ -8,7 +8,7 @@ from ledger import oversight
 from ledger.models import Alert, LogLine, User
 from ledger.refusals import Forbidden, Invalid, Missing, Refusal
 
-from ...cards import real
+from ...cards import real, shoes
 from ...models import CardRead, Round, Source, Table
 from ...rules.engine.cards import Card
 from ...rules.fairness import by_hand
@@ -64,6 +64,9 @@ def deal_card(table_id: int, read: Read) -> Views:
         reads = real.reads(named.pk)
         cards = by_hand.dealt_cards(reads)
         if read.position < len(cards):
+            # Whether a repeat matches would tell a dealer who is guessing what the card is.
+            stored = by_hand.standing(reads)[0][read.position]
+            _require_reader(state, named, read, seen=stored["source"] == Source.TYPED)
             if _guesses(named, "card_conflict") >= FISHING or cards[read.position] != read.card:
                 raise Misread(Refusal("card_conflict", "A card has already been read there."))
             return
@@ -91,6 +94,7 @@ def burn_card(table_id: int, read: Read, reason: str, exposed: bool) -> Views:
         # Before the test for a repeat, or guesses at an earlier burned card would cost nothing.
         if named is not state.live_round or read.position != len(dealt):
             raise Refusal("no_card_wanted", "The round has moved on. Nothing more was burned.")
+        _require_reader(state, named, read, seen=exposed)
         if any((each["position"], each["card"]) == (read.position, read.card) for each in burned):
             return
         require_allowed(state, named, read, reads, up=exposed)
@@ -107,11 +111,26 @@ def burn_card(table_id: int, read: Read, reason: str, exposed: bool) -> Views:
 
 
 def require_allowed(state: TableState, live: Round, read: Read, reads: list[Any], up: bool) -> None:
-    if state.table.reader_only and read.source == Source.TYPED and not up:
-        raise Forbidden("reader_needed", "At this table a face-down card must come from a reader.")
+    _require_reader(state, live, read, seen=up)
     if by_hand.cards_left(state.round_rules.deck(len(live.seats)), reads)[read.card] <= 0:
         message = "That card is not in this round's deck, or is no longer. Read it again."
         raise Misread(Invalid("card_not_in_deck", message))
+
+
+def _require_reader(state: TableState, named: Round, read: Read, seen: bool) -> None:
+    """Refuse a typed card, unless the round allows typing or the dealer has `seen` it anyway."""
+    if read.source != Source.TYPED or (state.table.typing_in_round and named is state.live_round):
+        return
+    if not seen:
+        raise Forbidden(
+            "reader_needed",
+            "In this round a face-down card must come from a reader, with a code that does not"
+            " spell out the card. Do not look at it.",
+        )
+    # Typing a face-up card is refused if it is in somebody's hand, so guesses must run out.
+    if _guesses(named, *_GUESSES) >= FISHING:
+        message = "Too many cards were refused or corrected in this round. Use the reader."
+        raise Forbidden("reader_needed", message)
 
 
 def store(state: TableState, read: Read, event: str, **more: Any) -> None:
@@ -147,13 +166,22 @@ def _guesses(named: Round, *actions: str) -> int:
 
 
 def alert_stalled_deals(now: datetime) -> None:
-    """A dealer who has stopped holds up the table, and no clock will move it on."""
+    """No clock will move on a table whose dealer has stopped, or that lacks a reader."""
     stalled = Table.objects.filter(
         status=Table.Status.OPEN, round__next_card__isnull=False, asked_at__lte=now - LONGEST_WAIT
     )
-    for table in stalled:
-        message = f"{table.name} has been waiting for a card for over a minute."
-        oversight.alert("stalled", f"table:{table.pk}", message, table_id=table.pk)
+    causes = {
+        table.pk: f"{table.name} has been waiting for a card for over a minute."
+        for table in stalled
+    }
+    with_cards = Table.objects.filter(status=Table.Status.OPEN, deck=Table.DeckKind.REAL)
+    for table in filter(shoes.lacks_reader, with_cards):
+        causes.setdefault(table.pk, f"{table.name}: {shoes.NO_READER}")
+    for table_id, message in causes.items():
+        oversight.alert("stalled", f"table:{table_id}", message, table_id=table_id)
     waiting = Alert.objects.filter(kind="stalled", resolved_at=None)
-    for alert in waiting.exclude(table_id__in=stalled.values("pk")):
+    for alert in waiting.exclude(table_id__in=causes):
         oversight.withdraw_alert(alert.kind, alert.subject, "The table no longer waits.")
+        if with_cards.filter(pk=alert.table_id or 0, pace=Table.Pace.AUTO, starts_at=None).exists():
+            with locked(alert.table_id or 0):
+                pass  # Saving schedules the round that a reader now allows.

@@ -7,13 +7,14 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from ledger import oversight
+from ledger import house, oversight
 from ledger.books import MAX_TRANSFER, accounts
 from ledger.books.chain import utc_text
 from ledger.days import LAST_DAY
 from ledger.models import Alert, User
 from ledger.money import MAX_AMOUNT, format_money
-from ledger.refusals import Invalid, Missing, Refusal
+from ledger.refusals import Forbidden, Invalid, Missing, Refusal
+from ledger.roles import Role
 
 from ...models import Table
 from ...rules.engine.errors import RuleError
@@ -63,7 +64,9 @@ def rules_to_edit(table: Table) -> Game:
 @transaction.atomic
 def create_table(dealer: User, game: str, settings: Mapping[str, Any], reason: str = "") -> Table:
     table = Table(game=game, dealer=dealer, deck=settings.get("deck") or Table.DeckKind.SEALED)
-    rules = apply_settings(table, {"capacity": None, **settings})
+    rules = apply_settings(table, {"capacity": None, "reader_only": table.by_hand, **settings})
+    if table.dealer_sees_cards:
+        _require_may_allow_typing(dealer)
     table.save()
     house_edge.require_consent(dealer, table.pk, rules, settings.get("consent", False), reason)
     accounts.open_table(table.pk)
@@ -82,6 +85,10 @@ def change_table(
         mended = isinstance(state.rules, Unloadable)
         table.terms = old_rules.terms
         state.rules = apply_settings(table, settings)
+        if table.by_hand and before["reader_only"] and not table.reader_only:
+            _require_may_allow_typing(dealer)
+            # Seated players get the usual notice before the next round.
+            table.terms_changed_at = state.now if state.seats else table.terms_changed_at
         if any(seat.number > table.capacity for seat in state.seats):
             raise Refusal("seat_taken", f"Somebody sits beyond seat {table.capacity}.")
         if state.rules != old_rules or mended:
@@ -114,6 +121,16 @@ def remove_table(dealer: User, table_id: int, reason: str = "") -> None:
     for alert in Alert.objects.filter(subject=subject, resolved_at=None):
         oversight.withdraw_alert(alert.kind, subject, "The table was removed.")
     table.delete()
+
+
+def _require_may_allow_typing(actor: User) -> None:
+    """A demo's dealer has no reader, and its players have no money."""
+    if Role.SUPERVISOR not in actor.roles and not house.current().is_demo:
+        raise Forbidden(
+            "supervisor_needed",
+            "Only a supervisor may let the dealer type face-down cards, since the dealer then"
+            " sees them.",
+        )
 
 
 def apply_settings(table: Table, settings: Mapping[str, Any]) -> Game:

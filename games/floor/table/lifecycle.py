@@ -11,6 +11,7 @@ from ledger.books import Posting, accounts
 from ledger.models import Transfer, WalletCall
 from ledger.money import MAX_AMOUNT
 
+from ...cards import shoes
 from ...models import Round, Seat, Table
 from ...rules.unloadable import Unloadable
 from . import rounds, waiting
@@ -62,13 +63,13 @@ def can_start(state: TableState) -> bool:
     table = state.table
     if table.status != Table.Status.OPEN or table.held or state.live_round:
         return False
-    return len(ready(state)) >= state.rules.min_players
+    # Without a reader, stakes would wait in the middle for cards that nobody can enter.
+    return len(ready(state)) >= state.rules.min_players and not shoes.lacks_reader(table)
 
 
 def notice_ends(table: Table) -> datetime | None:
-    return (
-        table.terms_changed_at + NOTICE if table.terms_notice and table.terms_changed_at else None
-    )
+    has_news = table.terms_notice or table.dealer_sees_cards
+    return table.terms_changed_at + NOTICE if has_news and table.terms_changed_at else None
 
 
 def sit_out(state: TableState, seat: Seat, why: str) -> None:

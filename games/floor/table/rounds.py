@@ -63,6 +63,7 @@ def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
         seat.cut = ""
     table.round = state.round = state.track(started)
     table.button, table.starts_at = button, None
+    table.typing_in_round = table.by_hand and not table.reader_only
     state.steps, state.stored_steps, state.key_missing = [], [], False
     state.round_rules = rules
     state.play = replay(
@@ -279,6 +280,7 @@ def _end(state: TableState, live: Round, status: str) -> None:
     live.status, live.next_card = status, None
     table.asked_at = table.deadline = None
     if live.by_hand:
+        table.typing_in_round = False
         asked = live.replacements.filter(status=Replacement.Status.PENDING)
         asked.update(status=Replacement.Status.LAPSED, decided_at=state.now)
     if table.terms_notice and _all_have_met_new_terms(state, live):

@@ -101,6 +101,7 @@ def summary(table: Table, rules: Game) -> dict[str, Any]:
         "capacity": table.capacity,
         "pace": table.pace,
         "deck": table.deck,
+        "dealer_sees_cards": table.dealer_sees_cards,
         "dealer": table.dealer and table.dealer.username,
         "status": table.status,
         "closes_at": _time(table.closes_at),

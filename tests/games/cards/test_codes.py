@@ -7,6 +7,13 @@ from games.cards import codes
 from games.rules.engine.cards import PACK
 from ledger.refusals import Refusal
 
+# Codes that say nothing of their cards.
+PRIVATE = "RF-{number}"
+
+
+def private_code(card):
+    return PRIVATE.format(number=PACK.index(card) + 1)
+
 
 def as_csv(cards=PACK, code="RF-{card}", separator=","):
     rows = [("card", "code"), *((c, code.format(card=c, number=n)) for n, c in enumerate(cards, 1))]

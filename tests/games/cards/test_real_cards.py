@@ -13,7 +13,7 @@ from games.audit.pack.check_rounds import check_round
 from games.audit.pack.format import round_mark
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
-from games.floor.staff import dealers, reading, voids
+from games.floor.staff import dealers, reading, setup, voids
 from games.models import Replacement, Round, Table
 from games.rules.record import replay
 from games.rules.registry import game_under
@@ -23,14 +23,26 @@ from ledger.models import Alert, LogLine, User
 from tests.games.rules.test_examples import RECORDS
 from tests.support.cast import Scene, new_player, user
 
-from .test_codes import as_csv
+from .test_codes import PRIVATE, as_csv, private_code
 
 pytestmark = pytest.mark.usefixtures("sqlite")
 
 
+def typed_table(game, players=(), **settings):
+    """Real cards, which a supervisor lets the dealer type."""
+    scene = Scene(game, deck="real", **settings)
+    setup.change_table(user("supervisor"), scene.id, {"reader_only": False})
+    for name in players:
+        scene.sit(name)
+    return scene
+
+
 class Studio(Scene):
     def __init__(self, api, game="baseball", players=("player1", "player2"), **settings):
-        super().__init__(game, players, deck="real", **settings)
+        if settings.pop("reader_only", False):
+            super().__init__(game, players, deck="real", **settings)
+        else:
+            self.id = typed_table(game, players, **settings).id
         self.api = api
         if players:
             Table.objects.filter(pk=self.id).update(button=1 if game != "asian-stud" else None)
@@ -157,6 +169,7 @@ def test_a_dealer_who_stops_raises_an_alert_and_times_nobody_out(api, clock):
 
 
 def test_a_shoe_reads_its_own_tables_cards_and_nothing_else(api):
+    api("supervisor", "PUT code-maps/", {"name": "Red", "csv": as_csv(code=PRIVATE)})
     studio, other = Studio(api, reader_only=True), Studio(api)
     shoe = api("supervisor", "POST shoes/", {"table": studio.id, "name": "Shoe"}).json()
     client = Client(headers={"Authorization": f"Bearer {shoe['token']}"})
@@ -169,8 +182,7 @@ def test_a_shoe_reads_its_own_tables_cards_and_nothing_else(api):
         code_of(studio.send(card="Ks")) == code_of(studio.send(code="ks")) == (403, "reader_needed")
     )
     assert send(studio, card="Ks").json() == client.get(f"/api/v1/tables/{studio.id}/cards/").json()
-    api("supervisor", "PUT code-maps/", {"name": "Red", "csv": as_csv()})
-    assert studio.send(code="rf-qs").status_code == 200
+    assert studio.send(code=private_code("Qs").lower()).status_code == 200
     studio.feed("Kd")
     assert (studio.hand("player1"), studio.hand("player2")) == ("Ks Kd", "Qs")
     assert send(other, card="Ks").status_code == 403
@@ -282,7 +294,7 @@ def test_a_wait_for_a_replacement_unseats_nobody_and_one_left_undecided_lapses(a
 
 
 def test_no_round_starts_by_itself_with_nobody_to_deal_it(api, clock):
-    scene = Scene("baseball", ["player1", "player2"], deck="real", pace="auto")
+    scene = typed_table("baseball", ["player1", "player2"], pace="auto")
     User.objects.filter(username="dealer").update(is_active=False)
     dealers.review()
     clock.pass_(30)

@@ -22,6 +22,7 @@ from games.rules.record import replay
 from ledger import languages
 from ledger.models import Alert
 from ledger.refusals import Refusal
+from tests.games.cards.test_real_cards import typed_table
 from tests.support import servers
 from tests.support.cast import PLAYERS, Scene, user
 
@@ -79,7 +80,7 @@ def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(
             Table.objects.filter(pk=scene.id).update(button=1)  # Its draw would show cards.
             if not scene.round:
                 scene.act("deal")
-        real, pack = Scene("omaha", PLAYERS, deck="real"), iter(sorted(PACK))
+        real, pack = typed_table("omaha", PLAYERS), iter(sorted(PACK))
         Table.objects.filter(pk=real.id).update(button=1)
         real.act("deal")
         reading.burn_card(real.id, read(real, next(pack)), "dropped", exposed=False)
@@ -170,7 +171,7 @@ def test_a_secret_opens_only_whole_in_its_own_place_and_under_its_key(settings):
 def test_the_key_is_rotated_during_play_and_ended_rounds_need_none(either_database, settings):
     restart(settings, OLD)
     playing, idle = asian_stud_with_one_raise(), Scene("as-nas", PLAYERS)
-    real, pack = Scene("holdem", PLAYERS, deck="real"), iter(PACK)
+    real, pack = typed_table("holdem", PLAYERS), iter(PACK)
     real.act("deal")
     deal_by_hand(real, pack)
     restart(settings, NEW, OLD)
@@ -199,7 +200,7 @@ def test_the_key_is_rotated_during_play_and_ended_rounds_need_none(either_databa
 def test_losing_the_key_costs_a_void_of_the_rounds_in_play(sqlite, settings, clock, api, tmp_path):
     restart(settings, OLD)
     ended, sealed = Scene("as-nas", PLAYERS), asian_stud_with_one_raise()
-    real = Scene("holdem", PLAYERS, deck="real")
+    real = typed_table("holdem", PLAYERS)
     ended.play()
     real.act("deal")
     deal_by_hand(real, iter(PACK))

@@ -13,27 +13,36 @@ from playwright.sync_api import expect
 from games.cards import codes
 from games.floor.staff import setup
 from games.models import CardRead, Table
-from tests.games.cards.test_codes import as_csv
+from tests.games.cards.test_codes import PRIVATE, as_csv, private_code
+from tests.games.cards.test_real_cards import typed_table
 from tests.support import servers
 from tests.support.browser import PHONE, press
 from tests.support.cast import Scene, user
 
-SLOW = {"deck": "real", "bet_seconds": 300, "decide_seconds": 300}
+CLOCKS = {"bet_seconds": 300, "decide_seconds": 300}
+SLOW = {"deck": "real", **CLOCKS}
 DEALS = {
     "asian-stud": "kc 2h qd 3h js 5h 4c 7h 5c joker",
-    "as-nas": "RF-Ac RF-Kd RF-Ad RF-Kh RF-Ah RF-Ks RF-As RF-Qc RF-Tc RF-Qd",
+    "as-nas": " ".join(map(private_code, "Ac Kd Ad Kh Ah Ks As Qc Tc Qd".split())),
     "baseball": "kc qc 10d 8h kd qd 7s 7h 2s 2h",
 }
 
 
 def test_each_game_is_dealt_by_keyboard_alone(visit, console_errors):
-    codes.save_map(user("supervisor"), "Red", as_csv())
+    codes.save_map(user("supervisor"), "Red", as_csv(code=PRIVATE))
     dealer, player = visit("dealer"), visit("player1", PHONE)
     for game, cards in DEALS.items():
-        scene = Scene(game, ["player1"] if game == "asian-stud" else ["player1", "player2"], **SLOW)
+        players = ["player1"] if game == "asian-stud" else ["player1", "player2"]
+        typed = game != "as-nas"
+        scene = typed_table(game, players, **CLOCKS) if typed else Scene(game, players, **SLOW)
         dealer.goto(f"/admin/tables/{scene.id}/")
         player.goto(f"/tables/{scene.id}/")
         expect(dealer.locator("#instruction")).to_contain_text("Shuffle")
+        expect(player.locator("#seal")).to_have_text("Dealt by hand")
+        expect(player.get_by_text("The dealer sees your cards")).to_have_count(int(typed))
+        expect(dealer.locator("#card-entry-label")).to_contain_text(
+            "or type" if typed else "without looking"
+        )
         dealer.keyboard.press("Alt+d")
         servers.wait_for(lambda scene=scene: scene.round, "the round")
         for place, card in enumerate(cards.split()):

@@ -15,6 +15,7 @@ export function showNotices(feed, more = []) {
     view.fault && ["bad", say("A fault has paused the table. All chips are safe.")],
     view.held && ["", say("The house has stopped all gaming for now.")],
     view.closing ? ["", say("The table closes after this round.")] : view.status === "open" && closesAt && ["", say("Closes {time}.", { time: closesAt })],
+    view.dealer_sees_cards && ["", say("The dealer sees your cards at this table, including those dealt face down.")],
     view.terms_notice && ["", view.terms_notice],
     ...(view.round?.notes ?? []).map(({ text }) => ["", text]),
     view.announcement && ["good", say("Dealer: {announcement}", { announcement: view.announcement })],

@@ -102,6 +102,12 @@ export class Reading {
     const check = byId("check-cards");
     if (check && round && round.status !== "live") Object.assign(check, { href: `/rounds/${round.id}/#card-reads`, hidden: false });
     if (!this.entry) return;
+    // Said before the dealer would look at the card in order to type it.
+    const readerOnly = !view.dealer_sees_cards && !round?.next_card?.up;
+    byId("card-entry-label").textContent = readerOnly ? "Read the card without looking at it" : "Read or type a card";
+    this.entry.placeholder = readerOnly ? "" : "as, 10h, then Enter";
+    byId("card-grid").hidden = readerOnly;
+    byId("no-tapping").hidden = !readerOnly;
     // Every card of the deck stays, or the grid would tell which have been dealt.
     const cards = [...new Set(deckFor(view, this.#rules))];
     const onclick = (card) => ({ currentTarget }) => {
