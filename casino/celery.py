@@ -78,7 +78,7 @@ def _broker() -> dict[str, Any]:
     }
 
 
-app = Celery("casino", set_as_current=True)
+app = Celery("casino", task_cls="casino.server.restore_watch:HeldTask", set_as_current=True)
 app.set_default()
 app.conf.update(
     **{f"broker_{name}": value for name, value in _broker().items()},
@@ -106,6 +106,9 @@ app.conf.update(
         "collusion": _every(5, "audit.find_collusion"),
         # Does its work once a gaming day, and catches up after any downtime.
         "close the day": _every(60, "audit.close_day"),
+        # These do nothing without CASINO_BACKUP_DIR.
+        "backup": _every(60, "audit.back_up"),
+        "old backup": _every(60, "backups.patrol"),
         "clear expired rows": _every(600, "audit.clear_expired"),
     },
     # Without this, Celery opens a new database connection for every task.
@@ -113,7 +116,7 @@ app.conf.update(
 )
 amqp: Any = app.amqp
 amqp.Connection = _Impatient
-app.autodiscover_tasks(["games", "games.demo", "ledger"])
+app.autodiscover_tasks(["casino", "games", "games.demo", "ledger"])
 if not settings.CASINO_PRODUCTION:  # Which refuses a demo's database.
     app.conf.beat_schedule["practice players"] = _every(1, "games.attend_all")
 

@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 from games.audit import seal_keys, signing
 from ledger import house
 from ledger.db import guards
+from ledger.db.encryption import Keyring
 from ledger.models import House
 from ledger.refusals import Refusal
 
@@ -19,6 +20,8 @@ from ledger.refusals import Refusal
 def problems() -> list[str]:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if not executor.loader.applied_migrations:
+            return ["There is no house in this database. Run `casino init`, or `casino migrate`."]
         return ["The database is not up to date. Run `casino migrate`."]
     found = []
     if missing := guards.missing():
@@ -28,17 +31,17 @@ def problems() -> list[str]:
         )
     try:
         house.require_its_currency()
+        house.require_its_kind_of_chips()
         house.require_its_zone_data()
         signing.require_house_key(may_change=True)
         seal_keys.require_listed()
+        Keyring().require_usable()
     except Refusal as refusal:
         found.append(refusal.message)
     if not (settings.CASINO_DATA_DIR.is_dir() and os.access(settings.CASINO_DATA_DIR, os.W_OK)):
         found.append(f"CASINO_DATA_DIR, {settings.CASINO_DATA_DIR}, is not a folder to write in.")
     if settings.CASINO_PRODUCTION and house.current().is_demo:
         found.append("This is a demo database, with well-known passwords. Production refuses it.")
-    if settings.CASINO_PRODUCTION and connection.vendor != "postgresql":
-        found.append("Production needs PostgreSQL.")
     return found
 
 
@@ -47,6 +50,7 @@ def require_fit_database() -> None:
         found = problems()
         if not found:
             seal_keys.remember()
+            Keyring().rewrap()
         if settings.CASINO_PRODUCTION and not found:
             House.objects.update(public_key=signing.public_key())
     finally:

@@ -9,6 +9,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import NotSupportedError, OperationalError, connection
 
+from . import __version__
+from .config import settings_file
+
 
 def _spell_out(error: UnicodeError) -> tuple[str, int]:
     """Escapes what the output's encoding lacks, but leaves a negative amount readable."""
@@ -17,6 +20,13 @@ def _spell_out(error: UnicodeError) -> tuple[str, int]:
 
 
 def main() -> None:
+    command = "".join(sys.argv[1:2])
+    if command in ("--version", "version"):
+        print(__version__)
+        return
+    if command in ("demo", "simulate"):
+        # Their accounts have well-known passwords, so they keep out of a real house's directory.
+        os.environ["CASINO_DATA_DIR"] = str(settings_file.data_dir("feltbook-demo"))
     codecs.register_error("spell-out", _spell_out)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -29,6 +39,11 @@ def main() -> None:
             # For RETURNING. Django checks it on connecting, so `replay` and the like run without.
             connection.features_class.minimum_database_version = (3, 35)
         execute_from_command_line(sys.argv)
+    except settings_file.Restart as restart:
+        sys.stdout.flush()
+        os.execve(
+            sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | restart.settings
+        )
     except ImproperlyConfigured as error:
         sys.exit(f"Configuration error: {error}")
     except (OperationalError, NotSupportedError) as error:

@@ -20,6 +20,7 @@ from ledger.db import replica
 from ledger.languages import say
 from ledger.people import sessions
 from ledger.refusals import Refusal
+from ledger.restores import detection
 from ledger.web.forms import DaysForm
 
 from . import errors, frames
@@ -45,6 +46,8 @@ def edge(get_response: Handler) -> Handler:
         if request.encoding:
             request.encoding = "utf-8"  # Whatever codec a header names.
         size, most = request.META.get("CONTENT_LENGTH") or "0", settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if request.content_type == "multipart/form-data":
+            most = settings.UPLOAD_LIMITS.get(request.path, most)
         if not size.isdecimal() or int(size[:20]) > most:
             response = errors.respond(request, 413, "too_large", f"A body may have {most} bytes.")
         elif _holds_nul(request):
@@ -142,6 +145,22 @@ def _asked_for(request: HttpRequest, of_session: str | None) -> languages.Langua
         or languages.find(request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME))
         or languages.accepted(request.META.get("HTTP_ACCEPT_LANGUAGE"))
     )
+
+
+def closed_after_restore(get_response: Handler) -> Handler:
+    """Until a restore is finished, balances are wrong, and a new row would reuse a lost id."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        try:
+            closed = request.path not in ("/healthz", "/metrics") and detection.holds_everything()
+        except errors.DATABASE_ERRORS as error:
+            return errors.respond(request, *errors.report_database_error(error))
+        if closed:
+            refusal = detection.Restored()
+            return errors.respond(request, refusal.status, refusal.code, refusal.message)
+        return get_response(request)
+
+    return handle
 
 
 def idle_timeout(get_response: Handler) -> Handler:

@@ -1,4 +1,4 @@
-"""Every setting comes from the environment. `docs/operations.md` lists them."""
+"""Every setting comes from the environment or the settings file. See `docs/operations.md`."""
 
 import re
 import zoneinfo
@@ -13,19 +13,19 @@ from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
-from .config import database, redis, storage
+from .config import address, database, redis, settings_file, storage
 from .config import environment as env
 
 _PACKAGE = Path(__file__).resolve().parent
 _is_key = re.compile("[0-9a-fA-F]{64}").fullmatch
-_is_host = re.compile(r"\*|[\w.-]+|\[[0-9a-fA-F:.]+\]").fullmatch
 
 # The house
 
+CASINO_DATA_DIR = settings_file.data_dir()
+_HAS_FILE = settings_file.load(CASINO_DATA_DIR)
 _MODES = ("local", "production")
 CASINO_PRODUCTION = env.one_of("CASINO_ENV", "local", _MODES, "local or production") != "local"
-_DATA_HOME = env.text("XDG_DATA_HOME", "~/.local/share")
-CASINO_DATA_DIR = Path(env.text("CASINO_DATA_DIR", f"{_DATA_HOME}/feltbook")).expanduser().resolve()
+CASINO_ADDRESS = address.parse(env.text("CASINO_ADDRESS")) if env.text("CASINO_ADDRESS") else None
 CASINO_NAME = env.text("CASINO_NAME", "Feltbook")
 CASINO_CURRENCY = env.one_of("CASINO_CURRENCY", "USD", list_currencies(), "a code such as USD")
 # Only the pinned tzdata package, so that machines with other system data agree on the gaming day.
@@ -42,7 +42,10 @@ CASINO_LARGE_WIN = (
     env.number("CASINO_LARGE_WIN", 1, least=1) if env.text("CASINO_LARGE_WIN") else None
 )
 CASINO_RECHECK_MINUTES = env.number("CASINO_RECHECK_MINUTES", 60, most=24 * 60)
-# Left unset, sign-up is open in a demo and nowhere else.
+CASINO_PLAY_CHIPS = env.flag("CASINO_PLAY_CHIPS", False)
+# Left unset, it is a sum that suits the currency.
+CASINO_STARTING_CHIPS = env.number("CASINO_STARTING_CHIPS", 0)
+# Left unset, sign-up is open only where the chips are play chips.
 CASINO_SIGN_UP = env.flag("CASINO_SIGN_UP", False) if env.text("CASINO_SIGN_UP") else None
 CASINO_STAFF_TOTP = CASINO_PRODUCTION or env.flag("CASINO_STAFF_TOTP", False)
 CASINO_OLD_PUBLIC_KEYS = [
@@ -50,6 +53,9 @@ CASINO_OLD_PUBLIC_KEYS = [
 ]
 CASINO_CARD_KEY = env.text("CASINO_CARD_KEY")
 CASINO_OLD_CARD_KEYS = env.text("CASINO_OLD_CARD_KEYS").replace(",", " ").split()
+_BACKUP_DIR = env.text("CASINO_BACKUP_DIR")
+CASINO_BACKUP_DIR = Path(_BACKUP_DIR).expanduser().resolve() if _BACKUP_DIR else None
+CASINO_BACKUP_HOURS = env.number("CASINO_BACKUP_HOURS", 1, least=1, most=24 * 7)
 CASINO_METRICS_TOKEN = env.text("CASINO_METRICS_TOKEN")
 CASINO_THREADS = env.number("CASINO_THREADS", 4, least=1, most=64)
 CASINO_TRUSTED_PROXIES = env.words(
@@ -62,7 +68,10 @@ REDIS_SENTINELS = redis.sentinels(REDIS_URL)
 DEBUG = env.flag("CASINO_DEBUG", False)
 
 if CASINO_PRODUCTION:
-    _NEEDED = "CASINO_SECRET_KEY CASINO_SIGNING_KEY CASINO_HOSTS DATABASE_URL REDIS_URL".split()
+    _NEEDED = ["CASINO_SECRET_KEY", "CASINO_SIGNING_KEY"]
+    _NEEDED += [] if CASINO_ADDRESS else ["CASINO_HOSTS"]
+    # Without a settings file, a forgotten URL would quietly start a second, empty house.
+    _NEEDED += [] if _HAS_FILE else ["DATABASE_URL", "REDIS_URL"]
     if _missing := [name for name in _NEEDED if not env.text(name)]:
         raise ImproperlyConfigured(f"Production needs {', '.join(_missing)}.")
     if len(env.text("CASINO_SECRET_KEY")) < 50:
@@ -84,7 +93,7 @@ CASINO_SIGNING_KEY = env.text("CASINO_SIGNING_KEY") or _kept(CASINO_DATA_DIR / "
 
 # What the ledger calls in the apps above it, which it may not import.
 LEDGER_TABLES = "games.floor.for_ledger.Floor"
-LEDGER_AFTER_SIGN_UP = ["games.demo.house.welcome"]
+LEDGER_AFTER_SIGN_UP = ["ledger.cage.cashier.give_starting_chips"]
 LEDGER_SAMPLE_ACCOUNTS = "games.demo.house.samples"
 
 # Database and files
@@ -132,6 +141,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "casino.middleware.language",
+    "casino.middleware.closed_after_restore",
     "casino.middleware.idle_timeout",
     "casino.middleware.replicated",
     "casino.middleware.Refusals",
@@ -176,8 +186,12 @@ WHITENOISE_AUTOREFRESH = DEBUG
 # Security
 
 ALLOWED_HOSTS = env.words(
-    "CASINO_HOSTS", "127.0.0.1 localhost [::1]", _is_host, "host names, with no scheme or port"
+    "CASINO_HOSTS",
+    " ".join(address.LOOPBACK),
+    lambda word: word == "*" or address.is_host(word),
+    "host names, with no scheme or port",
 )
+ALLOWED_HOSTS += [address.host_of(CASINO_ADDRESS)] if CASINO_ADDRESS else []
 AUTH_USER_MODEL = "ledger.User"
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
@@ -191,15 +205,18 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "sign-in"
 SESSION_ENGINE = "casino.signin.sessions"
 SESSION_COOKIE_AGE = 60 * env.number("CASINO_IDLE_MINUTES", 30, least=2, most=24 * 60)
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = CASINO_PRODUCTION
+_HTTPS = CASINO_ADDRESS.scheme == "https" if CASINO_ADDRESS else CASINO_PRODUCTION
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _HTTPS
 # Monitors ask a web process directly, behind the proxy that speaks TLS.
 SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
-SECURE_HSTS_SECONDS = 365 * 24 * 3600 if CASINO_PRODUCTION else 0
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _HTTPS else 0
 # HSTS covers the house's own host only. Its subdomains may be other sites that have no TLS, and
 # a domain takes months to leave the browsers' preload list.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CSRF_FAILURE_VIEW = "casino.errors.csrf_failure"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 1024
+# The pages that take a file, and so a larger body.
+UPLOAD_LIMITS = {"/admin/backups/": 16 * 2**20}
 OTP_TOTP_ISSUER = "Feltbook"
 
 # By name and address together, so that a stranger's guesses lock out only the stranger.

@@ -20,6 +20,7 @@ def _finish_migrating(**_: Any) -> None:
     # After every migration, not in one: SQLite drops a table's triggers when it remakes the table.
     from . import house
     from .db import guards
+    from .restores import detection
 
     # Guards and models fit only the newest tables, and `migrate` can be told to stop short of them.
     executor = MigrationExecutor(connection)
@@ -27,6 +28,7 @@ def _finish_migrating(**_: Any) -> None:
         guards.install()
     if not executor.migration_plan(executor.loader.graph.leaf_nodes("ledger")):
         house.create_defaults()
+        detection.create_checkpoint()
 
 
 def _read_digits(connection: Any, **_: Any) -> None:

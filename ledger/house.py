@@ -10,6 +10,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from . import money
 from .books import accounts
 from .days import ZONE_DATA
+from .languages import say
 from .models import House, Transfer
 from .refusals import Refusal
 from .roles import Role
@@ -22,6 +23,7 @@ def create_defaults() -> None:
     House.objects.get_or_create(pk=1, defaults=unit)
     if not Transfer.objects.exists():
         House.objects.exclude(currency=code).update(**unit)
+        House.objects.update(play_chips=settings.CASINO_PLAY_CHIPS)
     House.objects.update(zone_data=ZONE_DATA)
     read_digits(connections[DEFAULT_DB_ALIAS])
     for role in Role:
@@ -47,6 +49,28 @@ def require_its_currency() -> None:
         message = f"The books are kept in {kept.currency}, not {given}. Set CASINO_CURRENCY."
         raise Refusal("wrong_currency", message)
     money.kept_digits[given] = kept.minor_unit_digits
+
+
+def require_its_kind_of_chips() -> None:
+    if (kept := current().play_chips) != settings.CASINO_PLAY_CHIPS:
+        raise Refusal(
+            "wrong_chips",
+            f"This house plays for {'play chips' if kept else 'money'}, which is permanent once its"
+            f" books hold a transfer. Set CASINO_PLAY_CHIPS={kept:d}, or if they hold none, run"
+            " `casino migrate`.",
+        )
+
+
+def has_play_chips() -> bool:
+    """A demo has them too, although it keeps its cage so that every role can be tried."""
+    return bool(settings.CASINO_PLAY_CHIPS) or current().is_demo
+
+
+def require_money() -> None:
+    """Anybody can get play chips for nothing, so nothing may buy them or pay for them."""
+    if settings.CASINO_PLAY_CHIPS:
+        why = say("This house plays for play chips, which cannot be bought or cashed in.")
+        raise Refusal("play_chips", why)
 
 
 def require_its_zone_data() -> None:

@@ -17,7 +17,7 @@ import axes.attempts  # noqa: F401  It keeps `timezone.now` as it finds it, so i
 import pytest
 from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command
-from django.db import connections
+from django.db import connection, connections
 from django.test import Client
 from django.utils import timezone
 
@@ -28,6 +28,7 @@ from games.models import Heartbeat, Table
 from ledger import money
 from ledger.operators import wallet
 from ledger.people import tokens
+from ledger.restores import detection
 
 from .support import cast, servers
 
@@ -106,6 +107,7 @@ def postgres_server(tmp_path_factory, django_db_blocker):
 @pytest.fixture(autouse=True)
 def _nothing_from_another_house(monkeypatch):
     monkeypatch.setattr(recent, "_states", {})
+    monkeypatch.setattr(detection, "_verdict", None)
     monkeypatch.setattr(money, "kept_digits", {})
 
 
@@ -138,6 +140,25 @@ def postgres(postgres_server, tmp_path, settings, django_db_blocker):
 @pytest.fixture(params=["sqlite", "postgres"])
 def either_database(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def back_up(request, tmp_path, django_db_blocker):
+    """Copies the database. `with` the result, the test goes on in that copy, as after a restore."""
+
+    def copy():
+        name = f"backup{next(_numbers)}"
+        if connection.vendor == "sqlite":
+            with connection.cursor() as cursor:
+                cursor.execute("VACUUM INTO %s", [str(tmp_path / name)])
+            return connected_to(f"sqlite:///{tmp_path / name}", django_db_blocker)
+        connection.close()
+        server = request.getfixturevalue("postgres_server")
+        return connected_to(
+            server.create(name, connection.settings_dict["NAME"]), django_db_blocker
+        )
+
+    return copy
 
 
 @pytest.fixture

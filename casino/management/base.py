@@ -1,5 +1,8 @@
 import logging
+import shlex
+import sys
 from abc import abstractmethod
+from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +15,8 @@ from ledger.management.base import HouseCommand
 from ledger.models import House
 
 from ..checks import require_fit_database
+from ..config import environment as env
+from ..server import restore_watch
 
 
 class CeleryCommand(HouseCommand):
@@ -19,6 +24,7 @@ class CeleryCommand(HouseCommand):
         if not settings.REDIS_URL:
             raise CommandError("This needs REDIS_URL. Without it, `casino serve` runs everything.")
         require_fit_database()
+        restore_watch.start()
         logging.captureWarnings(True)  # So that those too are lines of the log.
         self.run(**options)
 
@@ -26,10 +32,37 @@ class CeleryCommand(HouseCommand):
     def run(self, **options: Any) -> None: ...
 
 
+def add_places(parser: ArgumentParser) -> None:
+    parser.add_argument("--database-url", help="PostgreSQL, in place of the embedded SQLite")
+    parser.add_argument("--redis-url", help="Redis, to run the workers as separate processes")
+
+
+def places(options: dict[str, Any]) -> dict[str, str]:
+    """The settings that the flags of `add_places` give."""
+    given = {name.upper(): options[name] for name in ("database_url", "redis_url")}
+    return {name: value.strip() for name, value in given.items() if value}
+
+
+def next_command(name: str) -> str:
+    """As the user has to type it to reach this house."""
+    program = "python manage.py" if sys.argv[0].endswith("manage.py") else "casino"
+    folder = env.text("CASINO_DATA_DIR") and shlex.quote(str(settings.CASINO_DATA_DIR))
+    return f"CASINO_DATA_DIR={folder} {program} {name}" if folder else f"{program} {name}"
+
+
+def refuse_demo() -> None:
+    if House.objects.filter(is_demo=True).exists():
+        folder = settings.CASINO_DATA_DIR
+        raise CommandError(
+            "This is a demo database, with well-known passwords, and only `casino demo` serves it."
+            f" For a real house, move {folder} aside or set CASINO_DATA_DIR, and run `casino init`."
+        )
+
+
 def prepare_demo() -> None:
     """Make or update a demo database. Any other is refused before it is touched."""
     if settings.CASINO_PRODUCTION:
-        raise CommandError("There is no demo in production (CASINO_ENV).")
+        raise CommandError("A real house has no demo. Unset CASINO_DATA_DIR and CASINO_ENV.")
     if House._meta.db_table in connection.introspection.table_names():
         require_empty_or_demo()
     call_command("migrate", verbosity=0, skip_checks=True)

@@ -11,6 +11,7 @@ from redis import RedisError
 
 from games import redis_clients
 from games.floor.table import clocks, outages
+from ledger.restores import detection
 from ledger.web.access import public
 
 LATE = timedelta(seconds=10)
@@ -20,8 +21,9 @@ LATE = timedelta(seconds=10)
 def healthz(request: HttpRequest) -> JsonResponse:
     """200 when all is well. With `?only=database`, 200 whenever this process can take moves."""
     report: dict[str, Any] = {"database": "ok", "redis": "unused", "most_overdue": None}
-    on_time, swept = True, None
+    on_time, swept, restored = True, None, False
     try:
+        restored = detection.holds_everything()
         swept = outages.last_sweep()
         if overdue := clocks.most_overdue(timezone.now()):
             table_id, late = overdue
@@ -42,7 +44,8 @@ def healthz(request: HttpRequest) -> JsonResponse:
             report["redis"] = "ok"
         except RedisError:
             report["redis"] = "down"
-    well = well and on_time and report["redis"] != "down"
+    report["restored"] = restored
+    well = well and on_time and report["redis"] != "down" and not restored
     return JsonResponse({"ok": well, **report}, status=_status(well))
 
 

@@ -13,8 +13,8 @@ from django.conf import settings
 from django.core.management import CommandError
 
 from ..celery import QUEUES, app
-from ..checks import require_fit_database
 from ..config import environment as env
+from . import restore_watch
 
 APPLICATION = "casino.asgi:application"
 
@@ -49,17 +49,19 @@ def uvicorn_options() -> dict[str, Any]:
 
 def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None:
     """Runs until Ctrl-C or SIGTERM. `ready` is given the address once it is ours."""
-    require_fit_database()
     try:
         listener = socket.create_server((host, port), backlog=2048)
     except (OSError, OverflowError) as error:
         raise CommandError(f"Cannot listen on {host}:{port}: {error}. Set PORT.") from None
+    restore_watch.start()
     server = uvicorn.Server(uvicorn.Config(APPLICATION, **uvicorn_options()))
     # Uvicorn raises the stop signal again after it has shut down, and that must not kill us.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
     # Only the thread pool works here: prefork runs nothing, and solo lets one task hold up all.
-    worker: Any = app.WorkController(pool_cls="threads", concurrency=4, queues=list(QUEUES))
+    # An export, the seal, the search for collusion and a backup may each keep a thread for long.
+    threads = settings.CASINO_THREADS + 4
+    worker: Any = app.WorkController(pool_cls="threads", concurrency=threads, queues=list(QUEUES))
     # This ignores `beat_scheduler`, and its default writes files into the working directory.
     beat: Any = EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler)
     threading.Thread(target=worker.start, name="worker", daemon=True).start()

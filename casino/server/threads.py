@@ -33,11 +33,20 @@ class ThreadedDjango(BaseHandler):
     def __init__(self) -> None:
         self.load_middleware()
         self.lanes, self.attempts = Lanes(), Attempts()
+        # A body is read before its sender is known, so only two large ones are held at a time.
+        self._uploads = asyncio.Semaphore(2)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope["method"] == "POST" and (most := settings.UPLOAD_LIMITS.get(scope["path"])):
+            async with self._uploads:
+                await self._serve(scope, receive, send, most)
+        else:
+            await self._serve(scope, receive, send, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+
+    async def _serve(self, scope: Message, receive: Receive, send: Send, most: int) -> None:
         body, more = bytearray(), True
         # One that sends too much gets a 413 from the middleware.
-        while more and len(body) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        while more and len(body) <= most:
             message = await receive()
             if message["type"] == "http.disconnect":
                 return

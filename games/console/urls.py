@@ -4,7 +4,7 @@ from ledger.web import converters  # noqa: F401
 from ledger.web.listing import listing_routes
 
 from ..models import Case
-from . import books, cases, close, floor, lists, queue, readers, reports, room, tables
+from . import books, cases, close, floor, lists, queue, readers, reports, restores, room, tables
 
 urlpatterns = [
     path("", tables.home, name="index"),
@@ -26,6 +26,7 @@ urlpatterns = [
     path("reports/operators/", reports.operator_statements, name="operator-statements"),
     path("close/", close.day_close, name="close"),
     path("seals/", books.seals, name="seals"),
+    path("backups/", restores.backups, name="backups"),
     path("exports/", books.export, name="exports"),
     *listing_routes([*lists.LISTS, (Case, cases.Cases)]),
 ]

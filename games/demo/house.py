@@ -130,12 +130,6 @@ def _open_tables_of_new_games() -> None:
             orders.act(table.pk, "open", order)
 
 
-def welcome(player: User) -> None:
-    """In a demo, a player who signs up gets play money, unless they must first be identified."""
-    if House.objects.get().is_demo and not policy.current().identity_before_deposit:
-        fund(player, STARTING_BALANCE)
-
-
 def fund(player: User, amount: int) -> None:
     require_demo()
     entries = player.accounts.get(kind="wallet").sequence

@@ -4,16 +4,17 @@ import textwrap
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from .. import books, oversight
+from .. import books, house, oversight
 from ..books import accounts
 from ..models import Account, Entry, LogLine, Method, Transfer, User, Withdrawal, name_key
-from ..money import format_money
+from ..money import format_money, like_dollars
 from ..people import limits, users
 from ..people.belonging import require_own
 from ..refusals import Refusal
@@ -46,6 +47,8 @@ def open_account(cashier: User, name: str, key: str = "") -> tuple[User, str]:
             player = users.create_player(name, password, must_change_password=True)
             after = {"name": player.username, **keyed}
             oversight.log(cashier, "open_account", f"user:{player.pk}", after=after)
+            if settings.CASINO_PLAY_CHIPS:
+                give_starting_chips(player)
     except Refusal:
         for player in User.objects.filter(folded_name=name_key(name)) if key else ():
             opened = LogLine.objects.filter(subject=f"user:{player.pk}", action="open_account")
@@ -53,6 +56,14 @@ def open_account(cashier: User, name: str, key: str = "") -> tuple[User, str]:
                 return player, password
         raise
     return player, password
+
+
+def give_starting_chips(player: User) -> None:
+    """Where the chips are play chips. They are booked in the name of the house's first manager."""
+    managers = User.objects.filter(is_superuser=True).order_by("pk")
+    if house.has_play_chips() and (manager := managers.first()):
+        amount = settings.CASINO_STARTING_CHIPS or like_dollars(5_000)
+        payments.adjust(manager, player, amount, "Starting chips", f"starting-chips:{player.pk}")
 
 
 def _password_for(cashier: User, name: str, key: str) -> str:
@@ -148,6 +159,7 @@ def start_receipt_series(reason: str, facts: dict[str, int]) -> None:
 
 def _begin(cashier: User, player: User, key: str, order: _Order) -> Entry | Withdrawal | None:
     """Take the locks. For a repeat, gives what has become of the first request."""
+    house.require_money()
     require_own(player, "its money goes in and out there")
     accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
     first: Any = made_with(cashier, key)

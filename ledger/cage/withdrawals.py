@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from .. import books, oversight, persons, policy
+from .. import books, house, oversight, persons, policy
 from ..books import Posting, accounts
 from ..languages import say
 from ..models import Method, Transfer, User, Withdrawal
@@ -48,6 +48,7 @@ def describe(withdrawal: Withdrawal) -> str:
 @transaction.atomic
 def ask(player: User, amount: int, key: str, method: str = Method.CASH) -> Withdrawal:
     """A player's own request. A cashier pays it, after a supervisor if the policy says so."""
+    house.require_money()
     require_own(player, "its money goes in and out there")
     accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
     key = books.caller_key(player.pk, key)

@@ -8,6 +8,7 @@ from .identity import Document, Exclusion, Identity, LimitChange, Note, Person
 from .operators import FeedWager, Launch, Operator, OperatorKey, WalletCall
 from .oversight import Alert, House, LogLine
 from .people import Limit, RecoveryCode, SignIn, Token, User
+from .restores import Checkpoint, Reconciliation
 
 fold = name_key  # Its public name in the first release.
 
@@ -18,6 +19,7 @@ __all__ = [
     "AppendOnly",
     "Authenticator",
     "CashMovement",
+    "Checkpoint",
     "Correction",
     "CorrectionLine",
     "DataKey",
@@ -40,6 +42,7 @@ __all__ = [
     "Payment",
     "Person",
     "Policy",
+    "Reconciliation",
     "RecoveryCode",
     "Shift",
     "SignIn",

@@ -16,9 +16,14 @@ class House(models.Model):
     # Each public key that has signed seals, with the end of the last that it is known to have.
     seal_keys = models.JSONField(default=dict)
     is_demo = models.BooleanField(default=False)
+    # CASINO_PLAY_CHIPS as it was at the first transfer. Free chips must never become money.
+    play_chips = models.BooleanField(default=False)
     # Of the signing key with which production last started.
     public_key = models.CharField(max_length=64, default="")
     gaming_stopped = models.BooleanField(default=False)
+    # When the last backup was taken, and when the schedule is to take the next.
+    backed_up_at = models.DateTimeField(null=True)
+    backup_due_at = models.DateTimeField(null=True)
 
 
 class LogLine(AppendOnly):

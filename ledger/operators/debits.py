@@ -5,7 +5,7 @@ worker that finds it abandoned, one decides, and a debit is seated or rolled bac
 """
 
 from datetime import timedelta
-from uuid import uuid5
+from uuid import UUID, uuid5
 
 from django.db import transaction
 from django.utils import timezone
@@ -84,10 +84,14 @@ def give_up(debit: WalletCall, why: str) -> WalletCall:
     """Roll it back, unless it has already ended. Gives it as it then stands."""
     if (held := lock(debit)).status == Status.PENDING:
         held.settle(Status.ROLLED_BACK, trouble=why)
-        # Its id follows from the debit's, so not even a restore makes two rollbacks of one.
-        uid = uuid5(held.uid, "rollback")
+        uid = rollback_id(held.uid)
         WalletCall.objects.open(Type.ROLLBACK, held.player, held.amount, uid=uid, reverses=held)
     return held
+
+
+def rollback_id(debit_id: UUID) -> UUID:
+    """It follows from the debit's, so not even a restore makes two rollbacks of one."""
+    return uuid5(debit_id, "rollback")
 
 
 def give_up_all(why: str) -> None:

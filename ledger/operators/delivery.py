@@ -9,14 +9,14 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 
 from django.db import connection, transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from .. import books, oversight
 from ..books import accounts
 from ..cage import adjustments, holds
 from ..db import replica
-from ..models import Alert, Hold, Operator, User, WalletCall
+from ..models import Alert, Hold, Operator, Reconciliation, User, WalletCall
 from . import debits, wallet
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,15 @@ _finding_free = threading.Lock()
 
 
 def sendable() -> QuerySet[WalletCall]:
-    return WalletCall.objects.pending().exclude(holds.stopped_calls())
+    return WalletCall.objects.pending().exclude(holds.stopped_calls() | unreconciled())
+
+
+def unreconciled() -> Q:
+    """Picks the calls from before a restore, until a supervisor has entered the lost ones."""
+    waiting = Reconciliation.objects.filter(
+        operator=OuterRef("operator"), confirmed_at=None, restored_at__gte=OuterRef("created_at")
+    )
+    return Q(Exists(waiting)) & ~Q(type=Type.DEBIT)
 
 
 def operators_due(now: datetime) -> list[int]:
@@ -71,7 +79,7 @@ def send_due(operator_id: int) -> None:
 
 def send_rollbacks_for(key: str) -> None:
     """Before a buy-in is tried again, whose earlier debit may still stand at the wallet."""
-    for rollback in WalletCall.objects.pending().filter(reverses__key=key):
+    for rollback in sendable().filter(reverses__key=key):
         replica.wait_for_it()  # A worker does so by claiming the call.
         send(rollback)
 
@@ -123,7 +131,9 @@ def retry(actor: User, operator: Operator, call_id: int | None = None) -> int:
 def raise_alerts(now: datetime) -> None:
     """One for each operator with an old call, for as long as it has one."""
     just_freed = Hold.objects.filter(lifted_at__gt=now - OLD).values("player")
+    just_reconciled = Reconciliation.objects.filter(confirmed_at__gt=now - OLD, operator__gt=0)
     old = sendable().filter(created_at__lte=now - OLD).exclude(player__in=just_freed)
+    old = old.exclude(operator__in=just_reconciled.values("operator"))
     behind = set()
     for pk, name, count in old.values_list("operator", "operator__name").annotate(n=Count("*")):
         behind.add(subject := accounts.operator(pk))

@@ -58,7 +58,7 @@ def launch(
         addresses.require_on(operator.sites, return_url)
     if table is not None and not tables().names([table]):
         raise Missing("table")
-    person, now = _account(operator, player, nickname), timezone.now()
+    person, now = account_of(operator, player, nickname), timezone.now()
     if person.operator_barred:
         raise Forbidden("player_barred", "You have barred this player.")
     made = Launched(secrets.token_urlsafe(32), tokens.new_secret(), now + TOKEN_LASTS, person)
@@ -120,7 +120,8 @@ def clear_expired(now: datetime) -> None:
     Token.objects.filter(expires_at__lt=now).delete()
 
 
-def _account(operator: Operator, external_id: str, nickname: str) -> User:
+def account_of(operator: Operator, external_id: str, nickname: str) -> User:
+    """It is made if there is none."""
     known = operator.players.filter(external_id=external_id)
     if player := known.first():
         return player

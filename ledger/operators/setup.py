@@ -12,7 +12,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from .. import oversight
+from .. import house, oversight
 from ..books import accounts
 from ..models import Account, Launch, Operator, OperatorKey, Token, User
 from ..people import tokens
@@ -39,6 +39,7 @@ def add(
 ) -> Credentials:
     if credit_limit is not None:
         credit.require_valid_limit(credit_limit)
+    house.require_money()
     name = " ".join(name.split())
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
         raise Invalid("bad_name", f"An operator's name has 1 to {MAX_NAME} printable characters.")

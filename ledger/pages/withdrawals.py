@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from ..books import accounts
@@ -30,7 +31,7 @@ class CancelForm(Form):
 
 
 def _withdraws_here(user: User) -> bool:
-    return Role.PLAYER in user.roles and not user.operator_id
+    return Role.PLAYER in user.roles and not (user.operator_id or settings.CASINO_PLAY_CHIPS)
 
 
 def actions(user: User) -> dict[str, Action]:

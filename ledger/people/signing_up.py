@@ -26,7 +26,7 @@ def samples() -> list[Sample]:
 
 def is_open() -> bool:
     allowed: bool | None = settings.CASINO_SIGN_UP
-    return house.current().is_demo if allowed is None else allowed
+    return house.has_play_chips() if allowed is None else allowed
 
 
 def require_open() -> None:

@@ -23,6 +23,7 @@ register.filter("money", show_money)
 register.filter("say", lambda text: say(str(text)))
 register.filter("at", show_time)
 register.filter("isolate", lambda text: languages.isolate(str(text)))
+register.filter("item", lambda mapping, key: mapping[key])
 register.filter("number", lambda number: languages.current().number(number))
 
 
@@ -66,6 +67,11 @@ def gaming_day(at: datetime) -> date:
 def house_facts() -> dict[str, Any]:
     named = {"name": settings.CASINO_NAME, "currency": settings.CASINO_CURRENCY}
     return {**named, "now": timezone.now(), **calendar()._asdict()}
+
+
+@register.simple_tag
+def has_cage() -> bool:
+    return not settings.CASINO_PLAY_CHIPS
 
 
 @register.simple_tag

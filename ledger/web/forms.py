@@ -127,7 +127,8 @@ def page_with_forms(
         raise Forbidden("forbidden", say("Your role does not allow this."))
 
     def form_of(name: str, data: Any = None) -> Form:
-        return actions[name].form(data, auto_id=f"{name}-%s", **actions[name].options)
+        files = None if data is None else request.FILES
+        return actions[name].form(data, files=files, auto_id=f"{name}-%s", **actions[name].options)
 
     shown = {name: form_of(name) for name in actions}
     if sent is not None:

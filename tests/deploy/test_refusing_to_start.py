@@ -45,8 +45,32 @@ def test_production_refuses_a_demo_database(postgres, refusal):
     assert "demo database" in refusal(postgres)
 
 
-def test_production_refuses_sqlite(sqlite, refusal):
-    assert "needs PostgreSQL" in refusal(sqlite)
+def test_serve_refuses_a_demo_database_in_any_mode(sqlite, house_env):
+    House.objects.update(is_demo=True)
+    done = servers.casino("serve", env=house_env(sqlite, PORT=0, CASINO_ENV="local"), timeout=60)
+    assert (done.returncode, "only `casino demo` serves it" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("host", "changes"),
+    [
+        ("0.0.0.0", {}),
+        ("127.0.0.1", {"ALLOWED_HOSTS": ["casino.example.com"]}),
+        ("127.0.0.1", {"CASINO_TRUSTED_PROXIES": ["127.0.0.1"]}),
+    ],
+)
+def test_a_house_without_tls_serves_only_its_own_machine(settings, host, changes):
+    for name, value in ({"ALLOWED_HOSTS": ["localhost"]} | changes).items():
+        setattr(settings, name, value)
+    with pytest.raises(CommandError, match="serves only this machine"):
+        call_command("serve", "--host", host)
+
+
+def test_play_chips_never_become_money(sqlite, settings):
+    House.objects.update(play_chips=True)
+    call_command("migrate", verbosity=0)
+    with pytest.raises(ImproperlyConfigured, match="Set CASINO_PLAY_CHIPS=1"):
+        require_fit_database()
 
 
 @pytest.mark.parametrize("command", ["serve", "worker", "beat"])

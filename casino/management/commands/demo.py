@@ -9,6 +9,7 @@ from games.demo.warm_up import WarmUp
 from ledger.management.base import HouseCommand
 from ledger.operators import sample_site
 
+from ...checks import require_fit_database
 from ...server import serving
 from ..base import prepare_demo
 
@@ -21,6 +22,7 @@ class Command(HouseCommand):
 
     def handle(self, *args: Any, port: int, **options: Any) -> None:
         prepare_demo()
+        require_fit_database()
         self.warm_up = WarmUp()
         try:
             serving.serve_all_in_one("127.0.0.1", port, self.welcome)
@@ -34,6 +36,7 @@ class Command(HouseCommand):
         rows = [f"  {role:<12}{name:<14}{password}" for name, role, password in house.samples()]
         lines = [
             f"Feltbook demo, with play money. Its data is in {settings.CASINO_DATA_DIR}.",
+            "Set CASINO_DATA_DIR to that to run other commands on it.",
             "",
             f"  Lobby    {address}",
             f"  Console  {address}admin/",

@@ -6,17 +6,17 @@ and receipts. None of it may come round again.
 
 from datetime import datetime, timedelta
 
-from django.apps import apps
-from django.db import connection, transaction
+from django.contrib.sessions.models import Session
+from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from ledger import oversight
-from ledger.books import accounts
-from ledger.books.chain import utc_text
 from ledger.cage import cashier
-from ledger.models import Entry, LogLine, Operator
+from ledger.db import sequences
+from ledger.models import Entry, WalletCall
 from ledger.operators import debits
+from ledger.restores import detection, reconciliations
 
 from ...cards import decks
 from ...models import Seat, Table
@@ -27,12 +27,17 @@ from . import voids
 
 @transaction.atomic
 def finish_restore(reason: str) -> dict[str, int]:
-    """Gives what it did, as logged. Run it before any server starts."""
+    """Gives what it did, as logged. Servers that are running take up their work again."""
     reason, now = oversight.need_reason(reason), timezone.now()
-    backed_up = _last_written(now)
-    leap = _leap(backed_up, now)
+    # The backup was taken after both. An entry's time serves for a house that no server has run.
+    moments = Entry.objects.aggregate(at=Max("at"))["at"], detection.last_served()
+    known = [moment for moment in moments if moment] or [now]
+    leap = _leap(min(known), now)
     _lift_ids(leap)
-    _tell_of_lost_calls(backed_up)
+    debits.give_up_all("the house was restored from a backup")
+    last_call = WalletCall.objects.aggregate(pk=Max("pk", default=0))["pk"]
+    # Some of them have ended since, by signing out or by a change of password.
+    Session.objects.all().delete()
     # Or the first to take a table's lock would time a player out, and settle the round.
     Table.objects.update(due_at=None)
     done = {"rounds_voided": 0, "decks_sealed": 0, "numbers_lifted_by": leap}
@@ -55,25 +60,13 @@ def finish_restore(reason: str) -> dict[str, int]:
                 seat.out_since, seat.seconds_out = None, 0
                 lifecycle.sit_out(state, seat, Seat.Out.RESTORED)
                 seat.cut = ""
+                # An operator may have been paid for this seat since, so it is reconciled as well.
+                seat.leaving = seat.leaving or bool(seat.player.operator_id)
+    reconciliations.begin(max(known), WalletCall.objects.filter(pk__gt=last_call))
     cashier.start_receipt_series(reason, done)
+    detection.accept(leap)
+    transaction.on_commit(detection.note_counter)
     return done
-
-
-def _tell_of_lost_calls(backed_up: datetime) -> None:
-    """The wallets remember what the house has forgotten, such as a cash-out of a restored seat."""
-    debits.give_up_all("the house was restored from a backup")
-    for operator in Operator.objects.all():
-        message = (
-            f"The house was restored, and has lost any calls that it made to the wallet of"
-            f" {operator} after {utc_text(backed_up)}. Ask for their record, and adjust each player"
-            " by their lost debits less their lost credits. Until then a seat may be paid twice."
-        )
-        oversight.alert("restore", accounts.operator(operator.pk), message)
-
-
-def _last_written(now: datetime) -> datetime:
-    lasts = [model.objects.aggregate(at=Max("at"))["at"] for model in (Entry, LogLine)]
-    return max(filter(None, lasts), default=now)
 
 
 def _leap(since: datetime, now: datetime) -> int:
@@ -85,16 +78,6 @@ def _leap(since: datetime, now: datetime) -> int:
 
 
 def _lift_ids(leap: int) -> None:
-    models = [m for app in ("ledger", "games") for m in apps.get_app_config(app).get_models()]
-    with connection.cursor() as cursor:
-        for table in (model._meta.db_table for model in models):
-            if connection.vendor == "postgresql":
-                lift = "SELECT setval(s, nextval(s) + %s) FROM pg_get_serial_sequence(%s, 'id') s"
-            else:
-                cursor.execute(
-                    "INSERT INTO sqlite_sequence SELECT %s, 0"
-                    " WHERE %s NOT IN (SELECT name FROM sqlite_sequence)",
-                    [table, table],
-                )
-                lift = "UPDATE sqlite_sequence SET seq = seq + %s WHERE name = %s"
-            cursor.execute(lift, [leap, table])
+    last = sequences.last_ids()
+    ours = [table for table in last if table.startswith(("ledger_", "games_"))]
+    sequences.set_last_ids({table: last[table] + leap for table in ours})

@@ -11,6 +11,7 @@ from psycopg.errors import LockNotAvailable
 
 from ledger.languages import say
 from ledger.refusals import Refusal
+from ledger.restores import detection
 
 from ...cards.vault import CardKeyMissing
 from ...models import Table
@@ -41,6 +42,8 @@ def table_transaction(table_id: int, *, in_play: bool = False) -> Iterator[Locke
     The block must end with `save(state)`. Leaving it commits, and raising in it undoes everything.
     `in_play` is for a move or a cut, which may go on from where the last one left the table.
     """
+    if detection.holds_everything():
+        raise detection.Restored
     with transaction.atomic():
         kept = cast(Locked | None, recent.lock_if_unchanged(table_id)) if in_play else None
         state = kept or Locked(table_id)
@@ -74,6 +77,8 @@ def wake_unless_busy(table_id: int) -> None:
 
 def wake(table_id: int, *, impatient: bool = False) -> None:
     """Do what is due. Harmless when early, late or repeated."""
+    if detection.holds_everything():
+        return
     try:
         with pausing_on_fault(table_id), transaction.atomic():
             if impatient and connection.vendor == "postgresql":

@@ -1,31 +1,55 @@
 from argparse import ArgumentParser
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
+from django.db import transaction
+
+from ledger import house
 from ledger.db.idle import no_idle_limit
 from ledger.management.base import HouseCommand
+from ledger.restores import reconciliations
 
-from ...audit import seals
+from ...audit import recovery, seals, trusted_packs
 from ...floor.staff.restoring import finish_restore
 
 
 class Command(HouseCommand):
     help = (
-        "Run once after restoring a backup, before any server starts. It verifies the books, voids"
-        " the rounds in play, seals new decks, sits all players out, lifts ids and versions past"
-        " those that were lost, starts a new series of receipts, and logs the restore."
+        "Open a restored house again. It verifies the books, voids the rounds in play, seals new"
+        " decks, sits all players out, and moves ids past those that were lost. Withdrawals and"
+        " operators' credits then wait until a supervisor has reconciled them in the console."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "reason", nargs="?", default="Restored from a backup", help="for the staff log"
         )
+        parser.add_argument(
+            "--pack",
+            type=Path,
+            help="an audit pack that is newer than the backup, to take its exclusions, limits,"
+            " holds and receipts from",
+        )
 
     @no_idle_limit()
-    def handle(self, *args: Any, reason: str, **options: Any) -> None:
+    def handle(self, *args: Any, reason: str, pack: Path | None, **options: Any) -> None:
+        house.require_its_currency()
+        house.require_its_kind_of_chips()
         entries, sealed = seals.verify_house()
         self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")
-        done = finish_restore(reason)
+        # In one transaction, so that a player whom the pack excludes never has a moment to play.
+        with trusted_packs.verified(pack) if pack else nullcontext() as newer, transaction.atomic():
+            done = finish_restore(reason)
+            taken = newer and recovery.take_from(newer, None)
         self.stdout.write(
             f"Rounds voided: {done['rounds_voided']}. New decks: {done['decks_sealed']}."
             " The house can be started."
         )
+        if taken:
+            self.stdout.write(str(taken))
+        if reconciliations.latest().exists():
+            self.stdout.write(
+                "Withdrawals and operators' credits wait until a supervisor has reconciled them in"
+                " the console, under Backups (/admin/backups/)."
+            )

@@ -1,0 +1,1 @@
+"""Backups: their format, and the schedule that takes them."""

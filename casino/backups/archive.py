@@ -1,0 +1,188 @@
+"""Writes a backup, and loads one.
+
+A backup is a zip file of the house's settings and keys, and of every table's rows as JSON lines.
+It holds stored values, not models, so it loads into SQLite or PostgreSQL with every hash intact,
+and into any later release: the tables are made as they were, filled, and then migrated.
+"""
+
+import json
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from django.apps import apps
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
+
+from games.audit import signing
+from ledger.db import sequences, sql
+from ledger.db.idle import no_idle_limit
+from ledger.db.snapshot import snapshot
+from ledger.models import User
+from ledger.refusals import Invalid, Refusal
+
+from .. import __version__
+from ..config import settings_file
+
+FORMAT = 1
+_MANIFEST = "manifest.json"
+# These say where a house runs, and a copy must never join the original's database or Redis.
+_LEFT_OUT = ("DATABASE_URL", "REDIS_URL")
+_ROWS_AT_ONCE = 500
+
+
+def write(path: Path) -> None:
+    """From one snapshot, while play goes on. The file appears only once it is whole."""
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", suffix=".partial") as draft:
+        with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as backup, snapshot():
+            manifest = {
+                "format": FORMAT,
+                "version": __version__,
+                "taken_at": timezone.now().isoformat(),
+                "migrations": sorted(MigrationRecorder(connection).applied_migrations()),
+                "columns": {table: _write_rows(backup, table) for table in _tables()},
+                "last_ids": sequences.last_ids(),
+            }
+            if User._meta.db_table not in manifest["columns"]:
+                raise Refusal("no_house", "There is no house in this database to back up.")
+            backup.writestr(_MANIFEST, json.dumps(manifest, indent=1))
+            backup.writestr(settings_file.NAME, settings_file.as_text(_settings_and_keys()))
+        draft.flush()
+        os.fsync(draft.fileno())
+        os.link(draft.name, path)
+
+
+def _settings_and_keys() -> dict[str, str]:
+    keys = {
+        "CASINO_SECRET_KEY": str(settings.SECRET_KEY),
+        "CASINO_SIGNING_KEY": str(settings.CASINO_SIGNING_KEY),
+    }
+    given = settings_file.in_force()
+    return {name: value for name, value in given.items() if name not in _LEFT_OUT} | keys
+
+
+def _tables() -> list[str]:
+    prefixes = ("django_", *(f"{app.label}_" for app in apps.get_app_configs()))
+    names = connection.introspection.table_names()
+    return [name for name in names if name.startswith(prefixes) and name != "django_migrations"]
+
+
+def _write_rows(backup: ZipFile, table: str) -> list[str]:
+    """Returns the names of the columns."""
+    encode = json.JSONEncoder(default=_as_json, separators=(",", ":")).encode
+    with (
+        connection.chunked_cursor() as cursor,
+        backup.open(f"tables/{table}.jsonl", "w", force_zip64=True) as file,
+    ):
+        cursor.execute(f"SELECT * FROM {connection.ops.quote_name(table)}")
+        while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+            file.write("".join(f"{encode(row)}\n" for row in rows).encode())
+        return [column[0] for column in cursor.description]
+
+
+def _as_json(value: Any) -> Any:
+    """In the form that SQLite stores and PostgreSQL accepts. JSON columns are read as text."""
+    if isinstance(value, datetime):
+        return str(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
+    if isinstance(value, date):
+        return str(value)
+    if isinstance(value, UUID):
+        return value.hex
+    if isinstance(value, bytes | memoryview):
+        return {"hex": value.hex()}
+    return str(value)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator["Backup"]:
+    try:
+        file = ZipFile(path)
+        if file.testzip():
+            raise BadZipFile("a checksum does not match")
+        backup = Backup(file)
+    except OSError as error:
+        raise Invalid("bad_backup", f"Cannot read {path}: {error.strerror or error}.") from None
+    except (BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
+        why = f"{path} is damaged, or was not made by `casino backup`: {error}."
+        raise Invalid("bad_backup", why) from None
+    with file:
+        yield backup
+
+
+class Backup:
+    def __init__(self, file: ZipFile) -> None:
+        self.file, self.manifest = file, json.loads(file.read(_MANIFEST))
+        self.settings = settings_file.parse(file.read(settings_file.NAME).decode())
+        self.taken_at = datetime.fromisoformat(self.manifest["taken_at"])
+        self.migrations = [(app, name) for app, name in self.manifest["migrations"]]
+
+    def require_loadable(self) -> None:
+        executor = MigrationExecutor(connection)
+        unknown = set(self.migrations) - executor.loader.graph.nodes.keys()
+        if unknown or self.manifest["format"] != FORMAT:
+            version = self.manifest["version"]
+            raise Refusal("later_backup", f"Install Feltbook {version} or later to restore this.")
+        # The tables that `migrate` has just made count as empty. Another program's do not.
+        tables = connection.introspection.table_names()
+        if tables and (User._meta.db_table not in tables or User.objects.values("pk").exists()):
+            raise Refusal(
+                "not_empty",
+                "This database is not empty, and a restore never overwrites one. Move the data"
+                " directory aside, or give an empty database with --database-url.",
+            )
+
+    def require_its_keys(self) -> None:
+        key = Ed25519PrivateKey.from_private_bytes(
+            bytes.fromhex(self.settings["CASINO_SIGNING_KEY"])
+        )
+        if key.public_key().public_bytes_raw().hex() not in signing.house_keys():
+            raise Refusal(
+                "wrong_key",
+                "CASINO_SIGNING_KEY is not the backup's. Unset it, and the backup's keys are used.",
+            )
+
+    @no_idle_limit()
+    def load(self) -> None:
+        """Replace an empty database's tables with the backup's, and bring them up to date."""
+        with connection.schema_editor() as editor:
+            cascade = " CASCADE" if connection.vendor == "postgresql" else ""
+            for table in (*_tables(), "django_migrations"):
+                editor.execute(f"DROP TABLE IF EXISTS {editor.quote_name(table)}{cascade}")
+        _migrate_to(self.migrations)
+        with transaction.atomic():
+            for table, columns in self.manifest["columns"].items():
+                self._load_rows(table, columns)
+            sequences.set_last_ids(self.manifest["last_ids"])
+        call_command("migrate", verbosity=0, skip_checks=True)
+
+    def _load_rows(self, table: str, columns: list[str]) -> None:
+        quote = connection.ops.quote_name
+        insert = f"INSERT INTO {quote(table)} ({', '.join(map(quote, columns))}) VALUES {{}}"
+        sql.run(f"DELETE FROM {quote(table)}", [], prepare=False)  # What a migration put there.
+        with self.file.open(f"tables/{table}.jsonl") as file:
+            while lines := list(islice(file, _ROWS_AT_ONCE)):
+                rows = json.loads(b"[%b]" % b",".join(lines), object_hook=_from_hex)
+                sql.run(*sql.with_rows(insert, rows)._replace(prepare=False))
+
+
+def _from_hex(value: dict[str, str]) -> bytes:
+    return bytes.fromhex(value["hex"])
+
+
+def _migrate_to(applied: list[tuple[str, str]]) -> None:
+    """Unlike the command, this adds neither the default rows nor the append-only guards."""
+    last_of_each_app = dict(sorted(applied))
+    MigrationExecutor(connection).migrate(list(last_of_each_app.items()))

@@ -1,0 +1,81 @@
+"""Takes backups into `CASINO_BACKUP_DIR`, deletes the old ones, and alerts when none is recent."""
+
+import logging
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from ledger import house, oversight
+from ledger.models import Checkpoint, House
+
+from . import archive
+
+logger = logging.getLogger(__name__)
+
+# Every backup is kept for the first of these, and each day's first for the second.
+ALL_KEPT, DAILY_KEPT = timedelta(days=1), timedelta(days=30)
+_RETRY = timedelta(minutes=5)
+_STAMP = "%Y%m%d-%H%M%S"
+
+
+def interval() -> timedelta:
+    return timedelta(hours=settings.CASINO_BACKUP_HOURS)
+
+
+def take(folder: Path, *, scheduled: bool = False) -> Path:
+    """Only scheduled backups are ever deleted."""
+    began = timezone.now()
+    stamp = began.astimezone(UTC).strftime(_STAMP if scheduled else f"{_STAMP}-%f")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    archive.write(path := folder / f"{_prefix() if scheduled else 'feltbook-'}{stamp}.zip")
+    return path
+
+
+def take_if_due() -> None:
+    folder, now = settings.CASINO_BACKUP_DIR, timezone.now()
+    due = House.objects.filter(Q(backup_due_at=None) | Q(backup_due_at__lte=now))
+    # Of several workers, one moves the time on.
+    if not (folder and due.update(backup_due_at=now + interval())):
+        return
+    try:
+        take(folder, scheduled=True)
+    except OSError as error:
+        House.objects.update(backup_due_at=now + _RETRY)
+        cause = f"A backup to {folder} failed: {error.strerror or error}."
+        oversight.alert("backup", "failed", f"{cause} It is tried again every five minutes.")
+        return
+    House.objects.update(backed_up_at=now)
+    for subject in ("failed", "old"):
+        oversight.withdraw_alert("backup", subject, "A backup has been taken.")
+    _delete_old(folder, now)
+
+
+def alert_if_old() -> None:
+    last = house.current().backed_up_at
+    if settings.CASINO_BACKUP_DIR and last and timezone.now() - last > 2 * interval():
+        message = (
+            f"The last backup was taken at {timezone.localtime(last):%Y-%m-%d %H:%M %Z}. Check that"
+            " the export worker is running, and take one now with `casino backup`."
+        )
+        oversight.alert("backup", "old", message)
+
+
+def _prefix() -> str:
+    """Two houses may share a folder, and neither may delete the other's backups."""
+    return f"scheduled-{Checkpoint.objects.get().house.hex[:8]}-"
+
+
+def _delete_old(folder: Path, now: datetime) -> None:
+    prefix, days = _prefix(), set()
+    for path in sorted(folder.glob(f"{prefix}{'[0-9]' * 8}-{'[0-9]' * 6}.zip")):
+        taken = datetime.strptime(f"{path.stem.removeprefix(prefix)}Z", f"{_STAMP}%z")
+        if now - taken > (ALL_KEPT if taken.date() in days else DAILY_KEPT):
+            path.unlink()
+        days.add(taken.date())
+    # Left by a process that was killed while it wrote.
+    for path in folder.glob(".*.partial"):
+        if now.timestamp() - path.stat().st_mtime > ALL_KEPT.total_seconds():
+            path.unlink()

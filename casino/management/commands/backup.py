@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+
+from ledger.management.base import HouseCommand
+
+from ...backups import archive, schedule
+
+
+class Command(HouseCommand):
+    help = "Write the database, settings and keys to one file. Play can go on meanwhile."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        where = "a new file, or a folder to make one in; default: CASINO_BACKUP_DIR"
+        parser.add_argument("path", nargs="?", type=Path, help=where)
+
+    def handle(self, *args: Any, path: Path | None, **options: Any) -> None:
+        folder = path if path and path.is_dir() else None if path else settings.CASINO_BACKUP_DIR
+        try:
+            if folder:
+                path = schedule.take(folder)
+            elif not path:
+                raise CommandError("Name a file or a folder, or set CASINO_BACKUP_DIR.")
+            elif path.exists():
+                raise CommandError(f"{path} exists, and a backup never overwrites a file.")
+            else:
+                archive.write(path)
+        except OSError as error:
+            raise CommandError(f"Cannot write to {folder or path}: {error.strerror}.") from None
+        self.stdout.write(str(path))

@@ -1,0 +1,224 @@
+import os
+import secrets
+import shlex
+import sys
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+from string import Template
+from typing import Any
+from zoneinfo import available_timezones
+
+from babel.numbers import list_currencies
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, call_command
+from django.db import connection
+
+from ledger import house, names
+from ledger.management.base import HouseCommand, read_password
+from ledger.models import House, User
+from ledger.people import staff, users
+from ledger.refusals import Refusal
+
+from ...backups import schedule
+from ...config import address, settings_file
+from ...config import environment as env
+from ..base import add_places, next_command, places, refuse_demo
+
+_PACKAGE = Path(__file__).resolve().parents[2]
+# Inside the package when installed, and beside it in a checkout.
+_DEPLOY = (_PACKAGE if (_PACKAGE / "deploy").is_dir() else _PACKAGE.parent) / "deploy"
+
+
+def _name(typed: str) -> str:
+    if not (len(name := " ".join(typed.split())) <= 60 and name.isprintable()):
+        raise ValueError("A house's name has up to 60 printable characters.")
+    return name
+
+
+def _chips(typed: str) -> str:
+    if (word := typed.lower().replace("-", " ").split()[0]) not in ("money", "play", "0", "1"):
+        raise ValueError("Answer money or play.")
+    return "1" if word in ("play", "1") else "0"
+
+
+def _currency(typed: str) -> str:
+    if typed.upper() not in list_currencies():
+        raise ValueError(f"{typed[:20]!r} is not the code of a currency, such as USD or EUR.")
+    return typed.upper()
+
+
+def _zone(typed: str) -> str:
+    zones = {zone.lower(): zone for zone in available_timezones()}
+    if not (zone := zones.get(typed.lower().replace(" ", "_"))):
+        raise ValueError(f"{typed[:40]!r} is not a time zone, such as Europe/Malta or UTC.")
+    return zone
+
+
+def _backups(typed: str) -> str:
+    folder = Path(typed).expanduser().resolve()
+    if folder.is_relative_to(settings.CASINO_DATA_DIR):
+        raise ValueError("Keep backups outside the data directory, so that they outlast it.")
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(f"Cannot make {folder}: {error.strerror}.") from None
+    return str(folder)
+
+
+def _manager(typed: str) -> str:
+    return names.new_name(typed, for_staff=True)
+
+
+# By flag: the setting, the question, and what checks the answer and gives the setting's value.
+_QUESTIONS: dict[str, tuple[str, str, Callable[[str], str]]] = {
+    "name": ("CASINO_NAME", "The house's name", _name),
+    "chips": ("CASINO_PLAY_CHIPS", "Does it play for money or play chips (permanent)", _chips),
+    "currency": ("CASINO_CURRENCY", "Its currency, such as USD (permanent)", _currency),
+    "zone": ("CASINO_TIME_ZONE", "Its time zone, such as Europe/Malta", _zone),
+    "address": (
+        "CASINO_ADDRESS",
+        "Its address, such as casino.example.com, or localhost for this machine only",
+        lambda typed: address.parse(typed).geturl(),
+    ),
+    "backups": ("CASINO_BACKUP_DIR", "A folder for its backups, best on another disk", _backups),
+}
+
+
+class Command(HouseCommand):
+    help = (
+        "Set up a real house: its settings, keys, database, first manager and first backup. It asks"
+        " for whatever no flag gives. The manager's password is asked for, or read from a pipe."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        for flag, (_, question, _) in _QUESTIONS.items():
+            parser.add_argument(f"--{flag}", help=question)
+        parser.add_argument("--manager", help="The first manager's name")
+        add_places(parser)
+
+    def handle(self, *args: Any, manager: str | None, **options: Any) -> None:
+        folder = settings.CASINO_DATA_DIR
+        if (folder / settings_file.NAME).exists():
+            raise CommandError(
+                f"{folder} already holds a house. Edit its {settings_file.NAME}, or set"
+                " CASINO_DATA_DIR to make another."
+            )
+        if not os.access(folder, os.W_OK):
+            raise CommandError(f"Cannot write in {folder}. Set CASINO_DATA_DIR.")
+        settings_file.require_loaded(places(options))
+        if existing := self.existing_house():
+            os.environ.setdefault("CASINO_CURRENCY", existing)
+            os.environ.setdefault("CASINO_PLAY_CHIPS", "0")
+        chosen = self.choose(options)
+        # Everything from here on runs under the chosen settings.
+        settings_file.require_loaded(chosen)
+        first = None if existing else self.first_manager(manager)
+        call_command("migrate", verbosity=0, skip_checks=True)
+        house.require_its_currency()
+        house.require_its_kind_of_chips()
+        if first:
+            staff.create_staff(None, *first, [], manager=True)
+        self.write_files(folder)
+        schedule.take_if_due()
+        self.stdout.write("\n".join(self.next_steps(folder)))
+
+    def existing_house(self) -> str | None:
+        """The currency of a house that was made without this command, which then adopts it."""
+        if House._meta.db_table not in connection.introspection.table_names():
+            return None
+        refuse_demo()
+        managed = User.objects.filter(is_superuser=True).exists()
+        return House.objects.values_list("currency", flat=True).first() if managed else None
+
+    def choose(self, options: dict[str, Any]) -> dict[str, str]:
+        folder = settings.CASINO_DATA_DIR
+        defaults = {"zone": "UTC", "backups": f"{folder}-backups"}
+        given = {flag: options[flag] or env.text(about[0]) for flag, about in _QUESTIONS.items()}
+        lacking = [f"--{flag}" for flag in given if not (given[flag] or flag in defaults)]
+        if lacking and not sys.stdin.isatty():
+            raise CommandError(f"With no terminal to ask on, give {', '.join(lacking)}.")
+        chosen = {
+            name: self.answer(flag, question, check, given[flag], defaults.get(flag, ""))
+            for flag, (name, question, check) in _QUESTIONS.items()
+        }
+        # The first two stay in files of their own until the settings file holds them, so that
+        # running this again after a failure uses the same keys.
+        return chosen | {
+            "CASINO_SECRET_KEY": str(settings.SECRET_KEY),
+            "CASINO_SIGNING_KEY": str(settings.CASINO_SIGNING_KEY),
+            "CASINO_CARD_KEY": env.text("CASINO_CARD_KEY") or secrets.token_hex(32),
+        }
+
+    def answer(
+        self, flag: str, question: str, check: Callable[[str], str], given: str, default: str = ""
+    ) -> str:
+        """A typed answer that is wrong is asked for again."""
+        asks = not given and sys.stdin.isatty()
+        while True:
+            typed = input(f"{question}{f' [{default}]' * bool(default)}: ") if asks else given
+            try:
+                if typed := typed.strip() or default:
+                    return check(typed)
+                problem = "An answer is needed."
+            except (ValueError, ImproperlyConfigured, Refusal) as error:
+                problem = str(error)
+            if not asks:
+                raise CommandError(f"--{flag}: {problem}")
+            self.stderr.write(problem)
+
+    def first_manager(self, given: str | None) -> tuple[str, str]:
+        name = self.answer("manager", "The first manager's name", _manager, given or "")
+        while True:
+            try:
+                users.check_password(password := read_password(), User(username=name))
+                return name, password
+            except (Refusal, CommandError) as error:
+                if not sys.stdin.isatty():
+                    raise
+                self.stderr.write(str(error))
+
+    def write_files(self, folder: Path) -> None:
+        public = settings.CASINO_ADDRESS
+        os.environ["CASINO_ENV"] = "production"
+        if public.scheme == "https":
+            os.environ.setdefault("CASINO_TRUSTED_PROXIES", "127.0.0.1")
+        elif public.port:
+            os.environ["PORT"] = str(public.port)
+        values = {
+            "address": public.geturl(),
+            "port": env.text("PORT", "8000"),
+            "user": folder.owner(),
+            "command": shlex.join([sys.executable, str(Path(sys.argv[0]).resolve())]),
+            "data_dir": folder,
+        }
+        for name in ("feltbook.service", *["Caddyfile"] * (public.scheme == "https")):
+            text = Template((_DEPLOY / name).read_text(encoding="utf-8")).substitute(values)
+            (folder / name).write_text(text, encoding="utf-8")
+        settings_file.write(folder, settings_file.in_force())
+        for name in ("secret-key", "signing-key"):
+            (folder / name).unlink(missing_ok=True)
+
+    def next_steps(self, folder: Path) -> list[str]:
+        public = settings.CASINO_ADDRESS
+        commands = [next_command("serve")]
+        if settings.REDIS_URL:
+            commands += [next_command("worker"), next_command("beat")]
+        link = public.geturl()
+        if public.scheme == "https":
+            commands.append(f"sudo caddy run --config {shlex.quote(str(folder / 'Caddyfile'))}")
+        elif not public.port:
+            link += f":{env.text('PORT', '8000')}"
+        return [
+            f"{settings.CASINO_NAME} is ready. Its settings and keys are in"
+            f" {folder / settings_file.NAME}.",
+            f"Backups go to {settings.CASINO_BACKUP_DIR}. They hold the keys too, so keep a copy"
+            " somewhere private, away from this machine.",
+            "",
+            "Next, run" + " each of these in a terminal of its own" * (len(commands) > 1) + ":",
+            "",
+            *(f"  {command}" for command in commands),
+            "",
+            f"Then sign in at {link}/admin/ and have an authenticator app ready.",
+        ]

@@ -1,0 +1,47 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+
+from games.audit import seals
+from ledger.management.base import HouseCommand
+from ledger.restores import detection
+
+from ...backups import archive
+from ...config import environment as env
+from ...config import settings_file
+from ..base import add_places, next_command, places
+
+
+class Command(HouseCommand):
+    help = (
+        "Load a backup into an empty database, on SQLite or PostgreSQL, with its settings and keys."
+        " Nothing is dealt or paid until `casino finish_restore`."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="made by `casino backup`")
+        add_places(parser)
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        settings_file.require_loaded(places(options))
+        with archive.opened(file) as backup:
+            backup.require_loadable()
+            # Settings that are already made stay: the keys may have been changed since.
+            if not env.text("CASINO_SECRET_KEY"):
+                merged = backup.settings | settings_file.in_force()
+                settings_file.write(settings.CASINO_DATA_DIR, merged)
+                settings_file.require_loaded(merged)
+            backup.require_its_keys()
+            backup.load()
+        detection.mark_restored()
+        entries, sealed = seals.verify_house()
+        self.stdout.write(
+            f"Restored the backup of {backup.taken_at:%Y-%m-%d %H:%M:%S %Z} into"
+            f" {connection.display_name}. The books are sound: {entries} entries, {sealed} seals.\n"
+            "Nothing is dealt or paid until you run this. If you have an audit pack that is newer"
+            " than the backup, add --pack PATH to take its exclusions, limits and holds.\n\n"
+            f"  {next_command('finish_restore')}"
+        )

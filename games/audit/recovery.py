@@ -1,0 +1,142 @@
+"""Takes back from an audit pack what a restore lost: players' protections, and the receipts.
+
+Only what protects a player is taken. An exclusion is never shortened, a limit never loosened and a
+hold never lifted, so taking the same pack twice, or an old one, does no harm.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from ledger import oversight
+from ledger.books import accounts
+from ledger.cage import holds
+from ledger.models import Exclusion, Hold, LimitChange, User
+from ledger.people import exclusions, limits
+from ledger.restores import receipts, reconciliations
+from ledger.restores.reconciliations import REASON
+from ledger.tables import tables
+
+from .pack import format
+from .pack.reader import Pack, reading
+
+Row = dict[str, str]
+
+
+class Taken(NamedTuple):
+    exclusions: int
+    limits: int
+    holds: int
+    receipts: int
+    # Players who have one of the first three in the pack, and no account here.
+    unknown: list[str]
+
+    def __str__(self) -> str:
+        counts = ", ".join(f"{name}: {n}" for name, n in zip(self._fields, self[:4], strict=False))
+        lost = f" These players have no account here: {', '.join(self.unknown)}."
+        return f"Taken from the pack ({counts}).{lost * bool(self.unknown)}"
+
+
+def take_from(pack: Pack, supervisor: User | None) -> Taken:
+    """`pack` has been opened with this house's keys. With no supervisor, it is the command line."""
+    with reading("the pack"), transaction.atomic():
+        exclusions.lock()
+        taker = _Taker(pack, supervisor)
+        counts = taker.exclusions(), taker.limits(), taker.holds(), taker.receipts()
+        taken = Taken(*counts, sorted(taker.unknown))
+        oversight.log(supervisor, "take_from_pack", "house", REASON, after=taken._asdict())
+        for name in taken.unknown:
+            message = (
+                f"{name} had an exclusion, a limit or a hold, and their account was lost in a"
+                " restore. Open it again, and take the pack again under Backups."
+            )
+            oversight.alert("restore", f"name:{name}"[:80], message)
+    for player in taker.changed:
+        tables().review(player)
+    return taken
+
+
+class _Taker:
+    def __init__(self, pack: Pack, supervisor: User | None) -> None:
+        self.pack, self.supervisor = pack, supervisor
+        self.unknown: set[str] = set()
+        self.changed: set[User] = set()
+
+    def exclusions(self) -> int:
+        now, count = timezone.now(), 0
+        for row in self._rows(format.EXCLUSIONS):
+            until = format.moment(row["until"])
+            if until > now and (player := self._player(row)):
+                before = player.excluded_until, player.break_until
+                if row["kind"] == Exclusion.Kind.BREAK:
+                    exclusions.start_break(player, until)
+                else:
+                    exclusions.exclude(player, until)
+                if before != (player.excluded_until, player.break_until):
+                    self.changed.update(exclusions.accounts_of(player))
+                    count += 1
+        return count
+
+    def limits(self) -> int:
+        rows = {(r["player"], r["kind"], r["period"]): r for r in self._rows(format.LIMITS)}
+        count = 0
+        for row in rows.values():
+            if row["amount"] and (player := self._player(row)):
+                which, amount = {"kind": row["kind"], "period": row["period"]}, int(row["amount"])
+                later = LimitChange.objects.filter(player=player, at__gte=_at(row), **which)
+                if not (later.exists() or player.limits.filter(amount__lte=amount, **which)):
+                    limits.set_limit(player, amount=amount, **which)
+                    self.changed.add(player)
+                    count += 1
+        return count
+
+    def holds(self) -> int:
+        last, count = {row["player"]: row for row in self._rows(format.HOLDS)}, 0
+        for row in last.values():
+            if row["event"] == "placed" and (player := self._player(row)):
+                lifted = Hold.objects.filter(player=player, lifted_at__gte=_at(row))
+                if not (holds.on(player) or lifted.exists()):
+                    holds.place(self.supervisor or self._staff(row["actor"]), player, row["reason"])
+                    count += 1
+        return count
+
+    def receipts(self) -> int:
+        """Into the cage's draft, which a supervisor completes from the paper and confirms."""
+        if not (cage := reconciliations.latest().filter(operator=None).first()):
+            return 0
+        methods = {row["transfer"]: row["method"] for row in self._rows(format.PAYMENTS)}
+        lost = (
+            receipts.Receipt(
+                number=int(row["sequence"]),
+                kind=row["kind"],
+                player=row["player"],
+                cashier=row["actor"],
+                amount=abs(int(row["amount"])),
+                method=methods[row["transfer"]],
+            )
+            for row in self._rows(format.ENTRIES)
+            if row["account"] == accounts.CAGE and cage.backed_up_at <= _at(row) <= cage.restored_at
+        )
+        return receipts.enter(cage.pk, lost, skip_known=True)
+
+    def _rows(self, name: str) -> Iterator[Row]:
+        for cells in self.pack.rows(name) if self.pack.has_registers else ():
+            yield dict(zip(format.COLUMNS[name], cells, strict=True))
+
+    def _player(self, row: Row) -> User | None:
+        """By name, so that an account that has been opened again is found."""
+        players = User.objects.filter(is_staff=False, username=row["player"])
+        if not (player := players.first()):
+            self.unknown.add(row["player"])
+        return player
+
+    def _staff(self, name: str) -> User:
+        staff = User.objects.filter(is_staff=True)
+        return staff.filter(username=name).first() or staff.earliest("pk")
+
+
+def _at(row: Row) -> datetime:
+    return format.moment(row["at"])

@@ -1,0 +1,1 @@
+"""Noticing a restored database, and entering the payments that the restore lost."""

@@ -1,0 +1,173 @@
+"""Enters the deposits and withdrawals that a restore lost, from their paper receipts."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.db import transaction
+
+from ..books import accounts
+from ..cage import holds, payments, withdrawals
+from ..models import Reconciliation, Transfer, User, name_key
+from ..people import users
+from ..refusals import Invalid, Refusal
+from ..tables import tables
+from . import reconciliations
+
+DEPOSIT, WITHDRAWAL = Transfer.Kind.DEPOSIT, Transfer.Kind.WITHDRAWAL
+MOST = 20_000
+
+
+class Receipt(NamedTuple):
+    number: int
+    kind: str
+    # Names, since an account that was opened after the backup has to be opened again.
+    player: str
+    cashier: str
+    amount: int
+    method: str
+
+
+class Outcome(NamedTuple):
+    """What the entered receipts do to one player."""
+
+    name: str
+    player: User | None
+    # Their wallet, with what is set aside for withdrawals and their chips on tables.
+    holds: int
+    deposited: int
+    withdrawn: int
+
+    @property
+    def left(self) -> int:
+        return max(self.holds + self.deposited - self.withdrawn, 0)
+
+    @property
+    def owes(self) -> int:
+        return max(self.withdrawn - self.holds - self.deposited, 0)
+
+
+def entered(cage: Reconciliation) -> list[Receipt]:
+    return sorted(Receipt(*row) for row in cage.draft)
+
+
+def booked(cage: Reconciliation) -> set[int]:
+    prefix = _key(cage, "")
+    keys = Transfer.objects.filter(entries__account__name=accounts.CAGE, at__gte=cage.restored_at)
+    found = keys.filter(key__startswith=prefix).values_list("key", flat=True)
+    return {int(key.removeprefix(prefix)) for key in found}
+
+
+def missing(cage: Reconciliation) -> list[int]:
+    """Receipts are numbered without gaps, so these were issued and have not been entered."""
+    known = booked(cage) | {receipt.number for receipt in entered(cage)}
+    return [n for n in range(cage.first_receipt or 1, max(known, default=0)) if n not in known]
+
+
+@transaction.atomic
+def enter(cage_id: int, receipts: Iterable[Receipt], *, skip_known: bool = False) -> int:
+    """Add them to the draft, which moves no money. Returns how many were new."""
+    cage = reconciliations.lock(cage_id)
+    first, done, drafted = cage.first_receipt or 1, booked(cage), entered(cage)
+    by_number = {receipt.number: receipt for receipt in drafted}
+    for receipt in receipts:
+        number = receipt.number
+        if number >= first + MOST:
+            raise Invalid("bad_receipt", f"The lost receipts start at {first}. Check its number.")
+        if number >= first and number not in done and by_number.get(number, receipt) == receipt:
+            by_number[number] = receipt
+        elif number in by_number and not skip_known:
+            why = f"Receipt {number} is entered with other details. Remove that one first."
+            raise Refusal("already_entered", why)
+        elif not skip_known:
+            raise Refusal("already_entered", f"Receipt {number} is already in the books.")
+    cage.draft = list(by_number.values())
+    cage.save()
+    return len(by_number) - len(drafted)
+
+
+@transaction.atomic
+def remove(cage_id: int, number: int) -> None:
+    cage = reconciliations.lock(cage_id)
+    cage.draft = [receipt for receipt in entered(cage) if receipt.number != number]
+    cage.save()
+
+
+def outcomes(cage: Reconciliation) -> list[Outcome]:
+    sums: Counter[tuple[str, str]] = Counter()
+    for receipt in entered(cage):
+        sums[receipt.player, receipt.kind] += receipt.amount
+    found = []
+    for name in sorted({name for name, _ in sums}):
+        player = find_player(name)
+        held = _funds_of(player) if player else 0
+        found.append(Outcome(name, player, held, sums[name, DEPOSIT], sums[name, WITHDRAWAL]))
+    return found
+
+
+def find_player(name: str) -> User | None:
+    return users.players().filter(operator=None, folded_name=User.objects.key_for(name)).first()
+
+
+def _funds_of(player: User) -> int:
+    return sum(player.accounts.values_list("balance", flat=True))
+
+
+def confirm(supervisor: User, cage_id: int) -> int:
+    """Book the draft, and let withdrawals be paid again. Returns how many receipts it had."""
+    for outcome in outcomes(Reconciliation.objects.get(pk=cage_id)):
+        if not outcome.player:
+            why = f"{outcome.name} has no account here. Have a cashier open it again first."
+            raise Refusal("no_account", why)
+        reconciliations.require_not_own(supervisor, outcome.player)
+        # Their chips may be what the lost withdrawal was paid from.
+        on_tables = sum(tables().stacks_of(outcome.player).values())
+        if outcome.left < on_tables:
+            tables().stand_up(outcome.player)
+    with transaction.atomic():
+        cage = reconciliations.lock(cage_id)
+        receipts = entered(cage)
+        players = {receipt.player: find_player(receipt.player) for receipt in receipts}
+        if None in players.values():
+            raise Refusal("changed", "Somebody has entered another receipt. Check the list again.")
+        ids = [player.pk for player in players.values() if player]
+        accounts.lock_wallets(ids, along_with=accounts.CAGE)
+        numbers = [receipt.number for receipt in receipts]
+        reconciliations.confirm(supervisor, cage, {"receipts": numbers})
+        # Deposits first, so that nobody is left owing money that they paid in.
+        for receipt in sorted(receipts, key=lambda receipt: receipt.kind != DEPOSIT):
+            if player := players[receipt.player]:
+                _book(supervisor, cage, player, receipt)
+    return len(receipts)
+
+
+def _book(supervisor: User, cage: Reconciliation, player: User, receipt: Receipt) -> None:
+    """It goes into its cashier's drawer, where the cash really moved."""
+    staff = User.objects.filter(is_staff=True, folded_name=name_key(receipt.cashier))
+    cashier, reason = staff.first() or supervisor, f"Receipt {receipt.number}, lost in a restore"
+    key = _key(cage, receipt.number)
+    posting = payments.posting(cashier, player, receipt.kind, receipt.amount, key, reason)
+    if receipt.kind == DEPOSIT:
+        payments.record(cashier, player, posting, receipt.method, "")
+        return
+    # The audit pack would show a withdrawal during a hold as a breach.
+    hold = holds.lift(supervisor, player, f"To enter: {reason}")
+    requests = withdrawals.still_open().filter(player=player)
+    if request := requests.filter(amount=receipt.amount, asked_at__lte=cage.restored_at).first():
+        funding = withdrawals._moving(request, Transfer.Kind.PUT_BACK, cashier)
+        request.transfer_id = payments.record(cashier, player, posting, receipt.method, "", funding)
+        withdrawals._end(request, withdrawals.Status.PAID, cashier)
+    else:
+        wallet = accounts.wallet(player.pk)
+        for other in requests.reverse():
+            if accounts.balance(wallet) < receipt.amount:
+                withdrawals.cancel(supervisor, other.pk, reason)
+        if (short := receipt.amount - accounts.balance(wallet)) > 0:
+            reconciliations.advance(supervisor, cage, player, short)
+        payments.record(cashier, player, posting, receipt.method, "")
+    if hold:
+        holds.place(supervisor, player, hold.reason)
+
+
+def _key(cage: Reconciliation, number: int | str) -> str:
+    return f"{cage.subject}:receipt:{number}"

@@ -1,0 +1,95 @@
+"""After a restore, withdrawals and operators' credits wait until a supervisor has entered what was
+paid after the backup was taken. This module holds what the cage and the operators have in common.
+
+The play of the lost time is gone, so only money that crossed the house's boundary is entered.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from .. import oversight, persons
+from ..books import accounts
+from ..cage import debts, payments
+from ..models import Account, Correction, Operator, Reconciliation, User, WalletCall
+from ..refusals import Forbidden, Missing
+
+REASON = "The house was restored from a backup"
+
+
+def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
+    """Open one for the cage and for each operator. One that is still open is extended."""
+    operators: list[Operator | None] = [*Operator.objects.all()]
+    calls, now = list(cash_outs), timezone.now()
+    for operator in operators + ([] if settings.CASINO_PLAY_CHIPS else [None]):
+        opening = {"backed_up_at": backed_up_at, "restored_at": now}
+        if operator is None:
+            first = Account.objects.get(name=accounts.CAGE).sequence + 1
+            opening["first_receipt"] = first  # type: ignore[assignment]
+        found, _ = Reconciliation.objects.get_or_create(
+            operator=operator, confirmed_at=None, defaults=opening
+        )
+        found.restored_at = now
+        found.cash_outs += [call.pk for call in calls if call.operator_id == found.operator_id]
+        found.save()
+        message = (
+            f"The house was restored from a backup. Credits to {operator} wait until you have"
+            " entered its record of the wallet calls that were lost."
+            if operator
+            else "The house was restored from a backup. No withdrawal is paid until you have"
+            " entered the receipts that were lost."
+        )
+        oversight.alert("restore", found.subject, message)
+
+
+def latest() -> QuerySet[Reconciliation]:
+    """Those of the last restore. It took over any that were still open."""
+    last = Reconciliation.objects.order_by("-restored_at").values("restored_at")[:1]
+    found = Reconciliation.objects.filter(restored_at=last).order_by("-pk")
+    return found.select_related("operator", "confirmed_by")
+
+
+def lock(reconciliation_id: int) -> Reconciliation:
+    found = Reconciliation.objects.select_for_update(no_key=True).filter(pk=reconciliation_id)
+    if not (held := found.first()):
+        raise Missing("reconciliation")
+    return held
+
+
+def require_not_own(supervisor: User, player: User) -> None:
+    if not persons.are_different(player.pk, supervisor.pk):
+        raise Forbidden("own_request", f"{player} is you. Another supervisor must confirm this.")
+
+
+def confirm(supervisor: User, held: Reconciliation, entered: dict[str, object]) -> None:
+    """Lets the payments that waited go on, once this transaction commits."""
+    if not held.confirmed_at:
+        held.confirmed_at, held.confirmed_by = timezone.now(), supervisor
+    held.draft, held.cash_outs = [], []
+    held.save()
+    after = {"reconciled": held.party, **entered}
+    oversight.log(supervisor, "reconcile_restore", held.subject, REASON, after=after)
+    oversight.withdraw_alert("restore", held.subject, f"{supervisor} reconciled it.")
+
+
+def advance(supervisor: User, held: Reconciliation, player: User, amount: int) -> None:
+    """Fund a lost payment that the restored wallet cannot cover. The player then owes it."""
+    now = timezone.now()
+    correction = Correction.objects.create(
+        key=f"{held.subject}:{player.pk}:{player.debts.count()}",
+        subject=held.subject,
+        reason=REASON,
+        status=Correction.Status.POSTED,
+        asked_by=supervisor,
+        asked_at=now,
+        decided_by=supervisor,
+        decided_at=now,
+    )
+    correction.lines.create(player=player, amount=-amount)
+    payments.adjust(supervisor, player, amount, REASON, f"{correction.key}:advance")
+    debt = correction.debts.create(player=player, amount=amount, at=now)
+    if player.operator_id:
+        debts.take(debt, f"debt:{debt.pk}", amount, supervisor)

@@ -1,0 +1,214 @@
+"""Enters the wallet calls that a restore lost, from the operator's own record of them.
+
+Each lost call is booked as it was made, so the operator's statement agrees with its wallet. The
+player is then due the chips of their restored seats, plus their lost debits, less their lost
+credits. That undoes the lost play, as the restore has for everybody whom they played against.
+"""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db import transaction
+
+from .. import books
+from ..books import accounts
+from ..cage import payments
+from ..models import Operator, Reconciliation, User, WalletCall
+from ..money import MAX_AMOUNT, currency
+from ..operators import debits, players
+from ..refusals import Invalid
+from . import reconciliations
+from .reconciliations import REASON
+
+Status, Type = WalletCall.Status, WalletCall.Type
+COLUMNS = ("id", "type", "player", "amount")
+_APPLIED = {"": True, "accepted": True, "refused": False, "rolled_back": False}
+# The header may follow a title or two.
+_HEADER_WITHIN = 10
+
+
+class Call(NamedTuple):
+    id: str
+    type: str
+    # The operator's id for them.
+    player: str
+    amount: int
+
+
+class Outcome(NamedTuple):
+    """What the record does to one player."""
+
+    external_id: str
+    # None if their account was made after the backup.
+    player: User | None
+    seats: int
+    debits: int
+    credits: int
+
+    @property
+    def left(self) -> int:
+        return max(self.seats + self.debits - self.credits, 0)
+
+    @property
+    def owes(self) -> int:
+        return max(self.credits - self.seats - self.debits, 0)
+
+
+def read_record(data: bytes) -> list[Call]:
+    """The calls that a wallet applied, from a CSV file whose columns are a call's own fields."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise _bad("It is not UTF-8 text. Save it as CSV UTF-8.") from None
+    calls: dict[str, Call] = {}
+    for line, row in _rows(text):
+        if (call := _call(line, row)) and calls.setdefault(call.id, call) != call:
+            raise _bad(f"Line {line} repeats the id {call.id} with other details.")
+    return list(calls.values())
+
+
+def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """With their line numbers. The separator is the one that gives a header with every column."""
+    for separator in ",;\t":
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        try:
+            tops = ([c.strip().lower() for c in row] for row in islice(reader, _HEADER_WITHIN))
+            header = next((row for row in tops if set(COLUMNS) <= set(row)), None)
+            if header is None:
+                continue
+            if twice := [name for name in COLUMNS if header.count(name) > 1]:
+                raise _bad(f"It has two columns named {twice[0]}.")
+            for cells in reader:
+                if any(map(str.strip, cells[len(header) :])):
+                    raise _bad(f"Line {reader.line_num} has more cells than the header.")
+                if any(map(str.strip, cells)):
+                    yield reader.line_num, dict(zip(header, cells, strict=False))
+        except csv.Error as error:
+            raise _bad(f"Line {reader.line_num} is not CSV: {error}.") from None
+        return
+    raise _bad(f"It needs a header row that names the columns {', '.join(COLUMNS)}.")
+
+
+def _call(line: int, row: dict[str, str]) -> Call | None:
+    def cell(name: str) -> str:
+        return row.get(name, "").strip()
+
+    def wrong(name: str, expected: str) -> Invalid:
+        return _bad(f"On line {line}, {name} must be {expected}, not “{cell(name)[:60]}”.")
+
+    kind, status, code = cell("type").lower(), cell("status").lower(), currency().code
+    if status not in _APPLIED:
+        raise wrong("status", "accepted, refused or rolled_back")
+    if kind == "balance" or not _APPLIED[status]:
+        return None
+    try:
+        uid = UUID(cell("id"))
+    except ValueError:
+        raise wrong("id", "the id that the house sent with the call") from None
+    if kind not in Type.values:
+        raise wrong("type", "debit, credit or rollback")
+    if not (0 < len(cell("player")) <= 128 and cell("player").isprintable()):
+        raise wrong("player", "the operator's id for the player")
+    if not re.fullmatch("[0-9]{1,13}", cell("amount")) or not 0 < int(cell("amount")) <= MAX_AMOUNT:
+        raise wrong("amount", "in whole minor units as the call had it, such as 10000")
+    if cell("currency").upper() not in ("", code):
+        raise wrong("currency", code)
+    return Call(str(uid), kind, cell("player"), int(cell("amount")))
+
+
+def _bad(why: str) -> Invalid:
+    return Invalid("bad_record", f"The record was not entered. {why}")
+
+
+@transaction.atomic
+def enter(reconciliation_id: int, record: list[Call]) -> int:
+    """Make its lost calls the draft, in place of any earlier one. Returns how many there are."""
+    held = reconciliations.lock(reconciliation_id)
+    held.draft, sent = _lost(held, record), {call.id for call in record}
+    # One may have been sent if the backup was taken while an earlier restore was being reconciled.
+    cash_outs = WalletCall.objects.filter(pk__in=held.cash_outs)
+    held.cash_outs = [call.pk for call in cash_outs if str(call.uid) not in sent]
+    held.save()
+    return len(held.draft)
+
+
+def _lost(held: Reconciliation, record: list[Call]) -> list[Call]:
+    ids, lost = {call.id for call in record}, []
+    calls = WalletCall.objects.select_related("player")
+    known = calls.in_bulk([UUID(each) for each in ids], field_name="uid")
+    for call in record:
+        if ours := known.get(UUID(call.id)):
+            had = ours.type, ours.player.external_id, ours.amount
+            if ours.operator_id != held.operator_id:
+                raise _bad(f"Call {call.id} went to another operator. Is this the right file?")
+            if had != call[1:]:
+                raise _bad(f"The house has call {call.id} as a {had[0]} of {had[2]} for {had[1]}.")
+        elif call.type != Type.ROLLBACK and str(debits.rollback_id(UUID(call.id))) not in ids:
+            lost.append(call)
+    return lost
+
+
+def outcomes(held: Reconciliation) -> list[Outcome]:
+    sums: Counter[tuple[str, str]] = Counter()
+    for call in map(Call._make, held.draft):
+        sums[call.player, call.type] += call.amount
+    cash_outs = WalletCall.objects.filter(pk__in=held.cash_outs)
+    for external_id, amount in cash_outs.values_list("player__external_id", "amount"):
+        sums[external_id, "seats"] += amount
+    theirs = User.objects.filter(operator=held.operator_id)
+    return [
+        Outcome(
+            name,
+            theirs.filter(external_id=name).first(),
+            *(sums[name, part] for part in ("seats", Type.DEBIT, Type.CREDIT)),
+        )
+        for name in sorted({name for name, _ in sums})
+    ]
+
+
+@transaction.atomic
+def confirm(supervisor: User, reconciliation_id: int) -> int:
+    """Book the draft, and let the credits that waited go. Returns how many calls it had."""
+    held = reconciliations.lock(reconciliation_id)
+    operator = Operator.objects.get(pk=held.operator_id or 0)
+    lost = [Call._make(row) for row in held.draft]
+    for outcome in outcomes(held):
+        if theirs := [call for call in lost if call.player == outcome.external_id]:
+            player = outcome.player or players.account_of(operator, outcome.external_id, "Player")
+            reconciliations.require_not_own(supervisor, player)
+            _book(supervisor, held, player, theirs, outcome)
+    reconciliations.confirm(supervisor, held, {"calls": len(lost)})
+    return len(lost)
+
+
+def _book(
+    supervisor: User, held: Reconciliation, player: User, lost: list[Call], outcome: Outcome
+) -> None:
+    def accepted(kind: str) -> Iterator[WalletCall]:
+        for call in lost:
+            if call.type == kind:
+                made = WalletCall.objects.open(kind, player, call.amount, uid=call.id)
+                made.settle(Status.ACCEPTED)
+                yield made
+
+    accounts.lock_wallet(player.pk, along_with=accounts.operator(held.operator_id or 0))
+    # These were never sent. One credit for what is left takes their place.
+    for cash_out in player.wallet_calls.filter(pk__in=held.cash_outs):
+        cash_out.settle(Status.ROLLED_BACK, trouble="replaced after a restore")
+    # The books need each debit to pay for something, so it is taken and then given back.
+    for debit in accepted(Type.DEBIT):
+        key = f"{held.subject}:{debit.uid}"
+        payments.adjust(supervisor, player, -debit.amount, REASON, key, debits.posting(debit))
+        payments.adjust(supervisor, player, debit.amount, REASON, f"{key}:back")
+    if outcome.owes:
+        reconciliations.advance(supervisor, held, player, outcome.owes)
+    for credit in accepted(Type.CREDIT):
+        books.post([debits.posting(credit)])
+    if outcome.left:
+        WalletCall.objects.open(Type.CREDIT, player, outcome.left)

@@ -1,0 +1,199 @@
+"""From the installed wheel: a real house is opened, played in, destroyed and restored."""
+
+import re
+import shutil
+import signal
+import ssl
+import subprocess
+from base64 import b32decode
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import httpx
+import pytest
+from django_otp.oath import totp
+
+from casino import __version__
+
+from ..conftest import need
+from ..support import cast, servers
+from ..support.cast import PASSWORD
+
+
+@pytest.fixture
+def owner(installed, tmp_path):
+    """Runs `casino` as somebody who has set nothing, in a home directory of their own."""
+    (home := tmp_path / "home").mkdir()
+    env = servers.environment("", HOME=home, XDG_DATA_HOME="", XDG_CONFIG_HOME="")
+    program = installed / "bin/casino"
+
+    def casino(*words, status=0, **options):
+        command = [program, *map(str, words)]
+        done = subprocess.run(command, env=env, cwd=home, text=True, capture_output=True, **options)
+        assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
+        return done.stdout + done.stderr
+
+    def init(*flags, password=PASSWORD, status=0):
+        usual = "--name", "Jade Club", "--currency", "eur", "--zone", "europe/malta"
+        return casino("init", *usual, "--manager", "boss", *flags, input=password, status=status)
+
+    def serve():
+        web = servers.Web(env, tmp_path / "log", (program, "serve"), cwd=home)
+        web.command[-1], web.url = env["PORT"], f"http://127.0.0.1:{env['PORT']}"
+        return web
+
+    env["PORT"] = str(servers.free_port())
+    data = home / ".local/share/feltbook"
+    return SimpleNamespace(casino=casino, init=init, serve=serve, env=env, data=data)
+
+
+@contextmanager
+def caddy(owner, tmp_path):
+    """On the file that `init` wrote. Its own authority signs for localhost."""
+    need("Caddy", shutil.which("caddy"))
+    options = "admin off", "skip_install_trust", "auto_https disable_redirects"
+    lines = "{", *options, "default_bind 127.0.0.1", "}", (owner.data / "Caddyfile").read_text()
+    (config := tmp_path / "Caddyfile").write_text("\n".join(lines))
+    root = owner.data.parent / "caddy/pki/authorities/local/root.crt"
+    with servers.Process(["caddy", "run", "--config", config], tmp_path / "caddy", env=owner.env):
+        yield servers.wait_for(lambda: ssl.create_default_context(cafile=root), ignoring=[OSError])
+
+
+class Person:
+    """Somebody's browser, whose session also serves for the API."""
+
+    def __init__(self, url, trust=True):
+        options = {"verify": trust, "trust_env": False, "timeout": 30, "follow_redirects": True}
+        self.http = httpx.Client(base_url=url, headers={"Origin": url}, **options)
+
+    def submit(self, path, **fields):
+        token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', self.http.get(path).text)[1]
+        return self.http.post(path, data=fields | {"csrfmiddlewaretoken": token})
+
+    def sign_in(self, name, secret=None, drift=0):
+        """Gives the secret of their authenticator, if they are asked to set one up."""
+        self.submit("/sign-in/", username=name, password=PASSWORD)
+        page = self.http.get("/admin/")
+        if page.url.path == "/sign-in/code/":
+            secret = secret or b32decode(re.search(r'class="secret">(\w+)<', page.text)[1])
+            self.submit("/sign-in/code/", code=f"{totp(secret, drift=drift):06}")
+        return secret
+
+    def call(self, line, body=None):
+        method, path = line.split()
+        headers = {
+            "X-CSRFToken": self.http.cookies.get("csrftoken", ""),
+            "Idempotency-Key": cast.key(),
+        }
+        body = None if method == "GET" else body or {}
+        answer = self.http.request(method, f"/api/v1/{path}", json=body, headers=headers)
+        return answer.json() if answer.content else {}
+
+
+def play_a_round(boss, game, players):
+    table = f"tables/{boss.call('POST tables/', {'name': game, 'game': game})['id']}/"
+    boss.call(f"POST {table}actions/open/")
+    for player in players:
+        assert "error" not in player.call(f"POST {table}sit/", {"amount": 10_000})
+
+    def over():
+        for player in players:
+            view = player.call(f"GET {table}")
+            if view["round"] and view["round"]["status"] == "finished":
+                return True
+            if prompt := view["you"]["prompt"]:
+                offer = prompt["offers"][1]
+                move = {"round": view["round"]["id"], "prompt": prompt["id"]}
+                move |= {"amount": offer["amount"]["min"]} if "amount" in offer else {}
+                player.call(f"POST {table}moves/", move | {"action": offer["action"]})
+        return False
+
+    servers.wait_for(over, f"a round of {game}", 90)
+    boss.call(f"POST {table}actions/close/", {"reason": "Time"})
+    servers.wait_for(lambda: boss.call(f"GET {table}")["status"] == "closed", "the table to close")
+
+
+def test_a_real_house_is_opened_played_in_destroyed_and_restored(owner, tmp_path):
+    assert owner.casino("--version") == f"{__version__}\n"
+    url = f"https://localhost:{servers.free_port()}"
+    assert "\n  casino serve\n" in owner.init("--chips", "money", "--address", url)
+    assert "already holds a house" in owner.init(status=1)
+    assert (owner.data / "settings.env").stat().st_mode & 0o077 == 0
+    assert len(list(owner.data.with_name("feltbook-backups").glob("*.zip"))) == 1
+    owner.casino("check", "--deploy", "--database", "default", "--fail-level", "WARNING")
+
+    with caddy(owner, tmp_path) as trust:
+        boss, players = Person(url, trust), [Person(url, trust), Person(url, trust)]
+        with owner.serve() as web:
+            door = servers.wait_for(lambda: boss.http.get("/sign-in/"), ignoring=[httpx.HTTPError])
+            assert door.headers["Strict-Transport-Security"] == "max-age=31536000"
+            assert "Secure" in door.headers["Set-Cookie"]
+            assert boss.http.get("/sign-up/").status_code == 403
+            secret = boss.sign_in("boss")
+            assert secret
+            for name, player in zip(("ada", "bo"), players, strict=True):
+                opened = boss.call("POST players/", {"name": name})
+                proof = {"username": name, "password": opened["password"]}
+                player.call("POST password/", proof | {"new_password": PASSWORD})
+                account, deposit = f"players/{opened['id']}/", {"amount": 50_000}
+                assert "error" in boss.call(f"POST {account}deposits/", deposit)
+                identity = {"legal_name": name, "date_of_birth": "1980-01-01", "document": name * 4}
+                boss.call(f"PUT {account}identity/", identity)
+                boss.call(f"POST {account}deposits/", deposit)
+                player.sign_in(name)
+            play_a_round(boss, "asian-stud", players[:1])
+            play_a_round(boss, "holdem", players)
+
+            backup, balance = owner.casino("backup").strip(), players[1].call("GET me/")["balance"]
+            receipt = boss.call(f"POST {account}withdrawals/", {"amount": balance})
+            assert web.stop(signal.SIGTERM) == 0
+
+        shutil.rmtree(owner.data)
+        assert "The books are sound" in owner.casino("restore", backup)
+        with owner.serve():
+
+            def refusal():
+                return boss.call(f"POST {account}withdrawals/", {"amount": 1})["error"]["code"]
+
+            assert refusal() == "restored"
+            owner.casino("finish_restore")
+            servers.wait_for(lambda: refusal() == "not_authenticated", "the house to open")
+            boss.sign_in("boss", secret, drift=1)
+            assert refusal() == "not_reconciled"
+            typed = {"number": receipt["reference"], "kind": "withdrawal", "player": "bo"}
+            typed |= {"amount": f"{balance / 100:.2f}", "method": "cash", "cashier": "boss"}
+            page = boss.submit("/admin/backups/", do="receipt", **typed).text
+            boss.submit("/admin/backups/", do=re.search(r'value="(confirm\d+)"', page)[1])
+            assert refusal() == "insufficient_funds"
+    assert "The books are sound" in owner.casino("verify_ledger")
+
+
+def test_a_play_chip_house_opens_beside_a_demo_and_cashes_nothing_in(owner):
+    owner.casino("simulate", "--rounds", 1, "--game", "asian-stud")
+    url = f"http://localhost:{owner.env['PORT']}"
+    flags = "--chips", "play", "--address", url.removeprefix("http://")
+    assert "too short" in owner.init(*flags, password="short", status=1)
+    owner.init(*flags)
+    with owner.serve():
+        boss, ada, stranger = Person(url), Person(url), Person(url)
+        refused = stranger.submit("/sign-in/", username="manager", password="green-felt-52")
+        assert "do not match" in refused.text
+        assert boss.sign_in("boss")
+        ada.submit("/sign-up/", username="ada", password=PASSWORD, again=PASSWORD)
+        me = ada.call("GET me/")
+        assert me["balance"] == 500_000
+        play_a_round(boss, "asian-stud", [ada])
+        for person, line in [
+            (ada, "POST me/withdrawals/"),
+            (boss, f"POST players/{me['id']}/withdrawals/"),
+            (boss, f"POST players/{me['id']}/deposits/"),
+        ]:
+            assert person.call(line, {"amount": 100})["error"]["code"] == "play_chips"
+        assert "withdraw" not in ada.http.get("/account/").text.lower()
+        assert "identity" not in boss.http.get(f"/admin/players/{me['id']}/").text.lower()
+
+
+def test_the_wheel_carries_the_deployment_files(installed):
+    carried = next(installed.glob("lib/*/site-packages/casino/deploy"))
+    for name in ("Caddyfile", "nginx.conf", "cluster/configure.py", "monitoring/alerts.yml"):
+        assert (carried / name).read_bytes() == (servers.ROOT / "deploy" / name).read_bytes()
