@@ -11,14 +11,17 @@ from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
 
+import httpx
 import psycopg
 import pytest
 from django.db import connection
 
 from games import tasks
 from games.audit import seals
+from games.floor.players import seats
 from ledger import archiving
 from ledger.models import Alert, Entry
+from ledger.people import tokens
 
 from ..conftest import connected_to, need
 from ..support import cast, neighbours, servers
@@ -162,6 +165,52 @@ def test_a_destroyed_database_comes_back_with_all_that_was_archived(database, sw
     for _ in range(2):
         database.run_backup_service()
         assert database.backups() == ["full", "diff"]
+
+
+def test_a_restored_house_deals_and_pays_nothing_until_the_restore_is_finished(
+    database, house_env, tmp_path
+):
+    scene, player = cast.Scene(players=["player1"]), cast.user("player2").pk
+    token = tokens.issue(cast.user("manager"), "test")[1]
+    deal, pay = f"tables/{scene.id}/actions/deal/", f"players/{player}/withdrawals/"
+
+    def post(web, path, body):
+        headers = {"Authorization": f"Bearer {token}", "Idempotency-Key": cast.key()}
+        url = f"{web.url}/api/v1/{path}"
+        answer = httpx.post(url, json=body, headers=headers, trust_env=False, timeout=30)
+        return "done" if answer.is_success else answer.json()["error"]["code"]
+
+    env = house_env(database.url)
+    with servers.Web(env, tmp_path / "web.log") as web:
+        database.run_backup_service()
+        # What follows never reaches the archive.
+        database.postgres.stop(signal.SIGINT)
+        database.postgres.command.append("--archive_command=false")
+        database.start()
+        assert servers.wait_for(lambda: post(web, deal, {}) == "done", "a restart to pass")
+        assert post(web, pay, {"amount": 100}) == "done"
+        counted = "SELECT counter FROM ledger_checkpoint"
+        noted = database.sql(counted) + 2
+        servers.wait_for(lambda: database.sql(counted) >= noted, "the marker")
+    connection.close()
+    database.destroy()
+    database.postgres.command.pop()
+    assert database.run("pgbackrest", "restore", "--delta").returncode == 0
+    database.start()
+    assert (scene.round, cast.wallet("player2")) == (None, cast.FUNDS)
+
+    restored = entries()
+    new_machine = house_env(database.url, CASINO_DATA_DIR=tmp_path / "new")
+    with ExitStack() as running:
+        # The new machine is first, because the old one's marker would tell it.
+        for name, where in (("new", new_machine), ("old", env)):
+            web = running.enter_context(servers.Web(where, tmp_path / f"{name}.log"))
+            assert post(web, deal, {}) == post(web, pay, {"amount": 100}) == "restored"
+        assert (scene.round, entries()) == (None, restored)
+        finished = servers.casino("finish_restore", env=env)
+        assert finished.returncode == 0, finished.stderr
+        seats.set_sitting_out(scene.id, cast.user("player1"), out=False)
+        servers.wait_for(lambda: post(web, deal, {}) == "done", "the house to open")
 
 
 def test_supervisors_are_told_while_archiving_or_backups_fail_or_are_late(

@@ -231,7 +231,8 @@ class Cluster:
 
     def ask_web(self, machine, path):
         token = {"Authorization": f"Bearer {self.given['CASINO_METRICS_TOKEN']}"}
-        return self.http.get(f"https://{ADDRESS[machine]}:{PORT}/{path}", headers=token)
+        headers = token | {"X-Forwarded-Proto": "https"}
+        return self.http.get(f"https://{ADDRESS[machine]}:{PORT}/{path}", headers=headers)
 
     def is_healthy(self):
         with suppress(httpx.TransportError, ssl.SSLError):
