@@ -12,6 +12,7 @@ from django.utils import timezone
 from ledger.db import sql
 from ledger.models import User
 from ledger.people import callers
+from ledger.people.sessions import stored_key
 
 from . import lockouts
 
@@ -30,7 +31,8 @@ class SessionStore(db.SessionStore):
     def load(self) -> dict[str, Any]:
         """Every move from a browser starts here, so it is prepared SQL."""
         read = "SELECT session_data FROM django_session WHERE session_key = %s AND expire_date > %s"
-        for (stored,) in sql.read_first(read, [self.session_key, sql.stored_time(timezone.now())]):
+        key, now = stored_key(self.session_key), sql.stored_time(timezone.now())
+        for (stored,) in sql.read_first(read, [key, now]):
             return self.decode(stored)
         self._session_key = None
         return {}
@@ -40,9 +42,21 @@ class SessionStore(db.SessionStore):
         if must_create or self.session_key is None:
             return super().save(must_create)
         stored, expiry = self.encode(dict(self.items())), self.get_expiry_date()
-        row = Session.objects.filter(session_key=self.session_key)
+        row = Session.objects.filter(session_key=stored_key(self.session_key))
         if not row.update(session_data=stored, expire_date=expiry):
             raise UpdateError  # It was signed out meanwhile.
+
+    def exists(self, session_key: str) -> bool:
+        return super().exists(stored_key(session_key))
+
+    def create_model_instance(self, data: dict[str, Any]) -> Any:
+        row = super().create_model_instance(data)
+        row.session_key = stored_key(row.session_key)
+        return row
+
+    def delete(self, session_key: str | None = None) -> None:
+        if cookie := session_key or self.session_key:
+            super().delete(stored_key(cookie))
 
 
 class Passwords(ModelBackend):

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from ledger.models import Token, User
 from ledger.people import callers, tokens
+from ledger.people.sessions import stored_key
 from ledger.web.access import unfinished
 
 
@@ -21,6 +22,7 @@ class Credential(NamedTuple):
     user_id: int
     # The password's hash at the time: changing the password ends every session.
     password: str
+    # As it is stored, which is not the cookie.
     session_key: str | None = None
     token_digest: str | None = None
 
@@ -41,7 +43,7 @@ def identify(headers: dict[str, str]) -> Credential | None:
     user = get_user(request)
     if not isinstance(user, User) or not user.roles or unfinished(user, request.session):
         return None
-    return Credential(user.pk, user.password, session_key=key)
+    return Credential(user.pk, user.password, session_key=stored_key(key))
 
 
 def _same_origin(headers: dict[str, str]) -> bool:

@@ -89,7 +89,7 @@ def test_expired_sessions_are_deleted_and_others_kept(sqlite, signed_in, clock):
     clock.jump(3600)
     client = signed_in("player2")
     tasks.clear_expired()
-    assert [kept.pk for kept in Session.objects.all()] == [client.session.session_key]
+    assert [kept.get_decoded() for kept in Session.objects.all()] == [dict(client.session.items())]
     assert tasks.clear_expired.name in [each["task"] for each in app.conf.beat_schedule.values()]
 
 

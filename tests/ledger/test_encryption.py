@@ -9,12 +9,16 @@ from pathlib import Path
 
 import pytest
 from cryptography.fernet import Fernet
+from django.contrib.auth import BACKEND_SESSION_KEY, HASH_SESSION_KEY, SESSION_KEY
+from django.contrib.sessions.models import Session
 from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.test import Client
 from django.utils import timezone
 from django_otp.oath import totp
 
+from casino.signin.sessions import SessionStore
 from games.audit import signing
 from ledger import policy, tasks
 from ledger.db import encryption
@@ -23,12 +27,13 @@ from ledger.models import Authenticator, DataKey, House, Operator, OperatorKey, 
 from ledger.operators import setup
 from ledger.people import authenticators, identities, tokens
 from ledger.refusals import Refusal
-from tests.support.cast import deposit, user
+from tests.support.cast import PASSWORD, deposit, user
 from tests.support.pages import words
 
 DETAILS = identities.Details("Zoë Quillfeather", date(1980, 2, 29), "XK48ZQWJ")
 OTHER_SECRET_KEY, OTHER_SIGNING_KEY = "another secret " * 4, "7a" * 32
 SECRET, SEED, RECOVERY_CODE = "whsec_c2VjcmV0c2VjcmV0", b"a seed of 20 bytes..", "abcdefghjkmn"
+COOKIE = "c00k1e" * 5
 
 
 def add_operator(name="Acme"):
@@ -74,6 +79,15 @@ def test_nothing_secret_is_in_the_database_or_a_dump_of_it(sqlite):
         for text in (secret, seed.hex(), "Quillfeather", "1980-02-29", "ZQWJ", tokens.digest(code)):
             assert text.encode() not in stored
     assert authenticators.check(user("dealer"), code)
+
+
+def test_a_session_cannot_be_taken_from_the_database(sqlite):
+    browser, thief = Client(), Client()
+    browser.post("/sign-in/", {"username": "player1", "password": PASSWORD})
+    cookie, row = browser.cookies["sessionid"].value, Session.objects.get()
+    assert cookie.encode() not in stored_bytes() + str(row.get_decoded()).encode()
+    thief.cookies["sessionid"] = row.pk
+    assert [each.get("/api/v1/me/").status_code for each in (browser, thief)] == [200, 401]
 
 
 def test_a_ciphertext_hides_its_length_and_decrypts_only_whole_and_for_its_purpose(sqlite):
@@ -155,6 +169,7 @@ def released_house(settings, *, with_key):
     """Takes the database back to the tables of before, and fills them in clear."""
     House.objects.update(public_key=signing.public_key())
     dealer, cashier, player = (user(name).pk for name in ("dealer", "cashier", "player1"))
+    signed_in_with = user("player1").get_session_auth_hash()
     before = [("ledger", "0003_data"), ("otp_totp", "0003_add_timestamps")]
     MigrationExecutor(connection).migrate(before[:1])
     apps = MigrationExecutor(connection).loader.project_state(before).apps
@@ -163,6 +178,14 @@ def released_house(settings, *, with_key):
     def make(model, **fields):
         return apps.get_model(model).objects.create(**fields)
 
+    session = SessionStore()
+    session.update(
+        {SESSION_KEY: str(player), BACKEND_SESSION_KEY: "casino.signin.sessions.Passwords"}
+    )
+    session[HASH_SESSION_KEY] = signed_in_with
+    data, until = session.encode(dict(session.items())), now + timedelta(hours=1)
+    Session.objects.create(session_key=COOKIE, session_data=data, expire_date=until)
+    make("ledger.SignIn", user_id=player, session_key=COOKIE, at=now)
     operator = make("ledger.Operator", name="Acme", wallet_url="https://acme.example")
     make("ledger.OperatorKey", operator=operator, digest="d", secret=SECRET, created_at=now)
     make("otp_totp.TOTPDevice", user_id=dealer, key=SEED.hex())
@@ -192,6 +215,8 @@ def upgrade_after_a_refusal(settings, refusal):
     assert OperatorKey.objects.get().secret == SECRET
     assert authenticators.check(user("dealer"), str(totp(SEED)))
     assert authenticators.check(user("dealer"), RECOVERY_CODE)
+    listed = Client(headers={"Cookie": f"sessionid={COOKIE}"}).get("/api/v1/me/sessions/")
+    assert '"current":true' in listed.text
 
 
 def test_an_upgrade_encrypts_what_was_in_clear_and_leaves_no_copy(either_database, settings):
