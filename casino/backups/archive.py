@@ -46,6 +46,8 @@ _ROWS_AT_ONCE = 500
 
 def write(path: Path) -> None:
     """From one snapshot, while play goes on. The file appears only once it is whole."""
+    if User._meta.db_table not in _tables():
+        raise Refusal("no_house", "There is no house in this database to back up.")
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", suffix=".partial") as draft:
         with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as backup, snapshot():
             manifest = {
@@ -56,8 +58,6 @@ def write(path: Path) -> None:
                 "columns": {table: _write_rows(backup, table) for table in _tables()},
                 "last_ids": sequences.last_ids(),
             }
-            if User._meta.db_table not in manifest["columns"]:
-                raise Refusal("no_house", "There is no house in this database to back up.")
             backup.writestr(_MANIFEST, json.dumps(manifest, indent=1))
             backup.writestr(settings_file.NAME, settings_file.as_text(_settings_and_keys()))
         draft.flush()

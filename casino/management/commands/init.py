@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from string import Template
 from typing import Any
+from urllib.parse import SplitResult
 from zoneinfo import available_timezones
 
 from babel.numbers import list_currencies
@@ -120,9 +121,10 @@ class Command(HouseCommand):
         house.require_its_kind_of_chips()
         if first:
             staff.create_staff(None, *first, [], manager=True)
-        self.write_files(folder)
+        public = address.parse(chosen["CASINO_ADDRESS"])
+        self.write_files(folder, public)
         schedule.take_if_due()
-        self.stdout.write("\n".join(self.next_steps(folder)))
+        self.stdout.write("\n".join(self.next_steps(folder, public)))
 
     def existing_house(self) -> str | None:
         """The currency of a house that was made without this command, which then adopts it."""
@@ -179,8 +181,7 @@ class Command(HouseCommand):
                     raise
                 self.stderr.write(str(error))
 
-    def write_files(self, folder: Path) -> None:
-        public = settings.CASINO_ADDRESS
+    def write_files(self, folder: Path, public: SplitResult) -> None:
         os.environ["CASINO_ENV"] = "production"
         if public.scheme == "https":
             os.environ.setdefault("CASINO_TRUSTED_PROXIES", "127.0.0.1")
@@ -200,8 +201,7 @@ class Command(HouseCommand):
         for name in ("secret-key", "signing-key"):
             (folder / name).unlink(missing_ok=True)
 
-    def next_steps(self, folder: Path) -> list[str]:
-        public = settings.CASINO_ADDRESS
+    def next_steps(self, folder: Path, public: SplitResult) -> list[str]:
         commands = [next_command("serve")]
         if settings.REDIS_URL:
             commands += [next_command("worker"), next_command("beat")]
