@@ -17,7 +17,7 @@ from games.live.hub import Hub  # noqa: E402
 from games.live.sockets import Receive, Send, serve_socket  # noqa: E402
 
 from .checks import require_fit_database  # noqa: E402
-from .server import gc_tuning, heartbeat, metrics, socket_requests  # noqa: E402
+from .server import gc_tuning, heartbeat, metrics, restore_watch, socket_requests  # noqa: E402
 from .server.jobs import RepeatingJob  # noqa: E402
 from .server.threads import ThreadedDjango  # noqa: E402
 
@@ -42,6 +42,7 @@ async def _lifespan(receive: Receive, send: Send) -> None:
     except ImproperlyConfigured as error:
         await send({"type": "lifespan.startup.failed", "message": str(error)})
         return
+    await asyncio.to_thread(restore_watch.start)
     gc_tuning.freeze_loaded_code()
     loop = asyncio.get_running_loop()
     jobs = heartbeat.start(

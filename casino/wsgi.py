@@ -13,7 +13,7 @@ django.setup(set_prefix=False)
 
 from . import errors  # noqa: E402
 from .checks import require_fit_database  # noqa: E402
-from .server import heartbeat, metrics  # noqa: E402
+from .server import heartbeat, metrics, restore_watch  # noqa: E402
 from .server.attempts import Attempts  # noqa: E402
 
 _attempts = Attempts()
@@ -39,5 +39,6 @@ class _Handler(WSGIHandler):
 
 application = _Handler()
 require_fit_database()
+restore_watch.start()
 heartbeat.start(_attempts)
 metrics.start_sharing()

@@ -12,7 +12,6 @@ from games import redis_clients
 from games.floor.table import locking, outages
 from games.models import Table
 
-from . import restore_watch
 from .attempts import Attempts
 from .jobs import RepeatingJob
 
@@ -61,7 +60,6 @@ def start(
     attempts: Attempts, pass_the_door: Callable[[], object] = lambda: None
 ) -> list[RepeatingJob]:
     """`pass_the_door` returns only while requests can come in, since a beat says that they can."""
-    restore_watch.start()
     reporter = Reporter(attempts, pass_the_door)
     jobs = [RepeatingJob("the heartbeat", reporter.beat, 0.1)]
     if settings.REDIS_URL:
