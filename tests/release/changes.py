@@ -22,6 +22,7 @@ def expected_today(release, noted):
     if release == FIRST:
         _void_stacks_include_the_refund(noted["answer"])
     _the_upgrade_turns_on_controls_and_logs_that(release, noted)
+    _open_real_card_tables_need_a_reader(noted["answer"])
     return noted
 
 
@@ -34,6 +35,12 @@ def _the_upgrade_turns_on_controls_and_logs_that(release, noted):
     elif asked == (SECOND, "GET closes/2026-12-02/"):  # The day of the upgrade, not yet signed.
         answer["figures"]["stands_out"].append({"kind": "Policy"})
         del answer["digest"]
+
+
+def _open_real_card_tables_need_a_reader(answer):
+    """A round that was in play still takes typed cards, as the recorded calls show."""
+    if isinstance(answer, dict) and answer.get("deck") == "real" and answer["status"] != "closed":
+        answer["reader_only"] = True
 
 
 def _void_stacks_include_the_refund(answer):
