@@ -156,7 +156,7 @@ def _make(until: datetime) -> tuple[list[Seal], list[str]]:
         with _noting(found):
             earlier = last_fault(_open(last)[1])
             _require_as_sealed(last, heads)
-    bodies = []
+    bodies: list[tuple[Span, dict[str, Any], list[str]]] = []
     for span in _by_day(since, until):
         faults = [] if bodies else [*found]
         bodies.append((span, _contents(span, heads, faults), faults))

@@ -61,7 +61,7 @@ def has_private_map() -> bool:
 
 
 def _names_of(card: Card) -> set[str]:
-    rank, suit = card.lower()
+    rank, suit = card[0].lower(), card[1]
     if card == JOKER:
         return {"jk", "joker"}
     return {name for r in {rank, rank.replace("t", "10")} for name in (r + suit, suit + r)}

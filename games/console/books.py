@@ -12,9 +12,9 @@ from ledger.days import Period
 from ledger.models import Transfer
 from ledger.roles import READERS
 from ledger.web.access import SignedIn, allow
-from ledger.web.columns import Column, Number, Time
+from ledger.web.columns import Number, Time
 from ledger.web.forms import Action, DaysForm, page_with_forms, paged
-from ledger.web.reports import Day, Section
+from ledger.web.reports import Day, Section, Sentence
 
 from ..audit import exports, rechecks, signing
 from ..models import Export, Seal, Table
@@ -93,7 +93,7 @@ def seals(request: SignedIn) -> HttpResponse:
         Number("Seals", "seals"),
         Time("Sealed up to", "until"),
         Time("Last checked", "checked_at"),
-        Column("Found", _found),
+        Sentence("Found", _found),
     ]
     has_older = days and Seal.objects.filter(pk__lt=days[-1].first).exists()
     context = {

@@ -39,10 +39,10 @@ class TableForm(EditForm, TermsForm):
         # Not a checkbox, which a request that left it out would turn off.
         settings["reader_only"] = forms.TypedChoiceField(
             label="Real face-down cards",
-            choices=[(True, "Come only from a reader or a shoe"), (False, "May also be typed")],
+            choices=[(True, "Reader or shoe only"), (False, "May also be typed")],
             coerce=lambda chosen: chosen == "True",
             required=False,
-            empty_value=True,
+            empty_value=True,  # type: ignore[arg-type]
             help_text=_TYPING_HINT,
         )
         if self.is_new:

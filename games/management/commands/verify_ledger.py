@@ -2,7 +2,7 @@ import json
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +53,11 @@ class Command(RulesCommand):
         keys = key or trusted_packs.own_keys()
         if not key:
             self.stderr.write(f"Checking against this machine's own key, {keys[0]}.", str)
-        with ExitStack() as stack:
-            opened = stack.enter_context(trusted_packs.opened(pack, keys))
+        with (
+            trusted_packs.opened(pack, keys) as opened,
             # The trusted key has signed the list of older keys, so those are trusted too.
-            kept = earlier and stack.enter_context(trusted_packs.opened(earlier, opened.keys))
+            trusted_packs.opened(earlier, opened.keys) if earlier else nullcontext() as kept,
+        ):
             self._verify_pack(opened, kept, options.get("stderr", sys.stderr))
 
     def _verify_house(self, earlier: Path | None, key: list[str]) -> None:
@@ -91,8 +92,8 @@ class Command(RulesCommand):
         until = checked.sealed_until
         self.stdout.write(f"It is sealed up to {until}." if until else "No seal covers it yet.")
         self._note_fault(seal)
-        for line in checked.noted:
-            self.stdout.write(f"Note: {line}.")
+        for note in checked.noted:
+            self.stdout.write(f"Note: {note}.")
         if (stated := opened.manifest.get("zone_data", ZONE_DATA)) != ZONE_DATA:
             self.stdout.write(
                 f"Its days were checked by its own boundaries, from time-zone data {stated}."

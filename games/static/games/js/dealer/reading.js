@@ -33,15 +33,15 @@ const cardBox = (label) => field(label, h("input", { name: "code", class: "unsee
 export const CARD_ORDERS = [
   {
     route: "cards/burn/", label: "Burn a card", key: "b", allowed: (v) => v.round?.status === "live",
-    asks: () => [reason(), h("label", { class: "check" }, h("input", { type: "checkbox", name: "exposed" }), "Somebody saw it"), cardBox("Read or type the card")],
+    asks: (view) => [reason(), h("label", { class: "check" }, h("input", { type: "checkbox", name: "exposed" }), "Somebody saw it"), cardBox(view.dealer_sees_cards ? "Read or type the card" : "Read the card, or type it if it was seen")],
     body: ({ round }, { exposed, ...fields }) => ({ ...fields, exposed: Boolean(exposed), round: round.id, position: dealtCards(round).length }),
   },
   {
     route: "cards/replace/", label: "Replace a wrong card", key: "w", allowed: (v) => v.round?.status === "live" && dealtCards(v.round).length > 0,
-    asks: ({ round }) => [
+    asks: ({ round, dealer_sees_cards: mayType }) => [
       field("Wrong card", h("select", { name: "position" }, dealtCards(round).map(({ seat, position, card }) =>
         h("option", { value: String(position) }, `Card ${position + 1}. ${holderOf(round, seat)}: ${card ? faceOf(card) : "face down"}`)))),
-      reason(), cardBox("Read or type the right card")],
+      reason(), cardBox(mayType ? "Read or type the right card" : "Read the right card, or type it if it lies face up")],
     body: ({ round }, fields) => ({ ...fields, round: round.id, position: Number(fields.position) }),
   },
 ];
