@@ -219,6 +219,7 @@ def upgrade_after_a_refusal(settings, refusal):
     assert '"current":true' in listed.text
 
 
+@pytest.mark.slow
 def test_an_upgrade_encrypts_what_was_in_clear_and_leaves_no_copy(either_database, settings):
     released_house(settings, with_key=True)
     upgrade_after_a_refusal(settings, "Neither CASINO_SECRET_KEY nor")
