@@ -167,8 +167,13 @@ def test_the_only_supervisor_approves_every_kind_and_the_close_and_the_pack_say_
             verify(forge(base, name, change))
 
 
-def test_the_only_supervisor_replaces_a_card(owner, api):
-    studio = Studio(api)
+@pytest.fixture
+def studio(sqlite, api):
+    """Set up while the cast still has its supervisor."""
+    return Studio(api)
+
+
+def test_the_only_supervisor_replaces_a_card(studio, owner):
     studio.feed("Ks Qs Kd 8d")
     asked = studio.send("replace/", "manager", position=3, card="Ad", reason="Misread").json()
     owner.approves(f"replacements/{asked['id']}/decision/", YES)
