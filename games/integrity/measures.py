@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from ledger import oversight, persons
 from ledger.books import accounts
-from ledger.cage import corrections, holds
+from ledger.cage import corrections, holds, unchecked
 from ledger.models import Alert, Correction, LogLine, User
 from ledger.people import users
 from ledger.refusals import Forbidden, Invalid, Refusal
@@ -208,7 +208,8 @@ def _lift(supervisor: User, case: Case, reason: str) -> None:
     free = [each for each in _chosen(case, None) if not others.filter(player=each.player).exists()]
     accounts.lock_wallets([suspect.player_id for suspect in free])
     for suspect in free:
-        if suspect.hold_id and suspect.hold == holds.on(suspect.player):
+        hold = suspect.hold
+        if hold and hold == holds.on(suspect.player) and not unchecked.flagged_by(hold):
             holds.lift(supervisor, suspect.player, reason)
         if suspect.suspension_id and suspect.suspension == _last_suspension(suspect.player):
             users.set_suspended(supervisor, suspect.player, False, reason)

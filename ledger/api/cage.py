@@ -219,11 +219,12 @@ def suspend(call: Call, player_id: int) -> Any:
     return PlayerRow(users.find_player(player_id)).data
 
 
-@operation(SUPERVISORS, Holding, PlayerDetail)
+@operation(SUPERVISORS, Holding, PlayerDetail, approves=True)
 def hold_funds(call: Call, player_id: int) -> Any:
     """Hold a player's funds, or lift the hold
 
     It stops withdrawals, buy-ins and credits to an operator. The player is not told the reason.
+    Whoever took a deposit that caused the hold cannot lift it.
     """
     player = users.find_player(player_id)
     (holds.place if call.data["held"] else holds.lift)(call.user, player, call.data["reason"])

@@ -15,6 +15,7 @@ from ..languages import say
 from ..models import Account, Hold, User, WalletCall
 from ..people import standing as players
 from ..refusals import Forbidden
+from . import unchecked
 
 
 def standing() -> QuerySet[Hold]:
@@ -69,6 +70,7 @@ def lift(supervisor: User, player: User, reason: str) -> Hold | None:
     reason = oversight.need_reason(reason)
     accounts.lock_wallet(player.pk)
     if hold := on(player):
+        unchecked.check(supervisor, hold, reason)
         hold.lifted_by, hold.lifted_at, hold.lift_reason = supervisor, timezone.now(), reason
         hold.save()
         change = {"held": True}, {"held": False}

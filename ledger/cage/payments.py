@@ -4,7 +4,7 @@ from .. import books, oversight
 from ..books import Posting, accounts
 from ..models import Adjustment, Method, Reconciliation, Transfer, User
 from ..refusals import Refusal
-from . import debts, shifts, watch
+from . import debts, holds, shifts, unchecked, watch
 
 
 def posting(cashier: User, player: User, kind: str, amount: int, key: str, reason: str) -> Posting:
@@ -19,7 +19,12 @@ def make(
     """Post it in the cashier's shift, and give its transfer. The caller holds the cage's lock."""
     if payment.kind == Transfer.Kind.WITHDRAWAL:
         _require_not_paid_before(player)
-    return record(cashier, player, payment, method, reference, *funding)
+    transfer_id = record(cashier, player, payment, method, reference, *funding)
+    is_uncounted = payment.kind == Transfer.Kind.DEPOSIT and method != Method.CASH
+    if is_uncounted and (why := unchecked.reason_to_hold(player)):
+        holds.place(cashier, player, why)
+        unchecked.flag(cashier, player, why)
+    return transfer_id
 
 
 def _require_not_paid_before(player: User) -> None:

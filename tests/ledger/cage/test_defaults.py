@@ -10,13 +10,13 @@ from django.utils import timezone
 
 from games.audit.close import notices
 from ledger import persons, policy
-from ledger.cage import adjustments, cashier, withdrawals
+from ledger.cage import adjustments, cashier, holds, withdrawals
 from ledger.days import calendar
 from ledger.models import Alert, House, LogLine, Policy, Transfer
 from ledger.people import identities, users
 from ledger.people.staff import create_staff
 from tests.conftest import connected_to
-from tests.support.cast import FUNDS, PASSWORD, key, user, wallet
+from tests.support.cast import FUNDS, PASSWORD, Scene, key, user, wallet
 from tests.support.pages import send
 
 from ..people.test_identities import refusal_of
@@ -40,7 +40,8 @@ def test_in_a_new_house_a_cashier_cannot_turn_a_false_deposit_into_cash(
         assert refusal_of(*deposit) == "identity_needed"
         identities.record(thief, own, identities.Details("A Name", date(1980, 1, 1), "MADE-UP-1"))
         deposit[0](*deposit[1:])
-        assert cashier.withdraw(thief, own, MILLION, key()).status == "waiting"
+        for amount in (MILLION, 1):
+            assert refusal_of(cashier.withdraw, thief, own, amount, key()) == "funds_held"
         assert not Transfer.objects.filter(kind="withdrawal").exists()
         assert Alert.objects.filter(kind="cash", resolved_at=None).exists()
 
@@ -94,3 +95,29 @@ def test_only_a_supervisor_puts_a_withdrawal_back(sqlite, api, signed_in):
     assert wallet("player1") == FUNDS
     today = calendar().span_of(calendar().day_of(timezone.now()))
     assert "Withdrawal put back" in {row["kind"] for row in notices.stand_out(today)}
+
+
+def test_large_deposits_by_card_or_bank_are_held_until_a_second_person_checks(
+    either_database, clock
+):
+    policy.change(None, {"unchecked_deposits_above": 2_000_00}, "A test")
+    taker, player, scene = user("manager"), user("player1"), Scene()
+
+    def is_held_after(amount, method):
+        clock.jump(1)
+        cashier.deposit(taker, player, amount, key(), method=method)
+        return bool(holds.on(player))
+
+    assert not is_held_after(2_000_00, "bank")
+    clock.jump(24 * 3600)
+    assert not is_held_after(5_000_00, "cash")
+    assert not is_held_after(2_000_00, "bank")
+    assert is_held_after(1, "card")
+    assert "$2,000.01 was deposited" in Alert.objects.get(resolved_at=None).message
+    assert refusal_of(scene.sit, "player1") == "funds_held"
+    assert refusal_of(holds.lift, taker, player, "Trust me") == "own_request"
+    clock.jump(1)
+    holds.lift(user("supervisor"), player, "It is on the statement")
+    assert not Alert.objects.filter(resolved_at=None).exists()
+    assert not is_held_after(2_000_00, "card")
+    scene.sit("player1")

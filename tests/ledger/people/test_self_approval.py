@@ -59,16 +59,17 @@ class Owner:
         Authenticator.objects.update(last_t=-1)
         return f"{totp(self.device.bin_key):06}"
 
-    def post(self, path, body=None, code=""):
+    def post(self, path, body=None, code="", method="POST"):
         headers = {"Authorization": f"Bearer {self.token}", "Authenticator-Code": code}
-        return Client(headers=headers).post(f"/api/v1/{path}", body or {}, "application/json")
+        sent = json.dumps(body or {}), "application/json"
+        return Client(headers=headers).generic(method, f"/api/v1/{path}", *sent)
 
-    def approves(self, path, body=None):
+    def approves(self, path, body=None, method="POST"):
         before = marks()
-        refused = self.post(path, body)
+        refused = self.post(path, body, method=method)
         assert "Authenticator-Code" in refused.json()["error"]["message"]
         assert marks() == before
-        done = self.post(path, body, self.code())
+        done = self.post(path, body, self.code(), method)
         assert (outcome(done), len(marks())) == ("done", len(before) + 1)
         return done.json()
 
@@ -173,11 +174,26 @@ def studio(sqlite, api):
     return Studio(api)
 
 
-def test_the_only_supervisor_replaces_a_card(studio, owner):
+def test_the_only_supervisor_replaces_a_card(studio, owner, export):  # noqa: F811
     studio.feed("Ks Qs Kd 8d")
     asked = studio.send("replace/", "manager", position=3, card="Ad", reason="Misread").json()
     owner.approves(f"replacements/{asked['id']}/decision/", YES)
     assert studio.hand("player2") == "Qs Ad"
+    studio.move(studio.on_turn()[0], "fold")
+    pack = export()
+    assert "manager made 1 self-approval," in verify(pack).noted[0]
+
+    def unmark(rows):
+        next(row for row in rows if row["action"] == "self_approve")["action"] = "other"
+
+    with pytest.raises(BooksFault, match="replaced with no second person"):
+        verify(forge(pack, "staff-log.csv", unmark))
+
+
+def test_the_only_supervisor_checks_a_deposit_that_they_took(owner):
+    player = user("player1")
+    cashier.deposit(owner.user, player, 3_000_00, key(), method="bank")
+    owner.approves(f"players/{player.pk}/hold/", {"held": False, "reason": "It came"}, "PUT")
 
 
 def test_a_code_is_good_once_and_a_wrong_guess_delays_the_next(owner, clock):
