@@ -22,7 +22,10 @@ from tests.support.cast import PLAYERS, Scene, deposit, user
 from tests.support.tampering import rehash_everything, run_sql
 
 from .test_pack import read, verify
+from .test_totals import slow_sqlite
 from .test_trusted_packs import verify_ledger
+
+slow_postgres = pytest.param("postgres", marks=pytest.mark.slow)
 
 
 @pytest.fixture
@@ -74,6 +77,7 @@ def test_every_row_is_sealed_within_15_minutes_and_an_idle_house_seals_once_a_da
     assert seals.last_until() == calendar().start_of(calendar().day_of(clock.now))
 
 
+@pytest.mark.parametrize("either_database", ["postgres", slow_sqlite], indirect=True)
 def test_a_day_of_many_seals_is_verified_exported_and_listed_as_one(
     either_database, clock, wait, export, signed_in
 ):
@@ -135,6 +139,7 @@ def test_the_list_of_sealed_days_pages_by_whole_days(sqlite, clock, wait, signed
     assert sum(day.seals for day in days) == Seal.objects.count() == len(days) + 1
 
 
+@pytest.mark.parametrize("either_database", ["sqlite", slow_postgres], indirect=True)
 def test_a_fault_is_signed_as_one_and_what_follows_it_is_still_protected(
     either_database, clock, wait, export
 ):
