@@ -64,9 +64,7 @@ class Crowd:
         unseated = cycle(players)
         for name, game, seats in TABLES:
             deck = {"deck": "real", "reader_only": False} if name == STUDIO else {}
-            table = self.as_dealer(
-                "tables/", {"name": name, "game": game} | deck | self.clocks
-            )
+            table = self.as_dealer("tables/", {"name": name, "game": game} | deck | self.clocks)
             self.tables[table["id"]] = name
             self.as_dealer(f"tables/{table['id']}/actions/open/")
             for _ in range(seats):

@@ -136,16 +136,6 @@ IN_FORCE: dict[str, Callable[[datetime], Rows]] = {
 }
 
 
-def for_seal(span: Span) -> dict[str, Any]:
-    def digest(rows: Rows) -> dict[str, Any]:
-        return format.Digest(map(format.log_mark, rows)).value()
-
-    return {
-        "registers": {name: digest(read(span)) for name, read in WITHIN.items()},
-        "in_force": {name: digest(read(span.until)) for name, read in IN_FORCE.items()},
-    }
-
-
 def for_pack(name: str, span: Span, period: Period) -> Rows:
     """The span's rows, between the earlier and later ones that are needed to read them."""
     before: Rows = IN_FORCE[name](span.since) if name in IN_FORCE else ()
