@@ -113,7 +113,7 @@ def _call(line: int, row: dict[str, str]) -> Call | None:
         raise wrong("id", "the id that the house sent with the call") from None
     if kind not in Type.values:
         raise wrong("type", "debit, credit or rollback")
-    if not (0 < len(cell("player")) <= 128 and cell("player").isprintable()):
+    if not 0 < len(cell("player")) <= 128 or "\0" in cell("player"):
         raise wrong("player", "the operator's id for the player")
     if not re.fullmatch("[0-9]{1,13}", cell("amount")) or not 0 < int(cell("amount")) <= MAX_AMOUNT:
         raise wrong("amount", "in whole minor units as the call had it, such as 10000")
@@ -151,6 +151,11 @@ def _lost(held: Reconciliation, record: list[Call]) -> list[Call]:
                 raise _bad(f"The house has call {call.id} as a {had[0]} of {had[2]} for {had[1]}.")
         elif call.type != Type.ROLLBACK and str(debits.rollback_id(UUID(call.id))) not in ids:
             lost.append(call)
+    # As when a spreadsheet has turned 0042 into 42, which would leave 0042 to be paid again.
+    paid_in = {call.player for call in lost if call.type == Type.DEBIT}
+    for name in sorted({call.player for call in lost} - paid_in):
+        if not User.objects.filter(operator=held.operator_id, external_id=name).exists():
+            raise _bad(f"It credits {name}, who has no account here and no debit. Check that id.")
     return lost
 
 

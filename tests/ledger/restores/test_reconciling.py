@@ -153,11 +153,13 @@ def test_play_after_the_restore_is_paid_at_once_and_an_overlooked_call_can_follo
         sound()
 
 
-def test_a_record_in_other_units_is_refused(acme, page):
+def test_a_record_that_disagrees_with_the_books_is_refused(acme, page):
     acme.launch().sit(Scene())
     call_command("finish_restore")
     shown = upload(page, acme, record_of(acme).replace(",10000", ",100"))
     assert "as a debit of 10000 for u-1" in pages.words(shown)
+    shown = upload(page, acme, f"{record_of(acme)}\n{UID},credit,U1,10000")
+    assert "It credits U1, who has no account" in pages.words(shown)
 
 
 @pytest.mark.parametrize(
