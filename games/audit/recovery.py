@@ -105,7 +105,8 @@ class _Taker:
 
     def receipts(self) -> int:
         """Into the cage's draft, which a supervisor completes from the paper and confirms."""
-        if not (cage := reconciliations.latest().filter(operator=None).first()):
+        cage = reconciliations.latest().filter(operator=None).first()
+        if not (cage and cage.takes_entries):
             return 0
         methods = {row["transfer"]: row["method"] for row in self._rows(format.PAYMENTS)}
         lost = (

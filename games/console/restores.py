@@ -152,7 +152,7 @@ def _section(held: Reconciliation) -> dict[str, Any]:
 
 @allow(READERS)
 def backups(request: SignedIn) -> HttpResponse:
-    latest, actions = list(reconciliations.latest()), {}
+    latest, actions = [held for held in reconciliations.latest() if held.takes_entries], {}
     if Role.SUPERVISOR in request.user.roles:
         actions["pack"] = _pack_action(request.user)
         for held in latest:

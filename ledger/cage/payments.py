@@ -20,11 +20,16 @@ def make(
     if payment.kind == Transfer.Kind.WITHDRAWAL:
         _require_not_paid_before(player)
     transfer_id = record(cashier, player, payment, method, reference, *funding)
-    is_uncounted = payment.kind == Transfer.Kind.DEPOSIT and method != Method.CASH
-    if is_uncounted and (why := unchecked.reason_to_hold(player)):
-        holds.place(cashier, player, why)
-        unchecked.flag(cashier, player, why)
+    if payment.kind == Transfer.Kind.DEPOSIT:
+        hold_if_unchecked(cashier, player, method)
     return transfer_id
+
+
+def hold_if_unchecked(taker: User, player: User, method: str) -> None:
+    """After a deposit. Somebody other than its taker has to lift the hold."""
+    if method != Method.CASH and (why := unchecked.reason_to_hold(player)):
+        holds.place(taker, player, why)
+        unchecked.flag(taker, player, why)
 
 
 def _require_not_paid_before(player: User) -> None:

@@ -149,6 +149,13 @@ def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
     return withdrawal
 
 
+def record_lost_payment(cashier: User, withdrawal: Withdrawal, paid: Posting, method: str) -> None:
+    """For one that a restored backup shows as open, although it has been paid since."""
+    funding = _moving(withdrawal, Transfer.Kind.PUT_BACK, cashier)
+    withdrawal.transfer_id = payments.record(cashier, withdrawal.player, paid, method, "", funding)
+    _end(withdrawal, Status.PAID, cashier)
+
+
 @transaction.atomic
 def cancel(actor: User, withdrawal_id: int, reason: str = "") -> Withdrawal:
     """By a cashier or by its player, if the policy allows that."""

@@ -1,7 +1,9 @@
+from datetime import timedelta
 from uuid import uuid4
 
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from .operators import Operator
 from .people import User
@@ -31,7 +33,7 @@ class Reconciliation(models.Model):
     cash_outs = models.JSONField(default=list)
     # The receipts or calls that have been entered and not yet booked.
     draft = models.JSONField(default=list)
-    # Payments wait until it is first confirmed. More can be entered and confirmed afterwards.
+    # Payments wait until it is first confirmed. More can be entered for a week afterwards.
     confirmed_at = models.DateTimeField(null=True)
     confirmed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
@@ -45,6 +47,11 @@ class Reconciliation(models.Model):
     @property
     def subject(self) -> str:
         return f"restore:{self.pk}"
+
+    @property
+    def takes_entries(self) -> bool:
+        """Not for ever, since one supervisor alone books money here."""
+        return not self.confirmed_at or timezone.now() < self.confirmed_at + timedelta(days=7)
 
     @property
     def party(self) -> str:

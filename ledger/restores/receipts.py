@@ -7,8 +7,9 @@ from typing import NamedTuple
 from django.db import transaction
 
 from ..books import accounts
-from ..cage import holds, payments, withdrawals
+from ..cage import payments, withdrawals
 from ..models import Reconciliation, Transfer, User, name_key
+from ..money import format_money
 from ..people import users
 from ..refusals import Invalid, Refusal
 from ..tables import tables
@@ -132,8 +133,10 @@ def confirm(supervisor: User, cage_id: int) -> int:
             raise Refusal("changed", "Somebody has entered another receipt. Check the list again.")
         ids = [player.pk for player in players.values() if player]
         accounts.lock_wallets(ids, along_with=accounts.CAGE)
-        numbers = [receipt.number for receipt in receipts]
-        reconciliations.confirm(supervisor, cage, {"receipts": numbers})
+        lines = [
+            f"{r.number}: {r.kind} of {format_money(r.amount)} for {r.player}" for r in receipts
+        ]
+        reconciliations.confirm(supervisor, cage, lines)
         # Deposits first, so that nobody is left owing money that they paid in.
         for receipt in sorted(receipts, key=lambda receipt: receipt.kind != DEPOSIT):
             if player := players[receipt.player]:
@@ -147,26 +150,19 @@ def _book(supervisor: User, cage: Reconciliation, player: User, receipt: Receipt
     cashier, reason = staff.first() or supervisor, f"Receipt {receipt.number}, lost in a restore"
     key = _key(cage, receipt.number)
     posting = payments.posting(cashier, player, receipt.kind, receipt.amount, key, reason)
+    requests, wallet = withdrawals.still_open().filter(player=player), accounts.wallet(player.pk)
     if receipt.kind == DEPOSIT:
         payments.record(cashier, player, posting, receipt.method, "")
-        return
-    # The audit pack would show a withdrawal during a hold as a breach.
-    hold = holds.lift(supervisor, player, f"To enter: {reason}")
-    requests = withdrawals.still_open().filter(player=player)
-    if request := requests.filter(amount=receipt.amount, asked_at__lte=cage.restored_at).first():
-        funding = withdrawals._moving(request, Transfer.Kind.PUT_BACK, cashier)
-        request.transfer_id = payments.record(cashier, player, posting, receipt.method, "", funding)
-        withdrawals._end(request, withdrawals.Status.PAID, cashier)
+        payments.hold_if_unchecked(supervisor, player, receipt.method)
+    elif request := requests.filter(amount=receipt.amount, asked_at__lte=cage.restored_at).first():
+        withdrawals.record_lost_payment(cashier, request, posting, receipt.method)
     else:
-        wallet = accounts.wallet(player.pk)
         for other in requests.reverse():
             if accounts.balance(wallet) < receipt.amount:
-                withdrawals.cancel(supervisor, other.pk, reason)
+                withdrawals.decide(supervisor, other.pk, False, reason)
         if (short := receipt.amount - accounts.balance(wallet)) > 0:
             reconciliations.advance(supervisor, cage, player, short)
         payments.record(cashier, player, posting, receipt.method, "")
-    if hold:
-        holds.place(supervisor, player, hold.reason)
 
 
 def _key(cage: Reconciliation, number: int | str) -> str:

@@ -15,9 +15,10 @@ from .. import oversight, persons
 from ..books import accounts
 from ..cage import debts, payments
 from ..models import Account, Correction, Operator, Reconciliation, User, WalletCall
-from ..refusals import Forbidden, Missing
+from ..refusals import Forbidden, Missing, Refusal
 
 REASON = "The house was restored from a backup"
+RECONCILED = "reconcile_restore"
 
 
 def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
@@ -56,6 +57,8 @@ def lock(reconciliation_id: int) -> Reconciliation:
     found = Reconciliation.objects.select_for_update(no_key=True).filter(pk=reconciliation_id)
     if not (held := found.first()):
         raise Missing("reconciliation")
+    if not held.takes_entries:
+        raise Refusal("already_decided", "This was reconciled over a week ago. Use an adjustment.")
     return held
 
 
@@ -64,14 +67,14 @@ def require_not_own(supervisor: User, player: User) -> None:
         raise Forbidden("own_request", f"{player} is you. Another supervisor must confirm this.")
 
 
-def confirm(supervisor: User, held: Reconciliation, entered: dict[str, object]) -> None:
+def confirm(supervisor: User, held: Reconciliation, booked: list[str]) -> None:
     """Lets the payments that waited go on, once this transaction commits."""
     if not held.confirmed_at:
         held.confirmed_at, held.confirmed_by = timezone.now(), supervisor
     held.draft, held.cash_outs = [], []
     held.save()
-    after = {"reconciled": held.party, **entered}
-    oversight.log(supervisor, "reconcile_restore", held.subject, REASON, after=after)
+    after = {"reconciled": held.party, "booked": booked}
+    oversight.log(supervisor, RECONCILED, held.subject, REASON, after=after)
     oversight.withdraw_alert("restore", held.subject, f"{supervisor} reconciled it.")
 
 

@@ -20,7 +20,7 @@ from .. import books
 from ..books import accounts
 from ..cage import payments
 from ..models import Operator, Reconciliation, User, WalletCall
-from ..money import MAX_AMOUNT, currency
+from ..money import MAX_AMOUNT, currency, format_money
 from ..operators import debits, players
 from ..refusals import Invalid
 from . import reconciliations
@@ -183,12 +183,15 @@ def confirm(supervisor: User, reconciliation_id: int) -> int:
     held = reconciliations.lock(reconciliation_id)
     operator = Operator.objects.get(pk=held.operator_id or 0)
     lost = [Call._make(row) for row in held.draft]
+    lines = []
     for outcome in outcomes(held):
         if theirs := [call for call in lost if call.player == outcome.external_id]:
             player = outcome.player or players.account_of(operator, outcome.external_id, "Player")
             reconciliations.require_not_own(supervisor, player)
             _book(supervisor, held, player, theirs, outcome)
-    reconciliations.confirm(supervisor, held, {"calls": len(lost)})
+            debited, credited = format_money(outcome.debits), format_money(outcome.credits)
+            lines.append(f"{player}: debits of {debited} and credits of {credited}")
+    reconciliations.confirm(supervisor, held, lines)
     return len(lost)
 
 

@@ -29,6 +29,7 @@ from ledger.models import (
     WriteOff,
 )
 from ledger.money import format_money, format_signed
+from ledger.restores import reconciliations
 
 from ...models import Round, VoidRequest, Wager
 from ..totals.counting import Row
@@ -108,6 +109,7 @@ def stand_out(span: Span) -> list[Row]:
     changes = LogLine.objects.filter(subject="house", action="set_policy", **span.on("at"))
     alone = LogLine.objects.filter(action=persons.SELF_APPROVED, **span.on("at"))
     allowed = LogLine.objects.filter(action=persons.ALLOWED, **span.on("at"))
+    restored = LogLine.objects.filter(action=reconciliations.RECONCILED, **span.on("at"))
     gifts = _to_new_accounts(span)
     found = [
         # Kind by kind, so that a flood of one hides no other.
@@ -125,6 +127,7 @@ def stand_out(span: Span) -> list[Row]:
         *_uncounted_deposits(span),
         *_notices("Policy", changes, "at", _policy),
         *_notices("Policy", allowed, "at", _self_approval_allowed),
+        *_notices("Restore", restored, "at", _reconciled),
         *_notices("Self-approved", alone, "at", _self_approved),
     ]
     return sorted(found, key=itemgetter("at"))
@@ -240,6 +243,11 @@ def _variance(shift: Shift) -> str:
 def _unclosed(shift: Shift) -> str:
     why = "has not been counted" if shift.counted_at is None else "has a variance to approve"
     return f"Shift {shift.pk} of {shift.cashier} {why}."
+
+
+def _reconciled(line: LogLine) -> str:
+    booked = "; ".join(line.after["booked"]) or "nothing"
+    return f"{line.actor} reconciled {line.after['reconciled']}, and booked: {booked}."
 
 
 def _policy(line: LogLine) -> str:

@@ -10,11 +10,12 @@ from django.core.management import CommandError, call_command
 from django.db import OperationalError
 from django.utils import timezone
 
+from games.audit.close import notices
 from games.audit.reports import revenue
 from games.audit.seals import verify_house
 from ledger import books
 from ledger.cage import cashier, debts, holds, shifts, withdrawals
-from ledger.days import calendar
+from ledger.days import Period, Span, calendar
 from ledger.models import Alert, Reconciliation, WalletCall
 from ledger.people import standing
 from ledger.refusals import Refusal
@@ -245,6 +246,18 @@ def test_winnings_that_were_paid_out_in_the_lost_time_are_a_debt_that_comes_firs
         cast.deposit("player1", 5_000)
         assert refusal_of(withdraw, "player1", 5_000) == "debt_first"
         sound()
+
+
+def test_what_is_booked_stands_out_on_the_close_and_none_is_after_a_week(sqlite, page, clock):
+    call_command("finish_restore")
+    lost = cast.deposit("player1", 7)
+    enter(page, lost)
+    confirm(page)
+    today = Period(*[calendar().day_of(clock.now)] * 2)
+    shown = [row["what"] for row in notices.stand_out(Span(today.start, today.end))]
+    assert "supervisor reconciled the cage, and booked: 4: deposit of $0.07 for player1." in shown
+    clock.jump(7 * 24 * 3600)
+    assert "Enter the receipt" not in page().text
 
 
 def test_only_a_supervisor_reconciles(sqlite, page):

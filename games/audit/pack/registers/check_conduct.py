@@ -86,7 +86,8 @@ class ConductCheck:
             self._require_staff(link.actor_id, f"made transfer {link.transfer}")
         if link.kind == "buy_in" and link.player_id in self.exclusions:
             self.bought_in[link.player_id] = link.at
-        if link.kind in _STOPPED_BY_A_HOLD:
+        # A receipt that is entered after a restore records a payment that was made earlier.
+        if link.kind in _STOPPED_BY_A_HOLD and not link.key.startswith("restore:"):
             for since, until in self.holds.get(link.player_id, {}).values():
                 if since < link.at < until:
                     found = f"transfer {link.transfer} is a {link.kind} of funds that were on hold"
