@@ -15,7 +15,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import Error as DatabaseError
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
 from prometheus_client import Metric, generate_latest
@@ -24,9 +24,9 @@ from prometheus_client.registry import Collector
 from redis import RedisError
 
 from games import redis_clients
+from games.audit import seals
 from games.floor.table import clocks, outages
 from games.metrics import registry
-from games.models import Seal
 from ledger import archiving
 from ledger.db import replica
 from ledger.models import Account, Alert
@@ -148,10 +148,10 @@ def _from_database() -> Iterator[Metric]:
         yield Gauge("feltbook_archive_wait_seconds", "How long WAL has awaited archiving.", wait)
         yield Gauge("feltbook_backup_overdue_seconds", "How late the base backup is.", overdue_by)
         yield Gauge("feltbook_backup_failed", "Whether the last try failed.", archive.backup_failed)
-    sealed = Seal.objects.aggregate(until=Max("until"))["until"]
+    sealed = seals.covered_until(timezone.now())
     for name, meaning, moment in (
         ("last_sweep", "When a worker last swept the clocks.", outages.last_sweep()),
-        ("sealed_until", "Up to when the books are verified and sealed.", sealed),
+        ("sealed_until", "The time before which every row is sealed.", sealed),
     ):
         yield Gauge(
             f"feltbook_{name}_timestamp_seconds", meaning, moment.timestamp() if moment else 0

@@ -108,17 +108,17 @@ tests:
         eval_time: 20m
   - interval: 1m
     input_series:
-      - {series: 'feltbook_sealed_until_timestamp_seconds{job="feltbook",instance="a"}', values: 1x1700}
+      - {series: 'feltbook_sealed_until_timestamp_seconds{job="feltbook",instance="a"}', values: 1x60}
     alert_rule_test:
       - alertname: FeltbookSealOverdue
-        eval_time: 27h
-        exp_alerts: [{exp_labels: {severity: ticket}, exp_annotations: {summary: "No day has been sealed for over 26 hours."}}]
+        eval_time: 35m
+        exp_alerts: [{exp_labels: {severity: ticket}, exp_annotations: {summary: "Rows have waited over 20 minutes for a seal."}}]
   - interval: 1m
     input_series:
-      - {series: 'feltbook_sealed_until_timestamp_seconds{job="feltbook",instance="a"}', values: 0x1700}
+      - {series: 'feltbook_sealed_until_timestamp_seconds{job="feltbook",instance="a"}', values: 0+60x60}
     alert_rule_test:
       - alertname: FeltbookSealOverdue
-        eval_time: 27h
+        eval_time: 35m
   - interval: 1m
     input_series:
       - {series: 'feltbook_last_sweep_timestamp_seconds{job="feltbook",instance="a"}', values: 5x30}

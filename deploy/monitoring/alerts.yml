@@ -41,10 +41,10 @@ groups:
         labels: {severity: page}
         annotations: {summary: "A books or fault alert waits in the Queue."}
       - alert: FeltbookSealOverdue
-        expr: time() - max(feltbook_sealed_until_timestamp_seconds) > 26 * 3600 and max(feltbook_sealed_until_timestamp_seconds) > 0
+        expr: time() - max(feltbook_sealed_until_timestamp_seconds) > 20 * 60
         for: 10m
         labels: {severity: ticket}
-        annotations: {summary: "No day has been sealed for over 26 hours."}
+        annotations: {summary: "Rows have waited over 20 minutes for a seal."}
       - alert: FeltbookNoSweep
         expr: min(timestamp(feltbook_last_sweep_timestamp_seconds) - feltbook_last_sweep_timestamp_seconds) > 10
         for: 1m

@@ -28,6 +28,9 @@ class Receipt(NamedTuple):
     amount: int
     method: str
 
+    def __str__(self) -> str:
+        return f"{self.number}: {self.kind} of {format_money(self.amount)} for {self.player}"
+
 
 class Outcome(NamedTuple):
     """What the entered receipts do to one player."""
@@ -133,10 +136,7 @@ def confirm(supervisor: User, cage_id: int) -> int:
             raise Refusal("changed", "Somebody has entered another receipt. Check the list again.")
         ids = [player.pk for player in players.values() if player]
         accounts.lock_wallets(ids, along_with=accounts.CAGE)
-        lines = [
-            f"{r.number}: {r.kind} of {format_money(r.amount)} for {r.player}" for r in receipts
-        ]
-        reconciliations.confirm(supervisor, cage, lines)
+        reconciliations.confirm(supervisor, cage, list(map(str, receipts)))
         # Deposits first, so that nobody is left owing money that they paid in.
         for receipt in sorted(receipts, key=lambda receipt: receipt.kind != DEPOSIT):
             if player := players[receipt.player]:

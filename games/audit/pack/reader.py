@@ -45,7 +45,7 @@ def reading(what: str) -> Iterator[None]:
 
 class Pack:
     def __init__(self, folder: Path, keys: Sequence[str] = ()) -> None:
-        """With no `keys`, the pack's own public key is taken on trust."""
+        """With no `keys`, it must be signed by this house."""
         self.folder = folder
         self.rows_read: Counter[str] = Counter()
         if folder.is_file():
@@ -53,7 +53,7 @@ class Pack:
         with reading(format.MANIFEST):
             text = (folder / format.MANIFEST).read_bytes()
             self.manifest: dict[str, Any] = json.loads(text)
-            self.keys = list(keys) or [self.manifest["public_key"]]
+            self.keys = list(keys) or signing.house_keys()
             signature = (folder / format.SIGNATURE).read_text().strip()
             if not signing.is_signed(text, signature, self.keys):
                 raise BooksFault(f"{format.MANIFEST} does not bear the house's signature")
