@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
+from unicodedata import normalize
 
 from ...rules import record as records
 from ...rules.engine.cards import read_cards
@@ -98,9 +99,10 @@ def _named(given: dict[int, Any], seat: str) -> dict[int, str]:
         if not isinstance(name, str) or not name.strip():
             fault = "has no name" if name is None else f"needs a name, not {quote(name)}"
             raise RuleError(f"{seat.format(number)} {fault}")
-        if name.strip() in seats:
+        name = normalize("NFC", name.strip())  # An accent may be saved as a character of its own.
+        if name in seats:
             raise RuleError(f"{quote(name)} has two seats")
-        seats[name.strip()] = number
+        seats[name] = number
     return {number: name for name, number in seats.items()}
 
 

@@ -51,6 +51,14 @@ def test_it_prints_one_line_for_a_finding_however_the_file_was_saved(find):
     assert "ann seems to lose chips to bob on purpose. See rounds " in find(lines(GIFTS))[0]
 
 
+def test_a_name_is_one_player_however_its_accent_is_encoded(find):
+    def gifts(*spellings):
+        return lines(heads_up(n, (spellings[n % len(spellings)], "bob")) for n in range(1, 7))
+
+    (found,) = find(gifts("Zo\u00eb", "Zoe\u0308"))
+    assert [found] == find(gifts("Zo\u00eb"))
+
+
 def test_it_prints_nothing_for_rounds_that_do_not_count(find):
     void = [record | {"status": "void"} for record in GIFTS]
     unfinished = [record | {"moves": record["moves"][:2]} for record in GIFTS]
