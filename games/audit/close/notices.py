@@ -21,6 +21,7 @@ from ledger.models import (
     Hold,
     LogLine,
     Method,
+    Operator,
     Shift,
     Transfer,
     User,
@@ -40,6 +41,11 @@ LATELY = timedelta(days=7)
 # Alerts of the floor's running, which say nothing of money once they are closed.
 _ROUTINE = ("long_pause", "no_dealer", "call", "chat")
 # By the staff log's action.
+_CREDIT = {
+    "record_settlement": ("recorded a settlement", "outstanding"),
+    "reverse_settlement": ("reversed a settlement", "outstanding"),
+    "set_credit_limit": ("changed the credit limit", "credit_limit"),
+}
 _WARNINGS = {
     "reinstate": "who had lately been reinstated",
     "lift_hold": "whose hold had lately been lifted",
@@ -110,6 +116,7 @@ def stand_out(span: Span) -> list[Row]:
     alone = LogLine.objects.filter(action=persons.SELF_APPROVED, **span.on("at"))
     allowed = LogLine.objects.filter(action=persons.ALLOWED, **span.on("at"))
     restored = LogLine.objects.filter(action=reconciliations.RECONCILED, **span.on("at"))
+    credit = LogLine.objects.filter(action__in=_CREDIT, **span.on("at"))
     gifts = _to_new_accounts(span)
     found = [
         # Kind by kind, so that a flood of one hides no other.
@@ -126,6 +133,7 @@ def stand_out(span: Span) -> list[Row]:
         *_notices("Paid out despite a warning", _paid_despite(span), "at", _warned, "-amount"),
         *_uncounted_deposits(span),
         *_notices("Policy", changes, "at", _policy),
+        *_notices("Operator's credit", credit, "at", _credit),
         *_notices("Policy", allowed, "at", _self_approval_allowed),
         *_notices("Restore", restored, "at", _reconciled),
         *_notices("Self-approved", alone, "at", _self_approved),
@@ -258,6 +266,16 @@ def _policy(line: LogLine) -> str:
                 yield f"{control.label}: {was} to {now}."
 
     return " ".join([f"Changed by {line.actor or 'the command line'}.", *changes()])
+
+
+def _credit(line: LogLine) -> str:
+    """A manager does these alone, and each can let an operator run up more debt."""
+    operator = Operator.objects.get(pk=int(line.subject.removeprefix("operator:")))
+    did, figure = _CREDIT[line.action]
+    was, now = (format_money(state[figure]) for state in (line.before, line.after))
+    name = "Its limit" if figure == "credit_limit" else "What it owes"
+    done = f"{line.actor or 'the command line'} {did} of {operator}: “{line.reason}”."
+    return f"{done} {name} went from {was} to {now}."
 
 
 def _self_approved(line: LogLine) -> str:

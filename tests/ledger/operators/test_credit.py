@@ -16,6 +16,7 @@ from django.utils import timezone
 
 import ledger.migrations
 from games.audit import seals
+from games.audit.close import notices
 from games.audit.pack import format
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
@@ -185,6 +186,9 @@ def test_the_console_asks_before_it_settles_reverses_or_changes_the_limit(acme, 
     assert "Change the credit limit of Acme from $50,000.00 to $100.00?" in words(asked)
     assert "buy-ins and top-ups are being refused" in words(agree(asked))
     assert "Credit limit: $100.00" in words(manager.get("/admin/log/"))
+    assert "Its limit went from $50,000.00 to $100.00" in words(
+        manager.get(f"/admin/close/?day={calendar().day_of(timezone.now())}")
+    )
     assert "Bank &lt;1&gt;" in manager.get("/admin/reports/operators/").text
     supervisor = signed_in("supervisor")
     assert "Record a settlement" not in supervisor.get(address).text
@@ -216,6 +220,11 @@ def test_settlements_are_in_the_statement_and_the_pack(acme, clock, export):
     workbook = zipfile.ZipFile(BytesIO(acme.ask("GET statement/?format=xlsx").getvalue()))
     assert any(b"Refund" in workbook.read(name) for name in workbook.namelist())
     assert all(tie["agrees"] for tie in revenue.report(first, third).ties)
+
+    assert [row["what"] for row in notices.stand_out(calendar().span_of(second))] == [
+        "manager recorded a settlement of Acme: “=Bank 1”."
+        " What it owes went from $100.00 to $20.00."
+    ]
 
     seals.seal_until(calendar().start_of(third))
     for day in (first, second, third):

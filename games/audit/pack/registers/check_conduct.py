@@ -21,7 +21,7 @@ from .reading import read
 SEATED_GRACE = timedelta(seconds=5)
 # How far apart the house's clocks may be.
 SKEW = timedelta(seconds=1)
-_BY_STAFF = ("deposit", "withdrawal", "variance")
+_BY_STAFF = ("deposit", "withdrawal", "variance", "settlement")
 _STOPPED_BY_A_HOLD = ("withdrawal", "buy_in")
 _NEVER = "9"
 
