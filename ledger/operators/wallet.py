@@ -56,8 +56,9 @@ def call(operator_id: int | None, body: dict[str, Any]) -> Answer:
     if connection.in_atomic_block:
         raise RuntimeError("a wallet is never called inside a transaction")
     keys = list(setup.live_keys().filter(operator=operator_id))
+    secrets = [key.secret for key in keys]  # Decrypting may have to read the data key.
     connection.close()
-    return send(keys[0].operator.wallet_url, [key.secret for key in keys], body)
+    return send(keys[0].operator.wallet_url, secrets, body)
 
 
 def balance_of(player: User) -> int | None:
