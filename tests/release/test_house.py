@@ -158,12 +158,15 @@ def test_the_workers_settle_pending_wallet_calls_and_sign_them_with_the_old_secr
     credit, rollback, debit = house.facts["wallet_calls"]
     hear, signed = house.wallet.hear, []
     house.wallet.hear = lambda *request: signed.append(request) or hear(*request)
-    monkeypatch.setitem(app.conf, "task_always_eager", True)
-    monkeypatch.setitem(app.conf, "task_eager_propagates", True)
+
+    def run_at_once(name, args=None, kwargs=None, **_):
+        app.tasks[name].apply(args, kwargs, throw=True)
+
+    monkeypatch.setattr(app, "send_task", run_at_once)
     app.loader.import_default_modules()
     house.later(minutes=1)
     for job in app.conf.beat_schedule.values():
-        app.tasks[job["task"]].delay()
+        run_at_once(job["task"])
 
     def settled():
         rows = house.call("Acme", "GET operator/transactions/").json()["results"]
