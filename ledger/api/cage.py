@@ -6,7 +6,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from ..cage import adjustments, cashier, holds, withdrawals
+from ..cage import adjustments, cashier, holds, unchecked, withdrawals
 from ..models import Adjustment, Hold, Method, User
 from ..money import MAX_AMOUNT
 from ..people import lockouts, standing, users
@@ -56,6 +56,9 @@ class Suspension(Reason):
 
 class Holding(Reason):
     held = Flag()
+    deposits_checked = Whole(
+        0, default=0, help_text="To lift a hold: the player's `unchecked_deposits`, once checked."
+    )
 
 
 class PlayerRow(serializers.ModelSerializer):
@@ -97,6 +100,7 @@ class PlayerDetail(PlayerRow):
     held = serializers.SerializerMethodField()
     hold = serializers.SerializerMethodField()
     set_aside = serializers.SerializerMethodField()
+    unchecked_deposits = serializers.SerializerMethodField()
     open_cases = serializers.SerializerMethodField()
     on_tables = serializers.SerializerMethodField()
     pending_adjustments = serializers.SerializerMethodField()
@@ -111,6 +115,7 @@ class PlayerDetail(PlayerRow):
             "locked_until",
             "held",
             "hold",
+            "unchecked_deposits",
             "set_aside",
             "open_cases",
         )
@@ -121,6 +126,10 @@ class PlayerDetail(PlayerRow):
     @extend_schema_field(HoldRow(allow_null=True))
     def get_hold(self, player: User) -> Any:
         return HoldRow(hold).data if (hold := holds.on(player)) else None
+
+    def get_unchecked_deposits(self, player: User) -> int:
+        """The deposits by card or bank that lifting their hold would vouch for."""
+        return unchecked.total(holds.on(player))
 
     def get_set_aside(self, player: User) -> int:
         """For withdrawals that have not been paid. It is not in `balance`."""
@@ -224,10 +233,14 @@ def hold_funds(call: Call, player_id: int) -> Any:
     """Hold a player's funds, or lift the hold
 
     It stops withdrawals, buy-ins and credits to an operator. The player is not told the reason.
-    Whoever took a deposit that caused the hold cannot lift it.
+    Whoever took a deposit that caused the hold cannot lift it. Lifting it answers 409
+    `deposits_unchecked` unless `deposits_checked` is the player's `unchecked_deposits`.
     """
     player = users.find_player(player_id)
-    (holds.place if call.data["held"] else holds.lift)(call.user, player, call.data["reason"])
+    if call.data["held"]:
+        holds.place(call.user, player, call.data["reason"])
+    else:
+        holds.lift(call.user, player, call.data["reason"], call.data["deposits_checked"])
     return PlayerDetail(player).data
 
 

@@ -65,12 +65,13 @@ def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) 
 
 
 @transaction.atomic
-def lift(supervisor: User, player: User, reason: str) -> Hold | None:
-    """Gives the hold that was lifted, if there was one."""
+def lift(supervisor: User, player: User, reason: str, checked: int = 0) -> Hold | None:
+    """Gives the hold that was lifted, if there was one. `checked` is the sum of the deposits by
+    card or bank that the supervisor vouches for."""
     reason = oversight.need_reason(reason)
     accounts.lock_wallet(player.pk)
     if hold := on(player):
-        unchecked.check(supervisor, hold, reason)
+        unchecked.check(supervisor, hold, reason, checked)
         hold.lifted_by, hold.lifted_at, hold.lift_reason = supervisor, timezone.now(), reason
         hold.save()
         change = {"held": True}, {"held": False}

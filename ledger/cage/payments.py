@@ -27,9 +27,8 @@ def make(
 
 def hold_if_unchecked(taker: User, player: User, method: str) -> None:
     """After a deposit. Somebody other than its taker has to lift the hold."""
-    if method != Method.CASH and (why := unchecked.reason_to_hold(player)):
-        holds.place(taker, player, why)
-        unchecked.flag(taker, player, why)
+    if method != Method.CASH and unchecked.need_checking(player, holds.on(player)):
+        unchecked.flag(taker, holds.place(taker, player, unchecked.REASON))
 
 
 def _require_not_paid_before(player: User) -> None:

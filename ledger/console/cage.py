@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
 from ..books import statements
-from ..cage import adjustments, cashier, debts, holds, withdrawals
+from ..cage import adjustments, cashier, debts, holds, unchecked, withdrawals
 from ..days import Period
 from ..models import Adjustment, Entry, Method
 from ..money import format_money, format_signed
@@ -176,7 +176,8 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
         **people.summary(person),
         "locked_until": lockouts.locked_until(person),
         "pending": adjustments.pending(person).select_related("asked_by"),
-        "hold": holds.on(person),
+        "hold": (hold := holds.on(person)),
+        "unchecked": (amount := unchecked.total(hold)) and unchecked.describe(amount),
         "cases": tables().cases_of(person),
         "withdrawals": withdrawals.still_open().filter(player=person),
         "seats": seats,

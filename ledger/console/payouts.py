@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from ..books import accounts
-from ..cage import adjustments, cashier, debts, holds, withdrawals
+from ..cage import adjustments, cashier, debts, holds, unchecked, withdrawals
 from ..models import Entry, User, Withdrawal
 from ..money import format_money, format_signed
 from ..refusals import Refusal
@@ -102,12 +102,22 @@ def holding(supervisor: User, player: User) -> dict[str, Action]:
             raise Refusal("already_decided", first)
         return f"You held the funds of {player}."
 
+    shown = 0
+
+    def ask(reason: str) -> Question | None:
+        nonlocal shown
+        if not (shown := unchecked.total(holds.on(player))):
+            return None
+        text = f"Has the bank confirmed all {format_money(shown)} deposited for {player}?"
+        aside = "Lifting the hold vouches for these deposits by card or bank, and frees the money."
+        return Question(text, "Lift the hold", aside)
+
     def lift(reason: str) -> str:
-        if not holds.lift(supervisor, player, reason):
+        if not holds.lift(supervisor, player, reason, shown):
             raise Refusal("already_decided", f"Somebody had already lifted the hold on {player}.")
         return f"You lifted the hold on {player}."
 
-    return {"hold": Action(HoldForm, place), "unhold": Action(HoldForm, lift)}
+    return {"hold": Action(HoldForm, place), "unhold": Action(HoldForm, lift, confirm=ask)}
 
 
 def claims_on(player: User) -> str:

@@ -235,3 +235,13 @@ def test_a_demos_visitor_can_plant_a_cheat(sqlite, signed_in):
     assert "guest1 has just dumped" in client.post("/admin/queue/plant/", follow=True).text
     watch.read_new_rounds()
     assert Case.objects.get().summary == "guest1 seems to lose chips to guest2 on purpose."
+
+
+def test_clearing_a_case_leaves_a_hold_that_has_come_to_cover_unchecked_deposits(sqlite, api):
+    _, case = a_case()
+    policy.change(None, {"unchecked_deposits_above": 2_000_00}, "A test")
+    api("supervisor", f"POST cases/{case.pk}/hold/", {"reason": "r"})
+    cashier.deposit(user("cashier"), user("player1"), 2_001_00, cast.key(), method="bank")
+    assert holds.standing().count() == 2
+    measures.close(user("supervisor"), case.pk, Case.Status.CLEARED, "Innocent")
+    assert [hold.player for hold in holds.standing()] == [user("player1")]

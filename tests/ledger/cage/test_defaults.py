@@ -17,7 +17,7 @@ from ledger.people import identities, users
 from ledger.people.staff import create_staff
 from tests.conftest import connected_to
 from tests.support.cast import FUNDS, PASSWORD, Scene, key, user, wallet
-from tests.support.pages import send
+from tests.support.pages import agree, send, words
 
 from ..people.test_identities import refusal_of
 
@@ -115,9 +115,47 @@ def test_large_deposits_by_card_or_bank_are_held_until_a_second_person_checks(
     assert is_held_after(1, "card")
     assert "$2,000.01 was deposited" in Alert.objects.get(resolved_at=None).message
     assert refusal_of(scene.sit, "player1") == "funds_held"
-    assert refusal_of(holds.lift, taker, player, "Trust me") == "own_request"
+    assert refusal_of(holds.lift, taker, player, "Trust me", 2_000_01) == "own_request"
     clock.jump(1)
-    holds.lift(user("supervisor"), player, "It is on the statement")
+    holds.lift(user("supervisor"), player, "It is on the statement", 2_000_01)
     assert not Alert.objects.filter(resolved_at=None).exists()
     assert not is_held_after(2_000_00, "card")
     scene.sit("player1")
+
+
+@pytest.mark.parametrize("held_before", [False, True])
+def test_lifting_a_hold_vouches_only_for_the_total_that_was_shown(
+    sqlite, clock, api, signed_in, held_before
+):
+    policy.change(None, {"unchecked_deposits_above": 2_000_00}, "A test")
+    player = user("player1")
+    path = f"players/{player.pk}/"
+
+    def by_bank(amount):
+        cashier.deposit(user("cashier"), player, amount, key(), method="bank")
+
+    def lift(**more):
+        return api("supervisor", f"PUT {path}hold/", {"held": False, "reason": "Done", **more})
+
+    if held_before:
+        holds.place(user("supervisor"), player, "Another matter")
+    by_bank(2_001_00)
+    asked = send(signed_in("supervisor").get(f"/admin/{path}"), "unhold", reason="It came")
+    assert "confirmed all $2,001.00" in words(asked)
+    by_bank(1_000_000_00)
+    asked = agree(asked)
+    assert "confirmed all $1,002,001.00" in words(asked)
+    assert "$1,002,001.00 was deposited" in words(asked)
+
+    clock.jump(25 * 3600)
+    by_bank(1_00)
+    assert "$1,002,002.00 was" in Alert.objects.get(subject__endswith="unchecked").message
+    assert api("supervisor", f"GET {path}").json()["unchecked_deposits"] == 1_002_002_00
+    for refused in (lift(), lift(deposits_checked=2_001_00)):
+        assert refused.json()["error"]["code"] == "deposits_unchecked"
+    assert holds.on(player)
+    if held_before:
+        agree(send(signed_in("supervisor").get(f"/admin/{path}"), "unhold", reason="It came"))
+    else:
+        assert lift(deposits_checked=1_002_002_00).json()["unchecked_deposits"] == 0
+    assert not holds.on(player)

@@ -193,7 +193,8 @@ def test_the_only_supervisor_replaces_a_card(studio, owner, export):  # noqa: F8
 def test_the_only_supervisor_checks_a_deposit_that_they_took(owner):
     player = user("player1")
     cashier.deposit(owner.user, player, 3_000_00, key(), method="bank")
-    owner.approves(f"players/{player.pk}/hold/", {"held": False, "reason": "It came"}, "PUT")
+    lifting = {"held": False, "reason": "It came", "deposits_checked": 3_000_00}
+    owner.approves(f"players/{player.pk}/hold/", lifting, "PUT")
 
 
 def test_a_code_is_good_once_and_a_wrong_guess_delays_the_next(owner, clock):
