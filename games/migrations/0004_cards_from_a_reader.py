@@ -8,7 +8,7 @@ from games.cards.codes import names_its_cards
 
 def require_readers(apps: Any, schema_editor: Any) -> None:
     """Typing was the default, so no table has chosen it. A round in play ends as it began."""
-    tables = apps.get_model("games", "Table").objects.filter(deck="real").exclude(status="closed")
+    tables = apps.get_model("games", "Table").objects.filter(deck="real")
     maps: dict[str, dict[str, str]] = defaultdict(dict)
     for row in apps.get_model("games", "CardCode").objects.all():
         maps[row.code_map][row.code] = row.card

@@ -37,9 +37,9 @@ def _the_upgrade_turns_on_controls_and_logs_that(release, noted):
         del answer["digest"]
 
 
-def _open_real_card_tables_need_a_reader(answer):
+def _real_card_tables_need_a_reader(answer):
     """A round that was in play still takes typed cards, as the recorded calls show."""
-    if isinstance(answer, dict) and answer.get("deck") == "real" and answer["status"] != "closed":
+    if isinstance(answer, dict) and answer.get("deck") == "real":
         answer["reader_only"] = True
 
 

@@ -145,3 +145,12 @@ def test_an_upgrade_turns_typing_off_after_the_round_in_play(api, is_demo):
     studio.feed("Qs Kd 8d")
     studio.move(studio.on_turn()[0], "fold")
     assert studio.view()["dealer_sees_cards"] == is_demo
+
+
+def test_a_table_that_was_closed_at_the_upgrade_reopens_with_typing_off(api):
+    table = Table.objects.filter(pk=(table_id := Scene("holdem", deck="real").id))
+    table.update(status="closed", reader_only=False)
+    House.objects.update(is_demo=False)
+    import_module("games.migrations.0004_cards_from_a_reader").require_readers(apps, None)
+    api("dealer", f"POST tables/{table_id}/actions/open/", {})
+    assert (table.get().status, table.get().dealer_sees_cards) == ("open", False)
