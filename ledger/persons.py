@@ -125,6 +125,23 @@ def allow_self_approval(reason: str) -> User:
     return supervisors[0]
 
 
+def guard_second_person(actor: User | None, what: str) -> None:
+    """Before a change that could give a house's only supervisor a second person to approve with.
+    Without a code for it, their session alone would get round every self-approval."""
+    if actor is None:
+        return
+    if _confirms_alone(actor):
+        _self_approve(actor, f"user:{actor.pk}", what, None)
+    elif actor.is_superuser and (ending := _ending()) and ending.after["may_confirm"]:
+        why = f"Your own account must be confirmed under Staff before {what}."
+        raise Forbidden("own_request", why)
+
+
+def are_one_person(one_id: int, other_id: int) -> bool:
+    """Whether these accounts are recorded as one person's, whoever made them."""
+    return other_id in _same_person(one_id)
+
+
 def accounts_of(player_id: int) -> list[int]:
     """The ids of all the players that are known to be this person, this one included."""
     return sorted(_same_person(player_id, user__is_staff=False))

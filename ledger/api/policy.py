@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from .. import policy
+from ..people import staff
 from ..roles import READERS, SUPERVISORS
 from ..web.fields import Flag, Reason, Whole, shape
 from ..web.operations import Call, operation
@@ -48,11 +49,12 @@ def get_house_policy(call: Call) -> Any:
     return _in_force()
 
 
-@operation(SUPERVISORS, HousePolicyChange, HousePolicy)
+@operation(SUPERVISORS, HousePolicyChange, HousePolicy, approves=True)
 def change_house_policy(call: Call) -> Any:
     """Change the controls that are given. For a manager only"""
-    reason = call.data.pop("reason")
-    policy.change(call.user, call.data, reason)
+    controls = dict(call.data)  # A self-approval runs this twice.
+    reason = controls.pop("reason")
+    staff.change_policy(call.user, controls, reason)
     return _in_force()
 
 

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 
 from .. import policy
 from ..models import House, User
+from ..people import staff
 from ..roles import READERS
 from ..web.access import SignedIn, allow
 from ..web.editing import EditForm, editing
@@ -40,7 +41,7 @@ def _rows() -> list[tuple[policy.Control, str, str]]:
 def _actions(manager: User) -> dict[str, Action]:
     def save(reason: str, **settings: Any) -> str:
         before = policy.values()
-        policy.change(manager, settings, reason)
+        staff.change_policy(manager, settings, reason)
         return "Nothing was changed." if policy.values() == before else "You changed the policy."
 
     def ask(reason: str) -> Question | None:

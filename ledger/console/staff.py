@@ -4,11 +4,9 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.http import HttpResponse
-from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from .. import oversight, persons, policy
+from .. import persons, policy
 from ..models import User
 from ..people import lockouts, staff, users
 from ..refusals import Missing
@@ -134,13 +132,8 @@ def _actions(user: User, person: User, their_tables: str) -> dict[str, Action]:
         lockouts.unlock(user, person, reason)
         return f"You unlocked {person}."
 
-    @transaction.atomic
     def reset(reason: str) -> dict[str, Any]:
-        password = users.temporary_password()
-        users.set_password(person, password, temporary=True)
-        TOTPDevice.objects.filter(user=person).delete()
-        oversight.log(user, "reset_credentials", f"user:{person.pk}", reason)
-        return {"password": password}
+        return {"password": staff.reset_credentials(user, person, reason)}
 
     options = {"person": person, "by_manager": user.is_superuser}
     return {

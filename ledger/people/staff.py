@@ -1,13 +1,14 @@
 """The staff's accounts: who holds which role, who may sign in, and who looks after whom."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from django.contrib.auth.models import Group
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from .. import oversight, persons
-from ..models import User
+from .. import oversight, persons, policy
+from ..models import Authenticator, User
 from ..refusals import Forbidden, Refusal
 from ..roles import STAFF, Role
 from ..tables import tables
@@ -25,6 +26,8 @@ def create_staff(
     if actor and not actor.is_superuser and (manager or roles != [Role.DEALER]):
         raise Forbidden("forbidden", _ONLY_DEALERS)
     seen = actor is not None
+    if not policy.current().maker_is_same_person:
+        persons.guard_second_person(actor, f"making the staff account {name}")
     staff = users.create(
         name, password, roles, is_staff=True, is_superuser=manager, must_change_password=seen
     )
@@ -53,6 +56,10 @@ def change_staff(
         raise Forbidden("forbidden", _ONLY_DEALERS)
     if staff.pk == actor.pk and not is_active:
         raise Refusal("own_account", "You cannot disable your own account.")
+    supervised = holding([Role.SUPERVISOR]).filter(pk=staff.pk).exists()
+    supervises = is_active and (staff.is_superuser or Role.SUPERVISOR in roles)
+    if supervises and not supervised and persons.are_different(actor.pk, staff.pk):
+        persons.guard_second_person(actor, f"making {staff} a supervisor")
     # On coming back as well, for whatever an earlier release left standing.
     if is_active != staff.is_active:
         tokens.revoke_all(staff)
@@ -63,6 +70,29 @@ def change_staff(
     oversight.log(actor, "change_staff", f"user:{staff.pk}", reason, before, standing())
     persons.note_supervisors(actor)
     transaction.on_commit(lambda: tables().relieve(staff, actor, successor, reason))
+
+
+@transaction.atomic
+def reset_credentials(manager: User, staff: User, reason: str) -> str:
+    """Remove a colleague's authenticator, and return their new temporary password."""
+    if persons.are_one_person(manager.pk, staff.pk):
+        why = "You cannot reset your own password and authenticator. Another manager must."
+        raise Refusal("own_account", why)
+    if not policy.current().maker_is_same_person:
+        persons.guard_second_person(manager, f"resetting the staff account {staff}")
+    password = users.temporary_password()
+    users.set_password(staff, password, temporary=True)
+    Authenticator.objects.filter(user=staff).delete()
+    oversight.log(manager, "reset_credentials", f"user:{staff.pk}", reason)
+    return password
+
+
+@transaction.atomic
+def change_policy(manager: User, controls: Mapping[str, Any], reason: str) -> None:
+    """Change the policy, one of whose controls decides who counts as a second person."""
+    makers_counted = policy.current().maker_is_same_person
+    if not policy.change(manager, controls, reason).maker_is_same_person and makers_counted:
+        persons.guard_second_person(manager, "counting staff apart from whoever made them")
 
 
 def roles_of(staff: User) -> list[str]:

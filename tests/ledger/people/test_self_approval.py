@@ -16,7 +16,7 @@ from games.audit.seals import Seal
 from games.floor.staff import voids
 from ledger import persons, policy
 from ledger.books.chain import BooksFault
-from ledger.cage import adjustments, cashier, corrections, debts, safe, shifts, withdrawals
+from ledger.cage import adjustments, cashier, corrections, debts, holds, safe, shifts, withdrawals
 from ledger.days import ONE_DAY
 from ledger.models import Authenticator, Debt, Identity, LogLine, User
 from ledger.people import staff, tokens
@@ -26,7 +26,7 @@ from tests.games.audit.test_pack import verify
 from tests.games.audit.test_registers import forge
 from tests.games.cards.test_real_cards import Studio
 from tests.support.cast import FUNDS, PASSWORD, PLAYERS, Scene, key, user, wallet
-from tests.support.pages import agree, send, words
+from tests.support.pages import agree, form_on, send, words
 from tests.support.tampering import guards_lifted
 
 YES = {"approve": True}
@@ -290,7 +290,8 @@ def test_a_second_supervisor_ends_it_and_only_the_command_line_brings_it_back(ow
     casino("allow_self_approval", "--reason", "Alone again")
     assert LogLine.objects.latest("pk").action == "allow_self_approval"
     owner.approves(path, YES)
-    staff.change_staff(me, till, ["supervisor"], True, "Promoted")
+    with persons.having_given_code(me):
+        staff.change_staff(me, till, ["supervisor"], True, "Promoted")
     staff.change_staff(me, till, ["cashier"], True, "Demoted")
     assert not persons.may_self_approve(me)
 
@@ -304,3 +305,36 @@ def test_an_upgrade_finds_a_past_second_supervisor_in_the_staff_log(owner, had_t
     migration = import_module("ledger.migrations.0005_turn_on_controls")
     migration.note_a_second_supervisor(apps, None)
     assert persons.may_self_approve(owner.user) is not had_two
+
+
+def test_a_session_cannot_reset_its_own_password_and_authenticator(owner, signed_in):
+    browser, path = owner.browser(signed_in), f"/admin/staff/{owner.user.pk}/"
+    assert "Reset both" not in browser.get(path).text
+    browser.post(path, {"do": "reset", "reason": "Lost"})
+    assert user("manager").check_password(PASSWORD)
+    assert Authenticator.objects.get().pk == owner.device.pk
+
+
+def test_the_only_supervisor_needs_a_code_to_gain_a_second_person(owner, signed_in):
+    me, till = owner.user, user("cashier")
+    owner.approves("policy/", {"maker_is_same_person": False, "reason": "Why not"}, "PATCH")
+    for change in (
+        lambda: staff.create_staff(me, "puppet", PASSWORD, ["supervisor"]),
+        lambda: staff.reset_credentials(me, till, "Lost"),
+        lambda: staff.change_staff(me, till, ["supervisor"], True, "Promoted"),
+    ):
+        with pytest.raises(persons.CodeNeeded):
+            change()
+    assert persons.may_self_approve(me)
+    new = {"do": "main", "name": "deputy", "roles": "supervisor", "approval_code": owner.code()}
+    owner.browser(signed_in).post("/admin/staff/", new)
+    assert (user("deputy").roles, marks()) == ({"supervisor"}, ["user", "user"])
+
+
+def test_the_only_supervisor_confirms_the_total_and_then_gives_a_code(owner, signed_in):
+    cashier.deposit(owner.user, player := user("player1"), 2_001_00, key(), method="bank")
+    browser, path = owner.browser(signed_in), f"/admin/players/{player.pk}/"
+    asked = agree(send(browser.get(path), "unhold", reason="It came"))
+    assert "Approve the deposits of $2,001.00" in words(asked)
+    browser.post(path, form_on(asked, "approval_code") | {"approval_code": owner.code()})
+    assert (holds.on(player), marks()) == (None, ["hold"])
