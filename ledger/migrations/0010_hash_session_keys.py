@@ -1,20 +1,19 @@
-"""Stores each session under a hash of its cookie. Everybody stays signed in."""
+"""Ends every session, since each is now stored under a hash of its cookie.
 
-from hashlib import sha256
+An old session holds its cookie in its data as well as in its key, so none can be kept.
+"""
+
 from typing import Any
 
 from django.db import migrations
 
 
-def hash_keys(apps: Any, _: Any) -> None:
+def end_sessions(apps: Any, _: Any) -> None:
     for model in ("sessions.Session", "ledger.SignIn"):
-        rows = apps.get_model(model).objects
-        for key in list(rows.values_list("session_key", flat=True)):
-            rows.filter(session_key=key).update(session_key=sha256(key.encode()).hexdigest()[:40])
+        apps.get_model(model).objects.all().delete()
 
 
 class Migration(migrations.Migration):
     dependencies = [("ledger", "0009_restores"), ("sessions", "0001_initial")]
 
-    # Going back signs everybody out.
-    operations = [migrations.RunPython(hash_keys, migrations.RunPython.noop)]
+    operations = [migrations.RunPython(end_sessions, migrations.RunPython.noop)]

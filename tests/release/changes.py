@@ -22,7 +22,9 @@ def expected_today(release, noted):
     if release == FIRST:
         _void_stacks_include_the_refund(noted["answer"])
     _the_upgrade_turns_on_controls_and_logs_that(release, noted)
-    _open_real_card_tables_need_a_reader(noted["answer"])
+    if noted["line"] == "GET me/sessions/":  # The upgrade ends them.
+        noted["answer"] = []
+    _real_card_tables_need_a_reader(noted["answer"])
     return noted
 
 

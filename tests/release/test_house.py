@@ -9,6 +9,7 @@ from base64 import b32decode
 from io import StringIO
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.db import IntegrityError, connection
 from django.test import Client
@@ -16,6 +17,7 @@ from django_otp.oath import totp
 from standardwebhooks import Webhook
 
 from casino.celery import app
+from ledger.models import SignIn
 
 from ..support import servers
 from .changes import expected_today
@@ -107,9 +109,12 @@ def test_what_was_half_done_ends_as_it_would_have_and_a_new_pack_follows_the_old
             assert header(new)[: len(columns)] == columns
 
 
-def test_sessions_passwords_pages_exports_and_guards_outlast_the_upgrade(house):
+def test_sessions_end_but_passwords_pages_exports_and_guards_outlast_the_upgrade(house):
+    assert (Session.objects.count(), SignIn.objects.count()) == (0, 0)
     browser = Client()
     browser.cookies["sessionid"] = house.facts["session"]
+    assert browser.get("/account/").status_code == 302
+    browser.post("/sign-in/", {"username": "ada", "password": house.facts["password"]})
     pages = ["/", "/rounds/", "/account/", "/account/statement/", "/account/limits/"]
     pages += [f"/tables/{table}/" for table in house.call("ada", "GET me/").json()["tables"]]
     pages += [
