@@ -1,7 +1,7 @@
 """Who is locked out for guessing at a password, as staff see it, and letting them back in."""
 
 from collections import Counter
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from axes.models import AccessAttempt, AccessLog
 from axes.utils import reset as reset_attempts
@@ -37,6 +37,14 @@ def locked_to_strangers_until(name: str) -> datetime | None:
             ends: datetime = attempt.attempt_time + settings.AXES_COOLOFF_TIME
             return ends
     return None
+
+
+def note_address(user: User, address: str | None) -> None:
+    """Axes records only a browser's sign-ins. One row a day keeps an address known."""
+    known = {"username": user.username, "ip_address": address}
+    lately = timezone.now() - timedelta(days=1)
+    if not AccessLog.objects.filter(**known, attempt_time__gte=lately).exists():
+        AccessLog.objects.create(**known)
 
 
 def has_signed_in_from(name: str, address: str | None) -> bool:

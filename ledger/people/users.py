@@ -19,7 +19,7 @@ from ..languages import say
 from ..models import Account, User
 from ..refusals import Invalid, Missing, Refusal
 from ..roles import Role
-from . import tokens
+from . import lockouts, tokens
 from .belonging import require_own
 
 MAX_NAME = names.MAX_NAME
@@ -91,8 +91,10 @@ def require_password(request: HttpRequest, user: User, password: str) -> None:
 
 def forgive_guesses(user: User, request: HttpRequest) -> None:
     """For one who has given their password, and their code if they need one. Other addresses'
-    failures stand, since they may be a stranger's."""
-    reset_attempts(username=user.folded_name, ip=get_client_ip_address(request))
+    failures stand, since they may be a stranger's. This address becomes a known one."""
+    address = get_client_ip_address(request)
+    reset_attempts(username=user.folded_name, ip=address)
+    lockouts.note_address(user, address)
 
 
 @transaction.atomic

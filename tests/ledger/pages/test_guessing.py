@@ -27,3 +27,15 @@ def test_many_addresses_lock_a_name_to_all_but_its_known_ones(sqlite, clock, nam
     assert sign_in("player2", PASSWORD, 100).status_code == 302
     clock.jump(14 * 60 + 1)
     assert sign_in(name, PASSWORD, 100).status_code == (302 if name == "player1" else 200)
+
+
+def test_an_address_that_made_a_token_is_a_known_one(sqlite):
+    def make_token(address):
+        proof = {"username": "player1", "password": PASSWORD}
+        client = Client(REMOTE_ADDR=f"192.0.2.{address}")
+        return client.post("/api/v1/tokens/", proof, "application/json").status_code
+
+    assert make_token(200) == 201
+    for address in range(1, lockouts.FAILURES_FROM_ANYWHERE + 1):
+        sign_in("player1", "a guess", address)
+    assert (make_token(100), make_token(200)) == (429, 201)
