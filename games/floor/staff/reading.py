@@ -20,7 +20,7 @@ from ..table.view import Views
 LONGEST_WAIT = timedelta(minutes=1)
 # An answer tells something of a hidden card, so this many in one round look like fishing.
 FISHING = 5
-_GUESSES = "card_conflict", "card_not_in_deck", "needs_void", "ask_replacement"
+_GUESSES = "card_conflict", "card_not_in_deck", "needs_void", "ask_replacement", "typed_burn"
 
 
 class Read(NamedTuple):
@@ -106,6 +106,9 @@ def burn_card(table_id: int, read: Read, reason: str, exposed: bool) -> Views:
         )
         named.notes = [*(named.notes or ()), note | {"reason": reason}]
         oversight.log(read.dealer, "burn_card", f"round:{named.pk}", reason)
+        # That it went through shows that the card is in nobody's hand.
+        if read.source == Source.TYPED and not state.table.typing_in_round:
+            log_guess(state, named, read, "typed_burn")
 
     return at_table(table_id, read, burn)
 
@@ -129,7 +132,7 @@ def _require_reader(state: TableState, named: Round, read: Read, seen: bool) -> 
         )
     # Typing a face-up card is refused if it is in somebody's hand, so guesses must run out.
     if _guesses(named, *_GUESSES) >= FISHING:
-        message = "Too many cards were refused or corrected in this round. Use the reader."
+        message = "Too many cards were refused, corrected or burned in this round. Use the reader."
         raise Forbidden("reader_needed", message)
 
 
@@ -154,8 +157,9 @@ def log_guess(state: TableState, named: Round, read: Read, action: str, reason: 
     oversight.log(read.dealer, action, f"round:{named.pk}", reason, after=about)
     if _guesses(named, *_GUESSES) == FISHING:
         message = (
-            f"{FISHING} cards were refused or corrected in one round at {state.table.name}."
-            " The reader may be failing, or somebody may be fishing for a hidden card."
+            f"{FISHING} cards were refused, corrected or burned by typing in one round at"
+            f" {state.table.name}. The reader may be failing, or somebody may be fishing for a"
+            " hidden card."
         )
         oversight.alert("misreads", f"round:{named.pk}", message, table_id=named.table_id)
 

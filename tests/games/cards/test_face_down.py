@@ -57,6 +57,15 @@ def test_guesses_made_by_typing_face_up_cards_run_out(studio):
     read(studio, "Kd")
 
 
+def test_guesses_made_by_typing_exposed_burns_run_out(studio):
+    read(studio, "Ks", "Qs")
+    guesses = ("Ah", "Ad", "Ac", "As", "Kh", "Kd", "Ks")
+    answers = [studio.send("burn/", card=card, reason="Seen", exposed=True) for card in guesses]
+    assert [answer.status_code for answer in answers] == [200] * reading.FISHING + [403, 403]
+    assert Alert.objects.get().kind == "misreads"
+    read(studio, "Kd")
+
+
 @pytest.mark.parametrize(
     ("code", "source"),
     [
