@@ -16,6 +16,9 @@ from kombu import Connection
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
 QUEUES = CLOCKS, EXPORTS, WALLETS = "clocks", "exports", "wallets"
+# An export, the search for collusion, a backup and a recheck each take one thread at most, perhaps
+# for long. The fifth is left for the seal.
+EXPORT_THREADS = 5
 
 
 def _every(seconds: int, task: str, **options: str) -> dict[str, Any]:

@@ -1,13 +1,22 @@
 """Celery's entry points for backups. Each is harmless when it is lost, late or doubled."""
 
+import threading
+
 from celery import shared_task
 
 from .backups import schedule
 
+# A backup that outlasts its interval must not take a second thread.
+_backing_up = threading.Lock()
+
 
 @shared_task(name="audit.back_up")
 def back_up() -> None:
-    schedule.take_if_due()
+    if _backing_up.acquire(blocking=False):
+        try:
+            schedule.take_if_due()
+        finally:
+            _backing_up.release()
 
 
 @shared_task(name="backups.patrol")

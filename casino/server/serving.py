@@ -12,7 +12,7 @@ from celery.beat import EmbeddedService
 from django.conf import settings
 from django.core.management import CommandError
 
-from ..celery import QUEUES, app
+from ..celery import EXPORT_THREADS, QUEUES, app
 from ..config import environment as env
 from . import restore_watch
 
@@ -59,8 +59,7 @@ def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
     # Only the thread pool works here: prefork runs nothing, and solo lets one task hold up all.
-    # An export, the seal, the search for collusion and a backup may each keep a thread for long.
-    threads = settings.CASINO_THREADS + 4
+    threads = settings.CASINO_THREADS + EXPORT_THREADS
     worker: Any = app.WorkController(pool_cls="threads", concurrency=threads, queues=list(QUEUES))
     # This ignores `beat_scheduler`, and its default writes files into the working directory.
     beat: Any = EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler)

@@ -17,8 +17,11 @@ from . import rechecks, seals
 from .reports import real_cards, returns
 from .totals import store
 
-# The task is queued every minute, and may take longer than that.
-_working = threading.Lock()
+# The task is queued every minute, and may take longer than that. While one run is busy with the
+# totals or a recheck, the next ones still seal.
+_sealing, _reviewing = threading.Lock(), threading.Lock()
+# Set by the run that seals a day's end, for whichever run next has its turn at the review.
+_day_ended = threading.Event()
 # For storing totals, and again for rechecks. What is left waits for the next minute.
 TURN_SECONDS = 20
 # With the wait for the task's next run, this seals every row within 15 minutes.
@@ -29,25 +32,36 @@ _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 def close_day(now: datetime) -> None:
-    if not _working.acquire(blocking=False):
-        return
-    try:
-        today, day_ended = calendar().day_of(now), False
+    for lock, work in ((_sealing, _seal_what_is_due), (_reviewing, _review)):
+        if not lock.acquire(blocking=False):
+            return
         try:
-            day_ended = _seal(calendar().start_of(today))
-            _seal_recent_rows(now)
-        except Refusal as refusal:
-            message = f"The books are not being sealed. {refusal.message}"
-            oversight.alert("books", "unsealed", message)
-        else:
-            oversight.withdraw_alert("books", "unsealed", "The books are being sealed again.")
-        store.fill(now, TURN_SECONDS)
-        if day_ended:
-            for watch in (returns, real_cards):
-                watch.raise_alerts(Period(today - watch.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
-        rechecks.take_turns(now, TURN_SECONDS)
-    finally:
-        _working.release()
+            work(now)
+        finally:
+            lock.release()
+
+
+def _seal_what_is_due(now: datetime) -> None:
+    try:
+        if _seal(calendar().start_of(calendar().day_of(now))):
+            _day_ended.set()
+        _seal_recent_rows(now)
+    except Refusal as refusal:
+        message = f"The books are not being sealed. {refusal.message}"
+        oversight.alert("books", "unsealed", message)
+    else:
+        oversight.withdraw_alert("books", "unsealed", "The books are being sealed again.")
+
+
+def _review(now: datetime) -> None:
+    today, day_ended = calendar().day_of(now), _day_ended.is_set()
+    if day_ended:
+        _day_ended.clear()
+    store.fill(now, TURN_SECONDS)
+    if day_ended:
+        for watch in (returns, real_cards):
+            watch.raise_alerts(Period(today - watch.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
+    rechecks.take_turns(now, TURN_SECONDS)
 
 
 def _seal_recent_rows(now: datetime) -> None:

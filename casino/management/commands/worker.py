@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 
-from ...celery import CLOCKS, EXPORTS, QUEUES, WALLETS, app
+from ...celery import CLOCKS, EXPORT_THREADS, EXPORTS, QUEUES, WALLETS, app
 from ...server import gc_tuning, metrics
 from ..base import CeleryCommand
 
@@ -37,8 +37,7 @@ class Command(CeleryCommand):
 
 
 def _threads(queue: str | None) -> int:
-    """An export, the seal and the search for collusion each take one at most, perhaps for long."""
-    threads = {CLOCKS: settings.CASINO_THREADS, EXPORTS: 3, WALLETS: 2}
+    threads = {CLOCKS: settings.CASINO_THREADS, EXPORTS: EXPORT_THREADS, WALLETS: 2}
     return int(threads[queue] if queue else threads[CLOCKS] + threads[EXPORTS])
 
 

@@ -10,6 +10,8 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from casino.celery import EXPORTS, app
+from casino.management.commands import worker
 from games.audit import daily, seals, signing
 from games.models import Seal
 from ledger.books import Posting, accounts, post
@@ -230,3 +232,23 @@ def test_a_house_that_cannot_seal_says_so_and_a_wrong_key_signs_nothing(
     Seal.objects.create(since=seals.last_until(), until=clock.now + ONE_DAY, body="", signature="")
     wait(1)
     assert "in the future" in open_alerts()[0]
+
+
+def test_a_long_recheck_delays_no_seal(sqlite, clock, wait, monkeypatch):
+    sealed = []
+
+    def long_recheck(*_):
+        deposit("player1", 1)
+        written = clock.now
+        wait(14)  # The task's later runs, while this one is still at work.
+        sealed.append(seals.last_until() > written)
+
+    monkeypatch.setattr(daily.rechecks, "take_turns", long_recheck)
+    wait(0)
+    assert sealed == [True]
+
+
+def test_an_export_worker_has_a_thread_for_the_seal_beside_its_long_tasks():
+    tasks = {entry["task"] for entry in app.conf.beat_schedule.values()}
+    long = {task for task in tasks if task.startswith("audit.")} - {"audit.clear_expired"}
+    assert worker._threads(EXPORTS) > len(long)
