@@ -102,7 +102,7 @@ app.conf.update(
         "patrol": _every(10, "games.patrol"),
         "wallets": _every(1, "wallets.sweep"),
         "old wallet calls": _every(10, "wallets.patrol"),
-        # The patrol raises the alert when no wallet worker runs, and also re-encrypts the document
+        # The patrol raises the alert when no wallet worker runs, and also re-encrypts the data
         # key, which a house with no operator and so no wallet worker needs too.
         "old wallet calls, without a wallet worker": _every(10, "wallets.patrol", queue=CLOCKS),
         "exports": _every(10, "audit.build_exports"),
