@@ -48,7 +48,10 @@ def write(path: Path) -> None:
     """From one snapshot, while play goes on. The file appears only once it is whole."""
     if User._meta.db_table not in _tables():
         raise Refusal("no_house", "There is no house in this database to back up.")
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", suffix=".partial") as draft:
+    with (
+        tempfile.TemporaryDirectory(dir=path.parent, prefix=".", suffix=".partial") as folder,
+        tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft,
+    ):
         with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as backup, snapshot():
             manifest = {
                 "format": FORMAT,
@@ -62,7 +65,7 @@ def write(path: Path) -> None:
             backup.writestr(settings_file.NAME, settings_file.as_text(_settings_and_keys()))
         draft.flush()
         os.fsync(draft.fileno())
-        os.link(draft.name, path)
+        os.replace(draft.name, path)
 
 
 def _settings_and_keys() -> dict[str, str]:
@@ -141,7 +144,7 @@ class Backup:
             raise Refusal(
                 "not_empty",
                 "This database is not empty, and a restore never overwrites one. Move the data"
-                " directory aside, or give an empty database with --database-url.",
+                " directory aside, or set CASINO_DATA_DIR to a new one.",
             )
 
     def require_its_keys(self) -> None:

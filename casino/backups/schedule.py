@@ -1,10 +1,11 @@
 """Takes backups into `CASINO_BACKUP_DIR`, deletes the old ones, and alerts when none is recent."""
 
-import logging
+import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.db.models import Q
 from django.utils import timezone
 
@@ -12,8 +13,6 @@ from ledger import house, oversight
 from ledger.models import Checkpoint, House
 
 from . import archive
-
-logger = logging.getLogger(__name__)
 
 # Every backup is kept for the first of these, and each day's first for the second.
 ALL_KEPT, DAILY_KEPT = timedelta(days=1), timedelta(days=30)
@@ -42,15 +41,21 @@ def take_if_due() -> None:
         return
     try:
         take(folder, scheduled=True)
-    except OSError as error:
+    except (OSError, DatabaseError) as error:
         House.objects.update(backup_due_at=now + _RETRY)
-        cause = f"A backup to {folder} failed: {error.strerror or error}."
-        oversight.alert("backup", "failed", f"{cause} It is tried again every five minutes.")
+        # A database's own message might quote a row.
+        cause = getattr(error, "strerror", None) or "the database could not be read"
+        message = f"A backup to {folder} failed: {cause}. It is tried again every five minutes."
+        oversight.alert("backup", "failed", message)
         return
-    House.objects.update(backed_up_at=now)
-    for subject in ("failed", "old"):
-        oversight.withdraw_alert("backup", subject, "A backup has been taken.")
+    note_taken(now)
+    oversight.withdraw_alert("backup", "failed", "A backup has been taken.")
     _delete_old(folder, now)
+
+
+def note_taken(at: datetime) -> None:
+    House.objects.update(backed_up_at=at)
+    oversight.withdraw_alert("backup", "old", "A backup has been taken.")
 
 
 def alert_if_old() -> None:
@@ -78,4 +83,4 @@ def _delete_old(folder: Path, now: datetime) -> None:
     # Left by a process that was killed while it wrote.
     for path in folder.glob(".*.partial"):
         if now.timestamp() - path.stat().st_mtime > ALL_KEPT.total_seconds():
-            path.unlink()
+            shutil.rmtree(path)

@@ -54,7 +54,8 @@ def start() -> None:
     """Call it before the process serves anything. A second call does nothing."""
     watch = _Watch()
     try:
-        watch.check()
+        with suppress(OSError):  # A full disk must not stop play. The thread logs it.
+            watch.check()
     finally:
         connection.close()
     watch.start()

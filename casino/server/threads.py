@@ -27,31 +27,33 @@ from .lanes import Lanes
 from .overload import Busy, Full
 
 Message = dict[str, Any]
+UPLOAD_SECONDS = 120
 
 
 class ThreadedDjango(BaseHandler):
     def __init__(self) -> None:
         self.load_middleware()
         self.lanes, self.attempts = Lanes(), Attempts()
-        # A body is read before its sender is known, so only two large ones are held at a time.
-        self._uploads = asyncio.Semaphore(2)
+        # A body is read before its sender is known, so only a few large ones are held at once.
+        self._uploads = asyncio.Semaphore(8)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        if scope["method"] == "POST" and (most := settings.UPLOAD_LIMITS.get(scope["path"])):
+        body = bytearray()
+        more = await _read(receive, body, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+        if more and (most := settings.UPLOAD_LIMITS.get(scope["path"])):
             async with self._uploads:
-                await self._serve(scope, receive, send, most)
-        else:
-            await self._serve(scope, receive, send, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+                try:
+                    more = await asyncio.wait_for(_read(receive, body, most), UPLOAD_SECONDS)
+                except TimeoutError:
+                    late = errors.bare(scope["path"], 408, "too_slow", "The file took too long.")
+                    await send(_head(late))
+                    return await send({"type": "http.response.body", "body": late.content})
+                if more is not None:
+                    await self._serve(scope, send, body)
+        elif more is not None:
+            await self._serve(scope, send, body)
 
-    async def _serve(self, scope: Message, receive: Receive, send: Send, most: int) -> None:
-        body, more = bytearray(), True
-        # One that sends too much gets a 413 from the middleware.
-        while more and len(body) <= most:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return
-            body += message.get("body", b"")
-            more = message.get("more_body", False)
+    async def _serve(self, scope: Message, send: Send, body: bytearray) -> None:
         method, path = scope["method"], scope["path"]
         response: Any
         with self.attempts.watching(method, path) as attempt:
@@ -105,6 +107,19 @@ class ThreadedDjango(BaseHandler):
         else:
             response.close()
         return response
+
+
+async def _read(receive: Receive, body: bytearray, most: int) -> bool | None:
+    """Until the body ends or passes `most`, which the middleware answers with a 413. Returns
+    whether more is to come, or None if the client has gone."""
+    more = True
+    while more and len(body) <= most:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            return None
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
+    return more
 
 
 def _in_language_of(scope: Message) -> AbstractContextManager[None]:

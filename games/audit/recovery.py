@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from ledger import oversight
 from ledger.books import accounts
-from ledger.cage import holds
+from ledger.cage import cashier, holds
 from ledger.models import Exclusion, Hold, LimitChange, User
 from ledger.people import exclusions, limits
 from ledger.restores import receipts, reconciliations
@@ -109,9 +109,19 @@ class _Taker:
         if not (cage and cage.takes_entries):
             return 0
         methods = {row["transfer"]: row["method"] for row in self._rows(format.PAYMENTS)}
+        log = self._rows(format.STAFF_LOG)
+        restores = cashier.restores() + [_at(line) for line in log if line["action"] == "restore"]
+
+        def reference(row: Row) -> str:
+            """As on the paper, also for one that an earlier reconciliation booked again."""
+            if row["key"].startswith(receipts.KEY):
+                return row["key"].removeprefix(receipts.KEY)
+            last = max((at for at in restores if at <= _at(row)), default=None)
+            return row["sequence"] + cashier.series(last)
+
         lost = (
             receipts.Receipt(
-                number=int(row["sequence"]),
+                *receipts.split(reference(row)),
                 kind=row["kind"],
                 player=row["player"],
                 cashier=row["actor"],
@@ -119,7 +129,7 @@ class _Taker:
                 method=methods[row["transfer"]],
             )
             for row in self._rows(format.ENTRIES)
-            if row["account"] == accounts.CAGE and cage.backed_up_at <= _at(row) <= cage.restored_at
+            if row["account"] == accounts.CAGE and _at(row) >= cage.backed_up_at
         )
         return receipts.enter(cage.pk, lost, skip_known=True)
 

@@ -26,9 +26,11 @@ _MOST_MISSING_SHOWN = 20
 
 class ReceiptForm(Form):
     number = forms.RegexField(
-        r"^[0-9]{1,15}(/[0-9-]+)?$",
+        r"^[0-9]{1,15}(/[0-9]{8}-[0-9]{6})?$",
         label="Receipt number",
-        error_messages={"invalid": "Type the number as the receipt shows it, such as 41."},
+        error_messages={
+            "invalid": "Type it as the receipt shows it, such as 41 or 41/20260131-214500."
+        },
     )
     kind = forms.ChoiceField(
         choices=[("", ""), (receipts.DEPOSIT, "Deposit"), (receipts.WITHDRAWAL, "Withdrawal")]
@@ -42,7 +44,7 @@ class ReceiptForm(Form):
 
 
 class NumberForm(Form):
-    number = forms.IntegerField()
+    number = forms.CharField(max_length=40)
 
 
 class RecordForm(Form):
@@ -69,11 +71,12 @@ def _cage_actions(supervisor: User, cage: Reconciliation) -> dict[str, Action]:
                 f"No player is named {player}. If their account was opened after the backup, have a"
                 " cashier open it again.",
             )
-        receipt = receipts.Receipt(int(number.partition("/")[0]), player=found.username, **rest)
+        series, counted = receipts.split(number)
+        receipt = receipts.Receipt(series or cage.series, counted, player=found.username, **rest)
         receipts.enter(cage.pk, [receipt])
-        return f"You entered receipt {receipt.number}."
+        return f"You entered receipt {receipt.reference}."
 
-    def remove(number: int) -> str:
+    def remove(number: str) -> str:
         receipts.remove(cage.pk, number)
         return f"You removed receipt {number}."
 

@@ -1,6 +1,7 @@
 """The cage: where money enters and leaves the house."""
 
 import textwrap
+from datetime import datetime
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
@@ -147,8 +148,18 @@ def reference(receipt: Any) -> str:
 
     A restore from backup takes the numbers back, since a chain has no gaps.
     """
-    series = f"/{receipt.restored_at:%Y%m%d-%H%M%S}" if receipt.restored_at else ""
-    return f"{receipt.sequence}{series}"
+    return f"{receipt.sequence}{series(receipt.restored_at)}"
+
+
+def series(restored_at: datetime | None) -> str:
+    """What follows the number of each receipt after that restore."""
+    return f"/{restored_at:%Y%m%d-%H%M%S}" if restored_at else ""
+
+
+def restores() -> list[datetime]:
+    return list(
+        LogLine.objects.filter(subject=_RESTORE).order_by("at").values_list("at", flat=True)
+    )
 
 
 def start_receipt_series(reason: str, facts: dict[str, int]) -> None:

@@ -26,5 +26,5 @@ def set_last_ids(ids: dict[str, int]) -> None:
                 cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
                 cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last])
             else:
-                following = "SELECT setval(pg_get_serial_sequence(%s, 'id'), %s, false)"
-                cursor.execute(following, [table, last + 1])
+                setting = "SELECT setval(pg_get_serial_sequence(%s, 'id'), %s, %s)"
+                cursor.execute(setting, [table, max(last, 1), last > 0])

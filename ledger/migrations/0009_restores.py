@@ -56,6 +56,7 @@ class Migration(migrations.Migration):
                 ("backed_up_at", models.DateTimeField()),
                 ("restored_at", models.DateTimeField()),
                 ("first_receipt", models.BigIntegerField(null=True)),
+                ("series", models.CharField(default="", max_length=16)),
                 ("cash_outs", models.JSONField(default=list)),
                 ("draft", models.JSONField(default=list)),
                 ("confirmed_at", models.DateTimeField(null=True)),

@@ -27,8 +27,9 @@ class Reconciliation(models.Model):
     operator = models.ForeignKey(Operator, models.PROTECT, null=True, related_name="+")
     backed_up_at = models.DateTimeField()
     restored_at = models.DateTimeField()
-    # For the cage: the number of the first receipt that the backup lacks.
+    # For the cage: the number and series of the first receipt that the backup lacks.
     first_receipt = models.BigIntegerField(null=True)
+    series = models.CharField(max_length=16, default="")
     # For an operator: the ids of the credits that the restore made for its players' seats.
     cash_outs = models.JSONField(default=list)
     # The receipts or calls that have been entered and not yet booked.

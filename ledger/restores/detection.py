@@ -22,6 +22,7 @@ from uuid import UUID, uuid4
 from django.conf import settings
 from django.db import connection
 from django.db.models import F
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from ..languages import say
@@ -92,12 +93,12 @@ def last_served() -> datetime | None:
     return row.at if row.counter else None
 
 
-def accept(leap: int = 1) -> None:
-    """Take this copy as the house's database. `leap` must carry it past every lost count.
-
-    Call it last in its transaction, and `note_counter` after the commit.
-    """
-    Checkpoint.objects.update(counter=F("counter") + leap, at=timezone.now(), **_place())
+def accept() -> None:
+    """Take this copy as the house's database. Call `note_counter` after the commit."""
+    now = timezone.now()
+    # The counter rises more slowly than the milliseconds, so this passes every machine's marker.
+    counter = Greatest(F("counter") + 1, int(now.timestamp() * 1000))
+    Checkpoint.objects.update(counter=counter, at=now, **_place())
 
 
 def note_counter() -> None:
@@ -142,11 +143,11 @@ def _read_markers() -> dict[str, tuple[int, bool]]:
     markers = {}
     for path in _folder().glob("*.marker"):
         with suppress(OSError, ValueError), path.open() as file:
-            counter, written = file.read().split()
-            # No copying program can set a file's ctime.
-            changed = os.fstat(file.fileno())
-            copied = changed.st_nlink and changed.st_ctime - float(written) > _COPIED_AFTER_SECONDS
-            markers[path.stem] = int(counter), not copied
+            counter, inode, written = file.read().split()
+            # No copying program can set an inode or a ctime. Replacing the file changes its ctime.
+            found = os.fstat(file.fileno())
+            touched = found.st_nlink and found.st_ctime - float(written) > _COPIED_AFTER_SECONDS
+            markers[path.stem] = int(counter), found.st_ino == int(inode) and not touched
     return markers
 
 
@@ -154,7 +155,8 @@ def _write_marker(house: UUID, counter: int) -> None:
     _folder().mkdir(exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=_folder())
     try:
-        os.write(handle, f"{counter} {os.fstat(handle).st_ctime}\n".encode())
+        made = os.fstat(handle)
+        os.write(handle, f"{counter} {made.st_ino} {made.st_ctime}\n".encode())
         os.replace(draft, _folder() / f"{house.hex}.marker")
         os.fsync(handle)
     finally:

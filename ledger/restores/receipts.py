@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from ..books import accounts
-from ..cage import payments, withdrawals
+from ..cage import cashier, payments, withdrawals
 from ..models import Reconciliation, Transfer, User, name_key
 from ..money import format_money
 from ..people import users
@@ -17,9 +17,13 @@ from . import reconciliations
 
 DEPOSIT, WITHDRAWAL = Transfer.Kind.DEPOSIT, Transfer.Kind.WITHDRAWAL
 MOST = 20_000
+# With a lost receipt's reference, the key of the transfer that books it.
+KEY = "restore:receipt:"
 
 
 class Receipt(NamedTuple):
+    # Numbers repeat after a restore, so only the two together name a receipt.
+    series: str
     number: int
     kind: str
     # Names, since an account that was opened after the backup has to be opened again.
@@ -28,8 +32,12 @@ class Receipt(NamedTuple):
     amount: int
     method: str
 
+    @property
+    def reference(self) -> str:
+        return f"{self.number}{self.series}"
+
     def __str__(self) -> str:
-        return f"{self.number}: {self.kind} of {format_money(self.amount)} for {self.player}"
+        return f"{self.reference}: {self.kind} of {format_money(self.amount)} for {self.player}"
 
 
 class Outcome(NamedTuple):
@@ -51,49 +59,58 @@ class Outcome(NamedTuple):
         return max(self.withdrawn - self.holds - self.deposited, 0)
 
 
+def split(reference: str) -> tuple[str, int]:
+    """Its series and its number."""
+    number, slash, series = reference.partition("/")
+    return slash + series, int(number)
+
+
 def entered(cage: Reconciliation) -> list[Receipt]:
     return sorted(Receipt(*row) for row in cage.draft)
 
 
-def booked(cage: Reconciliation) -> set[int]:
-    prefix = _key(cage, "")
-    keys = Transfer.objects.filter(entries__account__name=accounts.CAGE, at__gte=cage.restored_at)
-    found = keys.filter(key__startswith=prefix).values_list("key", flat=True)
-    return {int(key.removeprefix(prefix)) for key in found}
+def is_booked(reference: str) -> bool:
+    """Whether the backup held it, or a reconciliation has booked it under a new number."""
+    same_number = cashier.receipts().filter(sequence=split(reference)[1])
+    in_backup = reference in map(cashier.reference, same_number)
+    return in_backup or Transfer.objects.filter(key=KEY + reference).exists()
 
 
 def missing(cage: Reconciliation) -> list[int]:
     """Receipts are numbered without gaps, so these were issued and have not been entered."""
-    known = booked(cage) | {receipt.number for receipt in entered(cage)}
-    return [n for n in range(cage.first_receipt or 1, max(known, default=0)) if n not in known]
+    known = {receipt.number for receipt in entered(cage) if receipt.series == cage.series}
+    between = range(cage.first_receipt or 1, max(known, default=0))
+    gaps = {f"{KEY}{number}{cage.series}": number for number in between if number not in known}
+    booked = Transfer.objects.filter(key__in=gaps).values_list("key", flat=True)
+    return sorted(gaps[key] for key in gaps.keys() - booked)
 
 
 @transaction.atomic
 def enter(cage_id: int, receipts: Iterable[Receipt], *, skip_known: bool = False) -> int:
     """Add them to the draft, which moves no money. Returns how many were new."""
     cage = reconciliations.lock(cage_id)
-    first, done, drafted = cage.first_receipt or 1, booked(cage), entered(cage)
-    by_number = {receipt.number: receipt for receipt in drafted}
+    first, drafted = cage.first_receipt or 1, {each.reference: each for each in entered(cage)}
     for receipt in receipts:
-        number = receipt.number
-        if number >= first + MOST:
+        name = f"Receipt {receipt.reference}"
+        if not 0 < receipt.number < first + MOST:
             raise Invalid("bad_receipt", f"The lost receipts start at {first}. Check its number.")
-        if number >= first and number not in done and by_number.get(number, receipt) == receipt:
-            by_number[number] = receipt
-        elif number in by_number and not skip_known:
-            why = f"Receipt {number} is entered with other details. Remove that one first."
-            raise Refusal("already_entered", why)
-        elif not skip_known:
-            raise Refusal("already_entered", f"Receipt {number} is already in the books.")
-    cage.draft = list(by_number.values())
+        if is_booked(receipt.reference):
+            clash = f"{name} is already in the books."
+        elif drafted.setdefault(receipt.reference, receipt) != receipt:
+            clash = f"{name} is entered with other details. Remove that one first."
+        else:
+            continue
+        if not skip_known:
+            raise Refusal("already_entered", clash)
+    added, cage.draft = len(drafted) - len(cage.draft), list(drafted.values())
     cage.save()
-    return len(by_number) - len(drafted)
+    return added
 
 
 @transaction.atomic
-def remove(cage_id: int, number: int) -> None:
+def remove(cage_id: int, reference: str) -> None:
     cage = reconciliations.lock(cage_id)
-    cage.draft = [receipt for receipt in entered(cage) if receipt.number != number]
+    cage.draft = [receipt for receipt in entered(cage) if receipt.reference != reference]
     cage.save()
 
 
@@ -147,23 +164,19 @@ def confirm(supervisor: User, cage_id: int) -> int:
 def _book(supervisor: User, cage: Reconciliation, player: User, receipt: Receipt) -> None:
     """It goes into its cashier's drawer, where the cash really moved."""
     staff = User.objects.filter(is_staff=True, folded_name=name_key(receipt.cashier))
-    cashier, reason = staff.first() or supervisor, f"Receipt {receipt.number}, lost in a restore"
-    key = _key(cage, receipt.number)
-    posting = payments.posting(cashier, player, receipt.kind, receipt.amount, key, reason)
+    taker, reason = staff.first() or supervisor, f"Receipt {receipt.reference}, lost in a restore"
+    key = KEY + receipt.reference
+    posting = payments.posting(taker, player, receipt.kind, receipt.amount, key, reason)
     requests, wallet = withdrawals.still_open().filter(player=player), accounts.wallet(player.pk)
     if receipt.kind == DEPOSIT:
-        payments.record(cashier, player, posting, receipt.method, "")
+        payments.record(taker, player, posting, receipt.method, "")
         payments.hold_if_unchecked(supervisor, player, receipt.method)
     elif request := requests.filter(amount=receipt.amount, asked_at__lte=cage.restored_at).first():
-        withdrawals.record_lost_payment(cashier, request, posting, receipt.method)
+        withdrawals.record_lost_payment(taker, request, posting, receipt.method)
     else:
         for other in requests.reverse():
             if accounts.balance(wallet) < receipt.amount:
                 withdrawals.decide(supervisor, other.pk, False, reason)
         if (short := receipt.amount - accounts.balance(wallet)) > 0:
             reconciliations.advance(supervisor, cage, player, short)
-        payments.record(cashier, player, posting, receipt.method, "")
-
-
-def _key(cage: Reconciliation, number: int | str) -> str:
-    return f"{cage.subject}:receipt:{number}"
+        payments.record(taker, player, posting, receipt.method, "")

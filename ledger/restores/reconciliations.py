@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from .. import oversight, persons
 from ..books import accounts
-from ..cage import debts, payments
+from ..cage import cashier, debts, payments
 from ..models import Account, Correction, Operator, Reconciliation, User, WalletCall
 from ..refusals import Forbidden, Missing, Refusal
 
@@ -26,14 +26,15 @@ def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
     operators: list[Operator | None] = [*Operator.objects.all()]
     calls, now = list(cash_outs), timezone.now()
     for operator in operators + ([] if settings.CASINO_PLAY_CHIPS else [None]):
-        opening = {"backed_up_at": backed_up_at, "restored_at": now}
+        opening: dict[str, object] = {"backed_up_at": backed_up_at, "restored_at": now}
         if operator is None:
-            first = Account.objects.get(name=accounts.CAGE).sequence + 1
-            opening["first_receipt"] = first  # type: ignore[assignment]
+            opening["first_receipt"] = Account.objects.get(name=accounts.CAGE).sequence + 1
+            opening["series"] = cashier.series(max(cashier.restores(), default=None))
         found, _ = Reconciliation.objects.get_or_create(
             operator=operator, confirmed_at=None, defaults=opening
         )
-        found.restored_at = now
+        # An operator's record from before this restore lacks the calls that it lost.
+        found.restored_at, found.draft = now, [] if operator else found.draft
         found.cash_outs += [call.pk for call in calls if call.operator_id == found.operator_id]
         found.save()
         message = (

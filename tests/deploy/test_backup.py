@@ -59,7 +59,9 @@ def test_a_backup_restores_whole_into_either_database(
     with connected_to(url, django_db_blocker):
         call_command("restore", file)
         assert (contents(), checks.problems(), detection.is_restored()) == (before, [], True)
-        assert all(last >= ids[table] for table, last in sequences.last_ids().items() if last)
+        restored = sequences.last_ids()
+        assert [table for table in ids if restored.get(table, ids[table]) < ids[table]] == []
+        assert restored["ledger_transfer"] == ids["ledger_transfer"] > 0
         with pytest.raises(CommandError, match="never overwrites"):
             call_command("restore", file)
 
@@ -89,6 +91,8 @@ def test_a_backup_that_cannot_be_restored_is_refused_with_the_cause(
     call_command("backup", file := tmp_path / "house.zip")
     with pytest.raises(CommandError, match="never overwrites a file"):
         call_command("backup", file)
+    with pytest.raises(CommandError, match="so set DATABASE_URL there"):
+        call_command("restore", file, "--database-url", f"sqlite:///{tmp_path}/other.sqlite3")
     whole = file.read_bytes()
     (cut := tmp_path / "cut.zip").write_bytes(whole[: len(whole) // 2])
     (flipped := tmp_path / "flipped.zip").write_bytes(whole[:300] + b"????" + whole[304:])

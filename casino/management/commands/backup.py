@@ -1,9 +1,12 @@
 from argparse import ArgumentParser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
+from django.db import DatabaseError
+from django.utils import timezone
 
 from ledger.management.base import HouseCommand
 
@@ -30,4 +33,6 @@ class Command(HouseCommand):
                 archive.write(path)
         except OSError as error:
             raise CommandError(f"Cannot write to {folder or path}: {error.strerror}.") from None
+        with suppress(DatabaseError):  # A backup is also taken before `migrate` has been run.
+            schedule.note_taken(timezone.now())
         self.stdout.write(str(path))

@@ -18,7 +18,7 @@ from django.db import connection
 
 from ledger import house, names
 from ledger.management.base import HouseCommand, read_password
-from ledger.models import House, User
+from ledger.models import Alert, House, User
 from ledger.people import staff, users
 from ledger.refusals import Refusal
 
@@ -124,6 +124,8 @@ class Command(HouseCommand):
         public = address.parse(chosen["CASINO_ADDRESS"])
         self.write_files(folder, public)
         schedule.take_if_due()
+        for failure in Alert.objects.filter(kind="backup", resolved_at=None):
+            self.stderr.write(failure.message)
         self.stdout.write("\n".join(self.next_steps(folder, public)))
 
     def existing_house(self) -> str | None:

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.management import CommandError
 from django.db import connection
 
 from games.audit import seals
@@ -26,7 +27,14 @@ class Command(HouseCommand):
         add_places(parser)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        settings_file.require_loaded(places(options))
+        given = places(options)
+        if env.text("CASINO_SECRET_KEY") and any(env.text(name) != given[name] for name in given):
+            # The commands that follow would go to the database that those settings name.
+            raise CommandError(
+                f"A house's settings are already in force, so set {' and '.join(given)} there, or"
+                " restore with CASINO_DATA_DIR set to a new directory."
+            )
+        settings_file.require_loaded(given)
         with archive.opened(file) as backup:
             backup.require_loadable()
             # Settings that are already made stay: the keys may have been changed since.

@@ -64,7 +64,7 @@ def finish_restore(reason: str) -> dict[str, int]:
                 seat.leaving = seat.leaving or bool(seat.player.operator_id)
     reconciliations.begin(max(known), WalletCall.objects.filter(pk__gt=last_call))
     cashier.start_receipt_series(reason, done)
-    detection.accept(leap)
+    detection.accept()
     transaction.on_commit(detection.note_counter)
     return done
 

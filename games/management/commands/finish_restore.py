@@ -8,7 +8,7 @@ from django.db import transaction
 from ledger import house
 from ledger.db.idle import no_idle_limit
 from ledger.management.base import HouseCommand
-from ledger.restores import reconciliations
+from ledger.restores import detection, reconciliations
 
 from ...audit import recovery, seals, trusted_packs
 from ...floor.staff.restoring import finish_restore
@@ -36,6 +36,11 @@ class Command(HouseCommand):
     def handle(self, *args: Any, reason: str, pack: Path | None, **options: Any) -> None:
         house.require_its_currency()
         house.require_its_kind_of_chips()
+        finished = not detection.is_restored()
+        if pack and finished and any(held.takes_entries for held in reconciliations.latest()):
+            with trusted_packs.verified(pack) as later:
+                self.stdout.write(f"The restore was finished. {recovery.take_from(later, None)}")
+            return
         entries, sealed = seals.verify_house()
         self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")
         # In one transaction, so that a player whom the pack excludes never has a moment to play.

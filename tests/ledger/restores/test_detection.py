@@ -78,6 +78,31 @@ def test_a_data_directory_that_is_put_back_whole_is_noticed(sqlite, machine, bac
         assert serve()
 
 
+def test_a_data_directory_that_was_copied_while_served_is_noticed(sqlite, machine, back_up):
+    serve()
+    folder = detection.settings.CASINO_DATA_DIR
+    shutil.copytree(folder, folder.with_name("new"))
+    with back_up():
+        machine("new")
+        assert serve()
+
+
+def test_a_later_backup_can_be_restored_after_an_earlier_one(postgres, machine, back_up, clock):
+    copies = []
+    for _ in range(2):
+        serve()
+        cast.deposit("player1", 1)
+        copies.append(back_up())
+        clock.jump(3600)
+    for copy in copies:
+        with copy:
+            machine("first")
+            call_command("finish_restore")
+            machine("second")
+            assert not serve()
+        clock.jump(60)
+
+
 @pytest.fixture
 def standby(postgres_server, django_db_blocker, machine):
     """A served house on a server of its own. Gives a function that copies that server's files."""

@@ -72,7 +72,11 @@ def confirm(page, acme=None):
 
 def enter(page, receipt, **changes):
     made = receipt.transfer
-    typed = {"number": receipt.sequence, "kind": made.kind, "player": made.player.username}
+    typed = {
+        "number": cashier.reference(receipt),
+        "kind": made.kind,
+        "player": made.player.username,
+    }
     typed |= {"amount": f"{made.amount / 100:.2f}", "cashier": "cashier"}
     return pages.send(page(), "receipt", **typed | changes)
 
@@ -248,16 +252,51 @@ def test_winnings_that_were_paid_out_in_the_lost_time_are_a_debt_that_comes_firs
         sound()
 
 
-def test_what_is_booked_stands_out_on_the_close_and_none_is_after_a_week(sqlite, page, clock):
+def test_what_is_booked_stands_out_on_the_close_and_none_is_after_a_week(
+    sqlite, back_up, page, clock
+):
+    restored, lost = back_up(), cast.deposit("player1", 7)
+    with restored:
+        call_command("finish_restore")
+        enter(page, lost)
+        confirm(page)
+        today = Period(*[calendar().day_of(clock.now)] * 2)
+        shown = [row["what"] for row in notices.stand_out(Span(today.start, today.end))]
+        assert (
+            "supervisor reconciled the cage, and booked: 4: deposit of $0.07 for player1." in shown
+        )
+        clock.jump(7 * 24 * 3600)
+        assert "Enter the receipt" not in page().text
+
+
+def test_receipts_with_one_number_from_two_lost_times_are_each_booked_once(
+    sqlite,
+    back_up,
+    page,
+    export,  # noqa: F811
+):
+    copies, first = (back_up(), back_up()), cast.deposit("player1", 700)
+    with copies[0]:
+        call_command("finish_restore")
+        second, unreconciled = cast.deposit("player1", 700), back_up()
+        enter(page, first)
+        confirm(page)
+        pack = export()
+    assert first.sequence == second.sequence
+    for copy in (copies[1], unreconciled):
+        with copy:
+            call_command("finish_restore", "--pack", pack)
+            for receipt in (first, second):
+                enter(page, receipt)
+            confirm(page)
+            assert wallet("player1") == FUNDS + 1_400
+
+
+def test_a_pack_that_is_found_later_voids_no_round(sqlite, export):  # noqa: F811
     call_command("finish_restore")
-    lost = cast.deposit("player1", 7)
-    enter(page, lost)
-    confirm(page)
-    today = Period(*[calendar().day_of(clock.now)] * 2)
-    shown = [row["what"] for row in notices.stand_out(Span(today.start, today.end))]
-    assert "supervisor reconciled the cage, and booked: 4: deposit of $0.07 for player1." in shown
-    clock.jump(7 * 24 * 3600)
-    assert "Enter the receipt" not in page().text
+    (scene := Scene("baseball", cast.PLAYERS)).act("deal")
+    call_command("finish_restore", "--pack", export())
+    assert scene.round["status"] == "live"
 
 
 def test_only_a_supervisor_reconciles(sqlite, page):
