@@ -21,7 +21,10 @@ def problems() -> list[str]:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         if not executor.loader.applied_migrations:
-            return ["There is no house in this database. Run `casino init`, or `casino migrate`."]
+            return [
+                "There is no house in this database. Run `casino init` to open one,"
+                " `casino restore` to load a backup, or `casino migrate`."
+            ]
         return ["The database is not up to date. Run `casino migrate`."]
     found = []
     if missing := guards.missing():

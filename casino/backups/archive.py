@@ -26,6 +26,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
+from psycopg.types.string import TextLoader
 
 from games.audit import signing
 from ledger.db import sequences, sql
@@ -90,6 +91,8 @@ def _write_rows(backup: ZipFile, table: str) -> list[str]:
         connection.chunked_cursor() as cursor,
         backup.open(f"tables/{table}.jsonl", "w", force_zip64=True) as file,
     ):
+        if connection.vendor == "postgresql":  # Django does this only for jsonb.
+            cursor.adapters.register_loader("json", TextLoader)
         cursor.execute(f"SELECT * FROM {connection.ops.quote_name(table)}")
         while rows := cursor.fetchmany(_ROWS_AT_ONCE):
             file.write("".join(f"{encode(row)}\n" for row in rows).encode())

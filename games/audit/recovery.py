@@ -5,6 +5,7 @@ hold never lifted, so taking the same pack twice, or an old one, does no harm.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -15,12 +16,14 @@ from ledger import oversight
 from ledger.books import accounts
 from ledger.cage import cashier, holds
 from ledger.models import Exclusion, Hold, LimitChange, User
-from ledger.people import exclusions, limits
+from ledger.people import exclusions, limits, users
+from ledger.refusals import Refusal
 from ledger.restores import receipts, reconciliations
 from ledger.restores.reconciliations import REASON
 from ledger.tables import tables
 
 from .pack import format
+from .pack.check_operators import members
 from .pack.reader import Pack, reading
 
 Row = dict[str, str]
@@ -31,13 +34,19 @@ class Taken(NamedTuple):
     limits: int
     holds: int
     receipts: int
-    # Players who have one of the first three in the pack, and no account here.
+    reopened: list[str]
+    # Players whose accounts were lost, and cannot be opened from the pack: an operator's, mostly.
     unknown: list[str]
 
     def __str__(self) -> str:
         counts = ", ".join(f"{name}: {n}" for name, n in zip(self._fields, self[:4], strict=False))
-        lost = f" These players have no account here: {', '.join(self.unknown)}."
-        return f"Taken from the pack ({counts}).{lost * bool(self.unknown)}"
+        text = f"Taken from the pack ({counts})."
+        if self.reopened:
+            names = ", ".join(self.reopened)
+            text += f" Opened again, and in need of a new password and an identity: {names}."
+        if self.unknown:
+            text += f" Nothing was taken for {', '.join(self.unknown)}: see the Queue."
+        return text
 
 
 def take_from(pack: Pack, supervisor: User | None) -> Taken:
@@ -46,12 +55,13 @@ def take_from(pack: Pack, supervisor: User | None) -> Taken:
         exclusions.lock()
         taker = _Taker(pack, supervisor)
         counts = taker.exclusions(), taker.limits(), taker.holds(), taker.receipts()
-        taken = Taken(*counts, sorted(taker.unknown))
+        taken = Taken(*counts, taker.reopened, sorted(taker.unknown))
         oversight.log(supervisor, "take_from_pack", "house", REASON, after=taken._asdict())
         for name in taken.unknown:
             message = (
-                f"{name} had an exclusion, a limit or a hold, and their account was lost in a"
-                " restore. Open it again, and take the pack again under Backups."
+                f"The account of {name} was lost in a restore, and could not be opened again from"
+                " the pack, which shows an exclusion, a limit, a hold or a receipt of theirs. Tell"
+                " their operator, if they have one. Once the account is back, take the pack again."
             )
             oversight.alert("restore", f"name:{name}"[:80], message)
     for player in taker.changed:
@@ -64,6 +74,8 @@ class _Taker:
         self.pack, self.supervisor = pack, supervisor
         self.unknown: set[str] = set()
         self.changed: set[User] = set()
+        self.reopened: list[str] = []
+        self.operators_players = members(pack)
 
     def exclusions(self) -> int:
         now, count = timezone.now(), 0
@@ -129,7 +141,9 @@ class _Taker:
                 method=methods[row["transfer"]],
             )
             for row in self._rows(format.ENTRIES)
-            if row["account"] == accounts.CAGE and _at(row) >= cage.backed_up_at
+            if row["account"] == accounts.CAGE
+            and _at(row) >= cage.backed_up_at
+            and self._player(row)
         )
         return receipts.enter(cage.pk, lost, skip_known=True)
 
@@ -138,10 +152,19 @@ class _Taker:
             yield dict(zip(format.COLUMNS[name], cells, strict=True))
 
     def _player(self, row: Row) -> User | None:
-        """By name, so that an account that has been opened again is found."""
-        players = User.objects.filter(is_staff=False, username=row["player"])
-        if not (player := players.first()):
-            self.unknown.add(row["player"])
+        """By name. An account of the house's that was lost is opened again, with no password."""
+        name = row["player"]
+        player = User.objects.filter(is_staff=False, username=name).first()
+        if not player and int(row["player_id"]) not in self.operators_players:
+            with suppress(Refusal):  # Somebody has taken a name that looks like it.
+                player = users.create_player(name, None)
+                after = {"name": name}
+                oversight.log(
+                    self.supervisor, "open_account", f"user:{player.pk}", REASON, after=after
+                )
+                self.reopened.append(name)
+        if not player:
+            self.unknown.add(name)
         return player
 
     def _staff(self, name: str) -> User:

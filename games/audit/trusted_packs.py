@@ -52,6 +52,8 @@ def own_keys() -> list[str]:
 @contextmanager
 def opened(source: Source, keys: Sequence[str]) -> Iterator[Pack]:
     """Checks only the signature, which must be by one of `keys`, and the files' hashes."""
+    if isinstance(source, Path) and not source.exists():
+        raise BooksFault(f"cannot read {source}: there is no such file or folder")
     if isinstance(source, Path) and not source.is_file():
         yield Pack(source, keys)
         return

@@ -10,10 +10,10 @@ from django.http import HttpResponse
 from ledger import house
 from ledger.books.chain import BooksFault
 from ledger.cage import withdrawals
-from ledger.models import Method, Reconciliation, User
+from ledger.models import LogLine, Method, Reconciliation, User
 from ledger.money import format_money
 from ledger.people import staff
-from ledger.refusals import Invalid
+from ledger.refusals import Invalid, Refusal
 from ledger.restores import receipts, reconciliations, wallet_calls
 from ledger.roles import CASHIERS, READERS, Role
 from ledger.web.access import SignedIn, allow
@@ -43,8 +43,8 @@ class ReceiptForm(Form):
     )
 
 
-class NumberForm(Form):
-    number = forms.CharField(max_length=40)
+class RemovalForm(Form):
+    receipt = forms.CharField(max_length=300)
 
 
 class RecordForm(Form):
@@ -74,13 +74,14 @@ def _cage_actions(supervisor: User, cage: Reconciliation) -> dict[str, Action]:
         series, counted = receipts.split(number)
         receipt = receipts.Receipt(series or cage.series, counted, player=found.username, **rest)
         receipts.enter(cage.pk, [receipt])
-        return f"You entered receipt {receipt.reference}."
+        return f"You entered receipt {receipt}."
 
-    def remove(number: str) -> str:
-        receipts.remove(cage.pk, number)
-        return f"You removed receipt {number}."
+    def remove(receipt: str) -> str:
+        receipts.remove(cage.pk, receipt)
+        return f"You removed receipt {receipt}."
 
     def ask() -> Question:
+        _require_something(cage)
         outcomes, gaps = receipts.outcomes(cage), receipts.missing(cage)
         text = "Confirm that the cage issued no other receipt after the backup?"
         if outcomes:
@@ -95,7 +96,7 @@ def _cage_actions(supervisor: User, cage: Reconciliation) -> dict[str, Action]:
 
     return {
         "receipt": Action(ReceiptForm, add),
-        "remove": Action(NumberForm, remove),
+        "remove": Action(RemovalForm, remove),
         f"confirm{cage.pk}": Action(Form, confirm, confirm=ask),
     }
 
@@ -107,6 +108,7 @@ def _operator_actions(supervisor: User, held: Reconciliation) -> dict[str, Actio
         return f"You entered the record of {held.party}. Calls: {len(calls)}. Lost: {lost}."
 
     def ask() -> Question:
+        _require_something(held)
         outcomes = wallet_calls.outcomes(held)
         pays = format_money(sum(each.left for each in outcomes))
         takes = format_money(sum(each.owes for each in outcomes))
@@ -136,6 +138,11 @@ def _pack_action(supervisor: User) -> Action:
     return Action(PackForm, take)
 
 
+def _require_something(held: Reconciliation) -> None:
+    if held.confirmed_at and not held.draft:
+        raise Refusal("already_decided", f"{held.confirmed_by} has already confirmed this.")
+
+
 def _listed(numbers: list[int]) -> str:
     more = len(numbers) - _MOST_MISSING_SHOWN
     return ", ".join(map(str, numbers[:_MOST_MISSING_SHOWN])) + f" and {more} more" * (more > 0)
@@ -143,6 +150,9 @@ def _listed(numbers: list[int]) -> str:
 
 def _section(held: Reconciliation) -> dict[str, Any]:
     shown = {"it": held, "record": f"record{held.pk}", "confirm": f"confirm{held.pk}"}
+    shown["anchor"] = f"reconciliation-{held.pk}"
+    confirmed = LogLine.objects.filter(subject=held.subject, action=reconciliations.RECONCILED)
+    shown["booked"] = [text for line in confirmed.order_by("pk") for text in line.after["booked"]]
     if held.operator:
         return shown | {"outcomes": wallet_calls.outcomes(held)}
     return shown | {

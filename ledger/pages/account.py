@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -131,7 +132,7 @@ def safer_play(request: SignedIn) -> HttpResponse:
     def away(exclude: bool, days: int, sure: bool) -> str:
         return standing.stay_away(user, days, exclude=exclude)
 
-    limit_form = LossLimitForm if user.operator_id else LimitForm
+    limit_form = LossLimitForm if user.operator_id or settings.CASINO_PLAY_CHIPS else LimitForm
     reminder = {"initial": {"minutes": user.reminder_minutes}}
     actions = {
         "limit": Action(limit_form, partial(standing.set_limit, user)),
@@ -144,4 +145,5 @@ def safer_play(request: SignedIn) -> HttpResponse:
     held = [
         (limit, max(limits.used(limit, now), 0)) for limit in user.limits.order_by("kind", "pk")
     ]
-    return page_with_forms(request, "account/limits.html", actions, {"limits": held, "now": now})
+    context = {"limits": held, "now": now, "barred": partial(limits.why_barred, user, now)}
+    return page_with_forms(request, "account/limits.html", actions, context)

@@ -26,7 +26,6 @@ class Receipt(NamedTuple):
     series: str
     number: int
     kind: str
-    # Names, since an account that was opened after the backup has to be opened again.
     player: str
     cashier: str
     amount: int
@@ -43,8 +42,7 @@ class Receipt(NamedTuple):
 class Outcome(NamedTuple):
     """What the entered receipts do to one player."""
 
-    name: str
-    player: User | None
+    player: User
     # Their wallet, with what is set aside for withdrawals and their chips on tables.
     holds: int
     deposited: int
@@ -108,9 +106,14 @@ def enter(cage_id: int, receipts: Iterable[Receipt], *, skip_known: bool = False
 
 
 @transaction.atomic
-def remove(cage_id: int, reference: str) -> None:
+def remove(cage_id: int, shown: str) -> None:
+    """`shown` is the receipt in words, so that a stale page cannot remove a corrected one."""
     cage = reconciliations.lock(cage_id)
-    cage.draft = [receipt for receipt in entered(cage) if receipt.reference != reference]
+    kept = [receipt for receipt in entered(cage) if str(receipt) != shown]
+    if len(kept) == len(cage.draft):
+        why = "Nothing was removed: that receipt has been changed, removed or booked."
+        raise Refusal("changed", why)
+    cage.draft = kept
     cage.save()
 
 
@@ -119,11 +122,16 @@ def outcomes(cage: Reconciliation) -> list[Outcome]:
     for receipt in entered(cage):
         sums[receipt.player, receipt.kind] += receipt.amount
     found = []
-    for name in sorted({name for name, _ in sums}):
-        player = find_player(name)
-        held = _funds_of(player) if player else 0
-        found.append(Outcome(name, player, held, sums[name, DEPOSIT], sums[name, WITHDRAWAL]))
+    for name, player in sorted(_players_of(entered(cage)).items()):
+        found.append(
+            Outcome(player, _funds_of(player), sums[name, DEPOSIT], sums[name, WITHDRAWAL])
+        )
     return found
+
+
+def _players_of(receipts: list[Receipt]) -> dict[str, User]:
+    named = User.objects.filter(username__in={receipt.player for receipt in receipts})
+    return {player.username: player for player in named}
 
 
 def find_player(name: str) -> User | None:
@@ -137,10 +145,6 @@ def _funds_of(player: User) -> int:
 def confirm(supervisor: User, cage_id: int) -> int:
     """Book the draft, and let withdrawals be paid again. Returns how many receipts it had."""
     for outcome in outcomes(Reconciliation.objects.get(pk=cage_id)):
-        if not outcome.player:
-            why = f"{outcome.name} has no account here. Have a cashier open it again first."
-            raise Refusal("no_account", why)
-        reconciliations.require_not_own(supervisor, outcome.player)
         # Their chips may be what the lost withdrawal was paid from.
         on_tables = sum(tables().stacks_of(outcome.player).values())
         if outcome.left < on_tables:
@@ -148,16 +152,14 @@ def confirm(supervisor: User, cage_id: int) -> int:
     with transaction.atomic():
         cage = reconciliations.lock(cage_id)
         receipts = entered(cage)
-        players = {receipt.player: find_player(receipt.player) for receipt in receipts}
-        if None in players.values():
-            raise Refusal("changed", "Somebody has entered another receipt. Check the list again.")
-        ids = [player.pk for player in players.values() if player]
-        accounts.lock_wallets(ids, along_with=accounts.CAGE)
+        players = _players_of(receipts)
+        for player in players.values():
+            reconciliations.require_not_own(supervisor, player)
+        accounts.lock_wallets([each.pk for each in players.values()], along_with=accounts.CAGE)
         reconciliations.confirm(supervisor, cage, list(map(str, receipts)))
         # Deposits first, so that nobody is left owing money that they paid in.
         for receipt in sorted(receipts, key=lambda receipt: receipt.kind != DEPOSIT):
-            if player := players[receipt.player]:
-                _book(supervisor, cage, player, receipt)
+            _book(supervisor, cage, players[receipt.player], receipt)
     return len(receipts)
 
 

@@ -16,7 +16,7 @@ from casino.management.commands import move_database
 from games.audit import seals
 from games.floor.players import seats
 from ledger.db import sequences, snapshot
-from ledger.models import Alert, Checkpoint, LogLine, WalletCall
+from ledger.models import Alert, Checkpoint, House, LogLine, WalletCall
 from ledger.operators import players, setup
 from ledger.people import identities
 from ledger.restores import detection
@@ -39,6 +39,7 @@ def a_house_in_mid_round():
 
 
 def contents():
+    House.objects.update(backed_up_at=None)
     changing = (Checkpoint, ContentType, Permission, LogLine)
     models = [m for m in apps.get_models(include_auto_created=True) if m not in changing]
     return {model: list(model.objects.order_by("pk").values()) for model in models}

@@ -189,7 +189,8 @@ def test_a_play_chip_house_opens_beside_a_demo_and_cashes_nothing_in(owner):
             (boss, f"POST players/{me['id']}/deposits/"),
         ]:
             assert person.call(line, {"amount": 100})["error"]["code"] == "play_chips"
-        assert "withdraw" not in ada.http.get("/account/").text.lower()
+        for path in ("/account/", "/account/limits/"):
+            assert not re.search("(?i)withdraw|deposit", ada.http.get(path).raise_for_status().text)
         assert "identity" not in boss.http.get(f"/admin/players/{me['id']}/").text.lower()
 
 

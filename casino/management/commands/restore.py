@@ -10,7 +10,7 @@ from games.audit import seals
 from ledger.management.base import HouseCommand
 from ledger.restores import detection
 
-from ...backups import archive
+from ...backups import archive, schedule
 from ...config import environment as env
 from ...config import settings_file
 from ..base import add_places, next_command, places
@@ -45,6 +45,7 @@ class Command(HouseCommand):
             backup.require_its_keys()
             backup.load()
         detection.mark_restored()
+        schedule.note_taken(backup.taken_at)
         entries, sealed = seals.verify_house()
         self.stdout.write(
             f"Restored the backup of {backup.taken_at:%Y-%m-%d %H:%M:%S %Z} into"

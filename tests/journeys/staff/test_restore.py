@@ -42,7 +42,6 @@ def test_a_supervisor_reconciles_a_restore_from_the_queue(restored, visit, size)
     page.get_by_label("The operator's record").set_input_files(file)
     press(page, "Enter the record")
     expect(page.get_by_text("Lost: 1.")).to_be_visible()
-    page.screenshot(path=f"/tmp/shot{size['width']}.png", full_page=True)
     assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
 
     for question in ("Not entered: receipt 4.", "credit $10.00"):

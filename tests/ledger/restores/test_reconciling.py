@@ -122,7 +122,10 @@ def test_every_operators_player_ends_as_if_the_lost_time_had_not_been(
         acme.catch_up()
         assert (acme.wallet.balances, scene.stacks()) == (before, {})
         shown = upload(page, acme, record_of(acme))
-        assert ["u-0 Guest0", "$100.00", "$7.00", "$107.00", "$0.00", "$0.00"] in pages.rows(shown)
+        assert (
+            "(Guest0) is credited $0.00. Restored seats $100.00, lost debits $7.00"
+            in pages.words(shown)
+        )
         assert acme.wallet.balances == before
         assert "Lost calls booked: 5" in confirm(page, acme).text
         acme.catch_up()
@@ -218,7 +221,13 @@ def test_no_withdrawal_is_paid_twice_and_no_deposit_is_lost(either_database, bac
         enter(page, paid, amount="3.00")
         assert "other details" in enter(page, paid).text
         assert f"not entered: {lost[1].sequence}, {lost[2].sequence}." in enter(page, lost[3]).text
-        page().client.post("/admin/backups/", {"do": "remove", "number": paid.sequence})
+        page().client.post(
+            "/admin/backups/", {"do": "remove", "receipt": "4: withdrawal of $9.00 for player1"}
+        )
+        assert "other details" in enter(page, paid).text
+        page().client.post(
+            "/admin/backups/", {"do": "remove", "receipt": "4: withdrawal of $3.00 for player1"}
+        )
         for receipt in lost:
             enter(page, receipt)
         assert "Receipts booked: 4" in confirm(page).text
@@ -324,16 +333,15 @@ def test_a_newer_pack_puts_back_what_protects_players(sqlite, back_up, page, exp
     with restored:
         call_command("finish_restore", *(["--pack", pack] if by == "command" else []))
         if by == "page":
-            assert "exclusions: 1, limits: 1, holds: 1, receipts: 1" in take()
+            assert "exclusions: 2, limits: 1, holds: 1, receipts: 1). Opened again" in take()
         assert (user("player1").excluded_until, scene.stacks()) == (until, {})
         assert refusal_of(scene.sit, "player1") == "excluded"
         assert refusal_of(cast.deposit, "player2", 101) == "deposit_limit"
         assert holds.on(user("player3")).reason == "Under review"
-        assert "newcomer has no account here" in confirm(page).text
+        assert refusal_of(cast.deposit, "newcomer", 1) == "on_break"
 
         holds.lift(user("supervisor"), user("player3"), "Cleared")
-        cashier.open_account(user("cashier"), "newcomer")
-        assert "exclusions: 1, limits: 0, holds: 0, receipts: 0" in take()
+        assert "exclusions: 0, limits: 0, holds: 0, receipts: 0" in take()
         confirm(page)
         assert (wallet("newcomer"), refusal_of(scene.sit, "newcomer")) == (700, "on_break")
 
