@@ -5,8 +5,9 @@ from urllib.parse import urlencode
 from django.test import Client
 from django.utils import timezone
 
-from ledger.models import Operator, WalletCall
+from ledger.models import Operator, Reconciliation, WalletCall
 from ledger.operators import delivery, setup
+from ledger.restores import wallet_calls
 
 from . import cast
 
@@ -55,6 +56,11 @@ class Partner:
         while (page := self.get(name, after=after))["results"]:
             rows, after = rows + page["results"], page["next"]
         return rows, after
+
+    def reconcile(self):
+        """After a restore that lost none of its calls."""
+        waiting = Reconciliation.objects.get(operator=self.id, confirmed_at=None)
+        wallet_calls.confirm(cast.user("supervisor"), waiting.pk)
 
     def catch_up(self):
         """As the worker would, once every wait has passed."""

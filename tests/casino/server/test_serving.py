@@ -137,6 +137,7 @@ def test_no_header_gives_a_500(postgres, house_env, tmp_path):
     addresses = "nonsense", "unknown", "1.2.3", "fe80::1%eth0", "[::1", "9" * 300, "1.2.3.4:x"
     guess = {"username": "player1", "password": "a guess"}
     env = house_env(postgres, CASINO_TRUSTED_PROXIES="127.0.0.1", CASINO_REQUESTS_PER_SECOND=999)
+    env["CASINO_ENV"] = "local"
     with (
         servers.Web(env, tmp_path / "log") as web,
         httpx.Client(trust_env=False, timeout=30) as http,

@@ -77,6 +77,7 @@ def test_a_call_is_found_by_either_id_and_is_listed_again_when_it_stops_failing(
     # A restore takes the count of places back, but not the operator's cursor.
     Operator.objects.update(last_place=0)
     finish_restore("Test")
+    acme.reconcile()
     acme.wallet.trick = None
     acme.catch_up()
     (again,), _ = acme.feed("transactions", after)

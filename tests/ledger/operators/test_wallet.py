@@ -204,6 +204,7 @@ def test_a_buy_in_that_dies_after_its_debit_is_finished_or_undone(acme, monkeypa
     if finisher == "a restore":
         finish_restore("Test")
         assert WalletCall.objects.get(type="debit").status == "rolled_back"
+        acme.reconcile()
     acme.catch_up()
     assert FUNDS - ada.funds == sum(scene.stacks().values()) == 10_000 * (finisher == "a repeat")
 
@@ -246,8 +247,8 @@ def void_and_close(acme, ada, scene, clock):
 
 def restore(acme, ada, scene, clock):
     finish_restore("Test")
-    assert "Acme" in Alert.objects.get(kind="restore").message
-    clock.pass_(601)
+    assert Alert.objects.filter(kind="restore", message__contains="Acme").exists()
+    acme.reconcile()
 
 
 WAYS_OUT = {
