@@ -29,6 +29,7 @@ from django.utils import timezone
 from psycopg.types.string import TextLoader
 
 from games.audit import signing
+from games.management.long_runs import seldom_collecting
 from ledger.db import sequences, sql
 from ledger.db.idle import no_idle_limit
 from ledger.db.snapshot import snapshot
@@ -161,6 +162,7 @@ class Backup:
             )
 
     @no_idle_limit()
+    @seldom_collecting()
     def load(self) -> None:
         """Replace an empty database's tables with the backup's, and bring them up to date."""
         with connection.schema_editor() as editor:

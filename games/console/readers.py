@@ -52,9 +52,8 @@ def readers(request: SignedIn) -> HttpResponse:
     def add_shoe(name: str, table: Table) -> dict[str, Any]:
         return {"secret": shoes.issue(user, table.pk, name)[1]}
 
-    files = {"files": request.FILES} if request.POST.get("do") == "upload" else {}
     actions = {
-        "upload": Action(MapForm, upload, files),
+        "upload": Action(MapForm, upload),
         "remove": Action(
             NameForm, remove, confirm=lambda name: Question(f"Remove {name}?", "Remove")
         ),

@@ -144,6 +144,11 @@ def test_a_real_house_never_gets_sample_accounts(sqlite, command):
     assert User.objects.count() == before
 
 
+def test_the_demo_keeps_out_of_a_real_houses_directory(tmp_path):
+    servers.casino("demo", "--help", env=servers.environment("", XDG_DATA_HOME=tmp_path))
+    assert [path.name for path in tmp_path.iterdir()] == ["feltbook-demo"]
+
+
 def test_one_command_makes_the_first_staff_account(sqlite, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("short\na long pass phrase\n"))
     with pytest.raises(CommandError, match="too short"):

@@ -45,10 +45,21 @@ def contents():
     return {model: list(model.objects.order_by("pk").values()) for model in models}
 
 
-@pytest.mark.parametrize("into", ["sqlite", "postgres"])
+@pytest.mark.parametrize(
+    ("source", "into"),
+    [
+        ("postgres", "postgres"),
+        # By default, the tests of the move and of a new house cover SQLite.
+        *(
+            pytest.param(*pair, marks=pytest.mark.slow)
+            for pair in [("postgres", "sqlite"), ("sqlite", "postgres"), ("sqlite", "sqlite")]
+        ),
+    ],
+)
 def test_a_backup_restores_whole_into_either_database(
-    either_database, into, request, tmp_path, django_db_blocker, monkeypatch
+    source, into, request, tmp_path, django_db_blocker, monkeypatch
 ):
+    request.getfixturevalue(source)
     monkeypatch.setattr(snapshot, "CLOCK_SKEW_SECONDS", 0)
     _, before = a_house_in_mid_round()
     ids = sequences.last_ids()

@@ -119,7 +119,8 @@ def test_each_round_counts_once_whatever_happens(either_database, monkeypatch, c
     monkeypatch.setattr(counting, "add", add_and_fail)
     tasks.find_collusion()
     assert (counted("player1", "player2"), counted("player2")) == (2, 3)
-    assert list(Alert.objects.values_list("kind", "round_id")) == [("unwatched", broken["id"])]
+    raised = Alert.objects.exclude(kind="restore").values_list("kind", "round_id")
+    assert list(raised) == [("unwatched", broken["id"])]
 
     with CaptureQueriesContext(connection) as idle:
         tasks.find_collusion()

@@ -164,8 +164,7 @@ def test_video_plays_by_hls_and_by_whep_and_play_goes_on_without_it(visit, conso
     cut = film.index(b"moof") - 4
     files = {"/live.m3u8": PLAYLIST, "/init.mp4": film[:cut], "/1.m4s": film[cut:]}
     offers, answers = Queue(), Queue()
-    scene = Scene(players=["player1"], **SLOW)
-    setup.change_table(user("supervisor"), scene.id, {"reader_only": False})
+    scene = typed_table("asian-stud", ["player1"], **CLOCKS)
 
     def watch(url):
         Table.objects.update(stream_url=url)
