@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 from django_otp.oath import totp
+from hatchling.builders.wheel import WheelBuilder
 
 from casino import __version__
 
@@ -186,7 +187,18 @@ def test_a_play_chip_house_opens_beside_a_demo_and_cashes_nothing_in(owner):
         play_a_round(boss, "asian-stud", [ada])
 
 
-def test_the_wheel_carries_the_deployment_files(installed):
-    carried = next(installed.glob("lib/*/site-packages/casino/deploy"))
-    for name in ("Caddyfile", "nginx.conf", "cluster/configure.py", "monitoring/alerts.yml"):
-        assert (carried / name).read_bytes() == (servers.ROOT / "deploy" / name).read_bytes()
+def test_the_wheel_carries_the_deployment_files_and_none_of_their_secrets(tmp_path):
+    for name in ("pyproject.toml", "hatch_build.py", "README.md", ".gitignore"):
+        shutil.copy(servers.ROOT / name, tmp_path)
+    for name in ("casino", "deploy"):
+        shutil.copytree(servers.ROOT / name, tmp_path / name)
+    secrets = ".env backups.env tls/cert cluster/.env cluster/out/a/env cluster/authorities/ca"
+    for name in secrets.split():
+        (path := tmp_path / "deploy" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("a secret")
+    carried = {
+        file.distribution_path for file in WheelBuilder(str(tmp_path)).recurse_included_files()
+    }
+    wanted = "Caddyfile nginx.conf cluster/configure.py cluster/example.env monitoring/alerts.yml"
+    assert {f"casino/deploy/{name}" for name in wanted.split()} <= carried
+    assert not {f"casino/deploy/{name}" for name in secrets.split()} & carried
