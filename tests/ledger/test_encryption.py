@@ -216,7 +216,8 @@ def upgrade_after_a_refusal(settings, refusal):
     assert authenticators.check(user("dealer"), str(totp(SEED)))
     assert authenticators.check(user("dealer"), RECOVERY_CODE)
     listed = Client(headers={"Cookie": f"sessionid={COOKIE}"}).get("/api/v1/me/sessions/")
-    assert '"current":true' in listed.text
+    # The upgrade ends every session, since its row held its cookie.
+    assert listed.status_code == 401
 
 
 @pytest.mark.slow
