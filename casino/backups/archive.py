@@ -11,14 +11,13 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from uuid import UUID
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
@@ -31,6 +30,7 @@ from psycopg.types.string import TextLoader
 from games.audit import signing
 from games.management.long_runs import seldom_collecting
 from ledger.db import sequences, sql
+from ledger.db.encryption import public_half
 from ledger.db.idle import no_idle_limit
 from ledger.db.snapshot import snapshot
 from ledger.models import User
@@ -104,8 +104,6 @@ def _as_json(value: Any) -> Any:
     """In the form that SQLite stores and PostgreSQL accepts. JSON columns are read as text."""
     if isinstance(value, datetime):
         return str(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
-    if isinstance(value, date):
-        return str(value)
     if isinstance(value, UUID):
         return value.hex
     if isinstance(value, bytes | memoryview):
@@ -152,10 +150,7 @@ class Backup:
             )
 
     def require_its_keys(self) -> None:
-        key = Ed25519PrivateKey.from_private_bytes(
-            bytes.fromhex(self.settings["CASINO_SIGNING_KEY"])
-        )
-        if key.public_key().public_bytes_raw().hex() not in signing.house_keys():
+        if public_half(self.settings["CASINO_SIGNING_KEY"]) not in signing.house_keys():
             raise Refusal(
                 "wrong_key",
                 "CASINO_SIGNING_KEY is not the backup's. Unset it, and the backup's keys are used.",

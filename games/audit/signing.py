@@ -9,6 +9,7 @@ from django.conf import settings
 from django.utils.functional import Promise
 
 from ledger import house
+from ledger.db.encryption import public_half
 from ledger.refusals import Refusal
 
 
@@ -23,7 +24,7 @@ def has_key() -> bool:
 
 
 def public_key() -> str:
-    return _private_key().public_key().public_bytes_raw().hex()
+    return public_half(str(settings.CASINO_SIGNING_KEY))
 
 
 def house_keys() -> list[str]:

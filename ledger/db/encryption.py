@@ -102,8 +102,7 @@ class Keyring:
 
     def _require_the_houses_settings(self) -> None:
         """A shell that lacks the settings makes up its own keys, which no server would have."""
-        signer = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(_house_keys()[1]))
-        listed = {signer.public_key().public_bytes_raw().hex(), *settings.CASINO_OLD_PUBLIC_KEYS}
+        listed = {public_half(_house_keys()[1]), *settings.CASINO_OLD_PUBLIC_KEYS}
         houses = self._apps.get_model("ledger", "House")._default_manager
         for public_key, seal_keys in houses.values_list("public_key", "seal_keys"):
             if unlisted := {public_key, *seal_keys} - listed - {""}:
@@ -163,6 +162,12 @@ def _cipher(key: bytes, purpose: str) -> AESGCM:
 def _seen_keys(*house_keys: str) -> set[bytes]:
     """A cache for decrypting only: a key in it may be from a transaction that was rolled back."""
     return set()
+
+
+def public_half(signing_key: str) -> str:
+    """Both are written in hex."""
+    private = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(signing_key))
+    return private.public_key().public_bytes_raw().hex()
 
 
 def _house_keys() -> tuple[str, str]:
