@@ -121,7 +121,9 @@ def operator(request: SignedIn, operator_id: int) -> HttpResponse:
             "settlements": credit.settlements(found.pk)[::-1][:SHOWN],
             "players": found.players.count(),
             "old_keys": setup.live_keys().filter(operator=found).exclude(expires_at=None),
-            "pending": pending.annotate(held=holds.stopped_calls())
+            "pending": pending.annotate(
+                held=holds.stopped_calls(), restored=delivery.unreconciled()
+            )
             .select_related("player")
             .order_by("pk")[:SHOWN],
             "count": pending.count(),

@@ -121,6 +121,8 @@ def test_every_operators_player_ends_as_if_the_lost_time_had_not_been(
         before = dict(acme.wallet.balances)
         acme.catch_up()
         assert (acme.wallet.balances, scene.stacks()) == (before, {})
+        theirs = page().client.get(f"/admin/operators/{acme.id}/").text
+        assert (theirs.count("until the restore is"), ">Retry<" in theirs) == (4, False)
         shown = upload(page, acme, record_of(acme))
         assert (
             "(Guest0) is credited $0.00. Restored seats $100.00, lost debits $7.00"
