@@ -2,7 +2,7 @@ import logging
 
 from django.apps import AppConfig
 
-from ledger.db import clock
+from ledger.core.db import clock
 
 from . import catalogues
 

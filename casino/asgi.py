@@ -13,8 +13,8 @@ from django.core.exceptions import ImproperlyConfigured
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 django.setup()
 
-from games.live.hub import Hub  # noqa: E402
-from games.live.sockets import Receive, Send, serve_socket  # noqa: E402
+from games.tables.live.hub import Hub  # noqa: E402
+from games.tables.live.sockets import Receive, Send, serve_socket  # noqa: E402
 
 from .checks import require_fit_database  # noqa: E402
 from .server import gc_tuning, heartbeat, metrics, restore_watch, socket_requests  # noqa: E402

@@ -10,11 +10,11 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from games.audit import seal_keys, signing
-from ledger import house
-from ledger.db import guards
-from ledger.db.encryption import Keyring
+from ledger.books import house
+from ledger.core.db import guards
+from ledger.core.db.encryption import Keyring
+from ledger.core.refusals import Refusal
 from ledger.models import House
-from ledger.refusals import Refusal
 
 
 def problems() -> list[str]:

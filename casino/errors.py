@@ -13,8 +13,8 @@ from psycopg.errors import InsufficientPrivilege, UndefinedColumn, UndefinedTabl
 from rest_framework import exceptions
 from rest_framework.response import Response
 
-from ledger.languages import mark, say
-from ledger.refusals import Refusal
+from ledger.core.languages import mark, say
+from ledger.core.refusals import Refusal
 
 logger = logging.getLogger(__name__)
 

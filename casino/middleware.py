@@ -15,12 +15,12 @@ from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import parse_header_parameters
 
-from ledger import languages
-from ledger.db import replica
-from ledger.languages import say
-from ledger.people import sessions
-from ledger.refusals import Refusal
+from ledger.core import languages
+from ledger.core.db import replica
+from ledger.core.languages import say
+from ledger.core.refusals import Refusal
 from ledger.restores import detection
+from ledger.users import sessions
 from ledger.web.forms import DaysForm
 
 from . import errors, frames

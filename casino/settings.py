@@ -34,7 +34,7 @@ TIME_ZONE = env.one_of(
     "CASINO_TIME_ZONE", "UTC", zoneinfo.available_timezones(), "a zone such as Europe/Malta"
 )
 CASINO_DAY_START_HOUR = env.number("CASINO_DAY_START_HOUR", 0, most=23)
-# Left unset, these two are sums that suit the currency: see `ledger.policy`.
+# Left unset, these two are sums that suit the currency: see `ledger.controls.policy`.
 CASINO_APPROVAL_ABOVE = (
     env.number("CASINO_APPROVAL_ABOVE", 0) if env.text("CASINO_APPROVAL_ABOVE") else None
 )
@@ -92,8 +92,8 @@ SECRET_KEY = env.text("CASINO_SECRET_KEY") or _kept(CASINO_DATA_DIR / "secret-ke
 CASINO_SIGNING_KEY = env.text("CASINO_SIGNING_KEY") or _kept(CASINO_DATA_DIR / "signing-key")
 
 # What the ledger calls in the apps above it, which it may not import.
-LEDGER_TABLES = "games.floor.for_ledger.Floor"
-LEDGER_AFTER_SIGN_UP = ["ledger.cage.cashier.give_starting_chips"]
+LEDGER_TABLES = "games.tables.for_ledger.Floor"
+LEDGER_AFTER_SIGN_UP = ["ledger.cage.payments.cashier.give_starting_chips"]
 LEDGER_SAMPLE_ACCOUNTS = "games.demo.house.samples"
 
 # Database and files
@@ -168,7 +168,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "ledger.pages.news.for_templates",
+                "ledger.users.pages.news.for_templates",
                 "ledger.web.visits.for_templates",
             ],
         },

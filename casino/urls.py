@@ -14,17 +14,17 @@ handler404 = "casino.errors.not_found"
 handler500 = "casino.errors.server_error"
 
 _docs = SpectacularSwaggerSplitView.as_view(url_name="schema", template_name="api_docs.html")
-_console: list[Any] = [path("", include(f"{app}.console.urls")) for app in ("games", "ledger")]
+_console: list[Any] = [path("", include(f"{app}.urls.console")) for app in ("games", "ledger")]
 _console.append(path("queue/plant/", suspects.plant, name="plant-cheat"))
 
 urlpatterns = [
-    path("api/v1/", include("games.api.urls")),
-    path("api/v1/", include("ledger.api.urls")),
+    path("api/v1/", include("games.urls.api")),
+    path("api/v1/", include("ledger.urls.api")),
     path("api/v1/", include("games.demo.urls")),
     path("api/v1/schema/", public(SpectacularAPIView.as_view()), name="schema"),
     path("api/v1/docs/", public(_docs), name="api-docs"),
-    path("", include("ledger.pages.urls")),
-    path("", include("games.lobby.urls")),
+    path("", include("ledger.urls.pages")),
+    path("", include("games.urls.pages")),
     path("admin/", include((_console, "admin"))),
     path("healthz", health.healthz),
     path("metrics", metrics.metrics),

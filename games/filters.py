@@ -4,13 +4,13 @@ from django import template
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
-from ledger.languages import mark, say
-from ledger.money import format_money
+from ledger.core.languages import mark, say
+from ledger.core.money import format_money
 
-from .floor.hand_histories import has_history
 from .rules.engine.cards import JOKER
 from .rules.engine.terms import percent
 from .rules.registry import GAMES
+from .tables.history.hand_histories import has_history
 from .wording import for_the_reader
 
 register = template.Library()

@@ -6,16 +6,18 @@ from celery import shared_task
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from ledger import archiving, oversight
+from ledger.controls import oversight
 from ledger.operators import players
+from ledger.restores import archiving
 
 from .audit import daily, exports
-from .floor.room import private
-from .floor.staff import dealers, orders, reading
-from .floor.table import clocks, locking, outages, outbox
+from .cards.dealing import reading
 from .integrity import traces, watch
+from .lobby import private
 from .models import Outage, Table
 from .rules.unloadable import Unloadable
+from .tables.engine import clocks, locking, outages, outbox
+from .tables.staff import dealers, orders
 
 LONG_PAUSE = timedelta(minutes=5)
 # Queueing a wake-up costs far more than finding that one is due.

@@ -6,7 +6,7 @@ from typing import ParamSpec, TypeVar
 
 from django.utils import translation
 
-from ledger import languages
+from ledger.core import languages
 
 from .rules.engine.language import Voice, voice
 

@@ -18,8 +18,8 @@ class LedgerConfig(AppConfig):
 
 def _finish_migrating(**_: Any) -> None:
     # After every migration, not in one: SQLite drops a table's triggers when it remakes the table.
-    from . import house
-    from .db import guards
+    from .books import house
+    from .core.db import guards
     from .restores import detection
 
     # Guards and models fit only the newest tables, and `migrate` can be told to stop short of them.
@@ -32,6 +32,6 @@ def _finish_migrating(**_: Any) -> None:
 
 
 def _read_digits(connection: Any, **_: Any) -> None:
-    from . import house
+    from .books import house
 
     house.read_digits(connection)

@@ -1,5 +1,12 @@
-"""The public path of `ledger.cage.cashier`."""
+"""The public path of `ledger.cage.payments.cashier`."""
 
-from .cage.cashier import deposit, open_account, receipts, reference, start_receipt_series, withdraw
+from .cage.payments.cashier import (
+    deposit,
+    open_account,
+    receipts,
+    reference,
+    start_receipt_series,
+    withdraw,
+)
 
 __all__ = ["deposit", "open_account", "receipts", "reference", "start_receipt_series", "withdraw"]

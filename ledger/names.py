@@ -8,8 +8,8 @@ from itertools import groupby
 from confusable_homoglyphs import categories, utils
 from precis_i18n import get_profile
 
-from .languages import mark, say
-from .refusals import Invalid
+from .core.languages import mark, say
+from .core.refusals import Invalid
 
 MAX_NAME = 30
 RULES = mark(

@@ -3,7 +3,7 @@
 from celery import shared_task
 from django.utils import timezone
 
-from .db.encryption import Keyring
+from .core.db.encryption import Keyring
 from .operators import delivery
 
 

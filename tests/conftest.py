@@ -23,12 +23,12 @@ from django.utils import timezone
 
 from casino.config import database
 from games.cards import decks
-from games.floor.table import locking, outages, recent
 from games.models import Heartbeat, Table
-from ledger import money
+from games.tables.engine import locking, outages, recent
+from ledger.core import money
 from ledger.operators import wallet
-from ledger.people import tokens
 from ledger.restores import detection
+from ledger.users import tokens
 
 from .support import cast, servers
 

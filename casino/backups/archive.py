@@ -29,12 +29,12 @@ from psycopg.types.string import TextLoader
 
 from games.audit import signing
 from games.management.long_runs import seldom_collecting
-from ledger.db import sequences, sql
-from ledger.db.encryption import public_half
-from ledger.db.idle import no_idle_limit
-from ledger.db.snapshot import snapshot
+from ledger.core.db import sequences, sql
+from ledger.core.db.encryption import public_half
+from ledger.core.db.idle import no_idle_limit
+from ledger.core.db.snapshot import snapshot
+from ledger.core.refusals import Invalid, Refusal
 from ledger.models import User
-from ledger.refusals import Invalid, Refusal
 
 from .. import __version__
 from ..config import settings_file

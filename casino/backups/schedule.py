@@ -9,7 +9,8 @@ from django.db import Error as DatabaseError
 from django.db.models import Q
 from django.utils import timezone
 
-from ledger import house, oversight
+from ledger.books import house
+from ledger.controls import oversight
 from ledger.models import Checkpoint, House
 
 from . import archive

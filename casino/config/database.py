@@ -29,7 +29,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 # A process that freezes in mid-move must not keep its table's lock. Its other threads give up
 # waiting sooner than that, or each would be handed the lock in turn and keep it as long again.
 _TIME_OUTS = "-c idle_in_transaction_session_timeout=5s -c lock_timeout=4s"
-# What `ledger.db.sql` prepares finds its rows by key, so no value calls for a plan of its own.
+# What `ledger.core.db.sql` prepares finds its rows by key, so no value calls for a plan of its own.
 _PLAN_ONCE = "-c plan_cache_mode=force_generic_plan"
 
 
@@ -43,7 +43,7 @@ def described_by(url: str, data_dir: Path) -> dict[str, Any]:
         example = "postgres://user:password@host/name"
         raise ImproperlyConfigured(f"DATABASE_URL must look like {example}.") from None
     if given["ENGINE"].endswith("postgresql"):
-        given["ENGINE"] = "ledger.db.postgresql"
+        given["ENGINE"] = "ledger.core.db.postgresql"
         options["options"] = f"{_TIME_OUTS} {_PLAN_ONCE} {options.get('options', '')}".strip()
     # Each thread keeps one connection, and checks it before a request or a task.
     return {**given, "OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

@@ -10,7 +10,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from games.demo.house import ensure_demo, require_empty_or_demo
-from ledger import house
+from ledger.books import house
 from ledger.management.base import HouseCommand
 from ledger.models import House
 

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from games.floor.table.outages import Span
+from games.tables.engine.outages import Span
 
 _PLAY = re.compile(r"(?:POST /api/v1/tables/([0-9]{1,15})/moves|GET /api/v1/tables/([0-9]{1,15}))/")
 # Most moves are answered sooner, and are not worth a report.

@@ -10,7 +10,7 @@ from django.utils import timezone
 from redis import RedisError
 
 from games import redis_clients
-from games.floor.table import clocks, outages
+from games.tables.engine import clocks, outages
 from ledger.restores import detection
 from ledger.web.access import public
 

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from games import redis_clients
-from games.floor.table import locking, outages
 from games.models import Table
+from games.tables.engine import locking, outages
 
 from .attempts import Attempts
 from .jobs import RepeatingJob

@@ -25,11 +25,11 @@ from redis import RedisError
 
 from games import redis_clients
 from games.audit import seals
-from games.floor.table import clocks, outages
 from games.metrics import registry
-from ledger import archiving
-from ledger.db import replica
+from games.tables.engine import clocks, outages
+from ledger.core.db import replica
 from ledger.models import Account, Alert
+from ledger.restores import archiving
 from ledger.web.access import public
 
 from .jobs import RepeatingJob

@@ -7,10 +7,10 @@ from typing import Any
 
 from django.db import close_old_connections
 
-from games.floor.table.pushes import Push
-from games.live.requests import SocketRequest
-from ledger import languages
-from ledger.languages import say
+from games.tables.engine.pushes import Push
+from games.tables.live.requests import SocketRequest
+from ledger.core import languages
+from ledger.core.languages import say
 
 from .. import errors
 from .attempts import Attempts

@@ -16,8 +16,8 @@ from django.core.signals import request_started
 from django.db import close_old_connections, connection
 from django.http import HttpResponseBase
 
-from games.live.sockets import Receive, Send
-from ledger import languages
+from games.tables.live.sockets import Receive, Send
+from ledger.core import languages
 from ledger.operators.wallet import Unavailable
 from ledger.web.operations import ForOperatorsLane
 

@@ -17,7 +17,7 @@ from django.utils.crypto import salted_hmac
 
 from ledger import names
 from ledger.models import User
-from ledger.people import lockouts
+from ledger.users import lockouts
 
 from .. import errors
 

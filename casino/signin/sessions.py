@@ -9,10 +9,10 @@ from django.contrib.sessions.models import Session
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
-from ledger.db import sql
+from ledger.core.db import sql
 from ledger.models import User
-from ledger.people import callers
-from ledger.people.sessions import stored_key
+from ledger.users import callers
+from ledger.users.sessions import stored_key
 
 from . import lockouts
 

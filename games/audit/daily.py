@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 from django.db.models import Max
 
-from ledger import oversight
 from ledger.books.chain import BooksFault, utc_text
-from ledger.days import ONE_DAY, Period, calendar
+from ledger.controls import oversight
+from ledger.core.days import ONE_DAY, Period, calendar
+from ledger.core.refusals import Refusal
 from ledger.models import LogLine
-from ledger.refusals import Refusal
 
 from ..models import DayClose
 from . import rechecks, seals

@@ -13,7 +13,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, Storage, storages
 
-from ledger.refusals import Refusal
+from ledger.core.refusals import Refusal
 
 from ..models import Export
 

@@ -16,16 +16,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from ledger import house, oversight
+from ledger.books import house
 from ledger.books.links import CHUNK
-from ledger.days import Period
-from ledger.db.snapshot import snapshot
+from ledger.controls import oversight
+from ledger.core.days import Period
+from ledger.core.db.snapshot import snapshot
+from ledger.core.refusals import Invalid, Missing, Refusal
 from ledger.models import House, User
-from ledger.people import users
-from ledger.refusals import Invalid, Missing, Refusal
+from ledger.users import users
 
-from ..floor import hand_histories
 from ..models import Export, Table
+from ..tables.history import hand_histories
 from . import export_files, listings
 from .pack.writer import Progress, write_pack
 

@@ -11,11 +11,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ledger.books.links import CHUNK
-from ledger.days import Period, calendar
+from ledger.core.days import Period, calendar
+from ledger.core.money import currency, in_units
+from ledger.core.sheets import csv_chunks
+from ledger.core.workbooks import write_workbook
 from ledger.models import Entry
-from ledger.money import currency, in_units
-from ledger.sheets import csv_chunks
-from ledger.workbooks import write_workbook
 
 from ..models import Round, Table, Wager, table_name
 from ..rules.tally import Tally

@@ -10,7 +10,7 @@ from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
 
 from ledger.books.chain import BooksFault
-from ledger.days import ONE_DAY, calendar
+from ledger.core.days import ONE_DAY, calendar
 
 from .. import metrics
 from ..models import Seal, SealCheck

@@ -16,9 +16,9 @@ from ledger.books.chain import BooksFault, utc_text
 from ledger.models import LogLine
 
 from ..cards import decks, real
-from ..floor import history
 from ..models import Deck, Round, Step, VoidRequest, Wager
 from ..rules.tally import Tally
+from ..tables.history import rounds as history
 from .pack.format import canonical, sha256
 
 _BATCH = 200

@@ -12,15 +12,15 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
-from ledger import oversight
 from ledger.books import accounts
-from ledger.cage import cashier, holds
+from ledger.cage.payments import cashier
+from ledger.controls import holds, oversight
+from ledger.core.refusals import Refusal
+from ledger.core.tables import tables
 from ledger.models import Exclusion, Hold, LimitChange, User
-from ledger.people import exclusions, limits, users
-from ledger.refusals import Refusal
 from ledger.restores import receipts, reconciliations
 from ledger.restores.reconciliations import REASON
-from ledger.tables import tables
+from ledger.users import exclusions, limits, users
 
 from .pack import format
 from .pack.check_operators import members

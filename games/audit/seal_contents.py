@@ -13,7 +13,7 @@ from django.db.models import Min
 
 from ledger.books.chain import utc_text
 from ledger.books.links import CHUNK
-from ledger.days import Span
+from ledger.core.days import Span
 from ledger.models import Entry, LogLine
 
 from ..models import Round

@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from ledger import house
+from ledger.books import house
 from ledger.books.chain import utc_text
+from ledger.core.refusals import Refusal
 from ledger.models import House
-from ledger.refusals import Refusal
 
 from ..models import Seal
 from . import signing

@@ -18,15 +18,15 @@ from django.db import IntegrityError, transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from ledger import house, oversight
-from ledger.books import verify
+from ledger.books import house, verify
 from ledger.books.chain import BooksFault, Head, utc_text
 from ledger.books.links import CHUNK
-from ledger.days import ONE_DAY, Period, Span, calendar
-from ledger.db.snapshot import snapshot, wait_for_writers
+from ledger.controls import oversight
+from ledger.core.days import ONE_DAY, Period, Span, calendar
+from ledger.core.db.snapshot import snapshot, wait_for_writers
+from ledger.core.refusals import Refusal
 from ledger.models import Account, Entry, User
 from ledger.operators.verify import verify_calls, verify_calls_in, verify_undelivered
-from ledger.refusals import Refusal
 
 from .. import metrics
 from ..models import Seal, SealCheck

@@ -8,9 +8,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from django.conf import settings
 from django.utils.functional import Promise
 
-from ledger import house
-from ledger.db.encryption import public_half
-from ledger.refusals import Refusal
+from ledger.books import house
+from ledger.core.db.encryption import public_half
+from ledger.core.refusals import Refusal
 
 
 def _private_key() -> Ed25519PrivateKey:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from ledger.books.chain import BooksFault
-from ledger.refusals import Refusal
+from ledger.core.refusals import Refusal
 
 from . import signing
 from .pack import format

@@ -9,9 +9,9 @@ from io import StringIO
 
 from django.db import transaction
 
-from ledger import oversight
+from ledger.controls import oversight
+from ledger.core.refusals import Invalid, Missing
 from ledger.models import House, User
-from ledger.refusals import Invalid, Missing
 
 from ..models import CardCode, Source
 from ..rules.engine.cards import JOKER, PACK, Card, read_cards

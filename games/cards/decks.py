@@ -7,7 +7,7 @@ from functools import lru_cache
 from random import Random, SystemRandom
 from sys import intern
 
-from ledger.db import sql
+from ledger.core.db import sql
 
 from ..models import Round, Table
 from ..rules.engine.cards import Card

@@ -5,10 +5,10 @@ import secrets
 from django.db import transaction
 from django.utils import timezone
 
-from ledger import oversight
+from ledger.controls import oversight
+from ledger.core.refusals import Missing
 from ledger.models import User
-from ledger.people.tokens import digest
-from ledger.refusals import Missing
+from ledger.users.tokens import digest
 
 from ..models import Shoe, Table
 from . import codes

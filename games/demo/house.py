@@ -6,19 +6,20 @@ from itertools import count
 from django.db import transaction
 from django.db.models import Q
 
-from ledger import names, policy
-from ledger.cage import cashier
+from ledger import names
+from ledger.cage.payments import cashier
+from ledger.controls import policy
+from ledger.core.money import like_dollars
+from ledger.core.refusals import Refusal
+from ledger.core.roles import Role
 from ledger.models import House, Policy, User
-from ledger.money import like_dollars
-from ledger.people import identities, users
-from ledger.people.signing_up import Sample
-from ledger.people.staff import create_staff
-from ledger.refusals import Refusal
-from ledger.roles import Role
+from ledger.users import identities, users
+from ledger.users.signing_up import Sample
+from ledger.users.staff import create_staff
 
-from ..floor.staff import orders, setup
 from ..models import PrivatePolicy, Table
 from ..rules.registry import GAMES
+from ..tables.staff import orders, setup
 
 PASSWORD = "green-felt-52"
 PLAYERS = ("player1", "player2", "player3")

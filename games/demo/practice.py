@@ -9,21 +9,20 @@ from uuid import uuid4
 from django.db import transaction
 from django.db.models import Q
 
-from ledger import house
-from ledger.books import accounts
-from ledger.cage import holds
+from ledger.books import accounts, house
+from ledger.controls import holds
+from ledger.core.money import MAX_AMOUNT
+from ledger.core.refusals import Refusal
 from ledger.models import User
-from ledger.money import MAX_AMOUNT
-from ledger.people import users
-from ledger.refusals import Refusal
+from ledger.users import users
 
-from ..floor.players import buy_ins, moves, seats
-from ..floor.players.watchers import WATCH_LASTS
-from ..floor.table import admission, blinds
-from ..floor.table.state import TableState
-from ..floor.table.view import Views, current_views
 from ..models import Seat, Table
 from ..rules.engine.game import Game, Sight
+from ..tables.engine import admission, blinds
+from ..tables.engine.state import TableState
+from ..tables.engine.view import Views, current_views
+from ..tables.players import buy_ins, moves, seats
+from ..tables.players.watchers import WATCH_LASTS
 from .house import free_name, fund, require_demo
 
 COMPANY = 3

@@ -11,16 +11,16 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import slugify
 
+from ledger.core.refusals import Refusal
 from ledger.models import User
-from ledger.refusals import Refusal
 
 from ..cards import decks
-from ..floor.players import moves
-from ..floor.staff import orders, setup
-from ..floor.table import rounds
-from ..floor.table.state import TableState
 from ..models import Round, Table
 from ..rules.registry import GAMES
+from ..tables.engine import rounds
+from ..tables.engine.state import TableState
+from ..tables.players import moves
+from ..tables.staff import orders, setup
 from . import practice
 from .house import require_demo
 from .planting.cast import Cast, Plot, records

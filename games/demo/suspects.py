@@ -8,14 +8,14 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
+from ledger.core.roles import SUPERVISORS
 from ledger.models import User
-from ledger.people import users
-from ledger.roles import SUPERVISORS
+from ledger.users import users
 from ledger.web.access import SignedIn, allow
 
-from ..floor.players import moves, seats
-from ..floor.staff import orders, setup
 from ..models import Round, Table
+from ..tables.players import moves, seats
+from ..tables.staff import orders, setup
 from .house import free_name, fund, require_demo
 from .simulation import LEASE
 

@@ -3,7 +3,7 @@
 from celery import shared_task
 from django.utils import timezone
 
-from ledger import house
+from ledger.books import house
 
 from . import practice, simulation
 

@@ -5,18 +5,18 @@ from typing import Any
 
 from django.urls import path
 
-from ledger.refusals import Missing
-from ledger.roles import DEALERS
+from ledger.core.refusals import Missing
+from ledger.core.roles import DEALERS
 from ledger.web import converters  # noqa: F401
 from ledger.web.fields import MAX_ID, Body, Whole
 from ledger.web.operations import Call, operation, route
 
-from ..api import shapes
 from ..cards import real
-from ..floor.staff import reading
-from ..floor.table.view import current_views
+from ..cards.dealing import reading
 from ..models import Round, Source
 from ..rules.fairness import by_hand
+from ..tables.api import shapes
+from ..tables.engine.view import current_views
 from .house import require_demo
 
 

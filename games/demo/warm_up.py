@@ -8,7 +8,7 @@ from secrets import randbits
 
 from django.db import OperationalError, connection
 
-from ledger.refusals import Refusal
+from ledger.core.refusals import Refusal
 
 from ..models import Round
 from ..rules.registry import GAMES

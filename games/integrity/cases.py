@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ledger import oversight
+from ledger.controls import oversight
+from ledger.core.money import format_money
+from ledger.core.refusals import Missing
 from ledger.models import Alert, User
-from ledger.money import format_money
-from ledger.refusals import Missing
 
 from ..models import Case, Round
 from .analysis import Finding, Latest, pace

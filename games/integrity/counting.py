@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from django.db import InterfaceError, InternalError, OperationalError
 
-from ledger import policy
+from ledger.controls import policy
 from ledger.models import User
 
-from ..floor import history
 from ..models import Case, Round, Step, Wager
+from ..tables.history import rounds as history
 from . import traces
 from .analysis import Finding, Latest, add, findings, pace, related, weigh
 from .tabs import Tabs, pace_key

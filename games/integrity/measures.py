@@ -8,16 +8,17 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ledger import oversight, persons
 from ledger.books import accounts
-from ledger.cage import corrections, holds, unchecked
+from ledger.cage.corrections import corrections
+from ledger.cage.payments import unchecked
+from ledger.controls import holds, oversight, persons
+from ledger.core.refusals import Forbidden, Invalid, Refusal
 from ledger.models import Alert, Correction, LogLine, User
-from ledger.people import users
-from ledger.refusals import Forbidden, Invalid, Refusal
+from ledger.users import users
 
-from ..floor.players import seats
-from ..floor.room import parting
+from ..lobby import parting
 from ..models import Case, Separation, Suspect
+from ..tables.players import seats
 from . import cases, dossier, tabs
 from .cases import listed
 

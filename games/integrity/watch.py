@@ -14,7 +14,7 @@ from django.db import transaction
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from ledger import oversight
+from ledger.controls import oversight
 
 from ..models import Bookmark, Round, Table, Watch
 from . import cases

@@ -1,1 +1,1 @@
-"""The players' pages."""
+"""The lobby, waiting lists, private tables, bars and chat."""

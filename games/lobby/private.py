@@ -1,156 +1,137 @@
-"""Opening a private table, hosting it, and accepting an invitation to one."""
+"""A private table's life: opened by a player, joined by invitation, closed when it is empty."""
 
+import re
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
-from django import forms
-from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
+from django.db import OperationalError, transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
-from ledger import house
-from ledger.languages import say, say_count
+from ledger.books import accounts, house
+from ledger.controls import oversight
+from ledger.core.languages import say
+from ledger.core.refusals import Invalid, Refusal
 from ledger.models import User
-from ledger.money import show_money
-from ledger.refusals import Refusal
-from ledger.roles import PLAYERS
-from ledger.web.access import SignedIn, allow
-from ledger.web.forms import Action, Form, Question, page_with_forms
+from ledger.users import limits, tokens
 
-from ..floor.room import hosting, policy, private
-from ..floor.staff.setup import rules_to_edit
-from ..models import PrivatePolicy, Table
+from ..cards import decks
+from ..models import Guest, Invitation, PrivatePolicy, Seat, Table
 from ..rules.engine.game import Game
-from ..terms_form import TermsForm
-from ..wording import for_the_reader
+from ..tables.engine import admission
+from ..tables.engine.locking import locked
+from ..tables.staff import setup
+from . import policy
+from .chat import plain
+
+RUNNING = (Table.Status.OPEN, Table.Status.PAUSED)
+# Each table leaves accounts and a deck on record for good.
+MOST_A_DAY = 20
 
 
-class HostsForm(TermsForm):
-    """The terms as the staff's form has them, in the reader's language."""
-
-    name = forms.CharField(label=_("Name of the table"), max_length=40)
-    capacity = forms.IntegerField(label=_("Seats"))
-    chat = forms.BooleanField(label=_("Allow chat"), required=False)
-    practice = forms.BooleanField(label=_("Let practice players join"), required=False)
-
-    @for_the_reader
-    def __init__(self, data: Any, rules: Game, **options: Any) -> None:
-        super().__init__(data, rules, **options)
-        for name, term in self.described.items():
-            field: Any = self.fields[name]
-            field.label = say(term.label) + (" (%)" if term.kind == "rate" else "")
-            field.help_text = term.null and say("Empty: {meaning}.", meaning=say(term.null))
-            if term.kind == "choice":
-                field.choices = {str(each): term.show(each, show_money) for each in term.options}
-        self.fields["capacity"].widget.attrs.update(min=rules.min_players)
-        self.order_fields(["name", "capacity", *self.term_names])
-        if "name" not in self.initial:
-            del self.fields["name"]
-        if not house.current().is_demo:
-            del self.fields["practice"]
-
-    def clean(self) -> dict[str, Any]:
-        return super().clean() | {"game": self.game.key}
+class NotInvited(Refusal):
+    status = 404
 
 
-class GuestForm(Form):
-    player = forms.CharField(max_length=150)
-    removed = forms.BooleanField(required=False)
+def save_with_new_code(invitation: Invitation) -> None:
+    code = secrets.token_hex(16)
+    invitation.code, invitation.digest = code, tokens.digest(code)
+    invitation.save(update_fields=["digest", "encrypted_code"] if invitation.pk else None)
 
 
-def _choosing(request: SignedIn, bounds: PrivatePolicy, table: Table | None) -> dict[str, Any]:
-    """For `choose_game.html`. The `rules` are those that the form starts from."""
-    games = policy.games()
-    usual = games.get(table.game if table else "") or next(iter(games.values()))
-    game = games.get(request.GET.get("game", ""), usual)
-    unchanged = rules_to_edit(table) if table and table.game == game.key else None
-    return {
-        "games": [each() for each in games.values()],
-        "rules": unchanged or game.under(policy.usual_commission(bounds, game)),
-        "bounds": policy.in_words(bounds),
-    }
+@transaction.atomic
+def open_table(host: User, settings: Mapping[str, Any]) -> Table:
+    """Sent again with the same name and game, it gives the table that is already open."""
+    bounds, now = policy.in_force(), timezone.now()
+    limits.require_standing(host, now)
+    if house.current().gaming_stopped:
+        raise Refusal("gaming_stopped", say("The house has stopped all gaming for now."))
+    if not (name := plain(settings["name"])):
+        raise Invalid("bad_table", say("Give the table a name."))
+    table = Table(host=host, name=name, chat=settings.get("chat", True))
+    rules = set_game(table, bounds, {"capacity": None, **settings})
+    User.objects.select_for_update(no_key=True).get(pk=host.pk)
+    own = Table.objects.filter(host=host)
+    if twin := own.filter(status__in=RUNNING, name=name).first():
+        if (twin.game, twin.terms) == (table.game, table.terms):
+            return twin
+        raise Refusal("name_taken", say("You already have an open table of this name."))
+    if own.filter(status__in=RUNNING).count() >= bounds.tables_per_host:
+        raise Refusal("too_many_tables", say("Close one of your tables before opening another."))
+    if own.filter(opened_at__gt=now - timedelta(days=1)).count() >= MOST_A_DAY:
+        raise Refusal("too_many_tables", say("You have opened too many tables today."))
+    table.status, table.opened_at = Table.Status.OPEN, now
+    table.save()
+    accounts.open_table(table.pk)
+    decks.seal_next(table, rules, now)
+    table.save()
+    save_with_new_code(Invitation(table=table, practice=wants_practice(settings)))
+    Guest.objects.create(table=table, player=host)
+    oversight.log(host, "open_private_table", f"table:{table.pk}", after=facts(table))
+    return table
 
 
-@for_the_reader
-def _limits(table: Table) -> str:
-    return table.rules.limits(show_money)
+def set_game(table: Table, bounds: PrivatePolicy, settings: Mapping[str, Any]) -> Game:
+    """Terms that are left out stay as they are, or for another game take its defaults."""
+    game = policy.games().get(settings.get("game", table.game))
+    if game is None:
+        raise Invalid("bad_table", say("A private table is for games between players."))
+    if game.key != table.game:
+        table.game, table.terms = game.key, policy.usual_commission(bounds, game)
+        table.min_buy_in = table.max_buy_in = None
+    terms = {**table.terms, **settings.get("terms", {})}
+    fitting = min(table.capacity or 99, setup.read_terms(game.key, terms).max_players)
+    capacity = settings.get("capacity", fitting)
+    rules = setup.apply_settings(table, {"terms": terms, "capacity": capacity})
+    policy.require_within(bounds, rules)
+    return rules
 
 
-@allow(PLAYERS)
-def new_table(request: SignedIn) -> HttpResponse:
-    def open_table(**settings: Any) -> HttpResponse:
-        return redirect("host", private.open_table(request.user, settings).pk)
-
-    bounds = policy.current()
-    context = _choosing(request, bounds, None)
-    context["allowed"] = bounds.allowed
-    initial = {"name": "", "capacity": context["rules"].max_players, "chat": True}
-    action = Action(HostsForm, open_table, {"rules": context["rules"], "initial": initial})
-    return page_with_forms(request, "lobby/new_private.html", {"main": action}, context)
+def wants_practice(settings: Mapping[str, Any]) -> bool:
+    if settings.get("practice") and not house.current().is_demo:
+        raise Refusal("not_a_demo", say("Only a demo has practice players."))
+    return bool(settings.get("practice"))
 
 
-@allow(PLAYERS)
-def host(request: SignedIn, table_id: int) -> HttpResponse:
-    table, bounds = hosting.hosted_by(request.user, table_id), policy.current()
-    context: dict[str, Any] = _choosing(request, bounds, table) | {
-        "table": table,
-        "limits": _limits(table),
-        "link": request.build_absolute_uri(f"{reverse('join')}?invitation={table.invitation.code}"),
-        "guests": hosting.guests(table),
-        "closes": say_count(
-            "The table closes by itself when it has been empty for {count} minute.",
-            "The table closes by itself when it has been empty for {count} minutes.",
-            bounds.empty_minutes,
-        ),
-    }
-    actions = _hosts_actions(request.user, table, context["rules"])
-    return page_with_forms(request, "lobby/host.html", actions, context)
+def facts(table: Table) -> dict[str, Any]:
+    """For the staff log."""
+    return {name: getattr(table, name) for name in ("name", "game", "terms", "capacity", "chat")}
 
 
-def _hosts_actions(user: User, table: Table, rules: Game) -> dict[str, Action]:
-    def change(**settings: Any) -> str:
-        hosting.change(user, table.pk, settings)
-        return say("Saved. Seated players are shown any new terms before the next round.")
-
-    def guest(player: str, removed: bool) -> str:
-        hosting.set_removed(user, table.pk, player, removed)
-        if removed:
-            return say("You removed {name}, who finishes any round in play.", name=player)
-        return say("You let {name} back.", name=player)
-
-    def renew() -> str:
-        hosting.renew_invitation(user, table.pk)
-        return say("You made a new link. The old one no longer works.")
-
-    def close() -> str:
-        hosting.close(user, table.pk)
-        return say("You closed the table. Any round in play is finished first.")
-
-    initial = {
-        "capacity": min(table.capacity, rules.max_players),
-        "chat": table.chat,
-        "practice": table.invitation.practice,
-    }
-    closing = Question(say("Close {name}?", name=table.name), say("Close the table"))
-    return {
-        "main": Action(HostsForm, change, {"rules": rules, "initial": initial}),
-        "guest": Action(GuestForm, guest),
-        "renew": Action(Form, renew),
-        "close": Action(Form, close, confirm=lambda: closing),
-    }
+def invited_to(player: User, invitation: str) -> Table:
+    """Takes the code, or the whole link."""
+    code = re.search("[0-9a-f]{32}", invitation)
+    tables = Table.objects.filter(status__in=RUNNING).select_related("host")
+    table = tables.filter(invitation__digest=tokens.digest(code[0])).first() if code else None
+    if table is None:
+        why = say("This invitation is incomplete or has ended. Ask the host for a new link.")
+        raise NotInvited("not_found", why)
+    admission.require_unbarred(player.pk, table.pk)
+    return table
 
 
-@allow(PLAYERS)
-def join(request: SignedIn) -> HttpResponse:
-    """Opening the link changes nothing: the host learns of a guest only once they accept."""
-    invitation = request.GET.get("invitation", "")
-    try:
-        if request.method == "POST":
-            return redirect("table", private.accept(request.user, invitation).pk)
-        table = private.invited_to(request.user, invitation)
-    except Refusal as refusal:
-        context = {"problem": refusal.message}
-        return render(request, "lobby/join.html", context, status=refusal.status)
-    if table.guests.filter(player=request.user).exists():
-        return redirect("table", table.pk)
-    return render(request, "lobby/join.html", {"table": table, "limits": _limits(table)})
+def accept(player: User, invitation: str) -> Table:
+    table = invited_to(player, invitation)
+    Guest.objects.get_or_create(table=table, player=player)
+    return table
+
+
+def close_empty(now: datetime) -> None:
+    """For the patrol. Practice players keep no table open."""
+    since = now - timedelta(minutes=policy.current().empty_minutes)
+    for table_id in list(_empty_since(since).values_list("pk", flat=True)):
+        # One that is busy must not hold up the others. The patrol comes back.
+        with suppress(Refusal, OperationalError), locked(table_id) as state:
+            if _empty_since(since).filter(pk=table_id).exists():
+                state.table.closing = True
+
+
+def _empty_since(since: datetime) -> QuerySet[Table]:
+    lately = Seat.objects.filter(
+        Q(left_at=None) | Q(left_at__gt=since), table=OuterRef("pk"), player__is_practice=False
+    )
+    private = Table.objects.filter(host__isnull=False, status__in=RUNNING, closing=False)
+    return private.filter(~Exists(lately), opened_at__lte=since)

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import migrations, models
 
-from ledger.db.encryption import Keyring, Undecryptable
+from ledger.core.db.encryption import Keyring, Undecryptable
 
 
 def encrypt(apps: Any, _: Any) -> None:

@@ -1,9 +1,11 @@
-from .audit import DayClose, DayTotal, Export, Seal, SealCheck
-from .integrity import Bookmark, Case, Separation, Suspect, Tab, Trace, Watch
-from .real_cards import CardCode, CardRead, Replacement, Shoe, Source
-from .room import Bar, ChatMessage, Guest, Invitation, Mute, PrivatePolicy
-from .rounds import Deck, Round, Step, VoidRequest, Wager
-from .tables import Heartbeat, Outage, Pulse, Seat, Table, table_name
+"""Every model of the app. Each is defined in its subject's folder."""
+
+from ..audit.models import DayClose, DayTotal, Export, Seal, SealCheck
+from ..cards.models import CardCode, CardRead, Replacement, Shoe, Source
+from ..integrity.models import Bookmark, Case, Separation, Suspect, Tab, Trace, Watch
+from ..lobby.models import Bar, ChatMessage, Guest, Invitation, Mute, PrivatePolicy
+from ..tables.models.rounds import Deck, Round, Step, VoidRequest, Wager
+from ..tables.models.tables import Heartbeat, Outage, Pulse, Seat, Table, table_name
 
 __all__ = [
     "Bar",

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ..models import Account
+from .models import Account
 
 CAGE = "cage"
 ADJUSTMENTS = "adjustments"

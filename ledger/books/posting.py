@@ -12,13 +12,13 @@ from typing import NamedTuple
 from django.db import connection, transaction
 from django.utils import timezone
 
-from ..db import sql
-from ..languages import say
-from ..models import Account, Transfer
-from ..money import show_money
-from ..refusals import Invalid, Refusal
+from ..core.db import sql
+from ..core.languages import say
+from ..core.money import show_money
+from ..core.refusals import Invalid, Refusal
 from .accounts import kind_of
 from .chain import Link, utc_text
+from .models import Account, Transfer
 
 # Far inside a 64-bit balance, and exact as a JavaScript or spreadsheet number.
 MAX_TRANSFER = 10**15 - 1

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from ..days import Period
+from ..core.days import Period
 from ..models import Account, Entry
 from . import accounts
 

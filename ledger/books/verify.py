@@ -6,8 +6,8 @@ from datetime import datetime
 
 from django.db.models import Count, F, Q, QuerySet
 
-from ..days import Span
-from ..db.snapshot import snapshot
+from ..core.days import Span
+from ..core.db.snapshot import snapshot
 from ..models import Account, Entry, Transfer
 from .chain import BooksFault, Head
 from .links import CHUNK, rows

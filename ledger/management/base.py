@@ -8,7 +8,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import OperationalError, ProgrammingError
 
 from ..books.chain import BooksFault
-from ..refusals import Refusal
+from ..core.refusals import Refusal
 
 
 class HouseCommand(BaseCommand):

@@ -6,7 +6,7 @@ from django.db import migrations
 from django.db.models import Q
 from django.utils import timezone
 
-from ledger.money import Currency, like_dollars
+from ledger.core.money import Currency, like_dollars
 
 DOLLARS = {
     "withdrawal_approval_above": 2_000,

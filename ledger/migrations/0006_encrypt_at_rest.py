@@ -8,7 +8,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import migrations, models
 
-from ledger.db.encryption import Keyring, Undecryptable
+from ledger.core.db.encryption import Keyring, Undecryptable
 
 # Each model's columns that are encrypted in place, with their purposes.
 COLUMNS = {

@@ -5,7 +5,7 @@ from typing import Any
 from django.db import migrations, models
 from django.utils import timezone
 
-from ledger.money import like_dollars
+from ledger.core.money import like_dollars
 
 
 def alert_on_old_balances(apps: Any, _: Any) -> None:

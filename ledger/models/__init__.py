@@ -1,14 +1,17 @@
+"""Every model of the app. Each is defined in its subject's folder."""
+
+from ..books.models import Account, Entry, House, Transfer
+from ..cage.corrections.models import Adjustment, Correction, CorrectionLine, Debt, WriteOff
+from ..cage.drawers.models import CashMovement, Shift
+from ..cage.payments.models import Method, Payment, Withdrawal
+from ..controls.models import Alert, Hold, LogLine, Policy
+from ..core.models import AppendOnly
 from ..names import name_key
-from .base import AppendOnly
-from .books import Account, Adjustment, Entry, Transfer
-from .cage import CashMovement, Hold, Method, Payment, Policy, Shift, Withdrawal
-from .corrections import Correction, CorrectionLine, Debt, WriteOff
-from .encryption import Authenticator, DataKey
-from .identity import Document, Exclusion, Identity, LimitChange, Note, Person
-from .operators import FeedWager, Launch, Operator, OperatorKey, WalletCall
-from .oversight import Alert, House, LogLine
-from .people import Limit, RecoveryCode, SignIn, Token, User
-from .restores import Checkpoint, Reconciliation
+from ..operators.models import FeedWager, Launch, Operator, OperatorKey, WalletCall
+from ..restores.models import Checkpoint, Reconciliation
+from ..users.models.accounts import Limit, RecoveryCode, SignIn, Token, User
+from ..users.models.encryption import Authenticator, DataKey
+from ..users.models.identity import Document, Exclusion, Identity, LimitChange, Note, Person
 
 fold = name_key  # Its public name in the first release.
 

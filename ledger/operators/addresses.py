@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from ..refusals import Invalid
+from ..core.refusals import Invalid
 from . import network
 
 _ADDRESS = re.compile(

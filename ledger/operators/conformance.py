@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
-from ..refusals import Refusal
+from ..core.refusals import Refusal
 from . import wallet
 from .setup import new_secret
 from .wallet import Answer

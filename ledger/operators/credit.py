@@ -11,12 +11,13 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Sum
 
-from .. import books, oversight
+from .. import books
 from ..books import Posting, accounts
-from ..languages import say
+from ..controls import oversight
+from ..core.languages import say
+from ..core.money import MAX_AMOUNT, format_money
+from ..core.refusals import Forbidden, Invalid, Missing, Refusal
 from ..models import Account, Entry, Operator, Transfer, User, WalletCall
-from ..money import MAX_AMOUNT, format_money
-from ..refusals import Forbidden, Invalid, Missing, Refusal
 
 ALERT = "credit"
 MAX_REFERENCE = 100

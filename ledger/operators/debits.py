@@ -12,10 +12,10 @@ from django.utils import timezone
 
 from .. import books
 from ..books import Posting, accounts
-from ..languages import mark, say
+from ..core.languages import mark, say
+from ..core.money import show_money
+from ..core.refusals import Forbidden, Refusal
 from ..models import Transfer, User, WalletCall
-from ..money import show_money
-from ..refusals import Forbidden, Refusal
 from . import wallet
 
 Status, Type = WalletCall.Status, WalletCall.Type

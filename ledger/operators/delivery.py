@@ -12,10 +12,11 @@ from django.db import connection, transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from .. import books, oversight
+from .. import books
 from ..books import accounts
-from ..cage import adjustments, holds
-from ..db import replica
+from ..cage.corrections import adjustments
+from ..controls import holds, oversight
+from ..core.db import replica
 from ..models import Alert, Hold, Operator, Reconciliation, User, WalletCall
 from . import debits, wallet
 

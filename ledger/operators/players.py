@@ -11,14 +11,15 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
-from .. import names, oversight
+from .. import names
 from ..books import accounts
-from ..languages import say
+from ..controls import oversight
+from ..core.languages import say
+from ..core.money import currency as house_currency
+from ..core.refusals import Forbidden, Invalid, Missing, Refusal
+from ..core.tables import tables
 from ..models import Launch, Operator, Token, User
-from ..money import currency as house_currency
-from ..people import tokens, users
-from ..refusals import Forbidden, Invalid, Missing, Refusal
-from ..tables import tables
+from ..users import tokens, users
 from . import addresses, setup
 
 LAUNCH_LASTS = timedelta(minutes=1)

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from django.conf import settings
 
+from ..core.money import currency
+from ..core.refusals import Refusal
 from ..models import Operator
-from ..money import currency
-from ..refusals import Refusal
 from . import sample, setup
 
 NAME = "Sample operator"

@@ -12,12 +12,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from .. import house, oversight
-from ..books import accounts
+from ..books import accounts, house
+from ..controls import oversight
+from ..core.refusals import Invalid, Missing, Refusal
+from ..core.tables import tables
 from ..models import Account, Launch, Operator, OperatorKey, Token, User
-from ..people import tokens
-from ..refusals import Invalid, Missing, Refusal
-from ..tables import tables
+from ..users import tokens
 from . import addresses, credit
 
 MAX_NAME, MAX_SITES = 40, 20

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from django.db.models import Q, QuerySet, Sum
 
 from ..books.chain import BooksFault
-from ..days import Span
+from ..core.days import Span
 from ..models import Account, Entry, Transfer, WalletCall
 
 _KEY = re.compile("operator:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")

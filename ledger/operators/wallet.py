@@ -18,10 +18,10 @@ from django.db import connection
 from django.utils import timezone
 from standardwebhooks import Webhook
 
-from ..languages import mark, say
+from ..core.languages import mark, say
+from ..core.money import currency
+from ..core.refusals import Refusal
 from ..models import User
-from ..money import currency
-from ..refusals import Refusal
 from . import network, setup
 
 SECONDS = 5

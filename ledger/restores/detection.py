@@ -25,9 +25,9 @@ from django.db.models import F
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
-from ..languages import say
+from ..core.languages import say
+from ..core.refusals import Refusal
 from ..models import Checkpoint, Transfer
-from ..refusals import Refusal
 
 # In place of a `copy`, once a restore is known.
 _RESTORED = "restored"

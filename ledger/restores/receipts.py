@@ -7,12 +7,12 @@ from typing import NamedTuple
 from django.db import transaction
 
 from ..books import accounts
-from ..cage import cashier, payments, withdrawals
+from ..cage.payments import cashier, counter, withdrawals
+from ..core.money import format_money
+from ..core.refusals import Invalid, Refusal
+from ..core.tables import tables
 from ..models import Reconciliation, Transfer, User, name_key
-from ..money import format_money
-from ..people import users
-from ..refusals import Invalid, Refusal
-from ..tables import tables
+from ..users import users
 from . import reconciliations
 
 DEPOSIT, WITHDRAWAL = Transfer.Kind.DEPOSIT, Transfer.Kind.WITHDRAWAL
@@ -168,11 +168,11 @@ def _book(supervisor: User, cage: Reconciliation, player: User, receipt: Receipt
     staff = User.objects.filter(is_staff=True, folded_name=name_key(receipt.cashier))
     taker, reason = staff.first() or supervisor, f"Receipt {receipt.reference}, lost in a restore"
     key = KEY + receipt.reference
-    posting = payments.posting(taker, player, receipt.kind, receipt.amount, key, reason)
+    posting = counter.posting(taker, player, receipt.kind, receipt.amount, key, reason)
     requests, wallet = withdrawals.still_open().filter(player=player), accounts.wallet(player.pk)
     if receipt.kind == DEPOSIT:
-        payments.record(taker, player, posting, receipt.method, "")
-        payments.hold_if_unchecked(supervisor, player, receipt.method)
+        counter.record(taker, player, posting, receipt.method, "")
+        counter.hold_if_unchecked(supervisor, player, receipt.method)
     elif request := requests.filter(amount=receipt.amount, asked_at__lte=cage.restored_at).first():
         withdrawals.record_lost_payment(taker, request, posting, receipt.method)
     else:
@@ -181,4 +181,4 @@ def _book(supervisor: User, cage: Reconciliation, player: User, receipt: Receipt
                 withdrawals.decide(supervisor, other.pk, False, reason)
         if (short := receipt.amount - accounts.balance(wallet)) > 0:
             reconciliations.advance(supervisor, cage, player, short)
-        payments.record(taker, player, posting, receipt.method, "")
+        counter.record(taker, player, posting, receipt.method, "")

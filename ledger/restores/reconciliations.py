@@ -11,11 +11,12 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from .. import oversight, persons
 from ..books import accounts
-from ..cage import cashier, debts, payments
+from ..cage.corrections import debts
+from ..cage.payments import cashier, counter
+from ..controls import oversight, persons
+from ..core.refusals import Forbidden, Missing, Refusal
 from ..models import Account, Correction, Operator, Reconciliation, User, WalletCall
-from ..refusals import Forbidden, Missing, Refusal
 
 REASON = "The house was restored from a backup"
 RECONCILED = "reconcile_restore"
@@ -93,7 +94,7 @@ def advance(supervisor: User, held: Reconciliation, player: User, amount: int) -
         decided_at=now,
     )
     correction.lines.create(player=player, amount=-amount)
-    payments.adjust(supervisor, player, amount, REASON, f"{correction.key}:advance")
+    counter.adjust(supervisor, player, amount, REASON, f"{correction.key}:advance")
     debt = correction.debts.create(player=player, amount=amount, at=now)
     if player.operator_id:
         debts.take(debt, f"debt:{debt.pk}", amount, supervisor)

@@ -18,11 +18,11 @@ from django.db import transaction
 
 from .. import books
 from ..books import accounts
-from ..cage import payments
+from ..cage.payments import counter
+from ..core.money import MAX_AMOUNT, currency, format_money
+from ..core.refusals import Invalid
 from ..models import Operator, Reconciliation, User, WalletCall
-from ..money import MAX_AMOUNT, currency, format_money
 from ..operators import debits, players
-from ..refusals import Invalid
 from . import reconciliations
 from .reconciliations import REASON
 
@@ -212,8 +212,8 @@ def _book(
     # The books need each debit to pay for something, so it is taken and then given back.
     for debit in accepted(Type.DEBIT):
         key = f"{held.subject}:{debit.uid}"
-        payments.adjust(supervisor, player, -debit.amount, REASON, key, debits.posting(debit))
-        payments.adjust(supervisor, player, debit.amount, REASON, f"{key}:back")
+        counter.adjust(supervisor, player, -debit.amount, REASON, key, debits.posting(debit))
+        counter.adjust(supervisor, player, debit.amount, REASON, f"{key}:back")
     if outcome.owes:
         reconciliations.advance(supervisor, held, player, outcome.owes)
     for credit in accepted(Type.CREDIT):

@@ -12,11 +12,11 @@ from django.shortcuts import render
 from django.urls import reverse
 from django_otp import DEVICE_ID_SESSION_KEY, user_has_device
 
-from .. import languages
-from ..languages import say
+from ..core import languages
+from ..core.languages import say
+from ..core.roles import STAFF, Role
+from ..core.tables import tables
 from ..models import User
-from ..roles import STAFF, Role
-from ..tables import tables
 from . import unsent
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])

@@ -11,10 +11,10 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 from rest_framework.throttling import UserRateThrottle
 
-from ..languages import say
+from ..core.languages import say
 from ..models import Operator, User
 from ..operators import setup
-from ..people import tokens
+from ..users import tokens
 
 
 class BearerToken(BaseAuthentication):

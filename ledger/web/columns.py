@@ -8,8 +8,8 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 
-from ..days import calendar
-from ..money import currency, format_money, in_units
+from ..core.days import calendar
+from ..core.money import currency, format_money, in_units
 from .filters import signed, when
 
 

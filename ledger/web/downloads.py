@@ -9,10 +9,10 @@ from django.http import FileResponse
 from django.utils import timezone
 
 from ..books import statements
-from ..days import Period
-from ..money import currency, in_units
-from ..sheets import csv_chunks
-from ..workbooks import write_workbook
+from ..core.days import Period
+from ..core.money import currency, in_units
+from ..core.sheets import csv_chunks
+from ..core.workbooks import write_workbook
 
 _CSV = "text/csv; charset=utf-8"
 _TEXT = "text/plain; charset=utf-8"

@@ -5,9 +5,9 @@ from typing import Any, cast
 from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
-from ..days import FIRST_DAY, LAST_DAY, Period
-from ..languages import say
-from ..money import MAX_AMOUNT
+from ..core.days import FIRST_DAY, LAST_DAY, Period
+from ..core.languages import say
+from ..core.money import MAX_AMOUNT
 
 MAX_ID = 10**15 - 1
 

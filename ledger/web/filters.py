@@ -13,10 +13,10 @@ from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 from django.utils.translation import to_locale
 
-from .. import languages
-from ..days import calendar
-from ..languages import say, show_time
-from ..money import notation, show_money, show_signed
+from ..core import languages
+from ..core.days import calendar
+from ..core.languages import say, show_time
+from ..core.money import notation, show_money, show_signed
 
 register = template.Library()
 register.filter("money", show_money)

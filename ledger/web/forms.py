@@ -15,14 +15,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from .. import persons
-from ..days import Period
-from ..languages import current, say
+from ..controls import persons
+from ..core.days import Period
+from ..core.languages import current, say
+from ..core.money import format_money, in_units, parse_money
+from ..core.refusals import Forbidden, Invalid, Refusal
+from ..core.tables import tables
 from ..models import User
-from ..money import format_money, in_units, parse_money
-from ..people import authenticators
-from ..refusals import Forbidden, Invalid, Refusal
-from ..tables import tables
+from ..users import authenticators
 
 MOST_PRINTED = 5_000
 

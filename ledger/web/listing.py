@@ -17,12 +17,12 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.functional import cached_property
 
-from .. import oversight
-from ..days import Period
+from ..controls import oversight
+from ..core.days import Period
+from ..core.refusals import Invalid
+from ..core.roles import STAFF, Role
+from ..core.tables import tables
 from ..models import User
-from ..refusals import Invalid
-from ..roles import STAFF, Role
-from ..tables import tables
 from . import converters, downloads, searching  # noqa: F401
 from .access import SignedIn, allow
 from .forms import DaysForm

@@ -19,14 +19,14 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from .. import languages
-from ..languages import mark, say
+from ..core import languages
+from ..core.languages import mark, say
+from ..core.refusals import Forbidden, Invalid
+from ..core.roles import Role
+from ..core.tables import tables
 from ..models import Operator, User
 from ..operators.players import switched_off
-from ..people import authenticators
-from ..refusals import Forbidden, Invalid
-from ..roles import Role
-from ..tables import tables
+from ..users import authenticators
 from .access import OPERATORS, PUBLIC, unfinished
 from .authentication import OperatorToken
 from .fields import ErrorBody
@@ -133,7 +133,7 @@ class Operation:
             operation_id=self.handler.__name__,
             summary=summary,
             description=f"{' '.join(rest.split())}\n\nOpen to: {who}.".strip(),
-            tags=[self.handler.__module__.split(".")[2]],  # Its module or package in `api/`.
+            tags=[self.handler.__module__.partition(".api")[0].rpartition(".")[2]],  # Its subject.
             request=None if method == "get" else self.takes,
             parameters=parameters,
             responses=gives | {"default": OpenApiResponse(ErrorBody, "A refusal or an error.")},

@@ -10,7 +10,7 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 
-from ..refusals import Invalid
+from ..core.refusals import Invalid
 
 MAX_DEPTH = 8
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")

@@ -12,9 +12,9 @@ from django.http import FileResponse
 from django.utils.html import format_html
 from rest_framework import serializers
 
-from .. import oversight
+from ..controls import oversight
+from ..core.workbooks import Sheet, write_sheets
 from ..models import User
-from ..workbooks import Sheet, write_sheets
 from .columns import Column, Number
 from .fields import Days
 

@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from ..days import FIRST_DAY, LAST_DAY
+from ..core.days import FIRST_DAY, LAST_DAY
+from ..core.money import parse_money
+from ..core.refusals import Invalid
+from ..core.tables import tables
 from ..models import Account, User, name_key
-from ..money import parse_money
-from ..refusals import Invalid
-from ..tables import tables
 
 MOST_TERMS = 12
 MOST_PEOPLE = 500

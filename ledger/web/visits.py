@@ -11,7 +11,7 @@ from django.core import signing
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.functional import cached_property
 
-from ..languages import Language
+from ..core.languages import Language
 from ..models import Operator, User
 
 COOKIE = "visit"

@@ -7,8 +7,8 @@ from statistics import median
 
 import uvloop
 
-from games.floor.staff import setup
 from games.rules.engine.cards import PACK
+from games.tables.staff import setup
 from tests.support import cast
 
 from . import history

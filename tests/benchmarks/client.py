@@ -9,7 +9,7 @@ import orjson
 from django import test
 from django.conf import settings
 
-from ledger.people import tokens
+from ledger.users import tokens
 from tests.support.patches import apply_patch
 
 from .meter import WEBS

@@ -9,12 +9,12 @@ from django.test import Client
 from django.utils import timezone
 
 from games.audit import seals
-from games.console import lists as floor_lists
 from games.models import Round
-from ledger.console import lists as cage_lists
-from ledger.days import ONE_DAY, calendar
+from games.tables.console import lists as floor_lists
+from ledger.books import console as cage_lists
+from ledger.core.days import ONE_DAY, calendar
 from ledger.models import Entry
-from ledger.people import tokens
+from ledger.users import tokens
 from tests.support import cast
 
 from . import history, long_past, packs

@@ -14,16 +14,16 @@ from django.db import connection, transaction
 from django.db.models import JSONField, Max
 
 from games.cards import decks
-from games.floor.staff import setup
-from games.floor.table import chips
 from games.models import Deck, Round, Step, Table, Wager
 from games.rules.engine.play import Play
 from games.rules.fairness import sealing
 from games.rules.tally import tally
+from games.tables.engine import chips
+from games.tables.staff import setup
 from ledger import books
 from ledger.books import Posting, accounts
+from ledger.core.roles import Role
 from ledger.models import Account, Entry, User
-from ledger.roles import Role
 from tests.support import cast
 
 from .policy import FLOOR, ordinary_move

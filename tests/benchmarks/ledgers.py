@@ -9,9 +9,9 @@ from hordak.models import Account as PeerAccount
 from hordak.models import AccountType
 from moneyed import Money
 
-from games.floor.table import chips
 from games.rules.asian_stud import AsianStud
 from games.rules.engine.play import Play
+from games.tables.engine import chips
 from ledger import books
 from ledger.books import Posting, accounts
 from tests.support import cast

@@ -14,7 +14,7 @@ from games.audit.totals import store
 from games.models import DayTotal, Deck, Round, Seal, Step, Wager
 from ledger.books import verify
 from ledger.books.chain import utc_text
-from ledger.days import calendar
+from ledger.core.days import calendar
 from ledger.models import Account, Entry, Transfer
 
 GROWING = (Transfer, Entry, Deck, Round, Step, Wager)

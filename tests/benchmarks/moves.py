@@ -8,7 +8,7 @@ import orjson
 import uvloop
 from django.db import connection
 
-from ledger.people.staff import create_staff
+from ledger.users.staff import create_staff
 from tests.support import cast
 
 from . import history, meter

@@ -13,12 +13,12 @@ from django.core.management import CommandError, call_command
 from games.audit import signing
 from games.models import Seal
 from games.rules.registry import GAMES
+from ledger.core.roles import STAFF
 from ledger.models import House, LogLine, User
-from ledger.roles import STAFF
 from tests.conftest import need
 from tests.games.audit.conftest import a_days_work
-from tests.games.floor.test_proofs import cut_and_play
 from tests.games.rules.test_examples import RECORDS
+from tests.games.tables.test_proofs import cut_and_play
 from tests.support import servers
 from tests.support.cast import user
 

@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection
 
-from games.floor.table import view
+from games.tables.engine import view
 
 UNFIT = 503, "The house's database is not set up correctly. Try again later.", "casino migrate"
 FAULTY = 500, "Something went wrong in the house.", "statement is faulty"

@@ -17,10 +17,10 @@ from games.rules.jsonfile import decode, read_values
 from games.rules.record import replay
 from games.rules.registry import GAMES
 from ledger.books.verify import verify_books
-from ledger.people import tokens
+from ledger.users import tokens
 from tests.games.audit.conftest import a_days_work
-from tests.games.floor.test_proofs import cut_and_play
 from tests.games.rules.test_examples import RECORDS
+from tests.games.tables.test_proofs import cut_and_play
 from tests.support import servers
 from tests.support.cast import user
 

@@ -8,9 +8,9 @@ from django.urls import URLResolver, get_resolver
 
 from games.audit import exports
 from games.cards import decks
-from ledger.days import Period
+from ledger.core.days import Period
+from ledger.core.roles import Role
 from ledger.models import Entry, LogLine
-from ledger.roles import Role
 from ledger.web.access import OPERATORS, PUBLIC
 from tests.games.audit.conftest import a_days_work
 from tests.support.cast import user

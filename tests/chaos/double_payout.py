@@ -11,7 +11,7 @@ from casino.cli import main
 
 
 def plant():
-    from games.floor.table import chips
+    from games.tables.engine import chips
     from ledger.books import accounts
 
     honest = chips.postings

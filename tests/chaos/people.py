@@ -11,9 +11,9 @@ PLAYERS = 15
 
 
 def make_people():
-    from ledger import policy
-    from ledger.people import tokens, users
-    from ledger.people.staff import create_staff
+    from ledger.controls import policy
+    from ledger.users import tokens, users
+    from ledger.users.staff import create_staff
 
     call_command("migrate", verbosity=0, skip_checks=True)
     policy.change(None, policy.all_off(), "The run's players are programs")

@@ -18,10 +18,10 @@ from django.db import connection
 
 from games import tasks
 from games.audit import seals
-from games.floor.players import seats
-from ledger import archiving
+from games.tables.players import seats
 from ledger.models import Alert, Entry
-from ledger.people import tokens
+from ledger.restores import archiving
+from ledger.users import tokens
 
 from ..conftest import connected_to, need
 from ..support import cast, neighbours, servers

@@ -14,12 +14,12 @@ from casino import checks, tasks
 from casino.backups import archive, schedule
 from casino.management.commands import move_database
 from games.audit import seals
-from games.floor.players import seats
-from ledger.db import sequences, snapshot
+from games.tables.players import seats
+from ledger.core.db import sequences, snapshot
 from ledger.models import Alert, Checkpoint, House, LogLine, WalletCall
 from ledger.operators import players, setup
-from ledger.people import identities
 from ledger.restores import detection
+from ledger.users import identities
 
 from ..conftest import connected_to
 from ..games.audit.conftest import a_days_work

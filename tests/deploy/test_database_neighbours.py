@@ -13,8 +13,8 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from casino import checks
-from ledger.db import clock, replica
-from ledger.db.snapshot import snapshot, wait_for_writers
+from ledger.core.db import clock, replica
+from ledger.core.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Entry, Transfer
 
 from ..conftest import connected_to, need

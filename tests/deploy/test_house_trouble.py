@@ -11,7 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from games.models import Heartbeat, Step, Table
-from ledger.people import tokens
+from ledger.users import tokens
 
 from ..support import servers
 from ..support.cast import Scene, user

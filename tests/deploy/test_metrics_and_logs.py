@@ -9,9 +9,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from casino.server import logs
 from games import tasks
 from games.audit import daily
-from games.floor.table import locking, rounds
+from games.tables.engine import locking, rounds
+from ledger.core.refusals import Refusal
 from ledger.models import Account
-from ledger.refusals import Refusal
 
 from ..support import cast
 

@@ -20,8 +20,8 @@ from casino.config import database
 from casino.config import redis as redis_config
 from casino.server import heartbeat, lanes
 from games import tasks
-from games.floor.table import outages
 from games.models import Table
+from games.tables.engine import outages
 
 from ..conftest import connected_to, need
 from ..support import cast, servers

@@ -6,7 +6,7 @@ from django.utils import timezone
 from casino.checks import require_fit_database
 from games.audit import seals, signing
 from games.models import Seal
-from ledger.days import ZONE_DATA
+from ledger.core.days import ZONE_DATA
 from ledger.models import House
 
 from ..support import servers

@@ -14,8 +14,8 @@ from django.utils import timezone
 from casino.config import redis as config
 from casino.server import metrics
 from games import redis_clients, tasks
-from games.floor.table import outbox
 from games.models import Table
+from games.tables.engine import outbox
 
 from ..support import cast, neighbours, servers
 

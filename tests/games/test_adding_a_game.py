@@ -6,14 +6,14 @@ from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
 from games.demo.simulation import simulate
-from games.floor.proofs import proof_for
 from games.rules.engine.sheet import Section
 from games.rules.engine.terms import term
 from games.rules.fairness.proof import check_proof
 from games.rules.poker.base import Poker
 from games.rules.poker.ranking import strength
 from games.rules.registry import GAMES
-from ledger.days import Period
+from games.tables.history.proofs import proof_for
+from ledger.core.days import Period
 from ledger.models import House
 from tests.support.cast import Scene
 

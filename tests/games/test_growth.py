@@ -11,7 +11,7 @@ from games.audit import daily
 from games.cards import decks
 from games.models import Round
 from ledger.books import accounts
-from ledger.days import ONE_DAY, calendar
+from ledger.core.days import ONE_DAY, calendar
 from ledger.models import Account, Entry, User
 from ledger.web.operations import PAGE
 from tests.benchmarks import history

@@ -9,16 +9,16 @@ from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
 from games.audit.reports.returns import returns
 from games.demo.simulation import simulate
-from games.floor.proofs import proof_for
-from games.floor.staff import voids
 from games.models import Round, Wager
 from games.rules.engine.errors import RuleError
 from games.rules.engine.game import Game
 from games.rules.fairness.proof import check_proof
 from games.rules.registry import GAMES
-from ledger.days import Period
+from games.tables.history.proofs import proof_for
+from games.tables.staff import voids
+from ledger.core.days import Period
+from ledger.core.refusals import Refusal
 from ledger.models import Alert, House, Transfer
-from ledger.refusals import Refusal
 from tests.support.cast import Scene, user
 
 from .high_low import HighLow

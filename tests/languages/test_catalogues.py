@@ -73,13 +73,18 @@ def test_no_script_of_a_players_has_an_unmarked_sentence():
     assert unmarked == []
 
 
+def modules_at(place):
+    return place.glob("*.py") if place.is_dir() else [place.with_suffix(".py")]
+
+
 def test_no_refusal_of_a_players_is_unmarked():
-    places = "games/floor/players/*.py games/floor/table/*.py games/lobby/*.py games/api/play.py"
-    places += " games/floor/room/[bchw]*.py games/floor/room/private.py"
-    places += " ledger/pages/*.py ledger/people/limits.py ledger/people/users.py ledger/names.py"
-    places += " ledger/people/sessions.py"
+    places = "games/tables/players games/tables/engine games/tables/pages games/tables/api/play"
+    places += " games/lobby/pages games/lobby/chat games/lobby/hosting games/lobby/private"
+    places += " games/lobby/waiting_list ledger/users/pages ledger/users/limits ledger/users/users"
+    places += " ledger/users/sessions ledger/names ledger/operators/pages"
+    places += " ledger/cage/payments/pages ledger/cage/corrections/pages"
     unmarked = []
-    for path in (path for place in places.split() for path in ROOT.glob(place)):
+    for path in (path for place in places.split() for path in modules_at(ROOT / place)):
         for node in ast.walk(ast.parse(path.read_bytes())):
             name = isinstance(node, ast.Call) and ast.unparse(node.func)
             refusal = name in ("Refusal", "Invalid", "Forbidden", "Unproven")

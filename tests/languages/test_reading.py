@@ -9,12 +9,12 @@ import httpx
 import pytest
 from django.test import Client
 
-from games.floor.staff import setup
 from games.models import Step, Table
 from games.rules.registry import GAMES
-from ledger import languages
+from games.tables.staff import setup
+from ledger.core import languages
 from ledger.models import Alert, LogLine, Transfer
-from tests.games.live.test_sockets import bearer, frames, house, watch  # noqa: F401
+from tests.games.tables.live.test_sockets import bearer, frames, house, watch  # noqa: F401
 from tests.support.cast import Scene, key, user
 from tests.support.pages import send, words
 

@@ -28,7 +28,7 @@ now = datetime(2026, 12, 1, 20, tzinfo=UTC)
 timezone.now = lambda: now
 signing.time = SimpleNamespace(time=lambda: now.timestamp())
 os.urandom = random._urandom = random.Random(STAGE).randbytes
-with mock.patch("ledger.db.clock.install"):  # It would take the time from PostgreSQL.
+with mock.patch("ledger.core.db.clock.install"):  # It would take the time from PostgreSQL.
     django.setup()
 
 from django.core.management import call_command  # noqa: E402
@@ -38,12 +38,12 @@ from drf_spectacular.generators import SchemaGenerator  # noqa: E402
 
 from games.audit import daily  # noqa: E402
 from games.cards import decks  # noqa: E402
-from games.floor.table import locking, outages  # noqa: E402
 from games.integrity import watch  # noqa: E402
 from games.models import Heartbeat, Round, Table  # noqa: E402
+from games.tables.engine import locking, outages  # noqa: E402
 from ledger.models import LogLine, Operator, User, WalletCall  # noqa: E402
 from ledger.operators import debits, delivery, setup, wallet  # noqa: E402
-from ledger.people import authenticators, staff, users  # noqa: E402
+from ledger.users import authenticators, staff, users  # noqa: E402
 
 decks.source.set(random.Random(f"decks {STAGE}"))
 PASSWORD = "a released password"

@@ -6,15 +6,15 @@ from uuid import uuid4
 
 from django.db import connection
 
-from games.floor.players import moves, seats
-from games.floor.staff import orders, setup
-from games.floor.table.view import current_views
+from games.tables.engine.view import current_views
+from games.tables.players import moves, seats
+from games.tables.staff import orders, setup
 from ledger.books import accounts
-from ledger.cage import cashier
+from ledger.cage.payments import cashier
+from ledger.core.refusals import Refusal
 from ledger.models import Policy, User
-from ledger.people import users
-from ledger.people.staff import create_staff
-from ledger.refusals import Refusal
+from ledger.users import users
+from ledger.users.staff import create_staff
 
 PASSWORD = "a test password"
 PLAYERS = ("player1", "player2", "player3")

@@ -6,7 +6,7 @@ from django.db import connection
 
 from ledger.books.chain import Head
 from ledger.books.links import rows
-from ledger.db import guards
+from ledger.core.db import guards
 from ledger.models import Account, Entry
 
 

@@ -16,11 +16,12 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from ledger import house, names
+from ledger import names
+from ledger.books import house
+from ledger.core.refusals import Refusal
 from ledger.management.base import HouseCommand, read_password
 from ledger.models import Alert, House, User
-from ledger.people import staff, users
-from ledger.refusals import Refusal
+from ledger.users import staff, users
 
 from ...backups import schedule
 from ...config import address, settings_file

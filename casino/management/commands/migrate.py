@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.commands import migrate
 
 from games.management.long_runs import seldom_collecting
-from ledger.db.idle import no_idle_limit
+from ledger.core.db.idle import no_idle_limit
 
 
 class Command(migrate.Command):

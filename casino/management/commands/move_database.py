@@ -11,7 +11,7 @@ from django.core.management import CommandError
 from django.db import DEFAULT_DB_ALIAS, connections
 
 from games.audit import seals
-from ledger import oversight
+from ledger.controls import oversight
 from ledger.management.base import HouseCommand
 from ledger.restores import detection
 

@@ -12,8 +12,8 @@ from games.demo.planting.cheats import CHEATS
 from games.demo.simulation import Planted, simulate, simulate_records
 from games.models import Round, Wager
 from games.rules.registry import GAMES
+from ledger.core.money import format_money
 from ledger.management.base import HouseCommand
-from ledger.money import format_money
 
 from ..base import prepare_demo
 

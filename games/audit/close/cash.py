@@ -7,8 +7,8 @@ from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from ledger.books.chain import utc_text
-from ledger.cage.shifts import expected, moved
-from ledger.days import Span
+from ledger.cage.drawers.shifts import expected, moved
+from ledger.core.days import Span
 from ledger.models import CashMovement, Method, Shift
 
 from ..totals.counting import Row

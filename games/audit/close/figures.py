@@ -5,10 +5,10 @@ from datetime import date
 
 from ledger.books import accounts
 from ledger.books.chain import utc_text
-from ledger.days import Period, Span, calendar
-from ledger.db.snapshot import snapshot
+from ledger.core.days import Period, Span, calendar
+from ledger.core.db.snapshot import snapshot
+from ledger.core.money import currency
 from ledger.models import Entry, Method, Operator
-from ledger.money import currency
 
 from ..reports import revenue
 from ..totals import store

@@ -8,11 +8,14 @@ from typing import Any
 from django.db.models import CharField, Exists, F, Max, OuterRef, Q, QuerySet, Subquery, Sum, Value
 from django.db.models.functions import Cast, Concat
 
-from ledger import persons, policy
 from ledger.books import accounts
 from ledger.books.chain import utc_text
-from ledger.cage import adjustments, debts, safe, watch, withdrawals
-from ledger.days import Span
+from ledger.cage.corrections import adjustments, debts
+from ledger.cage.drawers import safe
+from ledger.cage.payments import cash_alerts, withdrawals
+from ledger.controls import persons, policy
+from ledger.core.days import Span
+from ledger.core.money import format_money, format_signed
 from ledger.models import (
     Adjustment,
     Alert,
@@ -29,7 +32,6 @@ from ledger.models import (
     Withdrawal,
     WriteOff,
 )
-from ledger.money import format_money, format_signed
 from ledger.restores import reconciliations
 
 from ...models import Round, VoidRequest, Wager
@@ -187,7 +189,9 @@ def _uncounted_deposits(span: Span) -> list[Row]:
     sums = taken.values_list("transfer__player__username").annotate(
         total=Sum("transfer__amount"), last=Max("at")
     )
-    large = sums.filter(total__gte=threshold * watch.JUST_UNDER // 100).order_by("-total", "last")
+    large = sums.filter(total__gte=threshold * cash_alerts.JUST_UNDER // 100).order_by(
+        "-total", "last"
+    )
     return [
         {
             "kind": "Large deposits by card or bank",

@@ -14,12 +14,13 @@ from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from ledger import house, oversight, persons
-from ledger.cage import shifts
-from ledger.days import ONE_DAY, Period, calendar
-from ledger.db.snapshot import wait_for_writers
+from ledger.books import house
+from ledger.cage.drawers import shifts
+from ledger.controls import oversight, persons
+from ledger.core.days import ONE_DAY, Period, calendar
+from ledger.core.db.snapshot import wait_for_writers
+from ledger.core.refusals import Invalid, Refusal
 from ledger.models import Entry, LogLine, User
-from ledger.refusals import Invalid, Refusal
 
 from ...models import DayClose, Seal
 from ..pack.format import SIGN_OFF, canonical, sha256

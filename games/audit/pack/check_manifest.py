@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from ledger.books.chain import BooksFault
-from ledger.days import Period
-from ledger.refusals import Invalid
+from ledger.core.days import Period
+from ledger.core.refusals import Invalid
 
 from . import format
 

@@ -8,7 +8,6 @@ from ledger.books import accounts
 from ledger.books.chain import BooksFault, Link
 
 from ...cards import decks
-from ...floor.table import chips
 from ...models import Source
 from ...rules.engine.errors import RuleError
 from ...rules.engine.game import Game
@@ -17,6 +16,7 @@ from ...rules.fairness.sealing import commitment
 from ...rules.record import replay
 from ...rules.registry import game_under
 from ...rules.tally import tally
+from ...tables.engine import chips
 from . import format
 
 _OWN_KEY = {"finished": "result", "void": "void"}

@@ -7,7 +7,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from ledger.books.chain import BooksFault, utc_text
-from ledger.days import ONE_DAY, ZONE_DATA, Calendar, Period
+from ledger.core.days import ONE_DAY, ZONE_DATA, Calendar, Period
 
 # The most by which a change of zone data is taken to move the start of a day.
 _DRIFT = timedelta(hours=3)

@@ -14,7 +14,7 @@ from typing import Any
 import orjson
 
 from ledger.books.chain import BooksFault
-from ledger.sheets import escape, unescape
+from ledger.core.sheets import escape, unescape
 
 from .. import signing
 from . import format

@@ -15,17 +15,16 @@ from django.db.models import OuterRef, Subquery, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from ledger import house
-from ledger.books import accounts
+from ledger.books import accounts, house
 from ledger.books.chain import utc_text
 from ledger.books.links import CHUNK, rows
 from ledger.books.statements import last_entry_before
-from ledger.days import ZONE_DATA, Period, Span, calendar
-from ledger.db.columns import read_time
-from ledger.db.snapshot import snapshot, wait_for_writers
+from ledger.core.days import ZONE_DATA, Period, Span, calendar
+from ledger.core.db.columns import read_time
+from ledger.core.db.snapshot import snapshot, wait_for_writers
+from ledger.core.money import currency
+from ledger.core.sheets import csv_chunks
 from ledger.models import Account, Entry, Operator, User
-from ledger.money import currency
-from ledger.sheets import csv_chunks
 
 from ...models import Round, Seal
 from .. import records, signing

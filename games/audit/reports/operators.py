@@ -7,10 +7,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from ledger.days import Period, calendar
-from ledger.db.snapshot import snapshot
+from ledger.core.days import Period, calendar
+from ledger.core.db.snapshot import snapshot
+from ledger.core.money import currency
 from ledger.models import Operator
-from ledger.money import currency
 from ledger.operators import credit
 
 from ..pack.operator_days import Held, add_up, close_day

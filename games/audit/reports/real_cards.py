@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import Any
 
-from ledger import oversight
-from ledger.days import Period
-from ledger.db.snapshot import snapshot
+from ledger.controls import oversight
+from ledger.core.days import Period
+from ledger.core.db.snapshot import snapshot
 from ledger.models import User
 
 from ...models import Table

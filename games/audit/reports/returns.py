@@ -6,10 +6,10 @@ from datetime import date
 from math import sqrt
 from typing import Any
 
-from ledger import oversight
-from ledger.days import Period
-from ledger.db.snapshot import snapshot
-from ledger.money import format_money
+from ledger.controls import oversight
+from ledger.core.days import Period
+from ledger.core.db.snapshot import snapshot
+from ledger.core.money import format_money
 
 from ...rules.engine.game import Game
 from ...rules.engine.wagers import HouseEdge

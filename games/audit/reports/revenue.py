@@ -9,10 +9,10 @@ from typing import Any
 
 from django.db.models import F
 
-from ledger import policy
-from ledger.cage import shifts
-from ledger.days import ONE_DAY, Period, calendar
-from ledger.db.snapshot import snapshot
+from ledger.cage.drawers import shifts
+from ledger.controls import policy
+from ledger.core.days import ONE_DAY, Period, calendar
+from ledger.core.db.snapshot import snapshot
 from ledger.models import Account, Method, User
 
 from ...models import Table, Wager

@@ -16,7 +16,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
 
 from ledger.books.accounts import CAGE as CAGE_ACCOUNT
 from ledger.books.statements import last_entry_before, with_balance_at
-from ledger.days import Span
+from ledger.core.days import Span
 from ledger.models import Account, Adjustment, Entry, Method
 
 from ...models import CardRead, Round, Table, VoidRequest, Wager

@@ -8,10 +8,10 @@ from typing import Any
 from django.db.models import Count, Max, Min, QuerySet
 from django.utils import timezone
 
-from ledger import house
+from ledger.books import house
 from ledger.books.chain import BooksFault
-from ledger.days import ONE_DAY, Period, Span, calendar
-from ledger.db.snapshot import snapshot, wait_for_writers
+from ledger.core.days import ONE_DAY, Period, Span, calendar
+from ledger.core.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Entry
 
 from ...models import DayTotal, Round

@@ -6,8 +6,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from ledger import house, oversight
-from ledger.days import Period
+from ledger.books import house
+from ledger.controls import oversight
+from ledger.core.days import Period
 from ledger.management.base import HouseCommand
 
 from ...audit import signing

@@ -5,13 +5,13 @@ from typing import Any
 
 from django.db import transaction
 
-from ledger import house
-from ledger.db.idle import no_idle_limit
+from ledger.books import house
+from ledger.core.db.idle import no_idle_limit
 from ledger.management.base import HouseCommand
 from ledger.restores import detection, reconciliations
 
 from ...audit import recovery, seals, trusted_packs
-from ...floor.staff.restoring import finish_restore
+from ...tables.staff.restoring import finish_restore
 
 
 class Command(HouseCommand):

@@ -4,13 +4,13 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from ledger.money import format_money
+from ledger.core.money import format_money
 
-from ...floor.staff.house_edge import appraise
-from ...floor.staff.setup import read_terms
 from ...rules.engine.errors import RuleError
 from ...rules.jsonfile import read_values
 from ...rules.registry import GAMES
+from ...tables.staff.house_edge import appraise
+from ...tables.staff.setup import read_terms
 from ..base import RulesCommand
 
 

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from ledger import oversight
+from ledger.controls import oversight
 from ledger.management.base import HouseCommand
 
-from ...floor.table.locking import locked
 from ...models import Table
+from ...tables.engine.locking import locked
 
 
 class Command(HouseCommand):

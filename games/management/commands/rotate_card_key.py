@@ -4,7 +4,7 @@ from django.core.management import CommandError
 
 from ledger.management.base import HouseCommand
 
-from ...floor.staff import card_key
+from ...cards import key_rotation
 
 
 class Command(HouseCommand):
@@ -14,8 +14,8 @@ class Command(HouseCommand):
     )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.stdout.write(f"Waiting decks replaced: {card_key.replace_waiting_decks()}.")
-        if older := card_key.rounds_under_older_keys():
+        self.stdout.write(f"Waiting decks replaced: {key_rotation.replace_waiting_decks()}.")
+        if older := key_rotation.rounds_under_older_keys():
             named = ", ".join(f"{live.pk} at {live.table.name}" for live in older)
             raise CommandError(
                 f"These rounds in play are not under the current key: {named}. Keep the old keys,"

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from ledger.days import ZONE_DATA
+from ledger.core.days import ZONE_DATA
 
 from ...audit import seals, signing, trusted_packs
 from ...audit.pack import format

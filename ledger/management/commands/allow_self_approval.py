@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from ... import persons
+from ...controls import persons
 from ..base import HouseCommand
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from django.db import transaction
 
-from ... import oversight
+from ...controls import oversight
+from ...core.refusals import Missing
 from ...models import User
-from ...people import users
-from ...refusals import Missing
+from ...users import users
 from ..base import HouseCommand, read_password
 
 

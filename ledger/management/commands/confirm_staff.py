@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from ... import persons
+from ...controls import persons
+from ...core.refusals import Missing
 from ...models import User
-from ...refusals import Missing
 from ..base import HouseCommand
 
 

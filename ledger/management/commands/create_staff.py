@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from ...people.staff import create_staff
-from ...roles import STAFF
+from ...core.roles import STAFF
+from ...users.staff import create_staff
 from ..base import HouseCommand, read_password
 
 

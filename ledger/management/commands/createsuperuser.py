@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from ...people.staff import create_staff
+from ...users.staff import create_staff
 from ..base import HouseCommand, read_password
 
 

@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from ... import house, policy
+from ...books import house
+from ...controls import policy
 from ..base import HouseCommand
 
 

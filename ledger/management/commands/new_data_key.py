@@ -3,8 +3,8 @@ from typing import Any
 
 from django.db import transaction
 
-from ... import oversight
-from ...db.encryption import Keyring
+from ...controls import oversight
+from ...core.db.encryption import Keyring
 from ..base import HouseCommand
 
 

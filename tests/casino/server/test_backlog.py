@@ -20,7 +20,7 @@ from tests.support.wallets import FUNDS, Wallet
 WATCHED_WORKER = """
 import json, os, redis
 from celery import signals
-from games.floor.table import clocks
+from games.tables.engine import clocks
 store = redis.Redis.from_url(os.environ["REDIS_URL"], socket_timeout=60)
 clocks.is_due = lambda table_id, now: table_id == 0 and not store.blpop("thaw")
 

@@ -11,7 +11,7 @@ from django.test import Client
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from ledger.people import tokens
+from ledger.users import tokens
 from tests.support import servers
 from tests.support.cast import Scene, deposit, user
 

@@ -7,8 +7,8 @@ from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
 
-from games.floor.table import view
 from games.rules.registry import GAMES
+from games.tables.engine import view
 from ledger.models import Token
 from ledger.web.authentication import Throttle
 from tests.support.cast import FUNDS, PASSWORD, PLAYERS, Scene, deposit, key, user, wallet

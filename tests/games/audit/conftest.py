@@ -3,9 +3,9 @@ from itertools import count
 import pytest
 
 from games.audit.pack.writer import write_pack
-from games.floor.staff import voids
-from ledger.cage import adjustments
-from ledger.days import Period
+from games.tables.staff import voids
+from ledger.cage.corrections import adjustments
+from ledger.core.days import Period
 from tests.support.cast import PLAYERS, Scene, key, user
 
 AWKWARD = '=1+1, "é" 漢字\n\'x'

@@ -11,11 +11,11 @@ from django.test import Client
 from games.audit import daily, seals
 from games.audit.close import notices
 from games.models import DayClose, Seal
-from ledger import oversight, policy
 from ledger.books.chain import BooksFault
-from ledger.days import ONE_DAY, calendar
+from ledger.controls import oversight, policy
+from ledger.core.days import ONE_DAY, calendar
 from ledger.models import Alert
-from ledger.people import users
+from ledger.users import users
 from tests.support import pages
 from tests.support.cast import FUNDS, PASSWORD, PLAYERS, Scene, deposit, key, user, wallet
 from tests.support.tampering import run_sql

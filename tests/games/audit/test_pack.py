@@ -20,13 +20,13 @@ from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
 from games.cards import decks
-from games.floor.table import chips
 from games.management.commands import verify_ledger
 from games.models import Seal
 from games.rules.record import replay
+from games.tables.engine import chips
 from ledger.books.chain import BooksFault, Link
 from ledger.books.verify import verify_books
-from ledger.days import ONE_DAY, Period, calendar
+from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.models import Alert, Entry
 from tests.support.cast import PLAYERS, Scene, deposit
 from tests.support.servers import ROOT

@@ -15,9 +15,9 @@ from games.audit.pack import format
 from games.audit.pack.reader import Pack
 from games.rules.asian_stud.hands import qualifying_threes
 from ledger.books.chain import BooksFault
-from ledger.cage import cashier
-from ledger.days import ONE_DAY, calendar
-from ledger.people import users
+from ledger.cage.payments import cashier
+from ledger.core.days import ONE_DAY, calendar
+from ledger.users import users
 from tests.support.cast import PLAYERS, Scene, key, user
 
 from .conftest import a_days_work

@@ -9,8 +9,8 @@ import pytest
 
 from games.audit import seals
 from games.audit.pack import writer
-from ledger import days
 from ledger.books.chain import BooksFault
+from ledger.core import days
 from tests.support.cast import PLAYERS, Scene, deposit
 
 from .test_pack import read, sign_again, verify

@@ -13,9 +13,9 @@ from games.audit.pack import format
 from games.audit.pack.reader import Pack
 from games.audit.pack.registers.check_conduct import Breach
 from ledger.books.chain import BooksFault, utc_text
-from ledger.days import ONE_DAY
+from ledger.core.days import ONE_DAY
 from ledger.models import Hold, Identity, User
-from ledger.people import staff, standing
+from ledger.users import staff, standing
 from tests.support.cast import PLAYERS, Scene, user
 from tests.support.tampering import guards_lifted
 

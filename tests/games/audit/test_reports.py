@@ -3,10 +3,10 @@ from datetime import UTC, date, datetime
 from games.audit import daily
 from games.audit.reports import returns, revenue
 from games.demo import simulation
-from games.floor.staff import voids
 from games.models import Round, Wager
 from games.rules.asian_stud import AsianStud
-from ledger.days import Period, calendar
+from games.tables.staff import voids
+from ledger.core.days import Period, calendar
 from ledger.models import Alert, House
 from tests.support.cast import FUNDS, Scene, user
 from tests.support.tampering import run_sql

@@ -16,9 +16,9 @@ from games.audit import daily, seals, signing
 from games.models import Seal
 from ledger.books import Posting, accounts, post
 from ledger.books.chain import BooksFault, utc_text
-from ledger.days import ONE_DAY, calendar
+from ledger.core.days import ONE_DAY, calendar
 from ledger.models import Account, Alert
-from ledger.people import exclusions
+from ledger.users import exclusions
 from tests.support import pages
 from tests.support.cast import PLAYERS, Scene, deposit, user
 from tests.support.tampering import rehash_everything, run_sql

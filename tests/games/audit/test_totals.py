@@ -14,7 +14,7 @@ from games.audit.totals import store
 from games.models import DayTotal, Seal, SealCheck, Wager
 from ledger.books import verify
 from ledger.books.chain import BooksFault
-from ledger.days import ONE_DAY, Period, calendar
+from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.models import Alert, Entry, LogLine, User
 from tests.support import pages
 from tests.support.cast import PLAYERS, Scene, deposit, user

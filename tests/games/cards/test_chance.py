@@ -12,7 +12,7 @@ from games.models import CardRead, Round
 from games.rules.as_nas import AsNas
 from games.rules.engine.cards import PACK
 from games.rules.fairness.chance import CardCounts
-from ledger.days import Period
+from ledger.core.days import Period
 from ledger.models import Alert
 from tests.support.cast import Scene, user
 

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from games.cards import codes
 from games.rules.engine.cards import PACK
-from ledger.refusals import Refusal
+from ledger.core.refusals import Refusal
 
 # Codes that say nothing of their cards.
 PRIVATE = "RF-{number}"

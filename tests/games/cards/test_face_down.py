@@ -7,7 +7,7 @@ from django.apps import apps
 from django.core.cache import cache
 
 from games.cards import codes, shoes
-from games.floor.staff import reading
+from games.cards.dealing import reading
 from games.models import Source, Table
 from games.rules.engine.cards import PACK
 from ledger.models import Alert, House, LogLine

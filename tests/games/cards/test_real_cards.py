@@ -13,12 +13,13 @@ from games.audit.pack.check_rounds import check_round
 from games.audit.pack.format import round_mark
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
-from games.floor.staff import dealers, reading, setup, voids
+from games.cards.dealing import reading
 from games.models import Replacement, Round, Table
 from games.rules.record import replay
 from games.rules.registry import game_under
+from games.tables.staff import dealers, setup, voids
 from ledger.books.chain import BooksFault
-from ledger.days import Period
+from ledger.core.days import Period
 from ledger.models import Alert, LogLine, User
 from tests.games.rules.test_examples import RECORDS
 from tests.support.cast import Scene, new_player, user

@@ -11,17 +11,18 @@ from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection
 
 from games.cards import decks, vault
-from games.floor import history
-from games.floor.players import moves
-from games.floor.staff import reading, replacing, voids
-from games.floor.table import locking, pushes, recent
-from games.floor.table.view import current_views
+from games.cards.dealing import reading, replacing
 from games.models import CardRead, Deck, Round, Source, Step, Table
 from games.rules.engine.cards import JOKER, PACK
 from games.rules.record import replay
-from ledger import languages
+from games.tables.engine import locking, pushes, recent
+from games.tables.engine.view import current_views
+from games.tables.history import rounds
+from games.tables.players import moves
+from games.tables.staff import voids
+from ledger.core import languages
+from ledger.core.refusals import Refusal
 from ledger.models import Alert
-from ledger.refusals import Refusal
 from tests.games.cards.test_real_cards import typed_table
 from tests.support import servers
 from tests.support.cast import PLAYERS, Scene, user
@@ -188,7 +189,7 @@ def test_the_key_is_rotated_during_play_and_ended_rounds_need_none(either_databa
     restart(settings, "2" * 64)
     assert not [*Step.objects.exclude(hidden=None), *CardRead.objects.exclude(hidden=None)]
     for ended in Round.objects.filter(status="finished"):
-        assert replay(history.load_record(ended)).result["finished"]
+        assert replay(rounds.load_record(ended)).result["finished"]
     assert len(playing.view("player1")["you"]["three"]) == 3
     for table in ("games_step", "games_deck", "games_cardread"):
         with pytest.raises(IntegrityError, match="append-only"), connection.cursor() as cursor:

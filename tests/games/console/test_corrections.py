@@ -7,16 +7,17 @@ from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
 from games.audit.reports import voids as void_report
 from games.audit.seals import verify_house
-from games.floor import history
-from games.floor.staff import voids
 from games.models import Round
 from games.rules.asian_stud.game import AsianStud
+from games.tables.history import rounds
+from games.tables.staff import voids
 from ledger import books
-from ledger.cage import adjustments, cashier, corrections, debts
-from ledger.cage.corrections import Line
-from ledger.days import Period
+from ledger.cage.corrections import adjustments, corrections, debts
+from ledger.cage.corrections.corrections import Line
+from ledger.cage.payments import cashier
+from ledger.core.days import Period
+from ledger.core.refusals import Refusal
 from ledger.models import Adjustment, Debt, LogLine
-from ledger.refusals import Refusal
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.ledger.operators.conftest import acme, partner  # noqa: F401
 from tests.support.cast import FUNDS, Scene, at_once, deposit, key, user, wallet
@@ -39,7 +40,7 @@ def approve(correction):
 
 def test_a_dispute_ends_as_upheld_or_rejected_and_its_player_is_told(sqlite, api, signed_in):
     round_id = Scene(players=[*TWO, "player3"]).play()["id"]
-    one, two, three = (history.dispute(user(f"player{n}"), round_id, "Why?").pk for n in (1, 2, 3))
+    one, two, three = (rounds.dispute(user(f"player{n}"), round_id, "Why?").pk for n in (1, 2, 3))
     approve(propose(round_id, player1=500, player2=-500))
     queue = signed_in("supervisor").get("/admin/queue/")
     assert "It was upheld" in words(send(queue, "alert", reason="Corrected"))
@@ -201,7 +202,7 @@ def test_the_void_report_says_what_each_would_have_paid_or_why_it_cannot(
         house.move(name, "ante", amount=1000)
     house.move("player2", "fold")
     found = void(house)
-    record = history.load_record(Round.objects.get(pk=found["round"]))
+    record = rounds.load_record(Round.objects.get(pk=found["round"]))
     seat = record["seats"][0]
     record["moves"].append({"seat": seat["seat"], "action": "raise"})
     paid = void_report.replay(record).result["stacks"][str(seat["seat"])] - seat["stack"]

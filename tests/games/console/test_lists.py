@@ -5,11 +5,11 @@ import openpyxl
 import pytest
 from django.utils import timezone
 
-from games.floor.staff import setup, voids
 from games.models import Round, Wager
-from ledger.cage import adjustments
+from games.tables.staff import setup, voids
+from ledger.cage.corrections import adjustments
+from ledger.core.money import format_money
 from ledger.models import LogLine
-from ledger.money import format_money
 from ledger.web import listing, searching
 from tests.games.audit.conftest import a_days_work
 from tests.support.cast import Scene, key, new_player, user

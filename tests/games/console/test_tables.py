@@ -6,13 +6,13 @@ from django.utils import timezone
 
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
-from games.floor.staff import setup, voids
 from games.models import Round, Table
-from ledger import oversight
-from ledger.cage import adjustments
+from games.tables.staff import setup, voids
+from ledger.cage.corrections import adjustments
+from ledger.controls import oversight
+from ledger.core.refusals import Refusal
 from ledger.models import Alert, LogLine
-from ledger.people import standing
-from ledger.refusals import Refusal
+from ledger.users import standing
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.support.cast import FUNDS, Scene, key, user, wallet
 from tests.support.pages import address_of, agree, rows, send, words

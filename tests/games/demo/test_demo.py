@@ -6,10 +6,10 @@ import pytest
 from django.test import Client
 
 from games.demo import house, practice, simulation, tasks, warm_up
-from games.floor.players import watchers
-from games.floor.table import view
 from games.models import Round, Seat, Table
 from games.rules.registry import GAMES
+from games.tables.engine import view
+from games.tables.players import watchers
 from ledger.models import House, User
 from tests.support import servers
 from tests.support.cast import PASSWORD, Scene

@@ -3,14 +3,14 @@
 import pytest
 from django.db import IntegrityError
 
-from games.floor.players import seats
-from games.floor.room import waiting_list
 from games.integrity import measures, watch
+from games.lobby import waiting_list
 from games.models import Case, Seat, Separation
-from ledger import policy
-from ledger.cage import cashier, holds, withdrawals
+from games.tables.players import seats
+from ledger.cage.payments import cashier, withdrawals
+from ledger.controls import holds, policy
+from ledger.core.refusals import Refusal
 from ledger.models import Alert, House, LogLine
-from ledger.refusals import Refusal
 from tests.support import cast
 from tests.support.cast import Scene, user
 from tests.support.operators import Partner, outcome

@@ -17,11 +17,11 @@ from django.utils import timezone
 from games import tasks
 from games.demo.planting.cast import Plot
 from games.demo.simulation import simulate
-from games.floor import history
-from games.floor.staff.restoring import finish_restore
 from games.integrity import counting, measures, tabs, traces, watch
 from games.integrity.analysis import Latest, add, findings, key_of, pace, weigh
 from games.models import Case, Export, Tab, Trace
+from games.tables.history import rounds as history
+from games.tables.staff.restoring import finish_restore
 from ledger.models import Alert, Hold, House, User
 from tests.support import cast, servers
 from tests.support.cast import Scene, user

@@ -15,8 +15,8 @@ from games.rules import jsonfile
 from games.rules.engine.errors import RuleError
 from games.rules.fairness.proof import check_proof
 from games.rules.phh.hand import looks_like_phh, read_tables
-from tests.games.floor.test_proofs import cut_and_play
 from tests.games.integrity.records import heads_up, search
+from tests.games.tables.test_proofs import cut_and_play
 
 LINE = json.dumps(heads_up(1))
 HAND = """variant = "NT"

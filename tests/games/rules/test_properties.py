@@ -5,7 +5,6 @@ from random import Random
 
 import pytest
 
-from games.floor.table.view import hands_as_seen, round_as_seen
 from games.models import Round
 from games.rules.engine.felt import BOARD
 from games.rules.engine.game import Sight
@@ -16,6 +15,7 @@ from games.rules.omaha import Omaha
 from games.rules.record import replay
 from games.rules.registry import GAMES
 from games.rules.tally import tally
+from games.tables.engine.view import hands_as_seen, round_as_seen
 
 from .rounds import moves_on_offer, play_out, random_start, replayed
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from playwright.sync_api import expect
 
 from games.models import Step, Table
-from ledger.people import users
+from ledger.users import users
 from tests.support.browser import PHONE, button, press, take_seat, to_the_top
 from tests.support.cast import PASSWORD, Scene, new_player, user
 

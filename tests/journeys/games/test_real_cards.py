@@ -11,8 +11,8 @@ from threading import Thread
 from playwright.sync_api import expect
 
 from games.cards import codes
-from games.floor.staff import setup
 from games.models import CardRead, Table
+from games.tables.staff import setup
 from tests.games.cards.test_codes import PRIVATE, as_csv, private_code
 from tests.games.cards.test_real_cards import typed_table
 from tests.support import servers

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from games.models import Seat
-from tests.games.floor.test_proofs import cut_and_play
+from tests.games.tables.test_proofs import cut_and_play
 from tests.support import servers
 from tests.support.browser import PHONE, button, press, without_a_socket
 from tests.support.cast import Scene

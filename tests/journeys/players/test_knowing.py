@@ -5,8 +5,8 @@ import re
 
 from playwright.sync_api import expect
 
-from games.floor.staff import voids
 from games.models import Round, Seat, Step, Table
+from games.tables.staff import voids
 from tests.support import servers
 from tests.support.browser import PHONE, button, press
 from tests.support.cast import Scene, user

@@ -5,7 +5,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from games.floor import replays
+from games.tables.history import replays
 from ledger.operators import sample_site
 from tests.support import browser
 from tests.support.browser import follow, press

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from games.floor.room import policy
+from games.lobby import policy
 from games.models import Table
 from tests.support.browser import PHONE, button, follow, press, take_seat
 from tests.support.cast import Scene, user

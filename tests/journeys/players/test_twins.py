@@ -1,9 +1,9 @@
 """The browser's own readers of amounts and proofs give the answers that Python's give."""
 
 from games.rules.registry import GAMES
-from ledger.money import notation, show_money
-from tests.games.floor.test_proofs import cut_and_play, forgeries
-from tests.ledger.test_money import AMOUNTS, reading
+from ledger.core.money import notation, show_money
+from tests.games.tables.test_proofs import cut_and_play, forgeries
+from tests.ledger.core.test_money import AMOUNTS, reading
 
 
 def call(page, module, function, calls):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from ledger import policy
+from ledger.controls import policy
 from tests.support.browser import PHONE, confirm, panel, press
 from tests.support.cast import user
 

@@ -4,10 +4,10 @@ import re
 
 from playwright.sync_api import expect
 
-from games.floor.staff import voids
 from games.models import Round, Table
-from ledger.cage import adjustments
-from ledger.people import standing
+from games.tables.staff import voids
+from ledger.cage.corrections import adjustments
+from ledger.users import standing
 from tests.support.browser import PHONE, button, confirm, follow, panel, press
 from tests.support.cast import FUNDS, Scene, key, user, wallet
 

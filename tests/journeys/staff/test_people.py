@@ -10,14 +10,14 @@ from playwright.sync_api import expect
 
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
-from games.floor import history
-from games.floor.players import seats
-from games.floor.staff import orders, voids
 from games.models import Seat, Table
-from ledger.cage import adjustments
+from games.tables.history import rounds
+from games.tables.players import seats
+from games.tables.staff import orders, voids
+from ledger.cage.corrections import adjustments
+from ledger.core.refusals import Refusal
 from ledger.models import User
-from ledger.people import limits, standing
-from ledger.refusals import Refusal
+from ledger.users import limits, standing
 from tests.games.audit.conftest import a_days_work
 from tests.support.browser import PHONE, button, confirm, follow, panel, press, without_a_socket
 from tests.support.cast import PASSWORD, Scene, key, user
@@ -176,7 +176,7 @@ def test_axe_finds_nothing_serious_and_no_page_is_wider_than_a_phone(visit):
     live = a_days_work()
     live.act("add-time")
     voids.ask(user("dealer"), live.round["id"], "Unsure")
-    history.dispute(user("player1"), 2, "Unsure")
+    rounds.dispute(user("player1"), 2, "Unsure")
     adjustments.ask(user("cashier"), user("player1"), 9000, "Goodwill", key())
     limits.set_limit(user("player1"), "deposit", "day", 100)
     Table.objects.update(bet_seconds=600)

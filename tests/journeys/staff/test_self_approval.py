@@ -4,7 +4,7 @@ import pytest
 from django_otp.oath import totp
 from playwright.sync_api import expect
 
-from tests.ledger.people.test_self_approval import owner  # noqa: F401
+from tests.ledger.users.test_self_approval import owner  # noqa: F401
 from tests.support.browser import PHONE, confirm, press
 from tests.support.cast import PASSWORD
 

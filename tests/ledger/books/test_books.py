@@ -6,9 +6,9 @@ from ledger import books
 from ledger.books import Posting, accounts
 from ledger.books.chain import BooksFault
 from ledger.books.verify import verify_books
-from ledger.db import guards, sql
+from ledger.core.db import guards, sql
+from ledger.core.refusals import Refusal
 from ledger.models import Account, Entry, Transfer
-from ledger.refusals import Refusal
 from tests.support.cast import FUNDS, Scene, user, wallet
 from tests.support.tampering import guards_lifted, run_sql
 

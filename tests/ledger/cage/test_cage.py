@@ -1,11 +1,12 @@
 import pytest
 
 from ledger.books import statements
-from ledger.cage import adjustments, cashier
-from ledger.days import Period, calendar
+from ledger.cage.corrections import adjustments
+from ledger.cage.payments import cashier
+from ledger.core.days import Period, calendar
+from ledger.core.refusals import Refusal
 from ledger.models import LogLine
-from ledger.people import standing
-from ledger.refusals import Refusal
+from ledger.users import standing
 from tests.support.cast import FUNDS, Scene, deposit, key, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite")

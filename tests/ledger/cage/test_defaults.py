@@ -9,17 +9,18 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from games.audit.close import notices
-from ledger import persons, policy
-from ledger.cage import adjustments, cashier, holds, withdrawals
-from ledger.days import calendar
+from ledger.cage.corrections import adjustments
+from ledger.cage.payments import cashier, withdrawals
+from ledger.controls import holds, persons, policy
+from ledger.core.days import calendar
 from ledger.models import Alert, House, LogLine, Policy, Transfer
-from ledger.people import identities, users
-from ledger.people.staff import create_staff
+from ledger.users import identities, users
+from ledger.users.staff import create_staff
 from tests.conftest import connected_to
 from tests.support.cast import FUNDS, PASSWORD, Scene, key, user, wallet
 from tests.support.pages import agree, send, words
 
-from ..people.test_identities import refusal_of
+from ..users.test_identities import refusal_of
 
 MILLION = 1_000_000_00
 

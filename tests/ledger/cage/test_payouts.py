@@ -11,16 +11,18 @@ from django.utils import timezone
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.seals import verify_house
-from games.floor.players import seats
-from ledger import persons, policy
+from games.tables.players import seats
 from ledger.books import accounts
-from ledger.cage import adjustments, cashier, holds, shifts, withdrawals
+from ledger.cage.corrections import adjustments
+from ledger.cage.drawers import shifts
+from ledger.cage.payments import cashier, withdrawals
+from ledger.controls import holds, persons, policy
+from ledger.core.refusals import Refusal
 from ledger.models import Alert, Entry, LogLine, Shift, Transfer, User, Withdrawal
-from ledger.people import standing, users
-from ledger.people.staff import create_staff
-from ledger.refusals import Refusal
+from ledger.users import standing, users
+from ledger.users.staff import create_staff
 from tests.games.audit.conftest import export  # noqa: F401
-from tests.games.floor.table.test_races import race
+from tests.games.tables.engine.test_races import race
 from tests.support.cast import FUNDS, PASSWORD, PLAYERS, Scene, key, new_player, user, wallet
 from tests.support.pages import agree, send, words
 

@@ -4,9 +4,9 @@ import pytest
 from django.test import Client
 
 from games.audit.seals import verify_house
-from ledger.cage import cashier
+from ledger.cage.payments import cashier
+from ledger.core.refusals import Refusal
 from ledger.operators import setup
-from ledger.refusals import Refusal
 from tests.support.cast import PASSWORD, Scene, user, wallet
 
 

@@ -5,9 +5,10 @@ from django.db import IntegrityError
 
 from games.audit.seals import verify_house
 from ledger.books import accounts
-from ledger.cage import cashier, shifts
+from ledger.cage.drawers import shifts
+from ledger.cage.payments import cashier
 from ledger.models import Alert, LogLine, Shift
-from ledger.people.staff import create_staff
+from ledger.users.staff import create_staff
 from tests.support.cast import PASSWORD, key, user
 from tests.support.pages import agree, rows, send, words
 

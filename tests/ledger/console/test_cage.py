@@ -4,9 +4,9 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from ledger.cage import adjustments
+from ledger.cage.corrections import adjustments
 from ledger.models import Adjustment, LogLine, User
-from ledger.people import limits
+from ledger.users import limits
 from tests.support.cast import FUNDS, PASSWORD, Scene, deposit, key, user, wallet
 from tests.support.pages import agree, send, words
 

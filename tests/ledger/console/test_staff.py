@@ -3,7 +3,7 @@ import pytest
 from games import tasks
 from games.models import Round, Table
 from ledger.models import Alert, User
-from ledger.people import staff
+from ledger.users import staff
 from tests.support.cast import Scene, user
 from tests.support.pages import agree, send, words
 

@@ -25,7 +25,7 @@ from games.audit.totals import store
 from ledger import books
 from ledger.books import Posting, accounts
 from ledger.books.chain import BooksFault
-from ledger.days import calendar
+from ledger.core.days import calendar
 from ledger.models import Account, Alert, LogLine, Operator, WalletCall
 from ledger.operators import credit, debits, setup
 from tests.support.cast import Scene, at_once, key, user

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from games.live import credentials
+from games.tables.live import credentials
 from ledger.models import LogLine, Operator, User
 from ledger.operators import sample, setup
 from tests.support import pages

@@ -9,9 +9,9 @@ from uuid import uuid4
 import pytest
 from django.core.management import CommandError, call_command
 
+from ledger.core.refusals import Invalid
 from ledger.models import Operator, WalletCall
 from ledger.operators import addresses, network, setup, wallet
-from ledger.refusals import Invalid
 from tests.chaos.guests import wallet_over_tls
 from tests.support import pages
 from tests.support.cast import Scene

@@ -17,10 +17,10 @@ from games.audit.pack.operator_days import FIGURES
 from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
 from games.audit.totals import store
-from games.floor.staff.restoring import finish_restore
+from games.tables.staff.restoring import finish_restore
 from ledger.books.chain import BooksFault
-from ledger.cage import adjustments
-from ledger.days import calendar
+from ledger.cage.corrections import adjustments
+from ledger.core.days import calendar
 from ledger.models import Operator, WalletCall
 from ledger.operators import feeds, setup
 from tests.casino.test_routes import address, routes

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 
 from casino.server.lanes import WALLET_THREADS
-from ledger.people import tokens
+from ledger.users import tokens
 from tests.support import servers
 from tests.support.cast import Scene, key, user
 from tests.support.wallets import FUNDS

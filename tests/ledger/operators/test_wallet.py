@@ -7,15 +7,16 @@ from datetime import timedelta
 import pytest
 from django.db import OperationalError, connection
 
-from games.floor.room import waiting_list
-from games.floor.staff import voids
-from games.floor.staff.restoring import finish_restore
-from games.floor.table import waiting
-from ledger import books, policy
-from ledger.cage import adjustments, holds
+from games.lobby import waiting_list
+from games.tables.engine import waiting
+from games.tables.staff import voids
+from games.tables.staff.restoring import finish_restore
+from ledger import books
+from ledger.cage.corrections import adjustments
+from ledger.controls import holds, policy
+from ledger.core.refusals import Refusal
 from ledger.models import Adjustment, Alert, Transfer, WalletCall
 from ledger.operators import delivery, setup, wallet
-from ledger.refusals import Refusal
 from tests.support import cast
 from tests.support.cast import Scene, key, user
 from tests.support.operators import outcome

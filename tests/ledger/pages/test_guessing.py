@@ -3,7 +3,7 @@
 import pytest
 from django.test import Client
 
-from ledger.people import lockouts
+from ledger.users import lockouts
 from tests.support.cast import PASSWORD, user
 
 

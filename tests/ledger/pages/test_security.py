@@ -7,9 +7,9 @@ import pytest
 from django.test import Client
 from django_otp.oath import totp
 
-from games.live import credentials
+from games.tables.live import credentials
 from ledger.models import Authenticator, LogLine
-from ledger.people import standing
+from ledger.users import standing
 from tests.support.cast import PASSWORD, Scene, user
 from tests.support.operators import outcome
 from tests.support.pages import send, words

@@ -11,10 +11,10 @@ from django.db.models import F
 from django.test import Client
 from django_otp.oath import totp
 
+from ledger.core.refusals import Refusal
 from ledger.models import Authenticator, House, User
-from ledger.people import users
-from ledger.people.staff import create_staff
-from ledger.refusals import Refusal
+from ledger.users import users
+from ledger.users.staff import create_staff
 from tests.support.cast import PASSWORD, Scene, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite")

@@ -10,8 +10,8 @@ from django.db import connection
 
 from games.models import Round
 from ledger.models import Checkpoint, WalletCall
-from ledger.people import tokens
 from ledger.restores import detection
+from ledger.users import tokens
 from tests.conftest import connected_to, need
 from tests.support import cast, servers
 from tests.support.operators import Partner

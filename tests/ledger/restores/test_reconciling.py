@@ -14,12 +14,15 @@ from games.audit.close import notices
 from games.audit.reports import revenue
 from games.audit.seals import verify_house
 from ledger import books
-from ledger.cage import cashier, debts, holds, shifts, withdrawals
-from ledger.days import Period, Span, calendar
+from ledger.cage.corrections import debts
+from ledger.cage.drawers import shifts
+from ledger.cage.payments import cashier, withdrawals
+from ledger.controls import holds
+from ledger.core.days import Period, Span, calendar
+from ledger.core.refusals import Refusal
 from ledger.models import Alert, Reconciliation, WalletCall
-from ledger.people import standing
-from ledger.refusals import Refusal
 from ledger.restores import wallet_calls
+from ledger.users import standing
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.support import cast, pages
 from tests.support.cast import FUNDS, Scene, key, user, wallet

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from ledger import persons
 from ledger.books.chain import BooksFault
+from ledger.controls import persons
 
 from ..reader import Pack
 

@@ -12,7 +12,8 @@ from django.db.models.functions import Coalesce
 
 from ledger.books import accounts
 from ledger.books.chain import utc_text
-from ledger.days import Period, Span
+from ledger.core.days import Period, Span
+from ledger.core.roles import STAFF
 from ledger.models import (
     CashMovement,
     Entry,
@@ -24,7 +25,6 @@ from ledger.models import (
     Method,
     User,
 )
-from ledger.roles import STAFF
 
 from ....models import DayClose
 from ...close import cash

@@ -1,4 +1,4 @@
-// Sentences and numbers in the page's language: the twin of ledger/languages.py.
+// Sentences and numbers in the page's language: the twin of ledger/core/languages.py.
 
 const page = document.documentElement;
 // English has no catalogue.

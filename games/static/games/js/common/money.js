@@ -1,4 +1,4 @@
-// Amounts as people read and type them: the twin of ledger/money.py.
+// Amounts as people read and type them: the twin of ledger/core/money.py.
 
 import { isolate, LANGUAGE, NOTATION, numerals, say } from "./language.js";
 

@@ -1,0 +1,67 @@
+"""A supervisor's page for card readers: the decks' code maps, and shoes' tokens."""
+
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpResponse
+
+from ledger.core.refusals import Invalid
+from ledger.core.roles import SUPERVISORS
+from ledger.web.access import SignedIn, allow
+from ledger.web.forms import Action, Form, Question, page_with_forms
+
+from ..models import Shoe, Table
+from ..rules.engine.errors import RuleError
+from ..rules.jsonfile import decode
+from . import codes, shoes
+
+
+class NameForm(Form):
+    name = forms.CharField(max_length=40)
+
+
+class MapForm(Form):
+    name = forms.CharField(label="Deck", max_length=40, help_text="It replaces a map of this name.")
+    file = forms.FileField(label="CSV file", help_text="With the columns card and code.")
+
+
+class ShoeForm(NameForm):
+    table = forms.ModelChoiceField(Table.objects.filter(deck=Table.DeckKind.REAL).order_by("name"))
+
+
+class RevokeForm(Form):
+    shoe_id = forms.IntegerField(min_value=1, max_value=10**15)
+
+
+@allow(SUPERVISORS)
+def readers(request: SignedIn) -> HttpResponse:
+    user = request.user
+
+    def upload(name: str, file: UploadedFile) -> str:
+        try:
+            count = codes.save_map(user, name, decode(file.read()))
+        except RuleError as error:
+            raise Invalid("bad_code_map", f"The code map is refused: {error}.") from None
+        return f"{name} is saved, with 52 cards and {'the' if count > 52 else 'no'} joker."
+
+    def remove(name: str) -> str:
+        codes.remove_map(user, name)
+        return f"You removed the code map {name}."
+
+    def add_shoe(name: str, table: Table) -> dict[str, Any]:
+        return {"secret": shoes.issue(user, table.pk, name)[1]}
+
+    actions = {
+        "upload": Action(MapForm, upload),
+        "remove": Action(
+            NameForm, remove, confirm=lambda name: Question(f"Remove {name}?", "Remove")
+        ),
+        "shoe": Action(ShoeForm, add_shoe),
+        "revoke": Action(
+            RevokeForm, lambda shoe_id: f"You revoked {shoes.revoke(user, shoe_id).name}."
+        ),
+    }
+    in_use = Shoe.objects.filter(revoked_at=None).select_related("table").order_by("pk")
+    context = {"maps": codes.maps(), "shoes": in_use}
+    return page_with_forms(request, "console/tables/readers.html", actions, context)

@@ -1,0 +1,1 @@
+"""Dealing real cards at a table."""

@@ -1,0 +1,191 @@
+"""A dealer's real cards, from the reader to the round. No answer or log line names one."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from ledger.controls import oversight
+from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
+from ledger.models import Alert, LogLine, User
+
+from ...models import CardRead, Round, Source, Table
+from ...rules.engine.cards import Card
+from ...rules.fairness import by_hand
+from ...tables.engine import rounds
+from ...tables.engine.locking import locked, pausing_on_fault
+from ...tables.engine.state import TableState
+from ...tables.engine.view import Views
+from .. import real, shoes
+
+LONGEST_WAIT = timedelta(minutes=1)
+# An answer tells something of a hidden card, so this many in one round look like fishing.
+FISHING = 5
+_GUESSES = "card_conflict", "card_not_in_deck", "needs_void", "ask_replacement", "typed_burn"
+
+
+class Read(NamedTuple):
+    round: int
+    position: int
+    card: Card
+    source: Source
+    # None from a shoe, whose cards are the table's dealer's.
+    dealer: User | None
+
+
+class Misread(Exception):
+    """Holds a refusal that is to be given only after its line in the staff log has committed."""
+
+
+def at_table(table_id: int, read: Read, do: Callable[[TableState, Round], None]) -> Views:
+    """Work on the round that a read names, under the table's lock."""
+    refusal: Refusal | None = None
+    with pausing_on_fault(table_id), locked(table_id) as state:
+        if not state.table.by_hand:
+            raise Refusal("sealed_deck", "Software deals this table's cards.")
+        named = state.round
+        if named is None or named.pk != read.round:
+            named = Round.objects.filter(pk=read.round, table=table_id).first()
+        if named is None:
+            raise Missing("round at this table")
+        try:
+            do(state, named)
+        except Misread as misread:
+            refusal = misread.args[0]
+            log_guess(state, named, read, refusal.code)
+    if refusal:
+        raise refusal
+    return state.views
+
+
+def deal_card(table_id: int, read: Read) -> Views:
+    """The same card again for a position is harmless."""
+
+    def deal(state: TableState, named: Round) -> None:
+        reads = real.reads(named.pk)
+        cards = by_hand.dealt_cards(reads)
+        if read.position < len(cards):
+            # Whether a repeat matches would tell a dealer who is guessing what the card is.
+            stored = by_hand.standing(reads)[0][read.position]
+            _require_reader(state, named, read, seen=stored["source"] == Source.TYPED)
+            if _guesses(named, "card_conflict") >= FISHING or cards[read.position] != read.card:
+                raise Misread(Refusal("card_conflict", "A card has already been read there."))
+            return
+        state.require(Table.Status.OPEN)
+        wanted = named.next_card
+        if wanted is None or wanted["position"] != read.position:
+            raise Refusal("no_card_wanted", "The round is not waiting for that card.")
+        if not by_hand.cards_left(state.round_rules.deck(len(named.seats)), reads).total():
+            raise Refusal("needs_void", "Too many cards were burned to finish. Void the round.")
+        require_allowed(state, named, read, reads, up=wanted["up"])
+        store(state, read, by_hand.DEALT, seat=wanted["seat"])
+        rounds.take_card(state, named, [*cards, read.card])
+
+    return at_table(table_id, read, deal)
+
+
+def burn_card(table_id: int, read: Read, reason: str, exposed: bool) -> Views:
+    """Take the card that would be dealt at `position` out of the round. All are told of one that
+    was exposed, since some have seen it."""
+    reason = oversight.need_reason(reason)
+
+    def burn(state: TableState, named: Round) -> None:
+        reads = real.reads(named.pk)
+        dealt, burned = by_hand.standing(reads)
+        # Before the test for a repeat, or guesses at an earlier burned card would cost nothing.
+        if named is not state.live_round or read.position != len(dealt):
+            raise Refusal("no_card_wanted", "The round has moved on. Nothing more was burned.")
+        _require_reader(state, named, read, seen=exposed)
+        if any((each["position"], each["card"]) == (read.position, read.card) for each in burned):
+            return
+        require_allowed(state, named, read, reads, up=exposed)
+        store(state, read, by_hand.BURNED, reason=reason)
+        note = (
+            {"code": "note.burned_exposed", "card": read.card}
+            if exposed
+            else {"code": "note.burned"}
+        )
+        named.notes = [*(named.notes or ()), note | {"reason": reason}]
+        oversight.log(read.dealer, "burn_card", f"round:{named.pk}", reason)
+        # That it went through shows that the card is in nobody's hand.
+        if read.source == Source.TYPED and not state.table.typing_in_round:
+            log_guess(state, named, read, "typed_burn")
+
+    return at_table(table_id, read, burn)
+
+
+def require_allowed(state: TableState, live: Round, read: Read, reads: list[Any], up: bool) -> None:
+    _require_reader(state, live, read, seen=up)
+    if by_hand.cards_left(state.round_rules.deck(len(live.seats)), reads)[read.card] <= 0:
+        message = "That card is not in this round's deck, or is no longer. Read it again."
+        raise Misread(Invalid("card_not_in_deck", message))
+
+
+def _require_reader(state: TableState, named: Round, read: Read, seen: bool) -> None:
+    """Refuse a typed card, unless the round allows typing or the dealer has `seen` it anyway."""
+    if read.source != Source.TYPED or (state.table.typing_in_round and named is state.live_round):
+        return
+    if not seen:
+        raise Forbidden(
+            "reader_needed",
+            "In this round a face-down card must come from a reader, with a code that does not"
+            " spell out the card. Do not look at it.",
+        )
+    # Typing a face-up card is refused if it is in somebody's hand, so guesses must run out.
+    if _guesses(named, *_GUESSES) >= FISHING:
+        message = "Too many cards were refused, corrected or burned in this round. Use the reader."
+        raise Forbidden("reader_needed", message)
+
+
+def store(state: TableState, read: Read, event: str, **more: Any) -> None:
+    dealer_id = read.dealer.pk if read.dealer else state.table.dealer_id
+    if dealer_id is None:
+        raise Refusal("no_dealer", "This table has no dealer. One must take it over first.")
+    CardRead.objects.create(
+        round_id=read.round,
+        event=event,
+        position=read.position,
+        hidden=real.hide(read.card, read.round, read.position),
+        source=read.source,
+        dealer_id=dealer_id,
+        at=state.now,
+        **more,
+    )
+
+
+def log_guess(state: TableState, named: Round, read: Read, action: str, reason: str = "") -> None:
+    about = {"position": read.position, "source": read.source}
+    oversight.log(read.dealer, action, f"round:{named.pk}", reason, after=about)
+    if _guesses(named, *_GUESSES) == FISHING:
+        message = (
+            f"{FISHING} cards were refused, corrected or burned by typing in one round at"
+            f" {state.table.name}. The reader may be failing, or somebody may be fishing for a"
+            " hidden card."
+        )
+        oversight.alert("misreads", f"round:{named.pk}", message, table_id=named.table_id)
+
+
+def _guesses(named: Round, *actions: str) -> int:
+    lines = LogLine.objects.filter(at__gte=named.started_at, subject=f"round:{named.pk}")
+    return lines.filter(action__in=actions).count()
+
+
+def alert_stalled_deals(now: datetime) -> None:
+    """No clock will move on a table whose dealer has stopped, or that lacks a reader."""
+    stalled = Table.objects.filter(
+        status=Table.Status.OPEN, round__next_card__isnull=False, asked_at__lte=now - LONGEST_WAIT
+    )
+    causes = {
+        table.pk: f"{table.name} has been waiting for a card for over a minute."
+        for table in stalled
+    }
+    with_cards = Table.objects.filter(status=Table.Status.OPEN, deck=Table.DeckKind.REAL)
+    for table in filter(shoes.lacks_reader, with_cards):
+        causes.setdefault(table.pk, f"{table.name}: {shoes.NO_READER}")
+    for table_id, message in causes.items():
+        oversight.alert("stalled", f"table:{table_id}", message, table_id=table_id)
+    waiting = Alert.objects.filter(kind="stalled", resolved_at=None)
+    for alert in waiting.exclude(table_id__in=causes):
+        oversight.withdraw_alert(alert.kind, alert.subject, "The table no longer waits.")
+        if with_cards.filter(pk=alert.table_id or 0, pace=Table.Pace.AUTO, starts_at=None).exists():
+            with locked(alert.table_id or 0):
+                pass  # Saving schedules the round that a reader now allows.

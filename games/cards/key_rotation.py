@@ -1,0 +1,38 @@
+"""Frees the house of its older card keys."""
+
+from ledger.controls import oversight
+
+from ..models import CardRead, Deck, Replacement, Round, Step, Table
+from ..tables.engine import rounds
+from ..tables.engine.locking import locked
+from . import vault
+
+
+def replace_waiting_decks() -> int:
+    """Those that are not under the current key. Whoever had the old one may have read them, so it
+    would not do to encrypt them again."""
+    replaced = 0
+    for table_id in list(Table.objects.exclude(commitment="").values_list("pk", flat=True)):
+        with locked(table_id) as state:
+            table = state.table
+            if table.commitment and not state.live_round:
+                deck = Deck.objects.get(table=table, number=table.deck_number)
+                if not vault.under_current_key(deck.hidden):
+                    rounds.replace_deck(state)
+                    after = {"deck": table.deck_number}
+                    oversight.log(None, "replace_deck", f"table:{table_id}", after=after)
+                    replaced += 1
+    return replaced
+
+
+def rounds_under_older_keys() -> list[Round]:
+    def is_older(live: Round) -> bool:
+        rows = (
+            Deck.objects.filter(table=live.table_id, number=live.number),
+            *(model.objects.filter(round=live) for model in (Step, CardRead, Replacement)),
+        )
+        secrets = (hidden for found in rows for hidden in found.values_list("hidden", flat=True))
+        return not all(map(vault.under_current_key, secrets))
+
+    in_play = Round.objects.filter(ended_at=None).select_related("table").order_by("pk")
+    return list(filter(is_older, in_play))

@@ -1,0 +1,74 @@
+from django.db import models
+
+from ledger.models import User
+
+from ..tables.models.rounds import Round, Vaulted, VoidRequest
+from ..tables.models.tables import Table
+
+
+class Source(models.TextChoices):
+    READER = "reader"
+    SHOE = "shoe"
+    # Or tapped.
+    TYPED = "typed"
+    PRACTICE = "practice"
+
+
+class CardRead(Vaulted):
+    """A real card, as `games.rules.fairness.by_hand` describes. Secret while its round lasts."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="card_reads")
+    event = models.CharField(max_length=10)
+    position = models.PositiveSmallIntegerField()
+    # None for a burned card.
+    seat = models.SmallIntegerField(null=True)
+    card = models.CharField(max_length=2)
+    source = models.CharField(max_length=10, choices=Source)
+    dealer = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    at = models.DateTimeField()
+    reason = models.CharField(max_length=500, default="")
+    keeps = models.PositiveSmallIntegerField(null=True)
+    approved_by = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+
+
+class Replacement(models.Model):
+    """A dealer's request to replace a wrong card. The new card is kept only encrypted: if the
+    request is approved, it becomes a `CardRead`."""
+
+    Status = VoidRequest.Status
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="replacements")
+    position = models.PositiveSmallIntegerField()
+    hidden = models.BinaryField()
+    source = models.CharField(max_length=10, choices=Source)
+    reason = models.CharField(max_length=500)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    asked_at = models.DateTimeField()
+    # The pause that holds the round for it, if it made one.
+    paused_at = models.DateTimeField(null=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided_at = models.DateTimeField(null=True)
+
+
+class CardCode(models.Model):
+    """What a reader sends for one card of one of the house's decks."""
+
+    code_map = models.CharField(max_length=40)
+    code = models.CharField(max_length=64, db_index=True)
+    card = models.CharField(max_length=2)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["code_map", "card"], name="one_code_a_card")]
+
+
+class Shoe(models.Model):
+    """A card reader's credential, good for one table's cards. Only its hash is kept."""
+
+    table = models.ForeignKey(Table, models.CASCADE, related_name="shoes")
+    name = models.CharField(max_length=60)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)

@@ -1,1 +1,0 @@
-"""The staff's console, as a Django admin site."""

@@ -1,1 +1,0 @@
-"""Running tables. Every change is made under the table's lock (`table.locking`)."""

@@ -1,1 +1,0 @@
-"""What surrounds the game: the lobby, waiting lists, private tables, bars and chat."""

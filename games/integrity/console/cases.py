@@ -1,0 +1,214 @@
+"""A case's page, and the list of cases."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+
+from ledger.books import accounts
+from ledger.cage.corrections import corrections
+from ledger.cage.corrections.console import CorrectionForm
+from ledger.cage.payments import withdrawals
+from ledger.controls import holds
+from ledger.core.roles import READERS, Role
+from ledger.core.tables import tables
+from ledger.models import LogLine, User
+from ledger.web.access import SignedIn, allow
+from ledger.web.columns import Column, Time
+from ledger.web.forms import Action, Form, Question, page_with_forms
+from ledger.web.listing import Listing, one_of, only, to
+from ledger.web.searching import Term
+
+from ...models import Case, Suspect
+from .. import cases, dossier, measures, traces
+from ..cases import listed
+from . import pictures
+
+_DEEDS = {
+    "hold_in_case": "held the funds of",
+    "suspend_in_case": "suspended",
+    "separate": "kept apart",
+    "reunite": "stopped keeping apart",
+    "ask_correction": "proposed a repayment:",
+    "post_correction": "approved the repayment",
+    "reject_correction": "rejected the repayment",
+    "clear_case": "cleared",
+    "uphold_case": "upheld the case against",
+}
+
+
+def _reason() -> forms.CharField:
+    return forms.CharField(max_length=500, help_text="For the staff log. No player sees it.")
+
+
+class MeasureForm(Form):
+    players = forms.TypedMultipleChoiceField(coerce=int, widget=forms.CheckboxSelectMultiple)
+    reason = _reason()
+
+    def __init__(self, data: Any, case: Case, **options: Any) -> None:
+        super().__init__(data, **options)
+        players: Any = self.fields["players"]
+        players.choices = [(player.pk, str(player)) for player in case.players]
+        players.initial = [player.pk for player in case.players]
+        players.error_messages["required"] = "Choose a player."
+
+
+class UpholdForm(Form):
+    reason = _reason()
+
+
+class ClearForm(UpholdForm):
+    lift = forms.BooleanField(
+        label="Lift the holds, suspensions and separation that this case brought",
+        required=False,
+        initial=True,
+    )
+
+
+@allow(READERS)
+def review(request: SignedIn, case_id: int) -> HttpResponse:
+    case = cases.find(case_id)
+    context = {"case": case, **_standing(case)}
+    if "X-Background" in request.headers:  # Only the standing refreshes itself.
+        return page_with_forms(request, "console/cases/case.html", {}, context)
+    money = dossier.Money(case)
+    suggested, flows = money.suggested(), money.flows()
+    context |= {
+        "flows": flows,
+        "picture": pictures.flows(flows, case),
+        "results": pictures.results(case, money),
+        "pace": case.kind == Case.Kind.PACE and pictures.pace(case, money),
+        "links": money.links().items(),
+        "kept_days": traces.KEPT_DAYS,
+        "suggested": suggested,
+        "rounds": len(money.rounds),
+    }
+    actions = {}
+    if Role.SUPERVISOR in request.user.roles:
+        actions = _measures(request.user, case) | _verdicts(request.user, case)
+        payable = [*suggested, *(flow.loser for flow in flows), *case.players]
+        # A form that was drawn earlier may name somebody who has since dropped off the list.
+        sent = [each for each in money.concerned.values() if f"player_{each.pk}" in request.POST]
+        actions["repay"] = _repaying(request.user, case, [*payable, *sent], suggested)
+    return page_with_forms(request, "console/cases/case.html", actions, context)
+
+
+def _standing(case: Case) -> dict[str, Any]:
+    rows, seated = [], dict[tuple[int, str], list[User]]()
+    for player in case.players:
+        seats = tables().seats_of(player)
+        for seat in seats:
+            seated.setdefault((seat.table, seat.name), []).append(player)
+        rows.append(
+            {
+                "player": player,
+                "wallet": accounts.balance(accounts.wallet(player.pk)),
+                "on_tables": sum(seat.chips for seat in seats),
+                "set_aside": withdrawals.set_aside_for(player),
+                "held": holds.on(player),
+                "others": Suspect.objects.filter(player=player).exclude(case=case).count(),
+            }
+        )
+    lines = LogLine.objects.filter(subject=case.subject).select_related("actor").order_by("pk")
+    return {
+        "standing": rows,
+        "together": [(listed(here), *table) for table, here in seated.items() if len(here) > 1],
+        "apart": measures.separations(case.players),
+        "waiting": measures.repayments(case).filter(status="pending").exists(),
+        "history": [(line, _deed(line)) for line in lines],
+    }
+
+
+def _deed(line: LogLine) -> str:
+    whom = line.after.get("players") or line.after.get("changes")
+    deed = _DEEDS.get(line.action, line.action)
+    return f"{deed} {listed(whom)}" if whom else deed
+
+
+def _measures(supervisor: User, case: Case) -> dict[str, Action]:
+    def taking(measure: Callable[..., list[User]], did: str, already: str) -> Action:
+        def do(reason: str, players: list[int]) -> str:
+            done = measure(supervisor, case.pk, reason, players)
+            return did.format(listed(done)) if done else f"Nothing more was done: {already}."
+
+        return Action(MeasureForm, do, {"case": case})
+
+    def separate(reason: str, players: list[int]) -> str:
+        parted = measures.separate(supervisor, case.pk, reason, players)
+        chosen = listed(player for player in case.players if player.pk in players)
+        gone = (f" {who} was stood up from {table}, after any round." for who, table in parted)
+        return f"You kept {chosen} from sharing a table.{''.join(gone)}"
+
+    return {
+        "hold": taking(measures.hold, "You held the funds of {}.", "their funds were on hold"),
+        "suspend": taking(measures.suspend, "You suspended {}.", "they were suspended"),
+        "separate": Action(MeasureForm, separate, {"case": case}),
+        "reunite": taking(measures.reunite, "You let {} share a table.", "they were not apart"),
+    }
+
+
+def _repaying(
+    supervisor: User, case: Case, players: list[User], suggested: dict[User, int]
+) -> Action:
+    named = {f"player_{each.pk}": each for each in players if not each.is_practice}
+
+    def repay(reason: str, note: str, key: str, **typed: int) -> str:
+        amounts = {named[name].pk: amount for name, amount in typed.items()}
+        made = measures.repay(supervisor, case.pk, amounts, reason, key, note)
+        return f"You sent the repayment to another supervisor: {listed(corrections.changes(made))}."
+
+    initial = {f"player_{player.pk}": amount for player, amount in suggested.items()}
+    return Action(CorrectionForm, repay, {"players": named, "initial": initial})
+
+
+def _verdicts(supervisor: User, case: Case) -> dict[str, Action]:
+    names = listed(case.players)
+
+    def closing(outcome: str, form: type[Form], verb: str, did: str) -> Action:
+        def ask(**_: Any) -> Question | None:
+            aside = f"{case.summary} Only new play can open another case."
+            question = Question(f"{verb} {names}?", verb.split()[0], aside)
+            return question if case.status == Case.Status.OPEN else None
+
+        def do(reason: str, lift: bool = False) -> str:
+            asked_of = [player.pk for player in case.players]
+            measures.close(supervisor, case.pk, outcome, reason, asked_of, lift)
+            return f"You {did} {names}."
+
+        return Action(form, do, confirm=ask)
+
+    against = "the case against"
+    return {
+        "clear": closing(Case.Status.CLEARED, ClearForm, "Clear", "cleared"),
+        "uphold": closing(Case.Status.UPHELD, UpholdForm, f"Uphold {against}", f"upheld {against}"),
+    }
+
+
+class Cases(Listing):
+    slug, heading, roles, dated_by = "cases", "Cases", READERS, "opened_at"
+    search_help_text = "Case number, player, supervisor, words or time"
+    people, numbers, texts = ("closed_by",), ("pk",), ("summary", "reason")
+    list_filter = (
+        one_of("status", dict(Case.Status.choices)),
+        one_of("kind", dict(Case.Kind.choices)),
+        only("player", "suspects__player"),
+    )
+    list_display = (
+        Column("Case", lambda row: f"Case {row.pk}", "pk", link=to("admin:case")),
+        Time("Opened", "opened_at"),
+        Column("Kind", lambda row: row.get_kind_display(), "kind"),
+        Column("Players", lambda row: ", ".join(map(str, row.players))),
+        Column("Found", "summary"),
+        Column("Status", lambda row: row.get_status_display(), "status"),
+        Column("Closed by", "closed_by", "closed_by__username"),
+        Column("Reason", "reason"),
+    )
+
+    def rows(self, reader: User) -> QuerySet[Any]:
+        return cases.every().defer("findings")
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        yield from super().matches(term)
+        yield Q(pk__in=Suspect.objects.filter(player__in=term.people).values("case"))

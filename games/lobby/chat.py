@@ -1,0 +1,120 @@
+"""Talk at a table. It takes no table's lock and changes no view, so it cannot hold up a move."""
+
+import re
+import unicodedata
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.utils import timezone
+
+from ledger.controls import oversight
+from ledger.core.languages import say
+from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
+from ledger.core.roles import DEALERS
+from ledger.models import User
+from ledger.users import limits
+
+from ..models import ChatMessage, Mute, Round, Table
+from ..tables.engine import admission, outbox
+from . import bars
+
+LONGEST = 200
+SHOWN = 50
+# No more than so many messages in so long, over all tables.
+RATES = ((5, timedelta(seconds=10)), (20, timedelta(minutes=2)))
+# Persian, and emoji, are spelt with the two joiners.
+_JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+
+
+class TooFast(Refusal):
+    status = 429
+
+
+def plain(text: str) -> str:
+    """One line, with no control characters, changes of direction or towers of accents."""
+    kept, marks = [], 0
+    for letter in " ".join(text.split()):
+        kind = unicodedata.category(letter)
+        marks = marks + 1 if kind in ("Mn", "Me") else 0
+        if marks <= 4 and (kind not in ("Cc", "Cf", "Cs") or letter in _JOINERS):
+            kept.append(letter)
+    return re.sub(" +", " ", "".join(kept)).strip(f" {_JOINERS}")
+
+
+def recent(reader: User, table_id: int) -> list[ChatMessage]:
+    """Oldest first, without those of players whom the reader has muted."""
+    if not _find(table_id).chat:
+        return []
+    said = ChatMessage.objects.filter(table=table_id).select_related("author")
+    heard = said.exclude(author__in=Mute.objects.filter(player=reader).values("muted"))
+    return list(heard.order_by("-pk")[:SHOWN])[::-1]
+
+
+def with_latest(tables: QuerySet[Table]) -> QuerySet[Any]:
+    said = ChatMessage.objects.filter(table=OuterRef("pk")).order_by("-pk")
+    return tables.annotate(latest=Subquery(said.values("pk")[:1]))
+
+
+def write(author: User, table_id: int, text: str) -> ChatMessage:
+    """The same words again within a few seconds are taken for a repeat, and are said once."""
+    if not (text := plain(text)):
+        raise Invalid("empty_message", say("Write something first."))
+    _require_voice(author, _find(table_id))
+    with transaction.atomic():
+        User.objects.select_for_update(no_key=True).get(pk=author.pk)  # Or a burst would pass.
+        now, own = timezone.now(), ChatMessage.objects.filter(author=author)
+        lately = list(own.filter(at__gt=now - RATES[-1][1]).order_by("-pk"))
+        for last in lately[:1]:
+            if (last.table_id, last.text) == (table_id, text) and last.at > now - RATES[0][1]:
+                return last
+        if any(sum(each.at > now - span for each in lately) >= most for most, span in RATES):
+            raise TooFast("throttled", say("You are writing too fast. Wait a moment."))
+        message = ChatMessage.objects.create(table_id=table_id, author=author, text=text, at=now)
+    outbox.sender.send_chat(table_id, message.pk)
+    return message
+
+
+def _find(table_id: int) -> Table:
+    if table := Table.objects.filter(pk=table_id).first():
+        return table
+    raise Missing("table")
+
+
+def _require_voice(author: User, table: Table) -> None:
+    if not table.chat or table.status not in (Table.Status.OPEN, Table.Status.PAUSED):
+        raise Refusal("chat_off", say("Chat is off at this table."))
+    if author.roles & DEALERS:
+        return
+    limits.require_standing(author, timezone.now())
+    admission.require_unbarred(author.pk, table.pk)
+    seated = table.seats.filter(player=author, left_at=None)
+    if not seated.exists() and Round.objects.filter(table=table, ended_at=None).exists():
+        raise Forbidden("spectator", say("Spectators cannot write during a round."))
+
+
+def muted_by(player: User) -> list[str]:
+    mutes = Mute.objects.filter(player=player).order_by("pk")
+    return list(mutes.values_list("muted__username", flat=True))
+
+
+def set_muted(player: User, name: str, muted: bool) -> None:
+    """Only a player who has written can be muted. The staff are always heard."""
+    authors = User.objects.filter(pk__in=ChatMessage.objects.values("author"), is_staff=False)
+    other = bars.player_named(name, authors.exclude(pk=player.pk))
+    if muted:
+        Mute.objects.get_or_create(player=player, muted=other)
+    else:
+        Mute.objects.filter(player=player, muted=other).delete()
+
+
+def report(player: User, table_id: int, message_id: int, reason: str) -> None:
+    """One player's reports of another make one alert, until a supervisor closes it."""
+    message = ChatMessage.objects.filter(pk=message_id, table=table_id).first()
+    if message is None:
+        raise Missing("message")
+    words = f"{message.author} wrote “{message.text}”."
+    words += f" The report says: “{plain(reason)}”." if plain(reason) else ""
+    subject = f"user:{message.author_id}:table:{table_id}:by:{player.pk}"
+    oversight.alert("chat", subject, words, table_id=table_id, raised_by=player)

@@ -1,0 +1,113 @@
+"""The lobby as one player sees it: filtered, a page at a time, in four queries for any house."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import ceil
+from typing import Any
+
+import orjson
+from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
+
+from ..models import Round, Seat, Table, Wager
+from ..rules.registry import GAMES
+from ..rules.stakes import stake
+from ..rules.unloadable import stored_game
+from ..tables.engine import admission, view, waiting
+from ..wording import for_the_reader
+
+PAGE = 24
+# The average pot is that of the rounds dealt from this many of a table's latest decks.
+LATEST_ROUNDS = 20
+
+
+@dataclass(frozen=True)
+class Wanted:
+    game: str = ""
+    min_stake: int | None = None
+    max_stake: int | None = None
+    # Only tables with a seat to take.
+    free: bool = False
+    page: int = 1
+
+    def fits(self, row: Any) -> bool:
+        amount = _stake(row.game, orjson.dumps(row.terms))
+        return (
+            self.game in ("", row.game)
+            and (self.min_stake or 0) <= amount <= (self.max_stake or amount)
+            and not (self.free and (row.taken or 0) + len(row.waiting or ()) >= row.capacity)
+        )
+
+
+@lru_cache(maxsize=1024)
+def _stake(game: str, terms: bytes) -> int:
+    return stake(stored_game(game, orjson.loads(terms)))
+
+
+@for_the_reader
+def seen_by(user_id: int, wanted: Wanted) -> dict[str, Any]:
+    """`yours` holds the viewer's private tables and those that they wait for, under any filter."""
+    seated = Seat.objects.filter(table=OuterRef("pk"), left_at=None).values("table")
+    running = admission.open_to(user_id).filter(
+        status__in=(Table.Status.OPEN, Table.Status.PAUSED), simulated_until=None
+    )
+    rows = running.annotate(taken=Subquery(seated.annotate(count=Count("*")).values("count")))
+    columns = "id", "game", "terms", "capacity", "waiting", "host_id", "taken"
+    order = {key: place for place, key in enumerate(GAMES)}
+    yours, found = [], []
+    for row in sorted(rows.values_list(*columns, named=True), key=lambda row: row.id):
+        if row.host_id or any(place["player"] == user_id for place in row.waiting or ()):
+            yours.append(row.id)
+        if not row.host_id and row.game in order and wanted.fits(row):
+            found.append(row)
+    found.sort(key=lambda row: order[row.game])
+    pages = max(ceil(len(found) / PAGE), 1)
+    page = min(wanted.page, pages)
+    listed = [row.id for row in found[(page - 1) * PAGE : page * PAGE]]
+    cards = _cards([*yours, *listed], user_id)
+    return {
+        "yours": [cards[pk] for pk in yours],
+        "tables": [cards[pk] for pk in listed],
+        "count": len(found),
+        "page": page,
+        "pages": pages,
+    }
+
+
+def _cards(table_ids: list[int], user_id: int) -> dict[int, dict[str, Any]]:
+    tables = list(Table.objects.filter(pk__in=table_ids).select_related("dealer", "host"))
+    players = defaultdict(list)
+    seats = Seat.objects.filter(table__in=table_ids, left_at=None).order_by("number")
+    for table_id, *facts in seats.values_list(
+        "table", "number", "player__username", "player__is_practice"
+    ):
+        players[table_id].append(dict(zip(("seat", "name", "practice"), facts, strict=True)))
+    pots, cards = _average_pots(tables), {}
+    for table in tables:
+        rules, line = table.rules, table.waiting or []
+        place = waiting.place_of(table, user_id)
+        cards[table.pk] = view.summary(table, rules) | {
+            "stake": stake(rules),
+            "host": table.host and table.host.username,
+            "players": players[table.pk],
+            "free_seats": waiting.free_seats(table, len(players[table.pk])),
+            "average_pot": pots.get(table.pk) if rules.is_poker else None,
+            "in_line": len(line),
+            "your_place": line.index(place) + 1 if place else None,
+            "held_until": place and place["until"],
+        }
+    return cards
+
+
+def _average_pots(tables: Sequence[Table]) -> dict[int, int]:
+    latest = Q(pk=None)
+    for table in tables:
+        latest |= Q(table=table, game=table.game, number__gte=table.deck_number - LATEST_ROUNDS)
+    rounds = Round.objects.filter(latest, status=Round.Status.FINISHED)
+    totals = (
+        Wager.objects.filter(round__in=rounds)
+        .values_list("round__table")
+        .annotate(Count("round", distinct=True), pots=Sum(F("ante") + F("bets") - F("returned")))
+    )
+    return {table_id: int(pots) // count for table_id, count, pots in totals}

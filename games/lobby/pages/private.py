@@ -1,0 +1,156 @@
+"""Opening a private table, hosting it, and accepting an invitation to one."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from ledger.books import house
+from ledger.core.languages import say, say_count
+from ledger.core.money import show_money
+from ledger.core.refusals import Refusal
+from ledger.core.roles import PLAYERS
+from ledger.models import User
+from ledger.web.access import SignedIn, allow
+from ledger.web.forms import Action, Form, Question, page_with_forms
+
+from ...models import PrivatePolicy, Table
+from ...rules.engine.game import Game
+from ...tables.staff.setup import rules_to_edit
+from ...tables.terms_form import TermsForm
+from ...wording import for_the_reader
+from .. import hosting, policy, private
+
+
+class HostsForm(TermsForm):
+    """The terms as the staff's form has them, in the reader's language."""
+
+    name = forms.CharField(label=_("Name of the table"), max_length=40)
+    capacity = forms.IntegerField(label=_("Seats"))
+    chat = forms.BooleanField(label=_("Allow chat"), required=False)
+    practice = forms.BooleanField(label=_("Let practice players join"), required=False)
+
+    @for_the_reader
+    def __init__(self, data: Any, rules: Game, **options: Any) -> None:
+        super().__init__(data, rules, **options)
+        for name, term in self.described.items():
+            field: Any = self.fields[name]
+            field.label = say(term.label) + (" (%)" if term.kind == "rate" else "")
+            field.help_text = term.null and say("Empty: {meaning}.", meaning=say(term.null))
+            if term.kind == "choice":
+                field.choices = {str(each): term.show(each, show_money) for each in term.options}
+        self.fields["capacity"].widget.attrs.update(min=rules.min_players)
+        self.order_fields(["name", "capacity", *self.term_names])
+        if "name" not in self.initial:
+            del self.fields["name"]
+        if not house.current().is_demo:
+            del self.fields["practice"]
+
+    def clean(self) -> dict[str, Any]:
+        return super().clean() | {"game": self.game.key}
+
+
+class GuestForm(Form):
+    player = forms.CharField(max_length=150)
+    removed = forms.BooleanField(required=False)
+
+
+def _choosing(request: SignedIn, bounds: PrivatePolicy, table: Table | None) -> dict[str, Any]:
+    """For `choose_game.html`. The `rules` are those that the form starts from."""
+    games = policy.games()
+    usual = games.get(table.game if table else "") or next(iter(games.values()))
+    game = games.get(request.GET.get("game", ""), usual)
+    unchanged = rules_to_edit(table) if table and table.game == game.key else None
+    return {
+        "games": [each() for each in games.values()],
+        "rules": unchanged or game.under(policy.usual_commission(bounds, game)),
+        "bounds": policy.in_words(bounds),
+    }
+
+
+@for_the_reader
+def _limits(table: Table) -> str:
+    return table.rules.limits(show_money)
+
+
+@allow(PLAYERS)
+def new_table(request: SignedIn) -> HttpResponse:
+    def open_table(**settings: Any) -> HttpResponse:
+        return redirect("host", private.open_table(request.user, settings).pk)
+
+    bounds = policy.current()
+    context = _choosing(request, bounds, None)
+    context["allowed"] = bounds.allowed
+    initial = {"name": "", "capacity": context["rules"].max_players, "chat": True}
+    action = Action(HostsForm, open_table, {"rules": context["rules"], "initial": initial})
+    return page_with_forms(request, "lobby/new_private.html", {"main": action}, context)
+
+
+@allow(PLAYERS)
+def host(request: SignedIn, table_id: int) -> HttpResponse:
+    table, bounds = hosting.hosted_by(request.user, table_id), policy.current()
+    context: dict[str, Any] = _choosing(request, bounds, table) | {
+        "table": table,
+        "limits": _limits(table),
+        "link": request.build_absolute_uri(f"{reverse('join')}?invitation={table.invitation.code}"),
+        "guests": hosting.guests(table),
+        "closes": say_count(
+            "The table closes by itself when it has been empty for {count} minute.",
+            "The table closes by itself when it has been empty for {count} minutes.",
+            bounds.empty_minutes,
+        ),
+    }
+    actions = _hosts_actions(request.user, table, context["rules"])
+    return page_with_forms(request, "lobby/host.html", actions, context)
+
+
+def _hosts_actions(user: User, table: Table, rules: Game) -> dict[str, Action]:
+    def change(**settings: Any) -> str:
+        hosting.change(user, table.pk, settings)
+        return say("Saved. Seated players are shown any new terms before the next round.")
+
+    def guest(player: str, removed: bool) -> str:
+        hosting.set_removed(user, table.pk, player, removed)
+        if removed:
+            return say("You removed {name}, who finishes any round in play.", name=player)
+        return say("You let {name} back.", name=player)
+
+    def renew() -> str:
+        hosting.renew_invitation(user, table.pk)
+        return say("You made a new link. The old one no longer works.")
+
+    def close() -> str:
+        hosting.close(user, table.pk)
+        return say("You closed the table. Any round in play is finished first.")
+
+    initial = {
+        "capacity": min(table.capacity, rules.max_players),
+        "chat": table.chat,
+        "practice": table.invitation.practice,
+    }
+    closing = Question(say("Close {name}?", name=table.name), say("Close the table"))
+    return {
+        "main": Action(HostsForm, change, {"rules": rules, "initial": initial}),
+        "guest": Action(GuestForm, guest),
+        "renew": Action(Form, renew),
+        "close": Action(Form, close, confirm=lambda: closing),
+    }
+
+
+@allow(PLAYERS)
+def join(request: SignedIn) -> HttpResponse:
+    """Opening the link changes nothing: the host learns of a guest only once they accept."""
+    invitation = request.GET.get("invitation", "")
+    try:
+        if request.method == "POST":
+            return redirect("table", private.accept(request.user, invitation).pk)
+        table = private.invited_to(request.user, invitation)
+    except Refusal as refusal:
+        context = {"problem": refusal.message}
+        return render(request, "lobby/join.html", context, status=refusal.status)
+    if table.guests.filter(player=request.user).exists():
+        return redirect("table", table.pk)
+    return render(request, "lobby/join.html", {"table": table, "limits": _limits(table)})

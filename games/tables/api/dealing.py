@@ -1,0 +1,191 @@
+"""Running tables, and supervising the floor."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from ledger.core.refusals import Missing
+from ledger.core.roles import DEALERS, READERS, SUPERVISORS
+from ledger.models import Alert
+from ledger.web.fields import (
+    MAX_ID,
+    Body,
+    Decision,
+    Flag,
+    Paging,
+    Reason,
+    Text,
+    Whole,
+    optional_text,
+    page_of,
+    shape,
+)
+from ledger.web.operations import Call, operation, page
+
+from ...integrity import measures
+from ...models import Table, VoidRequest
+from ...rules.registry import GAMES
+from ..engine import view
+from ..staff import house_edge, orders, setup, voids
+from . import shapes
+
+
+class TableChange(Body):
+    name = Text(40, required=False)
+    terms = serializers.DictField(required=False, help_text="Those left out stay as they are.")
+    capacity = Whole(most=99, required=False)
+    pace = serializers.ChoiceField(Table.Pace.values, required=False)
+    bet_seconds = Whole(3, 600, required=False)
+    decide_seconds = Whole(3, 600, required=False)
+    gap_seconds = Whole(0, 600, required=False)
+    min_buy_in = Whole(required=False, allow_null=True)
+    max_buy_in = Whole(required=False, allow_null=True)
+    closes_at = serializers.DateTimeField(required=False, allow_null=True)
+    chat = Flag(required=False, help_text="Whether anybody may write at the table.")
+    reader_only = Flag(
+        required=False,
+        help_text="Real face-down cards may not be typed or tapped. On by default. Only a"
+        " supervisor may turn it off, and players are then told that the dealer sees their cards.",
+    )
+    stream_url = Text(500, required=False, allow_blank=True, help_text="HLS (.m3u8), or WHEP.")
+    consent = Flag(required=False, help_text="A supervisor's, to terms that favour the player.")
+    reason = optional_text()
+
+
+class Terms(Body):
+    game = serializers.ChoiceField(list(GAMES))
+    terms = serializers.DictField(default=dict)
+
+
+class NewTable(TableChange):
+    name = Text(40)
+    deck = serializers.ChoiceField(Table.DeckKind.values, default=Table.DeckKind.SEALED)
+    game = serializers.ChoiceField(list(GAMES))
+
+
+class Order(Body):
+    reason = optional_text()
+    text = optional_text(200)
+    seat = Whole(most=99, required=False)
+    dealer = optional_text(150)
+    player = Text(150, required=False, help_text="Whom to sit out, by name. Safer than `seat`.")
+    round = Whole(most=MAX_ID, required=False, help_text="Refused unless this round is in play.")
+    seen_dealer = Text(
+        150,
+        required=False,
+        allow_blank=True,
+        help_text="Refused unless the table's dealer has this name. Empty for none.",
+    )
+
+
+class Stop(Reason):
+    stopped = Flag()
+
+
+class VoidRow(serializers.ModelSerializer):
+    asked_by = serializers.IntegerField(
+        source="asked_by_id", allow_null=True, help_text="Null for a void by `finish_restore`."
+    )
+
+    class Meta:
+        model = VoidRequest
+        fields = ("id", "round", "reason", "status", "asked_by", "asked_at", "decided_by")
+
+
+class Resolution(Reason):
+    outcome = serializers.ChoiceField(
+        Alert.Outcome.values,
+        required=False,
+        help_text="Of a dispute. If it is left out, the dispute is upheld where its player has"
+        " been given something for that round, or is to be, and is otherwise rejected.",
+    )
+
+
+class AlertRow(serializers.ModelSerializer):
+    case = serializers.IntegerField(source="case.pk", allow_null=True, required=False)
+
+    class Meta:
+        model = Alert
+        exclude = ("subject",)
+
+
+@operation(DEALERS, NewTable, shapes.TableView, status=201)
+def create_table(call: Call) -> Any:
+    """Create a table. It takes players once it is opened"""
+    table = setup.create_table(call.user, call.data["game"], call.data, call.data["reason"])
+    views = view.current_views(table.pk)
+    return views.json_for(call.user.pk)
+
+
+@operation(DEALERS, TableChange, shapes.TableView)
+def change_table(call: Call, table_id: int) -> Any:
+    """Change a table's settings or terms, from a later round"""
+    views = setup.change_table(call.user, table_id, call.data, call.data["reason"])
+    return views.json_for(call.user.pk)
+
+
+@operation(DEALERS, status=204)
+def remove_table(call: Call, table_id: int) -> None:
+    """Remove a table that was never opened"""
+    setup.remove_table(call.user, table_id)
+
+
+@operation(DEALERS | READERS, Terms, shape("Odds", odds=serializers.DictField(allow_null=True)))
+def get_odds(call: Call) -> Any:
+    """The exact house edge and maximum payout of some terms. Null for poker"""
+    return {"odds": house_edge.appraise(setup.read_terms(**call.data))}
+
+
+@operation(DEALERS, Order, shapes.TableView)
+def run_table(call: Call, table_id: int, action: str) -> Any:
+    """Run a table
+
+    The actions are open, deal, no-more-bets, pause, resume, add-time, close (after this round),
+    keep-open, take-over, hand-over (to `dealer`), sit-out (a `player` or a `seat`), announce (a
+    `text`) and call-supervisor. A round is booked to whoever deals it.
+    """
+    if action not in orders.ACTIONS:
+        raise Missing(f"action; the actions are {', '.join(orders.ACTIONS)}")
+    views = orders.act(table_id, action, orders.Order(call.user, **call.data))
+    return views.json_for(call.user.pk)
+
+
+@operation(DEALERS, Reason, VoidRow)
+def ask_void(call: Call, round_id: int) -> Any:
+    """Ask to void an unfinished round. After a fault, this voids it at once"""
+    return VoidRow(voids.ask(call.user, round_id, call.data["reason"])).data
+
+
+@operation(DEALERS | READERS, Paging, page_of(VoidRow))
+def list_voids(call: Call) -> Any:
+    """Requests to void a round"""
+    return page(VoidRequest.objects.all(), call.data, VoidRow)
+
+
+@operation(SUPERVISORS, Decision, VoidRow, approves=True)
+def decide_void(call: Call, request_id: int) -> Any:
+    """Approve or reject another person's request for a void"""
+    return VoidRow(voids.decide(call.user, request_id, **call.data)).data
+
+
+@operation(READERS, Paging, page_of(AlertRow))
+def list_alerts(call: Call) -> Any:
+    """Alerts, dealers' calls and players' disputes"""
+    return page(Alert.objects.select_related("case"), call.data, AlertRow)
+
+
+@operation(SUPERVISORS, Resolution, AlertRow)
+def resolve_alert(call: Call, alert_id: int) -> Any:
+    """Close an alert. A player sees the outcome of their dispute, and the reason
+
+    A case is closed with its alert: as upheld if anything was done about it, or else as cleared.
+    """
+    answer = call.data["reason"], call.data.get("outcome", "")
+    return AlertRow(measures.resolve_alert(call.user, alert_id, *answer)).data
+
+
+@operation(SUPERVISORS, Stop, shape("Gaming", stopped=serializers.BooleanField()))
+def stop_gaming(call: Call) -> Any:
+    """Stop all gaming, or start it again"""
+    orders.set_gaming_stopped(call.user, **call.data)
+    return {"stopped": call.data["stopped"]}

@@ -1,0 +1,198 @@
+"""Finding a table, sitting at it and playing."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rest_framework import serializers
+
+from ledger.core.languages import say
+from ledger.core.refusals import Missing
+from ledger.core.roles import EVERYONE, PLAYERS
+from ledger.web import unsent
+from ledger.web.fields import MAX_ID, Body, Flag, Text, Whole, shape
+from ledger.web.operations import Call, operation
+
+from ...integrity import traces
+from ...models import Table
+from ...rules.registry import GAMES
+from ..engine import view
+from ..players import buy_ins, moves, seats
+from ..players.watchers import note_watchers
+from . import shapes
+
+
+class TableQuery(serializers.Serializer):
+    status = serializers.ChoiceField(Table.Status.values, required=False)
+
+
+class Amount(Body):
+    amount = Whole()
+
+
+class BuyIn(Amount):
+    seat = Whole(most=99, required=False, help_text="Default: the lowest free seat.")
+
+
+class SittingOut(Body):
+    out = Flag()
+
+
+class Posting(Body):
+    post = Flag()
+
+
+class Turn(Body):
+    round = Whole(most=MAX_ID, help_text="The `round.id` of the table's view.")
+    prompt = Whole(most=10**9, help_text="Its `you.prompt.id`.")
+
+
+class Cut(Body):
+    number = Whole(most=MAX_ID, help_text="The `next_deck.number` of the table's view.")
+    cut = Text(64, trim_whitespace=False)
+    replaces = Text(64, required=False, trim_whitespace=False, help_text="Your cut to withdraw.")
+
+
+_MOVE_FIELDS: dict[str, Callable[[], serializers.Field]] = {
+    "side_bet": lambda: Whole(0, required=False),
+    "choice": lambda: Text(40, required=False),
+    "flag": lambda: Flag(required=False),
+    "pick": lambda: Text(40, required=False, help_text="Cards, as in `Kc Qd Js`."),
+}
+
+
+class Move(Turn):
+    action = Text(20)
+    amount = Whole(0, required=False)
+    cut = Text(
+        64,
+        required=False,
+        trim_whitespace=False,
+        help_text="Counts until the first card, if you have not cut. See `you.round_cut`.",
+    )
+
+    def get_fields(self) -> dict[str, Any]:
+        """With those of every game. A move that does not use one ignores it."""
+        fields = super().get_fields()
+        for game in GAMES.values():
+            for field in game.move_fields:
+                fields.setdefault(field.name, _MOVE_FIELDS[field.kind]())
+        return fields
+
+
+class GameInfo(serializers.Serializer):
+    key = serializers.CharField()
+    title = serializers.CharField()
+    summary = serializers.CharField()
+    terms = serializers.DictField(help_text="The defaults.")
+
+
+@operation(EVERYONE, gives=GameInfo(many=True))
+def list_games(call: Call) -> Any:
+    """The games, with their default terms"""
+    listed = GameInfo([game() for game in GAMES.values()], many=True).data
+    return [game | {name: say(game[name]) for name in ("title", "summary")} for game in listed]
+
+
+@operation(EVERYONE, TableQuery, shapes.LobbyTable(many=True))
+def list_tables(call: Call) -> Any:
+    """The lobby: the open and paused tables, or those of one status"""
+    return view.lobby([call.data["status"]]) if "status" in call.data else view.lobby()
+
+
+@operation(EVERYONE, gives=shapes.TableView)
+def get_table(call: Call, table_id: int) -> Any:
+    """A table as you see it
+
+    The WebSocket at `socket/` pushes the same view as `{"type": "view", "table": ...}`.
+    """
+    note_watchers([table_id])
+    views = view.current_views(table_id)
+    return views.json_for(call.user.pk)
+
+
+_RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
+
+
+@operation(PLAYERS, gives=shape("BuyInRange", **_RANGE), calls_wallet=True)
+def get_buy_in_range(call: Call, table_id: int) -> Any:
+    """What you may buy in for, or top up by if you are seated, within your own limits"""
+    return buy_ins.on_offer(table_id, call.user)
+
+
+@operation(PLAYERS, BuyIn, shapes.TableView, keyed=True, calls_wallet=True)
+def sit(call: Call, table_id: int) -> Any:
+    """Take a seat and buy in"""
+    views = seats.sit(table_id, call.user, call.data["amount"], call.key, call.data.get("seat"))
+    traces.note(call.user, call.request.META["REMOTE_ADDR"], unsent.browser_of(call.request))
+    return views.json_for(call.user.pk)
+
+
+@operation(PLAYERS, Amount, shapes.TableView, keyed=True, calls_wallet=True)
+def top_up(call: Call, table_id: int) -> Any:
+    """Add chips, which play from the next round"""
+    views = seats.top_up(table_id, call.user, call.data["amount"], call.key)
+    return views.json_for(call.user.pk)
+
+
+@operation(PLAYERS, SittingOut, shapes.TableView)
+def sit_out(call: Call, table_id: int) -> Any:
+    """Sit out from the next round, or come back"""
+    views = seats.set_sitting_out(table_id, call.user, call.data["out"])
+    return views.json_for(call.user.pk)
+
+
+@operation(PLAYERS, Posting, shapes.TableView)
+def post_blind(call: Call, table_id: int) -> Any:
+    """Post a big blind to be dealt in sooner, or go back to waiting for it"""
+    return seats.set_posting(table_id, call.user, call.data["post"]).json_for(call.user.pk)
+
+
+@operation(PLAYERS, Turn, shapes.TableView)
+def use_time_bank(call: Call, table_id: int) -> Any:
+    """Add your time bank to this turn's clock. What you do not use goes back"""
+    views = moves.use_time_bank(table_id, call.user.pk, call.data["round"], call.data["prompt"])
+    return views.json_for(call.user.pk)
+
+
+@operation(PLAYERS, gives=shapes.TableView)
+def leave(call: Call, table_id: int) -> Any:
+    """Leave, when any round that you are in has ended"""
+    views = seats.leave(table_id, call.user)
+    return views.json_for(call.user.pk)
+
+
+_LEFT = {"left_at": serializers.DateTimeField(), "left_with": serializers.IntegerField()}
+
+
+@operation(PLAYERS, gives=shape("CashOut", **_LEFT))
+def get_cash_out(call: Call, table_id: int) -> Any:
+    """When you last left this table, and what went back to your wallet"""
+    stay = buy_ins.last_stay(table_id, call.user.pk)
+    if stay is None:
+        raise Missing("past stay at this table")
+    return {"left_at": stay.left_at, "left_with": stay.left_with}
+
+
+@operation(PLAYERS, Cut, shapes.TableView)
+def cut(call: Call, table_id: int) -> Any:
+    """Cut the next round's deck, between rounds
+
+    Your first cut of a deck stands, unless you name it in `replaces`. `you.cut` in the answer holds
+    the one that will be used, or is null if yours came too late.
+    """
+    views = seats.set_cut(table_id, call.user, **call.data)
+    return views.json_for(call.user.pk)
+
+
+@operation(PLAYERS, Move, shapes.TableView)
+def move(call: Call, table_id: int) -> Any:
+    """Answer your prompt
+
+    Sending the same move again is harmless. Any other answer to a closed prompt gets a 409.
+    """
+    vars(call.request._request)["round_id"] = call.data["round"]  # For the request's log line.
+    views = moves.make_move(table_id, call.user.pk, call.data)
+    return views.json_for(call.user.pk)
+
+
+move.guards_its_table = cut.guards_its_table = True  # From the rows that they load anyway.

@@ -1,0 +1,134 @@
+"""Ended rounds."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from ledger.controls import oversight
+from ledger.core.refusals import Missing
+from ledger.core.roles import EVERYONE, PLAYERS, READERS
+from ledger.models import Adjustment
+from ledger.users import users
+from ledger.users.api.players import AdjustmentRow
+from ledger.web import downloads
+from ledger.web.fields import Days, Paging, Reason, page_of, period_of, shape
+from ledger.web.operations import Call, operation, page
+
+from ...models import Wager
+from ..history import hand_histories, proofs, rounds
+from . import shapes
+
+
+class WagerRow(serializers.ModelSerializer):
+    game = serializers.CharField(source="round.game")
+    table = serializers.IntegerField(source="round.table_id")
+
+    class Meta:
+        model = Wager
+        exclude = ("id", "player")
+
+
+class CorrectionRow(AdjustmentRow):
+    class Meta:
+        model = Adjustment
+        exclude = ("key", "note")
+
+
+class OpenFrame(shapes.Frame):
+    at = serializers.DateTimeField()
+
+
+class DisputeRow(serializers.Serializer):
+    message = serializers.CharField()
+    raised_at = serializers.DateTimeField()
+    resolved_at = serializers.DateTimeField(allow_null=True)
+    resolution = serializers.CharField(allow_blank=True)
+    outcome = serializers.CharField(allow_blank=True, help_text="`upheld` or `rejected`.")
+
+
+_WAGERS = page_of(WagerRow)
+
+
+@operation(PLAYERS, Paging, _WAGERS)
+def list_my_rounds(call: Call) -> Any:
+    """Your past rounds"""
+    return page(call.user.wagers.select_related("round"), call.data, WagerRow, "round_id")
+
+
+@operation(READERS, Paging, _WAGERS)
+def list_wagers(call: Call, player_id: int) -> Any:
+    """One player's wagers, with stakes and net"""
+    wagers = users.find_player(player_id).wagers.select_related("round")
+    return page(wagers, call.data, WagerRow, "round_id")
+
+
+_PAST = shape(
+    "PastRound",
+    frames=shapes.Frame(many=True),
+    adjustments=CorrectionRow(many=True),
+    disputes=DisputeRow(many=True),
+)
+
+
+@operation(EVERYONE, gives=_PAST)
+def get_round(call: Call, round_id: int) -> Any:
+    """An ended round, step by step as you saw it. Players and dealers may open only their own"""
+    ended = rounds.ended_round(call.user, round_id)
+    oversight.note_answers_read(call.user, round_id)
+    corrections = rounds.corrections(ended, call.user, as_released=True)
+    return {
+        "frames": rounds.frames(ended, call.user.pk),
+        "adjustments": CorrectionRow(corrections, many=True).data,
+        "disputes": DisputeRow(rounds.disputes(ended, call.user), many=True).data,
+    }
+
+
+@operation(READERS, gives=shape("Replay", frames=OpenFrame(many=True)))
+def get_replay(call: Call, round_id: int) -> Any:
+    """An ended round with every hand face up, and each step's time. The look is logged"""
+    return {"frames": rounds.open_frames(rounds.ended_round(call.user, round_id), call.user)}
+
+
+@operation(READERS, gives=dict)
+def get_record(call: Call, round_id: int) -> Any:
+    """An ended round's record, with the whole deck, as `casino replay` reads it"""
+    return rounds.load_record(rounds.ended_round(call.user, round_id))
+
+
+@operation(EVERYONE, gives=downloads.TEXT_SCHEMA)
+def download_hand(call: Call, round_id: int) -> Any:
+    """A finished round of hold'em or Omaha as PHH, with the cards that you saw
+
+    Auditors and supervisors get every hole card, and the look is logged.
+    """
+    text = hand_histories.one_hand(rounds.ended_round(call.user, round_id), call.user)
+    return downloads.text_response(f"hand-{round_id}.phh", [text.encode()])
+
+
+@operation(PLAYERS, Days, downloads.TEXT_SCHEMA)
+def download_my_hands(call: Call) -> Any:
+    """Your hold'em and Omaha hands as PHH, with the cards that you saw"""
+    period = period_of(call.data)
+    found = hand_histories.select(period, {}).filter(wagers__player=call.user)
+    hands = hand_histories.many_hands(found, call.user.pk)
+    return downloads.text_response(f"hands-{period}.phhs", hands)
+
+
+@operation(PLAYERS, Reason, DisputeRow)
+def dispute(call: Call, round_id: int) -> Any:
+    """Ask a supervisor to look at one of your rounds"""
+    return DisputeRow(rounds.dispute(call.user, round_id, call.data["reason"])).data
+
+
+@operation(EVERYONE, gives=dict)
+def get_proof(call: Call, round_id: int) -> Any:
+    """The proof of an ended round's deal, which opens only the cards that you were shown"""
+    return proofs.proof_for(rounds.ended_round(call.user, round_id), call.user.pk)
+
+
+@operation(EVERYONE, gives=dict)
+def get_deck(call: Call, table_id: int, number: int) -> Any:
+    """A sealed deck's hashes, and the sets that were opened as out of play"""
+    if published := proofs.published_deck(table_id, number):
+        return published
+    raise Missing("deck")

@@ -1,0 +1,260 @@
+"""The schema of a table's view. `games.tables.engine.view` builds the view itself."""
+
+from typing import Any
+
+from rest_framework.serializers import BooleanField as Bool
+from rest_framework.serializers import CharField, ChoiceField, DateTimeField, DictField, ListField
+from rest_framework.serializers import IntegerField as Int
+from rest_framework.serializers import Serializer as Shape
+
+from ...models import Round, Table
+
+
+def _text(**options: Any) -> CharField:
+    return CharField(allow_blank=True, **options)
+
+
+def _cards(**options: Any) -> ListField:
+    return ListField(child=CharField(), **options)
+
+
+class Span(Shape):
+    min = Int()
+    max = Int()
+
+
+class MoveField(Shape):
+    """One of the game's own fields of a move, as this offer allows it."""
+
+    name = CharField()
+    kind = ChoiceField(["side_bet", "choice", "pick", "flag"])
+    label = CharField()  # type: ignore[assignment]
+    min = Int(required=False)
+    max = Int(required=False)
+    times = Int(required=False)
+    within = Int(
+        required=False,
+        allow_null=True,
+        help_text="This bet and `times` the amount may not pass it.",
+    )
+    options = ListField(required=False, help_text="Words, or lists of cards. First is the default.")
+    refusal = CharField(required=False)
+
+
+class Offer(Shape):
+    action = CharField()
+    cost = Int(required=False, help_text="Chips that the action takes, besides any amount.")
+    amount = Span(required=False)
+    over = Int(required=False, help_text="The bet so far. A raise is to this plus its amount.")
+    show = Bool(required=False, help_text="The move may ask to `show` its cards at the end.")
+    bonus = Span(required=False)
+    budget = Int(required=False, help_text="Twice the amount plus the bonus may not pass this.")
+    threes = ListField(child=_cards(), required=False)
+    hint = CharField(required=False)
+    fields = MoveField(many=True, required=False)  # type: ignore[assignment]
+
+
+class Prompt(Shape):
+    id = Int()
+    seat = Int()
+    clock = ChoiceField(["bet", "decide"])
+    offers = Offer(many=True)
+    default = CharField(help_text="What a time-out plays.")
+    barred = DictField(child=CharField())
+
+
+class Card(Shape):
+    position = Int(help_text="Its place in the order of dealing.")
+    card = CharField(allow_null=True, help_text="Null while it is hidden.")
+    wild = Bool()
+    down = Bool(required=False)
+
+
+class Hand(Shape):
+    words = CharField()
+    plays = _cards()
+    short = CharField(required=False)
+    group = _cards(required=False, allow_null=True, help_text="Cards to lay apart from the rest.")
+    stands_for = _cards(required=False)
+    three = _cards(required=False)
+    value = Int(required=False)
+
+
+class SumLine(Shape):
+    label = CharField()  # type: ignore[assignment]
+    amount = Int()
+
+
+class Result(Shape):
+    sum = SumLine(many=True)
+    net = Int()
+
+
+class HouseHand(Shape):
+    cards = Card(many=True)
+    hand = Hand(allow_null=True)
+
+
+class RoundSeat(HouseHand):
+    seat = Int()
+    name = CharField()
+    stack = Int()
+    wagers = DictField(child=Int(), help_text="Chips in front of the seat, by kind.")
+    action = CharField(allow_null=True)
+    recent_action = CharField(allow_null=True, help_text="Cleared when a betting round ends.")
+    timed_out = Bool(help_text="The clock made the last move.")
+    folded = Bool()
+    result = Result(allow_null=True)
+
+
+class Pot(Shape):
+    amount = Int()
+    seats = ListField(child=Int())
+
+
+class Beaten(Shape):
+    seat = Int()
+    why = CharField()
+
+
+class Win(Pot):
+    beats = Beaten(many=True, help_text="Losing hands of the same class, with the deciding card.")
+    pot = CharField()
+    hand = CharField(allow_null=True)
+
+
+class Remark(Shape):
+    event = Int()
+    text = CharField()
+
+
+class NextCard(Shape):
+    position = Int()
+    seat = Int(help_text="0 is the house, and -1 the board.")
+    up = Bool()
+
+
+class Note(Shape):
+    code = CharField()
+    text = CharField()
+
+
+class RunOut(Shape):
+    event = Int(help_text="The number of the event before the street.")
+    board = Int(help_text="How many cards the board held then.")
+
+
+class RoundView(Shape):
+    id = Int()
+    number = Int()
+    game = CharField(help_text="A private table's may have changed since.")
+    status = ChoiceField(Round.Status.values)
+    deck = ChoiceField(Table.DeckKind.values)
+    next_card = NextCard(allow_null=True, help_text="The real card that the round is waiting for.")
+    notes = Note(many=True, help_text="Of real cards that were burned or replaced.")
+    void_reason = CharField(allow_null=True)
+    button = Int(allow_null=True)
+    commitment = _text(help_text="Empty with real cards.")
+    deadline = DateTimeField(allow_null=True, required=False)
+    clock = CharField(allow_null=True)
+    seconds = Int(allow_null=True)
+    waiting = ListField(child=Int())
+    seats = RoundSeat(many=True)
+    house = HouseHand()
+    board = Card(many=True, help_text="The cards that all players share.")
+    run_out = RunOut(many=True, help_text="The streets dealt when no more betting was possible.")
+    middle = Int()
+    pots = Pot(many=True)
+    wins = Win(many=True)
+    commentary = Remark(many=True)
+
+
+class SeatView(Shape):
+    seat = Int()
+    name = CharField()
+    practice = Bool()
+    stack = Int(help_text="With any top-up that plays only from the next round.")
+    sitting_out = Bool()
+    leaving = Bool()
+    waits_for_blind = Bool(help_text="Not dealt in until the big blind comes, or they post it.")
+
+
+class OwnHand(Shape):
+    round_seat = Int(allow_null=True, help_text="Your seat in the round that is shown.")
+    round_cut = CharField(allow_null=True, help_text="Your cut that this round uses.")
+    cards = Card(many=True)
+    hand = Hand(allow_null=True)
+    three = _cards(allow_null=True)
+    prompt = Prompt(allow_null=True)
+
+
+class You(OwnHand):
+    seat = Int(allow_null=True)
+    sitting_out = DictField(child=CharField(), allow_null=True, help_text="A code and a message.")
+    cut = CharField(allow_null=True)
+    posts_blind = Bool(help_text="You will post a big blind to be dealt in.")
+    time_bank = Int(help_text="The seconds that you may still call on.")
+    barred = CharField(allow_null=True, help_text="Why you must leave when this round ends.")
+
+
+class NextDeck(Shape):
+    number = Int()
+    commitment = CharField()
+
+
+class Standing(Shape):
+    name = CharField()
+    net = Int()
+
+
+class PlaceInLine(Shape):
+    name = CharField()
+    until = DateTimeField(allow_null=True, help_text="A seat is held for them until then.")
+
+
+class TableSummary(Shape):
+    id = Int()
+    name = CharField()
+    game = CharField()
+    title = CharField()
+    terms = DictField()
+    limits = CharField()
+    buy_in = Span()
+    capacity = Int()
+    pace = ChoiceField(Table.Pace.values)
+    deck = ChoiceField(Table.DeckKind.values)
+    dealer_sees_cards = Bool(help_text="The dealer may type face-down cards, and so sees them.")
+    dealer = CharField(allow_null=True)
+    status = ChoiceField(Table.Status.values)
+    closes_at = DateTimeField(allow_null=True)
+
+
+class LobbyTable(TableSummary):
+    free_seats = Int()
+
+
+class TableView(TableSummary):
+    version = Int()
+    now = DateTimeField()
+    poker = Bool()
+    stream_url = _text()
+    reader_only = Bool()
+    fault = Bool()
+    held = Bool(help_text="All gaming is stopped.")
+    closing = Bool()
+    starts_at = DateTimeField(allow_null=True)
+    announcement = _text()
+    terms_notice = _text()
+    standings = Standing(many=True, allow_null=True)
+    private = Bool()
+    chat = Bool()
+    waiting = PlaceInLine(many=True, help_text="The waiting list, in order.")
+    next_deck = NextDeck(allow_null=True)
+    seats = SeatView(many=True)
+    round = RoundView(allow_null=True, help_text="The round in play, or else the last one.")
+    you = You(allow_null=True, help_text="Null for a spectator.")
+
+
+class Frame(Shape):
+    round = RoundView()
+    you = OwnHand(allow_null=True)

@@ -1,0 +1,189 @@
+"""The console's lists of tables, rounds and wagers, and who may read each."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.urls import reverse
+from django.utils import timezone
+
+from ledger.core.money import format_money
+from ledger.core.roles import DEALERS, READERS
+from ledger.models import User, name_key
+from ledger.web.columns import Column, Money, Signed, Time
+from ledger.web.listing import Listing, one_of, only, to
+from ledger.web.searching import Term
+
+from ...filters import game_title
+from ...models import ChatMessage, Round, Seat, Table, Wager
+from ...rules.registry import GAMES
+
+_GAMES = {key: game.title for key, game in GAMES.items()}
+_WAGERED = Exists(Wager.objects.filter(round=OuterRef("pk")))
+_OUTCOMES = ("won", "lost", "folded", "even", "void")
+_STATES = {"finished": "Finished", "passed": "All passed", "void": "Void", "live": "In play"}
+
+
+def _games(term: Term) -> list[str]:
+    return [key for key, title in _GAMES.items() if name_key(term.text) in name_key(title).split()]
+
+
+class Tables(Listing):
+    slug, heading, roles = "tables", "All tables", DEALERS | READERS
+    search_help_text = "Table name or number, game or dealer"
+    people, numbers = ("dealer",), ("pk",)
+    list_filter = ("status", one_of("game", _GAMES))
+    list_select_related = ("dealer", "host")
+    list_display = (
+        Column("Table", "name", "name", link=to("admin:table")),
+        Column("Game", lambda table: game_title(table.game), "game"),
+        Column("Limits", lambda table: table.rules.limits(format_money)),
+        Column("Dealer", "dealer", "dealer__username"),
+        Column("Status", lambda table: table.get_status_display(), "status"),
+        Column("Private, hosted by", "host", "host__username"),
+    )
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        yield from super().matches(term)
+        yield Q(pk__in=term.tables_holding) | Q(game__in=_games(term))
+
+
+def _state(shown: Any) -> str:
+    if shown.status == Round.Status.LIVE:
+        return "Paused" if shown.table.status == Table.Status.PAUSED else _STATES["live"]
+    return _STATES["passed" if shown.status == "finished" and not shown.wagered else shown.status]
+
+
+def _address(shown: Round) -> str:
+    if shown.ended_at:
+        return reverse("round", args=[shown.pk])
+    return reverse("admin:table", args=[shown.table_id])
+
+
+class Rounds(Listing):
+    slug, heading, roles, dated_by = "rounds", "Rounds", DEALERS | READERS, "ended_at"
+    search_help_text = "Round number, player, table, dealer, or a time such as 2026-01-31 21:45"
+    staff, tables, numbers = ("dealer",), ("table",), ("pk",)
+    amounts = ("house", "commission")
+    totals = {"House result": "house", "Commission": "commission"}
+    list_filter = (
+        one_of(
+            "status",
+            _STATES,
+            finished=Q(_WAGERED, status="finished"),
+            passed=Q(~_WAGERED, status="finished"),
+        ),
+        one_of("game", _GAMES),
+        only("dealer", "dealer"),
+        only("table", "table"),
+    )
+    list_select_related = ("table", "dealer")
+    list_display = (
+        Column("Round", "pk", "pk", link=_address),
+        Time("Ended", "ended_at"),
+        Column("Table", "table", "table__name"),
+        Column("Players", lambda shown: ", ".join(seat["name"] for seat in shown.seats)),
+        Column("Dealer", "dealer", "dealer__username"),
+        Column("Status", _state),
+        Signed("House", lambda shown: shown.ended_at and shown.house, "house"),
+        Money("Commission", lambda shown: shown.ended_at and shown.commission, "commission"),
+    )
+
+    def rows(self, reader: User) -> QuerySet[Any]:
+        """A dealer gets those that they dealt."""
+        dealt = Round.objects.exclude(status=Round.Status.UNPLAYED)
+        dealt = dealt.alias(seats_text=Cast("seats", TextField()))
+        return dealt if reader.roles & READERS else dealt.filter(dealer=reader)
+
+    def prepare(self, rows: Iterable[Any]) -> None:
+        wagered = Wager.objects.filter(round__in=[row.pk for row in rows])
+        played = set(wagered.values_list("round", flat=True))
+        for row in rows:
+            row.wagered = row.pk in played
+
+    def between(self, start: datetime, end: datetime) -> Q:
+        """A round belongs to the day on which it ends, and until then to today."""
+        ended = super().between(start, end)
+        return ended | Q(ended_at=None) if start <= timezone.now() < end else ended
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        if term.span:
+            start, end = term.span
+            going = Q(ended_at=None) if start <= timezone.now() else Q()
+            yield Q(started_at__lt=end) & (Q(ended_at__gte=start) | going)
+            return
+        yield from super().matches(term)
+        yield Q(game__in=_games(term))
+        if people := term.people:
+            # One who passed has no wager, and is named only among the round's seats.
+            sat_at = Seat.objects.filter(player__in=people).values("table")
+            ids = "|".join(map(str, people))
+            yield Q(table__in=sat_at, seats_text__regex=f'"player": ?({ids})[,}}]')
+
+
+class Wagers(Listing):
+    slug, heading, roles, dated_by = "wagers", "Wagers", READERS, "ended_at"
+    search_help_text = "Player, round number, table, dealer, amount or time"
+    people, staff, tables = ("player",), ("round__dealer",), ("round__table",)
+    numbers, amounts = ("round",), ("net", "ante", "gross_win")
+    totals = {
+        "Staked": F("ante") + F("bets") + F("bonus"),
+        "Returned": "returned",
+        "Won": "gross_win",
+        "Commission": "commission",
+        "Net": "net",
+    }
+    list_filter = (
+        one_of("outcome", {name: name.capitalize() for name in _OUTCOMES}),
+        one_of("game", _GAMES, **{key: Q(round__game=key) for key in _GAMES}),
+        only("player", "player"),
+    )
+    list_select_related = ("player", "round__table")
+    list_display = (
+        Column("Round", "round_id", "round", link=to("round", "round_id")),
+        Time("Ended", "ended_at"),
+        Column("Player", "player", "player__username", link=to("admin:player", "player_id")),
+        Column("Table", "round.table", "round__table__name"),
+        Column("Outcome", lambda wager: wager.outcome.capitalize(), "outcome"),
+        Money("Ante", "ante", "ante"),
+        Money("Bets", "bets", "bets"),
+        Money("Bonus", "bonus", "bonus"),
+        Money("Returned", "returned", "returned"),
+        Money("Won", "gross_win", "gross_win"),
+        Money("Commission", "commission", "commission"),
+        Signed("Net", "net", "net"),
+    )
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        if term.span:  # As in Rounds, a time finds what was being played then.
+            yield Q(round__started_at__lt=term.span[1], ended_at__gte=term.span[0])
+            return
+        yield from super().matches(term)
+        yield Q(round__game__in=_games(term))
+        yield Q(outcome__in=[name for name in _OUTCOMES if term.text.lower() in name])
+
+
+class Chat(Listing):
+    slug, heading, roles, dated_by = "chat", "Chat", READERS, "at"
+    search_help_text = "Player, dealer, table, words or time"
+    people, tables, texts = ("author",), ("table",), ("text",)
+    list_filter = (only("table", "table"),)
+    list_select_related = ("author", "table")
+    list_display = (
+        Time("Time", "at"),
+        Column(
+            "Table", lambda said: said.table.name, "table__name", link=to("admin:table", "table_id")
+        ),
+        Column("Who", "author", "author__username"),
+        Column("Message", "text"),
+    )
+
+
+LISTS: list[tuple[type[Model], type[Listing]]] = [
+    (Table, Tables),
+    (Round, Rounds),
+    (Wager, Wagers),
+    (ChatMessage, Chat),
+]

@@ -1,0 +1,156 @@
+"""A dealer's pages."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+
+from ledger.books import house
+from ledger.core.days import Period
+from ledger.core.refusals import Invalid, Refusal
+from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, Role
+from ledger.models import House, User, name_key
+from ledger.users.staff import holding
+from ledger.web.access import SignedIn, allow
+from ledger.web.editing import editing
+from ledger.web.forms import Action, DaysForm, Form, Question, page_with_forms
+from ledger.web.reports import wants_workbook, workbook
+
+from ...audit.reports import revenue, sections
+from ...models import Table
+from ...rules.fairness.proof import deal_rules
+from ...rules.registry import GAMES
+from ..engine import view
+from ..staff import dealers, orders, setup
+from ..terms_form import TermsForm
+from ..video import with_stream
+from . import notices
+from .table_form import TableForm
+
+
+class ShiftForm(DaysForm):
+    dealer = forms.ModelChoiceField(
+        User.objects.filter(is_staff=True).order_by("username"), empty_label=None, required=False
+    )
+    field_order = ("dealer",)
+
+
+@allow(STAFF)
+def home(request: SignedIn) -> HttpResponse:
+    user = request.user
+    if not user.roles & DEALERS:
+        return redirect("admin:players" if user.roles & CASHIERS else "admin:revenue")
+    tables = view.lobby((Table.Status.NEW, Table.Status.OPEN, Table.Status.PAUSED))
+    groups = {
+        "Your tables": [table for table in tables if table["dealer"] == user.username],
+        "Other dealers' tables": [table for table in tables if table["dealer"] != user.username],
+    }
+    games = [game() for game in GAMES.values()]
+    return render(request, "console/tables/home.html", {"groups": groups, "games": games})
+
+
+def _settings_page(request: SignedIn, table: Table, save: Action, **more: Action) -> HttpResponse:
+    save.options = {"table": table, "may_consent": Role.SUPERVISOR in request.user.roles}
+    context = {"table": table, "rules": table.rules}
+    return page_with_forms(request, "console/tables/settings.html", {"main": save, **more}, context)
+
+
+def _known(game: str) -> str:
+    if game not in GAMES:
+        raise Http404
+    return game
+
+
+@allow(DEALERS)
+def new_table(request: SignedIn, game: str) -> HttpResponse:
+    @transaction.atomic
+    def create(reason: str, **settings: Any) -> HttpResponse:
+        House.objects.select_for_update().get()  # Or two sent at once would miss each other.
+        for twin in dealers.unclosed().filter(host=None):
+            if name_key(twin.name) == name_key(settings["name"]):
+                message = f"{twin.name} has already been created, and is under Tables."
+                raise Refusal("name_taken", f"{message} Give a second table another name.")
+        return redirect("admin:table", setup.create_table(request.user, game, settings, reason).pk)
+
+    return _settings_page(request, Table(game=_known(game)), Action(TableForm, create))
+
+
+@allow(DEALERS)
+def table_settings(request: SignedIn, table_id: int) -> HttpResponse:
+    user = request.user
+    with editing(request, Table.objects.all(), table_id) as table:
+        anothers = table.dealer != user and Role.SUPERVISOR not in user.roles
+        whose = f"{table.name}, which {table.dealer or 'nobody'} deals"
+
+        @transaction.atomic
+        def change(reason: str, **settings: Any) -> HttpResponse:
+            if anothers:
+                orders.act(table_id, "take-over", orders.Order(user, reason))
+            setup.change_table(user, table_id, settings, reason)
+            return redirect("admin:table", table_id)
+
+        def remove() -> HttpResponse:
+            setup.remove_table(user, table_id)
+            messages.success(request, f"You removed {table.name}.")
+            return redirect("admin:index")
+
+        take_over = Question(f"Take over {whose}, and save?", "Take over and save")
+        save = Action(TableForm, change, confirm=lambda **_: take_over if anothers else None)
+        removal = Action(Form, remove, confirm=lambda: Question(f"Remove {whose}?", "Remove"))
+        return _settings_page(request, table, save, remove=removal)
+
+
+@allow(DEALERS)
+def odds_preview(request: SignedIn, game: str) -> HttpResponse:
+    """The odds of the terms as they stand in the form, while it is being edited."""
+    form = TermsForm(request.GET, GAMES[_known(game)]())
+    context: dict[str, Any]
+    try:
+        if not form.is_valid():
+            name, errors = next(iter(form.errors.items()))
+            where = f"{form[name].label}: " if name in form.fields else ""
+            raise Invalid("bad_terms", f"{where}{errors[0]}")
+        context = {"rules": setup.read_terms(game, form.cleaned_data["terms"])}
+    except Invalid as refusal:
+        context = {"problem": refusal.message}
+    return render(request, "console/tables/odds.html", context)
+
+
+@allow(DEALERS | READERS)
+def run_table(request: SignedIn, table_id: int) -> HttpResponse:
+    table = get_object_or_404(Table, pk=table_id)
+    context = {
+        "table": table,
+        "may_deal": bool(request.user.roles & DEALERS),
+        "dealers": holding(DEALERS).exclude(pk=table.dealer_id or 0),
+        "notices": list(notices.for_staff(table)),
+        "deal_rules": deal_rules(table.rules) if table.by_hand else None,
+        "may_practise": table.by_hand and house.current().is_demo,
+    }
+    return with_stream(render(request, "console/tables/table.html", context), table.stream_url)
+
+
+@allow(DEALERS)
+def shift(request: SignedIn) -> HttpResponseBase:
+    """A dealer's own, and for a supervisor anybody's."""
+    form = ShiftForm if Role.SUPERVISOR in request.user.roles else DaysForm
+    asked = form(request.GET)
+    if "dealer" in asked.errors:
+        raise Http404
+    first, last = revenue.recent(*asked.ends(), timezone.now(), days=1)
+    dealer = asked.cleaned_data.get("dealer") or request.user
+    dealt = revenue.shift(dealer, Period(first, last))
+    found = sections.of_shift(dealt, behind := f"dealer={dealer.pk}&first={first}&last={last}")
+    if wants_workbook(request.GET):
+        return workbook(request.user, "shift", Period(first, last), found)
+    context = dealt | {
+        "dealer": dealer,
+        "days": form(initial={"first": first, "last": last, "dealer": dealer}),
+        "behind": behind,
+        "section": found[0],
+    }
+    return render(request, "console/reports/shift.html", context)

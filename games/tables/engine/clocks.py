@@ -1,0 +1,108 @@
+"""What a table waits for, and what happens when the time comes."""
+
+import logging
+from datetime import datetime, timedelta
+
+from django.db import transaction
+
+from ledger.books import house
+from ledger.controls import oversight
+from ledger.core.db import sql
+from ledger.users import limits
+
+from ... import metrics
+from ...cards import decks
+from ...cards.vault import CardKeyMissing
+from ...models import Round, Seat, Step, Table
+from . import lifecycle, outages, rounds, waiting
+from .state import TableState
+
+logger = logging.getLogger(__name__)
+
+_LOOK_AGAIN = timedelta(seconds=0.25)
+
+
+def next_due(state: TableState) -> datetime | None:
+    table = state.table
+    # These two come even during a pause.
+    fixed = None if table.closing else table.closes_at
+    if table.waiting:
+        fixed = min(filter(None, [fixed, *waiting.hold_ends(table)]), default=None)
+    if table.status != Table.Status.OPEN:
+        return fixed if table.status == Table.Status.PAUSED else None
+    times = [table.starts_at, fixed]
+    if table.deadline:
+        # A deadline that has passed and still stands is waiting for the heartbeats.
+        times.append(table.deadline if table.deadline > state.now else state.now + _LOOK_AGAIN)
+    for seat in state.seats:
+        if seat.out_since and not state.in_round(seat):
+            times.append(seat.out_since + lifecycle.LONGEST_OUT)
+    return min(filter(None, times), default=None)
+
+
+def is_due(table_id: int, now: datetime) -> bool:
+    due = "SELECT 1 FROM games_table WHERE id = %s AND due_at <= %s"
+    return bool(sql.read_first(due, [table_id, sql.stored_time(now)]))
+
+
+def run_out(state: TableState) -> None:
+    table, live = state.table, state.live_round
+    late = (state.now - (table.due_at or state.now)).total_seconds()
+    transaction.on_commit(lambda: metrics.clock_lateness.observe(late))
+    if live and table.asked_at and table.deadline and table.deadline <= state.now:
+        turn = outages.judge(table.pk, table.asked_at, table.deadline, state.now)
+        if turn is outages.Turn.FAIR:
+            for seat in state.seats:
+                if seat.leaving and seat.number in rounds.resume(state, live).waiting:
+                    lifecycle.sit_out(state, seat, Seat.Out.TIMEOUTS)
+            rounds.answer_all(state, live, Step.By.CLOCK)
+            transaction.on_commit(lambda: _report(live, "timed_out"))
+        elif turn is outages.Turn.INTERRUPTED:
+            rounds.restart_clock(state, live)
+            transaction.on_commit(lambda: _report(live, "restarted"))
+    elif table.starts_at and table.starts_at <= state.now:
+        start_round(state)
+
+
+def _report(live: Round, result: str) -> None:
+    metrics.turns_run_out.labels(result).inc()
+    logger.info("a turn ran out: %s", result, extra={"table": live.table_id, "round": live.pk})
+
+
+def start_round(state: TableState, dealer_id: int | None = None) -> bool:
+    """Start one if it may start, after a last look at the house and at each player's standing."""
+    state.table.held = house.current().gaming_stopped
+    limited = [seat.player_id for seat in state.seats if seat.has_loss_limit]
+    past_limit = limits.past_loss_limit(limited, state.now) if limited else set()
+    for seat in state.seats:
+        if seat.player_id in past_limit:
+            lifecycle.sit_out(state, seat, Seat.Out.LIMIT)
+    lifecycle.release_and_schedule(state)
+    if not lifecycle.can_start(state):
+        return False
+    if not state.table.by_hand and not _deck_opens(state):
+        return False
+    rounds.start(state, lifecycle.ready(state), dealer_id or state.table.dealer_id)
+    return True
+
+
+def _deck_opens(state: TableState) -> bool:
+    """One that does not is replaced."""
+    table = state.table
+    try:
+        decks.load(table.pk, table.deck_number)
+    except CardKeyMissing:
+        rounds.replace_deck(state)
+        message = (
+            f"The deck that waited at {table.name} needed a card key that the house lacks, and was"
+            " replaced. Check that every process has the same CASINO_CARD_KEY."
+        )
+        oversight.alert("card_key", "house", message, table_id=table.pk)
+        return False
+    return True
+
+
+def most_overdue(now: datetime) -> tuple[int, timedelta] | None:
+    """The table whose clock is furthest behind, and by how much."""
+    due = Table.objects.filter(due_at__lt=now).order_by("due_at").values_list("pk", "due_at")
+    return next(((table_id, now - (due_at or now)) for table_id, due_at in due[:1]), None)

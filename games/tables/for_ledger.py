@@ -1,0 +1,95 @@
+"""Answers what the ledger asks of the tables."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from ledger.core.money import format_money
+from ledger.core.refusals import Refusal
+from ledger.core.tables import Seated, Tables
+from ledger.models import User
+
+from ..models import Case, Round, Seat, Suspect, Table
+from ..rules.picture import public_picture
+from ..rules.registry import GAMES
+from .engine import admission
+from .engine.state import TableState
+from .players import seats
+from .staff import dealers
+
+
+class Floor(Tables):
+    def names(self, table_ids: Collection[int] | None = None) -> dict[int, str]:
+        named = Table.objects.values_list("pk", "name")
+        return dict(named if table_ids is None else named.filter(pk__in=table_ids))
+
+    def rounds(self) -> QuerySet[Round]:
+        return Round.objects.all()
+
+    def dealt_by(self, dealer: User) -> list[str]:
+        return [table.name for table in dealers.unclosed().filter(dealer=dealer)]
+
+    def relieve(self, dealer: User, actor: User, successor: User | None, reason: str) -> None:
+        dealers.relieve(dealer, actor, successor, reason)
+
+    def require_sight(self, user: User, table_id: int) -> None:
+        admission.require_sight(user, table_id)
+
+    def stacks_of(self, player: User) -> dict[int, int]:
+        return dict(player.seats.filter(left_at=None).values_list("table", "account__balance"))
+
+    def seats_of(self, player: User) -> list[Seated]:
+        states = map(TableState, sorted(seats.tables_of(player)))
+        return [_seated(state, seat) for state in states if (seat := state.find_seat(player.pk))]
+
+    def played_in(self, player: User, round_id: int) -> bool:
+        return player.wagers.filter(round=round_id).exists()
+
+    def cases_of(self, player: User) -> dict[int, datetime]:
+        named = Suspect.objects.filter(player=player, case__status=Case.Status.OPEN)
+        return dict(named.order_by("case").values_list("case", "named_at"))
+
+    def review(self, player: User) -> None:
+        seats.review_everywhere(player)
+
+    def stand_up(self, player: User) -> None:
+        seats.leave_everywhere(player)
+
+    def sit_out(self, player: User) -> None:
+        for seat in self.seats_of(player):
+            if not seat.sitting_out:
+                with suppress(Refusal):  # They have just left, or a fault has paused the table.
+                    seats.set_sitting_out(seat.table, player, out=True)
+
+    def describe_term(self, name: str, value: object) -> tuple[str, str] | None:
+        for game in GAMES.values():
+            term = game.described_terms().get(name)
+            if term and term.takes(value):
+                return term.label, term.show(value, format_money)
+        return None
+
+
+def _seated(state: TableState, seat: Seat) -> Seated:
+    table, live, staked, waiting = state.table, state.live_round, 0, []
+    paused = table.status == Table.Status.PAUSED
+    if live:
+        picture = public_picture(live.stacks, (public for public, _ in state.events))
+        waiting = [each for each in live.seats if each["seat"] in picture["waiting"]]
+        for shown in picture["seats"]:
+            if shown["seat"] == live.seat_of(seat.player_id):
+                staked = live.stacks[shown["seat"]] - shown["stack"]
+    return Seated(
+        table=table.pk,
+        name=table.name,
+        poker=state.rules.is_poker,
+        paused=paused,
+        chips=state.stacks[seat.player_id] + staked,
+        in_round=state.in_round(seat),
+        sitting_out=bool(seat.sitting_out),
+        leaving=seat.leaving,
+        your_turn=not paused and any(each["player"] == seat.player_id for each in waiting),
+        waiting_for=[each["name"] for each in waiting],
+        deadline=table.deadline,
+    )

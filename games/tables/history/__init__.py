@@ -1,0 +1,1 @@
+"""Ended rounds: their history, proofs and replays."""

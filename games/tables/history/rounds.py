@@ -1,0 +1,141 @@
+"""Ended rounds: as one viewer saw them, and whole for those who may read the deck."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from ledger.controls import oversight
+from ledger.core.refusals import Missing
+from ledger.core.roles import CASHIERS, READERS
+from ledger.models import Adjustment, Alert, User
+
+from ...cards import decks, real
+from ...models import Round
+from ...rules.fairness.by_hand import dealt_cards
+from ...rules.fairness.sealing import Sealed
+from ...rules.picture import private_pictures
+from ...wording import for_the_reader
+from ..engine.loading import load_round
+from ..engine.steps import load_steps
+from ..engine.view import Worded, hands_as_seen, round_as_seen
+
+
+def ended_round(viewer: User, round_id: int) -> Round:
+    """Readers and cashiers may open any ended round, and a player or a dealer their own."""
+    ended = load_round(round_id)
+    theirs = ended and (ended.seat_of(viewer.pk) or ended.dealer_id == viewer.pk)
+    if not (ended and ended.ended_at and (theirs or viewer.roles & (READERS | CASHIERS))):
+        raise Missing("ended round")
+    return ended
+
+
+@for_the_reader
+def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
+    """The round after each of its steps, as the viewer saw it then."""
+    made, events, rules = [], [], ended.rules
+    worded: Worded = {}
+    steps = load_steps(ended.pk)
+    running = copy(ended)
+    running.status = Round.Status.LIVE
+    stages = [(running, step.events) for step in steps]
+    if ended.status == Round.Status.VOID:
+        stages.append((ended, []))
+    elif stages:
+        stages[-1] = (ended, steps[-1].events)
+    for stage, new in stages:
+        events += new
+        shown = round_as_seen(stage, [public for public, _ in events], worded, lines=None)
+        you = hands_as_seen(stage, rules, events, worded).get(viewer_id)
+        made.append({"round": shown, "you": you})
+    return made
+
+
+def open_frames(ended: Round, reader: User) -> list[dict[str, Any]]:
+    """The frames with every card face up, and each with its time. The look is logged."""
+    oversight.log(reader, "view_hands", f"round:{ended.pk}")
+    events = [event for step in load_steps(ended.pk) for event in step.events]
+    hands = private_pictures(ended.players, events).values()
+    dealt = {card["position"]: card for own in hands for card in own["cards"]}
+    # The house's cards were addressed to nobody, so only the deck has those that it never showed.
+    deck = load_record(ended)["deck"].split() if events else []
+    times = [*(step["at"] for step in timeline(ended)), ended.ended_at]
+    opened = []
+    for frame, at in zip(frames(ended, reader.pk), times, strict=False):
+        shown = frame["round"]
+        for holder in (*shown["seats"], shown["house"]):
+            for place, card in enumerate(holder["cards"]):
+                if card["card"] is None and deck:
+                    hidden = card | {"card": deck[card["position"]], "down": True}
+                    holder["cards"][place] = dealt.get(card["position"], hidden)
+        opened.append(frame | {"at": at})
+    return opened
+
+
+def timeline(ended: Round) -> list[dict[str, Any]]:
+    """When each step was taken, and by whom."""
+    names = {seat["seat"]: seat["name"] for seat in ended.seats}
+    steps = ended.steps.order_by("number").values("at", "by", "move")
+    return [{**step, "name": step["move"] and names[step["move"]["seat"]]} for step in steps]
+
+
+def record(ended: Round, cards: Sequence[Sealed], moves: list[Any]) -> dict[str, Any]:
+    """The round record, with the whole deck."""
+    sets = decks.sets_in_play(ended, cards)
+    order = decks.in_dealing_order(cards, sets, ended.commitment, ended.cuts)
+    return _record(ended, [card.card for card in order], moves)
+
+
+def record_by_hand(ended: Round, reads: list[dict[str, Any]], moves: list[Any]) -> dict[str, Any]:
+    """With real cards, the deck is as much of it as was dealt."""
+    return _record(ended, dealt_cards(reads), moves) | {"by_hand": reads}
+
+
+def _record(ended: Round, deck: list[str], moves: list[Any]) -> dict[str, Any]:
+    return {
+        "id": ended.pk,
+        "game": ended.game,
+        "game_version": ended.game_version,
+        "terms": ended.terms,
+        "seats": ended.seats,
+        **({"button": ended.button} if ended.button else {}),
+        "deck": " ".join(deck),
+        "moves": moves,
+    }
+
+
+def load_record(ended: Round) -> dict[str, Any]:
+    moves = [step.move for step in load_steps(ended.pk) if step.move]
+    if ended.by_hand:
+        return record_by_hand(ended, real.for_records([ended.pk])[ended.pk], moves)
+    return record(ended, decks.of_ended(ended), moves)
+
+
+def dispute(player: User, round_id: int, complaint: str) -> Alert:
+    ended = ended_round(player, round_id)
+    return oversight.alert(
+        "dispute",
+        f"round:{round_id}:user:{player.pk}",
+        oversight.need_reason(complaint),
+        table_id=ended.table_id,
+        round_id=round_id,
+        raised_by=player,
+    )
+
+
+def disputes(ended: Round, viewer: User) -> QuerySet[Alert]:
+    raised = Alert.objects.filter(kind="dispute", round_id=ended.pk).order_by("pk")
+    return raised if viewer.roles & READERS else raised.filter(raised_by=viewer)
+
+
+def corrections(ended: Round, viewer: User, *, as_released: bool = False) -> QuerySet[Adjustment]:
+    """Staff who may read adjustments see all, and a player their own.
+
+    `as_released` adds those that the first release had already shown to everyone in the round.
+    """
+    posted = Adjustment.objects.filter(round_id=ended.pk, status=Adjustment.Status.POSTED)
+    if not viewer.roles & (READERS | CASHIERS):
+        shown = as_released and ended.seat_of(viewer.pk)
+        posted = posted.filter(Q(player=viewer) | Q(note=None) if shown else Q(player=viewer))
+    return posted.select_related("player").order_by("pk")

@@ -1,0 +1,205 @@
+"""One per web process: gives every viewer their share of what happens at their table."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import close_old_connections
+from django.utils import timezone
+
+from ledger.books.chain import utc_text
+from ledger.core import languages
+from ledger.core.refusals import Missing
+
+from ... import metrics
+from ...lobby import chat
+from ...models import Table
+from ..engine import admission, outbox
+from ..engine.pushes import Push, Said
+from ..engine.view import current_views
+from ..players.watchers import note_watchers
+from . import credentials, round_end
+from .credentials import Credential
+from .listening import Listener
+from .viewers import NOT_FOUND, SIGNED_OUT, TRY_LATER, Shown, Viewer
+
+logger = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+TICK_SECONDS = 2
+_AT_A_TIME = 100
+
+
+class Hub:
+    def __init__(self, give_way: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)) -> None:
+        """`give_way` waits briefly for a moment in which no move is being served."""
+        self.viewers: dict[int, set[Viewer]] = {}
+        self.per_user: Counter[int] = Counter()
+        self._listener = Listener(self.viewers, self.deliver)
+        self._threads = ThreadPoolExecutor(3, "sockets")
+        self._give_way, self._one_at_a_time = give_way, asyncio.Lock()
+        self._tasks: set[asyncio.Task[None]] = set()
+        # By table and language, while a view is being made: the newest version heard of.
+        self._wanted: dict[tuple[int, str], int] = {}
+
+    def join(self, viewer: Viewer) -> None:
+        self.viewers.setdefault(viewer.table_id, set()).add(viewer)
+        self.per_user[viewer.credential.user_id] += 1
+        self._listener.changed.set()
+        metrics.sockets.inc()
+
+    def part(self, viewer: Viewer) -> None:
+        self.viewers[viewer.table_id].remove(viewer)
+        if not self.viewers[viewer.table_id]:
+            del self.viewers[viewer.table_id]
+        self.per_user[viewer.credential.user_id] -= 1
+        self._listener.changed.set()
+        metrics.sockets.dec()
+
+    async def greet(self, viewer: Viewer) -> None:
+        """Send one who has joined their first view, unless a push or a neighbour's does first."""
+
+        def first_view() -> Push | None:
+            return None if viewer.shown else _push_for(viewer.table_id, viewer.language)
+
+        try:
+            if push := await self.when_quiet(first_view):
+                self.deliver(push)
+        except Missing:
+            viewer.give(NOT_FOUND)
+        except DatabaseError:
+            viewer.give(TRY_LATER)
+
+    def deliver(self, message: Push | Said) -> None:
+        """A push is in the language of whoever made the change. Viewers who read another are sent
+        a view that is made for them."""
+        watching = self.viewers.get(message.table_id, ())
+        if isinstance(message, Said):
+            for viewer in watching:
+                viewer.tell_of_chat(message.message_id)
+            return
+        shown, at_its_end = Shown(message), []
+        for viewer in watching:
+            if viewer.version >= message.version:
+                continue
+            if viewer.language != message.language:
+                self._want((message.table_id, viewer.language), message.version)
+                continue
+            viewer.show(shown)
+            if round_end.newly_ended(viewer, shown):
+                at_its_end.append(viewer)
+        if at_its_end:
+            self.start(self._after_round(at_its_end[0].ended_round, at_its_end))
+
+    async def _after_round(self, round_id: int, viewers: list[Viewer]) -> None:
+        """If this fails, a page asks over REST."""
+        with suppress(DatabaseError, Missing):
+            for viewer, kind, fields in await self.when_quiet(round_end.frames, round_id, viewers):
+                viewer.tell(kind, **fields)
+
+    def _want(self, view: tuple[int, str], version: int) -> None:
+        if view not in self._wanted:
+            self.start(self._word(view))
+        self._wanted[view] = max(version, self._wanted.get(view, version))
+
+    async def _word(self, view: tuple[int, str]) -> None:
+        """If this fails, it is a lost push like any other."""
+        try:
+            made_for = None
+            with suppress(DatabaseError, Missing):
+                while made_for != self._wanted[view]:
+                    made_for = self._wanted[view]
+                    self.deliver(await self.ask_database(_push_for, *view))
+        finally:
+            del self._wanted[view]
+
+    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """A task that is kept until it ends."""
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def ask_database(self, work: Callable[..., Result], *args: Any) -> Result:
+        def run() -> Result:
+            close_old_connections()
+            return work(*args)
+
+        return await asyncio.get_running_loop().run_in_executor(self._threads, run)
+
+    async def when_quiet(self, work: Callable[..., Result], *args: Any) -> Result:
+        """Between moves, so that a crowd that connects at once does not hold up those who play."""
+        async with self._one_at_a_time:
+            await self._give_way()
+            return await self.ask_database(work, *args)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        loop = asyncio.get_running_loop()
+
+        def from_a_thread(message: Push | Said) -> None:
+            loop.call_soon_threadsafe(self.deliver, message)
+
+        self.start(_forever(self._tick, TICK_SECONDS))
+        if settings.REDIS_URL:
+            self.start(_forever(self._listener.listen, 0.5))
+        outbox.sender.listeners.append(from_a_thread)
+        try:
+            yield
+        finally:
+            outbox.sender.listeners.remove(from_a_thread)
+            for task in self._tasks:
+                task.cancel()
+
+    async def _tick(self) -> None:
+        """Repeat each table's version from the database, so that a lost push is noticed."""
+        viewers = [viewer for watching in self.viewers.values() for viewer in watching]
+        if not viewers:
+            return
+        held = {viewer.credential for viewer in viewers}
+        tables, ended, shut_out = await self.ask_database(_survey, list(self.viewers), held)
+        now = utc_text(timezone.now())
+        for place, viewer in enumerate(viewers):
+            version, said = tables.get(viewer.table_id, (None, 0))
+            if viewer.credential in ended:
+                viewer.give(SIGNED_OUT)
+            elif (viewer.table_id, viewer.credential.user_id) in shut_out:
+                viewer.give(NOT_FOUND)
+            elif viewer.shown and version is not None:  # Others have yet to be greeted.
+                if version > viewer.version or not viewer.fresh:
+                    viewer.tell("version", version=version, now=now)
+                if said > viewer.chat:
+                    viewer.tell_of_chat(said)
+            viewer.fresh = False
+            if place % _AT_A_TIME == _AT_A_TIME - 1:
+                await asyncio.sleep(0.01)  # A move must not wait behind all of these.
+                now = utc_text(timezone.now())
+
+
+def _push_for(table_id: int, language: str) -> Push:
+    with languages.speaking(languages.find(language) or languages.ENGLISH):
+        return current_views(table_id).push
+
+
+def _survey(
+    table_ids: list[int], held: set[Credential]
+) -> tuple[dict[int, tuple[int, int]], set[Credential], set[tuple[int, int]]]:
+    """Each table's version and latest message, and who may no longer watch."""
+    note_watchers(table_ids)
+    rows = chat.with_latest(Table.objects.filter(pk__in=table_ids))
+    tables = {pk: (now, said or 0) for pk, now, said in rows.values_list("pk", "version", "latest")}
+    return tables, credentials.ended(held), admission.shut_out(table_ids)
+
+
+async def _forever(job: Callable[[], Any], rest_seconds: float) -> None:
+    while True:
+        try:
+            await job()
+        except Exception as error:
+            logger.warning("%s failed, and will be retried: %s", job.__name__, type(error).__name__)
+        await asyncio.sleep(rest_seconds)

@@ -1,0 +1,49 @@
+"""What a round's players are sent as it ends, if they have asked: its proof, and a reminder."""
+
+import time
+from typing import Any
+
+from django.utils import timezone
+
+from ledger.models import User
+
+from ..engine.loading import load_round
+from ..history import proofs
+from ..players import sittings
+from .viewers import PROOFS, REMINDERS, Shown, Viewer
+
+# A reminder that is changed in another tab is noticed within this time.
+_LOOK_AGAIN_MINUTES = 5
+
+
+def newly_ended(viewer: Viewer, shown: Shown) -> int | None:
+    """The round in this view, the first time that a player of the table is shown it ended."""
+    if viewer.wants.isdisjoint((PROOFS, REMINDERS)):
+        return None
+    round_ = shown.public["round"]
+    if not round_ or round_["status"] == "live" or round_["id"] == viewer.ended_round:
+        return None
+    if viewer.credential.user_id not in shown.push.private:
+        return None
+    viewer.ended_round = int(round_["id"])
+    return viewer.ended_round
+
+
+def frames(round_id: int, viewers: list[Viewer]) -> list[tuple[Viewer, str, dict[str, Any]]]:
+    """Each with its viewer and its type."""
+    ended, made = load_round(round_id), []
+    for viewer in viewers:
+        user_id = viewer.credential.user_id
+        if REMINDERS in viewer.wants and time.monotonic() >= viewer.quiet_until:
+            sitting = sittings.with_reminder(User.objects.get(pk=user_id), timezone.now())
+            viewer.quiet_until = time.monotonic() + 60 * _minutes_of_quiet(sitting)
+            made.append((viewer, "sitting", {"sitting": sitting}))
+        if PROOFS in viewer.wants and ended and ended.seat_of(user_id) and not ended.by_hand:
+            made.append((viewer, "proof", {"proof": proofs.proof_for(ended, user_id)}))
+    return made
+
+
+def _minutes_of_quiet(sitting: dict[str, Any]) -> int:
+    every = sitting["reminder_minutes"]
+    until_due: int = every - sitting["minutes"] % every - 1 if every else _LOOK_AGAIN_MINUTES
+    return min(until_due, _LOOK_AGAIN_MINUTES)

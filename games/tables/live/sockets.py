@@ -1,0 +1,102 @@
+"""The WebSocket at /api/v1/tables/ID/socket/."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+from urllib.parse import parse_qs
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+
+from ledger.core import languages
+
+from ..engine.admission import may_watch
+from ..engine.pushes import Push
+from . import credentials
+from .credentials import Credential
+from .hub import Hub
+from .requests import SocketRequest
+from .viewers import EXTRAS, NOT_FOUND, TOO_MANY, TRY_LATER, Viewer
+
+Receive = Callable[[], Awaitable[dict[str, Any]]]
+Send = Callable[[dict[str, Any]], Coroutine[Any, Any, None]]
+# Does a request on the server's threads. Gives the views, or the `status` and `error` of a refusal.
+Serve = Callable[[SocketRequest], Awaitable[Push | dict[str, Any]]]
+
+_PATH = re.compile(r"/api/v1/tables/([0-9]{1,15})/socket/")
+# With this many requests unanswered, a socket is not read.
+_AT_ONCE = 4
+
+
+async def serve_socket(
+    hub: Hub, serve: Serve, scope: dict[str, Any], receive: Receive, send: Send
+) -> None:
+    await receive()
+    route = _PATH.fullmatch(scope["path"])
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    try:
+        caller = await hub.when_quiet(_caller, headers, int(route[1])) if route else None
+    except DatabaseError:  # A 403 would tell the client that its token is no good.
+        await send({"type": "websocket.accept"})
+        await send({"type": "websocket.close", "code": TRY_LATER})
+        return
+    if not (route and caller):
+        await send({"type": "websocket.close"})  # Before accepting, this is an HTTP 403.
+        return
+    await send({"type": "websocket.accept"})
+    credential, admitted = caller
+    if not admitted:
+        await send({"type": "websocket.close", "code": NOT_FOUND})
+        return
+    if hub.per_user[credential.user_id] >= settings.CASINO_SOCKETS_PER_USER:
+        reason = f"A user may have {settings.CASINO_SOCKETS_PER_USER} sockets."
+        await send({"type": "websocket.close", "code": TOO_MANY, "reason": reason})
+        return
+    query = parse_qs(scope["query_string"].decode("latin-1"))
+    named = query.get("language", [""])[0]
+    language = languages.find(named) or languages.accepted(headers.get("accept-language"))
+    viewer = Viewer(int(route[1]), credential, language.code, query.keys() & EXTRAS)
+    # Joined before the first view is read, so that no change can fall between the two.
+    hub.join(viewer)
+    tasks = hub.start(hub.greet(viewer)), hub.start(_send_frames(viewer, send))
+    try:
+        await _take_requests(hub, serve, viewer, receive)
+    finally:
+        for task in tasks:
+            task.cancel()
+        hub.part(viewer)
+
+
+def _caller(headers: dict[str, str], table_id: int) -> tuple[Credential, bool] | None:
+    """And whether they may watch."""
+    credential = credentials.identify(headers)
+    return credential and (credential, may_watch(credential.user_id, table_id))
+
+
+async def _take_requests(hub: Hub, serve: Serve, viewer: Viewer, receive: Receive) -> None:
+    places = asyncio.Semaphore(_AT_ONCE)
+
+    async def answer(request: SocketRequest) -> None:
+        try:
+            result = await serve(request)
+        finally:
+            places.release()
+        if isinstance(result, Push):
+            hub.deliver(result)  # So that the answer never comes before its view.
+            result = {"status": 200, "version": result.version}
+        viewer.tell("answer", id=request.id, **result)
+
+    while (message := await receive())["type"] != "websocket.disconnect":
+        frame = message.get("bytes") or (message.get("text") or "").encode()
+        if request := SocketRequest.read(viewer, frame):
+            await places.acquire()
+            hub.start(answer(request))
+
+
+async def _send_frames(viewer: Viewer, send: Send) -> None:
+    with suppress(OSError, RuntimeError):  # The client has gone.
+        while isinstance(frame := await viewer.waiting.get(), bytes):
+            await send({"type": "websocket.send", "text": frame.decode()})
+        await send({"type": "websocket.close", "code": frame})

@@ -1,0 +1,84 @@
+"""One socket's viewer, and the frames that they are sent."""
+
+import asyncio
+from collections.abc import Set
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+from django.utils.functional import cached_property
+
+from ledger.core import languages
+
+from ..engine.pushes import Push
+from .changes import patch
+from .credentials import Credential
+
+SIGNED_OUT, NOT_FOUND, TOO_SLOW, TOO_MANY, TRY_LATER = 4401, 4404, 4408, 4429, 1013
+# What a client may ask for, in the socket's query.
+EXTRAS = CHAT, CHANGES, PROOFS, REMINDERS = "chat", "changes", "proofs", "reminders"
+_BACKLOG = 64
+
+
+class Shown:
+    """A push, with the work on it that its viewers share."""
+
+    def __init__(self, push: Push) -> None:
+        self.push = push
+        self._patches: dict[int, bytes] = {}
+
+    @cached_property
+    def public(self) -> dict[str, Any]:
+        return dict(orjson.loads(self.push.public))
+
+    def changes_since(self, before: "Shown", user_id: int) -> bytes:
+        if (version := before.push.version) not in self._patches:
+            self._patches[version] = orjson.dumps(patch(before.public, self.public))
+        changes, own = self._patches[version], self.push.private.get(user_id)
+        if own == before.push.private.get(user_id):
+            return changes
+        return b'%s,{"op":"replace","path":"/you","value":%s}]' % (changes[:-1], own or b"null")
+
+
+@dataclass(eq=False)
+class Viewer:
+    table_id: int
+    credential: Credential
+    language: str = languages.ENGLISH.code
+    wants: Set[str] = frozenset()
+    # The last view that they were sent, and whether it was since the last tick.
+    shown: Shown | None = None
+    fresh: bool = False
+    # The latest message of chat, and the latest round's end, that they were told of.
+    chat: int = 0
+    ended_round: int = 0
+    # No reminder can fall due before this time, by `time.monotonic`.
+    quiet_until: float = 0
+    # The minute in which they last moved.
+    active_minute: int = 0
+    # Frames to send, or a code to close with.
+    waiting: asyncio.Queue[bytes | int] = field(default_factory=asyncio.Queue)
+
+    @property
+    def version(self) -> int:
+        return self.shown.push.version if self.shown else -1
+
+    def give(self, frame: bytes | int) -> None:
+        if self.waiting.qsize() <= _BACKLOG:
+            self.waiting.put_nowait(frame if self.waiting.qsize() < _BACKLOG else TOO_SLOW)
+
+    def tell(self, kind: str, **fields: Any) -> None:
+        self.give(orjson.dumps({"type": kind, **fields}, option=orjson.OPT_UTC_Z))
+
+    def show(self, shown: Shown) -> None:
+        user_id, before = self.credential.user_id, self.shown
+        self.shown, self.fresh = shown, True
+        if before and CHANGES in self.wants:
+            self.give(b'{"type":"changes","patch":%s}' % shown.changes_since(before, user_id))
+        else:
+            self.give(b'{"type":"view","table":%s}' % shown.push.seen_by(user_id))
+
+    def tell_of_chat(self, message_id: int) -> None:
+        if CHAT in self.wants:
+            self.chat = max(self.chat, message_id)
+            self.tell("chat")

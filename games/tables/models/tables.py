@@ -1,0 +1,203 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+
+from ledger.core.languages import mark
+from ledger.core.money import MAX_AMOUNT
+from ledger.models import User
+
+from ...rules.engine.game import Game
+from ...rules.unloadable import stored_game
+from ..video import validate_stream_url
+
+_TURN = [MinValueValidator(3), MaxValueValidator(600)]
+_MONEY = [MinValueValidator(1), MaxValueValidator(MAX_AMOUNT)]
+
+
+class Table(models.Model):
+    """Its row is the lock for all that happens at it (see `games.tables.engine.locking`)."""
+
+    class Status(models.TextChoices):
+        NEW = "new", "Not open yet"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    class Pace(models.TextChoices):
+        AUTO = "auto", "Rounds start by themselves"
+        DEALER = "dealer", "The dealer starts each round"
+
+    class DeckKind(models.TextChoices):
+        SEALED = "sealed", "Shuffled and sealed by software"
+        REAL = "real", "Real cards, dealt by hand"
+
+    # What a dealer sets. A round keeps the terms and clocks that it started with.
+    name = models.CharField(max_length=40)
+    game = models.CharField(max_length=30)
+    terms = models.JSONField(default=dict, blank=True)
+    capacity = models.PositiveSmallIntegerField("seats")
+    pace = models.CharField(max_length=10, choices=Pace, default=Pace.AUTO)
+    bet_seconds = models.PositiveSmallIntegerField("seconds to ante", default=15, validators=_TURN)
+    decide_seconds = models.PositiveSmallIntegerField(
+        "seconds to decide", default=25, validators=_TURN
+    )
+    gap_seconds = models.PositiveSmallIntegerField(
+        "seconds between rounds", default=6, validators=[MaxValueValidator(600)]
+    )
+    min_buy_in = models.BigIntegerField("minimum buy-in", null=True, blank=True, validators=_MONEY)
+    max_buy_in = models.BigIntegerField("maximum buy-in", null=True, blank=True, validators=_MONEY)
+    closes_at = models.DateTimeField("closing time", null=True, blank=True)
+    chat = models.BooleanField("players may chat", default=True)
+
+    # Set when the table is made, and never changed.
+    deck = models.CharField(max_length=10, choices=DeckKind, default=DeckKind.SEALED)
+    # The player who opened it, if it is private.
+    host = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    # `create_table` turns it on for real cards.
+    reader_only = models.BooleanField("face-down cards may not be typed or tapped", default=False)
+    stream_url = models.CharField(
+        "video stream", max_length=500, default="", blank=True, validators=[validate_stream_url]
+    )
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.NEW)
+    dealer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    opened_at = models.DateTimeField(null=True)
+    paused_at = models.DateTimeField(null=True)
+    # The round in play began while face-down cards could be typed, so they can until it ends.
+    typing_in_round = models.BooleanField(default=False, db_default=False)
+    # Closes when its round ends.
+    closing = models.BooleanField(default=False)
+    # All gaming is stopped, so no round starts.
+    held = models.BooleanField(default=False)
+    # Set when an error, not a person, paused the table.
+    fault = models.CharField(max_length=200, default="")
+    announcement = models.CharField(max_length=200, default="")
+    terms_notice = models.TextField(default="")
+    terms_changed_at = models.DateTimeField(null=True)
+    standings = models.JSONField(null=True)
+    # See `games.tables.engine.waiting`.
+    waiting = models.JSONField(null=True)
+
+    # Goes up with every change, so that a viewer can tell when it is behind.
+    version = models.BigIntegerField(default=0)
+    # The round in play, or else the last one.
+    round = models.ForeignKey("Round", models.PROTECT, null=True, related_name="+", db_index=False)
+    button = models.PositiveSmallIntegerField(null=True)
+    # The newest sealed deck: the next round's, or that of the round in play.
+    deck_number = models.BigIntegerField(default=0)
+    commitment = models.CharField(max_length=64, default="")
+
+    asked_at = models.DateTimeField(null=True)
+    deadline = models.DateTimeField(null=True)
+    starts_at = models.DateTimeField(null=True)
+    # The soonest of all that this table waits for. Null when it waits for nothing.
+    due_at = models.DateTimeField(null=True, db_index=True)
+    # Kept only in a demo, whose practice players play for whoever watches.
+    watched_at = models.DateTimeField(null=True)
+    # Set in a demo while a simulation plays here. The lobby leaves such a table out.
+    simulated_until = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def rules(self) -> Game:
+        return stored_game(self.game, self.terms)
+
+    @property
+    def by_hand(self) -> bool:
+        return self.deck == Table.DeckKind.REAL
+
+    @property
+    def dealer_sees_cards(self) -> bool:
+        """In the round in play, or in the next. A dealer must look at a card to type it."""
+        return self.typing_in_round or (self.by_hand and not self.reader_only)
+
+    def buy_ins(self, rules: Game) -> tuple[int, int]:
+        """The minimum and the maximum. One that is not set follows the terms."""
+        minimum, maximum = rules.usual_buy_ins
+        minimum = self.min_buy_in or min(minimum, self.max_buy_in or minimum)
+        return minimum, self.max_buy_in or max(minimum, min(maximum, MAX_AMOUNT))
+
+
+class Seat(models.Model):
+    """One stay of a player at a table. Their chips are in its ledger account."""
+
+    class Out(models.TextChoices):
+        ASKED = "asked", mark("You are sitting out.")
+        TIMEOUTS = (
+            "timeouts",
+            mark("You ran out of time in two rounds running, so you are sitting out."),
+        )
+        SHORT = "short", mark("You have too few chips to be dealt in. Top up to play on.")
+        DEALER = "dealer", mark("The dealer has sat you out.")
+        LIMIT = "limit", mark("You have more chips on tables than your loss limit allows.")
+        RESTORED = "restored", mark("The house was restored from a backup, so you are sitting out.")
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="seats")
+    number = models.PositiveSmallIntegerField()
+    player = models.ForeignKey(User, models.PROTECT, related_name="seats")
+    account = models.ForeignKey("ledger.Account", models.PROTECT, related_name="+", db_index=False)
+    bought_in = models.BigIntegerField()
+    joined_at = models.DateTimeField()
+    sitting_out = models.CharField(max_length=10, choices=Out, default="")
+    out_since = models.DateTimeField(null=True)
+    # Time spent sitting out, in earlier spells since the player last played a round.
+    seconds_out = models.PositiveSmallIntegerField(default=0)
+    # Rounds timed out in a row.
+    timeouts = models.PositiveSmallIntegerField(default=0)
+    # For the next round's deck.
+    cut = models.CharField(max_length=64, default="")
+    # They are new or have missed a blind, and so wait for the big blind unless they will post it.
+    owes_blind = models.BooleanField(default=True, db_default=True)
+    posts_blind = models.BooleanField(default=False, db_default=False)
+    # Seconds gone from the time bank, and how many of them are on the clock now.
+    bank_spent = models.PositiveSmallIntegerField(default=0, db_default=0)
+    bank_drawn = models.PositiveSmallIntegerField(default=0, db_default=0)
+    leaving = models.BooleanField(default=False)
+    left_at = models.DateTimeField(null=True)
+    left_with = models.BigIntegerField(null=True)
+
+    # Not stored. Loading a table finds who has none, and so needs no check before an ante.
+    has_loss_limit = True
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["table", "number"], condition=Q(left_at=None), name="one_player_per_seat"
+            ),
+            models.UniqueConstraint(
+                fields=["player", "table"], condition=Q(left_at=None), name="one_seat_per_player"
+            ),
+        ]
+
+
+class Pulse(models.Model):
+    """When the clocks were last swept. The row `WEB` is unused: see `Heartbeat`."""
+
+    WEB, SWEEP = 1, 2
+
+    at = models.DateTimeField()
+
+
+class Heartbeat(models.Model):
+    """A web process's last report."""
+
+    process = models.CharField(max_length=32, unique=True)
+    at = models.DateTimeField()
+    # By table id: since when, as a Unix time, a player has been waiting for an answer.
+    unanswered = models.JSONField(default=dict)
+
+
+class Outage(models.Model):
+    """A time in which the house failed to take moves, at one table or with none at all of them."""
+
+    # No foreign key, whose check would wait for the very lock that held the table up.
+    table_id = models.BigIntegerField("table", null=True)
+    began_at = models.DateTimeField()
+    ended_at = models.DateTimeField(db_index=True)
+
+
+def table_name(column: str) -> models.Subquery:
+    """For a query over the ledger's rows, which know a table only by its id."""
+    return models.Subquery(Table.objects.filter(pk=models.OuterRef(column)).values("name"))

@@ -1,0 +1,135 @@
+"""A table, its rules, and past rounds."""
+
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+
+from ledger.cage.corrections import console as correcting
+from ledger.cage.corrections import debts
+from ledger.controls import oversight
+from ledger.core.languages import say
+from ledger.core.money import show_money
+from ledger.core.roles import CASHIERS, DEALERS, EVERYONE, PLAYERS, READERS, Role
+from ledger.models import Adjustment, Alert
+from ledger.users import limits
+from ledger.web.access import SignedIn, allow, public
+from ledger.web.forms import Action, ReasonForm, page_with_forms, paged
+
+from ..audit.reports import voids
+from ..models import Table
+from ..rules.engine.phrases import words
+from ..rules.fairness.proof import deal_rules
+from ..rules.registry import GAMES
+from ..wording import for_the_reader
+from .history import replays
+from .history import rounds as history
+from .video import with_stream
+
+
+@allow(EVERYONE)
+@for_the_reader
+def table(request: SignedIn, table_id: int) -> HttpResponse:
+    found = get_object_or_404(Table, pk=table_id)
+    # A bet is settled on the terms of its round, whatever the table's have become since.
+    in_play = found.round if found.round and found.round.ended_at is None else found
+    game = in_play.rules
+    context = {
+        "table": found,
+        "limits": game.limits(show_money),
+        "game": game,
+        "commission": game.terms.get("commission_bps"),
+        "deal_rules": _deal_rules(found.game),
+        "barred": limits.why_barred(request.user, timezone.now()),
+        # A host may change the game while the page is open.
+        "other_deal_rules": {
+            f"deal-rules-{key}": _deal_rules(key) for key in GAMES if found.host_id
+        },
+        "pay_tables": game.pay_tables().values(),
+    }
+    return with_stream(render(request, "lobby/table.html", context), found.stream_url)
+
+
+@allow(EVERYONE)
+@for_the_reader
+def rules(request: SignedIn, table_id: int) -> HttpResponse:
+    found = get_object_or_404(Table, pk=table_id)
+    game = found.rules
+    context = {
+        "table": found,
+        "game": game,
+        "sections": game.sheet(show_money),
+        "buy_ins": found.buy_ins(game),
+    }
+    if odds := game.house_edge():
+        context["returns"] = [
+            (edge, f"{100 - edge.percent:.2f}%") for edge in odds.edges if edge.offered
+        ]
+    return render(request, "lobby/rules.html", context)
+
+
+@allow(EVERYONE)
+def past_round(request: SignedIn, round_id: int) -> HttpResponse:
+    user = request.user
+    live = Table.objects.filter(round=round_id, round__ended_at=None)
+    if user.roles & (DEALERS | READERS) and (table := live.first()):
+        return redirect("admin:table", table.pk)
+    ended = history.ended_round(user, round_id)
+    oversight.note_answers_read(user, round_id)
+
+    def dispute(reason: str) -> str:
+        history.dispute(user, round_id, reason)
+        return say("A supervisor will look at this round. Their answer will appear here.")
+
+    wagers = ended.wagers.select_related("player").order_by("seat")
+    reads = ended.card_reads.filter(hidden=None).order_by("pk")
+    context = {
+        "round": ended,
+        "deal_rules": _deal_rules(ended.game),
+        "wagers": wagers,
+        "corrections": history.corrections(ended, user),
+        "disputes": history.disputes(ended, user),
+        "steps": history.timeline(ended) if user.roles & READERS else (),
+        "card_reads": reads.select_related("dealer", "approved_by"),
+        "notes": [for_the_reader(words)(note) for note in ended.notes or ()],
+        "is_reader": bool(user.roles & READERS),
+    }
+    actions = {"dispute": Action(ReasonForm, dispute)} if Role.PLAYER in user.roles else {}
+    owed = debts.outstanding().filter(round_id=round_id).select_related("player").order_by("pk")
+    context["debts"] = owed if user.roles & (READERS | CASHIERS) else owed.filter(player=user)
+    if user.roles & READERS:
+        context["proposals"] = correcting.of_round(round_id)
+        context["void"] = ended.status == ended.Status.VOID and voids.of_round(ended)
+    if Role.SUPERVISOR in user.roles and wagers:
+        actions["correct"] = correcting.proposing(user, round_id, [each.player for each in wagers])
+    return page_with_forms(request, "lobby/round.html", actions, context)
+
+
+@public
+def replay(request: HttpRequest) -> HttpResponse:
+    """For an operator's support desk. The link is all the authority that it has."""
+    ended, player = replays.open_link(request.GET.get("link", ""))
+    context = {
+        "round": ended,
+        "player": player,
+        "replay": {"frames": history.frames(ended, player.pk)},
+        "wagers": ended.wagers.select_related("player").order_by("seat"),
+        "corrections": history.corrections(ended, player),
+    }
+    return render(request, "lobby/replay.html", context)
+
+
+@allow(PLAYERS)
+def rounds(request: SignedIn) -> HttpResponse:
+    user, of_round = request.user, OuterRef("round")
+    corrections = user.adjustments.filter(round_id=of_round, status=Adjustment.Status.POSTED)
+    wagers = user.wagers.select_related("round__table").annotate(
+        corrected=Exists(corrections),
+        disputed=Exists(Alert.objects.filter(round_id=of_round, raised_by=user)),
+        waiting=Exists(oversight.disputes_of(user).filter(round_id=of_round, resolved_at=None)),
+    )
+    return render(request, "account/rounds.html", paged(request, wagers, "round_id"))
+
+
+def _deal_rules(key: str) -> object:
+    return deal_rules(GAMES[key]()) if key in GAMES else None

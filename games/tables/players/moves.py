@@ -1,0 +1,125 @@
+"""A player's move, from the request to the round."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ledger.core.languages import say
+from ledger.core.refusals import Invalid, Refusal
+from ledger.users import limits
+
+from ... import metrics
+from ...models import Round, Seat, Step, Table
+from ...rules.engine.errors import IllegalMove
+from ...rules.engine.language import sentence
+from ...rules.engine.prompts import TIMEOUT, Prompt, answer
+from ...wording import for_the_reader
+from ..engine import admission, rounds, time_bank
+from ..engine.locking import locked, pausing_on_fault, table_transaction
+from ..engine.saving import save
+from ..engine.state import TableState
+from ..engine.steps import load_steps
+from ..engine.view import Views
+
+
+def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
+    """`asked` is a move as in a round record, with `round` and `prompt` in place of `seat`.
+
+    Sending it again is harmless. Any other answer to a prompt that has closed is refused.
+    """
+    with (
+        metrics.timing_a_move(),
+        pausing_on_fault(table_id),
+        table_transaction(table_id, in_play=True) as state,
+    ):
+        admission.require_seat_or_sight(state, player_id)
+        live = state.live_round
+        if live and live.pk == asked["round"] and _is_open(state, asked["prompt"]):
+            _play(state, live, player_id, asked)
+            result = "played"
+        elif _is_repeat(state, player_id, asked):
+            result = "repeated"
+        else:
+            raise _stale()
+        views = save(state)
+    # The move, its events and its transfers have now committed together, and been pushed.
+    metrics.moves.labels(result).inc()
+    return views
+
+
+def use_time_bank(table_id: int, player_id: int, round_id: int, prompt_id: int) -> Views:
+    """Asking again in the same turn is harmless."""
+    with pausing_on_fault(table_id), locked(table_id) as state:
+        state.require(Table.Status.OPEN)
+        live, seat = state.live_round, state.seat_of(player_id)
+        if not (live and live.pk == round_id and state.in_round(seat)):
+            raise _stale()
+        prompt = rounds.resume(state, live).felt.prompts.get(seat.number)
+        if prompt is None or prompt["id"] != prompt_id:
+            raise _stale()
+        if not (seat.bank_drawn or time_bank.seconds_left(state.round_rules, seat)):
+            raise Refusal("no_time_bank", say("You have no time in your time bank."))
+        time_bank.draw(state, seat)
+    return state.views
+
+
+def _stale() -> Refusal:
+    return Refusal("stale_prompt", say("That turn is over, or is not yours. Nothing was staked."))
+
+
+def _is_open(state: TableState, prompt_id: int) -> bool:
+    return all(step.prompt != prompt_id for step in state.steps)
+
+
+def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, Any]) -> None:
+    state.require(Table.Status.OPEN)
+    seat = live.seat_of(player_id)
+    if seat is None:
+        raise _stale()
+    felt = rounds.resume(state, live).felt
+    if seat not in felt.prompts or felt.prompts[seat]["id"] != asked["prompt"]:
+        raise _stale()
+    if asked["action"] == TIMEOUT:
+        raise Invalid("illegal_move", say("Only the clock can time a player out."))
+    prompt = felt.prompts[seat]
+    if prompt["clock"] == "bet" and asked["action"] != prompt["default"]:
+        # One who is barred finishes a hand that they hold, but starts no new one.
+        sitter = state.seat_of(player_id)
+        limits.require_standing(sitter.player, state.now)
+        if sitter.has_loss_limit and limits.past_loss_limit([player_id], state.now):
+            raise Refusal("loss_limit", say(Seat.Out.LIMIT.label))
+    if asked.get("cut") and not felt.dealt and not live.by_hand:
+        live.cuts.setdefault(str(seat), asked["cut"])
+    try:
+        rounds.play_move(state, live, {**asked, "seat": seat}, Step.By.PLAYER)
+    except IllegalMove as error:
+        raise Invalid("illegal_move", _why_illegal(state, prompt, asked, error)) from None
+
+
+@for_the_reader
+def _why_illegal(
+    state: TableState, prompt: Prompt, asked: Mapping[str, Any], error: IllegalMove
+) -> str:
+    """Play is in English, so the move is checked again to word its fault."""
+    try:
+        answer(prompt, asked, state.round_rules.move_fields)
+    except IllegalMove as worded:
+        error = worded
+    return sentence(str(error))
+
+
+def _is_repeat(state: TableState, player_id: int, asked: Mapping[str, Any]) -> bool:
+    named, steps = state.round, state.steps
+    if named is None or named.pk != asked["round"]:
+        named = Round.objects.filter(pk=asked["round"], table=state.table).first()
+        steps = load_steps(named.pk) if named else []
+    step = next((step for step in steps if step.prompt == asked["prompt"]), None)
+    if not (named and step and step.move and step.by == Step.By.PLAYER):
+        return False
+    told = (own.get("prompt") for each in steps for _, own in each.events if own)
+    prompt = next((prompt for prompt in told if prompt and prompt["id"] == step.prompt), None)
+    if prompt is None or step.move["seat"] != named.seat_of(player_id):
+        return False
+    try:
+        return bool(answer(prompt, asked, named.rules.move_fields).for_record() == step.move)
+    except IllegalMove:
+        return False

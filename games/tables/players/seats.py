@@ -1,0 +1,226 @@
+"""What a player does with a seat: sit, top up, sit out, cut, leave."""
+
+from ledger import books
+from ledger.books import Posting, accounts
+from ledger.controls import holds
+from ledger.core.languages import mark, say, show
+from ledger.core.money import show_money
+from ledger.core.refusals import Forbidden, Invalid, Refusal
+from ledger.core.roles import Role
+from ledger.models import Transfer, User
+from ledger.users import limits
+
+from ...models import Deck, Seat, Step, Table
+from ..engine import admission, lifecycle, rounds, waiting
+from ..engine.locking import locked, pausing_on_fault, table_transaction
+from ..engine.saving import save
+from ..engine.state import TableState
+from ..engine.view import Views
+from .buy_ins import buy_in_range, funds_outside, last_stay, top_up_range
+from .paying import buy_chips
+
+_OUT_OF_RANGE = {
+    "buy-in": mark("Your buy-in must be from {min} to {max}."),
+    "top-up": mark("Your top-up must be from {min} to {max}."),
+}
+
+
+def sit(table_id: int, player: User, amount: int, key: str, number: int | None = None) -> Views:
+    if Role.PLAYER not in player.roles:
+        raise Forbidden("forbidden", say("Staff never play."))
+    posting = _buy_in(table_id, player, amount, key, "")
+    asks_outside = player.operator_id and not books.already_posted(posting)
+    outside = funds_outside(table_id, player, amount) if asks_outside else 0
+
+    def check(state: TableState, paid: bool) -> None:
+        _require_open(state)
+        if state.find_seat(player.pk):
+            raise Refusal("already_seated", say("You already have a seat at this table."))
+        admission.require_welcome(state.table, player)
+        _free_seat(state, number, or_another=paid)
+        waiting.claim_seat(state, player.pk)
+        funds = _lock_wallets(state, player) + outside
+        holds.require_none(player)
+        _require_amount("buy-in", amount, *buy_in_range(state, player.pk, funds))
+        limits.check_buy_in(player.pk, amount, state.now)
+
+    def take(state: TableState) -> None:
+        seat = Seat.objects.create(
+            table=state.table,
+            number=_free_seat(state, number, or_another=True),
+            player=player,
+            account=accounts.open_seat(table_id, player.pk),
+            bought_in=amount,
+            joined_at=state.now,
+            cut=_cut_left_behind(state, player.pk),
+        )
+        state.seats = sorted([*state.seats, state.track(seat)], key=lambda seat: seat.number)
+        state.stacks[player.pk] = amount
+
+    return buy_chips(table_id, player, posting, check, take)
+
+
+def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
+    """Chips added during a round play from the next one."""
+
+    def check(state: TableState, paid: bool) -> None:
+        _require_open(state)
+        admission.require_unbarred(player.pk, table_id)
+        _require_amount("top-up", amount, *top_up_range(state, state.seat_of(player.pk)))
+        _lock_wallets(state, player)
+        holds.require_none(player)
+        limits.check_buy_in(player.pk, amount, state.now)
+
+    def take(state: TableState) -> None:
+        state.seat_of(player.pk).bought_in += amount
+        state.stacks[player.pk] += amount
+
+    posting = _buy_in(table_id, player, amount, key, "top-up")
+    return buy_chips(table_id, player, posting, check, take)
+
+
+def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
+    with pausing_on_fault(table_id), locked(table_id) as state:
+        seat = state.seat_of(player.pk)
+        if out:
+            lifecycle.sit_out(state, seat, Seat.Out.ASKED)
+            _pass_the_ante(state, seat)
+        else:
+            _come_back(state, seat)
+    return state.views
+
+
+def set_posting(table_id: int, player: User, post: bool) -> Views:
+    """Whether to post a big blind out of turn, should that be the price of being dealt in."""
+    with locked(table_id) as state:
+        seat = state.seat_of(player.pk)
+        seat.posts_blind = post and seat.owes_blind
+    return state.views
+
+
+def _come_back(state: TableState, seat: Seat) -> None:
+    limits.require_standing(seat.player, state.now)
+    admission.require_unbarred(seat.player_id, state.table.pk)
+    if limits.past_loss_limit([seat.player_id], state.now):
+        raise Refusal("loss_limit", say(Seat.Out.LIMIT.label))
+    if state.stacks[seat.player_id] < state.rules.least_stack and not state.in_round(seat):
+        raise Refusal("short_stack", say(Seat.Out.SHORT.label))
+    live = state.live_round if rounds.has_gone(seat) and state.table.deadline else None
+    if live and seat.number in rounds.resume(state, live).waiting:
+        rounds.restart_clock(state, live)
+    lifecycle.sit_in(state, seat)
+    seat.leaving = False
+
+
+def leave(table_id: int, player: User) -> Views:
+    """At once, or when the round ends for a player who has a part in it."""
+    with pausing_on_fault(table_id), locked(table_id) as state:
+        if seat := state.find_seat(player.pk):
+            seat.leaving = True
+            _pass_the_ante(state, seat)
+    return state.views
+
+
+def leave_everywhere(player: User) -> None:
+    for table_id in tables_of(player):
+        leave(table_id, player)
+
+
+def review_everywhere(player: User) -> None:
+    """Let the player's tables act on a change in their standing or their limits."""
+    for table_id in tables_of(player):
+        with pausing_on_fault(table_id), locked(table_id) as state:
+            seat = state.find_seat(player.pk)
+            if seat and seat.player.barred(state.now):
+                seat.leaving = True
+                _pass_the_ante(state, seat)
+            elif seat and limits.past_loss_limit([player.pk], state.now):
+                lifecycle.sit_out(state, seat, Seat.Out.LIMIT)
+                _pass_the_ante(state, seat)
+
+
+def tables_of(player: User) -> list[int]:
+    return list(player.seats.filter(left_at=None).values_list("table", flat=True))
+
+
+def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = "") -> Views:
+    """A cut stands until it is withdrawn by name, or one device would undo another's.
+
+    Losing a race with that or with the deal is no error: the view shows which cut was taken.
+    """
+    with table_transaction(table_id, in_play=True) as state:
+        admission.require_seat_or_sight(state, player.pk)
+        seat = state.find_seat(player.pk)
+        in_time = (
+            state.table.commitment and not state.live_round and number == state.table.deck_number
+        )
+        if seat and in_time and seat.cut in ("", replaces):
+            seat.cut = cut
+        views = save(state)
+    return views
+
+
+def _cut_left_behind(state: TableState, player_id: int) -> str:
+    """One who cuts a deck, leaves and comes back has still cut it."""
+    stay = last_stay(state.table.pk, player_id)
+    if not (stay and stay.cut) or state.live_round:
+        return ""
+    deck = Deck.objects.filter(table=state.table, number=state.table.deck_number)
+    return stay.cut if deck.filter(sealed_at__lte=stay.left_at).exists() else ""
+
+
+def _buy_in(table_id: int, player: User, amount: int, key: str, reason: str) -> Posting:
+    route = accounts.wallet(player.pk), accounts.seat(table_id, player.pk)
+    key = books.caller_key(player.pk, key)
+    return Posting(
+        key, Transfer.Kind.BUY_IN, *route, amount, player.pk, player.pk, reason, table_id
+    )
+
+
+def _lock_wallets(state: TableState, buyer: User) -> int:
+    """Gives the buyer's balance. Anybody seated may be cashed out as this transaction ends, so
+    their wallets are locked now too: one taken later would be out of order."""
+    payer = accounts.operator(buyer.operator_id) if buyer.operator_id else ""
+    return accounts.lock_wallets([buyer.pk, *state.stacks], along_with=payer)[buyer.pk]
+
+
+def _require_open(state: TableState) -> None:
+    state.require(Table.Status.OPEN, Table.Status.PAUSED)
+    state.require_rules()
+    if state.table.closing:
+        raise Refusal("table_closing", say("The table is closing."))
+    if state.table.held:
+        raise Refusal("gaming_stopped", say("The house has stopped all gaming for now."))
+
+
+def _require_amount(what: str, amount: int, minimum: int, maximum: int) -> None:
+    if maximum < minimum:
+        raise Invalid(
+            "bad_buy_in", say("You already have as many chips as this table lets you buy.")
+        )
+    if not minimum <= amount <= maximum:
+        span = {"min": show_money(minimum), "max": show_money(maximum)}
+        raise Invalid("bad_buy_in", say(_OUT_OF_RANGE[what], **span))
+
+
+def _free_seat(state: TableState, wanted: int | None, *, or_another: bool) -> int:
+    taken = {seat.number for seat in state.seats}
+    free = [number for number in range(1, state.table.capacity + 1) if number not in taken]
+    if not free:
+        raise Refusal("table_full", say("Every seat is taken."))
+    if wanted is not None and wanted not in free and not or_another:
+        facts = {"seat": wanted, "free": ", ".join(map(show, free))}
+        why = say("Seat {seat} cannot be taken. The free seats are {free}.", **facts)
+        raise Refusal("seat_taken", why)
+    return wanted if wanted and wanted in free else free[0]
+
+
+def _pass_the_ante(state: TableState, seat: Seat) -> None:
+    """Nobody should wait on a player who is not playing, nor they on a pause to get their chips."""
+    live, table = state.live_round, state.table
+    may_move = table.status == Table.Status.OPEN or (seat.leaving and not table.fault)
+    if live and state.in_round(seat) and may_move:
+        prompt = rounds.resume(state, live).felt.prompts.get(seat.number)
+        if prompt and prompt["clock"] == "bet":
+            asked = {"seat": seat.number, "action": prompt["default"]}
+            rounds.play_move(state, live, asked, Step.By.PLAYER)

@@ -1,0 +1,262 @@
+"""What staff do to a running table. None of it can force a fold or show a card."""
+
+import logging
+from collections.abc import Callable
+from contextlib import nullcontext
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.db import OperationalError, transaction
+
+from ledger.books.chain import utc_text
+from ledger.controls import oversight
+from ledger.core.refusals import Invalid, Refusal
+from ledger.core.roles import DEALERS
+from ledger.models import House, User, name_key
+
+from ...cards import decks, shoes
+from ...cards.vault import CardKeyMissing
+from ...models import Seat, Step, Table
+from ..engine import clocks, lifecycle, rounds
+from ..engine.locking import locked, pausing_on_fault
+from ..engine.state import TableState
+from ..engine.view import Views
+from . import dealers
+
+logger = logging.getLogger(__name__)
+
+OPEN, PAUSED = Table.Status.OPEN, Table.Status.PAUSED
+EXTRA_TIME = timedelta(seconds=30)
+
+
+class Order(NamedTuple):
+    """A dealer's request. Each action reads only what it needs."""
+
+    actor: User
+    reason: str = ""
+    text: str = ""
+    seat: int | None = None
+    dealer: str = ""
+    # What the sender saw. Each that is given must still be so.
+    player: str = ""
+    round: int | None = None
+    # Empty for a table with no dealer.
+    seen_dealer: str | None = None
+
+
+def act(table_id: int, action: str, order: Order) -> Views:
+    """Do one of `ACTIONS`, and log it with what it changed."""
+    plays = action in ("deal", "no-more-bets")
+    with pausing_on_fault(table_id) if plays else nullcontext(), locked(table_id) as state:
+        before = _facts(state)
+        _require_as_seen(state, order)
+        named = {"player": _seat_named(state, order).player.username} if action == "sit-out" else {}
+        refusal = ACTIONS[action](state, order)
+        lifecycle.release_and_schedule(state)
+        if refusal is None:
+            after = {name: value for name, value in _facts(state).items() if value != before[name]}
+            change = {name: before[name] for name in after}, after | named
+            why = order.reason or order.text
+            oversight.log(order.actor, action, f"table:{table_id}", why, *change)
+        if before["dealer"] is None and state.table.dealer:
+            successor = f"{state.table.dealer} deals it."
+            oversight.withdraw_alert(dealers.ALERT, f"table:{table_id}", successor)
+    if refusal:
+        raise refusal
+    return state.views
+
+
+def _require_as_seen(state: TableState, order: Order) -> None:
+    table, live = state.table, state.live_round
+    dealer = table.dealer.username if table.dealer else ""
+    if order.seen_dealer is not None and name_key(order.seen_dealer) != name_key(dealer):
+        raise Refusal("dealer_changed", f"{dealer or 'Nobody'} now deals {table.name}.")
+    if order.round is not None and order.round != (live and live.pk):
+        raise Refusal("round_ended", f"Round {order.round} is no longer in play.")
+
+
+def _seat_named(state: TableState, order: Order) -> Seat:
+    """By its player, its number, or both."""
+    if not order.player:
+        seat = next((seat for seat in state.seats if seat.number == order.seat), None)
+        if seat is None:
+            raise Invalid("empty_seat", "Name a seat that somebody sits in.")
+        return seat
+    for seat in state.seats:
+        same = name_key(seat.player.username) == name_key(order.player)
+        if same and order.seat in (None, seat.number):
+            return seat
+    raise Refusal("player_left", f"{order.player} no longer sits there.")
+
+
+def _open(state: TableState, order: Order) -> None:
+    state.require(Table.Status.NEW, Table.Status.CLOSED)
+    state.require_rules()
+    table = state.table
+    table.status, table.opened_at = OPEN, state.now
+    if not dealers.can_deal(table.dealer_id):
+        table.dealer = order.actor
+    table.standings, table.announcement, table.terms_notice = None, "", ""
+    table.held = House.objects.get().gaming_stopped
+    if table.closes_at and table.closes_at <= state.now:
+        table.closes_at = None
+    decks.seal_next(state.table, state.rules, state.now)
+
+
+def _deal(state: TableState, order: Order) -> Refusal | None:
+    state.require(OPEN)
+    if state.live_round:
+        raise Refusal("round_in_play", "A round is already in play.")
+    if (ends := lifecycle.notice_ends(state.table)) and ends > state.now:
+        raise Refusal("terms_notice", "The players are still being shown the new terms.")
+    if clocks.start_round(state, order.actor.pk):
+        return None
+    # Returned and not raised, so that whoever the attempt sat out stays out, and is told why.
+    if state.table.held:
+        return Refusal("gaming_stopped", "The house has stopped all gaming for now.")
+    if shoes.lacks_reader(state.table):
+        return Refusal("no_reader", shoes.NO_READER)
+    if lifecycle.can_start(state):
+        return Refusal("deck_replaced", "The deck could not be read, and was replaced. Deal again.")
+    needed = state.rules.min_players
+    return Refusal("too_few_players", f"A round needs {needed} or more players who are ready.")
+
+
+def _no_more_bets(state: TableState, order: Order) -> None:
+    state.require(OPEN)
+    live = state.live_round
+    prompts = rounds.resume(state, live).felt.prompts.values() if live else ()
+    if live is None or live.next_card or any(prompt["clock"] != "bet" for prompt in prompts):
+        raise Refusal("no_ante_window", "No ante window is open.")
+    rounds.answer_all(state, live, Step.By.DEALER)
+
+
+def _pause(state: TableState, order: Order) -> None:
+    state.require(OPEN)
+    state.table.status, state.table.paused_at, state.table.deadline = PAUSED, state.now, None
+
+
+def _resume(state: TableState, order: Order) -> None:
+    """Every clock starts again in full."""
+    state.require(PAUSED)
+    table = state.table
+    if live := state.live_round:
+        try:
+            rounds.resume(state, live)
+        except rounds.ReplayMismatch:
+            raise Refusal("needs_void", "The round cannot be played on. Void it.") from None
+        except CardKeyMissing:
+            why = "The round's cards need a card key that the house lacks. Restore it, or void it."
+            raise Refusal("needs_void", why) from None
+    else:
+        state.require_rules()
+        if not table.commitment:
+            decks.seal_next(state.table, state.rules, state.now)
+    lifecycle.resume(state)
+    if live:
+        rounds.restart_clock(state, live)
+
+
+def _add_time(state: TableState, order: Order) -> None:
+    state.require(OPEN)
+    if state.table.deadline is None:
+        raise Refusal("no_clock", "Nobody is on the clock.")
+    state.table.deadline += EXTRA_TIME
+
+
+def _close(state: TableState, order: Order) -> None:
+    state.require(OPEN, PAUSED)
+    state.table.closing = True
+
+
+def _keep_open(state: TableState, order: Order) -> None:
+    """A closing time that has come is dropped too, or it would close the table again."""
+    state.require(OPEN, PAUSED)
+    table = state.table
+    table.closing = False
+    if table.closes_at and table.closes_at <= state.now:
+        table.closes_at = None
+
+
+def _take_over(state: TableState, order: Order) -> None:
+    state.table.dealer = order.actor
+
+
+def _hand_over(state: TableState, order: Order) -> None:
+    dealer = User.objects.filter(
+        folded_name=User.objects.key_for(order.dealer), is_active=True
+    ).first()
+    if dealer is None or not dealer.roles & DEALERS:
+        raise Invalid("not_a_dealer", "Name a dealer or a supervisor to hand the table to.")
+    state.table.dealer = dealer
+
+
+def _sit_out(state: TableState, order: Order) -> None:
+    lifecycle.sit_out(state, _seat_named(state, order), Seat.Out.DEALER)
+
+
+def _announce(state: TableState, order: Order) -> None:
+    state.table.announcement = order.text
+
+
+def _call_supervisor(state: TableState, order: Order) -> None:
+    table = state.table
+    message = f"{order.actor.username} calls from {table.name}. {order.text or order.reason}"
+    oversight.alert(
+        "call", f"table:{table.pk}", message.strip(), table_id=table.pk, raised_by=order.actor
+    )
+
+
+ACTIONS: dict[str, Callable[[TableState, Order], Refusal | None]] = {
+    "open": _open,
+    "deal": _deal,
+    "no-more-bets": _no_more_bets,
+    "pause": _pause,
+    "resume": _resume,
+    "add-time": _add_time,
+    "close": _close,
+    "keep-open": _keep_open,
+    "take-over": _take_over,
+    "hand-over": _hand_over,
+    "sit-out": _sit_out,
+    "announce": _announce,
+    "call-supervisor": _call_supervisor,
+}
+
+
+def _facts(state: TableState) -> dict[str, Any]:
+    table, live = state.table, state.live_round
+    return {
+        "status": table.status,
+        "closing": table.closing,
+        "dealer": table.dealer and table.dealer.username,
+        "round": live and live.pk,
+        "moves": live and len(state.steps) - 1,
+        "deadline": table.deadline and utc_text(table.deadline),
+        "sitting_out": [seat.number for seat in state.seats if seat.sitting_out],
+        "announcement": table.announcement,
+    }
+
+
+def set_gaming_stopped(supervisor: User, stopped: bool, reason: str) -> None:
+    """Rounds in play finish, no new ones start, and the cage stays open."""
+    reason = oversight.need_reason(reason)
+    with transaction.atomic():
+        was = House.objects.select_for_update().get().gaming_stopped
+        House.objects.update(gaming_stopped=stopped)
+        action = "stop_gaming" if stopped else "restart_gaming"
+        oversight.log(supervisor, action, "house", reason, {"stopped": was}, {"stopped": stopped})
+    release_or_hold_tables()
+
+
+def release_or_hold_tables() -> None:
+    """Bring each table into line with the house. Safe to repeat, as after a crash half way."""
+    behind = Table.objects.filter(status__in=(OPEN, PAUSED))
+    behind = behind.exclude(held=House.objects.get().gaming_stopped)
+    for table_id in list(behind.values_list("pk", flat=True)):
+        try:
+            with pausing_on_fault(table_id), locked(table_id) as state:
+                state.table.held = House.objects.get().gaming_stopped
+        except (Refusal, OperationalError) as error:
+            # The others must not wait for it. The patrol comes back.
+            logger.warning("a table is behind: %s", type(error).__name__, extra={"table": table_id})

@@ -1,0 +1,192 @@
+"""Creating a table, and changing its settings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from ledger.books import MAX_TRANSFER, accounts, house
+from ledger.books.chain import utc_text
+from ledger.controls import oversight
+from ledger.core.days import LAST_DAY
+from ledger.core.money import MAX_AMOUNT, format_money
+from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
+from ledger.core.roles import Role
+from ledger.models import Alert, User
+
+from ...models import Table
+from ...rules.engine.errors import RuleError
+from ...rules.engine.game import Game
+from ...rules.registry import game_under
+from ...rules.unloadable import Unloadable
+from ..engine import terms_notice
+from ..engine.locking import locked
+from ..engine.terms_notice import Change
+from ..engine.view import Views
+from . import house_edge
+
+SETTINGS = (
+    "name",
+    "terms",
+    "capacity",
+    "pace",
+    "bet_seconds",
+    "decide_seconds",
+    "gap_seconds",
+    "min_buy_in",
+    "max_buy_in",
+    "closes_at",
+    "chat",
+    "reader_only",
+    "stream_url",
+)
+
+
+def read_terms(game: object, terms: object) -> Game:
+    try:
+        return game_under(game, terms)
+    except RuleError as error:
+        raise Invalid("bad_terms", f"The terms are refused: {error}.") from None
+
+
+def rules_to_edit(table: Table) -> Game:
+    """Where the stored terms do not load, defaults take the place of those that cannot be read."""
+    rules = table.rules
+    if not isinstance(rules, Unloadable):
+        return rules
+    if rules.nearest is None:
+        raise Refusal("table_fault", f"The house no longer has the game {table.game}.")
+    return rules.nearest
+
+
+@transaction.atomic
+def create_table(dealer: User, game: str, settings: Mapping[str, Any], reason: str = "") -> Table:
+    table = Table(game=game, dealer=dealer, deck=settings.get("deck") or Table.DeckKind.SEALED)
+    rules = apply_settings(table, {"capacity": None, "reader_only": table.by_hand, **settings})
+    if table.dealer_sees_cards:
+        _require_may_allow_typing(dealer)
+    table.save()
+    house_edge.require_consent(dealer, table.pk, rules, settings.get("consent", False), reason)
+    accounts.open_table(table.pk)
+    after = {"game": game, "deck": table.deck, **_settings_of(table)}
+    oversight.log(dealer, "create_table", f"table:{table.pk}", reason, after=after)
+    return table
+
+
+def change_table(
+    dealer: User, table_id: int, settings: Mapping[str, Any], reason: str = ""
+) -> Views:
+    """Terms that are left out stay as they are. A round in play keeps its terms and clocks."""
+    with locked(table_id) as state:
+        table, before = state.table, _settings_of(state.table)
+        old_rules = rules_to_edit(table)
+        mended = isinstance(state.rules, Unloadable)
+        table.terms = old_rules.terms
+        state.rules = apply_settings(table, settings)
+        if table.by_hand and before["reader_only"] and not table.reader_only:
+            _require_may_allow_typing(dealer)
+            # Seated players get the usual notice before the next round.
+            table.terms_changed_at = state.now if state.seats else table.terms_changed_at
+        if any(seat.number > table.capacity for seat in state.seats):
+            raise Refusal("seat_taken", f"Somebody sits beyond seat {table.capacity}.")
+        if state.rules != old_rules or mended:
+            consent = settings.get("consent", False)
+            house_edge.require_consent(dealer, table_id, state.rules, consent, reason)
+        news = [*_differences(old_rules, state.rules), *_clock_news(table, before)]
+        if news and state.seats:
+            terms_notice.add(table, news)
+            table.terms_changed_at = state.now
+        after = {
+            name: value for name, value in _settings_of(table).items() if value != before[name]
+        }
+        if after:
+            before = {name: before[name] for name in after}
+            oversight.log(dealer, "change_table", f"table:{table_id}", reason, before, after)
+    return state.views
+
+
+@transaction.atomic
+def remove_table(dealer: User, table_id: int, reason: str = "") -> None:
+    """Only one that was never opened, and so has no history. Its empty accounts stay."""
+    table = Table.objects.select_for_update().filter(pk=table_id).first()
+    if table is None:
+        raise Missing("table")
+    if table.status != Table.Status.NEW:
+        message = f"{table.name} has been opened, so it can be closed but not removed."
+        raise Refusal(f"table_{table.status}", message)
+    subject = f"table:{table_id}"
+    oversight.log(dealer, "remove_table", subject, reason, {"name": table.name})
+    for alert in Alert.objects.filter(subject=subject, resolved_at=None):
+        oversight.withdraw_alert(alert.kind, subject, "The table was removed.")
+    table.delete()
+
+
+def _require_may_allow_typing(actor: User) -> None:
+    """A demo's dealer has no reader, and its players have no money."""
+    if Role.SUPERVISOR not in actor.roles and not house.current().is_demo:
+        raise Forbidden(
+            "supervisor_needed",
+            "Only a supervisor may let the dealer type face-down cards, since the dealer then"
+            " sees them.",
+        )
+
+
+def apply_settings(table: Table, settings: Mapping[str, Any]) -> Game:
+    terms = settings.get("terms", {})
+    rules = read_terms(table.game, {**table.terms, **terms} if isinstance(terms, dict) else terms)
+    if closes_at := settings.get("closes_at"):
+        if closes_at.year > LAST_DAY.year:
+            raise Invalid("bad_table", f"The closing time is after the year {LAST_DAY.year}.")
+        if closes_at != table.closes_at and closes_at <= timezone.now():
+            raise Invalid("bad_table", "The closing time has already passed.")
+    for name in SETTINGS:
+        if name in settings:
+            setattr(table, name, settings[name])
+    table.terms = rules.terms
+    if table.capacity is None:
+        table.capacity = rules.max_players
+    try:
+        table.clean_fields(
+            [field.name for field in Table._meta.fields if field.name not in SETTINGS]
+        )
+    except ValidationError as error:
+        name, messages = next(iter(error.message_dict.items()))
+        raise Invalid("bad_table", f"{name}: {messages[0]}") from None
+    _check_fit(table, rules)
+    return rules
+
+
+def _check_fit(table: Table, rules: Game) -> None:
+    minimum, maximum = table.buy_ins(rules)
+    if not rules.min_players <= table.capacity <= rules.max_players:
+        span = f"{rules.min_players} to {rules.max_players}"
+        raise Invalid("bad_table", f"Under these terms {rules.title} has {span} seats.")
+    if minimum > maximum:
+        raise Invalid("bad_table", "The minimum buy-in is above the maximum.")
+    if minimum < rules.least_stack:
+        needed = format_money(rules.least_stack)
+        raise Invalid("bad_table", f"The minimum buy-in must be {needed} or more, to be dealt in.")
+    if minimum > MAX_AMOUNT or rules.greatest_payout + 2 * MAX_AMOUNT > MAX_TRANSFER:
+        raise Invalid("bad_terms", "These terms allow amounts too large for the ledger.")
+
+
+def _settings_of(table: Table) -> dict[str, Any]:
+    settings = {name: getattr(table, name) for name in SETTINGS}
+    return settings | {"closes_at": table.closes_at and utc_text(table.closes_at)}
+
+
+def _differences(old: Game, new: Game) -> list[Change]:
+    was = old.terms
+    return [Change(name, now, was[name]) for name, now in new.terms.items() if now != was[name]]
+
+
+def _clock_news(table: Table, before: dict[str, Any]) -> list[Change]:
+    """Clocks that are shorter; and any that changed, if a notice might now be wrong."""
+    return [
+        Change(name, now, before[name])
+        for name in terms_notice.CLOCKS
+        if (now := getattr(table, name)) < before[name]
+        or (table.terms_notice and now > before[name])
+    ]

@@ -1,0 +1,37 @@
+from django.urls import path
+
+from ledger.web import converters  # noqa: F401
+from ledger.web.listing import listing_routes
+
+from .. import queue
+from ..audit.console import books, close, reports, restores
+from ..cards import console as readers
+from ..integrity.console import cases
+from ..lobby import console as room
+from ..models import Case
+from ..tables.console import floor, lists, tables
+
+urlpatterns = [
+    path("", tables.home, name="index"),
+    path("tables/new/<slug:game>/", tables.new_table, name="new-table"),
+    path("tables/odds/<slug:game>/", tables.odds_preview, name="odds"),
+    path("tables/<id:table_id>/", tables.run_table, name="table"),
+    path("tables/<id:table_id>/settings/", tables.table_settings, name="settings"),
+    path("tables/<id:table_id>/bars/", room.table_bars, name="bars"),
+    path("private-tables/", room.private_tables, name="private-tables"),
+    path("shift/", tables.shift, name="shift"),
+    path("floor/", floor.floor, name="floor"),
+    path("queue/", queue.queue, name="queue"),
+    path("cases/<id:case_id>/", cases.review, name="case"),
+    path("reports/", reports.revenue_report, name="revenue"),
+    path("reports/return/", reports.return_report, name="returns"),
+    path("reports/voids/", reports.void_report, name="void-report"),
+    path("reports/cards/", reports.card_report, name="card-report"),
+    path("readers/", readers.readers, name="readers"),
+    path("reports/operators/", reports.operator_statements, name="operator-statements"),
+    path("close/", close.day_close, name="close"),
+    path("seals/", books.seals, name="seals"),
+    path("backups/", restores.backups, name="backups"),
+    path("exports/", books.export, name="exports"),
+    *listing_routes([*lists.LISTS, (Case, cases.Cases)]),
+]

@@ -1,1 +1,0 @@
-"""The API of accounts, the cage and the books."""

@@ -1,0 +1,1 @@
+"""Corrections to players' money, and the debts that they leave."""

@@ -1,0 +1,168 @@
+"""Corrections of whole rounds, and the debts that they leave."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from ...core.money import MAX_AMOUNT
+from ...core.roles import CASHIERS, PLAYERS, READERS, SUPERVISORS
+from ...models import Correction, CorrectionLine, Debt, WriteOff
+from ...users import users
+from ...web.fields import MAX_ID, Body, Decision, Paging, Reason, Text, Whole, page_of, query_id
+from ...web.operations import Call, operation, page
+from . import corrections, debts
+
+_DESK = CASHIERS | SUPERVISORS
+
+
+class NewLine(Body):
+    player = Whole(most=MAX_ID)
+    amount = Whole(-MAX_AMOUNT, help_text="Positive gives to the player; negative takes from them.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise serializers.ValidationError({"player": ["Each line must be an object."]})
+        return super().to_internal_value(data)
+
+
+class NewCorrection(Body):
+    lines = serializers.ListField(child=NewLine(), min_length=1, max_length=20)
+    reason = Text(500, help_text="Each player whom it changes is told this.")
+    note = Text(500, default="", allow_blank=True, help_text="For staff alone.")
+
+
+class LineRow(serializers.ModelSerializer):
+    round = serializers.IntegerField(source="round_id", allow_null=True)
+
+    class Meta:
+        model = CorrectionLine
+        fields = ("player", "amount", "round")
+
+
+class WholeCorrectionRow(serializers.ModelSerializer):
+    lines = LineRow(many=True)
+
+    class Meta:
+        model = Correction
+        fields = (
+            *("id", "subject", "lines", "reason", "note", "status", "debts"),
+            *("asked_by", "asked_at", "decided_by", "decided_at"),
+        )
+
+
+class DebtRow(serializers.ModelSerializer):
+    round = serializers.IntegerField(source="round_id", allow_null=True)
+    reason = serializers.CharField(source="correction.reason")
+    repaid = serializers.IntegerField()
+    written_off = serializers.IntegerField()
+    outstanding = serializers.IntegerField()
+    collecting = serializers.IntegerField(
+        help_text="The part of `outstanding` that an operator's wallet has been asked for."
+    )
+
+    class Meta:
+        model = Debt
+        fields = (
+            *("id", "player", "correction", "round", "reason", "at", "amount"),
+            *("repaid", "written_off", "outstanding", "collecting"),
+        )
+
+
+class DebtSearch(Paging):
+    player = query_id()
+
+
+class Repayment(Body):
+    amount = Whole()
+
+
+class WriteOffRow(serializers.ModelSerializer):
+    class Meta:
+        model = WriteOff
+        fields = "__all__"
+
+
+_DEBTS = page_of(DebtRow)
+
+
+@operation(SUPERVISORS, NewCorrection, WholeCorrectionRow, keyed=True)
+def propose_correction(call: Call, round_id: int) -> Any:
+    """Propose one correction for an ended round's players. Another supervisor must approve it"""
+    data, subject = call.data, f"round:{round_id}"
+    lines = [
+        corrections.Line(users.find_player(line["player"]), line["amount"], round_id)
+        for line in data["lines"]
+    ]
+    made = corrections.propose(call.user, subject, lines, data["reason"], call.key, data["note"])
+    return WholeCorrectionRow(made).data
+
+
+@operation(READERS, Paging, page_of(WholeCorrectionRow))
+def list_corrections(call: Call) -> Any:
+    """Corrections"""
+    found = Correction.objects.prefetch_related("lines", "debts")
+    return page(found, call.data, WholeCorrectionRow)
+
+
+@operation(SUPERVISORS, Decision, WholeCorrectionRow, approves=True)
+def decide_correction(call: Call, correction_id: int) -> Any:
+    """Approve or reject a correction. It posts whole, and what cannot be taken becomes a debt"""
+    return WholeCorrectionRow(corrections.decide(call.user, correction_id, **call.data)).data
+
+
+@operation(SUPERVISORS, Reason, WholeCorrectionRow, approves=True)
+def approve_as_debt(call: Call, adjustment_id: int) -> Any:
+    """Approve an adjustment that the wallet may not cover
+
+    It is rejected, and a correction takes what there is and leaves the rest as a debt.
+    """
+    return WholeCorrectionRow(corrections.in_place_of(call.user, adjustment_id, **call.data)).data
+
+
+@operation(CASHIERS | READERS, DebtSearch, _DEBTS)
+def list_debts(call: Call) -> Any:
+    """Players' debts, settled or not"""
+    whose = {"player": call.data["player"]} if "player" in call.data else {}
+    return page(debts.with_sums().filter(**whose).select_related("correction"), call.data, DebtRow)
+
+
+@operation(PLAYERS, Paging, _DEBTS)
+def list_my_debts(call: Call) -> Any:
+    """What corrections could not take from your wallet"""
+    own = debts.with_sums().filter(player=call.user).select_related("correction")
+    return page(own, call.data, DebtRow)
+
+
+def _repay(call: Call, debt_id: int) -> Any:
+    debts.repay(call.user, debt_id, call.data["amount"], call.key)
+    return DebtRow(debts.find(debt_id, call.user)).data
+
+
+@operation(PLAYERS, Repayment, DebtRow, keyed=True)
+def repay_debt(call: Call, debt_id: int) -> Any:
+    """Repay some or all of a debt from your wallet"""
+    return _repay(call, debt_id)
+
+
+@operation(_DESK, Repayment, DebtRow, keyed=True)
+def collect_debt(call: Call, debt_id: int) -> Any:
+    """Collect some or all of a debt from the player's wallet"""
+    return _repay(call, debt_id)
+
+
+@operation(_DESK, Reason, WriteOffRow)
+def ask_write_off(call: Call, debt_id: int) -> Any:
+    """Ask to write off what is left of a debt. A second person must approve it"""
+    return WriteOffRow(debts.ask_write_off(call.user, debt_id, **call.data)).data
+
+
+@operation(CASHIERS | READERS, Paging, page_of(WriteOffRow))
+def list_write_offs(call: Call) -> Any:
+    """Requests to write off debts"""
+    return page(WriteOff.objects.all(), call.data, WriteOffRow)
+
+
+@operation(SUPERVISORS, Decision, WriteOffRow, approves=True)
+def decide_write_off(call: Call, write_off_id: int) -> Any:
+    """Approve or reject another person's write-off"""
+    return WriteOffRow(debts.decide(call.user, write_off_id, **call.data)).data

@@ -1,0 +1,204 @@
+"""Proposing a correction, asking before it is approved, and the debts that it leaves."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+
+from ...books import accounts
+from ...core.money import format_money
+from ...core.roles import CASHIERS, READERS, SUPERVISORS
+from ...models import Adjustment, Correction, CorrectionLine, User, WriteOff
+from ...web.access import SignedIn, allow
+from ...web.columns import Column, Lines, Money, Time
+from ...web.forms import Action, Form, KeyedForm, MoneyField, Question, ReasonForm, page_with_forms
+from ...web.listing import Listing, one_of, only, to
+from ...web.searching import Term
+from . import adjustments, corrections, debts
+
+
+class SignedMoneyField(MoneyField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(least=0, required=False, **options)
+        del self.widget.attrs["inputmode"]  # A phone's keypad for numbers has no minus.
+
+    def clean(self, value: Any) -> int:
+        text = (value or "").strip()
+        takes = text[:1] in tuple("-\N{MINUS SIGN}\N{EN DASH}\N{FULLWIDTH HYPHEN-MINUS}")
+        digits = text[1:] if takes or text[:1] == "+" else text
+        return (super().clean(digits or text) or 0) * (-1 if takes else 1)
+
+
+class CorrectionForm(KeyedForm):
+    reason = forms.CharField(max_length=500, help_text="Each player whom it changes is told this.")
+    note = forms.CharField(
+        label="Staff note", max_length=500, required=False, help_text="No player sees it."
+    )
+
+    def __init__(self, data: Any, players: Mapping[str, User], **options: Any) -> None:
+        super().__init__(data, **options)
+        amounts = {name: SignedMoneyField(label=str(player)) for name, player in players.items()}
+        self.fields = amounts | self.fields
+
+
+class AdjustmentItemForm(Form):
+    item = forms.IntegerField(min_value=1, max_value=10**15)
+
+
+class CollectForm(KeyedForm):
+    amount = MoneyField()
+
+
+def proposing(supervisor: User, round_id: int, players: list[User]) -> Action:
+    """For `console/rounds/correct.html`, on a round's page."""
+    named, subject = {f"player_{each.pk}": each for each in players}, f"round:{round_id}"
+
+    def propose(reason: str, note: str, key: str, **amounts: int) -> str:
+        lines = [corrections.Line(named[name], n, round_id) for name, n in amounts.items()]
+        made = corrections.propose(supervisor, subject, lines, reason, key, note)
+        listed = ", ".join(corrections.changes(made))
+        return f"You sent {corrections.describe(made)} to another supervisor: {listed}."
+
+    return Action(CorrectionForm, propose, {"players": named})
+
+
+def approving_as_debt(supervisor: User) -> Action:
+    """For an adjustment in the Queue."""
+
+    def ask(item: int) -> Question | None:
+        aside = "What the wallet cannot pay becomes a debt."
+        found = Adjustment.objects.filter(pk=item).first()
+        return (
+            Question(f"Approve {adjustments.describe(found)}?", "Approve", aside) if found else None
+        )
+
+    def approve(item: int) -> str:
+        made = corrections.in_place_of(supervisor, item)
+        if made.decided_by != supervisor:
+            raise corrections.already_decided(made)
+        owed = format_money(sum(debt.amount for debt in made.debts.all()))
+        return f"You approved {', '.join(corrections.changes(made))}. It left a debt of {owed}."
+
+    return Action(AdjustmentItemForm, approve, confirm=ask)
+
+
+def of_round(round_id: int) -> QuerySet[Correction]:
+    lines = CorrectionLine.objects.filter(round_id=round_id)
+    found = Correction.objects.filter(pk__in=lines.values("correction")).order_by("pk")
+    return found.select_related("asked_by", "decided_by").prefetch_related("lines__player")
+
+
+def ask_of_correction(correction: Correction) -> Question:
+    totals = correction.totals()
+    aside = [f"{correction.asked_by} asked: “{correction.reason}”."]
+    if cost := sum(totals.values()):
+        aside.append(f"The house {'pays' if cost > 0 else 'keeps'} {format_money(abs(cost))}.")
+    for player, amount in totals.items():
+        short = -amount - accounts.balance(accounts.wallet(player.pk))
+        if player.operator_id and amount < 0:
+            aside.append(f"{player} will owe theirs until the wallet of {player.operator} pays it.")
+        elif short > 0:
+            aside.append(f"The wallet of {player} is {format_money(short)} short, which is a debt.")
+    for earlier in Correction.objects.filter(subject=correction.subject, status="posted"):
+        aside.append(f"Already posted: {', '.join(corrections.changes(earlier))}.")
+    listed = ", ".join(corrections.changes(correction))
+    text = f"Approve {corrections.describe(correction)}: {listed}?"
+    return Question(text, "Approve", " ".join(aside))
+
+
+def ask_of_write_off(write_off: WriteOff) -> Question:
+    debt = debts.with_sums().get(pk=write_off.debt_id)
+    held = format_money(accounts.balance(accounts.wallet(debt.player_id)))
+    aside = f"{write_off.asked_by} asked: “{write_off.reason}”."
+    aside += "" if debt.player.operator_id else f" The wallet holds {held}."
+    text = f"Write off the {format_money(debt.outstanding)} that {debt.player} owes?"
+    return Question(text, "Approve", aside)
+
+
+@allow(CASHIERS | READERS)
+def debt(request: SignedIn, debt_id: int) -> HttpResponse:
+    staff, found = request.user, debts.find(debt_id, request.user)
+    player, held = found.player, accounts.balance(accounts.wallet(found.player_id))
+
+    def collect(amount: int, key: str) -> str:
+        if debts.repay(staff, debt_id, amount, key).status == "posted":
+            return f"You collected {format_money(amount)} from {player}."
+        return f"You asked {player.operator} for {format_money(amount)} from {player}."
+
+    def write_off(reason: str) -> str:
+        asked = debts.ask_write_off(staff, debt_id, reason)
+        return f"You sent {debts.describe(asked)} to a supervisor."
+
+    left = found.outstanding - found.collecting
+    offered = {"initial": {"amount": (left if player.operator_id else min(left, held)) or None}}
+    actions = {}
+    if staff.roles & (CASHIERS | SUPERVISORS):
+        actions["collect"] = Action(CollectForm, collect, offered)
+        actions["write_off"] = Action(ReasonForm, write_off)
+    context = {
+        "debt": found,
+        "held": held,
+        "repayments": found.repayments.order_by("pk"),
+        "write_offs": found.write_offs.select_related("asked_by", "decided_by").order_by("pk"),
+    }
+    return page_with_forms(request, "console/cage/debt.html", actions, context)
+
+
+class Debts(Listing):
+    slug, heading, roles, dated_by = "debts", "Debts", CASHIERS | READERS, "at"
+    search_help_text = "Player, round, amount, reason or time"
+    people, numbers = ("player",), ("round_id",)
+    amounts, texts = ("amount",), ("correction__reason",)
+    totals = {"Outstanding": "outstanding"}
+    list_filter = (
+        one_of(
+            "state",
+            {"open": "Outstanding", "settled": "Settled"},
+            open=Q(outstanding__gt=0),
+            settled=Q(outstanding=0),
+        ),
+        only("player", "player"),
+    )
+    list_select_related = ("player", "correction")
+    list_display = (
+        Column("Debt", lambda row: f"Debt {row.pk}", "pk", link=to("admin:debt")),
+        Time("Time", "at"),
+        Column("Player", "player", link=to("admin:player", "player_id")),
+        Column("Round", "round_id", "round_id", link=to("round", "round_id")),
+        Money("Amount", "amount", "amount"),
+        Money("Repaid", "repaid"),
+        Money("Written off", "written_off"),
+        Money("Outstanding", "outstanding", "outstanding"),
+        Column("Reason", "correction.reason"),
+    )
+
+    def rows(self, reader: User) -> QuerySet[Any]:
+        return debts.with_sums()
+
+
+class Corrections(Listing):
+    slug, heading, roles, dated_by = "corrections", "Corrections", READERS, "asked_at"
+    search_help_text = "Player, member of staff, round, reason or time"
+    people, texts = ("asked_by", "decided_by"), ("reason", "note", "status")
+    list_filter = ("status",)
+    list_select_related = ("asked_by", "decided_by")
+    list_display = (
+        Time("Time", "asked_at"),
+        Column("Of", lambda row: row.title.capitalize()),
+        Lines("Changes", corrections.changes),
+        Column("Reason", "reason"),
+        Column("Staff note", "note"),
+        Column("Status", lambda row: row.get_status_display(), "status"),
+        Column("Asked by", "asked_by", "asked_by__username"),
+        Column("Decided by", "decided_by", "decided_by__username"),
+    )
+
+    def rows(self, reader: User) -> QuerySet[Any]:
+        return Correction.objects.prefetch_related("lines__player")
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        yield from super().matches(term)
+        about = Q(player__in=term.people) | (Q(round_id=term.number) if term.number else Q())
+        yield Q(pk__in=CorrectionLine.objects.filter(about).values("correction"))

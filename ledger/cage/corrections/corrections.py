@@ -1,0 +1,169 @@
+"""One correction to several wallets, which a second person approves and which posts whole.
+
+It gives in full. It takes what each wallet holds, and the rest is a debt. An operator's wallet is
+never called inside a transaction, so all that is taken from its player starts as a debt, with a
+debit on its way to repay it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from ... import books
+from ...books import accounts
+from ...controls import oversight, persons
+from ...core.money import MAX_AMOUNT, format_signed
+from ...core.refusals import Invalid, Missing, Refusal
+from ...core.tables import tables
+from ...models import Adjustment, Correction, CorrectionLine, User
+from . import adjustments, debts
+
+Status = Correction.Status
+
+
+class Line(NamedTuple):
+    player: User
+    # Positive gives, and negative takes.
+    amount: int
+    round_id: int | None = None
+
+
+@transaction.atomic
+def propose(
+    maker: User, subject: str, lines: Sequence[Line], reason: str, key: str, note: str = ""
+) -> Correction:
+    """`subject` is what it puts right, such as `round:7`, which can have one waiting at a time.
+    The lines need not add up to nothing: the house pays or keeps the difference."""
+    content = {"subject": subject, "reason": oversight.need_reason(reason), "note": note}
+    wanted, key = _checked(lines), books.caller_key(maker.pk, key)
+    try:
+        with transaction.atomic():
+            made = Correction.objects.create(
+                key=key, asked_by=maker, asked_at=timezone.now(), **content
+            )
+    except IntegrityError:
+        first = Correction.objects.filter(key=key).first()
+        if first is None:
+            other = describe(Correction(subject=subject)).capitalize()
+            why = f"{other} that is already waiting must be decided first."
+            raise Refusal("already_pending", why) from None
+        had = set(first.lines.values_list("player", "amount", "round_id"))
+        if had != set(wanted) or any(getattr(first, name) != content[name] for name in content):
+            went = f"An earlier request went through: {describe(first)} is {first.status}."
+            raise Refusal("key_reused", f"{went} This one differs, and was not made.") from None
+        return first
+    CorrectionLine.objects.bulk_create(
+        CorrectionLine(correction=made, player_id=player_id, amount=amount, round_id=round_id)
+        for player_id, amount, round_id in wanted
+    )
+    after = {"correction": made.pk, "changes": changes(made), "note": note}
+    oversight.log(maker, "ask_correction", subject, made.reason, after=after)
+    return made
+
+
+@transaction.atomic
+def decide(supervisor: User, correction_id: int, approve: bool, reason: str = "") -> Correction:
+    """Deciding the same way twice does nothing more. Its maker may reject it."""
+    found = Correction.objects.select_for_update(no_key=True).filter(pk=correction_id).first()
+    if found is None:
+        raise Missing("correction")
+    status = Status.POSTED if approve else Status.REJECTED
+    if found.status == status:
+        return found
+    if found.status != Status.PENDING:
+        raise already_decided(found)
+    found.status, found.decided_by, found.decided_at = status, supervisor, timezone.now()
+    if approve:
+        persons.require_different(
+            [found.asked_by_id],
+            supervisor,
+            f"correction:{found.pk}",
+            describe(found),
+            player_ids=found.lines.values_list("player", flat=True).distinct(),
+        )
+        _post(found, supervisor)
+    found.save()
+    action = "post_correction" if approve else "reject_correction"
+    owed = [f"{debt.player} {format_signed(-debt.amount)}" for debt in found.debts.order_by("pk")]
+    after = {"correction": found.pk, "status": status, "debts": owed}
+    oversight.log(
+        supervisor, action, found.subject, reason or found.reason, {"status": "pending"}, after
+    )
+    return found
+
+
+@transaction.atomic
+def in_place_of(supervisor: User, adjustment_id: int, reason: str = "") -> Correction:
+    """Approve a waiting adjustment that a wallet may not cover, by a correction in its place."""
+    found = Adjustment.objects.select_for_update(no_key=True).filter(pk=adjustment_id).first()
+    if found is None:
+        raise Missing("adjustment")
+    subject = f"adjustment:{found.pk}"
+    if made := Correction.objects.filter(subject=subject).first():
+        return made
+    if found.status != Adjustment.Status.PENDING or found.decided_by_id:
+        raise adjustments.already_decided(found)
+    if found.amount > 0:
+        raise Invalid("bad_amount", "Only an adjustment that takes can leave a debt.")
+    asked = {"asked_by": found.asked_by, "asked_at": found.asked_at, "reason": found.reason}
+    made = Correction.objects.create(key=subject, subject=subject, note=found.note or "", **asked)
+    made.lines.create(player=found.player, amount=found.amount, round_id=found.round_id)
+    adjustments.decide(supervisor, found.pk, False, f"Replaced by correction {made.pk}")
+    return decide(supervisor, made.pk, True, reason)
+
+
+def waiting() -> QuerySet[Correction]:
+    pending = Correction.objects.filter(status=Status.PENDING).select_related("asked_by")
+    return pending.prefetch_related("lines__player")
+
+
+def changes(correction: Correction) -> list[str]:
+    return [f"{player} {format_signed(amount)}" for player, amount in correction.totals().items()]
+
+
+def describe(correction: Correction) -> str:
+    return f"the correction of {correction.title}"
+
+
+def already_decided(correction: Correction) -> Refusal:
+    done = f"{describe(correction)} is already {correction.status}, by {correction.decided_by}"
+    return Refusal("already_decided", f"Nothing was done: {done}.")
+
+
+def _checked(lines: Sequence[Line]) -> list[tuple[int, int, int | None]]:
+    seen = set()
+    for player, amount, round_id in lines:
+        if (player, round_id) in seen:
+            raise Invalid("bad_lines", f"{player} is listed twice.")
+        seen.add((player, round_id))
+        if abs(amount) > MAX_AMOUNT:
+            raise Invalid("bad_amount", f"The amount for {player} is too large.")
+        if round_id is not None and not tables().played_in(player, round_id):
+            raise Invalid("bad_round", f"{player} played in no ended round {round_id}.")
+    if wanted := [(line.player.pk, line.amount, line.round_id) for line in lines if line.amount]:
+        return wanted
+    raise Invalid("bad_amount", "A correction of nothing changes nothing. Give an amount.")
+
+
+def _post(correction: Correction, supervisor: User) -> None:
+    """What is given goes first, so that a player who also gains pays out of that."""
+    lines = list(correction.lines.select_related("player").order_by("-amount", "pk"))
+    players = {line.player for line in lines}
+    held = accounts.lock_wallets([each.pk for each in players], along_with=accounts.ADJUSTMENTS)
+    for line in lines:
+        player = line.player
+        # An operator's player has a wallet here only for what is on its way to them.
+        amount = max(line.amount, 0 if player.operator_id else -held[player.pk])
+        held[player.pk] += amount
+        if amount:
+            key = f"correction:{line.pk}"
+            debts.adjust(correction, key, player, amount, supervisor, round_id=line.round_id)
+        if short := amount - line.amount:
+            debt = correction.debts.create(
+                player=player, amount=short, round_id=line.round_id, at=timezone.now()
+            )
+            if player.operator_id:
+                debts.take(debt, f"debt:{debt.pk}", short, supervisor)

@@ -1,0 +1,1 @@
+"""Cashiers' drawers: floats, counts, variances, and cash to and from the safe."""

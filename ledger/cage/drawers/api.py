@@ -1,0 +1,116 @@
+"""Cashiers' shifts, and cash between their drawers and the safe."""
+
+from typing import Any
+
+from django.db.models import Q
+from rest_framework import serializers
+
+from ...core.roles import CASHIERS, READERS, SUPERVISORS
+from ...models import CashMovement, Shift
+from ...web.fields import Body, Decision, Paging, Text, Whole, optional_text, page_of
+from ...web.operations import Call, operation, page
+from . import safe, shifts
+
+
+class ShiftSearch(Paging):
+    status = serializers.ChoiceField(Shift.Status.values, required=False)
+
+
+class MovementSearch(Paging):
+    status = serializers.ChoiceField(CashMovement.Status.values, required=False)
+
+
+class Opening(Body):
+    opening_float = Whole(0, help_text="The cash in the drawer, as counted.")
+
+
+class BlindCount(Body):
+    counted = Whole(0, help_text="All the cash in the drawer, the float included.")
+    note = optional_text()
+
+
+class VarianceNote(Body):
+    note = Text(500)
+
+
+class VarianceApproval(Body):
+    recounted = Whole(0, required=False, help_text="Your own count, if it differs.")
+    reason = Text(500, default="", allow_blank=True, help_text="Needed if the shift has no note.")
+
+
+class NewMovement(Body):
+    kind = serializers.ChoiceField(CashMovement.Kind.values, help_text="A fill is from the safe.")
+    amount = Whole()
+    note = optional_text()
+
+
+class ShiftRow(serializers.ModelSerializer):
+    variance = serializers.IntegerField(allow_null=True, help_text="Negative is short.")
+
+    class Meta:
+        model = Shift
+        fields = "__all__"
+
+
+class MovementRow(serializers.ModelSerializer):
+    class Meta:
+        model = CashMovement
+        exclude = ("key",)
+
+
+def _by_status(call: Call) -> Q:
+    return Q(status=call.data["status"]) if "status" in call.data else Q()
+
+
+@operation(CASHIERS | READERS, ShiftSearch, page_of(ShiftRow))
+def list_shifts(call: Call) -> Any:
+    """Cashiers' shifts. A cashier gets only their own"""
+    return page(shifts.seen_by(call.user).filter(_by_status(call)), call.data, ShiftRow)
+
+
+@operation(CASHIERS | READERS, gives=ShiftRow)
+def get_cashier_shift(call: Call, shift_id: int) -> Any:
+    """One shift. `expected` is null until it is counted"""
+    return ShiftRow(shifts.find(call.user, shift_id)).data
+
+
+@operation(CASHIERS, Opening, ShiftRow)
+def open_shift(call: Call) -> Any:
+    """Open your drawer with a counted float"""
+    return ShiftRow(shifts.open_drawer(call.user, **call.data)).data
+
+
+@operation(CASHIERS | SUPERVISORS, BlindCount, ShiftRow)
+def count_shift(call: Call, shift_id: int) -> Any:
+    """Count a drawer, once. With no variance, that closes the shift"""
+    return ShiftRow(shifts.count(call.user, shift_id, **call.data)).data
+
+
+@operation(CASHIERS | SUPERVISORS, VarianceNote, ShiftRow)
+def explain_variance(call: Call, shift_id: int) -> Any:
+    """Give the note that a variance needs"""
+    return ShiftRow(shifts.explain(call.user, shift_id, **call.data)).data
+
+
+@operation(SUPERVISORS, VarianceApproval, ShiftRow, approves=True)
+def approve_variance(call: Call, shift_id: int) -> Any:
+    """Post another person's variance to the ledger, and close the shift"""
+    return ShiftRow(shifts.approve(call.user, shift_id, **call.data)).data
+
+
+@operation(CASHIERS | READERS, MovementSearch, page_of(MovementRow))
+def list_cash_movements(call: Call) -> Any:
+    """Fills and drops"""
+    return page(safe.movements().filter(_by_status(call)), call.data, MovementRow)
+
+
+@operation(CASHIERS, NewMovement, MovementRow, keyed=True)
+def ask_cash_movement(call: Call) -> Any:
+    """Ask for a fill or a drop of your drawer. It counts once a second person confirms it"""
+    return MovementRow(safe.ask(call.user, key=call.key, **call.data)).data
+
+
+@operation(CASHIERS | SUPERVISORS, Decision, MovementRow, approves=True)
+def decide_cash_movement(call: Call, movement_id: int) -> Any:
+    """Confirm another person's fill or drop, or reject one"""
+    return MovementRow(safe.decide(call.user, movement_id, **call.data)).data

@@ -1,0 +1,194 @@
+"""A cashier's drawer, each shift's page and their list, and what of the cage is in the Queue."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from ...controls import persons
+from ...core.money import format_money, format_signed
+from ...core.roles import CASHIERS, READERS, Role
+from ...models import CashMovement, Method, Shift, User, Withdrawal
+from ...web.access import SignedIn, allow
+from ...web.columns import Column, Money, Signed, Time
+from ...web.forms import Action, Form, KeyedForm, MoneyField, Question, page_with_forms
+from ...web.listing import Listing, to
+from ..payments import console as payouts
+from ..payments import withdrawals
+from . import safe, shifts
+
+SHOWN = 50
+
+
+class FloatForm(Form):
+    opening_float = MoneyField(0, label="Float", help_text="Count the cash in the drawer.")
+
+
+class CountForm(Form):
+    shift_id = forms.IntegerField(min_value=1, max_value=10**15, widget=forms.HiddenInput)
+    counted = MoneyField(0, label="Cash in the drawer", help_text="All of it, the float included.")
+
+
+class MovementForm(KeyedForm):
+    kind = forms.ChoiceField(
+        label="Direction", choices={"drop": "Drop to the safe", "fill": "Fill from the safe"}
+    )
+    amount = MoneyField()
+    note = forms.CharField(max_length=500, required=False)
+
+
+class NoteForm(Form):
+    note = forms.CharField(label="What explains it", max_length=500)
+
+
+class VarianceForm(Form):
+    recounted = MoneyField(
+        0, label="Your recount", required=False, help_text="Only if the count was wrong."
+    )
+    reason = forms.CharField(
+        max_length=500, required=False, help_text="Needed if there is no note."
+    )
+
+
+def waiting() -> dict[str, QuerySet[Any]]:
+    """For the Queue, which shows them with `console/queue/cage.html`."""
+    counted = Shift.objects.filter(status=Shift.Status.COUNTED)
+    return {
+        "withdrawals": withdrawals.every().filter(status=Withdrawal.Status.WAITING),
+        "movements": safe.pending(),
+        "variances": counted.select_related("cashier"),
+    }
+
+
+def queue_actions(supervisor: User) -> dict[str, Action]:
+    return {"withdrawal": payouts.deciding(supervisor), "movement": _witnessing(supervisor)}
+
+
+def _witnessing(witness: User) -> Action:
+    def ask(item: int, approve: bool, reason: str) -> Question | None:
+        found = safe.pending().filter(pk=item).first() if approve else None
+        aside = "Confirm only what you have seen counted."
+        return Question(f"Confirm {safe.describe(found)}?", "Confirm", aside) if found else None
+
+    def decide(item: int, approve: bool, reason: str) -> str:
+        decided = safe.decide(witness, item, approve, reason)
+        if decided.decided_by != witness:
+            raise safe.already_decided(decided)
+        return f"You {decided.status} {safe.describe(decided)}."
+
+    return Action(payouts.DecisionForm, decide, confirm=ask)
+
+
+def _counting(counter: User, shift: Shift | None) -> Action:
+    def ask(shift_id: int, counted: int) -> Question:
+        text = f"Close shift {shift_id} with {format_money(counted)} in the drawer?"
+        return Question(text, "Close the shift", "A count cannot be changed afterwards.")
+
+    def count(shift_id: int, counted: int) -> HttpResponse:
+        return redirect("admin:cage-shift", shifts.count(counter, shift_id, counted).pk)
+
+    return Action(CountForm, count, {"initial": {"shift_id": shift and shift.pk}}, ask)
+
+
+@allow(CASHIERS)
+def drawer(request: SignedIn) -> HttpResponse:
+    user = request.user
+    shift = shifts.current(user)
+
+    def open_(opening_float: int) -> str:
+        shifts.open_drawer(user, opening_float)
+        return f"You opened your drawer with {format_money(opening_float)}."
+
+    def move(**sent: Any) -> str:
+        what = safe.describe(safe.ask(user, **sent))
+        if persons.may_self_approve(user):
+            return f"You recorded {what}. It counts once it is confirmed."
+        return f"You asked a second person to confirm {what}."
+
+    actions = {
+        "open": Action(FloatForm, open_),
+        "count": _counting(user, shift),
+        "move": Action(MovementForm, move),
+        "movement": _witnessing(user),
+    }
+    context = {
+        "shift": shift,
+        "self_approves": persons.may_self_approve(user),
+        "takes_a_float": shifts.takes_a_float(shift),
+        "variances": user.shifts.filter(status=Shift.Status.COUNTED).order_by("pk"),
+        "movements": safe.pending().order_by("pk")[:SHOWN],
+        "withdrawals": withdrawals.still_open().order_by("status", "pk")[:SHOWN],
+    }
+    actions |= payouts.paying(request)
+    return page_with_forms(request, "console/cage/drawer.html", actions, context)
+
+
+@allow(CASHIERS | READERS)
+def shift(request: SignedIn, shift_id: int) -> HttpResponse:
+    user = request.user
+    found = shifts.find(user, shift_id)
+
+    def explain(note: str) -> str:
+        shifts.explain(user, shift_id, note)
+        return "You gave the note."
+
+    def ask(recounted: int | None, reason: str) -> Question | None:
+        if found.status != Shift.Status.COUNTED:
+            return None
+        count = found.counted if recounted is None else recounted
+        variance = format_signed((count or 0) - (found.expected or 0))
+        text = f"Close the shift of {found.cashier} with a variance of {variance}?"
+        return Question(text, "Approve", found.note)
+
+    def approve(**sent: Any) -> str:
+        variance = format_signed(shifts.approve(user, shift_id, **sent).variance or 0)
+        return f"You closed the shift of {found.cashier} with a variance of {variance}."
+
+    actions = {}
+    if user == found.cashier or Role.SUPERVISOR in user.roles:
+        actions = {"count": _counting(user, found), "explain": Action(NoteForm, explain)}
+    if Role.SUPERVISOR in user.roles:
+        actions["approve"] = Action(VarianceForm, approve, confirm=ask)
+    context = {
+        "shift": found,
+        "self_approves": persons.may_self_approve(user),
+        "movements": safe.movements().filter(shift=found).order_by("pk"),
+        **({} if found.status == Shift.Status.OPEN else _sums(found)),
+    }
+    return page_with_forms(request, "console/cage/shift.html", actions, context)
+
+
+def _sums(shift: Shift) -> dict[str, Any]:
+    paid, moved = shifts.takings(shift), shifts.moved(shift.movements.all())
+    return {
+        "takings": [
+            (way.capitalize(), paid["deposit", way], paid["withdrawal", way])
+            for way in Method.values
+        ],
+        "fills": moved[CashMovement.Kind.FILL],
+        "drops": moved[CashMovement.Kind.DROP],
+    }
+
+
+class Shifts(Listing):
+    slug, heading, roles, dated_by = "shifts", "Cashiers' shifts", CASHIERS | READERS, "opened_at"
+    search_help_text = "Shift, member of staff, note or time"
+    people, numbers, texts = ("cashier", "counted_by", "approved_by"), ("pk",), ("note", "status")
+    list_filter = ("status",)
+    list_display = (
+        Column("Shift", "pk", "pk", link=to("admin:cage-shift")),
+        Column("Cashier", "cashier", "cashier__username"),
+        Time("Opened", "opened_at"),
+        Column("Status", lambda row: row.get_status_display(), "status"),
+        Money("Float", "opening_float", "opening_float"),
+        Money("Expected", "expected"),
+        Money("Counted", "final_count"),
+        Signed("Variance", "variance"),
+        Column("Note", "note"),
+        Column("Approved by", "approved_by", "approved_by__username"),
+    )
+
+    def rows(self, reader: User) -> QuerySet[Any]:
+        return shifts.seen_by(reader)

@@ -1,0 +1,1 @@
+"""Deposits and withdrawals, from the request to the receipt."""

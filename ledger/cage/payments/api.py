@@ -1,0 +1,136 @@
+"""Withdrawals that were set aside, for staff and for their players."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.response import Response
+
+from ...core.roles import CASHIERS, PLAYERS, READERS, SUPERVISORS
+from ...models import Entry, Method, Withdrawal
+from ...web.fields import Body, Decision, Paging, Text, Whole, optional_text, page_of, query_id
+from ...web.operations import Call, operation, page
+from . import cashier, withdrawals
+
+
+class WithdrawalSearch(Paging):
+    status = serializers.ChoiceField(Withdrawal.Status.values, required=False)
+    player = query_id()
+
+
+class NewWithdrawal(Body):
+    amount = Whole()
+    method = serializers.ChoiceField(Method.values, default=Method.CASH.value)
+
+
+class Payout(Body):
+    reference = Text(100, default="", allow_blank=True, help_text="Such as the bank's.")
+
+
+class Cancellation(Body):
+    reason = optional_text()
+
+
+class Receipt(serializers.ModelSerializer):
+    receipt = serializers.IntegerField(source="sequence")
+    reference = serializers.SerializerMethodField()
+    kind = serializers.CharField(source="transfer.kind")
+    player = serializers.IntegerField(source="transfer.player_id")
+    amount = serializers.IntegerField(source="transfer.amount")
+    method = serializers.ChoiceField(Method.values)
+    payment_reference = serializers.CharField(help_text="The request's `reference`.")
+    shift = serializers.IntegerField(allow_null=True, help_text="Null from before there were any.")
+
+    class Meta:
+        model = Entry
+        fields = (
+            *("receipt", "reference", "transfer", "kind", "player", "amount", "at"),
+            *("method", "payment_reference", "shift"),
+        )
+
+    def get_reference(self, receipt: Entry) -> str:
+        """Unlike the number, it is not issued again after a restore from backup."""
+        return cashier.reference(receipt)
+
+
+class WithdrawalRow(serializers.ModelSerializer):
+    causes = serializers.ListField(
+        child=serializers.ChoiceField(Withdrawal.Cause.values), help_text="Why it needs approval."
+    )
+
+    class Meta:
+        model = Withdrawal
+        exclude = ("key",)
+
+
+class MyWithdrawal(serializers.ModelSerializer):
+    class Meta:
+        model = Withdrawal
+        fields = ("id", "amount", "method", "status", "asked_at", "ended_at")
+
+
+PAID_OR_WAITING = {200: Receipt, 202: WithdrawalRow}
+
+
+def paid_or_waiting(outcome: Entry | Withdrawal) -> Response:
+    if isinstance(outcome, Withdrawal):
+        return Response(WithdrawalRow(outcome).data, 202)
+    return Response(Receipt(outcome).data)
+
+
+@operation(CASHIERS | READERS, WithdrawalSearch, page_of(WithdrawalRow))
+def list_withdrawals(call: Call) -> Any:
+    """Withdrawals that were set aside, and not paid at once"""
+    wanted = {name: call.data[name] for name in call.data.keys() - {"before"}}
+    return page(Withdrawal.objects.filter(**wanted), call.data, WithdrawalRow)
+
+
+@operation(CASHIERS | READERS, gives=WithdrawalRow)
+def get_withdrawal(call: Call, withdrawal_id: int) -> Any:
+    """One withdrawal that was set aside"""
+    return WithdrawalRow(withdrawals.find(withdrawal_id)).data
+
+
+@operation(SUPERVISORS, Decision, WithdrawalRow, approves=True)
+def decide_withdrawal(call: Call, withdrawal_id: int) -> Any:
+    """Approve another person's withdrawal for a cashier to pay, or put its money back"""
+    return WithdrawalRow(withdrawals.decide(call.user, withdrawal_id, **call.data)).data
+
+
+@operation(CASHIERS, Payout, PAID_OR_WAITING, approves=True)
+def pay_withdrawal(call: Call, withdrawal_id: int) -> Any:
+    """Pay a withdrawal that is ready
+
+    A 202 means that it was not paid: a new cause has arisen, and it waits for a supervisor.
+    """
+    return paid_or_waiting(cashier.outcome(withdrawals.pay(call.user, withdrawal_id, **call.data)))
+
+
+@operation(CASHIERS, Cancellation, WithdrawalRow)
+def cancel_withdrawal(call: Call, withdrawal_id: int) -> Any:
+    """Put an unpaid withdrawal's money back in its wallet
+
+    While the policy makes withdrawals final, as it does by default, this needs a supervisor.
+    """
+    return WithdrawalRow(withdrawals.cancel(call.user, withdrawal_id, **call.data)).data
+
+
+@operation(PLAYERS, Paging, page_of(MyWithdrawal))
+def list_my_withdrawals(call: Call) -> Any:
+    """Your withdrawals that were set aside"""
+    return page(call.user.withdrawals.all(), call.data, MyWithdrawal)
+
+
+@operation(PLAYERS, NewWithdrawal, MyWithdrawal, keyed=True)
+def ask_withdrawal(call: Call) -> Any:
+    """Ask for a withdrawal. Its money is set aside until a cashier pays it"""
+    return MyWithdrawal(withdrawals.ask(call.user, key=call.key, **call.data)).data
+
+
+@operation(PLAYERS, gives=MyWithdrawal)
+def cancel_my_withdrawal(call: Call, withdrawal_id: int) -> Any:
+    """Cancel your withdrawal, if it has not been paid
+
+    It is refused as `withdrawal_final` while the policy makes withdrawals final, as it does by
+    default.
+    """
+    return MyWithdrawal(withdrawals.cancel(call.user, withdrawal_id)).data

@@ -1,0 +1,98 @@
+"""Why a withdrawal must wait for a supervisor, under the house's policy.
+
+Ask while holding the cage's lock, so that two at once cannot each pass under a threshold.
+"""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from ...books import accounts
+from ...controls import persons, policy
+from ...core.tables import tables
+from ...models import LogLine, Policy, Transfer, User, Withdrawal
+from . import totals
+
+# Not a gaming day, whose end would let twice a threshold through in two minutes.
+WINDOW = timedelta(hours=24)
+_RESETS = ("reset_password", "reset_authenticator")
+
+
+def for_new(player: User, amount: int, cashier: User | None) -> list[str]:
+    """With no cashier, the player asks for it."""
+    rules, now = policy.current(), timezone.now()
+    return _named(
+        amount=_over_for_person(rules, player, amount, now),
+        cashier=cashier and _over_for_cashier(rules, cashier, amount, now),
+        reset=_was_reset(rules, player, now),
+        dormant=cashier and _is_dormant(rules, player, now),
+        suspended=_is_suspended(rules, player),
+        case=_is_in_a_case(rules, player),
+    )
+
+
+def arisen(withdrawal: Withdrawal, cashier: User | None = None) -> list[str]:
+    """For one that was set aside: what no supervisor has yet been shown."""
+    rules, now, player = policy.current(), timezone.now(), withdrawal.player
+    approved_at = withdrawal.approved_at
+    return _named(
+        cashier=cashier
+        and not approved_at
+        and _over_for_cashier(rules, cashier, withdrawal.amount, now),
+        reset=_was_reset(rules, player, now, after=approved_at),
+        suspended=_is_suspended(rules, player)
+        and not (approved_at and "suspended" in withdrawal.causes),
+        case=_is_in_a_case(rules, player, after=approved_at),
+    )
+
+
+def _named(**tests: object) -> list[str]:
+    return [cause for cause, holds in tests.items() if holds]
+
+
+def _over_for_person(rules: Policy, player: User, amount: int, now: datetime) -> bool:
+    if rules.withdrawal_approval_above is None:
+        return False
+    theirs, since = persons.accounts_of(player.pk), now - WINDOW
+    paid = totals.in_wallets(theirs, since, Transfer.Kind.WITHDRAWAL)
+    amount += totals.of(paid.filter(transfer__withdrawal__approved_by=None))
+    amount += totals.of(totals.set_aside(theirs, since).filter(approved_by=None))
+    return amount > rules.withdrawal_approval_above
+
+
+def _over_for_cashier(rules: Policy, cashier: User, amount: int, now: datetime) -> bool:
+    if rules.cashier_withdrawals_above is None:
+        return False
+    paid = totals.entries([accounts.CAGE], now - WINDOW, Transfer.Kind.WITHDRAWAL)
+    theirs = paid.filter(transfer__actor=cashier, transfer__withdrawal__approved_by=None)
+    return totals.of(theirs) + amount > rules.cashier_withdrawals_above
+
+
+def _was_reset(rules: Policy, player: User, now: datetime, after: datetime | None = None) -> bool:
+    if rules.hours_after_reset is None:
+        return False
+    since = now - timedelta(hours=rules.hours_after_reset)
+    resets = LogLine.objects.filter(subject=f"user:{player.pk}", action__in=_RESETS)
+    return resets.filter(at__gt=max(since, after or since)).exists()
+
+
+def _is_dormant(rules: Policy, player: User, now: datetime) -> bool:
+    """A deposit is no sign of life, since a cashier can make one alone."""
+    if rules.dormant_days is None:
+        return False
+    since = now - timedelta(days=rules.dormant_days)
+    played = totals.in_wallets([player.pk], since, Transfer.Kind.BUY_IN, Transfer.Kind.CASH_OUT)
+    return (player.last_login or player.date_joined) < since and not played.exists()
+
+
+def _is_in_a_case(rules: Policy, player: User, after: datetime | None = None) -> bool:
+    named = tables().cases_of(player).values() if rules.case_withdrawals_wait else ()
+    return any(after is None or since > after for since in named)
+
+
+def _is_suspended(rules: Policy, player: User) -> bool:
+    suspended = User.objects.filter(suspended=True)
+    return (
+        rules.suspended_withdrawals_wait
+        and suspended.filter(pk__in=persons.accounts_of(player.pk)).exists()
+    )

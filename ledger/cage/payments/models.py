@@ -1,0 +1,69 @@
+from django.db import models
+
+from ...books.models import Transfer
+from ...core.languages import mark
+from ...core.models import AppendOnly
+from ...users.models.accounts import User
+from ..drawers.models import Shift
+
+
+class Method(models.TextChoices):
+    CASH = "cash", mark("Cash")
+    CARD = "card", mark("Bank card")
+    BANK = "bank", mark("Bank transfer")
+
+
+class Payment(AppendOnly):
+    """How a deposit or withdrawal was made. One from the first release has no such row."""
+
+    transfer = models.OneToOneField(Transfer, models.PROTECT, related_name="payment")
+    shift = models.ForeignKey(Shift, models.PROTECT, related_name="payments")
+    method = models.CharField(max_length=4, choices=Method)
+    reference = models.CharField(max_length=100, default="")
+
+
+class Withdrawal(AppendOnly):
+    """One that was not paid at once. While it is open, its money is in `payable:PLAYER`."""
+
+    class Status(models.TextChoices):
+        WAITING = "waiting", mark("Being checked")
+        READY = "ready", mark("Ready to be paid")
+        PAID = "paid", mark("Paid out")
+        REJECTED = "rejected", mark("Refused")
+        CANCELLED = "cancelled", mark("Cancelled")
+
+    class Cause(models.TextChoices):
+        AMOUNT = "amount", "This person's withdrawals of the last 24 hours pass the threshold."
+        CASHIER = "cashier", "This cashier's payouts of the last 24 hours pass the threshold."
+        RESET = "reset", "Staff reset the player's password or authenticator lately."
+        DORMANT = "dormant", "The player has not signed in or played for a long time."
+        SUSPENDED = "suspended", "The player is suspended, on this account or another."
+        CASE = "case", "The player's play is under review, in an open case."
+
+    OPEN = (Status.WAITING, Status.READY)
+    frozen_when = "OLD.status NOT IN ('waiting', 'ready')"
+
+    key = models.CharField(max_length=160, unique=True)
+    player = models.ForeignKey(User, models.PROTECT, related_name="withdrawals")
+    amount = models.BigIntegerField()
+    method = models.CharField(max_length=4, choices=Method)
+    reference = models.CharField(max_length=100, default="")
+    # The player sees it.
+    reason = models.CharField(max_length=500, default="")
+    status = models.CharField(max_length=10, choices=Status, db_index=True)
+    # Each `Cause` for which it needs a supervisor.
+    causes = models.JSONField(default=list)
+    # A cashier, or the player.
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    asked_at = models.DateTimeField(db_index=True)
+    approved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    approved_at = models.DateTimeField(null=True)
+    # Who paid, rejected or cancelled it.
+    ended_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    ended_at = models.DateTimeField(null=True)
+    # Its payment.
+    transfer = models.OneToOneField(Transfer, models.PROTECT, null=True, related_name="withdrawal")
+
+    @property
+    def why(self) -> str:
+        return " ".join(self.Cause(cause).label for cause in self.causes)

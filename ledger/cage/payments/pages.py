@@ -1,0 +1,60 @@
+"""The part of a player's account page where they ask for a withdrawal."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.utils.translation import gettext_lazy as _
+
+from ...books import accounts
+from ...core.languages import mark, say
+from ...core.money import show_money
+from ...core.roles import Role
+from ...models import Method, User
+from ...web.forms import Action, Form, KeyedForm, MoneyField
+from . import withdrawals
+
+mark("There is no such withdrawal.")
+mark("This account is with {operator}, so its money goes in and out there.")
+ENDED_SHOWN = 3
+
+
+class WithdrawalForm(KeyedForm):
+    amount = MoneyField(label=_("Amount"))
+    method = forms.ChoiceField(
+        label=_("Paid by"), choices=lambda: [(way, say(label)) for way, label in Method.choices]
+    )
+
+
+class CancelForm(Form):
+    item = forms.IntegerField(min_value=1, max_value=10**15)
+
+
+def _withdraws_here(user: User) -> bool:
+    return Role.PLAYER in user.roles and not (user.operator_id or settings.CASINO_PLAY_CHIPS)
+
+
+def actions(user: User) -> dict[str, Action]:
+    def ask(**sent: Any) -> str:
+        amount = show_money(withdrawals.ask(user, **sent).amount)
+        return say("You asked to withdraw {amount}.", amount=amount)
+
+    def cancel(item: int) -> str:
+        amount = show_money(withdrawals.cancel(user, item).amount)
+        return say(
+            "You cancelled the withdrawal, and {amount} went back to your wallet.", amount=amount
+        )
+
+    offered = {"withdraw": Action(WithdrawalForm, ask), "unwithdraw": Action(CancelForm, cancel)}
+    return offered if _withdraws_here(user) else {}
+
+
+def context(user: User) -> dict[str, Any]:
+    if not _withdraws_here(user):
+        return {}
+    ended = user.withdrawals.exclude(ended_at=None).order_by("-ended_at")[:ENDED_SHOWN]
+    return {
+        "wallet": accounts.balance(accounts.wallet(user.pk)),
+        "may_cancel": withdrawals.may_cancel(user),
+        "withdrawals": [*withdrawals.still_open().filter(player=user), *ended],
+    }

@@ -1,0 +1,37 @@
+"""What has passed through the cage lately, read from the ledger itself."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db.models import QuerySet, Sum
+
+from ...books import accounts
+from ...models import Account, Entry, Withdrawal
+
+
+def entries(names: Collection[str], since: datetime, *kinds: str) -> QuerySet[Entry]:
+    # By id, so that each account is one range of an index, however long its history.
+    ids = list(Account.objects.filter(name__in=names).values_list("pk", flat=True))
+    return Entry.objects.filter(account__in=ids, at__gte=since, transfer__kind__in=kinds)
+
+
+def in_wallets(player_ids: Collection[int], since: datetime, *kinds: str) -> QuerySet[Entry]:
+    return entries([accounts.wallet(pk) for pk in player_ids], since, *kinds)
+
+
+def set_aside(player_ids: Collection[int], since: datetime) -> QuerySet[Withdrawal]:
+    return Withdrawal.objects.filter(
+        player__in=player_ids, status__in=Withdrawal.OPEN, asked_at__gte=since
+    )
+
+
+def staked(player_ids: Collection[int], since: datetime) -> int:
+    """All that they have put into the middle, whatever became of it."""
+    seats = Account.objects.filter(player__in=player_ids, kind=Account.Kind.SEAT)
+    lately = Entry.objects.filter(account__in=list(seats.values_list("pk", flat=True)))
+    return of(lately.filter(at__gte=since, transfer__destination__kind=Account.Kind.WAGERS))
+
+
+def of(rows: QuerySet[Entry] | QuerySet[Withdrawal]) -> int:
+    """Their amounts added up, without the sign."""
+    return abs(int(rows.aggregate(total=Sum("amount", default=0))["total"]))

@@ -1,0 +1,225 @@
+"""Withdrawals that are not paid at once: set aside, perhaps approved, and then paid by a cashier.
+
+The money goes back through the wallet as it is paid, so every withdrawal in the ledger runs from a
+wallet to the cage. Each step holds the locks of both.
+"""
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from ... import books
+from ...books import Posting, accounts, house
+from ...controls import holds, oversight, persons, policy
+from ...core.languages import say
+from ...core.money import format_money
+from ...core.refusals import Forbidden, Missing, Refusal
+from ...core.roles import Role
+from ...models import Method, Transfer, User, Withdrawal
+from ...users.belonging import require_own
+from . import cash_alerts, counter, totals
+from . import causes as approval
+
+Status = Withdrawal.Status
+MOST_OPEN = 5
+
+
+def every() -> QuerySet[Withdrawal]:
+    return Withdrawal.objects.select_related("player", "asked_by", "approved_by", "ended_by")
+
+
+def still_open() -> QuerySet[Withdrawal]:
+    return every().filter(status__in=Withdrawal.OPEN).order_by("pk")
+
+
+def set_aside_for(player: User) -> int:
+    return totals.of(still_open().filter(player=player))
+
+
+def find(withdrawal_id: int) -> Withdrawal:
+    if found := every().filter(pk=withdrawal_id).first():
+        return found
+    raise Missing("withdrawal")
+
+
+def describe(withdrawal: Withdrawal) -> str:
+    amount = format_money(withdrawal.amount)
+    return f"the {withdrawal.method} withdrawal of {amount} for {withdrawal.player}"
+
+
+@transaction.atomic
+def ask(player: User, amount: int, key: str, method: str = Method.CASH) -> Withdrawal:
+    """A player's own request. A cashier pays it, after a supervisor if the policy says so."""
+    house.require_money()
+    require_own(player, "its money goes in and out there")
+    accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
+    key = books.caller_key(player.pk, key)
+    if first := every().filter(key=key).first():
+        if (first.amount, first.method) != (amount, method):
+            raise books.key_reused()
+        return first
+    holds.require_none(player)
+    if still_open().filter(player=player).count() >= MOST_OPEN:
+        why = say("You have too many withdrawals under way. Wait until one is paid.")
+        raise Refusal("too_many_withdrawals", why)
+    wanted = Withdrawal(key=key, player=player, amount=amount, method=method, asked_by=player)
+    return set_aside(wanted, approval.for_new(player, amount, None))
+
+
+def set_aside(withdrawal: Withdrawal, causes: list[str]) -> Withdrawal:
+    """Save a new one, and take its money out of the wallet."""
+    withdrawal.causes, withdrawal.asked_at = causes, timezone.now()
+    withdrawal.status = Status.WAITING if causes else Status.READY
+    withdrawal.save()
+    accounts.open_payable(withdrawal.player_id)
+    books.post([_moving(withdrawal, Transfer.Kind.SET_ASIDE, withdrawal.asked_by)])
+    _log(withdrawal.asked_by, "ask", withdrawal, withdrawal.reason)
+    cash_alerts.in_and_out(withdrawal.player)
+    return withdrawal
+
+
+@transaction.atomic
+def decide(supervisor: User, withdrawal_id: int, approve: bool, reason: str = "") -> Withdrawal:
+    """One that is ready can still be rejected. Deciding the same way twice does nothing more."""
+    withdrawal = _lock(withdrawal_id)
+    if not approve:
+        return _give_back(withdrawal, Status.REJECTED, supervisor, reason)
+    if withdrawal.approved_by_id and withdrawal.status in (Status.READY, Status.PAID):
+        return withdrawal
+    _require_open(withdrawal)
+    holds.require_none(withdrawal.player, for_staff=True)
+    persons.require_different(
+        [withdrawal.asked_by_id],
+        supervisor,
+        f"withdrawal:{withdrawal.pk}",
+        describe(withdrawal),
+        player_ids=[withdrawal.player_id],
+    )
+    add_causes(withdrawal)
+    withdrawal.status = Status.READY
+    withdrawal.approved_by, withdrawal.approved_at = supervisor, timezone.now()
+    withdrawal.save()
+    _log(supervisor, "approve", withdrawal, reason)
+    return withdrawal
+
+
+def add_causes(withdrawal: Withdrawal, cashier: User | None = None) -> bool:
+    """Bring its causes up to date, without saving. Says whether any needs a supervisor afresh."""
+    arisen = approval.arisen(withdrawal, cashier)
+    withdrawal.causes = list(dict.fromkeys([*withdrawal.causes, *arisen]))
+    return bool(arisen)
+
+
+@transaction.atomic
+def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
+    """If a new cause has arisen, it is not paid and waits for a supervisor again."""
+    withdrawal = _lock(withdrawal_id)
+    player = withdrawal.player
+    if withdrawal.status == Status.PAID and withdrawal.ended_by_id == cashier.pk:
+        return withdrawal
+    _require_open(withdrawal)
+    holds.require_none(player, for_staff=True)
+    if withdrawal.status == Status.WAITING:
+        raise Refusal("needs_approval", f"A supervisor must first approve {describe(withdrawal)}.")
+    if add_causes(withdrawal, cashier):
+        withdrawal.status = Status.WAITING
+        withdrawal.approved_by = withdrawal.approved_at = None
+        withdrawal.save()
+        _log(cashier, "refer", withdrawal, withdrawal.why)
+        return withdrawal
+    kind, key = Transfer.Kind.WITHDRAWAL, f"withdrawal:{withdrawal.pk}"
+    # Otherwise one person who can sign in as the player could request, approve and pay it.
+    if withdrawal.approved_by_id and withdrawal.asked_by_id == player.pk:
+        persons.require_different(
+            [withdrawal.approved_by_id],
+            cashier,
+            key,
+            f"the payment of {describe(withdrawal)}",
+            player_ids=[player.pk],
+            refusal="Another cashier must pay what you approved.",
+        )
+    payment = counter.posting(cashier, player, kind, withdrawal.amount, key, withdrawal.reason)
+    withdrawal.transfer_id = counter.make(
+        cashier,
+        player,
+        payment,
+        withdrawal.method,
+        reference or withdrawal.reference,
+        _moving(withdrawal, Transfer.Kind.PUT_BACK, cashier),
+    )
+    _end(withdrawal, Status.PAID, cashier)
+    return withdrawal
+
+
+def record_lost_payment(cashier: User, withdrawal: Withdrawal, paid: Posting, method: str) -> None:
+    """For one that a restored backup shows as open, although it has been paid since."""
+    funding = _moving(withdrawal, Transfer.Kind.PUT_BACK, cashier)
+    withdrawal.transfer_id = counter.record(cashier, withdrawal.player, paid, method, "", funding)
+    _end(withdrawal, Status.PAID, cashier)
+
+
+@transaction.atomic
+def cancel(actor: User, withdrawal_id: int, reason: str = "") -> Withdrawal:
+    """By a cashier or by its player, if the policy allows that."""
+    if not (actor.is_staff or actor.withdrawals.filter(pk=withdrawal_id).exists()):
+        raise Missing("withdrawal")
+    withdrawal = _lock(withdrawal_id)
+    if withdrawal.status in Withdrawal.OPEN and not may_cancel(actor):
+        to_player = say("A withdrawal cannot be taken back once you have asked for it.")
+        to_staff = "The house's policy lets only a supervisor put a withdrawal back."
+        raise Forbidden("withdrawal_final", to_staff if actor.is_staff else to_player)
+    if not actor.is_staff and withdrawal.status in (Status.PAID, Status.REJECTED):
+        raise Refusal("already_decided", say("That withdrawal can no longer be cancelled."))
+    return _give_back(withdrawal, Status.CANCELLED, actor, reason)
+
+
+def may_cancel(actor: User) -> bool:
+    """The policy binds cashiers too, or a player would only have to ask one."""
+    return Role.SUPERVISOR in actor.roles or not policy.current().withdrawals_are_final
+
+
+def already_decided(withdrawal: Withdrawal) -> Refusal:
+    status, by = withdrawal.status, withdrawal.ended_by
+    done = f"{status}, by {by}" if by else f"approved, by {withdrawal.approved_by}"
+    return Refusal(
+        "already_decided", f"Nothing was done: {describe(withdrawal)} is already {done}."
+    )
+
+
+def _lock(withdrawal_id: int) -> Withdrawal:
+    accounts.lock_wallet(find(withdrawal_id).player_id, along_with=accounts.CAGE)
+    return find(withdrawal_id)
+
+
+def _require_open(withdrawal: Withdrawal) -> None:
+    if withdrawal.status not in Withdrawal.OPEN:
+        raise already_decided(withdrawal)
+
+
+def _give_back(withdrawal: Withdrawal, status: str, actor: User, reason: str) -> Withdrawal:
+    if withdrawal.status != status:
+        _require_open(withdrawal)
+        books.post([_moving(withdrawal, Transfer.Kind.PUT_BACK, actor)])
+        _end(withdrawal, status, actor)
+        _log(actor, "reject" if status == Status.REJECTED else "cancel", withdrawal, reason)
+    return withdrawal
+
+
+def _end(withdrawal: Withdrawal, status: str, actor: User) -> None:
+    withdrawal.status, withdrawal.ended_by, withdrawal.ended_at = status, actor, timezone.now()
+    withdrawal.save()
+
+
+def _moving(withdrawal: Withdrawal, kind: str, actor: User) -> Posting:
+    player_id = withdrawal.player_id
+    ends = accounts.wallet(player_id), accounts.payable(player_id)
+    source, destination = ends if kind == Transfer.Kind.SET_ASIDE else ends[::-1]
+    key = f"withdrawal:{withdrawal.pk}:{kind}"
+    return Posting(key, kind, source, destination, withdrawal.amount, player_id, actor.pk)
+
+
+def _log(actor: User, verb: str, withdrawal: Withdrawal, reason: str) -> None:
+    if actor.is_staff:
+        after = {"withdrawal": withdrawal.pk, "amount": withdrawal.amount}
+        subject = accounts.wallet(withdrawal.player_id)
+        oversight.log(actor, f"{verb}_withdrawal", subject, reason, after=after)

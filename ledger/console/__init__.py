@@ -1,1 +1,0 @@
-"""The console's pages for the cage, the books and the staff."""

@@ -1,0 +1,1 @@
+"""The house's controls: approvals, restrictions, the policy, the staff log and alerts."""

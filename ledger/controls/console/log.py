@@ -1,0 +1,167 @@
+"""The staff log, with names for its ids, money for its minor units, and only what changed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+from django.db.models import CharField, Q, QuerySet, Value
+from django.db.models.functions import Cast, Concat
+from django.utils.html import strip_tags
+
+from ...core.money import format_money
+from ...core.roles import READERS
+from ...core.tables import tables
+from ...models import Adjustment, Alert, LogLine, Operator, User
+from ...web.columns import Column, Lines, Time
+from ...web.filters import when
+from ...web.listing import Listing
+from ...web.searching import Term
+from .. import policy
+
+_MONEY = ("amount", "balance", "min_buy_in", "max_buy_in", "credit_limit", "outstanding")
+_CASH = ("float", "counted", "recounted", "expected", "variance")
+_STAKES = ("min_stake", "max_stake", "min_commission_cap")
+_TIMES = ("deadline", "closes_at", "until")
+_NAMES = ("dealer", "name", "player")
+# These serve the house, and tell a reader nothing that the other columns do not.
+_UNSHOWN = ("key", "player_id", "reason", "request", "operator")
+_LABELS = {
+    "round_id": "Round",
+    "capacity": "Seats",
+    "sitting_out": "Seats sitting out",
+    "active": "May sign in",
+    "min_buy_in": "Minimum buy-in",
+    "max_buy_in": "Maximum buy-in",
+    "min_stake": "Minimum stake",
+    "max_stake": "Maximum stake",
+    "min_commission_bps": "Minimum commission",
+    "max_commission_bps": "Maximum commission",
+    "min_commission_cap": "Lowest commission cap",
+    "bet_seconds": "Seconds to ante",
+    "decide_seconds": "Seconds to decide",
+    "gap_seconds": "Seconds between rounds",
+}
+
+
+def _flat(state: dict[str, Any]) -> dict[str, Any]:
+    """The terms beside the other settings."""
+    terms = state.get("terms")
+    rest = {name: value for name, value in state.items() if name != "terms"}
+    return rest | terms if isinstance(terms, dict) else state
+
+
+def _facts(state: dict[str, Any], other: dict[str, Any], names: dict[str, str]) -> Iterator[str]:
+    """Those of one side of a change that the other side does not share."""
+    state, other = _flat(state), _flat(other)
+    for name, value in state.items():
+        if name in _UNSHOWN or (name in other and other[name] == value):
+            continue
+        if name == "refunds":
+            for seat, amount in sorted(value.items()):
+                yield f"Refund to {names.get(_owner(seat), seat)}: {format_money(amount)}"
+        elif control := policy.CONTROLS.get(name):
+            yield f"{control.label}: {control.show(value)}"
+        elif term := tables().describe_term(name, value):
+            yield ": ".join(term)
+        elif name in other or value not in (None, "", []):
+            label = _LABELS.get(name) or name.replace("_", " ").capitalize()
+            yield f"{label}: {_words(name, value, names)}"
+
+
+def _words(name: str, value: Any, names: dict[str, str]) -> str:
+    if value in (None, "", []):
+        return "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if name in _MONEY + _CASH + _STAKES:
+        return format_money(value)
+    if name.endswith("commission_bps"):
+        return f"{value / 100:g}%"
+    if name in _TIMES:
+        return strip_tags(when(datetime.fromisoformat(value), "j M Y, H:i:s"))
+    if name == "direction":
+        return str(value).replace("_", " the ")
+    if name == "table":
+        return names.get(f"table:{value}", str(value))
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _owner(seat: str) -> str:
+    return f"user:{seat.rpartition(':')[2]}"
+
+
+def _names(lines: Iterable[LogLine]) -> dict[str, str]:
+    """For all that these lines mention, by subject. A few queries for any number of them."""
+    mentioned = {line.subject for line in lines}
+    mentioned |= {_owner(seat) for line in lines for seat in line.after.get("refunds", ())}
+    mentioned |= {f"table:{line.after.get('table')}" for line in lines}
+    ids = {int(key) for each in mentioned if (key := each.partition(":")[2]).isdecimal()}
+    people = User.objects.filter(pk__in=ids).values_list("pk", "username")
+    adjusted = Adjustment.objects.filter(pk__in=ids).values_list("pk", "player__username")
+    alerts = Alert.objects.filter(pk__in=ids).values_list("pk", "table_id")
+    at_tables = {f"table:{pk}": pk for pk in ids} | {f"alert:{pk}": at for pk, at in alerts}
+    rounds = tables().rounds().filter(pk__in=ids).values_list("pk", "table")
+    at_tables |= {f"round:{pk}": at for pk, at in rounds}
+    operators = Operator.objects.filter(pk__in=ids).values_list("pk", "name")
+    table_names = tables().names({at for at in at_tables.values() if at})
+    return (
+        {f"{kind}:{pk}": name for pk, name in people for kind in ("user", "wallet")}
+        | {f"operator:{pk}": name for pk, name in operators}
+        | {f"adjustment:{pk}": name for pk, name in adjusted}
+        | {subject: table_names[at] for subject, at in at_tables.items() if at in table_names}
+    )
+
+
+def _about(kind: str, rows: QuerySet[Any]) -> Q:
+    subject = Concat(Value(f"{kind}:"), Cast("pk", CharField()), output_field=CharField())
+    return Q(subject__in=rows.annotate(as_subject=subject).values("as_subject"))
+
+
+def _who(line: LogLine) -> object:
+    return line.actor or line.after.get("operator") or "command line"
+
+
+class StaffLog(Listing):
+    slug, heading, roles, dated_by = "log", "Staff log", READERS, "at"
+    search_help_text = "Member of staff, player, table, round, action, reason or time"
+    people, texts = ("actor",), ("action", "reason", "after__note")
+    list_select_related = ("actor",)
+    list_display = (
+        Time("Time", "at"),
+        Column("Who", _who, "actor__username"),
+        Column("Action", lambda line: re.sub("[-_]", " ", line.action).capitalize(), "action"),
+        Column("Subject", "about"),
+        Column("Reason", "reason"),
+        Lines("Before", "was"),
+        Lines("After", "became"),
+    )
+
+    def prepare(self, rows: Iterable[Any]) -> None:
+        names = _names(rows)
+        for line in rows:
+            # A table that was removed is known only by the name that its lines hold.
+            name = names.get(line.subject) or line.after.get("name") or line.before.get("name")
+            line.about = f"{name} ({line.subject})" if name else line.subject
+            line.was = list(_facts(line.before, line.after, names))
+            line.became = list(_facts(line.after, line.before, names))
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        yield from super().matches(term)
+        if term.span:
+            return
+        subjects = [f"{kind}:{pk}" for pk in term.people for kind in ("user", "wallet")]
+        subjects += [f"table:{pk}" for pk in term.tables]
+        yield Q(subject__in=[term.text, f"round:{term.number}", *subjects])
+        if term.number:
+            yield Q(after__round=term.number) | Q(after__round_id=term.number)
+        for side in ("before", "after"):
+            yield from (Q(**{f"{side}__{name}__iexact": term.text}) for name in _NAMES)
+        if term.people:
+            yield _about("adjustment", Adjustment.objects.filter(player__in=term.people))
+            ids = "|".join(map(str, term.people))
+            yield Q(action="void", after__refunds__regex=f'"seat:[0-9]+:({ids})"')
+        if term.tables:
+            yield _about("round", tables().rounds().filter(table__in=term.tables))
+            yield _about("alert", Alert.objects.filter(table_id__in=term.tables))
+            yield Q(after__table__in=term.tables)

@@ -1,0 +1,100 @@
+from django.db import models
+from django.db.models import Q
+
+from ..core.models import AppendOnly
+from ..users.models.accounts import User
+
+
+class LogLine(AppendOnly):
+    """One thing that a member of staff did. With no actor, it was done from the command line."""
+
+    at = models.DateTimeField(db_index=True)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=40)
+    subject = models.CharField(max_length=60, db_index=True)
+    reason = models.CharField(max_length=500)
+    before = models.JSONField()
+    after = models.JSONField()
+
+    class Meta:
+        verbose_name = "staff log line"
+        verbose_name_plural = "staff log"
+
+
+class Alert(models.Model):
+    """Something for a supervisor to look at: a fault, a dealer's call, a player's dispute."""
+
+    class Outcome(models.TextChoices):
+        UPHELD = "upheld"
+        REJECTED = "rejected"
+
+    kind = models.CharField(max_length=20)
+    # What it is about. A subject has one open alert of a kind at a time.
+    subject = models.CharField(max_length=80)
+    message = models.TextField()
+    table_id = models.BigIntegerField("table", null=True)
+    round_id = models.BigIntegerField("round", null=True, db_index=True)
+    raised_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    raised_at = models.DateTimeField()
+    resolved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    resolved_at = models.DateTimeField(null=True)
+    resolution = models.CharField(max_length=500, default="")
+    # Of a dispute that has ended. The first release kept none.
+    outcome = models.CharField(
+        max_length=10, choices=Outcome, blank=True, db_default="", default=""
+    )
+    # When the player who raised a dispute saw its answer.
+    read_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["kind", "subject"], condition=Q(resolved_at=None), name="one_open_alert"
+            )
+        ]
+
+    @property
+    def about_user(self) -> int | None:
+        """The id of the player, for an alert about their cash."""
+        kind, *ids = self.subject.split(":")
+        return int(ids[0]) if (self.kind, kind) == ("cash", "user") else None
+
+
+class Policy(models.Model):
+    """The one row of the house's controls. Each is off while it is null or false."""
+
+    withdrawal_approval_above = models.BigIntegerField(null=True)
+    cashier_withdrawals_above = models.BigIntegerField(null=True)
+    hours_after_reset = models.PositiveIntegerField(null=True)
+    dormant_days = models.PositiveIntegerField(null=True)
+    suspended_withdrawals_wait = models.BooleanField(default=False)
+    case_withdrawals_wait = models.BooleanField(default=False, db_default=False)
+    withdrawals_are_final = models.BooleanField(default=False, db_default=False)
+    unchecked_deposits_above = models.BigIntegerField(null=True)
+    cashier_adjustments_above = models.BigIntegerField(null=True)
+    cash_alert_above = models.BigIntegerField(null=True)
+    identity_before_deposit = models.BooleanField(default=False)
+    minimum_age = models.PositiveSmallIntegerField(null=True)
+    refuse_duplicates = models.BooleanField(default=False)
+    maker_is_same_person = models.BooleanField(default=False)
+
+
+class Hold(AppendOnly):
+    """A supervisor's stop on a player's funds. Its reasons are for staff alone."""
+
+    frozen_when = "OLD.lifted_at IS NOT NULL"
+
+    player = models.ForeignKey(User, models.PROTECT, related_name="holds")
+    reason = models.CharField(max_length=500)
+    placed_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    placed_at = models.DateTimeField()
+    lifted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    lifted_at = models.DateTimeField(null=True)
+    lift_reason = models.CharField(max_length=500, default="")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["player"], condition=Q(lifted_at=None), name="one_hold_at_a_time"
+            )
+        ]

@@ -1,0 +1,237 @@
+"""Which accounts are one person. Every two-person control and every threshold asks here.
+
+The exception to those controls is here too. In a house that has only ever had one supervisor, that
+person approves their own requests with an authenticator code, and the staff log marks each one.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import datetime
+from itertools import combinations
+
+from django.db import transaction
+from django.db.models import Q
+
+from ..core.refusals import Forbidden, Refusal
+from ..core.roles import Role
+from ..models import Identity, LogLine, User
+from . import oversight, policy
+
+# Whoever did either of the first two has seen the account's password, and may still hold it.
+_MADE, _RESET, _CONFIRMED = "create_staff", "reset_credentials", "confirm_staff"
+SELF_APPROVED = "self_approve"
+# The staff log's last line about this subject says whether the house allows self-approval.
+SUPERVISION, ENDED, ALLOWED = "supervisors", "end_self_approval", "allow_self_approval"
+
+_gave_code: ContextVar[int | None] = ContextVar("gave_code", default=None)
+
+
+class CodeNeeded(Forbidden):
+    """The approver may approve this alone, but only with a code from their authenticator."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            "own_request",
+            f"Nobody else can approve {what}. To approve it yourself, send a fresh code from your"
+            " authenticator in the Authenticator-Code header.",
+        )
+        self.what = what
+
+
+def are_different(one_id: int, other_id: int) -> bool:
+    """Whether these two members of staff count as two people."""
+    makers = policy.current().maker_is_same_person
+    return _hands_on(one_id, makers).isdisjoint(_hands_on(other_id, makers))
+
+
+def require_different(
+    asker_ids: Iterable[int | None],
+    approver: User,
+    subject: str,
+    what: str,
+    *,
+    player_ids: Iterable[int] = (),
+    at: datetime | None = None,
+    refusal: str = "",
+) -> bool:
+    """Require a second person for `what`, or else the only supervisor's code. Returns whether
+    it was self-approved.
+
+    Call it in the approval's transaction. `player_ids` are those whose money it moves, and no code
+    lets one of them approve it. A self-approval is logged under `subject`. Where a pack's register
+    gives the approval a time, pass that as `at`, so that one pack holds both.
+    """
+    for player_id in player_ids:
+        if not are_different(player_id, approver.pk):
+            player = User.objects.get(pk=player_id)
+            why = f"{_why_one(player, approver)} Another supervisor must approve this."
+            raise Forbidden("own_request", why)
+    same = [pk for pk in asker_ids if pk and not are_different(pk, approver.pk)]
+    if not same:
+        return False
+    if not may_self_approve(approver):
+        if approver.pk in same:
+            why = refusal or "Another supervisor must approve what you asked for."
+        else:
+            one = _why_one(User.objects.get(pk=same[0]), approver)
+            why = f"{one} {refusal or 'Another supervisor must approve this.'}"
+        raise Forbidden("own_request", why)
+    _self_approve(approver, subject, what, at)
+    return True
+
+
+def may_self_approve(user: User) -> bool:
+    return _ending() is None and _supervisors() == [user.pk]
+
+
+@contextmanager
+def having_given_code(user: User) -> Iterator[None]:
+    """For `authenticators.approving`, which has just verified a code of theirs."""
+    token = _gave_code.set(user.pk)
+    try:
+        yield
+    finally:
+        _gave_code.reset(token)
+
+
+def note_supervisors(actor: User | None) -> None:
+    """After any change to the staff, record whether the house now has a second supervisor.
+
+    That ends self-approval. But if the first supervisor made the second, the two count as one
+    person, so the first may still confirm accounts until there are two who count as two.
+    """
+    supervisors, ending = _supervisors(), _ending()
+    if len(supervisors) < 2 or (ending and not ending.after["may_confirm"]):
+        return
+    hands = [_hands_on(pk, True) for pk in supervisors]
+    are_two = any(one.isdisjoint(other) for one, other in combinations(hands, 2))
+    if are_two or not ending:
+        why = f"The house has a second supervisor{'' if are_two else ', who is not yet confirmed'}"
+        oversight.log(actor, ENDED, SUPERVISION, why, after={"may_confirm": not are_two})
+
+
+@transaction.atomic
+def allow_self_approval(reason: str) -> User:
+    """From the command line, for a house that is back to one supervisor, whom it returns."""
+    reason = oversight.need_reason(reason)
+    supervisors = list(User.objects.filter(pk__in=_supervisors()).order_by("username"))
+    if len(supervisors) != 1:
+        names = ", ".join(map(str, supervisors)) or "none"
+        why = f"Self-approval needs exactly one active supervisor or manager. There are: {names}."
+        raise Refusal("not_one_supervisor", why)
+    if _ending():
+        oversight.log(None, ALLOWED, SUPERVISION, reason, after={"name": supervisors[0].username})
+    return supervisors[0]
+
+
+def guard_second_person(actor: User | None, what: str) -> None:
+    """Before a change that could give a house's only supervisor a second person to approve with.
+    Without a code for it, their session alone would get round every self-approval."""
+    if actor is None:
+        return
+    if _confirms_alone(actor):
+        _self_approve(actor, f"user:{actor.pk}", what, None)
+    elif actor.is_superuser and (ending := _ending()) and ending.after["may_confirm"]:
+        why = f"Your own account must be confirmed under Staff before {what}."
+        raise Forbidden("own_request", why)
+
+
+def are_one_person(one_id: int, other_id: int) -> bool:
+    """Whether these accounts are recorded as one person's, whoever made them."""
+    return other_id in _same_person(one_id)
+
+
+def accounts_of(player_id: int) -> list[int]:
+    """The ids of all the players that are known to be this person, this one included."""
+    return sorted(_same_person(player_id, user__is_staff=False))
+
+
+def makers_of(staff_ids: Iterable[int]) -> dict[int, int]:
+    """Who made or last reset each account, unless somebody else has confirmed it since."""
+    subjects = {f"user:{pk}": pk for pk in staff_ids}
+    lines = LogLine.objects.filter(subject__in=subjects, action__in=(_MADE, _RESET, _CONFIRMED))
+    makers = {}
+    for subject, action, actor in lines.order_by("pk").values_list("subject", "action", "actor"):
+        if actor != subjects[subject]:
+            makers[subjects[subject]] = None if action == _CONFIRMED else actor
+    return {pk: maker for pk, maker in makers.items() if maker}
+
+
+def unconfirmed(supervisor: User) -> list[tuple[User, User, bool]]:
+    """Each active account with such a maker, that maker, and whether this one may confirm it."""
+    staff, own = User.objects.filter(is_staff=True).in_bulk(), _hands_on(supervisor.pk, True)
+    makers = makers_of(pk for pk in staff if staff[pk].is_active)
+    behind = {maker: _hands_on(maker, True) for maker in set(makers.values())}
+    alone = _confirms_alone(supervisor)
+    return [
+        (staff[pk], staff[maker], alone or own.isdisjoint({pk, *behind[maker]}))
+        for pk, maker in makers.items()
+        if maker in staff
+    ]
+
+
+@transaction.atomic
+def confirm(supervisor: User | None, staff: User, reason: str) -> None:
+    """Vouch that somebody other than its maker holds an account. With no supervisor, it was done
+    from the command line."""
+    reason, subject = oversight.need_reason(reason), f"user:{staff.pk}"
+    if not makers_of([staff.pk]):
+        raise Refusal("already_decided", f"The account {staff} needs no confirming.")
+    # Whatever the policy, or accounts could confirm each other before it was chosen.
+    if supervisor and _hands_on(supervisor.pk, True) & _hands_on(staff.pk, True):
+        if staff.pk in _same_person(supervisor.pk) or not _confirms_alone(supervisor):
+            why = "Somebody else must confirm it."
+            raise Forbidden("own_request", f"{_why_one(staff, supervisor)} {why}")
+        _self_approve(supervisor, subject, f"the confirmation of the staff account {staff}", None)
+    change = {"confirmed": False}, {"confirmed": True}
+    oversight.log(supervisor, _CONFIRMED, subject, reason, *change)
+    note_supervisors(supervisor)
+
+
+def _confirms_alone(supervisor: User) -> bool:
+    if (ending := _ending()) is None:
+        return may_self_approve(supervisor)
+    return bool(ending.after["may_confirm"]) and not makers_of([supervisor.pk])
+
+
+def _self_approve(approver: User, subject: str, what: str, at: datetime | None) -> None:
+    if _gave_code.get() != approver.pk:
+        raise CodeNeeded(what)
+    oversight.log(approver, SELF_APPROVED, subject, what[:500], at=at)
+
+
+def _ending() -> LogLine | None:
+    """The line that ended self-approval, unless the command line has allowed it since."""
+    last = LogLine.objects.filter(subject=SUPERVISION).order_by("pk").last()
+    return last if last and last.action == ENDED else None
+
+
+def _supervisors() -> list[int]:
+    held = Q(is_superuser=True) | Q(groups__name=Role.SUPERVISOR)
+    return list(User.objects.filter(held, is_active=True).distinct().values_list("pk", flat=True))
+
+
+def _why_one(other: User, you: User) -> str:
+    if other.pk in _same_person(you.pk):
+        return f"You and {other} are the same person."
+    return (
+        f"You and {other} count as one person: one account made or reset the other, or a third"
+        " did both, and nobody else has confirmed it under Staff."
+    )
+
+
+def _hands_on(user_id: int, makers: bool) -> set[int]:
+    """The accounts of everyone who may be at this one's keyboard."""
+    found: set[int] = set()
+    new = _same_person(user_id)
+    while new:
+        found |= new
+        behind = makers_of(new).values() if makers else ()
+        new = set().union(*map(_same_person, behind)) - found
+    return found
+
+
+def _same_person(user_id: int, **only: bool) -> set[int]:
+    linked = Identity.objects.filter(person__identities__user=user_id, **only)
+    return {user_id, *linked.values_list("user", flat=True)}

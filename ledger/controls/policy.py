@@ -1,0 +1,177 @@
+"""The house's policy: the controls on its cage and people.
+
+Each has its recommended value until a manager changes it. Whether two accounts are two people is
+answered in `persons.py`.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.db import transaction
+
+from ..core.money import MAX_AMOUNT, format_money, like_dollars
+from ..core.refusals import Forbidden, Invalid
+from ..models import House, Policy, User
+from . import oversight
+
+MONEY, NUMBER, SWITCH = "money", "number", "switch"
+
+
+class Control(NamedTuple):
+    label: str
+    meaning: str
+    kind: str
+    # Money is in US cents here, whatever the currency.
+    recommended: int
+    least: int = 0
+    most: int = MAX_AMOUNT
+
+    def show(self, value: int | None) -> str:
+        if self.kind == SWITCH or value is None:
+            return "on" if value else "off"
+        return format_money(value) if self.kind == MONEY else str(value)
+
+
+CONTROLS = {
+    "withdrawal_approval_above": Control(
+        "Withdrawals by one person",
+        "A withdrawal waits for a supervisor once one person's unapproved withdrawals pass this"
+        " in 24 hours.",
+        MONEY,
+        2_000_00,
+    ),
+    "cashier_withdrawals_above": Control(
+        "Withdrawals by one cashier",
+        "A withdrawal waits once one cashier's unapproved payouts, to all players, pass this in"
+        " 24 hours.",
+        MONEY,
+        10_000_00,
+    ),
+    "hours_after_reset": Control(
+        "Hours after a password reset",
+        "A withdrawal waits if staff reset the player's password or authenticator this recently.",
+        NUMBER,
+        72,
+        least=1,
+        most=24 * 365,
+    ),
+    "dormant_days": Control(
+        "Days until an account is dormant",
+        "A withdrawal waits if the player has neither signed in nor played for this long.",
+        NUMBER,
+        30,
+        least=1,
+        most=3650,
+    ),
+    "suspended_withdrawals_wait": Control(
+        "A suspended player's withdrawal waits",
+        "For a supervisor, whatever its size. Suspending an operator's player holds their funds.",
+        SWITCH,
+        True,
+    ),
+    "case_withdrawals_wait": Control(
+        "A withdrawal waits while a case is open",
+        "For a supervisor, whatever its size, if a case of collusion, pace or a large win names"
+        " the player.",
+        SWITCH,
+        True,
+    ),
+    "withdrawals_are_final": Control(
+        "A withdrawal cannot be taken back",
+        "Neither the player nor a cashier can cancel one. Only a supervisor can put it back.",
+        SWITCH,
+        True,
+    ),
+    "unchecked_deposits_above": Control(
+        "Deposits by card or bank",
+        "Once one person's unchecked deposits by card or bank pass this in 24 hours, their funds"
+        " are held until a supervisor has checked that the money came.",
+        MONEY,
+        2_000_00,
+    ),
+    "cashier_adjustments_above": Control(
+        "Adjustments by one cashier",
+        "An adjustment waits once one cashier's unapproved adjustments, to all players, pass this"
+        " in a gaming day.",
+        MONEY,
+        50_00,
+    ),
+    "cash_alert_above": Control(
+        "Cash alert",
+        "Raised when one person's cash in, or cash out, passes this in a gaming day or comes"
+        " within a tenth of it, and when a fifth of it goes in and out with little play.",
+        MONEY,
+        10_000_00,
+        least=1,
+    ),
+    "identity_before_deposit": Control(
+        "Identity before a deposit",
+        "A deposit is refused until the player's identity is recorded.",
+        SWITCH,
+        True,
+    ),
+    "minimum_age": Control(
+        "Minimum age", "A younger person is refused.", NUMBER, 18, least=1, most=99
+    ),
+    "refuse_duplicates": Control(
+        "Refuse duplicate people", "One person may have only one account.", SWITCH, True
+    ),
+    "maker_is_same_person": Control(
+        "Staff and the accounts that they made are one person",
+        "For approvals, until somebody else has confirmed the account.",
+        SWITCH,
+        True,
+    ),
+}
+# For dollars. `recommended()` gives them for this house's.
+RECOMMENDED: dict[str, Any] = {name: control.recommended for name, control in CONTROLS.items()}
+
+
+def current() -> Policy:
+    """A new house has no row, so that its sums follow its currency while that can still change."""
+    return Policy.objects.first() or Policy(pk=1, **recommended())
+
+
+def values() -> dict[str, Any]:
+    policy = current()
+    return {name: getattr(policy, name) for name in CONTROLS}
+
+
+def recommended() -> dict[str, Any]:
+    sums = {name: value for name, value in RECOMMENDED.items() if CONTROLS[name].kind == MONEY}
+    return RECOMMENDED | {name: like_dollars(value // 100) for name, value in sums.items()}
+
+
+def wallet_adjustments_above() -> int:
+    """One wallet's adjustments need a supervisor once they pass this in a gaming day."""
+    chosen: int | None = settings.CASINO_APPROVAL_ABOVE
+    return like_dollars(50) if chosen is None else chosen
+
+
+def large_win() -> int:
+    """The net win in one round from which it is reported, and a case is opened."""
+    return settings.CASINO_LARGE_WIN or like_dollars(1_000)
+
+
+def all_off() -> dict[str, Any]:
+    return {name: False if each.kind == SWITCH else None for name, each in CONTROLS.items()}
+
+
+@transaction.atomic
+def change(manager: User | None, controls: Mapping[str, Any], reason: str) -> Policy:
+    """Controls that are left out stay. With no manager, it was done from the command line."""
+    if manager and not manager.is_superuser:
+        raise Forbidden("forbidden", "Only a manager sets the house's policy.")
+    if unknown := controls.keys() - CONTROLS.keys():
+        raise Invalid("bad_policy", f"The policy has no control named {min(unknown)}.")
+    reason = oversight.need_reason(reason)
+    House.objects.select_for_update().get()
+    policy = current()
+    after = {name: value for name, value in controls.items() if value != getattr(policy, name)}
+    if after:
+        before = {name: getattr(policy, name) for name in after}
+        vars(policy).update(after)
+        policy.save()
+        oversight.log(manager, "set_policy", "house", reason, before, after)
+    return policy

@@ -1,0 +1,1 @@
+"""What all subjects share: errors, money, days, languages, spreadsheets and database helpers."""

@@ -1,0 +1,204 @@
+"""What an operator asks of the house. Every query starts from the caller's own rows."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+from rest_framework import serializers
+
+from ... import books
+from ...core.days import calendar
+from ...core.tables import tables
+from ...models import Transfer, User, WalletCall
+from ...web.access import OPERATORS
+from ...web.fields import MAX_ID, Body, Flag, Text, Whole, optional_text, page_of, shape
+from ...web.operations import Call, operation
+from .. import feeds, players
+
+# RFC 5646's `langtag`, or one for private use.
+_LANGUAGE = re.compile(
+    r"([a-z]{2,3}(-[a-z]{3}){0,3}|[a-z]{4,8})(-[a-z]{4})?(-([a-z]{2}|[0-9]{3}))?"
+    r"(-([a-z0-9]{5,8}|[0-9][a-z0-9]{3}))*(-[a-wyz0-9](-[a-z0-9]{2,8})+)*(-x(-[a-z0-9]{1,8})+)?"
+    r"|x(-[a-z0-9]{1,8})+",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def player_id(**options: Any) -> Text:
+    return Text(128, trim_whitespace=False, help_text="Your own id for the player.", **options)
+
+
+class WhichPlayer(Body):
+    player = player_id()
+
+
+class NewLaunch(WhichPlayer):
+    nickname = Text(1000, allow_blank=True, help_text="Altered if it is taken or not allowed.")
+    table = Whole(most=MAX_ID, required=False, help_text="Default: the lobby.")
+    language = Text(100, required=False, help_text="A language tag, such as `es` or `zh-Hans`.")
+    currency = Text(10, required=False, help_text="Refused unless it is the house's.")
+    return_url = Text(1000, required=False, help_text="On one of your sites. Default: the first.")
+
+    def validate_language(self, tag: str) -> str:
+        if not _LANGUAGE.fullmatch(tag):
+            raise serializers.ValidationError("Must be a language tag, such as es or zh-Hans.")
+        return tag
+
+
+class NewStanding(WhichPlayer):
+    barred = Flag()
+    reason = optional_text()
+
+
+class PlayerQuery(serializers.Serializer):
+    player = player_id()
+
+
+class FeedQuery(serializers.Serializer):
+    after = serializers.IntegerField(
+        min_value=0, max_value=2**53, default=0, help_text="The last `next` that was not null."
+    )
+    player = player_id(required=False)
+
+
+class TransactionQuery(FeedQuery):
+    id = Text(128, required=False, help_text="The call's `id`, or your `reference` for it.")
+    key = Text(100, required=False, help_text="With `player`: a buy-in's Idempotency-Key.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "key" in attrs and "player" not in attrs:
+            raise serializers.ValidationError({"key": "Name the `player` whose key it is."})
+        return attrs
+
+
+class Transaction(serializers.Serializer):
+    type = serializers.ChoiceField(WalletCall.Type.values)
+    id = serializers.CharField()
+    player = serializers.CharField()
+    currency = serializers.CharField()
+    amount = serializers.IntegerField()
+    table = serializers.IntegerField(required=False)
+    round = serializers.IntegerField(required=False)
+    reverses = serializers.CharField(required=False)
+    status = serializers.ChoiceField(WalletCall.Status.values)
+    reference = serializers.CharField(allow_null=True, help_text="From your wallet's answer.")
+    created_at = serializers.DateTimeField()
+    settled_at = serializers.DateTimeField(allow_null=True)
+    gaming_day = serializers.DateField(allow_null=True, help_text="Whose statement counts it.")
+
+
+def _described(calls: Sequence[WalletCall]) -> Any:
+    booked = Transfer.objects.filter(key__in=[call.transfer_key for call in calls])
+    days = {key: calendar().day_of(at) for key, at in booked.values_list("key", "at")}
+    rows = [
+        call.body
+        | {name: getattr(call, name) for name in ("status", "created_at", "settled_at")}
+        | {"reference": call.reference or None, "gaming_day": days.get(call.transfer_key)}
+        for call in calls
+    ]
+    return Transaction(rows, many=True).data
+
+
+_SEAT = {name: serializers.IntegerField() for name in ("table", "chips")}
+_PLAYER = shape(
+    "OperatorsPlayer",
+    player=serializers.CharField(),
+    name=serializers.CharField(help_text="As other players see it."),
+    barred=serializers.BooleanField(help_text="By you."),
+    standing=serializers.CharField(help_text="`good`, or the code of what keeps them from play."),
+    break_until=serializers.DateTimeField(allow_null=True),
+    excluded_until=serializers.DateTimeField(allow_null=True),
+    on_tables=serializers.IntegerField(help_text="With their stakes in the rounds in play."),
+    tables=serializers.ListField(child=shape("ChipsAtTable", **_SEAT)),
+    unsettled=Transaction(many=True),
+)
+
+
+def _standing(player: User) -> dict[str, Any]:
+    seats = tables().seats_of(player)
+    pending = player.wallet_calls.filter(status=WalletCall.Status.PENDING).order_by("pk")
+    return {
+        "player": player.external_id,
+        "name": player.username,
+        "barred": player.operator_barred,
+        "standing": player.barred(timezone.now()) or "good",
+        "break_until": player.break_until,
+        "excluded_until": player.excluded_until,
+        "on_tables": sum(seat.chips for seat in seats),
+        "tables": [{"table": seat.table, "chips": seat.chips} for seat in seats],
+        "unsettled": _described(list(pending.select_related("reverses"))),
+    }
+
+
+_LAUNCHED = shape(
+    "Launched",
+    url=serializers.CharField(help_text="Signs the player in once, within a minute."),
+    token=serializers.CharField(help_text="The player's API token, for a client of your own."),
+    token_expires_at=serializers.DateTimeField(),
+    name=serializers.CharField(help_text="As other players see it."),
+)
+
+
+@operation(OPERATORS, NewLaunch, _LAUNCHED, status=201)
+def launch(call: Call) -> Any:
+    """Make an address that signs one of your players in. The first makes their account"""
+    made = players.launch(call.operator, **call.data)
+    return {
+        "url": call.request.build_absolute_uri(f"{reverse('launch')}?code={made.code}"),
+        "token": made.token,
+        "token_expires_at": made.token_expires_at,
+        "name": made.player.username,
+    }
+
+
+@operation(OPERATORS, PlayerQuery, _PLAYER)
+def get_own_player(call: Call) -> Any:
+    """A player's standing, their chips on tables, and their calls that are not settled"""
+    return _standing(players.find(call.operator, call.data["player"]))
+
+
+@operation(OPERATORS, NewStanding, _PLAYER)
+def set_standing(call: Call) -> Any:
+    """Bar a player, who plays out any round and is then stood up, or lift your bar"""
+    player = players.find(call.operator, call.data["player"])
+    players.set_barred(call.operator, player, call.data["barred"], call.data["reason"])
+    return _standing(player)
+
+
+@operation(OPERATORS, WhichPlayer, _PLAYER)
+def sign_player_out(call: Call) -> Any:
+    """End a player's sessions and tokens now, and stand them up after any round in play"""
+    player = players.find(call.operator, call.data["player"])
+    players.sign_out(player)
+    return _standing(player)
+
+
+@operation(OPERATORS, TransactionQuery, page_of(Transaction))
+def list_transactions(call: Call) -> Any:
+    """The calls to your wallet, oldest first
+
+    A call is listed once it is settled. One that is failing is listed as `pending`, and again when
+    it is settled. `next` is null on an empty page. `id` and `key` also find a call that is not yet
+    listed.
+    """
+    asked = call.data
+    rows = feeds.transactions(call.operator).select_related("player", "reverses")
+    if "player" in asked:
+        player = call.operator.players.filter(external_id=asked["player"]).first()
+        rows = rows.filter(player=player) if player else rows.none()
+        if player and "key" in asked:
+            rows = rows.filter(key=books.caller_key(player.pk, asked["key"]))
+    if "id" in asked:
+        named = Q(reference=asked["id"])
+        with suppress(ValueError):
+            named |= Q(uid=UUID(asked["id"]))
+        rows = rows.filter(named)
+    if asked.keys() & {"id", "key"}:
+        return {"results": _described(list(rows.order_by("pk")[: feeds.PAGE])), "next": None}
+    found, following = feeds.page(rows, asked["after"])
+    return {"results": _described(found), "next": following}

@@ -1,0 +1,252 @@
+"""Operators, and the calls to their wallets. Readers see them, and a manager changes them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.db.models import Count, Q
+from django.http import HttpResponse
+
+from ..controls import holds
+from ..core.money import format_money
+from ..core.roles import READERS, Role
+from ..models import Operator, User, WalletCall
+from ..web.access import SignedIn, allow
+from ..web.columns import Column, Money, Number, Time
+from ..web.editing import EditForm, editing
+from ..web.forms import Action, Form, KeyedForm, MoneyField, Question, ReasonForm, page_with_forms
+from ..web.listing import Listing, name_tables, only, to
+from ..web.searching import Term
+from . import credit, delivery, setup
+from .models import default_credit_limit
+
+SHOWN = 50
+_LIMIT_HELP = "Buy-ins that would make it owe more than this are refused."
+
+
+class Addresses(Form):
+    wallet_url = forms.CharField(label="Wallet's URL", max_length=500)
+    sites = forms.CharField(
+        max_length=2000, help_text="Those that may frame its players' pages, with spaces between."
+    )
+
+
+class NewOperatorForm(Addresses):
+    name = forms.CharField(max_length=setup.MAX_NAME)
+    credit_limit = MoneyField(
+        least=0, required=False, initial=default_credit_limit, help_text=_LIMIT_HELP
+    )
+    field_order = ("name",)
+
+
+class AddressesForm(EditForm, Addresses):
+    reason = forms.CharField(max_length=500)
+
+
+class RotationForm(ReasonForm):
+    hours = forms.IntegerField(
+        label="Hours of overlap",
+        min_value=0,
+        max_value=30 * 24,
+        initial=24,
+        help_text="For this long the old ones work too. After a leak, give 0.",
+    )
+
+
+class LimitForm(EditForm):
+    credit_limit = MoneyField(least=0, help_text=_LIMIT_HELP)
+    reason = forms.CharField(max_length=500)
+
+
+class SettlementForm(KeyedForm):
+    direction = forms.ChoiceField(
+        label="Who paid",
+        choices={
+            "": "Choose",
+            credit.FROM_OPERATOR: "The operator paid the house",
+            credit.TO_OPERATOR: "The house paid the operator",
+        },
+    )
+    amount = MoneyField()
+    reference = forms.CharField(
+        max_length=credit.MAX_REFERENCE, help_text="Such as the bank's. The operator sees it."
+    )
+
+
+class ReversalForm(ReasonForm):
+    settlement = forms.IntegerField(label="Settlement number", min_value=1, max_value=10**15)
+    field_order = ("settlement",)
+
+
+class RetryForm(Form):
+    call = forms.IntegerField(min_value=1, max_value=10**15, required=False)
+
+
+@allow(READERS)
+def operators(request: SignedIn) -> HttpResponse:
+    def add(name: str, wallet_url: str, sites: str, credit_limit: int | None) -> dict[str, Any]:
+        return {"made": setup.add(request.user, name, wallet_url, sites.split(), credit_limit)}
+
+    pending = Count("calls", filter=Q(calls__status=WalletCall.Status.PENDING))
+    listed = Operator.objects.annotate(pending=pending).order_by("name")
+    context = {"operators": [(each, credit.position(each)) for each in listed]}
+    actions = {"main": Action(NewOperatorForm, add)} if request.user.is_superuser else {}
+    return page_with_forms(request, "console/operators/operators.html", actions, context)
+
+
+@allow(READERS)
+def operator(request: SignedIn, operator_id: int) -> HttpResponse:
+    user = request.user
+
+    def retry(call: int | None) -> str:
+        count = delivery.retry(user, found, call)
+        return f"Sending {count} again now." if count else "Nothing was waiting to be sent again."
+
+    # Only these two forms need the row held: switching off goes on to lock tables.
+    edited = "limit" if request.POST.get("do") == "limit" else "addresses"
+    with editing(request, Operator.objects.all(), operator_id, do=edited) as found:
+        actions = {}
+        if user.is_superuser:
+            actions = _managers_actions(user, found) | _credit_actions(user, found)
+        if Role.SUPERVISOR in user.roles:
+            actions["retry"] = Action(RetryForm, retry)
+        pending = WalletCall.objects.pending().filter(operator=found)
+        context = {
+            "operator": found,
+            "credit": (position := credit.position(found)),
+            "owed": abs(position.outstanding),
+            "settlements": credit.settlements(found.pk)[::-1][:SHOWN],
+            "players": found.players.count(),
+            "old_keys": setup.live_keys().filter(operator=found).exclude(expires_at=None),
+            "pending": pending.annotate(
+                held=holds.stopped_calls(), restored=delivery.unreconciled()
+            )
+            .select_related("player")
+            .order_by("pk")[:SHOWN],
+            "count": pending.count(),
+        }
+        return page_with_forms(request, "console/operators/operator.html", actions, context)
+
+
+def _managers_actions(user: User, found: Operator) -> dict[str, Action]:
+    def change(wallet_url: str, sites: str, reason: str) -> str:
+        setup.change(user, found, wallet_url, sites.split(), reason)
+        return "Saved."
+
+    def rotate(hours: int, reason: str) -> dict[str, Any]:
+        if not hours:
+            return {"made": setup.revoke(user, found, reason)}
+        return {"made": setup.rotate(user, found, timedelta(hours=hours), reason)}
+
+    def ask_rotation(hours: int, reason: str) -> Question:
+        when = f"in {hours} h" if hours else "now"
+        aside = "Until its wallet has the new secret, buy-ins will then fail and cash-outs wait."
+        if not hours:
+            aside += " Its players are signed out, even in mid-round, and its replay links end."
+        return Question(f"End the token and secret of {found} {when}?", "Rotate", aside)
+
+    def switching(on: bool) -> Any:
+        def do(reason: str) -> str:
+            setup.switch(user, found, on, reason)
+            return f"{found} is switched {'on' if on else 'off'}."
+
+        return do
+
+    def ask_off(reason: str) -> Question:
+        aside = "Its players finish their rounds and are stood up. Their chips still reach it."
+        return Question(f"Switch {found} off?", "Switch off", aside)
+
+    initial = {"wallet_url": found.wallet_url, "sites": " ".join(found.sites)}
+    return {
+        "addresses": Action(AddressesForm, change, {"initial": initial}),
+        "rotate": Action(RotationForm, rotate, confirm=ask_rotation),
+        "off": Action(ReasonForm, switching(False), confirm=ask_off),
+        "on": Action(ReasonForm, switching(True)),
+    }
+
+
+def _credit_actions(user: User, found: Operator) -> dict[str, Action]:
+    def payment(direction: str, amount: int) -> str:
+        if direction == credit.FROM_OPERATOR:
+            return f"{found} paid the house {format_money(amount)}"
+        return f"the house paid {found} {format_money(amount)}"
+
+    def afterwards(settled: int) -> str:
+        left = credit.position(found).outstanding - settled
+        if left < 0:
+            return f"The house will then owe {found} {format_money(-left)}."
+        return f"{found} will then owe the house {format_money(left)}."
+
+    def ask_limit(credit_limit: int, reason: str) -> Question | None:
+        if credit_limit == found.credit_limit:
+            return None
+        left = credit.position(found)._replace(credit_limit=credit_limit).available
+        was, wanted = format_money(found.credit_limit), format_money(credit_limit)
+        aside = f"Its players can then buy in for {format_money(left)} more."
+        text = f"Change the credit limit of {found} from {was} to {wanted}?"
+        return Question(text, "Change the limit", aside)
+
+    def set_limit(credit_limit: int, reason: str) -> str:
+        credit.set_limit(user, found, credit_limit, reason)
+        return f"You set the credit limit of {found} to {format_money(credit_limit)}."
+
+    def ask_settlement(direction: str, amount: int, reference: str, key: str) -> Question:
+        aside = afterwards(amount if direction == credit.FROM_OPERATOR else -amount)
+        return Question(f"Record that {payment(direction, amount)}?", "Record", aside)
+
+    def settle(direction: str, amount: int, reference: str, key: str) -> str:
+        made = credit.settle(user, found, direction, amount, reference, key)
+        return f"You recorded settlement {made.id}: {payment(direction, amount)}."
+
+    def ask_reversal(settlement: int, reason: str) -> Question | None:
+        mistake = credit.find(found, settlement)
+        if mistake.reverses or mistake.reversed_by:
+            return None
+        said = payment(mistake.direction, mistake.amount)
+        text = f"Reverse settlement {mistake.id}, which says that {said}?"
+        return Question(text, "Reverse", afterwards(-mistake.settled))
+
+    def reverse(settlement: int, reason: str) -> str:
+        made = credit.reverse(user, found, settlement, reason)
+        return f"Settlement {settlement} was reversed by settlement {made.id}."
+
+    initial = {"credit_limit": found.credit_limit}
+    return {
+        "limit": Action(LimitForm, set_limit, {"initial": initial}, ask_limit),
+        "settle": Action(SettlementForm, settle, confirm=ask_settlement),
+        "reverse": Action(ReversalForm, reverse, confirm=ask_reversal),
+    }
+
+
+class WalletCalls(Listing):
+    slug, heading, roles, dated_by = "wallet-calls", "Wallet calls", READERS, "created_at"
+    search_help_text = "Either side's id, operator, player, table, amount or time"
+    people, tables, numbers = ("player",), ("table_id",), ("round_id",)
+    amounts, texts = ("amount",), ("operator__name",)
+    list_filter = ("status", "type", only("player", "player"))
+    list_select_related = ("operator", "player")
+    list_display = (
+        Time("Time", "created_at"),
+        Column("Operator", "operator", "operator__name", link=to("admin:operator", "operator_id")),
+        Column("Player", "player", link=to("admin:player", "player_id")),
+        Column("Type", lambda call: call.get_type_display(), "type"),
+        Money("Amount", "amount", "amount"),
+        Column("Status", lambda call: call.get_status_display(), "status"),
+        Column("Table", "table_name"),
+        Number("Failures", "failures", "failures"),
+        Column("Trouble", "trouble"),
+        Column("Id", "uid"),
+        Column("Wallet's reference", "reference"),
+    )
+
+    def prepare(self, rows: Iterable[Any]) -> None:
+        name_tables(rows)
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        yield from super().matches(term)
+        yield Q(reference=term.text) | Q(player__external_id=term.text)
+        with suppress(ValueError):
+            yield Q(uid=UUID(term.text)) | Q(reverses__uid=UUID(term.text))

@@ -1,0 +1,106 @@
+from django.urls import path
+
+from ..books import api as books
+from ..cage.corrections import api as corrections
+from ..cage.drawers import api as shifts
+from ..cage.payments import api as withdrawals
+from ..controls import api as policy
+from ..operators.api import credit
+from ..operators.api import players as operator
+from ..users.api import credentials, limits, me, people, players, security
+from ..web import converters  # noqa: F401
+from ..web.operations import route
+
+urlpatterns = [
+    path("sign-up/", route(post=credentials.sign_up)),
+    path("tokens/", route(post=credentials.create_token)),
+    path("password/", route(post=credentials.change_password)),
+    path("me/", route(get=me.get_me)),
+    path("me/wallet/", route(get=me.get_wallet_state)),
+    path("me/tokens/", route(get=credentials.list_tokens)),
+    path("me/tokens/<id:token_id>/", route(delete=credentials.revoke_token)),
+    path("me/sessions/", route(get=security.list_sessions, delete=security.end_other_sessions)),
+    path("me/sessions/<id:session_id>/", route(delete=security.end_session)),
+    path("me/authenticator/", route(post=security.begin_authenticator)),
+    path("me/authenticator/confirm/", route(post=security.confirm_authenticator)),
+    path("me/authenticator/recovery-codes/", route(post=security.renew_recovery_codes)),
+    path("me/authenticator/remove/", route(post=security.remove_authenticator)),
+    path("me/statement/", route(get=me.get_statement)),
+    path("me/statement.csv", route(get=me.download_statement), name="statement-csv"),
+    path("me/limits/", route(get=limits.list_limits, put=limits.set_limit)),
+    path("me/limits/confirm/", route(post=limits.confirm_limit)),
+    path("me/limits/cancel/", route(post=limits.cancel_limit_change)),
+    path("me/disputes/", route(get=me.list_disputes)),
+    path("me/break/", route(post=limits.stay_away)),
+    path("me/reminder/", route(put=limits.set_reminder)),
+    path("players/", route(get=players.list_players, post=players.open_account)),
+    path("players/<id:player_id>/", route(get=players.get_player)),
+    path("players/<id:player_id>/deposits/", route(post=players.deposit)),
+    path("players/<id:player_id>/withdrawals/", route(post=players.withdraw)),
+    path("players/<id:player_id>/adjustments/", route(post=players.ask_adjustment)),
+    path("players/<id:player_id>/password/", route(post=players.reset_password)),
+    path("players/<id:player_id>/suspension/", route(put=players.suspend)),
+    path("players/<id:player_id>/unlock/", route(post=players.unlock)),
+    path(
+        "players/<id:player_id>/identity/",
+        route(get=people.get_identity, put=people.record_identity),
+    ),
+    path(
+        "players/<id:player_id>/exclusions/",
+        route(get=people.list_exclusions, post=people.record_exclusion),
+    ),
+    path("players/<id:player_id>/notes/", route(get=people.list_notes, post=people.add_note)),
+    path("players/<id:player_id>/authenticator/reset/", route(post=people.reset_authenticator)),
+    path("rounds/<id:round_id>/corrections/", route(post=corrections.propose_correction)),
+    path("adjustments/<id:adjustment_id>/as-debt/", route(post=corrections.approve_as_debt)),
+    path("corrections/", route(get=corrections.list_corrections)),
+    path("corrections/<id:correction_id>/decision/", route(post=corrections.decide_correction)),
+    path("me/debts/", route(get=corrections.list_my_debts)),
+    path("me/debts/<id:debt_id>/repayments/", route(post=corrections.repay_debt)),
+    path("debts/", route(get=corrections.list_debts)),
+    path("debts/<id:debt_id>/repayments/", route(post=corrections.collect_debt)),
+    path("debts/<id:debt_id>/write-off/", route(post=corrections.ask_write_off)),
+    path("write-offs/", route(get=corrections.list_write_offs)),
+    path("write-offs/<id:write_off_id>/decision/", route(post=corrections.decide_write_off)),
+    path("adjustments/", route(get=players.list_adjustments)),
+    path("adjustments/<id:adjustment_id>/decision/", route(post=players.decide_adjustment)),
+    path("players/<id:player_id>/hold/", route(put=players.hold_funds)),
+    path(
+        "me/withdrawals/",
+        route(get=withdrawals.list_my_withdrawals, post=withdrawals.ask_withdrawal),
+    ),
+    path("me/withdrawals/<id:withdrawal_id>/cancel/", route(post=withdrawals.cancel_my_withdrawal)),
+    path("withdrawals/", route(get=withdrawals.list_withdrawals)),
+    path("withdrawals/<id:withdrawal_id>/", route(get=withdrawals.get_withdrawal)),
+    path("withdrawals/<id:withdrawal_id>/decision/", route(post=withdrawals.decide_withdrawal)),
+    path("withdrawals/<id:withdrawal_id>/payment/", route(post=withdrawals.pay_withdrawal)),
+    path("withdrawals/<id:withdrawal_id>/cancel/", route(post=withdrawals.cancel_withdrawal)),
+    path("shifts/", route(get=shifts.list_shifts, post=shifts.open_shift)),
+    path("shifts/<id:shift_id>/", route(get=shifts.get_cashier_shift)),
+    path("shifts/<id:shift_id>/count/", route(post=shifts.count_shift)),
+    path("shifts/<id:shift_id>/note/", route(put=shifts.explain_variance)),
+    path("shifts/<id:shift_id>/approval/", route(post=shifts.approve_variance)),
+    path("cash-movements/", route(get=shifts.list_cash_movements, post=shifts.ask_cash_movement)),
+    path("cash-movements/<id:movement_id>/decision/", route(post=shifts.decide_cash_movement)),
+    path("policy/", route(get=policy.get_house_policy, patch=policy.change_house_policy)),
+    path("policy/recommended/", route(post=policy.take_recommended_policy)),
+    path("accounts/", route(get=books.list_accounts)),
+    path("accounts/<id:account_id>/entries/", route(get=books.list_entries)),
+    path("operator/launches/", route(post=operator.launch)),
+    path("operator/players/", route(get=operator.get_own_player)),
+    path("operator/players/standing/", route(put=operator.set_standing)),
+    path("operator/players/sign-out/", route(post=operator.sign_player_out)),
+    path("operator/transactions/", route(get=operator.list_transactions)),
+    path("operator/credit/", route(get=credit.get_own_credit)),
+    path("operators/", route(get=credit.list_operators_credit)),
+    path("operators/<id:operator_id>/credit-limit/", route(put=credit.set_credit_limit)),
+    path(
+        "operators/<id:operator_id>/settlements/",
+        route(get=credit.list_settlements, post=credit.record_settlement),
+    ),
+    path(
+        "operators/<id:operator_id>/settlements/<id:settlement_id>/reversal/",
+        route(post=credit.reverse_settlement),
+    ),
+    path("staff-log/", route(get=books.list_staff_log)),
+]

@@ -1,0 +1,27 @@
+from django.urls import path
+
+from ..books import console as lists
+from ..cage.corrections import console as corrections
+from ..cage.drawers import console as drawers
+from ..controls.console import policy
+from ..operators import console as operators
+from ..users.console import people, players, staff
+from ..web import converters  # noqa: F401
+from ..web.listing import listing_routes
+
+urlpatterns = [
+    path("players/new/", players.open_account, name="new-player"),
+    path("players/<id:player_id>/", players.player, name="player"),
+    path("players/<id:player_id>/statement/", players.statement, name="statement"),
+    path("receipts/<id:number>/", players.receipt, name="receipt"),
+    path("drawer/", drawers.drawer, name="drawer"),
+    path("shifts/<id:shift_id>/", drawers.shift, name="cage-shift"),
+    path("policy/", policy.house_policy, name="policy"),
+    path("players/<id:player_id>/person/", people.person, name="person"),
+    path("debts/<id:debt_id>/", corrections.debt, name="debt"),
+    path("staff/", staff.members, name="staff"),
+    path("staff/<id:user_id>/", staff.member, name="member"),
+    path("operators/", operators.operators, name="operators"),
+    path("operators/<id:operator_id>/", operators.operator, name="operator"),
+    *listing_routes(lists.LISTS),
+]

@@ -1,0 +1,87 @@
+"""A player's limits, breaks and reminder."""
+
+from typing import Any
+
+from django.utils import timezone
+from rest_framework import serializers
+
+from ...core.roles import PLAYERS
+from ...models import Limit, User
+from ...web.fields import Body, Flag, Whole
+from ...web.operations import Call, operation
+from .. import limits, standing
+from .me import Me
+
+
+class WhichLimit(Body):
+    kind = serializers.ChoiceField(Limit.Kind.values)
+    period = serializers.ChoiceField(Limit.Period.values)
+
+
+class NewLimit(WhichLimit):
+    amount = Whole(0, allow_null=True, help_text="Null lifts the limit.")
+
+
+class StayAway(Body):
+    days = Whole(most=limits.LONGEST_AWAY_DAYS)
+    exclude = Flag(default=False, help_text="Self-exclusion, rather than a break.")
+
+
+class Reminder(Body):
+    minutes = Whole(0, 24 * 60, help_text="0 turns the reminder off.")
+
+
+class LimitRow(serializers.ModelSerializer):
+    used = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Limit
+        fields = ("kind", "period", "amount", "used", "pending_from", "pending_amount")
+
+    def get_used(self, limit: Limit) -> int:
+        return limits.used(limit, timezone.now())
+
+
+def _limits_of(player: User) -> Any:
+    return LimitRow(player.limits.order_by("kind", "pk"), many=True).data
+
+
+@operation(PLAYERS, gives=LimitRow(many=True))
+def list_limits(call: Call) -> Any:
+    """Your limits on deposits and losses"""
+    return _limits_of(call.user)
+
+
+@operation(PLAYERS, NewLimit, LimitRow(many=True))
+def set_limit(call: Call) -> Any:
+    """Set a limit. Tightening applies at once; loosening must be confirmed after 24 hours"""
+    standing.set_limit(call.user, **call.data)
+    return _limits_of(call.user)
+
+
+@operation(PLAYERS, WhichLimit, LimitRow(many=True))
+def confirm_limit(call: Call) -> Any:
+    """Confirm a loosening that has waited 24 hours"""
+    limits.confirm_limit(call.user, **call.data)
+    return _limits_of(call.user)
+
+
+@operation(PLAYERS, WhichLimit, LimitRow(many=True))
+def cancel_limit_change(call: Call) -> Any:
+    """Cancel a loosening that is waiting"""
+    limits.cancel_change(call.user, **call.data)
+    return _limits_of(call.user)
+
+
+@operation(PLAYERS, StayAway, Me)
+def stay_away(call: Call) -> Any:
+    """Take a break or self-exclude. It cannot be shortened, and you can still withdraw"""
+    standing.stay_away(call.user, **call.data)
+    return Me(call.user).data
+
+
+@operation(PLAYERS, Reminder, Me)
+def set_reminder(call: Call) -> Any:
+    """Choose how often you are reminded of your time and result"""
+    limits.set_reminder(call.user, call.data["minutes"])
+    return Me(call.user).data

@@ -1,0 +1,165 @@
+"""Who the caller is, their money and their disputes."""
+
+from typing import Any, cast
+
+from django.db.models import Count, Max, Q, Sum
+from django.utils.functional import cached_property
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from ...books import statements
+from ...controls import holds, oversight
+from ...core.money import currency
+from ...core.roles import EVERYONE, PLAYERS, Role
+from ...core.tables import Seated, tables
+from ...models import Alert, Entry, User, WalletCall
+from ...operators import wallet
+from ...web import downloads
+from ...web.fields import Days, Paging, page_of, period_of, shape
+from ...web.operations import Call, operation, page
+
+
+class StatementQuery(Days, Paging):
+    pass
+
+
+class StatementRow(serializers.ModelSerializer):
+    kind = serializers.CharField(source="transfer.kind")
+    reason = serializers.CharField(source="transfer.reason", allow_blank=True)
+    table = serializers.IntegerField(source="transfer.table_id", allow_null=True)
+    round = serializers.IntegerField(source="transfer.round_id", allow_null=True)
+
+    class Meta:
+        model = Entry
+        fields = ("sequence", "at", "kind", "amount", "balance_after", "reason", "table", "round")
+
+
+class SeatRow(serializers.Serializer):
+    table = serializers.IntegerField()
+    name = serializers.CharField(help_text="The table's.")
+    poker = serializers.BooleanField()
+    paused = serializers.BooleanField()
+    chips = serializers.IntegerField(help_text="Your stack, and your stakes in the round in play.")
+    in_round = serializers.BooleanField()
+    sitting_out = serializers.BooleanField()
+    leaving = serializers.BooleanField()
+    your_turn = serializers.BooleanField()
+    waiting_for = serializers.ListField(
+        child=serializers.CharField(), help_text="Whose turn it is."
+    )
+    deadline = serializers.DateTimeField(allow_null=True)
+
+
+class MyDispute(serializers.ModelSerializer):
+    round = serializers.IntegerField(source="round_id")
+
+    class Meta:
+        model = Alert
+        fields = (
+            "id",
+            "round",
+            "message",
+            "raised_at",
+            "resolved_at",
+            "resolution",
+            "read_at",
+            "outcome",
+        )
+
+
+class Me(serializers.ModelSerializer):
+    name = serializers.CharField(source="username")
+    roles = serializers.ListField(child=serializers.CharField())
+    currency = serializers.SerializerMethodField()
+    balance = serializers.SerializerMethodField()
+    tables = serializers.SerializerMethodField()
+    on_tables = serializers.SerializerMethodField()
+    seats = serializers.SerializerMethodField()
+    held = serializers.SerializerMethodField()
+
+    class Meta:
+        model = User
+        fields = (
+            *("id", "name", "roles", "currency", "balance", "tables", "previous_login"),
+            *("suspended", "break_until", "excluded_until", "reminder_minutes"),
+            *("excluded_for_good", "on_tables", "seats", "uses_authenticator", "held"),
+        )
+
+    @cached_property
+    def _seats(self) -> list[Seated]:
+        return tables().seats_of(cast(User, self.instance))
+
+    @cached_property
+    def _funds(self) -> tuple[int | None, bool]:
+        return holds.balance_and_held(cast(User, self.instance))
+
+    def get_currency(self, user: User) -> dict[str, Any]:
+        return currency()._asdict()
+
+    def get_balance(self, user: User) -> int | None:
+        """An operator's player has one only in `GET me/`, and only if their wallet answers."""
+        if user.operator_id:
+            return wallet.balance_of(user) if self.context.get("ask_wallet") else None
+        return self._funds[0] if Role.PLAYER in user.roles else None
+
+    def get_held(self, user: User) -> bool:
+        """Whether a supervisor has put your funds on hold."""
+        return self._funds[1]
+
+    def get_tables(self, user: User) -> list[int]:
+        return [seat.table for seat in self._seats]
+
+    def get_on_tables(self, user: User) -> int:
+        return sum(seat.chips for seat in self._seats)
+
+    @extend_schema_field(SeatRow(many=True))
+    def get_seats(self, user: User) -> Any:
+        return SeatRow(self._seats, many=True).data
+
+
+@operation(EVERYONE, gives=Me, calls_wallet=True)
+def get_me(call: Call) -> Any:
+    """Who you are, your wallet, your chips on tables, and whose turn it is there"""
+    return Me(call.user, context={"ask_wallet": True}).data
+
+
+_WALLET = shape(
+    "WalletState",
+    pending=serializers.IntegerField(help_text="How many calls to it are not settled."),
+    on_its_way=serializers.IntegerField(help_text="Cash-outs and corrections yet to reach it."),
+    settled_at=serializers.DateTimeField(allow_null=True, help_text="When the last one was."),
+)
+
+
+@operation(PLAYERS, gives=_WALLET)
+def get_wallet_state(call: Call) -> Any:
+    """What is under way with your operator's wallet. It does not call the wallet"""
+    pending = Q(status=WalletCall.Status.PENDING)
+    return call.user.wallet_calls.aggregate(
+        pending=Count("pk", filter=pending),
+        on_its_way=Sum("amount", filter=pending & Q(type=WalletCall.Type.CREDIT), default=0),
+        settled_at=Max("settled_at"),
+    )
+
+
+_ENDS = {"opening": serializers.IntegerField(), "closing": serializers.IntegerField()}
+
+
+@operation(PLAYERS, StatementQuery, page_of(StatementRow, **_ENDS))
+def get_statement(call: Call) -> Any:
+    """Your wallet over a period: opening plus movements is closing"""
+    opening, closing, entries = statements.statement(call.user.pk, period_of(call.data))
+    ends = {"opening": opening, "closing": closing}
+    return ends | page(entries, call.data, StatementRow, "sequence")
+
+
+@operation(PLAYERS, Days, downloads.CSV_SCHEMA)
+def download_statement(call: Call) -> Any:
+    """Your statement as CSV"""
+    return downloads.statement_csv(call.user.pk, period_of(call.data))
+
+
+@operation(PLAYERS, Paging, page_of(MyDispute))
+def list_disputes(call: Call) -> Any:
+    """Your disputes and their answers. Opening a round sets its answers' `read_at`"""
+    return page(oversight.disputes_of(call.user), call.data, MyDispute)

@@ -1,0 +1,135 @@
+"""The person behind a player's account: their identity, exclusions and notes."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from ...core.roles import READERS, SUPERVISORS
+from ...models import Exclusion, Note, User
+from ...web.fields import Body, Flag, Paging, Reason, Text, Whole, page_of
+from ...web.operations import Call, operation, page
+from .. import authenticators, documents, identities, limits, notes, standing, users
+from ..identities import DESK, Details
+from .players import PlayerRow
+
+_FOR_THE_DESK: dict[str, Any] = {
+    "required": False,
+    "help_text": "Only for cashiers and supervisors.",
+}
+
+
+class Day(serializers.DateField):
+    def to_internal_value(self, value: Any) -> Any:
+        return super().to_internal_value(value if isinstance(value, str) else "")
+
+
+class NewIdentity(Body):
+    legal_name = Text(identities.LONGEST_NAME)
+    date_of_birth = Day()
+    document = Text(documents.LONGEST, help_text="Its number. Only a keyed hash is kept.")
+    reason = Text(
+        500, default="", allow_blank=True, help_text="A supervisor's, to replace what is recorded."
+    )
+    namesake = Flag(
+        default=False,
+        help_text="A supervisor's word that this is not the person on record with the same name"
+        " and date of birth.",
+    )
+
+
+class IdentityRow(serializers.Serializer):
+    identified = serializers.BooleanField(help_text="False if none is recorded, or it was refused.")
+    person = serializers.IntegerField(allow_null=True)
+    other_accounts = serializers.ListField(child=serializers.IntegerField())
+    recorded_by = serializers.IntegerField(required=False)
+    recorded_at = serializers.DateTimeField(required=False)
+    legal_name = serializers.CharField(**_FOR_THE_DESK)
+    date_of_birth = serializers.DateField(**_FOR_THE_DESK)
+    documents_end_in = serializers.ListField(child=serializers.CharField(), **_FOR_THE_DESK)
+
+
+class DeskExclusion(Reason):
+    days = Whole(most=limits.LONGEST_AWAY_DAYS, help_text="The maximum is for good.")
+
+
+class ExclusionRow(serializers.ModelSerializer):
+    class Meta:
+        model = Exclusion
+        fields = ("id", "kind", "at", "until", "source", "recorded_by")
+
+
+class NewNote(Body):
+    text = Text(notes.LONGEST)
+
+
+class NoteRow(serializers.ModelSerializer):
+    class Meta:
+        model = Note
+        fields = ("id", "author", "at", "text")
+
+
+def _identity_of(player: User, reader: User) -> Any:
+    shown: dict[str, Any] = {"identified": False, "person": None, "other_accounts": []}
+    if identity := identities.of(player):
+        person = identity.person
+        shown = {
+            "identified": identity.accepted,
+            "person": person.pk,
+            "other_accounts": [each.pk for each in identities.other_accounts(player, person)],
+            "recorded_by": identity.recorded_by_id,
+            "recorded_at": identity.recorded_at,
+        }
+        if reader.roles & DESK and person.is_readable:
+            shown["legal_name"], shown["date_of_birth"] = person.legal_name, person.born_on
+            shown["documents_end_in"] = [each.ends_in for each in person.documents.order_by("pk")]
+    return IdentityRow(shown).data
+
+
+@operation(DESK | READERS, gives=IdentityRow)
+def get_identity(call: Call, player_id: int) -> Any:
+    """Who is behind an account, and their other accounts"""
+    return _identity_of(users.find_player(player_id), call.user)
+
+
+@operation(DESK, NewIdentity, IdentityRow)
+def record_identity(call: Call, player_id: int) -> Any:
+    """Record who is behind an account, or add a document of theirs
+
+    The house's policy may refuse it as `under_age` or `duplicate_person`. Either way, the account
+    then shares that person's exclusions.
+    """
+    player, reason = users.find_player(player_id), call.data.pop("reason")
+    identities.record(call.user, player, Details(**call.data), reason)
+    return _identity_of(player, call.user)
+
+
+@operation(DESK | READERS, Paging, page_of(ExclusionRow))
+def list_exclusions(call: Call, player_id: int) -> Any:
+    """Each break and exclusion of a player, as it was started or made longer"""
+    return page(users.find_player(player_id).exclusions.all(), call.data, ExclusionRow)
+
+
+@operation(DESK, DeskExclusion, PlayerRow)
+def record_exclusion(call: Call, player_id: int) -> Any:
+    """Record an exclusion that a player asks for. It holds for the person, and cannot be undone"""
+    player = users.find_player(player_id)
+    standing.exclude_at_desk(call.user, player, **call.data)
+    return PlayerRow(player).data
+
+
+@operation(DESK | READERS, Paging, page_of(NoteRow))
+def list_notes(call: Call, player_id: int) -> Any:
+    """Staff's notes on a player"""
+    return page(users.find_player(player_id).notes.all(), call.data, NoteRow)
+
+
+@operation(DESK, NewNote, NoteRow, status=201)
+def add_note(call: Call, player_id: int) -> Any:
+    """Add a note, which no player sees and nobody can change"""
+    return NoteRow(notes.add(call.user, users.find_player(player_id), **call.data)).data
+
+
+@operation(SUPERVISORS, Reason, status=204)
+def reset_authenticator(call: Call, player_id: int) -> None:
+    """Turn off a player's lost authenticator. This ends their sessions and revokes their tokens"""
+    authenticators.reset(call.user, users.find_player(player_id), **call.data)

@@ -1,0 +1,254 @@
+"""Players' accounts and money, for cashiers, supervisors and an operator's own wallet system."""
+
+from datetime import datetime
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from ...cage.corrections import adjustments
+from ...cage.payments import cashier, unchecked, withdrawals
+from ...cage.payments.api import PAID_OR_WAITING, Receipt, paid_or_waiting
+from ...controls import holds
+from ...core.money import MAX_AMOUNT
+from ...core.roles import CASHIERS, READERS, SUPERVISORS
+from ...core.tables import tables
+from ...models import Adjustment, Hold, Method, User
+from ...web.fields import (
+    MAX_ID,
+    Body,
+    Decision,
+    Flag,
+    Paging,
+    Reason,
+    Text,
+    Whole,
+    optional_text,
+    page_of,
+)
+from ...web.operations import Call, operation, page
+from .. import lockouts, standing, users
+
+
+class PlayerSearch(Paging):
+    name = Text(150, required=False, help_text="The whole name.")
+
+
+class NewPlayer(Body):
+    name = Text(users.MAX_NAME)
+
+
+class Payment(Body):
+    amount = Whole()
+    reason = optional_text()
+    method = serializers.ChoiceField(Method.values, default=Method.CASH.value)
+    reference = Text(100, default="", allow_blank=True, help_text="Such as the bank's.")
+
+
+class Correction(Reason):
+    reason = Text(500, help_text="What this player is told, and no other.")
+    note = Text(500, default="", allow_blank=True, help_text="For staff alone.")
+    amount = Whole(-MAX_AMOUNT, help_text="Positive gives to the wallet; negative takes from it.")
+    round = Whole(most=MAX_ID, required=False, help_text="The ended round that this corrects.")
+
+
+class Suspension(Reason):
+    suspended = Flag()
+
+
+class Holding(Reason):
+    held = Flag()
+    deposits_checked = Whole(
+        0, default=0, help_text="To lift a hold: the player's `unchecked_deposits`, once checked."
+    )
+
+
+class PlayerRow(serializers.ModelSerializer):
+    name = serializers.CharField(source="username")
+    balance = serializers.IntegerField()
+
+    class Meta:
+        model = User
+        fields = (
+            "id",
+            "name",
+            "balance",
+            "is_practice",
+            "suspended",
+            "break_until",
+            "excluded_until",
+            "excluded_for_good",
+        )
+
+
+class TemporaryPassword(serializers.Serializer):
+    id = serializers.IntegerField()
+    password = serializers.CharField(help_text="Shown once. The player must change it.")
+
+
+class AdjustmentRow(serializers.ModelSerializer):
+    class Meta:
+        model = Adjustment
+        exclude = ("key",)
+
+
+class HoldRow(serializers.ModelSerializer):
+    class Meta:
+        model = Hold
+        fields = ("reason", "placed_by", "placed_at")
+
+
+class PlayerDetail(PlayerRow):
+    held = serializers.SerializerMethodField()
+    hold = serializers.SerializerMethodField()
+    set_aside = serializers.SerializerMethodField()
+    unchecked_deposits = serializers.SerializerMethodField()
+    open_cases = serializers.SerializerMethodField()
+    on_tables = serializers.SerializerMethodField()
+    pending_adjustments = serializers.SerializerMethodField()
+    locked_until = serializers.SerializerMethodField()
+
+    class Meta:
+        model = User
+        fields = (
+            *PlayerRow.Meta.fields,
+            "on_tables",
+            "pending_adjustments",
+            "locked_until",
+            "held",
+            "hold",
+            "unchecked_deposits",
+            "set_aside",
+            "open_cases",
+        )
+
+    def get_held(self, player: User) -> bool:
+        return holds.on(player) is not None
+
+    @extend_schema_field(HoldRow(allow_null=True))
+    def get_hold(self, player: User) -> Any:
+        return HoldRow(hold).data if (hold := holds.on(player)) else None
+
+    def get_unchecked_deposits(self, player: User) -> int:
+        """The deposits by card or bank that lifting their hold would vouch for."""
+        return unchecked.total(holds.on(player))
+
+    def get_set_aside(self, player: User) -> int:
+        """For withdrawals that have not been paid. It is not in `balance`."""
+        return withdrawals.set_aside_for(player)
+
+    def get_open_cases(self, player: User) -> list[int]:
+        """Their play is under review in these. Ask a supervisor before paying them."""
+        return list(tables().cases_of(player))
+
+    def get_on_tables(self, player: User) -> int:
+        """Their stacks, and their stakes in rounds that have not ended."""
+        return sum(seat.chips for seat in tables().seats_of(player))
+
+    @extend_schema_field(AdjustmentRow(many=True))
+    def get_pending_adjustments(self, player: User) -> Any:
+        return AdjustmentRow(adjustments.pending(player), many=True).data
+
+    def get_locked_until(self, player: User) -> datetime | None:
+        """Set while too many wrong passwords keep them from signing in."""
+        return lockouts.locked_until(player)
+
+
+@operation(CASHIERS | READERS, PlayerSearch, page_of(PlayerRow))
+def list_players(call: Call) -> Any:
+    """Players, with their wallets"""
+    named = {"folded_name": User.objects.key_for(call.data["name"])} if "name" in call.data else {}
+    return page(users.players().filter(**named), call.data, PlayerRow)
+
+
+@operation(CASHIERS | READERS, gives=PlayerDetail)
+def get_player(call: Call, player_id: int) -> Any:
+    """One player, with their chips on tables and pending adjustments"""
+    return PlayerDetail(users.find_player(player_id)).data
+
+
+@operation(CASHIERS, NewPlayer, TemporaryPassword, status=201, keyed="optional")
+def open_account(call: Call) -> Any:
+    """Open a player's account. A name can be opened only once
+
+    With an Idempotency-Key, the same name and key again give the same account and password.
+    """
+    player, password = cashier.open_account(call.user, call.data["name"], call.key)
+    return {"id": player.pk, "password": password}
+
+
+@operation(CASHIERS, Reason, TemporaryPassword)
+def reset_password(call: Call, player_id: int) -> Any:
+    """Reset the password of a player who is not seated"""
+    password = standing.reset_password(call.user, users.find_player(player_id), **call.data)
+    return {"id": player_id, "password": password}
+
+
+@operation(CASHIERS, Payment, Receipt, keyed=True)
+def deposit(call: Call, player_id: int) -> Any:
+    """Take a deposit"""
+    player = users.find_player(player_id)
+    return Receipt(cashier.deposit(call.user, player, key=call.key, **call.data)).data
+
+
+@operation(CASHIERS, Payment, PAID_OR_WAITING, keyed=True)
+def withdraw(call: Call, player_id: int) -> Any:
+    """Pay a withdrawal
+
+    A 202 means that nothing is to be paid yet: it was set aside for a supervisor.
+    """
+    player = users.find_player(player_id)
+    return paid_or_waiting(cashier.withdraw(call.user, player, key=call.key, **call.data))
+
+
+@operation(CASHIERS, Correction, AdjustmentRow, keyed=True)
+def ask_adjustment(call: Call, player_id: int) -> Any:
+    """Adjust a wallet. Above the house's threshold it waits for a supervisor"""
+    data, player = call.data, users.find_player(player_id)
+    asked = adjustments.ask(
+        call.user, player, data["amount"], data["reason"], call.key, data.get("round"), data["note"]
+    )
+    return AdjustmentRow(asked).data
+
+
+@operation(CASHIERS | READERS, Paging, page_of(AdjustmentRow))
+def list_adjustments(call: Call) -> Any:
+    """Adjustments"""
+    return page(Adjustment.objects.all(), call.data, AdjustmentRow)
+
+
+@operation(SUPERVISORS, Decision, AdjustmentRow, approves=True)
+def decide_adjustment(call: Call, adjustment_id: int) -> Any:
+    """Approve or reject another person's adjustment"""
+    return AdjustmentRow(adjustments.decide(call.user, adjustment_id, **call.data)).data
+
+
+@operation(SUPERVISORS, Suspension, PlayerRow)
+def suspend(call: Call, player_id: int) -> Any:
+    """Suspend a player from the end of any round that they are in, or reinstate them"""
+    holds.set_suspended(call.user, users.find_player(player_id), **call.data)
+    return PlayerRow(users.find_player(player_id)).data
+
+
+@operation(SUPERVISORS, Holding, PlayerDetail, approves=True)
+def hold_funds(call: Call, player_id: int) -> Any:
+    """Hold a player's funds, or lift the hold
+
+    It stops withdrawals, buy-ins and credits to an operator. The player is not told the reason.
+    Whoever took a deposit that caused the hold cannot lift it. Lifting it answers 409
+    `deposits_unchecked` unless `deposits_checked` is the player's `unchecked_deposits`.
+    """
+    player = users.find_player(player_id)
+    if call.data["held"]:
+        holds.place(call.user, player, call.data["reason"])
+    else:
+        holds.lift(call.user, player, call.data["reason"], call.data["deposits_checked"])
+    return PlayerDetail(player).data
+
+
+@operation(CASHIERS | SUPERVISORS, Reason, PlayerDetail)
+def unlock(call: Call, player_id: int) -> Any:
+    """Lift a lock-out for wrong passwords"""
+    player = users.find_player(player_id)
+    lockouts.unlock(call.user, player, **call.data)
+    return PlayerDetail(player).data

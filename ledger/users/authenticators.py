@@ -1,0 +1,155 @@
+"""A player's authenticator app, which is theirs to turn on, and its recovery codes."""
+
+import re
+from base64 import b32encode
+from collections.abc import Callable
+from typing import TypeVar
+
+from django.db import transaction
+from django.utils.crypto import get_random_string
+
+from ..books import accounts
+from ..controls import oversight, persons
+from ..core.db.encryption import Keyring
+from ..core.languages import say
+from ..core.refusals import Forbidden, Invalid, Refusal
+from ..models import Authenticator, User, name_key
+from . import sessions, tokens
+from .belonging import require_own
+
+RECOVERY_CODES = 10
+LONGEST_CODE = 20
+T = TypeVar("T")
+
+
+def wrong_code() -> Refusal:
+    return Invalid("bad_code", say("That code is wrong or used. Wait a moment, and try the next."))
+
+
+class WrongApprovalCode(persons.CodeNeeded):
+    status = Invalid.status
+
+    def __init__(self, what: str) -> None:
+        wrong, self.what = wrong_code(), what
+        Refusal.__init__(self, wrong.code, wrong.message)
+
+
+def secret_of(device: Authenticator) -> str:
+    return b32encode(device.bin_key).decode()
+
+
+@transaction.atomic
+def begin(player: User) -> Authenticator:
+    """A new key each time. It counts for nothing until `confirm`."""
+    require_own(player, "it has no password here")
+    accounts.lock_wallet(player.pk)
+    if Authenticator.objects.filter(user=player, confirmed=True).exists():
+        raise Refusal("authenticator_on", say("Your authenticator is already on."))
+    Authenticator.objects.filter(user=player).delete()
+    return Authenticator.objects.create(user=player, name="authenticator", confirmed=False)
+
+
+def confirm(player: User, code: str, session_key: str | None) -> list[str]:
+    """Gives the recovery codes. All that a password alone has opened ends, but for this session."""
+    with transaction.atomic():
+        accounts.lock_wallet(player.pk)
+        device = Authenticator.objects.filter(user=player, confirmed=False).first()
+        if device is None:
+            raise Refusal("not_begun", say("Start setting up your authenticator again."))
+        if device.verify_token(_plain(code)):
+            device.confirmed = True
+            device.save()
+            _set_in_use(player, True)
+            tokens.revoke_all(player)
+            sessions.end_all(player, but=session_key)
+            return new_recovery_codes(player)
+    raise wrong_code()  # After the commit, which counts the guess.
+
+
+@transaction.atomic
+def check(user: User, code: str) -> Authenticator | None:
+    """The device, if this is its code or a recovery code. Either is good once, and each wrong
+    guess doubles the wait for the next."""
+    devices = Authenticator.objects.select_for_update(no_key=True).filter(user=user, confirmed=True)
+    for device in devices if (code := _plain(code)) else ():
+        recovery = user.recovery_codes.filter(digest__in=_digests(code))
+        if device.verify_is_allowed()[0] and recovery.delete()[0]:
+            device.throttle_reset()
+            return device
+        if device.verify_token(code):
+            return device
+    return None
+
+
+def approving(user: User, code: str, action: Callable[[], T]) -> T:
+    """Run an action that is one transaction. If it needs a self-approval, verify the code and run
+    it again.
+
+    The code is verified between the two runs, so that no rollback forgets a wrong guess or makes
+    a code good again. A repeat of an approval that went through needs no code.
+    """
+    try:
+        return action()
+    except persons.CodeNeeded as needed:
+        if not Authenticator.objects.filter(user=user, confirmed=True).exists():
+            why = f"To approve {needed.what} yourself, you need an authenticator."
+            raise Forbidden("own_request", f"{why} Set one up at /sign-in/code/.") from None
+        if not code:
+            raise
+        if not check(user, code):
+            raise WrongApprovalCode(needed.what) from None
+    with persons.having_given_code(user):
+        return action()
+
+
+@transaction.atomic
+def new_recovery_codes(player: User) -> list[str]:
+    """In place of any that are left."""
+    codes = [
+        get_random_string(12, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(RECOVERY_CODES)
+    ]
+    player.recovery_codes.all().delete()
+    for code in codes:
+        player.recovery_codes.create(digest=_digests(code)[0])
+    return [f"{code[:4]}-{code[4:8]}-{code[8:]}" for code in codes]
+
+
+def require_code(player: User, code: str) -> None:
+    if not player.uses_authenticator:
+        raise Refusal("authenticator_off", say("Your authenticator is off."))
+    if not check(player, code):
+        raise wrong_code()
+
+
+@transaction.atomic
+def turn_off(player: User) -> None:
+    Authenticator.objects.filter(user=player).delete()
+    player.recovery_codes.all().delete()
+    _set_in_use(player, False)
+
+
+@transaction.atomic
+def reset(supervisor: User, player: User, reason: str) -> None:
+    """Not for a cashier, who can reset the password and would then hold the whole account."""
+    reason = oversight.need_reason(reason)
+    if not player.uses_authenticator:
+        raise Refusal("authenticator_off", f"{player} has no authenticator.")
+    turn_off(player)
+    tokens.revoke_all(player)
+    sessions.end_all(player)
+    change = {"authenticator": True}, {"authenticator": False}
+    oversight.log(supervisor, "reset_authenticator", f"user:{player.pk}", reason, *change)
+
+
+def _set_in_use(player: User, in_use: bool) -> None:
+    player.uses_authenticator = in_use
+    player.save(update_fields=["uses_authenticator"])
+
+
+def _digests(recovery_code: str) -> list[str]:
+    """Keyed, since a code is short enough to be found by guessing at a plain hash."""
+    return Keyring().digests(f"recovery:{tokens.digest(recovery_code)}")
+
+
+def _plain(code: str) -> str:
+    return re.sub(r"[\W_]", "", name_key(code))

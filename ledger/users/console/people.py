@@ -1,0 +1,143 @@
+"""The person behind an account: their identity, exclusions, notes and authenticator."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from ...cage.corrections import debts
+from ...controls import persons
+from ...core.languages import show_time
+from ...core.roles import READERS, Role
+from ...models import User
+from ...web.access import SignedIn, allow
+from ...web.forms import Action, Form, Question, ReasonForm, day_field, page_with_forms, paged
+from .. import authenticators, documents, identities, limits, notes, standing, users
+from ..identities import DESK, Details
+from ..models.accounts import FOR_GOOD
+
+_UNREMEMBERED = {"autocomplete": "off", "spellcheck": "false"}
+_LENGTHS = {183: "six months", 365: "a year", 1826: "five years", limits.LONGEST_AWAY_DAYS: "good"}
+
+
+class IdentityForm(Form):
+    legal_name = forms.CharField(
+        max_length=identities.LONGEST_NAME, widget=forms.TextInput(_UNREMEMBERED)
+    )
+    date_of_birth = day_field("Date of birth")
+    date_of_birth.required = True
+    document = forms.CharField(
+        label="Document number",
+        max_length=documents.LONGEST,
+        widget=forms.TextInput(_UNREMEMBERED),
+        help_text="Only its last characters can be read again.",
+    )
+
+
+class SupervisorsIdentityForm(IdentityForm):
+    reason = forms.CharField(
+        label="Reason for a correction",
+        max_length=500,
+        required=False,
+        help_text="With a reason, these details replace those on record.",
+    )
+    namesake = forms.BooleanField(
+        label="Not the person on record with this name and date of birth", required=False
+    )
+
+
+class DeskExclusionForm(Form):
+    days = forms.TypedChoiceField(
+        label="For",
+        coerce=int,
+        choices={days: words.capitalize() for days, words in _LENGTHS.items()},
+    )
+    reason = forms.CharField(label="How the player asked", max_length=500)
+
+
+class NoteForm(Form):
+    text = forms.CharField(
+        label="Note",
+        max_length=notes.LONGEST,
+        help_text="For staff alone, and kept for good. Leave out documents' numbers.",
+    )
+
+
+def summary(player: User) -> dict[str, Any]:
+    """For `console/people/person_summary.html`, on the player's own page."""
+    return {
+        "identity": identities.of(player),
+        "owed": debts.owed_by(player),
+        "last_note": player.notes.select_related("author").order_by("pk").last(),
+    }
+
+
+def identity_facts(reader: User, user: User) -> dict[str, Any]:
+    """For `console/people/identity.html`."""
+    identity = identities.of(user)
+    return {
+        "identity": identity,
+        "details": identity.person if identity and reader.roles & DESK else None,
+        "other_accounts": identities.other_accounts(user, identity.person) if identity else (),
+    }
+
+
+def recording(actor: User, user: User) -> Action:
+    def ask(reason: str = "", **typed: Any) -> Question | None:
+        if others := ", ".join(map(str, identities.would_join(user, Details(**typed)))):
+            aside = "They will share every exclusion, which nobody can undo."
+            return Question(f"Record {user} as the person who holds {others}?", "Record", aside)
+        return None
+
+    def record(reason: str = "", **typed: Any) -> str:
+        identities.record(actor, user, Details(**typed), reason)
+        return f"You recorded the identity of {user}."
+
+    form = SupervisorsIdentityForm if Role.SUPERVISOR in actor.roles else IdentityForm
+    return Action(form, record, confirm=ask)
+
+
+@allow(DESK | READERS)
+def person(request: SignedIn, player_id: int) -> HttpResponse:
+    staff, player = request.user, users.find_player(player_id)
+    if player.is_practice:
+        return redirect("admin:player", player.pk)
+
+    def ask_to_exclude(days: int, reason: str) -> Question:
+        theirs = User.objects.filter(pk__in=persons.accounts_of(player.pk)).order_by("pk")
+        aside = f"Nobody can undo this. It holds for: {', '.join(map(str, theirs))}."
+        if not identities.of(player):
+            aside += " Record their identity too, or a new account will not be recognised."
+        return Question(f"Exclude {player} for {_LENGTHS[days]}?", "Exclude", aside)
+
+    def exclude(days: int, reason: str) -> str:
+        standing.exclude_at_desk(staff, player, days, reason)
+        until = None if player.excluded_for_good else player.excluded_until
+        length = f"until {show_time(until)}" if until else "for good"
+        return f"You recorded that {player} is excluded {length}."
+
+    def note(text: str) -> str:
+        notes.add(staff, player, text)
+        return f"You added a note on {player}."
+
+    def reset(reason: str) -> str:
+        authenticators.reset(staff, player, reason)
+        return f"You reset the authenticator of {player}, and ended their sessions and tokens."
+
+    actions = {}
+    if staff.roles & DESK:
+        actions["identity"] = recording(staff, player)
+        actions["exclude"] = Action(DeskExclusionForm, exclude, confirm=ask_to_exclude)
+        actions["note"] = Action(NoteForm, note)
+    if Role.SUPERVISOR in staff.roles:
+        actions["authenticator"] = Action(ReasonForm, reset)
+    context = {
+        "player": player,
+        "exclusions": player.exclusions.select_related("recorded_by").order_by("-pk")[:50],
+        "for_good": timezone.now() + FOR_GOOD,
+        **identity_facts(staff, player),
+        **paged(request, player.notes.select_related("author"), "id"),
+    }
+    return page_with_forms(request, "console/people/person.html", actions, context)

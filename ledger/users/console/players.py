@@ -1,0 +1,208 @@
+"""A cashier's pages, and a player as staff see them."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+
+from ...books import statements
+from ...cage.corrections import adjustments, debts
+from ...cage.payments import cashier, unchecked, withdrawals
+from ...cage.payments import console as payouts
+from ...controls import holds
+from ...core.days import Period
+from ...core.money import format_money, format_signed
+from ...core.refusals import Refusal
+from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
+from ...core.tables import tables
+from ...models import Adjustment, Entry, Method
+from ...web.access import SignedIn, allow
+from ...web.forms import (
+    Action,
+    DaysForm,
+    KeyedForm,
+    MoneyField,
+    Question,
+    ReasonForm,
+    movements,
+    page_with_forms,
+)
+from .. import limits, lockouts, standing, users
+from . import people
+
+
+class NameForm(KeyedForm):
+    name = forms.CharField(max_length=users.MAX_NAME)
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["key"].required = False
+
+
+class PaymentForm(KeyedForm):
+    amount = MoneyField()
+    method = forms.TypedChoiceField(
+        choices={way: way.capitalize() for way in Method.values},
+        required=False,
+        empty_value=Method.CASH.value,
+    )
+    reference = forms.CharField(
+        max_length=100, required=False, help_text="The card slip's or the bank's, if there is one."
+    )
+    reason = forms.CharField(
+        label="Note", max_length=500, required=False, help_text="The player sees it."
+    )
+
+
+class AdjustmentForm(KeyedForm):
+    sign = forms.TypedChoiceField(
+        label="Direction", coerce=int, choices={1: "Give to the player", -1: "Take from the player"}
+    )
+    amount = MoneyField()
+    reason = forms.CharField(max_length=500, help_text="What this player is told, and no other.")
+    note = forms.CharField(
+        label="Staff note", max_length=500, required=False, help_text="No player sees it."
+    )
+    round_id = forms.IntegerField(
+        label="Round that it corrects", min_value=1, max_value=10**15, required=False
+    )
+
+
+@allow(CASHIERS)
+def open_account(request: SignedIn) -> HttpResponse:
+    def create(name: str, key: str) -> dict[str, Any]:
+        made, password = cashier.open_account(request.user, name, key)
+        return {"player": made, "password": password}
+
+    return page_with_forms(
+        request, "console/people/new_player.html", {"main": Action(NameForm, create)}, {}
+    )
+
+
+def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
+    staff = request.user
+
+    def paying(pay: Any) -> Any:
+        def do(**sent: Any) -> HttpResponse:
+            again = cashier.made_with(staff, sent["key"])
+            made = pay(staff, person, **sent)
+            if again and isinstance(made, Entry):
+                messages.success(request, "This had already gone through. It was not made twice.")
+            return payouts.show_outcome(request, made)
+
+        return do
+
+    def query_withdrawal(amount: int, key: str, **_: Any) -> Question | None:
+        debits = adjustments.pending(person).filter(amount__lt=0)
+        owed = sum(debits.values_list("amount", flat=True))
+        if amount > person.balance or cashier.made_with(staff, key):
+            return None
+        if payouts.under_review(person):
+            text = f"Pay {format_money(amount)} to {person}, whose play is under review?"
+            return Question(text, "Pay it all the same", payouts.claims_on(person))
+        if debt := debts.owed_by(person):
+            text = f"Pay {format_money(amount)} to {person}, who owes {format_money(debt)}?"
+            waits = f" Adjustments of {format_signed(owed)} are pending too." if owed else ""
+            return Question(text, "Pay it all the same", f"You can collect it under Debts.{waits}")
+        if not owed:
+            return None
+        left = person.balance - amount
+        return Question(
+            f"Pay {format_money(amount)} to {person}, with {format_signed(owed)} pending?",
+            "Pay it all the same",
+            f"That leaves {format_money(left)} in the wallet, which"
+            f" {'covers' if left >= -owed else 'does not cover'} what waits for a supervisor.",
+        )
+
+    def query_adjustment(sign: int, amount: int, key: str, **_: Any) -> Question | None:
+        earlier = adjustments.lately(person, sign * amount)
+        if not earlier or adjustments.made_with(staff, key):
+            return None
+        others = ", and ".join(f"{format_signed(one.amount)} {one.status}" for one in earlier)
+        return Question(
+            f"Ask for {format_signed(sign * amount)} for {person}, who already has {others}?",
+            "Ask for this one too",
+            " ".join(f"{one.asked_by} asked: “{one.reason}”." for one in earlier),
+        )
+
+    def adjust(sign: int, amount: int, **sent: Any) -> str:
+        made = adjustments.ask(staff, person, sign * amount, **sent)
+        if made.status == Adjustment.Status.PENDING and made.decided_by:
+            return f"The house is collecting {adjustments.describe(made)} from {person.operator}."
+        if made.status == Adjustment.Status.PENDING:
+            return f"You sent {adjustments.describe(made)} to a supervisor."
+        return f"The adjustment of {format_signed(made.amount)} for {person} was {made.status}."
+
+    return {
+        "deposit": Action(PaymentForm, paying(cashier.deposit)),
+        "withdraw": Action(PaymentForm, paying(cashier.withdraw), confirm=query_withdrawal),
+        **payouts.paying(request),
+        "adjust": Action(AdjustmentForm, adjust, confirm=query_adjustment),
+        "reset": Action(
+            ReasonForm, lambda reason: {"password": standing.reset_password(staff, person, reason)}
+        ),
+    }
+
+
+@allow(CASHIERS | READERS)
+def player(request: SignedIn, player_id: int) -> HttpResponse:
+    staff, person, now = request.user, users.find_player(player_id), timezone.now()
+
+    def suspending(suspended: bool, done: str) -> Action:
+        def do(reason: str) -> str:
+            if person.suspended == suspended:
+                raise Refusal("already_decided", f"Somebody had already {done} {person}.")
+            holds.set_suspended(staff, person, suspended, reason)
+            return f"You {done} {person}."
+
+        return Action(ReasonForm, do)
+
+    def unlock(reason: str) -> str:
+        lockouts.unlock(staff, person, reason)
+        return f"You unlocked {person}."
+
+    actions = _cashier_actions(request, person) if Role.CASHIER in staff.roles else {}
+    if staff.roles & (CASHIERS | SUPERVISORS):
+        actions["unlock"] = Action(ReasonForm, unlock)
+    if Role.SUPERVISOR in staff.roles:
+        actions["suspend"] = suspending(True, "suspended")
+        actions["reinstate"] = suspending(False, "reinstated")
+        actions |= payouts.holding(staff, person) | {"withdrawal": payouts.deciding(staff)}
+    seats = tables().seats_of(person)
+    context = {
+        "player": person,
+        "now": now,
+        "barred": limits.why_barred(person, now),
+        **people.summary(person),
+        "locked_until": lockouts.locked_until(person),
+        "pending": adjustments.pending(person).select_related("asked_by"),
+        "hold": (hold := holds.on(person)),
+        "unchecked": (amount := unchecked.total(hold)) and unchecked.describe(amount),
+        "cases": tables().cases_of(person),
+        "withdrawals": withdrawals.still_open().filter(player=person),
+        "seats": seats,
+        "on_tables": sum(seat.chips for seat in seats),
+        "limits": person.limits.order_by("kind", "pk"),
+        **movements(request, statements.statement(person.pk, Period()).entries),
+    }
+    return page_with_forms(request, "console/people/player.html", actions, context)
+
+
+@allow(CASHIERS | READERS)
+def statement(request: SignedIn, player_id: int) -> HttpResponse:
+    person, days = users.find_player(player_id), DaysForm(request.GET)
+    opening, closing, entries = statements.statement(person.pk, days.period())
+    context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
+    context |= {"player": person, **movements(request, entries)}
+    return render(request, "console/cage/statement.html", context)
+
+
+@allow(CASHIERS | READERS)
+def receipt(request: SignedIn, number: int) -> HttpResponse:
+    entry = get_object_or_404(cashier.receipts(), sequence=number)
+    wallet = entry.transfer.entries.exclude(pk=entry.pk).get()
+    context = {"entry": entry, "wallet": wallet, "reference": cashier.reference(entry)}
+    return render(request, "console/cage/receipt.html", context)

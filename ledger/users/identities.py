@@ -1,0 +1,258 @@
+"""Recording who is behind an account, and refusing those whom the policy rules out.
+
+A legal name and a date of birth are stored encrypted. They go into no log line and no alert, which
+are stored in clear and which auditors read.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import date
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from .. import names
+from ..controls import oversight, policy
+from ..core.db import sql
+from ..core.languages import say
+from ..core.refusals import Forbidden, Invalid, Refusal
+from ..core.roles import CASHIERS, SUPERVISORS, Role
+from ..core.tables import tables
+from ..models import Document, Identity, Person, User
+from . import documents, exclusions
+from .models.identity import birth_buckets
+
+# Who may record a player's details, and read them.
+DESK = CASHIERS | SUPERVISORS
+LONGEST_NAME = 200
+EARLIEST_BIRTH = date(1900, 1, 1)
+
+
+@dataclass(frozen=True, repr=False)
+class Details:
+    legal_name: str
+    date_of_birth: date
+    document: str
+    # Somebody else has the same name and date of birth.
+    namesake: bool = False
+
+
+def of(user: User) -> Identity | None:
+    return Identity.objects.select_related("person", "recorded_by").filter(user=user).first()
+
+
+def other_accounts(user: User, person: Person) -> QuerySet[User]:
+    return User.objects.filter(identity__person=person).exclude(pk=user.pk).order_by("pk")
+
+
+def record(actor: User, user: User, details: Details, reason: str = "") -> Identity:
+    """The same details with another document add that document. A supervisor who gives a reason
+    replaces what was recorded.
+
+    A refusal by policy is kept with what was found, so that the account neither takes a deposit
+    nor plays, and shares the person's exclusions.
+    """
+    _check(actor, user, details, reason)
+    try:
+        with transaction.atomic():
+            exclusions.lock()
+            identity, refusal = _link(actor, user, details, reason.strip())
+            excluded = exclusions.share(user, actor)
+    except Refusal as clash:
+        if clash.code == "document_taken":
+            oversight.log(actor, "refuse_identity", f"user:{user.pk}", clash.message)
+            _alert(user, f"{actor} tried to record an identity for {user}. {clash.message}")
+        raise
+    for account in exclusions.accounts_of(user):
+        if account in excluded or refusal_to_play(account.pk):
+            tables().stand_up(account)
+    if refusal:
+        raise refusal
+    return identity
+
+
+@transaction.atomic
+def would_join(user: User, details: Details) -> list[User]:
+    """The accounts that these details would show to be the same person's."""
+    exclusions.lock()
+    person = _holder(documents.digests(details.document)) or _named(details)
+    if person is None or person.identities.filter(user=user).exists():
+        return []
+    return list(other_accounts(user, person))
+
+
+def require_for_deposit(player_id: int) -> None:
+    rules = policy.current()
+    if not (rules.identity_before_deposit or rules.minimum_age or rules.refuse_duplicates):
+        return
+    player = User.objects.get(pk=player_id)
+    identity = of(player)
+    if identity and (refusal := _ruled_out(identity)):
+        raise refusal
+    if not (
+        identity.accepted if identity else player.is_practice or not rules.identity_before_deposit
+    ):
+        raise Forbidden("identity_needed", f"Record the identity of {player} before a deposit.")
+
+
+def refusal_to_play(player_id: int) -> Refusal | None:
+    """In words for the player, which name no other account."""
+    if not sql.exists(Identity, user_id=player_id):
+        return None
+    identity = Identity.objects.select_related("person", "user").filter(user=player_id).first()
+    refusal = _ruled_out(identity) if identity else None
+    if refusal is None:
+        return None
+    why = say("This account may not play. Ask a supervisor at {house}.", house=settings.CASINO_NAME)
+    return type(refusal)(refusal.code, why)
+
+
+def age_of(person: Person) -> int:
+    born, today = person.born_on, timezone.localdate()
+    return today.year - born.year - ((today.month, today.day) < (born.month, born.day))
+
+
+def _check(actor: User, user: User, details: Details, reason: str) -> None:
+    if user.is_practice:
+        raise Refusal("practice_player", "A practice player is nobody.")
+    if user.is_staff and not actor.is_superuser:
+        raise Forbidden("forbidden", "Only a manager records a member of staff.")
+    if (reason or details.namesake) and Role.SUPERVISOR not in actor.roles:
+        raise Forbidden("forbidden", "Only a supervisor corrects an identity, or parts namesakes.")
+    if details.namesake:
+        oversight.need_reason(reason)
+    if not _name_key(details.legal_name):
+        raise Invalid("bad_name", "Give the legal name, as the document has it.")
+    if not EARLIEST_BIRTH <= details.date_of_birth <= timezone.localdate():
+        raise Invalid("bad_date", f"A date of birth is from {EARLIEST_BIRTH.year} to today.")
+    if len(documents.plain(details.document)) >= documents.SHORTEST and any(
+        documents.appears_in(details.document, text) for text in (reason, details.legal_name)
+    ):
+        raise Invalid("bad_document", "Write the document's number only in its own field.")
+    earlier = of(user) if reason else None
+    known = [earlier.person] if earlier and earlier.person.is_readable else []
+    private = [details.legal_name, str(details.date_of_birth)]
+    private += [text for person in known for text in (person.legal_name, str(person.born_on))]
+    if any(
+        len(documents.plain(text)) >= documents.SHORTEST and documents.appears_in(text, reason)
+        for text in private
+    ):
+        why = "Leave the legal name and the date of birth out of the reason, which is logged."
+        raise Invalid("bad_reason", why)
+
+
+def _link(
+    actor: User, user: User, details: Details, reason: str
+) -> tuple[Identity, Refusal | None]:
+    digests, earlier = documents.digests(details.document), of(user)
+    if earlier and earlier.accepted and earlier.person.is_readable and not reason:
+        if not all(_agreement(earlier.person, details)):
+            why = (
+                f"{user} has another name or date of birth on record. A supervisor can correct it."
+            )
+            raise Refusal("identity_recorded", why)
+        if _add_document(earlier.person, digests, details):
+            oversight.log(actor, "add_document", f"user:{user.pk}")
+        return earlier, None
+    if earlier:
+        earlier.delete()
+        # One who is excluded is never forgotten.
+        left = Person.objects.filter(pk=earlier.person_id, identities=None)
+        left.exclude(excluded_until__gt=timezone.now()).delete()
+    person = _holder(digests) or _named(details) or Person()
+    if person.pk is None or (reason and earlier and earlier.person_id == person.pk):
+        person.legal_name = " ".join(details.legal_name.split())
+        person.born_on = details.date_of_birth
+        person.save()
+    elif not any(_agreement(person, details)):
+        raise _taken()
+    _add_document(person, digests, details)
+    identity = Identity(user=user, person=person, recorded_by=actor, recorded_at=timezone.now())
+    refusal = None if user.is_staff else _ruled_out(identity)
+    identity.accepted = refusal is None
+    identity.save()
+    change = {"person": earlier.person_id} if earlier else {}, {"person": person.pk}
+    action = "refuse_identity" if refusal else "record_identity"
+    oversight.log(actor, action, f"user:{user.pk}", reason or str(refusal or ""), *change)
+    _tell_supervisors(identity, refusal)
+    return identity, refusal
+
+
+def _add_document(person: Person, digests: list[str], details: Details) -> bool:
+    if (holder := _holder(digests)) is None:
+        document = Document(person=person, digest=digests[0])
+        document.ends_in = documents.ending(details.document)
+        document.save()
+    elif holder != person:
+        raise _taken()
+    return holder is None
+
+
+def _taken() -> Refusal:
+    return Refusal("document_taken", "That document is on record as another person's.")
+
+
+def _holder(digests: list[str]) -> Person | None:
+    found = Document.objects.filter(digest__in=digests).select_related("person").first()
+    return found.person if found else None
+
+
+def _named(details: Details) -> Person | None:
+    """A second document does not make a second person."""
+    if details.namesake:
+        return None
+    near = Person.objects.filter(birth_bucket__in=birth_buckets(details.date_of_birth))
+    born = (each for each in near if each.is_readable and each.born_on == details.date_of_birth)
+    alike = (person for person in born if all(_agreement(person, details)))
+    return min(alike, key=lambda person: person.pk, default=None)
+
+
+def _agreement(person: Person, details: Details) -> tuple[bool, bool]:
+    same_name = _name_key(person.legal_name) == _name_key(details.legal_name)
+    return same_name, person.born_on == details.date_of_birth
+
+
+def _name_key(legal_name: str) -> str:
+    """The same whatever its case, accents, punctuation and order of words."""
+    words = re.split(r"[\s,.\-\u2010-\u2015]+", names.name_key(legal_name))
+    parted = (unicodedata.normalize("NFKD", word) for word in words)
+    bare = ("".join(filter(str.isalnum, word)) for word in parted)
+    return "".join(sorted(map(names.typed_key, bare)))
+
+
+def _ruled_out(identity: Identity) -> Refusal | None:
+    """A person keeps their first account. They may also have one with each operator."""
+    rules, player = policy.current(), identity.user
+    if rules.minimum_age and not identity.person.is_readable:
+        why = f"The identity of {player} cannot be decrypted. Record it again."
+        return Forbidden("identity_needed", why)
+    if rules.minimum_age and age_of(identity.person) < rules.minimum_age:
+        why = f"The holder of {player} is under {rules.minimum_age}, the house's minimum age."
+        return Forbidden("under_age", why)
+    for other in other_accounts(player, identity.person) if rules.refuse_duplicates else ():
+        if other.is_staff and other.is_active:
+            return Refusal("duplicate_person", f"{player} is a member of staff, who may not play.")
+        first = other.identity.accepted and other.identity.pk < (identity.pk or float("inf"))
+        if first and not other.is_staff and other.operator_id == player.operator_id:
+            why = f"The holder of {player} already has the account {other}."
+            return Refusal("duplicate_person", why)
+    return None
+
+
+def _tell_supervisors(identity: Identity, refusal: Refusal | None) -> None:
+    user, now = identity.user, timezone.now()
+    theirs = [user, *other_accounts(user, identity.person)]
+    found = [f"{identity.recorded_by} was refused an identity. {refusal}"] if refusal else []
+    if len({each.is_staff for each in theirs}) > 1:
+        found.append("A member of staff has a player's account.")
+    if len(theirs) > 1 and any(each.suspended or each.barred(now) == "excluded" for each in theirs):
+        found.append("This person is suspended or excluded.")
+    if found:
+        _alert(user, f"{' '.join(found)} Their accounts: {', '.join(map(str, theirs))}.")
+
+
+def _alert(user: User, message: str) -> None:
+    oversight.alert("identity", f"user:{user.pk}", message)

@@ -1,0 +1,68 @@
+"""Who is locked out for guessing at a password, as staff see it, and letting them back in."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+
+from axes.models import AccessAttempt, AccessLog
+from axes.utils import reset as reset_attempts
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from ..controls import oversight
+from ..models import User
+
+# Failures for one name from all addresses together, within the cool-off time.
+FAILURES_FROM_ANYWHERE = 20
+
+
+def locked_until(user: User) -> datetime | None:
+    """When the last of their lock-outs ends. Each address has its own count."""
+    ends = [locked_to_strangers_until(user.folded_name)]
+    failures: Counter[str] = Counter()
+    for attempt in _recent_failures(user.folded_name):
+        failures[attempt.ip_address] += attempt.failures_since_start
+        if failures[attempt.ip_address] >= settings.AXES_FAILURE_LIMIT:
+            ends.append(attempt.attempt_time + settings.AXES_COOLOFF_TIME)
+    return max(filter(None, ends), default=None)
+
+
+def locked_to_strangers_until(name: str) -> datetime | None:
+    """When this name can again be tried from an address that has not signed in with it."""
+    failures = 0
+    for attempt in _recent_failures(name):
+        failures += attempt.failures_since_start
+        if failures >= FAILURES_FROM_ANYWHERE:
+            ends: datetime = attempt.attempt_time + settings.AXES_COOLOFF_TIME
+            return ends
+    return None
+
+
+def note_address(user: User, address: str | None) -> None:
+    """Axes records only a browser's sign-ins. One row a day keeps an address known."""
+    known = {"username": user.username, "ip_address": address}
+    lately = timezone.now() - timedelta(days=1)
+    if not AccessLog.objects.filter(**known, attempt_time__gte=lately).exists():
+        AccessLog.objects.create(**known)
+
+
+def has_signed_in_from(name: str, address: str | None) -> bool:
+    account = User.objects.filter(folded_name=name).values("username")
+    signed_in: bool = AccessLog.objects.filter(username__in=account, ip_address=address).exists()
+    return signed_in
+
+
+def _recent_failures(name: str) -> QuerySet[AccessAttempt]:
+    since = timezone.now() - settings.AXES_COOLOFF_TIME
+    return AccessAttempt.objects.filter(username=name, attempt_time__gte=since).order_by(
+        "-attempt_time"
+    )
+
+
+@transaction.atomic
+def unlock(actor: User, user: User, reason: str) -> None:
+    reason = oversight.need_reason(reason)
+    change = {"locked_out": bool(locked_until(user))}, {"locked_out": False}
+    reset_attempts(username=user.folded_name)
+    oversight.log(actor, "unlock", f"user:{user.pk}", reason, *change)

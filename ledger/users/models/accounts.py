@@ -1,0 +1,164 @@
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, ClassVar
+
+from django.contrib.auth import models as auth
+from django.db import models
+from django.utils import timezone
+from django.utils.functional import cached_property
+
+from ... import names
+from ...core.roles import STAFF, Role
+
+_ROLE_NAMES = frozenset(Role)
+
+
+# An exclusion with this long to run outlasts its player.
+FOR_GOOD = timedelta(days=50 * 365)
+
+
+class Users(auth.UserManager["User"]):
+    def key_for(self, typed: str) -> str:
+        """The `folded_name` of whoever is meant. A name as it was registered always means its own
+        account; failing that, so does the same name from another keyboard."""
+        key = names.name_key(typed)
+        near = models.Q(folded_name=key) | models.Q(folded_look=names.looks(typed)["folded_look"])
+        found = list(User.objects.filter(near).values_list("folded_name", flat=True))
+        same = (other for other in found if names.typed_key(other) == names.typed_key(typed))
+        return key if key in found else next(same, key)
+
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(folded_name=self.key_for(username or ""))
+
+
+class User(auth.AbstractUser):
+    """A player or a member of staff, never both."""
+
+    # Names are unique, signed in with and searched for by this.
+    folded_name = models.CharField(max_length=450, unique=True, editable=False)
+    # These keep out look-alikes. One is null where an older account already had the same.
+    look = models.TextField(null=True, blank=True, unique=True, editable=False)
+    folded_look = models.TextField(null=True, blank=True, unique=True, editable=False)
+    is_practice = models.BooleanField("practice player", default=False)
+    # Set while the password is one that a member of staff has seen.
+    must_change_password = models.BooleanField(default=False)
+    # For a player, so that a move need not ask for their devices.
+    uses_authenticator = models.BooleanField(db_default=False, default=False)
+    previous_login = models.DateTimeField(null=True, blank=True)
+    suspended = models.BooleanField(default=False)
+    break_until = models.DateTimeField(null=True, blank=True)
+    excluded_until = models.DateTimeField(null=True, blank=True)
+    reminder_minutes = models.PositiveIntegerField(default=60)
+    # For an operator's player, whom it knows by `external_id`. Neither ever changes.
+    operator = models.ForeignKey(
+        "Operator", models.PROTECT, null=True, blank=True, related_name="players", db_index=False
+    )
+    external_id = models.CharField(max_length=128, blank=True, db_default="", default="")
+    operator_barred = models.BooleanField(db_default=False, default=False)
+    # The operator's switch, repeated here so that a table reads it with the seat.
+    operator_off = models.BooleanField(db_default=False, default=False)
+
+    objects: ClassVar[Users] = Users()
+
+    class Meta(auth.AbstractUser.Meta):
+        constraints = [
+            models.UniqueConstraint(
+                fields=["operator", "external_id"], name="one_account_per_operators_id"
+            )
+        ]
+
+    def save(self, *args: Any, **options: Any) -> None:
+        self.folded_name = names.name_key(self.username)
+        super().save(*args, **options)
+
+    def set_password(self, raw_password: str | None) -> None:
+        super().set_password(raw_password and names.password_key(raw_password))
+
+    def check_password(self, raw_password: str | None) -> bool:
+        """The first release hashed a password just as it was typed."""
+        ways = dict.fromkeys((raw_password and names.password_key(raw_password), raw_password))
+        return any(map(super().check_password, ways))
+
+    @cached_property
+    def roles(self) -> frozenset[Role]:
+        return self.roles_from(self.groups.values_list("name", flat=True))
+
+    def roles_from(self, group_names: Iterable[str]) -> frozenset[Role]:
+        if self.is_superuser:
+            return STAFF
+        held = frozenset(Role(name) for name in group_names if name in _ROLE_NAMES)
+        return held & STAFF if self.is_staff or held & STAFF else held
+
+    @property
+    def may(self) -> dict[str, bool]:
+        """The roles, as a template reads them."""
+        return {role.value: role in self.roles for role in Role}
+
+    @property
+    def excluded_for_good(self) -> bool:
+        return bool(self.excluded_until and self.excluded_until > timezone.now() + FOR_GOOD)
+
+    def barred(self, now: datetime) -> str:
+        """Why this player may not put in money now, if there is a reason."""
+        if self.suspended or not self.is_active:
+            return "suspended"
+        if self.operator_barred or self.operator_off:
+            return "player_barred" if self.operator_barred else "operator_off"
+        if self.excluded_until and now < self.excluded_until:
+            return "excluded"
+        return "on_break" if self.break_until and now < self.break_until else ""
+
+
+class Token(models.Model):
+    """A program's credential. Only its hash is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=60)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)
+    # Only a launch's token expires.
+    expires_at = models.DateTimeField(null=True)
+
+
+class Limit(models.Model):
+    """A player's own limit on deposits or losses."""
+
+    class Kind(models.TextChoices):
+        DEPOSIT = "deposit"
+        LOSS = "loss"
+
+    class Period(models.TextChoices):
+        DAY = "day"
+        WEEK = "week"
+        MONTH = "month"
+
+    player = models.ForeignKey(User, models.CASCADE, related_name="limits")
+    kind = models.CharField(max_length=10, choices=Kind)
+    period = models.CharField(max_length=10, choices=Period)
+    amount = models.BigIntegerField()
+    # A loosening that may be confirmed from this time on. With no amount, it lifts the limit.
+    pending_from = models.DateTimeField(null=True)
+    pending_amount = models.BigIntegerField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["player", "kind", "period"], name="one_limit_of_a_kind")
+        ]
+
+
+class RecoveryCode(models.Model):
+    """Stands in for an authenticator's code, once. Only its hash is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="recovery_codes")
+    digest = models.CharField(max_length=64)
+
+
+class SignIn(models.Model):
+    """Says whose a session is, which Django's own table cannot be asked."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="sign_ins")
+    session_key = models.CharField(max_length=40, unique=True)
+    at = models.DateTimeField()
+    address = models.CharField(max_length=45)
+    user_agent = models.CharField(max_length=300)

@@ -1,0 +1,149 @@
+"""A user's own account: tokens, statement and limits."""
+
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+from django_otp import user_has_device
+
+from ...books import statements
+from ...cage.payments import pages as withdrawals
+from ...core.languages import say
+from ...core.roles import EVERYONE, PLAYERS
+from ...web.access import SignedIn, allow
+from ...web.forms import Action, DaysForm, Form, MoneyField, movements, page_with_forms
+from .. import limits, sessions, standing, tokens
+
+
+class TokenForm(Form):
+    name = forms.CharField(label=_("What is it for?"), max_length=60)
+
+
+class RevokeForm(Form):
+    token_id = forms.IntegerField(min_value=1, max_value=10**15)
+
+
+class SessionForm(Form):
+    session_id = forms.IntegerField(min_value=1, max_value=10**15)
+
+
+class WhichLimitForm(Form):
+    kind = forms.ChoiceField(
+        label=_("Limit on"), choices={"deposit": _("Deposit"), "loss": _("Loss")}
+    )
+    period = forms.ChoiceField(
+        label=_("Each"), choices={"day": _("Day"), "week": _("Week"), "month": _("Month")}
+    )
+
+
+class LimitForm(WhichLimitForm):
+    amount = MoneyField(
+        label=_("Amount"), least=0, required=False, help_text=_("Leave it empty to lift the limit.")
+    )
+
+
+class LossLimitForm(LimitForm):
+    """For an operator's player, who deposits there."""
+
+    kind = forms.ChoiceField(label=_("Limit on"), choices={"loss": _("Loss")})
+
+
+def _lengths(choices: dict[int, Any]) -> forms.TypedChoiceField:
+    return forms.TypedChoiceField(label=_("For"), coerce=int, choices=choices)
+
+
+class BreakForm(Form):
+    days = _lengths({1: _("24 hours"), 7: _("A week"), 30: _("30 days"), 42: _("Six weeks")})
+    sure = forms.BooleanField(label=_("I know that a break cannot be cut short"))
+
+
+class ExclusionForm(Form):
+    days = _lengths(
+        {
+            183: _("Six months"),
+            365: _("A year"),
+            1826: _("Five years"),
+            limits.LONGEST_AWAY_DAYS: pgettext_lazy("for how long", "Good"),
+        }
+    )
+    sure = forms.BooleanField(label=_("I understand that nobody can undo this"))
+
+
+class ReminderForm(Form):
+    minutes = forms.IntegerField(
+        label=_("Minutes between reminders"),
+        min_value=0,
+        max_value=24 * 60,
+        help_text=_("0: never."),
+    )
+
+
+@allow(EVERYONE)
+def security(request: SignedIn) -> HttpResponse:
+    user = request.user
+
+    def revoke(token_id: int) -> str:
+        tokens.revoke(user, token_id)
+        return say("The token is revoked.")
+
+    def end_session(session_id: int) -> str:
+        sessions.end(user, session_id, request.session.session_key)
+        return say("That session has ended.")
+
+    def end_others() -> str:
+        sessions.end_all(user, but=request.session.session_key)
+        return say("Your other sessions have ended.")
+
+    sessions.keep_listed(request)
+    actions = {
+        "token": Action(TokenForm, lambda name: {"secret": tokens.issue(user, name)[1]}),
+        "revoke": Action(RevokeForm, revoke),
+        "end_session": Action(SessionForm, end_session),
+        "end_others": Action(Form, end_others),
+    }
+    context = {
+        "tokens": user.tokens.filter(revoked_at=None).order_by("pk"),
+        "sessions": sessions.of(user, request.session.session_key),
+        "has_authenticator": user.is_staff and user_has_device(user),
+    }
+    actions |= withdrawals.actions(user)
+    context |= withdrawals.context(user)
+    return page_with_forms(request, "account/security.html", actions, context)
+
+
+@allow(PLAYERS)
+def statement(request: SignedIn) -> HttpResponse:
+    days = DaysForm(request.GET)
+    opening, closing, entries = statements.statement(request.user.pk, days.period())
+    context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
+    return render(request, "account/statement.html", context | movements(request, entries))
+
+
+@allow(PLAYERS)
+def safer_play(request: SignedIn) -> HttpResponse:
+    user, now = request.user, timezone.now()
+
+    def away(exclude: bool, days: int, sure: bool) -> str:
+        return standing.stay_away(user, days, exclude=exclude)
+
+    limit_form = LossLimitForm if user.operator_id or settings.CASINO_PLAY_CHIPS else LimitForm
+    reminder = {"initial": {"minutes": user.reminder_minutes}}
+    actions = {
+        "limit": Action(limit_form, partial(standing.set_limit, user)),
+        "confirm": Action(WhichLimitForm, partial(limits.confirm_limit, user)),
+        "cancel": Action(WhichLimitForm, partial(limits.cancel_change, user)),
+        "pause": Action(BreakForm, partial(away, False)),
+        "exclude": Action(ExclusionForm, partial(away, True)),
+        "remind": Action(ReminderForm, partial(limits.set_reminder, user), reminder),
+    }
+    held = [
+        (limit, max(limits.used(limit, now), 0)) for limit in user.limits.order_by("kind", "pk")
+    ]
+    context = {"limits": held, "now": now, "barred": partial(limits.why_barred, user, now)}
+    return page_with_forms(request, "account/limits.html", actions, context)

@@ -1,0 +1,200 @@
+"""Signing in and up, the second factor, and changing a password."""
+
+from typing import Any
+
+import django_otp
+import segno
+from django import forms
+from django.conf import settings
+from django.contrib import auth, messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.functional import lazy
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext_lazy as _
+
+from ... import names
+from ...controls import oversight
+from ...core.languages import say
+from ...core.refusals import Invalid
+from ...core.roles import EVERYONE, STAFF
+from ...models import Authenticator, User
+from ...operators import sample_site
+from ...operators.pages import in_place_of_sign_in
+from ...web import unsent, visits
+from ...web.access import SignedIn, allow, needs_second_factor, public
+from ...web.forms import Action, Form, page_with_forms
+from .. import authenticators, signing_up, tokens, users
+from ..belonging import require_own
+
+_PASSWORD_RULES = _(
+    "At least 8 characters, in any script, and spaces are fine."
+    " Not only digits, not a common password, and not like your name."
+)
+
+
+def _name(rules: Any = "") -> forms.CharField:
+    widget = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})
+    return forms.CharField(label=_("Name"), max_length=150, widget=widget, help_text=rules)
+
+
+def password_field(label: Any, purpose: str, rules: Any = "") -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": purpose})
+    return forms.CharField(label=label, max_length=200, strip=False, widget=widget, help_text=rules)
+
+
+class SignInForm(Form):
+    username = _name()
+    password = password_field(_("Password"), "current-password")
+
+
+class SampleForm(Form):
+    sample = forms.CharField(max_length=150)
+
+
+class SignUpForm(Form):
+    username = _name(lazy(say, str)(names.RULES, most=names.MAX_NAME))
+    password = password_field(_("Password"), "new-password", _PASSWORD_RULES)
+    again = password_field(_("Password again"), "new-password")
+
+
+class PasswordForm(Form):
+    old = password_field(_("Present password"), "current-password")
+    password = password_field(_("New password"), "new-password", _PASSWORD_RULES)
+    again = password_field(_("New password again"), "new-password")
+
+
+class CodeForm(Form):
+    code = forms.CharField(
+        label=_("Code"),
+        max_length=10,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric"}),
+    )
+
+
+class RecoveryForm(Form):
+    code = forms.CharField(
+        label=_("Code"),
+        max_length=authenticators.LONGEST_CODE,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "autocapitalize": "none"}),
+        help_text=_("From your authenticator app, or one of your recovery codes."),
+    )
+
+
+def onward(request: HttpRequest) -> HttpResponse:
+    wanted = request.GET.get("next", "")
+    safe = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
+    return redirect(wanted if safe else "lobby")
+
+
+def _admit(request: HttpRequest, user: User) -> HttpResponse:
+    strayed = unsent.is_anothers(request, user, request.GET.get("next", ""))
+    auth.login(request, user, settings.AUTHENTICATION_BACKENDS[-1])
+    response = redirect("lobby") if strayed else onward(request)
+    unsent.welcome_back(request, user, response)
+    if visits.last(request):
+        response.delete_cookie(visits.COOKIE)
+    return response
+
+
+def _require_same(password: str, again: str) -> None:
+    if names.password_key(password) != names.password_key(again):
+        raise Invalid("passwords_differ", say("The two passwords differ."))
+
+
+@public
+def sign_in(request: HttpRequest) -> HttpResponse:
+    def enter(username: str, password: str) -> HttpResponse:
+        user = auth.authenticate(request, username=username, password=password)
+        if not isinstance(user, User):
+            raise Invalid("bad_credentials", say("That name and password do not match."))
+        User.objects.filter(pk=user.pk).update(previous_login=user.last_login)
+        if not needs_second_factor(user):
+            users.forgive_guesses(user, request)
+        return _admit(request, user)
+
+    def enter_as(sample: str) -> HttpResponse:
+        """Only types the well-known password, so one that has been changed still protects."""
+        return enter(sample, next((each.password for each in samples if each.name == sample), ""))
+
+    if instead := in_place_of_sign_in(request):
+        return instead
+    actions = {"main": Action(SignInForm, enter)}
+    if samples := signing_up.samples():
+        actions["sample"] = Action(SampleForm, enter_as)
+    context = {
+        "may_sign_up": signing_up.is_open(),
+        "samples": samples,
+        "sample_operator": samples and sample_site.address(),
+    }
+    return page_with_forms(request, "account/sign_in.html", actions, context)
+
+
+@public
+def sign_up(request: HttpRequest) -> HttpResponse:
+    def join(username: str, password: str, again: str) -> HttpResponse:
+        _require_same(password, again)
+        return _admit(request, signing_up.sign_up(username, password))
+
+    if instead := in_place_of_sign_in(request):
+        return instead
+    signing_up.require_open()
+    return page_with_forms(request, "account/sign_up.html", {"main": Action(SignUpForm, join)}, {})
+
+
+@allow(EVERYONE, finishes="password")
+def change_password(request: SignedIn) -> HttpResponse:
+    def change(old: str, password: str, again: str) -> HttpResponse:
+        users.require_password(request, request.user, old)
+        _require_same(password, again)
+        users.change_own_password(request.user, password)
+        auth.update_session_auth_hash(request, request.user)
+        messages.success(
+            request, say("Your password is changed. Other sessions and all tokens end.")
+        )
+        return onward(request)
+
+    require_own(request.user, "it has no password here")
+    actions = {"main": Action(PasswordForm, change)}
+    return page_with_forms(request, "account/password.html", actions, {})
+
+
+@allow(EVERYONE, finishes="second-factor")
+def second_factor(request: SignedIn) -> HttpResponse:
+    """Asks for a code, and first sets up an authenticator for a member of staff who has none."""
+    user = request.user
+    if not (user.roles & STAFF or user.uses_authenticator):
+        return redirect("authenticator")
+    device = Authenticator.objects.filter(user=user).order_by("-confirmed", "pk").first()
+    device = device or Authenticator.objects.create(
+        user=user, name="authenticator", confirmed=False
+    )
+
+    def prove(code: str) -> HttpResponse:
+        proved = authenticators.check(user, code) if device.confirmed else enrol(code)
+        if proved is None:
+            raise authenticators.wrong_code()
+        request.session.cycle_key()
+        django_otp.login(request, proved)
+        users.forgive_guesses(user, request)
+        return onward(request)
+
+    @transaction.atomic
+    def enrol(code: str) -> Authenticator | None:
+        proved: Authenticator | None
+        if proved := django_otp.verify_token(user, device.persistent_id, code.replace(" ", "")):
+            proved.confirmed = True
+            proved.save()
+            tokens.revoke_all(user)
+            oversight.log(user, "enrol_authenticator", f"user:{user.pk}")
+        return proved
+
+    actions = {"main": Action(RecoveryForm if user.uses_authenticator else CodeForm, prove)}
+    context = {} if device.confirmed else key_to_scan(device)
+    return page_with_forms(request, "account/code.html", actions, context)
+
+
+def key_to_scan(device: Authenticator) -> dict[str, Any]:
+    picture = segno.make(device.config_url).svg_data_uri(scale=5, light="#fff")
+    return {"picture": picture, "secret": authenticators.secret_of(device)}

@@ -1,0 +1,124 @@
+"""A user's sessions in browsers, to see and to end. A socket closes with its session."""
+
+import re
+from datetime import datetime, timedelta
+from hashlib import sha256
+from typing import NamedTuple
+
+from django.conf import settings
+from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
+from django.contrib.sessions.models import Session
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from ..core.db import sql
+from ..core.languages import say
+from ..core.refusals import Missing, Refusal
+from ..models import SignIn, User
+
+_LISTED_AS = "listed_as"
+# In order, since each browser also names those that came before it.
+_BROWSERS = {
+    "Edg": "Edge",
+    "OPR/": "Opera",
+    "SamsungBrowser": "Samsung Internet",
+    "Firefox|FxiOS": "Firefox",
+    "Chrome|CriOS": "Chrome",
+    "Safari": "Safari",
+}
+_SYSTEMS = {
+    **{name: name for name in ("iPhone", "iPad", "Android", "Windows")},
+    "CrOS": "ChromeOS",
+    "Mac OS": "macOS",
+    "Linux": "Linux",
+}
+
+
+class Listed(NamedTuple):
+    id: int
+    started_at: datetime
+    active_at: datetime
+    address: str
+    browser: str
+    current: bool
+
+
+def stored_key(cookie: str | None) -> str:
+    """A session is stored under a hash of its cookie, so the database alone signs nobody in."""
+    return sha256(cookie.encode()).hexdigest()[:40] if cookie else ""
+
+
+def keep_listed(request: HttpRequest) -> None:
+    """It does nothing unless the session, or its key, is new."""
+    session, before = request.session, request.session.get(_LISTED_AS)
+    if session.session_key is None:
+        session.save()
+    key = stored_key(session.session_key)
+    if before == key:
+        return
+    theirs = SignIn.objects.filter(user=session[SESSION_KEY])
+    if not theirs.filter(session_key=before).update(session_key=key):
+        theirs.exclude(session_key__in=_live().values("pk")).delete()
+        made = SignIn(
+            user_id=session[SESSION_KEY],
+            session_key=key,
+            at=timezone.now(),
+            address=request.META["REMOTE_ADDR"],
+            user_agent=re.sub("[^ -~]", "", request.headers.get("User-Agent", ""))[:300],
+        )
+        SignIn.objects.bulk_create([made], ignore_conflicts=True)
+    session[_LISTED_AS] = key
+
+
+def of(user: User, current_key: str | None) -> list[Listed]:
+    """Newest first. One that began under an earlier password has ended, whatever its row says."""
+    rows = user.sign_ins.in_bulk(field_name="session_key")
+    listed, current = [], stored_key(current_key)
+    for session in _live().filter(pk__in=rows):
+        row, held = rows[session.pk], session.get_decoded()
+        if held.get(HASH_SESSION_KEY) == user.get_session_auth_hash():
+            active = max(row.at, session.expire_date - _idle_time())
+            where = row.address, _browser(row.user_agent)
+            listed.append(Listed(row.pk, row.at, active, *where, session.pk == current))
+    return sorted(listed, reverse=True)
+
+
+def renew(session_key: str) -> None:
+    """For somebody who acts with no request, as on a socket. It takes a `stored_key`."""
+    until = sql.stored_time(timezone.now() + _idle_time())
+    sql.run(
+        "UPDATE django_session SET expire_date = %s WHERE session_key = %s", [until, session_key]
+    )
+
+
+def _idle_time() -> timedelta:
+    return timedelta(seconds=settings.SESSION_COOKIE_AGE)
+
+
+def end(user: User, sign_in_id: int, current_key: str | None) -> None:
+    found = user.sign_ins.filter(pk=sign_in_id).first()
+    if found is None:
+        raise Missing("session")
+    if found.session_key == stored_key(current_key):
+        raise Refusal("current_session", say("To end this session, sign out."))
+    Session.objects.filter(pk=found.session_key).delete()
+
+
+def end_all(user: User, but: str | None = None) -> None:
+    """Reads every live session, so as to miss none from before they were listed."""
+    others = _live().exclude(pk=stored_key(but)).iterator()
+    theirs = [each.pk for each in others if each.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=theirs).delete()
+
+
+def _live() -> QuerySet[Session]:
+    return Session.objects.filter(expire_date__gt=timezone.now())
+
+
+def _browser(user_agent: str) -> str:
+    found = (
+        next((name for sign, name in names.items() if re.search(sign, user_agent)), "")
+        for names in (_BROWSERS, _SYSTEMS)
+    )
+    return " · ".join(filter(None, found)) or user_agent[:40]

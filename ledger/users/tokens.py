@@ -1,0 +1,46 @@
+"""API tokens. The secret is shown once; a plain hash will do, since it is 256 random bits."""
+
+import hashlib
+import secrets
+
+from django.utils import timezone
+
+from ..core.languages import say
+from ..core.refusals import Missing, Refusal
+from ..models import Token, User
+from . import callers
+from .belonging import require_own
+
+MAX_TOKENS = 20
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def new_secret() -> str:
+    return f"fb_{secrets.token_urlsafe(32)}"
+
+
+def issue(user: User, name: str) -> tuple[Token, str]:
+    require_own(user, "tokens come from its launches")
+    if user.tokens.filter(revoked_at=None).count() >= MAX_TOKENS:
+        why = say("You have {most} tokens. Revoke one first.", most=MAX_TOKENS)
+        raise Refusal("too_many_tokens", why)
+    secret = new_secret()
+    return user.tokens.create(name=name, digest=digest(secret), created_at=timezone.now()), secret
+
+
+def revoke(user: User, token_id: int) -> None:
+    token = user.tokens.filter(pk=token_id)
+    if not token.exists():
+        raise Missing("token")
+    token.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def revoke_all(user: User) -> None:
+    user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def holder(secret: str) -> User | None:
+    return callers.by_token(digest(secret))

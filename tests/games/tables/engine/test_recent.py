@@ -1,0 +1,84 @@
+"""A process goes on from the state that its last move left, and nobody can tell."""
+
+import json
+from copy import deepcopy
+from random import Random
+
+import pytest
+
+from games.models import Round
+from games.rules.record import replay
+from games.rules.registry import GAMES
+from games.tables.engine import recent, rounds
+from games.tables.engine.steps import load_steps
+from games.tables.history import rounds as history
+from games.tables.live.changes import patch
+from games.tables.players import moves, seats
+from ledger.core.refusals import Refusal
+from ledger.models import User
+from tests.benchmarks.policy import ordinary_move
+from tests.support.cast import PLAYERS, Scene, user
+from tests.support.patches import apply_patch
+
+
+@pytest.fixture
+def replays(monkeypatch):
+    counted, real = [], rounds.replay
+    monkeypatch.setattr(rounds, "replay", lambda *args: counted.append(1) or real(*args))
+    return counted
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_its_views_its_patches_and_its_stored_steps_are_as_if_loaded(sqlite, clock, game):
+    scene, luck = Scene(game, PLAYERS), Random(1)
+    for _ in range(2):
+        scene.act("deal")
+        while waiting := scene.on_turn():
+            before = scene.view(name := waiting[0])
+            views = scene.move(name, **ordinary_move(before["you"]["prompt"], luck))
+            after = json.loads(views.json_for(user(name).pk))
+            assert after == json.loads(json.dumps(scene.view(name)))
+            before = json.loads(json.dumps(before))
+            assert apply_patch(deepcopy(before), patch(before, after)) == after
+    for ended in Round.objects.all():
+        stored = [event for step in load_steps(ended.pk) for event in step.events]
+        assert stored == replay(history.load_record(ended)).play.felt.events
+
+
+def test_only_the_first_move_replays_until_something_else_happens(either_database, replays):
+    scene = Scene("as-nas", PLAYERS)
+    scene.act("deal")
+    replays.clear()
+    for _ in range(2):
+        scene.move(scene.on_turn()[0], "check")
+    assert len(replays) == 1
+    seats.set_sitting_out(scene.id, user("player1"), True)
+    replays.clear()
+    assert scene.move(scene.on_turn()[0], "check").public["seats"][0]["sitting_out"]
+    assert len(replays) == 1
+
+
+def test_a_move_that_is_rolled_back_is_forgotten(sqlite, monkeypatch):
+    scene = Scene("as-nas", PLAYERS)
+    scene.act("deal")
+    scene.move(scene.on_turn()[0], "check")
+    (name,) = scene.on_turn()
+
+    def refuse(state):
+        raise Refusal("failed", "After the move was played, and before it was saved.")
+
+    with monkeypatch.context() as broken:
+        broken.setattr(moves, "save", refuse)
+        with pytest.raises(Refusal):
+            scene.move(name, "bet", amount=200)
+    assert scene.id not in recent._states
+    assert scene.move(name, "check").public["round"]["middle"] == scene.round["middle"]
+
+
+def test_an_ante_is_checked_against_the_players_standing_as_it_is_now(sqlite):
+    scene = Scene("asian-stud", PLAYERS)
+    scene.act("deal")
+    scene.move("player1", "ante", amount=500)
+    User.objects.filter(username="player2").update(suspended=True)
+    with pytest.raises(Refusal, match="suspended"):
+        scene.move("player2", "ante", amount=500)
