@@ -63,6 +63,8 @@ def resolved(node, schema):
     # The last is a hash of an enum's values, which are compared themselves and may be added to.
     unpromised = ("description", "summary", "title", "x-spec-enum-id")
     prose = {key for key in unpromised if isinstance(node.get(key), str)}
+    if "operationId" in node:
+        prose.add("tags")  # The headings of the reference page.
     found = {key: resolved(node[key], schema) for key in node.keys() - prose}
     if isinstance(found.get("parameters"), list):
         found["parameters"] = {one["name"]: one for one in found["parameters"]}
