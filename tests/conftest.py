@@ -1,7 +1,6 @@
 """Each test gets a database of its own, copied from a template, so that commits, locks and
 triggers are the real ones."""
 
-import fcntl
 import gc
 import os
 import shutil
@@ -30,7 +29,7 @@ from ledger.operators import wallet
 from ledger.restores import detection
 from ledger.users import tokens
 
-from .support import cast, servers
+from .support import cast, schema, servers
 
 _numbers = count()
 # With everything loaded, collecting garbage at the usual pace slows the tests.
@@ -66,41 +65,46 @@ def connected_to(url, blocker):
             switch(before)
 
 
-def make_template(url, blocker):
+def _finish_template(url, blocker):
+    """With every migration applied already, `migrate` adds only the guards and default rows."""
     with connected_to(url, blocker):
-        call_command("migrate", verbosity=0)
+        call_command("migrate", verbosity=0, skip_checks=True)
         cast.hire()
 
 
-@contextmanager
-def shared_file(tmp_path_factory, name):
-    """A path that all of a run's workers share, for one at a time. The first makes the file."""
-    folder = tmp_path_factory.getbasetemp()
-    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
-    with (folder / f"{name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield folder / name
+@pytest.fixture(scope="session")
+def schema_cache(pytestconfig, tmp_path_factory):
+    if not hasattr(pytestconfig, "cache"):  # Run with `-p no:cacheprovider`.
+        return tmp_path_factory.mktemp("schema")
+    return pytestconfig.cache.mkdir("schema")
 
 
 @pytest.fixture(scope="session")
-def sqlite_template(tmp_path_factory, django_db_blocker):
-    with shared_file(tmp_path_factory, "casino.sqlite3") as path:
-        if not path.exists():
-            make_template(f"sqlite:///{path}", django_db_blocker)
+def sqlite_template(schema_cache, tmp_path_factory, django_db_blocker):
+    def write(path):
+        with connected_to(f"sqlite:///{path}", django_db_blocker):
+            schema.apply_migrations()
+
+    path = tmp_path_factory.mktemp("template") / "casino.sqlite3"
+    shutil.copy(schema.cached(schema_cache, "sqlite3", write), path)
+    _finish_template(f"sqlite:///{path}", django_db_blocker)
     return path
 
 
 @pytest.fixture(scope="session")
-def postgres_server(tmp_path_factory, django_db_blocker):
+def postgres_server(schema_cache, django_db_blocker):
+    """Each xdist worker has its own, because some tests change the server's settings and roles."""
     need("PostgreSQL", programs := servers.postgres_programs())
+
+    def write(path):
+        with connected_to(server.create("migrated"), django_db_blocker) as migrated:
+            schema.apply_migrations()
+        subprocess.run([programs / "pg_dump", "-Fc", "--file", path, migrated], check=True)
+
     with servers.Postgres() as server:
-        url = server.create("with_cast")
-        with shared_file(tmp_path_factory, "with_cast.dump") as dump:
-            if dump.exists():
-                subprocess.run([programs / "pg_restore", "--dbname", url, dump], check=True)
-            else:
-                make_template(url, django_db_blocker)
-                subprocess.run([programs / "pg_dump", "-Fc", "--file", dump, url], check=True)
+        dump, url = schema.cached(schema_cache, "dump", write), server.create("with_cast")
+        subprocess.run([programs / "pg_restore", "--dbname", url, dump], check=True)
+        _finish_template(url, django_db_blocker)
         yield server
 
 
