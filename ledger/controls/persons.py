@@ -45,6 +45,17 @@ def are_different(one_id: int, other_id: int) -> bool:
     return _hands_on(one_id, makers).isdisjoint(_hands_on(other_id, makers))
 
 
+def require_not_own(staff: User | None, player_ids: Iterable[int]) -> None:
+    """Refuse a member of staff who acts on their own player account. No code overrides this.
+
+    The command line, and a player who acts for themselves, are not refused.
+    """
+    for player_id in player_ids if staff and staff.is_staff else ():
+        if staff and not are_different(player_id, staff.pk):
+            why = _why_one(User.objects.get(pk=player_id), staff)
+            raise Forbidden("own_request", f"{why} Another member of staff must do this.")
+
+
 def require_different(
     asker_ids: Iterable[int | None],
     approver: User,
@@ -62,11 +73,7 @@ def require_different(
     lets one of them approve it. A self-approval is logged under `subject`. Where a pack's register
     gives the approval a time, pass that as `at`, so that one pack holds both.
     """
-    for player_id in player_ids:
-        if not are_different(player_id, approver.pk):
-            player = User.objects.get(pk=player_id)
-            why = f"{_why_one(player, approver)} Another supervisor must approve this."
-            raise Forbidden("own_request", why)
+    require_not_own(approver, player_ids)
     same = [pk for pk in asker_ids if pk and not are_different(pk, approver.pk)]
     if not same:
         return False
