@@ -2,11 +2,7 @@ import logging
 
 from django.apps import AppConfig
 
-from ledger.core.db import clock
-
 from . import catalogues
-
-clock.install()
 
 
 class CasinoConfig(AppConfig):

@@ -10,8 +10,9 @@ from celery import Celery, concurrency, signals
 from celery.schedules import schedule
 from django.conf import settings
 from django.db import close_old_connections
-from django.utils import timezone
 from kombu import Connection
+
+from ledger.core import clock
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
@@ -23,10 +24,10 @@ EXPORT_THREADS = 5
 
 def _every(seconds: int, task: str, **options: str) -> dict[str, Any]:
     # By the machine's clock, beat would stand still for as long as that was ever set back.
-    by_the_house = schedule(seconds, nowfun=lambda: timezone.now())
+    interval = schedule(seconds, nowfun=clock.now)
     # One that has waited is dropped (see `server.backlog`), since the next is on its way.
     expiry = {"expires": max(seconds, 3)}
-    return {"task": task, "schedule": by_the_house, "options": expiry | options}
+    return {"task": task, "schedule": interval, "options": expiry | options}
 
 
 class _Impatient(Connection):

@@ -11,11 +11,10 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.middleware.common import CommonMiddleware
 from django.shortcuts import redirect
-from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import parse_header_parameters
 
-from ledger.core import languages
+from ledger.core import clock, languages
 from ledger.core.db import replica
 from ledger.core.languages import say
 from ledger.core.refusals import Refusal
@@ -172,7 +171,7 @@ def idle_timeout(get_response: Handler) -> Handler:
             request.method in ("GET", "HEAD") and request.path.startswith("/api/")
         )
         if request.session.accessed and "_auth_user_id" in request.session:
-            minute = int(timezone.now().timestamp() // 60)
+            minute = int(clock.now().timestamp() // 60)
             if not automatic and request.session.get("active_minute") != minute:
                 request.session["active_minute"] = minute  # Saving renews the expiry.
             # Just when it is about to be saved, as it always is on signing in.

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
-from ledger.core.db import clock
+from ledger.core import clock
 from ledger.core.refusals import Refusal
 
 registry = CollectorRegistry()

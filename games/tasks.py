@@ -3,10 +3,10 @@
 from datetime import UTC, datetime, timedelta
 
 from celery import shared_task
-from django.contrib.sessions.backends.db import SessionStore
-from django.utils import timezone
+from django.contrib.sessions.models import Session
 
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.operators import players
 from ledger.restores import archiving
 
@@ -30,7 +30,7 @@ def sweep() -> None:
 
     It keeps the most urgent share of those tables, and hands the rest to whichever worker is free.
     """
-    now = timezone.now()
+    now = clock.now()
     found = Table.objects.filter(due_at__lt=now + outbox.HORIZON).order_by("due_at")
     due = [(pk, (at or now).timestamp()) for pk, at in found.values_list("pk", "due_at")]
     for first in range(SWEEP_SHARE, len(due), SWEEP_SHARE):
@@ -48,7 +48,7 @@ def sweep_share(due: list[tuple[int, float]]) -> None:
 @shared_task(name="games.wake")
 def wake(table_id: int) -> None:
     # Most wake-ups find that somebody has moved meanwhile, and need no lock to see it.
-    if clocks.is_due(table_id, timezone.now()):
+    if clocks.is_due(table_id, clock.now()):
         locking.wake_unless_busy(table_id)
 
 
@@ -60,13 +60,13 @@ def patrol() -> None:
         if isinstance(table.rules, Unloadable):
             locking.wake_unless_busy(table.pk)
     paused = Table.objects.filter(status=Table.Status.PAUSED, fault="")
-    for table in paused.filter(paused_at__lte=timezone.now() - LONG_PAUSE):
+    for table in paused.filter(paused_at__lte=clock.now() - LONG_PAUSE):
         message = f"{table.name} has been paused for over five minutes."
         oversight.alert("long_pause", f"table:{table.pk}", message, table_id=table.pk)
     dealers.review()
-    private.close_empty(timezone.now())
-    reading.alert_stalled_deals(timezone.now())
-    watch.alert_if_behind(timezone.now())
+    private.close_empty(clock.now())
+    reading.alert_stalled_deals(clock.now())
+    watch.alert_if_behind(clock.now())
     archiving.raise_alerts()
 
 
@@ -82,13 +82,13 @@ def build_exports() -> None:
 
 @shared_task(name="audit.close_day")
 def close_day() -> None:
-    daily.close_day(timezone.now())
+    daily.close_day(clock.now())
 
 
 @shared_task(name="audit.clear_expired")
 def clear_expired() -> None:
     """Delete the rows that nothing will read again."""
-    SessionStore.clear_expired()
-    players.clear_expired(timezone.now())
-    traces.clear_expired(timezone.now())
-    Outage.objects.filter(ended_at__lt=timezone.now() - timedelta(days=30)).delete()
+    Session.objects.filter(expire_date__lt=clock.now()).delete()
+    players.clear_expired(clock.now())
+    traces.clear_expired(clock.now())
+    Outage.objects.filter(ended_at__lt=clock.now() - timedelta(days=30)).delete()

@@ -30,6 +30,7 @@ from ledger.restores import detection
 from ledger.users import tokens
 
 from .support import cast, schema, servers
+from .support.time import set_time
 
 _numbers = count()
 # With everything loaded, collecting garbage at the usual pace slows the tests.
@@ -184,8 +185,8 @@ def clock(monkeypatch):
     """Stops time. `pass_` moves it on with the house up, and wakes the tables that fall due."""
     state = SimpleNamespace(now=timezone.now())
     # An operator's wallet checks a signature against the real time.
-    monkeypatch.setattr(wallet, "timezone", SimpleNamespace(now=timezone.now))
-    monkeypatch.setattr(timezone, "now", lambda: state.now)
+    monkeypatch.setattr(wallet, "clock", SimpleNamespace(now=timezone.now))
+    set_time(monkeypatch, lambda: state.now)
 
     def jump(seconds, house_up=True):
         if house_up:

@@ -24,11 +24,11 @@ from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
-from django.utils import timezone
 from psycopg.types.string import TextLoader
 
 from games.audit import signing
 from games.management.long_runs import seldom_collecting
+from ledger.core import clock
 from ledger.core.db import sequences, sql
 from ledger.core.db.encryption import public_half
 from ledger.core.db.idle import no_idle_limit
@@ -58,7 +58,7 @@ def write(path: Path) -> None:
             manifest = {
                 "format": FORMAT,
                 "version": __version__,
-                "taken_at": timezone.now().isoformat(),
+                "taken_at": clock.now().isoformat(),
                 "migrations": sorted(MigrationRecorder(connection).applied_migrations()),
                 "columns": {table: _write_rows(backup, table) for table in _tables()},
                 "last_ids": sequences.last_ids(),

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from ledger.books import house
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.models import Checkpoint, House
 
 from . import archive
@@ -27,7 +28,7 @@ def interval() -> timedelta:
 
 def take(folder: Path, *, scheduled: bool = False) -> Path:
     """Only scheduled backups are ever deleted."""
-    began = timezone.now()
+    began = clock.now()
     stamp = began.astimezone(UTC).strftime(_STAMP if scheduled else f"{_STAMP}-%f")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     archive.write(path := folder / f"{_prefix() if scheduled else 'feltbook-'}{stamp}.zip")
@@ -35,7 +36,7 @@ def take(folder: Path, *, scheduled: bool = False) -> Path:
 
 
 def take_if_due() -> None:
-    folder, now = settings.CASINO_BACKUP_DIR, timezone.now()
+    folder, now = settings.CASINO_BACKUP_DIR, clock.now()
     due = House.objects.filter(Q(backup_due_at=None) | Q(backup_due_at__lte=now))
     # Of several workers, one moves the time on.
     if not (folder and due.update(backup_due_at=now + interval())):
@@ -61,7 +62,7 @@ def note_taken(at: datetime) -> None:
 
 def alert_if_old() -> None:
     last = house.current().backed_up_at
-    if settings.CASINO_BACKUP_DIR and last and timezone.now() - last > 2 * interval():
+    if settings.CASINO_BACKUP_DIR and last and clock.now() - last > 2 * interval():
         message = (
             f"The last backup was taken at {timezone.localtime(last):%Y-%m-%d %H:%M %Z}. Check that"
             " the export worker is running, and take one now with `casino backup`."

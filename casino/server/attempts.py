@@ -10,9 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.utils import timezone
-
 from games.tables.engine.outages import Span
+from ledger.core import clock
 
 _PLAY = re.compile(r"(?:POST /api/v1/tables/([0-9]{1,15})/moves|GET /api/v1/tables/([0-9]{1,15}))/")
 # Most moves are answered sooner, and are not worth a report.
@@ -37,7 +36,7 @@ class Attempts:
     def watching(self, method: str, path: str) -> Iterator[Attempt]:
         """Wraps a request from its last byte to its answer. The caller sets the `status`."""
         found = _PLAY.fullmatch(f"{method} {path}")
-        attempt = Attempt(int(found[1] or found[2]) if found else 0, timezone.now())
+        attempt = Attempt(int(found[1] or found[2]) if found else 0, clock.now())
         if found:
             with self._lock:
                 self._open.add(attempt)
@@ -45,7 +44,7 @@ class Attempts:
             yield attempt
         finally:
             if found and attempt.status == 503:
-                self.add_failure(attempt.table_id, (attempt.since, timezone.now()))
+                self.add_failure(attempt.table_id, (attempt.since, clock.now()))
             with self._lock:
                 self._open.discard(attempt)
 
@@ -60,7 +59,7 @@ class Attempts:
 
         The failures are forgotten unless the block raises.
         """
-        long_ago = timezone.now() - SLOW
+        long_ago = clock.now() - SLOW
         with self._lock:
             slow = sorted((a.since, a.table_id) for a in self._open if a.since < long_ago)
             failed, self._failed = self._failed, {}

@@ -6,11 +6,11 @@ from typing import Any
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, JsonResponse
-from django.utils import timezone
 from redis import RedisError
 
 from games import redis_clients
 from games.tables.engine import clocks, outages
+from ledger.core import clock
 from ledger.restores import detection
 from ledger.web.access import public
 
@@ -25,7 +25,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
     try:
         restored = detection.holds_everything()
         swept = outages.last_sweep()
-        if overdue := clocks.most_overdue(timezone.now()):
+        if overdue := clocks.most_overdue(clock.now()):
             table_id, late = overdue
             report["most_overdue"] = {"table": table_id, "seconds": round(late.total_seconds(), 3)}
             on_time = late < LATE
@@ -34,7 +34,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
     well = report["database"] == "ok"
     if request.GET.get("only") == "database":
         return JsonResponse({"ok": well, "database": report["database"]}, status=_status(well))
-    since = timezone.now() - swept if swept else None
+    since = clock.now() - swept if swept else None
     report["seconds_since_sweep"] = None if since is None else round(since.total_seconds(), 3)
     if settings.REDIS_URL:
         # Web processes stand in for the workers, so tables on time do not show that those run.

@@ -6,11 +6,11 @@ from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
-from django.utils import timezone
 
 from games import redis_clients
 from games.models import Table
 from games.tables.engine import locking, outages
+from ledger.core import clock
 
 from .attempts import Attempts
 from .jobs import RepeatingJob
@@ -26,11 +26,11 @@ class Reporter:
     def __init__(self, attempts: Attempts, pass_the_door: Callable[[], object]) -> None:
         self.attempts, self.pass_the_door = attempts, pass_the_door
         self.process = uuid4().hex
-        self.beat_at = timezone.now() - outages.BEAT
+        self.beat_at = clock.now() - outages.BEAT
         self.reported: dict[int, datetime] = {}
 
     def beat(self) -> None:
-        now = timezone.now()
+        now = clock.now()
         with self.attempts.reporting() as (unanswered, failed):
             if failed or unanswered != self.reported or self._silent_for(outages.BEAT):
                 self.pass_the_door()
@@ -47,13 +47,13 @@ class Reporter:
                 self.attempts.add_failure(int(table_id), span)
             return
         with self.attempts.reporting() as (unanswered, failed):
-            stuck = [(table_id, (since, timezone.now())) for table_id, since in unanswered.items()]
+            stuck = [(table_id, (since, clock.now())) for table_id, since in unanswered.items()]
             spans = [*stuck, *failed.items()]
             if lines := [f"{key} {a.isoformat()} {b.isoformat()}" for key, (a, b) in spans]:
                 redis.pipeline().lpush(_RELAYED, *lines).ltrim(_RELAYED, 0, 9999).execute()
 
     def _silent_for(self, span: timedelta) -> bool:
-        return timezone.now() - self.beat_at >= span
+        return clock.now() - self.beat_at >= span
 
 
 def start(
@@ -72,7 +72,7 @@ def start(
 
 def wake_neglected_tables() -> None:
     """Keeps rounds coming, a little late, while Redis, the workers or the beats are away."""
-    neglected = Table.objects.filter(due_at__lt=timezone.now() - NEGLECTED)
+    neglected = Table.objects.filter(due_at__lt=clock.now() - NEGLECTED)
     # In no order, or every web process would queue for the same table.
     for table_id in neglected.order_by("?").values_list("pk", flat=True):
         locking.wake_unless_busy(table_id)

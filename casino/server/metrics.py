@@ -17,7 +17,6 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db.models import Count, Sum
 from django.http import Http404, HttpRequest, HttpResponse
-from django.utils import timezone
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
@@ -27,6 +26,7 @@ from games import redis_clients
 from games.audit import seals
 from games.metrics import registry
 from games.tables.engine import clocks, outages
+from ledger.core import clock
 from ledger.core.db import replica
 from ledger.models import Account, Alert
 from ledger.restores import archiving
@@ -75,7 +75,7 @@ def _own() -> dict[str, Any]:
         family.name: [s[:3] for s in family.samples if not s.name.endswith("_created")]
         for family in registry.collect()
     }
-    return {"process": _PROCESS, "at": timezone.now().timestamp(), "samples": samples}
+    return {"process": _PROCESS, "at": clock.now().timestamp(), "samples": samples}
 
 
 def _shared() -> list[dict[str, Any]]:
@@ -124,7 +124,7 @@ def _sentinels(master_name: str) -> Metric:
 
 
 def _by_process(reports: list[dict[str, Any]]) -> Iterator[Metric]:
-    lately = timezone.now().timestamp() - _SILENT_SECONDS
+    lately = clock.now().timestamp() - _SILENT_SECONDS
     for family in registry.collect():
         merged = Metric(family.name, family.documentation, family.type)
         for report in reports:
@@ -135,7 +135,7 @@ def _by_process(reports: list[dict[str, Any]]) -> Iterator[Metric]:
 
 
 def _from_database() -> Iterator[Metric]:
-    now = timezone.now()
+    now = clock.now()
     overdue = clocks.most_overdue(now)
     late = overdue[1].total_seconds() if overdue else 0
     yield Gauge("feltbook_most_overdue_seconds", "How far behind the latest table is.", late)
@@ -148,7 +148,7 @@ def _from_database() -> Iterator[Metric]:
         yield Gauge("feltbook_archive_wait_seconds", "How long WAL has awaited archiving.", wait)
         yield Gauge("feltbook_backup_overdue_seconds", "How late the base backup is.", overdue_by)
         yield Gauge("feltbook_backup_failed", "Whether the last try failed.", archive.backup_failed)
-    sealed = seals.covered_until(timezone.now())
+    sealed = seals.covered_until(clock.now())
     for name, meaning, moment in (
         ("last_sweep", "When a worker last swept the clocks.", outages.last_sweep()),
         ("sealed_until", "The time before which every row is sealed.", sealed),

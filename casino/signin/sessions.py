@@ -1,5 +1,6 @@
 """Django's sessions and sign-in, as the house uses them."""
 
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
@@ -7,8 +8,8 @@ from django.contrib.sessions.backends import db
 from django.contrib.sessions.backends.base import UpdateError
 from django.contrib.sessions.models import Session
 from django.core.exceptions import PermissionDenied
-from django.utils import timezone
 
+from ledger.core import clock
 from ledger.core.db import sql
 from ledger.models import User
 from ledger.users import callers
@@ -28,10 +29,13 @@ class SessionStore(db.SessionStore):
         """Of the cookie, which outlasts its session: a move on a socket renews only the latter."""
         return _COOKIE_SECONDS
 
+    def get_expiry_date(self, **options: Any) -> datetime:
+        return super().get_expiry_date(**{"modification": clock.now()} | options)
+
     def load(self) -> dict[str, Any]:
         """Every move from a browser starts here, so it is prepared SQL."""
         read = "SELECT session_data FROM django_session WHERE session_key = %s AND expire_date > %s"
-        key, now = stored_key(self.session_key), sql.stored_time(timezone.now())
+        key, now = stored_key(self.session_key), sql.stored_time(clock.now())
         for (stored,) in sql.read_first(read, [key, now]):
             return self.decode(stored)
         self._session_key = None

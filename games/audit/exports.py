@@ -13,12 +13,12 @@ from typing import IO, Any
 from celery import current_app
 from django.db import DatabaseError, connection, transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from ledger.books import house
 from ledger.books.links import CHUNK
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.core.days import Period
 from ledger.core.db.snapshot import snapshot
 from ledger.core.refusals import Invalid, Missing, Refusal
@@ -59,9 +59,9 @@ def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any
             last_day=period.last,
             filters=filters,
             asked_by=user,
-            asked_at=timezone.now(),
+            asked_at=clock.now(),
             status=Status.BUILDING if small else Status.QUEUED,
-            started_at=timezone.now() if small else None,
+            started_at=clock.now() if small else None,
         )
         after = {"file": file_name(export), **filters}
         oversight.log(user, "export", f"export:{export.pk}", after=after)
@@ -109,7 +109,7 @@ def percent_done(export: Export) -> int:
 
 def build_waiting() -> None:
     export_files.clear_scratch()
-    old = Export.objects.filter(status=Status.READY, asked_at__lt=timezone.now() - KEPT_FOR)
+    old = Export.objects.filter(status=Status.READY, asked_at__lt=clock.now() - KEPT_FOR)
     with suppress(export_files.StoreFailed):  # They are still there next time.
         for export in old:
             export_files.remove(export)
@@ -129,13 +129,13 @@ def _claim() -> Export | None:
         if not waiting or any(map(_is_being_built, waiting)):
             return None
         export = waiting[0]
-        export.status, export.started_at, export.percent = Status.BUILDING, timezone.now(), 0
+        export.status, export.started_at, export.percent = Status.BUILDING, clock.now(), 0
         export.save()
     return export
 
 
 def _is_being_built(export: Export) -> bool:
-    lately = timezone.now() - ABANDONED
+    lately = clock.now() - ABANDONED
     return any(at and at > lately for at in (export.started_at, export.progress_at))
 
 
@@ -169,7 +169,7 @@ def _noting_progress(row: QuerySet[Export]) -> Iterator[Progress]:
 
     def note(share: float) -> None:
         with closing(connection), suppress(DatabaseError):
-            row.update(percent=min(int(100 * share), 99), progress_at=timezone.now())
+            row.update(percent=min(int(100 * share), 99), progress_at=clock.now())
 
     def progress(share: float) -> None:
         nonlocal noted_at

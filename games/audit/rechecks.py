@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import F, QuerySet, Sum
-from django.utils import timezone
 
 from ledger.books.chain import BooksFault
+from ledger.core import clock
 from ledger.core.days import ONE_DAY, calendar
 
 from .. import metrics
@@ -55,7 +55,7 @@ def in_turn(found: QuerySet[Seal]) -> QuerySet[Seal]:
 def take_turns(now: datetime, seconds: float) -> None:
     """For about this long. A day is never left half checked, so a budget may be overrun by one."""
     stop, today = time.monotonic() + seconds, calendar().span_of(calendar().day_of(now))
-    while calendar().day_of(timezone.now()) == calendar().day_of(now):
+    while calendar().day_of(clock.now()) == calendar().day_of(now):
         done = SealCheck.objects.filter(**today.on("at"))
         spent = done.aggregate(seconds=Sum("seconds", default=0))["seconds"]
         if spent >= 60 * settings.CASINO_RECHECK_MINUTES:

@@ -16,12 +16,12 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import Max
-from django.utils import timezone
 
 from ledger.books import house, verify
 from ledger.books.chain import BooksFault, Head, utc_text
 from ledger.books.links import CHUNK
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.core.days import ONE_DAY, Period, Span, calendar
 from ledger.core.db.snapshot import snapshot, wait_for_writers
 from ledger.core.refusals import Refusal
@@ -135,7 +135,7 @@ def check_of(seal: Seal, fault: str = "") -> SealCheck:
     """The record of a check just now. A fault that the seal was made with stays on it."""
     if not fault and (signed := json.loads(seal.body).get("faults")):
         fault = f"when it was sealed, {'; '.join(signed)}"
-    return SealCheck(seal=seal, at=timezone.now(), fault=fault)
+    return SealCheck(seal=seal, at=clock.now(), fault=fault)
 
 
 def alert(heading: str, fault: str) -> None:

@@ -3,9 +3,9 @@
 import secrets
 
 from django.db import transaction
-from django.utils import timezone
 
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.core.refusals import Missing
 from ledger.models import User
 from ledger.users.tokens import digest
@@ -33,7 +33,7 @@ def issue(supervisor: User, table_id: int, name: str) -> tuple[Shoe, str]:
     if table is None:
         raise Missing("table with real cards")
     secret = PREFIX + secrets.token_urlsafe(32)
-    shoe = table.shoes.create(name=name, digest=digest(secret), created_at=timezone.now())
+    shoe = table.shoes.create(name=name, digest=digest(secret), created_at=clock.now())
     oversight.log(supervisor, "add_shoe", f"table:{table_id}", after={"name": name})
     return shoe, secret
 
@@ -43,7 +43,7 @@ def revoke(supervisor: User, shoe_id: int) -> Shoe:
     shoe = Shoe.objects.filter(pk=shoe_id).first()
     if shoe is None:
         raise Missing("shoe")
-    if Shoe.objects.filter(pk=shoe_id, revoked_at=None).update(revoked_at=timezone.now()):
+    if Shoe.objects.filter(pk=shoe_id, revoked_at=None).update(revoked_at=clock.now()):
         oversight.log(
             supervisor, "revoke_shoe", f"table:{shoe.table_id}", before={"name": shoe.name}
         )

@@ -8,9 +8,9 @@ from random import Random
 from typing import Any
 
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.text import slugify
 
+from ledger.core import clock
 from ledger.core.refusals import Refusal
 from ledger.models import User
 
@@ -107,7 +107,7 @@ def _create_table(
 
 def _renew_lease(tables: list[Table]) -> None:
     leased = Table.objects.filter(pk__in=[table.pk for table in tables])
-    leased.update(simulated_until=timezone.now() + LEASE)
+    leased.update(simulated_until=clock.now() + LEASE)
 
 
 def _close(tables: QuerySet[Table]) -> None:

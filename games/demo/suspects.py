@@ -6,8 +6,8 @@ from uuid import uuid4
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.utils import timezone
 
+from ledger.core import clock
 from ledger.core.roles import SUPERVISORS
 from ledger.models import User
 from ledger.users import users
@@ -39,7 +39,7 @@ def play() -> list[User]:
     settings = {"name": "Back room", "terms": _TERMS, "pace": Table.Pace.DEALER, "capacity": 3}
     table = setup.create_table(order.actor, "as-nas", settings | {"max_buy_in": STACK})
     # Which keeps it out of the lobby, and has it closed should this fail.
-    Table.objects.filter(pk=table.pk).update(simulated_until=timezone.now() + LEASE)
+    Table.objects.filter(pk=table.pk).update(simulated_until=clock.now() + LEASE)
     orders.act(table.pk, "open", order)
     cast = [users.create_player(free_name("guest", 1), None) for _ in range(3)]
     for player in cast:

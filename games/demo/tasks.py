@@ -1,9 +1,9 @@
 """Celery's entry points for the practice players."""
 
 from celery import shared_task
-from django.utils import timezone
 
 from ledger.books import house
+from ledger.core import clock
 
 from . import practice, simulation
 
@@ -11,8 +11,8 @@ from . import practice, simulation
 @shared_task(name="games.attend_all")
 def attend_all() -> None:
     if house.current().is_demo:
-        simulation.close_abandoned(timezone.now())
-    for table_id in practice.tables_to_attend(timezone.now()):
+        simulation.close_abandoned(clock.now())
+    for table_id in practice.tables_to_attend(clock.now()):
         attend.apply_async((table_id,), expires=1)
 
 

@@ -5,9 +5,9 @@ from dataclasses import fields, replace
 from typing import Any
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.core.money import format_money
 from ledger.core.refusals import Missing
 from ledger.models import Alert, User
@@ -46,7 +46,7 @@ def listed(names: Iterable[object]) -> str:
 
 def file(finding: Finding, ended: Round) -> Case:
     """`ended` is the latest round that bears it out. The caller has moved `Watch.turn` on."""
-    kind, now = _KINDS.get(finding.kind, Kind.COLLUSION), timezone.now()
+    kind, now = _KINDS.get(finding.kind, Kind.COLLUSION), clock.now()
     players = User.objects.filter(username__in=finding.players)
     first = Round.objects.filter(pk=finding.first_round).first() or ended
     theirs = still_open().filter(kind=kind, suspects__player__in=players).order_by("pk")

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from ledger.books import accounts
 from ledger.cage.corrections import corrections
 from ledger.cage.payments import unchecked
 from ledger.controls import holds, oversight, persons
+from ledger.core import clock
 from ledger.core.refusals import Forbidden, Invalid, Refusal
 from ledger.models import Alert, Correction, LogLine, User
 from ledger.users import users
@@ -130,7 +130,7 @@ def close(
     if case.kind != Case.Kind.LARGE_WIN:
         tabs.forget(case.players, pace=case.kind == Case.Kind.PACE)
     case.status, case.reason = outcome, reason
-    case.closed_by, case.closed_at = supervisor, timezone.now()
+    case.closed_by, case.closed_at = supervisor, clock.now()
     case.save()
     rounds = [each["round"] for finding in case.findings for each in finding["rounds"]]
     action = "clear_case" if outcome == Status.CLEARED else "uphold_case"

@@ -9,9 +9,9 @@ from itertools import combinations
 from axes.models import AccessAttempt, AccessFailureLog, AccessLog
 from django.contrib.sessions.models import Session
 from django.db.models import Count, QuerySet
-from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from ledger.core import clock
 from ledger.models import SignIn, User
 
 from ..models import Trace
@@ -23,7 +23,7 @@ CROWD = 8
 
 
 def note(player: User, address: str, browser: str | None) -> None:
-    now, seen = timezone.now(), {Trace.Kind.ADDRESS: _network(address), Trace.Kind.DEVICE: browser}
+    now, seen = clock.now(), {Trace.Kind.ADDRESS: _network(address), Trace.Kind.DEVICE: browser}
     Trace.objects.bulk_create(
         [
             Trace(player=player, kind=kind, digest=_digest(kind, value), seen_at=now)
@@ -74,7 +74,7 @@ def clear_expired(now: datetime) -> None:
 
 
 def _kept() -> QuerySet[Trace]:
-    return Trace.objects.filter(seen_at__gte=timezone.now() - timedelta(days=KEPT_DAYS))
+    return Trace.objects.filter(seen_at__gte=clock.now() - timedelta(days=KEPT_DAYS))
 
 
 def _network(address: str) -> str | None:

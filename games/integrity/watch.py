@@ -12,9 +12,9 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
-from django.utils import timezone
 
 from ledger.controls import oversight
+from ledger.core import clock
 
 from ..models import Bookmark, Round, Table, Watch
 from . import cases
@@ -41,7 +41,7 @@ def read_new_rounds() -> None:
         return
     try:
         if not Watch.objects.exists():
-            _begin(timezone.now())
+            _begin(clock.now())
         _catch_up(time.monotonic() + TURN_SECONDS)
     except _Overtaken:
         pass
@@ -86,7 +86,7 @@ def _catch_up(deadline: float) -> None:
     tables = Table.objects.filter(unread).order_by(F("bookmark__turn").asc(nulls_first=True))
     more, stuck = True, set[int]()
     while more:
-        began, more = timezone.now(), False
+        began, more = clock.now(), False
         for table_id in list(tables.exclude(pk__in=stuck).values_list("pk", flat=True)):
             if time.monotonic() > deadline:
                 return

@@ -7,9 +7,9 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
-from django.utils import timezone
 
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.core.languages import say
 from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
 from ledger.core.roles import DEALERS
@@ -64,7 +64,7 @@ def write(author: User, table_id: int, text: str) -> ChatMessage:
     _require_voice(author, _find(table_id))
     with transaction.atomic():
         User.objects.select_for_update(no_key=True).get(pk=author.pk)  # Or a burst would pass.
-        now, own = timezone.now(), ChatMessage.objects.filter(author=author)
+        now, own = clock.now(), ChatMessage.objects.filter(author=author)
         lately = list(own.filter(at__gt=now - RATES[-1][1]).order_by("-pk"))
         for last in lately[:1]:
             if (last.table_id, last.text) == (table_id, text) and last.at > now - RATES[0][1]:
@@ -87,7 +87,7 @@ def _require_voice(author: User, table: Table) -> None:
         raise Refusal("chat_off", say("Chat is off at this table."))
     if author.roles & DEALERS:
         return
-    limits.require_standing(author, timezone.now())
+    limits.require_standing(author, clock.now())
     admission.require_unbarred(author.pk, table.pk)
     seated = table.seats.filter(player=author, left_at=None)
     if not seated.exists() and Round.objects.filter(table=table, ended_at=None).exists():

@@ -9,10 +9,10 @@ from typing import Any
 
 from django.db import OperationalError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.utils import timezone
 
 from ledger.books import accounts, house
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.core.languages import say
 from ledger.core.refusals import Invalid, Refusal
 from ledger.models import User
@@ -45,7 +45,7 @@ def save_with_new_code(invitation: Invitation) -> None:
 @transaction.atomic
 def open_table(host: User, settings: Mapping[str, Any]) -> Table:
     """Sent again with the same name and game, it gives the table that is already open."""
-    bounds, now = policy.in_force(), timezone.now()
+    bounds, now = policy.in_force(), clock.now()
     limits.require_standing(host, now)
     if house.current().gaming_stopped:
         raise Refusal("gaming_stopped", say("The house has stopped all gaming for now."))

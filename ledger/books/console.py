@@ -6,7 +6,6 @@ from typing import Any
 
 from django.db.models import Model, Q, QuerySet
 from django.urls import reverse
-from django.utils import timezone
 
 from ..cage.corrections.console import Corrections, Debts
 from ..cage.drawers.console import Shifts
@@ -14,6 +13,7 @@ from ..cage.payments import cashier
 from ..cage.payments.console import Payouts
 from ..controls import holds
 from ..controls.console.log import StaffLog
+from ..core import clock
 from ..core.roles import CASHIERS, READERS
 from ..core.tables import tables
 from ..models import (
@@ -52,7 +52,7 @@ class Players(Listing):
     list_display = (
         Column("Player", "username", "username", link=to("admin:player")),
         Money("Wallet", "balance", "balance"),
-        Column("Standing", lambda user: user.barred(timezone.now()).replace("_", " ") or "good"),
+        Column("Standing", lambda user: user.barred(clock.now()).replace("_", " ") or "good"),
         Column("Kind", lambda user: "practice" if user.is_practice else "person"),
         Column("Operator", "operator", "operator__name"),
     )

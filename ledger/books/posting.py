@@ -10,8 +10,8 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from django.db import connection, transaction
-from django.utils import timezone
 
+from ..core import clock
 from ..core.db import sql
 from ..core.languages import say
 from ..core.money import show_money
@@ -78,7 +78,7 @@ def post(postings: Sequence[Posting], batch: sql.Batch | None = None) -> Posted:
     with transaction.atomic(savepoint=False):
         locked = _lock({name for p in postings for name in (p.source, p.destination)})
         # Stamped after locking and never backwards, so that time and sequence agree.
-        now_us = (timezone.now() - _EPOCH) // _MICROSECOND
+        now_us = (clock.now() - _EPOCH) // _MICROSECOND
         stamp_us = max(now_us, *[account.stamp_us for account in locked.values()])
         at = _EPOCH + stamp_us * _MICROSECOND
         new_ids = _insert_transfers(postings, locked, at)

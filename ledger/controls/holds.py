@@ -6,10 +6,10 @@ It is placed under the wallet's lock, which a withdrawal and a buy-in take befor
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, Q, QuerySet
-from django.utils import timezone
 
 from ..books import accounts
 from ..cage.payments import unchecked
+from ..core import clock
 from ..core.db import sql
 from ..core.languages import say
 from ..core.refusals import Forbidden
@@ -47,7 +47,7 @@ def place(supervisor: User, player: User, reason: str) -> Hold:
     if earlier := on(player):
         return earlier
     oversight.log(supervisor, "hold", f"user:{player.pk}", reason, {"held": False}, {"held": True})
-    return player.holds.create(reason=reason, placed_by=supervisor, placed_at=timezone.now())
+    return player.holds.create(reason=reason, placed_by=supervisor, placed_at=clock.now())
 
 
 def place_for_suspension(supervisor: User, player: User, reason: str) -> Hold | None:
@@ -72,7 +72,7 @@ def lift(supervisor: User, player: User, reason: str, checked: int = 0) -> Hold 
     accounts.lock_wallet(player.pk)
     if hold := on(player):
         unchecked.check(supervisor, hold, reason, checked)
-        hold.lifted_by, hold.lifted_at, hold.lift_reason = supervisor, timezone.now(), reason
+        hold.lifted_by, hold.lifted_at, hold.lift_reason = supervisor, clock.now(), reason
         hold.save()
         change = {"held": True}, {"held": False}
         oversight.log(supervisor, "lift_hold", f"user:{player.pk}", reason, *change)

@@ -7,8 +7,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Concat
-from django.utils import timezone
 
+from ..core import clock
 from ..core.languages import say
 from ..core.refusals import Invalid, Missing, Refusal
 from ..models import Adjustment, Alert, CorrectionLine, LogLine, User
@@ -34,7 +34,7 @@ def log(
 ) -> None:
     """Call this in the transaction that does the deed, so that both happen or neither."""
     LogLine.objects.create(
-        at=at or timezone.now(),
+        at=at or clock.now(),
         actor=actor,
         action=action,
         subject=subject,
@@ -46,7 +46,7 @@ def log(
 
 def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:
     """Put something in the supervisors' queue, unless it is waiting there already."""
-    details = {"message": message, "raised_at": timezone.now(), **about}
+    details = {"message": message, "raised_at": clock.now(), **about}
     found, new = Alert.objects.get_or_create(
         kind=kind, subject=subject, resolved_at=None, defaults=details
     )
@@ -66,7 +66,7 @@ def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:
 def withdraw_alert(kind: str, subject: str, why: str) -> None:
     """Close an alert whose cause has gone."""
     waiting = Alert.objects.filter(kind=kind, subject=subject, resolved_at=None)
-    waiting.update(resolved_at=timezone.now(), resolution=why)
+    waiting.update(resolved_at=clock.now(), resolution=why)
 
 
 @transaction.atomic
@@ -82,7 +82,7 @@ def resolve_alert(supervisor: User, alert_id: int, resolution: str, outcome: str
         raise Refusal("already_decided", f"Nothing was done: that dispute is already {ended}.")
     if found.resolved_at is None:
         found.resolution = need_reason(resolution)
-        found.resolved_by, found.resolved_at = supervisor, timezone.now()
+        found.resolved_by, found.resolved_at = supervisor, clock.now()
         after: dict[str, Any] = {"open": False}
         if found.kind == "dispute":
             likely = Alert.objects.filter(pk=found.pk).values_list(likely_outcome(), flat=True)
@@ -112,4 +112,4 @@ def unread_answers(player: User) -> QuerySet[Alert]:
 
 def note_answers_read(player: User, round_id: int) -> None:
     if (unread := unread_answers(player).filter(round_id=round_id)).exists():
-        unread.update(read_at=timezone.now())
+        unread.update(read_at=clock.now())

@@ -8,10 +8,10 @@ from datetime import timedelta
 from uuid import UUID, uuid5
 
 from django.db import transaction
-from django.utils import timezone
 
 from .. import books
 from ..books import Posting, accounts
+from ..core import clock
 from ..core.languages import mark, say
 from ..core.money import show_money
 from ..core.refusals import Forbidden, Refusal
@@ -42,7 +42,7 @@ def intend(player: User, buy_in: Posting) -> WalletCall:
         if debit.status == Status.ROLLED_BACK and debit.rollback.status == Status.PENDING:
             raise unknown()
     about = {"key": buy_in.key, "table_id": buy_in.table_id}
-    due_at = timezone.now() + ABANDONED_AFTER
+    due_at = clock.now() + ABANDONED_AFTER
     return WalletCall.objects.open(Type.DEBIT, player, buy_in.amount, due_at=due_at, **about)
 
 

@@ -10,12 +10,12 @@ from datetime import datetime, timedelta
 
 from django.db import connection, transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.utils import timezone
 
 from .. import books
 from ..books import accounts
 from ..cage.corrections import adjustments
 from ..controls import holds, oversight
+from ..core import clock
 from ..core.db import replica
 from ..models import Alert, Hold, Operator, Reconciliation, User, WalletCall
 from . import debits, wallet
@@ -104,12 +104,12 @@ def send(call: WalletCall) -> None:
         else:
             wait = timedelta(seconds=min(2 ** min(held.failures, 10), LONGEST_WAIT_SECONDS))
             held.failures, held.trouble = held.failures + 1, answer.trouble
-            held.due_at = timezone.now() + wait
+            held.due_at = clock.now() + wait
             held.save()
 
 
 def _claim(operator_id: int) -> WalletCall | None:
-    now = timezone.now()
+    now = clock.now()
     due = sendable().filter(operator=operator_id, due_at__lte=now)
     for call in due.select_related("player", "reverses").order_by("due_at")[:20]:
         if due.filter(pk=call.pk).update(due_at=now + LEASE):
@@ -124,7 +124,7 @@ def retry(actor: User, operator: Operator, call_id: int | None = None) -> int:
     # One that is locked is being dealt with.
     free = waiting.select_for_update(no_key=True, skip_locked=True)
     chosen = list((free.filter(pk=call_id) if call_id else free).values_list("pk", flat=True))
-    if count := waiting.filter(pk__in=chosen).update(due_at=timezone.now()):
+    if count := waiting.filter(pk__in=chosen).update(due_at=clock.now()):
         oversight.log(actor, "retry_wallet", accounts.operator(operator.pk), after={"calls": count})
     return count
 

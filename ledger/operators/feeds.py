@@ -8,8 +8,8 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
+from ..core import clock
 from ..models import Operator, WalletCall
 from . import setup
 
@@ -42,7 +42,7 @@ def _place(operator: Operator, rows: QuerySet[Any]) -> None:
         with transaction.atomic():
             held, batch = setup.lock(operator), list(waiting.only("operator")[:_PLACED_AT_ONCE])
             # Never behind the time, so that a cursor from before a restore is passed as well.
-            last = max(held.last_place, int(timezone.now().timestamp() * 1e6))
+            last = max(held.last_place, int(clock.now().timestamp() * 1e6))
             for row in batch:
                 row.place = last = last + 1
             rows.model.objects.bulk_update(batch, ["place"])

@@ -3,9 +3,9 @@ from uuid import uuid4
 
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
 
 from ..cage.corrections.models import Adjustment
+from ..core import clock
 from ..core.db.encryption import Decrypted
 from ..core.models import AppendOnly
 from ..core.money import currency, like_dollars
@@ -68,7 +68,7 @@ class Launch(models.Model):
 class WalletCalls(models.Manager["WalletCall"]):
     def open(self, kind: str, player: User, amount: int, **about: Any) -> "WalletCall":
         """Call this in the transaction that makes the call necessary. A worker then sends it."""
-        now = timezone.now()
+        now = clock.now()
         fields = {"created_at": now, "due_at": now, "operator_id": player.operator_id} | about
         return self.create(type=kind, player_id=player.pk, amount=amount, **fields)
 
@@ -157,7 +157,7 @@ class WalletCall(AppendOnly):
     def settle(self, status: str, *, trouble: str = "", reference: str = "") -> None:
         """The row must be locked. It takes a new place in the feed."""
         self.status, self.trouble, self.reference = status, trouble[:100], reference
-        self.settled_at, self.due_at, self.place = timezone.now(), None, None
+        self.settled_at, self.due_at, self.place = clock.now(), None, None
         self.save()
 
 

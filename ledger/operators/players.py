@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db import transaction
-from django.utils import timezone
 
 from .. import names
 from ..books import accounts
 from ..controls import oversight
+from ..core import clock
 from ..core.languages import say
 from ..core.money import currency as house_currency
 from ..core.refusals import Forbidden, Invalid, Missing, Refusal
@@ -59,7 +59,7 @@ def launch(
         addresses.require_on(operator.sites, return_url)
     if table is not None and not tables().names([table]):
         raise Missing("table")
-    person, now = account_of(operator, player, nickname), timezone.now()
+    person, now = account_of(operator, player, nickname), clock.now()
     if person.operator_barred:
         raise Forbidden("player_barred", "You have barred this player.")
     made = Launched(secrets.token_urlsafe(32), tokens.new_secret(), now + TOKEN_LASTS, person)
@@ -85,7 +85,7 @@ def find_launch(code: str) -> Launch | None:
 
 def use(found: Launch) -> bool:
     """True for one caller at most."""
-    fresh = Launch.objects.filter(pk=found.pk, used=False, expires_at__gt=timezone.now())
+    fresh = Launch.objects.filter(pk=found.pk, used=False, expires_at__gt=clock.now())
     return (
         bool(fresh.update(used=True)) and found.player.is_active and not found.player.operator_off
     )

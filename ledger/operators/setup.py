@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from django.contrib.auth.hashers import make_password
 from django.db import IntegrityError, transaction
 from django.db.models import F, Q, QuerySet
-from django.utils import timezone
 
 from ..books import accounts, house
 from ..controls import oversight
+from ..core import clock
 from ..core.refusals import Invalid, Missing, Refusal
 from ..core.tables import tables
 from ..models import Account, Launch, Operator, OperatorKey, Token, User
@@ -81,7 +81,7 @@ def change(
 @transaction.atomic
 def rotate(actor: User | None, operator: Operator, overlap: timedelta, reason: str) -> Credentials:
     """Until the overlap ends, the old token works and calls bear the old signature as well."""
-    ends = timezone.now() + overlap
+    ends = clock.now() + overlap
     lock(operator).keys.filter(Q(expires_at=None) | Q(expires_at__gt=ends)).update(expires_at=ends)
     hours = overlap // timedelta(hours=1)
     _log(actor, "rotate_operator", operator, reason, {}, {"hours_of_overlap": hours})
@@ -96,7 +96,7 @@ def revoke(actor: User | None, operator: Operator, reason: str) -> Credentials:
     Operator.objects.filter(pk=operator.pk).update(revocations=F("revocations") + 1)
     operator.players.update(password=make_password(None))  # Each session is tied to the old one.
     Launch.objects.filter(player__operator=operator, used=False).update(used=True)
-    Token.objects.filter(user__operator=operator, revoked_at=None).update(revoked_at=timezone.now())
+    Token.objects.filter(user__operator=operator, revoked_at=None).update(revoked_at=clock.now())
     return made
 
 
@@ -116,7 +116,7 @@ def switch(actor: User | None, operator: Operator, on: bool, reason: str) -> Non
 
 def live_keys() -> QuerySet[OperatorKey]:
     """Newest first."""
-    live = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+    live = Q(expires_at=None) | Q(expires_at__gt=clock.now())
     return OperatorKey.objects.filter(live).select_related("operator").order_by("-pk")
 
 
@@ -148,7 +148,7 @@ def read_secret(typed: str) -> str:
 
 def _issue(operator: Operator) -> Credentials:
     token, secret = tokens.new_secret(), new_secret()
-    key = OperatorKey(operator=operator, digest=tokens.digest(token), created_at=timezone.now())
+    key = OperatorKey(operator=operator, digest=tokens.digest(token), created_at=clock.now())
     key.secret = secret
     key.save()
     return Credentials(operator.pk, token, secret)

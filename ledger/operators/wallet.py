@@ -15,9 +15,9 @@ from urllib.parse import urlsplit, urlunsplit
 from uuid import uuid4
 
 from django.db import connection
-from django.utils import timezone
 from standardwebhooks import Webhook
 
+from ..core import clock
 from ..core.languages import mark, say
 from ..core.money import currency
 from ..core.refusals import Refusal
@@ -72,7 +72,7 @@ def balance_of(player: User) -> int | None:
 def send(
     url: str, secrets: Sequence[str], body: dict[str, Any], signed_at: datetime | None = None
 ) -> Answer:
-    text, at = json.dumps(body).encode(), signed_at or timezone.now()
+    text, at = json.dumps(body).encode(), signed_at or clock.now()
     headers = {
         "Content-Type": "application/json",
         "User-Agent": "Feltbook",

@@ -23,8 +23,8 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import F
 from django.db.models.functions import Greatest
-from django.utils import timezone
 
+from ..core import clock
 from ..core.languages import say
 from ..core.refusals import Refusal
 from ..models import Checkpoint, Transfer
@@ -75,13 +75,13 @@ def advance() -> bool:
     if lost_commits:
         # Other machines may have no marker to tell them. A finished restore has a higher counter.
         unchanged.filter(counter__lte=row.counter + _MOST_BEHIND).update(copy=_RESTORED)
-    elif not restored and unchanged.update(counter=F("counter") + 1, at=timezone.now(), **place):
+    elif not restored and unchanged.update(counter=F("counter") + 1, at=clock.now(), **place):
         _write_marker(row.house, row.counter + 1)
     return restored
 
 
 def create_checkpoint() -> None:
-    Checkpoint.objects.get_or_create(pk=1, defaults={"counter": 0, "at": timezone.now()})
+    Checkpoint.objects.get_or_create(pk=1, defaults={"counter": 0, "at": clock.now()})
 
 
 def mark_restored() -> None:
@@ -95,7 +95,7 @@ def last_served() -> datetime | None:
 
 def accept() -> None:
     """Take this copy as the house's database. Call `note_counter` after the commit."""
-    now = timezone.now()
+    now = clock.now()
     # The counter rises more slowly than the milliseconds, so this passes every machine's marker.
     counter = Greatest(F("counter") + 1, int(now.timestamp() * 1000))
     Checkpoint.objects.update(counter=counter, at=now, **_place())

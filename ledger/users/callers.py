@@ -1,7 +1,6 @@
 """Finds who sent a request, with their roles, in one prepared statement: every move asks."""
 
-from django.utils import timezone
-
+from ..core import clock
 from ..core.db import sql
 from ..core.db.columns import Columns
 from ..models import User
@@ -22,7 +21,7 @@ def by_id(user_id: int) -> User | None:
 def by_session(user_id: int, session_key: str) -> User | None:
     """For a session that is known to be theirs, while it lasts."""
     lasts = "EXISTS (SELECT 1 FROM django_session WHERE session_key = %s AND expire_date > %s)"
-    return _find(f"%s AND {lasts}", user_id, session_key, sql.stored_time(timezone.now()))
+    return _find(f"%s AND {lasts}", user_id, session_key, sql.stored_time(clock.now()))
 
 
 def by_token(digest: str) -> User | None:
@@ -30,7 +29,7 @@ def by_token(digest: str) -> User | None:
         "(SELECT user_id FROM ledger_token WHERE digest = %s AND revoked_at IS NULL"
         " AND (expires_at IS NULL OR expires_at > %s))",
         digest,
-        sql.stored_time(timezone.now()),
+        sql.stored_time(clock.now()),
     )
 
 

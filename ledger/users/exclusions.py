@@ -4,10 +4,10 @@ from datetime import datetime
 
 from django.db import connection
 from django.db.models import Q
-from django.utils import timezone
 
 from ..books import accounts
 from ..controls import persons
+from ..core import clock
 from ..models import Account, Exclusion, Person, User
 
 Kind, Source = Exclusion.Kind, Exclusion.Source
@@ -50,7 +50,7 @@ def share(user: User, by: User | None) -> list[User]:
     theirs = accounts_of(user)
     ends = [each.excluded_until for each in (person, *theirs)]  # type: ignore[attr-defined]
     until = max(filter(None, ends), default=None)
-    if until is None or until <= timezone.now():
+    if until is None or until <= clock.now():
         return []
     accounts.lock_wallets([account.pk for account in theirs])
     Person.objects.filter(pk=person.pk).update(excluded_until=until)
@@ -64,7 +64,5 @@ def _extend(player: User, kind: str, until: datetime, source: str, by: User | No
     if not User.objects.filter(shorter, pk=player.pk).update(**{field: until}):
         return False
     setattr(player, field, until)
-    player.exclusions.create(
-        kind=kind, at=timezone.now(), until=until, source=source, recorded_by=by
-    )
+    player.exclusions.create(kind=kind, at=clock.now(), until=until, source=source, recorded_by=by)
     return True

@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from .. import names
 from ..controls import oversight, policy
+from ..core import clock
 from ..core.db import sql
 from ..core.languages import say
 from ..core.refusals import Forbidden, Invalid, Refusal
@@ -111,7 +112,7 @@ def refusal_to_play(player_id: int) -> Refusal | None:
 
 
 def age_of(person: Person) -> int:
-    born, today = person.born_on, timezone.localdate()
+    born, today = person.born_on, timezone.localdate(clock.now())
     return today.year - born.year - ((today.month, today.day) < (born.month, born.day))
 
 
@@ -126,7 +127,7 @@ def _check(actor: User, user: User, details: Details, reason: str) -> None:
         oversight.need_reason(reason)
     if not _name_key(details.legal_name):
         raise Invalid("bad_name", "Give the legal name, as the document has it.")
-    if not EARLIEST_BIRTH <= details.date_of_birth <= timezone.localdate():
+    if not EARLIEST_BIRTH <= details.date_of_birth <= timezone.localdate(clock.now()):
         raise Invalid("bad_date", f"A date of birth is from {EARLIEST_BIRTH.year} to today.")
     if len(documents.plain(details.document)) >= documents.SHORTEST and any(
         documents.appears_in(details.document, text) for text in (reason, details.legal_name)
@@ -161,7 +162,7 @@ def _link(
         earlier.delete()
         # One who is excluded is never forgotten.
         left = Person.objects.filter(pk=earlier.person_id, identities=None)
-        left.exclude(excluded_until__gt=timezone.now()).delete()
+        left.exclude(excluded_until__gt=clock.now()).delete()
     person = _holder(digests) or _named(details) or Person()
     if person.pk is None or (reason and earlier and earlier.person_id == person.pk):
         person.legal_name = " ".join(details.legal_name.split())
@@ -170,7 +171,7 @@ def _link(
     elif not any(_agreement(person, details)):
         raise _taken()
     _add_document(person, digests, details)
-    identity = Identity(user=user, person=person, recorded_by=actor, recorded_at=timezone.now())
+    identity = Identity(user=user, person=person, recorded_by=actor, recorded_at=clock.now())
     refusal = None if user.is_staff else _ruled_out(identity)
     identity.accepted = refusal is None
     identity.save()
@@ -243,7 +244,7 @@ def _ruled_out(identity: Identity) -> Refusal | None:
 
 
 def _tell_supervisors(identity: Identity, refusal: Refusal | None) -> None:
-    user, now = identity.user, timezone.now()
+    user, now = identity.user, clock.now()
     theirs = [user, *other_accounts(user, identity.person)]
     found = [f"{identity.recorded_by} was refused an identity. {refusal}"] if refusal else []
     if len({each.is_staff for each in theirs}) > 1:

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Sum
-from django.utils import timezone
 
 from ..books import accounts
 from ..books.statements import last_entry_before, with_balance_at
+from ..core import clock
 from ..core.days import calendar
 from ..core.languages import mark, say, say_count, show_time
 from ..core.money import show_money
@@ -69,7 +69,7 @@ def set_limit(player: User, kind: str, period: str, amount: int | None) -> str:
         words = {"kind": say(kind), "period": say(period)}
         return say("You have no {kind} limit for a {period} to lift. Nothing changed.", **words)
     since = limit.pending_from if limit.pending_amount == amount else None
-    limit.pending_from, limit.pending_amount = since or timezone.now() + COOLING_OFF, amount
+    limit.pending_from, limit.pending_amount = since or clock.now() + COOLING_OFF, amount
     limit.save()
     asked = _ASKED[amount is None, since is not None]
     values = {"amount": show_money(amount or 0), "time": show_time(limit.pending_from)}
@@ -79,7 +79,7 @@ def set_limit(player: User, kind: str, period: str, amount: int | None) -> str:
 @transaction.atomic
 def confirm_limit(player: User, kind: str, period: str) -> str:
     limit, since = _waiting(player, kind, period, "confirm")
-    if timezone.now() < since:
+    if clock.now() < since:
         raise Refusal(
             "cooling_off", say("You can confirm this from {time}.", time=show_time(since))
         )
@@ -110,7 +110,7 @@ def _waiting(player: User, kind: str, period: str, verb: str) -> tuple[Limit, da
 
 def _keep(limit: Limit, amount: int | None) -> None:
     about = {"kind": limit.kind, "period": limit.period, "amount": amount}
-    LimitChange.objects.create(player_id=limit.player_id, at=timezone.now(), **about)
+    LimitChange.objects.create(player_id=limit.player_id, at=clock.now(), **about)
 
 
 def _about(limit: Limit) -> dict[str, str]:
@@ -134,7 +134,7 @@ def stay_away(player: User, days: int, *, exclude: bool) -> str:
     """Take a break, or self-exclude. Either can be made longer, and nobody can shorten it."""
     exclusions.lock()
     player.refresh_from_db(fields=["excluded_until", "break_until"])
-    until, before = timezone.now() + timedelta(days=days), _away(player, exclude)
+    until, before = clock.now() + timedelta(days=days), _away(player, exclude)
     (exclusions.exclude if exclude else exclusions.start_break)(player, until)
     way, time = after = _away(player, exclude)
     return say((_ALREADY_AWAY if after == before else _NOW_AWAY)[way], time=time)

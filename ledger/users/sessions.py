@@ -10,8 +10,8 @@ from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
 from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils import timezone
 
+from ..core import clock
 from ..core.db import sql
 from ..core.languages import say
 from ..core.refusals import Missing, Refusal
@@ -63,7 +63,7 @@ def keep_listed(request: HttpRequest) -> None:
         made = SignIn(
             user_id=session[SESSION_KEY],
             session_key=key,
-            at=timezone.now(),
+            at=clock.now(),
             address=request.META["REMOTE_ADDR"],
             user_agent=re.sub("[^ -~]", "", request.headers.get("User-Agent", ""))[:300],
         )
@@ -86,7 +86,7 @@ def of(user: User, current_key: str | None) -> list[Listed]:
 
 def renew(session_key: str) -> None:
     """For somebody who acts with no request, as on a socket. It takes a `stored_key`."""
-    until = sql.stored_time(timezone.now() + _idle_time())
+    until = sql.stored_time(clock.now() + _idle_time())
     sql.run(
         "UPDATE django_session SET expire_date = %s WHERE session_key = %s", [until, session_key]
     )
@@ -113,7 +113,7 @@ def end_all(user: User, but: str | None = None) -> None:
 
 
 def _live() -> QuerySet[Session]:
-    return Session.objects.filter(expire_date__gt=timezone.now())
+    return Session.objects.filter(expire_date__gt=clock.now())
 
 
 def _browser(user_agent: str) -> str:

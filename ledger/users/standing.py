@@ -3,10 +3,10 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.utils import timezone
 
 from ..books import accounts
 from ..controls import oversight
+from ..core import clock
 from ..core.refusals import Refusal
 from ..core.tables import tables
 from ..models import User
@@ -56,7 +56,7 @@ def exclude_at_desk(staff: User, player: User, days: int, reason: str) -> None:
         exclusions.lock()
         player.refresh_from_db(fields=["excluded_until"])
         before = player.excluded_until
-        exclusions.exclude(player, timezone.now() + timedelta(days=days), staff)
+        exclusions.exclude(player, clock.now() + timedelta(days=days), staff)
         change = ({"until": at and at.isoformat()} for at in (before, player.excluded_until))
         oversight.log(staff, "record_exclusion", f"user:{player.pk}", reason, *change)
     for account in exclusions.accounts_of(player):

@@ -3,8 +3,7 @@
 import hashlib
 import secrets
 
-from django.utils import timezone
-
+from ..core import clock
 from ..core.languages import say
 from ..core.refusals import Missing, Refusal
 from ..models import Token, User
@@ -28,18 +27,18 @@ def issue(user: User, name: str) -> tuple[Token, str]:
         why = say("You have {most} tokens. Revoke one first.", most=MAX_TOKENS)
         raise Refusal("too_many_tokens", why)
     secret = new_secret()
-    return user.tokens.create(name=name, digest=digest(secret), created_at=timezone.now()), secret
+    return user.tokens.create(name=name, digest=digest(secret), created_at=clock.now()), secret
 
 
 def revoke(user: User, token_id: int) -> None:
     token = user.tokens.filter(pk=token_id)
     if not token.exists():
         raise Missing("token")
-    token.filter(revoked_at=None).update(revoked_at=timezone.now())
+    token.filter(revoked_at=None).update(revoked_at=clock.now())
 
 
 def revoke_all(user: User) -> None:
-    user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+    user.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
 
 
 def holder(secret: str) -> User | None:

@@ -16,6 +16,7 @@ from django.utils.crypto import get_random_string
 from .. import names
 from ..books import accounts
 from ..controls import oversight
+from ..core import clock
 from ..core.languages import say
 from ..core.refusals import Invalid, Missing, Refusal
 from ..core.roles import Role
@@ -110,7 +111,7 @@ def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) 
 
 def create(name: str, password: str | None, roles: list[str], **fields: Any) -> User:
     name = names.new_name(name, for_staff=fields.get("is_staff", False))
-    user = User(username=name, **names.looks(name), **fields)
+    user = User(username=name, date_joined=clock.now(), **names.looks(name), **fields)
     if password is not None:
         check_password(password, user)
     user.set_password(password)

@@ -13,7 +13,7 @@ from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 from django.utils.translation import to_locale
 
-from ..core import languages
+from ..core import clock, languages
 from ..core.days import calendar
 from ..core.languages import say, show_time
 from ..core.money import notation, show_money, show_signed
@@ -66,7 +66,7 @@ def gaming_day(at: datetime) -> date:
 @register.simple_tag
 def house_facts() -> dict[str, Any]:
     named = {"name": settings.CASINO_NAME, "currency": settings.CASINO_CURRENCY}
-    return {**named, "now": timezone.now(), **calendar()._asdict()}
+    return {**named, "now": clock.now(), **calendar()._asdict()}
 
 
 @register.simple_tag

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 from django.utils.functional import cached_property
 
+from ..core import clock
 from ..core.days import FIRST_DAY, LAST_DAY
 from ..core.money import parse_money
 from ..core.refusals import Invalid
@@ -93,7 +94,7 @@ def terms(typed: str) -> list[Term]:
     # "Table 7" is one term where a table has that name, and not any table and round 7.
     phrases = {name for name in names.values() if " " in name and name in name_key(typed)}
     whole = "".join(rf"{re.escape(name)}(?!\S)|" for name in sorted(phrases, key=len, reverse=True))
-    now = timezone.localtime()
+    now = timezone.localtime(clock.now())
     zones = {f"{now + timedelta(days=days):%Z}" for days in range(0, 365, 60)}
     zone = "|".join(map(re.escape, zones))
     pattern = rf'"([^"]+)"|({_TIME})(?: (?:{zone}))?(?!\S)|({whole}\S+)'

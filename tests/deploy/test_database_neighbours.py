@@ -9,13 +9,17 @@ from types import SimpleNamespace
 
 import psycopg
 import pytest
+from django.contrib.sessions.models import Session
 from django.db import OperationalError, connection
 from django.utils import timezone
 
 from casino import checks
-from ledger.core.db import clock, replica
+from casino.signin.sessions import SessionStore
+from ledger.core import clock
+from ledger.core.db import replica
 from ledger.core.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Entry, Transfer
+from ledger.users.sessions import stored_key
 
 from ..conftest import connected_to, need
 from ..support import cast, neighbours, servers
@@ -153,7 +157,7 @@ def test_the_time_is_the_databases_whatever_the_machine_says(postgres, monkeypat
     def error():
         with connection.cursor() as cursor:
             cursor.execute("SELECT clock_timestamp()")
-            return abs((timezone.now() - cursor.fetchone()[0]).total_seconds())
+            return abs((clock.now() - cursor.fetchone()[0]).total_seconds())
 
     fast = SimpleNamespace(time=lambda: time.time() + 3600, monotonic=time.monotonic)
     monkeypatch.setattr(clock, "time", fast)
@@ -164,3 +168,11 @@ def test_the_time_is_the_databases_whatever_the_machine_says(postgres, monkeypat
     assert error() > 60
     assert connection.is_usable()
     assert error() < 60
+
+
+def test_a_session_expires_by_the_databases_clock(postgres, monkeypatch, settings):
+    machine_now = timezone.now
+    monkeypatch.setattr(timezone, "now", lambda: machine_now() - timedelta(hours=1))
+    (session := SessionStore()).create()
+    left = Session.objects.get(pk=stored_key(session.session_key)).expire_date - clock.now()
+    assert left.total_seconds() == pytest.approx(settings.SESSION_COOKIE_AGE, abs=60)

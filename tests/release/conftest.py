@@ -12,10 +12,10 @@ from django.core import signing
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
-from django.utils import timezone
 from standardwebhooks import webhooks
 
 from ..conftest import connected_to
+from ..support.time import set_time
 from ..support.wallets import Wallet
 from .releases import RELEASES
 
@@ -41,7 +41,7 @@ class House:
     @contextmanager
     def opened(self, url, blocker):
         with connected_to(url, blocker), pytest.MonkeyPatch.context() as patch:
-            patch.setattr(timezone, "now", lambda: self.now())
+            set_time(patch, lambda: self.now())
             patch.setattr(signing, "time", SimpleNamespace(time=lambda: self.now().timestamp()))
             yield
 

@@ -22,14 +22,16 @@ import django
 from django.core import signing
 from django.utils import timezone
 
+from ledger.core import clock
+
 STAGE, OUT = sys.argv[1], Path(sys.argv[2])
 now = datetime(2026, 12, 1, 20, tzinfo=UTC)
 # Time and chance are fixed, so that SQLite and PostgreSQL get the same house.
 timezone.now = lambda: now
 signing.time = SimpleNamespace(time=lambda: now.timestamp())
 os.urandom = random._urandom = random.Random(STAGE).randbytes
-with mock.patch("ledger.core.db.clock.install"):  # It would take the time from PostgreSQL.
-    django.setup()
+clock.now = timezone.now
+django.setup()
 
 from django.core.management import call_command  # noqa: E402
 from django.test import Client  # noqa: E402

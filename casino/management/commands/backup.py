@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import DatabaseError
-from django.utils import timezone
 
+from ledger.core import clock
 from ledger.management.base import HouseCommand
 
 from ...backups import archive, schedule
@@ -34,5 +34,5 @@ class Command(HouseCommand):
         except OSError as error:
             raise CommandError(f"Cannot write to {folder or path}: {error.strerror}.") from None
         with suppress(DatabaseError):  # A backup is also taken before `migrate` has been run.
-            schedule.note_taken(timezone.now())
+            schedule.note_taken(clock.now())
         self.stdout.write(str(path))

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from django.utils import timezone
 from rest_framework import serializers
 
+from ledger.core import clock
 from ledger.core.days import Period
 from ledger.core.refusals import Forbidden, Missing
 from ledger.core.roles import DEALERS, READERS, Role
@@ -94,7 +94,7 @@ def download_export(call: Call, export_id: int) -> Any:
 
 
 def _days(call: Call, default: int) -> Any:
-    return revenue.recent(call.data.get("from"), call.data.get("to"), timezone.now(), default)
+    return revenue.recent(call.data.get("from"), call.data.get("to"), clock.now(), default)
 
 
 @operation(READERS, ReportDays, or_workbook(dict))

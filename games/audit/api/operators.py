@@ -3,9 +3,9 @@
 from typing import Any
 
 from django.urls import reverse
-from django.utils import timezone
 from rest_framework import serializers
 
+from ledger.core import clock
 from ledger.core.days import Period, calendar
 from ledger.core.roles import READERS
 from ledger.models import Operator
@@ -85,7 +85,7 @@ _STATEMENT = shape(
 
 
 def _statements(call: Call, chosen: Any, *, alone: bool = False) -> Any:
-    days = revenue.recent(call.data.get("from"), call.data.get("to"), timezone.now())
+    days = revenue.recent(call.data.get("from"), call.data.get("to"), clock.now())
     found = operators.statements(chosen, *days)
     if wants_workbook(call.data):
         return workbook(call.user, "operators", Period(*days), sections.of_statements(found))

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from django.utils import timezone
 from rest_framework import serializers
 
+from ledger.core import clock
 from ledger.core.days import Period
 from ledger.core.roles import READERS
 from ledger.web.fields import shape
@@ -47,7 +47,7 @@ class VoidRound(serializers.Serializer):
 @operation(READERS, ReportDays, or_workbook(shape("VoidReport", results=VoidRound(many=True))))
 def get_void_report(call: Call) -> Any:
     """What each void round would have paid, or why that is not known. Default: the last week"""
-    days = revenue.recent(call.data.get("from"), call.data.get("to"), timezone.now(), 7)
+    days = revenue.recent(call.data.get("from"), call.data.get("to"), clock.now(), 7)
     found = voids.report(Period(*days))
     if wants_workbook(call.data):
         return workbook(call.user, "voids", Period(*days), sections.of_voids(found))

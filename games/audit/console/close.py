@@ -5,8 +5,8 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils import timezone
 
+from ledger.core import clock
 from ledger.core.days import ONE_DAY, calendar
 from ledger.core.roles import READERS, Role
 from ledger.web.access import SignedIn, allow
@@ -24,7 +24,7 @@ class SignOffForm(Form):
 @allow(READERS)
 def day_close(request: SignedIn) -> HttpResponseBase:
     """Without a day, it is yesterday until that has been signed off, and then today."""
-    today, unsigned = calendar().day_of(timezone.now()), sign_off.unsigned(timezone.now())
+    today, unsigned = calendar().day_of(clock.now()), sign_off.unsigned(clock.now())
     if not (typed := request.GET.get("day")):
         day = today - ONE_DAY if today - ONE_DAY in unsigned else today
         return redirect(f"{reverse('admin:close')}?day={day}")

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.http import HttpResponseBase
 from django.shortcuts import render
-from django.utils import timezone
 
+from ledger.core import clock
 from ledger.core.days import Period
 from ledger.core.roles import READERS
 from ledger.models import Operator
@@ -28,7 +28,7 @@ _ACROSS = 8
 
 
 def _days(request: SignedIn, default: int) -> tuple[tuple[date, date], dict[str, Any]]:
-    first, last = revenue.recent(*DaysForm(request.GET).ends(), timezone.now(), default)
+    first, last = revenue.recent(*DaysForm(request.GET).ends(), clock.now(), default)
     return (first, last), {"days": DaysForm(initial={"first": first, "last": last})}
 
 
@@ -53,7 +53,7 @@ def revenue_report(request: SignedIn) -> HttpResponseBase:
         "chart": charts.bars(apart, ("house", "commission", "practice")[: 2 + practised]),
         "monthly": section is by_month,
         "practised": practised,
-        "unstored": len(store.unstored(Period(*ends), timezone.now())),
+        "unstored": len(store.unstored(Period(*ends), clock.now())),
     }
     return render(request, "console/reports/revenue.html", context)
 

@@ -13,12 +13,12 @@ from typing import Any
 
 from django.db.models import OuterRef, Subquery, TextField
 from django.db.models.functions import Cast
-from django.utils import timezone
 
 from ledger.books import accounts, house
 from ledger.books.chain import utc_text
 from ledger.books.links import CHUNK, rows
 from ledger.books.statements import last_entry_before
+from ledger.core import clock
 from ledger.core.days import ZONE_DATA, Period, Span, calendar
 from ledger.core.db.columns import read_time
 from ledger.core.db.snapshot import snapshot, wait_for_writers
@@ -62,12 +62,12 @@ class _Balance:
 
 def write_pack(folder: Path, period: Period, progress: Progress) -> dict[str, Any]:
     """Returns the manifest, which is written last: a pack without one is unfinished."""
-    complete = period.end <= timezone.now()
+    complete = period.end <= clock.now()
     if complete:
         wait_for_writers(period.end)
     with snapshot():
         house.require_its_currency()
-        taken_at = timezone.now()  # That first query fixed what the snapshot holds.
+        taken_at = clock.now()  # That first query fixed what the snapshot holds.
         house.require_its_zone_data()
         manifest = _Writer(folder, period, progress).write(taken_at, complete)
     text = json.dumps(manifest, indent=1).encode()

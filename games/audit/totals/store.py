@@ -6,10 +6,10 @@ from datetime import date, datetime
 from typing import Any
 
 from django.db.models import Count, Max, Min, QuerySet
-from django.utils import timezone
 
 from ledger.books import house
 from ledger.books.chain import BooksFault
+from ledger.core import clock
 from ledger.core.days import ONE_DAY, Period, Span, calendar
 from ledger.core.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Entry
@@ -56,7 +56,7 @@ def held_at(moment: datetime) -> list[Row]:
 def days_listed(first: date, last: date) -> list[date]:
     Period(first, last)
     if last - first > _LISTED_WHOLE:
-        now = timezone.now()
+        now = clock.now()
         latest = calendar().day_of(max(now, Entry.objects.aggregate(at=Max("at"))["at"] or now))
         last = max(first, min(last, latest))
         first = min(last, _next_busy_day(calendar().start_of(first)) or last)
@@ -114,7 +114,7 @@ def _uncounted(part: str, found: list[Row]) -> Iterator[bool]:
 
 
 def _ended() -> QuerySet[DayTotal]:
-    return DayTotal.objects.filter(until__lte=timezone.now())
+    return DayTotal.objects.filter(until__lte=clock.now())
 
 
 def _day_of(span: Span) -> date | None:

@@ -6,10 +6,10 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ledger.books import accounts, house
+from ledger.core import clock
 from ledger.core.languages import say
 from ledger.core.roles import EVERYONE, Role
 from ledger.users import limits
@@ -54,7 +54,7 @@ def lobby(request: SignedIn) -> HttpResponse:
         "balance": accounts.balance(accounts.wallet(user.pk)),
         "seated_at": seats.tables_of(user),
         "house": house.current(),
-        "barred": limits.why_barred(user, timezone.now()),
+        "barred": limits.why_barred(user, clock.now()),
         "may_host": policy.current().allowed,
     }
     return render(request, "lobby/lobby.html", found | context)

@@ -1,9 +1,9 @@
 from typing import Any
 
 from django.core.management import CommandError
-from django.utils import timezone
 
 from ledger.books.chain import BooksFault, utc_text
+from ledger.core import clock
 from ledger.management.base import HouseCommand
 
 from ...audit import daily, seals, signing
@@ -14,7 +14,7 @@ class Command(HouseCommand):
     help = "Verify what is not yet sealed, and seal up to now, without waiting for the worker."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        now = timezone.now()
+        now = clock.now()
         try:
             seals.seal_until(now)
         except BooksFault as fault:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from django.utils import timezone
 from rest_framework import serializers
 
+from ledger.core import clock
 from ledger.core.roles import PLAYERS
 from ledger.web.fields import shape
 from ledger.web.operations import Call, operation
@@ -23,4 +23,4 @@ _SITTING = shape(
 @operation(PLAYERS, gives=_SITTING)
 def get_sitting(call: Call) -> Any:
     """How long you have been playing, and your net result in that time"""
-    return sittings.with_reminder(call.user, timezone.now())
+    return sittings.with_reminder(call.user, clock.now())

@@ -5,9 +5,9 @@ from typing import Any
 
 from django.db.models import Count, Sum
 from django.http import HttpResponse
-from django.utils import timezone
 
 from ledger.books import house
+from ledger.core import clock
 from ledger.core.refusals import Refusal
 from ledger.core.roles import SUPERVISORS
 from ledger.models import Account, LogLine
@@ -22,7 +22,7 @@ from ..staff import orders
 
 @allow(SUPERVISORS)
 def floor(request: SignedIn) -> HttpResponse:
-    now, this_house = timezone.now(), house.current()
+    now, this_house = clock.now(), house.current()
     running = Table.objects.filter(status__in=(Table.Status.OPEN, Table.Status.PAUSED))
     seated = dict(Seat.objects.filter(left_at=None).values_list("table").annotate(Count("pk")))
     chips = Account.objects.filter(kind__in=("seat", "wagers"), table_id__in=running.values("pk"))

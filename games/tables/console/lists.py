@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.urls import reverse
-from django.utils import timezone
 
+from ledger.core import clock
 from ledger.core.money import format_money
 from ledger.core.roles import DEALERS, READERS
 from ledger.models import User, name_key
@@ -106,12 +106,12 @@ class Rounds(Listing):
     def between(self, start: datetime, end: datetime) -> Q:
         """A round belongs to the day on which it ends, and until then to today."""
         ended = super().between(start, end)
-        return ended | Q(ended_at=None) if start <= timezone.now() < end else ended
+        return ended | Q(ended_at=None) if start <= clock.now() < end else ended
 
     def matches(self, term: Term) -> Iterator[Q]:
         if term.span:
             start, end = term.span
-            going = Q(ended_at=None) if start <= timezone.now() else Q()
+            going = Q(ended_at=None) if start <= clock.now() else Q()
             yield Q(started_at__lt=end) & (Q(ended_at__gte=start) | going)
             return
         yield from super().matches(term)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.utils import timezone
-
+from ledger.core import clock
 from ledger.models import Alert, LogLine, User
 
 from ...cards import shoes
@@ -33,7 +32,7 @@ def for_staff(table: Table) -> Iterator[tuple[str, str]]:
     call = Alert.objects.filter(kind="call", table_id=table.pk).order_by("pk").last()
     if call and call.resolved_at is None:
         yield "good", "A supervisor has been called."
-    elif call and call.resolved_at and timezone.now() - call.resolved_at < ANSWER_SHOWN:
+    elif call and call.resolved_at and clock.now() - call.resolved_at < ANSWER_SHOWN:
         yield "", f"{call.resolved_by} answered the call: {call.resolution}"
     seated = table.seats.filter(left_at=None).values("player")
     for player in User.objects.filter(pk__in=seated, suspended=True).order_by("username"):

@@ -7,9 +7,9 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 
 from ledger.books import house
+from ledger.core import clock
 from ledger.core.days import Period
 from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, Role
@@ -141,7 +141,7 @@ def shift(request: SignedIn) -> HttpResponseBase:
     asked = form(request.GET)
     if "dealer" in asked.errors:
         raise Http404
-    first, last = revenue.recent(*asked.ends(), timezone.now(), days=1)
+    first, last = revenue.recent(*asked.ends(), clock.now(), days=1)
     dealer = asked.cleaned_data.get("dealer") or request.user
     dealt = revenue.shift(dealer, Period(first, last))
     found = sections.of_shift(dealt, behind := f"dealer={dealer.pk}&first={first}&last={last}")

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import cast
 
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
-from django.utils import timezone
 from psycopg.errors import LockNotAvailable
 
+from ledger.core import clock
 from ledger.core.languages import say
 from ledger.core.refusals import Refusal
 from ledger.restores import detection
@@ -130,7 +130,7 @@ def pausing_on_fault(table_id: int) -> Iterator[None]:
 def _pause(table_id: int, fault: str, advice: str) -> None:
     # Loads as little as it can: whatever broke may break again.
     table = Table.objects.select_for_update(no_key=True).get(pk=table_id)
-    lifecycle.pause_for_fault(table, fault, timezone.now(), advice)
+    lifecycle.pause_for_fault(table, fault, clock.now(), advice)
     table.version += 1
     table.save()
 

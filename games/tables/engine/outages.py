@@ -9,7 +9,8 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from django.db.models import Q
-from django.utils import timezone
+
+from ledger.core import clock
 
 from ...models import Heartbeat, Outage, Pulse
 
@@ -40,7 +41,7 @@ def beat(
     """
     beats = dict(Heartbeat.objects.values_list("process", "at"))
     # Read just after the database has answered, so that it is a time at which it was up.
-    now = timezone.now()
+    now = clock.now()
     silent = [name for name, at in beats.items() if now - at > LONGEST_GAP]
     outages = [Outage(table_id=key, began_at=a, ended_at=b) for key, (a, b) in failed.items()]
     if silent or not beats:

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 
 from celery import current_app
 from django.conf import settings
-from django.utils import timezone
+
+from ledger.core import clock
 
 from ... import redis_clients
 from .pushes import Push, Said, channel
@@ -32,7 +33,7 @@ class Sender:
         """Never raises, and after a failure does not make the next moves wait for another."""
         try:
             self._publish(views.push)
-            if due_at and due_at < timezone.now() + HORIZON and not self._resting:
+            if due_at and due_at < clock.now() + HORIZON and not self._resting:
                 queue_wake_up(views.table_id, due_at)
         except Exception as error:
             self._rest(views.table_id, error)
@@ -64,7 +65,7 @@ sender = Sender()
 def queue_wake_up(table_id: int, due_at: datetime) -> None:
     # By name, because the tasks import this package. A later sweep stands in for a stale one.
     # In seconds from now, because Celery goes by the machine's clock and not the house's.
-    wait = max((due_at - timezone.now()).total_seconds(), 0)
+    wait = max((due_at - clock.now()).total_seconds(), 0)
     current_app.send_task(
         "games.wake", (table_id,), countdown=wait, expires=wait + 5, ignore_result=True
     )

@@ -7,10 +7,10 @@ from functools import cache
 from typing import Any, TypeVar
 
 from django.db import models
-from django.utils import timezone
 from django.utils.functional import cached_property
 
 from ledger.books import Posting
+from ledger.core import clock
 from ledger.core.languages import mark, say
 from ledger.core.refusals import Refusal
 
@@ -41,7 +41,7 @@ class TableState:
         table, self.stored_steps, self.key_missing, seats = load_table(table_id, lock=lock)
         self.steps = after_rewinds(self.stored_steps)
         # After any wait for the lock.
-        self.now: datetime = timezone.now()
+        self.now: datetime = clock.now()
         self._before: list[tuple[models.Model, dict[str, Any]]] = []
         self.table = self.track(table)
         self.round: Round | None = table.round and self.track(table.round)
@@ -60,7 +60,7 @@ class TableState:
 
     def carry_on(self) -> None:
         """Makes a state that was saved the start of another transaction."""
-        self.now, self._before = timezone.now(), []
+        self.now, self._before = clock.now(), []
         for row in filter(None, (self.table, self.round, *self.seats)):
             self.track(row)
         self.stored_steps, self.new_steps, self.postings = (

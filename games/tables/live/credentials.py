@@ -10,8 +10,8 @@ from django.contrib.auth import get_user
 from django.contrib.sessions.models import Session
 from django.http import HttpRequest, parse_cookie
 from django.http.request import split_domain_port, validate_host
-from django.utils import timezone
 
+from ledger.core import clock
 from ledger.models import Token, User
 from ledger.users import callers, tokens
 from ledger.users.sessions import stored_key
@@ -70,11 +70,11 @@ def ended(held: Collection[Credential]) -> set[Credential]:
     """Those that were signed out, timed out, revoked or disabled. Three queries for any number."""
     users = User.objects.filter(pk__in={c.user_id for c in held}, is_active=True)
     sessions = Session.objects.filter(
-        session_key__in={c.session_key for c in held} - {None}, expire_date__gt=timezone.now()
+        session_key__in={c.session_key for c in held} - {None}, expire_date__gt=clock.now()
     )
     valid = Token.objects.filter(
         digest__in={c.token_digest for c in held} - {None}, revoked_at=None
-    ).exclude(expires_at__lte=timezone.now())
+    ).exclude(expires_at__lte=clock.now())
     people = set(users.values_list("pk", "password"))
     secrets = {*sessions.values_list("pk", flat=True), *valid.values_list("digest", flat=True)}
     return {

@@ -11,10 +11,9 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections
-from django.utils import timezone
 
 from ledger.books.chain import utc_text
-from ledger.core import languages
+from ledger.core import clock, languages
 from ledger.core.refusals import Missing
 
 from ... import metrics
@@ -163,7 +162,7 @@ class Hub:
             return
         held = {viewer.credential for viewer in viewers}
         tables, ended, shut_out = await self.ask_database(_survey, list(self.viewers), held)
-        now = utc_text(timezone.now())
+        now = utc_text(clock.now())
         for place, viewer in enumerate(viewers):
             version, said = tables.get(viewer.table_id, (None, 0))
             if viewer.credential in ended:
@@ -178,7 +177,7 @@ class Hub:
             viewer.fresh = False
             if place % _AT_A_TIME == _AT_A_TIME - 1:
                 await asyncio.sleep(0.01)  # A move must not wait behind all of these.
-                now = utc_text(timezone.now())
+                now = utc_text(clock.now())
 
 
 def _push_for(table_id: int, language: str) -> Push:

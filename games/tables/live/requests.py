@@ -4,9 +4,9 @@ import json
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from django.utils import timezone
 from rest_framework.exceptions import NotAuthenticated
 
+from ledger.core import clock
 from ledger.core.languages import say
 from ledger.core.roles import PLAYERS
 from ledger.users import sessions
@@ -61,7 +61,7 @@ class SocketRequest(NamedTuple):
         data = _ROUTES[self.kind][1].validated(body)
         if self.kind == "cut":  # A page cuts by itself, so that keeps no session alive.
             return seats.set_cut(table_id, player, **data).push
-        minute = int(timezone.now().timestamp() // 60)
+        minute = int(clock.now().timestamp() // 60)
         if viewer.credential.session_key and viewer.active_minute != minute:
             sessions.renew(viewer.credential.session_key)
             viewer.active_minute = minute

@@ -3,8 +3,7 @@
 import time
 from typing import Any
 
-from django.utils import timezone
-
+from ledger.core import clock
 from ledger.models import User
 
 from ..engine.loading import load_round
@@ -35,7 +34,7 @@ def frames(round_id: int, viewers: list[Viewer]) -> list[tuple[Viewer, str, dict
     for viewer in viewers:
         user_id = viewer.credential.user_id
         if REMINDERS in viewer.wants and time.monotonic() >= viewer.quiet_until:
-            sitting = sittings.with_reminder(User.objects.get(pk=user_id), timezone.now())
+            sitting = sittings.with_reminder(User.objects.get(pk=user_id), clock.now())
             viewer.quiet_until = time.monotonic() + 60 * _minutes_of_quiet(sitting)
             made.append((viewer, "sitting", {"sitting": sitting}))
         if PROOFS in viewer.wants and ended and ended.seat_of(user_id) and not ended.by_hand:

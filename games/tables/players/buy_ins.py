@@ -2,10 +2,9 @@
 
 from datetime import timedelta
 
-from django.utils import timezone
-
 from ledger.books import accounts
 from ledger.controls import holds
+from ledger.core import clock
 from ledger.core.db import sql
 from ledger.core.languages import say
 from ledger.core.money import MAX_AMOUNT
@@ -33,7 +32,7 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
     holds.require_none(player)
     wallet = funds = accounts.balance(accounts.wallet(player.pk))
     if player.operator_id:
-        limits.require_standing(player, timezone.now())
+        limits.require_standing(player, clock.now())
         wallet = _ask_wallet(player)
         funds += wallet
     state = TableState(table_id)
@@ -57,7 +56,7 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
 def funds_outside(table_id: int, player: User, amount: int) -> int:
     """What an operator's player holds there. It matters only to one who is back soon with less
     than they took from a poker table, so for any other the wallet is not asked."""
-    stay, now = last_stay(table_id, player.pk), timezone.now()
+    stay, now = last_stay(table_id, player.pk), clock.now()
     soon = stay and stay.left_at and stay.left_at > now - RETURN_WINDOW
     if not (stay and soon and amount < (stay.left_with or 0) and stay.table.rules.is_poker):
         return MAX_AMOUNT

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Q
-from django.utils import timezone
 
 from ledger.books import house
+from ledger.core import clock
 
 from ...models import Table
 
@@ -16,7 +16,7 @@ WATCH_LASTS = timedelta(seconds=12)
 
 def note_watchers(table_ids: list[int]) -> None:
     if table_ids and house.current().is_demo:
-        now = timezone.now()
+        now = clock.now()
         stale = Q(watched_at=None) | Q(watched_at__lt=now - WATCH_LASTS / 3)
         due = Table.objects.filter(stale, pk__in=table_ids)
         if due.exists():

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils import timezone
 
 from ledger.books import MAX_TRANSFER, accounts, house
 from ledger.books.chain import utc_text
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.core.days import LAST_DAY
 from ledger.core.money import MAX_AMOUNT, format_money
 from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
@@ -139,7 +139,7 @@ def apply_settings(table: Table, settings: Mapping[str, Any]) -> Game:
     if closes_at := settings.get("closes_at"):
         if closes_at.year > LAST_DAY.year:
             raise Invalid("bad_table", f"The closing time is after the year {LAST_DAY.year}.")
-        if closes_at != table.closes_at and closes_at <= timezone.now():
+        if closes_at != table.closes_at and closes_at <= clock.now():
             raise Invalid("bad_table", "The closing time has already passed.")
     for name in SETTINGS:
         if name in settings:

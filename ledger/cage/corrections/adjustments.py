@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from django.db import IntegrityError, transaction
 from django.db.models import F, Q, QuerySet
-from django.utils import timezone
 
 from ... import books
 from ...books import Posting, accounts
 from ...controls import oversight, persons, policy
+from ...core import clock
 from ...core.days import calendar
 from ...core.money import format_signed
 from ...core.refusals import Invalid, Missing, Refusal
@@ -46,7 +46,7 @@ def ask(
     try:
         with transaction.atomic():
             adjustment = Adjustment.objects.create(
-                key=key, note=note, asked_by=maker, asked_at=timezone.now(), **content
+                key=key, note=note, asked_by=maker, asked_at=clock.now(), **content
             )
     except IntegrityError:
         first = Adjustment.objects.get(key=key)
@@ -76,7 +76,7 @@ def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = ""
             raise already_decided(adjustment)
     elif not approve:
         adjustment.status = Adjustment.Status.REJECTED
-        adjustment.decided_by, adjustment.decided_at = supervisor, timezone.now()
+        adjustment.decided_by, adjustment.decided_at = supervisor, clock.now()
         adjustment.save()
         change = {"status": "pending"}, {"status": "rejected"}
         oversight.log(
@@ -110,7 +110,7 @@ def pending(player: User) -> QuerySet[Adjustment]:
 
 def lately(player: User, amount: int) -> QuerySet[Adjustment]:
     """Those that one of this amount might repeat: any pending, and its like of the last day."""
-    since = timezone.now() - timedelta(days=1)
+    since = clock.now() - timedelta(days=1)
     twins = Q(status=Adjustment.Status.POSTED, amount=amount, decided_at__gt=since)
     return player.adjustments.filter(Q(status=Adjustment.Status.PENDING) | twins).order_by("pk")
 
@@ -161,7 +161,7 @@ def collected(adjustment_id: int, debit: Posting) -> None:
 
 def not_collected(adjustment_id: int, refusal: str) -> None:
     adjustment = Adjustment.objects.select_for_update(no_key=True).get(pk=adjustment_id)
-    adjustment.status, adjustment.decided_at = Adjustment.Status.REJECTED, timezone.now()
+    adjustment.status, adjustment.decided_at = Adjustment.Status.REJECTED, clock.now()
     adjustment.save()
     subject, operator = f"adjustment:{adjustment.pk}", str(adjustment.player.operator)
     change = {"status": "pending"}, {"status": "rejected", "operator": operator}

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from ... import books
 from ...books import accounts
 from ...controls import oversight, persons
+from ...core import clock
 from ...core.money import MAX_AMOUNT, format_signed
 from ...core.refusals import Invalid, Missing, Refusal
 from ...core.tables import tables
@@ -42,7 +42,7 @@ def propose(
     try:
         with transaction.atomic():
             made = Correction.objects.create(
-                key=key, asked_by=maker, asked_at=timezone.now(), **content
+                key=key, asked_by=maker, asked_at=clock.now(), **content
             )
     except IntegrityError:
         first = Correction.objects.filter(key=key).first()
@@ -75,7 +75,7 @@ def decide(supervisor: User, correction_id: int, approve: bool, reason: str = ""
         return found
     if found.status != Status.PENDING:
         raise already_decided(found)
-    found.status, found.decided_by, found.decided_at = status, supervisor, timezone.now()
+    found.status, found.decided_by, found.decided_at = status, supervisor, clock.now()
     if approve:
         persons.require_different(
             [found.asked_by_id],
@@ -163,7 +163,7 @@ def _post(correction: Correction, supervisor: User) -> None:
             debts.adjust(correction, key, player, amount, supervisor, round_id=line.round_id)
         if short := amount - line.amount:
             debt = correction.debts.create(
-                player=player, amount=short, round_id=line.round_id, at=timezone.now()
+                player=player, amount=short, round_id=line.round_id, at=clock.now()
             )
             if player.operator_id:
                 debts.take(debt, f"debt:{debt.pk}", short, supervisor)

@@ -6,11 +6,11 @@ from typing import Any
 from django.db import transaction
 from django.db.models import BigIntegerField, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
 from ... import books
 from ...books import Posting, accounts
 from ...controls import oversight, persons
+from ...core import clock
 from ...core.languages import say
 from ...core.money import format_money, show_money
 from ...core.refusals import Invalid, Missing, Refusal
@@ -88,7 +88,7 @@ def adjust(
         reason=correction.reason,
         note=correction.note,
         asked_by=correction.asked_by,
-        asked_at=timezone.now(),
+        asked_at=clock.now(),
         decided_by=correction.decided_by,
         **about,
     )
@@ -118,7 +118,7 @@ def ask_write_off(maker: User, debt_id: int, reason: str) -> WriteOff:
         amount=_to_write_off(debt),
         reason=reason,
         asked_by=maker,
-        asked_at=timezone.now(),
+        asked_at=clock.now(),
     )
     after = {"debt": debt.pk, "amount": made.amount}
     oversight.log(maker, "ask_write_off", f"user:{debt.player_id}", reason, after=after)
@@ -146,7 +146,7 @@ def decide(supervisor: User, write_off_id: int, approve: bool, reason: str = "")
             describe(found),
             player_ids=[debt.player_id],
         )
-    found.status, found.decided_by, found.decided_at = status, supervisor, timezone.now()
+    found.status, found.decided_by, found.decided_at = status, supervisor, clock.now()
     found.save()
     action = "write_off_debt" if approve else "reject_write_off"
     after = {"debt": debt.pk, "amount": found.amount}

@@ -2,11 +2,11 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from ... import books
 from ...books import accounts
 from ...controls import oversight, persons
+from ...core import clock
 from ...core.money import format_money
 from ...core.refusals import Missing, Refusal
 from ...models import CashMovement, User
@@ -40,7 +40,7 @@ def ask(cashier: User, kind: str, amount: int, key: str, note: str = "") -> Cash
             raise Refusal("key_reused", f"{went} This one differs, and was not made.")
         return first
     movement = shifts.current_or_new(cashier).movements.create(
-        key=key, kind=kind, amount=amount, note=note, asked_by=cashier, asked_at=timezone.now()
+        key=key, kind=kind, amount=amount, note=note, asked_by=cashier, asked_at=clock.now()
     )
     _log(cashier, "ask", movement, note)
     return movement
@@ -58,7 +58,7 @@ def decide(witness: User, movement_id: int, approve: bool, reason: str = "") -> 
         return movement
     if movement.status != Status.PENDING:
         raise already_decided(movement)
-    movement.status, movement.decided_by, movement.decided_at = status, witness, timezone.now()
+    movement.status, movement.decided_by, movement.decided_at = status, witness, clock.now()
     if approve or movement.in_float:
         persons.require_different(
             [movement.asked_by_id],

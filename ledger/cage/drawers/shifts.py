@@ -9,11 +9,11 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
-from django.utils import timezone
 
 from ... import books
 from ...books import Posting, accounts
 from ...controls import oversight, persons
+from ...core import clock
 from ...core.money import format_money, format_signed
 from ...core.refusals import Forbidden, Invalid, Missing, Refusal
 from ...core.roles import READERS, Role
@@ -46,7 +46,7 @@ def is_blind(reader: User, until: datetime) -> bool:
 def current_or_new(cashier: User) -> Shift:
     """The caller holds the cage's lock. A new one starts with what the drawer was left with."""
     return current(cashier) or cashier.shifts.create(
-        opened_at=timezone.now(), opening_float=_last_count(cashier) or 0, float_counted=False
+        opened_at=clock.now(), opening_float=_last_count(cashier) or 0, float_counted=False
     )
 
 
@@ -89,7 +89,7 @@ def count(counter: User, shift_id: int, counted: int, note: str = "") -> Shift:
     if waiting := moved.filter(status=CashMovement.Status.PENDING).first():
         what = f"The {waiting.kind} of {format_money(waiting.amount)}"
         raise Refusal("movement_pending", f"{what} must be confirmed or rejected before the count.")
-    shift.counted, shift.counted_by, shift.counted_at = counted, counter, timezone.now()
+    shift.counted, shift.counted_by, shift.counted_at = counted, counter, clock.now()
     shift.expected, shift.note = expected(shift), note.strip()
     shift.status = Status.COUNTED if shift.variance else Status.CLOSED
     shift.closed_at = None if shift.variance else shift.counted_at
@@ -123,7 +123,7 @@ def approve(
     if not shift.note:
         raise Invalid("reason_needed", "A variance needs a note that explains it.")
     shift.recounted, shift.approved_by = recounted, supervisor
-    shift.status, shift.closed_at = Status.CLOSED, timezone.now()
+    shift.status, shift.closed_at = Status.CLOSED, clock.now()
     if shift.variance:
         shift.transfer_id = _post_variance(shift, shift.variance, supervisor)
     # Last, because the pack dates a variance by its transfer. A refusal undoes that transfer.
@@ -193,7 +193,7 @@ def _last_count(cashier: User) -> int | None:
 
 def _account_for_float(shift: Shift, left: int, actor: User) -> None:
     """Cash that came or went between two shifts needs a second person, as any fill or drop does."""
-    step, key, now = shift.opening_float - left, f"float:{shift.pk}:{left}", timezone.now()
+    step, key, now = shift.opening_float - left, f"float:{shift.pk}:{left}", clock.now()
     stale = shift.movements.filter(in_float=True, status=CashMovement.Status.PENDING)
     stale.update(status=CashMovement.Status.REJECTED, decided_by=actor, decided_at=now)
     if step:

@@ -2,9 +2,8 @@
 
 from datetime import timedelta
 
-from django.utils import timezone
-
 from ...controls import oversight, persons, policy
+from ...core import clock
 from ...core.days import calendar
 from ...core.money import format_money
 from ...models import Alert, Method, Transfer, User
@@ -24,7 +23,7 @@ def cash(player: User, kind: str) -> None:
     if (threshold := _threshold(player)) is None:
         return
     theirs, days = persons.accounts_of(player.pk), calendar()
-    today = days.day_of(timezone.now())
+    today = days.day_of(clock.now())
     paid = totals.in_wallets(theirs, days.start_of(today), kind)
     in_cash = paid.exclude(transfer__payment__method__in=(Method.CARD, Method.BANK))
     total = totals.of(in_cash)
@@ -46,7 +45,7 @@ def in_and_out(player: User) -> None:
         return
     theirs = persons.accounts_of(player.pk)
     for span, length in SPANS.items():
-        since = timezone.now() - length
+        since = clock.now() - length
         came = totals.of(totals.in_wallets(theirs, since, Transfer.Kind.DEPOSIT))
         went = totals.of(totals.in_wallets(theirs, since, Transfer.Kind.WITHDRAWAL))
         went += totals.of(totals.set_aside(theirs, since))
@@ -57,7 +56,7 @@ def in_and_out(player: User) -> None:
         if staked * 100 < through * LITTLE_PLAY:
             _raise(
                 theirs,
-                f"play:{calendar().day_of(timezone.now())}",
+                f"play:{calendar().day_of(clock.now())}",
                 f"{_who(player, theirs)} put in {format_money(came)} and took or asked for"
                 f" {format_money(went)} in {span}, with little play:"
                 f" {format_money(staked)} staked.",

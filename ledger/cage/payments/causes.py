@@ -5,10 +5,9 @@ Ask while holding the cage's lock, so that two at once cannot each pass under a 
 
 from datetime import datetime, timedelta
 
-from django.utils import timezone
-
 from ...books import accounts
 from ...controls import persons, policy
+from ...core import clock
 from ...core.tables import tables
 from ...models import LogLine, Policy, Transfer, User, Withdrawal
 from . import totals
@@ -20,7 +19,7 @@ _RESETS = ("reset_password", "reset_authenticator")
 
 def for_new(player: User, amount: int, cashier: User | None) -> list[str]:
     """With no cashier, the player asks for it."""
-    rules, now = policy.current(), timezone.now()
+    rules, now = policy.current(), clock.now()
     return _named(
         amount=_over_for_person(rules, player, amount, now),
         cashier=cashier and _over_for_cashier(rules, cashier, amount, now),
@@ -33,7 +32,7 @@ def for_new(player: User, amount: int, cashier: User | None) -> list[str]:
 
 def arisen(withdrawal: Withdrawal, cashier: User | None = None) -> list[str]:
     """For one that was set aside: what no supervisor has yet been shown."""
-    rules, now, player = policy.current(), timezone.now(), withdrawal.player
+    rules, now, player = policy.current(), clock.now(), withdrawal.player
     approved_at = withdrawal.approved_at
     return _named(
         cashier=cashier

@@ -6,9 +6,9 @@ Past the policy's threshold, the player's funds are held until a second person h
 from datetime import datetime
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from ...controls import oversight, persons, policy
+from ...core import clock
 from ...core.money import format_money
 from ...core.refusals import Refusal
 from ...models import Alert, Hold, LogLine, Method, Transfer, User
@@ -87,7 +87,7 @@ def _flagged_since(hold: Hold) -> datetime | None:
 
 
 def _window_start(player: User) -> datetime:
-    theirs, since = persons.accounts_of(player.pk), timezone.now() - WINDOW
+    theirs, since = persons.accounts_of(player.pk), clock.now() - WINDOW
     checks = LogLine.objects.filter(subject__in=[f"user:{pk}" for pk in theirs], action=_CHECKED)
     return max([since, *checks.filter(at__gt=since).values_list("at", flat=True)])
 

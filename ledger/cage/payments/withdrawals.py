@@ -6,11 +6,11 @@ wallet to the cage. Each step holds the locks of both.
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from ... import books
 from ...books import Posting, accounts, house
 from ...controls import holds, oversight, persons, policy
+from ...core import clock
 from ...core.languages import say
 from ...core.money import format_money
 from ...core.refusals import Forbidden, Missing, Refusal
@@ -68,7 +68,7 @@ def ask(player: User, amount: int, key: str, method: str = Method.CASH) -> Withd
 
 def set_aside(withdrawal: Withdrawal, causes: list[str]) -> Withdrawal:
     """Save a new one, and take its money out of the wallet."""
-    withdrawal.causes, withdrawal.asked_at = causes, timezone.now()
+    withdrawal.causes, withdrawal.asked_at = causes, clock.now()
     withdrawal.status = Status.WAITING if causes else Status.READY
     withdrawal.save()
     accounts.open_payable(withdrawal.player_id)
@@ -97,7 +97,7 @@ def decide(supervisor: User, withdrawal_id: int, approve: bool, reason: str = ""
     )
     add_causes(withdrawal)
     withdrawal.status = Status.READY
-    withdrawal.approved_by, withdrawal.approved_at = supervisor, timezone.now()
+    withdrawal.approved_by, withdrawal.approved_at = supervisor, clock.now()
     withdrawal.save()
     _log(supervisor, "approve", withdrawal, reason)
     return withdrawal
@@ -206,7 +206,7 @@ def _give_back(withdrawal: Withdrawal, status: str, actor: User, reason: str) ->
 
 
 def _end(withdrawal: Withdrawal, status: str, actor: User) -> None:
-    withdrawal.status, withdrawal.ended_by, withdrawal.ended_at = status, actor, timezone.now()
+    withdrawal.status, withdrawal.ended_by, withdrawal.ended_at = status, actor, clock.now()
     withdrawal.save()
 
 

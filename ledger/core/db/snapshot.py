@@ -7,8 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from django.db import connection, transaction
-from django.utils import timezone
 
+from .. import clock
 from ..refusals import Refusal
 
 # How far apart the clocks of the house's machines may be.
@@ -47,7 +47,7 @@ def wait_for_writers(moment: datetime) -> None:
     if connection.vendor != "postgresql":
         with transaction.atomic():  # SQLite has one writer at a time, and now it is we.
             return
-    age = (timezone.now() - moment).total_seconds()
+    age = (clock.now() - moment).total_seconds()
     if age > 3600:
         return
     time.sleep(max(CLOCK_SKEW_SECONDS - age, 0))

@@ -8,10 +8,10 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 from rest_framework import serializers
 
 from ... import books
+from ...core import clock
 from ...core.days import calendar
 from ...core.tables import tables
 from ...models import Transfer, User, WalletCall
@@ -126,7 +126,7 @@ def _standing(player: User) -> dict[str, Any]:
         "player": player.external_id,
         "name": player.username,
         "barred": player.operator_barred,
-        "standing": player.barred(timezone.now()) or "good",
+        "standing": player.barred(clock.now()) or "good",
         "break_until": player.break_until,
         "excluded_until": player.excluded_until,
         "on_tables": sum(seat.chips for seat in seats),

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from django.utils import timezone
 from rest_framework import serializers
 
+from ...core import clock
 from ...core.roles import PLAYERS
 from ...models import Limit, User
 from ...web.fields import Body, Flag, Whole
@@ -39,7 +39,7 @@ class LimitRow(serializers.ModelSerializer):
         fields = ("kind", "period", "amount", "used", "pending_from", "pending_amount")
 
     def get_used(self, limit: Limit) -> int:
-        return limits.used(limit, timezone.now())
+        return limits.used(limit, clock.now())
 
 
 def _limits_of(player: User) -> Any:

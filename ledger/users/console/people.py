@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.utils import timezone
 
 from ...cage.corrections import debts
 from ...controls import persons
+from ...core import clock
 from ...core.languages import show_time
 from ...core.roles import READERS, Role
 from ...models import User
@@ -136,7 +136,7 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
     context = {
         "player": player,
         "exclusions": player.exclusions.select_related("recorded_by").order_by("-pk")[:50],
-        "for_good": timezone.now() + FOR_GOOD,
+        "for_good": clock.now() + FOR_GOOD,
         **identity_facts(staff, player),
         **paged(request, player.notes.select_related("author"), "id"),
     }

@@ -6,13 +6,13 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils import timezone
 
 from ...books import statements
 from ...cage.corrections import adjustments, debts
 from ...cage.payments import cashier, unchecked, withdrawals
 from ...cage.payments import console as payouts
 from ...controls import holds
+from ...core import clock
 from ...core.days import Period
 from ...core.money import format_money, format_signed
 from ...core.refusals import Refusal
@@ -149,7 +149,7 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
 
 @allow(CASHIERS | READERS)
 def player(request: SignedIn, player_id: int) -> HttpResponse:
-    staff, person, now = request.user, users.find_player(player_id), timezone.now()
+    staff, person, now = request.user, users.find_player(player_id), clock.now()
 
     def suspending(suspended: bool, done: str) -> Action:
         def do(reason: str) -> str:

@@ -4,10 +4,10 @@ from typing import Any, ClassVar
 
 from django.contrib.auth import models as auth
 from django.db import models
-from django.utils import timezone
 from django.utils.functional import cached_property
 
 from ... import names
+from ...core import clock
 from ...core.roles import STAFF, Role
 
 _ROLE_NAMES = frozenset(Role)
@@ -96,7 +96,7 @@ class User(auth.AbstractUser):
 
     @property
     def excluded_for_good(self) -> bool:
-        return bool(self.excluded_until and self.excluded_until > timezone.now() + FOR_GOOD)
+        return bool(self.excluded_until and self.excluded_until > clock.now() + FOR_GOOD)
 
     def barred(self, now: datetime) -> str:
         """Why this player may not put in money now, if there is a reason."""

@@ -7,13 +7,13 @@ from django import forms
 from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 from django_otp import user_has_device
 
 from ...books import statements
 from ...cage.payments import pages as withdrawals
+from ...core import clock
 from ...core.languages import say
 from ...core.roles import EVERYONE, PLAYERS
 from ...web.access import SignedIn, allow
@@ -127,7 +127,7 @@ def statement(request: SignedIn) -> HttpResponse:
 
 @allow(PLAYERS)
 def safer_play(request: SignedIn) -> HttpResponse:
-    user, now = request.user, timezone.now()
+    user, now = request.user, clock.now()
 
     def away(exclude: bool, days: int, sure: bool) -> str:
         return standing.stay_away(user, days, exclude=exclude)

@@ -32,6 +32,7 @@ from tests.support.cast import PLAYERS, Scene, deposit
 from tests.support.servers import ROOT
 from tests.support.tampering import rehash_everything, run_sql
 
+from ...support.time import set_time
 from .conftest import AWKWARD, a_days_work
 
 
@@ -246,7 +247,7 @@ def test_packs_exported_during_play_verify_and_join(postgres, export, monkeypatc
     scenes = [Scene(game, PLAYERS, 20_000) for game in ("asian-stud", "as-nas", "baseball")]
     day = calendar().day_of(real_now()) + ONE_DAY
     ahead = calendar().start_of(day + ONE_DAY) - real_now() - timedelta(seconds=0.5)
-    monkeypatch.setattr(timezone, "now", lambda: real_now() + ahead)
+    set_time(monkeypatch, lambda: real_now() + ahead)
 
     def keep_playing(scene):
         for _ in range(15):

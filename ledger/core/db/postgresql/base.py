@@ -4,7 +4,7 @@ from typing import Any
 import psycopg
 from django.db.backends.postgresql import base
 
-from .. import clock
+from ... import clock
 from .link import POOLER_ADVICE, Link
 
 
@@ -49,7 +49,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             found = self.connection.execute("SELECT extract(epoch FROM clock_timestamp())")
         except psycopg.Error:
             return False
-        clock.set_by(float(found.fetchone()[0]), asked_at)
+        clock.synchronize(float(found.fetchone()[0]), asked_at)
         return True
 
     def chunked_cursor(self) -> Any:

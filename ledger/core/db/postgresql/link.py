@@ -7,7 +7,7 @@ from typing import Any
 import psycopg
 from psycopg.errors import Diagnostic
 
-from .. import clock
+from ... import clock
 
 _ASKED_FOR = re.compile(r"(?:-c\s*|--)([\w.-]+)=((?:\\.|\S)*)")
 POOLER_ADVICE = (
@@ -31,7 +31,7 @@ class Link(psycopg.Connection[Any]):
             "SELECT extract(epoch FROM clock_timestamp()), pg_backend_pid(),"
             " current_setting('synchronous_standby_names')"
         ).fetchall()[0]
-        clock.set_by(float(now), asked_at)
+        clock.synchronize(float(now), asked_at)
         # A pooler greets its clients with a process id of its own making.
         self.pooled = pid != self.info.backend_pid
         # A pooled connection outlasts the server that it first reached.

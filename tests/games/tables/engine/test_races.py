@@ -7,7 +7,6 @@ from functools import partial
 import psycopg
 import pytest
 from django.db import connection
-from django.utils import timezone
 
 from games.models import Step, Table
 from games.tables.engine import locking
@@ -22,6 +21,8 @@ from ledger.models import Account, Transfer, User
 from ledger.users import limits
 from tests.support import servers
 from tests.support.cast import FUNDS, Scene, deposit, key, new_player, user, wallet
+
+from ....support.time import set_time
 
 
 @pytest.fixture(autouse=True)
@@ -86,7 +87,7 @@ def test_a_click_that_arrives_a_round_late_moves_nothing():
 def test_a_move_that_races_its_deadline_is_played_or_timed_out_never_both(clock, monkeypatch):
     """The mover's clock says that there is time, and the worker's that there is none."""
     scene, own = Scene(players=["player1", "player2"]), threading.local()
-    monkeypatch.setattr(timezone, "now", lambda: getattr(own, "now", clock.now))
+    set_time(monkeypatch, lambda: getattr(own, "now", clock.now))
     taken = 0
     for _ in range(8):
         clock.pass_(0)
