@@ -1,3 +1,5 @@
+import json
+
 from django.db import models
 
 from ledger.core.days import Span
@@ -57,6 +59,10 @@ class DayClose(AppendOnly):
     note = models.CharField(max_length=500)
     # JSON text, whose hash is in the staff log.
     figures = models.TextField()
+
+    @property
+    def self_approved(self) -> bool:
+        return "self_approved" in json.loads(self.figures)
 
 
 class Export(models.Model):

@@ -17,7 +17,7 @@ from ledger.cage.payments import cashier
 from ledger.controls import holds, oversight
 from ledger.core.refusals import Refusal
 from ledger.core.tables import tables
-from ledger.models import Exclusion, Hold, LimitChange, User
+from ledger.models import Exclusion, Hold, LimitChange, Restore, User
 from ledger.restores import receipts, reconciliations
 from ledger.restores.reconciliations import REASON
 from ledger.users import exclusions, limits, users
@@ -122,7 +122,9 @@ class _Taker:
             return 0
         methods = {row["transfer"]: row["method"] for row in self._rows(format.PAYMENTS)}
         log = self._rows(format.STAFF_LOG)
-        restores = cashier.restores() + [_at(line) for line in log if line["action"] == "restore"]
+        # The pack also knows of any restore that the backup is too old to include.
+        restores = [_at(line) for line in log if line["action"] == reconciliations.RESTORED]
+        restores += Restore.objects.values_list("at", flat=True)
 
         def reference(row: Row) -> str:
             """As on the paper, also for one that an earlier reconciliation booked again."""

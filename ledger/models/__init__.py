@@ -8,7 +8,7 @@ from ..controls.models import Alert, Hold, LogLine, Policy
 from ..core.models import AppendOnly
 from ..names import name_key
 from ..operators.models import FeedWager, Launch, Operator, OperatorKey, WalletCall
-from ..restores.models import Checkpoint, Reconciliation
+from ..restores.models import Checkpoint, Reconciliation, Restore
 from ..users.models.accounts import Limit, RecoveryCode, SignIn, Token, User
 from ..users.models.encryption import Authenticator, DataKey
 from ..users.models.identity import Document, Exclusion, Identity, LimitChange, Note, Person
@@ -47,6 +47,7 @@ __all__ = [
     "Policy",
     "Reconciliation",
     "RecoveryCode",
+    "Restore",
     "Shift",
     "SignIn",
     "Token",

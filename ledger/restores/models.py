@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from ..core.models import AppendOnly
 from ..operators.models import Operator
 from ..users.models.accounts import User
 
@@ -21,6 +22,12 @@ class Checkpoint(models.Model):
     run = models.CharField(max_length=60)
 
 
+class Restore(AppendOnly):
+    """A finished restore from a backup. Its time is part of every later receipt's reference."""
+
+    at = models.DateTimeField(db_index=True)
+
+
 class Reconciliation(models.Model):
     """Enters what one operator's wallet, or else the cage, did in the time that a restore lost."""
 
@@ -34,6 +41,8 @@ class Reconciliation(models.Model):
     cash_outs = models.JSONField(default=list)
     # The receipts or calls that have been entered and not yet booked.
     draft = models.JSONField(default=list)
+    # A description of each receipt, or of each player's calls, that has been booked.
+    booked = models.JSONField(default=list)
     # Payments wait until it is first confirmed. More can be entered for a week afterwards.
     confirmed_at = models.DateTimeField(null=True)
     confirmed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from ..books import accounts
@@ -16,10 +16,11 @@ from ..cage.corrections import debts
 from ..cage.payments import cashier, counter
 from ..controls import oversight, persons
 from ..core.refusals import Forbidden, Missing, Refusal
-from ..models import Account, Correction, Operator, Reconciliation, User, WalletCall
+from ..models import Account, Correction, Operator, Reconciliation, Restore, User, WalletCall
 
 REASON = "The house was restored from a backup"
-RECONCILED = "reconcile_restore"
+# Actions in the staff log.
+RESTORED, RECONCILED = "restore", "reconcile_restore"
 
 
 def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
@@ -29,8 +30,8 @@ def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
     for operator in operators + ([] if settings.CASINO_PLAY_CHIPS else [None]):
         opening: dict[str, object] = {"backed_up_at": backed_up_at, "restored_at": now}
         if operator is None:
-            opening["first_receipt"] = Account.objects.get(name=accounts.CAGE).sequence + 1
-            opening["series"] = cashier.series(max(cashier.restores(), default=None))
+            opening["first_receipt"] = _next_receipt()
+            opening["series"] = cashier.series(Restore.objects.aggregate(at=Max("at"))["at"])
         found, _ = Reconciliation.objects.get_or_create(
             operator=operator, confirmed_at=None, defaults=opening
         )
@@ -46,6 +47,17 @@ def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
             " entered the receipts that were lost."
         )
         oversight.alert("restore", found.subject, message)
+
+
+def record_restore(reason: str, summary: dict[str, int]) -> None:
+    """Start a new series of receipts, and log the restore. Call `begin` first."""
+    restore = Restore.objects.create(at=timezone.now())
+    after = summary | {"first_receipt": _next_receipt()}
+    oversight.log(None, RESTORED, "database", reason, after=after, at=restore.at)
+
+
+def _next_receipt() -> int:
+    return Account.objects.get(name=accounts.CAGE).sequence + 1
 
 
 def latest() -> QuerySet[Reconciliation]:
@@ -74,6 +86,7 @@ def confirm(supervisor: User, held: Reconciliation, booked: list[str]) -> None:
     if not held.confirmed_at:
         held.confirmed_at, held.confirmed_by = timezone.now(), supervisor
     held.draft, held.cash_outs = [], []
+    held.booked += booked
     held.save()
     after = {"reconciled": held.party, "booked": booked}
     oversight.log(supervisor, RECONCILED, held.subject, REASON, after=after)

@@ -43,7 +43,7 @@ class CloseOfDay(serializers.Serializer):
 @operation(READERS, Paging, page_of(SignOffRow))
 def list_closes(call: Call) -> Any:
     """The sign-offs of gaming days, latest first"""
-    return page(sign_off.signed().defer("figures"), call.data, SignOffRow)
+    return page(sign_off.signed(), call.data, SignOffRow)
 
 
 @operation(READERS, Formats, or_workbook(CloseOfDay))

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from datetime import date
+from typing import Any
 
-from ledger.books import accounts
 from ledger.books.chain import utc_text
+from ledger.cage.payments import cashier
 from ledger.core.days import Period, Span, calendar
 from ledger.core.db.snapshot import snapshot
 from ledger.core.money import currency
-from ledger.models import Entry, Method, Operator
+from ledger.models import Operator
 
 from ..reports import revenue
 from ..totals import store
@@ -86,17 +87,21 @@ def _by_operator(period: Period, total: Row) -> list[Row]:
 
 
 def _largest(span: Span) -> list[Row]:
-    paid = Entry.objects.filter(
-        account__name=accounts.CAGE, transfer__player__is_practice=False, **span.on("at")
-    )
-    columns = "kind", "amount", "player__username", "actor__username", "payment__method"
-    found = paid.values_list("sequence", "at", *(f"transfer__{name}" for name in columns))
-    largest = [
-        *found.filter(amount__lt=0).order_by("amount", "sequence")[:LARGEST_SHOWN],
-        *found.filter(amount__gt=0).order_by("-amount", "sequence")[:LARGEST_SHOWN],
+    receipts = cashier.receipts().filter(transfer__player__is_practice=False, **span.on("at"))
+    largest: list[Any] = [
+        *receipts.filter(amount__lt=0).order_by("amount", "sequence")[:LARGEST_SHOWN],
+        *receipts.filter(amount__gt=0).order_by("-amount", "sequence")[:LARGEST_SHOWN],
     ]
     return [
-        {"receipt": receipt, "at": utc_text(at), "kind": kind, "amount": amount}
-        | {"player": player, "cashier": cashier, "method": method or Method.CASH.value}
-        for receipt, at, kind, amount, player, cashier, method in largest
+        {
+            "receipt": receipt.sequence,
+            "reference": cashier.reference(receipt),
+            "at": utc_text(receipt.at),
+            "kind": receipt.transfer.kind,
+            "amount": receipt.transfer.amount,
+            "player": receipt.transfer.player.username,
+            "cashier": receipt.transfer.actor and receipt.transfer.actor.username,
+            "method": receipt.method,
+        }
+        for receipt in largest
     ]

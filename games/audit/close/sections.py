@@ -27,7 +27,11 @@ _SHIFT = [
     ),
 ]
 _PAYMENT = [
-    Column("Receipt", "receipt", link=lambda row: reverse("admin:receipt", args=[row.receipt])),
+    Column(
+        "Receipt",
+        lambda row: getattr(row, "reference", row.receipt),  # Older sign-offs have only the number.
+        link=lambda row: reverse("admin:receipt", args=[row.receipt]),
+    ),
     Time("Time", "at"),
     Column("Kind", "kind"),
     Column("Method", "method"),

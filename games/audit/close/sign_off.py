@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.db.models import Min, QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
@@ -20,7 +20,7 @@ from ledger.controls import oversight, persons
 from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.core.db.snapshot import wait_for_writers
 from ledger.core.refusals import Invalid, Refusal
-from ledger.models import Entry, LogLine, User
+from ledger.models import Entry, User
 
 from ...models import DayClose, Seal
 from ..pack.format import SIGN_OFF, canonical, sha256
@@ -77,10 +77,7 @@ def day_from(typed: str) -> date:
 
 
 def signed() -> QuerySet[DayClose]:
-    marks = LogLine.objects.filter(
-        action=persons.SELF_APPROVED, subject__startswith="day:", at=OuterRef("signed_at")
-    )
-    return DayClose.objects.select_related("signed_by").annotate(self_approved=Exists(marks))
+    return DayClose.objects.select_related("signed_by")
 
 
 def of(day: date, reader: User) -> Close:

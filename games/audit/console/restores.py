@@ -13,7 +13,7 @@ from ledger.cage.payments import withdrawals
 from ledger.core.money import format_money
 from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import CASHIERS, READERS, Role
-from ledger.models import LogLine, Method, Reconciliation, User
+from ledger.models import Method, Reconciliation, User
 from ledger.restores import receipts, reconciliations, wallet_calls
 from ledger.users import staff
 from ledger.web.access import SignedIn, allow
@@ -151,8 +151,6 @@ def _listed(numbers: list[int]) -> str:
 def _section(held: Reconciliation) -> dict[str, Any]:
     shown = {"it": held, "record": f"record{held.pk}", "confirm": f"confirm{held.pk}"}
     shown["anchor"] = f"reconciliation-{held.pk}"
-    confirmed = LogLine.objects.filter(subject=held.subject, action=reconciliations.RECONCILED)
-    shown["booked"] = [text for line in confirmed.order_by("pk") for text in line.after["booked"]]
     if held.operator:
         return shown | {"outcomes": wallet_calls.outcomes(held)}
     return shown | {

@@ -11,7 +11,6 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from ledger.cage.payments import cashier
 from ledger.controls import oversight
 from ledger.core.db import sequences
 from ledger.models import Entry, WalletCall
@@ -63,7 +62,7 @@ def finish_restore(reason: str) -> dict[str, int]:
                 # An operator may have been paid for this seat since, so it is reconciled as well.
                 seat.leaving = seat.leaving or bool(seat.player.operator_id)
     reconciliations.begin(max(known), WalletCall.objects.filter(pk__gt=last_call))
-    cashier.start_receipt_series(reason, done)
+    reconciliations.record_restore(reason, done)
     detection.accept()
     transaction.on_commit(detection.note_counter)
     return done

@@ -17,13 +17,12 @@ from ...books import accounts, house
 from ...controls import holds, oversight
 from ...core.money import format_money, like_dollars
 from ...core.refusals import Refusal
-from ...models import Account, Entry, LogLine, Method, Transfer, User, Withdrawal, name_key
+from ...models import Entry, LogLine, Method, Restore, Transfer, User, Withdrawal, name_key
 from ...users import limits, users
 from ...users.belonging import require_own
 from . import cash_alerts, counter, withdrawals
 from . import causes as approval
 
-_RESTORE = "database"
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
@@ -128,7 +127,7 @@ def receipts() -> QuerySet[Entry]:
 
     One from before there were shifts is of cash, and has none.
     """
-    restores = LogLine.objects.filter(subject=_RESTORE, at__lte=OuterRef("at")).order_by("-at")
+    restores = Restore.objects.filter(at__lte=OuterRef("at")).order_by("-at")
     cage = Entry.objects.filter(account__name=accounts.CAGE).annotate(
         restored_at=Subquery(restores.values("at")[:1]),
         method=Coalesce("transfer__payment__method", Value(Method.CASH.value)),
@@ -156,18 +155,6 @@ def reference(receipt: Any) -> str:
 def series(restored_at: datetime | None) -> str:
     """What follows the number of each receipt after that restore."""
     return f"/{restored_at:%Y%m%d-%H%M%S}" if restored_at else ""
-
-
-def restores() -> list[datetime]:
-    return list(
-        LogLine.objects.filter(subject=_RESTORE).order_by("at").values_list("at", flat=True)
-    )
-
-
-def start_receipt_series(reason: str, facts: dict[str, int]) -> None:
-    """Log a restore from backup."""
-    first = Account.objects.get(name=accounts.CAGE).sequence + 1
-    oversight.log(None, "restore", _RESTORE, reason, after=facts | {"first_receipt": first})
 
 
 def _begin(cashier: User, player: User, key: str, order: _Order) -> Entry | Withdrawal | None:

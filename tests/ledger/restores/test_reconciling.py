@@ -2,9 +2,11 @@
 
 import io
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import OperationalError
@@ -20,13 +22,14 @@ from ledger.cage.payments import cashier, withdrawals
 from ledger.controls import holds
 from ledger.core.days import Period, Span, calendar
 from ledger.core.refusals import Refusal
-from ledger.models import Alert, Reconciliation, WalletCall
+from ledger.models import Alert, Reconciliation, Restore, WalletCall
 from ledger.restores import wallet_calls
 from ledger.users import standing
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.support import cast, pages
 from tests.support.cast import FUNDS, Scene, key, user, wallet
 from tests.support.operators import Partner
+from tests.support.tampering import guards_lifted
 from tests.support.wallets import Wallet
 
 UID = "0b9c7a52-52f4-4d0e-9a55-3f1d6c1f0a11"
@@ -357,3 +360,27 @@ def test_a_pack_that_another_key_signed_gives_nothing(sqlite, export, settings):
     with pytest.raises(CommandError, match="signature"):
         call_command("finish_restore", "--pack", forged)
     assert not Reconciliation.objects.exists()
+
+
+def test_the_close_shows_a_receipts_series_after_a_restore(sqlite, signed_in):
+    call_command("finish_restore")
+    receipt = cashier.deposit(user("cashier"), user("player1"), 150_000, key())
+    close = signed_in("auditor").get(f"/admin/close/?day={calendar().day_of(receipt.at)}")
+    assert f">{receipt.sequence}/{Restore.objects.get().at:%Y%m%d-%H%M%S}<" in close.text
+
+
+def test_the_upgrade_copies_restores_and_booked_receipts_from_the_log(sqlite, back_up, page):
+    restored = back_up()
+    receipt = withdraw("player1", 500)
+    with restored:
+        call_command("finish_restore")
+        enter(page, receipt)
+        confirm(page)
+        restored_at = Restore.objects.get().at
+        with guards_lifted():
+            Restore.objects.all().delete()
+        Reconciliation.objects.update(booked=[])
+        (name,) = Path("ledger/migrations").glob("*_restores_from_the_log.py")
+        import_module(f"ledger.migrations.{name.stem}").copy_from_the_log(apps, None)
+        assert Restore.objects.get().at == restored_at
+        assert f"Booked: {receipt.sequence}: withdrawal of $5.00 for player1." in page().text
