@@ -5,8 +5,7 @@ from .cage.payments.cashier import (
     open_account,
     receipts,
     reference,
-    start_receipt_series,
     withdraw,
 )
 
-__all__ = ["deposit", "open_account", "receipts", "reference", "start_receipt_series", "withdraw"]
+__all__ = ["deposit", "open_account", "receipts", "reference", "withdraw"]

@@ -13,7 +13,7 @@ from ledger.web.fields import MAX_ID, Flag, Paging, Reason, Whole, page_of, quer
 from ledger.web.operations import Call, operation, page
 
 from ..models import Case, Trace
-from . import cases, dossier, measures
+from . import cases, losses, measures
 
 
 def _players(meaning: str) -> serializers.ListField:
@@ -101,7 +101,7 @@ class CaseDetail(CaseRow):
 
 def _detail(case_id: int) -> Any:
     case = cases.find(case_id)
-    money, players = dossier.Money(case), case.players
+    money, players = losses.Money(case), case.players
     vars(case).update(
         flows=[
             {"loser": loser.pk, "winner": winner.pk, "amount": amount}

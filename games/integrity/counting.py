@@ -14,7 +14,7 @@ from ..models import Case, Round, Step, Wager
 from ..tables.history import rounds as history
 from . import traces
 from .analysis import Finding, Latest, add, findings, pace, related, weigh
-from .tabs import Tabs, pace_key
+from .counters import Tabs, pace_key
 
 logger = logging.getLogger(__name__)
 

@@ -19,7 +19,7 @@ from ledger.users import users
 from ..lobby import parting
 from ..models import Case, Separation, Suspect
 from ..tables.players import seats
-from . import cases, dossier, tabs
+from . import cases, counters, losses
 from .cases import listed
 
 Status = Case.Status
@@ -94,7 +94,7 @@ def repay(
 ) -> Correction:
     """Proposes a correction, for another supervisor to approve. `amounts` are by player id."""
     case, reason = _begin(supervisor, case_id, reason)
-    concerned = dossier.Money(case).concerned
+    concerned = losses.Money(case).concerned
     if strangers := amounts.keys() - concerned.keys():
         raise Invalid("bad_players", f"Player {min(strangers)} had no part in case {case.pk}.")
     lines = [corrections.Line(concerned[player], amount) for player, amount in amounts.items()]
@@ -113,7 +113,7 @@ def close(
     """Either way its players start afresh, so only new play can open another case. Clearing them
     also lifts what this case brought on them, if `lift`. `players` are those that it named when
     the supervisor read it."""
-    tabs.interrupt()
+    counters.interrupt()
     if (case := cases.lock(case_id)).status != Status.OPEN:
         if (case.status, case.closed_by) == (outcome, supervisor):
             return case
@@ -128,7 +128,7 @@ def close(
     if outcome == Status.CLEARED and lift:
         _lift(supervisor, case, reason)
     if case.kind != Case.Kind.LARGE_WIN:
-        tabs.forget(case.players, pace=case.kind == Case.Kind.PACE)
+        counters.forget(case.players, pace=case.kind == Case.Kind.PACE)
     case.status, case.reason = outcome, reason
     case.closed_by, case.closed_at = supervisor, clock.now()
     case.save()

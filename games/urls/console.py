@@ -4,11 +4,12 @@ from ledger.web import converters  # noqa: F401
 from ledger.web.listing import listing_routes
 
 from .. import queue
-from ..audit.console import books, close, reports, restores
+from ..audit.console import books, close, reports
 from ..cards import console as readers
 from ..integrity.console import cases
 from ..lobby import console as room
 from ..models import Case
+from ..restores import console as restores
 from ..tables.console import floor, lists, tables
 
 urlpatterns = [

@@ -22,7 +22,7 @@ from ledger.web.listing import Listing, one_of, only, to
 from ledger.web.searching import Term
 
 from ...models import Case, Suspect
-from .. import cases, dossier, measures, traces
+from .. import cases, losses, measures, traces
 from ..cases import listed
 from . import pictures
 
@@ -73,7 +73,7 @@ def review(request: SignedIn, case_id: int) -> HttpResponse:
     context = {"case": case, **_standing(case)}
     if "X-Background" in request.headers:  # Only the standing refreshes itself.
         return page_with_forms(request, "console/cases/case.html", {}, context)
-    money = dossier.Money(case)
+    money = losses.Money(case)
     suggested, flows = money.suggested(), money.flows()
     context |= {
         "flows": flows,

@@ -10,13 +10,13 @@ from django.utils import timezone
 
 from ...audit.console import charts
 from ...models import Case, Round
-from .. import counting, dossier
+from .. import counting, losses
 
 _MOST_FLOWS, _ROW, _WIDEST = 8, 46, 18
 _HOURS, _MOVES, _HEIGHT = 36, 200, 110
 
 
-def flows(found: Sequence[dossier.Flow], case: Case) -> dict[str, Any]:
+def flows(found: Sequence[losses.Flow], case: Case) -> dict[str, Any]:
     """A row for each loss, and from it a band to the winner, as wide as the loss is large."""
     found = found[:_MOST_FLOWS]
     winners = list(dict.fromkeys(flow.winner for flow in found))
@@ -39,17 +39,17 @@ def flows(found: Sequence[dossier.Flow], case: Case) -> dict[str, Any]:
     return {"height": _ROW * len(rows), "bands": bands, "winners": list(ends.items())}
 
 
-def results(case: Case, money: dossier.Money) -> dict[str, Any]:
+def results(case: Case, money: losses.Money) -> dict[str, Any]:
     """Each suspect's running result. A large win is shown among its player's latest rounds."""
     series = [money.running(player) for player in case.players]
     if case.kind == Case.Kind.LARGE_WIN:
-        nets = dossier.recent(case).values_list("net", flat=True)[: dossier.RECENT]
+        nets = losses.recent(case).values_list("net", flat=True)[: losses.RECENT]
         series = [list(accumulate(list(nets)[::-1], initial=0))]
     ends = zip(case.players, (totals[-1] for totals in series), strict=True)
     return {"chart": charts.running(series), "rounds": len(series[0]) - 1, "ends": list(ends)}
 
 
-def pace(case: Case, money: dossier.Money) -> dict[str, Any]:
+def pace(case: Case, money: losses.Money) -> dict[str, Any]:
     """The time that the player took over each of their last moves, and their rounds by the hour."""
     name, rounds = str(case.players[0]), Round.objects.in_bulk(list(money.rounds))
     steps = counting.steps_of(list(rounds))
@@ -57,7 +57,7 @@ def pace(case: Case, money: dossier.Money) -> dict[str, Any]:
     took = [turn.took for turn in made if turn.player == name and turn.took is not None][-_MOVES:]
     last = timezone.localtime(case.last_round.ended_at).replace(minute=0, second=0, microsecond=0)
     first = last - timedelta(hours=_HOURS - 1)
-    ended = dossier.recent(case).filter(ended_at__gte=first).values_list("ended_at", flat=True)
+    ended = losses.recent(case).filter(ended_at__gte=first).values_list("ended_at", flat=True)
     by_hour = Counter((at - first) // timedelta(hours=1) for at in ended)
     return {
         "moves": _columns(took, least_top=5),

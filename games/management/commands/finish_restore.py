@@ -10,8 +10,9 @@ from ledger.core.db.idle import no_idle_limit
 from ledger.management.base import HouseCommand
 from ledger.restores import detection, reconciliations
 
-from ...audit import recovery, seals, trusted_packs
-from ...tables.staff.restoring import finish_restore
+from ...audit import seals, trusted_packs
+from ...restores import from_pack
+from ...restores.finishing import finish_restore
 
 
 class Command(HouseCommand):
@@ -39,14 +40,14 @@ class Command(HouseCommand):
         finished = not detection.is_restored()
         if pack and finished and any(held.takes_entries for held in reconciliations.latest()):
             with trusted_packs.verified(pack) as later:
-                self.stdout.write(f"The restore was finished. {recovery.take_from(later, None)}")
+                self.stdout.write(f"The restore was finished. {from_pack.take_from(later, None)}")
             return
         entries, sealed = seals.verify_house()
         self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")
         # In one transaction, so that a player whom the pack excludes never has a moment to play.
         with trusted_packs.verified(pack) if pack else nullcontext() as newer, transaction.atomic():
             done = finish_restore(reason)
-            taken = newer and recovery.take_from(newer, None)
+            taken = newer and from_pack.take_from(newer, None)
         self.stdout.write(
             f"Rounds voided: {done['rounds_voided']}. New decks: {done['decks_sealed']}."
             " The house can be started."

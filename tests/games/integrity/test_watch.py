@@ -17,11 +17,11 @@ from django.utils import timezone
 from games import tasks
 from games.demo.planting.cast import Plot
 from games.demo.simulation import simulate
-from games.integrity import counting, measures, tabs, traces, watch
+from games.integrity import counters, counting, measures, traces, watch
 from games.integrity.analysis import Latest, add, findings, key_of, pace, weigh
 from games.models import Case, Export, Tab, Trace
+from games.restores.finishing import finish_restore
 from games.tables.history import rounds as history
-from games.tables.staff.restoring import finish_restore
 from ledger.models import Alert, Hold, House, User
 from tests.support import cast, servers
 from tests.support.cast import Scene, user
@@ -92,7 +92,7 @@ def test_each_round_counts_once_whatever_happens(either_database, monkeypatch, c
     clock.jump(3600)
 
     with monkeypatch.context() as crash:
-        crash.setattr(tabs.Tabs, "save", lambda _: 1 / 0)
+        crash.setattr(counters.Tabs, "save", lambda _: 1 / 0)
         tasks.find_collusion()
     assert (counted("player1"), counted("player2")) == (None, 1)
 

@@ -17,7 +17,7 @@ from games.audit.pack.operator_days import FIGURES
 from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
 from games.audit.totals import store
-from games.tables.staff.restoring import finish_restore
+from games.restores.finishing import finish_restore
 from ledger.books.chain import BooksFault
 from ledger.cage.corrections import adjustments
 from ledger.core.days import calendar

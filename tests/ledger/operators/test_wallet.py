@@ -8,9 +8,9 @@ import pytest
 from django.db import OperationalError, connection
 
 from games.lobby import waiting_list
+from games.restores.finishing import finish_restore
 from games.tables.engine import waiting
 from games.tables.staff import voids
-from games.tables.staff.restoring import finish_restore
 from ledger import books
 from ledger.cage.corrections import adjustments
 from ledger.controls import holds, policy

@@ -19,7 +19,8 @@ from ledger.users import staff
 from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, Form, MoneyField, Question, page_with_forms
 
-from .. import recovery, trusted_packs
+from ..audit import trusted_packs
+from . import from_pack
 
 _MOST_MISSING_SHOWN = 20
 
@@ -131,7 +132,7 @@ def _pack_action(supervisor: User) -> Action:
     def take(pack: UploadedFile) -> str:
         try:
             with trusted_packs.verified(pack) as checked:
-                return str(recovery.take_from(checked, supervisor))
+                return str(from_pack.take_from(checked, supervisor))
         except BooksFault as fault:
             raise Invalid("bad_pack", f"Nothing was taken: {fault}.") from None
 

@@ -17,11 +17,11 @@ from ledger.models import Entry, WalletCall
 from ledger.operators import debits
 from ledger.restores import detection, reconciliations
 
-from ...cards import decks
-from ...models import Seat, Table
-from ..engine import lifecycle, rounds
-from ..engine.locking import locked
-from . import voids
+from ..cards import decks
+from ..models import Seat, Table
+from ..tables.engine import lifecycle, rounds
+from ..tables.engine.locking import locked
+from ..tables.staff import voids
 
 
 @transaction.atomic

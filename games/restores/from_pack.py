@@ -22,9 +22,9 @@ from ledger.restores import receipts, reconciliations
 from ledger.restores.reconciliations import REASON
 from ledger.users import exclusions, limits, users
 
-from .pack import format
-from .pack.check_operators import members
-from .pack.reader import Pack, reading
+from ..audit.pack import format
+from ..audit.pack.check_operators import members
+from ..audit.pack.reader import Pack, reading
 
 Row = dict[str, str]
 
