@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import Max
-from django.utils import timezone
 
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.core.db import sequences
 from ledger.models import Entry, WalletCall
 from ledger.operators import debits
@@ -27,7 +27,7 @@ from ..tables.staff import voids
 @transaction.atomic
 def finish_restore(reason: str) -> dict[str, int]:
     """Gives what it did, as logged. Servers that are running take up their work again."""
-    reason, now = oversight.need_reason(reason), timezone.now()
+    reason, now = oversight.need_reason(reason), clock.now()
     # The backup was taken after both. An entry's time serves for a house that no server has run.
     moments = Entry.objects.aggregate(at=Max("at"))["at"], detection.last_served()
     known = [moment for moment in moments if moment] or [now]

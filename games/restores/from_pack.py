@@ -10,11 +10,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
-from django.utils import timezone
 
 from ledger.books import accounts
 from ledger.cage.payments import cashier
 from ledger.controls import holds, oversight
+from ledger.core import clock
 from ledger.core.refusals import Refusal
 from ledger.core.tables import tables
 from ledger.models import Exclusion, Hold, LimitChange, Restore, User
@@ -78,7 +78,7 @@ class _Taker:
         self.operators_players = members(pack)
 
     def exclusions(self) -> int:
-        now, count = timezone.now(), 0
+        now, count = clock.now(), 0
         for row in self._rows(format.EXCLUSIONS):
             until = format.moment(row["until"])
             if until > now and (player := self._player(row)):

@@ -3,8 +3,8 @@ from uuid import uuid4
 
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
 
+from ..core import clock
 from ..core.models import AppendOnly
 from ..operators.models import Operator
 from ..users.models.accounts import User
@@ -61,7 +61,7 @@ class Reconciliation(models.Model):
     @property
     def takes_entries(self) -> bool:
         """Not for ever, since one supervisor alone books money here."""
-        return not self.confirmed_at or timezone.now() < self.confirmed_at + timedelta(days=7)
+        return not self.confirmed_at or clock.now() < self.confirmed_at + timedelta(days=7)
 
     @property
     def party(self) -> str:

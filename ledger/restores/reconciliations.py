@@ -9,12 +9,12 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db.models import Max, QuerySet
-from django.utils import timezone
 
 from ..books import accounts
 from ..cage.corrections import debts
 from ..cage.payments import cashier, counter
 from ..controls import oversight, persons
+from ..core import clock
 from ..core.refusals import Forbidden, Missing, Refusal
 from ..models import Account, Correction, Operator, Reconciliation, Restore, User, WalletCall
 
@@ -26,7 +26,7 @@ RESTORED, RECONCILED = "restore", "reconcile_restore"
 def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
     """Open one for the cage and for each operator. One that is still open is extended."""
     operators: list[Operator | None] = [*Operator.objects.all()]
-    calls, now = list(cash_outs), timezone.now()
+    calls, now = list(cash_outs), clock.now()
     for operator in operators + ([] if settings.CASINO_PLAY_CHIPS else [None]):
         opening: dict[str, object] = {"backed_up_at": backed_up_at, "restored_at": now}
         if operator is None:
@@ -51,7 +51,7 @@ def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
 
 def record_restore(reason: str, summary: dict[str, int]) -> None:
     """Start a new series of receipts, and log the restore. Call `begin` first."""
-    restore = Restore.objects.create(at=timezone.now())
+    restore = Restore.objects.create(at=clock.now())
     after = summary | {"first_receipt": _next_receipt()}
     oversight.log(None, RESTORED, "database", reason, after=after, at=restore.at)
 
@@ -84,7 +84,7 @@ def require_not_own(supervisor: User, player: User) -> None:
 def confirm(supervisor: User, held: Reconciliation, booked: list[str]) -> None:
     """Lets the payments that waited go on, once this transaction commits."""
     if not held.confirmed_at:
-        held.confirmed_at, held.confirmed_by = timezone.now(), supervisor
+        held.confirmed_at, held.confirmed_by = clock.now(), supervisor
     held.draft, held.cash_outs = [], []
     held.booked += booked
     held.save()
@@ -95,7 +95,7 @@ def confirm(supervisor: User, held: Reconciliation, booked: list[str]) -> None:
 
 def advance(supervisor: User, held: Reconciliation, player: User, amount: int) -> None:
     """Fund a lost payment that the restored wallet cannot cover. The player then owes it."""
-    now = timezone.now()
+    now = clock.now()
     correction = Correction.objects.create(
         key=f"{held.subject}:{player.pk}:{player.debts.count()}",
         subject=held.subject,

@@ -11,12 +11,12 @@ from datetime import date, datetime
 
 from django.db import IntegrityError, transaction
 from django.db.models import Min, QuerySet
-from django.utils import timezone
 from django.utils.functional import cached_property
 
 from ledger.books import house
 from ledger.cage.drawers import shifts
 from ledger.controls import oversight, persons
+from ledger.core import clock
 from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.core.db.snapshot import wait_for_writers
 from ledger.core.refusals import Invalid, Refusal
@@ -54,7 +54,7 @@ class Close:
 
     @property
     def has_ended(self) -> bool:
-        return calendar().span_of(self.day).until <= timezone.now()
+        return calendar().span_of(self.day).until <= clock.now()
 
     @property
     def needs_note(self) -> bool:
@@ -97,7 +97,7 @@ def unsigned(now: datetime) -> list[date]:
 def sign(supervisor: User, day: date, note: str = "", digest: str = "") -> Close:
     """`digest` is that of the close that they read. The same request again does nothing more."""
     note, until = note.strip(), calendar().span_of(day).until
-    if until > timezone.now():
+    if until > clock.now():
         raise Refusal("day_not_ended", f"The gaming day {day} can be signed off once it has ended.")
     house.require_its_zone_data()
     wait_for_writers(until)
@@ -126,7 +126,7 @@ def _require_fit(close: Close, note: str, digest: str) -> None:
 @transaction.atomic
 def _keep(supervisor: User, close: Close, note: str) -> None:
     # One moment for the log's lines and the row, so that one seal and one pack hold them all.
-    subject, at, shown = f"day:{close.day}", timezone.now(), close.figures
+    subject, at, shown = f"day:{close.day}", clock.now(), close.figures
     cashiers = {row["cashier_id"] for row in (*shown["shifts"], *shown["payments"])}
     what = f"the close of {close.day}"
     refusal = "Another supervisor must sign off a day on which you had a drawer."

@@ -9,12 +9,12 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from ... import books
 from ...books import accounts, house
 from ...controls import holds, oversight
+from ...core import clock
 from ...core.money import format_money, like_dollars
 from ...core.refusals import Refusal
 from ...models import Entry, LogLine, Method, Restore, Transfer, User, Withdrawal, name_key
@@ -89,7 +89,7 @@ def deposit(
     with transaction.atomic():
         if first := _begin(cashier, player, key, order):
             return cast(Entry, first)
-        limits.check_deposit(player.pk, amount, timezone.now())
+        limits.check_deposit(player.pk, amount, clock.now())
         return _pass(cashier, player, key, order)
 
 
