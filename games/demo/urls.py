@@ -3,11 +3,8 @@
 from secrets import choice
 from typing import Any
 
-from django.urls import path
-
 from ledger.core.refusals import Missing
 from ledger.core.roles import DEALERS
-from ledger.web import converters  # noqa: F401
 from ledger.web.fields import MAX_ID, Body, Whole
 from ledger.web.operations import Call, operation, route
 
@@ -41,4 +38,4 @@ def draw_practice_card(call: Call, table_id: int) -> Any:
     return reading.deal_card(table_id, read).json_for(call.user.pk)
 
 
-urlpatterns = [path("tables/<id:table_id>/practice-card/", route(post=draw_practice_card))]
+urlpatterns = [route("tables/<id:table_id>/practice-card/", post=draw_practice_card)]

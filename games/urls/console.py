@@ -1,6 +1,5 @@
 from django.urls import path
 
-from ledger.web import converters  # noqa: F401
 from ledger.web.listing import listing_routes
 
 from .. import queue

@@ -1,7 +1,5 @@
 from django.urls import path
 
-from ledger.web import converters  # noqa: F401
-
 from ..lobby.pages import front, private
 from ..tables import pages as tables
 

@@ -1,5 +1,7 @@
 """How the house says no: a stable code for programs, and a sentence for people."""
 
+from typing import NamedTuple
+
 from .languages import mark, say
 
 # What a player can ask for in vain. All else is only ever missed by staff.
@@ -48,3 +50,17 @@ class Missing(Refusal):
     def __init__(self, what: str) -> None:
         english = f"There is no such {what}."
         super().__init__("not_found", say(english))
+
+
+class Caution(NamedTuple):
+    """A safety warning about a request that is allowed.
+
+    A service computes it. The console shows it before acting, and the API returns it in `warnings`.
+    """
+
+    code: str
+    message: str
+
+
+def in_words(cautions: list[Caution]) -> str:
+    return " ".join(caution.message for caution in cautions)

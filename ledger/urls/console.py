@@ -6,7 +6,6 @@ from ..cage.drawers import console as drawers
 from ..controls.console import policy
 from ..operators import console as operators
 from ..users.console import people, players, staff
-from ..web import converters  # noqa: F401
 from ..web.listing import listing_routes
 
 urlpatterns = [

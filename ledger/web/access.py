@@ -9,7 +9,8 @@ from django.contrib.auth.views import redirect_to_login
 from django.contrib.sessions.backends.base import SessionBase
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
-from django.urls import reverse
+from django.urls import register_converter, reverse
+from django.urls.converters import IntConverter
 from django_otp import DEVICE_ID_SESSION_KEY, user_has_device
 
 from ..core import languages
@@ -21,6 +22,15 @@ from . import unsent
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 PUBLIC, OPERATORS = "public", "operators"
+
+
+class IdConverter(IntConverter):
+    """`<id:name>` in a route: a number that fits a database column."""
+
+    regex = "[0-9]{1,15}"
+
+
+register_converter(IdConverter, "id")
 
 
 class SignedIn(HttpRequest):

@@ -35,6 +35,7 @@ class EditForm(Form):
     with both values, and sending the form again then replaces the colleague's.
     """
 
+    edits = True
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:

@@ -1,7 +1,14 @@
-"""Strict fields and common shapes. A body's types are taken as sent, never guessed."""
+"""The fields from which a request's input is declared, and the shapes that responses share.
 
+An input is declared once, as a `Body`. The API validates JSON with it, without converting types,
+and `forms.form_for` builds a page's form from it.
+"""
+
+from collections.abc import Mapping
+from functools import cache
 from typing import Any, cast
 
+from django.utils.translation import gettext_lazy as _
 from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
@@ -12,7 +19,21 @@ from ..core.money import MAX_AMOUNT
 MAX_ID = 10**15 - 1
 
 
-class Whole(serializers.IntegerField):
+class Input(serializers.Field):
+    """Takes DRF's options, and these for the page, which it keeps in DRF's `style`.
+
+    `label` and `widget` are the form field's. `hint` is shown under it, and also describes the
+    field in the schema unless it has a `help_text`. `typed_as` replaces the form field's class.
+    """
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        for_page = options.keys() & {"label", "widget", "hint", "typed_as"}
+        style = {name: options.pop(name) for name in for_page}
+        options.setdefault("help_text", style.get("hint"))
+        super().__init__(*args, style=style, **options)
+
+
+class Whole(Input, serializers.IntegerField):
     def __init__(self, least: int = 1, most: int = MAX_AMOUNT, **options: Any) -> None:
         super().__init__(min_value=least, max_value=most, **options)
 
@@ -24,7 +45,16 @@ class Whole(serializers.IntegerField):
         return data
 
 
-class Text(serializers.CharField):
+class Amount(Whole):
+    """Money: minor units in JSON, and currency units on a page."""
+
+
+class Id(Whole):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(most=MAX_ID, **options)
+
+
+class Text(Input, serializers.CharField):
     def __init__(self, most: int, **options: Any) -> None:
         super().__init__(max_length=most, **options)
 
@@ -34,22 +64,36 @@ class Text(serializers.CharField):
         return super().to_internal_value(data)
 
 
-class Flag(serializers.BooleanField):
+class Flag(Input, serializers.BooleanField):
     def to_internal_value(self, data: Any) -> bool:
         if not isinstance(data, bool):
             raise serializers.ValidationError(say("Must be true or false."))
         return data
 
 
-def optional_text(most: int = 500) -> Text:
-    return Text(most, default="", allow_blank=True)
+class Choice(Input, serializers.ChoiceField):
+    def __init__(self, labels: Mapping[Any, Any], **options: Any) -> None:
+        """`labels` maps each value to what a page calls it."""
+        super().__init__(list(labels), **options)
+        self.style["choices"] = labels
+
+
+class Date(Input, serializers.DateField):
+    def to_internal_value(self, value: Any) -> Any:
+        return super().to_internal_value(value if isinstance(value, str) else "")
+
+
+def optional_text(most: int = 500, **options: Any) -> Text:
+    return Text(most, default="", allow_blank=True, **options)
 
 
 def grown_choice(values: list[str], enum_id: str, **options: Any) -> serializers.ChoiceField:
-    """One that has gained values since a release. The schema would give it a new id, made from
-    them, and a generated client would take it for another type."""
+    """A choice that has gained values since a release, and keeps the enum id that it had then.
+
+    The schema derives the id from the values, and a generated client takes a new id for a new type.
+    """
     schema = {"enum": values, "type": "string", "x-spec-enum-id": enum_id}
-    # On a class of its own, since a serializer makes its fields afresh from their classes.
+    # It needs its own class, because a serializer copies each field by calling its class.
     described = extend_schema_field(schema)(type("GrownChoice", (serializers.ChoiceField,), {}))
     return cast(serializers.ChoiceField, described(values, **options))
 
@@ -59,7 +103,7 @@ def query_id(**options: Any) -> serializers.IntegerField:
 
 
 class Body(serializers.Serializer):
-    """Refuses unknown fields: a misspelt `bonus` should not pass as no bet."""
+    """A request's input. Unknown fields are refused, so a misspelt `bonus` is not ignored."""
 
     def to_internal_value(self, data: Any) -> Any:
         if unknown := sorted(data.keys() - self.fields.keys()):
@@ -68,7 +112,7 @@ class Body(serializers.Serializer):
 
 
 class Reason(Body):
-    reason = Text(500)
+    reason = Text(500, label=_("Reason"))
 
 
 class Decision(Body):
@@ -94,13 +138,25 @@ def period_of(data: dict[str, Any]) -> Period:
 
 
 def shape(name: str, /, **fields: Any) -> Any:
-    """A response, for the schema."""
+    """Describe a response in the schema."""
     return inline_serializer(name, fields)
 
 
+@cache
 def page_of(row: type[serializers.Serializer], **more: Any) -> Any:
     following = serializers.IntegerField(allow_null=True)
     return shape(f"{row.__name__}Page", results=row(many=True), next=following, **more)
+
+
+class Warning(serializers.Serializer):
+    code = serializers.CharField(help_text="Stable: programs may depend on it.")
+    message = serializers.CharField()
+
+
+@cache
+def with_warnings(response: type[serializers.Serializer]) -> Any:
+    warnings = Warning(many=True, help_text="What the console would have warned of.")
+    return type(f"{response.__name__}WithWarnings", (response,), {"warnings": warnings})
 
 
 class ErrorBody(serializers.Serializer):

@@ -1,9 +1,9 @@
-"""What the lobby's and the console's forms share."""
+"""Forms for the lobby and the console, and the view that runs a page's forms."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 from typing import Any, cast
 from uuid import uuid4
@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
+from rest_framework.fields import empty
 
 from ..controls import persons
 from ..core.days import Period
@@ -23,6 +24,7 @@ from ..core.refusals import Forbidden, Invalid, Refusal
 from ..core.tables import tables
 from ..models import User
 from ..users import authenticators
+from . import fields
 
 MOST_PRINTED = 5_000
 
@@ -48,13 +50,22 @@ class MoneyField(forms.CharField):
             raise forms.ValidationError(refusal.message) from None
 
 
-def day_field(label: Any) -> forms.DateField:
+class IdField(forms.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=1, max_value=fields.MAX_ID, **options)
+
+
+def day_field(label: Any = None, required: bool = False, **options: Any) -> forms.DateField:
     widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
-    return forms.DateField(label=label, required=False, widget=widget, input_formats=["%Y-%m-%d"])
+    return forms.DateField(
+        label=label, required=required, widget=widget, input_formats=["%Y-%m-%d"], **options
+    )
 
 
 class Form(forms.Form):
     template_name = "parts/form.html"
+    # True for a form that opens with the stored values, where an empty field means "clear it".
+    edits = False
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -62,7 +73,7 @@ class Form(forms.Form):
 
 
 class KeyedForm(Form):
-    """Its key is made when the page is drawn, so sending the page twice does its work once."""
+    """An idempotent form. Its key is made when the page is rendered, so a resend does nothing."""
 
     key = forms.RegexField(r"^[!-~]{1,100}$", widget=forms.HiddenInput, initial=lambda: uuid4().hex)
 
@@ -71,8 +82,57 @@ class KeyedForm(Form):
         self.data["key"] = self["key"].initial
 
 
+class ItemForm(Form):
+    """For a button on one row of a page."""
+
+    item = IdField()
+
+
+def form_for(body: type[fields.Body], *bases: type[Form], **replaced: Any) -> type[Form]:
+    """Build a page's form from the input that the API declares.
+
+    `replaced` adds or replaces form fields, and None removes one. A `Reason`'s reason comes last.
+    """
+    edits = any(base.edits for base in bases)
+    made = {
+        name: replaced[name] if name in replaced else form_field(declared, edits)
+        for name, declared in body().fields.items()
+    } | replaced
+    if issubclass(body, fields.Reason):
+        made["reason"] = made.pop("reason")
+    return type(f"{body.__name__}Form", bases or (Form,), made)
+
+
+def form_field(declared: Any, edits: bool = False) -> Any:
+    """The form field for one of a `Body`'s fields. Left empty, it gives its default, or None."""
+    options = dict(declared.style)
+    options["help_text"], typed_as = options.pop("hint", ""), options.pop("typed_as", None)
+    default = None if declared.default is empty else declared.default
+    may_be_empty = declared.allow_null or getattr(declared, "allow_blank", False)
+    options["required"] = (declared.required or edits) and not may_be_empty
+    match declared:
+        case fields.Flag():
+            return forms.BooleanField(**options | {"required": False}, initial=default)
+        case fields.Choice():
+            return forms.TypedChoiceField(**options, initial=default, empty_value=default)
+        case fields.Text():
+            options.update(max_length=declared.max_length, strip=declared.trim_whitespace)
+            return forms.CharField(**options, empty_value=default or "")
+        case fields.Date():
+            return day_field(**options)
+        case fields.Amount():
+            return MoneyField(declared.min_value or 0, **options)
+        case fields.Whole():
+            options.update(min_value=declared.min_value, max_value=declared.max_value)
+            return (typed_as or forms.IntegerField)(**options)
+    raise TypeError(f"A page has no field for {declared.field_name}. Give form_for one.")
+
+
+_plain_form_for = cache(form_for)
+
+
 class ReasonForm(Form):
-    reason = forms.CharField(label=_("Reason"), max_length=500)
+    reason = form_field(fields.Reason().fields["reason"])
 
 
 class DaysForm(Form):
@@ -91,8 +151,11 @@ class DaysForm(Form):
 
 @dataclass(frozen=True)
 class Question:
-    """Names what is about to be done. It is asked again if its `text` has changed by the answer,
-    so what changes from moment to moment belongs in the `aside`."""
+    """A request to confirm an action.
+
+    If its `text` has changed by the time of the answer, it is asked again. So put anything that
+    changes often in the `aside`.
+    """
 
     text: str
     button: str
@@ -108,32 +171,38 @@ class Question:
 
 @dataclass
 class Action:
-    """One form of a page. `do` takes its cleaned fields, and returns one of three things:
-    a sentence to show after a redirect, a response, or extra context to show just this once.
-    `confirm` takes the same fields, and may give a question to be answered first."""
+    """One of a page's forms, given as a `Form` or as the `Body` to build it from.
 
-    form: type[Form]
+    `do` takes the cleaned fields, and returns a message to show after a redirect, a response, or
+    extra context to render once. `confirm` takes the same fields, and may return a question that
+    must be answered first. `options` are passed to the form.
+    """
+
+    form: type[Form] | type[fields.Body]
     do: Callable[..., str | HttpResponse | dict[str, Any]]
     options: dict[str, Any] = field(default_factory=dict)
     confirm: Callable[..., Question | None] | None = None
+
+    def make_form(self, name: str, data: Any = None, files: Any = None) -> Form:
+        form = self.form if issubclass(self.form, Form) else _plain_form_for(self.form)
+        return form(data, files=files, auto_id=f"{name}-%s", **self.options)
 
 
 def page_with_forms(
     request: HttpRequest, template: str, actions: dict[str, Action], context: dict[str, Any]
 ) -> HttpResponse:
-    """Each form is `forms.NAME` in the template, and is sent with a field `do` of NAME."""
+    """Render a page, and run the form that was posted, which names its action in the field `do`.
+
+    The template gets each form as `forms.NAME`.
+    """
     sent = request.POST.get("do", next(iter(actions), "")) if request.method == "POST" else None
     if sent is not None and sent not in actions:
         raise Forbidden("forbidden", say("Your role does not allow this."))
 
-    def form_of(name: str, data: Any = None) -> Form:
-        files = None if data is None else request.FILES
-        return actions[name].form(data, files=files, auto_id=f"{name}-%s", **actions[name].options)
-
-    shown = {name: form_of(name) for name in actions}
+    shown = {name: action.make_form(name) for name, action in actions.items()}
     if sent is not None:
-        form = form_of(sent, request.POST)
-        result = _carry_out(request, actions[sent], form)
+        form = actions[sent].make_form(sent, request.POST, request.FILES)
+        result = _run(request, actions[sent], form)
         if isinstance(result, str):
             messages.success(request, result)
             return redirect(request.get_full_path())
@@ -146,10 +215,10 @@ def page_with_forms(
     return render(request, template, context | {"forms": shown})
 
 
-def _carry_out(
+def _run(
     request: HttpRequest, action: Action, form: Form
 ) -> str | HttpResponse | dict[str, Any] | Question | None:
-    """A page asks to be questioned by sending `confirmed`, empty at first."""
+    """A page opts in to confirmation by posting `confirmed`, which is empty the first time."""
     if not form.is_valid():
         return None
     try:
@@ -173,7 +242,7 @@ def _carry_out(
 
 
 def paged(request: HttpRequest, rows: QuerySet[Any], by: str, size: int = 25) -> dict[str, Any]:
-    """Newest first, by a number that only grows, so that every page costs the same."""
+    """Keyset pagination, newest first. `by` names a column that only grows."""
     before = request.GET.get("before", "")
     if before.isdecimal():
         rows = rows.filter(**{f"{by}__lt": int(before[:15])})
@@ -183,7 +252,7 @@ def paged(request: HttpRequest, rows: QuerySet[Any], by: str, size: int = 25) ->
 
 
 def movements(request: HttpRequest, entries: QuerySet[Any]) -> dict[str, Any]:
-    """A page of a wallet's entries, for `parts/movements.html`. A page to print is long."""
+    """A page of a wallet's entries, for `parts/movements.html`. It is longer for printing."""
     page = paged(request, entries, "sequence", MOST_PRINTED if "print" in request.GET else 25)
     names = tables().names({entry.transfer.table_id for entry in page["rows"]})
     for entry in page["rows"]:

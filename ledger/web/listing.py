@@ -23,7 +23,7 @@ from ..core.refusals import Invalid
 from ..core.roles import STAFF, Role
 from ..core.tables import tables
 from ..models import User
-from . import converters, downloads, searching  # noqa: F401
+from . import downloads, searching
 from .access import SignedIn, allow
 from .forms import DaysForm
 from .searching import Term

@@ -1,15 +1,17 @@
-"""What every operation shares: the role check, validation, paging and the schema."""
+"""What every API operation shares: the role check, validation, paging, warnings and the schema."""
 
+import json
 import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, wraps
 from types import SimpleNamespace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from django.contrib.sessions.backends.base import SessionBase
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
+from django.urls import URLPattern, path
 from django.utils.functional import cached_property
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework import exceptions
@@ -21,7 +23,7 @@ from rest_framework.views import APIView
 
 from ..core import languages
 from ..core.languages import mark, say
-from ..core.refusals import Forbidden, Invalid
+from ..core.refusals import Caution, Forbidden, Invalid
 from ..core.roles import Role
 from ..core.tables import tables
 from ..models import Operator, User
@@ -29,7 +31,7 @@ from ..operators.players import switched_off
 from ..users import authenticators
 from .access import OPERATORS, PUBLIC, unfinished
 from .authentication import OperatorToken
-from .fields import ErrorBody
+from .fields import ErrorBody, Paging, page_of, with_warnings
 
 PAGE = 50
 _KEY = r"^[!-~]{1,100}$"
@@ -50,11 +52,15 @@ class Call(SimpleNamespace):
     # The validated body, or query for a GET.
     data: dict[str, Any]
     key: str
+    # An operation that `warns` adds to these.
+    warnings: list[Caution]
 
 
 class ForOperatorsLane(HttpResponse):
-    """Never sent. Nothing was done, and the server is to run the request again on the threads of
-    this operator, which are the only ones that may wait for its wallet."""
+    """Tells the server to run the request again in this operator's thread pool. It is never sent.
+
+    Only those threads may wait for the operator's wallet.
+    """
 
     status_code = 102
 
@@ -67,19 +73,25 @@ class ForOperatorsLane(HttpResponse):
 class Operation:
     handler: Callable[..., Any]
     roles: Set[Role] | str
-    takes: type[Serializer] | None
-    gives: Any
-    status: int
-    keyed: bool | Literal["optional"]
-    or_by: type[BaseAuthentication] | None
-    calls_wallet: bool
+    takes: type[Serializer] | None = None
+    gives: Any = None
+    status: int = 200
+    # It takes an Idempotency-Key header.
+    keyed: bool | Literal["optional"] = False
+    # It also admits a device that authenticates this way.
+    or_by: type[BaseAuthentication] | None = None
+    # For an operator's player, it may wait for their wallet.
+    calls_wallet: bool = False
+    # It needs a second person, so it takes a code for a self-approval.
     approves: bool = False
-    # A route that names a table is refused to those who may not see it, unless it sees to that.
-    guards_its_table = False
+    # Its response includes the call's `warnings`.
+    warns: bool = False
+    # The handler itself checks that the caller may see the table in the route.
+    guards_its_table: bool = False
 
     @cached_property
     def _form(self) -> Serializer | None:
-        """One serves every request: validating leaves it unchanged, and making it is slow."""
+        """Shared by all requests, because it is slow to build and validation does not change it."""
         return self.takes() if self.takes else None
 
     def validated(self, sent: Any) -> Any:
@@ -105,15 +117,24 @@ class Operation:
             data = self.validated(request.query_params if request.method == "GET" else request.data)
         if "table_id" in route and not self.guards_its_table and isinstance(request.user, User):
             tables().require_sight(request.user, route["table_id"])
-        call = Call(request=request, user=request.user, operator=operator, data=data, key=key)
+        call = Call(
+            request=request, user=request.user, operator=operator, data=data, key=key, warnings=[]
+        )
         if self.approves:
             code = request.headers.get(_CODE_HEADER, "")
             result = authenticators.approving(call.user, code, partial(self.handler, call, **route))
         else:
             result = self.handler(call, **route)
         if isinstance(result, bytes):
-            return HttpResponse(result, "application/json", self.status)
-        return result if isinstance(result, HttpResponseBase) else Response(result, self.status)
+            if not self.warns:
+                return HttpResponse(result, "application/json", self.status)
+            result = json.loads(result)
+        response: Any = result
+        if not isinstance(result, HttpResponseBase):
+            response = Response(result, self.status)
+        if self.warns:
+            response.data["warnings"] = [caution._asdict() for caution in call.warnings]
+        return cast(HttpResponseBase, response)
 
     def describe(self, method: str) -> Callable[[Any], Any]:
         summary, _, rest = (self.handler.__doc__ or "").partition("\n")
@@ -129,6 +150,8 @@ class Operation:
             about = "A fresh code, with which a house's only supervisor approves their own request."
             parameters.append(OpenApiParameter(_CODE_HEADER, str, "header", description=about))
         gives = self.gives if isinstance(self.gives, dict) else {self.status: self.gives}
+        if self.warns:
+            gives = {status: with_warnings(shape) for status, shape in gives.items()}
         return extend_schema(
             operation_id=self.handler.__name__,
             summary=summary,
@@ -169,30 +192,36 @@ def _admit_operator(request: Request) -> Operator:
 
 
 def operation(
-    roles: Set[Role] | str,
-    takes: type[Serializer] | None = None,
-    gives: Any = None,
-    *,
-    status: int = 200,
-    keyed: bool | Literal["optional"] = False,
-    or_by: type[BaseAuthentication] | None = None,
-    calls_wallet: bool = False,
-    approves: bool = False,
+    roles: Set[Role] | str, takes: type[Serializer] | None = None, gives: Any = None, **options: Any
 ) -> Callable[[Callable[..., Any]], Operation]:
-    """Declare who may call a function, and with what. `keyed` asks for an Idempotency-Key.
-    `calls_wallet` says that for an operator's player it may wait for their wallet.
-    `approves` says that it needs a second person, and so takes a code for a self-approval.
+    """Declare who may call a handler, its input and its response. `Operation` has the options.
 
-    `or_by` also admits a caller who is no person, and whom only this route knows.
-    A function gives data, JSON that is already written as bytes, or a whole response.
+    The handler returns data, JSON as bytes, or a whole response.
     """
-    return lambda handler: Operation(
-        handler, roles, takes, gives, status, keyed, or_by, calls_wallet, approves
-    )
+    return lambda handler: Operation(handler, roles, takes, gives, **options)
 
 
-def route(**operations: Operation) -> Callable[..., HttpResponseBase]:
-    """A view from one operation for each HTTP method."""
+def list_operation(
+    roles: Set[Role], row: type[Serializer], query: type[Paging] = Paging, by: str = "id"
+) -> Callable[[Callable[..., QuerySet[Any]]], Operation]:
+    """Declare a paged list, whose handler returns all of its rows.
+
+    Each field of `query` filters by the column of that name, or by its `source`.
+    """
+
+    def decorate(rows: Callable[..., QuerySet[Any]]) -> Operation:
+        @wraps(rows)
+        def handler(call: Call, **route: Any) -> Any:
+            filters = {name: value for name, value in call.data.items() if name != "before"}
+            return page(rows(call, **route).filter(**filters), call.data, row, by)
+
+        return Operation(handler, roles, query, page_of(row))
+
+    return decorate
+
+
+def route(address: str, name: Any = None, **operations: Operation) -> URLPattern:
+    """A URL pattern, with an operation for each HTTP method."""
 
     def method_for(name: str, op: Operation) -> Any:
         return op.describe(name)(lambda self, request, **kwargs: op(request, **kwargs))
@@ -208,13 +237,13 @@ def route(**operations: Operation) -> Callable[..., HttpResponseBase]:
     made: Any = type("Route", (APIView,), methods | options)
     view = made.as_view()
     view.roles = {name: op.roles for name, op in operations.items()}
-    return view  # type: ignore[no-any-return]
+    return cast(URLPattern, path(address, view, name=name))
 
 
 def page(
     rows: QuerySet[Any], data: dict[str, Any], shape: type[Serializer], by: str = "id"
 ) -> dict[str, Any]:
-    """Newest first. `next` is the `before` that gets the following page."""
+    """One page, newest first. Send its `next` as `before` to get the following page."""
     if "before" in data:
         rows = rows.filter(**{f"{by}__lt": data["before"]})
     found = list(rows.order_by(f"-{by}")[: PAGE + 1])
