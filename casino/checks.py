@@ -9,7 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from games.audit import seal_keys, signing
+from games.audit import signing
 from ledger.books import house
 from ledger.core.db import guards
 from ledger.core.db.encryption import Keyring
@@ -37,7 +37,7 @@ def problems() -> list[str]:
         house.require_its_kind_of_chips()
         house.require_its_zone_data()
         signing.require_house_key(may_change=True)
-        seal_keys.require_listed()
+        signing.require_all_seal_keys()
         Keyring().require_usable()
     except Refusal as refusal:
         found.append(refusal.message)
@@ -52,7 +52,7 @@ def require_fit_database() -> None:
     try:
         found = problems()
         if not found:
-            seal_keys.remember()
+            signing.record_seal_keys()
             Keyring().rewrap()
         if settings.CASINO_PRODUCTION and not found:
             House.objects.update(public_key=signing.public_key())

@@ -16,7 +16,7 @@ from django.db.models import QuerySet
 from kombu.exceptions import OperationalError
 
 from ledger.books import house
-from ledger.books.links import CHUNK
+from ledger.books.verify import CHUNK
 from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.days import Period

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from ledger.books.links import CHUNK
+from ledger.books.verify import CHUNK
 from ledger.core.days import Period, calendar
 from ledger.core.money import currency, in_units
 from ledger.core.sheets import csv_chunks

@@ -12,15 +12,14 @@ from typing import Any
 from django.db.models import Min
 
 from ledger.books.chain import utc_text
-from ledger.books.links import CHUNK
+from ledger.books.verify import CHUNK
 from ledger.core.days import Span
 from ledger.models import Entry, LogLine
 
 from ..models import Round
 from . import records
-from .pack import format
+from .pack import format, registers
 from .pack.reader import reading
-from .pack.registers import rows as registers
 
 # Each takes consecutive spans, and gives one value for each.
 Part = Callable[[Sequence[Span]], list[dict[str, Any]]]

@@ -19,7 +19,7 @@ from django.db.models import Max
 
 from ledger.books import house, verify
 from ledger.books.chain import BooksFault, Head, utc_text
-from ledger.books.links import CHUNK
+from ledger.books.verify import CHUNK
 from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.days import ONE_DAY, Period, Span, calendar
@@ -30,15 +30,14 @@ from ledger.operators.verify import verify_calls, verify_calls_in, verify_undeli
 
 from .. import metrics
 from ..models import Seal, SealCheck
-from . import records, seal_contents, seal_keys, signing
-from .pack import format
+from . import records, seal_contents, signing
+from .pack import format, registers
 from .pack.check import check_pack
-from .pack.check_manifest import check_manifest
+from .pack.check_conduct import Breach
 from .pack.check_operators import require_same_members
-from .pack.names import Names
+from .pack.manifest import check_manifest
+from .pack.parsing import Names
 from .pack.reader import Pack, require_same_unit, require_within
-from .pack.registers import rows as registers
-from .pack.registers.check_conduct import Breach
 from .totals import store
 
 # What a seal's keys cover. One that a seal lacks, or could not read, is not asked of it.
@@ -87,7 +86,7 @@ def seal_until(until: datetime) -> list[Seal]:
     alert, and then the first is raised as a `BooksFault`.
     """
     signing.require_house_key()
-    seal_keys.require_remembered()
+    signing.require_recorded_seal_keys()
     house.require_its_zone_data()
     wait_for_writers(until)
     with snapshot():
@@ -104,7 +103,7 @@ def seal_until(until: datetime) -> list[Seal]:
             raise
         return seal_until(until)
     with suppress(Refusal):  # A seal by an unknown key has been reported as a fault.
-        seal_keys.remember()
+        signing.record_seal_keys()
     metrics.ledger_checks.labels("fault" if faults else "sound").inc()
     if faults:
         raise BooksFault(faults[0])

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from datetime import datetime
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -9,8 +10,12 @@ from django.conf import settings
 from django.utils.functional import Promise
 
 from ledger.books import house
+from ledger.books.chain import utc_text
 from ledger.core.db.encryption import public_half
 from ledger.core.refusals import Refusal
+from ledger.models import House
+
+from ..models import Seal
 
 
 def _private_key() -> Ed25519PrivateKey:
@@ -56,3 +61,47 @@ def is_signed(message: bytes, signature: str, keys: Iterable[str]) -> bool:
             continue
         return True
     return False
+
+
+def require_all_seal_keys() -> None:
+    """Without a key that signed a seal, the books can be neither verified nor sealed again."""
+    _require_known(_signers())
+
+
+def require_recorded_seal_keys() -> None:
+    """For sealing. A process with the wrong key must not sign, but a forged seal, whose key was
+    never the house's, must not stop the house from signing."""
+    _require_known(house.current().seal_keys or _signers())
+
+
+def _require_known(signers: dict[str, str]) -> None:
+    if dropped := sorted(signers.keys() - set(house_keys())):
+        raise Refusal(
+            "key_dropped",
+            f"Stored seals were signed with {' and '.join(dropped)}."
+            " Add that to CASINO_OLD_PUBLIC_KEYS.",
+        )
+
+
+def record_seal_keys() -> None:
+    House.objects.update(seal_keys=_signers())
+
+
+def _signers() -> dict[str, str]:
+    kept = house.current()
+    signers: dict[str, str] = kept.seal_keys
+    keys = [*house_keys(), *signers, kept.public_key]
+    unread = Seal.objects.order_by("until")
+    if signers:
+        unread = unread.filter(until__gt=datetime.fromisoformat(max(signers.values())))
+    for seal in unread.iterator(10):
+        body, until = seal.body.encode(), utc_text(seal.until)
+        key = next((key for key in keys if is_signed(body, seal.signature, [key])), None)
+        if key is None:
+            raise Refusal(
+                "key_dropped",
+                f"No key that this house lists signed the seal up to {until}. Add the public key"
+                " of that time, which its packs' manifests name, to CASINO_OLD_PUBLIC_KEYS.",
+            )
+        signers[key] = until
+    return signers

@@ -15,8 +15,8 @@ from ledger.core.refusals import Refusal
 from . import signing
 from .pack import format
 from .pack.check import check_pack
+from .pack.check_conduct import Breach
 from .pack.reader import Pack, reading
-from .pack.registers.check_conduct import Breach
 
 # A pack's folder or zip, or an open zip such as an upload.
 Source = Path | IO[bytes]

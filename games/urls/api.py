@@ -1,6 +1,6 @@
 from ledger.web.operations import route
 
-from ..audit.api import books, closes, operators, voids
+from ..audit.api import books, reports
 from ..cards import api as cards
 from ..integrity import api as cases
 from ..lobby.api import chat, lobby, private
@@ -83,16 +83,16 @@ urlpatterns = [
     route("exports/", get=books.list_exports, post=books.create_export),
     route("exports/<id:export_id>/", get=books.get_export),
     route("exports/<id:export_id>/file/", get=books.download_export, name="export-file"),
-    route("closes/", get=closes.list_closes),
-    route("closes/<slug:day>/", get=closes.get_close),
-    route("closes/<slug:day>/sign-off/", post=closes.sign_off_day),
+    route("closes/", get=books.list_closes),
+    route("closes/<slug:day>/", get=books.get_close),
+    route("closes/<slug:day>/sign-off/", post=books.sign_off_day),
     route("seals/", get=books.list_seals),
-    route("reports/takings/", get=books.get_takings),
-    route("reports/returns/", get=books.get_returns),
-    route("reports/voids/", get=voids.get_void_report),
-    route("reports/cards/", get=books.get_card_report),
-    route("reports/operators/", get=operators.get_operator_statements),
-    route("operator/rounds/", get=operators.list_operators_rounds),
-    route("operator/statement/", get=operators.get_own_statement),
-    route("reports/shift/", get=books.get_shift),
+    route("reports/takings/", get=reports.get_takings),
+    route("reports/returns/", get=reports.get_returns),
+    route("reports/voids/", get=reports.get_void_report),
+    route("reports/cards/", get=reports.get_card_report),
+    route("reports/operators/", get=reports.get_operator_statements),
+    route("operator/rounds/", get=reports.list_operators_rounds),
+    route("operator/statement/", get=reports.get_own_statement),
+    route("reports/shift/", get=reports.get_shift),
 ]

@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web.listing import listing_routes
 
 from .. import queue
-from ..audit.console import books, close, reports
+from ..audit.console import books, reports
 from ..cards import console as readers
 from ..integrity.console import cases
 from ..lobby import console as room
@@ -29,7 +29,7 @@ urlpatterns = [
     path("reports/cards/", reports.card_report, name="card-report"),
     path("readers/", readers.readers, name="readers"),
     path("reports/operators/", reports.operator_statements, name="operator-statements"),
-    path("close/", close.day_close, name="close"),
+    path("close/", books.day_close, name="close"),
     path("seals/", books.seals, name="seals"),
     path("backups/", restores.backups, name="backups"),
     path("exports/", books.export, name="exports"),

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from django.db import connection
 
 from ledger.books.chain import Head
-from ledger.books.links import rows
+from ledger.books.verify import rows
 from ledger.core.db import guards
 from ledger.models import Account, Entry
 

@@ -4,11 +4,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from ledger.core import clock
-from ledger.core.days import Period
-from ledger.core.refusals import Forbidden, Missing
-from ledger.core.roles import DEALERS, READERS, Role
-from ledger.models import Transfer, User
+from ledger.core.roles import READERS, SUPERVISORS
+from ledger.models import Transfer
 from ledger.web import downloads
 from ledger.web.fields import (
     MAX_ID,
@@ -18,16 +15,17 @@ from ledger.web.fields import (
     Text,
     Whole,
     grown_choice,
+    optional_text,
     page_of,
     period_of,
 )
 from ledger.web.operations import Call, operation, page
-from ledger.web.reports import ReportDays, or_workbook, wants_workbook, workbook
+from ledger.web.reports import Formats, or_workbook, wants_workbook, workbook
 
-from ...models import Export, Seal
+from ...models import DayClose, Export, Seal
 from ...rules.registry import GAMES
 from .. import exports, listings, rechecks
-from ..reports import real_cards, returns, revenue, sections
+from ..close import sections, sign_off
 
 
 class NewExport(Days, Body):
@@ -39,10 +37,6 @@ class NewExport(Days, Body):
     game = serializers.ChoiceField(list(GAMES), required=False)
     player = Text(150, required=False, help_text="The player's name.")
     kind = grown_choice(Transfer.Kind.values, "7060c0410cca7ca5", required=False)
-
-
-class Shift(ReportDays):
-    dealer = Text(150, required=False, help_text="A name. Only a supervisor may give another's.")
 
 
 class ExportRow(serializers.ModelSerializer):
@@ -93,57 +87,6 @@ def download_export(call: Call, export_id: int) -> Any:
     return downloads.file_response(exports.file_name(export), *exports.ready_file(export))
 
 
-def _days(call: Call, default: int) -> Any:
-    return revenue.recent(call.data.get("from"), call.data.get("to"), clock.now(), default)
-
-
-@operation(READERS, ReportDays, or_workbook(dict))
-def get_takings(call: Call) -> Any:
-    """Revenue, money owed, large wins, voids and adjustments. Default: the last week
-
-    `rounds` counts every finished round, and `played` leaves out those in which everyone passed.
-    `house`, `commission` and `total` are of all play. `practice_house`, `practice_commission` and
-    `practice` are practice players' parts of them, and `revenue` is `total` less `practice`.
-    """
-    report = revenue.report_for(call.user, *(days := _days(call, 7)))
-    if wants_workbook(call.data):
-        return workbook(call.user, "revenue", Period(*days), sections.of_revenue(report))
-    return vars(report)
-
-
-@operation(READERS, ReportDays, or_workbook(dict))
-def get_returns(call: Call) -> Any:
-    """Each house game's actual return to player beside the exact one. Default: the last 90 days"""
-    found = returns.returns(period := Period(*_days(call, returns.WATCHED_DAYS)))
-    if wants_workbook(call.data):
-        return workbook(call.user, "returns", period, sections.of_returns(found))
-    return {"series": found}
-
-
-@operation(DEALERS, Shift, or_workbook(dict))
-def get_shift(call: Call) -> Any:
-    """The rounds that a dealer dealt, tied to the ledger. Default: yours, today"""
-    name = User.objects.key_for(call.data.get("dealer", call.user.username))
-    dealer = User.objects.filter(folded_name=name, is_staff=True).first()
-    if dealer != call.user and Role.SUPERVISOR not in call.user.roles:
-        raise Forbidden("forbidden", "Only a supervisor may read another's shift.")
-    if dealer is None:
-        raise Missing("dealer")
-    dealt = revenue.shift(dealer, period := Period(*_days(call, 1)))
-    if wants_workbook(call.data):
-        return workbook(call.user, "shift", period, sections.of_shift(dealt))
-    return dealt
-
-
-@operation(READERS, ReportDays, or_workbook(dict))
-def get_card_report(call: Call) -> Any:
-    """Each dealer's and table's real cards against chance. Default: the last 30 days"""
-    found = real_cards.against_chance(period := Period(*_days(call, real_cards.WATCHED_DAYS)))
-    if wants_workbook(call.data):
-        return workbook(call.user, "cards", period, sections.of_cards(found))
-    return {"results": found}
-
-
 class SealRow(serializers.ModelSerializer):
     checked_at = serializers.DateTimeField(allow_null=True, help_text="Null until its first turn.")
     fault = serializers.CharField(allow_null=True, help_text="What that check found, if anything.")
@@ -157,3 +100,55 @@ class SealRow(serializers.ModelSerializer):
 def list_seals(call: Call) -> Any:
     """The seals, and when the rows under each were last checked"""
     return page(rechecks.listed(), call.data, SealRow)
+
+
+class SignOff(Body):
+    note = optional_text()
+    digest = Text(64, default="", help_text="Of the close that you read. A changed one is refused.")
+
+
+class SignOffRow(serializers.ModelSerializer):
+    signed_by = serializers.CharField()
+    self_approved = serializers.BooleanField(help_text="The only supervisor had a drawer that day.")
+
+    class Meta:
+        model = DayClose
+        exclude = ("figures",)
+
+
+class CloseOfDay(serializers.Serializer):
+    day = serializers.DateField()
+    has_ended = serializers.BooleanField()
+    needs_note = serializers.BooleanField(help_text="Something waits, or a total does not tie.")
+    digest = serializers.CharField(help_text="The SHA-256 of the figures.")
+    signed = SignOffRow(allow_null=True)
+    sealed = serializers.BooleanField(help_text="Whether a seal covers the sign-off.")
+    blind = serializers.BooleanField(help_text="Your drawer is open, so its sums are left out.")
+    figures = serializers.JSONField(
+        source="shown", help_text="As they were signed, or else as they are now."
+    )
+
+
+@operation(READERS, Paging, page_of(SignOffRow))
+def list_closes(call: Call) -> Any:
+    """The sign-offs of gaming days, latest first"""
+    return page(sign_off.signed(), call.data, SignOffRow)
+
+
+@operation(READERS, Formats, or_workbook(CloseOfDay))
+def get_close(call: Call, day: str) -> Any:
+    """A gaming day's close. Write the day as 2026-01-31"""
+    close = sign_off.of(sign_off.day_from(day), call.user)
+    if wants_workbook(call.data):
+        return workbook(call.user, "close", close.day, sections.for_workbook(close))
+    return CloseOfDay(close).data
+
+
+@operation(SUPERVISORS, SignOff, CloseOfDay, approves=True)
+def sign_off_day(call: Call, day: str) -> Any:
+    """Sign off a day that has ended
+
+    It is refused to whoever had a drawer that day, unless they are the house's only supervisor
+    and send a code. The same request again does nothing more.
+    """
+    return CloseOfDay(sign_off.sign(call.user, sign_off.day_from(day), **call.data)).data

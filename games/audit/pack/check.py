@@ -11,16 +11,14 @@ from ledger.books.chain import BooksFault, Head, Link, utc_text
 from ledger.models import Account
 
 from . import format
-from .check_manifest import check_manifest
+from .check_cage import CageCheck
+from .check_conduct import ConductCheck
 from .check_operators import OperatorCheck, require_same_members
-from .days import InferredDays, StatedDays
 from .earlier_signatures import EarlierSignatures
-from .entries import are_two_sides, read_entries
 from .format import number
-from .names import Names
+from .manifest import InferredDays, StatedDays, check_manifest
+from .parsing import Names, are_two_sides, read_entries
 from .reader import Pack, reading
-from .registers.check_cage import CageCheck
-from .registers.check_conduct import ConductCheck
 from .replays import replaying
 
 # The machine that wrote a row may have had its clock ahead of the one that took the pack.

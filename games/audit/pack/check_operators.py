@@ -8,8 +8,8 @@ from ledger.books.chain import BooksFault, Link
 
 from ...rules.tally import Tally
 from . import format
-from .names import Names
 from .operator_days import FIGURES, Held, close_day, is_quiet, note_entry
+from .parsing import Names
 from .reader import Pack
 
 _OPENING = 2 + list(FIGURES).index("tables_open")

@@ -16,8 +16,8 @@ from django.db.models.functions import Cast
 
 from ledger.books import accounts, house
 from ledger.books.chain import utc_text
-from ledger.books.links import CHUNK, rows
 from ledger.books.statements import last_entry_before
+from ledger.books.verify import CHUNK, rows
 from ledger.core import clock
 from ledger.core.days import ZONE_DATA, Period, Span, calendar
 from ledger.core.db.columns import read_time
@@ -29,10 +29,9 @@ from ledger.models import Account, Entry, Operator, User
 from ...models import Round, Seal
 from .. import records, signing
 from ..reports import operators
-from . import format
-from .days import day_starts
+from . import format, registers
+from .manifest import day_starts
 from .operator_days import is_quiet
-from .registers import rows as registers
 
 Progress = format.Progress
 # Both sides of a transfer stand together, and each account's entries are in sequence.

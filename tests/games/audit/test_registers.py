@@ -10,8 +10,8 @@ from django.core.management import call_command
 
 from games.audit import daily, seals
 from games.audit.pack import format
+from games.audit.pack.check_conduct import Breach
 from games.audit.pack.reader import Pack
-from games.audit.pack.registers.check_conduct import Breach
 from ledger.books.chain import BooksFault, utc_text
 from ledger.core.days import ONE_DAY
 from ledger.models import Hold, Identity, User

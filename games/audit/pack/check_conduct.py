@@ -10,12 +10,11 @@ from typing import Any
 
 from ledger.books.chain import BooksFault, Link, utc_text
 
-from ....rules.fairness import by_hand
-from .. import format
-from ..names import Names
-from ..reader import Pack
+from ...rules.fairness import by_hand
+from . import format
 from .check_approvals import SelfApprovals
-from .reading import read
+from .parsing import Names, read
+from .reader import Pack
 
 # A table may start a round while a seated player's exclusion is being committed.
 SEATED_GRACE = timedelta(seconds=5)

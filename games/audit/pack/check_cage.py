@@ -7,11 +7,10 @@ from typing import Any
 from ledger.books import accounts
 from ledger.books.chain import BooksFault, Head, Link
 
-from .. import format
-from ..names import Names
-from ..reader import Pack
+from . import format
 from .check_approvals import SelfApprovals
-from .reading import read
+from .parsing import Names, read
+from .reader import Pack
 
 _SIGNS = {"deposit": 1, "withdrawal": -1, "fill": 1, "drop": -1}
 _OWED = "wallet", "seat", "wagers", "payable"

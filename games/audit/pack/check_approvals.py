@@ -5,7 +5,7 @@ from collections import Counter
 from ledger.books.chain import BooksFault
 from ledger.controls import persons
 
-from ..reader import Pack
+from .reader import Pack
 
 
 class SelfApprovals:

@@ -26,9 +26,9 @@ from ledger.models import (
     User,
 )
 
-from ....models import DayClose
-from ...close import cash
-from .. import format
+from ...models import DayClose
+from ..close import cash
+from . import format
 
 Rows = Iterable[tuple[Any, ...]]
 
