@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .engine import released
 from .engine.felt import BOARD, HOUSE, Event, Part
 from .engine.fields import Field
 from .engine.language import say
 from .engine.phrases import ENGLISH, words
 from .engine.prompts import Offer, Prompt
 from .engine.sheet import Money
+from .older_rounds import group_of
 
 
 def public_picture(
@@ -89,7 +89,7 @@ def _shown_hand(hand: Part, seat: int) -> Part:
     name = hand["words"]
     of_house = seat == HOUSE and isinstance(name, dict) and f"{name['code']}.house" in ENGLISH
     short = words(name, variant="house" if of_house else "short")
-    return hand | {"words": words(name), "short": short, "group": released.group_of(hand)}
+    return hand | {"words": words(name), "short": short, "group": group_of(hand)}
 
 
 def _move_chips(seat: dict[str, Any], event: Part) -> int:
@@ -109,7 +109,7 @@ def private_pictures(
 ) -> dict[int, dict[str, Any]]:
     """For each seat, what its player knows of their own cards, and what they are being asked."""
     own: dict[int, dict[str, Any]] = {
-        seat: {"cards": [], "prompt": None, **released.OWN_FIELDS} for seat in seats
+        seat: {"cards": [], "prompt": None, "three": None} for seat in seats
     }
     for public, private in events:
         mine = own.get(public.get("seat", HOUSE))

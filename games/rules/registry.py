@@ -1,18 +1,13 @@
 """The games that the house deals."""
 
-from . import as_nas, asian_stud, baseball, holdem, omaha
+from . import as_nas, baseball, holdem, omaha
+from .asian_stud.game import AsianStud
 from .engine.errors import RuleError, quote
 from .engine.game import Game
 
 GAMES: dict[str, type[Game]] = {
     game.key: game
-    for game in (
-        asian_stud.AsianStud,
-        as_nas.AsNas,
-        baseball.Baseball,
-        holdem.Holdem,
-        omaha.Omaha,
-    )
+    for game in (AsianStud, as_nas.AsNas, baseball.Baseball, holdem.Holdem, omaha.Omaha)
 }
 
 

@@ -9,7 +9,7 @@ from hordak.models import Account as PeerAccount
 from hordak.models import AccountType
 from moneyed import Money
 
-from games.rules.asian_stud import AsianStud
+from games.rules.asian_stud.game import AsianStud
 from games.rules.engine.play import Play
 from games.tables.engine import chips
 from ledger import books

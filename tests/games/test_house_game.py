@@ -18,7 +18,7 @@ from games.tables.history.proofs import proof_for
 from games.tables.staff import voids
 from ledger.core.days import Period
 from ledger.core.refusals import Refusal
-from ledger.models import Alert, House, Transfer
+from ledger.models import House, Transfer
 from tests.support.cast import Scene, user
 
 from .high_low import HighLow
@@ -76,13 +76,13 @@ def test_terms_that_favour_the_player_or_have_no_known_odds_need_consent(registe
         Scene("high-low")
 
 
-def test_a_house_game_written_for_the_release_still_opens_and_a_supervisor_is_told(register):
-    class Released(HighLow):
+def test_a_game_without_read_hand_needs_consent_like_any_other(register):
+    class Handless(HighLow):
         house_edge, read_hand = Game.house_edge, Game.read_hand
 
-    register(Released)
-    assert Scene("high-low").view()["status"] == "open"
-    assert "does not declare its odds" in Alert.objects.get().message
+    register(Handless)
+    with pytest.raises(Refusal, match="High-Low does not declare its odds"):
+        Scene("high-low")
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from django.utils.translation import templatize, to_locale
 
 from casino import catalogues
 from games.rules import commentary  # noqa: F401  It declares phrases.
-from games.rules.engine import released
+from games.rules.engine.fields import DEFAULT_FIELDS
 from games.rules.engine.phrases import ENGLISH
 from games.rules.registry import GAMES
 
@@ -84,7 +84,7 @@ def _declared_by_games():
         yield from (game.title, game.summary)
         for term in game.described_terms().values():
             yield from (term.label, term.null)
-        for field in (*game.move_fields, *released.MOVE_FIELDS):
+        for field in (*game.move_fields, *DEFAULT_FIELDS):
             yield from (getattr(field, name, "") for name in ("label", "over", "refusal"))
 
 

@@ -21,6 +21,7 @@ TURNED_ON = {
 def expected_today(release, noted):
     if release == FIRST:
         _void_stacks_include_the_refund(noted["answer"])
+        _a_player_sees_only_their_own_adjustments(noted)
     _the_upgrade_turns_on_controls_and_logs_that(release, noted)
     if noted["line"] == "GET me/sessions/":  # The upgrade ends them.
         noted["answer"] = []
@@ -37,6 +38,11 @@ def _the_upgrade_turns_on_controls_and_logs_that(release, noted):
     elif asked == (SECOND, "GET closes/2026-12-02/"):  # The day of the upgrade, not yet signed.
         answer["figures"]["stands_out"].append({"kind": "Policy"})
         del answer["digest"]
+
+
+def _a_player_sees_only_their_own_adjustments(noted):
+    if (noted["who"], noted["line"]) == ("ada", "GET rounds/1/"):
+        noted["answer"]["adjustments"] = []  # The one adjustment was another player's.
 
 
 def _real_card_tables_need_a_reader(answer):

@@ -15,7 +15,7 @@ from ledger.core.days import Period
 from ...models import Round, VoidRequest, Wager
 from ...rules.engine.play import Play
 from ...rules.engine.prompts import TIMEOUT, Prompt
-from ...rules.engine.released import same_events
+from ...rules.older_rounds import same_events
 from ...rules.record import replay
 from ...tables.engine.steps import load_steps
 from ...tables.history import rounds

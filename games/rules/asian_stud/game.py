@@ -10,7 +10,7 @@ from ..engine.felt import HOUSE, Felt, Flow, Part
 from ..engine.fields import Pick, SideBet
 from ..engine.game import Game, Sight
 from ..engine.language import mark, say, voice
-from ..engine.phrases import Phrase, named, phrases, words
+from ..engine.phrases import Phrase, named, phrases
 from ..engine.prompts import Move, Offer
 from ..engine.sheet import Example, Money, Section
 from ..engine.terms import commission_term, percent, term
@@ -78,7 +78,7 @@ class AsianStud(Game):
             if move.action == "ante":
                 antes[move.seat] = move
                 felt.stake(move.seat, "ante", move.amount)
-                felt.stake(move.seat, "bonus", move.bonus)
+                felt.stake(move.seat, "bonus", move.fields.get("bonus", 0))
         if not antes:
             return
 
@@ -92,17 +92,17 @@ class AsianStud(Game):
             threes = qualifying_threes(cards) or [list(three) for three in combinations(cards, 3)]
             stay: Offer = {"action": "raise", "cost": antes[seat].amount, "threes": threes}
             felt.offer(seat, [{"action": "fold"}, stay], "fold")
-        raised: dict[int, list[Card] | None] = {}
+        raised: dict[int, list[Card]] = {}
         while felt.prompts:
             move = yield
             if move.action == "raise":
-                raised[move.seat] = move.three
+                raised[move.seat] = move.fields["three"]
                 felt.stake(move.seat, "raise", antes[move.seat].amount)
 
         felt.show(HOUSE, _read(felt.hands[HOUSE]))
         for seat in seats:
             # Settling a bonus bet tells what the cards are worth, so a folded one is shown too.
-            if seat in raised or antes[seat].bonus:
+            if seat in raised or "bonus" in antes[seat].fields:
                 felt.show(seat, _read(felt.hands[seat], raised.get(seat)))
             self._settle(felt, antes[seat], seat in raised)
 
@@ -131,10 +131,10 @@ class AsianStud(Game):
         if commission := winnings * self.commission_bps // 10_000:
             felt.take_commission(seat, commission)
             lines.append((COMMISSION(rate=self.commission_bps), -commission))
-        if bet.bonus:
+        if bonus := bet.fields.get("bonus"):
             hand = bonus_hand(cards)
             odds = self.bonus_pays.get(hand, LOSE)
-            lines.append(settle_wager(felt, seat, "bonus", bet.bonus, odds, _BONUS_HAND(hand=hand)))
+            lines.append(settle_wager(felt, seat, "bonus", bonus, odds, _BONUS_HAND(hand=hand)))
         felt.explain(seat, lines)
 
     def _ante_offer(self, stack: int) -> Offer:
@@ -198,12 +198,6 @@ class AsianStud(Game):
 
     def read_hand(self, cards: Sequence[Card], board: Sequence[Card] = ()) -> Part:
         return _read(cards)
-
-    def describe(
-        self, cards: Sequence[Card], three: list[Card] | None = None, *, board: Sequence[Card] = ()
-    ) -> Part:
-        hand = _read(cards, three)
-        return hand | {"words": words(hand["words"])}
 
     def practice(self, sight: Sight) -> dict[str, Any]:
         offer = sight.prompt["offers"][1]

@@ -130,3 +130,10 @@ class Pick(Field):
         picks = offer.get(self.listed_as)
         asks = picks and self.worth_asking(picks)
         return {"options": picks, "refusal": say(self.refusal)} if asks else None
+
+
+# The fields of a game that declares none. Each applies only to an offer that uses it.
+DEFAULT_FIELDS: tuple[Field, ...] = (
+    SideBet("bonus", "Bonus", within="budget", times=2),
+    Pick("three", "Change your three", "threes", "three must be one of those on offer"),
+)

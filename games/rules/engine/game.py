@@ -6,12 +6,10 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
-from . import released
 from .cards import PACK, Card
 from .errors import OutOfOrder, RuleError, quote
 from .felt import Felt, Flow, Part
-from .fields import Field
-from .phrases import words
+from .fields import DEFAULT_FIELDS, Field
 from .prompts import Prompt
 from .sheet import Money, Section
 from .terms import Term
@@ -43,7 +41,7 @@ class Game(ABC):
     sets: ClassVar[tuple[tuple[Card, ...], ...]] = (PACK,)
     # A card of one of these ranks may bring its seat another, announced as `extra`.
     extra_after: ClassVar[str] = ""
-    move_fields: ClassVar[tuple[Field, ...]] = released.MOVE_FIELDS
+    move_fields: ClassVar[tuple[Field, ...]] = DEFAULT_FIELDS
     # The game's own kinds of stake, each with the one of `BOOKED_STAKES` that it is booked as.
     stake_kinds: ClassVar[dict[str, str]] = {}
     # The tables that the demo opens: their names and terms.
@@ -129,16 +127,6 @@ class Game(ABC):
         """What the cards make: a fact as `words`, and in `plays` the cards that count. Any in
         `group` are laid apart on the felt."""
         raise NotImplementedError(f"{self.title} needs `read_hand`")
-
-    def describe(self, cards: Sequence[Card], *, board: Sequence[Card] = ()) -> Part:
-        """`read_hand`, in words."""
-        hand = self.read_hand(cards, board)
-        return hand | {"words": words(hand["words"])}
-
-    @classmethod
-    def predates_odds(cls) -> bool:
-        """A game written for the first release has only `describe`, and could declare no odds."""
-        return cls.read_hand is Game.read_hand
 
     def pay_tables(self) -> dict[str, tuple[tuple[str, str], ...]]:
         """What to keep in view beside the felt."""

@@ -15,7 +15,7 @@ from .sheet import Money
 from .terms import percent
 
 Fact = dict[str, Any]
-# Rounds stored by the first release hold English, and games written for it still give it.
+# Plain text is shown as it is: a name such as a wager's, or the English of an older round.
 Text = Fact | str
 
 ENGLISH: dict[str, str] = {}

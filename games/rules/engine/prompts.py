@@ -4,9 +4,10 @@ Validation, buttons, time-outs and practice players all read the same prompt.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, TypedDict
 
-from . import released
+from .cards import Card
 from .errors import IllegalMove, RuleError, quote, whole
 from .fields import Field
 from .language import either, say
@@ -23,8 +24,8 @@ class Range(TypedDict):
     max: int
 
 
-class Offer(released.OfferKeys):
-    """It also holds what each of the game's fields allows: see `fields`."""
+class Offer(TypedDict):
+    """One action that a player may take. A game adds a key for each of its `move_fields`."""
 
     action: str
     # Chips that the action takes, besides any `amount`.
@@ -32,6 +33,10 @@ class Offer(released.OfferKeys):
     amount: NotRequired[Range]
     # The bet so far, where a raise is spoken of as "to" this plus its amount.
     over: NotRequired[int]
+    # For `fields.DEFAULT_FIELDS`.
+    bonus: NotRequired[Range]
+    budget: NotRequired[int]
+    threes: NotRequired[list[list[Card]]]
 
 
 class Prompt(TypedDict):
@@ -44,8 +49,14 @@ class Prompt(TypedDict):
     barred: dict[str, Text]
 
 
-class Move(released.MoveArguments):
-    """A seat's `action`, its `amount`, and in `fields` the game's own, by name."""
+@dataclass
+class Move:
+    seat: int
+    action: str
+    amount: int = 0
+    timed_out: bool = False
+    # The values of the game's own `move_fields`, by name.
+    fields: dict[str, Any] = field(default_factory=dict)
 
     def for_record(self) -> dict[str, Any]:
         if self.timed_out:
@@ -57,9 +68,7 @@ class Move(released.MoveArguments):
         return written
 
 
-def answer(
-    prompt: Prompt, asked: Mapping[str, Any], fields: Sequence[Field] = released.MOVE_FIELDS
-) -> Move:
+def answer(prompt: Prompt, asked: Mapping[str, Any], fields: Sequence[Field]) -> Move:
     """Check a move against its prompt. Fields that the action does not use are ignored."""
     seat, action = prompt["seat"], asked.get("action")
     if action == TIMEOUT:
@@ -86,6 +95,6 @@ def _take(seat: int, offer: Offer, asked: Mapping[str, Any], fields: Sequence[Fi
             raise RuleError(say("the amount is missing"))
         amount = whole(asked["amount"], "amount", offer["amount"]["min"], offer["amount"]["max"])
     checked = {**asked, "amount": amount}
-    values = {field.name: field.read(offer, checked) for field in fields}
+    values = {each.name: each.read(offer, checked) for each in fields}
     given = {name: value for name, value in values.items() if value is not None}
     return Move(seat, offer["action"], amount, fields=given)

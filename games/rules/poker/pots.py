@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..engine.phrases import Fact, Phrase, words
+from ..engine.phrases import Fact, Phrase
 
 _ONLY = Phrase("pot.only", "the pot")
 _MAIN = Phrase("pot.main", "the main pot")
@@ -41,7 +41,3 @@ def which_pot(index: int, count: int) -> Fact:
     if index:
         return _NUMBERED(number=index) if count > 2 else _SIDE()
     return _MAIN() if count > 1 else _ONLY()
-
-
-def pot_name(index: int, count: int) -> str:
-    return words(which_pot(index, count))

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from ..engine.cards import RANK_OF, RANKS, SUITS, Card
 from ..engine.felt import Part
-from ..engine.phrases import Fact, Phrase, phrases, words
+from ..engine.phrases import Fact, Phrase, phrases
 
 # The class, then the ranks of the cards that play, the deciding ones first. More is better,
 # and a hand that lacks a kicker is a shorter tuple, so it compares lower.
@@ -151,15 +151,6 @@ def deciding_card(winner: Strength, loser: Strength) -> Fact | None:
         return None
     rank, other = next(pair for pair in zip_longest(winner, loser) if pair[0] != pair[1])
     return _BEATS(rank=rank, other=other) if other else _ONE_MORE(rank=rank)
-
-
-def in_words(value: Strength) -> str:
-    return words(name_of(value))
-
-
-def describe(cards: Sequence[Card], wilds: Container[Card], value: Strength) -> Part:
-    """`read_hand`, in words."""
-    return read_hand(cards, wilds, value) | {"words": in_words(value)}
 
 
 def read_hand(cards: Sequence[Card], wilds: Container[Card], value: Strength) -> Part:

@@ -75,7 +75,7 @@ def get_round(call: Call, round_id: int) -> Any:
     """An ended round, step by step as you saw it. Players and dealers may open only their own"""
     ended = rounds.ended_round(call.user, round_id)
     oversight.note_answers_read(call.user, round_id)
-    corrections = rounds.corrections(ended, call.user, as_released=True)
+    corrections = rounds.corrections(ended, call.user)
     return {
         "frames": rounds.frames(ended, call.user.pk),
         "adjustments": CorrectionRow(corrections, many=True).data,

@@ -14,8 +14,8 @@ from ...rules.engine.cards import PACK, Card
 from ...rules.engine.felt import Event
 from ...rules.engine.play import Play
 from ...rules.engine.prompts import TIMEOUT
-from ...rules.engine.released import same_events
 from ...rules.fairness.by_hand import dealt_cards
+from ...rules.older_rounds import same_events
 from ...rules.record import posts_of
 from . import blinds, chips, time_bank
 from .state import TableState

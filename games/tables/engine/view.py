@@ -21,7 +21,6 @@ from ledger.users.limits import BARRED
 
 from ...models import Round, Seat, Table
 from ...rules import commentary
-from ...rules.engine import released
 from ...rules.engine.felt import BOARD, Event, Part
 from ...rules.engine.fields import Pick
 from ...rules.engine.game import Game
@@ -212,11 +211,11 @@ def _own_hand(
     rules: Game, cards: list[str], board: list[str], own: dict[str, Any], worded: Worded
 ) -> Part:
     if (held := (*cards, *board)) not in worded:
-        # A game that has no board need not take one.
-        worded[held] = rules.describe(cards, board=board) if board else rules.describe(cards)
+        read = rules.read_hand(cards, board)
+        worded[held] = read | {"words": words(read["words"])}
     hand: Part = worded[held]
     picks = (own.get(field.name) for field in rules.move_fields if isinstance(field, Pick))
-    return hand | {"group": next(filter(None, picks), released.group_of(hand))}
+    return hand | {"group": next(filter(None, picks), hand.get("group"))}
 
 
 _NO_HAND: dict[str, Any] = {
@@ -225,7 +224,7 @@ _NO_HAND: dict[str, Any] = {
     "cards": [],
     "hand": None,
     "prompt": None,
-    **released.OWN_FIELDS,
+    "three": None,
 }
 _NO_SEAT = {
     "seat": None,

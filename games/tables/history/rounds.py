@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from ledger.controls import oversight
 from ledger.core.refusals import Missing
@@ -129,13 +129,9 @@ def disputes(ended: Round, viewer: User) -> QuerySet[Alert]:
     return raised if viewer.roles & READERS else raised.filter(raised_by=viewer)
 
 
-def corrections(ended: Round, viewer: User, *, as_released: bool = False) -> QuerySet[Adjustment]:
-    """Staff who may read adjustments see all, and a player their own.
-
-    `as_released` adds those that the first release had already shown to everyone in the round.
-    """
+def corrections(ended: Round, viewer: User) -> QuerySet[Adjustment]:
+    """Staff who may read adjustments see all, and a player their own."""
     posted = Adjustment.objects.filter(round_id=ended.pk, status=Adjustment.Status.POSTED)
     if not viewer.roles & (READERS | CASHIERS):
-        shown = as_released and ended.seat_of(viewer.pk)
-        posted = posted.filter(Q(player=viewer) | Q(note=None) if shown else Q(player=viewer))
+        posted = posted.filter(player=viewer)
     return posted.select_related("player").order_by("pk")

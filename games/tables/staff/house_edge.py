@@ -26,12 +26,7 @@ def appraise(rules: Game) -> dict[str, Any] | None:
 def require_consent(actor: User, table_id: int, rules: Game, consent: bool, reason: str) -> None:
     found = rules.player_advantages()
     if not rules.is_poker and rules.house_edge() is None:
-        unknown = f"{rules.title} does not declare its odds"
-        if rules.predates_odds():  # Dealers could open its tables, and still can.
-            message = f"{unknown}. Check that the house has the edge under this table's terms."
-            oversight.alert("return", f"table:{table_id}", message, table_id=table_id)
-        else:
-            found = [unknown]
+        found = [f"{rules.title} does not declare its odds"]
     if not found:
         return
     if not (consent and Role.SUPERVISOR in actor.roles):

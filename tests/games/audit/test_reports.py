@@ -4,7 +4,7 @@ from games.audit import daily
 from games.audit.reports import returns, revenue
 from games.demo import simulation
 from games.models import Round, Wager
-from games.rules.asian_stud import AsianStud
+from games.rules.asian_stud.game import AsianStud
 from games.tables.staff import voids
 from ledger.core.days import Period, calendar
 from ledger.models import Alert, House

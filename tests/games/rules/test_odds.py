@@ -5,9 +5,10 @@ from statistics import pstdev
 
 import pytest
 
-from games.rules.asian_stud import BONUS_PAYS, POINTS, AsianStud, bonus_hand, hand_kinds, hand_value
+from games.rules.asian_stud import odds
+from games.rules.asian_stud.game import AsianStud
+from games.rules.asian_stud.hands import BONUS_PAYS, POINTS, bonus_hand, hand_kinds, hand_value
 from games.rules.engine.play import Play
-from games.rules.fairness import odds
 
 VALUE_COUNTS = [
     *(968_621, 195_764, 185_472, 188_128, 184_592, 194_728),

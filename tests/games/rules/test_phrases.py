@@ -8,7 +8,7 @@ import pytest
 
 from games.rules.engine import phrases
 from games.rules.engine.phrases import ENGLISH, Phrase, words
-from games.rules.engine.released import same_events
+from games.rules.older_rounds import same_events
 from games.rules.registry import GAMES
 from tests.support.cast import Scene
 

@@ -8,8 +8,9 @@ from pokerkit import StandardHighHand
 
 from games.rules.as_nas import AsNas
 from games.rules.baseball import Baseball
+from games.rules.engine import phrases
 from games.rules.engine.cards import PACK, RANK_OF
-from games.rules.poker.ranking import describe, strength
+from games.rules.poker.ranking import read_hand, strength
 
 WILDS = Baseball.wilds
 NATURALS = [card for card in PACK if card not in WILDS]
@@ -57,7 +58,7 @@ def test_the_evaluator_agrees_with_brute_force_and_names_the_cards_that_play(siz
         cards = random_hand(luck, size)
         value = strength(cards, WILDS)
         assert value == by_substitution(cards), cards
-        hand = describe(cards, WILDS, value)
+        hand = read_hand(cards, WILDS, value)
         assert len(set(hand["plays"]) & set(cards)) == 5
         meant = hand["stands_for"]
         assert all(c == m or c in WILDS for c, m in zip(hand["plays"], meant, strict=True))
@@ -85,8 +86,8 @@ def test_without_wilds_it_orders_hands_as_pokerkit_does():
     ],
 )
 def test_a_hand_is_told_in_words_with_what_each_wild_stands_for(cards, words, stands_for):
-    hand = Baseball().describe(cards.split())
-    assert (hand["words"], " ".join(hand["stands_for"])) == (words, stands_for)
+    hand = Baseball().read_hand(cards.split())
+    assert (phrases.words(hand["words"]), " ".join(hand["stands_for"])) == (words, stands_for)
 
 
 @pytest.mark.parametrize(
