@@ -8,13 +8,17 @@ WHEELS ?= --only-binary :all:
 NO_WHEELS = The dependencies were not installed. Unless the network failed, they have no wheels for \
 	this platform or this Python (an Intel Mac has none). See Platforms in README.md.
 
-.PHONY: run test lint lint-pages slow chaos chaos-cluster bench load screenshots messages lock
+.PHONY: run test integration lint lint-pages slow chaos chaos-cluster bench load screenshots messages lock
 
 run: $(VENV)/requirements.txt
 	@exec $(BIN)/python manage.py demo
 
 test: $(VENV)/tests/requirements.txt
-	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m "not integration and not slow" $(ARGS)
+
+# More workers than cores, because these tests often wait for a clock.
+integration: $(VENV)/tests/requirements.txt
+	$(BIN)/pytest -n 3 --dist worksteal -m "integration and not slow" $(ARGS)
 
 lint: $(VENV)/tests/requirements.txt lint-pages
 	$(BIN)/ruff check .

@@ -36,6 +36,25 @@ _numbers = count()
 # With everything loaded, collecting garbage at the usual pace slows the tests.
 gc.set_threshold(50_000)
 
+# For a test that needs PostgreSQL, in a module whose other tests use `either_database`.
+only_postgres = pytest.mark.parametrize("either_database", ["postgres"], indirect=True)
+
+_INTEGRATION_FOLDERS = {servers.ROOT / "tests/deploy", servers.ROOT / "tests/journeys"}
+_INTEGRATION_FIXTURES = {"chromium", "house_env", "installed", "postgres_server", "redis_server"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests that start a server or a browser, before `-m` selects by the mark."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        if (
+            _INTEGRATION_FOLDERS.intersection(item.path.parents)
+            or _INTEGRATION_FIXTURES.intersection(item.fixturenames)
+            or "postgres" in parameters
+        ):
+            item.add_marker(pytest.mark.integration)
+
 
 def need(program, present):
     """Skip where a program is not installed. In CI, where all must be, that is a failure."""

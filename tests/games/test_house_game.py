@@ -25,7 +25,7 @@ from .high_low import HighLow
 
 
 @pytest.fixture
-def register(sqlite, monkeypatch):
+def register(either_database, monkeypatch):
     return lambda game: monkeypatch.setitem(GAMES, game.key, game)
 
 

@@ -50,7 +50,7 @@ def test_a_faulty_map_is_refused_with_its_cause(text, cause):
         codes.read_map(text)
 
 
-def test_a_supervisor_uploads_maps_whose_codes_agree(sqlite, signed_in):
+def test_a_supervisor_uploads_maps_whose_codes_agree(either_database, signed_in):
     def upload(name, text, encoding="utf-8-sig"):
         form = {
             "do": "upload",

@@ -17,7 +17,7 @@ from tests.support.cast import Scene, user
 from .test_codes import PRIVATE, as_csv, private_code
 from .test_real_cards import Studio, code_of
 
-pytestmark = pytest.mark.usefixtures("sqlite")
+pytestmark = pytest.mark.usefixtures("either_database")
 REFUSED, TOLD = (403, "reader_needed"), "The dealer sees your cards"
 
 

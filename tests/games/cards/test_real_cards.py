@@ -26,7 +26,7 @@ from tests.support.cast import Scene, new_player, user
 
 from .test_codes import PRIVATE, as_csv, private_code
 
-pytestmark = pytest.mark.usefixtures("sqlite")
+pytestmark = pytest.mark.usefixtures("either_database")
 
 
 def typed_table(game, players=(), **settings):

@@ -26,6 +26,6 @@ def code_of(response):
 
 
 @pytest.fixture
-def house(sqlite):
+def house(either_database):
     yield
     verify_books()

@@ -90,7 +90,9 @@ def check(table_id, now):
 @pytest.mark.parametrize(
     ("seed", "steps"), [(0, 250), *(pytest.param(n, 1500, marks=pytest.mark.slow) for n in (1, 2))]
 )
-def test_any_order_of_deeds_leaves_books_that_verify(sqlite, clock, tmp_path, game, seed, steps):
+def test_any_order_of_deeds_leaves_books_that_verify(
+    either_database, clock, tmp_path, game, seed, steps
+):
     luck = Random(seed)
     decks.source.set(luck)
     scene = Scene(game, PLAYERS, 3000, pace="auto", min_buy_in=1000, max_buy_in=6000)

@@ -14,7 +14,7 @@ from ledger.core.days import Period
 from ledger.models import LogLine
 from tests.support.cast import PLAYERS, Scene, user
 
-pytestmark = pytest.mark.usefixtures("sqlite")
+pytestmark = pytest.mark.usefixtures("either_database")
 
 
 def text_of(response):

@@ -15,7 +15,7 @@ from games.tables.players import seats
 from ledger.core.refusals import Refusal
 from tests.support.cast import PLAYERS, Scene, user
 
-pytestmark = pytest.mark.usefixtures("sqlite")
+pytestmark = pytest.mark.usefixtures("either_database")
 
 
 def proof_of(round_id, name="player1"):

@@ -14,7 +14,7 @@ from games.tables.staff import setup, voids
 from ledger.core.refusals import Refusal
 from tests.support.cast import Scene, new_player, user
 
-pytestmark = pytest.mark.usefixtures("sqlite")
+pytestmark = pytest.mark.usefixtures("either_database")
 
 
 def table_of(count):

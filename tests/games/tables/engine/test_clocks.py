@@ -12,7 +12,7 @@ from ledger.core.refusals import Refusal
 from ledger.models import Account, Alert
 from tests.support.cast import FUNDS, Scene, user, wallet
 
-pytestmark = pytest.mark.usefixtures("sqlite", "clock")
+pytestmark = pytest.mark.usefixtures("either_database", "clock")
 
 
 def timed_out():

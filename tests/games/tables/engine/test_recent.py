@@ -29,7 +29,7 @@ def replays(monkeypatch):
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_its_views_its_patches_and_its_stored_steps_are_as_if_loaded(sqlite, clock, game):
+def test_its_views_its_patches_and_its_stored_steps_are_as_if_loaded(either_database, clock, game):
     scene, luck = Scene(game, PLAYERS), Random(1)
     for _ in range(2):
         scene.act("deal")
@@ -58,7 +58,7 @@ def test_only_the_first_move_replays_until_something_else_happens(either_databas
     assert len(replays) == 1
 
 
-def test_a_move_that_is_rolled_back_is_forgotten(sqlite, monkeypatch):
+def test_a_move_that_is_rolled_back_is_forgotten(either_database, monkeypatch):
     scene = Scene("as-nas", PLAYERS)
     scene.act("deal")
     scene.move(scene.on_turn()[0], "check")
@@ -75,7 +75,7 @@ def test_a_move_that_is_rolled_back_is_forgotten(sqlite, monkeypatch):
     assert scene.move(name, "check").public["round"]["middle"] == scene.round["middle"]
 
 
-def test_an_ante_is_checked_against_the_players_standing_as_it_is_now(sqlite):
+def test_an_ante_is_checked_against_the_players_standing_as_it_is_now(either_database):
     scene = Scene("asian-stud", PLAYERS)
     scene.act("deal")
     scene.move("player1", "ante", amount=500)

@@ -56,7 +56,7 @@ PLAYABLE = [
 
 
 @pytest.mark.parametrize("record", PLAYABLE, ids=lambda record: record["name"])
-def test_a_worked_round_leaves_the_ledger_as_its_record_says(sqlite, stack_deck, record):
+def test_a_worked_round_leaves_the_ledger_as_its_record_says(either_database, stack_deck, record):
     stack_deck(record["deck"])
     least = GAMES[record["game"]].under(record["terms"]).least_stack
     scene = Scene(record["game"], terms=record["terms"], min_buy_in=least, max_buy_in=10**6)
@@ -80,7 +80,7 @@ def test_a_worked_round_leaves_the_ledger_as_its_record_says(sqlite, stack_deck,
     )
 
 
-def test_a_repeated_move_is_harmless_and_any_other_late_one_is_refused(sqlite):
+def test_a_repeated_move_is_harmless_and_any_other_late_one_is_refused(either_database):
     scene = Scene(players=["player1", "player2"])
     scene.act("deal")
     ante = scene.asked("player1") | {"action": "ante", "amount": 600}
@@ -100,14 +100,14 @@ def test_a_repeated_move_is_harmless_and_any_other_late_one_is_refused(sqlite):
     assert transfers(ante["round"]) == [("ante", "seat", "wagers", 600)]
 
 
-def test_a_player_cannot_claim_a_time_out(sqlite):
+def test_a_player_cannot_claim_a_time_out(either_database):
     scene = Scene(players=["player1"])
     scene.act("deal")
     with pytest.raises(Refusal, match="Only the clock"):
         scene.move("player1", "timeout")
 
 
-def test_the_next_player_in_a_seat_inherits_no_card(sqlite):
+def test_the_next_player_in_a_seat_inherits_no_card(either_database):
     scene = Scene("as-nas", ["player1", "player2"])
     scene.act("deal")
     folder = scene.on_turn()[0]
@@ -120,14 +120,14 @@ def test_the_next_player_in_a_seat_inherits_no_card(sqlite):
     )
 
 
-def test_no_view_loads_the_deck(sqlite, monkeypatch):
+def test_no_view_loads_the_deck(either_database, monkeypatch):
     scene = Scene("baseball", ["player1", "player2"])
     scene.act("deal")
     monkeypatch.setattr(decks, "open_deck", None)
     assert current_views(scene.id).seen_by(user("player1").pk)["you"]["cards"]
 
 
-def test_the_button_moves_one_player_clockwise_past_empty_seats(sqlite):
+def test_the_button_moves_one_player_clockwise_past_empty_seats(either_database):
     scene = Scene("baseball")
     for name, seat in (("player1", 2), ("player2", 5), ("player3", 9)):
         scene.sit(name, seat=seat)
@@ -138,7 +138,7 @@ def test_the_button_moves_one_player_clockwise_past_empty_seats(sqlite):
     assert (draws[0][-1][0], draws[1:]) == (buttons[0], [None] * 3)
 
 
-def test_chips_added_in_mid_round_and_players_who_join_wait_for_the_next(sqlite):
+def test_chips_added_in_mid_round_and_players_who_join_wait_for_the_next(either_database):
     scene = Scene("as-nas", ["player1", "player2"])
     scene.act("deal")
     seats.top_up(scene.id, user("player1"), 500, key())

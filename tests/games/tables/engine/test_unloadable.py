@@ -17,7 +17,7 @@ from tests.casino.test_routes import address, routes
 from tests.support.cast import FUNDS, PLAYERS, Scene, user, wallet
 from tests.support.tampering import run_sql
 
-pytestmark = pytest.mark.usefixtures("sqlite")
+pytestmark = pytest.mark.usefixtures("either_database")
 BREAKAGES = [
     "game = 'gone'",
     """terms = '{"gone": 1}'""",

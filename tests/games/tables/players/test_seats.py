@@ -8,7 +8,7 @@ from ledger.core.refusals import Refusal
 from ledger.users import limits, standing
 from tests.support.cast import FUNDS, Scene, key, new_player, user, wallet
 
-pytestmark = pytest.mark.usefixtures("sqlite")
+pytestmark = pytest.mark.usefixtures("either_database")
 FIRST_WINS = "Ac Kd Ad Kh Ah Ks As Qc Kc Qd"
 
 

@@ -1,8 +1,9 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
 
-from games.models import Round, Table, VoidRequest, Wager
+from games.models import Round, Step, Table, VoidRequest, Wager
 from games.tables.engine import recent
 from games.tables.staff import setup, voids
 from ledger.core.refusals import Refusal
@@ -10,7 +11,7 @@ from ledger.models import Account, Alert, LogLine
 from tests.support.cast import FUNDS, Scene, user, wallet
 from tests.support.tampering import run_sql
 
-pytestmark = pytest.mark.usefixtures("sqlite")
+pytestmark = pytest.mark.usefixtures("either_database")
 LEVEL = {"player1": 10_000, "player2": 10_000}
 
 
@@ -104,7 +105,8 @@ def test_a_void_cannot_reach_a_round_that_has_finished():
 
 def test_a_round_that_no_longer_replays_pauses_its_table_and_one_dealer_may_void_it():
     scene = mid_round()
-    run_sql("""UPDATE games_step SET move = json_set(move, '$.amount', 100) WHERE number = 1""")
+    move = json.dumps(Step.objects.get(number=1).move | {"amount": 100})
+    run_sql(f"UPDATE games_step SET move = '{move}' WHERE number = 1")
     recent._states.clear()  # As in a process that did not take the last move.
     with pytest.raises(Refusal, match="A fault has paused"):
         scene.move(scene.on_turn()[0], "call")
