@@ -3,19 +3,17 @@
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework import exceptions, serializers
-from rest_framework.authentication import BaseAuthentication
-from rest_framework.request import Request
+from rest_framework import serializers
 
 from ledger.core.refusals import Forbidden, Invalid
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.models import User
+from ledger.web.authentication import BearerToken, BearerTokenScheme
 from ledger.web.fields import (
-    MAX_ID,
     Body,
     Decision,
     Flag,
+    Id,
     Paging,
     Reason,
     Text,
@@ -32,31 +30,22 @@ from . import codes, shoes
 from .dealing import reading, replacing
 
 
-class ShoeToken(BaseAuthentication):
-    """Only the route of a table's cards knows it."""
+class ShoeToken(BearerToken):
+    """Accepted only by the route of a table's cards. Other tokens go on to the next class."""
 
-    def authenticate(self, request: Request) -> tuple[AnonymousUser, Shoe] | None:
-        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() != "bearer" or not secret.strip().startswith(shoes.PREFIX):
-            return None
-        if shoe := shoes.holder(secret.strip()):
-            return AnonymousUser(), shoe
-        raise exceptions.AuthenticationFailed("That token is unknown or revoked.")
+    prefix = shoes.PREFIX
 
-    def authenticate_header(self, request: Request) -> str:
-        return "Bearer"
+    def find(self, secret: str) -> tuple[Any, Any] | None:
+        return (AnonymousUser(), shoe) if (shoe := shoes.holder(secret)) else None
 
 
-class ShoeTokenScheme(OpenApiAuthenticationExtension):
+class ShoeTokenScheme(BearerTokenScheme):
     target_class = ShoeToken
     name = "shoe"
 
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
-
 
 class CardRead(Body):
-    round = Whole(most=MAX_ID)
+    round = Id()
     position = Whole(0, 999, help_text="As in `round.next_card`.")
     card = Text(20, required=False, help_text="As in `As` or `10h`.")
     code = Text(64, required=False, help_text="In place of `card`: what a reader sent.")
@@ -74,7 +63,12 @@ class Named(Body):
     name = Text(40)
 
 
-class CodeMap(Named):
+class NewShoe(Named):
+    table = Id()
+
+
+class CodeMap(Body):
+    name = Text(40, label="Deck", hint="It replaces a map of this name.")
     csv = Text(20_000, trim_whitespace=False, help_text="With the columns `card` and `code`.")
 
 
@@ -212,10 +206,6 @@ def remove_code_map(call: Call) -> None:
 def list_shoes(call: Call) -> Any:
     """Shoes"""
     return page(Shoe.objects.all(), call.data, ShoeRow)
-
-
-class NewShoe(Named):
-    table = Whole(most=MAX_ID)
 
 
 @operation(SUPERVISORS, NewShoe, ShoeRow, status=201)

@@ -9,29 +9,25 @@ from django.http import HttpResponse
 from ledger.core.refusals import Invalid
 from ledger.core.roles import SUPERVISORS
 from ledger.web.access import SignedIn, allow
-from ledger.web.forms import Action, Form, Question, page_with_forms
+from ledger.web.forms import Action, Form, IdField, Question, form_for, page_with_forms
 
 from ..models import Shoe, Table
 from ..rules.engine.errors import RuleError
 from ..rules.jsonfile import decode
 from . import codes, shoes
+from .api import CodeMap, Named, NewShoe
 
-
-class NameForm(Form):
-    name = forms.CharField(max_length=40)
-
-
-class MapForm(Form):
-    name = forms.CharField(label="Deck", max_length=40, help_text="It replaces a map of this name.")
-    file = forms.FileField(label="CSV file", help_text="With the columns card and code.")
-
-
-class ShoeForm(NameForm):
-    table = forms.ModelChoiceField(Table.objects.filter(deck=Table.DeckKind.REAL).order_by("name"))
+MapForm = form_for(
+    CodeMap,
+    csv=None,
+    file=forms.FileField(label="CSV file", help_text="With the columns card and code."),
+)
+_REAL_TABLES = Table.objects.filter(deck=Table.DeckKind.REAL).order_by("name")
+ShoeForm = form_for(NewShoe, table=forms.ModelChoiceField(_REAL_TABLES))
 
 
 class RevokeForm(Form):
-    shoe_id = forms.IntegerField(min_value=1, max_value=10**15)
+    shoe_id = IdField()
 
 
 @allow(SUPERVISORS)
@@ -54,9 +50,7 @@ def readers(request: SignedIn) -> HttpResponse:
 
     actions = {
         "upload": Action(MapForm, upload),
-        "remove": Action(
-            NameForm, remove, confirm=lambda name: Question(f"Remove {name}?", "Remove")
-        ),
+        "remove": Action(Named, remove, confirm=lambda name: Question(f"Remove {name}?", "Remove")),
         "shoe": Action(ShoeForm, add_shoe),
         "revoke": Action(
             RevokeForm, lambda shoe_id: f"You revoked {shoes.revoke(user, shoe_id).name}."

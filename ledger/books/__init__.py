@@ -1,6 +1,15 @@
 """Accounts, the posting of transfers between them, and their hash chains."""
 
-from .posting import MAX_TRANSFER, Posted, Posting, already_posted, caller_key, key_reused, post
+from .posting import (
+    MAX_TRANSFER,
+    Posted,
+    Posting,
+    already_posted,
+    caller_key,
+    first_request,
+    key_reused,
+    post,
+)
 
 __all__ = [
     "MAX_TRANSFER",
@@ -8,6 +17,7 @@ __all__ = [
     "Posting",
     "already_posted",
     "caller_key",
+    "first_request",
     "key_reused",
     "post",
 ]

@@ -4,16 +4,18 @@ Plain SQL, a statement for each table: every chip comes through here, and the OR
 three times as long.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
 
 from django.db import connection, transaction
+from django.db.models import Model, QuerySet
 
 from ..core import clock
 from ..core.db import sql
-from ..core.languages import say
+from ..core.languages import mark, say
 from ..core.money import show_money
 from ..core.refusals import Invalid, Refusal
 from .accounts import kind_of
@@ -25,6 +27,7 @@ MAX_TRANSFER = 10**15 - 1
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _KINDS = frozenset(Transfer.Kind.values)
+Row = TypeVar("Row", bound=Model)
 
 
 class Posting(NamedTuple):
@@ -92,19 +95,40 @@ def post(postings: Sequence[Posting], batch: sql.Batch | None = None) -> Posted:
     return Posted(ids, at, {name: account.balance for name, account in locked.items()})
 
 
+def first_request(
+    earlier: QuerySet[Row], describe: Callable[[Row], str], /, **content: object
+) -> Row | None:
+    """Make a request idempotent: return the row that its key already made, if there is one.
+
+    `earlier` selects by the key. `content` has the attributes that a repeat must share with that
+    row, with `__` to follow a relation. If one differs, the refusal names the first request.
+    """
+    if (first := earlier.first()) is None:
+        return None
+    for name, value in content.items():
+        if attrgetter(name.replace("__", "."))(first) != value:
+            raise key_reused(describe(first))
+    return first
+
+
+def key_reused(first: str = "") -> Refusal:
+    why = mark("An earlier request went through: {first}. This one differs, and was not made.")
+    return Refusal("key_reused", say(why, first=first or say("a transfer")))
+
+
 def already_posted(posting: Posting) -> int | None:
-    """The transfer that this posting made, if it has been sent before."""
+    """Return the id of the transfer that this posting made, if it has been sent before."""
     if not sql.exists(Transfer, key=posting.key):
         return None
-    columns = ["key", "kind", "source__name", "destination__name", *Posting._fields[4:]]
-    row = Transfer.objects.filter(key=posting.key).values_list("id", *columns).first()
-    if row and row[1:] != posting:
-        raise key_reused()
-    return row[0] if row else None
+    content = posting._asdict()
+    content |= {f"{side}__name": content.pop(side) for side in ("source", "destination")}
+    earlier = Transfer.objects.filter(key=posting.key).select_related("source", "destination")
+    first = first_request(earlier, _describe, **content)
+    return first.pk if first else None
 
 
-def key_reused() -> Refusal:
-    return Refusal("key_reused", say("That key was used before, for a different request."))
+def _describe(transfer: Transfer) -> str:
+    return say("a transfer of {amount}", amount=show_money(transfer.amount))
 
 
 def _first_result(posting: Posting) -> int:

@@ -2,28 +2,33 @@
 
 from typing import Any
 
+from django.utils.functional import lazy
 from rest_framework import serializers
 
 from ..core.roles import READERS, SUPERVISORS
 from ..users import staff
-from ..web.fields import Flag, Reason, Whole, shape
+from ..web.fields import Amount, Flag, Reason, Text, Whole, shape
 from ..web.operations import Call, operation
 from . import policy
 
 
+def _advice(name: str) -> str:
+    control = policy.CONTROLS[name]
+    return f"{control.meaning} Recommended: {control.show(policy.recommended()[name])}."
+
+
+def _field(name: str, **options: Any) -> serializers.Field:
+    control = policy.CONTROLS[name]
+    options.update(label=control.label, hint=lazy(_advice, str)(name))
+    if control.kind == policy.SWITCH:
+        return Flag(help_text=f"{control.label}. {control.meaning}", **options)
+    options.update(allow_null=True, help_text=f"{control.meaning} Null is off.")
+    number = Amount if control.kind == policy.MONEY else Whole
+    return number(control.least, control.most, **options)
+
+
 def _fields(**options: Any) -> dict[str, Any]:
-    return {
-        name: Flag(help_text=f"{control.label}. {control.meaning}", **options)
-        if control.kind == policy.SWITCH
-        else Whole(
-            control.least,
-            control.most,
-            allow_null=True,
-            help_text=f"{control.meaning} Null is off.",
-            **options,
-        )
-        for name, control in policy.CONTROLS.items()
-    }
+    return {name: _field(name, **options) for name in policy.CONTROLS}
 
 
 class Controls(serializers.Serializer):
@@ -32,6 +37,8 @@ class Controls(serializers.Serializer):
 
 
 class HousePolicyChange(Reason):
+    reason = Text(500, label="Reason, for the log")
+
     def get_fields(self) -> dict[str, Any]:
         return _fields(required=False) | super().get_fields()
 

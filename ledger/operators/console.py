@@ -12,19 +12,33 @@ from django.http import HttpResponse
 
 from ..controls import holds
 from ..core.money import format_money
+from ..core.refusals import in_words
 from ..core.roles import READERS, Role
 from ..models import Operator, User, WalletCall
 from ..web.access import SignedIn, allow
 from ..web.columns import Column, Money, Number, Time
 from ..web.editing import EditForm, editing
-from ..web.forms import Action, Form, KeyedForm, MoneyField, Question, ReasonForm, page_with_forms
+from ..web.fields import Reason
+from ..web.forms import (
+    Action,
+    Form,
+    IdField,
+    KeyedForm,
+    MoneyField,
+    Question,
+    ReasonForm,
+    form_for,
+    page_with_forms,
+)
 from ..web.listing import Listing, name_tables, only, to
 from ..web.searching import Term
 from . import credit, delivery, setup
+from .api.credit import NewCreditLimit, NewSettlement
 from .models import default_credit_limit
 
 SHOWN = 50
-_LIMIT_HELP = "Buy-ins that would make it owe more than this are refused."
+LimitForm = form_for(NewCreditLimit, EditForm)
+SettlementForm = form_for(NewSettlement, KeyedForm)
 
 
 class Addresses(Form):
@@ -37,13 +51,15 @@ class Addresses(Form):
 class NewOperatorForm(Addresses):
     name = forms.CharField(max_length=setup.MAX_NAME)
     credit_limit = MoneyField(
-        least=0, required=False, initial=default_credit_limit, help_text=_LIMIT_HELP
+        least=0,
+        required=False,
+        initial=default_credit_limit,
+        help_text=LimitForm.base_fields["credit_limit"].help_text,
     )
     field_order = ("name",)
 
 
-class AddressesForm(EditForm, Addresses):
-    reason = forms.CharField(max_length=500)
+AddressesForm = form_for(Reason, EditForm, Addresses)
 
 
 class RotationForm(ReasonForm):
@@ -56,33 +72,13 @@ class RotationForm(ReasonForm):
     )
 
 
-class LimitForm(EditForm):
-    credit_limit = MoneyField(least=0, help_text=_LIMIT_HELP)
-    reason = forms.CharField(max_length=500)
-
-
-class SettlementForm(KeyedForm):
-    direction = forms.ChoiceField(
-        label="Who paid",
-        choices={
-            "": "Choose",
-            credit.FROM_OPERATOR: "The operator paid the house",
-            credit.TO_OPERATOR: "The house paid the operator",
-        },
-    )
-    amount = MoneyField()
-    reference = forms.CharField(
-        max_length=credit.MAX_REFERENCE, help_text="Such as the bank's. The operator sees it."
-    )
-
-
 class ReversalForm(ReasonForm):
-    settlement = forms.IntegerField(label="Settlement number", min_value=1, max_value=10**15)
+    settlement = IdField(label="Settlement number")
     field_order = ("settlement",)
 
 
 class RetryForm(Form):
-    call = forms.IntegerField(min_value=1, max_value=10**15, required=False)
+    call = IdField(required=False)
 
 
 @allow(READERS)
@@ -105,7 +101,7 @@ def operator(request: SignedIn, operator_id: int) -> HttpResponse:
         count = delivery.retry(user, found, call)
         return f"Sending {count} again now." if count else "Nothing was waiting to be sent again."
 
-    # Only these two forms need the row held: switching off goes on to lock tables.
+    # Only these two forms lock the row. Switching off must not, because it locks tables next.
     edited = "limit" if request.POST.get("do") == "limit" else "addresses"
     with editing(request, Operator.objects.all(), operator_id, do=edited) as found:
         actions = {}
@@ -175,17 +171,19 @@ def _credit_actions(user: User, found: Operator) -> dict[str, Action]:
         return f"the house paid {found} {format_money(amount)}"
 
     def afterwards(settled: int) -> str:
-        left = credit.position(found).outstanding - settled
-        if left < 0:
-            return f"The house will then owe {found} {format_money(-left)}."
-        return f"{found} will then owe the house {format_money(left)}."
+        now = credit.position(found)
+        after = now._replace(outstanding=now.outstanding - settled)
+        owed = f"{found} will then owe the house {format_money(after.outstanding)}. "
+        warned = in_words(credit.balance_cautions(found, after))
+        return warned if after.outstanding < 0 else owed + warned
 
     def ask_limit(credit_limit: int, reason: str) -> Question | None:
         if credit_limit == found.credit_limit:
             return None
-        left = credit.position(found)._replace(credit_limit=credit_limit).available
+        after = credit.position(found)._replace(credit_limit=credit_limit)
         was, wanted = format_money(found.credit_limit), format_money(credit_limit)
-        aside = f"Its players can then buy in for {format_money(left)} more."
+        left = f"Its players can then buy in for {format_money(after.available)} more."
+        aside = in_words(credit.limit_cautions(found, after)) or left
         text = f"Change the credit limit of {found} from {was} to {wanted}?"
         return Question(text, "Change the limit", aside)
 

@@ -16,7 +16,7 @@ from ..books import Posting, accounts
 from ..controls import oversight
 from ..core.languages import say
 from ..core.money import MAX_AMOUNT, format_money
-from ..core.refusals import Forbidden, Invalid, Missing, Refusal
+from ..core.refusals import Caution, Forbidden, Invalid, Missing, Refusal
 from ..models import Account, Entry, Operator, Transfer, User, WalletCall
 
 ALERT = "credit"
@@ -86,6 +86,20 @@ def position(operator: Operator) -> Position:
         -sum(own.values_list("balance", flat=True)),
         int(pending.aggregate(total=Sum("amount", default=0))["total"]),
     )
+
+
+def limit_cautions(operator: Operator, after: Position) -> list[Caution]:
+    """Warn if a change leaves the operator with no credit."""
+    message = f"This leaves {operator} with no credit, so its players cannot buy in."
+    return [] if after.available else [Caution("no_credit_left", message)]
+
+
+def balance_cautions(operator: Operator, after: Position) -> list[Caution]:
+    """Warn if a settlement or its reversal leaves the house in debt, or no credit."""
+    if after.outstanding >= 0:
+        return limit_cautions(operator, after)
+    message = f"This leaves the house owing {operator} {format_money(-after.outstanding)}."
+    return [Caution("house_owes_operator", message)]
 
 
 def require_available(operator_id: int, buy_in: Posting) -> None:

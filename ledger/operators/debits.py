@@ -8,6 +8,7 @@ from datetime import timedelta
 from uuid import UUID, uuid5
 
 from django.db import transaction
+from django.db.models import Q
 
 from .. import books
 from ..books import Posting, accounts
@@ -32,18 +33,25 @@ def unknown() -> Refusal:
 
 def intend(player: User, buy_in: Posting) -> WalletCall:
     """The caller holds the wallet's lock. A repeat gets the debit that is already under way."""
-    earlier = WalletCall.objects.filter(key=buy_in.key)
-    # One read, so that a debit is seen either standing or with its rollback.
-    for debit in earlier.select_related("player", "rollback"):
-        if debit.status in (Status.PENDING, Status.ACCEPTED):
-            if (debit.table_id, debit.amount) != (buy_in.table_id, buy_in.amount):
-                raise books.key_reused()
-            return debit
-        if debit.status == Status.ROLLED_BACK and debit.rollback.status == Status.PENDING:
+    earlier = WalletCall.objects.filter(key=buy_in.key).select_related("player")
+    # One query, so that it cannot miss a debit that is being rolled back.
+    unfinished = Q(status__in=(Status.PENDING, Status.ACCEPTED)) | Q(
+        rollback__status=Status.PENDING
+    )
+    content = {"table_id": buy_in.table_id, "amount": buy_in.amount}
+    if debit := books.first_request(earlier.filter(unfinished), _describe, **content):
+        if debit.status == Status.ROLLED_BACK:
             raise unknown()
+        return debit
     about = {"key": buy_in.key, "table_id": buy_in.table_id}
     due_at = clock.now() + ABANDONED_AFTER
     return WalletCall.objects.open(Type.DEBIT, player, buy_in.amount, due_at=due_at, **about)
+
+
+def _describe(debit: WalletCall) -> str:
+    if debit.status == Status.ROLLED_BACK:  # It did not go through, and is still being undone.
+        raise unknown()
+    return say("a buy-in of {amount}", amount=show_money(debit.amount))
 
 
 def ask(debit: WalletCall) -> wallet.Answer:

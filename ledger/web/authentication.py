@@ -1,4 +1,4 @@
-"""Who sent a request to the API, and how many they may send."""
+"""Authentication and rate limiting for the API."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -18,12 +18,14 @@ from ..users import tokens
 
 
 class BearerToken(BaseAuthentication):
+    prefix = ""
+
     def find(self, secret: str) -> tuple[Any, Any] | None:
         return (holder, "token") if (holder := tokens.holder(secret)) else None
 
     def authenticate(self, request: Request) -> tuple[Any, Any] | None:
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() != "bearer":
+        if scheme.lower() != "bearer" or not secret.strip().startswith(self.prefix):
             return None
         if found := self.find(secret.strip()):
             return found
@@ -34,7 +36,7 @@ class BearerToken(BaseAuthentication):
 
 
 class OperatorToken(BearerToken):
-    """An operator is no user, so its token opens only the routes that ask for this."""
+    """An operator is not a user, so its token works only on the operators' routes."""
 
     def find(self, secret: str) -> tuple[Any, Any] | None:
         return (AnonymousUser(), operator) if (operator := setup.holder(secret)) else None
@@ -46,7 +48,7 @@ class Throttle(UserRateThrottle):
 
     @classmethod
     def count(cls, user: User) -> None:
-        """For a request that came on a socket."""
+        """Count a request that arrived on a WebSocket."""
         as_request: Any = SimpleNamespace(user=user, auth=None)
         if not (throttle := cls()).allow_request(as_request, as_request):
             raise exceptions.Throttled(throttle.wait())

@@ -61,7 +61,7 @@ class Text(Input, serializers.CharField):
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str):
             raise serializers.ValidationError(say("Must be text."))
-        return super().to_internal_value(data)
+        return str(super().to_internal_value(data))
 
 
 class Flag(Input, serializers.BooleanField):
@@ -72,10 +72,10 @@ class Flag(Input, serializers.BooleanField):
 
 
 class Choice(Input, serializers.ChoiceField):
-    def __init__(self, labels: Mapping[Any, Any], **options: Any) -> None:
-        """`labels` maps each value to what a page calls it."""
+    def __init__(self, labels: Mapping[Any, Any], prompt: str = "", **options: Any) -> None:
+        """`labels` has each value's name on a page, where `prompt` is an empty first choice."""
         super().__init__(list(labels), **options)
-        self.style["choices"] = labels
+        self.style["choices"] = {"": prompt, **labels} if prompt else labels
 
 
 class Date(Input, serializers.DateField):

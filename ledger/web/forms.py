@@ -105,14 +105,15 @@ def form_for(body: type[fields.Body], *bases: type[Form], **replaced: Any) -> ty
 
 def form_field(declared: Any, edits: bool = False) -> Any:
     """The form field for one of a `Body`'s fields. Left empty, it gives its default, or None."""
-    options = dict(declared.style)
+    options: dict[str, Any] = dict(declared.style)
     options["help_text"], typed_as = options.pop("hint", ""), options.pop("typed_as", None)
     default = None if declared.default is empty else declared.default
     may_be_empty = declared.allow_null or getattr(declared, "allow_blank", False)
     options["required"] = (declared.required or edits) and not may_be_empty
     match declared:
         case fields.Flag():
-            return forms.BooleanField(**options | {"required": False}, initial=default)
+            options["required"] = False
+            return forms.BooleanField(**options, initial=default)
         case fields.Choice():
             return forms.TypedChoiceField(**options, initial=default, empty_value=default)
         case fields.Text():

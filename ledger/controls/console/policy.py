@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.http import HttpResponse
 
 from ...core.roles import READERS
@@ -10,26 +9,11 @@ from ...models import House, User
 from ...users import staff
 from ...web.access import SignedIn, allow
 from ...web.editing import EditForm, editing
-from ...web.forms import Action, MoneyField, Question, ReasonForm, page_with_forms
+from ...web.forms import Action, Question, ReasonForm, form_for, page_with_forms
 from .. import policy
+from ..api import HousePolicyChange
 
-
-def _field(control: policy.Control, advised: int) -> forms.Field:
-    advice = f"{control.meaning} Recommended: {control.show(advised)}."
-    options: dict[str, Any] = {"label": control.label, "help_text": advice, "required": False}
-    if control.kind == policy.MONEY:
-        return MoneyField(control.least, **options)
-    if control.kind == policy.NUMBER:
-        return forms.IntegerField(min_value=control.least, max_value=control.most, **options)
-    return forms.BooleanField(**options)
-
-
-class PolicyForm(EditForm):
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, initial=policy.values(), **options)
-        for name, advised in policy.recommended().items():
-            self.fields[name] = _field(policy.CONTROLS[name], advised)
-        self.fields["reason"] = forms.CharField(label="Reason, for the log", max_length=500)
+PolicyForm = form_for(HousePolicyChange, EditForm)
 
 
 def _rows() -> list[tuple[policy.Control, str, str]]:
@@ -50,7 +34,7 @@ def _actions(manager: User) -> dict[str, Action]:
         return Question(text, "Change them", " ".join(changes)) if changes else None
 
     return {
-        "main": Action(PolicyForm, save),
+        "main": Action(PolicyForm, save, {"initial": policy.values()}),
         "recommended": Action(
             ReasonForm, lambda reason: save(reason, **policy.recommended()), confirm=ask
         ),

@@ -9,7 +9,7 @@ from ...core.db.snapshot import snapshot
 from ...core.roles import READERS, SUPERVISORS
 from ...models import Operator
 from ...web.access import OPERATORS
-from ...web.fields import Body, Paging, Reason, Text, Whole, page_of
+from ...web.fields import Amount, Body, Choice, Paging, Reason, Text, page_of
 from ...web.operations import PAGE, Call, operation
 from .. import credit
 
@@ -26,13 +26,20 @@ class OperatorCredit(serializers.Serializer):
 
 
 class NewCreditLimit(Reason):
-    credit_limit = Whole(least=0)
+    credit_limit = Amount(0, hint="Buy-ins that would make it owe more than this are refused.")
 
 
 class NewSettlement(Body):
-    direction = serializers.ChoiceField(credit.DIRECTIONS)
-    amount = Whole()
-    reference = Text(credit.MAX_REFERENCE, help_text="Such as the bank's. The operator sees it.")
+    direction = Choice(
+        {
+            credit.FROM_OPERATOR: "The operator paid the house",
+            credit.TO_OPERATOR: "The house paid the operator",
+        },
+        label="Who paid",
+        prompt="Choose",
+    )
+    amount = Amount()
+    reference = Text(credit.MAX_REFERENCE, hint="Such as the bank's. The operator sees it.")
 
 
 class SettlementRow(serializers.Serializer):
@@ -65,11 +72,12 @@ def list_operators_credit(call: Call) -> Any:
     return [_credit_of(operator) for operator in Operator.objects.order_by("pk")]
 
 
-@operation(SUPERVISORS, NewCreditLimit, OperatorCredit)
+@operation(SUPERVISORS, NewCreditLimit, OperatorCredit, warns=True)
 def set_credit_limit(call: Call, operator_id: int) -> Any:
     """Change an operator's credit limit. For a manager only"""
     operator = get_object_or_404(Operator, pk=operator_id)
     credit.set_limit(call.user, operator, call.data["credit_limit"], call.data["reason"])
+    call.warnings += credit.limit_cautions(operator, credit.position(operator))
     return _credit_of(operator)
 
 
@@ -83,16 +91,19 @@ def list_settlements(call: Call, operator_id: int) -> Any:
     return {"results": [SettlementRow(each).data for each in found[:PAGE]], "next": following}
 
 
-@operation(SUPERVISORS, NewSettlement, SettlementRow, status=201, keyed=True)
+@operation(SUPERVISORS, NewSettlement, SettlementRow, status=201, keyed=True, warns=True)
 def record_settlement(call: Call, operator_id: int) -> Any:
     """Record a payment between an operator and the house. For a manager only"""
     operator = get_object_or_404(Operator, pk=operator_id)
-    return SettlementRow(credit.settle(call.user, operator, key=call.key, **call.data)).data
+    made = credit.settle(call.user, operator, key=call.key, **call.data)
+    call.warnings += credit.balance_cautions(operator, credit.position(operator))
+    return SettlementRow(made).data
 
 
-@operation(SUPERVISORS, Reason, SettlementRow, status=201)
+@operation(SUPERVISORS, Reason, SettlementRow, status=201, warns=True)
 def reverse_settlement(call: Call, operator_id: int, settlement_id: int) -> Any:
     """Undo a mistaken settlement with an opposite one, once. For a manager only"""
     operator = get_object_or_404(Operator, pk=operator_id)
     reversal = credit.reverse(call.user, operator, settlement_id, call.data["reason"])
+    call.warnings += credit.balance_cautions(operator, credit.position(operator))
     return SettlementRow(reversal).data

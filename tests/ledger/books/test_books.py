@@ -42,7 +42,7 @@ def test_the_same_key_returns_the_first_result_even_when_the_money_is_gone(eithe
     first = books.post([withdrawal("a", FUNDS)])
     assert books.post([withdrawal("a", FUNDS)]).transfer_ids == first.transfer_ids
     for other in (withdrawal("a", 1), withdrawal("a", FUNDS, "player2")):
-        with pytest.raises(Refusal, match="used before"):
+        with pytest.raises(Refusal, match="went through: a transfer of"):
             books.post([other])
     assert (wallet("player1"), wallet("player2")) == (0, FUNDS)
 

@@ -154,7 +154,8 @@ def test_a_manager_settles_and_corrects_by_api(acme, partner, api):
     assert outcome(reverse(reversal)) == (409, "is_a_reversal")
     again = record(direction="to_operator", amount=50).json()
     listed = api("auditor", f"GET {path}/settlements/").json()["results"]
-    assert listed == [again, reversal, made | {"reversed_by": reversal["id"]}]
+    answers = [again, reversal, made | {"reversed_by": reversal["id"]}]
+    assert listed == [{name: each[name] for name in each.keys() - {"warnings"}} for each in answers]
     assert api("manager", f"PUT {path}/credit-limit/", new_limit).json()["available"] == 20
     assert api("auditor", "GET operators/").json() == [acme.get("credit"), rival.get("credit")]
     assert rival.get("statement")["settlements"] == []
@@ -173,7 +174,7 @@ def test_the_console_asks_before_it_settles_reverses_or_changes_the_limit(acme, 
     typed = {"direction": "from_operator", "amount": "400", "reference": "Bank <1>"}
     asked = send(manager.get(address), "settle", **typed)
     assert "Record that Acme paid the house $400.00?" in words(asked)
-    assert "The house will then owe Acme $300.00." in words(asked)
+    assert "This leaves the house owing Acme $300.00." in words(asked)
     assert credit.settlements(acme.id) == []
     agree(asked)
     page = agree(asked)
