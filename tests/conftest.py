@@ -36,9 +36,6 @@ _numbers = count()
 # With everything loaded, collecting garbage at the usual pace slows the tests.
 gc.set_threshold(50_000)
 
-# For a test that needs PostgreSQL, in a module whose other tests use `either_database`.
-only_postgres = pytest.mark.parametrize("either_database", ["postgres"], indirect=True)
-
 _INTEGRATION_FOLDERS = {servers.ROOT / "tests/deploy", servers.ROOT / "tests/journeys"}
 _INTEGRATION_FIXTURES = {"chromium", "house_env", "installed", "postgres_server", "redis_server"}
 

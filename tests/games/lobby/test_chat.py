@@ -7,7 +7,6 @@ from django.db import DatabaseError
 from games.lobby import chat, hosting
 from games.models import ChatMessage
 from ledger.models import Alert
-from tests.conftest import only_postgres
 from tests.games.tables.engine.test_races import race
 from tests.games.tables.live.test_sockets import bearer, close_code, frames, watch
 from tests.games.tables.live.test_sockets import house as served  # noqa: F401
@@ -84,7 +83,6 @@ def test_a_player_mutes_and_reports_and_a_supervisor_reads_it(talk, api, signed_
         ChatMessage.objects.all().delete()
 
 
-@only_postgres
 def test_chat_does_not_wait_for_a_locked_table_and_a_burst_is_counted(postgres):
     scene, author = Scene(), user("player1")
     with psycopg.connect(postgres) as other:

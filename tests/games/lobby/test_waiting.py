@@ -8,7 +8,6 @@ from games.tables.engine import waiting
 from games.tables.engine.locking import locked
 from games.tables.staff import orders
 from ledger.core.refusals import Refusal
-from tests.conftest import only_postgres
 from tests.games.tables.engine.test_races import race
 from tests.support.cast import Scene, new_player, user
 
@@ -75,7 +74,6 @@ def test_a_hold_is_made_longer_for_a_payment_only_once(house, clock):
     assert line(scene) == []
 
 
-@only_postgres
 def test_the_first_in_line_wins_a_race_for_the_freed_seat(postgres):
     scene = full_table("first", "second")
     race(lambda: scene.leave("player2"), lambda: scene.sit("second"), lambda: scene.sit("player3"))
@@ -128,7 +126,6 @@ def test_the_lobby_filters_and_shows_who_sits_where_and_the_average_pot(house, a
     assert "errorlist" in page
 
 
-@only_postgres
 def test_a_lobby_of_500_tables_takes_the_same_queries_and_gives_a_small_answer(
     postgres, api, signed_in
 ):
