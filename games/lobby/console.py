@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -10,33 +9,21 @@ from ledger.core.refusals import Refusal
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.web.access import SignedIn, allow
 from ledger.web.editing import EditForm
-from ledger.web.forms import Action, MoneyField, Question, ReasonForm, page_with_forms
+from ledger.web.forms import Action, Question, form_for, page_with_forms
 
 from ..models import Table
-from ..tables.terms_form import PercentField
 from . import bars, policy, private
+from .api.lobby import Barring
+from .api.private import PolicyChange
 
 
-class PolicyForm(EditForm):
-    allowed = forms.BooleanField(label="Players may open private tables", required=False)
-    min_stake = MoneyField(label="Minimum stake", help_text="The big blind, or the minimum bet.")
-    max_stake = MoneyField(label="Maximum stake", help_text="Any ante, blind or bet limit.")
-    min_commission_bps = PercentField(0, 1000, label="Minimum commission (%)")
-    max_commission_bps = PercentField(0, 1000, label="Maximum commission (%)")
-    min_commission_cap = MoneyField(0, label="Lowest commission cap")
-    tables_per_host = forms.IntegerField(label="Open tables for a host", min_value=1, max_value=20)
-    empty_minutes = forms.IntegerField(
-        label="Minutes empty before closing", min_value=1, max_value=1440
-    )
-    reason = forms.CharField(max_length=500)
-
+class OnlyEdited(EditForm):
     def clean(self) -> dict[str, Any]:
         return {k: v for k, v in self.cleaned_data.items() if k in self.edited or k == "reason"}
 
 
-class BarForm(ReasonForm):
-    player = forms.CharField(max_length=150)
-    field_order = ("player",)
+PolicyForm = form_for(PolicyChange, OnlyEdited)
+BarForm = form_for(Barring, barred=None)
 
 
 @allow(SUPERVISORS)

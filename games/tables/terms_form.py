@@ -1,4 +1,4 @@
-"""A form for a game's terms, made from its own description of them."""
+"""A form for a game's terms, built from the game's description of them."""
 
 import re
 import unicodedata
@@ -32,9 +32,9 @@ class PercentField(forms.CharField):
 
     show = staticmethod(percent)
 
-    def __init__(self, least: int, most: int, **options: Any) -> None:
+    def __init__(self, min_value: int, max_value: int, **options: Any) -> None:
         widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off"})
-        self.least, self.most, self.span = least, most, f"from {percent(least)} to {percent(most)}"
+        self.least, self.most = min_value, max_value
         super().__init__(widget=widget, **options)
 
     def prepare_value(self, value: Any) -> Any:
@@ -79,7 +79,7 @@ def _fields_for(name: str, term: Term, value: Any) -> dict[str, forms.Field]:
             field = PercentField(term.least, term.most, **common)
             field.label = f"{term.label} (%)"
             empty = f" Empty: {term.null}." if term.null else ""
-            field.help_text = f"{field.span.capitalize()}.{empty}"
+            field.help_text = f"From {percent(term.least)} to {percent(term.most)}.{empty}"
         case "flag":
             field = forms.BooleanField(**common)
         case "odds":
@@ -101,16 +101,11 @@ class TermsForm(Form):
             made = _fields_for(name, term, rules.terms[name])
             self.fields.update(made)
             self.term_names += made
-        # A form as the first release sent it lacks these, which then stay as they are.
-        newer = {"structure", "time_bank"} & self.described.keys()
-        self.left_out = {name: rules.terms[name] for name in newer if data and name not in data}
-        for name in self.left_out:
-            self.fields[name].required = False
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         given = {name: data.pop(name, None) for name in self.term_names}
-        terms = {name: given.get(name) for name in self.described} | self.left_out
+        terms = {name: given.get(name) for name in self.described}
         for name, term in self.described.items():
             if term.kind == "pays":
                 pays = {hand: given[f"{name}.{hand}"] for hand in term.options}
@@ -120,7 +115,7 @@ class TermsForm(Form):
         return data | {"terms": terms}
 
     def _check(self, terms: dict[str, Any]) -> None:
-        """The rules would refuse in their own names for the terms, and in minor units."""
+        """Check the terms here, because the rules' own errors use code names and minor units."""
         try:
             for name, term in self.described.items():
                 term.read(term.label, terms[name])

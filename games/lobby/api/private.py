@@ -3,15 +3,17 @@
 from typing import Any
 
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
 from ledger.core.roles import EVERYONE, PLAYERS, SUPERVISORS
-from ledger.web.fields import Body, Flag, Reason, Text, Whole
+from ledger.web.fields import Amount, Body, Flag, Reason, Text, Whole
 from ledger.web.operations import Call, operation
 
 from ...models import PrivatePolicy
 from ...tables.api import shapes
 from ...tables.engine.view import current_views
+from ...tables.terms_form import PercentField
 from .. import hosting, policy, private
 
 
@@ -21,15 +23,19 @@ class Policy(serializers.ModelSerializer):
         fields = policy.SETTINGS
 
 
+def _rate(label: str) -> Whole:
+    return Whole(0, 1000, required=False, label=label, typed_as=PercentField)
+
+
 class PolicyChange(Reason):
-    allowed = Flag(required=False)
-    min_stake = Whole(required=False, help_text="Of the big blind, or else the minimum bet.")
-    max_stake = Whole(required=False, help_text="Of any ante, blind or bet limit.")
-    min_commission_bps = Whole(0, 1000, required=False)
-    max_commission_bps = Whole(0, 1000, required=False)
-    min_commission_cap = Whole(0, required=False)
-    tables_per_host = Whole(1, 20, required=False)
-    empty_minutes = Whole(1, 1440, required=False)
+    allowed = Flag(required=False, label="Players may open private tables")
+    min_stake = Amount(required=False, label="Minimum stake", hint="The big blind, or minimum bet.")
+    max_stake = Amount(required=False, label="Maximum stake", hint="Any ante, blind or bet limit.")
+    min_commission_bps = _rate("Minimum commission (%)")
+    max_commission_bps = _rate("Maximum commission (%)")
+    min_commission_cap = Amount(0, required=False, label="Lowest commission cap")
+    tables_per_host = Whole(1, 20, required=False, label="Open tables for a host")
+    empty_minutes = Whole(1, 1440, required=False, label="Minutes empty before closing")
 
 
 class HostsChange(Body):
@@ -37,13 +43,13 @@ class HostsChange(Body):
     terms = serializers.DictField(
         required=False, help_text="Those left out stay, or for another game take its defaults."
     )
-    capacity = Whole(most=99, required=False)
-    chat = Flag(required=False)
-    practice = Flag(required=False, help_text="In a demo, practice players may join.")
+    capacity = Whole(most=99, required=False, label=_("Seats"))
+    chat = Flag(required=False, label=_("Allow chat"))
+    practice = Flag(required=False, label=_("Let practice players join"), help_text="In a demo.")
 
 
 class NewPrivateTable(HostsChange):
-    name = Text(40)
+    name = Text(40, label=_("Name of the table"))
     game = serializers.ChoiceField(list(policy.games()))
 
 

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
 
 from ledger.books import house
 from ledger.core.languages import say, say_count
@@ -15,7 +13,7 @@ from ledger.core.refusals import Refusal
 from ledger.core.roles import PLAYERS
 from ledger.models import User
 from ledger.web.access import SignedIn, allow
-from ledger.web.forms import Action, Form, Question, page_with_forms
+from ledger.web.forms import Action, Form, Question, form_for, page_with_forms
 
 from ...models import PrivatePolicy, Table
 from ...rules.engine.game import Game
@@ -23,15 +21,13 @@ from ...tables.staff.setup import rules_to_edit
 from ...tables.terms_form import TermsForm
 from ...wording import for_the_reader
 from .. import hosting, policy, private
+from ..api.private import NewPrivateTable, Removal
 
 
-class HostsForm(TermsForm):
+class HostsTerms(TermsForm):
     """The terms as the staff's form has them, in the reader's language."""
 
-    name = forms.CharField(label=_("Name of the table"), max_length=40)
-    capacity = forms.IntegerField(label=_("Seats"))
-    chat = forms.BooleanField(label=_("Allow chat"), required=False)
-    practice = forms.BooleanField(label=_("Let practice players join"), required=False)
+    edits = True
 
     @for_the_reader
     def __init__(self, data: Any, rules: Game, **options: Any) -> None:
@@ -53,9 +49,7 @@ class HostsForm(TermsForm):
         return super().clean() | {"game": self.game.key}
 
 
-class GuestForm(Form):
-    player = forms.CharField(max_length=150)
-    removed = forms.BooleanField(required=False)
+HostsForm = form_for(NewPrivateTable, HostsTerms, game=None, terms=None)
 
 
 def _choosing(request: SignedIn, bounds: PrivatePolicy, table: Table | None) -> dict[str, Any]:
@@ -134,7 +128,7 @@ def _hosts_actions(user: User, table: Table, rules: Game) -> dict[str, Action]:
     closing = Question(say("Close {name}?", name=table.name), say("Close the table"))
     return {
         "main": Action(HostsForm, change, {"rules": rules, "initial": initial}),
-        "guest": Action(GuestForm, guest),
+        "guest": Action(Removal, guest),
         "renew": Action(Form, renew),
         "close": Action(Form, close, confirm=lambda: closing),
     }

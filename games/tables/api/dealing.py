@@ -8,10 +8,12 @@ from ledger.core.refusals import Missing
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.models import Alert
 from ledger.web.fields import (
-    MAX_ID,
+    Amount,
     Body,
+    Choice,
     Decision,
     Flag,
+    Id,
     Paging,
     Reason,
     Text,
@@ -29,26 +31,42 @@ from ..engine import view
 from ..staff import house_edge, orders, setup, voids
 from . import shapes
 
+_BUY_IN: dict[str, Any] = {
+    "required": False,
+    "allow_null": True,
+    "hint": "If empty, it follows the terms.",
+}
+
 
 class TableChange(Body):
     name = Text(40, required=False)
     terms = serializers.DictField(required=False, help_text="Those left out stay as they are.")
-    capacity = Whole(most=99, required=False)
-    pace = serializers.ChoiceField(Table.Pace.values, required=False)
-    bet_seconds = Whole(3, 600, required=False)
-    decide_seconds = Whole(3, 600, required=False)
-    gap_seconds = Whole(0, 600, required=False)
-    min_buy_in = Whole(required=False, allow_null=True)
-    max_buy_in = Whole(required=False, allow_null=True)
+    capacity = Whole(most=99, required=False, label="Seats", help_text="Default: the game's most.")
+    pace = Choice(dict(Table.Pace.choices), required=False)
+    bet_seconds = Whole(3, 600, required=False, label="Seconds to ante")
+    decide_seconds = Whole(3, 600, required=False, label="Seconds to decide")
+    gap_seconds = Whole(0, 600, required=False, label="Seconds between rounds")
+    min_buy_in = Amount(label="Minimum buy-in", **_BUY_IN)
+    max_buy_in = Amount(label="Maximum buy-in", **_BUY_IN)
     closes_at = serializers.DateTimeField(required=False, allow_null=True)
-    chat = Flag(required=False, help_text="Whether anybody may write at the table.")
+    chat = Flag(required=False, label="Players may chat")
     reader_only = Flag(
         required=False,
         help_text="Real face-down cards may not be typed or tapped. On by default. Only a"
         " supervisor may turn it off, and players are then told that the dealer sees their cards.",
     )
-    stream_url = Text(500, required=False, allow_blank=True, help_text="HLS (.m3u8), or WHEP.")
-    consent = Flag(required=False, help_text="A supervisor's, to terms that favour the player.")
+    stream_url = Text(
+        500,
+        required=False,
+        allow_blank=True,
+        label="Video stream",
+        hint="Optional: an HLS playlist (.m3u8), or a WHEP endpoint.",
+    )
+    consent = Flag(
+        required=False,
+        label="I consent to these terms, even if they give players the advantage",
+        help_text="A supervisor's consent to terms that favour the player.",
+    )
     reason = optional_text()
 
 
@@ -59,7 +77,7 @@ class Terms(Body):
 
 class NewTable(TableChange):
     name = Text(40)
-    deck = serializers.ChoiceField(Table.DeckKind.values, default=Table.DeckKind.SEALED)
+    deck = Choice(dict(Table.DeckKind.choices), default=Table.DeckKind.SEALED, label="Cards")
     game = serializers.ChoiceField(list(GAMES))
 
 
@@ -69,7 +87,7 @@ class Order(Body):
     seat = Whole(most=99, required=False)
     dealer = optional_text(150)
     player = Text(150, required=False, help_text="Whom to sit out, by name. Safer than `seat`.")
-    round = Whole(most=MAX_ID, required=False, help_text="Refused unless this round is in play.")
+    round = Id(required=False, help_text="Refused unless this round is in play.")
     seen_dealer = Text(
         150,
         required=False,
@@ -109,18 +127,19 @@ class AlertRow(serializers.ModelSerializer):
         exclude = ("subject",)
 
 
-@operation(DEALERS, NewTable, shapes.TableView, status=201)
+@operation(DEALERS, NewTable, shapes.TableView, status=201, warns=True)
 def create_table(call: Call) -> Any:
     """Create a table. It takes players once it is opened"""
     table = setup.create_table(call.user, call.data["game"], call.data, call.data["reason"])
-    views = view.current_views(table.pk)
-    return views.json_for(call.user.pk)
+    call.warnings += setup.cautions(call.user, table)
+    return view.current_views(table.pk).json_for(call.user.pk)
 
 
-@operation(DEALERS, TableChange, shapes.TableView)
+@operation(DEALERS, TableChange, shapes.TableView, warns=True)
 def change_table(call: Call, table_id: int) -> Any:
     """Change a table's settings or terms, from a later round"""
     views = setup.change_table(call.user, table_id, call.data, call.data["reason"])
+    call.warnings += setup.cautions(call.user, Table.objects.get(pk=table_id))
     return views.json_for(call.user.pk)
 
 

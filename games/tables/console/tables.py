@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpResponse, HttpResponseBase
@@ -13,23 +14,71 @@ from ledger.core import clock
 from ledger.core.days import Period
 from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, Role
-from ledger.models import House, User, name_key
+from ledger.models import House, User
 from ledger.users.staff import holding
 from ledger.web.access import SignedIn, allow
-from ledger.web.editing import editing
-from ledger.web.forms import Action, DaysForm, Form, Question, page_with_forms
+from ledger.web.editing import EditForm, editing
+from ledger.web.forms import Action, DaysForm, Form, Question, form_field, page_with_forms
 from ledger.web.reports import wants_workbook, workbook
 
 from ...audit.reports import revenue, sections
 from ...models import Table
 from ...rules.fairness.proof import deal_rules
 from ...rules.registry import GAMES
+from ..api.dealing import NewTable
 from ..engine import view
-from ..staff import dealers, orders, setup
+from ..staff import orders, setup
 from ..terms_form import TermsForm
 from ..video import with_stream
 from . import notices
-from .table_form import TableForm
+
+
+class TableForm(EditForm, TermsForm):
+    """A table's settings as the API declares them, and its game's terms."""
+
+    # Not a checkbox, because a request that left it out would then turn it off.
+    reader_only = forms.TypedChoiceField(
+        label="Real face-down cards",
+        choices=[(True, "Reader or shoe only"), (False, "May also be typed")],
+        coerce=lambda chosen: chosen == "True",
+        required=False,
+        empty_value=True,  # type: ignore[arg-type]
+        help_text="Only a supervisor may allow typing. Players are then told that the dealer sees"
+        " their cards.",
+    )
+    closes_at = forms.DateTimeField(
+        label="Closing time",
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+        help_text=f"In the house's zone, {settings.TIME_ZONE}.",
+    )
+
+    def __init__(self, data: Any, table: Table, may_consent: bool, **options: Any) -> None:
+        shown = [name for name in setup.SETTINGS if name != "terms"]
+        initial = {name: getattr(table, name) for name in shown}
+        initial["reader_only"] = table.reader_only or table.pk is None
+        super().__init__(data, setup.rules_to_edit(table), initial=initial, **options)
+        self.is_new, declared = table.pk is None, NewTable().fields
+        if self.is_new:
+            shown.insert(shown.index("reader_only"), "deck")
+        elif not table.by_hand:
+            shown.remove("reader_only")
+            del self.fields["reader_only"]
+        closing = ["reason", "consent"] if may_consent and not table.rules.is_poker else ["reason"]
+        for name in (*shown, *closing):
+            if name not in self.fields:
+                self.fields[name] = form_field(declared[name], name not in ("capacity", "deck"))
+        self.fields["capacity"].help_text = "Leave it empty for as many as the game allows."
+        self.groups = {"Table": shown, "Terms": self.term_names, "For the log": closing}
+
+    def clean(self) -> dict[str, Any]:
+        """Drop the settings that were not edited, or the closing time would lose its seconds."""
+        data = super().clean() or {}
+        untouched = set() if self.is_new else set(self.groups["Table"]) - self.edited
+        return {name: data[name] for name in data.keys() - untouched}
+
+    def fieldsets(self) -> dict[str, list[forms.BoundField]]:
+        return {title: [self[name] for name in names] for title, names in self.groups.items()}
 
 
 class ShiftForm(DaysForm):
@@ -68,13 +117,12 @@ def _known(game: str) -> str:
 @allow(DEALERS)
 def new_table(request: SignedIn, game: str) -> HttpResponse:
     @transaction.atomic
-    def create(reason: str, **settings: Any) -> HttpResponse:
-        House.objects.select_for_update().get()  # Or two sent at once would miss each other.
-        for twin in dealers.unclosed().filter(host=None):
-            if name_key(twin.name) == name_key(settings["name"]):
-                message = f"{twin.name} has already been created, and is under Tables."
-                raise Refusal("name_taken", f"{message} Give a second table another name.")
-        return redirect("admin:table", setup.create_table(request.user, game, settings, reason).pk)
+    def create(reason: str, **sent: Any) -> HttpResponse:
+        House.objects.select_for_update().get()  # So that simultaneous requests see each other.
+        if twin := setup.namesake(sent["name"]):
+            message = f"{twin.name} has already been created, and is under Tables."
+            raise Refusal("name_taken", f"{message} Give a second table another name.")
+        return redirect("admin:table", setup.create_table(request.user, game, sent, reason).pk)
 
     return _settings_page(request, Table(game=_known(game)), Action(TableForm, create))
 
@@ -83,14 +131,14 @@ def new_table(request: SignedIn, game: str) -> HttpResponse:
 def table_settings(request: SignedIn, table_id: int) -> HttpResponse:
     user = request.user
     with editing(request, Table.objects.all(), table_id) as table:
-        anothers = table.dealer != user and Role.SUPERVISOR not in user.roles
+        anothers = setup.is_anothers(table, user)
         whose = f"{table.name}, which {table.dealer or 'nobody'} deals"
 
         @transaction.atomic
-        def change(reason: str, **settings: Any) -> HttpResponse:
+        def change(reason: str, **sent: Any) -> HttpResponse:
             if anothers:
                 orders.act(table_id, "take-over", orders.Order(user, reason))
-            setup.change_table(user, table_id, settings, reason)
+            setup.change_table(user, table_id, sent, reason)
             return redirect("admin:table", table_id)
 
         def remove() -> HttpResponse:
@@ -106,7 +154,7 @@ def table_settings(request: SignedIn, table_id: int) -> HttpResponse:
 
 @allow(DEALERS)
 def odds_preview(request: SignedIn, game: str) -> HttpResponse:
-    """The odds of the terms as they stand in the form, while it is being edited."""
+    """Show the odds of the terms that are being typed into the form."""
     form = TermsForm(request.GET, GAMES[_known(game)]())
     context: dict[str, Any]
     try:
@@ -136,7 +184,7 @@ def run_table(request: SignedIn, table_id: int) -> HttpResponse:
 
 @allow(DEALERS)
 def shift(request: SignedIn) -> HttpResponseBase:
-    """A dealer's own, and for a supervisor anybody's."""
+    """The dealer report. A dealer sees their own, and a supervisor can choose any dealer."""
     form = ShiftForm if Role.SUPERVISOR in request.user.roles else DaysForm
     asked = form(request.GET)
     if "dealer" in asked.errors:

@@ -12,9 +12,9 @@ from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.days import LAST_DAY
 from ledger.core.money import MAX_AMOUNT, format_money
-from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
+from ledger.core.refusals import Caution, Forbidden, Invalid, Missing, Refusal
 from ledger.core.roles import Role
-from ledger.models import Alert, User
+from ledger.models import Alert, User, name_key
 
 from ...models import Table
 from ...rules.engine.errors import RuleError
@@ -25,7 +25,7 @@ from ..engine import terms_notice
 from ..engine.locking import locked
 from ..engine.terms_notice import Change
 from ..engine.view import Views
-from . import house_edge
+from . import dealers, house_edge
 
 SETTINGS = (
     "name",
@@ -105,6 +105,30 @@ def change_table(
             before = {name: before[name] for name in after}
             oversight.log(dealer, "change_table", f"table:{table_id}", reason, before, after)
     return state.views
+
+
+def namesake(name: str, but: int = 0) -> Table | None:
+    """Return a public table, not closed, whose name reads the same as this one."""
+    others = dealers.unclosed().filter(host=None).exclude(pk=but)
+    return next((table for table in others if name_key(table.name) == name_key(name)), None)
+
+
+def is_anothers(table: Table, dealer: User) -> bool:
+    return table.dealer != dealer and Role.SUPERVISOR not in dealer.roles
+
+
+def cautions(dealer: User, table: Table) -> list[Caution]:
+    """Warn about a table that this dealer has created or changed."""
+    found = []
+    if other := namesake(table.name, but=table.pk):
+        found.append(Caution("name_in_use", f"Table {other.pk} is also named {other.name}."))
+    if is_anothers(table, dealer):
+        message = f"{table.dealer or 'Nobody'} deals this table. You have not taken it over."
+        found.append(Caution("another_dealers_table", message))
+    if advantages := "; ".join(table.rules.player_advantages()):
+        message = f"These terms may give players the advantage: {advantages}."
+        found.append(Caution("player_advantage", message))
+    return found
 
 
 @transaction.atomic

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib.auth import authenticate
+from django.utils.functional import lazy
+from django.utils.translation import gettext_lazy as _
 from django_otp import user_has_device
 from rest_framework import serializers
 
+from ... import names
 from ...core.languages import say
 from ...core.refusals import Forbidden, Unproven
 from ...core.roles import EVERYONE
@@ -15,11 +19,22 @@ from ...web.fields import Body, Text, optional_text
 from ...web.operations import Call, operation
 from .. import authenticators, signing_up, tokens, users
 from .me import Me
+from .security import password_input
+
+_PASSWORD_RULES = _(
+    "At least 8 characters, in any script, and spaces are fine."
+    " Not only digits, not a common password, and not like your name."
+)
+
+
+def _name_input(most: int, hint: Any = "") -> Text:
+    widget = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})
+    return Text(most, label=_("Name"), widget=widget, hint=hint)
 
 
 class Credentials(Body):
-    username = Text(150)
-    password = Text(200, trim_whitespace=False)
+    username = _name_input(150)
+    password = password_input(_("Password"), "current-password")
     code = optional_text(10)
     recovery_code = optional_text(authenticators.LONGEST_CODE)
 
@@ -29,12 +44,12 @@ class NewToken(Credentials):
 
 
 class NewPassword(Credentials):
-    new_password = Text(200, trim_whitespace=False)
+    new_password = password_input(_("New password"), "new-password", _PASSWORD_RULES)
 
 
 class SignUp(Body):
-    username = Text(users.MAX_NAME)
-    password = Text(200, trim_whitespace=False)
+    username = _name_input(names.MAX_NAME, lazy(say, str)(names.RULES, most=names.MAX_NAME))
+    password = password_input(_("Password"), "new-password", _PASSWORD_RULES)
 
 
 class TokenRow(serializers.ModelSerializer):

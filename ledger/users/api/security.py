@@ -3,6 +3,8 @@
 from typing import Any
 
 import django_otp
+from django import forms
+from django.utils.translation import gettext_lazy as _
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from rest_framework import serializers
 
@@ -12,16 +14,29 @@ from ...web.operations import Call, operation
 from .. import authenticators, sessions, users
 
 
+def password_input(label: Any, purpose: str, hint: Any = "") -> Text:
+    """`purpose` is the value of its `autocomplete` attribute."""
+    widget = forms.PasswordInput({"autocomplete": purpose})
+    return Text(200, trim_whitespace=False, label=label, widget=widget, hint=hint)
+
+
+def _code_input(attributes: dict[str, str], hint: Any = "") -> Text:
+    widget = forms.TextInput({"autocomplete": "one-time-code", **attributes})
+    return Text(authenticators.LONGEST_CODE, label=_("Code"), widget=widget, hint=hint)
+
+
 class Password(Body):
-    password = Text(200, trim_whitespace=False)
+    password = password_input(_("Password"), "current-password")
 
 
 class Code(Body):
-    code = Text(authenticators.LONGEST_CODE)
+    code = _code_input({"inputmode": "numeric"})
 
 
 class PasswordAndCode(Password):
-    code = Text(authenticators.LONGEST_CODE, help_text="The authenticator's, or a recovery code.")
+    code = _code_input(
+        {"autocapitalize": "none"}, _("From your authenticator app, or one of your recovery codes.")
+    )
 
 
 class SessionRow(serializers.Serializer):

@@ -4,27 +4,19 @@ from typing import Any
 
 import django_otp
 from django.http import HttpResponse
-from django.utils.translation import gettext_lazy as _
 
 from ...core.languages import say
 from ...core.roles import PLAYERS
 from ...models import Authenticator
 from ...web.access import SignedIn, allow
-from ...web.forms import Action, Form, page_with_forms
+from ...web.forms import Action, page_with_forms
 from .. import authenticators, users
+from ..api.security import Code, Password, PasswordAndCode
 from ..belonging import require_own
-from .sign_in import CodeForm, RecoveryForm, key_to_scan, password_field
+from .sign_in import key_to_scan
 
 # The device whose key this session may see, having given the password for it.
 _BEGUN = "authenticator_begun"
-
-
-class BeginForm(Form):
-    password = password_field(_("Password"), "current-password")
-
-
-class ChangeForm(RecoveryForm, BeginForm):
-    pass
 
 
 @allow(PLAYERS)
@@ -56,10 +48,10 @@ def authenticator(request: SignedIn) -> HttpResponse:
     require_own(user, "it has no password here")
     begun = Authenticator.objects.filter(user=user, confirmed=False, pk=session.get(_BEGUN)).first()
     actions = {
-        "begin": Action(BeginForm, begin),
-        "confirm": Action(CodeForm, confirm),
-        "renew": Action(ChangeForm, renew),
-        "off": Action(ChangeForm, turn_off),
+        "begin": Action(Password, begin),
+        "confirm": Action(Code, confirm),
+        "renew": Action(PasswordAndCode, renew),
+        "off": Action(PasswordAndCode, turn_off),
     }
     context = key_to_scan(begun) if begun else {}
     return page_with_forms(request, "account/authenticator.html", actions, context)

@@ -10,7 +10,6 @@ from django.contrib import auth, messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.functional import lazy
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
@@ -24,62 +23,25 @@ from ...operators import sample_site
 from ...operators.pages import in_place_of_sign_in
 from ...web import unsent, visits
 from ...web.access import SignedIn, allow, needs_second_factor, public
-from ...web.forms import Action, Form, page_with_forms
+from ...web.forms import Action, Form, form_field, form_for, page_with_forms
 from .. import authenticators, signing_up, tokens, users
+from ..api.credentials import Credentials, NewPassword, SignUp
+from ..api.security import Code, PasswordAndCode, password_input
 from ..belonging import require_own
 
-_PASSWORD_RULES = _(
-    "At least 8 characters, in any script, and spaces are fine."
-    " Not only digits, not a common password, and not like your name."
-)
-
-
-def _name(rules: Any = "") -> forms.CharField:
-    widget = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})
-    return forms.CharField(label=_("Name"), max_length=150, widget=widget, help_text=rules)
-
-
-def password_field(label: Any, purpose: str, rules: Any = "") -> forms.CharField:
-    widget = forms.PasswordInput({"autocomplete": purpose})
-    return forms.CharField(label=label, max_length=200, strip=False, widget=widget, help_text=rules)
-
-
-class SignInForm(Form):
-    username = _name()
-    password = password_field(_("Password"), "current-password")
+SignInForm = form_for(Credentials, code=None, recovery_code=None)
+SignUpForm = form_for(SignUp, again=form_field(password_input(_("Password again"), "new-password")))
+RecoveryForm = form_for(PasswordAndCode, password=None)
 
 
 class SampleForm(Form):
     sample = forms.CharField(max_length=150)
 
 
-class SignUpForm(Form):
-    username = _name(lazy(say, str)(names.RULES, most=names.MAX_NAME))
-    password = password_field(_("Password"), "new-password", _PASSWORD_RULES)
-    again = password_field(_("Password again"), "new-password")
-
-
 class PasswordForm(Form):
-    old = password_field(_("Present password"), "current-password")
-    password = password_field(_("New password"), "new-password", _PASSWORD_RULES)
-    again = password_field(_("New password again"), "new-password")
-
-
-class CodeForm(Form):
-    code = forms.CharField(
-        label=_("Code"),
-        max_length=10,
-        widget=forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric"}),
-    )
-
-
-class RecoveryForm(Form):
-    code = forms.CharField(
-        label=_("Code"),
-        max_length=authenticators.LONGEST_CODE,
-        widget=forms.TextInput({"autocomplete": "one-time-code", "autocapitalize": "none"}),
-        help_text=_("From your authenticator app, or one of your recovery codes."),
-    )
+    old = form_field(password_input(_("Present password"), "current-password"))
+    password = form_field(NewPassword().fields["new_password"])
+    again = form_field(password_input(_("New password again"), "new-password"))
 
 
 def onward(request: HttpRequest) -> HttpResponse:
@@ -190,7 +152,7 @@ def second_factor(request: SignedIn) -> HttpResponse:
             oversight.log(user, "enrol_authenticator", f"user:{user.pk}")
         return proved
 
-    actions = {"main": Action(RecoveryForm if user.uses_authenticator else CodeForm, prove)}
+    actions = {"main": Action(RecoveryForm if user.uses_authenticator else Code, prove)}
     context = {} if device.confirmed else key_to_scan(device)
     return page_with_forms(request, "account/code.html", actions, context)
 
