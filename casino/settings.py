@@ -1,6 +1,7 @@
 """Every setting comes from the environment or the settings file. See `docs/operations.md`."""
 
 import re
+import sys
 import zoneinfo
 from contextlib import suppress
 from datetime import timedelta
@@ -85,8 +86,11 @@ if CASINO_CARD_KEY and not re.fullmatch(r"[^\s,]{32,}", CASINO_CARD_KEY):
         "CASINO_CARD_KEY must have 32 characters or more, and no space or comma."
     )
 
-with suppress(OSError):  # Commands such as `replay` work without it.
-    CASINO_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+# These commands run on anybody's machine, such as an auditor's, and leave nothing behind.
+_READERS = {"verify_ledger", "verify_deal", "replay", "find_collusion", "odds", "shuffle_sample"}
+if _READERS.isdisjoint(sys.argv[1:2]):
+    with suppress(OSError):  # The start-up checks report a folder that cannot be written to.
+        CASINO_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 _kept = lazy(cache(env.kept_secret), str)
 SECRET_KEY = env.text("CASINO_SECRET_KEY") or _kept(CASINO_DATA_DIR / "secret-key")
 CASINO_SIGNING_KEY = env.text("CASINO_SIGNING_KEY") or _kept(CASINO_DATA_DIR / "signing-key")

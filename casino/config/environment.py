@@ -55,6 +55,7 @@ def number(name: str, default: int, least: int = 0, most: int = 10**12) -> int:
 def kept_secret(path: Path) -> str:
     """The secret in this file, made on first use. Of two processes that race, one wins."""
     if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
             draft.write(secrets.token_hex(32))
             draft.flush()

@@ -26,8 +26,9 @@ class StoreFailed(Refusal):
     def __init__(self, error: Exception) -> None:
         # Its text may hold an address or a key's id, which are for the log.
         logger.warning("the store of exports failed: %s", error)
-        code = _answer(error).get("Error", {}).get("Code") or type(error).__name__
-        super().__init__("unavailable", f"The store of exports failed ({code[:60]}).")
+        code = (getattr(error, "response", None) or {}).get("Error", {}).get("Code")
+        cause = f" ({code[:60]})." if code else ". The server's log has the cause."
+        super().__init__("unavailable", f"The store of exports failed{cause}")
 
 
 class _Draft(File):
@@ -88,10 +89,6 @@ def _asking_the_store() -> Iterator[None]:
         yield
     except Exception as error:  # Each kind of store has errors of its own.
         raise StoreFailed(error) from error
-
-
-def _answer(error: Exception) -> dict[str, Any]:
-    return getattr(error, "response", None) or {}
 
 
 def _store() -> Storage:

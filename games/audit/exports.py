@@ -3,7 +3,7 @@
 import logging
 import shutil
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
@@ -159,7 +159,7 @@ def _cause(error: Exception) -> str:
         return "The disk is full. Free some space, and ask again."
     if isinstance(error, Refusal):
         return error.message
-    return f"It met an error ({type(error).__name__}), which is in the log."
+    return "The export failed unexpectedly. The server's log has the cause."
 
 
 @contextmanager
@@ -187,30 +187,24 @@ def _write(export: Export, scratch: Path, progress: Progress) -> Path:
         (folder := scratch / "pack").mkdir()
         write_pack(folder, period, progress)
         shutil.make_archive(str(draft.with_suffix("")), "zip", folder)
-    elif export.kind == Export.Kind.HANDS:
-        with snapshot(), draft.open("wb") as file:
-            file.writelines(_hands(export, period, progress))
-    else:
-        with snapshot(), closing(_listing(export, period, progress)) as body:
-            house.require_its_zone_data()
-            listings.write(draft, export.format, listings.header(export.kind), body)
+        return draft
+    with snapshot():
+        house.require_its_zone_data()
+        if export.kind == Export.Kind.HANDS:
+            found = hand_histories.select(period, export.filters)
+            hands = _reporting(hand_histories.many_hands(found, None), found.count(), progress)
+            with closing(hands), draft.open("wb") as file:
+                file.writelines(hands)
+        else:
+            found = listings.select(export.kind, period, export.filters)
+            rows = _reporting(listings.rows(export.kind, found), found.count(), progress)
+            with closing(rows):
+                listings.write(draft, export.format, listings.header(export.kind), rows)
     return draft
 
 
-def _hands(export: Export, period: Period, progress: Progress) -> Iterator[bytes]:
-    house.require_its_zone_data()
-    found = hand_histories.select(period, export.filters)
-    total = found.count() or 1
-    for done, hand in enumerate(hand_histories.many_hands(found, None)):
+def _reporting(items: Iterator[Any], total: int, progress: Progress) -> Generator[Any]:
+    for done, item in enumerate(items):
         if done % CHUNK == 0:
-            progress(done / total)
-        yield hand
-
-
-def _listing(export: Export, period: Period, progress: Progress) -> Generator[Sequence[Any]]:
-    found = listings.select(export.kind, period, export.filters)
-    total = found.count()
-    for done, row in enumerate(listings.rows(export.kind, found)):
-        if done % CHUNK == 0:
-            progress(done / total)
-        yield row
+            progress(done / (total or 1))
+        yield item

@@ -4,7 +4,7 @@ Consecutive seals are computed together, so a day costs the same queries however
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -29,7 +29,7 @@ def _heads(spans: Sequence[Span]) -> list[dict[str, Any]]:
     """The last sequence number and hash of each account that moved."""
     found: list[dict[str, Any]] = [{} for _ in spans]
     ends = [span.until for span in spans]
-    entries = Entry.objects.filter(**whole(spans).on("at")).order_by("at", "sequence")
+    entries = Entry.objects.filter(**_whole(spans).on("at")).order_by("at", "sequence")
     columns = entries.values_list("at", "account__name", "sequence", "hash")
     for at, name, *head in columns.iterator(CHUNK):
         found[bisect_right(ends, at)][name] = head
@@ -37,26 +37,20 @@ def _heads(spans: Sequence[Span]) -> list[dict[str, Any]]:
 
 
 def _rounds(spans: Sequence[Span]) -> list[dict[str, Any]]:
-    lines = records.round_lines(*whole(spans))
+    lines = records.round_lines(*_whole(spans))
+    marks = ((line["ended_at"], format.round_mark(line)) for line in lines)
     with reading("a stored round"):
-        return _digests(((line["ended_at"], format.round_mark(line)) for line in lines), spans)
+        return format.SpanDigests(_as_text(spans), marks).values()
 
 
 def _rows(read: Callable[[Span], registers.Rows], spans: Sequence[Span]) -> list[dict[str, Any]]:
     with reading("a stored log line or register"):
-        return _digests(((row[0], format.log_mark(row)) for row in read(whole(spans))), spans)
+        return format.SpanDigests(_as_text(spans), format.timed_marks(read(_whole(spans)))).values()
 
 
 def _registers(spans: Sequence[Span]) -> list[dict[str, Any]]:
     by_name = {name: _rows(read, spans) for name, read in registers.WITHIN.items()}
     return [dict(zip(by_name, each, strict=True)) for each in zip(*by_name.values(), strict=True)]
-
-
-def _digests(marks: Iterable[tuple[str, str]], spans: Sequence[Span]) -> list[dict[str, Any]]:
-    ends, digests = [utc_text(span.until) for span in spans], [format.Digest() for _ in spans]
-    for at, mark in marks:
-        digests[bisect_right(ends, at)].add(mark)
-    return [digest.value() for digest in digests]
 
 
 PARTS: dict[str, Part] = {
@@ -67,14 +61,18 @@ PARTS: dict[str, Part] = {
 }
 
 
-def whole(spans: Sequence[Span]) -> Span:
+def _as_text(spans: Sequence[Span]) -> list[tuple[str, str]]:
+    return [(utc_text(since), utc_text(until)) for since, until in spans]
+
+
+def _whole(spans: Sequence[Span]) -> Span:
     return Span(spans[0].since, spans[-1].until)
 
 
 def in_force(moment: datetime) -> dict[str, Any]:
     """The exclusions, limits and holds that stood at this moment."""
     return {
-        name: format.Digest(map(format.log_mark, read(moment))).value()
+        name: format.Digest(map(format.row_mark, read(moment))).value()
         for name, read in registers.IN_FORCE.items()
     }
 

@@ -229,7 +229,7 @@ def check_against(earlier: Pack) -> None:
         lines = records.round_lines(start, end)
         rounds = ((line["id"], format.whole_round_mark(line)) for line in lines)
         require_within(earlier.round_marks(), rounds, "round")
-        log = ((row[1], format.log_mark(row)) for row in records.log_rows(start, end))
+        log = ((row[1], format.row_mark(row)) for row in records.log_rows(start, end))
         require_within(earlier.log_marks(), log, "staff log line")
         stored = Seal.objects.filter(until__gte=start, since__lt=end).order_by("until")
         marks = ((utc_text(seal.until), format.sha256(seal.body)) for seal in stored.iterator(10))
@@ -243,7 +243,7 @@ def check_against(earlier: Pack) -> None:
         period = check_manifest(earlier.manifest)
         for name in format.REGISTERS:
             found = registers.for_pack(name, Span(start, end), period)
-            marks = ((str(row[1]), format.log_mark(row)) for row in found)
+            marks = ((str(row[1]), format.row_mark(row)) for row in found)
             require_within(earlier.register_marks(name), marks, f"{name}: row")
         _require_names(names)
         theirs = User.objects.exclude(operator=None).values_list("pk", "operator")
@@ -282,7 +282,7 @@ def _digest_of(heads: dict[str, Head]) -> dict[str, Any]:
     rows = (
         (name, h.sequence, h.balance, h.hash) for name, h in sorted(heads.items()) if h.sequence
     )
-    return format.Digest(map(format.log_mark, rows)).value()
+    return format.Digest(map(format.row_mark, rows)).value()
 
 
 def _require_as_sealed(seal: Seal, heads: verify.Heads) -> None:

@@ -86,8 +86,8 @@ def _cage_actions(supervisor: User, cage: Reconciliation) -> dict[str, Action]:
         outcomes, gaps = receipts.outcomes(cage), receipts.missing(cage)
         text = "Confirm that the cage issued no other receipt after the backup?"
         if outcomes:
-            deposited = format_money(sum(each.deposited for each in outcomes))
-            withdrawn = format_money(sum(each.withdrawn for each in outcomes))
+            deposited = format_money(sum(each.paid_in for each in outcomes))
+            withdrawn = format_money(sum(each.paid_out for each in outcomes))
             text = f"Book {deposited} of deposits and {withdrawn} of withdrawals?"
         lacking = f" Not entered: receipt {_listed(gaps)}." if gaps else ""
         return Question(text + lacking, "Confirm", "Withdrawals can be paid again afterwards.")
@@ -102,29 +102,29 @@ def _cage_actions(supervisor: User, cage: Reconciliation) -> dict[str, Action]:
     }
 
 
-def _operator_actions(supervisor: User, held: Reconciliation) -> dict[str, Action]:
+def _operator_actions(supervisor: User, recon: Reconciliation) -> dict[str, Action]:
     def enter(record: UploadedFile) -> str:
         calls = wallet_calls.read_record(record.read())
-        lost = wallet_calls.enter(held.pk, calls)
-        return f"You entered the record of {held.party}. Calls: {len(calls)}. Lost: {lost}."
+        lost = wallet_calls.enter(recon.pk, calls)
+        return f"You entered the record of {recon.party}. Calls: {len(calls)}. Lost: {lost}."
 
     def ask() -> Question:
-        _require_something(held)
-        outcomes = wallet_calls.outcomes(held)
+        _require_something(recon)
+        outcomes = wallet_calls.outcomes(recon)
         pays = format_money(sum(each.left for each in outcomes))
         takes = format_money(sum(each.owes for each in outcomes))
-        text = f"Confirm that {held.party} got no other call after the backup, and credit {pays}?"
-        if held.draft:
-            text = f"Book the lost calls of {held.party}, credit {pays} and collect {takes}?"
+        text = f"Confirm that {recon.party} got no other call after the backup, and credit {pays}?"
+        if recon.draft:
+            text = f"Book the lost calls of {recon.party}, credit {pays} and collect {takes}?"
         return Question(text, "Confirm", "Its wallet is called at once.")
 
     def confirm() -> str:
-        count = wallet_calls.confirm(supervisor, held.pk)
-        return f"You reconciled {held.party}. Lost calls booked: {count}."
+        count = wallet_calls.confirm(supervisor, recon.pk)
+        return f"You reconciled {recon.party}. Lost calls booked: {count}."
 
     return {
-        f"record{held.pk}": Action(RecordForm, enter),
-        f"confirm{held.pk}": Action(Form, confirm, confirm=ask),
+        f"record{recon.pk}": Action(RecordForm, enter),
+        f"confirm{recon.pk}": Action(Form, confirm, confirm=ask),
     }
 
 
@@ -139,9 +139,9 @@ def _pack_action(supervisor: User) -> Action:
     return Action(PackForm, take)
 
 
-def _require_something(held: Reconciliation) -> None:
-    if held.confirmed_at and not held.draft:
-        raise Refusal("already_decided", f"{held.confirmed_by} has already confirmed this.")
+def _require_something(recon: Reconciliation) -> None:
+    if recon.confirmed_at and not recon.draft:
+        raise Refusal("already_decided", f"{recon.confirmed_by} has already confirmed this.")
 
 
 def _listed(numbers: list[int]) -> str:
@@ -149,29 +149,29 @@ def _listed(numbers: list[int]) -> str:
     return ", ".join(map(str, numbers[:_MOST_MISSING_SHOWN])) + f" and {more} more" * (more > 0)
 
 
-def _section(held: Reconciliation) -> dict[str, Any]:
-    shown = {"it": held, "record": f"record{held.pk}", "confirm": f"confirm{held.pk}"}
-    shown["anchor"] = f"reconciliation-{held.pk}"
-    if held.operator:
-        return shown | {"outcomes": wallet_calls.outcomes(held)}
+def _section(recon: Reconciliation) -> dict[str, Any]:
+    shown = {"it": recon, "record": f"record{recon.pk}", "confirm": f"confirm{recon.pk}"}
+    shown["anchor"] = f"reconciliation-{recon.pk}"
+    if recon.operator:
+        return shown | {"outcomes": wallet_calls.outcomes(recon)}
     return shown | {
-        "receipts": receipts.entered(held),
-        "missing": _listed(receipts.missing(held)),
-        "outcomes": receipts.outcomes(held),
-        "requests": withdrawals.still_open().filter(asked_at__lte=held.restored_at),
+        "receipts": receipts.entered(recon),
+        "missing": _listed(receipts.missing(recon)),
+        "outcomes": receipts.outcomes(recon),
+        "requests": withdrawals.still_open().filter(asked_at__lte=recon.restored_at),
     }
 
 
 @allow(READERS)
 def backups(request: SignedIn) -> HttpResponse:
-    latest, actions = [held for held in reconciliations.latest() if held.takes_entries], {}
+    latest, actions = ([recon for recon in reconciliations.latest() if recon.takes_entries], {})
     if Role.SUPERVISOR in request.user.roles:
         actions["pack"] = _pack_action(request.user)
-        for held in latest:
-            actions |= (_operator_actions if held.operator else _cage_actions)(request.user, held)
+        for recon in latest:
+            actions |= (_operator_actions if recon.operator else _cage_actions)(request.user, recon)
     context = {
         "house": house.current(),
         "hours": settings.CASINO_BACKUP_DIR and settings.CASINO_BACKUP_HOURS,
-        "sections": [_section(held) for held in latest],
+        "sections": [_section(recon) for recon in latest],
     }
     return page_with_forms(request, "console/restores/backups.html", actions, context)

@@ -78,19 +78,17 @@ def moved_in(span: Span) -> QuerySet[Account]:
     return Account.objects.filter(pk__in=Entry.objects.filter(**span.on("at")).values("account"))
 
 
-def roll_forward(heads: Heads, span: Span) -> set[str]:
-    """Check the span's entries, from the heads as it began. Gives the accounts that moved."""
-    entries, moved = Entry.objects.filter(**span.on("at")), set()
+def roll_forward(heads: Heads, span: Span) -> None:
+    """Verify the span's entries, and advance `heads` from its start to its end."""
+    entries = Entry.objects.filter(**span.on("at"))
     # Not asked of the database, which would walk all of its index of transfers to find them.
     first, last = sys.maxsize, 0
     for row in rows(entries.order_by("at", "sequence")):
         heads[row.link.account].advance(row.link, row.hash)
-        moved.add(row.link.account)
         first, last = min(first, row.link.transfer), max(last, row.link.transfer)
-    if moved:
+    if last:
         # By id, so that a transfer which has no entry is among them.
         _check_both_sides(Transfer.objects.filter(pk__range=(first, last)))
-    return moved
 
 
 def require_stored(heads: Heads) -> None:

@@ -14,6 +14,7 @@ from ..core.tables import tables
 from ..models import Reconciliation, Transfer, User, name_key
 from ..users import users
 from . import reconciliations
+from .reconciliations import Outcome
 
 DEPOSIT, WITHDRAWAL = Transfer.Kind.DEPOSIT, Transfer.Kind.WITHDRAWAL
 MOST = 20_000
@@ -37,24 +38,6 @@ class Receipt(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.reference}: {self.kind} of {format_money(self.amount)} for {self.player}"
-
-
-class Outcome(NamedTuple):
-    """What the entered receipts do to one player."""
-
-    player: User
-    # Their wallet, with what is set aside for withdrawals and their chips on tables.
-    holds: int
-    deposited: int
-    withdrawn: int
-
-    @property
-    def left(self) -> int:
-        return max(self.holds + self.deposited - self.withdrawn, 0)
-
-    @property
-    def owes(self) -> int:
-        return max(self.withdrawn - self.holds - self.deposited, 0)
 
 
 def split(reference: str) -> tuple[str, int]:
@@ -123,9 +106,8 @@ def outcomes(cage: Reconciliation) -> list[Outcome]:
         sums[receipt.player, receipt.kind] += receipt.amount
     found = []
     for name, player in sorted(_players_of(entered(cage)).items()):
-        found.append(
-            Outcome(player, _funds_of(player), sums[name, DEPOSIT], sums[name, WITHDRAWAL])
-        )
+        funds = sum(player.accounts.values_list("balance", flat=True))
+        found.append(Outcome(name, player, funds, sums[name, DEPOSIT], sums[name, WITHDRAWAL]))
     return found
 
 
@@ -138,16 +120,11 @@ def find_player(name: str) -> User | None:
     return users.players().filter(operator=None, folded_name=User.objects.key_for(name)).first()
 
 
-def _funds_of(player: User) -> int:
-    return sum(player.accounts.values_list("balance", flat=True))
-
-
 def confirm(supervisor: User, cage_id: int) -> int:
     """Book the draft, and let withdrawals be paid again. Returns how many receipts it had."""
     for outcome in outcomes(Reconciliation.objects.get(pk=cage_id)):
         # Their chips may be what the lost withdrawal was paid from.
-        on_tables = sum(tables().stacks_of(outcome.player).values())
-        if outcome.left < on_tables:
+        if outcome.player and outcome.left < sum(tables().stacks_of(outcome.player).values()):
             tables().stand_up(outcome.player)
     with transaction.atomic():
         cage = reconciliations.lock(cage_id)

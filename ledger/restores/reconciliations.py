@@ -6,6 +6,7 @@ The play of the lost time is gone, so only money that crossed the house's bounda
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import Max, QuerySet
@@ -21,6 +22,27 @@ from ..models import Account, Correction, Operator, Reconciliation, Restore, Use
 REASON = "The house was restored from a backup"
 # Actions in the staff log.
 RESTORED, RECONCILED = "restore", "reconcile_restore"
+
+
+class Outcome(NamedTuple):
+    """What the lost payments that have been entered would do to one player's money."""
+
+    # Their username, or an operator's id for them.
+    name: str
+    # None if an operator's player first came after the backup.
+    player: User | None
+    # All of their money in the restored database.
+    restored: int
+    paid_in: int
+    paid_out: int
+
+    @property
+    def left(self) -> int:
+        return max(self.restored + self.paid_in - self.paid_out, 0)
+
+    @property
+    def owes(self) -> int:
+        return max(self.paid_out - self.restored - self.paid_in, 0)
 
 
 def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
@@ -69,11 +91,11 @@ def latest() -> QuerySet[Reconciliation]:
 
 def lock(reconciliation_id: int) -> Reconciliation:
     found = Reconciliation.objects.select_for_update(no_key=True).filter(pk=reconciliation_id)
-    if not (held := found.first()):
+    if not (recon := found.first()):
         raise Missing("reconciliation")
-    if not held.takes_entries:
+    if not recon.takes_entries:
         raise Refusal("already_decided", "This was reconciled over a week ago. Use an adjustment.")
-    return held
+    return recon
 
 
 def require_not_own(supervisor: User, player: User) -> None:
@@ -81,24 +103,24 @@ def require_not_own(supervisor: User, player: User) -> None:
         raise Forbidden("own_request", f"{player} is you. Another supervisor must confirm this.")
 
 
-def confirm(supervisor: User, held: Reconciliation, booked: list[str]) -> None:
+def confirm(supervisor: User, recon: Reconciliation, booked: list[str]) -> None:
     """Lets the payments that waited go on, once this transaction commits."""
-    if not held.confirmed_at:
-        held.confirmed_at, held.confirmed_by = clock.now(), supervisor
-    held.draft, held.cash_outs = [], []
-    held.booked += booked
-    held.save()
-    after = {"reconciled": held.party, "booked": booked}
-    oversight.log(supervisor, RECONCILED, held.subject, REASON, after=after)
-    oversight.withdraw_alert("restore", held.subject, f"{supervisor} reconciled it.")
+    if not recon.confirmed_at:
+        recon.confirmed_at, recon.confirmed_by = clock.now(), supervisor
+    recon.draft, recon.cash_outs = [], []
+    recon.booked += booked
+    recon.save()
+    after = {"reconciled": recon.party, "booked": booked}
+    oversight.log(supervisor, RECONCILED, recon.subject, REASON, after=after)
+    oversight.withdraw_alert("restore", recon.subject, f"{supervisor} reconciled it.")
 
 
-def advance(supervisor: User, held: Reconciliation, player: User, amount: int) -> None:
+def advance(supervisor: User, recon: Reconciliation, player: User, amount: int) -> None:
     """Fund a lost payment that the restored wallet cannot cover. The player then owes it."""
     now = clock.now()
     correction = Correction.objects.create(
-        key=f"{held.subject}:{player.pk}:{player.debts.count()}",
-        subject=held.subject,
+        key=f"{recon.subject}:{player.pk}:{player.debts.count()}",
+        subject=recon.subject,
         reason=REASON,
         status=Correction.Status.POSTED,
         asked_by=supervisor,

@@ -24,7 +24,7 @@ from ..core.refusals import Invalid
 from ..models import Operator, Reconciliation, User, WalletCall
 from ..operators import debits, players
 from . import reconciliations
-from .reconciliations import REASON
+from .reconciliations import REASON, Outcome
 
 Status, Type = WalletCall.Status, WalletCall.Type
 COLUMNS = ("id", "type", "player", "amount")
@@ -39,25 +39,6 @@ class Call(NamedTuple):
     # The operator's id for them.
     player: str
     amount: int
-
-
-class Outcome(NamedTuple):
-    """What the record does to one player."""
-
-    external_id: str
-    # None if their account was made after the backup.
-    player: User | None
-    seats: int
-    debits: int
-    credits: int
-
-    @property
-    def left(self) -> int:
-        return max(self.seats + self.debits - self.credits, 0)
-
-    @property
-    def owes(self) -> int:
-        return max(self.credits - self.seats - self.debits, 0)
 
 
 def read_record(data: bytes) -> list[Call]:
@@ -129,23 +110,23 @@ def _bad(why: str) -> Invalid:
 @transaction.atomic
 def enter(reconciliation_id: int, record: list[Call]) -> int:
     """Make its lost calls the draft, in place of any earlier one. Returns how many there are."""
-    held = reconciliations.lock(reconciliation_id)
-    held.draft, sent = _lost(held, record), {call.id for call in record}
+    recon = reconciliations.lock(reconciliation_id)
+    recon.draft, sent = _lost(recon, record), {call.id for call in record}
     # One may have been sent if the backup was taken while an earlier restore was being reconciled.
-    cash_outs = WalletCall.objects.filter(pk__in=held.cash_outs)
-    held.cash_outs = [call.pk for call in cash_outs if str(call.uid) not in sent]
-    held.save()
-    return len(held.draft)
+    cash_outs = WalletCall.objects.filter(pk__in=recon.cash_outs)
+    recon.cash_outs = [call.pk for call in cash_outs if str(call.uid) not in sent]
+    recon.save()
+    return len(recon.draft)
 
 
-def _lost(held: Reconciliation, record: list[Call]) -> list[Call]:
+def _lost(recon: Reconciliation, record: list[Call]) -> list[Call]:
     ids, lost = {call.id for call in record}, []
     calls = WalletCall.objects.select_related("player")
     known = calls.in_bulk([UUID(each) for each in ids], field_name="uid")
     for call in record:
         if ours := known.get(UUID(call.id)):
             had = ours.type, ours.player.external_id, ours.amount
-            if ours.operator_id != held.operator_id:
+            if ours.operator_id != recon.operator_id:
                 raise _bad(f"Call {call.id} went to another operator. Is this the right file?")
             if had != call[1:]:
                 raise _bad(f"The house has call {call.id} as a {had[0]} of {had[2]} for {had[1]}.")
@@ -154,19 +135,19 @@ def _lost(held: Reconciliation, record: list[Call]) -> list[Call]:
     # As when a spreadsheet has turned 0042 into 42, which would leave 0042 to be paid again.
     paid_in = {call.player for call in lost if call.type == Type.DEBIT}
     for name in sorted({call.player for call in lost} - paid_in):
-        if not User.objects.filter(operator=held.operator_id, external_id=name).exists():
+        if not User.objects.filter(operator=recon.operator_id, external_id=name).exists():
             raise _bad(f"It credits {name}, who has no account here and no debit. Check that id.")
     return lost
 
 
-def outcomes(held: Reconciliation) -> list[Outcome]:
+def outcomes(recon: Reconciliation) -> list[Outcome]:
     sums: Counter[tuple[str, str]] = Counter()
-    for call in map(Call._make, held.draft):
+    for call in map(Call._make, recon.draft):
         sums[call.player, call.type] += call.amount
-    cash_outs = WalletCall.objects.filter(pk__in=held.cash_outs)
+    cash_outs = WalletCall.objects.filter(pk__in=recon.cash_outs)
     for external_id, amount in cash_outs.values_list("player__external_id", "amount"):
         sums[external_id, "seats"] += amount
-    theirs = User.objects.filter(operator=held.operator_id)
+    theirs = User.objects.filter(operator=recon.operator_id)
     return [
         Outcome(
             name,
@@ -180,23 +161,23 @@ def outcomes(held: Reconciliation) -> list[Outcome]:
 @transaction.atomic
 def confirm(supervisor: User, reconciliation_id: int) -> int:
     """Book the draft, and let the credits that waited go. Returns how many calls it had."""
-    held = reconciliations.lock(reconciliation_id)
-    operator = Operator.objects.get(pk=held.operator_id or 0)
-    lost = [Call._make(row) for row in held.draft]
+    recon = reconciliations.lock(reconciliation_id)
+    operator = Operator.objects.get(pk=recon.operator_id or 0)
+    lost = [Call._make(row) for row in recon.draft]
     lines = []
-    for outcome in outcomes(held):
-        if theirs := [call for call in lost if call.player == outcome.external_id]:
-            player = outcome.player or players.account_of(operator, outcome.external_id, "Player")
+    for outcome in outcomes(recon):
+        if theirs := [call for call in lost if call.player == outcome.name]:
+            player = outcome.player or players.account_of(operator, outcome.name, "Player")
             reconciliations.require_not_own(supervisor, player)
-            _book(supervisor, held, player, theirs, outcome)
-            debited, credited = format_money(outcome.debits), format_money(outcome.credits)
+            _book(supervisor, recon, player, theirs, outcome)
+            debited, credited = format_money(outcome.paid_in), format_money(outcome.paid_out)
             lines.append(f"{player}: debits of {debited} and credits of {credited}")
-    reconciliations.confirm(supervisor, held, lines)
+    reconciliations.confirm(supervisor, recon, lines)
     return len(lost)
 
 
 def _book(
-    supervisor: User, held: Reconciliation, player: User, lost: list[Call], outcome: Outcome
+    supervisor: User, recon: Reconciliation, player: User, lost: list[Call], outcome: Outcome
 ) -> None:
     def accepted(kind: str) -> Iterator[WalletCall]:
         for call in lost:
@@ -205,17 +186,17 @@ def _book(
                 made.settle(Status.ACCEPTED)
                 yield made
 
-    accounts.lock_wallet(player.pk, along_with=accounts.operator(held.operator_id or 0))
+    accounts.lock_wallet(player.pk, along_with=accounts.operator(recon.operator_id or 0))
     # These were never sent. One credit for what is left takes their place.
-    for cash_out in player.wallet_calls.filter(pk__in=held.cash_outs):
+    for cash_out in player.wallet_calls.filter(pk__in=recon.cash_outs):
         cash_out.settle(Status.ROLLED_BACK, trouble="replaced after a restore")
     # The books need each debit to pay for something, so it is taken and then given back.
     for debit in accepted(Type.DEBIT):
-        key = f"{held.subject}:{debit.uid}"
+        key = f"{recon.subject}:{debit.uid}"
         counter.adjust(supervisor, player, -debit.amount, REASON, key, debits.posting(debit))
         counter.adjust(supervisor, player, debit.amount, REASON, f"{key}:back")
     if outcome.owes:
-        reconciliations.advance(supervisor, held, player, outcome.owes)
+        reconciliations.advance(supervisor, recon, player, outcome.owes)
     for credit in accepted(Type.CREDIT):
         books.post([debits.posting(credit)])
     if outcome.left:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.forms import HiddenInput
 from rest_framework import serializers
 
 from ledger.core.roles import READERS, SUPERVISORS
@@ -104,7 +105,9 @@ def list_seals(call: Call) -> Any:
 
 class SignOff(Body):
     note = optional_text()
-    digest = Text(64, default="", help_text="Of the close that you read. A changed one is refused.")
+    digest = optional_text(
+        64, widget=HiddenInput, help_text="Of the close that you read. A changed one is refused."
+    )
 
 
 class SignOffRow(serializers.ModelSerializer):

@@ -32,10 +32,13 @@ def with_ends() -> QuerySet[Any]:
     return Shift.objects.annotate(ended_at=Coalesce("transfer__at", "closed_at"))
 
 
+def unended_at(moment: datetime) -> QuerySet[Any]:
+    return with_ends().filter(Q(ended_at=None) | Q(ended_at__gte=moment))
+
+
 def shifts(span: Span) -> list[Row]:
     """One that spans days is on the close of each, with its count once there is one."""
-    unended = Q(ended_at=None) | Q(ended_at__gte=span.since)
-    found = with_ends().filter(unended, opened_at__lt=span.until).order_by("pk")
+    found = unended_at(span.since).filter(opened_at__lt=span.until).order_by("pk")
     return [
         {
             "id": shift.pk,
@@ -76,8 +79,7 @@ def in_drawers(moment: datetime) -> int:
     """By each cashier's latest shift. A variance counts only once it has been posted."""
     opened = Shift.objects.filter(opened_at__lt=moment)
     latest = opened.values("cashier").annotate(last=Max("pk")).values("last")
-    unposted = Q(ended_at=None) | Q(ended_at__gte=moment)
-    waiting = with_ends().filter(unposted, counted_at__lt=moment)
+    waiting = unended_at(moment).filter(counted_at__lt=moment)
     held = sum(_in_drawer(shift, moment) for shift in Shift.objects.filter(pk__in=latest))
     return held - sum(int(shift.variance) for shift in waiting)
 

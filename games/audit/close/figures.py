@@ -17,7 +17,6 @@ from ..totals.counting import Row, add_up
 from . import cash, notices
 
 LARGEST_SHOWN = 5
-_DRAWERS_TIE = "Cash in the drawers"
 # By kind of account.
 _PLACES = {"wallet": "wallets", "seat": "tables", "staked": "tables", "payable": "set_aside"}
 OWED = revenue.OWED | {"undelivered": "On its way to operators", "practice": "Practice players"}
@@ -28,7 +27,7 @@ def of(day: date) -> Row:
     with snapshot():
         report = revenue.report(day, day)
         rolled = cash.rolled_forward(span, store.rows("cage", period))
-        drawers = revenue.tie(_DRAWERS_TIE, rolled["closing"], cash.in_drawers(span.until))
+        drawers = revenue.tie(revenue.DRAWERS_TIE, rolled["closing"], cash.in_drawers(span.until))
         return {
             "day": str(day),
             "since": utc_text(span.since),
@@ -53,11 +52,10 @@ def of(day: date) -> Row:
 
 def blind_for(cashier_id: int, whole: Row) -> Row:
     """Without the sums that would tell a cashier what their drawer should hold."""
-    telling = revenue.PAYMENTS_TIE, _DRAWERS_TIE
     return whole | {
         "cash": None,
         "payments": revenue.without_cash_of(cashier_id, whole["payments"]),
-        "ties": [revenue.blank(tie) if tie["figure"] in telling else tie for tie in whole["ties"]],
+        "ties": list(map(revenue.without_cash_sums, whole["ties"])),
     }
 
 

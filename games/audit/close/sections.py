@@ -1,6 +1,7 @@
 """A day's close as tables, for its page and its workbook."""
 
 from datetime import datetime
+from itertools import chain
 
 from django.urls import reverse
 
@@ -47,7 +48,8 @@ _OPERATOR = [
 ]
 
 
-def of(close: Close) -> list[Section]:
+def groups(close: Close) -> list[list[Section]]:
+    """Return the sections in three groups. The page shows the second group side by side."""
     shown = close.shown
     rolled = [
         {"line": label, "amount": shown["cash"][key]}
@@ -57,19 +59,22 @@ def of(close: Close) -> list[Section]:
     lines = [Column("Line", "line"), Money("Amount", "amount")]
     owed = [Column("Where", "place"), Money("At open", "open"), Money("At close", "close")]
     happened = [*_NOTICE[:2], Time("Time", "at")]
-    return [
+    first = [
         Section("Stands out", happened, _timed(shown["stands_out"]), "Nothing"),
         Section("Still open", _NOTICE, _timed(shown["still_open"]), "Nothing"),
-        Section("Shifts", _SHIFT, _timed(shown["shifts"])),
-        Section("Cash rolled forward", lines, rolled, "Shown once your drawer is counted"),
-        Section("Owed to players", owed, _owed(shown["owed"])),
-        sections.payments(shown["payments"], close.blind),
-        Section("Largest payments", _PAYMENT, _timed(shown["largest_payments"])),
+        *sections.of_cage(Section("Shifts", _SHIFT, _timed(shown["shifts"]))),
+    ]
+    drawers = Section("Cash rolled forward", lines, rolled, "Shown once your drawer is counted")
+    largest = Section("Largest payments", _PAYMENT, _timed(shown["largest_payments"]))
+    last = [
+        *sections.of_cage(sections.payments(shown["payments"], close.blind), largest),
         sections.by_game(shown["games"], "Revenue by game"),
         Section("Revenue by operator", _OPERATOR, shown["operators"]),
         sections.by_staff(shown["staff"]),
         sections.ties(shown["ties"], shown["games"]),
     ]
+    to_players = Section("Owed to players", owed, _owed(shown["owed"]))
+    return [first, [*sections.of_cage(drawers), to_players], last]
 
 
 def for_workbook(close: Close) -> list[Section]:
@@ -83,7 +88,7 @@ def for_workbook(close: Close) -> list[Section]:
     ]
     return [
         Section("Sign-off", columns, filter(None, [close.signed]), "Not signed off"),
-        *of(close),
+        *chain(*groups(close)),
     ]
 
 

@@ -16,12 +16,13 @@ from ledger.core.roles import READERS, Role
 from ledger.models import Transfer
 from ledger.web.access import SignedIn, allow
 from ledger.web.columns import Number, Time
-from ledger.web.forms import Action, DaysForm, Form, Question, page_with_forms, paged
+from ledger.web.forms import Action, DaysForm, Question, page_with_forms, paged
 from ledger.web.reports import Day, Section, Sentence, wants_workbook, workbook
 
 from ...models import Export, Seal, Table
 from ...rules.registry import GAMES
 from .. import exports, rechecks, signing
+from ..api.books import SignOff
 from ..close import sections, sign_off
 
 _ANY = {"": "Any"}
@@ -109,11 +110,6 @@ def seals(request: SignedIn) -> HttpResponse:
     return render(request, "console/reports/seals.html", context)
 
 
-class SignOffForm(Form):
-    note = forms.CharField(max_length=500, required=False)
-    digest = forms.CharField(max_length=64, required=False, widget=forms.HiddenInput)
-
-
 @allow(READERS)
 def day_close(request: SignedIn) -> HttpResponseBase:
     """Without a day, it is yesterday until that has been signed off, and then today."""
@@ -142,19 +138,15 @@ def day_close(request: SignedIn) -> HttpResponseBase:
         aside = "Its figures are kept as they are now, and sealed. This cannot be undone."
         return Question(f"Sign off {close.day:%A %-d %B %Y}?", "Sign off", aside)
 
-    action = Action(SignOffForm, sign, {"initial": {"digest": close.digest}}, confirm)
-    found = sections.of(close)
+    action = Action(SignOff, sign, {"initial": {"digest": close.digest}}, confirm)
+    paid = [row for row in close.figures["payments"] if not row["practice"]]
     context = {
         "close": close,
         "revenue": sum(row["revenue"] for row in close.figures["games"]),
-        "deposited": sum(
-            row["deposited"] for row in close.figures["payments"] if not row["practice"]
-        ),
-        "withdrawn": sum(
-            row["withdrawn"] for row in close.figures["payments"] if not row["practice"]
-        ),
+        "deposited": sum(row["deposited"] for row in paid),
+        "withdrawn": sum(row["withdrawn"] for row in paid),
         "agrees": all(tie["agrees"] for tie in close.figures["ties"]),
-        "groups": [found[:3], found[3:5], found[5:]],
+        "groups": sections.groups(close),
         "earlier": close.day - ONE_DAY,
         "later": close.day + ONE_DAY if close.day < today else None,
         "unsigned": [day for day in unsigned if day != close.day],

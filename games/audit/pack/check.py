@@ -94,8 +94,8 @@ class _Check:
     def run(self, cores: int, progress: format.Progress) -> Checked:
         self._check_openings()
         self._take_earlier_entries()
-        sealed = self.signatures.rounds
-        with replaying(cores, sealed.add if sealed.seals else None) as replay:
+        note_mark = self.signatures.rounds.add if self.signatures.whole_seals else None
+        with replaying(cores, note_mark) as replay:
             self._check_play(self._transfers(progress), replay)
         self._check_unended()
         self._check_closing()

@@ -1,8 +1,6 @@
 """Holds a pack to what was signed before it: the house's seals, and an auditor's earlier pack."""
 
 import json
-from bisect import bisect_right
-from collections.abc import Iterable
 from typing import Any
 
 from ledger.books.chain import BooksFault, Head
@@ -23,7 +21,9 @@ class EarlierSignatures:
         self.balances: dict[tuple[str, int], int] = {}
         self.seal_edges: set[str] = set()
         self._read_seals()
-        self.rounds = _Digests(self.seals, self.start)
+        # The pack has all of a seal's rows only if the seal lies wholly in the period.
+        self.whole_seals = [seal for seal in self.seals if seal["since"] >= self.start]
+        self.rounds = format.SpanDigests(_spans(self.whole_seals))
         if earlier:
             other = earlier.manifest
             reach, own = (min(each["end"], each["taken_at"]) for each in (other, pack.manifest))
@@ -57,17 +57,18 @@ class EarlierSignatures:
     def check_heads_and_seals(self) -> None:
         for (account, sequence), seen in self.awaited.items():
             raise BooksFault(f"account {account}: entry {sequence} is in {seen[0][1]}, but is gone")
-        log = ((row[0], format.log_mark(row)) for row in self.pack.rows(format.STAFF_LOG))
-        self._check_digests("staff_log", log, self.seals)
-        self.rounds.check("rounds")
+        seals, log = self.whole_seals, format.timed_marks(self.pack.rows(format.STAFF_LOG))
+        _require_digests("staff_log", seals, format.SpanDigests(_spans(seals), log))
+        _require_digests("rounds", seals, self.rounds)
 
     def check_registers(self) -> None:
         seals = [seal for seal in self.seals if "registers" in seal]
         if seals and not self.pack.has_registers:
             raise BooksFault("its seals cover shifts, exclusions and more, which the pack lacks")
+        whole = [seal | seal["registers"] for seal in self.whole_seals if "registers" in seal]
         for name in format.REGISTERS if seals else ():
-            marks = ((row[0], format.log_mark(row)) for row in self.pack.register(name))
-            self._check_digests(name, marks, [seal | seal["registers"] for seal in seals])
+            marks = format.timed_marks(self.pack.register(name))
+            _require_digests(name, whole, format.SpanDigests(_spans(whole), marks))
         for seal in seals[:1]:
             for name, sealed in seal["in_force"].items() if seal["until"] == self.start else ():
                 carried = self.pack.register_marks(name, end=self.start)
@@ -114,30 +115,13 @@ class EarlierSignatures:
                 self._await(seal.pop("heads"), name)
                 self.seals.append(seal)
 
-    def _check_digests(
-        self, part: str, marks: Iterable[tuple[str, str]], seals: list[dict[str, Any]]
-    ) -> None:
-        digests = _Digests(seals, self.start)
-        for at, mark in marks:
-            digests.add(at, mark)
-        digests.check(part)
+
+def _spans(seals: list[dict[str, Any]]) -> list[tuple[str, str]]:
+    return [(seal["since"], seal["until"]) for seal in seals]
 
 
-class _Digests:
-    """Of one kind of row, for each seal. Only one that lies wholly in the period can have one."""
-
-    def __init__(self, seals: list[dict[str, Any]], start: str) -> None:
-        self.seals = [seal for seal in seals if seal["since"] >= start]
-        self.ends = [seal["until"] for seal in self.seals]
-        self.digests = [format.Digest() for _ in self.seals]
-
-    def add(self, at: str, mark: str) -> None:
-        place = bisect_right(self.ends, at)
-        if place < len(self.seals) and at >= self.seals[place]["since"]:
-            self.digests[place].add(mark)
-
-    def check(self, part: str) -> None:
-        for seal, digest in zip(self.seals, self.digests, strict=True):
-            if digest.value() != seal[part]:
-                name = part.replace("_", " ")
-                raise BooksFault(f"the seal up to {seal['until']} no longer matches the {name}")
+def _require_digests(part: str, seals: list[dict[str, Any]], found: format.SpanDigests) -> None:
+    for seal, digest in zip(seals, found.values(), strict=True):
+        if digest != seal[part]:
+            name = part.replace("_", " ")
+            raise BooksFault(f"the seal up to {seal['until']} no longer matches the {name}")

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -127,8 +128,13 @@ def round_mark(line: dict[str, Any]) -> str:
     return sha256(canonical([*(line.get(key) for key in SEALED_KEYS), *by_hand]))
 
 
-def log_mark(row: Sequence[Any]) -> str:
+def row_mark(row: Sequence[Any]) -> str:
     return sha256(canonical(as_cells(row)))
+
+
+def timed_marks(rows: Iterable[Sequence[Any]]) -> Iterator[tuple[str, str]]:
+    """Yield each row's time, which is its first cell, and its mark."""
+    return ((row[0], row_mark(row)) for row in rows)
 
 
 class Digest:
@@ -145,6 +151,24 @@ class Digest:
 
     def value(self) -> dict[str, Any]:
         return {"count": self._count, "sha256": self._hash.hexdigest()}
+
+
+class SpanDigests:
+    """A digest for each of some spans of time, which are in order. Other rows are ignored."""
+
+    def __init__(self, spans: list[tuple[str, str]], marks: Iterable[tuple[str, str]] = ()) -> None:
+        self._starts, self._ends = [span[0] for span in spans], [span[1] for span in spans]
+        self._digests = [Digest() for _ in spans]
+        for at, mark in marks:
+            self.add(at, mark)
+
+    def add(self, at: str, mark: str) -> None:
+        place = bisect_right(self._ends, at)
+        if place < len(self._ends) and at >= self._starts[place]:
+            self._digests[place].add(mark)
+
+    def values(self) -> list[dict[str, Any]]:
+        return [digest.value() for digest in self._digests]
 
 
 def wager_rows(line: dict[str, Any], day: str) -> list[tuple[Any, ...]]:

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +72,7 @@ class Pack:
 
     def rows(self, name: str) -> Iterator[list[str]]:
         with reading(name), (self.folder / name).open(encoding="utf-8-sig", newline="") as file:
-            rows = _split(file)
+            rows = csv.reader(file)
             columns = tuple(next(rows, ()))
             if columns not in (format.COLUMNS[name], format.EARLIER_COLUMNS.get(name)):
                 raise BooksFault(f"{name} has the wrong columns")
@@ -108,7 +107,7 @@ class Pack:
 
     def register_marks(self, name: str, start: str = "0", end: str = "9") -> Marks:
         rows = self.register(name) if self.has_registers else ()
-        return ((row[1], format.log_mark(row)) for row in rows if start <= row[0] < end)
+        return ((row[1], format.row_mark(row)) for row in rows if start <= row[0] < end)
 
     def rounds(self) -> Iterator[dict[str, Any]]:
         """Finished, void and unplayed together, in the order in which they ended."""
@@ -128,7 +127,7 @@ class Pack:
 
     def log_marks(self, start: str = "", end: str = "9") -> Marks:
         rows = (row for row in self.rows(format.STAFF_LOG) if start <= row[0] < end)
-        return ((int(row[1]), format.log_mark(row)) for row in rows)
+        return ((int(row[1]), format.row_mark(row)) for row in rows)
 
     def seal_marks(self, start: str = "", end: str = "9") -> Marks:
         """Of the seals that a pack from `start` to `end` would hold."""
@@ -141,15 +140,6 @@ class Pack:
         """Each account that has an entry, with its last sequence number and its balance."""
         rows = self.rows(format.BALANCES)
         return ((row[0], int(row[8]), int(row[5])) for row in rows if int(row[8]))
-
-
-def _split(file: Iterator[str]) -> Iterator[list[str]]:
-    """As `csv.reader`, which only a line with quotes needs."""
-    for line in file:
-        if '"' in line:
-            yield next(csv.reader(chain([line], file)))
-        else:
-            yield line.rstrip("\r\n").split(",")
 
 
 @lru_cache(maxsize=1024)

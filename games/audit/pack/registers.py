@@ -107,8 +107,7 @@ def _shifts(span: Span) -> Rows:
 
 def _unclosed_shifts(moment: datetime) -> Rows:
     """They have no time yet, and nothing that may still change."""
-    unended = Q(ended_at=None) | Q(ended_at__gte=moment)
-    found = cash.with_ends().filter(unended, opened_at__lt=moment)
+    found = cash.unended_at(moment).filter(opened_at__lt=moment)
     for opened_at, *about in _read(found, "opened_at", "id", *_who("cashier")):
         row = (None, *about, opened_at)
         yield row + (None,) * (len(format.REGISTERS[format.SHIFTS]) - len(row))

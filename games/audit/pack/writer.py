@@ -99,10 +99,8 @@ class _Writer:
         self._csv(format.BALANCES, (_balance_row(name, b) for name, b in balances.items()))
         self._csv(format.WAGERS, self._write_rounds(start, end))
         self._csv(format.STAFF_LOG, records.log_rows(start, end))
-        with self._open(format.SEALS) as file:
-            for seal in Seal.objects.filter(until__gte=start, since__lt=end).order_by("until"):
-                file.write(json.dumps({"body": seal.body, "signature": seal.signature}) + "\n")
-                self.counts[format.SEALS] += 1
+        seals = Seal.objects.filter(until__gte=start, since__lt=end).order_by("until")
+        self._jsonl(format.SEALS, seals.values("body", "signature"))
         files = (*format.FILES, *self._write_operators(balances), *self._write_registers())
         self.progress(1)
         return {
@@ -137,11 +135,8 @@ class _Writer:
             found = registers.for_pack(name, span, self.period)
             if name.endswith(".csv"):
                 self._csv(name, found)
-                continue
-            with self._open(name) as file:
-                for row in found:
-                    file.write(json.dumps(dict(zip(columns, row, strict=True)), default=str) + "\n")
-                    self.counts[name] += 1
+            else:
+                self._jsonl(name, (dict(zip(columns, row, strict=True)) for row in found))
         self._csv(format.PEOPLE, registers.people())
         return *format.REGISTERS, format.PEOPLE
 
@@ -235,13 +230,17 @@ class _Writer:
         return (self.folder / name).open("w", encoding="utf-8", newline="\n")
 
     def _csv(self, name: str, found: Iterable[Sequence[Any]]) -> None:
-        def counted() -> Iterator[Sequence[Any]]:
-            for row in found:
-                self.counts[name] += 1
-                yield row
-
         with (self.folder / name).open("wb") as file:
-            file.writelines(csv_chunks(format.COLUMNS[name], counted()))
+            file.writelines(csv_chunks(format.COLUMNS[name], self._counted(name, found)))
+
+    def _jsonl(self, name: str, found: Iterable[Any]) -> None:
+        with self._open(name) as file:
+            file.writelines(json.dumps(r, default=str) + "\n" for r in self._counted(name, found))
+
+    def _counted(self, name: str, found: Iterable[Any]) -> Iterator[Any]:
+        for row in found:
+            self.counts[name] += 1
+            yield row
 
 
 def _balance_row(name: str, b: _Balance) -> Sequence[Any]:

@@ -20,7 +20,7 @@ from ..totals import store
 from ..totals.counting import CAGE, PLAY, STAFF, WINS_KEPT, Row, add_up
 
 COMMAND_LINE = "command line"
-PAYMENTS_TIE = "Deposits less withdrawals"
+CAGE_TIES = PAYMENTS_TIE, DRAWERS_TIE = "Deposits less withdrawals", "Cash in the drawers"
 # Where players' money lies.
 OWED = {"wallets": "Wallets", "tables": "On tables", "set_aside": "Set aside"}
 
@@ -86,7 +86,9 @@ def report_for(reader: User, first: date, last: date) -> Report:
     if not shifts.is_blind(reader, Period(first, last).end):
         return whole
     payments = without_cash_of(reader.pk, whole.payments)
-    return replace(whole, payments=payments, payments_tie=blank(whole.payments_tie), blind=True)
+    return replace(
+        whole, payments=payments, payments_tie=without_cash_sums(whole.payments_tie), blind=True
+    )
 
 
 def without_cash_of(cashier_id: int, payments: list[Row]) -> list[Row]:
@@ -94,8 +96,8 @@ def without_cash_of(cashier_id: int, payments: list[Row]) -> list[Row]:
     return [row for row in payments if (row["cashier_id"], row["method"]) != own]
 
 
-def blank(tie: Row) -> Row:
-    return tie | {"report": None, "ledger": None}
+def without_cash_sums(tie: Row) -> Row:
+    return tie | {"report": None, "ledger": None} if tie["figure"] in CAGE_TIES else tie
 
 
 def _revenue(play: Iterable[Row], keys: str) -> list[Row]:

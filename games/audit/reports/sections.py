@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.urls import reverse
 
 from ledger.operators.credit import FROM_OPERATOR
@@ -11,7 +12,7 @@ from ledger.web.reports import Day, Fraction, Month, Section, Tie
 from ...rules.registry import GAMES
 from ..pack.operator_days import FIGURES
 from ..totals.counting import CAGE, Row, add_up
-from .revenue import OWED, Report
+from .revenue import CAGE_TIES, OWED, Report
 
 GAME = Column("Game", lambda row: GAMES[row.game].title if row.game in GAMES else row.game)
 
@@ -65,6 +66,11 @@ def by_table(tables: list[Row], behind: str, *more: Column) -> Section:
     return Section("By table", columns, tables)
 
 
+def of_cage(*sections: Section) -> tuple[Section, ...]:
+    """Drop these sections in a play-chip house, which has no cage."""
+    return () if settings.CASINO_PLAY_CHIPS else sections
+
+
 def payments(rows: list[Row], blind: bool) -> Section:
     """With a total for each method that several cashiers used. Practice players' come last."""
     real = [row for row in rows if not row["practice"]]
@@ -103,6 +109,8 @@ def ties(rows: list[Row], play: list[Row]) -> Section:
     amounts = Money("This report", "report"), Money("The accounts", "ledger")
     columns = [Column("Figure", "figure"), *amounts, Tie("Tie", "agrees")]
     note = "These include practice players, as the accounts do." if _practised(play) else ""
+    if settings.CASINO_PLAY_CHIPS:
+        rows = [row for row in rows if row["figure"] not in CAGE_TIES or not row["agrees"]]
     return Section("Tie to the ledger", columns, rows, note=note)
 
 
@@ -120,7 +128,7 @@ def of_revenue(report: Report) -> list[Section]:
         by_month(report),
         by_game(report.games),
         by_table(report.tables, f"first={report.first}&last={report.last}"),
-        payments(report.payments, report.blind),
+        *of_cage(payments(report.payments, report.blind)),
         Section("Large wins", wins, report.large_wins),
         by_staff(report.staff),
         ties([*report.ties, report.payments_tie], report.games),

@@ -38,7 +38,7 @@ class Command(HouseCommand):
         house.require_its_currency()
         house.require_its_kind_of_chips()
         finished = not detection.is_restored()
-        if pack and finished and any(held.takes_entries for held in reconciliations.latest()):
+        if pack and finished and any(recon.takes_entries for recon in reconciliations.latest()):
             with trusted_packs.verified(pack) as later:
                 self.stdout.write(f"The restore was finished. {from_pack.take_from(later, None)}")
             return

@@ -1,4 +1,7 @@
+import re
 from datetime import UTC, date, datetime
+
+import pytest
 
 from games.audit import daily
 from games.audit.reports import returns, revenue
@@ -103,3 +106,11 @@ def test_void_rounds_are_left_out_of_the_return(either_database):
     request = voids.ask(user("dealer"), Round.objects.latest("pk").pk, "Misdeal")
     voids.decide(user("supervisor"), request.pk, approve=True)
     assert returns.returns(Period())[0]["days"][-1]["antes"] == 500
+
+
+@pytest.mark.parametrize("page", ["close", "reports"])
+def test_a_play_chip_houses_pages_do_not_mention_the_cage(page, sqlite, signed_in, settings):
+    settings.CASINO_PLAY_CHIPS = True
+    shown = signed_in("auditor").get(f"/admin/{page}/", follow=True).text.partition("<h1")[2]
+    assert "Tie to the ledger" in shown
+    assert not re.search("(?i)deposit|withdraw|drawer|shifts", shown)

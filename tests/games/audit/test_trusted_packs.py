@@ -60,7 +60,7 @@ def test_a_machine_uses_the_key_that_it_keeps_and_never_makes_one(export, settin
     words, env = ("verify_ledger", "--pack", pack, "--earlier", pack), servers.environment(home)
     refused = servers.casino(*words, env=env)
     assert (refused.returncode, "casino public_key" in refused.stderr) == (1, True)
-    assert list(home.glob("*")) == []
+    assert not home.exists()
 
     home.mkdir(exist_ok=True)
     (home / "signing-key").write_text(str(settings.CASINO_SIGNING_KEY))
