@@ -4,7 +4,6 @@ triggers are the real ones."""
 import gc
 import os
 import shutil
-import subprocess
 from contextlib import contextmanager
 from datetime import timedelta
 from itertools import count
@@ -17,6 +16,7 @@ import pytest
 from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command
 from django.db import connection, connections
+from django.db.migrations.executor import MigrationExecutor
 from django.test import Client
 from django.utils import timezone
 
@@ -29,7 +29,7 @@ from ledger.operators import wallet
 from ledger.restores import detection
 from ledger.users import tokens
 
-from .support import cast, schema, servers
+from .support import caching, cast, servers
 from .support.time import set_time
 
 _numbers = count()
@@ -69,17 +69,22 @@ def connected_to(url, blocker):
         connections["default"] = connections.create_connection("default")
         ContentType.objects.clear_cache()
 
-    before = connections.settings["default"]
+    before, described = connections.settings["default"], database.described_by(url, Path())
+    if url.startswith("sqlite"):  # No test cuts the power, so commits need not wait for the disk.
+        described["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
     with blocker.unblock():
-        switch(
-            connections.configure_settings({"default": database.described_by(url, Path())})[
-                "default"
-            ]
-        )
+        switch(connections.configure_settings({"default": described})["default"])
         try:
             yield url
         finally:
             switch(before)
+
+
+def _apply_migrations(url, blocker):
+    """Unlike the `migrate` command, this sends no `post_migrate` signal."""
+    with connected_to(url, blocker):
+        executor = MigrationExecutor(connection)
+        executor.migrate(executor.loader.graph.leaf_nodes())
 
 
 def _finish_template(url, blocker):
@@ -92,18 +97,17 @@ def _finish_template(url, blocker):
 @pytest.fixture(scope="session")
 def schema_cache(pytestconfig, tmp_path_factory):
     if not hasattr(pytestconfig, "cache"):  # Run with `-p no:cacheprovider`.
-        return tmp_path_factory.mktemp("schema")
-    return pytestconfig.cache.mkdir("schema")
+        return caching.run_folder(tmp_path_factory)
+    return caching.schema_folder(pytestconfig.cache.mkdir("schema"))
 
 
 @pytest.fixture(scope="session")
 def sqlite_template(schema_cache, tmp_path_factory, django_db_blocker):
     def write(path):
-        with connected_to(f"sqlite:///{path}", django_db_blocker):
-            schema.apply_migrations()
+        _apply_migrations(f"sqlite:///{path}", django_db_blocker)
 
     path = tmp_path_factory.mktemp("template") / "casino.sqlite3"
-    shutil.copy(schema.cached(schema_cache, "sqlite3", write), path)
+    shutil.copy(caching.made_once(schema_cache / "empty.sqlite3", write), path)
     _finish_template(f"sqlite:///{path}", django_db_blocker)
     return path
 
@@ -111,16 +115,14 @@ def sqlite_template(schema_cache, tmp_path_factory, django_db_blocker):
 @pytest.fixture(scope="session")
 def postgres_server(schema_cache, django_db_blocker):
     """Each xdist worker has its own, because some tests change the server's settings and roles."""
-    need("PostgreSQL", programs := servers.postgres_programs())
+    need("PostgreSQL", servers.postgres_programs())
 
     def write(path):
-        with connected_to(server.create("migrated"), django_db_blocker) as migrated:
-            schema.apply_migrations()
-        subprocess.run([programs / "pg_dump", "-Fc", "--file", path, migrated], check=True)
+        _apply_migrations(server.create("migrated"), django_db_blocker)
+        server.dump("migrated", path)
 
     with servers.Postgres() as server:
-        dump, url = schema.cached(schema_cache, "dump", write), server.create("with_cast")
-        subprocess.run([programs / "pg_restore", "--dbname", url, dump], check=True)
+        url = server.restore("with_cast", caching.made_once(schema_cache / "empty.dump", write))
         _finish_template(url, django_db_blocker)
         yield server
 

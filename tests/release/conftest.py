@@ -3,7 +3,7 @@ import shutil
 import sqlite3
 from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from types import SimpleNamespace
 
@@ -15,6 +15,7 @@ from django.test import Client
 from standardwebhooks import webhooks
 
 from ..conftest import connected_to
+from ..support.caching import made_once, run_folder
 from ..support.time import set_time
 from ..support.wallets import Wallet
 from .releases import RELEASES
@@ -71,24 +72,34 @@ def migrate(release, url, blocker):
 
 @pytest.fixture(scope="session")
 def upgraded_sqlite(tmp_path_factory, django_db_blocker):
-    @cache
-    def template(release):
-        path = tmp_path_factory.mktemp("released") / "casino.sqlite3"
+    def upgrade(release, path):
         with closing(sqlite3.connect(path)) as database:
+            database.execute("PRAGMA synchronous=OFF")
             database.executescript(release.read("sqlite.sql").decode())
         migrate(release, f"sqlite:///{path}", django_db_blocker)
-        return path
 
-    return lambda release, folder: f"sqlite:///{shutil.copy(template(release), folder)}"
+    def copy(release, folder):
+        path = run_folder(tmp_path_factory) / f"{release}.sqlite3"
+        template = made_once(path, partial(upgrade, release))
+        return f"sqlite:///{shutil.copy(template, folder / 'casino.sqlite3')}"
+
+    return copy
 
 
 @pytest.fixture(scope="session")
-def upgraded_postgres(postgres_server, django_db_blocker):
-    @cache
-    def template(release):
-        url = postgres_server.create(name := f"released_{release}")
+def upgraded_postgres(postgres_server, tmp_path_factory, django_db_blocker):
+    def upgrade(release, path):
+        url = postgres_server.create(name := f"upgrading_{release}")
         postgres_server.sql(release.read("postgres.sql").decode() + "RESET ALL", name)
         migrate(release, url, django_db_blocker)
+        postgres_server.dump(name, path)
+
+    @cache
+    def template(release):
+        path = run_folder(tmp_path_factory) / f"{release}.dump"
+        postgres_server.restore(
+            name := f"released_{release}", made_once(path, partial(upgrade, release))
+        )
         return name
 
     return lambda release, _: postgres_server.create(f"released{next(_numbers)}", template(release))

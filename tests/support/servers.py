@@ -141,6 +141,16 @@ class Postgres(Process):
         self.sql(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
+    def dump(self, name, path):
+        command = postgres_programs() / "pg_dump", "-Fc", "--file", path, self.url(name)
+        subprocess.run(command, check=True)
+
+    def restore(self, name, path):
+        """Creates a database from a dump, and returns its URL."""
+        url = self.create(name)
+        subprocess.run([postgres_programs() / "pg_restore", "--dbname", url, path], check=True)
+        return url
+
     def __exit__(self, *_):
         self.stop(signal.SIGQUIT)
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -165,6 +175,7 @@ class Redis(Process):
 def environment(data_dir, **settings):
     """For a process of the house, with nothing inherited from another house."""
     ours = ("CASINO_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "PORT")
+    ours += ("PYTHONDONTWRITEBYTECODE",)  # Every process would compile the project again.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     return inherited | {"CASINO_DATA_DIR": str(data_dir)} | {k: str(v) for k, v in settings.items()}
 
@@ -190,7 +201,8 @@ class Web(Process):
 
     def _answers(self):
         assert self.popen.poll() is None, self.output()
-        return httpx.get(f"{self.url}/healthz?only=database", trust_env=False)
+        # There is no TLS here, and loading the certificate authorities would slow every poll.
+        return httpx.get(f"{self.url}/healthz?only=database", trust_env=False, verify=False)
 
 
 def production(data_dir, database_url, redis_url, **more):

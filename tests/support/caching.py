@@ -1,25 +1,27 @@
-"""What the migrations make of an empty database, cached between runs.
+"""Files that are slow to make, shared by the workers of a run or kept between runs.
 
-Guards, default rows and the cast depend on most of the source, so they are never cached.
+Only what the migrations make of an empty database is kept between runs. Guards, default rows and
+the cast depend on most of the source, so each run makes them again.
 """
 
 import fcntl
+import os
 import re
+import shutil
 import sqlite3
 import sys
 from contextlib import contextmanager
 from hashlib import sha256
 from importlib.metadata import distributions
 from pathlib import Path
-
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from uuid import uuid4
 
 from .servers import ROOT, postgres_programs
 
 _IMPORT = re.compile(r"^\s*(?:from|import) ((?:casino|games|ledger)[\w.]*)(?: import (.+))?", re.M)
-# The database backend, its fields and its settings.
-_ALWAYS = ("casino/settings.py", "casino/config/*.py", "ledger/core/**/*.py", "tests/settings.py")
+# The database backend, its fields and settings, and the code that writes the cached files.
+_ALWAYS = ("casino/settings.py", "casino/config/*.py", "ledger/core/**/*.py")
+_ALWAYS += ("tests/settings.py", "tests/conftest.py", "tests/support/servers.py")
 
 
 def _imported_by(path):
@@ -28,10 +30,10 @@ def _imported_by(path):
             yield Path(f"{ROOT.joinpath(*module.split('.'), name)}.py")
 
 
-def fingerprint():
+def _fingerprint():
     """Changes with the migrations, the modules that they import, or any installed version."""
     migrations = [*ROOT.glob("*/migrations/*.py")]
-    paths = {Path(__file__), *migrations}
+    paths = {*migrations}
     paths.update(imported for path in migrations for imported in _imported_by(path))
     paths.update(path for pattern in _ALWAYS for path in ROOT.glob(pattern))
     packages = sorted(f"{each.name} {each.version}" for each in distributions())
@@ -50,19 +52,25 @@ def locked(path):
         yield path
 
 
-def cached(folder, suffix, write):
-    """The cached file of this kind. If it is missing or outdated, `write(path)` makes it."""
-    path = folder / f"{fingerprint()}.{suffix}"
-    with locked(folder / suffix):
+def run_folder(tmp_path_factory):
+    """The temporary folder that all workers of this run share."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+def made_once(path, write):
+    """The first process to ask makes the file with `write(path)`, and the others wait for it."""
+    with locked(path):
         if not path.exists():
-            for outdated in folder.glob(f"*.{suffix}*"):
-                outdated.unlink()
-            write(unfinished := folder / f"unfinished.{suffix}")
+            write(unfinished := path.with_name(f"{uuid4().hex}-{path.name}"))
             unfinished.rename(path)
     return path
 
 
-def apply_migrations():
-    """Unlike the `migrate` command, this sends no `post_migrate` signal."""
-    executor = MigrationExecutor(connection)
-    executor.migrate(executor.loader.graph.leaf_nodes())
+def schema_folder(cache):
+    """The cache's folder for today's migrations. Outdated folders are deleted."""
+    folder = cache / _fingerprint()
+    folder.mkdir(exist_ok=True)
+    for outdated in set(cache.iterdir()) - {folder}:
+        shutil.rmtree(outdated, ignore_errors=True)
+    return folder
