@@ -174,6 +174,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "ledger.users.pages.news.for_templates",
                 "ledger.web.visits.for_templates",
+                "ledger.controls.console.approvals.tell_answers",
             ],
         },
     }

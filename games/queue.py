@@ -3,37 +3,28 @@
 from typing import Any
 
 from django import forms
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 from django.http import HttpResponse
 
-from ledger.books import accounts, house
-from ledger.cage.corrections import adjustments, corrections, debts
-from ledger.cage.corrections.console import approving_as_debt, ask_of_correction, ask_of_write_off
-from ledger.cage.drawers import console as drawers
-from ledger.controls import oversight, persons
-from ledger.core.money import format_money, format_signed
+from ledger.books import house
+from ledger.cage.corrections.console import approving_as_debt
+from ledger.controls import approvals, oversight
+from ledger.controls.console.approvals import deciding, panels
 from ledger.core.refusals import Missing, Refusal
 from ledger.core.roles import DEALERS, SUPERVISORS
-from ledger.models import Account, Adjustment, Alert, Correction, User, WriteOff
+from ledger.models import Alert, User
 from ledger.users.staff import holding
 from ledger.web.access import SignedIn, allow
-from ledger.web.forms import Action, Form, Question, page_with_forms
+from ledger.web.forms import Action, Form, page_with_forms
 
-from .cards.dealing import replacing
 from .integrity import cases, measures
-from .models import Case, Replacement, VoidRequest, table_name
-from .tables.staff import dealers, orders, voids
-
-SHOWN = 50
+from .models import Case, table_name
+from .tables.staff import dealers, orders
 
 
 class ItemForm(Form):
     item = forms.IntegerField(min_value=1, max_value=10**15)
     reason = forms.CharField(max_length=500, required=False)
-
-
-class DecisionForm(ItemForm):
-    approve = forms.BooleanField(required=False)
 
 
 class AnswerForm(ItemForm):
@@ -46,22 +37,18 @@ class SuccessorForm(ItemForm):
     dealer = forms.CharField(max_length=150)
 
 
-def waiting() -> dict[str, QuerySet[Any]]:
-    asked = VoidRequest.objects.filter(status=VoidRequest.Status.PENDING)
-    pending = Adjustment.objects.filter(status=Adjustment.Status.PENDING, decided_by=None)
-    wallet = Account.objects.filter(player=OuterRef("player"), kind="wallet").values("balance")
+def count() -> int:
+    requests = map(approvals.waiting, approvals.kinds().values())
+    return sum(items.count() for items in (*requests, *_cases_and_alerts().values()))
+
+
+def _cases_and_alerts() -> dict[str, QuerySet[Any]]:
     alerts = Alert.objects.filter(resolved_at=None, case=None).select_related("raised_by")
     open_cases = cases.still_open().defer("findings")
     return {
         # Apart, so that no run of large wins can push a cheat off the page.
         "collusions": open_cases.filter(kind=Case.Kind.COLLUSION),
         "reviews": open_cases.exclude(kind=Case.Kind.COLLUSION),
-        "voids": asked.select_related("round__table", "asked_by"),
-        "replacements": replacing.waiting().select_related("round__table", "asked_by"),
-        "adjustments": pending.select_related("player", "asked_by").annotate(held=Subquery(wallet)),
-        **drawers.waiting(),
-        "corrections": corrections.waiting(),
-        "write_offs": debts.waiting(),
         "alerts": alerts.annotate(
             table_name=table_name("table_id"), likely=oversight.likely_outcome()
         ),
@@ -79,21 +66,18 @@ def queue(request: SignedIn) -> HttpResponse:
         return f"You gave {table['name']} to {table['dealer']}."
 
     actions = {
-        "void": _deciding(user, VoidRequest, voids, _ask_of_void),
-        "replacement": _deciding(user, Replacement, replacing, _ask_of_replacement),
-        "adjustment": _deciding(user, Adjustment, adjustments, _ask_of_adjustment),
-        "correction": _deciding(user, Correction, corrections, ask_of_correction),
+        "decide": deciding(user),
         "as_debt": approving_as_debt(user),
-        "write_off": _deciding(user, WriteOff, debts, ask_of_write_off),
         "alert": Action(AnswerForm, lambda **sent: _answer(user, **sent)),
         "successor": Action(SuccessorForm, reassign),
-        **drawers.queue_actions(user),
     }
-    kinds = waiting()
-    context = {name: items.order_by("pk")[:SHOWN] for name, items in kinds.items()}
-    more = sum(max(items.count() - SHOWN, 0) for items in kinds.values())
+    requests = approvals.all_waiting()
+    context: dict[str, Any] = {
+        name: list(items.order_by("pk")[: approvals.SHOWN])
+        for name, items in _cases_and_alerts().items()
+    } | {"requests": panels(user, requests)}
+    more = max(count() - sum(map(len, context.values())), 0)
     extra = {"more": more, "dealers": holding(DEALERS), "is_demo": house.current().is_demo}
-    extra["self_approves"] = persons.may_self_approve(user)
     return page_with_forms(request, "console/queue/queue.html", actions, context | extra)
 
 
@@ -101,47 +85,6 @@ def _find(rows: QuerySet[Any], item: int, what: str) -> Any:
     if found := rows.filter(pk=item).first():
         return found
     raise Missing(what)
-
-
-def _deciding(user: User, model: Any, subject: Any, ask: Any) -> Action:
-    """`subject` is the module that can `decide` and `describe` such a request."""
-
-    def confirm(item: int, approve: bool, reason: str) -> Question | None:
-        found = _find(model.objects, item, "request")
-        question: Question | None = ask(found) if approve and found.status == "pending" else None
-        return question
-
-    def do(item: int, approve: bool, reason: str) -> str:
-        decided = subject.decide(user, item, approve, reason)
-        if decided.decided_by != user:
-            raise subject.already_decided(decided)
-        return f"You {'approved' if approve else 'rejected'} {subject.describe(decided)}."
-
-    return Action(DecisionForm, do, confirm=confirm)
-
-
-def _ask_of_void(request: VoidRequest) -> Question:
-    staked = format_money(accounts.balance(accounts.wagers(request.round.table_id)))
-    names = ", ".join(seat["name"] for seat in request.round.seats)
-    aside = f"It hands back the {staked} staked so far. In the round: {names}."
-    return Question(f"Approve {voids.describe(request)}?", "Approve", aside)
-
-
-def _ask_of_replacement(request: Replacement) -> Question:
-    aside = f"{request.asked_by} asked: “{request.reason}”. The players will be told."
-    return Question(f"Approve {replacing.describe(request)}?", "Approve", aside)
-
-
-def _ask_of_adjustment(adjustment: Adjustment) -> Question:
-    wallet = accounts.balance(accounts.wallet(adjustment.player_id))
-    aside = f"{adjustment.asked_by} asked: “{adjustment.reason}”."
-    operator = adjustment.player.operator
-    aside += (
-        f" It goes to {operator}." if operator else f" The wallet holds {format_money(wallet)}."
-    )
-    for other in adjustments.lately(adjustment.player, adjustment.amount).exclude(pk=adjustment.pk):
-        aside += f" Another, of {format_signed(other.amount)}, is {other.status}."
-    return Question(f"Approve {adjustments.describe(adjustment)}?", "Approve", aside)
 
 
 def _answer(user: User, item: int, reason: str, read: int | None, outcome: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib.auth.models import AnonymousUser
 from rest_framework import serializers
 
+from ledger.controls import approvals
 from ledger.core.refusals import Forbidden, Invalid
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.models import User
@@ -171,7 +172,7 @@ def list_replacements(call: Call) -> Any:
 @operation(SUPERVISORS, Decision, ReplacementRow, approves=True)
 def decide_replacement(call: Call, request_id: int) -> Any:
     """Approve or reject another person's request to replace a card"""
-    return ReplacementRow(replacing.decide(call.user, request_id, **call.data)).data
+    return ReplacementRow(approvals.decide(Replacement, call.user, request_id, **call.data)).data
 
 
 class CodeMapRow(serializers.Serializer):

@@ -1,8 +1,8 @@
 from django.db import models
 
-from ledger.models import User
+from ledger.models import Request, User
 
-from ..tables.models.rounds import Round, Vaulted, VoidRequest
+from ..tables.models.rounds import Round, Vaulted
 from ..tables.models.tables import Table
 
 
@@ -33,24 +33,18 @@ class CardRead(Vaulted):
     )
 
 
-class Replacement(models.Model):
-    """A dealer's request to replace a wrong card. The new card is kept only encrypted: if the
-    request is approved, it becomes a `CardRead`."""
+class Replacement(Request):
+    """A dealer's request to replace a wrong card. The new card is stored only encrypted, and
+    becomes a `CardRead` if the request is approved."""
 
-    Status = VoidRequest.Status
+    handled_by = "games.cards.dealing.replacing.ReplacementApproval"
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="replacements")
     position = models.PositiveSmallIntegerField()
     hidden = models.BinaryField()
     source = models.CharField(max_length=10, choices=Source)
-    reason = models.CharField(max_length=500)
-    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
-    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    asked_at = models.DateTimeField()
-    # The pause that holds the round for it, if it made one.
+    # When this request paused the table, if it did.
     paused_at = models.DateTimeField(null=True)
-    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    decided_at = models.DateTimeField(null=True)
 
 
 class CardCode(models.Model):

@@ -49,7 +49,9 @@ def finish_restore(reason: str) -> dict[str, int]:
                 rounds.retire_deck(state)
             table.deck_number += leap
             if live:
-                voids.void_unasked(state, live, reason)  # Which seals the next deck.
+                # The void also commits to the next deck.
+                request = live.void_requests.create(reason=reason, asked_at=state.now)
+                voids.void_alone(state, request, None)
                 done["rounds_voided"] += 1
             elif waiting_deck:
                 decks.seal_next(state.table, state.rules, state.now)

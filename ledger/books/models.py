@@ -129,6 +129,13 @@ class Entry(AppendOnly):
 class House(models.Model):
     """The one row of facts about this database."""
 
+    class SelfApproval(models.TextChoices):
+        # The house has only ever had one supervisor.
+        ALLOWED = "allowed"
+        # It has a second, whose account the first made. The first may still confirm accounts.
+        CONFIRMING = "confirming"
+        ENDED = "ended"
+
     currency = models.CharField(max_length=3)
     # What a stored amount means: 500000 is 5,000.00 with two digits.
     minor_unit_digits = models.PositiveSmallIntegerField()
@@ -141,6 +148,7 @@ class House(models.Model):
     play_chips = models.BooleanField(default=False)
     # Of the signing key with which production last started.
     public_key = models.CharField(max_length=64, default="")
+    self_approval = models.CharField(max_length=10, choices=SelfApproval, default="allowed")
     gaming_stopped = models.BooleanField(default=False)
     # When the last backup was taken, and when the schedule is to take the next.
     backed_up_at = models.DateTimeField(null=True)

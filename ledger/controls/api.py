@@ -4,12 +4,15 @@ from typing import Any
 
 from django.utils.functional import lazy
 from rest_framework import serializers
+from rest_framework.response import Response
 
+from ..core.refusals import Missing
 from ..core.roles import READERS, SUPERVISORS
+from ..models import Request
 from ..users import staff
-from ..web.fields import Amount, Flag, Reason, Text, Whole, shape
+from ..web.fields import Amount, Decision, Flag, Reason, Text, Whole, shape
 from ..web.operations import Call, operation
-from . import policy
+from . import approvals, policy
 
 
 def _advice(name: str) -> str:
@@ -70,3 +73,42 @@ def take_recommended_policy(call: Call) -> Any:
     """Set every control as recommended. For a manager only"""
     policy.change(call.user, policy.recommended(), call.data["reason"])
     return _in_force()
+
+
+class RequestRow(serializers.Serializer):
+    """A request of any kind."""
+
+    kind = serializers.CharField(source="name")
+    id = serializers.IntegerField(source="request.pk")
+    description = serializers.CharField(source="describe")
+    details = serializers.SerializerMethodField()
+    reason = serializers.CharField(source="request.reason")
+    status = serializers.CharField(source="request.status")
+    asked_by = serializers.IntegerField(source="request.asked_by_id")
+    asked_at = serializers.DateTimeField(source="request.asked_at")
+    decided_by = serializers.IntegerField(source="request.decided_by_id", allow_null=True)
+    decision_reason = serializers.CharField(source="request.decision_reason")
+
+    def get_details(self, approval: approvals.Approval) -> list[str]:
+        """While it waits: what the approver should know, as the Queue shows it."""
+        return list(filter(None, approval.details())) if approval.request.is_waiting else []
+
+
+def accepted(request: Request) -> Response:
+    """The answer to a call that has to wait for a second person."""
+    return Response(RequestRow(approvals.of(request)).data, 202)
+
+
+@operation(READERS, gives=shape("WaitingRequests", results=RequestRow(many=True)))
+def list_requests(call: Call) -> Any:
+    """The requests that wait for a second person: the oldest 50 of each kind"""
+    return {"results": RequestRow(map(approvals.of, approvals.all_waiting()), many=True).data}
+
+
+@operation(SUPERVISORS, Decision, RequestRow, approves=True)
+def decide_request(call: Call, kind: str, request_id: int) -> Any:
+    """Approve or reject a request of any kind"""
+    if (model := approvals.kinds().get(kind)) is None:
+        raise Missing("kind of request")
+    decided = approvals.decide(model, call.user, request_id, **call.data)
+    return RequestRow(approvals.of(decided)).data

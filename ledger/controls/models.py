@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from django.db import models
 from django.db.models import Q
 
@@ -98,3 +100,52 @@ class Hold(AppendOnly):
                 fields=["player"], condition=Q(lifted_at=None), name="one_hold_at_a_time"
             )
         ]
+
+
+def status_field(choices: type[models.TextChoices]) -> models.CharField:
+    return models.CharField(max_length=10, choices=choices, default="pending", db_index=True)
+
+
+class Request(AppendOnly):
+    """Something that one person asks for and a second person decides. See `approvals`."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        # Its reason went away before anybody decided it.
+        LAPSED = "lapsed"
+
+    # Some kinds have their own word for this status.
+    APPROVED: ClassVar[str] = Status.APPROVED
+    # The import path of the kind's `Approval`.
+    handled_by: ClassVar[str]
+    frozen_when = "OLD.status <> 'pending'"
+
+    reason = models.CharField(max_length=500)
+    status = status_field(Status)
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    asked_at = models.DateTimeField()
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided_at = models.DateTimeField(null=True, db_index=True)
+    decision_reason = models.CharField(max_length=500, default="")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status == "pending" and self.decided_by_id is None
+
+    @property
+    def is_approved(self) -> bool:
+        """An approved request stays pending while an operator's wallet has yet to answer."""
+        return self.status in ("pending", self.APPROVED) and not self.is_waiting
+
+
+class AwaitedRequest(models.Model):
+    """A request whose outcome has yet to be shown to the member of staff who asked."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=20)
+    request_id = models.BigIntegerField()

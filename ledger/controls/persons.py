@@ -15,14 +15,13 @@ from django.db.models import Q
 
 from ..core.refusals import Forbidden, Refusal
 from ..core.roles import Role
-from ..models import Identity, LogLine, User
+from ..models import House, Identity, User
 from . import oversight, policy
 
-# Whoever did either of the first two has seen the account's password, and may still hold it.
-_MADE, _RESET, _CONFIRMED = "create_staff", "reset_credentials", "confirm_staff"
 SELF_APPROVED = "self_approve"
-# The staff log's last line about this subject says whether the house allows self-approval.
+# The subject and actions of the staff log's lines about whether self-approval is allowed.
 SUPERVISION, ENDED, ALLOWED = "supervisors", "end_self_approval", "allow_self_approval"
+Stage = House.SelfApproval
 
 _gave_code: ContextVar[int | None] = ContextVar("gave_code", default=None)
 
@@ -56,6 +55,29 @@ def require_not_own(staff: User | None, player_ids: Iterable[int]) -> None:
             raise Forbidden("own_request", f"{why} Another member of staff must do this.")
 
 
+def check_second(
+    asker_ids: Iterable[int | None], approver: User, what: str, refusal: str = ""
+) -> bool:
+    """Require a second person to approve `what`, or else the code of the house's only supervisor.
+
+    Return True for a self-approval, which the caller must pass to `log_self_approval`.
+    """
+    same = [pk for pk in asker_ids if pk and not are_different(pk, approver.pk)]
+    if not same:
+        return False
+    if not may_self_approve(approver):
+        why = "" if approver.pk in same else _why_one(User.objects.get(pk=same[0]), approver)
+        refusal = refusal or f"A second person must approve {what}."
+        raise Forbidden("own_request", f"{why} {refusal}".strip())
+    _require_code(approver, what)
+    return True
+
+
+def log_self_approval(approver: User, subject: str, what: str, at: datetime | None = None) -> None:
+    """`at` is the approval's own time, so that one audit pack contains both."""
+    oversight.log(approver, SELF_APPROVED, subject, what[:500], at=at)
+
+
 def require_different(
     asker_ids: Iterable[int | None],
     approver: User,
@@ -66,30 +88,16 @@ def require_different(
     at: datetime | None = None,
     refusal: str = "",
 ) -> bool:
-    """Require a second person for `what`, or else the only supervisor's code. Returns whether
-    it was self-approved.
-
-    Call it in the approval's transaction. `player_ids` are those whose money it moves, and no code
-    lets one of them approve it. A self-approval is logged under `subject`. Where a pack's register
-    gives the approval a time, pass that as `at`, so that one pack holds both.
-    """
+    """The two-person check for a step that has no `Request`, such as signing off a day. Return
+    whether it was self-approved. Call it in the step's transaction."""
     require_not_own(approver, player_ids)
-    same = [pk for pk in asker_ids if pk and not are_different(pk, approver.pk)]
-    if not same:
-        return False
-    if not may_self_approve(approver):
-        if approver.pk in same:
-            why = refusal or "Another supervisor must approve what you asked for."
-        else:
-            one = _why_one(User.objects.get(pk=same[0]), approver)
-            why = f"{one} {refusal or 'Another supervisor must approve this.'}"
-        raise Forbidden("own_request", why)
-    _self_approve(approver, subject, what, at)
-    return True
+    if is_alone := check_second(asker_ids, approver, what, refusal):
+        log_self_approval(approver, subject, what, at)
+    return is_alone
 
 
 def may_self_approve(user: User) -> bool:
-    return _ending() is None and _supervisors() == [user.pk]
+    return _stage() == Stage.ALLOWED and _supervisors() == [user.pk]
 
 
 @contextmanager
@@ -108,12 +116,13 @@ def note_supervisors(actor: User | None) -> None:
     That ends self-approval. But if the first supervisor made the second, the two count as one
     person, so the first may still confirm accounts until there are two who count as two.
     """
-    supervisors, ending = _supervisors(), _ending()
-    if len(supervisors) < 2 or (ending and not ending.after["may_confirm"]):
+    supervisors, stage = _supervisors(), _stage()
+    if len(supervisors) < 2 or stage == Stage.ENDED:
         return
     hands = [_hands_on(pk, True) for pk in supervisors]
     are_two = any(one.isdisjoint(other) for one, other in combinations(hands, 2))
-    if are_two or not ending:
+    if are_two or stage == Stage.ALLOWED:
+        House.objects.update(self_approval=Stage.ENDED if are_two else Stage.CONFIRMING)
         why = f"The house has a second supervisor{'' if are_two else ', who is not yet confirmed'}"
         oversight.log(actor, ENDED, SUPERVISION, why, after={"may_confirm": not are_two})
 
@@ -127,7 +136,8 @@ def allow_self_approval(reason: str) -> User:
         names = ", ".join(map(str, supervisors)) or "none"
         why = f"Self-approval needs exactly one active supervisor or manager. There are: {names}."
         raise Refusal("not_one_supervisor", why)
-    if _ending():
+    if _stage() != Stage.ALLOWED:
+        House.objects.update(self_approval=Stage.ALLOWED)
         oversight.log(None, ALLOWED, SUPERVISION, reason, after={"name": supervisors[0].username})
     return supervisors[0]
 
@@ -138,8 +148,8 @@ def guard_second_person(actor: User | None, what: str) -> None:
     if actor is None:
         return
     if _confirms_alone(actor):
-        _self_approve(actor, f"user:{actor.pk}", what, None)
-    elif actor.is_superuser and (ending := _ending()) and ending.after["may_confirm"]:
+        _self_approve(actor, f"user:{actor.pk}", what)
+    elif actor.is_superuser and _stage() == Stage.CONFIRMING:
         why = f"Your own account must be confirmed under Staff before {what}."
         raise Forbidden("own_request", why)
 
@@ -156,13 +166,8 @@ def accounts_of(player_id: int) -> list[int]:
 
 def makers_of(staff_ids: Iterable[int]) -> dict[int, int]:
     """Who made or last reset each account, unless somebody else has confirmed it since."""
-    subjects = {f"user:{pk}": pk for pk in staff_ids}
-    lines = LogLine.objects.filter(subject__in=subjects, action__in=(_MADE, _RESET, _CONFIRMED))
-    makers = {}
-    for subject, action, actor in lines.order_by("pk").values_list("subject", "action", "actor"):
-        if actor != subjects[subject]:
-            makers[subjects[subject]] = None if action == _CONFIRMED else actor
-    return {pk: maker for pk, maker in makers.items() if maker}
+    made = User.objects.filter(pk__in=list(staff_ids), maker__isnull=False)
+    return dict(made.order_by("pk").values_list("pk", "maker"))
 
 
 def unconfirmed(supervisor: User) -> list[tuple[User, User, bool]]:
@@ -190,28 +195,31 @@ def confirm(supervisor: User | None, staff: User, reason: str) -> None:
         if staff.pk in _same_person(supervisor.pk) or not _confirms_alone(supervisor):
             why = "Somebody else must confirm it."
             raise Forbidden("own_request", f"{_why_one(staff, supervisor)} {why}")
-        _self_approve(supervisor, subject, f"the confirmation of the staff account {staff}", None)
+        _self_approve(supervisor, subject, f"the confirmation of the staff account {staff}")
     change = {"confirmed": False}, {"confirmed": True}
-    oversight.log(supervisor, _CONFIRMED, subject, reason, *change)
+    User.objects.filter(pk=staff.pk).update(maker=None)
+    oversight.log(supervisor, "confirm_staff", subject, reason, *change)
     note_supervisors(supervisor)
 
 
 def _confirms_alone(supervisor: User) -> bool:
-    if (ending := _ending()) is None:
+    if (stage := _stage()) == Stage.ALLOWED:
         return may_self_approve(supervisor)
-    return bool(ending.after["may_confirm"]) and not makers_of([supervisor.pk])
+    return stage == Stage.CONFIRMING and not makers_of([supervisor.pk])
 
 
-def _self_approve(approver: User, subject: str, what: str, at: datetime | None) -> None:
+def _require_code(approver: User, what: str) -> None:
     if _gave_code.get() != approver.pk:
         raise CodeNeeded(what)
-    oversight.log(approver, SELF_APPROVED, subject, what[:500], at=at)
 
 
-def _ending() -> LogLine | None:
-    """The line that ended self-approval, unless the command line has allowed it since."""
-    last = LogLine.objects.filter(subject=SUPERVISION).order_by("pk").last()
-    return last if last and last.action == ENDED else None
+def _self_approve(approver: User, subject: str, what: str) -> None:
+    _require_code(approver, what)
+    log_self_approval(approver, subject, what)
+
+
+def _stage() -> str:
+    return House.objects.values_list("self_approval", flat=True).get()
 
 
 def _supervisors() -> list[int]:

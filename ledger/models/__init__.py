@@ -2,13 +2,13 @@
 
 from ..books.models import Account, Entry, House, Transfer
 from ..cage.corrections.models import Adjustment, Correction, CorrectionLine, Debt, WriteOff
-from ..cage.drawers.models import CashMovement, Shift
-from ..cage.payments.models import Method, Payment, Withdrawal
-from ..controls.models import Alert, Hold, LogLine, Policy
+from ..cage.drawers.models import CashMovement, Shift, Variance
+from ..cage.payments.models import Method, Payment, Referral, Withdrawal
+from ..controls.models import Alert, AwaitedRequest, Hold, LogLine, Policy, Request
 from ..core.models import AppendOnly
 from ..names import name_key
 from ..operators.models import FeedWager, Launch, Operator, OperatorKey, WalletCall
 from ..restores.models import Checkpoint, Reconciliation, Restore
 from ..users.models.accounts import Limit, RecoveryCode, SignIn, Token, User
 from ..users.models.encryption import Authenticator, DataKey
-from ..users.models.identity import Document, Exclusion, Identity, LimitChange, Note, Person
+from ..users.models.identity import Document, Exclusion, Identity, LimitChange, Note, Person, Reset

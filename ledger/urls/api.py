@@ -74,6 +74,8 @@ urlpatterns = [
     route("shifts/<id:shift_id>/approval/", post=shifts.approve_variance),
     route("cash-movements/", get=shifts.list_cash_movements, post=shifts.ask_cash_movement),
     route("cash-movements/<id:movement_id>/decision/", post=shifts.decide_cash_movement),
+    route("requests/", get=policy.list_requests),
+    route("requests/<slug:kind>/<id:request_id>/decision/", post=policy.decide_request),
     route("policy/", get=policy.get_house_policy, patch=policy.change_house_policy),
     route("policy/recommended/", post=policy.take_recommended_policy),
     route("accounts/", get=books.list_accounts),

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils.crypto import get_random_string
 
 from ..books import accounts
-from ..controls import oversight, persons
+from ..controls import persons
 from ..core.db.encryption import Keyring
 from ..core.languages import say
 from ..core.refusals import Forbidden, Invalid, Refusal
@@ -126,19 +126,6 @@ def turn_off(player: User) -> None:
     Authenticator.objects.filter(user=player).delete()
     player.recovery_codes.all().delete()
     _set_in_use(player, False)
-
-
-@transaction.atomic
-def reset(supervisor: User, player: User, reason: str) -> None:
-    """Not for a cashier, who can reset the password and would then hold the whole account."""
-    reason = oversight.need_reason(reason)
-    if not player.uses_authenticator:
-        raise Refusal("authenticator_off", f"{player} has no authenticator.")
-    turn_off(player)
-    tokens.revoke_all(player)
-    sessions.end_all(player)
-    change = {"authenticator": True}, {"authenticator": False}
-    oversight.log(supervisor, "reset_authenticator", f"user:{player.pk}", reason, *change)
 
 
 def _set_in_use(player: User, in_use: bool) -> None:

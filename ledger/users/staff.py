@@ -25,12 +25,10 @@ def create_staff(
     roles = sorted(roles)
     if actor and not actor.is_superuser and (manager or roles != [Role.DEALER]):
         raise Forbidden("forbidden", _ONLY_DEALERS)
-    seen = actor is not None
+    made = {"maker": actor, "must_change_password": actor is not None}
     if not policy.current().maker_is_same_person:
         persons.guard_second_person(actor, f"making the staff account {name}")
-    staff = users.create(
-        name, password, roles, is_staff=True, is_superuser=manager, must_change_password=seen
-    )
+    staff = users.create(name, password, roles, is_staff=True, is_superuser=manager, **made)
     after = {"name": staff.username, "roles": roles, "manager": manager}
     oversight.log(actor, "create_staff", f"user:{staff.pk}", after=after)
     persons.note_supervisors(actor)
@@ -83,6 +81,7 @@ def reset_credentials(manager: User, staff: User, reason: str) -> str:
     password = users.temporary_password()
     users.set_password(staff, password, temporary=True)
     Authenticator.objects.filter(user=staff).delete()
+    User.objects.filter(pk=staff.pk).update(maker=manager)
     oversight.log(manager, "reset_credentials", f"user:{staff.pk}", reason)
     return password
 

@@ -4,28 +4,12 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from ..books import accounts
 from ..controls import oversight
 from ..core import clock
 from ..core.refusals import Refusal
 from ..core.tables import tables
 from ..models import User
 from . import exclusions, limits, users
-
-
-@transaction.atomic
-def reset_password(cashier: User, player: User, reason: str) -> str:
-    """Never while they are seated: the new password would show the cashier their cards."""
-    reason = oversight.need_reason(reason)
-    accounts.lock_wallet(player.pk)  # Sitting down takes the same lock.
-    if player.is_practice:
-        raise Refusal("practice_player", "Nobody signs in as a practice player.")
-    if tables().stacks_of(player):
-        raise Refusal("player_seated", "The player must leave their tables first.")
-    password = users.temporary_password()
-    users.set_password(player, password, temporary=True)
-    oversight.log(cashier, "reset_password", f"user:{player.pk}", reason, after={"temporary": True})
-    return password
 
 
 def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) -> None:

@@ -65,6 +65,8 @@ def set_password(user: User, password: str, *, temporary: bool = False) -> None:
     """A reset. It lifts the name's lock-outs at every address, so the new password can be used."""
     _replace_password(user, password, temporary)
     reset_attempts(username=user.folded_name)
+    user.password_reset_at = clock.now()
+    user.save(update_fields=["password_reset_at"])
 
 
 @transaction.atomic

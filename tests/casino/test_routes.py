@@ -52,7 +52,7 @@ RULES = [
     (r"get api/v1/players/.*/(identity|exclusions|notes)/", C | S | A),
     (r"\w+ api/v1/(players/.*/(identity|exclusions|notes)/|debts/<)", C | S),
     (r"post api/v1/(players/.*/authenticator|rounds/.*/corrections|.*/as-debt)/", S),
-    (r"get api/v1/corrections/", S | A),
+    (r"get api/v1/(corrections|requests)/", S | A),
     (r"get api/v1/(debts|write-offs)/|\w+ admin/debts/", C | S | A),
     (r"get .*/(wagers|replay)/", S | A),
     (r"\w+ admin/$", D | C | S | A),

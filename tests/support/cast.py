@@ -11,9 +11,10 @@ from games.tables.players import moves, seats
 from games.tables.staff import orders, setup
 from ledger.books import accounts
 from ledger.cage.payments import cashier
+from ledger.controls import approvals
 from ledger.core.refusals import Refusal
-from ledger.models import Policy, User
-from ledger.users import users
+from ledger.models import Policy, Reset, User
+from ledger.users import resets, users
 from ledger.users.staff import create_staff
 
 PASSWORD = "a test password"
@@ -49,6 +50,14 @@ def new_player(name, funds=FUNDS):
 
 def deposit(name, amount):
     return cashier.deposit(user("cashier"), user(name), amount, key())
+
+
+def reset_password(cashier, player, reason):
+    """Return the temporary password, after a supervisor's approval if that is needed."""
+    if isinstance(outcome := resets.reset_password(cashier, player, reason), Reset):
+        approvals.decide(Reset, user("supervisor"), outcome.pk, True)
+        return resets.reset_password(cashier, player, reason)
+    return outcome
 
 
 def wallet(name):

@@ -33,9 +33,9 @@ class _Forms(HTMLParser):
 
 
 def form_on(page, holding):
-    """The first form that has a field of this name, or is sent as this `do`."""
+    """The first form that has a field of this name, or is sent as this `do` or `kind`."""
     forms = _Forms(page.text).forms
-    return next(form for form in forms if holding in form or form.get("do") == [holding])
+    return next(f for f in forms if holding in f or [holding] in (f.get("do"), f.get("kind")))
 
 
 def send(page, holding, **typed):

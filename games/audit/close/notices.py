@@ -10,16 +10,15 @@ from django.db.models.functions import Cast, Concat
 
 from ledger.books import accounts
 from ledger.books.chain import utc_text
-from ledger.cage.corrections import adjustments, debts
-from ledger.cage.drawers import safe
+from ledger.cage.corrections import debts
 from ledger.cage.payments import cash_alerts, withdrawals
-from ledger.controls import persons, policy
+from ledger.controls import approvals, persons, policy
+from ledger.controls.approvals import describe
 from ledger.core.days import Span
 from ledger.core.money import format_money, format_signed
 from ledger.models import (
     Adjustment,
     Alert,
-    Correction,
     Entry,
     Hold,
     LogLine,
@@ -30,11 +29,10 @@ from ledger.models import (
     User,
     WalletCall,
     Withdrawal,
-    WriteOff,
 )
 from ledger.restores import reconciliations
 
-from ...models import Round, VoidRequest, Wager
+from ...models import Round, Wager
 from ..totals.counting import Row
 
 # Of each kind, the largest first where there are sums. The rest are counted.
@@ -83,17 +81,16 @@ def still_open(until: datetime) -> list[Row]:
     def asked(kind: str, found: QuerySet[Any], words: Callable[[Any], str]) -> list[Row]:
         return begun(kind, found, "asked_at", lambda row: f"{words(row)}, asked by {row.asked_by}.")
 
-    pending = {"status": "pending"}
+    uncounted = Shift.objects.exclude(status="closed").exclude(counted_at__lt=until)
     payouts = withdrawals.still_open()
     calls = WalletCall.objects.pending()
     waiting = [
-        *begun("Shift", Shift.objects.exclude(status="closed"), "opened_at", _unclosed),
-        *asked("Fill or drop", safe.pending(), safe.describe),
-        *asked("Withdrawal", payouts.filter(status="waiting"), withdrawals.describe),
-        *asked("Adjustment", Adjustment.objects.filter(**pending), adjustments.describe),
-        *asked("Correction", Correction.objects.filter(**pending), lambda c: f"Of {c.subject}"),
-        *asked("Write-off", WriteOff.objects.filter(**pending), lambda w: _debt(w.debt, w.amount)),
-        *asked("Void", VoidRequest.objects.filter(**pending), lambda v: f"Of round {v.round_id}"),
+        *begun("Shift", uncounted, "opened_at", _unclosed),
+        *(
+            row
+            for model in approvals.kinds().values()
+            for row in asked(approvals.handler(model).label, approvals.waiting(model), describe)
+        ),
         *begun("Alert", Alert.objects.filter(resolved_at=None), "raised_at", _alert),
     ]
     standing = [
@@ -138,9 +135,17 @@ def stand_out(span: Span) -> list[Row]:
         *_notices("Operator's credit", credit, "at", _credit),
         *_notices("Policy", allowed, "at", _self_approval_allowed),
         *_notices("Restore", restored, "at", _reconciled),
+        *_approved(span),
         *_notices("Self-approved", alone, "at", _self_approved),
     ]
     return sorted(found, key=itemgetter("at"))
+
+
+def _approved(span: Span) -> Iterator[Row]:
+    for model in approvals.kinds().values():
+        if (kind := approvals.handler(model)).stands_out:
+            found = model._default_manager.filter(status=model.APPROVED, **span.on("decided_at"))
+            yield from _notices(kind.label, found, "decided_at", approvals.outcome)
 
 
 def _to_new_accounts(span: Span) -> QuerySet[Adjustment]:

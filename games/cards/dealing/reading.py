@@ -152,9 +152,13 @@ def store(state: TableState, read: Read, event: str, **more: Any) -> None:
     )
 
 
-def log_guess(state: TableState, named: Round, read: Read, action: str, reason: str = "") -> None:
+def log_guess(state: TableState, named: Round, read: Read, action: str) -> None:
     about = {"position": read.position, "source": read.source}
-    oversight.log(read.dealer, action, f"round:{named.pk}", reason, after=about)
+    oversight.log(read.dealer, action, f"round:{named.pk}", after=about)
+    alert_if_fishing(state, named)
+
+
+def alert_if_fishing(state: TableState, named: Round) -> None:
     if _guesses(named, *_GUESSES) == FISHING:
         message = (
             f"{FISHING} cards were refused, corrected or burned by typing in one round at"

@@ -1,29 +1,24 @@
 """Replacing a wrong real card: two people, and only while nobody has moved since it was dealt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
-
-from ledger.controls import oversight, persons
+from ledger.controls import approvals, oversight
 from ledger.core.refusals import Missing, Refusal
-from ledger.models import User
 
 from ...models import Replacement, Round, Source, Table
 from ...rules.commentary import NO_PLAYERS
-from ...rules.engine.cards import Card
-from ...rules.engine.felt import Event
+from ...rules.engine.cards import Card, face
+from ...rules.engine.felt import BOARD, HOUSE, Event
 from ...rules.engine.play import Play
 from ...rules.fairness import by_hand
 from ...tables.engine import lifecycle, rounds
-from ...tables.engine.locking import locked, pausing_on_fault
 from ...tables.engine.state import TableState
+from ...tables.staff.voids import RoundApproval
 from .. import real
 from . import reading
 from .reading import Read
-
-Status = Replacement.Status
 
 
 class _Plan(NamedTuple):
@@ -33,8 +28,49 @@ class _Plan(NamedTuple):
     play: Play
 
 
-def waiting() -> QuerySet[Replacement]:
-    return Replacement.objects.filter(status=Status.PENDING, round__ended_at=None)
+class ReplacementApproval(RoundApproval):
+    name, label = "replacement", "Wrong card"
+    log_actions = {"approve": "replace_card"}
+
+    def describe(self) -> str:
+        where = f"round {self.request.round_id} at {self.request.round.table}"
+        return f"the replacement of card {self.request.position + 1} in {where}"
+
+    def details(self) -> Iterator[str]:
+        """Name the cards only if the wrong one lies face up, where everybody has seen it."""
+        request, state = self.request, TableState(self.request.round.table_id)
+        try:
+            _, wrong = _replaceable(state, request.round, request.position)
+        except Refusal as refusal:
+            yield refusal.message
+            return
+        holders = {HOUSE: "the house hand", BOARD: "the board"}
+        holders |= {at["seat"]: f"{at['name']}, in seat {at['seat']}" for at in request.round.seats}
+        yield f"It was dealt to {holders[wrong['seat']]}."
+        if "card" in wrong and not state.key_missing:
+            new = real.unhide(request.hidden, request.round_id, request.position)
+            yield f"It was read as {face(wrong['card'])}, and will be {face(new)}."
+        elif "card" not in wrong:
+            yield "It is face down, so neither card is shown."
+        yield "The players will be told."
+
+    def log_facts(self) -> dict[str, Any]:
+        return {"position": self.request.position, "source": self.request.source}
+
+    def on_approved(self) -> None:
+        self.request.decided_at = self.state.now  # The audit pack dates it by the new card.
+        self.save()  # The new card may end the round, which lapses any request still pending.
+        self._resume()
+        _replace(self.state, self.live, self.request)
+
+    def on_rejected(self) -> None:
+        self._resume()
+
+    def _resume(self) -> None:
+        table = self.state.table
+        if table.paused_at and table.paused_at == self.request.paused_at and not table.fault:
+            lifecycle.resume(self.state)
+            rounds.restart_clock(self.state, self.live)
 
 
 def ask(table_id: int, read: Read, reason: str) -> Replacement:
@@ -49,66 +85,21 @@ def ask(table_id: int, read: Read, reason: str) -> Replacement:
             _plan(state, named, read.position, read.card)
         except Refusal as refusal:  # It tells that the card is in nobody's hand.
             raise reading.Misread(refusal) from None
-        table, earlier = state.table, waiting().filter(round=named)
-        paused_at = earlier.values_list("paused_at", flat=True).first()
-        earlier.update(status=Status.LAPSED, decided_at=state.now)
+        table, paused_at = state.table, None
+        for earlier in approvals.waiting(Replacement).filter(round=named):
+            paused_at = earlier.paused_at
+            approvals.lapse(earlier, f"{read.dealer} asked for another replacement.")
         if table.status == Table.Status.OPEN:
             table.status, table.deadline = Table.Status.PAUSED, None
             table.paused_at = paused_at = state.now
         hidden = real.hide(read.card, named.pk, read.position)
         about = {"position": read.position, "hidden": hidden, "source": read.source}
-        asked = {"reason": reason, "asked_by": read.dealer, "asked_at": state.now}
-        made.append(named.replacements.create(**about, **asked, paused_at=paused_at))
-        reading.log_guess(state, named, read, "ask_replacement", reason)
+        asked = {"reason": reason, "asked_by": read.dealer, "paused_at": paused_at}
+        made.append(approvals.ask(Replacement(round=named, **about, **asked)))
+        reading.alert_if_fishing(state, named)
 
     reading.at_table(table_id, read, request)
     return made[0]
-
-
-def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -> Replacement:
-    """Either way, a table that the request paused goes on. Deciding the same way twice does
-    nothing more."""
-    found = Replacement.objects.filter(pk=request_id)
-    table_id = found.values_list("round__table", flat=True).first()
-    if table_id is None:
-        raise Missing("request")
-    status = Status.APPROVED if approve else Status.REJECTED
-    with pausing_on_fault(table_id), locked(table_id) as state:
-        request, live, table = found.get(), state.live_round, state.table
-        if request.status == status:
-            return request
-        if request.status != Status.PENDING or live is None or live.pk != request.round_id:
-            raise already_decided(request)
-        if approve:
-            persons.require_different(
-                [request.asked_by_id],
-                supervisor,
-                f"round:{live.pk}",
-                describe(request),
-                player_ids=[seat["player"] for seat in live.seats],
-                at=state.now,
-            )
-        request.status, request.decided_by, request.decided_at = status, supervisor, state.now
-        request.save()
-        action = "replace_card" if approve else "reject_replacement"
-        after = {"position": request.position}
-        oversight.log(supervisor, action, f"round:{live.pk}", reason or request.reason, after=after)
-        if table.paused_at and table.paused_at == request.paused_at and not table.fault:
-            lifecycle.resume(state)
-            rounds.restart_clock(state, live)
-        if approve:
-            _replace(state, live, request)
-    return request
-
-
-def describe(request: Replacement) -> str:
-    where = f"round {request.round_id} at {request.round.table.name}"
-    return f"the replacement of card {request.position + 1} in {where}"
-
-
-def already_decided(request: Replacement) -> Refusal:
-    status = Status.LAPSED if request.status == Status.PENDING else request.status
-    return Refusal("already_decided", f"That request is already {status}.")
 
 
 def _replace(state: TableState, live: Round, request: Replacement) -> None:
@@ -130,7 +121,7 @@ def _replace(state: TableState, live: Round, request: Replacement) -> None:
 
 def _replaceable(state: TableState, named: Round, position: int) -> tuple[int, dict[str, Any]]:
     """The card's event, and its number."""
-    if named is not state.live_round:
+    if named != state.live_round:
         raise Refusal("round_ended", "That round has ended. Correct it by an adjustment.")
     parts = [public for public, _ in state.events]
     for number, part in enumerate(parts):

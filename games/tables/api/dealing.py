@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from ledger.controls import approvals
 from ledger.core.refusals import Missing
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.models import Alert
@@ -184,7 +185,7 @@ def list_voids(call: Call) -> Any:
 @operation(SUPERVISORS, Decision, VoidRow, approves=True)
 def decide_void(call: Call, request_id: int) -> Any:
     """Approve or reject another person's request for a void"""
-    return VoidRow(voids.decide(call.user, request_id, **call.data)).data
+    return VoidRow(approvals.decide(VoidRequest, call.user, request_id, **call.data)).data
 
 
 @operation(READERS, Paging, page_of(AlertRow))

@@ -14,8 +14,8 @@ from ledger.models import Account, LogLine
 from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, ReasonForm, page_with_forms
 
+from ... import queue
 from ...models import Seat, Table
-from ...queue import waiting
 from ..engine import outages
 from ..staff import orders
 
@@ -56,7 +56,7 @@ def floor(request: SignedIn) -> HttpResponse:
         "stopping": LogLine.objects.filter(subject="house", action="stop_gaming")
         .order_by("pk")
         .last,
-        "waiting": sum(items.count() for items in waiting().values()),
+        "waiting": queue.count(),
     }
     actions = {
         "stop": switch(True, "stopped all gaming"),

@@ -24,6 +24,9 @@ from .steps import Played, after_rewinds
 # The others need not wait out a whole clock, street after street, for a player who has gone.
 GONE_CLOCK = timedelta(seconds=3)
 
+# Why a request about a round lapses.
+ENDED_FIRST = "The round ended first."
+
 
 class ReplayMismatch(Exception):
     """A live round no longer replays to its stored events."""
@@ -282,7 +285,9 @@ def _end(state: TableState, live: Round, status: str) -> None:
     if live.by_hand:
         table.typing_in_round = False
         asked = live.replacements.filter(status=Replacement.Status.PENDING)
-        asked.update(status=Replacement.Status.LAPSED, decided_at=state.now)
+        asked.update(
+            status=Replacement.Status.LAPSED, decided_at=state.now, decision_reason=ENDED_FIRST
+        )
     if table.terms_notice and _all_have_met_new_terms(state, live):
         table.terms_notice = ""
     decks.seal_next(state.table, state.rules, state.now)

@@ -15,6 +15,7 @@ from ledger.core.db import sql
 from ...models import Round, Table, VoidRequest
 from ...rules.tally import Tally, tally
 from . import clocks, lifecycle, outbox, steps
+from .rounds import ENDED_FIRST
 from .state import TableState
 from .view import Views
 
@@ -79,9 +80,15 @@ def _insert_wagers(state: TableState, ended: Round) -> list[sql.Statement]:
 def _lapse_void_requests(ended: Round) -> sql.Statement:
     status = VoidRequest.Status
     return sql.Statement(
-        "UPDATE games_voidrequest SET status = %s, decided_at = %s"
+        "UPDATE games_voidrequest SET status = %s, decided_at = %s, decision_reason = %s"
         " WHERE round_id = %s AND status = %s",
-        [status.LAPSED.value, sql.stored_time(ended.ended_at), ended.pk, status.PENDING.value],
+        [
+            status.LAPSED.value,
+            sql.stored_time(ended.ended_at),
+            ENDED_FIRST,
+            ended.pk,
+            status.PENDING.value,
+        ],
     )
 
 

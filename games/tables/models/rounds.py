@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
-from ledger.models import AppendOnly, User
+from ledger.models import AppendOnly, Request, User
 
 from ...rules.engine.game import Game
 from ...rules.unloadable import stored_game
@@ -185,19 +185,9 @@ class Wager(AppendOnly):
         ]
 
 
-class VoidRequest(models.Model):
-    class Status(models.TextChoices):
-        PENDING = "pending"
-        APPROVED = "approved"
-        REJECTED = "rejected"
-        # The round finished first.
-        LAPSED = "lapsed"
+class VoidRequest(Request):
+    handled_by = "games.tables.staff.voids.VoidApproval"
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="void_requests")
-    reason = models.CharField(max_length=500)
-    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
-    # Nobody, when it was voided from the command line.
-    asked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    asked_at = models.DateTimeField()
-    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    decided_at = models.DateTimeField(null=True)
+    # Null for a void from the command line.
+    asked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # type: ignore[assignment]

@@ -1,96 +1,104 @@
-"""Voiding an unfinished round: two people, unless a fault paused the table."""
+"""Voiding an unfinished round. It needs a second person, unless a fault has paused the table."""
 
-from ledger.controls import oversight, persons
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.urls import reverse
+
+from ledger.books import accounts
+from ledger.controls import approvals, oversight
+from ledger.core.money import format_money
 from ledger.core.refusals import Missing, Refusal
 from ledger.models import User
 
 from ...models import Round, VoidRequest
 from ..engine import rounds
-from ..engine.locking import locked
+from ..engine.locking import locked, pausing_on_fault
 from ..engine.state import TableState
 
 Status = VoidRequest.Status
 
 
+class RoundApproval(approvals.Approval):
+    """A request about a round in play, decided under its table's lock. The table lapses it when
+    the round ends."""
+
+    urgent = True
+    state: TableState
+
+    @property
+    def subject(self) -> str:
+        return f"round:{self.request.round_id}"
+
+    def url(self) -> str:
+        return reverse("admin:table", args=[self.request.round.table_id])
+
+    def player_ids(self) -> list[int]:
+        return [seat["player"] for seat in self.request.round.seats]
+
+    def why_obsolete(self) -> str:
+        return rounds.ENDED_FIRST if self.request.round.ended_at else ""
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        table_id = self.request.round.table_id
+        with pausing_on_fault(table_id), locked(table_id) as self.state:
+            yield
+
+    @property
+    def live(self) -> Round:
+        if self.state.live_round is None:
+            raise Refusal("round_ended", "That round has ended. Correct it from its page.")
+        return self.state.live_round
+
+
+class VoidApproval(RoundApproval):
+    name, label = "void", "Void"
+    may_be_alone = True
+    log_actions = {"approve": "void"}
+
+    def describe(self) -> str:
+        return f"the void of round {self.request.round_id} at {self.request.round.table}"
+
+    def details(self) -> Iterator[str]:
+        live = self.request.round
+        staked = format_money(accounts.balance(accounts.wagers(live.table_id)))
+        yield f"It hands back the {staked} staked so far."
+        yield f"In the round: {', '.join(seat['name'] for seat in live.seats)}."
+
+    def log_facts(self) -> dict[str, int]:
+        return {"request": self.request.pk}
+
+    def on_approved(self) -> None:
+        rounds.void(self.state, self.live, self.request.decided_by_id)
+        refunds = {posting.destination: posting.amount for posting in self.state.postings}
+        self.before = {"status": Round.Status.LIVE}
+        self.after = {"status": Round.Status.VOID, "refunds": refunds}
+        self.after["fault"] = self.state.table.fault
+
+
 def ask(dealer: User, round_id: int, reason: str) -> VoidRequest:
-    """Play goes on meanwhile, unless the dealer pauses the table."""
+    """Ask to void a round. Play goes on meanwhile, unless the dealer pauses the table."""
     reason = oversight.need_reason(reason)
     table_id = Round.objects.filter(pk=round_id).values_list("table", flat=True).first()
     if table_id is None:
         raise Missing("round")
     with locked(table_id) as state:
-        standing = VoidRequest.objects.filter(round=round_id)
-        request = standing.filter(status__in=(Status.PENDING, Status.APPROVED)).first()
+        earlier = VoidRequest.objects.filter(round=round_id)
+        request = earlier.filter(status__in=(Status.PENDING, Status.APPROVED)).first()
         live = state.live_round
         if live and live.pk == round_id:
-            if request is None:
-                request = live.void_requests.create(
-                    reason=reason, asked_by=dealer, asked_at=state.now
-                )
-                after = {"request": request.pk}
-                oversight.log(dealer, "ask_void", f"round:{round_id}", reason, after=after)
+            new = VoidRequest(round=live, reason=reason, asked_by=dealer)
+            request = request or approvals.ask(new)
             if state.table.fault:
-                _void(state, live, request, dealer, reason)
+                void_alone(state, request, dealer)
         elif request is None:
             raise Refusal("round_ended", "That round has ended. Correct it from its page.")
     return request
 
 
-def decide(supervisor: User, request_id: int, approve: bool, reason: str = "") -> VoidRequest:
-    """Deciding the same way twice does nothing more."""
-    found = VoidRequest.objects.filter(pk=request_id)
-    table_id = found.values_list("round__table", flat=True).first()
-    if table_id is None:
-        raise Missing("void request")
-    with locked(table_id) as state:
-        request, live = found.get(), state.live_round
-        if request.status == (Status.APPROVED if approve else Status.REJECTED):
-            pass
-        elif request.status != Status.PENDING or live is None:
-            raise already_decided(request)
-        elif not approve:
-            _settle(state, request, Status.REJECTED, supervisor)
-            change = {"status": Status.PENDING}, {"status": Status.REJECTED}
-            oversight.log(supervisor, "reject_void", f"round:{live.pk}", reason, *change)
-        else:
-            persons.require_different(
-                [request.asked_by_id],
-                supervisor,
-                f"round:{live.pk}",
-                describe(request),
-                player_ids=[seat["player"] for seat in live.seats],
-            )
-            _void(state, live, request, supervisor, reason)
-    return request
-
-
-def describe(request: VoidRequest) -> str:
-    return f"the void of round {request.round_id} at {request.round.table}"
-
-
-def already_decided(request: VoidRequest) -> Refusal:
-    by = f", by {request.decided_by}" if request.decided_by else ""
-    done = f"{describe(request)} is already {request.status}{by}"
-    return Refusal("already_decided", f"Nothing was done: {done}.")
-
-
-def void_unasked(state: TableState, live: Round, reason: str) -> None:
-    """From the command line, where there is nobody to ask or approve."""
-    _void(state, live, live.void_requests.create(reason=reason, asked_at=state.now), None, reason)
-
-
-def _void(
-    state: TableState, live: Round, request: VoidRequest, actor: User | None, why: str
-) -> None:
-    rounds.void(state, live, actor.pk if actor else None)
-    _settle(state, request, Status.APPROVED, actor)
-    refunds = {posting.destination: posting.amount for posting in state.postings}
-    after = {"status": Round.Status.VOID, "refunds": refunds, "fault": state.table.fault}
-    oversight.log(
-        actor, "void", f"round:{live.pk}", why or request.reason, {"status": "live"}, after
-    )
-
-
-def _settle(state: TableState, request: VoidRequest, status: str, actor: User | None) -> None:
-    request.status, request.decided_by, request.decided_at = status, actor, state.now
-    request.save()
+def void_alone(state: TableState, request: VoidRequest, actor: User | None) -> None:
+    """Void the round with no second person: after a fault, or from the command line."""
+    approval = VoidApproval(request)
+    approval.state = state
+    approvals.approve_alone(approval, actor)

@@ -1,17 +1,20 @@
 """Corrections to a wallet, under dual control."""
 
+from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import F, Q, QuerySet
+from django.urls import reverse
 
 from ... import books
 from ...books import Posting, accounts
-from ...controls import oversight, persons, policy
+from ...controls import approvals, oversight, persons, policy
 from ...core import clock
 from ...core.days import calendar
-from ...core.money import format_signed
-from ...core.refusals import Invalid, Missing, Refusal
+from ...core.money import format_money, format_signed
+from ...core.refusals import Invalid, Refusal
 from ...core.tables import tables
 from ...models import Adjustment, Transfer, User, WalletCall
 
@@ -54,54 +57,59 @@ def ask(
             went = f"An earlier request went through: {describe(first)} is {first.status}."
             raise Refusal("key_reused", f"{went} This one differs, and was not made.") from None
         return first
-    after = content | ({"note": note} if note else {})
-    oversight.log(maker, "ask_adjustment", f"adjustment:{adjustment.pk}", reason, after=after)
+    approvals.ask(adjustment)
     if _is_small(adjustment):
-        _approve(adjustment, maker)
+        approvals.approve_alone(AdjustmentApproval(adjustment), maker)
     return adjustment
 
 
-@transaction.atomic
-def decide(supervisor: User, adjustment_id: int, approve: bool, reason: str = "") -> Adjustment:
-    """Deciding the same way twice does nothing more."""
-    adjustment = Adjustment.objects.select_for_update(no_key=True).filter(pk=adjustment_id).first()
-    if adjustment is None:
-        raise Missing("adjustment")
-    if adjustment.status == (Adjustment.Status.POSTED if approve else Adjustment.Status.REJECTED):
-        return adjustment
-    if adjustment.status != Adjustment.Status.PENDING:
-        raise already_decided(adjustment)
-    if adjustment.decided_by_id:
-        if not approve:
-            raise already_decided(adjustment)
-    elif not approve:
-        adjustment.status = Adjustment.Status.REJECTED
-        adjustment.decided_by, adjustment.decided_at = supervisor, clock.now()
-        adjustment.save()
-        change = {"status": "pending"}, {"status": "rejected"}
-        oversight.log(
-            supervisor, "reject_adjustment", f"adjustment:{adjustment.pk}", reason, *change
-        )
-    else:
-        persons.require_different(
-            [adjustment.asked_by_id],
-            supervisor,
-            f"adjustment:{adjustment.pk}",
-            describe(adjustment),
-            player_ids=[adjustment.player_id],
-        )
-        _approve(adjustment, supervisor, reason)
-    return adjustment
+class AdjustmentApproval(approvals.Approval[Adjustment]):
+    name, label = "adjustment", "Adjustment"
+    may_be_alone = True
+
+    def describe(self) -> str:
+        return describe(self.request)
+
+    def details(self) -> Iterator[str]:
+        adjustment, player = self.request, self.request.player
+        wallet = format_money(accounts.balance(accounts.wallet(player.pk)))
+        yield f"It goes to {player.operator}." if player.operator else f"The wallet has {wallet}."
+        for other in lately(player, adjustment.amount).exclude(pk=adjustment.pk):
+            yield f"Another, of {format_signed(other.amount)}, is {other.status}."
+        if adjustment.round_id:
+            yield f"It corrects round {adjustment.round_id}."
+        if adjustment.note:
+            yield f"Staff note: {adjustment.note}"
+
+    def url(self) -> str:
+        return reverse("admin:player", args=self.player_ids())
+
+    def player_ids(self) -> list[int]:
+        return [self.request.player_id]
+
+    def log_action(self, step: str) -> str:
+        posted = self.request.status == Adjustment.Status.POSTED
+        return "post_adjustment" if posted else super().log_action(step)
+
+    def log_facts(self) -> dict[str, Any]:
+        names = "player_id", "amount", "round_id", "note"
+        return {name: value for name in names if (value := getattr(self.request, name))}
+
+    def on_approved(self) -> None:
+        """One that takes from an operator's player stays pending until their wallet has paid it."""
+        adjustment, player = self.request, self.request.player
+        about = {"adjustment": adjustment, "round_id": adjustment.round_id}
+        if player.operator_id and adjustment.amount < 0:
+            adjustment.status, adjustment.decided_at = Adjustment.Status.PENDING, None
+            WalletCall.objects.open("debit", player, -adjustment.amount, **about)
+            return
+        self.before, self.after = _post(adjustment)
+        if player.operator_id:
+            WalletCall.objects.open("credit", player, adjustment.amount, **about)
 
 
 def describe(adjustment: Adjustment) -> str:
     return f"the adjustment of {format_signed(adjustment.amount)} for {adjustment.player}"
-
-
-def already_decided(adjustment: Adjustment) -> Refusal:
-    status = "approved" if adjustment.status == Adjustment.Status.PENDING else adjustment.status
-    done = f"{describe(adjustment)} is already {status}, by {adjustment.decided_by}"
-    return Refusal("already_decided", f"Nothing was done: {done}.")
 
 
 def pending(player: User) -> QuerySet[Adjustment]:
@@ -140,23 +148,12 @@ def _is_small(adjustment: Adjustment) -> bool:
     )
 
 
-def _approve(adjustment: Adjustment, actor: User, why: str = "") -> None:
-    """One that takes from an operator's player stays pending until their wallet has paid it."""
-    player, amount, about = adjustment.player, adjustment.amount, {"round_id": adjustment.round_id}
-    if player.operator_id and amount < 0:
-        adjustment.decided_by = actor
-        adjustment.save()
-        oversight.log(actor, "approve_adjustment", f"adjustment:{adjustment.pk}", why)
-        WalletCall.objects.open("debit", player, -amount, adjustment=adjustment, **about)
-        return
-    _post(adjustment, actor, why)
-    if player.operator_id:
-        WalletCall.objects.open("credit", player, amount, adjustment=adjustment, **about)
-
-
 def collected(adjustment_id: int, debit: Posting) -> None:
     adjustment = Adjustment.objects.select_for_update(no_key=True).get(pk=adjustment_id)
-    _post(adjustment, User.objects.get(pk=adjustment.decided_by_id or 0), "", debit)
+    change = _post(adjustment, debit)
+    adjustment.save()
+    subject = f"adjustment:{adjustment.pk}"
+    oversight.log(adjustment.decided_by, "post_adjustment", subject, adjustment.reason, *change)
 
 
 def not_collected(adjustment_id: int, refusal: str) -> None:
@@ -170,7 +167,7 @@ def not_collected(adjustment_id: int, refusal: str) -> None:
     oversight.alert("uncollected", subject, message, round_id=adjustment.round_id)
 
 
-def _post(adjustment: Adjustment, actor: User, why: str, *funding: Posting) -> None:
+def _post(adjustment: Adjustment, *funding: Posting) -> tuple[dict[str, Any], dict[str, Any]]:
     wallet = accounts.wallet(adjustment.player_id)
     source, destination = accounts.ADJUSTMENTS, wallet
     if adjustment.amount < 0:
@@ -182,17 +179,13 @@ def _post(adjustment: Adjustment, actor: User, why: str, *funding: Posting) -> N
         destination,
         abs(adjustment.amount),
         adjustment.player_id,
-        actor.pk,
+        adjustment.decided_by_id,
         adjustment.reason,
         round_id=adjustment.round_id,
     )
     posted = books.post([*funding, posting])
     adjustment.status, adjustment.transfer_id = Adjustment.Status.POSTED, posted.transfer_ids[-1]
-    adjustment.decided_by, adjustment.decided_at = actor, posted.at
+    adjustment.decided_at = posted.at
     adjustment.note = adjustment.note or ""  # One that waited through the upgrade is private too.
-    adjustment.save()
     balance = posted.balances[wallet]
-    change = {"balance": balance - adjustment.amount}, {"balance": balance}
-    oversight.log(
-        actor, "post_adjustment", f"adjustment:{adjustment.pk}", why or adjustment.reason, *change
-    )
+    return {"balance": balance - adjustment.amount}, {"balance": balance}

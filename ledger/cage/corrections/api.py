@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from ...controls import approvals
 from ...core.money import MAX_AMOUNT
 from ...core.roles import CASHIERS, PLAYERS, READERS, SUPERVISORS
 from ...models import Correction, CorrectionLine, Debt, WriteOff
@@ -107,7 +108,9 @@ def list_corrections(call: Call) -> Any:
 @operation(SUPERVISORS, Decision, WholeCorrectionRow, approves=True)
 def decide_correction(call: Call, correction_id: int) -> Any:
     """Approve or reject a correction. It posts whole, and what cannot be taken becomes a debt"""
-    return WholeCorrectionRow(corrections.decide(call.user, correction_id, **call.data)).data
+    return WholeCorrectionRow(
+        approvals.decide(Correction, call.user, correction_id, **call.data)
+    ).data
 
 
 @operation(SUPERVISORS, Reason, WholeCorrectionRow, approves=True)
@@ -165,4 +168,4 @@ def list_write_offs(call: Call) -> Any:
 @operation(SUPERVISORS, Decision, WriteOffRow, approves=True)
 def decide_write_off(call: Call, write_off_id: int) -> Any:
     """Approve or reject another person's write-off"""
-    return WriteOffRow(debts.decide(call.user, write_off_id, **call.data)).data
+    return WriteOffRow(approvals.decide(WriteOff, call.user, write_off_id, **call.data)).data

@@ -8,9 +8,10 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 
 from ...books import accounts
+from ...controls import approvals
 from ...core.money import format_money
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
-from ...models import Adjustment, Correction, CorrectionLine, User, WriteOff
+from ...models import Adjustment, Correction, CorrectionLine, User
 from ...web.access import SignedIn, allow
 from ...web.columns import Column, Lines, Money, Time
 from ...web.forms import Action, Form, KeyedForm, MoneyField, Question, ReasonForm, page_with_forms
@@ -77,7 +78,7 @@ def approving_as_debt(supervisor: User) -> Action:
     def approve(item: int) -> str:
         made = corrections.in_place_of(supervisor, item)
         if made.decided_by != supervisor:
-            raise corrections.already_decided(made)
+            raise approvals.already_decided(made)
         owed = format_money(sum(debt.amount for debt in made.debts.all()))
         return f"You approved {', '.join(corrections.changes(made))}. It left a debt of {owed}."
 
@@ -88,33 +89,6 @@ def of_round(round_id: int) -> QuerySet[Correction]:
     lines = CorrectionLine.objects.filter(round_id=round_id)
     found = Correction.objects.filter(pk__in=lines.values("correction")).order_by("pk")
     return found.select_related("asked_by", "decided_by").prefetch_related("lines__player")
-
-
-def ask_of_correction(correction: Correction) -> Question:
-    totals = correction.totals()
-    aside = [f"{correction.asked_by} asked: “{correction.reason}”."]
-    if cost := sum(totals.values()):
-        aside.append(f"The house {'pays' if cost > 0 else 'keeps'} {format_money(abs(cost))}.")
-    for player, amount in totals.items():
-        short = -amount - accounts.balance(accounts.wallet(player.pk))
-        if player.operator_id and amount < 0:
-            aside.append(f"{player} will owe theirs until the wallet of {player.operator} pays it.")
-        elif short > 0:
-            aside.append(f"The wallet of {player} is {format_money(short)} short, which is a debt.")
-    for earlier in Correction.objects.filter(subject=correction.subject, status="posted"):
-        aside.append(f"Already posted: {', '.join(corrections.changes(earlier))}.")
-    listed = ", ".join(corrections.changes(correction))
-    text = f"Approve {corrections.describe(correction)}: {listed}?"
-    return Question(text, "Approve", " ".join(aside))
-
-
-def ask_of_write_off(write_off: WriteOff) -> Question:
-    debt = debts.with_sums().get(pk=write_off.debt_id)
-    held = format_money(accounts.balance(accounts.wallet(debt.player_id)))
-    aside = f"{write_off.asked_by} asked: “{write_off.reason}”."
-    aside += "" if debt.player.operator_id else f" The wallet holds {held}."
-    text = f"Write off the {format_money(debt.outstanding)} that {debt.player} owes?"
-    return Question(text, "Approve", aside)
 
 
 @allow(CASHIERS | READERS)
@@ -129,7 +103,7 @@ def debt(request: SignedIn, debt_id: int) -> HttpResponse:
 
     def write_off(reason: str) -> str:
         asked = debts.ask_write_off(staff, debt_id, reason)
-        return f"You sent {debts.describe(asked)} to a supervisor."
+        return f"You sent {approvals.describe(asked)} to a supervisor."
 
     left = found.outstanding - found.collecting
     offered = {"initial": {"amount": (left if player.operator_id else min(left, held)) or None}}

@@ -5,21 +5,21 @@ never called inside a transaction, so all that is taken from its player starts a
 debit on its way to repay it.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, cast
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.urls import reverse
 
 from ... import books
 from ...books import accounts
-from ...controls import oversight, persons
+from ...controls import approvals, oversight
 from ...core import clock
-from ...core.money import MAX_AMOUNT, format_signed
+from ...core.money import MAX_AMOUNT, format_money, format_signed
 from ...core.refusals import Invalid, Missing, Refusal
 from ...core.tables import tables
 from ...models import Adjustment, Correction, CorrectionLine, User
-from . import adjustments, debts
+from . import debts
 
 Status = Correction.Status
 
@@ -59,40 +59,55 @@ def propose(
         CorrectionLine(correction=made, player_id=player_id, amount=amount, round_id=round_id)
         for player_id, amount, round_id in wanted
     )
-    after = {"correction": made.pk, "changes": changes(made), "note": note}
-    oversight.log(maker, "ask_correction", subject, made.reason, after=after)
-    return made
+    return approvals.ask(made)
 
 
-@transaction.atomic
-def decide(supervisor: User, correction_id: int, approve: bool, reason: str = "") -> Correction:
-    """Deciding the same way twice does nothing more. Its maker may reject it."""
-    found = Correction.objects.select_for_update(no_key=True).filter(pk=correction_id).first()
-    if found is None:
-        raise Missing("correction")
-    status = Status.POSTED if approve else Status.REJECTED
-    if found.status == status:
-        return found
-    if found.status != Status.PENDING:
-        raise already_decided(found)
-    found.status, found.decided_by, found.decided_at = status, supervisor, clock.now()
-    if approve:
-        persons.require_different(
-            [found.asked_by_id],
-            supervisor,
-            f"correction:{found.pk}",
-            describe(found),
-            player_ids=found.lines.values_list("player", flat=True).distinct(),
-        )
-        _post(found, supervisor)
-    found.save()
-    action = "post_correction" if approve else "reject_correction"
-    owed = [f"{debt.player} {format_signed(-debt.amount)}" for debt in found.debts.order_by("pk")]
-    after = {"correction": found.pk, "status": status, "debts": owed}
-    oversight.log(
-        supervisor, action, found.subject, reason or found.reason, {"status": "pending"}, after
-    )
-    return found
+class CorrectionApproval(approvals.Approval[Correction]):
+    name, label = "correction", "Correction"
+    log_actions = {"approve": "post_correction"}
+
+    def describe(self) -> str:
+        return f"{describe(self.request)} ({', '.join(changes(self.request))})"
+
+    def details(self) -> Iterator[str]:
+        correction, totals = self.request, self.request.totals()
+        if cost := sum(totals.values()):
+            yield f"The house {'pays' if cost > 0 else 'keeps'} {format_money(abs(cost))}."
+        for player, amount in totals.items():
+            short = -amount - accounts.balance(accounts.wallet(player.pk))
+            if player.operator_id and amount < 0:
+                yield f"{player} will owe theirs until the wallet of {player.operator} pays it."
+            elif short > 0:
+                yield f"The wallet of {player} is {format_money(short)} short, which is a debt."
+        for earlier in Correction.objects.filter(subject=correction.subject, status="posted"):
+            yield f"Already posted: {', '.join(changes(earlier))}."
+        if correction.note:
+            yield f"Staff note: {correction.note}"
+
+    def url(self) -> str:
+        kind, _, number = self.request.subject.partition(":")
+        route = {"round": "round", "case": "admin:case"}.get(kind)
+        return reverse(route, args=[number]) if route else reverse("admin:corrections")
+
+    @property
+    def log_subject(self) -> str:
+        return self.request.subject
+
+    def log_facts(self) -> dict[str, Any]:
+        correction = self.request
+        return {
+            "correction": correction.pk,
+            "changes": changes(correction),
+            "note": correction.note,
+        }
+
+    def player_ids(self) -> list[int]:
+        return [player.pk for player in self.request.totals()]
+
+    def on_approved(self) -> None:
+        _post(self.request, cast(User, self.request.decided_by))
+        left = self.request.debts.order_by("pk")
+        self.after = {"debts": [f"{debt.player} {format_signed(-debt.amount)}" for debt in left]}
 
 
 @transaction.atomic
@@ -105,19 +120,14 @@ def in_place_of(supervisor: User, adjustment_id: int, reason: str = "") -> Corre
     if made := Correction.objects.filter(subject=subject).first():
         return made
     if found.status != Adjustment.Status.PENDING or found.decided_by_id:
-        raise adjustments.already_decided(found)
+        raise approvals.already_decided(found)
     if found.amount > 0:
         raise Invalid("bad_amount", "Only an adjustment that takes can leave a debt.")
     asked = {"asked_by": found.asked_by, "asked_at": found.asked_at, "reason": found.reason}
     made = Correction.objects.create(key=subject, subject=subject, note=found.note or "", **asked)
     made.lines.create(player=found.player, amount=found.amount, round_id=found.round_id)
-    adjustments.decide(supervisor, found.pk, False, f"Replaced by correction {made.pk}")
-    return decide(supervisor, made.pk, True, reason)
-
-
-def waiting() -> QuerySet[Correction]:
-    pending = Correction.objects.filter(status=Status.PENDING).select_related("asked_by")
-    return pending.prefetch_related("lines__player")
+    approvals.decide(Adjustment, supervisor, found.pk, False, f"Replaced by correction {made.pk}")
+    return approvals.decide(Correction, supervisor, made.pk, True, reason)
 
 
 def changes(correction: Correction) -> list[str]:
@@ -126,11 +136,6 @@ def changes(correction: Correction) -> list[str]:
 
 def describe(correction: Correction) -> str:
     return f"the correction of {correction.title}"
-
-
-def already_decided(correction: Correction) -> Refusal:
-    done = f"{describe(correction)} is already {correction.status}, by {correction.decided_by}"
-    return Refusal("already_decided", f"Nothing was done: {done}.")
 
 
 def _checked(lines: Sequence[Line]) -> list[tuple[int, int, int | None]]:

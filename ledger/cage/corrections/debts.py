@@ -1,15 +1,17 @@
 """What a correction could not take from a player, until it is repaid or written off."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
 from django.db.models import BigIntegerField, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
+from django.urls import reverse
 
 from ... import books
 from ...books import Posting, accounts
-from ...controls import oversight, persons
+from ...controls import approvals, oversight
 from ...core import clock
 from ...core.languages import say
 from ...core.money import format_money, show_money
@@ -65,6 +67,7 @@ def repay(actor: User, debt_id: int, amount: int, key: str) -> Adjustment:
         why = say("Only {amount} of this debt is left to repay.", amount=show_money(left))
         raise Invalid("bad_amount", why)
     made = take(debt, key, amount, actor if actor.is_staff else None)
+    approvals.lapse_obsolete(approvals.waiting(WriteOff).filter(debt=debt))
     if actor.is_staff:
         after = {"debt": debt.pk, "amount": amount}
         oversight.log(actor, "collect_debt", f"user:{debt.player_id}", after=after)
@@ -113,59 +116,47 @@ def ask_write_off(maker: User, debt_id: int, reason: str) -> WriteOff:
     reason, debt = oversight.need_reason(reason), _lock(debt_id, maker)
     if waiting := debt.write_offs.filter(status=Status.PENDING).first():
         return waiting  # type: ignore[no-any-return]
-    made = WriteOff.objects.create(
-        debt=debt,
-        amount=_to_write_off(debt),
-        reason=reason,
-        asked_by=maker,
-        asked_at=clock.now(),
-    )
-    after = {"debt": debt.pk, "amount": made.amount}
-    oversight.log(maker, "ask_write_off", f"user:{debt.player_id}", reason, after=after)
-    return made
+    asked = WriteOff(debt=debt, amount=_to_write_off(debt), reason=reason, asked_by=maker)
+    return approvals.ask(asked)
 
 
-@transaction.atomic
-def decide(supervisor: User, write_off_id: int, approve: bool, reason: str = "") -> WriteOff:
-    """Deciding the same way twice does nothing more."""
-    found = WriteOff.objects.filter(pk=write_off_id).first()
-    if found is None:
-        raise Missing("write-off")
-    debt, status = _lock(found.debt_id, supervisor), Status.POSTED if approve else Status.REJECTED
-    found.refresh_from_db()
-    if found.status == status:
-        return found
-    if found.status != Status.PENDING:
-        raise already_decided(found)
-    if approve:
-        found.amount = _to_write_off(debt)
-        persons.require_different(
-            [found.asked_by_id],
-            supervisor,
-            f"write_off:{found.pk}",
-            describe(found),
-            player_ids=[debt.player_id],
-        )
-    found.status, found.decided_by, found.decided_at = status, supervisor, clock.now()
-    found.save()
-    action = "write_off_debt" if approve else "reject_write_off"
-    after = {"debt": debt.pk, "amount": found.amount}
-    oversight.log(supervisor, action, f"user:{debt.player_id}", reason or found.reason, after=after)
-    return found
+class WriteOffApproval(approvals.Approval[WriteOff]):
+    name, label = "write_off", "Write-off"
+    log_actions = {"approve": "write_off_debt"}
 
+    def describe(self) -> str:
+        request = self.request
+        left = self._debt().outstanding if request.is_waiting else request.amount
+        return f"the write-off of {format_money(left)} owed by {request.debt.player}"
 
-def waiting() -> QuerySet[WriteOff]:
-    pending = WriteOff.objects.filter(status=Status.PENDING)
-    return pending.select_related("debt__player", "asked_by")
+    def details(self) -> Iterator[str]:
+        if not (player := self.request.debt.player).operator_id:
+            yield f"The wallet has {format_money(accounts.balance(accounts.wallet(player.pk)))}."
 
+    def url(self) -> str:
+        return reverse("admin:debt", args=[self.request.debt_id])
 
-def describe(write_off: WriteOff) -> str:
-    return f"the write-off of {format_money(write_off.amount)} owed by {write_off.debt.player}"
+    @property
+    def log_subject(self) -> str:
+        return f"user:{self.request.debt.player_id}"
 
+    def log_facts(self) -> dict[str, int]:
+        return {"debt": self.request.debt_id, "amount": self.request.amount}
 
-def already_decided(write_off: WriteOff) -> Refusal:
-    done = f"{describe(write_off)} is already {write_off.status}, by {write_off.decided_by}"
-    return Refusal("already_decided", f"Nothing was done: {done}.")
+    def player_ids(self) -> list[int]:
+        return [self.request.debt.player_id]
+
+    def why_obsolete(self) -> str:
+        return "" if self._debt().outstanding else "The debt has been repaid."
+
+    def lock(self) -> None:
+        list(Debt.objects.select_for_update(no_key=True).filter(pk=self.request.debt_id))
+
+    def on_approved(self) -> None:
+        self.request.amount = _to_write_off(self._debt())
+
+    def _debt(self) -> Any:
+        return with_sums().get(pk=self.request.debt_id)
 
 
 def _to_write_off(debt: Any) -> int:

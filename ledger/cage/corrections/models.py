@@ -4,33 +4,31 @@ from django.db import models
 from django.db.models import Q
 
 from ...books.models import Transfer
+from ...controls.models import Request, status_field
 from ...core.models import AppendOnly
 from ...users.models.accounts import User
 
 
-class TwoPersonRequest(AppendOnly):
-    """What one person asks for and another decides."""
+class PostedRequest(Request):
+    """A request whose word for approved is `posted`."""
 
     class Status(models.TextChoices):
         PENDING = "pending"
         POSTED = "posted"
         REJECTED = "rejected"
+        LAPSED = "lapsed"
 
-    frozen_when = "OLD.status <> 'pending'"
-
-    reason = models.CharField(max_length=500)
-    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
-    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    asked_at = models.DateTimeField()
-    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    decided_at = models.DateTimeField(null=True, db_index=True)
+    APPROVED = Status.POSTED
+    status = status_field(Status)
 
     class Meta:
         abstract = True
 
 
-class Correction(TwoPersonRequest):
+class Correction(PostedRequest):
     """Its lines post together, as `adjustments` and `debts`. Its players are told the reason."""
+
+    handled_by = "ledger.cage.corrections.corrections.CorrectionApproval"
 
     key = models.CharField(max_length=160, unique=True)
     # What it puts right, such as `round:7`.
@@ -76,35 +74,25 @@ class Debt(AppendOnly):
     at = models.DateTimeField(db_index=True)
 
 
-class WriteOff(TwoPersonRequest):
+class WriteOff(PostedRequest):
+    handled_by = "ledger.cage.corrections.debts.WriteOffApproval"
+
     debt = models.ForeignKey(Debt, models.PROTECT, related_name="write_offs")
     # What was left of the debt when this was asked for, and then when it was approved.
     amount = models.BigIntegerField()
 
 
-class Adjustment(AppendOnly):
+class Adjustment(PostedRequest):
     """A correction to a player's wallet: positive gives, negative takes."""
 
-    class Status(models.TextChoices):
-        PENDING = "pending"
-        POSTED = "posted"
-        REJECTED = "rejected"
-
-    frozen_when = "OLD.status <> 'pending'"
+    handled_by = "ledger.cage.corrections.adjustments.AdjustmentApproval"
 
     key = models.CharField(max_length=160, unique=True)
     player = models.ForeignKey(User, models.PROTECT, related_name="adjustments")
     amount = models.BigIntegerField()
-    # What the player is told.
-    reason = models.CharField(max_length=500)
     # For staff alone. Null in the first release, which told the reason to all in the round.
     note = models.CharField(max_length=500, null=True, blank=True)  # noqa: DJ001
     round_id = models.BigIntegerField("round", null=True, db_index=True)
-    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
-    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    asked_at = models.DateTimeField()
-    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    decided_at = models.DateTimeField(null=True, db_index=True)
     transfer = models.OneToOneField(Transfer, models.PROTECT, null=True, related_name="+")
     # The correction that it is a part of, and the debt that it repays, if any.
     correction = models.ForeignKey(

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import Q
 from rest_framework import serializers
 
+from ...controls import approvals
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...models import CashMovement, Shift
 from ...web.fields import Body, Decision, Paging, Text, Whole, optional_text, page_of
@@ -113,4 +114,4 @@ def ask_cash_movement(call: Call) -> Any:
 @operation(CASHIERS | SUPERVISORS, Decision, MovementRow, approves=True)
 def decide_cash_movement(call: Call, movement_id: int) -> Any:
     """Confirm another person's fill or drop, or reject one"""
-    return MovementRow(safe.decide(call.user, movement_id, **call.data)).data
+    return MovementRow(approvals.decide(CashMovement, call.user, movement_id, **call.data)).data

@@ -1,4 +1,4 @@
-"""A cashier's drawer, each shift's page and their list, and what of the cage is in the Queue."""
+"""A cashier's drawer, each shift's page and the list of shifts."""
 
 from typing import Any
 
@@ -7,10 +7,11 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from ...controls import persons
+from ...controls import approvals, persons
+from ...controls.console.approvals import deciding, panels
 from ...core.money import format_money, format_signed
 from ...core.roles import CASHIERS, READERS, Role
-from ...models import CashMovement, Method, Shift, User, Withdrawal
+from ...models import CashMovement, Method, Shift, User
 from ...web.access import SignedIn, allow
 from ...web.columns import Column, Money, Signed, Time
 from ...web.forms import Action, Form, KeyedForm, MoneyField, Question, page_with_forms
@@ -52,35 +53,6 @@ class VarianceForm(Form):
     )
 
 
-def waiting() -> dict[str, QuerySet[Any]]:
-    """For the Queue, which shows them with `console/queue/cage.html`."""
-    counted = Shift.objects.filter(status=Shift.Status.COUNTED)
-    return {
-        "withdrawals": withdrawals.every().filter(status=Withdrawal.Status.WAITING),
-        "movements": safe.pending(),
-        "variances": counted.select_related("cashier"),
-    }
-
-
-def queue_actions(supervisor: User) -> dict[str, Action]:
-    return {"withdrawal": payouts.deciding(supervisor), "movement": _witnessing(supervisor)}
-
-
-def _witnessing(witness: User) -> Action:
-    def ask(item: int, approve: bool, reason: str) -> Question | None:
-        found = safe.pending().filter(pk=item).first() if approve else None
-        aside = "Confirm only what you have seen counted."
-        return Question(f"Confirm {safe.describe(found)}?", "Confirm", aside) if found else None
-
-    def decide(item: int, approve: bool, reason: str) -> str:
-        decided = safe.decide(witness, item, approve, reason)
-        if decided.decided_by != witness:
-            raise safe.already_decided(decided)
-        return f"You {decided.status} {safe.describe(decided)}."
-
-    return Action(payouts.DecisionForm, decide, confirm=ask)
-
-
 def _counting(counter: User, shift: Shift | None) -> Action:
     def ask(shift_id: int, counted: int) -> Question:
         text = f"Close shift {shift_id} with {format_money(counted)} in the drawer?"
@@ -102,7 +74,7 @@ def drawer(request: SignedIn) -> HttpResponse:
         return f"You opened your drawer with {format_money(opening_float)}."
 
     def move(**sent: Any) -> str:
-        what = safe.describe(safe.ask(user, **sent))
+        what = approvals.describe(safe.ask(user, **sent))
         if persons.may_self_approve(user):
             return f"You recorded {what}. It counts once it is confirmed."
         return f"You asked a second person to confirm {what}."
@@ -111,17 +83,17 @@ def drawer(request: SignedIn) -> HttpResponse:
         "open": Action(FloatForm, open_),
         "count": _counting(user, shift),
         "move": Action(MovementForm, move),
-        "movement": _witnessing(user),
+        "decide": deciding(user),
     }
     context = {
         "shift": shift,
         "self_approves": persons.may_self_approve(user),
         "takes_a_float": shifts.takes_a_float(shift),
         "variances": user.shifts.filter(status=Shift.Status.COUNTED).order_by("pk"),
-        "movements": safe.pending().order_by("pk")[:SHOWN],
+        "movements": panels(user, approvals.waiting(CashMovement)[:SHOWN]),
         "withdrawals": withdrawals.still_open().order_by("status", "pk")[:SHOWN],
     }
-    actions |= payouts.paying(request)
+    actions |= payouts.paying(request) | payouts.putting_back(user)
     return page_with_forms(request, "console/cage/drawer.html", actions, context)
 
 

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from ...books.models import Transfer
+from ...controls.models import Request, status_field
 from ...core.models import AppendOnly
 from ...users.models.accounts import User
 
@@ -54,8 +55,20 @@ class Shift(AppendOnly):
         return None if count is None or self.expected is None else count - self.expected
 
 
-class CashMovement(AppendOnly):
-    """Cash between a drawer and the safe. It stays in the house, so it is no transfer."""
+class Variance(Request):
+    """A count that differs from the expected figure. Approving it closes the shift."""
+
+    handled_by = "ledger.cage.drawers.shifts.VarianceApproval"
+
+    shift = models.OneToOneField(Shift, models.PROTECT, related_name="approval")
+
+    @property
+    def reason(self) -> str:  # type: ignore[override]
+        return self.shift.note
+
+
+class CashMovement(Request):
+    """Cash moved between a drawer and the safe. It stays in the house, so it is not a transfer."""
 
     class Kind(models.TextChoices):
         FILL = "fill"
@@ -65,18 +78,21 @@ class CashMovement(AppendOnly):
         PENDING = "pending"
         CONFIRMED = "confirmed"
         REJECTED = "rejected"
+        LAPSED = "lapsed"
 
-    frozen_when = "OLD.status <> 'pending'"
+    APPROVED = Status.CONFIRMED
+    handled_by = "ledger.cage.drawers.safe.MovementApproval"
 
     key = models.CharField(max_length=160, unique=True)
     shift = models.ForeignKey(Shift, models.PROTECT, related_name="movements")
     kind = models.CharField(max_length=4, choices=Kind)
     amount = models.BigIntegerField()
-    # It is the step from the drawer's last count to this shift's float, which already holds it.
+    # True for the difference between the drawer's last count and this shift's float. The float
+    # already includes it.
     in_float = models.BooleanField(default=False)
     note = models.CharField(max_length=500, default="")
-    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
-    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    asked_at = models.DateTimeField()
-    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    decided_at = models.DateTimeField(null=True)
+    status = status_field(Status)
+
+    @property
+    def reason(self) -> str:  # type: ignore[override]
+        return self.note

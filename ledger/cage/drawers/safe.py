@@ -2,31 +2,60 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from ... import books
 from ...books import accounts
-from ...controls import oversight, persons
-from ...core import clock
+from ...controls import approvals, oversight
 from ...core.money import format_money
-from ...core.refusals import Missing, Refusal
+from ...core.refusals import Refusal
+from ...core.roles import CASHIERS, SUPERVISORS
 from ...models import CashMovement, User
 from . import shifts
-
-Status = CashMovement.Status
 
 
 def movements() -> QuerySet[CashMovement]:
     return CashMovement.objects.select_related("shift", "asked_by", "decided_by")
 
 
-def pending() -> QuerySet[CashMovement]:
-    return movements().filter(status=Status.PENDING)
+class MovementApproval(approvals.Approval[CashMovement]):
+    name, label = "movement", "Fill or drop"
+    deciders = CASHIERS | SUPERVISORS
+    verb, verb_done = "confirm", "confirmed"
 
+    def describe(self) -> str:
+        movement = self.request
+        way = "to" if movement.kind == CashMovement.Kind.FILL else "from"
+        amount = format_money(movement.amount)
+        return f"the {movement.kind} of {amount} {way} the drawer of {movement.asked_by}"
 
-def describe(movement: CashMovement) -> str:
-    way = "to" if movement.kind == CashMovement.Kind.FILL else "from"
-    amount = format_money(movement.amount)
-    return f"the {movement.kind} of {amount} {way} the drawer of {movement.asked_by}"
+    def details(self) -> list[str]:
+        return ["Confirm only what you have seen counted."]
+
+    def url(self) -> str:
+        return reverse("admin:cage-shift", args=[self.request.shift_id])
+
+    @property
+    def log_subject(self) -> str:
+        return f"shift:{self.request.shift_id}"
+
+    def log_action(self, step: str) -> str:
+        return f"{self.verb if step == 'approve' else step}_{self.request.kind}"
+
+    def log_facts(self) -> dict[str, int]:
+        return {"amount": self.request.amount}
+
+    def asker_may_reject(self) -> bool:
+        """A changed float has already happened, so its cashier cannot take it back."""
+        return not self.request.in_float
+
+    def lock(self) -> None:
+        accounts.lock_cage()
+
+    def on_rejected(self) -> None:
+        if (movement := self.request).in_float:
+            denied = f"{movement.decided_by} did not confirm {self.describe()} between shifts."
+            oversight.alert("cash", self.log_subject, f"{denied} {movement.note}")
 
 
 @transaction.atomic
@@ -36,51 +65,10 @@ def ask(cashier: User, kind: str, amount: int, key: str, note: str = "") -> Cash
     key = books.caller_key(cashier.pk, key)
     if first := movements().filter(key=key).first():
         if (first.kind, first.amount, first.note) != (kind, amount, note):
-            went = f"An earlier request went through: {describe(first)} is {first.status}."
+            went = (
+                f"An earlier request went through: {approvals.describe(first)} is {first.status}."
+            )
             raise Refusal("key_reused", f"{went} This one differs, and was not made.")
         return first
-    movement = shifts.current_or_new(cashier).movements.create(
-        key=key, kind=kind, amount=amount, note=note, asked_by=cashier, asked_at=clock.now()
-    )
-    _log(cashier, "ask", movement, note)
-    return movement
-
-
-@transaction.atomic
-def decide(witness: User, movement_id: int, approve: bool, reason: str = "") -> CashMovement:
-    """Its cashier may withdraw it. Deciding the same way twice does nothing more."""
-    accounts.lock_cage()
-    movement = movements().filter(pk=movement_id).first()
-    if movement is None:
-        raise Missing("fill or drop")
-    status = Status.CONFIRMED if approve else Status.REJECTED
-    if movement.status == status:
-        return movement
-    if movement.status != Status.PENDING:
-        raise already_decided(movement)
-    movement.status, movement.decided_by, movement.decided_at = status, witness, clock.now()
-    if approve or movement.in_float:
-        persons.require_different(
-            [movement.asked_by_id],
-            witness,
-            f"movement:{movement.pk}",
-            describe(movement) if approve else f"the rejection of {describe(movement)}",
-            at=movement.decided_at,
-            refusal=f"A second person must confirm your {movement.kind}.",
-        )
-    movement.save()
-    _log(witness, "confirm" if approve else "reject", movement, reason)
-    if movement.in_float and not approve:
-        denied = f"{witness} did not confirm {describe(movement)} between shifts."
-        oversight.alert("cash", f"shift:{movement.shift_id}", f"{denied} {movement.note}")
-    return movement
-
-
-def already_decided(movement: CashMovement) -> Refusal:
-    done = f"{describe(movement)} is already {movement.status}, by {movement.decided_by}"
-    return Refusal("already_decided", f"Nothing was done: {done}.")
-
-
-def _log(actor: User, verb: str, movement: CashMovement, reason: str) -> None:
-    subject, after = f"shift:{movement.shift_id}", {"amount": movement.amount}
-    oversight.log(actor, f"{verb}_{movement.kind}", subject, reason, after=after)
+    about = {"kind": kind, "amount": amount, "note": note, "shift": shifts.current_or_new(cashier)}
+    return approvals.ask(CashMovement(key=key, asked_by=cashier, **about))

@@ -5,19 +5,21 @@ shift. The expected figure is not worked out until the count is in.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
 
 from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
+from django.urls import reverse
 
 from ... import books
 from ...books import Posting, accounts
-from ...controls import oversight, persons
+from ...controls import approvals, oversight
 from ...core import clock
 from ...core.money import format_money, format_signed
 from ...core.refusals import Forbidden, Invalid, Missing, Refusal
 from ...core.roles import READERS, Role
-from ...models import CashMovement, Method, Shift, Transfer, User
+from ...models import CashMovement, Method, Shift, Transfer, User, Variance
 
 Status = Shift.Status
 
@@ -72,7 +74,7 @@ def open_drawer(cashier: User, opening_float: int) -> Shift:
     shift.save()
     oversight.log(cashier, "open_shift", f"shift:{shift.pk}", after={"float": opening_float})
     if (left := _last_count(cashier)) is not None:
-        _account_for_float(shift, left, cashier)
+        _account_for_float(shift, left)
     return shift
 
 
@@ -96,6 +98,8 @@ def count(counter: User, shift_id: int, counted: int, note: str = "") -> Shift:
     shift.save()
     after = {"counted": counted, "expected": shift.expected, "variance": shift.variance}
     oversight.log(counter, "count_shift", f"shift:{shift.pk}", shift.note, after=after)
+    if shift.variance:
+        approvals.ask(Variance(shift=shift, asked_by=counter))
     return shift
 
 
@@ -114,34 +118,66 @@ def explain(author: User, shift_id: int, note: str) -> Shift:
 def approve(
     supervisor: User, shift_id: int, recounted: int | None = None, reason: str = ""
 ) -> Shift:
-    """Post the variance and close the shift. The reason serves as the note, if there is none."""
+    """Post the variance and close the shift. Approving it the same way again changes nothing."""
     shift = _lock(supervisor, shift_id)
-    if (shift.approved_by_id, shift.recounted) == (supervisor.pk, recounted):
-        return shift
-    _require_variance(shift)
-    shift.note = shift.note or reason.strip()
-    if not shift.note:
-        raise Invalid("reason_needed", "A variance needs a note that explains it.")
-    shift.recounted, shift.approved_by = recounted, supervisor
-    shift.status, shift.closed_at = Status.CLOSED, clock.now()
-    if shift.variance:
-        shift.transfer_id = _post_variance(shift, shift.variance, supervisor)
-    # Last, because the pack dates a variance by its transfer. A refusal undoes that transfer.
-    persons.require_different(
-        [shift.cashier_id, shift.counted_by_id],
-        supervisor,
-        f"shift:{shift.pk}",
-        f"the variance of {format_signed(shift.variance or 0)} in shift {shift.pk}",
-        at=shift.transfer.at if shift.transfer else shift.closed_at,
-        refusal="Another supervisor must approve this count.",
-    )
-    shift.save()
-    if recounted is not None and recounted != shift.counted:
-        _carry_recount(shift, recounted, supervisor)
-    after = {"recounted": recounted, "variance": shift.variance}
-    subject = f"shift:{shift.pk}"
-    oversight.log(supervisor, "approve_variance", subject, reason or shift.note, after=after)
-    return shift
+    if (shift.approved_by_id, shift.recounted) != (supervisor.pk, recounted):
+        _require_variance(shift)
+        approvals.decide(Variance, supervisor, shift.approval.pk, True, reason, recounted=recounted)
+    return find(supervisor, shift_id)
+
+
+class VarianceApproval(approvals.Approval[Variance]):
+    name, label = "variance", "Variance"
+    # The drawer contains what it contains. A supervisor who doubts the count gives a recount.
+    can_be_rejected = False
+
+    def describe(self) -> str:
+        shift = self.request.shift
+        variance = format_signed(shift.variance or 0)
+        return f"the variance of {variance} in shift {shift.pk} of {shift.cashier}"
+
+    def details(self) -> Iterator[str]:
+        shift = self.request.shift
+        counted, due = format_money(shift.counted or 0), format_money(shift.expected or 0)
+        yield f"{counted} was counted, and {due} was expected. To recount, open the shift."
+        if not shift.note:
+            yield "There is no note yet, so approving it needs a reason."
+
+    def url(self) -> str:
+        return reverse("admin:cage-shift", args=[self.request.shift_id])
+
+    @property
+    def subject(self) -> str:
+        return f"shift:{self.request.shift_id}"
+
+    def asker_ids(self) -> list[int | None]:
+        return [self.request.shift.cashier_id, self.request.asked_by_id]
+
+    def lock(self) -> None:
+        accounts.lock_cage()
+
+    def on_approved(self, recounted: int | None = None) -> None:
+        request, shift = self.request, self.request.shift
+        shift.note = shift.note or request.decision_reason
+        if not shift.note:
+            raise Invalid("reason_needed", "A variance needs a note that explains it.")
+        shift.recounted, shift.approved_by = recounted, request.decided_by
+        if shift.variance:
+            posted = _post_variance(shift, shift.variance)
+            # The audit pack dates a variance by its transfer.
+            shift.transfer_id, request.decided_at = posted.transfer_ids[0], posted.at
+        self._close_shift()
+        if recounted is not None and recounted != shift.counted:
+            _carry_recount(shift, recounted)
+        self.after = {"recounted": recounted, "variance": shift.variance}
+
+    def on_lapsed(self) -> None:
+        self._close_shift()
+
+    def _close_shift(self) -> None:
+        shift = self.request.shift
+        shift.status, shift.closed_at = Status.CLOSED, self.request.decided_at
+        shift.save()
 
 
 def takings(shift: Shift, until: datetime | None = None) -> Counter[tuple[str, str]]:
@@ -191,40 +227,42 @@ def _last_count(cashier: User) -> int | None:
     return last.final_count if last else None
 
 
-def _account_for_float(shift: Shift, left: int, actor: User) -> None:
+def _account_for_float(shift: Shift, left: int) -> None:
     """Cash that came or went between two shifts needs a second person, as any fill or drop does."""
-    step, key, now = shift.opening_float - left, f"float:{shift.pk}:{left}", clock.now()
-    stale = shift.movements.filter(in_float=True, status=CashMovement.Status.PENDING)
-    stale.update(status=CashMovement.Status.REJECTED, decided_by=actor, decided_at=now)
-    if step:
-        shift.movements.create(
-            key=key,
+    for earlier in approvals.waiting(CashMovement).filter(shift=shift, in_float=True):
+        approvals.lapse(earlier, "The shift before was recounted.")
+    if step := shift.opening_float - left:
+        movement = CashMovement(
+            shift=shift,
+            key=f"float:{shift.pk}:{left}",
             kind=CashMovement.Kind.FILL if step > 0 else CashMovement.Kind.DROP,
             amount=abs(step),
             in_float=True,
             note=f"The drawer was left with {format_money(left)}, and opened with"
             f" {format_money(shift.opening_float)}.",
             asked_by=shift.cashier,
-            asked_at=now,
         )
+        approvals.ask(movement)
 
 
-def _carry_recount(shift: Shift, recounted: int, supervisor: User) -> None:
-    """The next shift may already have started from the count that this one replaces."""
+def _carry_recount(shift: Shift, recounted: int) -> None:
+    """Correct the next shift, which may have started from the count that this one replaces."""
     following = shift.cashier.shifts.filter(pk__gt=shift.pk).order_by("pk").first()
     if following is None:
         return
     if following.float_counted:
         if not following.movements.filter(in_float=True).exclude(decided_at=None).exists():
-            _account_for_float(following, recounted, supervisor)
+            _account_for_float(following, recounted)
     elif following.status != Status.CLOSED:
         following.opening_float = recounted
         if following.expected is not None:
             following.expected = expected(following)
         following.save()
+        if following.variance == 0:
+            approvals.lapse(following.approval, f"The recount of shift {shift.pk} explains it.")
 
 
-def _post_variance(shift: Shift, variance: int, supervisor: User) -> int:
+def _post_variance(shift: Shift, variance: int) -> books.Posted:
     accounts.open_drawer(shift.cashier_id)
     over = accounts.drawer(shift.cashier_id), accounts.VARIANCE
     source, destination = over if variance > 0 else over[::-1]
@@ -234,7 +272,7 @@ def _post_variance(shift: Shift, variance: int, supervisor: User) -> int:
         source,
         destination,
         abs(variance),
-        actor_id=supervisor.pk,
+        actor_id=shift.approved_by_id,
         reason=shift.note,
     )
-    return books.post([posting]).transfer_ids[0]
+    return books.post([posting])

@@ -9,7 +9,7 @@ from ...core.roles import CASHIERS, PLAYERS, READERS, SUPERVISORS
 from ...models import Entry, Method, Withdrawal
 from ...web.fields import Body, Decision, Paging, Text, Whole, optional_text, page_of, query_id
 from ...web.operations import Call, operation, page
-from . import cashier, withdrawals
+from . import cashier, causes, withdrawals
 
 
 class WithdrawalSearch(Paging):
@@ -56,10 +56,15 @@ class WithdrawalRow(serializers.ModelSerializer):
     causes = serializers.ListField(
         child=serializers.ChoiceField(Withdrawal.Cause.values), help_text="Why it needs approval."
     )
+    causes_gone = serializers.SerializerMethodField()
 
     class Meta:
         model = Withdrawal
         exclude = ("key",)
+
+    def get_causes_gone(self, withdrawal: Withdrawal) -> list[str]:
+        """Those of an open withdrawal's `causes` that no longer apply."""
+        return causes.gone(withdrawal)
 
 
 class MyWithdrawal(serializers.ModelSerializer):

@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from ... import books
 from ...books import accounts, house
-from ...controls import holds, oversight
+from ...controls import holds, oversight, persons
 from ...core import clock
 from ...core.money import format_money, like_dollars
 from ...core.refusals import Refusal
@@ -161,6 +161,7 @@ def _begin(cashier: User, player: User, key: str, order: _Order) -> Entry | With
     """Take the locks. For a repeat, gives what has become of the first request."""
     house.require_money()
     require_own(player, "its money goes in and out there")
+    persons.require_not_own(cashier, [player.pk])
     accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
     first: Any = made_with(cashier, key)
     if first is None:

@@ -5,16 +5,22 @@ Ask while holding the cage's lock, so that two at once cannot each pass under a 
 
 from datetime import datetime, timedelta
 
+from django.db.models import Q
+
 from ...books import accounts
 from ...controls import persons, policy
 from ...core import clock
 from ...core.tables import tables
-from ...models import LogLine, Policy, Transfer, User, Withdrawal
+from ...models import Policy, Transfer, User, Withdrawal
 from . import totals
 
 # Not a gaming day, whose end would let twice a threshold through in two minutes.
 WINDOW = timedelta(hours=24)
-_RESETS = ("reset_password", "reset_authenticator")
+_GONE = {
+    "reset": "Staff reset the player's password or authenticator, but no longer recently.",
+    "suspended": "The player was suspended, and has since been reinstated.",
+    "case": "The player was named in a case, which has since been closed.",
+}
 
 
 def for_new(player: User, amount: int, cashier: User | None) -> list[str]:
@@ -45,6 +51,20 @@ def arisen(withdrawal: Withdrawal, cashier: User | None = None) -> list[str]:
     )
 
 
+def gone(withdrawal: Withdrawal) -> list[str]:
+    """Return the causes for which an open withdrawal was set aside that no longer apply."""
+    if withdrawal.ended_at or not _GONE.keys() & set(withdrawal.causes):
+        return []
+    current = for_new(withdrawal.player, 0, None)
+    return [cause for cause in withdrawal.causes if cause in _GONE and cause not in current]
+
+
+def explain(withdrawal: Withdrawal) -> list[str]:
+    """Say why an open withdrawal needs a supervisor, as things stand now."""
+    past, listed = gone(withdrawal), dict.fromkeys([*withdrawal.causes, *arisen(withdrawal)])
+    return [_GONE[cause] if cause in past else Withdrawal.Cause(cause).label for cause in listed]
+
+
 def _named(**tests: object) -> list[str]:
     return [cause for cause, holds in tests.items() if holds]
 
@@ -71,8 +91,9 @@ def _was_reset(rules: Policy, player: User, now: datetime, after: datetime | Non
     if rules.hours_after_reset is None:
         return False
     since = now - timedelta(hours=rules.hours_after_reset)
-    resets = LogLine.objects.filter(subject=f"user:{player.pk}", action__in=_RESETS)
-    return resets.filter(at__gt=max(since, after or since)).exists()
+    since = max(since, after or since)
+    reset = Q(password_reset_at__gt=since) | Q(authenticator_reset_at__gt=since)
+    return User.objects.filter(reset, pk=player.pk).exists()
 
 
 def _is_dormant(rules: Policy, player: User, now: datetime) -> bool:

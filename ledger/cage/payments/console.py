@@ -8,32 +8,20 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from ...books import accounts
 from ...controls import holds
-from ...core.money import format_money, format_signed
+from ...core.money import format_money
 from ...core.refusals import Refusal
-from ...core.roles import CASHIERS, READERS
-from ...core.tables import tables
+from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...models import Entry, User, Withdrawal
 from ...web.access import SignedIn
 from ...web.columns import Column, Money, Time
-from ...web.forms import Action, Form, Question
+from ...web.forms import Action, Form, ItemForm, Question
 from ...web.listing import Listing, one_of, only, to
-from ..corrections import adjustments, debts
 from . import cashier, unchecked, withdrawals
-
-
-class ItemForm(Form):
-    item = forms.IntegerField(min_value=1, max_value=10**15)
 
 
 class PayoutForm(ItemForm):
     reference = forms.CharField(max_length=100, required=False)
-
-
-class DecisionForm(ItemForm):
-    approve = forms.BooleanField(required=False)
-    reason = forms.CharField(max_length=500, required=False)
 
 
 class HoldForm(Form):
@@ -58,9 +46,13 @@ def paying(request: SignedIn) -> dict[str, Action]:
 
     def ask(item: int, reference: str) -> Question | None:
         found = withdrawals.find(item)
-        review = ", whose play is under review" if under_review(found.player) else ""
+        review = ", whose play is under review" if withdrawals.under_review(found.player) else ""
         text = f"Pay {withdrawals.describe(found)}{review}?"
-        return None if found.ended_at else Question(text, "Pay it", claims_on(found.player))
+        return (
+            None
+            if found.ended_at
+            else Question(text, "Pay it", withdrawals.claims_on(found.player))
+        )
 
     def pay(item: int, reference: str) -> HttpResponse:
         again = withdrawals.find(item).status == Withdrawal.Status.PAID
@@ -69,31 +61,30 @@ def paying(request: SignedIn) -> dict[str, Action]:
             messages.success(request, "This had already gone through. It was not made twice.")
         return show_outcome(request, cashier.outcome(paid))
 
-    def cancel(item: int) -> str:
-        return f"You cancelled {withdrawals.describe(withdrawals.cancel(staff, item))}."
-
-    cancelling = {"unpay": Action(ItemForm, cancel)} if withdrawals.may_cancel(staff) else {}
-    return {"payout": Action(PayoutForm, pay, confirm=ask), **cancelling}
+    return {"payout": Action(PayoutForm, pay, confirm=ask)}
 
 
-def deciding(supervisor: User) -> Action:
-    def ask(item: int, approve: bool, reason: str) -> Question | None:
+def putting_back(staff: User) -> dict[str, Action]:
+    """A cashier cancels a withdrawal, if the policy allows it, and a supervisor rejects one."""
+    cancels = Role.CASHIER in staff.roles
+
+    def ask(item: int) -> Question | None:
         found = withdrawals.find(item)
-        if not approve or found.status != Withdrawal.Status.WAITING:
-            return None
-        withdrawals.add_causes(found)
-        left = format_money(accounts.balance(accounts.wallet(found.player_id)))
-        aside = f"{found.asked_by} asked. {found.why} The wallet holds {left} besides."
-        text = f"Approve {withdrawals.describe(found)}?"
-        return Question(text, "Approve", f"{aside} {claims_on(found.player)}")
+        approved = f"{found.approved_by} approved it. " if found.approved_by else ""
+        aside = f"{approved}The money goes back to the wallet, and nothing is paid."
+        text = f"Put back {withdrawals.describe(found)}?"
+        return None if found.ended_at else Question(text, "Put it back", aside)
 
-    def decide(item: int, approve: bool, reason: str) -> str:
-        decided = withdrawals.decide(supervisor, item, approve, reason)
-        if supervisor != (decided.approved_by if approve else decided.ended_by):
-            raise withdrawals.already_decided(decided)
-        return f"You {'approved' if approve else 'rejected'} {withdrawals.describe(decided)}."
+    def put_back(item: int) -> str:
+        done = (
+            withdrawals.cancel(staff, item) if cancels else withdrawals.decide(staff, item, False)
+        )
+        if done.ended_by != staff:
+            raise withdrawals.already_decided(done)
+        return f"You {done.status} {withdrawals.describe(done)}."
 
-    return Action(DecisionForm, decide, confirm=ask)
+    may = staff.roles & (CASHIERS | SUPERVISORS) and withdrawals.may_cancel(staff)
+    return {"unpay": Action(ItemForm, put_back, confirm=ask)} if may else {}
 
 
 def holding(supervisor: User, player: User) -> dict[str, Action]:
@@ -120,21 +111,6 @@ def holding(supervisor: User, player: User) -> dict[str, Action]:
         return f"You lifted the hold on {player}."
 
     return {"hold": Action(HoldForm, place), "unhold": Action(HoldForm, lift, confirm=ask)}
-
-
-def claims_on(player: User) -> str:
-    owed = sum(adjustments.pending(player).filter(amount__lt=0).values_list("amount", flat=True))
-    claims = [f"Adjustments of {format_signed(owed)} are pending."] if owed else []
-    if debt := debts.owed_by(player):
-        claims.append(f"They owe the house {format_money(debt)}.")
-    return " ".join([*claims, under_review(player)]).strip()
-
-
-def under_review(player: User) -> str:
-    """For whoever is about to pay them. Empty for a player whom no open case names."""
-    if cases := ", ".join(map(str, tables().cases_of(player))):
-        return f"Their play is under review (case {cases}). Ask a supervisor, and do not tell them."
-    return ""
 
 
 class Payouts(Listing):

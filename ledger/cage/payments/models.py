@@ -1,6 +1,7 @@
 from django.db import models
 
 from ...books.models import Transfer
+from ...controls.models import Request
 from ...core.languages import mark
 from ...core.models import AppendOnly
 from ...users.models.accounts import User
@@ -67,3 +68,11 @@ class Withdrawal(AppendOnly):
     @property
     def why(self) -> str:
         return " ".join(self.Cause(cause).label for cause in self.causes)
+
+
+class Referral(Request):
+    """A withdrawal that was sent to a supervisor. It is sent again if a new cause arises."""
+
+    handled_by = "ledger.cage.payments.withdrawals.WithdrawalApproval"
+
+    withdrawal = models.ForeignKey(Withdrawal, models.PROTECT, related_name="referrals")

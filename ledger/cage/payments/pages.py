@@ -11,7 +11,7 @@ from ...core.languages import mark, say
 from ...core.money import show_money
 from ...core.roles import Role
 from ...models import Method, User
-from ...web.forms import Action, Form, KeyedForm, MoneyField
+from ...web.forms import Action, ItemForm, KeyedForm, MoneyField, Question
 from . import withdrawals
 
 mark("There is no such withdrawal.")
@@ -26,10 +26,6 @@ class WithdrawalForm(KeyedForm):
     )
 
 
-class CancelForm(Form):
-    item = forms.IntegerField(min_value=1, max_value=10**15)
-
-
 def _withdraws_here(user: User) -> bool:
     return Role.PLAYER in user.roles and not (user.operator_id or settings.CASINO_PLAY_CHIPS)
 
@@ -39,13 +35,22 @@ def actions(user: User) -> dict[str, Action]:
         amount = show_money(withdrawals.ask(user, **sent).amount)
         return say("You asked to withdraw {amount}.", amount=amount)
 
+    def ask_to_cancel(item: int) -> Question | None:
+        if found := withdrawals.still_open().filter(player=user, pk=item).first():
+            text = say("Cancel the withdrawal of {amount}?", amount=show_money(found.amount))
+            return Question(text, say("Cancel the withdrawal"))
+        return None
+
     def cancel(item: int) -> str:
         amount = show_money(withdrawals.cancel(user, item).amount)
         return say(
             "You cancelled the withdrawal, and {amount} went back to your wallet.", amount=amount
         )
 
-    offered = {"withdraw": Action(WithdrawalForm, ask), "unwithdraw": Action(CancelForm, cancel)}
+    offered = {
+        "withdraw": Action(WithdrawalForm, ask),
+        "unwithdraw": Action(ItemForm, cancel, confirm=ask_to_cancel),
+    }
     return offered if _withdraws_here(user) else {}
 
 

@@ -4,21 +4,25 @@ The money goes back through the wallet as it is paid, so every withdrawal in the
 wallet to the cage. Each step holds the locks of both.
 """
 
+from typing import cast
+
 from django.db import transaction
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from ... import books
 from ...books import Posting, accounts, house
-from ...controls import holds, oversight, persons, policy
+from ...controls import approvals, holds, oversight, persons, policy
 from ...core import clock
 from ...core.languages import say
-from ...core.money import format_money
+from ...core.money import format_money, format_signed
 from ...core.refusals import Forbidden, Missing, Refusal
 from ...core.roles import Role
-from ...models import Method, Transfer, User, Withdrawal
+from ...core.tables import tables
+from ...models import Method, Referral, Transfer, User, Withdrawal
 from ...users.belonging import require_own
-from . import cash_alerts, counter, totals
-from . import causes as approval
+from ..corrections import adjustments, debts
+from . import cash_alerts, causes, counter, totals
 
 Status = Withdrawal.Status
 MOST_OPEN = 5
@@ -63,49 +67,94 @@ def ask(player: User, amount: int, key: str, method: str = Method.CASH) -> Withd
         why = say("You have too many withdrawals under way. Wait until one is paid.")
         raise Refusal("too_many_withdrawals", why)
     wanted = Withdrawal(key=key, player=player, amount=amount, method=method, asked_by=player)
-    return set_aside(wanted, approval.for_new(player, amount, None))
+    return set_aside(wanted, causes.for_new(player, amount, None))
 
 
-def set_aside(withdrawal: Withdrawal, causes: list[str]) -> Withdrawal:
+def set_aside(withdrawal: Withdrawal, found: list[str]) -> Withdrawal:
     """Save a new one, and take its money out of the wallet."""
-    withdrawal.causes, withdrawal.asked_at = causes, clock.now()
-    withdrawal.status = Status.WAITING if causes else Status.READY
+    withdrawal.causes, withdrawal.asked_at = found, clock.now()
+    withdrawal.status = Status.WAITING if found else Status.READY
     withdrawal.save()
     accounts.open_payable(withdrawal.player_id)
     books.post([_moving(withdrawal, Transfer.Kind.SET_ASIDE, withdrawal.asked_by)])
     _log(withdrawal.asked_by, "ask", withdrawal, withdrawal.reason)
+    if found:
+        _refer(withdrawal)
     cash_alerts.in_and_out(withdrawal.player)
     return withdrawal
 
 
 @transaction.atomic
 def decide(supervisor: User, withdrawal_id: int, approve: bool, reason: str = "") -> Withdrawal:
-    """One that is ready can still be rejected. Deciding the same way twice does nothing more."""
+    """Decide a withdrawal by its own id. One that is ready can still be approved or rejected."""
     withdrawal = _lock(withdrawal_id)
-    if not approve:
+    if not approve and withdrawal.status != Status.WAITING:
         return _give_back(withdrawal, Status.REJECTED, supervisor, reason)
     if withdrawal.approved_by_id and withdrawal.status in (Status.READY, Status.PAID):
         return withdrawal
     _require_open(withdrawal)
-    holds.require_none(withdrawal.player, for_staff=True)
-    persons.require_different(
-        [withdrawal.asked_by_id],
-        supervisor,
-        f"withdrawal:{withdrawal.pk}",
-        describe(withdrawal),
-        player_ids=[withdrawal.player_id],
-    )
-    add_causes(withdrawal)
-    withdrawal.status = Status.READY
-    withdrawal.approved_by, withdrawal.approved_at = supervisor, clock.now()
-    withdrawal.save()
-    _log(supervisor, "approve", withdrawal, reason)
-    return withdrawal
+    referral = _waiting_referral(withdrawal) or _refer(withdrawal)
+    return approvals.decide(Referral, supervisor, referral.pk, approve, reason).withdrawal
+
+
+class WithdrawalApproval(approvals.Approval[Referral]):
+    name, label = "withdrawal", "Withdrawal"
+    log_actions = {"ask": "refer_withdrawal"}
+
+    def describe(self) -> str:
+        return describe(self.request.withdrawal)
+
+    def details(self) -> list[str]:
+        withdrawal = self.request.withdrawal
+        left = format_money(accounts.balance(accounts.wallet(withdrawal.player_id)))
+        why = causes.explain(withdrawal)
+        return [*why, f"The wallet has {left} besides.", claims_on(withdrawal.player)]
+
+    def url(self) -> str:
+        return reverse("admin:player", args=self.player_ids())
+
+    @property
+    def subject(self) -> str:
+        return f"withdrawal:{self.request.withdrawal_id}"
+
+    @property
+    def log_subject(self) -> str:
+        return accounts.wallet(self.request.withdrawal.player_id)
+
+    def log_facts(self) -> dict[str, int]:
+        return {"withdrawal": self.request.withdrawal_id, "amount": self.request.withdrawal.amount}
+
+    def player_ids(self) -> list[int]:
+        return [self.request.withdrawal.player_id]
+
+    def lock(self) -> None:
+        _lock(self.request.withdrawal_id)
+
+    def on_approved(self) -> None:
+        request, withdrawal = self.request, self.request.withdrawal
+        holds.require_none(withdrawal.player, for_staff=True)
+        add_causes(withdrawal)
+        withdrawal.status = Status.READY
+        withdrawal.approved_by, withdrawal.approved_at = request.decided_by, request.decided_at
+        withdrawal.save()
+
+    def on_rejected(self) -> None:
+        self.save()
+        _put_back(self.request.withdrawal, Status.REJECTED, cast(User, self.request.decided_by))
+
+
+def _refer(withdrawal: Withdrawal, cashier: User | None = None) -> Referral:
+    asked = {"asked_by": withdrawal.asked_by, "reason": withdrawal.reason}
+    return approvals.ask(Referral(withdrawal=withdrawal, **asked), by=cashier)
+
+
+def _waiting_referral(withdrawal: Withdrawal) -> Referral | None:
+    return approvals.waiting(Referral).filter(withdrawal=withdrawal).first()
 
 
 def add_causes(withdrawal: Withdrawal, cashier: User | None = None) -> bool:
     """Bring its causes up to date, without saving. Says whether any needs a supervisor afresh."""
-    arisen = approval.arisen(withdrawal, cashier)
+    arisen = causes.arisen(withdrawal, cashier)
     withdrawal.causes = list(dict.fromkeys([*withdrawal.causes, *arisen]))
     return bool(arisen)
 
@@ -118,6 +167,7 @@ def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
     if withdrawal.status == Status.PAID and withdrawal.ended_by_id == cashier.pk:
         return withdrawal
     _require_open(withdrawal)
+    persons.require_not_own(cashier, [player.pk])
     holds.require_none(player, for_staff=True)
     if withdrawal.status == Status.WAITING:
         raise Refusal("needs_approval", f"A supervisor must first approve {describe(withdrawal)}.")
@@ -125,7 +175,7 @@ def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
         withdrawal.status = Status.WAITING
         withdrawal.approved_by = withdrawal.approved_at = None
         withdrawal.save()
-        _log(cashier, "refer", withdrawal, withdrawal.why)
+        _refer(withdrawal, cashier)
         return withdrawal
     kind, key = Transfer.Kind.WITHDRAWAL, f"withdrawal:{withdrawal.pk}"
     # Otherwise one person who can sign in as the player could request, approve and pay it.
@@ -135,7 +185,6 @@ def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
             cashier,
             key,
             f"the payment of {describe(withdrawal)}",
-            player_ids=[player.pk],
             refusal="Another cashier must pay what you approved.",
         )
     payment = counter.posting(cashier, player, kind, withdrawal.amount, key, withdrawal.reason)
@@ -199,13 +248,20 @@ def _require_open(withdrawal: Withdrawal) -> None:
 def _give_back(withdrawal: Withdrawal, status: str, actor: User, reason: str) -> Withdrawal:
     if withdrawal.status != status:
         _require_open(withdrawal)
-        books.post([_moving(withdrawal, Transfer.Kind.PUT_BACK, actor)])
-        _end(withdrawal, status, actor)
+        persons.require_not_own(actor, [withdrawal.player_id])
+        _put_back(withdrawal, status, actor)
         _log(actor, "reject" if status == Status.REJECTED else "cancel", withdrawal, reason)
     return withdrawal
 
 
+def _put_back(withdrawal: Withdrawal, status: str, actor: User) -> None:
+    books.post([_moving(withdrawal, Transfer.Kind.PUT_BACK, actor)])
+    _end(withdrawal, status, actor)
+
+
 def _end(withdrawal: Withdrawal, status: str, actor: User) -> None:
+    if referral := _waiting_referral(withdrawal):
+        approvals.lapse(referral, f"It was {status} by {actor}.")
     withdrawal.status, withdrawal.ended_by, withdrawal.ended_at = status, actor, clock.now()
     withdrawal.save()
 
@@ -223,3 +279,18 @@ def _log(actor: User, verb: str, withdrawal: Withdrawal, reason: str) -> None:
         after = {"withdrawal": withdrawal.pk, "amount": withdrawal.amount}
         subject = accounts.wallet(withdrawal.player_id)
         oversight.log(actor, f"{verb}_withdrawal", subject, reason, after=after)
+
+
+def claims_on(player: User) -> str:
+    owed = sum(adjustments.pending(player).filter(amount__lt=0).values_list("amount", flat=True))
+    claims = [f"Adjustments of {format_signed(owed)} are pending."] if owed else []
+    if debt := debts.owed_by(player):
+        claims.append(f"They owe the house {format_money(debt)}.")
+    return " ".join([*claims, under_review(player)]).strip()
+
+
+def under_review(player: User) -> str:
+    """For whoever is about to pay them. Empty for a player whom no open case names."""
+    if cases := ", ".join(map(str, tables().cases_of(player))):
+        return f"Their play is under review (case {cases}). Ask a supervisor, and do not tell them."
+    return ""

@@ -4,11 +4,12 @@ from typing import Any
 
 from rest_framework import serializers
 
+from ...controls.api import RequestRow, accepted
 from ...core.roles import READERS, SUPERVISORS
 from ...models import Exclusion, Note, User
 from ...web.fields import Body, Flag, Paging, Reason, Text, Whole, page_of
 from ...web.operations import Call, operation, page
-from .. import authenticators, documents, identities, limits, notes, standing, users
+from .. import documents, identities, limits, notes, resets, standing, users
 from ..identities import DESK, Details
 from .players import PlayerRow
 
@@ -129,7 +130,12 @@ def add_note(call: Call, player_id: int) -> Any:
     return NoteRow(notes.add(call.user, users.find_player(player_id), **call.data)).data
 
 
-@operation(SUPERVISORS, Reason, status=204)
-def reset_authenticator(call: Call, player_id: int) -> None:
-    """Turn off a player's lost authenticator. This ends their sessions and revokes their tokens"""
-    authenticators.reset(call.user, users.find_player(player_id), **call.data)
+@operation(SUPERVISORS, Reason, {204: None, 202: RequestRow}, status=204)
+def reset_authenticator(call: Call, player_id: int) -> Any:
+    """Turn off a player's lost authenticator. This ends their sessions and revokes their tokens
+
+    A 202 means that the account has more than the approval threshold. The authenticator is then
+    turned off when another supervisor approves.
+    """
+    request = resets.reset_authenticator(call.user, users.find_player(player_id), **call.data)
+    return request and accepted(request)

@@ -9,7 +9,8 @@ from rest_framework import serializers
 from ...cage.corrections import adjustments
 from ...cage.payments import cashier, unchecked, withdrawals
 from ...cage.payments.api import PAID_OR_WAITING, Receipt, paid_or_waiting
-from ...controls import holds
+from ...controls import approvals, holds
+from ...controls.api import RequestRow, accepted
 from ...core.money import MAX_AMOUNT
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...core.tables import tables
@@ -27,7 +28,7 @@ from ...web.fields import (
     page_of,
 )
 from ...web.operations import Call, operation, page
-from .. import lockouts, standing, users
+from .. import lockouts, resets, users
 
 
 class PlayerSearch(Paging):
@@ -177,11 +178,15 @@ def open_account(call: Call) -> Any:
     return {"id": player.pk, "password": password}
 
 
-@operation(CASHIERS, Reason, TemporaryPassword)
+@operation(CASHIERS, Reason, {200: TemporaryPassword, 202: RequestRow})
 def reset_password(call: Call, player_id: int) -> Any:
-    """Reset the password of a player who is not seated"""
-    password = standing.reset_password(call.user, users.find_player(player_id), **call.data)
-    return {"id": player_id, "password": password}
+    """Reset the password of a player who is not seated
+
+    A 202 means that the account has more than the approval threshold. Send this again within 24
+    hours of a supervisor's approval.
+    """
+    outcome = resets.reset_password(call.user, users.find_player(player_id), **call.data)
+    return {"id": player_id, "password": outcome} if isinstance(outcome, str) else accepted(outcome)
 
 
 @operation(CASHIERS, Payment, Receipt, keyed=True)
@@ -220,7 +225,7 @@ def list_adjustments(call: Call) -> Any:
 @operation(SUPERVISORS, Decision, AdjustmentRow, approves=True)
 def decide_adjustment(call: Call, adjustment_id: int) -> Any:
     """Approve or reject another person's adjustment"""
-    return AdjustmentRow(adjustments.decide(call.user, adjustment_id, **call.data)).data
+    return AdjustmentRow(approvals.decide(Adjustment, call.user, adjustment_id, **call.data)).data
 
 
 @operation(SUPERVISORS, Suspension, PlayerRow)

@@ -7,14 +7,14 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from ...cage.corrections import debts
-from ...controls import persons
+from ...controls import approvals, persons
 from ...core import clock
 from ...core.languages import show_time
 from ...core.roles import READERS, Role
 from ...models import User
 from ...web.access import SignedIn, allow
 from ...web.forms import Action, Form, Question, ReasonForm, day_field, page_with_forms, paged
-from .. import authenticators, documents, identities, limits, notes, standing, users
+from .. import documents, identities, limits, notes, resets, standing, users
 from ..identities import DESK, Details
 from ..models.accounts import FOR_GOOD
 
@@ -123,7 +123,8 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
         return f"You added a note on {player}."
 
     def reset(reason: str) -> str:
-        authenticators.reset(staff, player, reason)
+        if waiting := resets.reset_authenticator(staff, player, reason):
+            return f"You sent {approvals.describe(waiting)} to the Queue, for a second person."
         return f"You reset the authenticator of {player}, and ended their sessions and tokens."
 
     actions = {}

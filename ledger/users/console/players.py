@@ -11,7 +11,7 @@ from ...books import statements
 from ...cage.corrections import adjustments, debts
 from ...cage.payments import cashier, unchecked, withdrawals
 from ...cage.payments import console as payouts
-from ...controls import holds
+from ...controls import approvals, holds
 from ...core import clock
 from ...core.days import Period
 from ...core.money import format_money, format_signed
@@ -30,7 +30,7 @@ from ...web.forms import (
     movements,
     page_with_forms,
 )
-from .. import limits, lockouts, standing, users
+from .. import limits, lockouts, resets, users
 from . import people
 
 
@@ -100,9 +100,9 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
         owed = sum(debits.values_list("amount", flat=True))
         if amount > person.balance or cashier.made_with(staff, key):
             return None
-        if payouts.under_review(person):
+        if withdrawals.under_review(person):
             text = f"Pay {format_money(amount)} to {person}, whose play is under review?"
-            return Question(text, "Pay it all the same", payouts.claims_on(person))
+            return Question(text, "Pay it all the same", withdrawals.claims_on(person))
         if debt := debts.owed_by(person):
             text = f"Pay {format_money(amount)} to {person}, who owes {format_money(debt)}?"
             waits = f" Adjustments of {format_signed(owed)} are pending too." if owed else ""
@@ -136,14 +136,18 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
             return f"You sent {adjustments.describe(made)} to a supervisor."
         return f"The adjustment of {format_signed(made.amount)} for {person} was {made.status}."
 
+    def reset(reason: str) -> str | dict[str, Any]:
+        if isinstance(outcome := resets.reset_password(staff, person, reason), str):
+            return {"password": outcome, "resets": resets.unfinished(person)}
+        sent = f"You sent {approvals.describe(outcome)} to a supervisor."
+        return f"{sent} Once it is approved, reset the password again."
+
     return {
         "deposit": Action(PaymentForm, paying(cashier.deposit)),
         "withdraw": Action(PaymentForm, paying(cashier.withdraw), confirm=query_withdrawal),
         **payouts.paying(request),
         "adjust": Action(AdjustmentForm, adjust, confirm=query_adjustment),
-        "reset": Action(
-            ReasonForm, lambda reason: {"password": standing.reset_password(staff, person, reason)}
-        ),
+        "reset": Action(ReasonForm, reset),
     }
 
 
@@ -166,11 +170,12 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
 
     actions = _cashier_actions(request, person) if Role.CASHIER in staff.roles else {}
     if staff.roles & (CASHIERS | SUPERVISORS):
+        actions |= payouts.putting_back(staff)
         actions["unlock"] = Action(ReasonForm, unlock)
     if Role.SUPERVISOR in staff.roles:
         actions["suspend"] = suspending(True, "suspended")
         actions["reinstate"] = suspending(False, "reinstated")
-        actions |= payouts.holding(staff, person) | {"withdrawal": payouts.deciding(staff)}
+        actions |= payouts.holding(staff, person)
     seats = tables().seats_of(person)
     context = {
         "player": person,
@@ -183,6 +188,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
         "unchecked": (amount := unchecked.total(hold)) and unchecked.describe(amount),
         "cases": tables().cases_of(person),
         "withdrawals": withdrawals.still_open().filter(player=person),
+        "resets": resets.unfinished(person),
         "seats": seats,
         "on_tables": sum(seat.chips for seat in seats),
         "limits": person.limits.order_by("kind", "pk"),

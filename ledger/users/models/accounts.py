@@ -44,6 +44,14 @@ class User(auth.AbstractUser):
     must_change_password = models.BooleanField(default=False)
     # For a player, so that a move need not ask for their devices.
     uses_authenticator = models.BooleanField(db_default=False, default=False)
+    # Whoever made or last reset this staff account, and so has seen its password. Confirming the
+    # account clears it.
+    maker = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    # When staff last reset each credential.
+    password_reset_at = models.DateTimeField(null=True, blank=True)
+    authenticator_reset_at = models.DateTimeField(null=True, blank=True)
     previous_login = models.DateTimeField(null=True, blank=True)
     suspended = models.BooleanField(default=False)
     break_until = models.DateTimeField(null=True, blank=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import models
 
+from ...controls.models import Request
 from ...core.db.encryption import Decrypted, Keyring, Undecryptable
 from ...core.models import AppendOnly
 from .accounts import Limit, User
@@ -101,3 +102,16 @@ class Note(AppendOnly):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     at = models.DateTimeField()
     text = models.CharField(max_length=1000)
+
+
+class Reset(Request):
+    """A request to reset the password or the authenticator of an account with money in it."""
+
+    class Credential(models.TextChoices):
+        PASSWORD = "password"
+        AUTHENTICATOR = "authenticator"
+
+    handled_by = "ledger.users.resets.ResetApproval"
+
+    player = models.ForeignKey(User, models.PROTECT, related_name="resets")
+    credential = models.CharField(max_length=15, choices=Credential)

@@ -3,8 +3,10 @@ from itertools import count
 import pytest
 
 from games.audit.pack.writer import write_pack
+from games.models import VoidRequest
 from games.tables.staff import voids
 from ledger.cage.corrections import adjustments
+from ledger.controls import approvals
 from ledger.core.days import Period
 from tests.support.cast import PLAYERS, Scene, key, user
 
@@ -33,6 +35,6 @@ def a_days_work():
     scene = Scene("as-nas", PLAYERS)
     scene.play()
     request = voids.ask(user("dealer"), scene.act("deal")["round"]["id"], "Misdeal")
-    voids.decide(user("supervisor"), request.pk, approve=True)
+    approvals.decide(VoidRequest, user("supervisor"), request.pk, approve=True)
     scene.act("deal")
     return scene

@@ -6,9 +6,10 @@ import pytest
 from games.audit import daily
 from games.audit.reports import returns, revenue
 from games.demo import simulation
-from games.models import Round, Wager
+from games.models import Round, VoidRequest, Wager
 from games.rules.asian_stud.game import AsianStud
 from games.tables.staff import voids
+from ledger.controls import approvals
 from ledger.core.days import Period, calendar
 from ledger.models import Alert, House
 from tests.support.cast import FUNDS, Scene, user
@@ -104,7 +105,7 @@ def test_void_rounds_are_left_out_of_the_return(either_database):
     scene.act("deal")
     scene.move("player1", "ante", amount=900)
     request = voids.ask(user("dealer"), Round.objects.latest("pk").pk, "Misdeal")
-    voids.decide(user("supervisor"), request.pk, approve=True)
+    approvals.decide(VoidRequest, user("supervisor"), request.pk, approve=True)
     assert returns.returns(Period())[0]["days"][-1]["antes"] == 500
 
 

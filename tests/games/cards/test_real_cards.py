@@ -14,11 +14,12 @@ from games.audit.pack.format import round_mark
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
 from games.cards.dealing import reading
-from games.models import Replacement, Round, Table
+from games.models import Replacement, Round, Table, VoidRequest
 from games.rules.record import replay
 from games.rules.registry import game_under
 from games.tables.staff import dealers, setup, voids
 from ledger.books.chain import BooksFault
+from ledger.controls import approvals
 from ledger.core.days import Period
 from ledger.models import Alert, LogLine, User
 from tests.games.rules.test_examples import RECORDS
@@ -236,7 +237,9 @@ def test_a_replaced_four_has_the_up_cards_behind_it_read_again_and_all_stays_on_
     assert code_of(api("player1", f"GET rounds/{ended}/proof/"))[0] == 404
     studio.act("deal")
     studio.feed("Ks")
-    voids.decide(user("supervisor"), voids.ask(user("dealer"), ended + 1, "Misdeal").pk, True)
+    approvals.decide(
+        VoidRequest, user("supervisor"), voids.ask(user("dealer"), ended + 1, "Misdeal").pk, True
+    )
     assert studio.round["next_card"] is None
 
     write_pack(tmp_path, Period(), lambda share: None)
@@ -290,7 +293,7 @@ def test_a_wait_for_a_replacement_unseats_nobody_and_one_left_undecided_lapses(a
     assert len(studio.view()["seats"]) == 3
     studio.send("replace/", position=2, card="Ad", reason="Misread")
     asked = voids.ask(user("dealer"), studio.round["id"], "Misdeal")
-    voids.decide(user("supervisor"), asked.pk, True)
+    approvals.decide(VoidRequest, user("supervisor"), asked.pk, True)
     assert Replacement.objects.latest("pk").status == "lapsed"
 
 

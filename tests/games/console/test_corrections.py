@@ -7,7 +7,7 @@ from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
 from games.audit.reports import voids as void_report
 from games.audit.seals import verify_house
-from games.models import Round
+from games.models import Round, VoidRequest
 from games.rules.asian_stud.game import AsianStud
 from games.tables.history import rounds
 from games.tables.staff import voids
@@ -15,9 +15,10 @@ from ledger import books
 from ledger.cage.corrections import adjustments, corrections, debts
 from ledger.cage.corrections.corrections import Line
 from ledger.cage.payments import cashier
+from ledger.controls import approvals
 from ledger.core.days import Period
 from ledger.core.refusals import Refusal
-from ledger.models import Adjustment, Debt, LogLine
+from ledger.models import Adjustment, Correction, Debt, LogLine
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.ledger.operators.conftest import acme, partner  # noqa: F401
 from tests.support.cast import FUNDS, Scene, at_once, deposit, key, user, wallet
@@ -35,7 +36,7 @@ def propose(round_id, **amounts):
 
 
 def approve(correction):
-    return corrections.decide(user("supervisor2"), correction.pk, True)
+    return approvals.decide(Correction, user("supervisor2"), correction.pk, True)
 
 
 def test_a_dispute_ends_as_upheld_or_rejected_and_its_player_is_told(sqlite, api, signed_in):
@@ -134,7 +135,7 @@ def test_a_correction_of_many_rounds_posts_whole_or_not_at_all(sqlite, api, monk
         patch.setattr(books, "post", lambda each: 1 / 0 if each[0].amount > 500 else post(each))
         with pytest.raises(ZeroDivisionError):
             approve(made)
-    assert (wallet("player2"), corrections.waiting().count()) == (LEFT, 1)
+    assert (wallet("player2"), approvals.waiting(Correction).count()) == (LEFT, 1)
     approve(made)
     assert (wallet("player1"), wallet("player2"), debts.owed_by(one)) == (0, LEFT + 500, 500)
     assert debts.outstanding(Debt.objects.get().at).count() == 0
@@ -164,7 +165,7 @@ def test_a_correction_races_its_twin_and_a_withdrawal_and_reaches_operators_play
     at_once(
         *[lambda: approve(made)] * 3,
         lambda: cashier.withdraw(payer, two, LEFT - 1000, key()),
-        lambda: corrections.decide(user("manager"), made.pk, True),
+        lambda: approvals.decide(Correction, user("manager"), made.pk, True),
     )
     assert wallet("player1") == LEFT + 5000
     assert (wallet("player2"), debts.owed_by(two)) in ((0, 4000), (LEFT - 5000, 0))
@@ -188,7 +189,9 @@ def test_the_void_report_says_what_each_would_have_paid_or_why_it_cannot(
     def void(scene):
         round_id = scene.round["id"]
         assert round_id not in [row["round"] for row in void_report.report(Period())]
-        voids.decide(user("supervisor"), voids.ask(user("dealer"), round_id, "Spill").pk, True)
+        approvals.decide(
+            VoidRequest, user("supervisor"), voids.ask(user("dealer"), round_id, "Spill").pk, True
+        )
         return api("auditor", "GET reports/voids/").json()["results"][0]
 
     house, poker = Scene(players=TWO), Scene("holdem", TWO, name="Poker")

@@ -5,9 +5,10 @@ import openpyxl
 import pytest
 from django.utils import timezone
 
-from games.models import Round, Wager
+from games.models import Round, VoidRequest, Wager
 from games.tables.staff import setup, voids
 from ledger.cage.corrections import adjustments
+from ledger.controls import approvals
 from ledger.core.money import format_money
 from ledger.models import LogLine
 from ledger.web import listing, searching
@@ -139,7 +140,7 @@ def test_exports_and_the_cashiers_links_go_by_name(signed_in):
 def test_the_log_shows_names_money_and_only_what_changed(either_database, find):
     scene = Scene("as-nas", ["player1", "player2"], name="Jade")
     request = voids.ask(user("dealer"), scene.act("deal")["round"]["id"], "Misdeal")
-    voids.decide(user("supervisor"), request.pk, approve=True)
+    approvals.decide(VoidRequest, user("supervisor"), request.pk, approve=True)
     setup.change_table(user("dealer"), scene.id, {"terms": {"commission_bps": 1000}})
     assert find("log", "jade change", 5) + find("log", "jade change", 6) == [
         "Commission: 5%",

@@ -6,10 +6,10 @@ from django.utils import timezone
 
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
-from games.models import Round, Table
+from games.models import Round, Table, VoidRequest
 from games.tables.staff import setup, voids
 from ledger.cage.corrections import adjustments
-from ledger.controls import oversight
+from ledger.controls import approvals, oversight
 from ledger.core.refusals import Refusal
 from ledger.models import Alert, LogLine
 from ledger.users import standing
@@ -158,20 +158,21 @@ def test_the_dealers_notices_last_as_long_as_their_causes(signed_in):
 
     scene.act("deal")
     request = ask()
-    assert "supervisor2 asked to void round 1: “Exposed card”" in notices()
-    voids.decide(user("supervisor"), request, False, "It was not")
-    assert notices() == "supervisor rejected the void of round 1. It was not"
+    assert "supervisor2 asked for the void of round 1 at Test: “Exposed card”" in notices()
+    approvals.decide(VoidRequest, user("supervisor"), request, False, "It was not")
+    assert notices() == "The void of round 1 at Test was rejected by supervisor: “It was not”."
     ask()
     scene.finish()
-    assert notices() == "The void of round 1 lapsed, since the round finished first."
+    assert notices() == "The void of round 1 at Test has lapsed. The round ended first."
     scene.act("deal")
     assert notices() == ""
     standing.set_suspended(user("supervisor"), user("player2"), True, "Enquiry")
     scene.act("call-supervisor")
     assert "has been called. player2 is suspended" in notices()
     oversight.resolve_alert(user("supervisor"), Alert.objects.get().pk, "On my way")
-    voids.decide(user("supervisor"), ask(), True)
-    assert notices() == "supervisor voided round 2. supervisor answered the call: On my way"
+    approvals.decide(VoidRequest, user("supervisor"), ask(), True)
+    voided = "The void of round 2 at Test was approved by supervisor."
+    assert notices() == f"{voided} supervisor answered the call: On my way"
 
 
 def test_the_queue_names_what_it_asks_and_what_was_done_and_by_whom(signed_in):
@@ -181,15 +182,14 @@ def test_the_queue_names_what_it_asks_and_what_was_done_and_by_whom(signed_in):
     first, second = (signed_in(name).get("/admin/queue/") for name in ("supervisor", "supervisor2"))
     for do, named, figure in (
         ("void", "the void of round 1 at Jade", "$2.00 staked"),
-        ("adjustment", "the adjustment of +$75.00 for player3", "holds $1,000.00"),
+        ("adjustment", "the adjustment of +$75.00 for player3", "has $1,000.00"),
     ):
         asked, late = (send(page, do, approve="1", reason="Checked") for page in (first, second))
         assert (f"Approve {named}?" in words(asked), figure in words(asked)) == (True, True)
         assert f"You approved {named}." in words(agree(asked))
         assert LogLine.objects.latest("pk").reason == "Checked"
         for answer in (agree(late), send(second, do)):
-            assert f"Nothing was done: {named} is already" in words(answer)
-            assert ", by supervisor." in words(answer)
+            assert f"Nothing was done: {named} was approved by supervisor" in words(answer)
     assert wallet("player3") == FUNDS + 7500
 
 
@@ -241,7 +241,9 @@ def test_readers_replay_every_hand_with_times_and_the_look_is_logged(api, signed
     scene.move("player1", "fold")
     assert api("supervisor", "GET rounds/1/replay/").status_code == 404
     assert signed_in("supervisor").get("/rounds/1/").url == "/admin/tables/1/"
-    voids.decide(user("supervisor"), voids.ask(user("dealer"), 1, "Misdeal").pk, True)
+    approvals.decide(
+        VoidRequest, user("supervisor"), voids.ask(user("dealer"), 1, "Misdeal").pk, True
+    )
 
     replay, deck = api("auditor", "GET rounds/1/replay/"), api("auditor", "GET rounds/1/record/")
     hidden, cards = backs(replay)

@@ -12,13 +12,14 @@ from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
 from games.cards import decks
-from games.models import Round
+from games.models import Round, VoidRequest
 from games.rules.registry import GAMES
 from games.tables.engine import lifecycle, rounds
 from games.tables.engine.state import TableState
 from games.tables.players import seats
 from games.tables.staff import orders, setup, voids
 from ledger.books import accounts
+from ledger.controls import approvals
 from ledger.core.days import Period
 from ledger.core.refusals import Refusal
 from ledger.models import Account, Transfer
@@ -42,7 +43,12 @@ def deeds(scene, clock, luck):
 
     def void():
         if scene.round:
-            voids.decide(supervisor, voids.ask(user("dealer"), scene.round["id"], "Why").pk, True)
+            approvals.decide(
+                VoidRequest,
+                supervisor,
+                voids.ask(user("dealer"), scene.round["id"], "Why").pk,
+                True,
+            )
 
     settings = [
         {"terms": {"commission_bps": luck.choice([500, 1000])}},

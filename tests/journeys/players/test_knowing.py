@@ -5,8 +5,9 @@ import re
 
 from playwright.sync_api import expect
 
-from games.models import Round, Seat, Step, Table
+from games.models import Round, Seat, Step, Table, VoidRequest
 from games.tables.staff import voids
+from ledger.controls import approvals
 from tests.support import servers
 from tests.support.browser import PHONE, button, press
 from tests.support.cast import Scene, user
@@ -88,7 +89,7 @@ def test_a_time_out_a_top_up_a_void_and_a_cash_out_are_each_told(visit):
     expect(page.locator(".mine .waiting-chips")).to_have_text("+$100.00 next round")
 
     void = voids.ask(user("dealer"), scene.round["id"], "A <misdeal>")
-    voids.decide(user("supervisor"), void.pk, True)
+    approvals.decide(VoidRequest, user("supervisor"), void.pk, True)
     expect(page.locator("#dock")).to_contain_text("was void (A <misdeal>). Every stake went back.")
     scene.act("deal")
     expect(page.locator("#notices")).to_contain_text("was void (A <misdeal>)")

@@ -4,9 +4,10 @@ import re
 
 from playwright.sync_api import expect
 
-from games.models import Round, Table
+from games.models import Round, Table, VoidRequest
 from games.tables.staff import voids
 from ledger.cage.corrections import adjustments
+from ledger.controls import approvals
 from ledger.users import standing
 from tests.support.browser import PHONE, button, confirm, follow, panel, press
 from tests.support.cast import FUNDS, Scene, key, user, wallet
@@ -103,7 +104,7 @@ def test_two_dealers_and_a_supervisor_share_a_table(visit, console_errors):
     expect(dealer.locator("#notices")).to_contain_text("supervisor asked to void round 1")
     expect(dealer.locator("#notices")).to_contain_text("player2 is suspended")
     assert button(dealer, "Pause").bounding_box() == pause
-    voids.decide(user("supervisor2"), 1, approve=False)
+    approvals.decide(VoidRequest, user("supervisor2"), 1, approve=False)
     expect(dealer.locator("#notices")).not_to_contain_text("must now approve")
 
     scene.move(scene.on_turn()[0], "bet", amount=100)

@@ -3,11 +3,11 @@ import pytest
 from ledger.books import statements
 from ledger.cage.corrections import adjustments
 from ledger.cage.payments import cashier
+from ledger.controls import approvals
 from ledger.core.days import Period, calendar
 from ledger.core.refusals import Refusal
-from ledger.models import LogLine
-from ledger.users import standing
-from tests.support.cast import FUNDS, Scene, deposit, key, user, wallet
+from ledger.models import Adjustment, LogLine
+from tests.support.cast import FUNDS, Scene, deposit, key, reset_password, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite")
 
@@ -49,11 +49,11 @@ def test_a_small_adjustment_posts_at_once_but_not_in_slices():
 
 def test_a_large_adjustment_needs_a_supervisor_other_than_its_maker():
     asked = adjust(5001, by="manager")
-    with pytest.raises(Refusal, match="Another supervisor"):
-        adjustments.decide(user("manager"), asked.pk, approve=True)
+    with pytest.raises(Refusal, match="A second person"):
+        approvals.decide(Adjustment, user("manager"), asked.pk, approve=True)
     assert wallet("player1") == FUNDS
     for name in ("supervisor", "supervisor2"):
-        assert adjustments.decide(user(name), asked.pk, approve=True).decided_by == user(
+        assert approvals.decide(Adjustment, user(name), asked.pk, approve=True).decided_by == user(
             "supervisor"
         )
     assert wallet("player1") == FUNDS + 5001
@@ -61,9 +61,9 @@ def test_a_large_adjustment_needs_a_supervisor_other_than_its_maker():
 
 def test_a_rejected_adjustment_can_never_post():
     asked = adjust(9000)
-    adjustments.decide(user("supervisor"), asked.pk, approve=False)
-    with pytest.raises(Refusal, match="already rejected"):
-        adjustments.decide(user("supervisor2"), asked.pk, approve=True)
+    approvals.decide(Adjustment, user("supervisor"), asked.pk, approve=False)
+    with pytest.raises(Refusal, match="was rejected by supervisor"):
+        approvals.decide(Adjustment, user("supervisor2"), asked.pk, approve=True)
     assert wallet("player1") == FUNDS
 
 
@@ -80,9 +80,9 @@ def test_a_password_is_never_reset_while_its_player_is_seated(api):
     assert api("player1", "GET me/").status_code == 200
     scene = Scene(players=["player1"])
     with pytest.raises(Refusal, match="leave their tables"):
-        standing.reset_password(user("cashier"), user("player1"), "Forgot it")
+        reset_password(user("cashier"), user("player1"), "Forgot it")
     scene.leave("player1")
-    password = standing.reset_password(user("cashier"), user("player1"), "Forgot it")
+    password = reset_password(user("cashier"), user("player1"), "Forgot it")
     assert user("player1").check_password(password)
     assert api("player1", "GET me/").status_code == 401
 

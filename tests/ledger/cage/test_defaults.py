@@ -11,9 +11,9 @@ from django.utils import timezone
 from games.audit.close import notices
 from ledger.cage.corrections import adjustments
 from ledger.cage.payments import cashier, withdrawals
-from ledger.controls import holds, persons, policy
+from ledger.controls import approvals, holds, persons, policy
 from ledger.core.days import calendar
-from ledger.models import Alert, House, LogLine, Policy, Transfer
+from ledger.models import Adjustment, Alert, House, LogLine, Policy, Transfer
 from ledger.users import identities, users
 from ledger.users.staff import create_staff
 from tests.conftest import connected_to
@@ -27,6 +27,7 @@ MILLION = 1_000_000_00
 
 def upgrade():
     import_module("ledger.migrations.0005_turn_on_controls").turn_on_controls(apps, None)
+    import_module("ledger.migrations.0014_fill_approvals").copy_from_the_log(apps, None)
 
 
 def test_in_a_new_house_a_cashier_cannot_turn_a_false_deposit_into_cash(
@@ -74,7 +75,7 @@ def test_staff_whom_the_one_manager_made_still_approve_after_an_upgrade(sqlite, 
         Policy.objects.all().delete()
     upgrade()
     assert policy.values() == policy.RECOMMENDED
-    assert adjustments.decide(approver, asked.pk, True).status == "posted"
+    assert approvals.decide(Adjustment, approver, asked.pk, True).status == "posted"
     later = create_staff(user("manager"), "later", PASSWORD, ["cashier"])
     assert not persons.are_different(later.pk, user("manager").pk)
 

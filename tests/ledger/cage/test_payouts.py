@@ -23,7 +23,17 @@ from ledger.users import standing, users
 from ledger.users.staff import create_staff
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.games.tables.engine.test_races import race
-from tests.support.cast import FUNDS, PASSWORD, PLAYERS, Scene, key, new_player, user, wallet
+from tests.support.cast import (
+    FUNDS,
+    PASSWORD,
+    PLAYERS,
+    Scene,
+    key,
+    new_player,
+    reset_password,
+    user,
+    wallet,
+)
 from tests.support.pages import agree, send, words
 
 from .test_shifts import code
@@ -138,7 +148,7 @@ def test_a_reset_a_suspension_or_a_long_absence_makes_any_withdrawal_wait(sqlite
     choose(hours_after_reset=2, suspended_withdrawals_wait=True, dormant_days=30)
     boss, till, player = user("manager"), user("cashier"), user("player1")
     early = withdrawals.ask(player, 100, key())
-    standing.reset_password(till, player, "Forgot it")
+    reset_password(till, player, "Forgot it")
     assert causes(withdraw("player1", 1)) == ["reset"]
     assert withdrawals.pay(till, early.pk).causes == ["reset"]
     clock.jump(1)
@@ -168,7 +178,7 @@ def test_a_player_asks_and_cancels_and_staff_approve_and_pay_on_their_pages(sqli
     assert (wallet("player1"), "Ready to be paid" in words(asked)) == (FUNDS - 5_000, True)
     theirs = f"POST me/withdrawals/{Withdrawal.objects.get().pk}/cancel/"
     assert api("player2", theirs).status_code == 404
-    page = send(send(asked, "unwithdraw"), "withdraw", amount="150", method="bank")
+    page = send(agree(send(asked, "unwithdraw")), "withdraw", amount="150", method="bank")
     assert (wallet("player1"), "Being checked" in words(page)) == (FUNDS - 15_000, True)
     agree(send(signed_in("supervisor").get("/admin/queue/"), "withdrawal", approve="1"))
     till = signed_in("cashier")

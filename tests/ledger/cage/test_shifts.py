@@ -113,9 +113,9 @@ def test_cash_that_goes_between_shifts_needs_a_witness_and_a_recount_carries_on(
     short = shifts.open_drawer(till, 500)
     assert shifts.count(till, short.pk, 500).status == "closed"
     own = signed_in("till").post(
-        "/admin/drawer/", {"do": "movement", "item": short.movements.get().pk}
+        "/admin/drawer/", {"do": "decide", "kind": "movement", "item": short.movements.get().pk}
     )
-    assert "A second person must confirm your drop" in words(own)
+    assert "A second person must approve the rejection of the drop" in words(own)
     queue = boss.get("/admin/queue/")
     assert "$100.00 to the safe from till" in words(queue)
     send(queue, "movement")

@@ -5,6 +5,7 @@ from django.test import Client
 from django.utils import timezone
 
 from ledger.cage.corrections import adjustments
+from ledger.controls import approvals
 from ledger.models import Adjustment, LogLine, User
 from ledger.users import limits
 from tests.support.cast import FUNDS, PASSWORD, Scene, deposit, key, user, wallet
@@ -53,7 +54,7 @@ def test_a_pending_adjustment_is_shown_and_queries_its_twin_and_a_withdrawal(des
     assert "$600.00 in the wallet, which does not cover" in words(paying)
     assert (Adjustment.objects.count(), wallet("player1")) == (1, FUNDS)
 
-    adjustments.decide(user("supervisor"), asked.pk, approve=True)
+    approvals.decide(Adjustment, user("supervisor"), asked.pk, approve=True)
     changed = agree(twin)
     assert "who already has −$900.00 posted?" in words(changed)
     assert "You sent the adjustment of −$900.00 for player1" in words(agree(changed))

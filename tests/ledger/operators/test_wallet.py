@@ -8,12 +8,13 @@ import pytest
 from django.db import OperationalError, connection
 
 from games.lobby import waiting_list
+from games.models import VoidRequest
 from games.restores.finishing import finish_restore
 from games.tables.engine import waiting
 from games.tables.staff import voids
 from ledger import books
 from ledger.cage.corrections import adjustments
-from ledger.controls import holds, policy
+from ledger.controls import approvals, holds, policy
 from ledger.core.refusals import Refusal
 from ledger.models import Adjustment, Alert, Transfer, WalletCall
 from ledger.operators import delivery, setup, wallet
@@ -242,7 +243,12 @@ def void_and_close(acme, ada, scene, clock):
     scene.move(
         "Ada", "ante", amount=scene.view("Ada")["you"]["prompt"]["offers"][1]["amount"]["min"]
     )
-    voids.decide(user("supervisor"), voids.ask(user("dealer"), scene.round["id"], "Why").pk, True)
+    approvals.decide(
+        VoidRequest,
+        user("supervisor"),
+        voids.ask(user("dealer"), scene.round["id"], "Why").pk,
+        True,
+    )
     scene.act("close")
 
 
@@ -315,16 +321,16 @@ def test_an_adjustment_reaches_the_wallet_or_is_not_made(acme, settings):
     assert [each.status for each in (given, taken)] == ["posted", "pending"]
     assert (taken.decided_by, more.decided_by) == (user("cashier"), None)
     with pytest.raises(Refusal, match="already approved"):
-        adjustments.decide(user("supervisor"), taken.pk, False, "No")
+        approvals.decide(Adjustment, user("supervisor"), taken.pk, False, "No")
     for _ in range(2):
-        adjustments.decide(user("supervisor"), more.pk, True)
+        approvals.decide(Adjustment, user("supervisor"), more.pk, True)
     acme.wallet.trick = lambda call, apply: apply() and None
     delivery.send_due(acme.id)
     acme.wallet.trick = None
     acme.catch_up()
     assert ada.funds == before - 5000
     assert acme.wallet.calls("credit")[0]["round"] == round_id
-    adjustments.decide(user("supervisor"), (huge := ask(-FUNDS)).pk, True)
+    approvals.decide(Adjustment, user("supervisor"), (huge := ask(-FUNDS)).pk, True)
     acme.catch_up()
     statuses = Adjustment.objects.order_by("pk").values_list("status", flat=True)
     assert list(statuses) == ["posted"] * 3 + ["rejected"]

@@ -9,8 +9,7 @@ from django_otp.oath import totp
 
 from games.tables.live import credentials
 from ledger.models import Authenticator, LogLine
-from ledger.users import standing
-from tests.support.cast import PASSWORD, Scene, user
+from tests.support.cast import PASSWORD, Scene, reset_password, user
 from tests.support.operators import outcome
 from tests.support.pages import send, words
 
@@ -93,7 +92,7 @@ def test_a_lost_authenticator_outlasts_a_cashiers_reset_but_not_a_supervisors(ap
     secret = api("player1", "POST me/authenticator/", {"password": PASSWORD}).json()["secret"]
     made = api("player1", "POST me/authenticator/confirm/", {"code": code_from(secret)})
     assert len(made.json()["recovery_codes"]) == 10
-    password = standing.reset_password(user("cashier"), user("player1"), "Forgot")
+    password = reset_password(user("cashier"), user("player1"), "Forgot")
     client = browser(password=password)
     assert client.get("/account/password/").url.startswith("/sign-in/code/")
     line = f"POST players/{user('player1').pk}/authenticator/reset/"

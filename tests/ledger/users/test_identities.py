@@ -12,13 +12,14 @@ from django.test import Client
 from django.utils import timezone
 
 from games.lobby import waiting_list
+from games.models import VoidRequest
 from games.tables.players import buy_ins
 from games.tables.staff import voids
 from ledger.cage.corrections import adjustments
 from ledger.cage.payments import cashier
-from ledger.controls import persons, policy
+from ledger.controls import approvals, persons, policy
 from ledger.core.refusals import Refusal
-from ledger.models import Alert, Exclusion, LimitChange, LogLine, Person, User
+from ledger.models import Adjustment, Alert, Exclusion, LimitChange, LogLine, Person, User
 from ledger.users import documents, identities, limits, standing
 from ledger.users.identities import Details
 from ledger.users.staff import create_staff
@@ -179,7 +180,9 @@ def test_staff_who_play_are_found_and_two_accounts_of_one_person_are_not_two_peo
     assert "A member of staff has a player's account" in Alert.objects.get().message
     assert refusal_of(record, "dealer", "supervisor") == "forbidden"
     gift = adjustments.ask(user("cashier"), user("player1"), 90_000, "Gift", key())
-    assert refusal_of(adjustments.decide, user("supervisor"), gift.pk, True) == "own_request"
+    assert (
+        refusal_of(approvals.decide, Adjustment, user("supervisor"), gift.pk, True) == "own_request"
+    )
     record("supervisor2", "manager")
     assert not persons.are_different(user("supervisor").pk, user("supervisor2").pk)
     new_player("second")
@@ -194,19 +197,19 @@ def test_an_account_and_its_maker_are_one_person_until_another_confirms_it(signe
     assert persons.are_different(manager.pk, one.pk)
     choose(maker_is_same_person=True)
     asked = adjustments.ask(manager, user("player1"), 90_000, "Gift", key())
-    assert refusal_of(adjustments.decide, one, asked.pk, True) == "own_request"
+    assert refusal_of(approvals.decide, Adjustment, one, asked.pk, True) == "own_request"
     scene = Scene(players=["player1"])
     scene.act("deal")
     puppet = create_staff(two, "puppet", PASSWORD, ["dealer"])
     void = voids.ask(puppet, scene.round["id"], "Losing")
     for approver in (two, one, manager):
-        assert refusal_of(voids.decide, approver, void.pk, True) == "own_request"
+        assert refusal_of(approvals.decide, VoidRequest, approver, void.pk, True) == "own_request"
         assert refusal_of(persons.confirm, approver, one, "Trust me") == "own_request"
     assert "Confirm one" not in signed_in("two").get("/admin/staff/").text
 
     page = signed_in("supervisor").get("/admin/staff/")
     assert "You confirmed one" in words(send(page, "confirm", reason="Met them"))
-    assert adjustments.decide(one, asked.pk, True).status == "posted"
+    assert approvals.decide(Adjustment, one, asked.pk, True).status == "posted"
     send(signed_in("manager").get(f"/admin/staff/{one.pk}/"), "reset", reason="Lost")
     assert not persons.are_different(manager.pk, one.pk)
 

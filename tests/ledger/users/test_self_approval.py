@@ -18,9 +18,9 @@ from ledger.books.chain import BooksFault
 from ledger.cage.corrections import adjustments, corrections, debts
 from ledger.cage.drawers import safe, shifts
 from ledger.cage.payments import cashier, withdrawals
-from ledger.controls import holds, persons, policy
+from ledger.controls import approvals, holds, persons, policy
 from ledger.core.days import ONE_DAY
-from ledger.models import Authenticator, Debt, Identity, LogLine, User
+from ledger.models import Adjustment, Authenticator, Debt, House, Identity, LogLine, User
 from ledger.users import staff, tokens
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.games.audit.test_close import Desk
@@ -92,6 +92,7 @@ def owner(sqlite):
     """The cast's house, as if its manager had always been its only supervisor."""
     with guards_lifted():
         LogLine.objects.filter(subject="supervisors").delete()
+    House.objects.update(self_approval=House.SelfApproval.ALLOWED)
     for name in ("supervisor", "supervisor2"):
         user(name).groups.clear()
     policy.change(None, policy.recommended() | {"identity_before_deposit": False}, "A test")
@@ -233,14 +234,15 @@ def test_no_code_approves_money_of_the_supervisors_own_player_account(owner, api
     cashier.deposit(me, own, 9_000_00, key())
     ready, waiting = (withdrawals.ask(own, 2_500_00, key()) for _ in range(2))
     withdrawals.decide(me, ready.pk, True)
+    given = corrections.propose(me, "case:2", [corrections.Line(own, 1)], "Why", key())
+    write_off = debts.ask_write_off(me, Debt.objects.get().pk, "Gone")
+    adjustment = owner.asks()
     desk.identify("player1")
     known = Identity.objects.get()
     known.pk, known.user = None, me
     known.save()
-    given = corrections.propose(me, "case:2", [corrections.Line(own, 1)], "Why", key())
-    write_off = debts.ask_write_off(me, Debt.objects.get().pk, "Gone")
     for path, body in (
-        (owner.asks(), YES),
+        (adjustment, YES),
         (f"voids/{void.pk}/decision/", YES),
         (f"corrections/{given.pk}/decision/", YES),
         (f"write-offs/{write_off.pk}/decision/", YES),
@@ -274,7 +276,7 @@ def test_a_second_supervisor_ends_it_and_only_the_command_line_brings_it_back(ow
     assert not any(may for _, _, may in persons.unconfirmed(deputy))
     page = send(browser.get("/admin/staff/"), "confirm", account=deputy.pk, reason="I met him")
     assert "You confirmed deputy" in send(page, "approval_code", approval_code=owner.code()).text
-    assert adjustments.decide(deputy, int(path.split("/")[1]), True).status == "posted"
+    assert approvals.decide(Adjustment, deputy, int(path.split("/")[1]), True).status == "posted"
     assert [(may, account) for account, _, may in persons.unconfirmed(me)] == [(False, till)]
     persons.confirm(deputy, till, "I met her")
     with pytest.raises(CommandError, match="There are: deputy, manager"):
@@ -306,6 +308,7 @@ def test_an_upgrade_finds_a_past_second_supervisor_in_the_staff_log(owner, had_t
             LogLine.objects.filter(subject__in=[f"user:{each.pk}" for each in past]).delete()
     migration = import_module("ledger.migrations.0005_turn_on_controls")
     migration.note_a_second_supervisor(apps, None)
+    import_module("ledger.migrations.0014_fill_approvals").copy_from_the_log(apps, None)
     assert persons.may_self_approve(owner.user) is not had_two
 
 

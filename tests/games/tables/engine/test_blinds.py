@@ -6,11 +6,12 @@ from random import Random
 import pytest
 from django.utils import timezone
 
-from games.models import Round, Table
+from games.models import Round, Table, VoidRequest
 from games.rules.record import replay
 from games.tables.history.rounds import load_record
 from games.tables.players import moves, seats
 from games.tables.staff import setup, voids
+from ledger.controls import approvals
 from ledger.core.refusals import Refusal
 from tests.support.cast import Scene, new_player, user
 
@@ -79,7 +80,7 @@ def test_a_void_round_s_blinds_are_posted_again():
     scene = table_of(3)
     before = deal(scene, finish=False)
     asked = voids.ask(user("dealer"), scene.round["id"], "Misdeal")
-    voids.decide(user("supervisor"), asked.pk, True)
+    approvals.decide(VoidRequest, user("supervisor"), asked.pk, True)
     assert deal(scene) == before
 
 

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 from django.db import connection
 
-from games.models import Step, Table
+from games.models import Step, Table, VoidRequest
 from games.tables.engine import locking
 from games.tables.players import moves, seats
 from games.tables.staff import voids
@@ -16,8 +16,9 @@ from ledger.books import accounts
 from ledger.books.verify import verify_books
 from ledger.cage.corrections import adjustments
 from ledger.cage.payments import cashier
+from ledger.controls import approvals
 from ledger.core.refusals import Refusal
-from ledger.models import Account, Transfer, User
+from ledger.models import Account, Adjustment, Transfer, User
 from ledger.users import limits
 from tests.support import servers
 from tests.support.cast import FUNDS, Scene, deposit, key, new_player, user, wallet
@@ -145,7 +146,10 @@ def test_two_approvals_at_once_post_once():
     scene = Scene("as-nas", ["player1", "player2"])
     request = voids.ask(user("dealer"), scene.act("deal")["round"]["id"], "Misdeal")
     asked = adjustments.ask(user("cashier"), user("player3"), 9000, "Goodwill", key())
-    for decide, item in ((voids.decide, request), (adjustments.decide, asked)):
+    for decide, item in (
+        (partial(approvals.decide, VoidRequest), request),
+        (partial(approvals.decide, Adjustment), asked),
+    ):
         deciders = [
             partial(decide, user(name), item.pk, True) for name in ("supervisor", "supervisor2")
         ]

@@ -6,6 +6,7 @@ import pytest
 from games.models import Round, Step, Table, VoidRequest, Wager
 from games.tables.engine import recent
 from games.tables.staff import setup, voids
+from ledger.controls import approvals
 from ledger.core.refusals import Refusal
 from ledger.models import Account, Alert, LogLine
 from tests.support.cast import FUNDS, Scene, user, wallet
@@ -82,10 +83,10 @@ def test_a_void_needs_a_reason_and_another_supervisor_and_refunds_each_stake_onc
     with pytest.raises(Refusal, match="reason"):
         voids.ask(user("supervisor"), round_id, "")
     request = voids.ask(user("supervisor"), round_id, "Exposed card")
-    with pytest.raises(Refusal, match="Another supervisor"):
-        voids.decide(user("supervisor"), request.pk, approve=True)
+    with pytest.raises(Refusal, match="A second person"):
+        approvals.decide(VoidRequest, user("supervisor"), request.pk, approve=True)
     for _ in range(2):
-        voids.decide(user("supervisor2"), request.pk, approve=True)
+        approvals.decide(VoidRequest, user("supervisor2"), request.pk, approve=True)
     assert (scene.stacks(), Account.objects.get(kind="wagers").balance) == (LEVEL, 0)
     assert set(Wager.objects.values_list("outcome", "net")) == {("void", 0)}
     assert (scene.on_turn(), scene.view("player1")["you"]["prompt"]) == ([], None)
@@ -97,8 +98,8 @@ def test_a_void_cannot_reach_a_round_that_has_finished():
     request = voids.ask(user("dealer"), scene.round["id"], "Unsure")
     scene.finish()
     scene.act("deal")
-    with pytest.raises(Refusal, match="already lapsed"):
-        voids.decide(user("supervisor"), request.pk, approve=True)
+    with pytest.raises(Refusal, match="The round ended first"):
+        approvals.decide(VoidRequest, user("supervisor"), request.pk, approve=True)
     with pytest.raises(Refusal, match="has ended"):
         voids.ask(user("dealer"), request.round_id, "Unsure")
 
@@ -159,6 +160,6 @@ def test_nothing_that_staff_say_is_lost():
         scene.act("call-supervisor", text=words)
     assert [Alert.objects.get().message.count(word) for word in ("spill", "quarrel")] == [1, 1]
     request = voids.ask(user("dealer"), scene.round["id"], "Misdeal")
-    voids.decide(user("supervisor"), request.pk, approve=True, reason="Saw it")
+    approvals.decide(VoidRequest, user("supervisor"), request.pk, approve=True, reason="Saw it")
     reasons = LogLine.objects.order_by("pk").values_list("reason", flat=True)
     assert list(reasons)[-5:] == ["A spill.", "A quarrel.", "A quarrel.", "Misdeal", "Saw it"]
