@@ -18,12 +18,12 @@ from ..rules.engine.cards import JOKER, PACK, Card, read_cards
 from ..rules.engine.errors import RuleError, quote
 
 _CODE = re.compile(r"[!-~]{1,64}")
-# As a spreadsheet rewrites a long or a plain number: 1.23E+11, 1001.0, 1,001.
+# What a spreadsheet turns a numeric code into: 1.23E+11, 1001.0, 1,001.
 _REWRITTEN = re.compile(r"[0-9.,]+e\+[0-9]+|[0-9]+([.,'][0-9]+)+")
 
 
 def code_key(code: str) -> str:
-    """Caps Lock changes a reader's letters, and a spreadsheet drops leading zeros."""
+    """Normalise a code. Caps Lock changes its case, and a spreadsheet drops leading zeros."""
     return unicodedata.normalize("NFKC", code).strip().lower().lstrip("0") or "0"
 
 
@@ -38,15 +38,18 @@ def named_card(text: str) -> Card:
 
 
 def identify(text: str) -> tuple[Card, Source]:
-    """A reader and a keyboard look alike, so a code that is in no map is taken as typed. So is one
-    that gives its card away, which a dealer could type and can read."""
-    # Looked up here: a query that held the code would tell the database which card is next.
+    """Return the card that a reader's code or typed text means, and its source.
+
+    A reader acts as a keyboard, so text in no map counts as typed. So does a code that spells out
+    its card, since a dealer could type it and can read it.
+    """
+    # Looked up in Python, because a query with the code would reveal the card to the database.
     key = code_key(text)
-    holding = [cards for cards in _stored_maps().values() if key in cards]
-    if not holding:
+    containing = [cards for cards in _stored_maps().values() if key in cards]
+    if not containing:
         return named_card(text), Source.TYPED
-    card = holding[0][key]
-    legible = key in _names_of(card) or any(map(names_its_cards, holding))
+    card = containing[0][key]
+    legible = key in _names_of(card) or any(map(names_its_cards, containing))
     return card, Source.TYPED if legible else Source.READER
 
 
@@ -100,7 +103,7 @@ def read_map(text: str) -> dict[str, Card]:
 
 
 def _rows(text: str) -> Iterator[tuple[int, str, str]]:
-    """Those below the heading, by whichever separator gives one."""
+    """Yield the rows below the heading, using the first separator that finds a heading."""
     for separator in ",;\t|":
         rows, columns = (
             csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=True),
@@ -128,9 +131,9 @@ def _refused(why: str) -> Invalid:
 
 @transaction.atomic
 def save_map(supervisor: User, name: str, text: str) -> int:
-    """It takes the place of any map of that name. Gives its number of cards."""
+    """Save a code map, replacing any of that name. Return its number of cards."""
     cards = read_map(text)
-    House.objects.select_for_update().get()  # Or two maps saved at once could clash.
+    House.objects.select_for_update().get()  # So that simultaneous saves cannot clash.
     for other in CardCode.objects.filter(code__in=cards).exclude(code_map=name):
         if other.card != cards[other.code]:
             clash = f"The code of {cards[other.code]} means {other.card} in {other.code_map}"

@@ -1,4 +1,4 @@
-"""Shuffles, seals and opens decks. No other module reads a deck's secrets."""
+"""Shuffles, commits to and reveals decks. No other module reads a deck's secrets."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
@@ -18,7 +18,7 @@ from . import vault
 
 # The operating system's random source. Only a seeded simulation, in a demo, brings its own.
 source: ContextVar[Random] = ContextVar("source", default=SystemRandom())  # noqa: B039
-# Each round seals, reads and opens a deck, so these are prepared.
+# Every round writes, reads and reveals a deck, so these are prepared statements.
 _WHERE = "WHERE table_id = %s AND number = %s"
 _FROM = f"FROM games_deck {_WHERE}"
 
@@ -30,17 +30,17 @@ def shuffled(game: Game | type[Game]) -> list[Sealed]:
 
 
 def seal_next(table: Table, rules: Game, now: datetime) -> None:
-    """Seal the next round's deck and publish its commitment, before anyone can bet on it."""
+    """Shuffle the next round's deck and publish its commitment, before anyone can bet on it."""
     table.deck_number += 1
     cards = [] if table.by_hand else shuffled(rules)
-    if not cards:  # Or the house no longer has the game, and resuming the table tries again.
+    if not cards:  # Real cards, or a game that is not installed. Resuming tries again.
         table.commitment = ""
         return
     hashes = [card.hash(table.pk, table.deck_number) for card in cards]
     table.commitment = sealing.commitment(hashes)
     faces = " ".join(f"{card.card}{card.set}" for card in cards)
     secrets = f"{faces}|{''.join(card.salt for card in cards)}".encode()
-    # Every order of a deck is as long as every other.
+    # Every order of a deck has the same length, so it needs no padding.
     hidden = vault.encrypt(secrets, _place(table.pk, table.deck_number), len(secrets))
     sql.run(
         "INSERT INTO games_deck (table_id, number, sealed_at, hashes, hidden, cards, salts)"
@@ -70,7 +70,7 @@ def _secrets(table_id: int, number: int) -> tuple[str, bytes, bool]:
 
 
 def reveal(table_id: int, number: int) -> None:
-    """Write a deck in clear, as it goes out of play."""
+    """Store a deck in plaintext, as it goes out of play."""
     cards, salts, hidden = _secrets(table_id, number)
     if hidden:
         opened = "UPDATE games_deck SET cards = %s, salts = %s, hidden = NULL"
@@ -86,7 +86,7 @@ def load(table_id: int, number: int) -> list[Sealed]:
 
 
 def of_ended(ended: Round) -> list[Sealed]:
-    """Needs no key. It is empty if the round was void or unplayed for want of one."""
+    """Needs no key. The deck is empty if the round was void or unplayed for a lost key."""
     return open_deck(*sql.run(f"SELECT cards, salts {_FROM}", [ended.table_id, ended.number])[0])
 
 
@@ -100,7 +100,7 @@ def public_hashes(table_id: int, number: int) -> list[str] | None:
 
 
 def sets_in_play(round_: Round, cards: Sequence[Sealed]) -> int:
-    """Of a round that was played, without asking its rules, which may be gone."""
+    """Count the sets from the stored round, because its game may no longer be installed."""
     if round_.status == Round.Status.UNPLAYED:
         return round_.rules.sets_in_play(0)
     aside = [card["set"] for card in round_.set_aside]
@@ -124,6 +124,6 @@ def for_dealing(round_: Round, rules: Game) -> Iterator[Card]:
 def _cut(
     table_id: int, number: int, commitment: str, sets: int, cuts: tuple[tuple[str, str], ...]
 ) -> tuple[Card, ...]:
-    """Every move replays its round. The commitment stands for the deck, so none is stale."""
+    """Cached, since every move replays its round. The commitment in the key prevents staleness."""
     order = in_dealing_order(load(table_id, number), sets, commitment, dict(cuts))
     return tuple(intern(card.card) for card in order)

@@ -1,4 +1,4 @@
-"""Frees the house of its older card keys."""
+"""Stops using older card keys."""
 
 from ledger.controls import oversight
 
@@ -9,8 +9,10 @@ from . import vault
 
 
 def replace_waiting_decks() -> int:
-    """Those that are not under the current key. Whoever had the old one may have read them, so it
-    would not do to encrypt them again."""
+    """Replace each unplayed deck that is under an older key, and return how many.
+
+    Encrypting them again would not do, since whoever had the old key may have read them.
+    """
     replaced = 0
     for table_id in list(Table.objects.exclude(commitment="").values_list("pk", flat=True)):
         with locked(table_id) as state:

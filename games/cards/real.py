@@ -24,7 +24,7 @@ def unhide(hidden: bytes | memoryview, round_id: int, position: int) -> Card:
 
 
 def reads(round_id: int) -> list[Any]:
-    """As much of each as play needs."""
+    """Return the fields of each card read that play needs."""
     rows = CardRead.objects.filter(round=round_id).order_by("pk")
     found: list[Any] = list(rows.values("id", "hidden", *_PLAYED))
     for read in found:
@@ -34,13 +34,13 @@ def reads(round_id: int) -> list[Any]:
 
 
 def reveal(round_id: int) -> None:
-    """Write them in clear, as their round ends."""
+    """Store the cards in plaintext, as their round ends."""
     opened = [CardRead(id=read["id"], card=read["card"]) for read in reads(round_id)]
     CardRead.objects.exclude(hidden=None).bulk_update(opened, ["card", "hidden"])
 
 
 def for_records(round_ids: Collection[int]) -> dict[int, list[dict[str, Any]]]:
-    """By ended round: the `by_hand` of its record."""
+    """Return the `by_hand` part of each ended round's record, by round id."""
     found = CardRead.objects.filter(round__in=round_ids, hidden=None).order_by("pk")
     names = {"dealer_name": F("dealer__username"), "approver_name": F("approved_by__username")}
     columns = *_PLAYED, "seat", "at", "dealer", "reason", "approved_by"

@@ -1,7 +1,7 @@
 """Encrypts what only a player may know, for as long as a round is in play.
 
-A ciphertext is four bytes that name its key, a random salt, and AES-256-GCM under a key made from
-the two. No AES key is used twice, so a card key is good for any number of messages.
+A ciphertext is a four-byte key id, a random salt, and AES-256-GCM under a key derived from the card
+key and the salt. No AES key is used twice, so a card key can encrypt any number of messages.
 """
 
 import hmac
@@ -18,17 +18,20 @@ _NAME, _SALT, _NONCE = 4, 24, bytes(12)
 
 
 class CardKeyMissing(Exception):
-    """This process has no key that opens it."""
+    """None of this process's keys decrypts the ciphertext."""
 
 
-def encrypt(text: bytes, place: str, room: int) -> bytes:
-    """`place` says where it belongs, and it opens nowhere else. It is padded with spaces to `room`,
-    which must follow from public facts alone, or to a power of two times that."""
-    while room < len(text):
-        room *= 2
+def encrypt(text: bytes, place: str, size: int) -> bytes:
+    """Encrypt with `place` as associated data, so that it decrypts nowhere else.
+
+    It is padded with spaces to `size`, or a power of two times that. `size` must depend only on
+    public facts.
+    """
+    while size < len(text):
+        size *= 2
     name, key = next(iter(_keys().items()))
     salt = secrets.token_bytes(_SALT)
-    return name + salt + _cipher(key, salt).encrypt(_NONCE, text.ljust(room), place.encode())
+    return name + salt + _cipher(key, salt).encrypt(_NONCE, text.ljust(size), place.encode())
 
 
 def decrypt(hidden: bytes | memoryview, place: str) -> bytes:
@@ -49,7 +52,7 @@ def _cipher(key: bytes, salt: bytes) -> AESGCM:
 
 
 def _keys() -> dict[bytes, bytes]:
-    """By name, the current one first. The secret key's still opens what it closed."""
+    """Return the keys by id, the current one first. The one from SECRET_KEY always decrypts."""
     secret = str(settings.SECRET_KEY)
     return _derive(settings.CASINO_CARD_KEY or secret, *settings.CASINO_OLD_CARD_KEYS, secret)
 

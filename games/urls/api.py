@@ -4,7 +4,7 @@ from ..audit.api import books, reports
 from ..cards import api as cards
 from ..integrity import api as cases
 from ..lobby.api import chat, lobby, private
-from ..tables.api import account, dealing, play, rounds
+from ..tables.api import dealing, play, rounds
 
 urlpatterns = [
     # The busiest first: routes are tried in order.
@@ -79,7 +79,7 @@ urlpatterns = [
     route("me/rounds/", get=rounds.list_my_rounds),
     route("me/hands/", get=rounds.download_my_hands, name="my-hands"),
     route("players/<id:player_id>/wagers/", get=rounds.list_wagers),
-    route("me/sitting/", get=account.get_sitting),
+    route("me/sitting/", get=play.get_sitting),
     route("exports/", get=books.list_exports, post=books.create_export),
     route("exports/<id:export_id>/", get=books.get_export),
     route("exports/<id:export_id>/file/", get=books.download_export, name="export-file"),

@@ -124,12 +124,12 @@ CONTROLS = {
         True,
     ),
 }
-# For dollars. `recommended()` gives them for this house's.
+# In US dollars. `recommended()` converts them to the house's currency.
 RECOMMENDED: dict[str, Any] = {name: control.recommended for name, control in CONTROLS.items()}
 
 
 def current() -> Policy:
-    """A new house has no row, so that its sums follow its currency while that can still change."""
+    """A new house has no row, so that its amounts follow its currency while that can change."""
     return Policy.objects.first() or Policy(pk=1, **recommended())
 
 
@@ -160,7 +160,7 @@ def all_off() -> dict[str, Any]:
 
 @transaction.atomic
 def change(manager: User | None, controls: Mapping[str, Any], reason: str) -> Policy:
-    """Controls that are left out stay. With no manager, it was done from the command line."""
+    """Change the given controls. `manager` is None for the command line."""
     if manager and not manager.is_superuser:
         raise Forbidden("forbidden", "Only a manager sets the house's policy.")
     if unknown := controls.keys() - CONTROLS.keys():

@@ -1,4 +1,4 @@
-"""The addresses that an operator gives. They end up in headers and requests, so they are strict."""
+"""Validates an operator's URLs. They end up in headers and requests, so the rules are strict."""
 
 import re
 import time
@@ -20,7 +20,7 @@ LOOKUP_SECONDS = 1
 
 
 def _split(address: str) -> tuple[str, str] | None:
-    """Its origin as a browser writes it, and the rest."""
+    """Split a URL into its origin, as a browser writes it, and the rest."""
     found = _ADDRESS.fullmatch(address) if address.isprintable() else None
     if not found or re.search(r"[ \\]", address):
         return None
@@ -51,7 +51,7 @@ def wallet_url(typed: str) -> str:
 
 
 def _require_public(origin: str) -> None:
-    """A name that does not resolve now is let through, since each call checks it again."""
+    """A name that does not resolve yet is accepted, because each call checks it again."""
     try:
         with suppress(OSError, ValueError):
             parts, deadline = urlsplit(origin), time.monotonic() + LOOKUP_SECONDS

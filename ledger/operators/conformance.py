@@ -1,4 +1,4 @@
-"""The contract's cases, to run against an operator's test wallet. A sound one ends as it began."""
+"""Tests an operator's wallet against the contract. A correct wallet ends on its first balance."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,8 +20,8 @@ class Failed(Exception):
     pass
 
 
-def _require(holds: bool, fault: str) -> None:
-    if not holds:
+def _require(condition: bool, fault: str) -> None:
+    if not condition:
         raise Failed(fault)
 
 
@@ -52,7 +52,8 @@ class Trial:
         return self.accepted(self.body("balance"))
 
     def moves(self, body: Body, by: int) -> int:
-        """The call is accepted, and changes the balance by this much. Gives what it answered."""
+        """Require that the call is accepted and changes the balance `by` this much. Return its
+        answer."""
         before, answered = self.balance(), self.accepted(body)
         moved = self.balance() - before
         _require(moved == by, f"a {body['type']} changed the balance by {moved}, not by {by}")
@@ -89,7 +90,7 @@ def _repeats(t: Trial) -> None:
         _require(again == first, f"a repeated {body['type']} answered {again}, and not {first}")
 
 
-def _twins(t: Trial) -> None:
+def _simultaneous_repeats(t: Trial) -> None:
     for kind, by in (("debit", -STAKE), ("credit", STAKE)):
         before, body = t.balance(), t.body(kind)
         with ThreadPoolExecutor(4) as threads:
@@ -147,7 +148,7 @@ CASES: dict[str, Callable[[Trial], None]] = {
     "A debit takes its amount, and a credit gives it": _debit_and_credit,
     "A correction, which names no table, is applied": _corrections,
     "A repeat moves nothing, and is answered as the first was": _repeats,
-    "A call that arrives four times at once is applied once": _twins,
+    "A call that arrives four times at once is applied once": _simultaneous_repeats,
     "A rollback returns its debit, once": _rollback,
     "A rollback of an unseen debit moves nothing, and the debit is then refused": _overtaken,
     "A debit above the balance is refused for good, and its rollback moves nothing": _overdraft,
@@ -159,7 +160,7 @@ BARRED_CASE = "A barred player is refused a debit, but not a credit or a rollbac
 
 
 def run(trial: Trial, barred_player: str | None) -> Iterator[tuple[str, str]]:
-    """Each case, with its fault or with nothing."""
+    """Yield each case's name and its fault, which is empty if it passed."""
     try:
         funds = trial.balance()
     except Failed as fault:

@@ -44,7 +44,8 @@ SettlementForm = form_for(NewSettlement, KeyedForm)
 class Addresses(Form):
     wallet_url = forms.CharField(label="Wallet's URL", max_length=500)
     sites = forms.CharField(
-        max_length=2000, help_text="Those that may frame its players' pages, with spaces between."
+        max_length=2000,
+        help_text="The origins that may embed its players' pages, separated by spaces.",
     )
 
 
@@ -68,7 +69,7 @@ class RotationForm(ReasonForm):
         min_value=0,
         max_value=30 * 24,
         initial=24,
-        help_text="For this long the old ones work too. After a leak, give 0.",
+        help_text="How long the old token and secret keep working. After a leak, enter 0.",
     )
 
 
@@ -139,9 +140,9 @@ def _managers_actions(user: User, found: Operator) -> dict[str, Action]:
 
     def ask_rotation(hours: int, reason: str) -> Question:
         when = f"in {hours} h" if hours else "now"
-        aside = "Until its wallet has the new secret, buy-ins will then fail and cash-outs wait."
+        aside = "After that, buy-ins fail and cash-outs wait until its wallet has the new secret."
         if not hours:
-            aside += " Its players are signed out, even in mid-round, and its replay links end."
+            aside += " Its players are signed out, even in mid-round, and its replay links stop."
         return Question(f"End the token and secret of {found} {when}?", "Rotate", aside)
 
     def switching(on: bool) -> Any:
@@ -235,7 +236,7 @@ class WalletCalls(Listing):
         Column("Status", lambda call: call.get_status_display(), "status"),
         Column("Table", "table_name"),
         Number("Failures", "failures", "failures"),
-        Column("Trouble", "trouble"),
+        Column("Trouble", "trouble_in_words"),
         Column("Id", "uid"),
         Column("Wallet's reference", "reference"),
     )

@@ -1,8 +1,8 @@
-"""What an operator owes the house, the limit on that, and the settlements that pay it off.
+"""What an operator owes the house, its credit limit, and the settlements that pay it off.
 
-What it owes comes from the books: its accepted debits, less its accepted credits, less what it has
-settled. A settlement is a transfer and has no other row. Every decision here is made under the
-lock on the operator's account, which a buy-in also holds.
+The debt is computed from the ledger: accepted debits, less accepted credits, less settlements. A
+settlement is stored only as a transfer. Every decision here is made under the lock on the
+operator's account, which a buy-in also takes.
 """
 
 from datetime import datetime
@@ -37,7 +37,7 @@ class Position(NamedTuple):
 
 
 class Settlement(NamedTuple):
-    # That of its transfer.
+    # The id of its transfer.
     id: int
     operator: int
     at: datetime
@@ -64,7 +64,7 @@ class OverLimit(Refusal):
         self._operator, self._found, self._amount = operator, found, amount
 
     def alert_staff(self) -> None:
-        """Call this after the refused transaction has rolled back, or the alert goes with it."""
+        """Call this after the refused transaction has rolled back, or the alert is lost too."""
         found = self._found
         message = (
             f"A buy-in of {format_money(self._amount)} was refused, because {self._operator} had"
@@ -76,7 +76,7 @@ class OverLimit(Refusal):
 
 
 def position(operator: Operator) -> Position:
-    """Credits that its wallet has not yet accepted do not count, since it still has that money."""
+    """Credits that its wallet has not accepted yet do not count, since it still has that money."""
     own = Account.objects.filter(
         name__in=[accounts.operator(operator.pk), accounts.settled(operator.pk)]
     )
@@ -103,8 +103,10 @@ def balance_cautions(operator: Operator, after: Position) -> list[Caution]:
 
 
 def require_available(operator_id: int, buy_in: Posting) -> None:
-    """Call this in the transaction that opens the buy-in's debit, with the operator's account
-    locked. A repeat whose debit is under way has passed already."""
+    """Refuse a buy-in over the limit, unless it repeats one whose debit is already pending.
+
+    Call this in the transaction that opens the debit, with the operator's account locked.
+    """
     operator = Operator.objects.get(pk=operator_id)
     found = position(operator)
     if buy_in.amount > found.available and not WalletCall.objects.pending().filter(key=buy_in.key):
@@ -113,21 +115,21 @@ def require_available(operator_id: int, buy_in: Posting) -> None:
 
 @transaction.atomic
 def set_limit(actor: User | None, operator: Operator, limit: int, reason: str) -> None:
-    """A limit below what is owed stops new buy-ins, and does nothing to players who are seated."""
+    """A limit below what is owed stops new buy-ins, but does not affect seated players."""
     _require_manager(actor)
     require_valid_limit(limit)
     reason, subject = oversight.need_reason(reason), accounts.operator(operator.pk)
-    # The row before the account, as everywhere else.
-    held = Operator.objects.select_for_update(no_key=True).get(pk=operator.pk)
-    accounts.lock_operator(held.pk)
-    before = held.credit_limit
-    operator.chosen_credit_limit = held.chosen_credit_limit = limit
-    held.save(update_fields=["chosen_credit_limit"])
+    # Lock order: the operator's row, then its account.
+    locked = Operator.objects.select_for_update(no_key=True).get(pk=operator.pk)
+    accounts.lock_operator(locked.pk)
+    before = locked.credit_limit
+    operator.chosen_credit_limit = locked.chosen_credit_limit = limit
+    locked.save(update_fields=["chosen_credit_limit"])
     if limit != before:
         change = {"credit_limit": before}, {"credit_limit": limit}
         oversight.log(actor, "set_credit_limit", subject, reason, *change)
     if limit > before:
-        _withdraw_alert(held, "The limit was raised.")
+        _withdraw_alert(locked, "The limit was raised.")
 
 
 def require_valid_limit(limit: int) -> None:
@@ -151,8 +153,8 @@ def settle(
     if earlier := books.already_posted(posting):
         return find(operator, earlier)
     for other in settlements(operator.pk):
-        stands = not (other.reverses or other.reversed_by)
-        if stands and other.reference.casefold() == reference.casefold():
+        in_effect = not (other.reverses or other.reversed_by)
+        if in_effect and other.reference.casefold() == reference.casefold():
             why = (
                 f"Settlement {other.id} of {operator} already has that reference. If that one is"
                 " wrong, reverse it first."
@@ -163,7 +165,7 @@ def settle(
 
 @transaction.atomic
 def reverse(actor: User, operator: Operator, settlement_id: int, reason: str) -> Settlement:
-    """Undo a mistaken settlement with an opposite one. Repeating this gives the same reversal."""
+    """Undo a mistaken settlement with an opposite one. This is idempotent."""
     _require_manager(actor)
     reason = oversight.need_reason(reason)
     accounts.lock_operator(operator.pk)
@@ -180,7 +182,7 @@ def reverse(actor: User, operator: Operator, settlement_id: int, reason: str) ->
 
 
 def settlements(operator_id: int) -> list[Settlement]:
-    """All of the operator's, oldest first."""
+    """Return all of the operator's settlements, oldest first."""
     entries = Entry.objects.filter(account__name=accounts.settled(operator_id))
     columns = "transfer", "at", "amount", "transfer__reason", "transfer__key"
     rows = list(entries.order_by("sequence").values_list(*columns))

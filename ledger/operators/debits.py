@@ -1,7 +1,7 @@
-"""A debit for a buy-in: `intend`, `ask`, and then `accept` or `give_up`.
+"""The debit for a buy-in: `intend`, then `ask`, then `accept` or `give_up`.
 
-Each ends it only if it is still pending, under its row's lock. So of a request, its repeat and a
-worker that finds it abandoned, one decides, and a debit is seated or rolled back but never both.
+A debit ends only if it is still pending, under its row's lock. So when a request, its retry and a
+worker race, only one of them decides, and the debit is seated or rolled back but never both.
 """
 
 from datetime import timedelta
@@ -32,7 +32,7 @@ def unknown() -> Refusal:
 
 
 def intend(player: User, buy_in: Posting) -> WalletCall:
-    """The caller holds the wallet's lock. A repeat gets the debit that is already under way."""
+    """Record the debit, or return the one that this key began. The caller locks the wallet."""
     earlier = WalletCall.objects.filter(key=buy_in.key).select_related("player")
     # One query, so that it cannot miss a debit that is being rolled back.
     unfinished = Q(status__in=(Status.PENDING, Status.ACCEPTED)) | Q(
@@ -55,7 +55,7 @@ def _describe(debit: WalletCall) -> str:
 
 
 def ask(debit: WalletCall) -> wallet.Answer:
-    """Returns only if the wallet accepts."""
+    """Send the debit, and raise a refusal unless the wallet accepts it."""
     answer = wallet.call(debit.operator_id, debit.body)
     if answer.accepted:
         return answer
@@ -63,9 +63,9 @@ def ask(debit: WalletCall) -> wallet.Answer:
         give_up(debit, answer.trouble)
         raise unknown()
     with transaction.atomic():
-        if (held := lock(debit)).status == Status.PENDING:
-            held.settle(Status.REFUSED, trouble=answer.refusal)
-    if held.status != Status.REFUSED:  # The wallet refused it for the rollback that overtook it.
+        if (locked := lock(debit)).status == Status.PENDING:
+            locked.settle(Status.REFUSED, trouble=answer.refusal)
+    if locked.status != Status.REFUSED:  # It was refused because its rollback arrived first.
         raise unknown()
     amount = show_money(debit.amount)
     raise {
@@ -80,25 +80,27 @@ def ask(debit: WalletCall) -> wallet.Answer:
 
 
 def accept(debit: WalletCall, answer: wallet.Answer) -> Posting:
-    """For the transaction that seats the chips, which must post this before them."""
-    if (held := lock(debit)).status != Status.PENDING:
+    """Mark the debit accepted. Post the result in the same transaction, before the seat's chips."""
+    if (locked := lock(debit)).status != Status.PENDING:
         raise unknown()
-    held.settle(Status.ACCEPTED, reference=answer.reference)
-    return posting(held)
+    locked.settle(Status.ACCEPTED, reference=answer.reference)
+    return posting(locked)
 
 
 @transaction.atomic
 def give_up(debit: WalletCall, why: str) -> WalletCall:
-    """Roll it back, unless it has already ended. Gives it as it then stands."""
-    if (held := lock(debit)).status == Status.PENDING:
-        held.settle(Status.ROLLED_BACK, trouble=why)
-        uid = rollback_id(held.uid)
-        WalletCall.objects.open(Type.ROLLBACK, held.player, held.amount, uid=uid, reverses=held)
-    return held
+    """Roll the debit back unless it has already ended, and return its current row."""
+    if (locked := lock(debit)).status == Status.PENDING:
+        locked.settle(Status.ROLLED_BACK, trouble=why)
+        uid = rollback_id(locked.uid)
+        WalletCall.objects.open(
+            Type.ROLLBACK, locked.player, locked.amount, uid=uid, reverses=locked
+        )
+    return locked
 
 
 def rollback_id(debit_id: UUID) -> UUID:
-    """It follows from the debit's, so not even a restore makes two rollbacks of one."""
+    """Derived from the debit's id, so that even a restore cannot roll one debit back twice."""
     return uuid5(debit_id, "rollback")
 
 

@@ -1,6 +1,6 @@
 """Sends credits, rollbacks and corrections until the wallet answers them.
 
-A call's `due_at` is all that remembers it, so no crash and no lost message can drop one.
+Only a call's `due_at` column schedules it, so a crash or a lost message cannot drop one.
 """
 
 import logging
@@ -29,10 +29,10 @@ LONGEST_WAIT_SECONDS = 30
 OLD = timedelta(minutes=5)
 THREADS_PER_OPERATOR = 4
 
-_free: dict[int, threading.Semaphore] = defaultdict(
+_slots: dict[int, threading.Semaphore] = defaultdict(
     lambda: threading.Semaphore(THREADS_PER_OPERATOR)
 )
-_finding_free = threading.Lock()
+_slots_lock = threading.Lock()
 
 
 def sendable() -> QuerySet[WalletCall]:
@@ -40,7 +40,7 @@ def sendable() -> QuerySet[WalletCall]:
 
 
 def unreconciled() -> Q:
-    """Picks the calls from before a restore, until a supervisor has entered the lost ones."""
+    """Select the calls from before a restore, until a supervisor has entered the lost ones."""
     waiting = Reconciliation.objects.filter(
         operator=OuterRef("operator"), confirmed_at=None, restored_at__gte=OuterRef("created_at")
     )
@@ -53,9 +53,9 @@ def operators_due(now: datetime) -> list[int]:
 
 
 def start_sending(operator_id: int) -> None:
-    """Returns at once. Each operator has threads of its own, so none waits for another's wallet."""
-    with _finding_free:
-        free = _free[operator_id]
+    """Send in the background. Each operator has its own threads, so none delays another."""
+    with _slots_lock:
+        free = _slots[operator_id]
 
     def work() -> None:
         try:
@@ -79,33 +79,33 @@ def send_due(operator_id: int) -> None:
 
 
 def send_rollbacks_for(key: str) -> None:
-    """Before a buy-in is tried again, whose earlier debit may still stand at the wallet."""
+    """Call this before retrying a buy-in, whose earlier debit the wallet may still have applied."""
     for rollback in sendable().filter(reverses__key=key):
-        replica.wait_for_it()  # A worker does so by claiming the call.
+        replica.wait_for_it()  # A worker waits too, when it claims the call.
         send(rollback)
 
 
 def send(call: WalletCall) -> None:
     answer = wallet.call(call.operator_id, call.body)
     with transaction.atomic():
-        held = debits.lock(call)
-        if held.status != Status.PENDING:
+        locked = debits.lock(call)
+        if locked.status != Status.PENDING:
             return
-        correction = held.adjustment_id if held.type == Type.DEBIT else None
+        correction = locked.adjustment_id if locked.type == Type.DEBIT else None
         if answer.accepted:
-            held.settle(Status.ACCEPTED, reference=answer.reference)
+            locked.settle(Status.ACCEPTED, reference=answer.reference)
             if correction:
-                adjustments.collected(correction, debits.posting(held))
-            elif held.type == Type.CREDIT:
-                books.post([debits.posting(held)])
+                adjustments.collected(correction, debits.posting(locked))
+            elif locked.type == Type.CREDIT:
+                books.post([debits.posting(locked)])
         elif answer.refusal and correction:
-            held.settle(Status.REFUSED, trouble=answer.refusal)
+            locked.settle(Status.REFUSED, trouble=answer.refusal)
             adjustments.not_collected(correction, answer.refusal)
         else:
-            wait = timedelta(seconds=min(2 ** min(held.failures, 10), LONGEST_WAIT_SECONDS))
-            held.failures, held.trouble = held.failures + 1, answer.trouble
-            held.due_at = clock.now() + wait
-            held.save()
+            wait = timedelta(seconds=min(2 ** min(locked.failures, 10), LONGEST_WAIT_SECONDS))
+            locked.failures, locked.trouble = locked.failures + 1, answer.trouble
+            locked.due_at = clock.now() + wait
+            locked.save()
 
 
 def _claim(operator_id: int) -> WalletCall | None:
@@ -119,9 +119,9 @@ def _claim(operator_id: int) -> WalletCall | None:
 
 @transaction.atomic
 def retry(actor: User, operator: Operator, call_id: int | None = None) -> int:
-    """Bring forward one pending call, or all. Gives how many."""
+    """Make one pending call, or all of them, due now. Return how many."""
     waiting = sendable().filter(operator=operator, key="")
-    # One that is locked is being dealt with.
+    # A locked call is being sent already.
     free = waiting.select_for_update(no_key=True, skip_locked=True)
     chosen = list((free.filter(pk=call_id) if call_id else free).values_list("pk", flat=True))
     if count := waiting.filter(pk__in=chosen).update(due_at=clock.now()):
@@ -130,7 +130,7 @@ def retry(actor: User, operator: Operator, call_id: int | None = None) -> int:
 
 
 def raise_alerts(now: datetime) -> None:
-    """One for each operator with an old call, for as long as it has one."""
+    """Keep an alert open for each operator that has an old unanswered call."""
     just_freed = Hold.objects.filter(lifted_at__gt=now - OLD).values("player")
     just_reconciled = Reconciliation.objects.filter(confirmed_at__gt=now - OLD, operator__gt=0)
     old = sendable().filter(created_at__lte=now - OLD).exclude(player__in=just_freed)

@@ -1,7 +1,7 @@
-"""An operator's feeds, whose cursors never pass a row that commits late.
+"""An operator's feeds. Following the cursor returns every row, including rows that commit late.
 
-Ids commit out of order, so a row is given its `place` only after it has committed: by a reader,
-under the operator's lock.
+Ids commit out of order, so a row is given its position (`place`) only after it has committed. The
+request that reads the feed assigns it, under the operator's lock.
 """
 
 from typing import Any
@@ -18,7 +18,7 @@ _PLACED_AT_ONCE = 500
 
 
 def transactions(operator: Operator) -> QuerySet[WalletCall]:
-    """A call enters when it is settled. One that fails enters then too, and so comes twice."""
+    """A call enters the feed when it is settled, and also earlier if an attempt fails."""
     _place(
         operator, operator.calls.filter(~Q(status=WalletCall.Status.PENDING) | Q(failures__gt=0))
     )
@@ -31,7 +31,7 @@ def wagers(operator: Operator) -> QuerySet[Any]:
 
 
 def page(rows: QuerySet[Any], after: int) -> tuple[list[Any], int | None]:
-    """The rows, and the cursor that follows them if there are any."""
+    """Return one page of rows, and the cursor that follows it, or None if the page is empty."""
     found = list(rows.filter(place__gt=after).order_by("place")[:PAGE])
     return found, found[-1].place if found else None
 
@@ -40,12 +40,12 @@ def _place(operator: Operator, rows: QuerySet[Any]) -> None:
     waiting = rows.filter(place=None).order_by("pk")
     while waiting.exists():
         with transaction.atomic():
-            held, batch = setup.lock(operator), list(waiting.only("operator")[:_PLACED_AT_ONCE])
-            # Never behind the time, so that a cursor from before a restore is passed as well.
-            last = max(held.last_place, int(clock.now().timestamp() * 1e6))
+            locked, batch = setup.lock(operator), list(waiting.only("operator")[:_PLACED_AT_ONCE])
+            # At least the current time, so that new rows follow a cursor from before a restore.
+            last = max(locked.last_place, int(clock.now().timestamp() * 1e6))
             for row in batch:
                 row.place = last = last + 1
             rows.model.objects.bulk_update(batch, ["place"])
-            Operator.objects.filter(pk=held.pk).update(last_place=last)
+            Operator.objects.filter(pk=locked.pk).update(last_place=last)
         if len(batch) < _PLACED_AT_ONCE:
             return

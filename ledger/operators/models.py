@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Q
 
 from ..cage.corrections.models import Adjustment
-from ..core import clock
+from ..core import clock, faults
 from ..core.db.encryption import Decrypted
 from ..core.models import AppendOnly
 from ..core.money import currency, like_dollars
@@ -24,9 +24,9 @@ class Operator(models.Model):
     # The origins that may frame its players' pages, and that they may be sent back to.
     sites = models.JSONField(default=list)
     active = models.BooleanField(default=True)
-    # The last place given out in its feeds.
+    # The last position assigned in its feeds.
     last_place = models.BigIntegerField(default=0)
-    # How many times its credentials were ended at once. A replay link bears this number.
+    # How many times its credentials were revoked. A replay link is valid for one value of this.
     revocations = models.PositiveIntegerField(default=0)
     # Null until somebody chooses one. Read `credit_limit`.
     chosen_credit_limit = models.BigIntegerField(null=True)
@@ -42,7 +42,7 @@ class Operator(models.Model):
 
 
 class OperatorKey(models.Model):
-    """A token, by its hash, and a signing secret. Several are in use while a rotation overlaps."""
+    """A token's hash and a signing secret. An operator has several during a rotation."""
 
     operator = models.ForeignKey(Operator, models.CASCADE, related_name="keys")
     digest = models.CharField(max_length=64, unique=True)
@@ -54,7 +54,7 @@ class OperatorKey(models.Model):
 
 
 class Launch(models.Model):
-    """An address that signs a player in once. Only the hash of its code is kept."""
+    """A URL that signs a player in once. Only the hash of its code is stored."""
 
     digest = models.CharField(max_length=64, unique=True)
     player = models.ForeignKey(User, models.CASCADE, related_name="launches")
@@ -77,7 +77,7 @@ class WalletCalls(models.Manager["WalletCall"]):
 
 
 class WalletCall(AppendOnly):
-    """One movement of money at an operator's wallet, written before it is asked for."""
+    """One movement of money at an operator's wallet. It is stored before it is sent."""
 
     class Type(models.TextChoices):
         DEBIT = "debit"
@@ -93,7 +93,7 @@ class WalletCall(AppendOnly):
 
     frozen_when = "OLD.status <> 'pending' AND OLD.place IS NOT NULL"
 
-    # What the wallet knows it by. Not counted out, so a restore cannot issue one again.
+    # The id that the wallet sees. It is random, so a restored database cannot reuse one.
     uid = models.UUIDField(unique=True, default=uuid4)
     operator = models.ForeignKey(Operator, models.PROTECT, related_name="calls", db_index=False)
     player = models.ForeignKey(User, models.PROTECT, related_name="wallet_calls")
@@ -108,14 +108,14 @@ class WalletCall(AppendOnly):
     status = models.CharField(max_length=12, choices=Status, default=Status.PENDING)
     created_at = models.DateTimeField(db_index=True)
     settled_at = models.DateTimeField(null=True)
-    # When a worker is next to attend to it.
+    # When a worker should next send it, or roll it back.
     due_at = models.DateTimeField(null=True)
     failures = models.PositiveIntegerField(default=0)
     # Why it last failed, or was refused or rolled back.
     trouble = models.CharField(max_length=100, default="")
     # The wallet's own id for it, if it gave one.
     reference = models.CharField(max_length=128, default="", db_index=True)
-    # In the feed (see `ledger.operators.feeds`).
+    # Its position in the feed (see `ledger.operators.feeds`).
     place = models.BigIntegerField(null=True)
 
     objects = WalletCalls()
@@ -137,7 +137,7 @@ class WalletCall(AppendOnly):
 
     @property
     def body(self) -> dict[str, Any]:
-        """What the wallet is sent, the same every time."""
+        """The request to the wallet, which is the same on every attempt."""
         fields = {
             "type": str(self.type),
             "id": str(self.uid),
@@ -151,11 +151,16 @@ class WalletCall(AppendOnly):
         return {name: value for name, value in fields.items() if value is not None}
 
     @property
+    def trouble_in_words(self) -> str:
+        text = self.trouble.replace("_", " ") if self.trouble.islower() else self.trouble
+        return faults.describe(text, "the connection failed")
+
+    @property
     def transfer_key(self) -> str:
         return f"operator:{self.uid}"
 
     def settle(self, status: str, *, trouble: str = "", reference: str = "") -> None:
-        """The row must be locked. It takes a new place in the feed."""
+        """End the call, which moves it to the end of the feed. The caller must lock the row."""
         self.status, self.trouble, self.reference = status, trouble[:100], reference
         self.settled_at, self.due_at, self.place = clock.now(), None, None
         self.save()

@@ -1,7 +1,7 @@
-"""Finds a wallet's addresses, checks that the house may call them, and connects by a deadline.
+"""Resolves a wallet's host, checks that its addresses are allowed, and connects by a deadline.
 
-`socket.create_connection` will not do: its lookup has no time limit, it gives each address the
-whole time-out in turn, and it would look the name up again after the addresses were checked.
+`socket.create_connection` is unsuitable: its lookup has no time limit, it gives each address the
+whole timeout in turn, and it would resolve the name again after the addresses were checked.
 """
 
 import os
@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 
-# How long one address has before the next is tried beside it, as in RFC 8305.
+# The delay before the next address is tried in parallel, as in RFC 8305.
 HEAD_START_SECONDS = 0.25
 
 _NAT64 = ip_network("64:ff9b::/96")
@@ -27,7 +27,7 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _SPECIAL = [ip_network(each) for each in "192.0.0.0/24 192.88.99.0/24 2001::/23 3fff::/20".split()]
 
 _lookups: dict[tuple[str, int], Future[Any]] = {}
-_finding_lookup = threading.Lock()
+_lookups_lock = threading.Lock()
 
 
 class Endpoint(NamedTuple):
@@ -37,7 +37,7 @@ class Endpoint(NamedTuple):
 
 
 class NotPublic(Exception):
-    """Its text is for staff, and fits a wallet call's `trouble`."""
+    """Its message is shown to staff, and fits a wallet call's `trouble` column."""
 
 
 def require_allowed(address: str) -> None:
@@ -85,13 +85,13 @@ def _lookup(host: str, port: int) -> Future[Any]:
             try:
                 found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
             finally:
-                with _finding_lookup:
+                with _lookups_lock:
                     del _lookups[host, port]
             lookup.set_result(found)
         except Exception as error:
             lookup.set_exception(error)
 
-    with _finding_lookup:
+    with _lookups_lock:
         if (host, port) not in _lookups:
             lookup = Future[Any]()
             threading.Thread(target=look_up, name="wallet-lookup", daemon=True).start()
@@ -100,7 +100,7 @@ def _lookup(host: str, port: int) -> Future[Any]:
 
 
 def connect(endpoints: list[Endpoint], deadline: float) -> socket.socket:
-    """The first connection to open. An attempt goes on while the later ones are begun."""
+    """Return the first connection to open. Attempts are staggered, and overlap."""
     untried = deque(_alternating(endpoints))
     # However many there are, the last is tried with half of the time still left.
     head_start = min(HEAD_START_SECONDS, seconds_until(deadline) / 2 / len(untried))
@@ -110,36 +110,36 @@ def connect(endpoints: list[Endpoint], deadline: float) -> socket.socket:
             if untried:
                 family, address = untried.popleft()
                 try:
-                    line = opened.enter_context(socket.socket(family, socket.SOCK_STREAM))
-                    line.setblocking(False)
+                    sock = opened.enter_context(socket.socket(family, socket.SOCK_STREAM))
+                    sock.setblocking(False)
                     with suppress(BlockingIOError):
-                        line.connect(address)
+                        sock.connect(address)
                 except OSError as error:
                     failure = error
                     continue
-                attempts.register(line, selectors.EVENT_WRITE, line)
+                attempts.register(sock, selectors.EVENT_WRITE, sock)
             left = seconds_until(deadline)
             for attempt, _ in attempts.select(min(head_start, left) if untried else left):
-                attempts.unregister(line := attempt.data)
-                if code := line.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+                attempts.unregister(sock := attempt.data)
+                if code := sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
                     failure = OSError(code, os.strerror(code))
                     continue
-                line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-                line.settimeout(seconds_until(deadline))
-                kept: socket.socket = line.dup()  # Leaving the block closes every attempt.
+                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+                sock.settimeout(seconds_until(deadline))
+                kept: socket.socket = sock.dup()  # Leaving the block closes every attempt.
                 return kept
     raise failure
 
 
 def _alternating(endpoints: list[Endpoint]) -> list[Endpoint]:
-    """IPv6 and IPv4 in turn, since it is often all of one family that cannot be reached."""
+    """Interleave IPv6 and IPv4, since often a whole family is unreachable."""
     families = dict.fromkeys(endpoint.family for endpoint in endpoints)
     groups = [[each for each in endpoints if each.family == family] for family in families]
     return list(filter(None, chain.from_iterable(zip_longest(*groups))))
 
 
 def seconds_until(deadline: float) -> float:
-    """Raises `TimeoutError` once it has passed."""
+    """Raise `TimeoutError` if the deadline has passed."""
     if (left := deadline - time.monotonic()) <= 0:
         raise TimeoutError
     return left

@@ -1,4 +1,4 @@
-"""How an operator's player arrives, and how they go back."""
+"""The pages on which an operator's player arrives, and returns to the operator."""
 
 from django.conf import settings
 from django.contrib import auth
@@ -16,7 +16,7 @@ from . import players
 @public
 @require_GET
 def launch(request: HttpRequest) -> HttpResponse:
-    """The code is in the query, which is not logged. The redirect takes it out of the address."""
+    """The code is in the query string, which is not logged. The redirect removes it."""
     found = players.find_launch(request.GET.get("code", ""))
     if found is None or found.player.operator_id is None:
         raise Missing("launch. Go back to the site that sent you, and start again")
@@ -37,7 +37,7 @@ def launch(request: HttpRequest) -> HttpResponse:
 
 
 def leave(request: HttpRequest, visit: visits.Visit) -> HttpResponse:
-    """A frame cannot send its parent anywhere, so it tells it."""
+    """A frame cannot redirect its parent page, so it posts a message to it."""
     auth.logout(request)
     if visit.framed:
         return way_back(request, visit, "leave")
@@ -49,7 +49,7 @@ def leave(request: HttpRequest, visit: visits.Visit) -> HttpResponse:
 def way_back(
     request: HttpRequest, visit: visits.Visit, why: str, status: int = 200
 ) -> HttpResponse:
-    """In place of the sign-in page. `why` is also the message that the parent is sent."""
+    """Render the page that replaces sign-in. `why` is also posted to the parent page."""
     context = {"visit": visit, "why": why, "user": None, "news": None}
     response = render(request, "account/way_back.html", context, status=status)
     vars(response)["visit"] = visit
@@ -57,7 +57,7 @@ def way_back(
 
 
 def in_place_of_sign_in(request: HttpRequest) -> HttpResponse | None:
-    """Outside a frame, somebody else at this browser may still ask for the house's own page."""
+    """Send an operator's player back. Outside a frame, `?house` still reaches the sign-in page."""
     if visits.of(request, request.user):
         return redirect("lobby")
     visit = None if request.user.is_authenticated else visits.last(request)

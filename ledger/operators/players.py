@@ -84,7 +84,7 @@ def find_launch(code: str) -> Launch | None:
 
 
 def use(found: Launch) -> bool:
-    """True for one caller at most."""
+    """Mark a launch as used. At most one caller gets True."""
     fresh = Launch.objects.filter(pk=found.pk, used=False, expires_at__gt=clock.now())
     return (
         bool(fresh.update(used=True)) and found.player.is_active and not found.player.operator_off
@@ -106,9 +106,9 @@ def set_barred(operator: Operator, player: User, barred: bool, reason: str) -> N
 
 
 def sign_out(player: User) -> None:
-    """Ends their sessions, tokens and launches, and stands them up after any round in play."""
+    """End a player's sessions, tokens and launches, and stand them up after any round in play."""
     with transaction.atomic():
-        player.set_unusable_password()  # A new one, and every session is tied to the old.
+        player.set_unusable_password()  # It is random, so every session's hash stops matching.
         player.save(update_fields=["password"])
         tokens.revoke_all(player)
         player.launches.update(used=True)
@@ -116,13 +116,13 @@ def sign_out(player: User) -> None:
 
 
 def clear_expired(now: datetime) -> None:
-    """A day late, so that a stale address can still be sent back to its operator."""
+    """Launches are kept a day longer, so that a stale URL can still lead back to its operator."""
     Launch.objects.filter(expires_at__lt=now - timedelta(days=1)).delete()
     Token.objects.filter(expires_at__lt=now).delete()
 
 
 def account_of(operator: Operator, external_id: str, nickname: str) -> User:
-    """It is made if there is none."""
+    """Return the player's account, creating it if there is none."""
     known = operator.players.filter(external_id=external_id)
     if player := known.first():
         return player
@@ -137,7 +137,7 @@ def account_of(operator: Operator, external_id: str, nickname: str) -> User:
 
 
 def _names_like(nickname: str) -> Iterator[str]:
-    """Best first. None is made from the operator's id for the player, which others may not see."""
+    """Yield candidate names, best first. None uses the operator's private id for the player."""
     spaced = "_".join(unicodedata.normalize("NFKC", nickname).split())
     kept = "".join(c for c in spaced if unicodedata.category(c)[0] in "LMN" or c in "@.+-_")
     latin = re.sub(r"[^\w.@+-]", "", unicodedata.normalize("NFKD", kept), flags=re.ASCII)

@@ -1,4 +1,4 @@
-"""Holds the record of wallet calls to the ledger."""
+"""Verifies the stored wallet calls against the ledger."""
 
 import re
 from itertools import chain, islice
@@ -13,7 +13,7 @@ _KEY = re.compile("operator:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def verify_calls() -> None:
-    """Run it in a snapshot. Each player's accepted calls are their transfers with the operator."""
+    """Verify that each player's accepted calls add up to their transfers. Run it in a snapshot."""
     booked = Entry.objects.filter(account__kind=Account.Kind.OPERATOR)
     sides = ("transfer__player", "transfer__kind")
     called = set(_accepted().values_list("player", "type").annotate(total=Sum("amount")))
@@ -24,7 +24,7 @@ def verify_calls() -> None:
 
 
 def verify_calls_in(span: Span) -> None:
-    """The same, call by call, for those that were made or booked in a span."""
+    """Verify each call that was made or booked in a span against its transfer."""
     made = _accepted().filter(**span.on("created_at")).values_list("uid", flat=True)
     booked = Entry.objects.filter(account__kind=Account.Kind.OPERATOR, **span.on("at"))
     keys = chain(
@@ -50,7 +50,7 @@ def _not_accepted(player: int | None, kind: str) -> BooksFault:
 
 
 def verify_undelivered() -> None:
-    """The wallet here of an operator's player holds just the credits that are on their way."""
+    """Verify that the local wallet of each operator's player equals their pending credits."""
     owed = WalletCall.objects.pending().filter(type=Transfer.Kind.CREDIT)
     wallets = Account.objects.filter(~Q(player__operator=None), kind=Account.Kind.WALLET)
     held = set(wallets.filter(balance__gt=0).values_list("player", "balance"))

@@ -17,7 +17,7 @@ from uuid import uuid4
 from django.db import connection
 from standardwebhooks import Webhook
 
-from ..core import clock
+from ..core import clock, faults
 from ..core.languages import mark, say
 from ..core.money import currency
 from ..core.refusals import Refusal
@@ -30,11 +30,11 @@ REFUSALS = ("insufficient_funds", "limit_reached", "player_barred")
 
 
 class Answer(NamedTuple):
-    """Accepted if it has a balance, refused if it has a refusal, and otherwise unknown."""
+    """A wallet's answer: accepted if it has a balance, refused if a refusal, else unknown."""
 
     balance: int | None = None
     refusal: str = ""
-    # For staff. It never quotes the wallet, which could be any server that the house can reach.
+    # Shown to staff. It never quotes the response, since the URL could name an internal server.
     trouble: str = ""
     reference: str = ""
 
@@ -47,12 +47,19 @@ class Unavailable(Refusal):
     status = 503
 
     def __init__(self, outcome: str = mark("Nothing was taken from it.")) -> None:
-        said = say("Your wallet is not answering."), say(outcome), say("Try again in a moment.")
-        super().__init__("wallet_unavailable", " ".join(said))
+        sentences = (
+            say("Your wallet is not answering."),
+            say(outcome),
+            say("Try again in a moment."),
+        )
+        super().__init__("wallet_unavailable", " ".join(sentences))
 
 
 def call(operator_id: int | None, body: dict[str, Any]) -> Answer:
-    """Waits with no lock, and no connection to the database, so a slow wallet uses up neither."""
+    """Call an operator's wallet.
+
+    It first closes the database connection, so that a slow wallet ties up no connection or lock.
+    """
     if connection.in_atomic_block:
         raise RuntimeError("a wallet is never called inside a transaction")
     keys = list(setup.live_keys().filter(operator=operator_id))
@@ -62,7 +69,7 @@ def call(operator_id: int | None, body: dict[str, Any]) -> Answer:
 
 
 def balance_of(player: User) -> int | None:
-    """None if the wallet does not say, or its operator is switched off."""
+    """Return None if the wallet gives no balance, or its operator is switched off."""
     if player.operator_off:
         return None
     about = {"player": player.external_id, "currency": currency().code}
@@ -88,8 +95,9 @@ def send(
     except socket.gaierror:
         return Answer(trouble="its host name does not resolve")
     except (OSError, HTTPException, ValueError) as error:
-        late = time.monotonic() >= deadline
-        return Answer(trouble=f"no answer in {SECONDS} seconds" if late else type(error).__name__)
+        if time.monotonic() >= deadline:
+            return Answer(trouble=f"no answer in {SECONDS} seconds")
+        return Answer(trouble=faults.describe(error, "the connection failed"))
 
 
 @cache
@@ -98,23 +106,25 @@ def _tls() -> ssl.SSLContext:
 
 
 def _post(url: str, text: bytes, headers: dict[str, str], deadline: float) -> tuple[int, bytes]:
-    """`http.client` follows no redirect and uses no proxy. Its time-out is for each read, so a
-    timer cuts off a wallet that drips its answer."""
+    """Send with `http.client`, which follows no redirect and uses no proxy.
+
+    Its timeout applies to each read, so a timer disconnects a wallet that answers slowly.
+    """
     parts = urlsplit(url)
     secure = parts.scheme == "https"
-    link = HTTPSConnection(parts.netloc, context=_tls()) if secure else HTTPConnection(parts.netloc)
-    with closing(link):
+    http = HTTPSConnection(parts.netloc, context=_tls()) if secure else HTTPConnection(parts.netloc)
+    with closing(http):
         # Given a socket, `http.client` makes no lookup or connection of its own.
-        link.sock = network.connect(network.resolve(link.host, link.port, deadline), deadline)
-        if secure:  # The socket's time-out is what is left, and covers the handshake as a whole.
-            link.sock = _tls().wrap_socket(link.sock, server_hostname=link.host)
-        timer = threading.Timer(deadline - time.monotonic(), _cut_off, [link.sock])
+        http.sock = network.connect(network.resolve(http.host, http.port, deadline), deadline)
+        if secure:  # The socket's timeout is the time remaining, and covers the whole handshake.
+            http.sock = _tls().wrap_socket(http.sock, server_hostname=http.host)
+        timer = threading.Timer(deadline - time.monotonic(), _disconnect, [http.sock])
         timer.daemon = True
         timer.start()
         try:
             path = urlunsplit(("", "", parts.path or "/", parts.query, ""))
-            link.request("POST", path, text, headers)
-            with link.getresponse() as response:
+            http.request("POST", path, text, headers)
+            with http.getresponse() as response:
                 answer = response.status, response.read(MAX_BYTES + 1)
         finally:
             timer.cancel()
@@ -123,9 +133,9 @@ def _post(url: str, text: bytes, headers: dict[str, str], deadline: float) -> tu
     return answer
 
 
-def _cut_off(line: socket.socket) -> None:
+def _disconnect(sock: socket.socket) -> None:
     with suppress(OSError):
-        socket.socket.shutdown(line, socket.SHUT_RDWR)  # Beneath any TLS.
+        socket.socket.shutdown(sock, socket.SHUT_RDWR)  # On the raw socket, bypassing TLS.
 
 
 def _read(status: int, text: bytes) -> Answer:
@@ -140,4 +150,6 @@ def _read(status: int, text: bytes) -> Answer:
             return Answer(body["balance"], reference=theirs if fits else "")
         if status in (402, 403) and (code := body["error"]["code"]) in REFUSALS:
             return Answer(refusal=code, trouble=code)
-    return Answer(trouble="HTTP 200, with no whole balance" if status == 200 else f"HTTP {status}")
+    return Answer(
+        trouble="HTTP 200, with no integer balance" if status == 200 else f"HTTP {status}"
+    )

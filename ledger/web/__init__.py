@@ -1,1 +1,1 @@
-"""What every route shares, in this app and those above it."""
+"""What the routes of every app share."""

@@ -1,4 +1,4 @@
-"""Who may use a route. Every page and operation states its rule; a test walks them all."""
+"""Who may use a page. Every page and operation declares its roles, and a test checks them all."""
 
 from collections.abc import Callable, Set
 from functools import wraps
@@ -35,7 +35,7 @@ register_converter(IdConverter, "id")
 
 class SignedIn(HttpRequest):
     user: User
-    # What was typed into this page's form, and came too late.
+    # A form that was posted to this page after the session had ended.
     unsent: dict[str, Any] | None
 
 
@@ -46,7 +46,7 @@ def needs_second_factor(user: User) -> bool:
 
 
 def unfinished(user: User, session: SessionBase | None) -> str | None:
-    """The page that this user must finish before any other. A token has no session."""
+    """Name the sign-in step that this user must finish first. `session` is None for a token."""
     if session is not None and DEVICE_ID_SESSION_KEY not in session and needs_second_factor(user):
         return "second-factor"
     return "password" if user.must_change_password else None
@@ -58,7 +58,7 @@ def public(view: View) -> View:
 
 
 def _send_to(step: str, request: HttpRequest) -> HttpResponseBase:
-    """To a step of signing in, and then back."""
+    """Redirect to a sign-in step, which then returns to this page."""
     if request.method != "POST":
         return redirect_to_login(request.get_full_path(), step)
     unsent.keep(request)
@@ -66,7 +66,7 @@ def _send_to(step: str, request: HttpRequest) -> HttpResponseBase:
 
 
 def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
-    """Open a page to these roles. `finishes` names the step of signing in that the page is."""
+    """Open a page to these roles. If the page is a sign-in step, `finishes` names it."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -93,7 +93,7 @@ def allow(roles: Set[Role], *, finishes: str = "") -> Callable[[View], View]:
 
 
 def _refuse(request: HttpRequest, user: User) -> HttpResponseBase:
-    """With the menu and Sign out, which the other error pages lack."""
+    """Unlike the other error pages, this one has the menu and Sign out."""
     no_role = say("Your account has no role. Ask a manager for one.")
     message = say("Your role does not allow this.") if user.roles else no_role
     return render(request, "error.html", {"status": 403, "message": message}, status=403)

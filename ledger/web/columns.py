@@ -1,4 +1,4 @@
-"""A list's columns. Each gives its cell for the screen and for a file from one value."""
+"""The columns of lists and reports. Each formats one value for the screen and for a download."""
 
 from collections.abc import Callable
 from operator import attrgetter

@@ -1,4 +1,4 @@
-"""A form that saves only what its user changed, and never undoes a colleague's change unseen."""
+"""A form that saves only what its user changed, and reports a conflict with a colleague."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,8 +19,10 @@ Row = TypeVar("Row", bound=Model)
 
 @contextmanager
 def editing(request: HttpRequest, rows: QuerySet[Row], pk: int, do: str = "") -> Iterator[Row]:
-    """The row for an `EditForm`. When the form is sent, it is held still until it is saved.
-    `do` names that form, on a page whose other forms must not be run in its transaction."""
+    """Yield the row for an `EditForm`. On a POST, it stays locked until the block ends.
+
+    `do` names that form, on a page whose other forms must not run in this transaction.
+    """
     if request.method != "POST" or (do and request.POST.get("do", do) != do):
         yield get_object_or_404(rows, pk=pk)
         return
@@ -29,10 +31,10 @@ def editing(request: HttpRequest, rows: QuerySet[Row], pk: int, do: str = "") ->
 
 
 class EditForm(Form):
-    """Its initial values are the present ones, and `seen` carries those that it was drawn with.
+    """Its initial values are the stored ones, and `seen` carries those that it was rendered with.
 
-    A field that was left alone takes the present value. One that two people changed is refused,
-    with both values, and sending the form again then replaces the colleague's.
+    A field that was left alone takes the stored value. One that two people changed is refused,
+    showing both values. Sending the form again then replaces the colleague's value.
     """
 
     edits = True
@@ -52,14 +54,14 @@ class EditForm(Form):
             self.cleaned_data.pop("seen", None)
 
     def _merge(self) -> dict[Any, str]:
-        """Sets `edited`, the names of the fields to save. Gives the conflicts."""
+        """Set `edited` to the names of the fields to save, and return the conflicts."""
         present, conflicts = self._present(), {}
         self.edited: set[str] = set()
         data = MultiValueDict(dict(self.data.lists()))  # type: ignore[attr-defined]
         try:
             seen = signing.loads(str(data["seen"]), salt="seen") if data.get("seen") else {}
         except signing.BadSignature:
-            return {None: "This form can no longer be saved. Open it afresh."}
+            return {None: "This form can no longer be saved. Reload the page."}
         for name, now in present.items():
             then, sent = seen.get(name, now), data.getlist(name)
             if self._same(name, sent, then):

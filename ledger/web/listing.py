@@ -1,5 +1,8 @@
-"""A read-only list in the console. It declares its columns and what each holds, and gets the
-one search, the filters, sorting, paging and downloads. The Django admin does the plumbing."""
+"""A read-only list in the console, built on the Django admin's change list.
+
+A list declares its columns and what each contains, and gets search, filters, sorting, paging and
+downloads.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from datetime import datetime
@@ -28,19 +31,19 @@ from .access import SignedIn, allow
 from .forms import DaysForm
 from .searching import Term
 
-# A download is built while its reader waits. Exports has a worker, and no limit.
+# A download is built during the request. The Exports page uses a worker, and has no limit.
 MOST_DOWNLOADED = 50_000
-# With no days chosen, a list counts this far past its page, unless it is asked to count all.
+# With no dates chosen, a list counts only this many rows past its page, unless asked for all.
 MOST_COUNTED = 1_000
 
 
 def to(route: str, attribute: str = "pk") -> Callable[[Any], str]:
-    """A column's `link`."""
+    """Make a column's `link`, to the route that takes this attribute of the row."""
     return lambda row: reverse(route, args=[getattr(row, attribute)])
 
 
 def one_of(name: str, options: dict[str, str], **tests: Q) -> type[admin.SimpleListFilter]:
-    """A row of chips. An option is a value of the column `name`, unless it has a test."""
+    """A filter with fixed options. Each is a value of the column `name`, unless it has a test."""
 
     class Filter(admin.SimpleListFilter):
         title = parameter_name = name
@@ -56,7 +59,7 @@ def one_of(name: str, options: dict[str, str], **tests: Q) -> type[admin.SimpleL
 
 
 def only(name: str, column: str) -> type[admin.SimpleListFilter]:
-    """One table, shift or person by id, for links. Its chip shows only while it is on."""
+    """A filter by the id of one table, shift or person, for links. It is shown only when in use."""
 
     class Filter(admin.SimpleListFilter):
         title = parameter_name = name
@@ -88,7 +91,7 @@ def name_tables(rows: Iterable[Any]) -> None:
 
 
 class Pages(Paginator):
-    """Counting a year's rows would cost far more than showing fifty of them."""
+    """Counts no more than `most` rows, since a full count costs far more than a page."""
 
     most: int | None = None
 
@@ -106,7 +109,7 @@ class Pages(Paginator):
 
 class Rows(ChangeList):
     def get_filters_params(self, params: Any = None) -> Any:
-        """These stay in every link, but are no fields for the admin to look up."""
+        """These parameters stay in every link, but the admin must not treat them as lookups."""
         given = super().get_filters_params(params)
         return {
             name: given[name] for name in given.keys() - {*DaysForm.base_fields, "format", "count"}
@@ -123,14 +126,14 @@ class Listing(admin.ModelAdmin):
     roles: Set[Role]
     # The column that days and times apply to, if the list has one.
     dated_by = ""
-    # The columns that a search looks in, by what they hold. The first three hold ids.
+    # The columns that a search looks in, by their content. The first three contain ids.
     people: Sequence[str] = ()
     staff: Sequence[str] = ()
     tables: Sequence[str] = ()
     numbers: Sequence[str] = ()
     amounts: Sequence[str] = ()
     texts: Sequence[str] = ()
-    # Amounts to add up over all that was found, by their labels.
+    # Amounts to sum over all matching rows, by label.
     totals: ClassVar[dict[str, Any]] = {}
 
     change_list_template = "console/list.html"
@@ -154,7 +157,7 @@ class Listing(admin.ModelAdmin):
         return Q(**{f"{self.dated_by}__gte": start, f"{self.dated_by}__lt": end})
 
     def matches(self, term: Term) -> Iterator[Q]:
-        """Each way in which a row may match. Ways that cannot are left out, to spare a scan."""
+        """Yield each condition that matches the term. Omit those that cannot, to avoid a scan."""
         if term.span and self.dated_by:
             yield self.between(*term.span)
             return
@@ -213,7 +216,7 @@ class Listing(admin.ModelAdmin):
         return page
 
     def download(self, request: SignedIn) -> HttpResponseBase:
-        """Every page of what the list shows for the same address, in its columns and order."""
+        """Download every page of the list at the same URL, with its columns and order."""
         if request.method != "GET":
             raise PermissionDenied
         asked = request.GET.copy()
@@ -222,10 +225,10 @@ class Listing(admin.ModelAdmin):
         try:
             listed = self.get_changelist_instance(request)
         except (Invalid, IncorrectLookupParameters):
-            return back  # Which says what is wrong.
+            return back  # The list shows the error.
         if listed.result_count > MOST_DOWNLOADED:
             advice = "Narrow the list, or use Exports."
-            messages.error(request, f"A download holds up to {MOST_DOWNLOADED:,} rows. {advice}")
+            messages.error(request, f"A download can have up to {MOST_DOWNLOADED:,} rows. {advice}")
             return back
         name = f"{self.slug}-{DaysForm(asked).period()}" if self.dated_by else self.slug
         filters = ", ".join(f"{key}={value}" for key, value in asked.items() if value)
@@ -242,7 +245,7 @@ class Listing(admin.ModelAdmin):
                 yield [cell for column in self.list_display for cell in column.cells(row)]
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
-        """By default any field can be probed through the address, a password's hash included."""
+        """Allow only the filters. By default a URL can probe any field, even a password."""
         offered = (getattr(each, "parameter_name", f"{each}__exact") for each in self.list_filter)
         return lookup in offered
 
@@ -256,7 +259,7 @@ class Listing(admin.ModelAdmin):
 
 
 class Console(admin.AdminSite):
-    """Lends the lists their context. It has no routes, so nothing can edit a row through it."""
+    """The admin site that the lists need. It has no routes, so no row can be edited through it."""
 
     site_header = site_title = "Feltbook console"
 

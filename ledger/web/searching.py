@@ -1,4 +1,4 @@
-"""Reads what is typed into any list's search box. A row must match every term."""
+"""Parses the text in a list's search box. A row must match every term."""
 
 import re
 from contextlib import suppress
@@ -17,7 +17,7 @@ from ..models import Account, User, name_key
 
 MOST_TERMS = 12
 MOST_PEOPLE = 500
-# As the lists write it, so that a time can be pasted in with its zone.
+# The lists' own format, so that a time can be pasted from one.
 _TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)?"
 _SPANS = {
     "%Y-%m-%d": timedelta(days=1),
@@ -28,11 +28,11 @@ _SPANS = {
 
 @dataclass
 class Term:
-    """A word, a quoted phrase, a table's name or a time, with all that it could mean."""
+    """A word, a quoted phrase, a table's name or a time, with each of its possible meanings."""
 
     text: str
     table_names: dict[int, str]
-    # Set if it proves to be part of too many people's names to look for them all.
+    # Set if it matches too many people's names to search for them all.
     too_common: bool = False
 
     @cached_property
@@ -41,7 +41,7 @@ class Term:
 
     @cached_property
     def amount(self) -> int | None:
-        """A bare number is not taken for money, or a round's would find every such stake."""
+        """A bare number is not read as money, or a round's number would also match stakes."""
         with suppress(Invalid):
             return None if self.text.isdecimal() else parse_money(self.text.lstrip("+-−"))
         return None
@@ -62,7 +62,7 @@ class Term:
 
     @cached_property
     def people(self) -> list[int]:
-        """Whoever has this very name; or else, unless it is a number, part of theirs."""
+        """The user with this exact name, or else (unless it is a number) partial matches."""
         ids, found = User.objects.values_list("pk", flat=True), self.named
         if not found and self.number is None:
             found = list(ids.filter(folded_name__contains=name_key(self.text))[: MOST_PEOPLE + 1])
@@ -71,19 +71,19 @@ class Term:
 
     @cached_property
     def staff(self) -> list[int]:
-        """Those of its people who have no wallet."""
+        """The matching people who have no wallet."""
         found = User.objects.filter(pk__in=self.people).exclude(accounts__kind=Account.Kind.WALLET)
         return list(found.values_list("pk", flat=True))
 
     @cached_property
     def tables(self) -> list[int]:
-        """The table of this very name; or else, unless it is a number, those that hold it."""
+        """The table with this exact name, or else (unless it is a number) partial matches."""
         key = name_key(self.text)
         found = [pk for pk, name in self.table_names.items() if name == key]
-        return found if found or self.number else self.tables_holding
+        return found if found or self.number else self.tables_containing
 
     @property
-    def tables_holding(self) -> list[int]:
+    def tables_containing(self) -> list[int]:
         return [pk for pk, name in self.table_names.items() if name_key(self.text) in name]
 
 
@@ -91,7 +91,7 @@ def terms(typed: str) -> list[Term]:
     if not (typed := " ".join(typed.split())):
         return []
     names = {pk: name_key(" ".join(name.split())) for pk, name in tables().names().items()}
-    # "Table 7" is one term where a table has that name, and not any table and round 7.
+    # If a table is named "Table 7", those two words are one term.
     phrases = {name for name in names.values() if " " in name and name in name_key(typed)}
     whole = "".join(rf"{re.escape(name)}(?!\S)|" for name in sorted(phrases, key=len, reverse=True))
     now = timezone.localtime(clock.now())

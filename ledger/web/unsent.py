@@ -1,7 +1,7 @@
-"""A form that is sent after its session has ended is kept for its sender, to be sent again.
+"""Keeps a form that was posted after its session ended, so that its user can send it again.
 
-A CSRF secret here belongs to one user in one browser. So a page that was left open works again
-once its user is back, never works for anybody else, and says whose form has arrived.
+The CSRF secret is derived from the user and the browser. So a page that was left open works again
+once its user signs in, never works for anybody else, and identifies who posted it.
 """
 
 import re
@@ -22,7 +22,7 @@ _SECRET_FIELD = re.compile(
 
 
 def welcome_back(request: HttpRequest, user: User, response: HttpResponseBase) -> None:
-    """Call it after `login`, in place of whose random secret it sets the user's own."""
+    """Call this after `login`, to replace its random CSRF secret with the user's own."""
     browser = browser_of(request) or token_hex(16)
     response.set_signed_cookie(
         _BROWSER,
@@ -39,14 +39,14 @@ def welcome_back(request: HttpRequest, user: User, response: HttpResponseBase) -
 
 
 def is_anothers(request: HttpRequest, user: User, path: str) -> bool:
-    """Does a form of somebody else's wait at this address?"""
+    """Return whether another user's form is waiting at this address."""
     secret = _secret(browser_of(request) or "", user)
     kept = request.session.get(_KEPT, [])
     return any(form["path"] == path and form["sender"] != secret for form in kept)
 
 
 def keep(request: HttpRequest) -> None:
-    """The request has passed the CSRF check, so no other site can have filled the form in."""
+    """Store the posted form. It has passed the CSRF check, so no other site filled it in."""
     if browser_of(request):
         path = request.get_full_path()
         fields = {
@@ -58,7 +58,7 @@ def keep(request: HttpRequest) -> None:
 
 
 def take(request: HttpRequest) -> dict[str, Any] | None:
-    """The form that waits at this page, once."""
+    """Remove and return the form that is waiting at this page."""
     kept: list[dict[str, Any]] = request.session.get(_KEPT, [])
     if request.method != "GET" or "HTTP_X_BACKGROUND" in request.META:
         return None

@@ -1,6 +1,6 @@
-"""A launched player's visit: whose it is, the way back, and whether it is in a frame.
+"""The visit of an operator's player: its operator, its return URL, and whether it is in a frame.
 
-It has a cookie of its own, because the way back is needed most once the session has ended.
+It has its own cookie, because the return URL is needed most after the session has ended.
 """
 
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Visit:
 
 
 def arriving(request: HttpRequest, operator_id: int, return_url: str) -> Visit:
-    """Every browser that partitions cookies also sends these two headers."""
+    """Start a visit. Every browser that partitions cookies sends the `Sec-Fetch` headers."""
     framed = request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame")
     foreign = request.headers.get("Sec-Fetch-Site") == "cross-site"
     vars(request)["visit"] = visit = Visit(operator_id, return_url, framed, framed and foreign)
@@ -53,7 +53,7 @@ def remember(visit: Visit, response: HttpResponseBase) -> None:
 
 
 def last(request: HttpRequest) -> Visit | None:
-    """The last in this browser, or in this frame, whoever may be signed in now."""
+    """Return the last visit in this browser or frame, whoever is signed in now."""
     if "visit" not in vars(request) and COOKIE in request.COOKIES:
         try:
             vars(request)["visit"] = Visit(*signing.loads(request.COOKIES[COOKIE], salt=COOKIE))
@@ -63,7 +63,7 @@ def last(request: HttpRequest) -> Visit | None:
 
 
 def of(request: HttpRequest, user: object) -> Visit | None:
-    """If this is an operator's player."""
+    """Return the user's visit, or None if they are not an operator's player."""
     if not (isinstance(user, User) and user.operator_id):
         return None
     visit = last(request)
@@ -75,7 +75,7 @@ def for_templates(request: HttpRequest) -> dict[str, Any]:
 
 
 def keep_language(language: Language, response: HttpResponseBase) -> None:
-    """For the pages that come after the session, such as the way back."""
+    """Store the language in a cookie, for pages that are shown after the session ends."""
     response.set_cookie(
         settings.LANGUAGE_COOKIE_NAME,
         language.code,

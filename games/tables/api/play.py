@@ -5,18 +5,19 @@ from typing import Any
 
 from rest_framework import serializers
 
+from ledger.core import clock
 from ledger.core.languages import say
 from ledger.core.refusals import Missing
 from ledger.core.roles import EVERYONE, PLAYERS
 from ledger.web import unsent
-from ledger.web.fields import MAX_ID, Body, Flag, Text, Whole, shape
+from ledger.web.fields import Body, Flag, Id, Text, Whole, shape
 from ledger.web.operations import Call, operation
 
 from ...integrity import traces
 from ...models import Table
 from ...rules.registry import GAMES
 from ..engine import view
-from ..players import buy_ins, moves, seats
+from ..players import buy_ins, moves, seats, sittings
 from ..players.watchers import note_watchers
 from . import shapes
 
@@ -42,12 +43,12 @@ class Posting(Body):
 
 
 class Turn(Body):
-    round = Whole(most=MAX_ID, help_text="The `round.id` of the table's view.")
+    round = Id(help_text="The `round.id` of the table's view.")
     prompt = Whole(most=10**9, help_text="Its `you.prompt.id`.")
 
 
 class Cut(Body):
-    number = Whole(most=MAX_ID, help_text="The `next_deck.number` of the table's view.")
+    number = Id(help_text="The `next_deck.number` of the table's view.")
     cut = Text(64, trim_whitespace=False)
     replaces = Text(64, required=False, trim_whitespace=False, help_text="Your cut to withdraw.")
 
@@ -71,7 +72,7 @@ class Move(Turn):
     )
 
     def get_fields(self) -> dict[str, Any]:
-        """With those of every game. A move that does not use one ignores it."""
+        """Add every game's move fields. A move ignores those that it does not use."""
         fields = super().get_fields()
         for game in GAMES.values():
             for field in game.move_fields:
@@ -106,8 +107,7 @@ def get_table(call: Call, table_id: int) -> Any:
     The WebSocket at `socket/` pushes the same view as `{"type": "view", "table": ...}`.
     """
     note_watchers([table_id])
-    views = view.current_views(table_id)
-    return views.json_for(call.user.pk)
+    return view.current_views(table_id).json_for(call.user.pk)
 
 
 _RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
@@ -130,15 +130,13 @@ def sit(call: Call, table_id: int) -> Any:
 @operation(PLAYERS, Amount, shapes.TableView, keyed=True, calls_wallet=True)
 def top_up(call: Call, table_id: int) -> Any:
     """Add chips, which play from the next round"""
-    views = seats.top_up(table_id, call.user, call.data["amount"], call.key)
-    return views.json_for(call.user.pk)
+    return seats.top_up(table_id, call.user, call.data["amount"], call.key).json_for(call.user.pk)
 
 
 @operation(PLAYERS, SittingOut, shapes.TableView)
 def sit_out(call: Call, table_id: int) -> Any:
     """Sit out from the next round, or come back"""
-    views = seats.set_sitting_out(table_id, call.user, call.data["out"])
-    return views.json_for(call.user.pk)
+    return seats.set_sitting_out(table_id, call.user, call.data["out"]).json_for(call.user.pk)
 
 
 @operation(PLAYERS, Posting, shapes.TableView)
@@ -157,8 +155,7 @@ def use_time_bank(call: Call, table_id: int) -> Any:
 @operation(PLAYERS, gives=shapes.TableView)
 def leave(call: Call, table_id: int) -> Any:
     """Leave, when any round that you are in has ended"""
-    views = seats.leave(table_id, call.user)
-    return views.json_for(call.user.pk)
+    return seats.leave(table_id, call.user).json_for(call.user.pk)
 
 
 _LEFT = {"left_at": serializers.DateTimeField(), "left_with": serializers.IntegerField()}
@@ -173,26 +170,36 @@ def get_cash_out(call: Call, table_id: int) -> Any:
     return {"left_at": stay.left_at, "left_with": stay.left_with}
 
 
-@operation(PLAYERS, Cut, shapes.TableView)
+@operation(PLAYERS, Cut, shapes.TableView, guards_its_table=True)
 def cut(call: Call, table_id: int) -> Any:
     """Cut the next round's deck, between rounds
 
     Your first cut of a deck stands, unless you name it in `replaces`. `you.cut` in the answer holds
     the one that will be used, or is null if yours came too late.
     """
-    views = seats.set_cut(table_id, call.user, **call.data)
-    return views.json_for(call.user.pk)
+    return seats.set_cut(table_id, call.user, **call.data).json_for(call.user.pk)
 
 
-@operation(PLAYERS, Move, shapes.TableView)
+@operation(PLAYERS, Move, shapes.TableView, guards_its_table=True)
 def move(call: Call, table_id: int) -> Any:
     """Answer your prompt
 
     Sending the same move again is harmless. Any other answer to a closed prompt gets a 409.
     """
     vars(call.request._request)["round_id"] = call.data["round"]  # For the request's log line.
-    views = moves.make_move(table_id, call.user.pk, call.data)
-    return views.json_for(call.user.pk)
+    return moves.make_move(table_id, call.user.pk, call.data).json_for(call.user.pk)
 
 
-move.guards_its_table = cut.guards_its_table = True  # From the rows that they load anyway.
+_SITTING = shape(
+    "Sitting",
+    since=serializers.DateTimeField(allow_null=True),
+    minutes=serializers.IntegerField(),
+    net=serializers.IntegerField(),
+    reminder_minutes=serializers.IntegerField(),
+)
+
+
+@operation(PLAYERS, gives=_SITTING)
+def get_sitting(call: Call) -> Any:
+    """How long you have been playing, and your net result in that time"""
+    return sittings.with_reminder(call.user, clock.now())

@@ -47,7 +47,7 @@ class Tables(Listing):
 
     def matches(self, term: Term) -> Iterator[Q]:
         yield from super().matches(term)
-        yield Q(pk__in=term.tables_holding) | Q(game__in=_games(term))
+        yield Q(pk__in=term.tables_containing) | Q(game__in=_games(term))
 
 
 def _state(shown: Any) -> str:

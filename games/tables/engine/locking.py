@@ -8,7 +8,7 @@ from typing import cast
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 from psycopg.errors import LockNotAvailable
 
-from ledger.core import clock
+from ledger.core import clock, faults
 from ledger.core.languages import say
 from ledger.core.refusals import Refusal
 from ledger.restores import detection
@@ -120,9 +120,9 @@ def pausing_on_fault(table_id: int) -> Iterator[None]:
         raise
     except Exception as error:
         logger.exception("a fault paused the table", extra={"table": table_id})
-        # Only the error's class is kept, since its text might name a hidden card.
+        # The error's own text is not kept, since it might name a hidden card.
         advice = _RESTORE_KEY if isinstance(error, CardKeyMissing) else _RESUME
-        _pause(table_id, type(error).__name__, advice)
+        _pause(table_id, faults.describe(error), advice)
         raise TableFault from None
 
 

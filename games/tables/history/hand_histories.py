@@ -35,7 +35,7 @@ def has_history(ended: Round) -> bool:
 
 
 def select(period: Period, filters: dict[str, Any]) -> QuerySet[Round]:
-    """`filters` holds any of `table`, `game` and a `player`'s name."""
+    """`filters` may have `table`, `game` and `player`, which is a name."""
     lookups = {"table": "table", "game": "game", "player": "wagers__player__username"}
     found = Round.objects.filter(status=Round.Status.FINISHED, game__in=_games())
     found = found.filter(**period.on("ended_at"), **{lookups[n]: v for n, v in filters.items()})
@@ -43,7 +43,7 @@ def select(period: Period, filters: dict[str, Any]) -> QuerySet[Round]:
 
 
 def one_hand(ended: Round, viewer: User) -> str:
-    """Whole for those who may read the deck, and their look is logged."""
+    """Supervisors and auditors get every hole card, and their access is logged."""
     if not has_history(ended):
         raise Missing("hand history, which only finished hold'em and Omaha rounds have")
     whole = bool(viewer.roles & READERS)
@@ -53,7 +53,7 @@ def one_hand(ended: Round, viewer: User) -> str:
 
 
 def many_hands(rounds: QuerySet[Round], viewer_id: int | None) -> Iterator[bytes]:
-    """A `.phhs` file, a hand at a time. With no viewer, every hole card is in it."""
+    """Stream a `.phhs` file. With no viewer, it includes every hole card."""
     stream, count = filter(has_history, rounds.iterator(_BATCH)), 0
     while batch := list(islice(stream, _BATCH)):
         steps = defaultdict(list)

@@ -1,4 +1,4 @@
-"""Opens just those cards of an ended round that a viewer was shown."""
+"""A deal's proof, which reveals only the cards that its viewer was shown."""
 
 from functools import lru_cache
 from typing import Any
@@ -22,9 +22,9 @@ def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:
 
 @lru_cache(maxsize=64)
 def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | None, list[Any]]]:
-    """The part that is the same for all, and the cards opened for each seat and for no seat.
+    """Return the proof's shared part, and the cards revealed to each seat and to a spectator.
 
-    A round's players all ask as it ends, and it never changes after that.
+    It is cached, because all of a round's players ask as it ends, and it never changes.
     """
     events = [event for step in load_steps(ended.pk) for event in step.events]
     cards = decks.of_ended(ended)
@@ -54,7 +54,7 @@ def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | No
 
 
 def published_deck(table_id: int, number: int) -> dict[str, Any] | None:
-    """What anyone may know of a sealed deck, played or not. Reads none of its secrets."""
+    """Return a committed deck's public facts, whether or not it was played."""
     hashes = decks.public_hashes(table_id, number)
     if hashes is None:
         return None

@@ -1,4 +1,4 @@
-"""Signed links, with which an operator's support desk sees a round as its own player saw it."""
+"""Signed links that show an operator's support staff a round as their player saw it."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""Ended rounds: as one viewer saw them, and whole for those who may read the deck."""
+"""Ended rounds, as one viewer saw them or with the whole deck."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -53,7 +53,7 @@ def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
 
 
 def open_frames(ended: Round, reader: User) -> list[dict[str, Any]]:
-    """The frames with every card face up, and each with its time. The look is logged."""
+    """Return the frames with every card face up, each with its time. The access is logged."""
     oversight.log(reader, "view_hands", f"round:{ended.pk}")
     events = [event for step in load_steps(ended.pk) for event in step.events]
     hands = private_pictures(ended.players, events).values()
@@ -88,7 +88,7 @@ def record(ended: Round, cards: Sequence[Sealed], moves: list[Any]) -> dict[str,
 
 
 def record_by_hand(ended: Round, reads: list[dict[str, Any]], moves: list[Any]) -> dict[str, Any]:
-    """With real cards, the deck is as much of it as was dealt."""
+    """With real cards, the record's deck has only the cards that were dealt."""
     return _record(ended, dealt_cards(reads), moves) | {"by_hand": reads}
 
 

@@ -1,4 +1,4 @@
-"""Who is on a socket, and whether they still may be."""
+"""Authenticates a WebSocket, and checks that its credential is still valid."""
 
 from collections.abc import Collection
 from importlib import import_module
@@ -22,7 +22,7 @@ class Credential(NamedTuple):
     user_id: int
     # The password's hash at the time: changing the password ends every session.
     password: str
-    # As it is stored, which is not the cookie.
+    # The stored form of the key, which differs from the cookie.
     session_key: str | None = None
     token_digest: str | None = None
 
@@ -58,7 +58,7 @@ def _same_origin(headers: dict[str, str]) -> bool:
 
 
 def holder(credential: Credential) -> User | None:
-    """Whose it is, if it has not ended."""
+    """Return the credential's user, if it is still valid."""
     if credential.session_key:
         user = callers.by_session(credential.user_id, credential.session_key)
     else:
@@ -67,7 +67,7 @@ def holder(credential: Credential) -> User | None:
 
 
 def ended(held: Collection[Credential]) -> set[Credential]:
-    """Those that were signed out, timed out, revoked or disabled. Three queries for any number."""
+    """Return the credentials that are no longer valid, in three queries."""
     users = User.objects.filter(pk__in={c.user_id for c in held}, is_active=True)
     sessions = Session.objects.filter(
         session_key__in={c.session_key for c in held} - {None}, expire_date__gt=clock.now()

@@ -1,4 +1,4 @@
-"""One per web process: gives every viewer their share of what happens at their table."""
+"""Delivers each table's updates to its viewers. Each web process has one hub."""
 
 import asyncio
 import logging
@@ -44,7 +44,7 @@ class Hub:
         self._threads = ThreadPoolExecutor(3, "sockets")
         self._give_way, self._one_at_a_time = give_way, asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
-        # By table and language, while a view is being made: the newest version heard of.
+        # The newest version requested of each view that is being made, by table and language.
         self._wanted: dict[tuple[int, str], int] = {}
 
     def join(self, viewer: Viewer) -> None:
@@ -61,8 +61,9 @@ class Hub:
         self._listener.changed.set()
         metrics.sockets.dec()
 
-    async def greet(self, viewer: Viewer) -> None:
-        """Send one who has joined their first view, unless a push or a neighbour's does first."""
+    async def send_first_view(self, viewer: Viewer) -> None:
+        """Send a new viewer the table, unless a push or another viewer's first view gets there
+        first."""
 
         def first_view() -> Push | None:
             return None if viewer.shown else _push_for(viewer.table_id, viewer.language)
@@ -76,8 +77,7 @@ class Hub:
             viewer.give(TRY_LATER)
 
     def deliver(self, message: Push | Said) -> None:
-        """A push is in the language of whoever made the change. Viewers who read another are sent
-        a view that is made for them."""
+        """A push is in the language of whoever made the change, so others get their own view."""
         watching = self.viewers.get(message.table_id, ())
         if isinstance(message, Said):
             for viewer in watching:
@@ -88,7 +88,7 @@ class Hub:
             if viewer.version >= message.version:
                 continue
             if viewer.language != message.language:
-                self._want((message.table_id, viewer.language), message.version)
+                self._request_view((message.table_id, viewer.language), message.version)
                 continue
             viewer.show(shown)
             if round_end.newly_ended(viewer, shown):
@@ -97,18 +97,18 @@ class Hub:
             self.start(self._after_round(at_its_end[0].ended_round, at_its_end))
 
     async def _after_round(self, round_id: int, viewers: list[Viewer]) -> None:
-        """If this fails, a page asks over REST."""
+        """Send the proofs and reminders. If this fails, the page fetches them over REST."""
         with suppress(DatabaseError, Missing):
             for viewer, kind, fields in await self.when_quiet(round_end.frames, round_id, viewers):
                 viewer.tell(kind, **fields)
 
-    def _want(self, view: tuple[int, str], version: int) -> None:
+    def _request_view(self, view: tuple[int, str], version: int) -> None:
         if view not in self._wanted:
-            self.start(self._word(view))
+            self.start(self._translate(view))
         self._wanted[view] = max(version, self._wanted.get(view, version))
 
-    async def _word(self, view: tuple[int, str]) -> None:
-        """If this fails, it is a lost push like any other."""
+    async def _translate(self, view: tuple[int, str]) -> None:
+        """Deliver a table's view in one language. A failure is recovered like any lost push."""
         try:
             made_for = None
             with suppress(DatabaseError, Missing):
@@ -119,7 +119,7 @@ class Hub:
             del self._wanted[view]
 
     def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """A task that is kept until it ends."""
+        """Start a task, and keep a reference to it until it ends."""
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)
         return task
@@ -132,7 +132,7 @@ class Hub:
         return await asyncio.get_running_loop().run_in_executor(self._threads, run)
 
     async def when_quiet(self, work: Callable[..., Result], *args: Any) -> Result:
-        """Between moves, so that a crowd that connects at once does not hold up those who play."""
+        """Run database work between moves, so that a burst of connections does not delay play."""
         async with self._one_at_a_time:
             await self._give_way()
             return await self.ask_database(work, *args)
@@ -156,12 +156,12 @@ class Hub:
                 task.cancel()
 
     async def _tick(self) -> None:
-        """Repeat each table's version from the database, so that a lost push is noticed."""
+        """Send each table's version from the database, so that a client notices a lost push."""
         viewers = [viewer for watching in self.viewers.values() for viewer in watching]
         if not viewers:
             return
         held = {viewer.credential for viewer in viewers}
-        tables, ended, shut_out = await self.ask_database(_survey, list(self.viewers), held)
+        tables, ended, shut_out = await self.ask_database(_poll, list(self.viewers), held)
         now = utc_text(clock.now())
         for place, viewer in enumerate(viewers):
             version, said = tables.get(viewer.table_id, (None, 0))
@@ -169,7 +169,7 @@ class Hub:
                 viewer.give(SIGNED_OUT)
             elif (viewer.table_id, viewer.credential.user_id) in shut_out:
                 viewer.give(NOT_FOUND)
-            elif viewer.shown and version is not None:  # Others have yet to be greeted.
+            elif viewer.shown and version is not None:  # The rest await their first view.
                 if version > viewer.version or not viewer.fresh:
                     viewer.tell("version", version=version, now=now)
                 if said > viewer.chat:
@@ -185,10 +185,10 @@ def _push_for(table_id: int, language: str) -> Push:
         return current_views(table_id).push
 
 
-def _survey(
+def _poll(
     table_ids: list[int], held: set[Credential]
 ) -> tuple[dict[int, tuple[int, int]], set[Credential], set[tuple[int, int]]]:
-    """Each table's version and latest message, and who may no longer watch."""
+    """Return each table's version and latest message, and who may no longer watch."""
     note_watchers(table_ids)
     rows = chat.with_latest(Table.objects.filter(pk__in=table_ids))
     tables = {pk: (now, said or 0) for pk, now, said in rows.values_list("pk", "version", "latest")}

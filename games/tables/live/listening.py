@@ -1,4 +1,4 @@
-"""Hears from Redis of the tables that this process's viewers watch, and of no others."""
+"""Subscribes in Redis to the tables that this process's viewers watch."""
 
 import asyncio
 import logging
@@ -14,7 +14,7 @@ from .viewers import Viewer
 
 logger = logging.getLogger(__name__)
 
-_PATIENCE_SECONDS = 2
+_TIMEOUT_SECONDS = 2
 
 
 class Listener:
@@ -22,20 +22,20 @@ class Listener:
         self, watched: Mapping[int, set[Viewer]], deliver: Callable[[Push | Said], None]
     ) -> None:
         self._watched, self._deliver = watched, deliver
-        # To be set whenever the watched tables are.
+        # Set this whenever the watched tables change.
         self.changed = asyncio.Event()
 
     async def listen(self) -> None:
-        """Until the connection fails."""
+        """Deliver messages until the connection fails."""
         client = redis_clients.for_listening()
         async with client, client.pubsub() as pubsub:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                await pubsub.subscribe(pushes.channel(0))  # No table's. It opens the connection.
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
+                await pubsub.subscribe(pushes.channel(0))  # No table has id 0. This connects.
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._follow(pubsub))
-                await self._hear(pubsub)
+                tasks.create_task(self._update_subscriptions(pubsub))
+                await self._receive(pubsub)
 
-    async def _follow(self, pubsub: PubSub) -> None:
+    async def _update_subscriptions(self, pubsub: PubSub) -> None:
         followed: set[int] = set()
         while True:
             self.changed.clear()
@@ -46,11 +46,11 @@ class Listener:
                 await pubsub.unsubscribe(*map(pushes.channel, gone))
             await self.changed.wait()
 
-    async def _hear(self, pubsub: PubSub) -> None:
-        """Pings when all is quiet, since a dead connection is quiet too."""
+    async def _receive(self, pubsub: PubSub) -> None:
+        """Ping when no message arrives, to detect a dead connection."""
         pinged = False
         while True:
-            message = await pubsub.get_message(timeout=_PATIENCE_SECONDS)
+            message = await pubsub.get_message(timeout=_TIMEOUT_SECONDS)
             if message is None and pinged:
                 raise TimeoutError
             if pinged := message is None:

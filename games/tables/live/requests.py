@@ -1,4 +1,4 @@
-"""Moves and cuts that come on a socket. Each is checked and done as it is over REST."""
+"""Moves and cuts that arrive on a WebSocket. They get the same checks as over REST."""
 
 import json
 from io import BytesIO
@@ -27,13 +27,13 @@ _ROUTES = {"move": ("moves", play.move), "cut": ("cut", play.cut)}
 class SocketRequest(NamedTuple):
     viewer: Viewer
     kind: str
-    # The client's own, for it to know the answer by.
+    # Chosen by the client, and repeated in the answer.
     id: object
     frame: bytes
 
     @classmethod
     def read(cls, viewer: Viewer, frame: bytes) -> "SocketRequest | None":
-        """Anything else is ignored, as a client's own pings always were."""
+        """Parse a frame. Return None for any other kind, such as a client's own ping."""
         try:
             sent = json.loads(frame)
             kind, label = sent["type"], sent.get("id")
@@ -59,7 +59,7 @@ class SocketRequest(NamedTuple):
         del body["type"]
         body.pop("id", None)
         data = _ROUTES[self.kind][1].validated(body)
-        if self.kind == "cut":  # A page cuts by itself, so that keeps no session alive.
+        if self.kind == "cut":  # A page cuts automatically, so a cut does not renew the session.
             return seats.set_cut(table_id, player, **data).push
         minute = int(clock.now().timestamp() // 60)
         if viewer.credential.session_key and viewer.active_minute != minute:

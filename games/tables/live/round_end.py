@@ -1,4 +1,4 @@
-"""What a round's players are sent as it ends, if they have asked: its proof, and a reminder."""
+"""The proof and the reminder that a round's players are sent as it ends, if they asked."""
 
 import time
 from typing import Any
@@ -12,11 +12,11 @@ from ..players import sittings
 from .viewers import PROOFS, REMINDERS, Shown, Viewer
 
 # A reminder that is changed in another tab is noticed within this time.
-_LOOK_AGAIN_MINUTES = 5
+_RECHECK_MINUTES = 5
 
 
 def newly_ended(viewer: Viewer, shown: Shown) -> int | None:
-    """The round in this view, the first time that a player of the table is shown it ended."""
+    """Return the round's id, the first time that a seated viewer is shown that it has ended."""
     if viewer.wants.isdisjoint((PROOFS, REMINDERS)):
         return None
     round_ = shown.public["round"]
@@ -29,7 +29,7 @@ def newly_ended(viewer: Viewer, shown: Shown) -> int | None:
 
 
 def frames(round_id: int, viewers: list[Viewer]) -> list[tuple[Viewer, str, dict[str, Any]]]:
-    """Each with its viewer and its type."""
+    """Return the frames to send, each as its viewer, its type and its fields."""
     ended, made = load_round(round_id), []
     for viewer in viewers:
         user_id = viewer.credential.user_id
@@ -44,5 +44,5 @@ def frames(round_id: int, viewers: list[Viewer]) -> list[tuple[Viewer, str, dict
 
 def _minutes_of_quiet(sitting: dict[str, Any]) -> int:
     every = sitting["reminder_minutes"]
-    until_due: int = every - sitting["minutes"] % every - 1 if every else _LOOK_AGAIN_MINUTES
-    return min(until_due, _LOOK_AGAIN_MINUTES)
+    until_due: int = every - sitting["minutes"] % every - 1 if every else _RECHECK_MINUTES
+    return min(until_due, _RECHECK_MINUTES)

@@ -22,7 +22,7 @@ from .viewers import EXTRAS, NOT_FOUND, TOO_MANY, TRY_LATER, Viewer
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 Send = Callable[[dict[str, Any]], Coroutine[Any, Any, None]]
-# Does a request on the server's threads. Gives the views, or the `status` and `error` of a refusal.
+# Runs a request in the thread pool. Returns the views, or a refusal's `status` and `error`.
 Serve = Callable[[SocketRequest], Awaitable[Push | dict[str, Any]]]
 
 _PATH = re.compile(r"/api/v1/tables/([0-9]{1,15})/socket/")
@@ -38,7 +38,7 @@ async def serve_socket(
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
     try:
         caller = await hub.when_quiet(_caller, headers, int(route[1])) if route else None
-    except DatabaseError:  # A 403 would tell the client that its token is no good.
+    except DatabaseError:  # A 403 would tell the client that its token is invalid.
         await send({"type": "websocket.accept"})
         await send({"type": "websocket.close", "code": TRY_LATER})
         return
@@ -60,7 +60,7 @@ async def serve_socket(
     viewer = Viewer(int(route[1]), credential, language.code, query.keys() & EXTRAS)
     # Joined before the first view is read, so that no change can fall between the two.
     hub.join(viewer)
-    tasks = hub.start(hub.greet(viewer)), hub.start(_send_frames(viewer, send))
+    tasks = hub.start(hub.send_first_view(viewer)), hub.start(_send_frames(viewer, send))
     try:
         await _take_requests(hub, serve, viewer, receive)
     finally:
@@ -70,7 +70,7 @@ async def serve_socket(
 
 
 def _caller(headers: dict[str, str], table_id: int) -> tuple[Credential, bool] | None:
-    """And whether they may watch."""
+    """Return the caller's credential, and whether they may watch the table."""
     credential = credentials.identify(headers)
     return credential and (credential, may_watch(credential.user_id, table_id))
 

@@ -1,4 +1,4 @@
-"""One socket's viewer, and the frames that they are sent."""
+"""One WebSocket's viewer, and the frames that they are sent."""
 
 import asyncio
 from collections.abc import Set
@@ -11,7 +11,6 @@ from django.utils.functional import cached_property
 from ledger.core import languages
 
 from ..engine.pushes import Push
-from .changes import patch
 from .credentials import Credential
 
 SIGNED_OUT, NOT_FOUND, TOO_SLOW, TOO_MANY, TRY_LATER = 4401, 4404, 4408, 4429, 1013
@@ -21,7 +20,7 @@ _BACKLOG = 64
 
 
 class Shown:
-    """A push, with the work on it that its viewers share."""
+    """A push, with the parsing and the patches cached for all of its viewers."""
 
     def __init__(self, push: Push) -> None:
         self.push = push
@@ -49,7 +48,7 @@ class Viewer:
     # The last view that they were sent, and whether it was since the last tick.
     shown: Shown | None = None
     fresh: bool = False
-    # The latest message of chat, and the latest round's end, that they were told of.
+    # The ids of the last chat message and the last ended round that they were sent.
     chat: int = 0
     ended_round: int = 0
     # No reminder can fall due before this time, by `time.monotonic`.
@@ -82,3 +81,41 @@ class Viewer:
         if CHAT in self.wants:
             self.chat = max(self.chat, message_id)
             self.tell("chat")
+
+
+Operation = dict[str, Any]
+
+
+def patch(old: Any, new: Any, path: str = "") -> list[Operation]:
+    """Return the JSON Patch (RFC 6902) between two values that differ."""
+    if type(old) is type(new) is dict and old.keys() == new.keys():
+        return [
+            step
+            for key, value in new.items()
+            if value != old[key]
+            for step in patch(old[key], value, f"{path}/{_escaped(key)}")
+        ]
+    if type(old) is type(new) is list and old and new:
+        return _patch_list(old, new, path)
+    return [{"op": "replace", "path": path, "value": new}]
+
+
+def _patch_list(old: list[Any], new: list[Any], path: str) -> list[Operation]:
+    """Lists mostly grow at the end, and the commentary also drops its oldest lines."""
+    gone = old.index(new[0]) if new[0] in old else len(old)
+    kept = len(old) - gone
+    if gone < kept and old[gone:] == new[:kept]:
+        added = [{"op": "add", "path": f"{path}/-", "value": item} for item in new[kept:]]
+        return [*[{"op": "remove", "path": f"{path}/0"}] * gone, *added]
+    if len(old) == len(new) and type(new[0]) is dict:
+        return [
+            step
+            for place, item in enumerate(new)
+            if item != old[place]
+            for step in patch(old[place], item, f"{path}/{place}")
+        ]
+    return [{"op": "replace", "path": path, "value": new}]
+
+
+def _escaped(key: str) -> str:
+    return key.replace("~", "~0").replace("/", "~1")

@@ -22,7 +22,7 @@ def can_deal(user_id: int | None) -> bool:
 
 
 def relieve(dealer: User, actor: User | None, successor: User | None, reason: str) -> None:
-    """Does nothing while they can still deal."""
+    """Remove a dealer from their tables, unless they can still deal."""
     if can_deal(dealer.pk):
         return
     for table_id in list(unclosed().filter(dealer=dealer).values_list("pk", flat=True)):
@@ -38,7 +38,7 @@ def relieve(dealer: User, actor: User | None, successor: User | None, reason: st
 
 
 def review() -> None:
-    """For the patrol: whatever a crash, a race or an earlier release left behind."""
+    """Run periodically, to find tables that a crash or a race left without a working dealer."""
     unable = unclosed().exclude(dealer__in=holding(DEALERS).values("pk"))
     unable = unable.exclude(dealer=None, host__isnull=False)  # A private table needs none.
     for table in unable.select_related("dealer"):

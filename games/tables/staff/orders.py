@@ -30,14 +30,14 @@ EXTRA_TIME = timedelta(seconds=30)
 
 
 class Order(NamedTuple):
-    """A dealer's request. Each action reads only what it needs."""
+    """A dealer's request. Each action reads only the fields that it needs."""
 
     actor: User
     reason: str = ""
     text: str = ""
     seat: int | None = None
     dealer: str = ""
-    # What the sender saw. Each that is given must still be so.
+    # Preconditions: what the sender saw. Each that is given must still be true.
     player: str = ""
     round: int | None = None
     # Empty for a table with no dealer.
@@ -76,7 +76,7 @@ def _require_as_seen(state: TableState, order: Order) -> None:
 
 
 def _seat_named(state: TableState, order: Order) -> Seat:
-    """By its player, its number, or both."""
+    """Find the seat by its player, its number, or both."""
     if not order.player:
         seat = next((seat for seat in state.seats if seat.number == order.seat), None)
         if seat is None:
@@ -111,7 +111,7 @@ def _deal(state: TableState, order: Order) -> Refusal | None:
         raise Refusal("terms_notice", "The players are still being shown the new terms.")
     if clocks.start_round(state, order.actor.pk):
         return None
-    # Returned and not raised, so that whoever the attempt sat out stays out, and is told why.
+    # Returned, not raised, so that the transaction commits any players that this sat out.
     if state.table.held:
         return Refusal("gaming_stopped", "The house has stopped all gaming for now.")
     if shoes.lacks_reader(state.table):
@@ -170,7 +170,7 @@ def _close(state: TableState, order: Order) -> None:
 
 
 def _keep_open(state: TableState, order: Order) -> None:
-    """A closing time that has come is dropped too, or it would close the table again."""
+    """Also clear a closing time that has passed, or it would close the table again."""
     state.require(OPEN, PAUSED)
     table = state.table
     table.closing = False
@@ -250,7 +250,7 @@ def set_gaming_stopped(supervisor: User, stopped: bool, reason: str) -> None:
 
 
 def release_or_hold_tables() -> None:
-    """Bring each table into line with the house. Safe to repeat, as after a crash half way."""
+    """Apply the house's gaming stop to each table. This is idempotent, so it can follow a crash."""
     behind = Table.objects.filter(status__in=(OPEN, PAUSED))
     behind = behind.exclude(held=House.objects.get().gaming_stopped)
     for table_id in list(behind.values_list("pk", flat=True)):
@@ -258,5 +258,5 @@ def release_or_hold_tables() -> None:
             with pausing_on_fault(table_id), locked(table_id) as state:
                 state.table.held = House.objects.get().gaming_stopped
         except (Refusal, OperationalError) as error:
-            # The others must not wait for it. The patrol comes back.
+            # The other tables must not wait. A periodic task retries this one.
             logger.warning("a table is behind: %s", type(error).__name__, extra={"table": table_id})

@@ -52,7 +52,7 @@ def read_terms(game: object, terms: object) -> Game:
 
 
 def rules_to_edit(table: Table) -> Game:
-    """Where the stored terms do not load, defaults take the place of those that cannot be read."""
+    """Return the table's rules, with defaults for any stored terms that no longer load."""
     rules = table.rules
     if not isinstance(rules, Unloadable):
         return rules
@@ -133,7 +133,7 @@ def cautions(dealer: User, table: Table) -> list[Caution]:
 
 @transaction.atomic
 def remove_table(dealer: User, table_id: int, reason: str = "") -> None:
-    """Only one that was never opened, and so has no history. Its empty accounts stay."""
+    """Remove a table that was never opened, and so has no history. Its empty accounts stay."""
     table = Table.objects.select_for_update().filter(pk=table_id).first()
     if table is None:
         raise Missing("table")
@@ -148,7 +148,7 @@ def remove_table(dealer: User, table_id: int, reason: str = "") -> None:
 
 
 def _require_may_allow_typing(actor: User) -> None:
-    """A demo's dealer has no reader, and its players have no money."""
+    """Only a supervisor may, except in a demo, which has no reader and no real money."""
     if Role.SUPERVISOR not in actor.roles and not house.current().is_demo:
         raise Forbidden(
             "supervisor_needed",
@@ -207,7 +207,7 @@ def _differences(old: Game, new: Game) -> list[Change]:
 
 
 def _clock_news(table: Table, before: dict[str, Any]) -> list[Change]:
-    """Clocks that are shorter; and any that changed, if a notice might now be wrong."""
+    """List the clocks that were shortened, and also those lengthened while a notice is shown."""
     return [
         Change(name, now, before[name])
         for name in terms_notice.CLOCKS

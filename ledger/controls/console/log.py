@@ -1,4 +1,4 @@
-"""The staff log, with names for its ids, money for its minor units, and only what changed."""
+"""The staff log in the console. It shows names for ids, formats money, and lists what changed."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,6 +9,7 @@ from django.db.models import CharField, Q, QuerySet, Value
 from django.db.models.functions import Cast, Concat
 from django.utils.html import strip_tags
 
+from ...core import faults
 from ...core.money import format_money
 from ...core.roles import READERS
 from ...core.tables import tables
@@ -22,9 +23,10 @@ from .. import policy
 _MONEY = ("amount", "balance", "min_buy_in", "max_buy_in", "credit_limit", "outstanding")
 _CASH = ("float", "counted", "recounted", "expected", "variance")
 _STAKES = ("min_stake", "max_stake", "min_commission_cap")
-_TIMES = ("deadline", "closes_at", "until")
+_TIMES = ("deadline", "closes_at", "since", "until")
+_EMPTY: tuple[Any, ...] = (None, "", [], {})
 _NAMES = ("dealer", "name", "player")
-# These serve the house, and tell a reader nothing that the other columns do not.
+# These are internal, or repeat another column.
 _UNSHOWN = ("key", "player_id", "reason", "request", "operator")
 _LABELS = {
     "round_id": "Round",
@@ -45,14 +47,14 @@ _LABELS = {
 
 
 def _flat(state: dict[str, Any]) -> dict[str, Any]:
-    """The terms beside the other settings."""
+    """Move the terms up beside the other settings."""
     terms = state.get("terms")
     rest = {name: value for name, value in state.items() if name != "terms"}
     return rest | terms if isinstance(terms, dict) else state
 
 
 def _facts(state: dict[str, Any], other: dict[str, Any], names: dict[str, str]) -> Iterator[str]:
-    """Those of one side of a change that the other side does not share."""
+    """Describe the values in `state` that differ from those in `other`."""
     state, other = _flat(state), _flat(other)
     for name, value in state.items():
         if name in _UNSHOWN or (name in other and other[name] == value):
@@ -64,13 +66,13 @@ def _facts(state: dict[str, Any], other: dict[str, Any], names: dict[str, str]) 
             yield f"{control.label}: {control.show(value)}"
         elif term := tables().describe_term(name, value):
             yield ": ".join(term)
-        elif name in other or value not in (None, "", []):
+        elif name in other or value not in _EMPTY:
             label = _LABELS.get(name) or name.replace("_", " ").capitalize()
             yield f"{label}: {_words(name, value, names)}"
 
 
 def _words(name: str, value: Any, names: dict[str, str]) -> str:
-    if value in (None, "", []):
+    if value in _EMPTY:
         return "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -84,7 +86,16 @@ def _words(name: str, value: Any, names: dict[str, str]) -> str:
         return str(value).replace("_", " the ")
     if name == "table":
         return names.get(f"table:{value}", str(value))
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    if name == "fault":
+        return faults.describe(value)
+    if isinstance(value, dict):
+        pairs = (
+            f"{key.replace('_', ' ')} {_words(key, each, names)}" for key, each in value.items()
+        )
+        return ", ".join(pairs)
+    if isinstance(value, list):
+        return ", ".join(_words("", each, names) for each in value)
+    return str(value)
 
 
 def _owner(seat: str) -> str:
@@ -92,7 +103,7 @@ def _owner(seat: str) -> str:
 
 
 def _names(lines: Iterable[LogLine]) -> dict[str, str]:
-    """For all that these lines mention, by subject. A few queries for any number of them."""
+    """Look up the name of every subject that these lines mention, in a fixed number of queries."""
     mentioned = {line.subject for line in lines}
     mentioned |= {_owner(seat) for line in lines for seat in line.after.get("refunds", ())}
     mentioned |= {f"table:{line.after.get('table')}" for line in lines}
@@ -140,7 +151,7 @@ class StaffLog(Listing):
     def prepare(self, rows: Iterable[Any]) -> None:
         names = _names(rows)
         for line in rows:
-            # A table that was removed is known only by the name that its lines hold.
+            # A removed table's name survives only in its log lines.
             name = names.get(line.subject) or line.after.get("name") or line.before.get("name")
             line.about = f"{name} ({line.subject})" if name else line.subject
             line.was = list(_facts(line.before, line.after, names))

@@ -26,7 +26,7 @@ def test_a_stale_form_saves_only_what_was_changed_and_shows_a_conflict(signed_in
     assert user("dealer").roles == {"dealer", "cashier"}
     send(refused, "standing")
     assert (user("dealer").is_active, user("dealer").roles) == (False, {"auditor"})
-    assert "Open it afresh" in words(send(stale, "standing", seen="forged", reason="r"))
+    assert "Reload the page" in words(send(stale, "standing", seen="forged", reason="r"))
 
 
 def test_a_supervisor_adds_and_disables_dealers_and_no_other_role(signed_in):

@@ -120,7 +120,7 @@ def test_dead_and_refusing_addresses_do_not_keep_a_call_from_the_live_one(resolv
         resolver.names["wallet.example"] = [*silent, "127.0.0.5", "127.0.0.1"]
         assert (ask(theirs).balance, len(theirs.heard)) == (FUNDS, 1)
         resolver.names["wallet.example"] = ["127.0.0.5"]
-        assert ask(theirs).trouble == "ConnectionRefusedError"
+        assert ask(theirs).trouble == "the connection was refused"
         del resolver.names["wallet.example"]
         assert ask(theirs).trouble == "its host name does not resolve"
         monkeypatch.setattr(wallet, "SECONDS", 0.2)
@@ -147,7 +147,7 @@ def test_tls_checks_the_urls_name_and_keeps_to_the_deadline(resolver, monkeypatc
         monkeypatch.setattr(wallet, "_tls", lambda: trusting)
         assert ask(theirs, theirs.url).accepted
         # The certificate is for the address that is connected to, and not for the name.
-        assert ask(theirs).trouble == "SSLCertVerificationError"
+        assert ask(theirs).trouble == "its TLS certificate could not be verified"
         monkeypatch.setattr(wallet, "SECONDS", 0.2)
         url = f"https://wallet.example:{mute.getsockname()[1]}/"
         assert ask(theirs, url).trouble == "no answer in 0.2 seconds"

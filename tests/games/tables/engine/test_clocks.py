@@ -243,7 +243,7 @@ def test_a_time_out_that_the_books_refuse_pauses_the_table(clock):
     Account.objects.filter(name=accounts.wagers(scene.id)).update(balance=0)
     clock.pass_(20)
     assert (scene.view()["status"], timed_out()) == ("paused", 0)
-    assert "BooksRefused" in Alert.objects.get(kind="fault").message
+    assert "the ledger refused a transfer" in Alert.objects.get(kind="fault").message
 
 
 def test_a_paused_table_closes_on_time_and_takes_its_alert_with_it(clock):

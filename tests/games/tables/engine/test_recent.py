@@ -12,7 +12,7 @@ from games.rules.registry import GAMES
 from games.tables.engine import recent, rounds
 from games.tables.engine.steps import load_steps
 from games.tables.history import rounds as history
-from games.tables.live.changes import patch
+from games.tables.live.viewers import patch
 from games.tables.players import moves, seats
 from ledger.core.refusals import Refusal
 from ledger.models import User
