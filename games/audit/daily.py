@@ -1,4 +1,4 @@
-"""The books' own upkeep: the seals, the days' totals, the rechecks, and the watch on returns."""
+"""The task that runs every minute to seal, store totals, recheck old seals and raise alerts."""
 
 import threading
 from contextlib import suppress
@@ -20,13 +20,13 @@ from .totals import store
 # The task is queued every minute, and may take longer than that. While one run is busy with the
 # totals or a recheck, the next ones still seal.
 _sealing, _reviewing = threading.Lock(), threading.Lock()
-# Set by the run that seals a day's end, for whichever run next has its turn at the review.
+# Set when a day's end is sealed. The next review then checks returns and real cards.
 _day_ended = threading.Event()
-# For storing totals, and again for rechecks. What is left waits for the next minute.
-TURN_SECONDS = 20
+# The time limit for storing totals, and also for rechecks. The next run does what is left.
+RUN_SECONDS = 20
 # With the wait for the task's next run, this seals every row within 15 minutes.
 SEAL_EVERY = timedelta(minutes=10)
-# A row is stamped before it is written, so a seal leaves slow writers this long to catch up.
+# A row gets its timestamp before it commits, so a seal ends at least this long ago.
 _SETTLING = timedelta(seconds=30)
 _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -57,15 +57,15 @@ def _review(now: datetime) -> None:
     today, day_ended = calendar().day_of(now), _day_ended.is_set()
     if day_ended:
         _day_ended.clear()
-    store.fill(now, TURN_SECONDS)
+    store.fill(now, RUN_SECONDS)
     if day_ended:
         for watch in (returns, real_cards):
             watch.raise_alerts(Period(today - watch.WATCHED_DAYS * ONE_DAY, today - ONE_DAY))
-    rechecks.take_turns(now, TURN_SECONDS)
+    rechecks.recheck_for(now, RUN_SECONDS)
 
 
 def _seal_recent_rows(now: datetime) -> None:
-    """An idle house makes no seal until its day ends. A sign-off is sealed at once."""
+    """Seal new rows every ten minutes, and a sign-off at once. With no new rows, do nothing."""
     last = seals.last_until()
     if last and last > now + SEAL_EVERY:
         raise Refusal(
@@ -82,10 +82,10 @@ def _seal_recent_rows(now: datetime) -> None:
 
 
 def _seal(until: datetime) -> bool:
-    """Whether there was anything to seal, sound or not."""
+    """Return whether there was anything to seal, even if it had a fault."""
     last = seals.last_until()
     if (last and last >= until) or not LogLine.objects.filter(at__lt=until).exists():
         return False
-    with suppress(BooksFault):  # It has raised its alert.
+    with suppress(BooksFault):  # `seal_until` has raised an alert.
         seals.seal_until(until)
     return True

@@ -24,7 +24,7 @@ class StoreFailed(Refusal):
     status = 503
 
     def __init__(self, error: Exception) -> None:
-        # Its text may hold an address or a key's id, which are for the log.
+        # The error's text may contain an address or a key's id, so only the log gets it.
         logger.warning("the store of exports failed: %s", error)
         code = (getattr(error, "response", None) or {}).get("Error", {}).get("Code")
         cause = f" ({code[:60]})." if code else ". The server's log has the cause."
@@ -33,13 +33,13 @@ class StoreFailed(Refusal):
 
 class _Draft(File):
     def temporary_file_path(self) -> str:
-        """So that a folder takes it by renaming, whole or not at all."""
+        """Django's file storage moves a file that has this method, which is atomic."""
         return str(self.file and self.file.name)
 
 
 @contextmanager
 def scratch(export: Export) -> Iterator[Path]:
-    """A folder on this machine to build it in, which is gone afterwards."""
+    """Yield a temporary local folder in which to build the export."""
     _folder().mkdir(exist_ok=True)
     clear_scratch()
     with tempfile.TemporaryDirectory(prefix=f"draft-{export.pk}-", dir=_folder()) as made:
@@ -47,7 +47,7 @@ def scratch(export: Export) -> Iterator[Path]:
 
 
 def clear_scratch() -> None:
-    """Remove what builds left on this machine when they were killed."""
+    """Remove the temporary folders of builds that were killed."""
     for left in _folder().glob("draft-*-*"):
         number = left.name.split("-")[1]
         if not Export.objects.filter(pk=number, status=Export.Status.BUILDING).exists():
@@ -66,18 +66,18 @@ def remove(export: Export) -> None:
 
 
 def opened(export: Export) -> tuple[IO[bytes], int]:
-    """The file and its size. One from before the house had a store is still in the folder."""
+    """Return the open file and its size. A file older than the store is still in the folder."""
     with _asking_the_store():
         for store in (_local(), _store()):
             with suppress(FileNotFoundError):
                 file: Any = store.open(_name(export))
-                # An S3 file would fetch all of itself before giving its first byte.
+                # Stream from S3, because reading the file object would first download all of it.
                 return file.obj.get()["Body"] if hasattr(file, "obj") else file, file.size
     raise Refusal("export_gone", "The file is no longer where exports are kept.")
 
 
 def disk_is_full(error: BaseException | None) -> bool:
-    """Libraries wrap the error in their own."""
+    """Look through the chain of exceptions, because libraries wrap the error in their own."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return True
     return error is not None and disk_is_full(error.__context__)

@@ -36,20 +36,20 @@ Status = Export.Status
 _FORMATS: dict[str, str] = {Export.Kind.PACK: "zip", Export.Kind.HANDS: "phhs"}
 SMALL_ROWS = 5_000
 KEPT_FOR = timedelta(days=7)
-# A build that shows no progress for this long has lost its worker, and starts again.
+# A build with no progress for this long is assumed to have crashed, and is started again.
 ABANDONED = timedelta(minutes=5)
 NOTE_SECONDS = 1
 
 
 def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any]) -> Export:
     if kind == Export.Kind.PACK and filters:
-        raise Invalid("bad_export", "An audit pack holds all of its period, and takes no filter.")
+        raise Invalid("bad_export", "An audit pack covers its whole period, and has no filters.")
     if kind != Export.Kind.ENTRIES and "kind" in filters:
         raise Invalid("bad_export", "Only entries can be filtered by the kind of transfer.")
     house.require_its_zone_data()
     filters = _known(filters)
     listing = "entries" if kind in (Export.Kind.PACK, Export.Kind.ENTRIES) else "wagers"
-    # Judged without the filters, since the period is what has to be read.
+    # Ignore the filters here, because the whole period has to be read either way.
     small = not listings.select(listing, period, {}).order_by()[SMALL_ROWS:].exists()
     with transaction.atomic():
         export = Export.objects.create(
@@ -68,13 +68,13 @@ def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any
     if small:
         _build(export)
     else:
-        with suppress(OperationalError):  # Beat asks again every few seconds.
+        with suppress(OperationalError):  # Celery beat also queues it every few seconds.
             current_app.send_task("audit.build_exports")
     return export
 
 
 def _known(filters: dict[str, Any]) -> dict[str, Any]:
-    """A slip of the finger must not pass for "No activity"."""
+    """Refuse an unknown table or player, so that a typo does not give an empty export."""
     if "table" in filters and not Table.objects.filter(pk=filters["table"]).exists():
         raise Invalid("bad_export", f"There is no table {filters['table']}.")
     if "player" not in filters:
@@ -97,7 +97,7 @@ def file_name(export: Export) -> str:
 
 
 def ready_file(export: Export) -> tuple[IO[bytes], int]:
-    """Open, and with its size."""
+    """Return the open file and its size."""
     if export.status != Status.READY:
         raise Refusal("export_not_ready", f"That export is {export.status}. {export.cause}".strip())
     return export_files.opened(export)
@@ -110,7 +110,7 @@ def percent_done(export: Export) -> int:
 def build_waiting() -> None:
     export_files.clear_scratch()
     old = Export.objects.filter(status=Status.READY, asked_at__lt=clock.now() - KEPT_FOR)
-    with suppress(export_files.StoreFailed):  # They are still there next time.
+    with suppress(export_files.StoreFailed):  # The next run tries again.
         for export in old:
             export_files.remove(export)
             old.filter(pk=export.pk).update(status=Status.EXPIRED)
@@ -119,7 +119,7 @@ def build_waiting() -> None:
 
 
 def _claim() -> Export | None:
-    """One build at a time, so that exports never take every thread of a shared worker."""
+    """Take the next export, unless one is being built, so that exports use only one thread."""
     unfinished = Export.objects.filter(status__in=(Status.QUEUED, Status.BUILDING)).order_by("pk")
     if not unfinished.exists():
         return None
@@ -140,7 +140,7 @@ def _is_being_built(export: Export) -> bool:
 
 
 def _build(export: Export) -> None:
-    # If it is given up for lost and begun again, this build has no more to say of it.
+    # Match `started_at`, so that an abandoned build cannot overwrite its replacement's status.
     ours = Export.objects.filter(pk=export.pk, started_at=export.started_at)
     try:
         with _noting_progress(ours) as progress, export_files.scratch(export) as scratch:
@@ -150,7 +150,7 @@ def _build(export: Export) -> None:
         logger.exception("export %s failed", export.pk)
         export.status, export.cause = Status.FAILED, _cause(error)
     if ours.update(status=export.status, cause=export.cause) and export.cause:
-        with suppress(export_files.StoreFailed):  # It may have taken the file, and not said so.
+        with suppress(export_files.StoreFailed):  # The store may have saved it despite the error.
             export_files.remove(export)
 
 
@@ -164,7 +164,7 @@ def _cause(error: Exception) -> str:
 
 @contextmanager
 def _noting_progress(row: QuerySet[Export]) -> Iterator[Progress]:
-    """From another thread, because the build reads from a read-only snapshot."""
+    """Save progress from another thread, because the build is in a read-only snapshot."""
     noted_at = time.monotonic()
 
     def note(share: float) -> None:

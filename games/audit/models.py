@@ -7,7 +7,7 @@ from ledger.models import AppendOnly, User
 
 
 class Seal(AppendOnly):
-    """The house's signature over all that happened from `since` up to `until`."""
+    """A signed checkpoint of everything that happened from `since` up to `until`."""
 
     since = models.DateTimeField(unique=True)
     until = models.DateTimeField(unique=True)
@@ -21,13 +21,13 @@ class Seal(AppendOnly):
 
 
 class SealCheck(models.Model):
-    """When a seal's rows were last checked. It only sets the turns, so it may change."""
+    """The result of a seal's latest check. It is not evidence, so it may be updated."""
 
     seal = models.OneToOneField(
         Seal, models.DO_NOTHING, related_name="last_check", db_constraint=False
     )
     at = models.DateTimeField()
-    # What the check took of its day's budget.
+    # How much of the daily time budget the check used.
     seconds = models.FloatField(default=0)
     fault = models.TextField(default="")
 

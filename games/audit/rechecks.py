@@ -1,4 +1,4 @@
-"""Sealed days are checked again in turn, longest ago first, within each day's budget of time."""
+"""Verifies sealed days again, least recently checked first, within a daily time budget."""
 
 import time
 from datetime import date, datetime
@@ -23,7 +23,7 @@ class SealedDay(NamedTuple):
     first: int
     seals: int
     until: datetime
-    # Of the seal that was checked longest ago. None if one has never been.
+    # The oldest of its seals' latest checks, or None if any seal is unchecked.
     checked_at: datetime | None
     faults: list[str]
 
@@ -48,12 +48,12 @@ def days_until(newest: Seal, count: int) -> list[SealedDay]:
     return days
 
 
-def in_turn(found: QuerySet[Seal]) -> QuerySet[Seal]:
+def stalest_first(found: QuerySet[Seal]) -> QuerySet[Seal]:
     return found.order_by(F("last_check__at").asc(nulls_first=True), "-until")
 
 
-def take_turns(now: datetime, seconds: float) -> None:
-    """For about this long. A day is never left half checked, so a budget may be overrun by one."""
+def recheck_for(now: datetime, seconds: float) -> None:
+    """Recheck days for about `seconds`. The last day is always finished, so it may overrun."""
     stop, today = time.monotonic() + seconds, calendar().span_of(calendar().day_of(now))
     while calendar().day_of(clock.now()) == calendar().day_of(now):
         done = SealCheck.objects.filter(**today.on("at"))
@@ -61,7 +61,7 @@ def take_turns(now: datetime, seconds: float) -> None:
         if spent >= 60 * settings.CASINO_RECHECK_MINUTES:
             return
         waiting = Seal.objects.exclude(pk__in=done.values("seal")).only("since")
-        if (stalest := in_turn(waiting).first()) is None:
+        if (stalest := stalest_first(waiting).first()) is None:
             return
         _recheck(seals.day_of(stalest))
         if time.monotonic() >= stop:
@@ -73,7 +73,7 @@ def _recheck(day: date) -> None:
     run = list(Seal.objects.filter(**calendar().span_of(day).on("since")).order_by("until"))
     faults = [""] * len(run)
     if of_the_day := _fault_in(run):
-        # Find which seals it is under. A fault that none shows alone goes to the last.
+        # Find which seals have the fault. If none fails alone, record it on the last.
         faults = [_fault_in([seal]) for seal in run]
         faults[-1] = faults[-1] if any(faults) else of_the_day
         metrics.ledger_checks.labels("fault").inc()

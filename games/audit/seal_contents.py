@@ -1,4 +1,4 @@
-"""What seals say about the rows in their spans.
+"""Computes the digests that a seal stores of the rows in its span.
 
 Consecutive seals are computed together, so a day costs the same queries however many seals it has.
 """
@@ -21,7 +21,7 @@ from . import records
 from .pack import format, registers
 from .pack.reader import reading
 
-# Each takes consecutive spans, and gives one value for each.
+# A part takes consecutive spans, and returns one value for each.
 Part = Callable[[Sequence[Span]], list[dict[str, Any]]]
 
 
@@ -70,7 +70,7 @@ def _whole(spans: Sequence[Span]) -> Span:
 
 
 def in_force(moment: datetime) -> dict[str, Any]:
-    """The exclusions, limits and holds that stood at this moment."""
+    """Return digests of the exclusions, limits and holds that were in force at this moment."""
     return {
         name: format.Digest(map(format.row_mark, read(moment))).value()
         for name, read in registers.IN_FORCE.items()

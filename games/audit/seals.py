@@ -1,9 +1,10 @@
-"""Seals: signed checkpoints that catch a cut tail, or a history rewritten with fresh hashes.
+"""Seals: signed checkpoints that expose a truncated history, or one rewritten with new hashes.
 
-Making one reads the rows since the last, and each account's head. `rechecks` goes over the rest.
+Making a seal reads the rows since the last one, and the head of each account's chain. `rechecks`
+verifies older rows.
 
-A fault does not stop sealing, or whoever caused it could change everything after it unseen. The
-seal then signs the rows as they stand together with what was wrong, and every later seal names it.
+A fault does not stop sealing, because whoever caused it could then change later rows unnoticed. The
+seal signs the rows as they are, with a list of the faults, and every later seal refers to it.
 """
 
 import json
@@ -40,7 +41,7 @@ from .pack.parsing import Names
 from .pack.reader import Pack, require_same_unit, require_within
 from .totals import store
 
-# What a seal's keys cover. One that a seal lacks, or could not read, is not asked of it.
+# What each key of a seal covers. A key that a seal lacks, or has as null, is not checked.
 _PARTS = {
     "previous": "the seal before it",
     "since": "its start",
@@ -70,7 +71,7 @@ def verify_house() -> tuple[int, int]:
 
 
 def recheck(run: Sequence[Seal]) -> None:
-    """All that `verify_house` would check of consecutive seals, at the cost of their spans."""
+    """Run `verify_house`'s checks on consecutive seals, reading only the rows in their spans."""
     span = Span(run[0].since, run[-1].until)
     with snapshot():
         verify.roll_forward(verify.heads_at(span.since, verify.moved_in(span)), span)
@@ -116,7 +117,7 @@ def last_until() -> datetime | None:
 
 
 def covered_until(now: datetime) -> datetime:
-    """Every row before the result is sealed. In an idle house that is `now`."""
+    """Return the time of the first unsealed row, or `now` if every row is sealed."""
     with snapshot():
         return seal_contents.first_row(Span(last_until() or Period().start, now)) or now
 
@@ -126,20 +127,22 @@ def day_of(seal: Seal) -> date:
 
 
 def last_fault(body: dict[str, Any]) -> str | None:
-    """The end of the latest seal, up to the one with this body, that was made with a fault."""
+    """Return the end of the latest seal, up to this one, that was made with a fault."""
     return body["until"] if "faults" in body else body.get("earlier_fault")
 
 
 def check_of(seal: Seal, fault: str = "") -> SealCheck:
-    """The record of a check just now. A fault that the seal was made with stays on it."""
+    """Record a check made now. A fault that the seal was made with is always reported."""
     if not fault and (signed := json.loads(seal.body).get("faults")):
         fault = f"when it was sealed, {'; '.join(signed)}"
     return SealCheck(seal=seal, at=clock.now(), fault=fault)
 
 
 def alert(heading: str, fault: str) -> None:
-    """One for each kind of fault: an open alert hides no other kind, and a lasting one, whose
-    figures change from seal to seal, does not fill the queue."""
+    """Raise one alert for each kind of fault, ignoring the numbers in its text.
+
+    So an open alert hides no other kind, and a lasting fault does not fill the Queue.
+    """
     kind = format.sha256(re.sub(r"-?[0-9]+", "", fault))[:16]
     oversight.alert("books", f"ledger:{kind}", f"{heading}: {fault}.")
 
@@ -187,7 +190,7 @@ def _by_day(since: datetime, until: datetime) -> Iterator[Span]:
 
 
 def _contents(span: Span, heads: verify.Heads, faults: list[str]) -> dict[str, Any]:
-    """Verify a span, rolling `heads` to its end, and give what its seal says of its rows."""
+    """Verify a span, advance `heads` to its end, and return the digests for its seal."""
     _roll_forward(heads, span, faults)
     with _noting(faults):
         verify_calls_in(span)
@@ -195,7 +198,7 @@ def _contents(span: Span, heads: verify.Heads, faults: list[str]) -> dict[str, A
     for key, part in seal_contents.PARTS.items():
         with _noting(faults):
             (body[key],) = part([span])
-    # A pack opens with what was in force, and starts only at the start of a day.
+    # Only a pack's opening is checked against `in_force`, and packs start when a day does.
     ends_day = span.until == calendar().start_of(calendar().day_of(span.until))
     body["in_force"] = seal_contents.in_force(span.until) if ends_day else {}
     # Books without a transfer may still change their currency.
@@ -203,7 +206,7 @@ def _contents(span: Span, heads: verify.Heads, faults: list[str]) -> dict[str, A
 
 
 def _roll_forward(heads: verify.Heads, span: Span, faults: list[str]) -> None:
-    """After a fault the heads are taken as they are stored, so later rows are still checked."""
+    """Advance `heads`. After a fault, use the stored ones, so later rows are still checked."""
     try:
         verify.roll_forward(heads, span)
     except BooksFault as fault:
@@ -220,8 +223,8 @@ def _noting(faults: list[str]) -> Iterator[None]:
 
 
 def check_against(earlier: Pack) -> None:
-    """All that a pack held when the auditor took it must still be in the live books."""
-    with suppress(Breach):  # It must not keep an auditor from finding a rewrite.
+    """Verify that everything in an auditor's earlier pack is still in the live books."""
+    with suppress(Breach):  # A breach must not stop the search for a rewrite.
         check_pack(earlier, names=(names := Names()))
     start, end = (datetime.fromisoformat(earlier.manifest[edge]) for edge in ("start", "end"))
     with snapshot():
@@ -278,7 +281,7 @@ def _hash_of(seal: Seal | None) -> str | None:
 
 
 def _digest_of(heads: dict[str, Head]) -> dict[str, Any]:
-    """Of every chain. So the next seal sees any rewrite that has fresh hashes, however old."""
+    """Digest the head of every chain, so that the next seal detects a rewrite of any age."""
     rows = (
         (name, h.sequence, h.balance, h.hash) for name, h in sorted(heads.items()) if h.sequence
     )
@@ -286,7 +289,7 @@ def _digest_of(heads: dict[str, Head]) -> dict[str, Any]:
 
 
 def _require_as_sealed(seal: Seal, heads: verify.Heads) -> None:
-    """Hold where every chain stood at the end of a seal to what it signed."""
+    """Verify the chains' heads at the end of a seal against what it signed."""
     name, sealed = _open(seal)
     moved = {each: [heads[each].sequence, heads[each].hash] for each in sealed["heads"]}
     _require_same(name, sealed, _links(seal.span, _before(seal)) | {"heads": moved} | _unit())
@@ -295,7 +298,7 @@ def _require_as_sealed(seal: Seal, heads: verify.Heads) -> None:
 
 
 def _check(run: Sequence[Seal], previous: Seal | None) -> None:
-    """Hold consecutive seals to their rows, which are read once for them all."""
+    """Verify consecutive seals against their rows, which are read once for all of them."""
     opened, spans, unit = list(map(_open, run)), [seal.span for seal in run], _unit()
     nothing_before = previous is None and opened[0][1]["previous"] is None
     if nothing_before and Entry.objects.filter(at__lt=run[0].since).exists():

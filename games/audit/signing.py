@@ -1,4 +1,4 @@
-"""The house's Ed25519 signature. Keys and signatures are written in hex."""
+"""The house's Ed25519 signature, and which keys signed its seals. Keys and signatures are hex."""
 
 import os
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ def _private_key() -> Ed25519PrivateKey:
 
 
 def has_key() -> bool:
-    """A key that the settings do not give is made on first use. Asking this does not make it."""
+    """Return whether a signing key exists, without creating one as reading the setting would."""
     is_set = not isinstance(settings.CASINO_SIGNING_KEY, Promise)
     return is_set or os.path.isfile(settings.CASINO_DATA_DIR / "signing-key")
 
@@ -37,7 +37,7 @@ def house_keys() -> list[str]:
 
 
 def require_house_key(*, may_change: bool = False) -> None:
-    """A shell that lacks the house's settings makes up a key, and a seal can never be removed."""
+    """Refuse to sign with a key that was generated because the house's settings are missing."""
     known = house.current().public_key
     if known and known not in (house_keys() if may_change else [public_key()]):
         raise Refusal(
@@ -64,13 +64,12 @@ def is_signed(message: bytes, signature: str, keys: Iterable[str]) -> bool:
 
 
 def require_all_seal_keys() -> None:
-    """Without a key that signed a seal, the books can be neither verified nor sealed again."""
+    """Require the public key of every stored seal, which is needed to verify the books."""
     _require_known(_signers())
 
 
 def require_recorded_seal_keys() -> None:
-    """For sealing. A process with the wrong key must not sign, but a forged seal, whose key was
-    never the house's, must not stop the house from signing."""
+    """Require only the keys on record, so that a forged seal cannot stop the house from sealing."""
     _require_known(house.current().seal_keys or _signers())
 
 
@@ -88,6 +87,7 @@ def record_seal_keys() -> None:
 
 
 def _signers() -> dict[str, str]:
+    """Return an updated `House.seal_keys`, reading only the seals that are newer than it."""
     kept = house.current()
     signers: dict[str, str] = kept.seal_keys
     keys = [*house_keys(), *signers, kept.public_key]

@@ -28,7 +28,7 @@ _NAMES = {*format.FILES, *format.COLUMNS, *_LARGEST}
 
 @contextmanager
 def verified(source: Source) -> Iterator[Pack]:
-    """A pack that this house signed and that passes every check, or else a `BooksFault`.
+    """Yield a pack that this house signed and that passes every check, or raise `BooksFault`.
 
     A pack that truthfully records a breach, such as play by an excluded player, is accepted.
     """
@@ -64,20 +64,20 @@ def opened(source: Source, keys: Sequence[str]) -> Iterator[Pack]:
 
 
 def _unzip(source: Source, folder: Path) -> None:
-    """Extracts only the files that a pack may hold, so no name in the zip chooses a path."""
+    """Extract only a pack's known files, so that no name in the zip can choose a path."""
     try:
         with zipfile.ZipFile(source) as archive:
             members = [each for each in archive.infolist() if each.filename in _NAMES]
             if format.MANIFEST not in archive.namelist():
                 raise BooksFault(f"the zip is not an audit pack: it has no {format.MANIFEST}")
-            # A second file of one name could show its reader something that was never checked.
+            # With duplicate names, a zip viewer could show a file that was never checked.
             if len(members) != len({each.filename for each in members}):
-                raise BooksFault("the zip holds two files with the same name")
+                raise BooksFault("the zip has two files with the same name")
             for each in members:
                 if each.file_size > _LARGEST.get(each.filename, each.file_size):
                     raise BooksFault(f"{each.filename} is too large to be part of a pack")
             if sum(each.file_size for each in members) > shutil.disk_usage(folder).free:
-                raise BooksFault(f"there is not enough room in {folder.parent} to unzip the pack")
+                raise BooksFault(f"there is not enough space in {folder.parent} to unzip the pack")
             archive.extractall(folder, members)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise BooksFault(f"the pack is neither a folder nor a readable zip: {error}") from None

@@ -1,4 +1,4 @@
-"""Opens a case on a finding, or adds the finding to the case that is open. It acts on nobody."""
+"""Opens a case for a finding, or adds it to an open case. This never restricts a player."""
 
 from collections.abc import Iterable
 from dataclasses import fields, replace
@@ -45,7 +45,7 @@ def listed(names: Iterable[object]) -> str:
 
 
 def file(finding: Finding, ended: Round) -> Case:
-    """`ended` is the latest round that bears it out. The caller has moved `Watch.turn` on."""
+    """File a finding whose latest round is `ended`. The caller must have advanced `Watch.turn`."""
     kind, now = _KINDS.get(finding.kind, Kind.COLLUSION), clock.now()
     players = User.objects.filter(username__in=finding.players)
     first = Round.objects.filter(pk=finding.first_round).first() or ended
@@ -78,7 +78,7 @@ def _restored(stored: dict[str, Any]) -> Finding:
 
 
 def _with(kept: list[Finding], new: Finding) -> list[Finding]:
-    """The same finding is kept at its strongest, or cheats could bury it under honest play."""
+    """Add a finding, keeping its strongest version so that honest play cannot hide it."""
     if new.kind == Kind.LARGE_WIN:
         return [_all_wins([*kept, new])]
     same = [old for old in kept if (old.kind, old.players) == (new.kind, new.players)]

@@ -1,4 +1,4 @@
-"""The analysis's sums, as they are kept between runs."""
+"""Stores the analysis's counters between runs."""
 
 import zlib
 from collections.abc import Collection, Iterable
@@ -15,8 +15,8 @@ from .analysis import key_of, players_of
 _PACE = "pace"
 
 
-class Tabs:
-    """Some of the sums, by key, for the analysis to read and change."""
+class Counters:
+    """A cache of the counters, by key, for the analysis to read and change."""
 
     def __init__(self) -> None:
         self.sums: dict[str, Any] = {}
@@ -30,7 +30,7 @@ class Tabs:
             self.sums |= {key: orjson.loads(zlib.decompress(counts)) for key, counts in stored}
 
     def keep(self, keys: Iterable[str], ids: dict[str, int]) -> None:
-        """Those of a name that has no id here are dropped, so that nothing builds up against it."""
+        """Mark counters to be saved. Drop those of unwatched players, who are not in `ids`."""
         for key in keys:
             names = players_of(key.removeprefix(_PACE))
             if ids.keys() >= set(names):
@@ -50,17 +50,17 @@ class Tabs:
 
 
 def pace_key(name: str) -> str:
-    """Pace is counted at every game, and apart from all else."""
+    """Return the key of a player's pace counters, which cover every game."""
     return _PACE + key_of(name)
 
 
 def interrupt() -> None:
-    """No count that is under way will be saved, and none until this transaction ends."""
+    """Discard any count in progress, and block new ones until this transaction ends."""
     Watch.objects.update(turn=F("turn") + 1)
 
 
 def forget(players: Collection[User], *, pace: bool) -> None:
-    """Their pace, or else their play. Call `interrupt` first."""
+    """Delete the players' pace counters, or else their play counters. Call `interrupt` first."""
     theirs = Tab.objects.filter(Q(one__in=players) | Q(other__in=players))
     of_pace = Q(key__startswith=_PACE)
     theirs.filter(of_pace if pace else ~of_pace).delete()

@@ -1,4 +1,4 @@
-"""Puts a table's ended rounds through the analysis. It reads the database, and writes nothing."""
+"""Runs a table's ended rounds through the analysis. It only reads the database."""
 
 import logging
 from collections import defaultdict
@@ -14,7 +14,7 @@ from ..models import Case, Round, Step, Wager
 from ..tables.history import rounds as history
 from . import traces
 from .analysis import Finding, Latest, add, findings, pace, related, weigh
-from .counters import Tabs, pace_key
+from .counters import Counters, pace_key
 
 logger = logging.getLogger(__name__)
 
@@ -23,8 +23,8 @@ DATABASE_AWAY = OperationalError, InterfaceError, InternalError
 
 @dataclass
 class Counted:
-    tabs: Tabs = field(default_factory=Tabs)
-    # Each with the latest round that bears it out.
+    counters: Counters = field(default_factory=Counters)
+    # Each finding, with the latest round that supports it.
     findings: list[tuple[Finding, Round]] = field(default_factory=list)
     unreadable: list[Round] = field(default_factory=list)
 
@@ -35,7 +35,7 @@ class _Unreadable(Exception):
 
 
 def count(rounds: Sequence[Round]) -> Counted:
-    """A round that fails may have left its mark on the sums, so they are made again without it."""
+    """Analyse the rounds. One that fails may corrupt the counters, so start again without it."""
     seated = {player for ended in rounds for player in ended.players.values()}
     people = User.objects.filter(pk__in=seated, is_practice=False).values_list("pk", flat=True)
     watched, unreadable = set(people), list[Round]()
@@ -52,7 +52,7 @@ def count(rounds: Sequence[Round]) -> Counted:
 
 
 def _count(rounds: Sequence[Round], watched: set[int]) -> Counted:
-    tabs, links = Tabs(), traces.Links()
+    counters, shared = Counters(), traces.SharedTraces()
     of_play, of_pace, last = Latest(), Latest(), dict[object, Round]()
     steps = steps_of([ended.pk for ended in rounds])
     for ended in rounds:
@@ -60,8 +60,8 @@ def _count(rounds: Sequence[Round], watched: set[int]) -> Counted:
             ids = {
                 seat["name"]: seat["player"] for seat in ended.seats if seat["player"] in watched
             }
-            played = _play(ended, ids, tabs, links)
-            paced = list(_pace(turns(ended, steps[ended.pk]), ids, tabs))
+            played = _play(ended, ids, counters, shared)
+            paced = list(_pace(turns(ended, steps[ended.pk]), ids, counters))
         except DATABASE_AWAY:
             raise
         except Exception:
@@ -70,28 +70,32 @@ def _count(rounds: Sequence[Round], watched: set[int]) -> Counted:
         of_play.update(played)
         of_pace.update(paced)
         last |= {(each.kind, each.players): ended for each in (*played, *paced)}
-    return Counted(tabs, [(each, last[each.kind, each.players]) for each in (*of_play, *of_pace)])
+    return Counted(
+        counters, [(each, last[each.kind, each.players]) for each in (*of_play, *of_pace)]
+    )
 
 
-def _play(ended: Round, ids: dict[str, int], tabs: Tabs, links: traces.Links) -> list[Finding]:
+def _play(
+    ended: Round, ids: dict[str, int], counters: Counters, shared: traces.SharedTraces
+) -> list[Finding]:
     if not (ended.button and (evidence := weigh(history.load_record(ended)))):
         return []
-    tabs.load(evidence.keys)
-    add(tabs.sums, evidence)
-    tabs.keep(evidence.keys, ids)
-    tabs.load(related(tabs.sums, evidence.keys))
-    return findings(tabs.sums, evidence.keys, links, timing=False)
+    counters.load(evidence.keys)
+    add(counters.sums, evidence)
+    counters.keep(evidence.keys, ids)
+    counters.load(related(counters.sums, evidence.keys))
+    return findings(counters.sums, evidence.keys, shared, timing=False)
 
 
-def _pace(made: Iterable[pace.Turn], ids: dict[str, int], tabs: Tabs) -> Iterator[Finding]:
+def _pace(made: Iterable[pace.Turn], ids: dict[str, int], counters: Counters) -> Iterator[Finding]:
     made = [turn for turn in made if turn.player in ids]
     keys = {turn.player: pace_key(turn.player) for turn in made}
-    tabs.load(keys.values())
+    counters.load(keys.values())
     for turn in made:
-        pace.add(tabs.sums.setdefault(keys[turn.player], {}), turn)
-    tabs.keep(keys.values(), ids)
+        pace.add(counters.sums.setdefault(keys[turn.player], {}), turn)
+    counters.keep(keys.values(), ids)
     for name, key in keys.items():
-        yield from pace.findings(name, tabs.sums[key])
+        yield from pace.findings(name, counters.sums[key])
 
 
 def steps_of(round_ids: Sequence[int]) -> dict[int, list[Step]]:
@@ -102,8 +106,7 @@ def steps_of(round_ids: Sequence[int]) -> dict[int, list[Step]]:
 
 
 def turns(ended: Round, steps: Iterable[Step]) -> Iterator[pace.Turn]:
-    """Each move that a player made, timed from when they were asked: against the house, several
-    are asked at once."""
+    """Yield each player's move, timed from when that player was asked for it."""
     names, asked = {seat["seat"]: seat["name"] for seat in ended.seats}, dict[int, float]()
     for step in steps:
         at = step.at.timestamp()

@@ -1,4 +1,4 @@
-"""A case's money, from the books: who lost to whom, and what would put it right."""
+"""Works out from the books who lost to whom in a case, and what would repay them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from ledger.models import CorrectionLine, User
 from ..models import Case, Round, Wager
 from . import traces
 
-# The rounds of a lone player's that are drawn.
+# How many rounds are charted for a case with one player.
 RECENT = 200
 
 
@@ -22,8 +22,11 @@ class Flow(NamedTuple):
 
 
 class Money:
-    """Over the rounds that a case is about. Each loss is shared out as the winnings were, so rake
-    and losses to the house are nobody's gain."""
+    """The money in a case's rounds.
+
+    Each loss is divided among the round's winners in proportion to their winnings, so rake and
+    losses to the house count as nobody's gain.
+    """
 
     def __init__(self, case: Case) -> None:
         self.case, self.suspects = case, case.players
@@ -48,7 +51,7 @@ class Money:
         self.concerned = User.objects.in_bulk(everyone | {each.pk for each in self.suspects})
 
     def flows(self) -> list[Flow]:
-        """Net, to each suspect, the largest first."""
+        """Return the net amount that each player lost to each suspect, largest first."""
         flows = (
             Flow(self.concerned[loser], self.concerned[winner], amount)
             for (loser, winner), amount in sorted(self._taken.items())
@@ -65,8 +68,11 @@ class Money:
         return {two: kinds for two, kinds in shared.items() if names.intersection(two)}
 
     def suggested(self) -> dict[User, int]:
-        """Each other player gets back their net loss to the suspects, less what this case has
-        repaid. The suspects pay it in proportion to what they won. A win alone wrongs nobody."""
+        """Suggest a repayment for a collusion case.
+
+        Each other player gets their net loss to the suspects, less what the case has already
+        repaid. The suspects pay in proportion to their winnings.
+        """
         if self.case.kind != Case.Kind.COLLUSION:
             return {}
         lost: Counter[User] = Counter()
@@ -88,7 +94,7 @@ class Money:
         return owed | {player: -share for player, share in shares.items() if share}
 
     def running(self, player: User) -> list[int]:
-        """Their result so far, from nothing, after each round."""
+        """Return the player's running total, starting from zero, after each round."""
         totals = [0]
         for nets in self.rounds.values():
             totals.append(totals[-1] + nets.get(player.pk, 0))
@@ -96,7 +102,7 @@ class Money:
 
 
 def recent(case: Case) -> QuerySet[Wager]:
-    """Of a case's one player, up to its last round, the latest first."""
+    """Return the wagers of a case's only player up to its last round, newest first."""
     theirs = Wager.objects.filter(player=case.players[0], ended_at__lte=case.last_round.ended_at)
     return theirs.order_by("-ended_at", "-round")
 
@@ -118,7 +124,7 @@ def _rounds(case: Case) -> Any:
 
 
 def _shared_out(total: int, weights: Mapping[User, int]) -> dict[User, int]:
-    """To the cent. The odd ones go to the greatest weight."""
+    """Divide `total` exactly, in proportion to the weights. The largest gets the remainder."""
     shares = {who: total * weight // sum(weights.values()) for who, weight in weights.items()}
     shares[max(weights, key=weights.__getitem__)] += total - sum(shares.values())
     return shares

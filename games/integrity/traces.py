@@ -18,7 +18,7 @@ from ..models import Trace
 from .analysis import players_of
 
 KEPT_DAYS = 30
-# An address of more players than this is a proxy's or a carrier's, and a browser a kiosk's.
+# An address or browser that more players than this share is probably a proxy or a kiosk.
 CROWD = 8
 
 
@@ -40,8 +40,8 @@ def shared(names: Collection[str]) -> dict[tuple[str, ...], list[str]]:
     """For each two of these players who have any in common, the kinds of trace that they share."""
     theirs = _kept().filter(player__username__in=names)
     holders = _kept().filter(digest__in=theirs.values("digest")).values("digest")
-    telling = holders.annotate(players=Count("*")).filter(players__gt=1, players__lte=CROWD)
-    rows = theirs.filter(digest__in=telling.values("digest"))
+    uncommon = holders.annotate(players=Count("*")).filter(players__gt=1, players__lte=CROWD)
+    rows = theirs.filter(digest__in=uncommon.values("digest"))
     by_trace, kinds = defaultdict(list), defaultdict(set)
     for kind, digest, name in rows.values_list("kind", "digest", "player__username"):
         by_trace[kind, digest].append(name)
@@ -51,8 +51,8 @@ def shared(names: Collection[str]) -> dict[tuple[str, ...], list[str]]:
     return {two: sorted(kinds[two]) for two in sorted(kinds)}
 
 
-class Links:
-    """The keys of pairs who share a trace. The analysis asks only of those whom it suspects."""
+class SharedTraces:
+    """The keys of the pairs who share a trace, looked up on demand and cached."""
 
     def __init__(self) -> None:
         self._known: dict[object, bool] = {}
@@ -64,7 +64,7 @@ class Links:
 
 
 def clear_expired(now: datetime) -> None:
-    """With the records of signing in, which hold addresses too."""
+    """Delete old traces, and old sign-in records, which also contain addresses."""
     oldest = now - timedelta(days=KEPT_DAYS)
     Trace.objects.filter(seen_at__lt=oldest).delete()
     for record in (AccessLog, AccessAttempt, AccessFailureLog):
@@ -78,7 +78,7 @@ def _kept() -> QuerySet[Trace]:
 
 
 def _network(address: str) -> str | None:
-    """With IPv6, a household has a whole /64, and each device keeps changing its part of it."""
+    """Reduce an IPv6 address to its /64, because devices in one household vary the rest."""
     parsed = ip_address(address)
     if isinstance(parsed, IPv6Address):
         parsed = parsed.ipv4_mapped or parsed

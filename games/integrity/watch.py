@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 BATCH = 20
 # What is left waits for the next run.
 TURN_SECONDS = 20
-# A house with a past starts from its latest rounds, so that new ones do not wait behind the rest.
+# The first run reads only this many recent rounds, so that new ones do not wait for old ones.
 PAST_ROUNDS, PAST = 500, timedelta(days=7)
 LATE = timedelta(minutes=5)
 # The task is queued every few seconds, and must never take a second thread of its worker.
@@ -33,7 +33,7 @@ _working = threading.Lock()
 
 
 class _Overtaken(Exception):
-    """Another worker has read on, or a case was closed."""
+    """Another worker has read these rounds, or a case was closed meanwhile."""
 
 
 def read_new_rounds() -> None:
@@ -75,13 +75,13 @@ def _begin(now: datetime) -> None:
         for table_id, round_id, number in Table.objects.values_list("pk", *last)
         if round_id
     ]
-    # A worker that is ahead keeps its bookmarks.
+    # If another worker has already made bookmarks, keep them.
     Bookmark.objects.bulk_create(marks, 500, ignore_conflicts=True)
     Watch.objects.get_or_create(pk=1, defaults={"caught_up_at": now})
 
 
 def _catch_up(deadline: float) -> None:
-    """The tables take turns, so that none waits for the whole of another's backlog."""
+    """Read a batch from each table in turn, so that no table's backlog delays the others."""
     unread = Q(bookmark=None, round__isnull=False) | Q(round__gt=F("bookmark__round_id"))
     tables = Table.objects.filter(unread).order_by(F("bookmark__turn").asc(nulls_first=True))
     more, stuck = True, set[int]()
@@ -102,7 +102,7 @@ def _catch_up(deadline: float) -> None:
 
 
 def _read_batch(table_id: int) -> int:
-    turn = Watch.objects.get().turn  # Before all that it vouches for is read.
+    turn = Watch.objects.get().turn  # Read it first, to detect any later change.
     mark = Bookmark.objects.filter(table=table_id).first() or Bookmark(table_id=table_id, number=-1)
     new = _played().filter(table=table_id, number__gt=mark.number).order_by("number")
     if not (rounds := list(new[:BATCH])):
@@ -113,7 +113,7 @@ def _read_batch(table_id: int) -> int:
             raise _Overtaken
         mark.round_id, mark.number, mark.turn = rounds[-1].pk, rounds[-1].number, turn + 1
         mark.save()
-        counted.tabs.save()
+        counted.counters.save()
         for finding, ended in counted.findings:
             cases.file(finding, ended)
         for ended in counted.unreadable:

@@ -47,7 +47,7 @@ def payable(player_id: int) -> str:
 
 
 def drawer(cashier_id: int) -> str:
-    """The other side of a cashier's variances. It corrects `cage`, whose entries are receipts."""
+    """The other side of a cashier's variances. `cage` cannot be, as its entries are receipts."""
     return f"drawer:{cashier_id}"
 
 
@@ -96,15 +96,16 @@ def balance(name: str) -> int:
 
 
 def lock_wallet(player_id: int, *, along_with: str = "") -> Account:
-    """Hold a wallet still until the transaction ends, to decide something from its history.
+    """Lock a wallet until the transaction ends, so that its history cannot change.
 
-    Name the other side of the transfer to come, if others may want it too: locks go in id order.
+    Pass a shared account that will also be posted to as `along_with`, since locks must be taken in
+    id order.
     """
     return _lock([wallet(player_id), along_with])[wallet(player_id)]
 
 
 def lock_wallets(player_ids: Collection[int], *, along_with: str = "") -> dict[int, int]:
-    """The same for several players. Gives their balances."""
+    """Lock several wallets as `lock_wallet` does, and return their balances."""
     locked = _lock([*map(wallet, player_ids), along_with])
     return {player_id: locked[wallet(player_id)].balance for player_id in player_ids}
 
@@ -114,7 +115,7 @@ def lock_operator(operator_id: int) -> None:
 
 
 def lock_cage() -> None:
-    """Every deposit and withdrawal holds this lock, so none is made until the transaction ends."""
+    """Block all deposits and withdrawals until the transaction ends."""
     _lock([CAGE])
 
 

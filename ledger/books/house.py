@@ -1,4 +1,4 @@
-"""The facts and fixtures of this house's database."""
+"""The `House` row, and checks that this process's settings agree with it."""
 
 from contextlib import suppress
 
@@ -17,7 +17,7 @@ from . import accounts
 
 
 def create_defaults() -> None:
-    """Make what every house has. Safe to repeat."""
+    """Create the rows that every house needs. It is idempotent."""
     code = settings.CASINO_CURRENCY
     unit = {"currency": code, "minor_unit_digits": money.iso_digits(code)}
     House.objects.get_or_create(pk=1, defaults=unit)
@@ -32,7 +32,7 @@ def create_defaults() -> None:
 
 
 def read_digits(database: BaseDatabaseWrapper) -> None:
-    """Run as each connection opens, which may be before `migrate` has made the column."""
+    """Load the currency's digits. This runs on each new connection, even before `migrate`."""
     with suppress(OperationalError, ProgrammingError), database.cursor() as cursor:
         cursor.execute("SELECT currency, minor_unit_digits FROM ledger_house")
         money.kept_digits.update(cursor.fetchall())
@@ -43,7 +43,7 @@ def current() -> House:
 
 
 def require_its_currency() -> None:
-    """A shell that lacks the house's settings would write its money as dollars."""
+    """Refuse to run without the house's currency setting, which would show money as dollars."""
     kept, given = current(), settings.CASINO_CURRENCY
     if kept.currency != given:
         message = f"The books are kept in {kept.currency}, not {given}. Set CASINO_CURRENCY."
@@ -56,18 +56,18 @@ def require_its_kind_of_chips() -> None:
         raise Refusal(
             "wrong_chips",
             f"This house plays for {'play chips' if kept else 'money'}, which is permanent once its"
-            f" books hold a transfer. Set CASINO_PLAY_CHIPS={kept:d}, or if they hold none, run"
+            f" books have a transfer. Set CASINO_PLAY_CHIPS={kept:d}, or if they have none, run"
             " `casino migrate`.",
         )
 
 
 def has_play_chips() -> bool:
-    """A demo has them too, although it keeps its cage so that every role can be tried."""
+    """A demo also has play chips, although it keeps its cage so that every role can be tried."""
     return bool(settings.CASINO_PLAY_CHIPS) or current().is_demo
 
 
 def require_money() -> None:
-    """Anybody can get play chips for nothing, so nothing may buy them or pay for them."""
+    """Refuse in a play-chip house. Its chips are free, so they cannot be bought or cashed in."""
     if settings.CASINO_PLAY_CHIPS:
         why = say("This house plays for play chips, which cannot be bought or cashed in.")
         raise Refusal("play_chips", why)

@@ -47,7 +47,7 @@ class Posted(NamedTuple):
     # One for each posting, in order.
     transfer_ids: list[int]
     at: datetime
-    # Of every account that the postings name.
+    # The new balance of every account that the postings name.
     balances: dict[str, int]
 
 
@@ -80,7 +80,7 @@ def post(postings: Sequence[Posting], batch: sql.Batch | None = None) -> Posted:
         raise ValueError("a batch must be sent in the transaction that fills it")
     with transaction.atomic(savepoint=False):
         locked = _lock({name for p in postings for name in (p.source, p.destination)})
-        # Stamped after locking and never backwards, so that time and sequence agree.
+        # Take the time after locking, and never go backwards, so that time and sequence agree.
         now_us = (clock.now() - _EPOCH) // _MICROSECOND
         stamp_us = max(now_us, *[account.stamp_us for account in locked.values()])
         at = _EPOCH + stamp_us * _MICROSECOND
@@ -178,7 +178,7 @@ def _insert_transfers(
 def _entries(
     new: list[tuple[int, Posting]], locked: dict[str, _Locked], at: datetime
 ) -> sql.Statement:
-    """Also moves the locked accounts on, past these entries."""
+    """Return the statement that inserts the entries, and advance the accounts in `locked`."""
     stored_at, text_at = sql.stored_time(at), utc_text(at)
     rows = []
     for transfer_id, p in new:

@@ -12,7 +12,7 @@ from . import accounts
 
 
 def last_entry_before(moment: datetime, column: str) -> Subquery:
-    """For a query over accounts: one index look-up each, however long their histories."""
+    """Return a subquery for a query over accounts. It costs one index look-up for each."""
     earlier = Entry.objects.filter(account=OuterRef("pk"), at__lt=moment)
     return Subquery(earlier.order_by("-at", "-sequence").values(column)[:1])
 
@@ -29,7 +29,7 @@ class Statement(NamedTuple):
 
 
 def statement(player_id: int, period: Period) -> Statement:
-    """The wallet over a period. Cut by sequence number, so later postings cannot unbalance it."""
+    """Return a wallet's statement, bounded by sequence so that new postings cannot affect it."""
     wallet = Account.objects.get(name=accounts.wallet(player_id))
 
     def place(moment: datetime) -> tuple[int, int]:

@@ -27,7 +27,7 @@ class Row(NamedTuple):
 
 
 def rows(entries: QuerySet[Entry]) -> Iterator[Row]:
-    """Streams: it holds one chunk at a time."""
+    """Stream entries with all of the fields that their hashes cover."""
     other = Case(
         When(amount__lt=0, then=F("transfer__destination__name")),
         default=F("transfer__source__name"),
@@ -57,7 +57,7 @@ def rows(entries: QuerySet[Entry]) -> Iterator[Row]:
 
 
 def verify_books() -> int:
-    """The number of entries checked. Raises `BooksFault` at the first fault."""
+    """Return the number of entries checked, or raise `BooksFault` at the first fault."""
     with snapshot():
         heads: Heads = defaultdict(Head)
         for row in rows(Entry.objects.order_by("account", "sequence")):
@@ -68,7 +68,7 @@ def verify_books() -> int:
 
 
 def heads_at(moment: datetime, accounts: QuerySet[Account]) -> Heads:
-    """Where these accounts' chains stood. One index look-up for each, and for each figure."""
+    """Return the head of each account's chain at a past moment, using only index look-ups."""
     last = (last_entry_before(moment, name) for name in ("sequence", "balance_after", "hash"))
     found = accounts.values_list("name", *last).iterator(CHUNK)
     return defaultdict(Head, {name: Head(*head) for name, *head in found if head[0]})
@@ -81,18 +81,18 @@ def moved_in(span: Span) -> QuerySet[Account]:
 def roll_forward(heads: Heads, span: Span) -> None:
     """Verify the span's entries, and advance `heads` from its start to its end."""
     entries = Entry.objects.filter(**span.on("at"))
-    # Not asked of the database, which would walk all of its index of transfers to find them.
+    # Track the range of ids here, because the database would scan its whole index to find it.
     first, last = sys.maxsize, 0
     for row in rows(entries.order_by("at", "sequence")):
         heads[row.link.account].advance(row.link, row.hash)
         first, last = min(first, row.link.transfer), max(last, row.link.transfer)
     if last:
-        # By id, so that a transfer which has no entry is among them.
+        # Select by id, to include any transfer whose entries are missing.
         _check_both_sides(Transfer.objects.filter(pk__range=(first, last)))
 
 
 def require_stored(heads: Heads) -> None:
-    """Each account's row must say what its chain, rolled to the end, says."""
+    """Verify each account's stored balance and head against the end of its chain."""
     stored = Account.objects.order_by("id").values_list("name", "balance", "sequence", "head")
     for name, balance, sequence, last_hash in stored.iterator(CHUNK):
         head = heads[name]

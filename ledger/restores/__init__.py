@@ -1,1 +1,1 @@
-"""Noticing a restored database, and entering the payments that the restore lost."""
+"""Detects a restored database, and books the payments that the restore lost."""

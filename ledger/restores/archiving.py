@@ -52,7 +52,7 @@ def status() -> Status | None:
 
 
 def raise_alerts() -> None:
-    """Each alert closes by itself when its cause has gone."""
+    """Raise an alert for each problem, and withdraw it when the problem has gone."""
     if not (found := status()):
         return
     for subject, wrong, message in (

@@ -29,7 +29,7 @@ from ..core.languages import say
 from ..core.refusals import Refusal
 from ..models import Checkpoint, Transfer
 
-# In place of a `copy`, once a restore is known.
+# Stored in `Checkpoint.copy` once a restore has been detected.
 _RESTORED = "restored"
 # How far other machines may have raised the counter past a marker that still counts as recent.
 _MOST_BEHIND = 100
@@ -40,7 +40,7 @@ _TRUSTED_SECONDS = 1.5
 # SQLite has no server, so each process counts as a new run of one.
 _THIS_PROCESS = uuid4().hex
 
-# The last verdict and its monotonic time. Only a server has one: commands are not held.
+# The last result and its monotonic time. Only servers set it, so commands are never blocked.
 _verdict: tuple[bool, float] | None = None
 
 
@@ -53,7 +53,7 @@ class Restored(Refusal):
 
 
 def holds_everything() -> bool:
-    """Whether this server must do nothing. It seldom needs a query."""
+    """Return whether this server must refuse all work. The answer is cached briefly."""
     global _verdict
     if _verdict and time.monotonic() - _verdict[1] > _TRUSTED_SECONDS:
         asked_at = time.monotonic()
@@ -73,7 +73,7 @@ def advance() -> bool:
     _verdict = restored, asked_at
     unchanged = Checkpoint.objects.filter(copy=row.copy, counter__gte=row.counter)
     if lost_commits:
-        # Other machines may have no marker to tell them. A finished restore has a higher counter.
+        # Record it for machines that have no marker, unless the restore has since been finished.
         unchanged.filter(counter__lte=row.counter + _MOST_BEHIND).update(copy=_RESTORED)
     elif not restored and unchanged.update(counter=F("counter") + 1, at=clock.now(), **place):
         _write_marker(row.house, row.counter + 1)
@@ -94,9 +94,9 @@ def last_served() -> datetime | None:
 
 
 def accept() -> None:
-    """Take this copy as the house's database. Call `note_counter` after the commit."""
+    """Accept this copy as the live database. Call `note_counter` after the commit."""
     now = clock.now()
-    # The counter rises more slowly than the milliseconds, so this passes every machine's marker.
+    # The counter rises by less than one a millisecond, so this exceeds every machine's marker.
     counter = Greatest(F("counter") + 1, int(now.timestamp() * 1000))
     Checkpoint.objects.update(counter=counter, at=now, **_place())
 
@@ -107,8 +107,8 @@ def note_counter() -> None:
 
 
 def _examine() -> tuple[Checkpoint, bool, bool, dict[str, str]]:
-    """The row, whether it is restored, whether a marker proves that, and where it now is."""
-    # Before the row, or another process could have raised a marker past it meanwhile.
+    """Return the checkpoint, whether it is restored, whether a marker proves it, and `_place()`."""
+    # Read the markers first, or another process could raise one past the row that we read.
     markers = _read_markers()
     row, place = Checkpoint.objects.get(), _place()
     if not row.copy:
@@ -139,7 +139,7 @@ def _folder() -> Path:
 
 
 def _read_markers() -> dict[str, tuple[int, bool]]:
-    """By house: the counter, and whether the file is the one that a server wrote."""
+    """Return, for each house, its marker's counter and whether the file is the original."""
     markers = {}
     for path in _folder().glob("*.marker"):
         with suppress(OSError, ValueError), path.open() as file:

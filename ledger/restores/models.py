@@ -17,7 +17,7 @@ class Checkpoint(models.Model):
     # Every server process raises it each second.
     counter = models.BigIntegerField()
     at = models.DateTimeField()
-    # Which copy of the database this is, and which run of its server last held it.
+    # Identify the copy of the database, and the run of the server that last served it.
     copy = models.CharField(max_length=60)
     run = models.CharField(max_length=60)
 
@@ -29,7 +29,7 @@ class Restore(AppendOnly):
 
 
 class Reconciliation(models.Model):
-    """Enters what one operator's wallet, or else the cage, did in the time that a restore lost."""
+    """The payments that a restore lost: one operator's, or with no operator, the cage's."""
 
     operator = models.ForeignKey(Operator, models.PROTECT, null=True, related_name="+")
     backed_up_at = models.DateTimeField()
@@ -60,7 +60,7 @@ class Reconciliation(models.Model):
 
     @property
     def takes_entries(self) -> bool:
-        """Not for ever, since one supervisor alone books money here."""
+        """Entries end a week after confirmation, because one supervisor alone books money here."""
         return not self.confirmed_at or clock.now() < self.confirmed_at + timedelta(days=7)
 
     @property

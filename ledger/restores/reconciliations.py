@@ -1,7 +1,7 @@
-"""After a restore, withdrawals and operators' credits wait until a supervisor has entered what was
-paid after the backup was taken. This module holds what the cage and the operators have in common.
+"""What reconciling the cage and reconciling an operator have in common.
 
-The play of the lost time is gone, so only money that crossed the house's boundary is entered.
+After a restore, withdrawals and operators' credits wait until a supervisor has entered the money
+that came into or left the house after the backup. The rounds that were lost stay undone.
 """
 
 from collections.abc import Iterable
@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
 
 
 def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
-    """Open one for the cage and for each operator. One that is still open is extended."""
+    """Open a reconciliation for the cage and for each operator, or extend one that is open."""
     operators: list[Operator | None] = [*Operator.objects.all()]
     calls, now = list(cash_outs), clock.now()
     for operator in operators + ([] if settings.CASINO_PLAY_CHIPS else [None]):
@@ -83,7 +83,7 @@ def _next_receipt() -> int:
 
 
 def latest() -> QuerySet[Reconciliation]:
-    """Those of the last restore. It took over any that were still open."""
+    """Return the last restore's reconciliations, including older ones that it extended."""
     last = Reconciliation.objects.order_by("-restored_at").values("restored_at")[:1]
     found = Reconciliation.objects.filter(restored_at=last).order_by("-pk")
     return found.select_related("operator", "confirmed_by")
@@ -104,7 +104,7 @@ def require_not_own(supervisor: User, player: User) -> None:
 
 
 def confirm(supervisor: User, recon: Reconciliation, booked: list[str]) -> None:
-    """Lets the payments that waited go on, once this transaction commits."""
+    """Mark it as confirmed. The waiting payments can be made once this transaction commits."""
     if not recon.confirmed_at:
         recon.confirmed_at, recon.confirmed_by = clock.now(), supervisor
     recon.draft, recon.cash_outs = [], []

@@ -109,10 +109,10 @@ def _bad(why: str) -> Invalid:
 
 @transaction.atomic
 def enter(reconciliation_id: int, record: list[Call]) -> int:
-    """Make its lost calls the draft, in place of any earlier one. Returns how many there are."""
+    """Replace the draft with the record's lost calls, and return how many there are."""
     recon = reconciliations.lock(reconciliation_id)
     recon.draft, sent = _lost(recon, record), {call.id for call in record}
-    # One may have been sent if the backup was taken while an earlier restore was being reconciled.
+    # A cash-out may have been sent, if the backup was taken during an earlier reconciliation.
     cash_outs = WalletCall.objects.filter(pk__in=recon.cash_outs)
     recon.cash_outs = [call.pk for call in cash_outs if str(call.uid) not in sent]
     recon.save()
@@ -132,7 +132,7 @@ def _lost(recon: Reconciliation, record: list[Call]) -> list[Call]:
                 raise _bad(f"The house has call {call.id} as a {had[0]} of {had[2]} for {had[1]}.")
         elif call.type != Type.ROLLBACK and str(debits.rollback_id(UUID(call.id))) not in ids:
             lost.append(call)
-    # As when a spreadsheet has turned 0042 into 42, which would leave 0042 to be paid again.
+    # Catch an id that a spreadsheet has changed, such as 0042 to 42. Otherwise 0042 is paid twice.
     paid_in = {call.player for call in lost if call.type == Type.DEBIT}
     for name in sorted({call.player for call in lost} - paid_in):
         if not User.objects.filter(operator=recon.operator_id, external_id=name).exists():
@@ -160,7 +160,7 @@ def outcomes(recon: Reconciliation) -> list[Outcome]:
 
 @transaction.atomic
 def confirm(supervisor: User, reconciliation_id: int) -> int:
-    """Book the draft, and let the credits that waited go. Returns how many calls it had."""
+    """Book the draft, and release the waiting credits. Return how many calls were booked."""
     recon = reconciliations.lock(reconciliation_id)
     operator = Operator.objects.get(pk=recon.operator_id or 0)
     lost = [Call._make(row) for row in recon.draft]
@@ -190,7 +190,7 @@ def _book(
     # These were never sent. One credit for what is left takes their place.
     for cash_out in player.wallet_calls.filter(pk__in=recon.cash_outs):
         cash_out.settle(Status.ROLLED_BACK, trouble="replaced after a restore")
-    # The books need each debit to pay for something, so it is taken and then given back.
+    # The verifier requires every debit to be spent, so take it by adjustment and give it back.
     for debit in accepted(Type.DEBIT):
         key = f"{recon.subject}:{debit.uid}"
         counter.adjust(supervisor, player, -debit.amount, REASON, key, debits.posting(debit))

@@ -1,4 +1,4 @@
-"""Exports and reports, for auditors and supervisors."""
+"""The API for exports, seals and each gaming day's close."""
 
 from typing import Any
 
@@ -89,7 +89,9 @@ def download_export(call: Call, export_id: int) -> Any:
 
 
 class SealRow(serializers.ModelSerializer):
-    checked_at = serializers.DateTimeField(allow_null=True, help_text="Null until its first turn.")
+    checked_at = serializers.DateTimeField(
+        allow_null=True, help_text="Null until it is first checked."
+    )
     fault = serializers.CharField(allow_null=True, help_text="What that check found, if anything.")
 
     class Meta:
@@ -106,7 +108,7 @@ def list_seals(call: Call) -> Any:
 class SignOff(Body):
     note = optional_text()
     digest = optional_text(
-        64, widget=HiddenInput, help_text="Of the close that you read. A changed one is refused."
+        64, widget=HiddenInput, help_text="The close's `digest`. Refused if it has changed."
     )
 
 
@@ -122,13 +124,13 @@ class SignOffRow(serializers.ModelSerializer):
 class CloseOfDay(serializers.Serializer):
     day = serializers.DateField()
     has_ended = serializers.BooleanField()
-    needs_note = serializers.BooleanField(help_text="Something waits, or a total does not tie.")
+    needs_note = serializers.BooleanField(help_text="Something is waiting, or a total differs.")
     digest = serializers.CharField(help_text="The SHA-256 of the figures.")
     signed = SignOffRow(allow_null=True)
     sealed = serializers.BooleanField(help_text="Whether a seal covers the sign-off.")
     blind = serializers.BooleanField(help_text="Your drawer is open, so its sums are left out.")
     figures = serializers.JSONField(
-        source="shown", help_text="As they were signed, or else as they are now."
+        source="shown", help_text="The figures as signed, or the current ones if unsigned."
     )
 
 

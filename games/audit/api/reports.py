@@ -1,4 +1,4 @@
-"""What an operator reconciles with: its players' rounds, and its statement."""
+"""The API for reports, including the statement and rounds that an operator reconciles with."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ from ..reports import operators, real_cards, returns, revenue, sections, voids
 
 
 class Shift(ReportDays):
-    dealer = Text(150, required=False, help_text="A name. Only a supervisor may give another's.")
+    dealer = Text(150, required=False, help_text="A username. Only supervisors may name others.")
 
 
 def _days(call: Call, default: int = 7) -> Any:
@@ -61,7 +61,7 @@ def get_shift(call: Call) -> Any:
     name = User.objects.key_for(call.data.get("dealer", call.user.username))
     dealer = User.objects.filter(folded_name=name, is_staff=True).first()
     if dealer != call.user and Role.SUPERVISOR not in call.user.roles:
-        raise Forbidden("forbidden", "Only a supervisor may read another's shift.")
+        raise Forbidden("forbidden", "Only a supervisor may read another dealer's report.")
     if dealer is None:
         raise Missing("dealer")
     dealt = revenue.shift(dealer, period := Period(*_days(call, 1)))
@@ -174,7 +174,7 @@ class VoidPlayer(serializers.Serializer):
     player = serializers.IntegerField()
     name = serializers.CharField()
     staked = serializers.IntegerField()
-    would_have_paid = _net("Their net result, staying in. Null where it cannot be known.")
+    would_have_paid = _net("Their net result had they stayed in. Null if unknown.")
     if_all_stayed = _net("The same, and at poker what checking and calling to the end gives.")
     if_all_timed_out = _net("Their net result had nobody made another move.")
 
@@ -190,7 +190,7 @@ class VoidRound(serializers.Serializer):
     asked_by = serializers.CharField(allow_null=True)
     approved_by = serializers.CharField(allow_null=True)
     staked = serializers.IntegerField()
-    would_have_paid = _net("The sum of its players'.")
+    would_have_paid = _net("The total for all of its players.")
     unknown = serializers.ChoiceField(list(voids.WHY_UNKNOWN), allow_null=True)
     why_unknown = serializers.CharField(allow_null=True)
     players = VoidPlayer(many=True)

@@ -1,4 +1,4 @@
-"""The drawers over one gaming day: each shift's count, and their cash rolled forward."""
+"""The cash drawers over one gaming day: each shift's count, and the cash from open to close."""
 
 from datetime import datetime
 from typing import Any
@@ -13,7 +13,7 @@ from ledger.models import CashMovement, Method, Shift
 
 from ..totals.counting import Row
 
-# In the order in which they are added up.
+# The lines of "Cash rolled forward", in the order in which they are added up.
 LINES = {
     "opening": "In the drawers at open",
     "floats": "Floats brought in, less those taken out",
@@ -28,7 +28,7 @@ LINES = {
 
 
 def with_ends() -> QuerySet[Any]:
-    """A shift's `ended_at` is that of its variance, so that the two fall on one day."""
+    """Annotate `ended_at`. A shift with a variance ends when that is posted, on the same day."""
     return Shift.objects.annotate(ended_at=Coalesce("transfer__at", "closed_at"))
 
 
@@ -37,7 +37,7 @@ def unended_at(moment: datetime) -> QuerySet[Any]:
 
 
 def shifts(span: Span) -> list[Row]:
-    """One that spans days is on the close of each, with its count once there is one."""
+    """Return the shifts that overlap the span, each with its count if it has been counted."""
     found = unended_at(span.since).filter(opened_at__lt=span.until).order_by("pk")
     return [
         {
@@ -59,7 +59,7 @@ def shifts(span: Span) -> list[Row]:
 
 
 def rolled_forward(span: Span, payments: list[Row]) -> dict[str, int]:
-    """`payments` are the day's, from the ledger. Each line is signed as it counts."""
+    """Return an amount for each of `LINES`, negative for cash out. `payments` are the day's."""
     cash = [row for row in payments if row["method"] == Method.CASH]
     safe = moved(CashMovement.objects.filter(**span.on("decided_at")))
     lines = {
@@ -76,7 +76,7 @@ def rolled_forward(span: Span, payments: list[Row]) -> dict[str, int]:
 
 
 def in_drawers(moment: datetime) -> int:
-    """By each cashier's latest shift. A variance counts only once it has been posted."""
+    """Total the cash in each cashier's latest shift. A variance counts only once it is posted."""
     opened = Shift.objects.filter(opened_at__lt=moment)
     latest = opened.values("cashier").annotate(last=Max("pk")).values("last")
     waiting = unended_at(moment).filter(counted_at__lt=moment)
@@ -91,7 +91,7 @@ def _in_drawer(shift: Shift, moment: datetime) -> int:
 
 
 def _floats(span: Span) -> int:
-    """Each float, less what its drawer had been left with."""
+    """Total the opening floats, each less the cash left from that cashier's previous shift."""
     before = Shift.objects.filter(cashier=OuterRef("cashier"), pk__lt=OuterRef("pk"))
     left = Subquery(before.order_by("-pk").values(n=Coalesce("recounted", "counted"))[:1])
     opened = Shift.objects.filter(**span.on("opened_at")).values_list("opening_float", left)

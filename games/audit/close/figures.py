@@ -1,4 +1,4 @@
-"""All that a day's close shows, as JSON. Sign-offs keep it, so a key never changes its meaning."""
+"""The figures of a day's close, as JSON. Sign-offs store them, so never change a key's meaning."""
 
 from collections import Counter
 from datetime import date
@@ -17,7 +17,7 @@ from ..totals.counting import Row, add_up
 from . import cash, notices
 
 LARGEST_SHOWN = 5
-# By kind of account.
+# The key of `OWED` that each kind of account counts towards.
 _PLACES = {"wallet": "wallets", "seat": "tables", "staked": "tables", "payable": "set_aside"}
 OWED = revenue.OWED | {"undelivered": "On its way to operators", "practice": "Practice players"}
 
@@ -51,7 +51,7 @@ def of(day: date) -> Row:
 
 
 def blind_for(cashier_id: int, whole: Row) -> Row:
-    """Without the sums that would tell a cashier what their drawer should hold."""
+    """Remove the sums from which a cashier could work out what their drawer should contain."""
     return whole | {
         "cash": None,
         "payments": revenue.without_cash_of(cashier_id, whole["payments"]),
@@ -70,7 +70,7 @@ def _owed(held: list[Row]) -> dict[str, int]:
 
 
 def _by_operator(period: Period, total: Row) -> list[Row]:
-    """The house's own players come first. Practice players are nobody's."""
+    """Return revenue for the house's own players, then by operator, without practice players."""
     theirs = add_up(store.rows("operators", period), "operator", "house commission")
     names = dict(Operator.objects.values_list("pk", "name"))
     own = Counter(

@@ -1,7 +1,6 @@
-"""A supervisor's signature on a day's close.
+"""A supervisor's sign-off of a day's close.
 
-A day is sealed as it ends, and waits for nobody. Its sign-off is a later fact, which the worker
-seals in its turn.
+A day is sealed when it ends, whether or not it is signed off. A later seal covers the sign-off.
 """
 
 import json
@@ -27,14 +26,14 @@ from ..pack.format import SIGN_OFF, canonical, sha256
 from ..totals.counting import Row
 from . import figures
 
-# A close names the unsigned days among this many before today.
+# The close's page lists the unsigned days among this many before today.
 LOOKS_BACK_DAYS = 31
 
 
 @dataclass
 class Close:
     day: date
-    # As they were signed, or else as they are now.
+    # The figures as signed, or the current ones if the day is unsigned.
     figures: Row
     signed: DayClose | None
     reader: User
@@ -45,7 +44,7 @@ class Close:
 
     @property
     def shown(self) -> Row:
-        """The figures, as the reader may see them."""
+        """The figures, without any that the reader may not see until their drawer is counted."""
         return figures.blind_for(self.reader.pk, self.figures) if self.blind else self.figures
 
     @property
@@ -86,7 +85,7 @@ def of(day: date, reader: User) -> Close:
 
 
 def unsigned(now: datetime) -> list[date]:
-    """Of the last few ended days since money first moved, newest first."""
+    """Return the recent days that have not been signed off, newest first."""
     today = calendar().day_of(now)
     first = calendar().day_of(Entry.objects.aggregate(at=Min("at"))["at"] or now)
     days = [today - n * ONE_DAY for n in range(1, min((today - first).days, LOOKS_BACK_DAYS) + 1)]
@@ -95,7 +94,7 @@ def unsigned(now: datetime) -> list[date]:
 
 
 def sign(supervisor: User, day: date, note: str = "", digest: str = "") -> Close:
-    """`digest` is that of the close that they read. The same request again does nothing more."""
+    """Sign off a day, idempotently. `digest` identifies the figures that the supervisor read."""
     note, until = note.strip(), calendar().span_of(day).until
     if until > clock.now():
         raise Refusal("day_not_ended", f"The gaming day {day} can be signed off once it has ended.")
@@ -119,19 +118,19 @@ def _require_fit(close: Close, note: str, digest: str) -> None:
             "changed_meanwhile", "The close has changed since you opened it. Read it again."
         )
     if close.needs_note and not note:
-        why = "Something still waits for a decision, or a total does not tie."
+        why = "Something still waits for a decision, or a total differs from the ledger."
         raise Invalid("reason_needed", f"{why} Deal with it, or say why in a note.")
 
 
 @transaction.atomic
 def _keep(supervisor: User, close: Close, note: str) -> None:
-    # One moment for the log's lines and the row, so that one seal and one pack hold them all.
+    # The log lines and the row share one timestamp, so that they fall in one seal and one pack.
     subject, at, shown = f"day:{close.day}", clock.now(), close.figures
     cashiers = {row["cashier_id"] for row in (*shown["shifts"], *shown["payments"])}
     what = f"the close of {close.day}"
     refusal = "Another supervisor must sign off a day on which you had a drawer."
     if persons.require_different(cashiers, supervisor, subject, what, at=at, refusal=refusal):
-        # A day's pack holds its close, but not the next day's log.
+        # A day's pack has its close but not the next day's log, so mark the figures too.
         shown = shown | {"self_approved": True}
     text = canonical(shown)
     oversight.log(supervisor, SIGN_OFF, subject, note, after={"sha256": sha256(text)}, at=at)

@@ -1,4 +1,4 @@
-"""Exports, and the seals."""
+"""The console's pages for exports, seals and the day's close."""
 
 from collections import Counter
 from typing import Any
@@ -30,7 +30,7 @@ _DAYS_ON_A_PAGE = 31
 
 
 def _tables() -> list[tuple[Any, str]]:
-    """By name. The number is added only where two share one."""
+    """Return the choices of table, by name. The id is added where two tables share a name."""
     named = list(Table.objects.order_by("name", "pk").values_list("pk", "name"))
     uses = Counter(name for _, name in named)
     return [("", "Any"), *((pk, f"{n} (table {pk})" if uses[n] > 1 else n) for pk, n in named)]
@@ -104,7 +104,7 @@ def seals(request: SignedIn) -> HttpResponse:
     context = {
         "section": Section("Sealed days", columns, days, "The first seal comes within 15 minutes."),
         "older": days[-1].first if has_older else None,
-        "stalest": rechecks.in_turn(rechecks.listed()).first(),
+        "stalest": rechecks.stalest_first(rechecks.listed()).first(),
         "minutes": settings.CASINO_RECHECK_MINUTES,
     }
     return render(request, "console/reports/seals.html", context)
@@ -112,7 +112,7 @@ def seals(request: SignedIn) -> HttpResponse:
 
 @allow(READERS)
 def day_close(request: SignedIn) -> HttpResponseBase:
-    """Without a day, it is yesterday until that has been signed off, and then today."""
+    """Show a day's close. The default is yesterday if it is unsigned, and otherwise today."""
     today, unsigned = calendar().day_of(clock.now()), sign_off.unsigned(clock.now())
     if not (typed := request.GET.get("day")):
         day = today - ONE_DAY if today - ONE_DAY in unsigned else today
@@ -123,7 +123,7 @@ def day_close(request: SignedIn) -> HttpResponseBase:
 
     def sign(note: str, digest: str) -> HttpResponse | str:
         if digest not in ("", close.digest) and not close.signed:
-            # Drawn afresh, or the form would send the old digest for ever.
+            # Redirect, or the redisplayed form would keep sending the old digest.
             kept = f" Your note was: “{note}”" if note else ""
             messages.error(
                 request, f"The close has changed, and was not signed. Read it again.{kept}"

@@ -26,7 +26,7 @@ def _scale(values: Iterable[int]) -> tuple[Callable[[float], float], list[dict[s
 
 
 def _brief(mark: int) -> str:
-    """A grid line's figure is round, so nothing is lost."""
+    """Abbreviate a grid line's amount. It is a round number, so this loses no precision."""
     text = format_compact_decimal(in_units(abs(mark)), locale="en", fraction_digits=4)
     return f"\N{MINUS SIGN}{text}" if mark < 0 else text
 
@@ -57,7 +57,7 @@ def bars(rows: Sequence[dict[str, Any]], series: Sequence[str]) -> dict[str, Any
 
 
 def running(series: Sequence[Sequence[int]]) -> dict[str, Any]:
-    """Running totals of one length, each from nothing at the left edge."""
+    """Plot running totals of equal length, each starting from zero at the left edge."""
     y, grid = _scale(total for totals in series for total in totals)
     last = max(len(series[0]) - 1, 1)
     shown = sorted({*range(0, last, ceil(last / 300)), len(series[0]) - 1})
@@ -69,7 +69,7 @@ def running(series: Sequence[Sequence[int]]) -> dict[str, Any]:
 
 
 def band(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Running totals, from nothing at the left edge."""
+    """Plot the actual and expected running totals, and the band between `low` and `high`."""
     y, grid = _scale(row[name] for row in rows for name in ("low", "high", "actual"))
     xs = [LEFT + (RIGHT - 20 - LEFT) * (place + 1) / len(rows) for place in range(len(rows))]
 

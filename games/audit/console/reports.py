@@ -1,4 +1,4 @@
-"""The reports' pages. Each gives its workbook when asked with `?format=xlsx`."""
+"""The reports' pages. Each returns a workbook instead when given `?format=xlsx`."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -23,7 +23,7 @@ from . import charts
 
 # A longer period is shown by month.
 DAYS_SHOWN = 92
-# So many of a statement's columns fit across a sheet of paper.
+# How many of a statement's columns fit across a sheet of paper.
 _ACROSS = 8
 
 
@@ -104,7 +104,7 @@ def operator_statements(request: SignedIn) -> HttpResponseBase:
 
 
 def _blocks(statement: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """A statement's figures run down the page, and its days or months across, a few at a time."""
+    """Split a statement into tables, with a row for each figure and a column per day or month."""
     form = "%-d %b" if len(statement["days"]) <= 31 else "%b %Y"
     spans = groupby(statement["days"], lambda day: day["day"].strftime(form))
     columns = [("All", statement), *reversed([(name, add_up(list(days))) for name, days in spans])]

@@ -1,4 +1,4 @@
-"""Verifies a pack in one pass, holding only the accounts, the names and the rounds then in play."""
+"""Verifies a pack in one pass, keeping only accounts, names and unfinished rounds in memory."""
 
 import json
 from collections import Counter, defaultdict
@@ -21,7 +21,7 @@ from .parsing import Names, are_two_sides, read_entries
 from .reader import Pack, reading
 from .replays import replaying
 
-# The machine that wrote a row may have had its clock ahead of the one that took the pack.
+# How far ahead of the exporting machine's clock a row's timestamp may be.
 _CLOCK_ERROR = timedelta(days=1)
 
 # The kinds of account that each transfer outside a round runs between.
@@ -43,9 +43,9 @@ _OUTSIDE_ROUNDS = {
 class Checked(NamedTuple):
     entries: int
     rounds: int
-    # The end of the last seal that the pack was checked against.
+    # When the last seal that the pack was checked against ends.
     sealed_until: str | None
-    # What an auditor should know, though it is no fault.
+    # Remarks for the auditor that are not faults.
     noted: tuple[str, ...]
 
 
@@ -57,7 +57,7 @@ def check_pack(
     cores: int = 1,
     progress: format.Progress = lambda share: None,
 ) -> Checked:
-    """Raises `BooksFault` at the first fault. `names` is given all that the pack names."""
+    """Raise `BooksFault` at the first fault. The pack's users are added to `names`, if given."""
     with reading("the pack"):
         return _Check(pack, earlier, names or Names()).run(cores, progress)
 
@@ -67,7 +67,7 @@ class _Check:
         self.pack, self.manifest, self.names = pack, pack.manifest, names
         period = check_manifest(self.manifest)
         self.start, self.end = self.manifest["start"], self.manifest["end"]
-        # No row is this late.
+        # Every row must be earlier than this.
         self.limit = min(
             self.end, utc_text(format.moment(self.manifest["taken_at"]) + _CLOCK_ERROR)
         )
@@ -108,7 +108,7 @@ class _Check:
         counts = self.pack.rows_read.copy()
         for name in self.pack.files:
             if counts[name] != self.manifest["files"][name]["rows"]:
-                raise BooksFault(f"{name} has {counts[name]} rows, which the manifest denies")
+                raise BooksFault(f"{name} has {counts[name]} rows, unlike the manifest")
         self.signatures.check_earlier_rows()
         if self.signatures.earlier:
             self.names.note_pack(self.signatures.earlier, "the earlier pack")
@@ -117,7 +117,7 @@ class _Check:
         if self.manifest["note"] != (
             "" if counts[format.ENTRIES] or rounds else format.NO_ACTIVITY
         ):
-            raise BooksFault("the manifest's note does not fit what the pack holds")
+            raise BooksFault("the manifest's note does not fit the pack's contents")
         noted = self.conduct.finish() if self.conduct else ()
         progress(1)
         return Checked(counts[format.ENTRIES], rounds, self.signatures.sealed_until, noted)
@@ -131,14 +131,14 @@ class _Check:
                 if end <= last_end or not self.start <= end[0] < self.limit:
                     raise BooksFault(f"round {line['id']} is out of order, or of another period")
                 while ahead and ahead.at <= end[0]:
-                    self._hold(ahead)
+                    self._note_transfer(ahead)
                     ahead = next(transfers, None)
                 own = self.in_play.pop(line["id"], [])
                 replay(line, own)
                 self._check_round(line, own, wagers)
                 last_end = end
         while ahead:
-            self._hold(ahead)
+            self._note_transfer(ahead)
             ahead = next(transfers, None)
         if next(wagers, None):
             raise BooksFault(f"{format.WAGERS} has a row that belongs to no round")
@@ -191,13 +191,13 @@ class _Check:
                 last_hashes[link.account] = claimed
             self.operators.note_earlier(link)
             if link.amount > 0:
-                self._hold(link)
+                self._note_transfer(link)
         for name, claimed in last_hashes.items():
             if claimed != self.heads[name].hash:
                 raise BooksFault(f"{format.EARLIER_ENTRIES} does not lead to the opening of {name}")
 
     def _transfers(self, progress: format.Progress) -> Iterator[Link]:
-        """Roll every account forward. Yields the receiving side of each transfer."""
+        """Verify each account's chain, and yield the receiving side of each transfer."""
         out, latest = None, self.start
         entries = read_entries(self.pack, format.ENTRIES, self.days, self.names, progress)
         for link, previous, claimed, day in entries:
@@ -227,7 +227,7 @@ class _Check:
         if out:
             raise BooksFault(f"transfer {out.transfer} does not have two matching sides")
 
-    def _hold(self, link: Link) -> None:
+    def _note_transfer(self, link: Link) -> None:
         if link.round is not None and link.kind != "adjustment":
             self.in_play[link.round].append(link)
             return
@@ -236,7 +236,7 @@ class _Check:
             raise BooksFault(f"transfer {link.transfer} moves chips of play outside any round")
 
     def _check_unended(self) -> None:
-        """What is left over must be the stakes of the one round that each table had in play."""
+        """Verify that the remaining transfers are stakes in at most one live round per table."""
         tables = set()
         for round_id, links in self.in_play.items():
             settled = any(link.kind in ("payout", "collect", "commission") for link in links)

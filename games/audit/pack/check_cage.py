@@ -1,4 +1,4 @@
-"""Holds a pack's payments, shifts and closes to its entries."""
+"""Verifies a pack's payments, shifts and closes against its entries."""
 
 import json
 from collections import Counter, defaultdict
@@ -20,7 +20,7 @@ class CageCheck:
     def __init__(self, pack: Pack, openings: dict[str, Head], names: Names) -> None:
         self.pack, self.names = pack, names
         self.start, self.end = pack.manifest["start"], pack.manifest["end"]
-        # By shift: the cash that came in, less what went out; and who made its payments.
+        # For each shift: its net cash, and the cashiers who made its payments.
         self.cash: Counter[int] = Counter()
         self.cashiers: dict[int, set[int | None]] = defaultdict(set)
         self.variances: dict[int, Link] = {}
@@ -28,7 +28,8 @@ class CageCheck:
         self.closes = list(read(pack, format.CLOSES, names))
         self.sign_offs: set[tuple[str, ...]] = set()
         self.self_approvals = SelfApprovals(pack)
-        # Balances by kind of account and sums paid, as they run, and at each edge of a close.
+        # Running balances by kind of account, and sums paid. `at_edge` has a copy from the start
+        # and end of each closed day.
         self.running: Counter[Any] = Counter()
         for name, head in openings.items():
             self.running[accounts.kind_of(name)] += head.balance
@@ -43,7 +44,7 @@ class CageCheck:
             yield row
 
     def note(self, link: Link, kind: str) -> None:
-        """`kind` is that of its account."""
+        """Count an entry. `kind` is the kind of its account."""
         if self.edges:
             self._pass_edges(link.at)
             self.running[kind] += link.amount
@@ -72,7 +73,7 @@ class CageCheck:
             self.cash[row.shift] += _SIGNS[row.kind] * row.amount * (row.in_float == "no")
         for shift in read(self.pack, format.SHIFTS, self.names):
             if self.cashiers.pop(shift.id, set()) - {shift.cashier_id}:
-                raise BooksFault(f"shift {shift.id} holds another cashier's payment")
+                raise BooksFault(f"shift {shift.id} has another cashier's payment")
             if shift.at:
                 self._check_count(shift)
         for shift_id in self.cashiers.keys() - {None}:
@@ -126,7 +127,7 @@ class CageCheck:
                     raise BooksFault(f"{name} does not show the {part} of its entries")
 
     def _figures(self, shown: dict[str, Any]) -> dict[str, tuple[Any, Any]]:
-        """Each as the close states it, and as the entries make it."""
+        """Return each figure twice: as the close states it, and as computed from the entries."""
         opening, closing = self.at_edge[shown["since"]], self.at_edge[shown["until"]]
         paid: Counter[Any] = Counter()
         for row in shown["payments"]:

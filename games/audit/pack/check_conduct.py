@@ -1,7 +1,7 @@
-"""Checks that nobody played who was excluded or was staff, and that holds held.
+"""Verifies that no excluded player or staff member played, and that no held funds moved.
 
-These are faults of the house, not of its books. So they are raised last, of a pack that is
-otherwise sound. Play from before the house knew whose an account was is only noted.
+These are breaches of the house's rules, not faults in the pack, so they are raised only after every
+other check has passed. Play from before an account was known to be a staff member's is only noted.
 """
 
 from collections import Counter, defaultdict
@@ -26,7 +26,7 @@ _NEVER = "9"
 
 
 class Breach(BooksFault):
-    """The pack passed every other check, and truly records what the house should have stopped."""
+    """The pack is genuine, and it records something that the house should have prevented."""
 
 
 def _moved(at: str, by: timedelta) -> str:
@@ -34,7 +34,7 @@ def _moved(at: str, by: timedelta) -> str:
 
 
 class _Findings:
-    """The first of each player's, and their number, so that an old one hides no new one."""
+    """Keeps the first finding and a count for each player and cause, so that none is hidden."""
 
     def __init__(self) -> None:
         self._first: dict[tuple[int | None, str], str] = {}
@@ -60,7 +60,7 @@ class ConductCheck:
         self.exclusions: dict[int, list[Any]] = defaultdict(list)
         for row in read(pack, format.EXCLUSIONS, names):
             self.exclusions[row.player_id].append(row)
-        # When each of those players last bought in.
+        # When each excluded player last bought in.
         self.bought_in: dict[int, str] = {}
         self.holds: dict[int | None, dict[int, list[str]]] = defaultdict(dict)
         for row in read(pack, format.HOLDS, names):
@@ -73,10 +73,10 @@ class ConductCheck:
         people = list(read(pack, format.PEOPLE, names))
         self.staff = {row.user_id for row in people if row.staff_since}
         self.linked = {row.user_id: row for row in people if row.person}
-        self.spells: dict[int, list[Any]] = defaultdict(list)
+        self.employments: dict[int, list[Any]] = defaultdict(list)
         for row in people:
             if row.person and row.staff_since:
-                self.spells[row.person].append(row)
+                self.employments[row.person].append(row)
 
     def note(self, link: Link) -> None:
         if link.amount < 0:
@@ -109,12 +109,12 @@ class ConductCheck:
                 self.breaches.add(player, "staff", f"{who}, and is a member of staff")
             if player in self.linked:
                 self._note_linked(self.linked[player], who, began)
-            for away in self.exclusions.get(player, ()):
-                was_seated = self.bought_in.get(player, "") <= away.at
-                since = _moved(away.at, SEATED_GRACE) if was_seated else away.at
-                if since < began < _moved(away.until, -SKEW):
-                    found = f"{who} after the {away.kind} that began at {away.at}"
-                    self.breaches.add(player, away.at, found)
+            for exclusion in self.exclusions.get(player, ()):
+                was_seated = self.bought_in.get(player, "") <= exclusion.at
+                since = _moved(exclusion.at, SEATED_GRACE) if was_seated else exclusion.at
+                if since < began < _moved(exclusion.until, -SKEW):
+                    found = f"{who} after the {exclusion.kind} that began at {exclusion.at}"
+                    self.breaches.add(player, exclusion.at, found)
 
     def finish(self) -> tuple[str, ...]:
         """Gives what is only noted."""
@@ -127,16 +127,16 @@ class ConductCheck:
         return *self.noted.lines(), *self.self_approvals.lines()
 
     def _note_linked(self, player: Any, who: str, began: str) -> None:
-        for spell in self.spells.get(player.person, ()):
-            if spell.staff_since <= began < (spell.staff_until or _NEVER):
-                found = f"{who}, and is the same person as {spell.user}, a member of staff"
-                known = max(player.linked_at, spell.linked_at)
+        for job in self.employments.get(player.person, ()):
+            if job.staff_since <= began < (job.staff_until or _NEVER):
+                found = f"{who}, and is the same person as {job.user}, a member of staff"
+                known = max(player.linked_at, job.linked_at)
                 if known and began <= _moved(known, SEATED_GRACE):
                     later = f"{found}, which the house did not know until {known}"
-                    self.noted.add(player.user_id, spell.user, later)
+                    self.noted.add(player.user_id, job.user, later)
                 else:
-                    self.breaches.add(player.user_id, spell.user, found)
+                    self.breaches.add(player.user_id, job.user, found)
 
-    def _require_staff(self, user_id: int, deed: str) -> None:
+    def _require_staff(self, user_id: int, action: str) -> None:
         if user_id not in self.staff:
-            raise BooksFault(f"user {user_id} {deed}, but is not staff in {format.PEOPLE}")
+            raise BooksFault(f"user {user_id} {action}, but is not staff in {format.PEOPLE}")

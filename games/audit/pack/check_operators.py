@@ -1,4 +1,4 @@
-"""Holds a pack's list of operators' players, and their statements, to its entries and rounds."""
+"""Verifies a pack's operators' players and statements against its entries and rounds."""
 
 from collections import Counter, defaultdict
 from typing import Any
@@ -8,7 +8,7 @@ from ledger.books.chain import BooksFault, Link
 
 from ...rules.tally import Tally
 from . import format
-from .operator_days import FIGURES, Held, close_day, is_quiet, note_entry
+from .operator_days import FIGURES, Position, close_day, is_quiet, note_entry
 from .parsing import Names
 from .reader import Pack
 
@@ -16,13 +16,13 @@ _OPENING = 2 + list(FIGURES).index("tables_open")
 
 
 def members(pack: Pack) -> dict[int, int]:
-    """Each operator's player that a pack lists, with their operator."""
+    """Map the id of each operator's player in the pack to their operator's id."""
     listed = pack.rows(format.OPERATOR_PLAYERS) if format.OPERATOR_PLAYERS in pack.files else ()
     return {int(player): int(operator) for operator, player, _ in listed}
 
 
 def require_same_members(pack: Pack, later: dict[int, int], source: str) -> None:
-    """A player never changes operator. One whose wallet has no entry yet is in neither list."""
+    """Verify that no player has changed operator. Players with no entries are not listed."""
     listed = members(pack)
     for name, _, _ in pack.closings():
         kind, _, player = name.partition(":")
@@ -69,13 +69,13 @@ class OperatorCheck:
                 raise BooksFault(f"user {player} of operator {operator} is not in the accounts")
 
     def note_earlier(self, link: Link) -> None:
-        """A stake that was in the middle as the period began."""
+        """Count a stake that was already in play when the period began."""
         if accounts.kind_of(link.account) == "seat":
             self.opening[self.members.get(link.player_id or 0), "seat"] -= link.amount
             self.opening[None, "wagers"] += link.amount
 
     def note(self, link: Link, kind: str, day: str) -> None:
-        """`kind` is that of its account."""
+        """Count an entry. `kind` is the kind of its account."""
         operator = self.members.get(link.player_id or 0)
         if kind == "wallet":
             self._check_wallet(link, operator)
@@ -92,14 +92,14 @@ class OperatorCheck:
         self.moved[day, int(link.account.partition(":")[2])]["settled"] += link.amount
 
     def _check_wallet(self, link: Link, operator: int | None) -> None:
-        """An operator's player pays and is paid only through it, and only they are."""
+        """Verify that money goes through the player's operator, or the cage if they have none."""
         outside = accounts.kind_of(link.other_account) in ("cage", "operator")
-        door = accounts.operator(operator) if operator else accounts.CAGE
+        gateway = accounts.operator(operator) if operator else accounts.CAGE
         spends = link.amount < 0 and link.kind in ("buy_in", "adjustment")
         debited = self.unspent.pop(link.player_id, 0)
         if link.kind == "debit":
             self.unspent[link.player_id] = link.amount
-        if outside and link.other_account != door:
+        if outside and link.other_account != gateway:
             raise BooksFault(f"transfer {link.transfer} does not go through its player's operator")
         if operator and debited != (-link.amount if spends else 0):
             raise BooksFault(f"transfer {link.transfer} is not what its player's debit paid for")
@@ -116,15 +116,15 @@ class OperatorCheck:
         for player in self.unspent:
             raise BooksFault(f"user {player} has a debit that paid for nothing")
         rows = self.pack.rows(format.OPERATOR_DAYS)
-        held: dict[int, Held] = {}
+        balances: dict[int, Position] = {}
         for (day, operator), moved in sorted(self.moved.items()):
-            if is_quiet(close_day(Held(0, 0, 0, 0), moved)[0]):
+            if is_quiet(close_day(Position(0, 0, 0, 0), moved)[0]):
                 continue
             row = next(rows, None)
             if row is None:
                 raise BooksFault(f"{format.OPERATOR_DAYS} lacks operator {operator} on {day}")
-            opening = held.get(operator) or self._first_opening(operator, int(row[_OPENING]))
-            figures, held[operator] = close_day(opening, moved)
+            opening = balances.get(operator) or self._first_opening(operator, int(row[_OPENING]))
+            figures, balances[operator] = close_day(opening, moved)
             due = format.as_cells((day, operator, *figures.values()))
             # A pack from before settlements lacks their columns, and has no account for them.
             if row != (due if self.has_settlements else due[: len(row)]):
@@ -132,10 +132,14 @@ class OperatorCheck:
         if next(rows, None):
             raise BooksFault(f"{format.OPERATOR_DAYS} has a row that belongs to no day's entries")
 
-    def _first_opening(self, operator: int, stated: int) -> Held:
-        """A round that outlasts the whole period has stakes in the middle, but not in the pack."""
+    def _first_opening(self, operator: int, stated: int) -> Position:
+        """Return the operator's opening balances.
+
+        The pack has no entries for stakes in a round that lasts the whole period, so the stated
+        figure is accepted up to the amount that was in play.
+        """
         known = self.opening[operator, "seat"]
         unseen = min(max(stated - known, 0), self.opening[None, "wagers"])
         self.opening[None, "wagers"] -= unseen
         wallets, own = self.opening[operator, "wallet"], self.opening[operator, "operator"]
-        return Held(known + unseen, wallets, -own, -own - self.opening[operator, "settled"])
+        return Position(known + unseen, wallets, -own, -own - self.opening[operator, "settled"])

@@ -24,7 +24,7 @@ _COMMON_KEYS = {*format.SEALED_KEYS, "game_version", "by_hand"} - {*_OWN_KEY.val
 
 
 def check_round(line: dict[str, Any], transfers: Sequence[Link]) -> None:
-    """`transfers` are the round's, each as the entry of the account that it went into."""
+    """Verify a round. `transfers` has the receiving entry of each of its transfers."""
     _check_form(line)
     game = game_under(line["game"], line["terms"])
     known = line["game_version"] in range(1, game.version + 1)
@@ -40,8 +40,8 @@ def check_round(line: dict[str, Any], transfers: Sequence[Link]) -> None:
         _require(empty, line, "it was never played, yet it has players or moves")
 
 
-def _require(holds: bool, line: dict[str, Any], fault: str) -> None:
-    if not holds:
+def _require(is_true: bool, line: dict[str, Any], fault: str) -> None:
+    if not is_true:
         raise BooksFault(f"round {line['id']}: {fault}")
 
 
@@ -54,17 +54,17 @@ def _check_form(line: dict[str, Any]) -> None:
 
 def _check_real_cards(line: dict[str, Any], game: Game) -> None:
     reads, deck = line["by_hand"], game.deck(len(line["seats"]))
-    _require("sealed" not in line, line, "it is both sealed and dealt by hand")
+    _require("sealed" not in line, line, "it has both a committed deck and real cards")
     for count, read in enumerate(reads, 1):
         format.moment(read["at"])
         try:
-            held = min(by_hand.cards_left(deck, reads[:count]).values()) >= 0
+            in_deck = min(by_hand.cards_left(deck, reads[:count]).values()) >= 0
         except RuleError as error:
             raise BooksFault(f"round {line['id']}: {error}") from None
-        _require(held, line, f"its read {count} is of a card that the deck did not hold")
+        _require(in_deck, line, f"its read {count} is of a card that was not in the deck")
         _require(read["source"] in Source.values, line, f"its read {count} has no known source")
         if read["event"] == by_hand.REPLACED:
-            # One that its own dealer approved is held to the staff log by `ConductCheck`.
+            # A replacement that its own dealer approved is checked against the staff log later.
             approved = read.get("reason") and read.get("approved_by") is not None
             _require(approved, line, "a card was replaced with no reason or no second person")
     as_read = by_hand.dealt_cards(reads) == line["deck"].split()
@@ -80,7 +80,7 @@ def _check_deal(line: dict[str, Any], game: Game) -> None:
         return
     cards = decks.open_deck(sealed["cards"], bytes.fromhex(sealed["salts"]))
     whole = sorted((card, number) for number, faces in enumerate(game.sets, 1) for card in faces)
-    _require(sorted(card[1:3] for card in cards) == whole, line, "its sealed deck is not whole")
+    _require(sorted(card[1:3] for card in cards) == whole, line, "its committed deck is not whole")
     hashes = (card.hash(line["table"], line["number"]) for card in cards)
     _require(commitment(hashes) == sealed["commitment"], line, "its deck is not the one committed")
     sets = game.sets_in_play(len(line["seats"]))
@@ -112,7 +112,7 @@ def _check_finished(line: dict[str, Any], transfers: Sequence[Link]) -> None:
 
 
 def _check_void(line: dict[str, Any], transfers: Sequence[Link]) -> None:
-    """By the transfers alone, since the replay may be what broke."""
+    """Verify the refunds without a replay, because a fault in the rules may be the void's cause."""
     gained: Counter[str] = Counter()
     for link in transfers:
         gained[link.account] += link.amount

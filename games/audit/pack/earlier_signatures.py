@@ -1,4 +1,4 @@
-"""Holds a pack to what was signed before it: the house's seals, and an auditor's earlier pack."""
+"""Verifies a pack against what was signed before it: the seals, and an auditor's earlier pack."""
 
 import json
 from typing import Any
@@ -15,7 +15,7 @@ class EarlierSignatures:
         self.pack, self.earlier = pack, earlier
         self.start, self.end = pack.manifest["start"], pack.manifest["end"]
         self.seals: list[dict[str, Any]] = []
-        # Entries that were signed earlier and are yet to come: their hashes, and what holds each.
+        # Signed entries that have not been read yet: each one's hash, and what signed it.
         self.awaited: dict[tuple[str, int], list[tuple[str, str]]] = {}
         # The balances after some of those entries, as the earlier pack has them.
         self.balances: dict[tuple[str, int], int] = {}
@@ -34,7 +34,7 @@ class EarlierSignatures:
             self._await(other["heads"], "the earlier pack")
             if not other["complete"] and other["taken_at"] < self.start:
                 raise BooksFault("the earlier pack was taken before this pack's period began")
-            self.balances = {(name, last): held for name, last, held in earlier.closings()}
+            self.balances = {(name, last): balance for name, last, balance in earlier.closings()}
             if self.balances:  # Books without a transfer may still change their currency.
                 require_same_unit(pack.manifest, other, "the earlier pack")
         for name, head in openings.items():

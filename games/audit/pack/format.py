@@ -1,4 +1,4 @@
-"""What a pack holds. `docs/audit.md` explains every column."""
+"""The files and columns of a pack, and the hashes of its rows. See `docs/audit.md`."""
 
 import hashlib
 import json
@@ -37,14 +37,14 @@ COLUMNS = {
     STAFF_LOG: ("at", "id", "actor_id", "actor", "action", "subject", "reason", "before", "after"),
 }
 COLUMNS[EARLIER_ENTRIES] = COLUMNS[ENTRIES]
-# The columns that hold what people typed, and so may be escaped.
+# The columns that contain typed text, which may be escaped.
 TEXT_COLUMNS = {"key", "reason", "player", "actor", "dealer", "subject", "before", "after"}
 FILES = (*COLUMNS, *ROUND_FILES.values(), SEALS)
 # Only in the pack of a house that has an operator.
 OPERATOR_FILES = OPERATOR_PLAYERS, OPERATOR_DAYS = "operator-players.csv", "operator-days.csv"
 COLUMNS[OPERATOR_PLAYERS] = ("operator", "player_id", "player")
 COLUMNS[OPERATOR_DAYS] = ("gaming_day", "operator", *FIGURES)
-# The columns that a file has in packs from before it gained more.
+# The columns that a file has in older packs.
 EARLIER_COLUMNS = {OPERATOR_DAYS: COLUMNS[OPERATOR_DAYS][: COLUMNS[OPERATOR_DAYS].index("settled")]}
 
 # A pack has all of the registers and `PEOPLE`, or if it is of the first release, none.
@@ -77,7 +77,7 @@ SEALED_KEYS = (
     *("number", "dealer", "started_at", "ended_at", "sealed", "events_sha256", "wagers", "void"),
 )
 
-# Told the share of the work that is done, from 0 to 1.
+# A callback that takes the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
 
 canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
@@ -104,14 +104,14 @@ def as_cells(row: Iterable[Any]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def number(cell: str) -> int:
-    """`int` alone would take `1_0` and `+10`, which a spreadsheet does not read as ten."""
+    """Parse strictly. `int` accepts `1_0` and `+10`, which a spreadsheet does not read as ten."""
     if str(found := int(cell)) != cell:
         raise ValueError(f"{cell!r} is not a number as a pack writes it")
     return found
 
 
 def moment(text: str) -> datetime:
-    """Times are compared as text, which is sound only for one way of writing them."""
+    """Parse strictly. Times are compared as text, so they must all be written the same way."""
     found = datetime.fromisoformat(text)
     if utc_text(found) != text:
         raise ValueError(f"{text!r} is not a time as a pack writes it")
@@ -119,7 +119,7 @@ def moment(text: str) -> datetime:
 
 
 def whole_round_mark(line: dict[str, Any]) -> str:
-    """Also covers the one key that seals leave out."""
+    """Return a round's mark together with `game_version`, which seals leave out."""
     return f"{round_mark(line)} {line['game_version']}"
 
 
@@ -138,7 +138,7 @@ def timed_marks(rows: Iterable[Sequence[Any]]) -> Iterator[tuple[str, str]]:
 
 
 class Digest:
-    """A count of rows, and one hash over their marks in order."""
+    """A count of rows, and one hash over their marks. A mark is the hash of one row."""
 
     def __init__(self, marks: Iterable[str] = ()) -> None:
         self._count, self._hash = 0, hashlib.sha256()

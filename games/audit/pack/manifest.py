@@ -1,4 +1,7 @@
-"""A pack's gaming days. Zone data changes, so a pack says where each of its days starts."""
+"""The manifest's form, and its gaming days.
+
+Time-zone data changes, so the manifest states when each of the pack's days starts.
+"""
 
 import re
 from collections.abc import Iterable
@@ -24,12 +27,12 @@ _KEYS = {
 }
 # A pack has all of these, or none.
 _LATER_KEYS = {"escape", "zone_data", "day_starts"}
-# `complete` is decided just before the snapshot is taken.
+# `complete` is decided up to this long before the snapshot is taken.
 _MOMENT = timedelta(minutes=10)
 
 
 def day_starts(calendar: Calendar, period: Period, used: Iterable[date]) -> dict[str, Any]:
-    """For the manifest: the edges of the period, and of each day that a row falls in."""
+    """Return the manifest's `day_starts`: the edges of the period and of each day with a row."""
     days = {*period.edges, *(day + step for day in used for step in (timedelta(), ONE_DAY))}
     return {str(day): _start(calendar, day) for day in sorted(days)}
 
@@ -49,7 +52,7 @@ def _wrong_day(what: str) -> BooksFault:
 
 
 class StatedDays:
-    """Holds rows to the manifest's `day_starts`."""
+    """Checks each row's gaming day against the manifest's `day_starts`."""
 
     def __init__(self, manifest: dict[str, Any], period: Period) -> None:
         calendar, starts = _calendar(manifest), {}
@@ -73,9 +76,10 @@ class StatedDays:
 
 
 class InferredDays:
-    """For a pack without `day_starts`, whose zone data may not have been this machine's.
+    """Checks gaming days in an older pack, which has no `day_starts`.
 
-    A day may start somewhat off the time that it would here, if all of the pack agrees on that.
+    It may have been written with other time-zone data, so a day may start up to `_DRIFT` from when
+    it would here, provided that all of the pack's rows agree.
     """
 
     def __init__(self, manifest: dict[str, Any], period: Period, seal_edges: set[str]) -> None:
@@ -116,7 +120,7 @@ def check_manifest(manifest: dict[str, Any]) -> Period:
         raise BooksFault(f"the manifest's {min(odd)} is missing or unknown")
     _, end, taken_at = (format.moment(manifest[key]) for key in ("start", "end", "taken_at"))
     files, digits = manifest["files"], manifest["minor_unit_digits"]
-    holds = {
+    checks = {
         "complete": _may_be_complete(manifest["complete"], end, taken_at),
         "period": manifest["period"].keys() == {"from", "to"},
         "currency": re.fullmatch("[A-Z]{3}", manifest["currency"]),
@@ -129,8 +133,8 @@ def check_manifest(manifest: dict[str, Any]) -> Period:
         and all(about.keys() == {"rows", "sha256"} for about in files.values()),
     }
     if keys is not _KEYS:
-        holds["zone_data"] = re.fullmatch("[0-9]{4}[a-z]+", manifest["zone_data"])
-    for key, sound in holds.items():
+        checks["zone_data"] = re.fullmatch("[0-9]{4}[a-z]+", manifest["zone_data"])
+    for key, sound in checks.items():
         if not sound:
             raise BooksFault(f"the manifest's {key} cannot be right")
     days = (manifest["period"][edge] for edge in ("from", "to"))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-# In the order of a statement, with what each is called on a page.
+# A statement's figures in order, with their labels.
 FIGURES = {
     "debits": "Debits",
     "credits": "Credits",
@@ -37,10 +37,10 @@ _IN_WALLET = {
 }
 
 
-class Held(NamedTuple):
+class Position(NamedTuple):
     # Its players' stacks, and their stakes in the rounds in play.
     tables: int
-    # Credits that its wallet has yet to accept.
+    # Credits that the operator's wallet has not accepted yet.
     undelivered: int
     # All its debits less all its credits.
     balance: int
@@ -49,7 +49,7 @@ class Held(NamedTuple):
 
 
 def note_entry(moved: Counter[str], account_kind: str, kind: str, amount: int) -> None:
-    """For an entry of a transfer that names one of the operator's players."""
+    """Add to `moved` an entry of a transfer that concerns one of the operator's players."""
     if account_kind in ("house", "commission"):
         moved[account_kind] += amount
     elif account_kind == "wallet":
@@ -57,17 +57,17 @@ def note_entry(moved: Counter[str], account_kind: str, kind: str, amount: int) -
         moved[name] += sign * amount
 
 
-def close_day(opening: Held, moved: Counter[str]) -> tuple[dict[str, int], Held]:
+def close_day(opening: Position, moved: Counter[str]) -> tuple[dict[str, int], Position]:
     owed, revenue = moved["debits"] - moved["credits"], moved["commission"] + moved["house"]
     seated = moved["buy_ins"] - moved["cash_outs"]
-    closing = Held(
+    closing = Position(
         opening.tables + seated + moved["players_net"],
         opening.undelivered + owed + moved["adjustments"] - seated,
         opening.balance + owed,
         opening.outstanding + owed - moved["settled"],
     )
     made = {"owed": owed, "revenue": revenue, "from_other_players": moved["players_net"] + revenue}
-    for name, before, after in zip(Held._fields, opening, closing, strict=True):
+    for name, before, after in zip(Position._fields, opening, closing, strict=True):
         made |= {f"{name}_open": before, f"{name}_close": after}
     return {name: made.get(name, moved[name]) for name in FIGURES}, closing
 

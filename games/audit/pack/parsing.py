@@ -1,4 +1,4 @@
-"""Holds each name in a pack to its id. An entry's hash covers only the id."""
+"""Parses a pack's entries and registers, and checks their form, order and usernames."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from .reader import Pack, reading
 
 # The actions that log a new account's name.
 _OPENINGS = ("open_account", "create_staff")
-# All that both sides of a transfer have alike: of a link, and of a row.
+# The fields that both sides of a transfer share: of a chain entry, and of a row.
 _OF_THE_TRANSFER = itemgetter(4, 5, 6, 8, 9, 10, 11, 12, 13)
 _CELLS_OF_THE_TRANSFER = itemgetter(4, 8, 9, 10, 11, 12, 16, 17, 18)
 _PROGRESS_EVERY = 2000
@@ -42,7 +42,7 @@ _CHOICES = {
 
 
 class Names:
-    """Accounts are never renamed, so an id has one name wherever it stands, and a name one id."""
+    """Checks that each user id has one name throughout, since entries' hashes cover only ids."""
 
     def __init__(self) -> None:
         self.by_id: dict[str, str] = {}
@@ -81,7 +81,7 @@ class Names:
             self.note(subject.removeprefix("user:"), json.loads(after)["name"], where)
 
     def note_pack(self, pack: Pack, where: str) -> None:
-        """Its rounds add nothing: each of their players has an account."""
+        """Note every name in a pack. Rounds are skipped, since each player also has an account."""
         for name, note in (
             (format.BALANCES, self.note_balance),
             (format.EARLIER_ENTRIES, self.note_entry),
@@ -99,7 +99,7 @@ def read_entries(
     names: Names,
     progress: Progress | None = None,
 ) -> Iterator[tuple[Link, str, str, str]]:
-    """Each link with its previous hash, its own hash and its day."""
+    """Yield each chain entry with its previous hash, its own hash and its gaming day."""
     stated, checked = pack.manifest["files"][name]["rows"], None
     for count, row in enumerate(pack.rows(name), 1):
         account, sequence, amount, after, transfer, key, kind, other, at = row[:9]
@@ -109,7 +109,7 @@ def read_entries(
                 number(amount) if amount else None,
                 number(after) if after else None,
             )
-            # The second side repeats these cells, which need no second look.
+            # A transfer's second side repeats these cells, so they are checked once.
             if (cells := _CELLS_OF_THE_TRANSFER(row)) != checked:
                 ids: Any = [number(cell) if cell else None for cell in (transfer, *row[9:13])]
                 where = f"transfer {ids[0]}"
@@ -132,7 +132,7 @@ def are_two_sides(out: Link, into: Link) -> bool:
 
 
 def read(pack: Pack, name: str, names: Names) -> Iterator[SimpleNamespace]:
-    """A number that is absent is None. A person is both `X_id` and `X`."""
+    """Yield a register's rows. An empty number is None, and a user has columns `X_id` and `X`."""
     columns, last = format.COLUMNS[name], ("", 0)
     for cells in pack.register(name):
         where, row = f"{name}, row {pack.rows_read[name]}", SimpleNamespace()

@@ -23,7 +23,7 @@ Marks = Iterable[tuple[int | str, str]]
 
 @contextmanager
 def reading(what: str) -> Iterator[None]:
-    """Whatever is wrong with the shape of a pack is a fault in the pack, never a crash."""
+    """Report any error from reading a malformed pack as a `BooksFault`."""
     try:
         yield
     except OSError as error:
@@ -44,7 +44,7 @@ def reading(what: str) -> Iterator[None]:
 
 class Pack:
     def __init__(self, folder: Path, keys: Sequence[str] = ()) -> None:
-        """With no `keys`, it must be signed by this house."""
+        """Require a signature by one of `keys`, which default to this house's."""
         self.folder = folder
         self.rows_read: Counter[str] = Counter()
         if folder.is_file():
@@ -58,7 +58,7 @@ class Pack:
                 raise BooksFault(f"{format.MANIFEST} does not bear the house's signature")
             if not signing.is_signed(text, signature, [self.manifest["public_key"]]):
                 raise BooksFault(f"{format.MANIFEST} names another key than the one that signed it")
-            self.keys += self.manifest["old_public_keys"]  # The key that signed vouches for these.
+            self.keys += self.manifest["old_public_keys"]  # The trusted key has signed these.
             form = self.manifest["format"], self.manifest.get("escape", format.ESCAPE)
             if form != (format.VERSION, format.ESCAPE):
                 raise BooksFault("the pack is of a later format; upgrade Feltbook to check it")
@@ -96,7 +96,7 @@ class Pack:
                 yield _from_json(text)
 
     def register(self, name: str) -> Iterator[list[str]]:
-        """As cells, whichever kind of file it is."""
+        """Yield a register's rows as lists of text, from either CSV or JSON lines."""
         if name.endswith(".csv"):
             yield from self.rows(name)
             return
@@ -110,7 +110,7 @@ class Pack:
         return ((row[1], format.row_mark(row)) for row in rows if start <= row[0] < end)
 
     def rounds(self) -> Iterator[dict[str, Any]]:
-        """Finished, void and unplayed together, in the order in which they ended."""
+        """Yield finished, void and unplayed rounds together, in the order in which they ended."""
 
         def of_status(status: str, name: str) -> Iterator[dict[str, Any]]:
             for line in self.lines(name):
@@ -130,7 +130,7 @@ class Pack:
         return ((int(row[1]), format.row_mark(row)) for row in rows)
 
     def seal_marks(self, start: str = "", end: str = "9") -> Marks:
-        """Of the seals that a pack from `start` to `end` would hold."""
+        """Yield the marks of the seals that belong in a pack from `start` to `end`."""
         for line in self.lines(format.SEALS):
             seal = json.loads(line["body"])
             if seal["until"] >= start and seal["since"] < end:
@@ -168,7 +168,7 @@ def require_same_unit(stated: dict[str, Any], other: dict[str, Any], source: str
 
 
 def require_within(earlier: Marks, later: Marks, what: str) -> None:
-    """Both are in the same order, and `later` may hold more."""
+    """Require every mark of `earlier` to be in `later`. Both must be in the same order."""
     remaining = iter(later)
     for mark in earlier:
         if mark not in remaining:

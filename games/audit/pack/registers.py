@@ -1,4 +1,7 @@
-"""Reads the registers out of the database. Run it in a snapshot."""
+"""Reads the registers, such as shifts and holds, from the database. Call it inside a snapshot.
+
+A register's row is a fact that never changes. Its first cell is the time by which it is sealed.
+"""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
@@ -34,7 +37,7 @@ Rows = Iterable[tuple[Any, ...]]
 
 
 def _read(found: QuerySet[Any], *columns: Any) -> Iterator[tuple[Any, ...]]:
-    """In the order of the first two columns, which are a time and an id."""
+    """Yield the rows ordered by the first two columns, which are a time and an id."""
     for row in found.order_by(*columns[:2]).values_list(*columns).iterator():
         yield tuple(map(_cell, row))
 
@@ -106,7 +109,7 @@ def _shifts(span: Span) -> Rows:
 
 
 def _unclosed_shifts(moment: datetime) -> Rows:
-    """They have no time yet, and nothing that may still change."""
+    """Yield the shifts that are open at this moment, with only the cells that cannot change."""
     found = cash.unended_at(moment).filter(opened_at__lt=moment)
     for opened_at, *about in _read(found, "opened_at", "id", *_who("cashier")):
         row = (None, *about, opened_at)
@@ -127,7 +130,7 @@ WITHIN: dict[str, Callable[[Span], Rows]] = {
     format.LIMITS: lambda span: _limits(Q(**span.on("at"))),
     format.HOLDS: _holds_within,
 }
-# The rows from before a moment that still held then.
+# The earlier rows that were still in force at a moment.
 IN_FORCE: dict[str, Callable[[datetime], Rows]] = {
     format.EXCLUSIONS: lambda moment: _exclusions(Q(at__lt=moment, until__gt=moment)),
     format.LIMITS: _limits_in_force,
@@ -136,7 +139,7 @@ IN_FORCE: dict[str, Callable[[datetime], Rows]] = {
 
 
 def for_pack(name: str, span: Span, period: Period) -> Rows:
-    """The span's rows, between the earlier and later ones that are needed to read them."""
+    """Return the span's rows, with any earlier and later ones that the verifier needs."""
     before: Rows = IN_FORCE[name](span.since) if name in IN_FORCE else ()
     after: Rows = ()
     ending = cash.with_ends().filter(**span.on("ended_at")).values("pk")
@@ -153,7 +156,7 @@ def for_pack(name: str, span: Span, period: Period) -> Rows:
 
 
 def people() -> Rows:
-    """The staff, a row for each spell of work, and the players who share a person."""
+    """Yield a row for each staff member's period of employment, and for each linked account."""
     shared = Identity.objects.values("person").annotate(n=Count("*")).filter(n__gt=1)
     linked = Identity.objects.filter(person__in=shared.values("person"))
     persons = {pk: rest for pk, *rest in linked.values_list("user", "person", "recorded_at")}
@@ -161,11 +164,15 @@ def people() -> Rows:
     staff = set(User.objects.filter(is_staff).values_list("pk", flat=True))
     listed = Q(pk__in=staff) | Q(pk__in=linked.values("user"))
     for user in User.objects.filter(listed).order_by("pk"):
-        for spell in _spells(user) if user.pk in staff else [(None, None)]:
-            yield user.pk, user.username, *map(_cell, (*persons.get(user.pk, (None, None)), *spell))
+        for employment in _employments(user) if user.pk in staff else [(None, None)]:
+            yield (
+                user.pk,
+                user.username,
+                *map(_cell, (*persons.get(user.pk, (None, None)), *employment)),
+            )
 
 
-def _spells(staff: User) -> Iterator[tuple[datetime, datetime | None]]:
+def _employments(staff: User) -> Iterator[tuple[datetime, datetime | None]]:
     since: datetime | None = staff.date_joined
     changes = LogLine.objects.filter(subject=f"user:{staff.pk}", action="change_staff")
     for at, after in changes.order_by("at", "pk").values_list("at", "after"):

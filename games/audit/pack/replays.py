@@ -18,13 +18,13 @@ from .check_rounds import check_round
 from .reader import reading
 
 BATCH = 50
-# The process that reads the pack cannot keep more than these busy.
+# The process that reads the pack cannot keep more workers than this busy.
 _MOST_PROCESSES = 3
 
 Line = dict[str, Any]
 # Plain tuples pass between processes several times faster than named ones.
 Batch = list[tuple[Line, list[tuple[Any, ...]]]]
-# Told when each round ended and its mark, in order.
+# A callback that takes each round's end time and mark, in order.
 NoteMark = Callable[[str, str], None]
 
 
@@ -35,10 +35,10 @@ def usable_cores() -> int:
 
 @contextmanager
 def replaying(cores: int, note_mark: NoteMark | None) -> Iterator[Callable[..., None]]:
-    """Gives a function that takes a round and its transfers. All are checked when the block ends.
+    """Yield a function that queues a round and its transfers. All are checked on exit.
 
-    A fault in a round comes before any that the block finds later, as if it had been checked at
-    once. More than one core is only for a process that has no threads.
+    A round's fault takes precedence over a later error in the block, as if the round had been
+    checked at once. Use more than one core only in a process that has no threads, because it forks.
     """
     replays = _Replays(cores, note_mark)
     try:
@@ -83,7 +83,7 @@ class _Replays:
         try:
             while len(self.pending) > leaving:
                 self._note(self.pending.popleft().result())
-        except BooksFault:  # It is the first, so the later rounds no longer matter.
+        except BooksFault:  # Only the first fault is reported.
             self.pending.clear()
             self.batch = []
             raise

@@ -1,1 +1,1 @@
-"""Figures by gaming day, each tied to the ledger."""
+"""Reports by gaming day, with their totals checked against the ledger."""

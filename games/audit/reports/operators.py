@@ -13,7 +13,7 @@ from ledger.core.money import currency
 from ledger.models import Operator
 from ledger.operators import credit
 
-from ..pack.operator_days import Held, add_up, close_day
+from ..pack.operator_days import Position, add_up, close_day
 from ..totals import store
 
 
@@ -42,7 +42,10 @@ def statements(operators: QuerySet[Operator], first: date, last: date) -> list[d
 
 
 def daily(operators: list[int], days: Sequence[date]) -> Iterator[tuple[date, int, dict[str, int]]]:
-    """Run it in a snapshot. The days are in order, and nothing happened on any that is left out."""
+    """Yield each operator's figures by day. Call it inside a snapshot.
+
+    `days` must be in order, and must include every day between them that had activity.
+    """
     if not (operators and days):
         return
     period = Period(days[0], days[-1])
@@ -64,12 +67,12 @@ def daily(operators: list[int], days: Sequence[date]) -> Iterator[tuple[date, in
             yield day, pk, figures
 
 
-def _held_at(operators: list[int], moment: datetime, settled: Counter[int]) -> dict[int, Held]:
+def _held_at(operators: list[int], moment: datetime, settled: Counter[int]) -> dict[int, Position]:
     held: Counter[tuple[int, str]] = Counter()
     for row in store.held_at(moment):
         held[row["operator"], row["kind"]] += row["amount"]
     return {
-        pk: Held(
+        pk: Position(
             held[pk, "seat"] + held[pk, "staked"],
             held[pk, "wallet"],
             -held[pk, "operator"],

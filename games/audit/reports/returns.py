@@ -18,9 +18,9 @@ from ..pack.format import sha256
 from ..totals import store
 
 WATCHED_DAYS = 90
-# Standard deviations. Wide, because the band is looked at afresh every day.
+# The band's half-width in standard deviations. It is wide because it is tested every day.
 BAND = 4
-# Fewer wagers than this are too far from a bell curve to judge.
+# With fewer wagers than this, results are too far from a normal distribution to judge.
 ENOUGH_WAGERS = 100
 
 
@@ -48,7 +48,7 @@ def _series(game: Game, odds: HouseEdge, days: dict[date, Counter[str]]) -> dict
     points = []
     for day in sorted(days):
         total.update(days[day])
-        # Players in one round face one house hand, so part of their luck adds up undiluted.
+        # Players in one round face the same house hand, so their results are correlated.
         spread = sqrt(own_variance * total["squares"] + shared_variance * total["table_squares"])
         expected = -edges["edge_best_play"] / 100 * total["antes"]
         points.append(

@@ -1,4 +1,4 @@
-"""What the house took, what it owes, and what its staff undid or corrected."""
+"""The revenue report: revenue, money owed to players, payments, voids and adjustments."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ from ..totals.counting import CAGE, PLAY, STAFF, WINS_KEPT, Row, add_up
 
 COMMAND_LINE = "command line"
 CAGE_TIES = PAYMENTS_TIE, DRAWERS_TIE = "Deposits less withdrawals", "Cash in the drawers"
-# Where players' money lies.
+# The places where players' money can be.
 OWED = {"wallets": "Wallets", "tables": "On tables", "set_aside": "Set aside"}
 
 
@@ -36,11 +36,11 @@ class Report:
     payments: list[Row]
     large_wins: list[Row]
     staff: list[Row]
-    # Each figure beside the same one taken from the ledger's accounts.
+    # A tie compares a figure of the report with the same figure from the ledger's accounts.
     ties: list[Row]
-    # One more of those. It is apart, since programs may count on the length of `ties`.
+    # This tie is separate because API clients may depend on the length of `ties`.
     payments_tie: Row
-    # The reader has a drawer to count, so its sums are left out.
+    # Whether the reader's own cash is hidden, because their drawer has not been counted.
     blind: bool = False
 
 
@@ -101,7 +101,7 @@ def without_cash_sums(tie: Row) -> Row:
 
 
 def _revenue(play: Iterable[Row], keys: str) -> list[Row]:
-    """`total` is of all play, as the accounts have it. `revenue` leaves out practice players."""
+    """Add up play by `keys`. `total` includes practice players, and `revenue` does not."""
     rows = add_up(play, keys, PLAY)
     for row in rows:
         row["total"] = row["house"] + row["commission"]
@@ -115,7 +115,7 @@ def _total(play: Iterable[Row]) -> Row:
 
 
 def _months(days: list[Row]) -> list[Row]:
-    """Each is named by the first and last of its days that the period holds."""
+    """Add up the days by month. `day` and `last` are a month's first and last in the period."""
     months = []
     for _, found in groupby(days, lambda row: row["day"].replace(day=1)):
         rows = list(found)
@@ -194,7 +194,7 @@ def tie(figure: str, ours: int, books: int) -> Row:
 
 
 def shift(dealer: User, period: Period) -> dict[str, Any]:
-    """The rounds that a dealer dealt, table by table, beside what the ledger shows for them."""
+    """Return the dealer report: a dealer's rounds by table, checked against the ledger."""
     with snapshot():
         play, dealt = (
             [

@@ -28,7 +28,7 @@ def _owed(rows: list[Row]) -> list[Column]:
 
 
 def takings(rows: list[Row]) -> list[Column]:
-    """Practice players' money is in a column of its own, and in no other."""
+    """Return the revenue columns. Practice players' money is only in a column of its own."""
     columns: list[Column] = [
         Signed("House result", lambda row: row.house - row.practice_house),
         Money("Commission", lambda row: row.commission - row.practice_commission),
@@ -59,7 +59,7 @@ def by_game(games: list[Row], title: str = "By game") -> Section:
 
 
 def by_table(tables: list[Row], behind: str, *more: Column) -> Section:
-    """`behind` is the query that finds the rounds."""
+    """Link each table to its rounds, which the query string `behind` filters."""
     rounds = reverse("admin:rounds")
     table = Column("Table", "name", link=lambda row: f"{rounds}?table={row.table}&{behind}")
     columns = [table, Number("Rounds", "played"), *more, *takings(tables), GAME]
@@ -72,7 +72,7 @@ def of_cage(*sections: Section) -> tuple[Section, ...]:
 
 
 def payments(rows: list[Row], blind: bool) -> Section:
-    """With a total for each method that several cashiers used. Practice players' come last."""
+    """List payments, with a total where several cashiers used a method, then practice ones."""
     real = [row for row in rows if not row["practice"]]
     shown = []
     for total in add_up(real, "method", CAGE):

@@ -1,8 +1,9 @@
 """What each void round would have paid. Only ended rounds are read.
 
-The round is replayed from its record, and then played out from its sealed deck: once with everyone
-staying in for the least, and once with everyone timing out. Against the house that says what each
-player stood to win. At poker it would have depended on the betting, so it is only a guide.
+The round is replayed from its record, and then played out from its committed deck: once with
+everyone staying in as cheaply as possible, and once with everyone timing out. In a house game that
+gives what each player stood to win. In poker it would have depended on the betting, so it is only a
+guide.
 """
 
 from collections.abc import Callable
@@ -32,12 +33,12 @@ _MOST_MOVES = 500
 
 
 class _Unknown(Exception):
-    """Holds a key of `WHY_UNKNOWN`."""
+    """The result cannot be known. The argument is a key of `WHY_UNKNOWN`."""
 
 
 def report(period: Period) -> list[dict[str, Any]]:
-    """Newest first."""
-    # By their requests, which are few, where a year's rounds are many.
+    """Return the period's void rounds, newest first."""
+    # Find them through their requests, which are far fewer than the rounds.
     approved = VoidRequest.objects.filter(status=VoidRequest.Status.APPROVED).values("round")
     found = Round.objects.filter(pk__in=approved, status=Round.Status.VOID, **period.on("ended_at"))
     ended = found.exclude(ended_at=None).select_related("table", "dealer")
@@ -78,7 +79,7 @@ def of_round(void: Round) -> dict[str, Any]:
 
 
 def _outcomes(void: Round, wagers: list[Wager]) -> tuple[dict[int, int], dict[int, int], str]:
-    """Each seat's net result both ways, as far as it can be had, and why it is not known."""
+    """Return each seat's net result on staying in and on timing out, and why it is unknown."""
     if not wagers:
         return {}, {}, "nothing_staked"
     try:

@@ -1,1 +1,1 @@
-"""Each gaming day's totals, counted once, from which every report is added up."""
+"""Each gaming day's totals, which are computed once and added up by every report."""

@@ -1,8 +1,8 @@
-"""Counts one gaming day from its rows.
+"""Computes one gaming day's totals from its rows.
 
-Each part is a list of flat rows that hold ids and never names, and depend on nothing that can
-change after the day. The verifier counts stored days again with this code, so a part that is to
-be counted in another way needs another name.
+Each part is a list of flat rows, which contain ids rather than names, and depend on nothing that
+can change after the day. Stored totals are verified with this code, so to change how a part is
+computed, give it a new name.
 """
 
 from collections import Counter, defaultdict
@@ -28,7 +28,7 @@ from ..pack.operator_days import note_entry
 
 Row = dict[str, Any]
 WINS_KEPT = 100
-# The `kind` of a row of cards that stands for real rounds whose rules did not load.
+# The `kind` of a row that marks a real-card round whose rules could not be loaded.
 UNCOUNTED = "uncounted"
 _FINISHED = Q(status=Round.Status.FINISHED)
 # A round in which everyone passed was dealt, but not played. The pages count `played`.
@@ -37,7 +37,7 @@ _REVENUE = Account.Kind.HOUSE, Account.Kind.COMMISSION
 
 
 def _wagers(span: Span) -> Any:
-    """A wager ends with its round. Saying so keeps the database from reading older rounds."""
+    """A wager ends with its round. Filtering on both stops the database reading older rounds."""
     return Wager.objects.filter(**span.on("ended_at"), **span.on("round__ended_at"))
 
 
@@ -96,7 +96,7 @@ CAGE = "deposits deposited withdrawals withdrawn"
 
 
 def cage(span: Span) -> list[Row]:
-    """A payment of the first release was cash, and in no shift."""
+    """Total payments by cashier and method. One with no `Payment` row was cash, in no shift."""
     receipts = Entry.objects.filter(account__name=CAGE_ACCOUNT, **span.on("at"))
     about = "actor", "player__is_practice", "payment__method", "kind"
     found = receipts.values_list(*(f"transfer__{name}" for name in about))
@@ -112,7 +112,7 @@ def cage(span: Span) -> list[Row]:
 
 
 def held(span: Span) -> list[Row]:
-    """What each kind of account held at the end. `staked` says whose the `wagers` were."""
+    """Total the closing balances by kind of account. `staked` splits `wagers` by whose they are."""
     accounts = with_balance_at(Account.objects.all(), span.until)
     columns = "name", "kind", "player__operator", "player__is_practice", "balance_then"
 
@@ -142,7 +142,7 @@ def _staked_at(moment: datetime) -> Iterable[tuple[Any, ...]]:
 
 
 def wins(span: Span) -> list[Row]:
-    """The largest, whatever counts as large today."""
+    """Return the largest wins, ignoring the threshold for a large win, which may change."""
     best = Wager.objects.filter(net__gt=0, **span.on("ended_at")).order_by("-net", "id")
     return [dict(row) for row in best.values("id", "net")[:WINS_KEPT]]
 
@@ -167,7 +167,7 @@ RETURNS = "wagers wins antes squares table_squares result bonus_bets bonus_resul
 
 
 def returns(span: Span) -> list[Row]:
-    """Of house games. Squares are taken here, since a database would round or overflow them."""
+    """Total the wagers at house games. Python squares them, since SQL could round or overflow."""
     wagers = _wagers(span).filter(
         round__button=None, ante__gt=0, round__status=Round.Status.FINISHED
     )
@@ -192,7 +192,7 @@ def returns(span: Span) -> list[Row]:
 
 
 def cards(span: Span) -> list[Row]:
-    """Real cards. A round counts for its table, and for each dealer who read a card in it."""
+    """Count real cards. A round counts for its table, and for each dealer who read a card in it."""
     counts: dict[tuple[str, int], CardCounts] = defaultdict(CardCounts)
     ended = Round.objects.filter(deck=Table.DeckKind.REAL, **span.on("ended_at"))
     rounds = ended.only("table", "game", "terms", "seats").in_bulk()

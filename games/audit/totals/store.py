@@ -1,4 +1,4 @@
-"""Keeps the totals of days that have ended, and counts from the rows any day that has none."""
+"""Stores the totals of days that have ended, and computes those of any other day on demand."""
 
 import time
 from collections.abc import Iterator
@@ -17,14 +17,14 @@ from ledger.models import Entry
 from ...models import DayTotal, Round
 from .counting import PARTS, UNCOUNTED, Row
 
-# A longer period lists only the days that the books reach.
+# For a longer period, the days before and after all activity are left out.
 _LISTED_WHOLE = 10 * 366 * ONE_DAY
 
 
 def by_day(part: str, period: Period, **only: Any) -> dict[date, list[Row]]:
-    """Run it in a snapshot. A day on which nothing happened may be left out.
+    """Return one part's rows by day, perhaps without idle days. Call it inside a snapshot.
 
-    `only` spares the counting of what the caller will not use. Stored days come whole.
+    `only` narrows the days that have to be computed. Stored days are returned unfiltered.
     """
     found = {
         day: total.rows
@@ -48,7 +48,7 @@ def rows(part: str, period: Period, **only: Any) -> list[Row]:
 
 
 def held_at(moment: datetime) -> list[Row]:
-    """`moment` is the edge of a gaming day."""
+    """Return the balances at `moment`, which must be the start or end of a gaming day."""
     stored = _ended().filter(part="held", until=moment).first()
     return stored.rows if stored else PARTS["held"](Span(moment, moment))
 
@@ -77,7 +77,7 @@ def unstored(period: Period, now: datetime) -> list[date]:
 
 
 def fill(now: datetime, seconds: float) -> None:
-    """Store days until the time is up. It reads from snapshots, so nobody waits for it."""
+    """Store missing days' totals for up to `seconds`. It reads snapshots, so it blocks nobody."""
     stop = time.monotonic() + seconds
     for day in unstored(Period(), now):
         house.require_its_zone_data()
@@ -90,14 +90,14 @@ def fill(now: datetime, seconds: float) -> None:
                 for part, count in PARTS.items()
                 if part not in have
             ]
-        # Two workers count the same, and the first is kept.
+        # If two workers race, their totals are equal, and the first are kept.
         DayTotal.objects.bulk_create(made, ignore_conflicts=True)
         if time.monotonic() >= stop:
             return
 
 
 def verify(within: Span | None = None) -> None:
-    """Run it in a snapshot. Count again all the stored days, or those that ended within a span."""
+    """Recompute all stored totals, or those of days that ended in a span. Call it in a snapshot."""
     stored = DayTotal.objects.filter(part__in=list(PARTS)).order_by("until", "part")
     if within:
         stored = stored.filter(until__gt=within.since, until__lte=within.until)
@@ -109,7 +109,7 @@ def verify(within: Span | None = None) -> None:
 
 
 def _uncounted(part: str, found: list[Row]) -> Iterator[bool]:
-    """Cards cannot be counted again under rules that load on only one of the two occasions."""
+    """Card totals cannot be compared if a round's rules failed to load either time."""
     return (part == "cards" and row["kind"] == UNCOUNTED for row in found)
 
 

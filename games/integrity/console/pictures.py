@@ -17,7 +17,7 @@ _HOURS, _MOVES, _HEIGHT = 36, 200, 110
 
 
 def flows(found: Sequence[losses.Flow], case: Case) -> dict[str, Any]:
-    """A row for each loss, and from it a band to the winner, as wide as the loss is large."""
+    """Lay out a row for each loss, with a band to the winner whose width shows the amount."""
     found = found[:_MOST_FLOWS]
     winners = list(dict.fromkeys(flow.winner for flow in found))
     rows = sorted(found, key=lambda flow: winners.index(flow.winner))
@@ -67,7 +67,7 @@ def pace(case: Case, money: losses.Money) -> dict[str, Any]:
 
 
 def _columns(values: Sequence[float], least_top: float = 0) -> dict[str, Any]:
-    """`least_top` keeps a network's jitter from being drawn as variety."""
+    """Lay out a bar chart. `least_top` is the smallest scale, so that network jitter looks flat."""
     most, slot = max(values, default=0), 100 / max(len(values), 1)
     heights = (
         max(round(_HEIGHT * value / max(most, least_top)), 1) if value else 0 for value in values

@@ -21,4 +21,4 @@ class Command(HouseCommand):
             message = f"The books do not verify: {fault}. The seal records that they did not."
             raise CommandError(message) from None
         self.stdout.write(f"Sealed up to {utc_text(now)}, with the key {signing.public_key()}.")
-        store.fill(now, daily.TURN_SECONDS)
+        store.fill(now, daily.RUN_SECONDS)

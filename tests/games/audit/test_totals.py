@@ -140,7 +140,7 @@ def test_old_days_are_rechecked_in_turn_within_the_budget(
     SealCheck.objects.update(at=clock.now)
     SealCheck.objects.filter(seal=Seal.objects.latest("until")).delete()  # As for a released seal.
     for _ in range(2):
-        rechecks.take_turns(clock.now, seconds=60)
+        rechecks.recheck_for(clock.now, seconds=60)
     assert SealCheck.objects.filter(seconds__gt=0).count() == 1
     assert not Alert.objects.exists()
 
