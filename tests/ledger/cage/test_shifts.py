@@ -117,8 +117,8 @@ def test_cash_that_goes_between_shifts_needs_a_witness_and_a_recount_carries_on(
     )
     assert "A second person must approve the rejection of the drop" in words(own)
     queue = boss.get("/admin/queue/")
-    assert "$100.00 to the safe from till" in words(queue)
-    send(queue, "movement")
+    assert "drop of $100.00 from the drawer of till" in words(queue)
+    agree(send(queue, "movement"))
     assert "left with $105.00, and opened with $5.00" in Alert.objects.get(kind="cash").message
     assert short.movements.get().decided_by == supervisor
     assert [row[1] for row in rows(signed_in("till").get("/admin/shifts/"))] == ["till"] * 3
