@@ -15,14 +15,12 @@ from ledger.web.fields import (
     Decision,
     Flag,
     Id,
-    Paging,
     Reason,
     Text,
     Whole,
-    page_of,
     shape,
 )
-from ledger.web.operations import Call, operation, page
+from ledger.web.operations import Call, list_operation, operation
 
 from ..models import Replacement, Shoe, Source
 from ..tables.api import shapes
@@ -163,10 +161,10 @@ def ask_replacement(call: Call, table_id: int) -> Any:
     return ReplacementRow(replacing.ask(table_id, _read(call, table_id), call.data["reason"])).data
 
 
-@operation(DEALERS | READERS, Paging, page_of(ReplacementRow))
+@list_operation(DEALERS | READERS, ReplacementRow)
 def list_replacements(call: Call) -> Any:
     """Requests to replace a card"""
-    return page(Replacement.objects.all(), call.data, ReplacementRow)
+    return Replacement.objects.all()
 
 
 @operation(SUPERVISORS, Decision, ReplacementRow, approves=True)
@@ -203,10 +201,10 @@ def remove_code_map(call: Call) -> None:
     codes.remove_map(call.user, call.data["name"])
 
 
-@operation(SUPERVISORS, Paging, page_of(ShoeRow))
+@list_operation(SUPERVISORS, ShoeRow)
 def list_shoes(call: Call) -> Any:
     """Shoes"""
-    return page(Shoe.objects.all(), call.data, ShoeRow)
+    return Shoe.objects.all()
 
 
 @operation(SUPERVISORS, NewShoe, ShoeRow, status=201)

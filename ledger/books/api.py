@@ -7,8 +7,8 @@ from rest_framework import serializers
 from ..core.roles import READERS
 from ..models import Account, Entry, LogLine
 from ..users.api.me import StatementRow
-from ..web.fields import Paging, grown_choice, page_of
-from ..web.operations import Call, operation, page
+from ..web.fields import grown_choice
+from ..web.operations import Call, list_operation
 
 
 class AccountRow(serializers.ModelSerializer):
@@ -34,20 +34,19 @@ class LogRow(serializers.ModelSerializer):
         fields = "__all__"
 
 
-@operation(READERS, Paging, page_of(AccountRow))
+@list_operation(READERS, AccountRow)
 def list_accounts(call: Call) -> Any:
     """The ledger's accounts"""
-    return page(Account.objects.all(), call.data, AccountRow)
+    return Account.objects.all()
 
 
-@operation(READERS, Paging, page_of(EntryRow))
+@list_operation(READERS, EntryRow, by="sequence")
 def list_entries(call: Call, account_id: int) -> Any:
     """One account's entries"""
-    entries = Entry.objects.filter(account=account_id).select_related("transfer")
-    return page(entries, call.data, EntryRow, "sequence")
+    return Entry.objects.filter(account=account_id).select_related("transfer")
 
 
-@operation(READERS, Paging, page_of(LogRow))
+@list_operation(READERS, LogRow)
 def list_staff_log(call: Call) -> Any:
     """The staff log"""
-    return page(LogLine.objects.all(), call.data, LogRow)
+    return LogLine.objects.all()

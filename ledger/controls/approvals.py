@@ -144,6 +144,10 @@ def describe(request: Request) -> str:
     return of(request).describe()
 
 
+def describe_status(request: Request) -> str:
+    return f"{describe(request)} is {request.status}"
+
+
 def find(model: type[R], request_id: int) -> R:
     if found := model._default_manager.filter(pk=request_id).first():
         return found

@@ -115,7 +115,8 @@ def form_field(declared: Any, edits: bool = False) -> Any:
             options["required"] = False
             return forms.BooleanField(**options, initial=default)
         case fields.Choice():
-            return forms.TypedChoiceField(**options, initial=default, empty_value=default)
+            options["initial"] = declared.initial or default
+            return forms.TypedChoiceField(**options, empty_value=default)
         case fields.Text():
             options.update(max_length=declared.max_length, strip=declared.trim_whitespace)
             return forms.CharField(**options, empty_value=default or "")

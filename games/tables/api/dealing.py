@@ -15,15 +15,13 @@ from ledger.web.fields import (
     Decision,
     Flag,
     Id,
-    Paging,
     Reason,
     Text,
     Whole,
     optional_text,
-    page_of,
     shape,
 )
-from ledger.web.operations import Call, operation, page
+from ledger.web.operations import Call, list_operation, operation
 
 from ...integrity import measures
 from ...models import Table, VoidRequest
@@ -176,10 +174,10 @@ def ask_void(call: Call, round_id: int) -> Any:
     return VoidRow(voids.ask(call.user, round_id, call.data["reason"])).data
 
 
-@operation(DEALERS | READERS, Paging, page_of(VoidRow))
+@list_operation(DEALERS | READERS, VoidRow)
 def list_voids(call: Call) -> Any:
     """Requests to void a round"""
-    return page(VoidRequest.objects.all(), call.data, VoidRow)
+    return VoidRequest.objects.all()
 
 
 @operation(SUPERVISORS, Decision, VoidRow, approves=True)
@@ -188,10 +186,10 @@ def decide_void(call: Call, request_id: int) -> Any:
     return VoidRow(approvals.decide(VoidRequest, call.user, request_id, **call.data)).data
 
 
-@operation(READERS, Paging, page_of(AlertRow))
+@list_operation(READERS, AlertRow)
 def list_alerts(call: Call) -> Any:
     """Alerts, dealers' calls and players' disputes"""
-    return page(Alert.objects.select_related("case"), call.data, AlertRow)
+    return Alert.objects.select_related("case")
 
 
 @operation(SUPERVISORS, Resolution, AlertRow)

@@ -11,8 +11,8 @@ from ledger.models import Adjustment
 from ledger.users import users
 from ledger.users.api.players import AdjustmentRow
 from ledger.web import downloads
-from ledger.web.fields import Days, Paging, Reason, page_of, period_of, shape
-from ledger.web.operations import Call, operation, page
+from ledger.web.fields import Days, Reason, period_of, shape
+from ledger.web.operations import Call, list_operation, operation
 
 from ...models import Wager
 from ..history import hand_histories, proofs, rounds
@@ -46,20 +46,16 @@ class DisputeRow(serializers.Serializer):
     outcome = serializers.CharField(allow_blank=True, help_text="`upheld` or `rejected`.")
 
 
-_WAGERS = page_of(WagerRow)
-
-
-@operation(PLAYERS, Paging, _WAGERS)
+@list_operation(PLAYERS, WagerRow, by="round_id")
 def list_my_rounds(call: Call) -> Any:
     """Your past rounds"""
-    return page(call.user.wagers.select_related("round"), call.data, WagerRow, "round_id")
+    return call.user.wagers.select_related("round")
 
 
-@operation(READERS, Paging, _WAGERS)
+@list_operation(READERS, WagerRow, by="round_id")
 def list_wagers(call: Call, player_id: int) -> Any:
     """One player's wagers, with stakes and net"""
-    wagers = users.find_player(player_id).wagers.select_related("round")
-    return page(wagers, call.data, WagerRow, "round_id")
+    return users.find_player(player_id).wagers.select_related("round")
 
 
 _PAST = shape(

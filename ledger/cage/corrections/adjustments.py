@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 from django.db import IntegrityError, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from ... import books
@@ -14,7 +15,7 @@ from ...controls import approvals, oversight, persons, policy
 from ...core import clock
 from ...core.days import calendar
 from ...core.money import format_money, format_signed
-from ...core.refusals import Invalid, Refusal
+from ...core.refusals import Caution, Invalid
 from ...core.tables import tables
 from ...models import Adjustment, Transfer, User, WalletCall
 
@@ -52,11 +53,10 @@ def ask(
                 key=key, note=note, asked_by=maker, asked_at=clock.now(), **content
             )
     except IntegrityError:
-        first = Adjustment.objects.get(key=key)
-        if (first.note or "") != note or any(getattr(first, n) != content[n] for n in content):
-            went = f"An earlier request went through: {describe(first)} is {first.status}."
-            raise Refusal("key_reused", f"{went} This one differs, and was not made.") from None
-        return first
+        # Older adjustments have a null note.
+        earlier = Adjustment.objects.filter(key=key).annotate(noted=Coalesce("note", Value("")))
+        first = books.first_request(earlier, approvals.describe_status, noted=note, **content)
+        return cast(Adjustment, first)
     approvals.ask(adjustment)
     if _is_small(adjustment):
         approvals.approve_alone(AdjustmentApproval(adjustment), maker)
@@ -121,6 +121,18 @@ def lately(player: User, amount: int) -> QuerySet[Adjustment]:
     since = clock.now() - timedelta(days=1)
     twins = Q(status=Adjustment.Status.POSTED, amount=amount, decided_at__gt=since)
     return player.adjustments.filter(Q(status=Adjustment.Status.PENDING) | twins).order_by("pk")
+
+
+def cautions(maker: User, player: User, amount: int, key: str) -> list[Caution]:
+    """Warn of each other adjustment that this request might repeat."""
+    return [
+        Caution(
+            "possible_duplicate",
+            f"Another, of {format_signed(other.amount)}, is {other.status}."
+            f" {other.asked_by} asked: “{other.reason}”.",
+        )
+        for other in lately(player, amount).exclude(key=books.caller_key(maker.pk, key))
+    ]
 
 
 def made_with(maker: User, key: str) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
 from ...controls import approvals
@@ -9,15 +10,26 @@ from ...core.money import MAX_AMOUNT
 from ...core.roles import CASHIERS, PLAYERS, READERS, SUPERVISORS
 from ...models import Correction, CorrectionLine, Debt, WriteOff
 from ...users import users
-from ...web.fields import MAX_ID, Body, Decision, Paging, Reason, Text, Whole, page_of, query_id
-from ...web.operations import Call, operation, page
+from ...web.fields import (
+    Amount,
+    Body,
+    Decision,
+    Id,
+    Paging,
+    Reason,
+    Text,
+    Whole,
+    optional_text,
+    query_id,
+)
+from ...web.operations import Call, list_operation, operation
 from . import corrections, debts
 
 _DESK = CASHIERS | SUPERVISORS
 
 
 class NewLine(Body):
-    player = Whole(most=MAX_ID)
+    player = Id()
     amount = Whole(-MAX_AMOUNT, help_text="Positive gives to the player; negative takes from them.")
 
     def to_internal_value(self, data: Any) -> Any:
@@ -28,8 +40,8 @@ class NewLine(Body):
 
 class NewCorrection(Body):
     lines = serializers.ListField(child=NewLine(), min_length=1, max_length=20)
-    reason = Text(500, help_text="Each player whom it changes is told this.")
-    note = Text(500, default="", allow_blank=True, help_text="For staff alone.")
+    reason = Text(500, hint="Each player whom it changes is told this.")
+    note = optional_text(label="Staff note", hint="No player sees it.")
 
 
 class LineRow(serializers.ModelSerializer):
@@ -74,16 +86,13 @@ class DebtSearch(Paging):
 
 
 class Repayment(Body):
-    amount = Whole()
+    amount = Amount(label=_("Amount"))
 
 
 class WriteOffRow(serializers.ModelSerializer):
     class Meta:
         model = WriteOff
         fields = "__all__"
-
-
-_DEBTS = page_of(DebtRow)
 
 
 @operation(SUPERVISORS, NewCorrection, WholeCorrectionRow, keyed=True)
@@ -98,11 +107,10 @@ def propose_correction(call: Call, round_id: int) -> Any:
     return WholeCorrectionRow(made).data
 
 
-@operation(READERS, Paging, page_of(WholeCorrectionRow))
+@list_operation(READERS, WholeCorrectionRow)
 def list_corrections(call: Call) -> Any:
     """Corrections"""
-    found = Correction.objects.prefetch_related("lines", "debts")
-    return page(found, call.data, WholeCorrectionRow)
+    return Correction.objects.prefetch_related("lines", "debts")
 
 
 @operation(SUPERVISORS, Decision, WholeCorrectionRow, approves=True)
@@ -122,18 +130,16 @@ def approve_as_debt(call: Call, adjustment_id: int) -> Any:
     return WholeCorrectionRow(corrections.in_place_of(call.user, adjustment_id, **call.data)).data
 
 
-@operation(CASHIERS | READERS, DebtSearch, _DEBTS)
+@list_operation(CASHIERS | READERS, DebtRow, DebtSearch)
 def list_debts(call: Call) -> Any:
     """Players' debts, settled or not"""
-    whose = {"player": call.data["player"]} if "player" in call.data else {}
-    return page(debts.with_sums().filter(**whose).select_related("correction"), call.data, DebtRow)
+    return debts.with_sums().select_related("correction")
 
 
-@operation(PLAYERS, Paging, _DEBTS)
+@list_operation(PLAYERS, DebtRow)
 def list_my_debts(call: Call) -> Any:
     """What corrections could not take from your wallet"""
-    own = debts.with_sums().filter(player=call.user).select_related("correction")
-    return page(own, call.data, DebtRow)
+    return debts.with_sums().filter(player=call.user).select_related("correction")
 
 
 def _repay(call: Call, debt_id: int) -> Any:
@@ -159,10 +165,10 @@ def ask_write_off(call: Call, debt_id: int) -> Any:
     return WriteOffRow(debts.ask_write_off(call.user, debt_id, **call.data)).data
 
 
-@operation(CASHIERS | READERS, Paging, page_of(WriteOffRow))
+@list_operation(CASHIERS | READERS, WriteOffRow)
 def list_write_offs(call: Call) -> Any:
     """Requests to write off debts"""
-    return page(WriteOff.objects.all(), call.data, WriteOffRow)
+    return WriteOff.objects.all()
 
 
 @operation(SUPERVISORS, Decision, WriteOffRow, approves=True)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from django import forms
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 
@@ -11,13 +10,23 @@ from ...books import accounts
 from ...controls import approvals
 from ...core.money import format_money
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
-from ...models import Adjustment, Correction, CorrectionLine, User
+from ...models import Adjustment, Correction, CorrectionLine, Debt, User
 from ...web.access import SignedIn, allow
 from ...web.columns import Column, Lines, Money, Time
-from ...web.forms import Action, Form, KeyedForm, MoneyField, Question, ReasonForm, page_with_forms
+from ...web.forms import (
+    Action,
+    ItemForm,
+    KeyedForm,
+    MoneyField,
+    Question,
+    ReasonForm,
+    form_for,
+    page_with_forms,
+)
 from ...web.listing import Listing, one_of, only, to
 from ...web.searching import Term
 from . import adjustments, corrections, debts
+from .api import NewCorrection, Repayment
 
 
 class SignedMoneyField(MoneyField):
@@ -32,24 +41,15 @@ class SignedMoneyField(MoneyField):
         return (super().clean(digits or text) or 0) * (-1 if takes else 1)
 
 
-class CorrectionForm(KeyedForm):
-    reason = forms.CharField(max_length=500, help_text="Each player whom it changes is told this.")
-    note = forms.CharField(
-        label="Staff note", max_length=500, required=False, help_text="No player sees it."
-    )
-
+class AmountForEachPlayer(KeyedForm):
     def __init__(self, data: Any, players: Mapping[str, User], **options: Any) -> None:
         super().__init__(data, **options)
         amounts = {name: SignedMoneyField(label=str(player)) for name, player in players.items()}
         self.fields = amounts | self.fields
 
 
-class AdjustmentItemForm(Form):
-    item = forms.IntegerField(min_value=1, max_value=10**15)
-
-
-class CollectForm(KeyedForm):
-    amount = MoneyField()
+CorrectionForm = form_for(NewCorrection, AmountForEachPlayer, lines=None)
+CollectForm = form_for(Repayment, KeyedForm)
 
 
 def proposing(supervisor: User, round_id: int, players: list[User]) -> Action:
@@ -82,7 +82,7 @@ def approving_as_debt(supervisor: User) -> Action:
         owed = format_money(sum(debt.amount for debt in made.debts.all()))
         return f"You approved {', '.join(corrections.changes(made))}. It left a debt of {owed}."
 
-    return Action(AdjustmentItemForm, approve, confirm=ask)
+    return Action(ItemForm, approve, confirm=ask)
 
 
 def of_round(round_id: int) -> QuerySet[Correction]:
@@ -121,6 +121,7 @@ def debt(request: SignedIn, debt_id: int) -> HttpResponse:
 
 
 class Debts(Listing):
+    model = Debt
     slug, heading, roles, dated_by = "debts", "Debts", CASHIERS | READERS, "at"
     search_help_text = "Player, round, amount, reason or time"
     people, numbers = ("player",), ("round_id",)
@@ -153,6 +154,7 @@ class Debts(Listing):
 
 
 class Corrections(Listing):
+    model = Correction
     slug, heading, roles, dated_by = "corrections", "Corrections", READERS, "asked_at"
     search_help_text = "Player, member of staff, round, reason or time"
     people, texts = ("asked_by", "decided_by"), ("reason", "note", "status")

@@ -45,16 +45,12 @@ def propose(
                 key=key, asked_by=maker, asked_at=clock.now(), **content
             )
     except IntegrityError:
-        first = Correction.objects.filter(key=key).first()
-        if first is None:
-            other = describe(Correction(subject=subject)).capitalize()
-            why = f"{other} that is already waiting must be decided first."
-            raise Refusal("already_pending", why) from None
-        had = set(first.lines.values_list("player", "amount", "round_id"))
-        if had != set(wanted) or any(getattr(first, name) != content[name] for name in content):
-            went = f"An earlier request went through: {describe(first)} is {first.status}."
-            raise Refusal("key_reused", f"{went} This one differs, and was not made.") from None
-        return first
+        earlier, same = Correction.objects.filter(key=key), {"line_set": set(wanted), **content}
+        if first := books.first_request(earlier, approvals.describe_status, **same):
+            return first
+        other = describe(Correction(subject=subject)).capitalize()
+        why = f"{other} that is already waiting must be decided first."
+        raise Refusal("already_pending", why) from None
     CorrectionLine.objects.bulk_create(
         CorrectionLine(correction=made, player_id=player_id, amount=amount, round_id=round_id)
         for player_id, amount, round_id in wanted

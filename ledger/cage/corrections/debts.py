@@ -59,9 +59,8 @@ def find(debt_id: int, asker: User) -> Any:
 def repay(actor: User, debt_id: int, amount: int, key: str) -> Adjustment:
     """From the player's wallet, by them or by staff. The correction was the approval for it."""
     debt, key = _lock(debt_id, actor), books.caller_key(actor.pk, key)
-    if first := Adjustment.objects.filter(key=key).first():
-        if (first.debt_id, first.amount) != (debt.pk, -amount):
-            raise books.key_reused()
+    earlier = Adjustment.objects.filter(key=key)
+    if first := books.first_request(earlier, _describe_repayment, debt_id=debt.pk, amount=-amount):
         return first
     if amount > (left := debt.outstanding - debt.collecting):
         why = say("Only {amount} of this debt is left to repay.", amount=show_money(left))
@@ -72,6 +71,10 @@ def repay(actor: User, debt_id: int, amount: int, key: str) -> Adjustment:
         after = {"debt": debt.pk, "amount": amount}
         oversight.log(actor, "collect_debt", f"user:{debt.player_id}", after=after)
     return made
+
+
+def _describe_repayment(made: Adjustment) -> str:
+    return say("a transfer of {amount}", amount=show_money(abs(made.amount)))
 
 
 def take(debt: Debt, key: str, amount: int, actor: User | None) -> Adjustment:

@@ -47,6 +47,10 @@ class Correction(PostedRequest):
     def title(self) -> str:
         return self.subject.replace(":", " ")
 
+    @property
+    def line_set(self) -> set[tuple[int, int, int | None]]:
+        return set(self.lines.values_list("player", "amount", "round_id"))
+
     def totals(self) -> dict[User, int]:
         """For each player, over all of its rounds."""
         summed: dict[User, int] = {}

@@ -2,19 +2,16 @@
 
 from django import forms
 from django.http import HttpResponse
-from django.utils.translation import gettext_lazy as _
 
 from ...core.languages import say
 from ...core.money import show_money
 from ...core.roles import PLAYERS
 from ...web.access import SignedIn, allow
-from ...web.forms import Action, KeyedForm, MoneyField, page_with_forms
+from ...web.forms import Action, IdField, KeyedForm, form_for, page_with_forms
 from . import debts
+from .api import Repayment
 
-
-class RepayForm(KeyedForm):
-    amount = MoneyField(label=_("Amount"))
-    debt_id = forms.IntegerField(min_value=1, max_value=10**15, widget=forms.HiddenInput)
+RepayForm = form_for(Repayment, KeyedForm, debt_id=IdField(widget=forms.HiddenInput))
 
 
 @allow(PLAYERS)

@@ -2,14 +2,21 @@
 
 from typing import Any
 
-from django.db.models import Q
 from rest_framework import serializers
 
 from ...controls import approvals
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...models import CashMovement, Shift
-from ...web.fields import Body, Decision, Paging, Text, Whole, optional_text, page_of
-from ...web.operations import Call, operation, page
+from ...web.fields import (
+    Amount,
+    Body,
+    Choice,
+    Decision,
+    Paging,
+    Text,
+    optional_text,
+)
+from ...web.operations import Call, list_operation, operation
 from . import safe, shifts
 
 
@@ -22,26 +29,31 @@ class MovementSearch(Paging):
 
 
 class Opening(Body):
-    opening_float = Whole(0, help_text="The cash in the drawer, as counted.")
+    opening_float = Amount(0, label="Float", hint="Count the cash in the drawer.")
 
 
 class BlindCount(Body):
-    counted = Whole(0, help_text="All the cash in the drawer, the float included.")
+    counted = Amount(0, label="Cash in the drawer", hint="All of it, the float included.")
     note = optional_text()
 
 
 class VarianceNote(Body):
-    note = Text(500)
+    note = Text(500, label="What explains it")
 
 
 class VarianceApproval(Body):
-    recounted = Whole(0, required=False, help_text="Your own count, if it differs.")
-    reason = Text(500, default="", allow_blank=True, help_text="Needed if the shift has no note.")
+    recounted = Amount(0, required=False, label="Your recount", hint="Only if the count was wrong.")
+    reason = optional_text(hint="Needed if there is no note.")
 
 
 class NewMovement(Body):
-    kind = serializers.ChoiceField(CashMovement.Kind.values, help_text="A fill is from the safe.")
-    amount = Whole()
+    kind = Choice(
+        {"fill": "Fill from the safe", "drop": "Drop to the safe"},
+        label="Direction",
+        initial="drop",
+        help_text="A fill is from the safe.",
+    )
+    amount = Amount()
     note = optional_text()
 
 
@@ -59,14 +71,10 @@ class MovementRow(serializers.ModelSerializer):
         exclude = ("key",)
 
 
-def _by_status(call: Call) -> Q:
-    return Q(status=call.data["status"]) if "status" in call.data else Q()
-
-
-@operation(CASHIERS | READERS, ShiftSearch, page_of(ShiftRow))
+@list_operation(CASHIERS | READERS, ShiftRow, ShiftSearch)
 def list_shifts(call: Call) -> Any:
     """Cashiers' shifts. A cashier gets only their own"""
-    return page(shifts.seen_by(call.user).filter(_by_status(call)), call.data, ShiftRow)
+    return shifts.seen_by(call.user)
 
 
 @operation(CASHIERS | READERS, gives=ShiftRow)
@@ -99,10 +107,10 @@ def approve_variance(call: Call, shift_id: int) -> Any:
     return ShiftRow(shifts.approve(call.user, shift_id, **call.data)).data
 
 
-@operation(CASHIERS | READERS, MovementSearch, page_of(MovementRow))
+@list_operation(CASHIERS | READERS, MovementRow, MovementSearch)
 def list_cash_movements(call: Call) -> Any:
     """Fills and drops"""
-    return page(safe.movements().filter(_by_status(call)), call.data, MovementRow)
+    return safe.movements()
 
 
 @operation(CASHIERS, NewMovement, MovementRow, keyed=True)

@@ -14,43 +14,23 @@ from ...core.roles import CASHIERS, READERS, Role
 from ...models import CashMovement, Method, Shift, User
 from ...web.access import SignedIn, allow
 from ...web.columns import Column, Money, Signed, Time
-from ...web.forms import Action, Form, KeyedForm, MoneyField, Question, page_with_forms
+from ...web.forms import (
+    Action,
+    IdField,
+    KeyedForm,
+    Question,
+    form_for,
+    page_with_forms,
+)
 from ...web.listing import Listing, to
 from ..payments import console as payouts
 from ..payments import withdrawals
 from . import safe, shifts
+from .api import BlindCount, NewMovement, Opening, VarianceApproval, VarianceNote
 
 SHOWN = 50
-
-
-class FloatForm(Form):
-    opening_float = MoneyField(0, label="Float", help_text="Count the cash in the drawer.")
-
-
-class CountForm(Form):
-    shift_id = forms.IntegerField(min_value=1, max_value=10**15, widget=forms.HiddenInput)
-    counted = MoneyField(0, label="Cash in the drawer", help_text="All of it, the float included.")
-
-
-class MovementForm(KeyedForm):
-    kind = forms.ChoiceField(
-        label="Direction", choices={"drop": "Drop to the safe", "fill": "Fill from the safe"}
-    )
-    amount = MoneyField()
-    note = forms.CharField(max_length=500, required=False)
-
-
-class NoteForm(Form):
-    note = forms.CharField(label="What explains it", max_length=500)
-
-
-class VarianceForm(Form):
-    recounted = MoneyField(
-        0, label="Your recount", required=False, help_text="Only if the count was wrong."
-    )
-    reason = forms.CharField(
-        max_length=500, required=False, help_text="Needed if there is no note."
-    )
+CountForm = form_for(BlindCount, note=None, shift_id=IdField(widget=forms.HiddenInput))
+MovementForm = form_for(NewMovement, KeyedForm)
 
 
 def _counting(counter: User, shift: Shift | None) -> Action:
@@ -80,7 +60,7 @@ def drawer(request: SignedIn) -> HttpResponse:
         return f"You asked a second person to confirm {what}."
 
     actions = {
-        "open": Action(FloatForm, open_),
+        "open": Action(Opening, open_),
         "count": _counting(user, shift),
         "move": Action(MovementForm, move),
         "decide": deciding(user),
@@ -120,9 +100,9 @@ def shift(request: SignedIn, shift_id: int) -> HttpResponse:
 
     actions = {}
     if user == found.cashier or Role.SUPERVISOR in user.roles:
-        actions = {"count": _counting(user, found), "explain": Action(NoteForm, explain)}
+        actions = {"count": _counting(user, found), "explain": Action(VarianceNote, explain)}
     if Role.SUPERVISOR in user.roles:
-        actions["approve"] = Action(VarianceForm, approve, confirm=ask)
+        actions["approve"] = Action(VarianceApproval, approve, confirm=ask)
     context = {
         "shift": found,
         "self_approves": persons.may_self_approve(user),
@@ -145,6 +125,7 @@ def _sums(shift: Shift) -> dict[str, Any]:
 
 
 class Shifts(Listing):
+    model = Shift
     slug, heading, roles, dated_by = "shifts", "Cashiers' shifts", CASHIERS | READERS, "opened_at"
     search_help_text = "Shift, member of staff, note or time"
     people, numbers, texts = ("cashier", "counted_by", "approved_by"), ("pk",), ("note", "status")

@@ -8,7 +8,6 @@ from ... import books
 from ...books import accounts
 from ...controls import approvals, oversight
 from ...core.money import format_money
-from ...core.refusals import Refusal
 from ...core.roles import CASHIERS, SUPERVISORS
 from ...models import CashMovement, User
 from . import shifts
@@ -63,12 +62,8 @@ def ask(cashier: User, kind: str, amount: int, key: str, note: str = "") -> Cash
     """A drop is never held to what the drawer should hold, since a refusal would tell."""
     accounts.lock_cage()
     key = books.caller_key(cashier.pk, key)
-    if first := movements().filter(key=key).first():
-        if (first.kind, first.amount, first.note) != (kind, amount, note):
-            went = (
-                f"An earlier request went through: {approvals.describe(first)} is {first.status}."
-            )
-            raise Refusal("key_reused", f"{went} This one differs, and was not made.")
+    content, earlier = {"kind": kind, "amount": amount, "note": note}, movements().filter(key=key)
+    if first := books.first_request(earlier, approvals.describe_status, **content):
         return first
-    about = {"kind": kind, "amount": amount, "note": note, "shift": shifts.current_or_new(cashier)}
-    return approvals.ask(CashMovement(key=key, asked_by=cashier, **about))
+    shift = shifts.current_or_new(cashier)
+    return approvals.ask(CashMovement(key=key, asked_by=cashier, shift=shift, **content))

@@ -2,13 +2,24 @@
 
 from typing import Any
 
+from django.utils.functional import lazy
+from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 from rest_framework.response import Response
 
+from ...core.languages import say
 from ...core.roles import CASHIERS, PLAYERS, READERS, SUPERVISORS
 from ...models import Entry, Method, Withdrawal
-from ...web.fields import Body, Decision, Paging, Text, Whole, optional_text, page_of, query_id
-from ...web.operations import Call, operation, page
+from ...web.fields import (
+    Amount,
+    Body,
+    Choice,
+    Decision,
+    Paging,
+    optional_text,
+    query_id,
+)
+from ...web.operations import Call, list_operation, operation
 from . import cashier, causes, withdrawals
 
 
@@ -18,12 +29,16 @@ class WithdrawalSearch(Paging):
 
 
 class NewWithdrawal(Body):
-    amount = Whole()
-    method = serializers.ChoiceField(Method.values, default=Method.CASH.value)
+    amount = Amount(label=_("Amount"))
+    method = Choice(
+        {way: lazy(say, str)(label) for way, label in Method.choices},
+        default=Method.CASH.value,
+        label=_("Paid by"),
+    )
 
 
 class Payout(Body):
-    reference = Text(100, default="", allow_blank=True, help_text="Such as the bank's.")
+    reference = optional_text(100, help_text="Such as the bank's.")
 
 
 class Cancellation(Body):
@@ -82,11 +97,10 @@ def paid_or_waiting(outcome: Entry | Withdrawal) -> Response:
     return Response(Receipt(outcome).data)
 
 
-@operation(CASHIERS | READERS, WithdrawalSearch, page_of(WithdrawalRow))
+@list_operation(CASHIERS | READERS, WithdrawalRow, WithdrawalSearch)
 def list_withdrawals(call: Call) -> Any:
     """Withdrawals that were set aside, and not paid at once"""
-    wanted = {name: call.data[name] for name in call.data.keys() - {"before"}}
-    return page(Withdrawal.objects.filter(**wanted), call.data, WithdrawalRow)
+    return Withdrawal.objects.all()
 
 
 @operation(CASHIERS | READERS, gives=WithdrawalRow)
@@ -119,10 +133,10 @@ def cancel_withdrawal(call: Call, withdrawal_id: int) -> Any:
     return WithdrawalRow(withdrawals.cancel(call.user, withdrawal_id, **call.data)).data
 
 
-@operation(PLAYERS, Paging, page_of(MyWithdrawal))
+@list_operation(PLAYERS, MyWithdrawal)
 def list_my_withdrawals(call: Call) -> Any:
     """Your withdrawals that were set aside"""
-    return page(call.user.withdrawals.all(), call.data, MyWithdrawal)
+    return call.user.withdrawals.all()
 
 
 @operation(PLAYERS, NewWithdrawal, MyWithdrawal, keyed=True)

@@ -2,28 +2,21 @@
 
 from typing import Any
 
-from django import forms
 from django.conf import settings
-from django.utils.translation import gettext_lazy as _
 
 from ...books import accounts
 from ...core.languages import mark, say
 from ...core.money import show_money
 from ...core.roles import Role
-from ...models import Method, User
-from ...web.forms import Action, ItemForm, KeyedForm, MoneyField, Question
+from ...models import User
+from ...web.forms import Action, ItemForm, KeyedForm, Question, form_for
 from . import withdrawals
+from .api import NewWithdrawal
 
 mark("There is no such withdrawal.")
 mark("This account is with {operator}, so its money goes in and out there.")
 ENDED_SHOWN = 3
-
-
-class WithdrawalForm(KeyedForm):
-    amount = MoneyField(label=_("Amount"))
-    method = forms.ChoiceField(
-        label=_("Paid by"), choices=lambda: [(way, say(label)) for way, label in Method.choices]
-    )
+WithdrawalForm = form_for(NewWithdrawal, KeyedForm)
 
 
 def _withdraws_here(user: User) -> bool:

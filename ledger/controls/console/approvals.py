@@ -10,15 +10,15 @@ from django.utils.text import capfirst
 
 from ...core.refusals import Forbidden
 from ...models import Request, User
-from ...web.forms import Action, Form, Question
+from ...web.fields import Decision
+from ...web.forms import Action, ItemForm, Question, form_for
 from .. import approvals
 
-
-class DecisionForm(Form):
-    kind = forms.ChoiceField(choices=lambda: {name: name for name in approvals.kinds()})
-    item = forms.IntegerField(min_value=1, max_value=10**15)
-    approve = forms.BooleanField(required=False)
-    reason = forms.CharField(max_length=500, required=False)
+DecisionForm = form_for(
+    Decision,
+    ItemForm,
+    kind=forms.ChoiceField(choices=lambda: {name: name for name in approvals.kinds()}),
+)
 
 
 def panels(user: User, requests: Iterable[Request]) -> list[dict[str, Any]]:
