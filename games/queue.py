@@ -10,7 +10,8 @@ from ledger.books import house
 from ledger.cage.corrections.console import approving_as_debt
 from ledger.controls import approvals, oversight
 from ledger.controls.console.approvals import deciding, panels
-from ledger.core.refusals import Missing, Refusal
+from ledger.core.models import get_or_missing
+from ledger.core.refusals import Refusal
 from ledger.core.roles import DEALERS, SUPERVISORS
 from ledger.models import Alert, User
 from ledger.users.staff import holding
@@ -60,7 +61,9 @@ def queue(request: SignedIn) -> HttpResponse:
     user = request.user
 
     def reassign(item: int, reason: str, dealer: str) -> str:
-        table_id = _find(Alert.objects.filter(kind=dealers.ALERT), item, "alert").table_id
+        table_id = get_or_missing(
+            Alert.objects.filter(kind=dealers.ALERT).filter(pk=item), "alert"
+        ).table_id
         order = orders.Order(user, reason, dealer=dealer, seen_dealer="")
         table = orders.act(table_id, "hand-over", order).public
         return f"You gave {table['name']} to {table['dealer']}."
@@ -81,14 +84,10 @@ def queue(request: SignedIn) -> HttpResponse:
     return page_with_forms(request, "console/queue/queue.html", actions, context | extra)
 
 
-def _find(rows: QuerySet[Any], item: int, what: str) -> Any:
-    if found := rows.filter(pk=item).first():
-        return found
-    raise Missing(what)
-
-
 def _answer(user: User, item: int, reason: str, read: int | None, outcome: str) -> str:
-    alert = _find(Alert.objects.annotate(table_name=table_name("table_id")), item, "alert")
+    alert = get_or_missing(
+        Alert.objects.annotate(table_name=table_name("table_id")).filter(pk=item), "alert"
+    )
     about = f"round {alert.round_id}" if alert.round_id else alert.table_name or "the house"
     about = str(User.objects.get(pk=alert.about_user)) if alert.about_user else about
     if alert.resolved_at is None and read not in (None, len(alert.message)):

@@ -21,7 +21,8 @@ from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.days import Period
 from ledger.core.db.snapshot import snapshot
-from ledger.core.refusals import Invalid, Missing, Refusal
+from ledger.core.models import get_or_missing
+from ledger.core.refusals import Invalid, Refusal
 from ledger.models import House, User
 from ledger.users import users
 
@@ -86,10 +87,7 @@ def _known(filters: dict[str, Any]) -> dict[str, Any]:
 
 
 def find(export_id: int) -> Export:
-    export = Export.objects.filter(pk=export_id).first()
-    if export is None:
-        raise Missing("export")
-    return export
+    return get_or_missing(Export.objects.filter(pk=export_id), "export")
 
 
 def file_name(export: Export) -> str:

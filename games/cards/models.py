@@ -47,6 +47,14 @@ class Replacement(Request):
     paused_at = models.DateTimeField(null=True)
 
 
+class Guess(models.Model):
+    """A card that was refused, corrected or burned by typing. Each reveals something of the hidden
+    cards, so a round allows only a few."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="guesses")
+    action = models.CharField(max_length=30)
+
+
 class CardCode(models.Model):
     """What a reader sends for one card of one of the house's decks."""
 
@@ -59,7 +67,7 @@ class CardCode(models.Model):
 
 
 class Shoe(models.Model):
-    """A card reader's credential, good for one table's cards. Only its hash is kept."""
+    """A card reader's credential, good for one table's cards. Only its hash is stored."""
 
     table = models.ForeignKey(Table, models.CASCADE, related_name="shoes")
     name = models.CharField(max_length=60)

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from ledger.controls import oversight
 from ledger.core import clock
-from ledger.core.refusals import Missing
+from ledger.core.models import get_or_missing
 from ledger.models import User
 from ledger.users.tokens import digest
 
@@ -29,9 +29,9 @@ def lacks_reader(table: Table) -> bool:
 
 @transaction.atomic
 def issue(supervisor: User, table_id: int, name: str) -> tuple[Shoe, str]:
-    table = Table.objects.filter(pk=table_id, deck=Table.DeckKind.REAL).first()
-    if table is None:
-        raise Missing("table with real cards")
+    table = get_or_missing(
+        Table.objects.filter(pk=table_id, deck=Table.DeckKind.REAL), "table with real cards"
+    )
     secret = PREFIX + secrets.token_urlsafe(32)
     shoe = table.shoes.create(name=name, digest=digest(secret), created_at=clock.now())
     oversight.log(supervisor, "add_shoe", f"table:{table_id}", after={"name": name})
@@ -40,9 +40,7 @@ def issue(supervisor: User, table_id: int, name: str) -> tuple[Shoe, str]:
 
 @transaction.atomic
 def revoke(supervisor: User, shoe_id: int) -> Shoe:
-    shoe = Shoe.objects.filter(pk=shoe_id).first()
-    if shoe is None:
-        raise Missing("shoe")
+    shoe = get_or_missing(Shoe.objects.filter(pk=shoe_id), "shoe")
     if Shoe.objects.filter(pk=shoe_id, revoked_at=None).update(revoked_at=clock.now()):
         oversight.log(
             supervisor, "revoke_shoe", f"table:{shoe.table_id}", before={"name": shoe.name}

@@ -3,7 +3,7 @@
 from secrets import choice
 from typing import Any
 
-from ledger.core.refusals import Missing
+from ledger.core.models import get_or_missing
 from ledger.core.roles import DEALERS
 from ledger.web.fields import MAX_ID, Body, Whole
 from ledger.web.operations import Call, operation, route
@@ -27,9 +27,7 @@ def draw_practice_card(call: Call, table_id: int) -> Any:
     """In a demo only: deal a card at random from those that the round's deck still holds"""
     require_demo()
     round_id, position = call.data["round"], call.data["position"]
-    named = Round.objects.filter(pk=round_id, table=table_id).first()
-    if named is None:
-        raise Missing("round at this table")
+    named = get_or_missing(Round.objects.filter(pk=round_id, table=table_id), "round at this table")
     reads = real.reads(round_id)
     left = list(by_hand.cards_left(named.rules.deck(len(named.seats)), reads).elements())
     if position < len(by_hand.dealt_cards(reads)) or not left:

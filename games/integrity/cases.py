@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 
 from ledger.controls import oversight
 from ledger.core import clock
+from ledger.core.models import get_or_missing
 from ledger.core.money import format_money
-from ledger.core.refusals import Missing
 from ledger.models import Alert, User
 
 from ..models import Case, Round
@@ -29,9 +29,7 @@ def still_open() -> QuerySet[Case]:
 
 
 def find(case_id: int) -> Case:
-    if found := every().filter(pk=case_id).first():
-        return found
-    raise Missing("case")
+    return get_or_missing(every().filter(pk=case_id), "case")
 
 
 def lock(case_id: int) -> Case:

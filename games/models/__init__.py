@@ -1,7 +1,7 @@
 """Every model of the app. Each is defined in its subject's folder."""
 
 from ..audit.models import DayClose, DayTotal, Export, Seal, SealCheck
-from ..cards.models import CardCode, CardRead, Replacement, Shoe, Source
+from ..cards.models import CardCode, CardRead, Guess, Replacement, Shoe, Source
 from ..integrity.models import Bookmark, Case, Separation, Suspect, Tab, Trace, Watch
 from ..lobby.models import Bar, ChatMessage, Guest, Invitation, Mute, PrivatePolicy
 from ..tables.models.rounds import Deck, Round, Step, VoidRequest, Wager

@@ -150,6 +150,10 @@ class House(models.Model):
     public_key = models.CharField(max_length=64, default="")
     self_approval = models.CharField(max_length=10, choices=SelfApproval, default="allowed")
     gaming_stopped = models.BooleanField(default=False)
+    # Who last stopped gaming, when and why.
+    stopped_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    stopped_at = models.DateTimeField(null=True)
+    stop_reason = models.CharField(max_length=500, default="")
     # When the last backup was taken, and when the schedule is to take the next.
     backed_up_at = models.DateTimeField(null=True)
     backup_due_at = models.DateTimeField(null=True)

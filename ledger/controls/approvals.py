@@ -14,7 +14,8 @@ from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
 from ..core import clock
-from ..core.refusals import Missing, Refusal
+from ..core.models import get_or_missing
+from ..core.refusals import Refusal
 from ..core.roles import SUPERVISORS
 from ..models import AwaitedRequest, Request, User
 from . import oversight, persons
@@ -149,9 +150,7 @@ def describe_status(request: Request) -> str:
 
 
 def find(model: type[R], request_id: int) -> R:
-    if found := model._default_manager.filter(pk=request_id).first():
-        return found
-    raise Missing("request")
+    return get_or_missing(model._default_manager.filter(pk=request_id), "request")
 
 
 def waiting(model: type[R]) -> QuerySet[R]:

@@ -10,7 +10,8 @@ from django.db.models.functions import Concat
 
 from ..core import clock
 from ..core.languages import say
-from ..core.refusals import Invalid, Missing, Refusal
+from ..core.models import get_or_missing
+from ..core.refusals import Invalid, Refusal
 from ..models import Adjustment, Alert, CorrectionLine, LogLine, User
 
 logger = logging.getLogger(__name__)
@@ -72,9 +73,9 @@ def withdraw_alert(kind: str, subject: str, why: str) -> None:
 @transaction.atomic
 def resolve_alert(supervisor: User, alert_id: int, resolution: str, outcome: str = "") -> Alert:
     """A dispute that is given no outcome takes its `likely_outcome`."""
-    found = Alert.objects.select_for_update(no_key=True).filter(pk=alert_id).first()
-    if found is None:
-        raise Missing("alert")
+    found = get_or_missing(
+        Alert.objects.select_for_update(no_key=True).filter(pk=alert_id), "alert"
+    )
     if outcome and found.kind != "dispute":
         raise Invalid("not_a_dispute", "Only a dispute is upheld or rejected.")
     if found.resolved_at and outcome not in ("", found.outcome):

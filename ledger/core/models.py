@@ -1,6 +1,8 @@
-from typing import ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from django.db import models
+
+from .refusals import Missing
 
 
 class AppendOnly(models.Model):
@@ -11,3 +13,13 @@ class AppendOnly(models.Model):
 
     class Meta:
         abstract = True
+
+
+Row = TypeVar("Row")
+
+
+def get_or_missing(rows: models.QuerySet[Any, Row], what: str) -> Row:
+    """Return the first row, or refuse with a 404 that says that there is no such `what`."""
+    if (row := rows.first()) is None:
+        raise Missing(what)
+    return row

@@ -15,6 +15,7 @@ from ..books import accounts
 from ..controls import oversight
 from ..core import clock
 from ..core.languages import say
+from ..core.models import get_or_missing
 from ..core.money import currency as house_currency
 from ..core.refusals import Forbidden, Invalid, Missing, Refusal
 from ..core.tables import tables
@@ -38,9 +39,7 @@ def switched_off() -> Refusal:
 
 
 def find(operator: Operator, external_id: str) -> User:
-    if player := operator.players.filter(external_id=external_id).first():
-        return player
-    raise Missing("player")
+    return get_or_missing(operator.players.filter(external_id=external_id), "player")
 
 
 @transaction.atomic

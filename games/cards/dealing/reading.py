@@ -1,12 +1,13 @@
-"""A dealer's real cards, from the reader to the round. No answer or log line names one."""
+"""Takes a dealer's real cards from the reader to the round. No response or log line names one."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from ledger.controls import oversight
-from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
-from ledger.models import Alert, LogLine, User
+from ledger.core.models import get_or_missing
+from ledger.core.refusals import Forbidden, Invalid, Refusal
+from ledger.models import Alert, User
 
 from ...models import CardRead, Round, Source, Table
 from ...rules.engine.cards import Card
@@ -18,9 +19,8 @@ from ...tables.engine.view import Views
 from .. import real, shoes
 
 LONGEST_WAIT = timedelta(minutes=1)
-# An answer tells something of a hidden card, so this many in one round look like fishing.
-FISHING = 5
-_GUESSES = "card_conflict", "card_not_in_deck", "needs_void", "ask_replacement", "typed_burn"
+# Each guess reveals something of a hidden card, so a round allows only this many.
+MOST_GUESSES = 5
 
 
 class Read(NamedTuple):
@@ -28,12 +28,12 @@ class Read(NamedTuple):
     position: int
     card: Card
     source: Source
-    # None from a shoe, whose cards are the table's dealer's.
+    # None from a shoe, whose cards are recorded under the table's dealer.
     dealer: User | None
 
 
 class Misread(Exception):
-    """Holds a refusal that is to be given only after its line in the staff log has committed."""
+    """Wraps a refusal that is raised only after its guess has been committed."""
 
 
 def at_table(table_id: int, read: Read, do: Callable[[TableState, Round], None]) -> Views:
@@ -44,9 +44,9 @@ def at_table(table_id: int, read: Read, do: Callable[[TableState, Round], None])
             raise Refusal("sealed_deck", "Software deals this table's cards.")
         named = state.round
         if named is None or named.pk != read.round:
-            named = Round.objects.filter(pk=read.round, table=table_id).first()
-        if named is None:
-            raise Missing("round at this table")
+            named = get_or_missing(
+                Round.objects.filter(pk=read.round, table=table_id), "round at this table"
+            )
         try:
             do(state, named)
         except Misread as misread:
@@ -67,7 +67,8 @@ def deal_card(table_id: int, read: Read) -> Views:
             # Whether a repeat matches would tell a dealer who is guessing what the card is.
             stored = by_hand.standing(reads)[0][read.position]
             _require_reader(state, named, read, seen=stored["source"] == Source.TYPED)
-            if _guesses(named, "card_conflict") >= FISHING or cards[read.position] != read.card:
+            conflicts = named.guesses.filter(action="card_conflict").count()
+            if conflicts >= MOST_GUESSES or cards[read.position] != read.card:
                 raise Misread(Refusal("card_conflict", "A card has already been read there."))
             return
         state.require(Table.Status.OPEN)
@@ -84,14 +85,16 @@ def deal_card(table_id: int, read: Read) -> Views:
 
 
 def burn_card(table_id: int, read: Read, reason: str, exposed: bool) -> Views:
-    """Take the card that would be dealt at `position` out of the round. All are told of one that
-    was exposed, since some have seen it."""
+    """Take the card that would be dealt at `position` out of the round.
+
+    If it was exposed, everybody is told which card it is, since some have seen it.
+    """
     reason = oversight.need_reason(reason)
 
     def burn(state: TableState, named: Round) -> None:
         reads = real.reads(named.pk)
         dealt, burned = by_hand.standing(reads)
-        # Before the test for a repeat, or guesses at an earlier burned card would cost nothing.
+        # Checked before the repeat, or a dealer could guess an earlier burned card freely.
         if named is not state.live_round or read.position != len(dealt):
             raise Refusal("no_card_wanted", "The round has moved on. Nothing more was burned.")
         _require_reader(state, named, read, seen=exposed)
@@ -106,7 +109,7 @@ def burn_card(table_id: int, read: Read, reason: str, exposed: bool) -> Views:
         )
         named.notes = [*(named.notes or ()), note | {"reason": reason}]
         oversight.log(read.dealer, "burn_card", f"round:{named.pk}", reason)
-        # That it went through shows that the card is in nobody's hand.
+        # A successful burn reveals that the card is in nobody's hand.
         if read.source == Source.TYPED and not state.table.typing_in_round:
             log_guess(state, named, read, "typed_burn")
 
@@ -130,8 +133,8 @@ def _require_reader(state: TableState, named: Round, read: Read, seen: bool) -> 
             "In this round a face-down card must come from a reader, with a code that does not"
             " spell out the card. Do not look at it.",
         )
-    # Typing a face-up card is refused if it is in somebody's hand, so guesses must run out.
-    if _guesses(named, *_GUESSES) >= FISHING:
+    # A typed card is refused if it is in somebody's hand, so the number of tries is limited.
+    if named.guesses.count() >= MOST_GUESSES:
         message = "Too many cards were refused, corrected or burned in this round. Use the reader."
         raise Forbidden("reader_needed", message)
 
@@ -155,26 +158,22 @@ def store(state: TableState, read: Read, event: str, **more: Any) -> None:
 def log_guess(state: TableState, named: Round, read: Read, action: str) -> None:
     about = {"position": read.position, "source": read.source}
     oversight.log(read.dealer, action, f"round:{named.pk}", after=about)
-    alert_if_fishing(state, named)
+    count_guess(state, named, action)
 
 
-def alert_if_fishing(state: TableState, named: Round) -> None:
-    if _guesses(named, *_GUESSES) == FISHING:
+def count_guess(state: TableState, named: Round, action: str) -> None:
+    named.guesses.create(action=action)
+    if named.guesses.count() == MOST_GUESSES:
         message = (
-            f"{FISHING} cards were refused, corrected or burned by typing in one round at"
-            f" {state.table.name}. The reader may be failing, or somebody may be fishing for a"
+            f"{MOST_GUESSES} cards were refused, corrected or burned by typing in one round at"
+            f" {state.table.name}. The reader may be failing, or somebody may be trying to guess a"
             " hidden card."
         )
         oversight.alert("misreads", f"round:{named.pk}", message, table_id=named.table_id)
 
 
-def _guesses(named: Round, *actions: str) -> int:
-    lines = LogLine.objects.filter(at__gte=named.started_at, subject=f"round:{named.pk}")
-    return lines.filter(action__in=actions).count()
-
-
 def alert_stalled_deals(now: datetime) -> None:
-    """No clock will move on a table whose dealer has stopped, or that lacks a reader."""
+    """Alert on tables that wait for a card or lack a reader, since no timer advances them."""
     stalled = Table.objects.filter(
         status=Table.Status.OPEN, round__next_card__isnull=False, asked_at__lte=now - LONGEST_WAIT
     )

@@ -96,7 +96,7 @@ def ask(table_id: int, read: Read, reason: str) -> Replacement:
         about = {"position": read.position, "hidden": hidden, "source": read.source}
         asked = {"reason": reason, "asked_by": read.dealer, "paused_at": paused_at}
         made.append(approvals.ask(Replacement(round=named, **about, **asked)))
-        reading.alert_if_fishing(state, named)
+        reading.count_guess(state, named, "ask_replacement")
 
     reading.at_table(table_id, read, request)
     return made[0]

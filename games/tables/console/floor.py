@@ -10,7 +10,7 @@ from ledger.books import house
 from ledger.core import clock
 from ledger.core.refusals import Refusal
 from ledger.core.roles import SUPERVISORS
-from ledger.models import Account, LogLine
+from ledger.models import Account
 from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, ReasonForm, page_with_forms
 
@@ -53,9 +53,7 @@ def floor(request: SignedIn) -> HttpResponse:
         "players": sum(seated.values()),
         "clocks_alive": swept_at and now - swept_at < outages.SWEEP_MISSED,
         "stopped": this_house.gaming_stopped,
-        "stopping": LogLine.objects.filter(subject="house", action="stop_gaming")
-        .order_by("pk")
-        .last,
+        "stop": this_house,
         "waiting": queue.count(),
     }
     actions = {

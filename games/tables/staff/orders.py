@@ -10,6 +10,7 @@ from django.db import OperationalError, transaction
 
 from ledger.books.chain import utc_text
 from ledger.controls import oversight
+from ledger.core import clock
 from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import DEALERS
 from ledger.models import House, User, name_key
@@ -243,7 +244,8 @@ def set_gaming_stopped(supervisor: User, stopped: bool, reason: str) -> None:
     reason = oversight.need_reason(reason)
     with transaction.atomic():
         was = House.objects.select_for_update().get().gaming_stopped
-        House.objects.update(gaming_stopped=stopped)
+        why = {"stopped_by": supervisor, "stopped_at": clock.now(), "stop_reason": reason}
+        House.objects.update(gaming_stopped=stopped, **why if stopped else {})
         action = "stop_gaming" if stopped else "restart_gaming"
         oversight.log(supervisor, action, "house", reason, {"stopped": was}, {"stopped": stopped})
     release_or_hold_tables()

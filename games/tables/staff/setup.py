@@ -11,8 +11,9 @@ from ledger.books.chain import utc_text
 from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.days import LAST_DAY
+from ledger.core.models import get_or_missing
 from ledger.core.money import MAX_AMOUNT, format_money
-from ledger.core.refusals import Caution, Forbidden, Invalid, Missing, Refusal
+from ledger.core.refusals import Caution, Forbidden, Invalid, Refusal
 from ledger.core.roles import Role
 from ledger.models import Alert, User, name_key
 
@@ -134,9 +135,7 @@ def cautions(dealer: User, table: Table) -> list[Caution]:
 @transaction.atomic
 def remove_table(dealer: User, table_id: int, reason: str = "") -> None:
     """Remove a table that was never opened, and so has no history. Its empty accounts stay."""
-    table = Table.objects.select_for_update().filter(pk=table_id).first()
-    if table is None:
-        raise Missing("table")
+    table = get_or_missing(Table.objects.select_for_update().filter(pk=table_id), "table")
     if table.status != Table.Status.NEW:
         message = f"{table.name} has been opened, so it can be closed but not removed."
         raise Refusal(f"table_{table.status}", message)

@@ -7,8 +7,9 @@ from django.urls import reverse
 
 from ledger.books import accounts
 from ledger.controls import approvals, oversight
+from ledger.core.models import get_or_missing
 from ledger.core.money import format_money
-from ledger.core.refusals import Missing, Refusal
+from ledger.core.refusals import Refusal
 from ledger.models import User
 
 from ...models import Round, VoidRequest
@@ -80,9 +81,9 @@ class VoidApproval(RoundApproval):
 def ask(dealer: User, round_id: int, reason: str) -> VoidRequest:
     """Ask to void a round. Play goes on meanwhile, unless the dealer pauses the table."""
     reason = oversight.need_reason(reason)
-    table_id = Round.objects.filter(pk=round_id).values_list("table", flat=True).first()
-    if table_id is None:
-        raise Missing("round")
+    table_id = get_or_missing(
+        Round.objects.filter(pk=round_id).values_list("table", flat=True), "round"
+    )
     with locked(table_id) as state:
         earlier = VoidRequest.objects.filter(round=round_id)
         request = earlier.filter(status__in=(Status.PENDING, Status.APPROVED)).first()

@@ -15,8 +15,9 @@ from ... import books
 from ...books import accounts
 from ...controls import approvals, oversight
 from ...core import clock
+from ...core.models import get_or_missing
 from ...core.money import MAX_AMOUNT, format_money, format_signed
-from ...core.refusals import Invalid, Missing, Refusal
+from ...core.refusals import Invalid, Refusal
 from ...core.tables import tables
 from ...models import Adjustment, Correction, CorrectionLine, User
 from . import debts
@@ -109,9 +110,9 @@ class CorrectionApproval(approvals.Approval[Correction]):
 @transaction.atomic
 def in_place_of(supervisor: User, adjustment_id: int, reason: str = "") -> Correction:
     """Approve a waiting adjustment that a wallet may not cover, by a correction in its place."""
-    found = Adjustment.objects.select_for_update(no_key=True).filter(pk=adjustment_id).first()
-    if found is None:
-        raise Missing("adjustment")
+    found = get_or_missing(
+        Adjustment.objects.select_for_update(no_key=True).filter(pk=adjustment_id), "adjustment"
+    )
     subject = f"adjustment:{found.pk}"
     if made := Correction.objects.filter(subject=subject).first():
         return made

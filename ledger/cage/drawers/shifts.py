@@ -16,8 +16,9 @@ from ... import books
 from ...books import Posting, accounts
 from ...controls import approvals, oversight
 from ...core import clock
+from ...core.models import get_or_missing
 from ...core.money import format_money, format_signed
-from ...core.refusals import Forbidden, Invalid, Missing, Refusal
+from ...core.refusals import Forbidden, Invalid, Refusal
 from ...core.roles import READERS, Role
 from ...models import CashMovement, Method, Shift, Transfer, User, Variance
 
@@ -31,9 +32,7 @@ def seen_by(reader: User) -> QuerySet[Shift]:
 
 
 def find(reader: User, shift_id: int) -> Shift:
-    if shift := seen_by(reader).filter(pk=shift_id).first():
-        return shift
-    raise Missing("shift")
+    return get_or_missing(seen_by(reader).filter(pk=shift_id), "shift")
 
 
 def current(cashier: User) -> Shift | None:

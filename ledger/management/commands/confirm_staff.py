@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from ...controls import persons
-from ...core.refusals import Missing
+from ...core.models import get_or_missing
 from ...models import User
 from ..base import HouseCommand
 
@@ -18,8 +18,9 @@ class Command(HouseCommand):
         parser.add_argument("--reason", required=True, help="for the staff log")
 
     def handle(self, *args: Any, name: str, reason: str, **options: Any) -> None:
-        staff = User.objects.filter(is_staff=True, folded_name=User.objects.key_for(name)).first()
-        if staff is None:
-            raise Missing("member of staff")
+        staff = get_or_missing(
+            User.objects.filter(is_staff=True, folded_name=User.objects.key_for(name)),
+            "member of staff",
+        )
         persons.confirm(None, staff, reason)
         self.stdout.write(f"Confirmed {staff}.")

@@ -51,8 +51,8 @@ def test_no_route_takes_a_typed_face_down_card_or_answers_a_guess_at_one(studio)
 
 def test_guesses_made_by_typing_face_up_cards_run_out(studio):
     read(studio, "Ks", "Qs")
-    answers = [code_of(studio.send(card="Ks"))[1] for _ in range(reading.FISHING + 1)]
-    assert answers == ["card_not_in_deck"] * reading.FISHING + ["reader_needed"]
+    answers = [code_of(studio.send(card="Ks"))[1] for _ in range(reading.MOST_GUESSES + 1)]
+    assert answers == ["card_not_in_deck"] * reading.MOST_GUESSES + ["reader_needed"]
     assert code_of(studio.send(card="Kd")) == REFUSED
     read(studio, "Kd")
 
@@ -61,7 +61,7 @@ def test_guesses_made_by_typing_exposed_burns_run_out(studio):
     read(studio, "Ks", "Qs")
     guesses = ("Ah", "Ad", "Ac", "As", "Kh", "Kd", "Ks")
     answers = [studio.send("burn/", card=card, reason="Seen", exposed=True) for card in guesses]
-    assert [answer.status_code for answer in answers] == [200] * reading.FISHING + [403, 403]
+    assert [answer.status_code for answer in answers] == [200] * reading.MOST_GUESSES + [403, 403]
     assert Alert.objects.get().kind == "misreads"
     read(studio, "Kd")
 
