@@ -65,7 +65,7 @@ def queue(request: SignedIn) -> HttpResponse:
             Alert.objects.filter(kind=dealers.ALERT).filter(pk=item), "alert"
         ).table_id
         order = orders.Order(user, reason, dealer=dealer, seen_dealer="")
-        table = orders.act(table_id, "hand-over", order).public
+        table = orders.act(table_id or 0, "hand-over", order).public
         return f"You gave {table['name']} to {table['dealer']}."
 
     actions = {
