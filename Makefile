@@ -14,11 +14,11 @@ run: $(VENV)/requirements.txt
 	@exec $(BIN)/python manage.py demo
 
 test: $(VENV)/tests/requirements.txt
-	$(BIN)/pytest -n 2 --dist worksteal -m "not integration and not slow" $(ARGS)
+	$(BIN)/pytest -n 2 -m "not integration and not slow" $(ARGS)
 
 # More workers than cores, because these tests often wait for a clock.
 integration: $(VENV)/tests/requirements.txt
-	$(BIN)/pytest -n 3 --dist worksteal -m "integration and not slow" $(ARGS)
+	$(BIN)/pytest -n 4 -m "integration and not slow" $(ARGS)
 
 lint: $(VENV)/tests/requirements.txt lint-pages
 	$(BIN)/ruff check .
@@ -34,7 +34,7 @@ node_modules/.package-lock.json: package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 
 slow: $(VENV)/tests/requirements.txt
-	$(BIN)/pytest -n 2 --dist worksteal -m slow $(ARGS)
+	$(BIN)/pytest -n 2 -m slow $(ARGS)
 
 chaos: $(VENV)/tests/requirements.txt
 	$(BIN)/python -m tests.chaos $(ARGS)

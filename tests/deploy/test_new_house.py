@@ -5,19 +5,18 @@ import shutil
 import signal
 import ssl
 import subprocess
-from base64 import b32decode
 from contextlib import contextmanager
 from types import SimpleNamespace
 
 import httpx
 import pytest
-from django_otp.oath import totp
 from hatchling.builders.wheel import WheelBuilder
 
 from casino import __version__
 
 from ..conftest import need
 from ..support import cast, servers
+from ..support.authenticator import AuthenticatorApp
 from ..support.cast import PASSWORD
 
 
@@ -66,19 +65,21 @@ class Person:
     def __init__(self, url, trust=True):
         options = {"verify": trust, "trust_env": False, "timeout": 30, "follow_redirects": True}
         self.http = httpx.Client(base_url=url, headers={"Origin": url}, **options)
+        self.app = None
 
     def submit(self, path, **fields):
         token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', self.http.get(path).text)[1]
         return self.http.post(path, data=fields | {"csrfmiddlewaretoken": token})
 
-    def sign_in(self, name, secret=None, drift=0):
-        """Gives the secret of their authenticator, if they are asked to set one up."""
+    def sign_in(self, name):
+        """Sets up an authenticator the first time that a code is asked for."""
         self.submit("/sign-in/", username=name, password=PASSWORD)
         page = self.http.get("/admin/")
         if page.url.path == "/sign-in/code/":
-            secret = secret or b32decode(re.search(r'class="secret">(\w+)<', page.text)[1])
-            self.submit("/sign-in/code/", code=f"{totp(secret, drift=drift):06}")
-        return secret
+            self.app = self.app or AuthenticatorApp(
+                re.search(r'class="secret">(\w+)<', page.text)[1]
+            )
+            self.submit("/sign-in/code/", code=self.app.code())
 
     def call(self, line, body=None):
         method, path = line.split()
@@ -114,8 +115,11 @@ def play_a_round(boss, game, players):
     servers.wait_for(lambda: boss.call(f"GET {table}")["status"] == "closed", "the table to close")
 
 
-def test_a_real_house_is_opened_played_in_destroyed_and_restored(owner, tmp_path):
+def test_the_installed_command_tells_its_version(owner):
     assert owner.casino("--version") == f"{__version__}\n"
+
+
+def test_a_real_house_is_opened_played_in_destroyed_and_restored(owner, tmp_path):
     url = f"https://localhost:{servers.free_port()}"
     assert "\n  casino serve\n" in owner.init("--chips", "money", "--address", url)
     assert "already holds a house" in owner.init(status=1)
@@ -130,8 +134,8 @@ def test_a_real_house_is_opened_played_in_destroyed_and_restored(owner, tmp_path
             assert door.headers["Strict-Transport-Security"] == "max-age=31536000"
             assert "Secure" in door.headers["Set-Cookie"]
             assert boss.http.get("/sign-up/").status_code == 403
-            secret = boss.sign_in("boss")
-            assert secret
+            boss.sign_in("boss")
+            assert boss.app
             for name, player in zip(("ada", "bo"), players, strict=True):
                 opened = boss.call("POST players/", {"name": name})
                 proof = {"username": name, "password": opened["password"]}
@@ -159,7 +163,7 @@ def test_a_real_house_is_opened_played_in_destroyed_and_restored(owner, tmp_path
             assert refusal() == "restored"
             owner.casino("finish_restore")
             servers.wait_for(lambda: refusal() == "not_authenticated", "the house to open")
-            boss.sign_in("boss", secret, drift=1)
+            boss.sign_in("boss")
             assert refusal() == "not_reconciled"
             typed = {"number": receipt["reference"], "kind": "withdrawal", "player": "bo"}
             typed |= {"amount": f"{balance / 100:.2f}", "method": "cash", "cashier": "boss"}
@@ -180,7 +184,8 @@ def test_a_play_chip_house_opens_beside_a_demo_and_cashes_nothing_in(owner):
         boss, ada, stranger = Person(url), Person(url), Person(url)
         refused = stranger.submit("/sign-in/", username="manager", password="green-felt-52")
         assert "do not match" in refused.text
-        assert boss.sign_in("boss")
+        boss.sign_in("boss")
+        assert boss.app
         ada.submit("/sign-up/", username="ada", password=PASSWORD, again=PASSWORD)
         me = ada.call("GET me/")
         assert me["balance"] == 500_000

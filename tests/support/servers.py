@@ -26,12 +26,13 @@ def free_port():
 
 def wait_for(condition, what="it", seconds=40, ignoring=()):
     """The condition's first true value. The limit only ends a hang; it measures nothing."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while time.monotonic() < deadline:
         with suppress(*ignoring):
             if value := condition():
                 return value
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(pause * 1.2, 0.2)  # Polling through a long wait would slow the other tests.
     raise TimeoutError(f"gave up waiting for {what}")
 
 

@@ -1,7 +1,6 @@
 """A house's only supervisor approves their own request in the console."""
 
 import pytest
-from django_otp.oath import totp
 from playwright.sync_api import expect
 
 from tests.ledger.users.test_self_approval import owner  # noqa: F401
@@ -24,6 +23,6 @@ def test_the_code_is_asked_for_after_the_question(owner, visit):  # noqa: F811
     press(boss, "Approve")
     boss.get_by_role("dialog").get_by_role("button", name="Approve").click()
     expect(boss.get_by_label("Code from your authenticator")).to_be_focused()
-    boss.keyboard.type(f"{totp(owner.device.bin_key, drift=1):06}")
+    boss.keyboard.type(owner.code())
     confirm(boss, "yourself")
     expect(boss.locator("main")).to_contain_text("You approved the adjustment")

@@ -13,8 +13,9 @@ from django_otp.oath import totp
 
 from ledger.core.refusals import Refusal
 from ledger.models import Authenticator, House, User
-from ledger.users import users
+from ledger.users import authenticators, users
 from ledger.users.staff import create_staff
+from tests.support.authenticator import AuthenticatorApp
 from tests.support.cast import PASSWORD, Scene, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite")
@@ -102,12 +103,12 @@ def test_where_it_is_required_staff_do_nothing_without_a_code_and_a_code_is_good
     assert client.get("/api/v1/tables/").json()["error"]["code"] == "code_needed"
     assert api(None, "POST tokens/", credentials).json()["error"]["code"] == "code_needed"
     assert "QR code" in client.get("/admin/", follow=True).text
-    secret = Authenticator.objects.get().bin_key
-    code = f"{totp(secret):06}"
+    app = AuthenticatorApp(authenticators.secret_of(Authenticator.objects.get()))
+    code = app.code()
     client.post("/sign-in/code/", {"code": code})
     assert client.get("/admin/").status_code == 200
 
-    with_next_code = credentials | {"code": f"{totp(secret, drift=1):06}"}
+    with_next_code = credentials | {"code": app.code()}
     assert api(None, "POST tokens/", with_next_code).status_code == 201
     thief, _ = sign_in("dealer")
     assert "QR code" not in thief.get("/account/password/", follow=True).text
