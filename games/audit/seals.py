@@ -16,7 +16,7 @@ from itertools import groupby
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef
 
 from ledger.books import house, verify
 from ledger.books.chain import BooksFault, Head, utc_text
@@ -30,7 +30,7 @@ from ledger.models import Account, Entry, User
 from ledger.operators.verify import verify_calls, verify_calls_in, verify_undelivered
 
 from .. import metrics
-from ..models import Seal, SealCheck
+from ..models import Round, Seal, SealCheck, VoidRequest
 from . import records, seal_contents, signing
 from .pack import format, registers
 from .pack.check import check_pack
@@ -49,7 +49,7 @@ _PARTS = {
     "heads": "the entries",
     "rounds": "the rounds",
     "staff_log": "the staff log",
-    "registers": "the shifts, payments, closes, exclusions, limits or holds",
+    "registers": "the shifts, payments, closes, requests, exclusions, limits or holds",
     "in_force": "the exclusions, limits or holds that were in force",
     "currency": "the currency",
     "minor_unit_digits": "the currency's digits",
@@ -66,6 +66,7 @@ def verify_house() -> tuple[int, int]:
         if previous:
             _require_as_sealed(previous, verify.heads_at(previous.until, Account.objects.all()))
         verify_calls()
+        _verify_voids(Span(Period().start, Period().end))
         store.verify()
     return entries, count
 
@@ -77,6 +78,7 @@ def recheck(run: Sequence[Seal]) -> None:
         verify.roll_forward(verify.heads_at(span.since, verify.moved_in(span)), span)
         _check(run, _before(run[0]))
         verify_calls_in(span)
+        _verify_voids(span)
         store.verify(span)
 
 
@@ -192,8 +194,9 @@ def _by_day(since: datetime, until: datetime) -> Iterator[Span]:
 def _contents(span: Span, heads: verify.Heads, faults: list[str]) -> dict[str, Any]:
     """Verify a span, advance `heads` to its end, and return the digests for its seal."""
     _roll_forward(heads, span, faults)
-    with _noting(faults):
-        verify_calls_in(span)
+    for check in (verify_calls_in, _verify_voids):
+        with _noting(faults):
+            check(span)
     body: dict[str, Any] = dict.fromkeys(seal_contents.PARTS)
     for key, part in seal_contents.PARTS.items():
         with _noting(faults):
@@ -203,6 +206,14 @@ def _contents(span: Span, heads: verify.Heads, faults: list[str]) -> dict[str, A
     body["in_force"] = seal_contents.in_force(span.until) if ends_day else {}
     # Books without a transfer may still change their currency.
     return body | {"accounts": _digest_of(heads)} | (_unit() if body["heads"] else {})
+
+
+def _verify_voids(span: Span) -> None:
+    """Catch a void whose approval was removed before any seal covered it."""
+    voids = Round.objects.filter(status=Round.Status.VOID, **span.on("ended_at"))
+    approved = VoidRequest.objects.filter(round=OuterRef("pk"), status=VoidRequest.APPROVED)
+    for round_id in voids.exclude(Exists(approved)).values_list("pk", flat=True)[:1]:
+        raise BooksFault(f"round {round_id}: it is void, but no void was approved")
 
 
 def _roll_forward(heads: verify.Heads, span: Span, faults: list[str]) -> None:
@@ -306,6 +317,8 @@ def _check(run: Sequence[Seal], previous: Seal | None) -> None:
     parts = {key: part(spans) for key, part in seal_contents.PARTS.items()}
     for place, (seal, (name, sealed)) in enumerate(zip(run, opened, strict=True)):
         found = {key: values[place] for key, values in parts.items()}
+        # An older seal lacks the registers that were added later.
+        found["registers"] = {n: found["registers"].get(n) for n in sealed.get("registers") or ()}
         if sealed.get("in_force"):
             found["in_force"] = seal_contents.in_force(seal.until)
         _require_same(name, sealed, found | _links(seal.span, previous) | unit)

@@ -14,14 +14,14 @@ from django.db.models import Max, QuerySet
 from ..books import accounts
 from ..cage.corrections import debts
 from ..cage.payments import cashier, counter
-from ..controls import oversight, persons
+from ..controls import approvals, oversight, persons
 from ..core import clock
 from ..core.refusals import Forbidden, Missing, Refusal
 from ..models import Account, Correction, Operator, Reconciliation, Restore, User, WalletCall
 
 REASON = "The house was restored from a backup"
 # Actions in the staff log.
-RESTORED, RECONCILED = "restore", "reconcile_restore"
+RESTORED, RECONCILED, ADVANCED = "restore", "reconcile_restore", "fund_lost_payment"
 
 
 class Outcome(NamedTuple):
@@ -128,6 +128,8 @@ def advance(supervisor: User, recon: Reconciliation, player: User, amount: int) 
         decided_by=supervisor,
         decided_at=now,
     )
+    # This line tells a pack's verifier why the correction had no second person.
+    oversight.log(supervisor, ADVANCED, approvals.of(correction).subject, REASON, at=now)
     correction.lines.create(player=player, amount=-amount)
     counter.adjust(supervisor, player, amount, REASON, f"{correction.key}:advance")
     debt = correction.debts.create(player=player, amount=amount, at=now)

@@ -11,6 +11,7 @@ from ledger.books.chain import BooksFault, Head, Link, utc_text
 from ledger.models import Account
 
 from . import format
+from .check_approvals import ApprovalCheck
 from .check_cage import CageCheck
 from .check_conduct import ConductCheck
 from .check_operators import OperatorCheck, require_same_members
@@ -82,9 +83,12 @@ class _Check:
         self.in_play: dict[int, list[Link]] = defaultdict(list)
         self.signatures = EarlierSignatures(pack, earlier, self.heads)
         self.operators = OperatorCheck(pack, self.balances, names)
-        self.cage = CageCheck(pack, self.heads, names) if pack.has_registers else None
+        self.approvals = ApprovalCheck(pack, names)
+        self.cage = (
+            CageCheck(pack, self.heads, names, self.approvals) if pack.has_registers else None
+        )
         self.conduct = ConductCheck(pack, names) if pack.has_registers else None
-        self.registers = [check for check in (self.cage, self.conduct) if check]
+        self.registers = [check for check in (self.approvals, self.cage, self.conduct) if check]
         self.days = (
             StatedDays(self.manifest, period)
             if "day_starts" in self.manifest
@@ -104,6 +108,7 @@ class _Check:
         self.signatures.check_heads_and_seals()
         if self.cage:
             self.cage.finish()
+        self_approvals = self.approvals.finish()
         self.signatures.check_registers()
         counts = self.pack.rows_read.copy()
         for name in self.pack.files:
@@ -118,7 +123,7 @@ class _Check:
             "" if counts[format.ENTRIES] or rounds else format.NO_ACTIVITY
         ):
             raise BooksFault("the manifest's note does not fit the pack's contents")
-        noted = self.conduct.finish() if self.conduct else ()
+        noted = *(self.conduct.finish() if self.conduct else ()), *self_approvals
         progress(1)
         return Checked(counts[format.ENTRIES], rounds, self.signatures.sealed_until, noted)
 
@@ -159,6 +164,7 @@ class _Check:
                 raise BooksFault(f"{format.WAGERS} is wrong for {name}")
             self.days.check(line["ended_at"], day, name)
         self.operators.note_round(line, day)
+        self.approvals.note_round(line)
         if self.conduct:
             self.conduct.note_round(line)
 

@@ -8,7 +8,7 @@ from ledger.books import accounts
 from ledger.books.chain import BooksFault, Head, Link
 
 from . import format
-from .check_approvals import SelfApprovals
+from .check_approvals import ApprovalCheck
 from .parsing import Names, read
 from .reader import Pack
 
@@ -17,8 +17,10 @@ _OWED = "wallet", "seat", "wagers", "payable"
 
 
 class CageCheck:
-    def __init__(self, pack: Pack, openings: dict[str, Head], names: Names) -> None:
-        self.pack, self.names = pack, names
+    def __init__(
+        self, pack: Pack, openings: dict[str, Head], names: Names, approvals: ApprovalCheck
+    ) -> None:
+        self.pack, self.names, self.approvals = pack, names, approvals
         self.start, self.end = pack.manifest["start"], pack.manifest["end"]
         # For each shift: its net cash, and the cashiers who made its payments.
         self.cash: Counter[int] = Counter()
@@ -27,7 +29,6 @@ class CageCheck:
         self.payments = (row for row in self._payments() if row.at >= self.start)
         self.closes = list(read(pack, format.CLOSES, names))
         self.sign_offs: set[tuple[str, ...]] = set()
-        self.self_approvals = SelfApprovals(pack)
         # Running balances by kind of account, and sums paid. `at_edge` has a copy from the start
         # and end of each closed day.
         self.running: Counter[Any] = Counter()
@@ -59,7 +60,6 @@ class CageCheck:
 
     def note_log_line(self, row: list[str]) -> None:
         at, _, actor_id, _, action, subject, reason, _, after = row
-        self.self_approvals.note_log_line(row)
         if action == format.SIGN_OFF:
             self.sign_offs.add((at, actor_id, subject, reason, json.loads(after)["sha256"]))
 
@@ -67,7 +67,7 @@ class CageCheck:
         if next(self.payments, None):
             raise BooksFault(f"{format.PAYMENTS} has a row that belongs to no transfer")
         for row in read(self.pack, format.MOVEMENTS, self.names):
-            marked = self.self_approvals.covers(f"movement:{row.id}", row.witness_id, row.at)
+            marked = self.approvals.covers(f"movement:{row.id}", row.witness_id, row.at)
             if row.witness_id in (None, row.cashier_id) and not marked:
                 raise BooksFault(f"the {row.kind} {row.id} had no second person")
             self.cash[row.shift] += _SIGNS[row.kind] * row.amount * (row.in_float == "no")
@@ -98,7 +98,7 @@ class CageCheck:
         ):
             raise BooksFault(f"{name}: its variance is not the one in the ledger")
         alone = shift.approver_id in (None, shift.cashier_id, shift.counter_id)
-        if self.self_approvals.covers(f"shift:{shift.id}", shift.approver_id, shift.at):
+        if self.approvals.covers(f"shift:{shift.id}", shift.approver_id, shift.at):
             alone = False
         if (variance or shift.counted != shift.expected) and (alone or not shift.note):
             raise BooksFault(f"{name}: its variance has no note, or no second person")
@@ -112,7 +112,7 @@ class CageCheck:
         if shown["day"] != close.day or close.at < shown["until"]:
             raise BooksFault(f"{name} is another day's, or was signed before its day had ended")
         cashiers = {row["cashier_id"] for row in (*shown["shifts"], *shown["payments"])}
-        marked = self.self_approvals.covers(f"day:{close.day}", close.actor_id, close.at)
+        marked = self.approvals.covers(f"day:{close.day}", close.actor_id, close.at)
         if close.actor_id in cashiers and not (marked and shown.get("self_approved") is True):
             raise BooksFault(f"{name} was signed by one of its cashiers")
         if close.at < self.end:

@@ -10,9 +10,7 @@ from typing import Any
 
 from ledger.books.chain import BooksFault, Link, utc_text
 
-from ...rules.fairness import by_hand
 from . import format
-from .check_approvals import SelfApprovals
 from .parsing import Names, read
 from .reader import Pack
 
@@ -54,9 +52,6 @@ class _Findings:
 class ConductCheck:
     def __init__(self, pack: Pack, names: Names) -> None:
         self.breaches, self.noted = _Findings(), _Findings()
-        self.self_approvals = SelfApprovals(pack)
-        # The round, the approver and the time of each card that its own dealer replaced.
-        self.replaced_alone: list[tuple[int, int, str]] = []
         self.exclusions: dict[int, list[Any]] = defaultdict(list)
         for row in read(pack, format.EXCLUSIONS, names):
             self.exclusions[row.player_id].append(row)
@@ -93,15 +88,11 @@ class ConductCheck:
                     self.breaches.add(link.player_id, since, found)
 
     def note_log_line(self, row: list[str]) -> None:
-        self.self_approvals.note_log_line(row)
         if row[4] == "create_staff":
             self._require_staff(int(row[5].removeprefix("user:")), "was made a member of staff")
 
     def note_round(self, line: dict[str, Any]) -> None:
         seats, began = {seat["seat"]: seat for seat in line["seats"]}, line["started_at"]
-        for card in line.get("by_hand", ()):
-            if card["event"] == by_hand.REPLACED and card.get("approved_by") == card["dealer"]:
-                self.replaced_alone.append((line["id"], card["dealer"], card["at"]))
         for number, *_ in line["wagers"]:
             player = seats[number]["player"]
             who = f"{seats[number]['name']} played round {line['id']}"
@@ -117,14 +108,11 @@ class ConductCheck:
                     self.breaches.add(player, exclusion.at, found)
 
     def finish(self) -> tuple[str, ...]:
-        """Gives what is only noted."""
-        for round_id, approver_id, at in self.replaced_alone:
-            if not self.self_approvals.covers(f"round:{round_id}", approver_id, at):
-                raise BooksFault(f"round {round_id}: a card was replaced with no second person")
+        """Raise any breaches, and otherwise return the findings that are only noted."""
         if breaches := self.breaches.lines():
             intact = "the pack adds up, but it records a breach of the house's rules:"
             raise Breach("\n".join([intact, *breaches]))
-        return *self.noted.lines(), *self.self_approvals.lines()
+        return self.noted.lines()
 
     def _note_linked(self, player: Any, who: str, began: str) -> None:
         for job in self.employments.get(player.person, ()):

@@ -113,6 +113,7 @@ def _check_finished(line: dict[str, Any], transfers: Sequence[Link]) -> None:
 
 def _check_void(line: dict[str, Any], transfers: Sequence[Link]) -> None:
     """Verify the refunds without a replay, because a fault in the rules may be the void's cause."""
+    _require("void" in line, line, "it is void, but no void was approved")
     gained: Counter[str] = Counter()
     for link in transfers:
         gained[link.account] += link.amount

@@ -63,10 +63,12 @@ class EarlierSignatures:
 
     def check_registers(self) -> None:
         seals = [seal for seal in self.seals if "registers" in seal]
-        if seals and not self.pack.has_registers:
-            raise BooksFault("its seals cover shifts, exclusions and more, which the pack lacks")
-        whole = [seal | seal["registers"] for seal in self.whole_seals if "registers" in seal]
-        for name in format.REGISTERS if seals else ():
+        for name in format.REGISTERS:
+            # An older seal may lack a register, and one with a fault may have null for them all.
+            if name not in self.pack.files and any(name in (s["registers"] or ()) for s in seals):
+                raise BooksFault(f"its seals cover {name}, which the pack lacks")
+            each = (seal | (seal.get("registers") or {}) for seal in self.whole_seals)
+            whole = [seal for seal in each if name in seal]
             marks = format.timed_marks(self.pack.register(name))
             _require_digests(name, whole, format.SpanDigests(_spans(whole), marks))
         for seal in seals[:1]:

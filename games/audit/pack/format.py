@@ -47,10 +47,10 @@ COLUMNS[OPERATOR_DAYS] = ("gaming_day", "operator", *FIGURES)
 # The columns that a file has in older packs.
 EARLIER_COLUMNS = {OPERATOR_DAYS: COLUMNS[OPERATOR_DAYS][: COLUMNS[OPERATOR_DAYS].index("settled")]}
 
-# A pack has all of the registers and `PEOPLE`, or if it is of the first release, none.
+# An older pack lacks `REQUESTS`, or else all of the registers and `PEOPLE`.
 SHIFTS, PAYMENTS, MOVEMENTS = "shifts.csv", "payments.csv", "fills-and-drops.csv"
 CLOSES, EXCLUSIONS, LIMITS, HOLDS = "closes.jsonl", "exclusions.csv", "limits.csv", "holds.csv"
-PEOPLE = "people.csv"
+REQUESTS, PEOPLE = "requests.csv", "people.csv"
 # Seals cover these cells, so a register never gains a column.
 REGISTERS = {
     name: tuple(columns.split())
@@ -63,11 +63,14 @@ REGISTERS = {
         EXCLUSIONS: "at id player_id player kind until source actor_id actor",
         LIMITS: "at id player_id player kind period amount",
         HOLDS: "at id player_id player event reason actor_id actor",
+        REQUESTS: "at id kind subject status asked_at asker_id asker reason decider_id decider"
+        " decision_reason",
     }.items()
 }
 COLUMNS |= REGISTERS
 COLUMNS[PEOPLE] = "user_id", "user", "person", "linked_at", "staff_since", "staff_until"
 TEXT_COLUMNS |= {"note", "reference", "cashier", "counter", "approver", "witness", "user"}
+TEXT_COLUMNS |= {"asker", "decider", "decision_reason"}
 # The staff log's action for a day's close.
 SIGN_OFF = "sign_off_day"
 
@@ -84,7 +87,7 @@ canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
 
 def files_of(manifest: dict[str, Any]) -> tuple[str, ...]:
-    groups = OPERATOR_FILES, (*REGISTERS, PEOPLE)
+    groups = OPERATOR_FILES, [n for n in (*REGISTERS, PEOPLE) if n != REQUESTS], [REQUESTS]
     listed = (group for group in groups if manifest["files"].keys() & group)
     return (*FILES, *(name for group in listed for name in group))
 

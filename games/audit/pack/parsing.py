@@ -30,7 +30,6 @@ _NUMBERS = {
     "counted",
     "recounted",
 }
-_TIMES = {"at", "until", "opened_at", "counted_at", "staff_since", "staff_until", "linked_at"}
 _YES_OR_NO = {"yes", "no", ""}
 _CHOICES = {
     "method": {"cash", "card", "bank"},
@@ -133,22 +132,22 @@ def are_two_sides(out: Link, into: Link) -> bool:
 
 def read(pack: Pack, name: str, names: Names) -> Iterator[SimpleNamespace]:
     """Yield a register's rows. An empty number is None, and a user has columns `X_id` and `X`."""
-    columns, last = format.COLUMNS[name], ("", 0)
+    columns, last = format.COLUMNS[name], ("", 0, "")
     for cells in pack.register(name):
         where, row = f"{name}, row {pack.rows_read[name]}", SimpleNamespace()
         text = dict(zip(columns, cells, strict=True))
         for column, cell in text.items():
             if column.endswith("_id"):
                 names.note(cell, text[column.removesuffix("_id")], where)
-            if column in _TIMES and cell:
+            if cell and column.rpartition("_")[2] in ("at", "since", "until"):
                 format.moment(cell)
             if cell not in _CHOICES.get(column, (cell,)):
                 raise BooksFault(f"{where}: its {column} is unknown")
             is_number = column in _NUMBERS or column.endswith("_id")
             setattr(row, column, (format.number(cell) if cell else None) if is_number else cell)
         if name in format.REGISTERS and (cells[0] or name != format.SHIFTS):
-            # A hold may be placed and lifted in one instant.
-            place = cells[0], format.number(cells[1])
+            # Each kind of request has its own ids. A hold may be placed and lifted in one instant.
+            place = cells[0], format.number(cells[1]), cells[2] if name == format.REQUESTS else ""
             if not cells[0] or place < last or (place == last and name != format.HOLDS):
                 raise BooksFault(f"{where} is out of order")
             last = place

@@ -96,7 +96,9 @@ class Pack:
                 yield _from_json(text)
 
     def register(self, name: str) -> Iterator[list[str]]:
-        """Yield a register's rows as lists of text, from either CSV or JSON lines."""
+        """Yield a register's rows as lists of text, from CSV or JSON lines, if the pack has it."""
+        if name not in self.files:
+            return
         if name.endswith(".csv"):
             yield from self.rows(name)
             return
@@ -106,8 +108,7 @@ class Pack:
             yield format.as_cells(line.values())
 
     def register_marks(self, name: str, start: str = "0", end: str = "9") -> Marks:
-        rows = self.register(name) if self.has_registers else ()
-        return ((row[1], format.row_mark(row)) for row in rows if start <= row[0] < end)
+        return ((r[1], format.row_mark(r)) for r in self.register(name) if start <= r[0] < end)
 
     def rounds(self) -> Iterator[dict[str, Any]]:
         """Yield finished, void and unplayed rounds together, in the order in which they ended."""

@@ -10,11 +10,12 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Value
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from ledger.books import accounts
 from ledger.books.chain import utc_text
+from ledger.controls import approvals
 from ledger.core.days import Period, Span
 from ledger.core.roles import STAFF
 from ledger.models import (
@@ -121,6 +122,22 @@ def _closes(which: Q) -> Rows:
     return _read(DayClose.objects.filter(which), *columns)
 
 
+def _requests(span: Span) -> Rows:
+    """Yield the decided requests of every kind, in order of time, id and kind."""
+    by_kind = (_requests_of(kind, model, span) for kind, model in approvals.kinds().items())
+    return heapq.merge(*by_kind, key=itemgetter(0, 1, 2))
+
+
+def _requests_of(kind: str, model: Any, span: Span) -> Rows:
+    decided = model._default_manager.filter(**span.on("decided_at")).exclude(status="pending")
+    names = {"asker": F("asked_by__username"), "decider": F("decided_by__username")}
+    for each in decided.annotate(**names).order_by("decided_at", "pk").iterator():
+        about = each.pk, kind, approvals.of(each).subject, each.status
+        asked = each.asked_at, each.asked_by_id, each.asker, each.reason
+        decision = each.decided_by_id, each.decider, each.decision_reason
+        yield tuple(map(_cell, (each.decided_at, *about, *asked, *decision)))
+
+
 WITHIN: dict[str, Callable[[Span], Rows]] = {
     format.SHIFTS: _shifts,
     format.PAYMENTS: lambda span: _payments(Q(**span.on("at"))),
@@ -129,6 +146,7 @@ WITHIN: dict[str, Callable[[Span], Rows]] = {
     format.EXCLUSIONS: lambda span: _exclusions(Q(**span.on("at"))),
     format.LIMITS: lambda span: _limits(Q(**span.on("at"))),
     format.HOLDS: _holds_within,
+    format.REQUESTS: _requests,
 }
 # The earlier rows that were still in force at a moment.
 IN_FORCE: dict[str, Callable[[datetime], Rows]] = {

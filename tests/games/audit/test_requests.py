@@ -1,0 +1,123 @@
+"""Decided requests of every kind, in seals and packs."""
+
+from datetime import timedelta
+
+import pytest
+
+from games.audit import rechecks, seals
+from games.audit.pack import format, registers
+from games.audit.pack.reader import Pack
+from games.models import SealCheck, VoidRequest
+from ledger.books.chain import BooksFault, utc_text
+from ledger.controls import approvals
+from tests.support.cast import user
+from tests.support.requests import MAKERS
+from tests.support.tampering import guards_lifted
+
+from .test_pack import read, verify
+from .test_registers import forge
+
+every_kind = pytest.mark.parametrize("kind", MAKERS)
+NEEDS_A_SECOND_PERSON = [
+    kind for kind, model in approvals.kinds().items() if not approvals.handler(model).may_be_alone
+]
+
+
+@pytest.fixture
+def decided(api, clock):
+    def decide(kind, approve=True):
+        request = MAKERS[kind](user("manager"), api)
+        clock.jump(1)
+        request = approvals.decide(type(request), user("supervisor"), request.pk, approve, "=Seen")
+        clock.jump(1)
+        return request
+
+    return decide
+
+
+def row_of(rows, request):
+    key = approvals.of(request).name, str(request.pk)
+    return next(row for row in rows if (row["kind"], row["id"]) == key)
+
+
+def stored(request):
+    return type(request).objects.filter(pk=request.pk)
+
+
+def test_a_packs_row_says_who_asked_and_who_decided(either_database, decided, export):
+    request = decided("void", approve=False)
+    assert row_of(read(export(), format.REQUESTS), request) == {
+        "at": utc_text(request.decided_at),
+        "id": str(request.pk),
+        "kind": "void",
+        "subject": f"round:{request.round_id}",
+        "status": "rejected",
+        "asked_at": utc_text(request.asked_at),
+        "asker_id": str(user("manager").pk),
+        "asker": "manager",
+        "reason": "Misdeal",
+        "decider_id": str(user("supervisor").pk),
+        "decider": "supervisor",
+        "decision_reason": "'=Seen",
+    }
+
+
+@every_kind
+@pytest.mark.parametrize("tampering", ["change", "delete"])
+def test_a_sealed_request_cannot_be_tampered_with(sqlite, decided, export, clock, kind, tampering):
+    request = decided(kind)
+    seals.seal_until(clock.now)
+    verify(kept := export())
+    with guards_lifted():
+        if tampering == "change":  # No other register has this column.
+            stored(request).update(asked_at=request.asked_at - timedelta(seconds=1))
+        else:
+            stored(request)._raw_delete("default")
+
+    with pytest.raises(BooksFault, match="no longer matches"):
+        seals.verify_house()
+    with pytest.raises(BooksFault, match=r"no longer matches|no void was|what was expected"):
+        verify(export())
+    with pytest.raises(BooksFault, match="of the earlier pack has been changed or removed"):
+        seals.check_against(Pack(kept))
+    clock.jump(86_400)
+    rechecks.recheck_for(clock.now, seconds=60)
+    assert SealCheck.objects.filter(fault__contains="no longer matches").exists()
+
+
+@pytest.mark.parametrize("kind", NEEDS_A_SECOND_PERSON)
+def test_a_pack_fails_if_the_asker_approved_a_request(sqlite, decided, export, kind):
+    request = decided(kind)
+
+    def by_its_asker(rows):
+        row = row_of(rows, request)
+        row.update(decider_id=row["asker_id"], decider=row["asker"])
+
+    with pytest.raises(
+        BooksFault, match=f"{kind} request {request.pk} was approved with no second"
+    ):
+        verify(forge(export(), format.REQUESTS, by_its_asker))
+
+
+def test_a_voids_approval_cannot_be_removed_before_it_is_sealed(sqlite, decided, export, clock):
+    decided("void")
+    with guards_lifted():
+        VoidRequest.objects.all()._raw_delete("default")
+    for check in (
+        seals.verify_house,
+        lambda: verify(export()),
+        lambda: seals.seal_until(clock.now),
+    ):
+        with pytest.raises(BooksFault, match="it is void, but no void was approved"):
+            check()
+
+
+def test_a_seal_from_before_the_register_still_verifies(
+    sqlite, decided, export, clock, monkeypatch
+):
+    decided("correction")
+    with monkeypatch.context() as older:
+        older.delitem(registers.WITHIN, format.REQUESTS)
+        assert format.REQUESTS not in seals.seal_until(clock.now)[-1].body
+    seals.verify_house()
+    assert verify(export()).sealed_until == utc_text(clock.now)
