@@ -1,7 +1,7 @@
-"""Makes a database that was restored from a backup fit to serve.
+"""Prepares a database that was restored from a backup to be served again.
 
-Whatever was issued after the backup is out in the world and no longer here: cards, versions, ids
-and receipts. None of it may come round again.
+Cards, table versions, ids and receipts that were issued after the backup have been seen outside,
+but are not in this database. None of them may be issued again.
 """
 
 from datetime import datetime, timedelta
@@ -26,18 +26,18 @@ from ..tables.staff import voids
 
 @transaction.atomic
 def finish_restore(reason: str) -> dict[str, int]:
-    """Gives what it did, as logged. Servers that are running take up their work again."""
+    """Return a summary, which is also logged. Running servers resume once this commits."""
     reason, now = oversight.need_reason(reason), clock.now()
-    # The backup was taken after both. An entry's time serves for a house that no server has run.
+    # The backup is later than both times. The second is None if no server ever ran.
     moments = Entry.objects.aggregate(at=Max("at"))["at"], detection.last_served()
     known = [moment for moment in moments if moment] or [now]
     leap = _leap(min(known), now)
     _lift_ids(leap)
     debits.give_up_all("the house was restored from a backup")
     last_call = WalletCall.objects.aggregate(pk=Max("pk", default=0))["pk"]
-    # Some of them have ended since, by signing out or by a change of password.
+    # Some sessions have ended since the backup, by signing out or a change of password.
     Session.objects.all().delete()
-    # Or the first to take a table's lock would time a player out, and settle the round.
+    # Otherwise taking a table's lock would time a player out and settle the round.
     Table.objects.update(due_at=None)
     done = {"rounds_voided": 0, "decks_sealed": 0, "numbers_lifted_by": leap}
     for table_id in Table.objects.order_by("pk").values_list("pk", flat=True):
@@ -57,7 +57,7 @@ def finish_restore(reason: str) -> dict[str, int]:
                 decks.seal_next(state.table, state.rules, state.now)
             done["decks_sealed"] += bool(table.commitment)
             for seat in state.seats:
-                # They may have left, or excluded themselves, and must not be anted for.
+                # The player may have left or excluded themselves since, so no ante may be taken.
                 seat.out_since, seat.seconds_out = None, 0
                 lifecycle.sit_out(state, seat, Seat.Out.RESTORED)
                 seat.cut = ""
@@ -71,9 +71,9 @@ def finish_restore(reason: str) -> dict[str, int]:
 
 
 def _leap(since: datetime, now: datetime) -> int:
-    """One for each millisecond since the backup, which is more than can have been issued in it.
+    """Return how far to advance ids: one per millisecond, which is more than were ever issued.
 
-    So a second restore of the same backup also clears all that followed the first.
+    A second restore of the same backup therefore also skips the ids issued after the first.
     """
     return max(now - since, timedelta(seconds=1)) // timedelta(milliseconds=1)
 

@@ -108,7 +108,7 @@ class Transfer(AppendOnly):
 
 
 class Entry(AppendOnly):
-    """One side of a transfer: a link in its account's hash chain."""
+    """One side of a transfer, and one entry in its account's hash chain."""
 
     transfer = models.ForeignKey(Transfer, models.PROTECT, related_name="entries")
     account = models.ForeignKey(Account, models.PROTECT, related_name="entries", db_index=False)
@@ -141,12 +141,12 @@ class House(models.Model):
     minor_unit_digits = models.PositiveSmallIntegerField()
     # The version of the time-zone data with which `migrate` last ran.
     zone_data = models.CharField(max_length=20, default="")
-    # Each public key that has signed seals, with the end of the last that it is known to have.
+    # Each public key that has signed seals, with the end time of its latest known seal.
     seal_keys = models.JSONField(default=dict)
     is_demo = models.BooleanField(default=False)
     # CASINO_PLAY_CHIPS as it was at the first transfer. Free chips must never become money.
     play_chips = models.BooleanField(default=False)
-    # Of the signing key with which production last started.
+    # The public half of the signing key that production last started with.
     public_key = models.CharField(max_length=64, default="")
     self_approval = models.CharField(max_length=10, choices=SelfApproval, default="allowed")
     gaming_stopped = models.BooleanField(default=False)

@@ -35,22 +35,22 @@ from ledger.restores import reconciliations
 from ...models import Round, Wager
 from ..totals.counting import Row
 
-# Of each kind, the largest first where there are sums. The rest are counted.
+# How many notices of each kind are listed, the largest first. The rest are only counted.
 MOST = 50
 LATELY = timedelta(days=7)
-# Alerts of the floor's running, which say nothing of money once they are closed.
+# These alerts are about running tables, and do not concern money once they are closed.
 _ROUTINE = ("long_pause", "no_dealer", "call", "chat")
-# By the staff log's action.
+# For each staff log action: its wording, and the figure that it changes.
 _CREDIT = {
     "record_settlement": ("recorded a settlement", "outstanding"),
     "reverse_settlement": ("reversed a settlement", "outstanding"),
     "set_credit_limit": ("changed the credit limit", "credit_limit"),
 }
 _WARNINGS = {
-    "reinstate": "who had lately been reinstated",
-    "lift_hold": "whose hold had lately been lifted",
-    "reset_password": "whose password staff had lately reset",
-    "reset_authenticator": "whose authenticator staff had lately reset",
+    "reinstate": "who had recently been reinstated",
+    "lift_hold": "whose hold had recently been lifted",
+    "reset_password": "whose password staff had recently reset",
+    "reset_authenticator": "whose authenticator staff had recently reset",
 }
 
 
@@ -67,13 +67,12 @@ def _notices(
 
 
 def _sentence(text: str) -> str:
-    """It may start with a name, whose case is its own."""
+    """Capitalize a leading "the". A leading username must keep its case."""
     return f"The{text[3:]}" if text.startswith("the ") else text
 
 
 def still_open(until: datetime) -> list[Row]:
-    """All that began before the day's end, and has not ended by now. What `waits` for somebody's
-    decision needs a note at the sign-off."""
+    """List what began before `until` and is still open. One that `waits` needs a sign-off note."""
 
     def begun(kind: str, found: QuerySet[Any], at: str, words: Callable[[Any], str]) -> list[Row]:
         return _notices(kind, found.filter(**{f"{at}__lt": until}), at, words)
@@ -104,7 +103,7 @@ def still_open(until: datetime) -> list[Row]:
 
 
 def stand_out(span: Span) -> list[Row]:
-    """What happened on the day, whether or not it has been dealt with since."""
+    """List the day's notable events, including those that have since been dealt with."""
     alerts = Alert.objects.filter(**span.on("raised_at")).exclude(kind__in=_ROUTINE)
     held_back = Withdrawal.objects.filter(**span.on("asked_at")).exclude(causes=[])
     put_back = Withdrawal.objects.filter(
@@ -118,7 +117,7 @@ def stand_out(span: Span) -> list[Row]:
     credit = LogLine.objects.filter(action__in=_CREDIT, **span.on("at"))
     gifts = _to_new_accounts(span)
     found = [
-        # Kind by kind, so that a flood of one hides no other.
+        # List each kind separately, so that many alerts of one kind cannot hide another.
         *(
             row
             for kind in sorted(set(alerts.values_list("kind", flat=True)))
@@ -149,7 +148,7 @@ def _approved(span: Span) -> Iterator[Row]:
 
 
 def _to_new_accounts(span: Span) -> QuerySet[Adjustment]:
-    """Given by one person alone."""
+    """Return adjustments that one person made alone, in favour of a new account."""
     return Adjustment.objects.filter(
         status=Adjustment.Status.POSTED,
         amount__gt=0,
@@ -160,7 +159,7 @@ def _to_new_accounts(span: Span) -> QuerySet[Adjustment]:
 
 
 def _paid_unplayed(span: Span) -> QuerySet[Entry]:
-    """To a player who had not played lately, and did not ask for it themselves."""
+    """Return payouts to players who had not played recently and did not request them."""
     player, at = OuterRef("transfer__player"), OuterRef("at")
     played = Wager.objects.filter(player=player, ended_at__range=(span.since - LATELY, span.until))
     asked = Withdrawal.objects.filter(transfer=OuterRef("transfer"), asked_by=player)
@@ -169,7 +168,7 @@ def _paid_unplayed(span: Span) -> QuerySet[Entry]:
 
 
 def _paid_despite(span: Span) -> QuerySet[Any]:
-    """With no approval, to a player who was suspended, or lately reinstated, freed or reset."""
+    """Return unapproved payouts to players who were suspended or had one of `_WARNINGS`."""
     subject = Concat(Value("user:"), Cast(OuterRef("transfer__player"), CharField()))
     earlier = LogLine.objects.filter(subject=subject, at__lte=OuterRef("at")).order_by("-pk")
     standing = earlier.filter(action__in=("suspend", "reinstate"))
@@ -184,7 +183,7 @@ def _paid_despite(span: Span) -> QuerySet[Any]:
 
 
 def _uncounted_deposits(span: Span) -> list[Row]:
-    """No count of a drawer would show that these never came."""
+    """List large deposits by card or bank, since no drawer count would expose a false one."""
     if (threshold := policy.current().cash_alert_above) is None:
         return []
     taken = _receipts(span, Transfer.Kind.DEPOSIT).filter(
@@ -211,20 +210,20 @@ def _receipts(span: Span, kind: str) -> QuerySet[Entry]:
     return Entry.objects.filter(account__name=accounts.CAGE, transfer__kind=kind, **span.on("at"))
 
 
-def _opener(player: User | None) -> str:
+def _who_opened(player: User | None) -> str:
     line = LogLine.objects.filter(subject=f"user:{player and player.pk}", action="open_account")
     return "".join(f" The account was opened by {each.actor}." for each in line[:1])
 
 
 def _adjusted(made: Adjustment) -> str:
     gave = f"{made.asked_by} gave {made.player} {format_money(made.amount)}: “{made.reason}”."
-    return gave + _opener(made.player)
+    return gave + _who_opened(made.player)
 
 
 def _paid(receipt: Entry) -> str:
     made = receipt.transfer
     paid = f"{made.actor} paid {format_money(made.amount)} to {made.player}"
-    return f"{paid}, who had not played in the last {LATELY.days} days.{_opener(made.player)}"
+    return f"{paid}, who had not played in the last {LATELY.days} days.{_who_opened(made.player)}"
 
 
 def _warned(receipt: Any) -> str:
@@ -278,7 +277,7 @@ def _policy(line: LogLine) -> str:
 
 
 def _credit(line: LogLine) -> str:
-    """A manager does these alone, and each can let an operator run up more debt."""
+    """Describe a settlement or a new credit limit. A manager makes these with no approval."""
     operator = Operator.objects.get(pk=int(line.subject.removeprefix("operator:")))
     did, figure = _CREDIT[line.action]
     was, now = (format_money(state[figure]) for state in (line.before, line.after))
