@@ -31,10 +31,10 @@ def sheets(response):
     return {sheet.title: list(sheet.values) for sheet in book}
 
 
-@pytest.mark.parametrize("either_database", ["postgres", slow_sqlite], indirect=True)
-def test_a_year_is_the_same_from_rows_or_totals_and_then_reads_no_entry(
-    either_database, clock, settings, api, signed_in
-):
+@pytest.fixture(params=["postgres", slow_sqlite])
+def year(request, clock, settings):
+    """A period that ends with a few days of play. One round lasts for three of them."""
+    request.getfixturevalue(request.param)
     settings.CASINO_LARGE_WIN = 1
     User.objects.filter(username="player3").update(is_practice=True)
     first = calendar().day_of(clock.now)
@@ -44,34 +44,47 @@ def test_a_year_is_the_same_from_rows_or_totals_and_then_reads_no_entry(
     crossing.act("resume")
     crossing.finish()
     clock.jump(86_400)
-    year = Period(first - 360 * ONE_DAY, first + 3 * ONE_DAY)
+    return Period(first - 360 * ONE_DAY, first + 3 * ONE_DAY)
 
+
+@pytest.fixture
+def report(year, clock):
+    """The year's revenue, from stored totals."""
+    daily.close_day(clock.now)
+    return revenue.report(year.first, year.last)
+
+
+def test_a_year_is_the_same_from_rows_or_totals_and_then_reads_no_entry(year, clock):
     def reports():
         made = revenue.report(year.first, year.last)
         return made, returns.returns(year), revenue.shift(user("dealer"), year)
 
     from_rows = reports()
     store.fill(clock.now, seconds=0)  # The newest day only, as soon after an upgrade.
-    assert store.unstored(year, clock.now)[:1] == [first + 2 * ONE_DAY]
+    assert store.unstored(year, clock.now)[:1] == [year.last - ONE_DAY]
     assert reports() == from_rows
     daily.close_day(clock.now)
     with CaptureQueriesContext(connection) as queries:
         assert reports() == from_rows
     assert not [q["sql"] for q in queries if re.search(r"SUM\(|COUNT\(", q["sql"])]
+    seals.verify_house()
 
-    report = from_rows[0]
+
+def test_a_years_revenue_adds_up_and_keeps_practice_players_apart(report):
     assert (len(report.days), all(tie["agrees"] for tie in report.ties)) == (364, True)
     assert sum(month["total"] for month in report.months) == sum(g["total"] for g in report.games)
     stud, theirs = report.games[1], Wager.objects.get(round=1, player=user("player3"))
     assert (stud["practice"], stud["revenue"]) == (-theirs.net, stud["total"] + theirs.net)
 
+
+def test_each_report_downloads_as_a_workbook_by_page_and_api(year, report, api, signed_in):
     days = f"first={year.first}&last={year.last}"
     auditor = signed_in("auditor")
     assert "By month" in pages.words(auditor.get(f"/admin/reports/?{days}"))
     book = sheets(auditor.get(f"/admin/reports/?{days}&format=xlsx"))
     assert len(book["By gaming day"]) == 365
     assert {row[0] for row in book["By table"][1:]} == {"=Jade", "Test"}
-    assert book["By game"][2][4] == stud["revenue"] / 100
+    assert book["By game"][2][4] == report.games[1]["revenue"] / 100
     asked = {"from": year.first, "to": year.last, "format": "xlsx"}
     assert sheets(api("auditor", "GET reports/takings/", asked)) == book
     for name in ("returns", "voids", "cards", "operators", "shift"):
@@ -79,12 +92,19 @@ def test_a_year_is_the_same_from_rows_or_totals_and_then_reads_no_entry(
     for name in ("reports/return", "reports/voids", "reports/cards", "reports/operators", "shift"):
         assert sheets(signed_in("supervisor").get(f"/admin/{name}/?{days}&format=xlsx"))
     assert LogLine.objects.filter(action="download").count() == 12
+
+
+def test_a_report_may_reach_far_before_and_after_the_books(report, api):
     ever = api("auditor", "GET reports/takings/", {"from": "2000-01-01", "to": "2999-12-31"})
     assert ever.json()["games"] == report.games
 
-    seals.verify_house()
-    settings.CASINO_DAY_START_HOUR = 12  # The stored days are no longer this house's days.
+
+def test_totals_stored_for_another_start_of_day_are_not_used(year, report, settings):
+    settings.CASINO_DAY_START_HOUR = 12
     assert revenue.report(year.first, year.last + ONE_DAY).games == report.games
+
+
+def test_a_change_to_any_part_of_the_stored_totals_is_found(report):
     for part in DayTotal.objects.exclude(rows=[]).values_list("part", flat=True).distinct():
         total = DayTotal.objects.filter(part=part).exclude(rows=[]).first()
         run_sql(f"UPDATE games_daytotal SET part = 'x' WHERE id = {total.pk}")

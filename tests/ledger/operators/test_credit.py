@@ -50,28 +50,48 @@ def open_alerts():
     return list(Alert.objects.filter(resolved_at=None).values_list("kind", "subject"))
 
 
-def test_buy_ins_stop_at_the_limit_and_cash_outs_and_settlements_make_room(acme, partner):
+def test_a_buy_in_over_the_limit_is_refused_and_staff_are_told(acme):
     assert acme.get("credit")["credit_limit"] == 5_000_000
     limit(acme, 15_000)
     ada, bob, scene = acme.launch(), acme.launch("u-2", "Bob"), Scene()
-    assert ada.sit(scene, 10_000, key="first").status_code == 200
+    assert ada.sit(scene, 10_000).status_code == 200
     assert outcome(bob.sit(scene, 5_001)) == REFUSED
     assert open_alerts() == [("credit", f"operator:{acme.id}")]
     assert "only $50.00 left of its credit limit of $150.00" in Alert.objects.get().message
     assert bob.sit(scene, 5_000).status_code == 200
+
+
+@pytest.fixture
+def at_the_limit(acme):
+    """Two of Acme's players have used all of its credit, and a top-up has been refused."""
+    limit(acme, 15_000)
+    ada, bob, scene = acme.launch(), acme.launch("u-2", "Bob"), Scene()
+    assert ada.sit(scene, 10_000, key="first").status_code == 200
+    assert bob.sit(scene, 5_000).status_code == 200
     assert outcome(ada.top_up(scene, 1)) == REFUSED
+    return ada, bob, scene
+
+
+def test_a_buy_in_over_the_limit_never_reaches_the_wallet(acme, at_the_limit):
     assert [call["amount"] for call in acme.wallet.heard] == [10_000, 5_000]
     assert WalletCall.objects.count() == 2
+
+
+def test_the_limit_stops_neither_a_repeat_nor_another_operator(partner, at_the_limit):
+    ada, _, scene = at_the_limit
     assert ada.sit(scene, 10_000, key="first").status_code == 200
     assert partner("Rival").launch(nickname="Rex").sit(scene).status_code == 200
 
+
+def test_cash_outs_and_settlements_free_credit(acme, at_the_limit):
+    ada, bob, scene = at_the_limit
     limit(acme, 0)
     assert bob.leave(scene).status_code == 200
     assert acme.get("credit")["outstanding"] == 15_000, "until its wallet has taken the credit"
     acme.catch_up()
     assert bob.funds == 100_000
     settle(acme, 10_000, "Bank 1")
-    assert open_alerts(), "there is still no room"
+    assert open_alerts(), "no credit is available yet"
     settle(acme, 700, "Paid ahead")
     assert open_alerts() == []
     shown = acme.get("credit")
@@ -122,41 +142,70 @@ def test_a_settlement_or_its_reversal_sent_twice_at_once_is_posted_once(acme):
     assert [each.settled for each in credit.settlements(acme.id)] == [900, -900]
 
 
-def test_a_manager_settles_and_corrects_by_api(acme, partner, api):
-    path, rival = f"operators/{acme.id}", partner("Rival")
-    body = {"direction": "from_operator", "amount": 900, "reference": "Bank 1"}
+SETTLEMENT = {"direction": "from_operator", "amount": 900, "reference": "Bank 1"}
+NEW_LIMIT = {"credit_limit": 70, "reason": "Agreed"}
 
-    def record(by="manager", sent_with=None, **changed):
-        return api(by, f"POST {path}/settlements/", body | changed, sent_with or key())
 
-    def reverse(settlement, by="manager", of=path):
-        return api(by, f"POST {of}/settlements/{settlement['id']}/reversal/", {"reason": "Typo"})
+@pytest.fixture
+def record(acme, api):
+    def post(by="manager", sent_with=None, **changed):
+        line = f"POST operators/{acme.id}/settlements/"
+        return api(by, line, SETTLEMENT | changed, sent_with or key())
 
+    return post
+
+
+@pytest.fixture
+def reverse(acme, api):
+    def post(settlement, by="manager", of=acme):
+        line = f"POST operators/{of.id}/settlements/{settlement['id']}/reversal/"
+        return api(by, line, {"reason": "Typo"})
+
+    return post
+
+
+def test_the_api_records_a_settlement_once(record):
     made = record(sent_with="k").json()
-    assert made.items() >= body.items()
+    assert made.items() >= SETTLEMENT.items()
     assert record(sent_with="k").json() == made
     assert outcome(record(sent_with="k", amount=901)) == (409, "key_reused")
     assert outcome(record(reference=" bank  1")) == (409, "reference_used")
+    assert LogLine.objects.filter(action="record_settlement").count() == 1
+
+
+def test_the_api_refuses_a_malformed_settlement(record):
     for bad in ({"amount": 0}, {"amount": -5}, {"direction": "in"}, {"reference": "a\u202eb"}):
         assert record(**bad).status_code == 400
-    new_limit = {"credit_limit": 70, "reason": "Agreed"}
+
+
+def test_only_a_manager_settles_reverses_or_sets_a_limit_by_api(acme, api, record, reverse):
     for refused in (
         record("supervisor", reference="Other"),
-        reverse(made, "supervisor"),
-        api("supervisor", f"PUT {path}/credit-limit/", new_limit),
+        reverse(record().json(), "supervisor"),
+        api("supervisor", f"PUT operators/{acme.id}/credit-limit/", NEW_LIMIT),
     ):
         assert outcome(refused) == (403, "forbidden")
-    assert reverse(made, of=f"operators/{rival.id}").status_code == 404
 
+
+def test_a_settlement_is_reversed_once_and_only_under_its_own_operator(partner, record, reverse):
+    made = record().json()
+    assert reverse(made, of=partner("Rival")).status_code == 404
     reversal = reverse(made).json()
     assert (reversal["direction"], reversal["reverses"]) == ("to_operator", made["id"])
     assert reverse(made).json() == reversal
     assert outcome(reverse(reversal)) == (409, "is_a_reversal")
+    assert LogLine.objects.filter(action="reverse_settlement").count() == 1
+
+
+def test_settlements_show_in_the_lists_and_the_staff_log(acme, partner, api, record, reverse):
+    path, rival = f"operators/{acme.id}", partner("Rival")
+    made = record().json()
+    reversal = reverse(made).json()
     again = record(direction="to_operator", amount=50).json()
     listed = api("auditor", f"GET {path}/settlements/").json()["results"]
     answers = [again, reversal, made | {"reversed_by": reversal["id"]}]
     assert listed == [{name: each[name] for name in each.keys() - {"warnings"}} for each in answers]
-    assert api("manager", f"PUT {path}/credit-limit/", new_limit).json()["available"] == 20
+    assert api("manager", f"PUT {path}/credit-limit/", NEW_LIMIT).json()["available"] == 20
     assert api("auditor", "GET operators/").json() == [acme.get("credit"), rival.get("credit")]
     assert rival.get("statement")["settlements"] == []
     logged = LogLine.objects.filter(subject=f"operator:{acme.id}").order_by("pk")[1:]

@@ -1,14 +1,13 @@
 """A player's authenticator and sessions."""
 
 import re
-from base64 import b32decode
 
 import pytest
 from django.test import Client
-from django_otp.oath import totp
 
 from games.tables.live import credentials
 from ledger.models import Authenticator, LogLine
+from tests.support.authenticator import AuthenticatorApp
 from tests.support.cast import PASSWORD, Scene, reset_password, user
 from tests.support.operators import outcome
 from tests.support.pages import send, words
@@ -30,38 +29,66 @@ def socket_of(client):
     )
 
 
-def code_from(secret, drift=0):
-    return f"{totp(b32decode(secret), drift=drift):06}"
-
-
 def wait():
     Authenticator.objects.update(throttling_failure_timestamp=None, throttling_failure_count=0)
 
 
-def test_an_authenticator_is_asked_for_at_every_door(api):
-    def token(code=""):
+def secret_on(page):
+    return re.search(r'class="secret">(\w+)<', page.text)[1]
+
+
+def recovery_codes_on(page):
+    return re.findall(r"(\w{4}-\w{4}-\w{4})<br>", page.text)
+
+
+def begin(client, password=PASSWORD):
+    return send(client.get("/sign-in/code/", follow=True), "begin", password=password)
+
+
+def turn_on(client):
+    """Returns the player's app and their recovery codes."""
+    app = AuthenticatorApp(secret_on(page := begin(client)))
+    return app, recovery_codes_on(send(page, "confirm", code=app.code()))
+
+
+@pytest.fixture
+def token(api):
+    def ask(code=""):
         body = {"username": "player1", "password": PASSWORD}
         body["recovery_code" if "-" in code else "code"] = code
         return outcome(api(None, "POST tokens/", body))
 
-    Scene(players=["player1"], name="Saffron")
+    return ask
+
+
+def test_setting_up_an_authenticator_needs_the_password():
+    assert "password is wrong" in begin(browser(), "not it").text
+
+
+def test_a_new_secret_is_shown_only_to_the_session_that_asked():
     own, other = browser(), browser()
-    assert api("player1", "GET me/").status_code == 200
-    page = own.get("/sign-in/code/", follow=True)
-    assert "password is wrong" in send(page, "begin", password="not it").text
-    page = send(page, "begin", password=PASSWORD)
-    secret = re.search(r'class="secret">(\w+)<', page.text)[1]
-    assert secret not in other.get("/account/authenticator/").text
+    assert secret_on(begin(own)) not in other.get("/account/authenticator/").text
+
+
+def test_only_the_right_code_turns_an_authenticator_on_and_gives_recovery_codes():
+    app = AuthenticatorApp(secret_on(page := begin(browser())))
     page = send(page, "confirm", code="12345")
     assert "code is wrong" in page.text
     wait()
-    codes = re.findall(
-        r"(\w{4}-\w{4}-\w{4})<br>", send(page, "confirm", code=code_from(secret)).text
-    )
-    assert len(set(codes)) == 10
+    assert len(set(recovery_codes_on(send(page, "confirm", code=app.code())))) == 10
+
+
+def test_turning_an_authenticator_on_ends_other_sessions_and_tokens(api):
+    own, other = browser(), browser()
+    assert api("player1", "GET me/").status_code == 200
+    turn_on(own)
     assert [each.get("/api/v1/me/").status_code for each in (own, other)] == [200, 401]
     assert api("player1", "GET me/").status_code == 401
 
+
+def test_a_password_alone_opens_no_page_api_or_socket(api, token):
+    Scene(players=["player1"], name="Saffron")
+    turn_on(browser())
     half = browser()
     page = half.get("/", follow=True)
     assert page.request["PATH_INFO"] == "/sign-in/code/"
@@ -71,26 +98,43 @@ def test_an_authenticator_is_asked_for_at_every_door(api):
     assert socket_of(half) is None
     new = {"username": "player1", "password": PASSWORD, "new_password": "something else again"}
     assert outcome(api(None, "POST password/", new)) == (403, "code_needed")
-    send(page, "main", code=codes[0].upper().replace("-", " "))
+
+
+def test_a_recovery_code_signs_in_once_however_it_is_typed(token):
+    _, codes = turn_on(own := browser())
+    half = browser()
+    send(half.get("/", follow=True), "main", code=codes[0].upper().replace("-", " "))
     assert socket_of(half)
     assert token(codes[0]) == (403, "code_needed")
-    assert token(codes[1]) == (403, "code_needed"), "a wrong guess must delay the next"
-    wait()
-    assert token(codes[1]) == token(code_from(secret, 1)) == (201, None)
+    assert "Unused codes: 9" in own.get("/account/authenticator/").text
 
-    page = own.get("/account/authenticator/")
-    assert "Unused codes: 8" in page.text
-    page = send(page, "renew", password=PASSWORD, code=codes[2])
-    assert token(codes[3]) == (403, "code_needed")
+
+def test_a_wrong_guess_delays_the_next(token):
+    app, codes = turn_on(browser())
+    assert token("aaaa-aaaa-aaaa") == token(codes[0]) == (403, "code_needed")
     wait()
-    fresh = re.search(r"(\w{4}-\w{4}-\w{4})<br>", page.text)[1]
-    page = send(own.get("/account/authenticator/"), "off", password=PASSWORD, code=fresh)
+    assert token(codes[0]) == token(app.code()) == (201, None)
+
+
+def test_new_recovery_codes_replace_the_old(token):
+    _, codes = turn_on(own := browser())
+    page = send(own.get("/account/authenticator/"), "renew", password=PASSWORD, code=codes[0])
+    assert token(codes[1]) == (403, "code_needed")
+    wait()
+    assert token(recovery_codes_on(page)[0]) == (201, None)
+
+
+def test_with_the_authenticator_off_a_password_is_enough_again(token):
+    _, codes = turn_on(own := browser())
+    page = send(own.get("/account/authenticator/"), "off", password=PASSWORD, code=codes[0])
     assert ("authenticator is off" in page.text, token()) == (True, (201, None))
 
 
 def test_a_lost_authenticator_outlasts_a_cashiers_reset_but_not_a_supervisors(api):
     secret = api("player1", "POST me/authenticator/", {"password": PASSWORD}).json()["secret"]
-    made = api("player1", "POST me/authenticator/confirm/", {"code": code_from(secret)})
+    made = api(
+        "player1", "POST me/authenticator/confirm/", {"code": AuthenticatorApp(secret).code()}
+    )
     assert len(made.json()["recovery_codes"]) == 10
     password = reset_password(user("cashier"), user("player1"), "Forgot")
     client = browser(password=password)
