@@ -4,7 +4,6 @@ from games.cards import decks
 from games.models import Table
 from tests.conftest import need
 from tests.support import browser, servers
-from tests.support.cast import PASSWORD
 
 
 @pytest.fixture(scope="package")
@@ -30,11 +29,17 @@ def console_errors():
 
 
 @pytest.fixture
-def visit(chromium, house, console_errors):
+def visit(chromium, house, console_errors, signed_in):
     """Signs somebody in, in a browser of their own. Any console error fails the test."""
 
     def page_of(name, size=browser.DESKTOP, **options):
-        return browser.sign_in(chromium, house.url, name, PASSWORD, size, console_errors, **options)
+        page = browser.new_page(chromium, house.url, size, console_errors, **options)
+        if name:
+            session = signed_in(name).cookies["sessionid"].value
+            cookie = {"name": "sessionid", "value": session, "url": house.url, "httpOnly": True}
+            page.context.add_cookies([cookie])
+        page.goto("/" if name else "/sign-in/")
+        return page
 
     yield page_of
     for context in chromium.contexts:
