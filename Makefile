@@ -1,4 +1,5 @@
-# `make run` and `make test` need only Python 3.11 or later. `make lint` also needs npm.
+# `make run` and `make test` need only Python 3.11 or later. `make lint` also needs npm, and
+# `make integration` skips a test whose server or browser is not installed.
 PYTHON ?= python3
 VENV ?= .venv
 # Looked up at each use, since the virtualenv may not be there yet.
