@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from io import StringIO
+from types import SimpleNamespace
 
 import pytest
 import redis
@@ -198,7 +199,9 @@ def test_the_key_is_rotated_during_play_and_ended_rounds_need_none(either_databa
         Deck.objects.exclude(hidden=None).update(hashes=b"")
 
 
-def test_losing_the_key_costs_a_void_of_the_rounds_in_play(sqlite, settings, clock, api, tmp_path):
+@pytest.fixture
+def key_lost(sqlite, settings, clock):
+    """Tables with an ended round, a live round, and a live round of real cards."""
     restart(settings, OLD)
     ended, sealed = Scene("as-nas", PLAYERS), asian_stud_with_one_raise()
     real = typed_table("holdem", PLAYERS)
@@ -206,17 +209,25 @@ def test_losing_the_key_costs_a_void_of_the_rounds_in_play(sqlite, settings, clo
     real.act("deal")
     deal_by_hand(real, iter(PACK))
     asked = sealed.asked("player2") | {"action": "fold"}
-
     restart(settings, NEW)
+    return SimpleNamespace(ended=ended, sealed=sealed, real=real, asked=asked)
+
+
+def test_without_the_key_a_round_in_play_stops_and_nobody_is_timed_out(key_lost, clock):
+    sealed = key_lost.sealed
     assert sealed.view("player2")["you"]["cards"] == []
     with pytest.raises(locking.TableFault):
-        moves.make_move(sealed.id, user("player2").pk, asked)
+        moves.make_move(sealed.id, user("player2").pk, key_lost.asked)
     clock.pass_(60)
     assert not Step.objects.filter(by="clock")
     assert ["card key" in alert.message for alert in Alert.objects.filter(kind="fault")] == [
         True
     ] * 2
-    for scene in (sealed, real):
+
+
+def test_without_the_key_a_round_in_play_can_only_be_voided(key_lost, clock, api):
+    clock.pass_(60)
+    for scene in (key_lost.sealed, key_lost.real):
         with pytest.raises(Refusal, match="card key"):
             scene.act("resume")
         lost = scene.round["id"]
@@ -228,17 +239,31 @@ def test_losing_the_key_costs_a_void_of_the_rounds_in_play(sqlite, settings, clo
         assert api("player1", f"GET rounds/{lost}/").status_code == 200
         assert api("player1", f"GET rounds/{lost}/proof/").status_code == 404
         scene.act("resume")
-    assert sealed.play()["status"] == "finished"
+    assert key_lost.sealed.play()["status"] == "finished"
 
+
+def test_without_the_key_old_proofs_open_and_the_waiting_deck_is_replaced(key_lost, api):
+    ended = key_lost.ended
     assert api("player1", f"GET rounds/{ended.round['id']}/proof/").json()["cards"]
     with pytest.raises(Refusal, match="was replaced"):
         ended.act("deal")
     assert Alert.objects.filter(kind="card_key")
     assert ended.play()["status"] == "finished"
+
+
+def test_finding_a_lost_key_changes_nothing_that_was_sealed(key_lost, settings, clock, tmp_path):
+    clock.pass_(60)
+    for scene in (key_lost.sealed, key_lost.real):
+        voids.ask(user("dealer"), scene.round["id"], "The key is lost.")
+        scene.act("resume")
+    key_lost.sealed.play()
+    with pytest.raises(Refusal, match="was replaced"):
+        key_lost.ended.act("deal")
+    key_lost.ended.play()
     clock.pass_(2 * 86_400)
     casino("seal_ledger")
     casino("export_ledger", "--out", tmp_path / "pack")
-    restart(settings, NEW, OLD)  # Finding it again changes nothing that was sealed.
+    restart(settings, NEW, OLD)
     casino("verify_ledger")
     assert "The pack is sound" in casino("verify_ledger", "--pack", tmp_path / "pack")
 
