@@ -13,8 +13,7 @@ from django.utils import timezone
 from ledger.books.verify import CHUNK
 from ledger.core.days import Period, calendar
 from ledger.core.money import currency, in_units
-from ledger.core.sheets import csv_chunks
-from ledger.core.workbooks import write_workbook
+from ledger.core.sheets import csv_chunks, write_workbook
 from ledger.models import Entry
 
 from ..models import Round, Table, Wager, table_name

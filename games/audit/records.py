@@ -1,6 +1,5 @@
 """Streams ended rounds and the staff log out of the database, as packs and seals hold them."""
 
-import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +7,6 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-import orjson
 from django.db.models import F, OuterRef, Subquery, TextField
 from django.db.models.functions import Cast
 
@@ -22,9 +20,8 @@ from ..tables.history import rounds as history
 from .pack.format import canonical, sha256
 
 _BATCH = 200
-# As text, for orjson to read.
+# As text, so that each is parsed only where it is needed.
 _STEP_COLUMNS = Cast("move", TextField()), Cast("events", TextField())
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
@@ -44,7 +41,7 @@ def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
         voids = _by_round(approved, "reason", "asked_by__username", "decided_by__username")
         reads = real.for_records([ended.pk for ended in batch if ended.by_hand])
         for ended in batch:
-            moves = [made for move, _ in steps[ended.pk] if move and (made := orjson.loads(move))]
+            moves = [made for move, _ in steps[ended.pk] if move and (made := json.loads(move))]
             if ended.by_hand:
                 line = history.record_by_hand(ended, reads[ended.pk], moves)
             else:
@@ -97,12 +94,6 @@ def _outcome(ended: Any, steps: list[Any], wagers: list[Any]) -> dict[str, Any]:
 
 
 def _events_hash(steps: list[Any]) -> str:
-    """Of their canonical JSON, which orjson writes too, but for fractions and other scripts."""
-    events = [event for _, text in steps for event in orjson.loads(text)]
-    text = orjson.dumps(events, option=orjson.OPT_SORT_KEYS)
-    shape = text.translate(_DIGITS_AS_ZERO)
-    if text.isascii() and not any(sign in shape for sign in (b"0.", b"0e", b"\x7f")):
-        return hashlib.sha256(text).hexdigest()
     return sha256(canonical([event for _, text in steps for event in json.loads(text)]))
 
 

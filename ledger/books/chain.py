@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-import orjson
-
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -38,16 +36,7 @@ class Link(NamedTuple):
     reason: str
 
     def hash_after(self, previous: str) -> str:
-        return hashlib.sha256(_as_json((previous, *self))).hexdigest()
-
-
-def _as_json(values: tuple[str | int | None, ...]) -> bytes:
-    """orjson is far quicker, and writes the same unless a value needs `\\u` or over 64 bits."""
-    try:
-        text = orjson.dumps(values)
-    except TypeError:
-        return _encode(values).encode()
-    return text if text.isascii() and 0x7F not in text else _encode(values).encode()
+        return hashlib.sha256(_encode((previous, *self)).encode()).hexdigest()
 
 
 @dataclass(slots=True)

@@ -1,29 +1,38 @@
-"""CSV that a spreadsheet opens safely: text stays text, and numbers stay numbers."""
+"""Writes CSV and XLSX that a spreadsheet opens safely: text stays text, and numbers numbers."""
 
+import codecs
+import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import xlsxwriter
+
+from .money import currency
 
 # A cell that starts like a formula gets an apostrophe. So does one that starts with an
 # apostrophe, which makes the escape reversible.
 # Spaces and quotes before the sign hide nothing, since a spreadsheet may strip them.
 _FORMULA = r"""[\s'"]*[-=+@＝＋－＠]"""
 _RISKY_START = re.compile(rf"['\t\r\n]|{_FORMULA}")
-# Where semicolons or tabs part the columns, our quotes count for nothing, and a new cell starts
-# after each of these.
+# A spreadsheet that splits columns at semicolons or tabs ignores our quotes, and starts a new cell
+# after each of these characters.
 _RISKY_BREAK = re.compile(rf"[;\t\r\n](?={_FORMULA})")
 _ESCAPED_BREAK = re.compile(rf"([;\t\r\n])'(?={_FORMULA})")
-# Text with none of these needs neither quotes nor an escape, unless it starts with a minus.
-_SPECIAL = ",\"'\t\r\n;=+@＝＋－＠"
-_STARTS_WITH_MINUS = re.compile(r"\0\s*-")
-_NEEDS_QUOTES = re.compile('[,"\r\n]')
-_PLAIN_TYPES = {int, Decimal, date, datetime, type(None)}
+_ROWS_PER_CHUNK = 500
+
+SHEET_ROWS = 1_048_576
+# A spreadsheet rounds a number that has more digits than this.
+_MOST_DIGITS = 15
 
 
 def escape(cell: Any) -> Any:
+    """Return a CSV cell that no spreadsheet will run as a formula."""
     if not isinstance(cell, str):
         return cell
     text = _RISKY_BREAK.sub(lambda found: f"{found[0]}'", cell)
@@ -35,35 +44,82 @@ def unescape(cell: str) -> str:
 
 
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
-    """UTF-8 with one byte-order mark, without which Excel garbles other scripts."""
-    yield "\ufeff".encode()
-    remaining = iter(rows)
-    batch: list[Sequence[Any]] = [header]
-    while batch:
-        yield _lines(batch).encode()
-        batch = list(islice(remaining, 500))
+    """Yield UTF-8 after a byte-order mark, without which Excel garbles non-ASCII text."""
+    yield codecs.BOM_UTF8
+    remaining = chain([header], rows)
+    while batch := list(islice(remaining, _ROWS_PER_CHUNK)):
+        text = io.StringIO()
+        csv.writer(text).writerows(map(escape, row) for row in batch)
+        yield text.getvalue().encode()
 
 
-def _lines(rows: list[Sequence[Any]]) -> str:
-    """As the `csv` module writes them, but with one look at each column and not at each cell."""
-    if len(set(map(len, rows))) > 1:
-        return "".join(_lines([row]) for row in rows)
-    if not rows[0]:
-        return "\r\n" * len(rows)
-    columns = map(_cells, zip(*rows, strict=True))
-    return "".join([(",".join(row) or '""') + "\r\n" for row in zip(*columns, strict=True)])
+class Sheet(NamedTuple):
+    # Sheets with an empty title are numbered.
+    title: str
+    head: Sequence[str]
+    body: Iterable[Sequence[Any]]
 
 
-def _cells(column: Sequence[Any]) -> Sequence[str]:
-    types = set(map(type, column))
-    cells = column if types == {str} else ["" if cell is None else str(cell) for cell in column]
-    if types <= _PLAIN_TYPES:
-        return cells
-    text = "\0" + "\0".join(cells)
-    if any(sign in text for sign in _SPECIAL) or _STARTS_WITH_MINUS.search(text):
-        return ["" if cell is None else _quoted(str(escape(cell))) for cell in column]
-    return cells
+def write_workbook(
+    file: Path | IO[bytes],
+    head: Sequence[str],
+    body: Iterable[Sequence[Any]],
+    sheet_rows: int = SHEET_ROWS,
+) -> None:
+    write_sheets(file, [Sheet("", head, body)], sheet_rows=sheet_rows)
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+def write_sheets(
+    file: Path | IO[bytes], sheets: Iterable[Sheet], caption: str = "", sheet_rows: int = SHEET_ROWS
+) -> None:
+    """Write a workbook. A sheet with over `sheet_rows` rows continues on further sheets."""
+    # XlsxWriter leaves its working files behind when it fails. In a draft's folder, they are
+    # deleted with the draft.
+    options = {"tmpdir": file.parent} if isinstance(file, Path) else {}
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True, **options}) as book:
+        decimals = f".{'0' * currency().digits}".rstrip(".")
+        patterns = {
+            Decimal: f"#,##0{decimals}",
+            float: "#,##0.00",
+            datetime: "yyyy-mm-dd hh:mm:ss",
+            date: "yyyy-mm-dd",
+        }
+        styles = {kind: book.add_format({"num_format": each}) for kind, each in patterns.items()}
+        bold = book.add_format({"bold": True, "text_wrap": True})
+        for title, head, body in sheets:
+            line, count = sheet_rows, 0
+            for row in body:
+                if line == sheet_rows:
+                    name = title[:31] if not count else title and f"{title[:27]} {count + 1}"
+                    sheet, line, count = _add_sheet(book, name, len(head), caption), 1, count + 1
+                    for column, heading in enumerate(head):
+                        sheet.write_string(0, column, str(heading), bold)
+                for column, cell in enumerate(row):
+                    _write_cell(sheet, line, column, cell, styles.get(type(cell)))
+                line += 1
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: Any, style: Any) -> None:
+    """Choose by type, because XlsxWriter's `write` would turn text into a formula or a link."""
+    if isinstance(cell, date):
+        sheet.write_datetime(row, column, cell, style)
+    elif isinstance(cell, float) or (isinstance(cell, int | Decimal) and _is_exact(cell)):
+        sheet.write_number(row, column, cell, style)
+    elif cell is not None and cell != "":
+        sheet.write_string(row, column, str(cell))
+
+
+def _is_exact(number: int | Decimal) -> bool:
+    return len(Decimal(number).as_tuple().digits) <= _MOST_DIGITS
+
+
+def _add_sheet(book: Any, name: str, columns: int, caption: str) -> Any:
+    """Add a sheet that prints one page wide, with its headings on every page."""
+    sheet = book.add_worksheet(name or None)
+    sheet.set_column(0, columns - 1, 19)
+    sheet.freeze_panes(1, 0)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(0)
+    sheet.set_header(f"&L{caption[:100].replace('&', '&&')}&C&A&R&P / &N")
+    return sheet

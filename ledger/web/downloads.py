@@ -11,8 +11,7 @@ from django.utils import timezone
 from ..books import statements
 from ..core.days import Period
 from ..core.money import currency, in_units
-from ..core.sheets import csv_chunks
-from ..core.workbooks import write_workbook
+from ..core.sheets import csv_chunks, write_workbook
 
 _CSV = "text/csv; charset=utf-8"
 _TEXT = "text/plain; charset=utf-8"

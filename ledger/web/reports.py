@@ -13,7 +13,7 @@ from django.utils.html import format_html
 from rest_framework import serializers
 
 from ..controls import oversight
-from ..core.workbooks import Sheet, write_sheets
+from ..core.sheets import Sheet, write_sheets
 from ..models import User
 from .columns import Column, Number
 from .fields import Days

@@ -360,7 +360,9 @@ def test_other_cores_name_the_same_first_fault_and_a_terminal_sees_progress(
     assert fault(2).startswith(f"round {lines[1]['id']}: it replays to")
 
 
-@pytest.mark.parametrize("value", ["plain", AWKWARD, "\x7f", "\x00\x1f\b/\\", 2**63, 1e-5, 1e16])
+@pytest.mark.parametrize(
+    "value", ["plain", AWKWARD, "\x7f", "\x00\x1f\b/\\", 2**63, 2**70, 1e-5, 1e16]
+)
 def test_hashes_are_of_the_documented_json_whatever_writes_it(value):
     def digest(values):
         return sha256(

@@ -4,9 +4,10 @@ import re
 from decimal import Decimal
 from itertools import product
 
+import openpyxl
 import pytest
 
-from ledger.core.sheets import csv_chunks, escape, unescape
+from ledger.core.sheets import csv_chunks, escape, unescape, write_workbook
 from tests.support.servers import ROOT
 
 TEXTS = ["".join(text) for size in range(6) for text in product("a=;\t\n '\",", repeat=size)]
@@ -34,10 +35,16 @@ def test_numbers_and_harmless_text_are_left_alone():
     assert escape("desk 2;=3*4;") == "desk 2;'=3*4;"
 
 
-def test_rows_are_written_as_the_csv_module_would_write_them():
-    cells = [*TEXTS[:900], *TEXTS[-32:], " -1", "a-b", "é", None, -5, 1.5, True, Decimal("-2.50")]
-    tables = [[[cell, "a", -1], ["b", cell, None]] for cell in cells]
-    for rows in (*tables, [[""], [None]], [[]], [["No activity"], [1, 2]]):
-        due = io.StringIO()
-        csv.writer(due).writerows(map(escape, row) for row in [["a", "b"], *rows])
-        assert b"".join(csv_chunks(["a", "b"], rows)).decode("utf-8-sig") == due.getvalue()
+def test_a_csv_has_one_byte_order_mark_and_exact_bytes():
+    rows = [['é,"', None, Decimal("-2.50")], ["-1", -1, 2**70], [""]]
+    expected = '\ufeffa,b\r\n"é,""",,-2.50\r\n\'-1,-1,1180591620717411303424\r\n""\r\n'
+    assert b"".join(csv_chunks(["a", "b"], rows)) == expected.encode()
+
+
+@pytest.mark.parametrize(
+    "text", ["=1+1", "{=1+1}", "007", "mailto:a@example.com", "<r><t>a</t></r>"]
+)
+def test_text_stays_text_in_a_workbook(tmp_path, text):
+    write_workbook(tmp_path / "x.xlsx", [text], [[text]])
+    (heading,), (cell,) = openpyxl.load_workbook(tmp_path / "x.xlsx").active
+    assert {(c.value, c.data_type, c.hyperlink) for c in (heading, cell)} == {(text, "s", None)}
