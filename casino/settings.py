@@ -103,6 +103,8 @@ LEDGER_SAMPLE_ACCOUNTS = "games.demo.house.samples"
 # Database and files
 
 DATABASES = {"default": database.described_by(env.text("DATABASE_URL"), CASINO_DATA_DIR)}
+# Off, only features that also work behind a transaction pooler are used.
+CASINO_DATABASE_DIRECT = env.flag("CASINO_DATABASE_DIRECT", False)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = dict(global_settings.STORAGES)

@@ -19,6 +19,7 @@ x-house: &house
     CASINO_HOSTS: ${CASINO_HOSTS:?set it in .env} web 127.0.0.1
     CASINO_TRUSTED_PROXIES: ${NETWORK:-10.213.0.0/24}
     DATABASE_URL: postgres://feltbook:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/feltbook
+    CASINO_DATABASE_DIRECT: "1"
     REDIS_URL: redis://redis:6379/0
     # The house has no use for it.
     BACKUP_PASSPHRASE: ""

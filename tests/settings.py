@@ -11,6 +11,7 @@ for name in list(os.environ):
 os.environ["CASINO_DATA_DIR"] = tempfile.mkdtemp(prefix="feltbook-tests-")
 os.environ["CASINO_SECRET_KEY"] = "only for tests " * 4
 os.environ["CASINO_SIGNING_KEY"] = "5e" * 32
+os.environ["CASINO_DATABASE_DIRECT"] = "1"
 os.environ["CASINO_REQUESTS_PER_SECOND"] = "5000"
 # Playwright keeps an event loop on the thread that also uses the ORM.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"

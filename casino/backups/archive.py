@@ -27,13 +27,12 @@ from django.db.migrations.recorder import MigrationRecorder
 from psycopg.types.string import TextLoader
 
 from games.audit import signing
-from games.management.long_runs import seldom_collecting
 from ledger.core import clock
 from ledger.core.db import sequences, sql
 from ledger.core.db.encryption import public_half
-from ledger.core.db.idle import no_idle_limit
 from ledger.core.db.snapshot import snapshot
 from ledger.core.refusals import Invalid, Refusal
+from ledger.management.base import no_idle_limit, seldom_collecting
 from ledger.models import User
 
 from .. import __version__
@@ -42,7 +41,7 @@ from ..config import settings_file
 FORMAT = 1
 _MANIFEST = "manifest.json"
 # These say where a house runs, and a copy must never join the original's database or Redis.
-_LEFT_OUT = ("DATABASE_URL", "REDIS_URL")
+_LEFT_OUT = ("DATABASE_URL", "CASINO_DATABASE_DIRECT", "REDIS_URL")
 _ROWS_AT_ONCE = 500
 
 

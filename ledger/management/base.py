@@ -1,14 +1,20 @@
 """What the house's commands share."""
 
+import gc
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from getpass import getpass
 from typing import Any
 
+import click
 from django.core.management import BaseCommand, CommandError
-from django.db import OperationalError, ProgrammingError
+from django.db import OperationalError, ProgrammingError, connection
 
 from ..books.chain import BooksFault
 from ..core.refusals import Refusal
+
+_PROGRESS_STEPS = 1000
 
 
 class HouseCommand(BaseCommand):
@@ -37,3 +43,38 @@ def read_password() -> str:
     if password != getpass("Again: "):
         raise CommandError("The two passwords differ.")
     return password
+
+
+@contextmanager
+def no_idle_limit() -> Iterator[None]:
+    """Applies to each transaction that this thread begins inside it. The lock time-out stays.
+
+    The limit frees the locks of a frozen process, so work that runs beside live play must keep it.
+    """
+    database: Any = connection
+    before, database.idle_limit = getattr(database, "idle_limit", True), False
+    try:
+        yield
+    finally:
+        database.idle_limit = before
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Rows are freed as they pass, so Python's search for cycles among them finds nothing."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@contextmanager
+def progress_bar(stream: Any, label: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to tell the share that is done. Only a terminal is written to."""
+    if not stream.isatty():
+        yield lambda share: None
+        return
+    with click.progressbar(length=_PROGRESS_STEPS, label=label, file=stream) as bar:
+        yield lambda share: bar.update(int(share * _PROGRESS_STEPS) - bar.pos)

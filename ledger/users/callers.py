@@ -2,7 +2,7 @@
 
 from ..core import clock
 from ..core.db import sql
-from ..core.db.columns import Columns
+from ..core.db.sql import Columns
 from ..models import User
 
 _USER = Columns(User, "u")

@@ -44,7 +44,9 @@ class House:
         ContentType.objects.clear_cache()
 
     def environment(self, **more):
-        return servers.environment(self.folder, DATABASE_URL=self.url, **self.keys, **more)
+        return servers.environment(
+            self.folder, DATABASE_URL=self.url, CASINO_DATABASE_DIRECT=1, **self.keys, **more
+        )
 
     @contextmanager
     def serving(self, **settings):

@@ -22,7 +22,7 @@ def limits():
 
 @pytest.mark.parametrize("pooled", [False, True])
 def test_each_migration_keeps_only_the_lock_time_out(
-    postgres, pooled, monkeypatch, django_db_blocker
+    postgres, pooled, settings, monkeypatch, django_db_blocker
 ):
     seen, load_disk = [], MigrationLoader.load_disk
 
@@ -37,6 +37,7 @@ def test_each_migration_keeps_only_the_lock_time_out(
     monkeypatch.setattr(MigrationLoader, "load_disk", with_two_more)
     with ExitStack() as stack:
         if pooled:
+            settings.CASINO_DATABASE_DIRECT = False
             need("PgBouncer", neighbours.program("pgbouncer"))
             pool = stack.enter_context(neighbours.PgBouncer(postgres))
             stack.enter_context(connected_to(pool.url, django_db_blocker))

@@ -16,7 +16,7 @@ from django.utils import timezone
 from casino import checks
 from casino.signin.sessions import SessionStore
 from ledger.core import clock
-from ledger.core.db import replica
+from ledger.core.db import replica, sql
 from ledger.core.db.snapshot import snapshot, wait_for_writers
 from ledger.models import Entry, Transfer
 from ledger.users.sessions import stored_key
@@ -26,7 +26,8 @@ from ..support import cast, neighbours, servers
 
 
 @pytest.fixture
-def pooler(postgres):
+def pooler(postgres, settings):
+    settings.CASINO_DATABASE_DIRECT = False
     need("PgBouncer", neighbours.program("pgbouncer"))
     return lambda *without: neighbours.PgBouncer(postgres, without)
 
@@ -90,6 +91,15 @@ def test_a_pooler_that_would_lose_a_setting_is_refused_with_the_cause(pooler, dj
             pytest.raises(OperationalError, match=cause),
         ):
             checks.require_fit_database()
+
+
+@pytest.mark.parametrize(("direct", "prepared"), [(False, 0), (True, 1)])
+def test_statements_are_prepared_only_on_a_direct_connection(postgres, settings, direct, prepared):
+    settings.CASINO_DATABASE_DIRECT = direct
+    connection.close()
+    sql.run("SELECT %s + 41", [1])
+    count = "SELECT count(*) FROM pg_prepared_statements WHERE statement = 'SELECT $1 + 41'"
+    assert sql.run(count, [], prepare=False) == [(prepared,)]
 
 
 def test_of_several_hosts_the_one_that_answers_is_used(postgres, django_db_blocker):

@@ -2,8 +2,7 @@ from typing import Any
 
 from django.core.management.commands import migrate
 
-from games.management.long_runs import seldom_collecting
-from ledger.core.db.idle import no_idle_limit
+from ledger.management.base import no_idle_limit, seldom_collecting
 
 
 class Command(migrate.Command):

@@ -20,8 +20,8 @@ from ledger.books.statements import last_entry_before
 from ledger.books.verify import CHUNK, rows
 from ledger.core import clock
 from ledger.core.days import ZONE_DATA, Period, Span, calendar
-from ledger.core.db.columns import read_time
 from ledger.core.db.snapshot import snapshot, wait_for_writers
+from ledger.core.db.sql import read_time
 from ledger.core.money import currency
 from ledger.core.sheets import csv_chunks
 from ledger.models import Account, Entry, Operator, User

@@ -9,12 +9,11 @@ from django.core.management import CommandError
 from ledger.books import house
 from ledger.controls import oversight
 from ledger.core.days import Period
-from ledger.management.base import HouseCommand
+from ledger.management.base import HouseCommand, progress_bar, seldom_collecting
 
 from ...audit import signing
 from ...audit.pack import format
 from ...audit.pack.writer import write_pack
-from ..long_runs import progress_bar, seldom_collecting
 
 
 def day(typed: str) -> date:

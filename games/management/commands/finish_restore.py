@@ -6,8 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from ledger.books import house
-from ledger.core.db.idle import no_idle_limit
-from ledger.management.base import HouseCommand
+from ledger.management.base import HouseCommand, no_idle_limit
 from ledger.restores import detection, reconciliations
 
 from ...audit import seals, trusted_packs

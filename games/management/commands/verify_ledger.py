@@ -9,6 +9,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from ledger.core.days import ZONE_DATA
+from ledger.management.base import progress_bar, seldom_collecting
 
 from ...audit import seals, signing, trusted_packs
 from ...audit.pack import format
@@ -17,7 +18,6 @@ from ...audit.pack.reader import Pack, reading
 from ...audit.pack.replays import usable_cores
 from ...models import Seal
 from ..base import RulesCommand
-from ..long_runs import progress_bar, seldom_collecting
 
 
 def public_key(typed: str) -> str:

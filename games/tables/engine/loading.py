@@ -7,7 +7,7 @@ import orjson
 from django.db import connection
 
 from ledger.core.db import sql
-from ledger.core.db.columns import Columns
+from ledger.core.db.sql import Columns
 from ledger.core.refusals import Missing
 from ledger.models import User
 

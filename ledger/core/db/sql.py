@@ -1,23 +1,25 @@
 """Runs the few hand-written statements: those that every move needs.
 
 Building a query in the ORM, and planning it in PostgreSQL, each cost several times what it takes to
-run it. So each connection prepares these once, unless it is behind a pooler, where the next
-transaction may find itself on a server connection that has not.
+run it. So with `CASINO_DATABASE_DIRECT`, each connection prepares these statements once. Behind a
+pooler it cannot, because the next transaction may run on another server connection.
 """
 
 import re
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
+import orjson
 import psycopg
+from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections
 from django.db.models import Model
 from psycopg.types.datetime import TimestamptzLoader
 from psycopg.types.numeric import Int8Dumper
 
-from .postgresql.link import Link
+Row = TypeVar("Row", bound=Model)
 
 _MAX_PREPARED = 300
 # A longer list of rows is too seldom the same length twice to be worth preparing.
@@ -105,16 +107,19 @@ def stored_time(moment: datetime | None) -> Any:
     return moment and connection.ops.adapt_datetimefield_value(moment)
 
 
-def _preparing_cursor(link: Link, text: str) -> tuple[Any, str]:
-    """A cursor of the statement's own, which remembers how to convert its columns, and the text
-    with PostgreSQL's `$1` for each `%s`. They last as long as the connection."""
-    cursors: dict[str, tuple[Any, str]] = vars(link).setdefault("cursors_by_text", {})
+def _preparing_cursor(opened: psycopg.Connection, text: str) -> tuple[Any, str]:
+    """Return the statement's cursor, and its text with `$1`, `$2`... in place of each `%s`.
+
+    Both are cached on the connection, because a cursor remembers how to convert its columns.
+    """
+    cursors: dict[str, tuple[Any, str]] = vars(opened).setdefault("cursors_by_text", {})
     if text not in cursors:
         # The ORM's own cursors bind their values on this side, and are never prepared.
-        link.prepare_threshold, link.prepared_max = None if link.pooled else 0, _MAX_PREPARED
+        opened.prepare_threshold = 0 if settings.CASINO_DATABASE_DIRECT else None
+        opened.prepared_max = _MAX_PREPARED
         if len(cursors) == _MAX_PREPARED:
             del cursors[next(iter(cursors))]
-        cursor = psycopg.RawCursor(link)
+        cursor = psycopg.RawCursor(opened)
         # Otherwise each size of number would make it another statement.
         cursor.adapters.register_dumper(int, Int8Dumper)
         # Compiled, unlike Django's. Both give UTC, which is the connection's zone.
@@ -122,3 +127,36 @@ def _preparing_cursor(link: Link, text: str) -> tuple[Any, str]:
         numbers = count(1)
         cursors[text] = cursor, re.sub("%s", lambda _: f"${next(numbers)}", text)
     return cursors[text]
+
+
+def read_time(stored: datetime | str) -> datetime:
+    moment = datetime.fromisoformat(stored) if isinstance(stored, str) else stored
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+# A row may have come packed in JSON, where a time is text and SQLite's flags are numbers.
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "JSONField": orjson.loads,
+    "DateTimeField": read_time,
+    "BooleanField": bool,
+}
+
+
+class Columns(Generic[Row]):
+    """A model's part of a SELECT. Fields that are left out are fetched if they are ever read."""
+
+    def __init__(self, model: type[Row], alias: str, *only: str) -> None:
+        fields = [f for f in model._meta.fields if not only or f.primary_key or f.name in only]
+        self.sql = ", ".join(f'{alias}."{field.column}"' for field in fields)
+        self._model, self._names = model, [field.attname for field in fields]
+        kinds = enumerate(field.get_internal_type() for field in fields)
+        self._readers = [(place, _READERS[kind]) for place, kind in kinds if kind in _READERS]
+
+    def take(self, row: list[Any]) -> Row:
+        """Make the model from the start of a row, and remove those columns from the row."""
+        values = row[: len(self._names)]
+        del row[: len(values)]
+        for place, read in self._readers:
+            if values[place] is not None:
+                values[place] = read(values[place])
+        return self._model.from_db(DEFAULT_DB_ALIAS, self._names, values)
