@@ -93,11 +93,14 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refusal):
         status, body = error.status, {"code": error.code, "message": error.message}
     elif isinstance(error, exceptions.ValidationError) and isinstance(error.detail, dict):
-        fields = {name: " ".join(map(str, why)) for name, why in error.detail.items()}
-        message = " ".join(f"{name}: {why}" for name, why in fields.items())
+        fields = {name: _in_words(why) for name, why in error.detail.items()}
+        message = _in_words(fields)
         status, body = 400, {"code": "invalid", "message": message, "fields": fields}
     elif isinstance(error, exceptions.APIException):
-        status, body = error.status_code, {"code": error.default_code, "message": str(error.detail)}
+        status, body = (
+            error.status_code,
+            {"code": error.default_code, "message": _in_words(error.detail)},
+        )
         if isinstance(error, exceptions.Throttled):
             headers["Retry-After"] = "1"
     elif isinstance(error, Http404 | PermissionDenied):
@@ -108,6 +111,15 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     return Response({"error": body}, status, headers=headers | _headers(status))
+
+
+def _in_words(detail: Any) -> str:
+    """Flatten an error's detail, which DRF nests in lists and dicts as deeply as the input."""
+    if isinstance(detail, dict):
+        return " ".join(f"{name}: {_in_words(why)}" for name, why in detail.items())
+    return (
+        " ".join(filter(None, map(_in_words, detail))) if isinstance(detail, list) else str(detail)
+    )
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -52,7 +52,8 @@ def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None
     try:
         listener = socket.create_server((host, port), backlog=2048)
     except (OSError, OverflowError) as error:
-        raise CommandError(f"Cannot listen on {host}:{port}: {error}. Set PORT.") from None
+        cause = getattr(error, "strerror", None) or "a port is from 0 to 65535"
+        raise CommandError(f"Cannot listen on {host}:{port}: {cause}. Set PORT.") from None
     restore_watch.start()
     server = uvicorn.Server(uvicorn.Config(APPLICATION, **uvicorn_options()))
     # Uvicorn raises the stop signal again after it has shut down, and that must not kill us.
