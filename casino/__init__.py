@@ -1,3 +1,3 @@
-"""Wiring: settings, routes, servers, sign-in and the `casino` command."""
+"""The Django project: settings, routes, servers, sign-in and the `casino` command."""
 
 __version__ = "0.2.0"

@@ -17,7 +17,7 @@ from games.tables.live.hub import Hub  # noqa: E402
 from games.tables.live.sockets import Receive, Send, serve_socket  # noqa: E402
 
 from .checks import require_fit_database  # noqa: E402
-from .server import gc_tuning, heartbeat, metrics, restore_watch, socket_requests  # noqa: E402
+from .server import heartbeat, metrics, restore_watch, serving, socket_requests  # noqa: E402
 from .server.jobs import RepeatingJob  # noqa: E402
 from .server.threads import ThreadedDjango  # noqa: E402
 
@@ -43,7 +43,7 @@ async def _lifespan(receive: Receive, send: Send) -> None:
         await send({"type": "lifespan.startup.failed", "message": str(error)})
         return
     await asyncio.to_thread(restore_watch.start)
-    gc_tuning.freeze_loaded_code()
+    serving.freeze_loaded_code()
     loop = asyncio.get_running_loop()
     jobs = heartbeat.start(
         _http.attempts, lambda: asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop).result()
@@ -63,7 +63,7 @@ def _stop(jobs: list[RepeatingJob]) -> None:
 
 
 def _stop_on_signal(jobs: list[RepeatingJob]) -> None:
-    """Uvicorn stops listening at the signal, but tells us only when the last request ends."""
+    """Stop the jobs as soon as Uvicorn stops listening, not when its last request ends."""
     uvicorns = signal.getsignal(signal.SIGTERM)
     if callable(uvicorns) and threading.current_thread() is threading.main_thread():
 

@@ -1,6 +1,6 @@
-"""Compiles the translations with Babel: as the wheel is built, and as a checkout starts.
+"""Compiles the translations with Babel, when the wheel is built or a checkout starts.
 
-The wheel holds only what is compiled, so an installed house finds nothing to do.
+The wheel contains only compiled files, so an installed package has nothing to compile.
 """
 
 import json
@@ -26,7 +26,7 @@ def compile_changed() -> None:
 
 def compile_one(source: Path) -> None:
     """Writes `django.mo` for Django, and `scripts.json` for the browser."""
-    from babel.messages import mofile, pofile  # Few starts need them.
+    from babel.messages import mofile, pofile  # Imported late, as it is seldom needed.
 
     catalogue, compiled = pofile.read_po(BytesIO(source.read_bytes())), BytesIO()
     mofile.write_mo(compiled, catalogue)
@@ -40,7 +40,7 @@ def compile_one(source: Path) -> None:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """Several processes may start at once."""
+    """Replace the file atomically, because several processes may start at once."""
     draft = path.with_name(f"{path.name}.{os.getpid()}")
     draft.write_bytes(content)
     draft.replace(path)

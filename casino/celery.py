@@ -17,22 +17,22 @@ from ledger.core import clock
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
 QUEUES = CLOCKS, EXPORTS, WALLETS = "clocks", "exports", "wallets"
-# An export, the search for collusion, a backup and a recheck each take one thread at most, perhaps
-# for long. The fifth is left for the seal.
+# An export, the collusion search, a backup and a recheck can each occupy one thread for a long
+# time. The fifth thread is left for sealing.
 EXPORT_THREADS = 5
 
 
 def _every(seconds: int, task: str, **options: str) -> dict[str, Any]:
-    # By the machine's clock, beat would stand still for as long as that was ever set back.
+    # If beat used the machine's clock, setting that clock back would stall it.
     interval = schedule(seconds, nowfun=clock.now)
-    # One that has waited is dropped (see `server.backlog`), since the next is on its way.
+    # A task that has waited too long is dropped (see `server.backlog`), since another follows.
     expiry = {"expires": max(seconds, 3)}
     return {"task": task, "schedule": interval, "options": expiry | options}
 
 
-class _Impatient(Connection):
-    """Tries Redis again each second. Workers and beat have no setting for this, and by default
-    wait longer after each failure, up to 30 seconds, while tables stand."""
+class _QuickRetryConnection(Connection):
+    """Retries Redis every second. Celery has no setting for this, and by default backs off for up
+    to 30 seconds, during which tables would wait."""
 
     def ensure_connection(self, *args: Any, **options: Any) -> Any:
         each_second: dict[str, Any] = {"interval_start": 1, "interval_step": 1, "interval_max": 1}
@@ -45,7 +45,7 @@ _REDIS_OPTIONS = {
     "socket_timeout": 2,
     "socket_connect_timeout": 0.5,
     "max_retries": 0,
-    # A worker would listen for up to 50 seconds to a Redis that vanished without a word.
+    # Otherwise a worker takes up to 50 seconds to notice that Redis has vanished.
     "health_check_interval": 3,
     "socket_keepalive": True,
     "socket_keepalive_options": {
@@ -62,7 +62,7 @@ def _broker() -> dict[str, Any]:
     if not settings.REDIS_URL:
         return {"url": "memory://localhost/", "transport_options": {"polling_interval": 0.05}}
     if not (found := settings.REDIS_SENTINELS):
-        # Left to itself, Celery would take any certificate.
+        # By default, Celery accepts any certificate.
         tls = settings.REDIS_URL.startswith("rediss:") and _CHECKED_TLS
         return {"url": settings.REDIS_URL, "transport_options": _REDIS_OPTIONS, "use_ssl": tls}
     user = ":".join(quote(found.master[part] or "", safe="") for part in ("username", "password"))
@@ -82,7 +82,7 @@ def _broker() -> dict[str, Any]:
     }
 
 
-app = Celery("casino", task_cls="casino.server.restore_watch:HeldTask", set_as_current=True)
+app = Celery("casino", task_cls="casino.server.restore_watch:RestoreAwareTask", set_as_current=True)
 app.set_default()
 app.conf.update(
     **{f"broker_{name}": value for name, value in _broker().items()},
@@ -103,8 +103,8 @@ app.conf.update(
         "patrol": _every(10, "games.patrol"),
         "wallets": _every(1, "wallets.sweep"),
         "old wallet calls": _every(10, "wallets.patrol"),
-        # The patrol raises the alert when no wallet worker runs, and also re-encrypts the data
-        # key, which a house with no operator and so no wallet worker needs too.
+        # This copy raises the alert when no wallet worker runs. It also re-encrypts the data key,
+        # which an installation with no operators needs too.
         "old wallet calls, without a wallet worker": _every(10, "wallets.patrol", queue=CLOCKS),
         "exports": _every(10, "audit.build_exports"),
         "collusion": _every(5, "audit.find_collusion"),
@@ -119,9 +119,9 @@ app.conf.update(
     CELERY_DB_REUSE_MAX=10_000,
 )
 amqp: Any = app.amqp
-amqp.Connection = _Impatient
+amqp.Connection = _QuickRetryConnection
 app.autodiscover_tasks(["casino", "games", "games.demo", "ledger"])
-if not settings.CASINO_PRODUCTION:  # Which refuses a demo's database.
+if not settings.CASINO_PRODUCTION:  # Production refuses a demo's database.
     app.conf.beat_schedule["practice players"] = _every(1, "games.attend_all")
 
 

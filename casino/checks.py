@@ -1,4 +1,4 @@
-"""Whether this database is fit to be served. Every server asks before it starts."""
+"""Checks that the database is fit to be served. Every server runs them before it starts."""
 
 import os
 from typing import Any

@@ -13,8 +13,8 @@ from . import __version__
 from .config import settings_file
 
 
-def _spell_out(error: UnicodeError) -> tuple[str, int]:
-    """Escapes what the output's encoding lacks, but leaves a negative amount readable."""
+def _escape(error: UnicodeError) -> tuple[str, int]:
+    """Escape what the output's encoding lacks, but keep a minus sign readable."""
     escaped, end = codecs.backslashreplace_errors(error)
     return str(escaped).replace(r"\u2212", "-"), end
 
@@ -25,18 +25,19 @@ def main() -> None:
         print(__version__)
         return
     if command in ("demo", "simulate"):
-        # Their accounts have well-known passwords, so they keep out of a real house's directory.
+        # These create accounts with well-known passwords, so they get their own data directory.
         os.environ["CASINO_DATA_DIR"] = str(settings_file.data_dir("feltbook-demo"))
-    codecs.register_error("spell-out", _spell_out)
+    codecs.register_error("escape", _escape)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="spell-out")
+            stream.reconfigure(errors="escape")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
     try:
         # Django would hide a bad setting behind "Unknown command".
         __import__(os.environ["DJANGO_SETTINGS_MODULE"])
         if connection.vendor == "sqlite":
-            # For RETURNING. Django checks it on connecting, so `replay` and the like run without.
+            # RETURNING needs 3.35. Django checks this on connecting, so commands that need no
+            # database still run on an older SQLite.
             connection.features_class.minimum_database_version = (3, 35)
         execute_from_command_line(sys.argv)
     except settings_file.Restart as restart:

@@ -1,4 +1,4 @@
-"""One shape for every error: a page for people, and a code and a sentence for programs."""
+"""Error responses: a page for people, or a code and a sentence for programs."""
 
 import logging
 import re
@@ -63,7 +63,7 @@ def report_database_error(error: Exception) -> tuple[int, str, str]:
 
 
 def bare(path: str, status: int, code: str, message: str) -> HttpResponse:
-    """For a request that never reached Django. It needs no template, thread or database."""
+    """Answer a request that never reached Django, using no template, thread or database."""
     message = say(message)
     if path.startswith("/api/"):
         body = {"error": {"code": code, "message": message}}
@@ -145,7 +145,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """What was typed is not kept, since another site may have typed it."""
+    """The form's data is not kept, since another site may have sent it."""
     here = request.get_full_path()
     retry = here if url_has_allowed_host_and_scheme(here, allowed_hosts=None) else ""
     message = say(

@@ -1,4 +1,4 @@
-"""Celery's entry points for backups. Each is harmless when it is lost, late or doubled."""
+"""Celery tasks for backups. Each is safe to lose, delay or repeat."""
 
 import threading
 
@@ -21,5 +21,5 @@ def back_up() -> None:
 
 @shared_task(name="backups.patrol")
 def patrol() -> None:
-    """It runs on the clocks' queue, so that it also reports an export worker that is down."""
+    """Runs on the clocks queue, so that it also reports an export worker that is down."""
     schedule.alert_if_old()

@@ -14,9 +14,8 @@ django.setup(set_prefix=False)
 from . import errors  # noqa: E402
 from .checks import require_fit_database  # noqa: E402
 from .server import heartbeat, metrics, restore_watch  # noqa: E402
-from .server.attempts import Attempts  # noqa: E402
 
-_attempts = Attempts()
+_attempts = heartbeat.Attempts()
 
 
 class _Handler(WSGIHandler):
@@ -30,7 +29,7 @@ class _Handler(WSGIHandler):
 
     def get_response(self, request: Any) -> Any:
         with suppress(RequestDataTooBig, OSError, ValueError):  # The middleware refuses these.
-            _ = request.body  # Read first, or a slow sender would hold the clock.
+            _ = request.body  # Read it first, or a slow sender could delay a time-out.
         with _attempts.watching(request.method, request.path) as attempt:
             response = super().get_response(request)
             attempt.status = response.status_code

@@ -36,7 +36,7 @@ def terms_in_words(terms: dict[str, object], key: str) -> str:
 
 @register.filter
 def cards(text: str) -> SafeString:
-    """The same markup as `cards.js` makes."""
+    """Render cards with the same markup as `cards.js`."""
 
     def parts(card: str) -> tuple[str, str, str]:
         if card == JOKER:

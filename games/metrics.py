@@ -1,4 +1,4 @@
-"""What this process counts. `casino.server.metrics` gathers the counts of all processes."""
+"""This process's Prometheus metrics. `casino.server.metrics` gathers those of all processes."""
 
 import time
 from collections.abc import Iterator
@@ -58,7 +58,7 @@ for _counter, _results in (
 
 @contextmanager
 def timing_a_move() -> Iterator[None]:
-    """Also counts a move that raises. The caller counts one that is taken."""
+    """Time a move, and count it if it raises. The caller counts a move that succeeds."""
     started = time.perf_counter()
     try:
         yield

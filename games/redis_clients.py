@@ -1,6 +1,6 @@
 """Makes every Redis client but Celery's. Under Sentinel, each new connection asks for the master.
 
-None tries again by itself: whatever is sent to Redis may be lost, and a move must not wait for it.
+No client retries: anything sent to Redis may be lost, and a move must not wait for it.
 """
 
 from functools import cache
@@ -16,12 +16,12 @@ _PROMPT: dict[str, Any] = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
 
 
 def shared() -> redis.Redis:
-    """One for all of a process's threads."""
+    """Return the client that all of a process's threads share."""
     return _shared(settings.REDIS_URL)
 
 
 def for_listening() -> redis.asyncio.Redis:
-    """A new one, which waits for a message for as long as it takes. The caller closes it."""
+    """Return a new client with no read time-out, for pub/sub. The caller closes it."""
     options: dict[str, Any] = {"socket_connect_timeout": 1, "socket_timeout": None}
     if not settings.REDIS_SENTINELS:
         return redis.asyncio.Redis.from_url(settings.REDIS_URL, **options)
@@ -30,7 +30,7 @@ def for_listening() -> redis.asyncio.Redis:
 
 
 def sentinels() -> dict[str, redis.Redis]:
-    """One for each Sentinel, by its address."""
+    """Return a client for each Sentinel, by its address."""
     found: Any = settings.REDIS_SENTINELS
     return {
         f"{host}:{port}": _sentinel(settings.REDIS_URL, host, port)

@@ -1,4 +1,4 @@
-"""Celery's entry points. Each is harmless when it is lost, late or doubled."""
+"""Celery tasks for tables and audits. Each is safe to lose, delay or repeat."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -54,7 +54,7 @@ def wake(table_id: int) -> None:
 
 @shared_task(name="games.patrol")
 def patrol() -> None:
-    """Look for tables that have been left standing."""
+    """Run the periodic checks for stuck tables, absent dealers and late background work."""
     orders.release_or_hold_tables()
     for table in Table.objects.filter(status=Table.Status.OPEN):
         if isinstance(table.rules, Unloadable):

@@ -1,4 +1,4 @@
-"""Lends the reader's language to the rules, which know no Django."""
+"""Connects the rules, which do not import Django, to Django's translations."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -32,7 +32,7 @@ _READER = _Reader()
 
 
 def for_the_reader(function: Callable[Given, Result]) -> Callable[Given, Result]:
-    """While it runs, the rules speak the reader's language. What it gives must not be stored."""
+    """Make the rules use the reader's language inside this function. Never store its result."""
 
     @wraps(function)
     def worded(*args: Given.args, **kwargs: Given.kwargs) -> Result:

@@ -1,8 +1,8 @@
 """Writes a backup, and loads one.
 
-A backup is a zip file of the house's settings and keys, and of every table's rows as JSON lines.
-It holds stored values, not models, so it loads into SQLite or PostgreSQL with every hash intact,
-and into any later release: the tables are made as they were, filled, and then migrated.
+A backup is a zip file of the settings and keys, and of every table's rows as JSON lines. It
+contains stored values, not models, so it loads into SQLite or PostgreSQL with every hash intact. It
+also loads into any later release: the tables are created as they were, filled, and then migrated.
 """
 
 import json
@@ -40,13 +40,13 @@ from ..config import settings_file
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
-# These say where a house runs, and a copy must never join the original's database or Redis.
+# These name the services in use. A restored copy must never join the original's.
 _LEFT_OUT = ("DATABASE_URL", "CASINO_DATABASE_DIRECT", "REDIS_URL")
 _ROWS_AT_ONCE = 500
 
 
 def write(path: Path) -> None:
-    """From one snapshot, while play goes on. The file appears only once it is whole."""
+    """Write a backup from one snapshot, while play goes on. The file appears only when complete."""
     if User._meta.db_table not in _tables():
         raise Refusal("no_house", "There is no house in this database to back up.")
     with (
@@ -85,7 +85,7 @@ def _tables() -> list[str]:
 
 
 def _write_rows(backup: ZipFile, table: str) -> list[str]:
-    """Returns the names of the columns."""
+    """Write a table's rows to the backup, and return the names of its columns."""
     encode = json.JSONEncoder(default=_as_json, separators=(",", ":")).encode
     with (
         connection.chunked_cursor() as cursor,
@@ -100,7 +100,7 @@ def _write_rows(backup: ZipFile, table: str) -> list[str]:
 
 
 def _as_json(value: Any) -> Any:
-    """In the form that SQLite stores and PostgreSQL accepts. JSON columns are read as text."""
+    """Convert a value to a form that SQLite stores and PostgreSQL accepts."""
     if isinstance(value, datetime):
         return str(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
     if isinstance(value, UUID):
@@ -173,7 +173,7 @@ class Backup:
     def _load_rows(self, table: str, columns: list[str]) -> None:
         quote = connection.ops.quote_name
         insert = f"INSERT INTO {quote(table)} ({', '.join(map(quote, columns))}) VALUES {{}}"
-        sql.run(f"DELETE FROM {quote(table)}", [], prepare=False)  # What a migration put there.
+        sql.run(f"DELETE FROM {quote(table)}", [], prepare=False)  # Remove a migration's own rows.
         with self.file.open(f"tables/{table}.jsonl") as file:
             while lines := list(islice(file, _ROWS_AT_ONCE)):
                 rows = json.loads(b"[%b]" % b",".join(lines), object_hook=_from_hex)
@@ -185,6 +185,6 @@ def _from_hex(value: dict[str, str]) -> bytes:
 
 
 def _migrate_to(applied: list[tuple[str, str]]) -> None:
-    """Unlike the command, this adds neither the default rows nor the append-only guards."""
+    """Unlike `migrate`, this adds neither the default rows nor the append-only triggers."""
     last_of_each_app = dict(sorted(applied))
     MigrationExecutor(connection).migrate(list(last_of_each_app.items()))

@@ -16,7 +16,7 @@ from ledger.models import Checkpoint, House
 
 from . import archive
 
-# Every backup is kept for the first of these, and each day's first for the second.
+# Every backup is kept for `ALL_KEPT`, and each day's first backup for `DAILY_KEPT`.
 ALL_KEPT, DAILY_KEPT = timedelta(days=1), timedelta(days=30)
 _RETRY = timedelta(minutes=5)
 _STAMP = "%Y%m%d-%H%M%S"
@@ -27,7 +27,7 @@ def interval() -> timedelta:
 
 
 def take(folder: Path, *, scheduled: bool = False) -> Path:
-    """Only scheduled backups are ever deleted."""
+    """Write a backup into the folder. Only `scheduled` backups are ever deleted."""
     began = clock.now()
     stamp = began.astimezone(UTC).strftime(_STAMP if scheduled else f"{_STAMP}-%f")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -38,7 +38,7 @@ def take(folder: Path, *, scheduled: bool = False) -> Path:
 def take_if_due() -> None:
     folder, now = settings.CASINO_BACKUP_DIR, clock.now()
     due = House.objects.filter(Q(backup_due_at=None) | Q(backup_due_at__lte=now))
-    # Of several workers, one moves the time on.
+    # If several workers try at once, only one of them updates the row.
     if not (folder and due.update(backup_due_at=now + interval())):
         return
     try:
@@ -71,7 +71,7 @@ def alert_if_old() -> None:
 
 
 def _prefix() -> str:
-    """Two houses may share a folder, and neither may delete the other's backups."""
+    """Name backups after the installation, so that two sharing a folder delete only their own."""
     return f"scheduled-{Checkpoint.objects.get().house.hex[:8]}-"
 
 

@@ -1,4 +1,4 @@
-"""The address at which people reach the house."""
+"""Parses CASINO_ADDRESS, the public URL of the site."""
 
 import re
 from contextlib import suppress
@@ -16,7 +16,7 @@ def host_of(address: SplitResult) -> str:
 
 
 def parse(typed: str) -> SplitResult:
-    """With no scheme it means HTTPS, except on this machine, where no network is crossed."""
+    """An address with no scheme means HTTPS, except for a loopback address."""
     with suppress(ValueError):
         address = urlsplit(typed.lower() if "://" in typed else f"//{typed.lower()}")
         host = host_of(address)

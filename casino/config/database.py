@@ -1,4 +1,4 @@
-"""How the house connects to its database."""
+"""Builds Django's database settings from DATABASE_URL."""
 
 from pathlib import Path
 from typing import Any
@@ -26,15 +26,15 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "application_name": "feltbook",
     },
 }
-# A process that freezes in mid-move must not keep its table's lock. Its other threads give up
-# waiting sooner than that, or each would be handed the lock in turn and keep it as long again.
+# A process that freezes during a move must not keep its table's lock. The lock time-out is the
+# shorter, or each of its other threads would get the lock in turn and keep it as long again.
 _TIME_OUTS = "-c idle_in_transaction_session_timeout=5s -c lock_timeout=4s"
-# What `ledger.core.db.sql` prepares finds its rows by key, so no value calls for a plan of its own.
+# The prepared statements of `ledger.core.db.sql` find rows by key, so one plan suits any values.
 _PLAN_ONCE = "-c plan_cache_mode=force_generic_plan"
 
 
 def described_by(url: str, data_dir: Path) -> dict[str, Any]:
-    """With no URL, the embedded SQLite file."""
+    """Return the entry for `DATABASES`. An empty URL means the SQLite file in `data_dir`."""
     given: Any = {"ENGINE": "django.db.backends.sqlite3", "NAME": data_dir / "casino.sqlite3"}
     try:
         given = _parsed(url) if url else given
@@ -50,7 +50,7 @@ def described_by(url: str, data_dir: Path) -> dict[str, Any]:
 
 
 def _parsed(url: str) -> Any:
-    """Of several hosts, as in `@one:5432,two:5432/`, the one that takes writes is used."""
+    """Parse a URL. If it lists hosts, as in `@one:5432,two:5432/`, the writable one is used."""
     places = urlsplit(url).netloc.rpartition("@")[2]
     if "," not in places:
         return dj_database_url.parse(url)

@@ -1,4 +1,4 @@
-"""How the house finds Redis: at one address, or by asking its Sentinels."""
+"""Parses REDIS_URL, which names either one server or a list of Sentinels."""
 
 import re
 from contextlib import suppress
@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-# Each with its values, or with none if it names a file.
+# The allowed values of each option. An option with none takes a path.
 _TLS_OPTIONS: dict[str, tuple[str, ...]] = {
     "ssl_ca_certs": (),
     "ssl_ca_path": (),
@@ -23,14 +23,14 @@ _SENTINEL_SCHEMES = ("redis+sentinel", "rediss+sentinel")
 class Sentinels(NamedTuple):
     addresses: list[tuple[str, int]]
     master_name: str
-    # As redis-py takes them: for the master, for a Sentinel, and for both.
+    # Keyword arguments for redis-py: for the master, for a Sentinel, and for both.
     master: dict[str, Any]
     sentinel: dict[str, Any]
     tls: dict[str, Any]
 
 
 def checked(url: str) -> str:
-    """A refusal does not repeat it, since it may hold a password."""
+    """Return the URL if it is valid. An error never quotes it, since it may contain a password."""
     with suppress(ValueError):
         if not url:
             return url
@@ -72,12 +72,12 @@ def sentinels(url: str) -> Sentinels | None:
 
 
 def _split(url: str) -> SplitResult:
-    """Python takes brackets only around a lone IPv6 address, and not in a list of Sentinels."""
+    """Escape brackets first, because `urlsplit` refuses them in a list of IPv6 addresses."""
     return urlsplit(url.replace("[", "%5B").replace("]", "%5D"))
 
 
 def _options(parts: SplitResult, *also: str) -> dict[str, str]:
-    """Celery and redis-py both read the URL, and agree on these options alone."""
+    """Return the URL's options. Only those that both Celery and redis-py read are allowed."""
     given = parse_qsl(parts.query, keep_blank_values=True)
     for option, value in given:
         if option in also:

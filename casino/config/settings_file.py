@@ -26,7 +26,7 @@ class Restart(Exception):
 
 
 def require_loaded(settings: Mapping[str, str]) -> None:
-    """Django reads its settings once, so a command that chooses others has to start again."""
+    """Restart the command unless these settings are in force. Django reads settings only once."""
     if any(env.text(name) != value for name, value in settings.items()):
         raise Restart(settings)
 
@@ -50,7 +50,7 @@ def load(folder: Path) -> bool:
 
 
 def parse(text: str) -> dict[str, str]:
-    """Lines of `NAME=value`, quoted as in a shell. An error never repeats a line's text."""
+    """Parse lines of `NAME=value`, quoted as in a shell. An error never quotes a line."""
     settings = {}
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
@@ -85,7 +85,7 @@ def write(folder: Path, settings: Mapping[str, str]) -> None:
 
 
 def change(folder: Path, name: str, value: str) -> bool:
-    """Returns False if there is no file, or if the environment overrides it."""
+    """Change one setting. Return False if there is no file, or the environment overrides it."""
     path = folder / NAME
     kept = parse(path.read_text(encoding="utf-8-sig")) if path.exists() else None
     if kept is None or kept.get(name, "") != env.text(name):
@@ -95,7 +95,7 @@ def change(folder: Path, name: str, value: str) -> bool:
 
 
 def in_force() -> dict[str, str]:
-    """The house's settings as this process has them, from the environment or the file."""
+    """Return this process's settings, whether from the environment or from the file."""
     names = [name for name in os.environ if name.startswith("CASINO_")]
     names += ["DATABASE_URL", "REDIS_URL", "PORT"]
     return {name: env.text(name) for name in names if env.text(name) and name != "CASINO_DATA_DIR"}

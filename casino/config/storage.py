@@ -1,4 +1,4 @@
-"""How the house reaches an S3-compatible store, where that keeps its exports."""
+"""Builds the storage settings for keeping exports in an S3-compatible store."""
 
 from contextlib import suppress
 from importlib import import_module
@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 
 def described_by(url: str, key_id: str, secret: str, region: str) -> dict[str, Any]:
-    """The client is told everything, so it never looks for keys in a file or a metadata service."""
+    """Every option is explicit, so boto3 never looks for keys in a file or a metadata service."""
     endpoint, bucket, folder = _parts(url)
     if not (key_id and secret):
         raise ImproperlyConfigured(

@@ -25,26 +25,26 @@ class CeleryCommand(HouseCommand):
             raise CommandError("This needs REDIS_URL. Without it, `casino serve` runs everything.")
         require_fit_database()
         restore_watch.start()
-        logging.captureWarnings(True)  # So that those too are lines of the log.
+        logging.captureWarnings(True)  # Send warnings to the log as well.
         self.run(**options)
 
     @abstractmethod
     def run(self, **options: Any) -> None: ...
 
 
-def add_places(parser: ArgumentParser) -> None:
+def add_service_urls(parser: ArgumentParser) -> None:
     parser.add_argument("--database-url", help="PostgreSQL, in place of the embedded SQLite")
     parser.add_argument("--redis-url", help="Redis, to run the workers as separate processes")
 
 
-def places(options: dict[str, Any]) -> dict[str, str]:
-    """The settings that the flags of `add_places` give."""
+def service_urls(options: dict[str, Any]) -> dict[str, str]:
+    """Return the settings given by the flags of `add_service_urls`."""
     given = {name.upper(): options[name] for name in ("database_url", "redis_url")}
     return {name: value.strip() for name, value in given.items() if value}
 
 
 def next_command(name: str) -> str:
-    """As the user has to type it to reach this house."""
+    """Return a command as the user must type it to reach this data directory."""
     program = "python manage.py" if sys.argv[0].endswith("manage.py") else "casino"
     folder = env.text("CASINO_DATA_DIR") and shlex.quote(str(settings.CASINO_DATA_DIR))
     return f"CASINO_DATA_DIR={folder} {program} {name}" if folder else f"{program} {name}"

@@ -1,7 +1,7 @@
 """Keeps Celery's backlog bounded, both inside a worker and in the broker.
 
-Every task of the house is idempotent, finds its work in the database, and is sent again for as
-long as that work is undone. So a duplicate or an expired task can always be dropped.
+Every task is idempotent, finds its work in the database, and is sent again for as long as that work
+is undone. So a duplicate or an expired task can always be dropped.
 """
 
 import threading

@@ -1,4 +1,4 @@
-"""For load balancers and monitors."""
+"""/healthz, for load balancers and monitors."""
 
 from datetime import timedelta
 from typing import Any
@@ -37,7 +37,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
     since = clock.now() - swept if swept else None
     report["seconds_since_sweep"] = None if since is None else round(since.total_seconds(), 3)
     if settings.REDIS_URL:
-        # Web processes stand in for the workers, so tables on time do not show that those run.
+        # Web processes also wake tables, so punctual tables do not prove that the workers run.
         on_time = on_time and since is not None and since < outages.SWEEP_MISSED
         try:
             redis_clients.shared().ping()

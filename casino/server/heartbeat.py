@@ -1,6 +1,10 @@
-"""What a web process does for the clocks, besides taking moves."""
+"""Reports a web process's health and its failed moves, so that an outage times nobody out."""
 
-from collections.abc import Callable
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
@@ -12,19 +16,79 @@ from games.models import Table
 from games.tables.engine import locking, outages
 from ledger.core import clock
 
-from .attempts import Attempts
 from .jobs import RepeatingJob
 
-# Longer than a sweep and its wake-up take, so that workers that are well do all the work.
+# This is longer than a sweep and its wake-up take, so healthy workers get there first.
 NEGLECTED = timedelta(seconds=2)
 _RELAYED = "feltbook:failed-moves"
+_PLAY = re.compile(r"(?:POST /api/v1/tables/([0-9]{1,15})/moves|GET /api/v1/tables/([0-9]{1,15}))/")
+# Most moves are answered sooner, and are not worth a report.
+SLOW = timedelta(seconds=0.25)
+
+
+@dataclass(eq=False)
+class Attempt:
+    table_id: int
+    since: datetime
+    # The HTTP status of the response.
+    status: int = 0
+
+
+class Attempts:
+    """Tracks players' attempts to move or to fetch a table.
+
+    Only a 503 counts as a failure. A caller cannot cause one, so nobody can gain time with it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open: set[Attempt] = set()
+        self._failed: dict[int, outages.Span] = {}
+
+    @contextmanager
+    def watching(self, method: str, path: str) -> Iterator[Attempt]:
+        """Wrap a request from its last byte to its response. The caller sets the `status`."""
+        found = _PLAY.fullmatch(f"{method} {path}")
+        attempt = Attempt(int(found[1] or found[2]) if found else 0, clock.now())
+        if found:
+            with self._lock:
+                self._open.add(attempt)
+        try:
+            yield attempt
+        finally:
+            if found and attempt.status == 503:
+                self.add_failure(attempt.table_id, (attempt.since, clock.now()))
+            with self._lock:
+                self._open.discard(attempt)
+
+    def add_failure(self, table_id: int, span: outages.Span) -> None:
+        with self._lock:
+            moments = *span, *self._failed.get(table_id, ())
+            self._failed[table_id] = min(moments), max(moments)
+
+    @contextmanager
+    def reporting(self) -> Iterator[tuple[dict[int, datetime], dict[int, outages.Span]]]:
+        """Yield two dicts by table: since when a request has waited, and when requests failed.
+
+        The failures are forgotten unless the block raises.
+        """
+        long_ago = clock.now() - SLOW
+        with self._lock:
+            slow = sorted((a.since, a.table_id) for a in self._open if a.since < long_ago)
+            failed, self._failed = self._failed, {}
+        try:
+            yield {table_id: since for since, table_id in reversed(slow)}, failed
+        except BaseException:
+            for table_id, span in failed.items():
+                self.add_failure(table_id, span)
+            raise
 
 
 class Reporter:
-    """Tells the clocks each second that this process is alive, and at once of a move in trouble."""
+    """Records each second that this process is alive, and at once when a move is slow or fails."""
 
-    def __init__(self, attempts: Attempts, pass_the_door: Callable[[], object]) -> None:
-        self.attempts, self.pass_the_door = attempts, pass_the_door
+    def __init__(self, attempts: Attempts, wait_for_event_loop: Callable[[], object]) -> None:
+        self.attempts, self.wait_for_event_loop = attempts, wait_for_event_loop
         self.process = uuid4().hex
         self.beat_at = clock.now() - outages.BEAT
         self.reported: dict[int, datetime] = {}
@@ -33,12 +97,13 @@ class Reporter:
         now = clock.now()
         with self.attempts.reporting() as (unanswered, failed):
             if failed or unanswered != self.reported or self._silent_for(outages.BEAT):
-                self.pass_the_door()
+                self.wait_for_event_loop()
                 outages.beat(self.process, unanswered, failed, now)
                 self.beat_at, self.reported = now, unanswered
 
     def relay(self) -> None:
-        """One that has lost the database leaves its failures in Redis, for one that has not."""
+        """A process that has lost the database passes its failures through Redis to one that has
+        not."""
         redis: Any = redis_clients.shared()
         if not self._silent_for(2 * outages.BEAT):
             for line in redis.lpop(_RELAYED, 1000) or ():
@@ -57,10 +122,11 @@ class Reporter:
 
 
 def start(
-    attempts: Attempts, pass_the_door: Callable[[], object] = lambda: None
+    attempts: Attempts, wait_for_event_loop: Callable[[], object] = lambda: None
 ) -> list[RepeatingJob]:
-    """`pass_the_door` returns only while requests can come in, since a beat says that they can."""
-    reporter = Reporter(attempts, pass_the_door)
+    """Start the jobs. `wait_for_event_loop` blocks while the server cannot accept requests, so that
+    no heartbeat claims that it can."""
+    reporter = Reporter(attempts, wait_for_event_loop)
     jobs = [RepeatingJob("the heartbeat", reporter.beat, 0.1)]
     if settings.REDIS_URL:
         jobs.append(RepeatingJob("relaying failed moves", reporter.relay, 0.25))
@@ -71,8 +137,8 @@ def start(
 
 
 def wake_neglected_tables() -> None:
-    """Keeps rounds coming, a little late, while Redis, the workers or the beats are away."""
+    """Keep rounds going, a little late, while Redis, the workers or the beats are down."""
     neglected = Table.objects.filter(due_at__lt=clock.now() - NEGLECTED)
-    # In no order, or every web process would queue for the same table.
+    # Use a random order, or every web process would queue for the same table.
     for table_id in neglected.order_by("?").values_list("pk", flat=True):
         locking.wake_unless_busy(table_id)

@@ -10,7 +10,7 @@ logger = logging.getLogger(__name__)
 
 
 class RepeatingJob(threading.Thread):
-    """Outlasts any failure of its job, and logs only the first of a run of them."""
+    """Keeps running when its job fails, and logs only the first of consecutive failures."""
 
     def __init__(self, name: str, job: Callable[[], object], rest_seconds: float) -> None:
         super().__init__(name=name, daemon=True)

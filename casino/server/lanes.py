@@ -1,4 +1,4 @@
-"""Gives each kind of request threads of its own, so that no kind can stop the tables."""
+"""Gives each kind of request its own thread pool, or lane, so that none can stop the tables."""
 
 import asyncio
 import os
@@ -15,28 +15,27 @@ from typing import TypeVar
 
 from django.conf import settings
 
-from .capacity import Capacity
-from .overload import Busy, Full, OverloadLog
+from .overload import Busy, Capacity, Full, OverloadLog
 
 Result = TypeVar("Result")
 
-# A request that takes this long is waiting for a lock, and leaves its place to a spare thread.
+# A request that takes this long is waiting for a lock, so a spare thread takes its place.
 STEP_ASIDE_SECONDS = 0.25
 # Once a table's request has taken this long, those behind it are turned away.
 HELD_UP_SECONDS = 2
 GIVE_WAY_SECONDS = 1
-# The longest that a new player waits to be let in, since a page gives up after six seconds, and
-# the longest of that which is spent first in line.
-DOOR_SECONDS, DOOR_GIVES_WAY_SECONDS = 4, 0.25
-# For each operator. They mostly wait for its wallet, and hold no connection while they do.
+# How long a new player may wait to be seated (a page gives up after six seconds), and how long the
+# first in line waits for a gap between moves.
+SEATING_SECONDS, SEATING_GIVES_WAY_SECONDS = 4, 0.25
+# For each operator. These threads mostly wait for its wallet, with no database connection.
 WALLET_THREADS, WALLET_QUEUE = 16, 48
 
 _HELD_UP = "an earlier request at the same table is held up"
 _TABLE = re.compile(r"POST /api/v1/tables/([0-9]{1,15})/(.*)")
-# What table pages ask for by themselves. No table is waiting for these.
+# Requests that table pages send in the background. No table is waiting for these.
 _CAN_WAIT = re.compile(r".*/(proof|cut|me/sitting|buy-in)/")
 _PLAY = re.compile(r"\w+ /(api/v1/(tables/[0-9]+/.*|rounds/[0-9]+/proof/|me/sitting/)|healthz)")
-# Under a table's address, but it needs neither its lock nor a thread that serves moves.
+# Chat is under a table's URL, but needs neither its lock nor a thread that serves moves.
 _CHAT = re.compile(r".*/chat/.*")
 _PASSWORDS = re.compile(
     r"POST /(sign-in|sign-up|account/password|admin/players/new|admin/staff(/[0-9]+)?"
@@ -96,7 +95,7 @@ def _lower_priority(nice: int) -> None:
 
 
 class TableLines:
-    """Lets one request at a time go for a table's lock, so a locked table holds one thread."""
+    """Queues each table's requests, so that a locked table occupies only one thread."""
 
     def __init__(self) -> None:
         self._lines: dict[int, deque[asyncio.Future[None]]] = {}
@@ -132,18 +131,18 @@ class TableLines:
 class Lanes:
     def __init__(self) -> None:
         threads = settings.CASINO_THREADS
-        # Its queue has no end: a flood must not turn a move away, nor buy time with a 503.
+        # This queue is unbounded: a flood must not refuse a move, or win a player time with a 503.
         self.play = Lane("play", threads, spare=threads)
         self.passwords = Lane("passwords", 1, queue=20, nice=10)
         self.reports = Lane("reports", 1, queue=20)
         self.pages = Lane("pages", 2, spare=2, queue=500)
         self.tables, self.capacity = TableLines(), Capacity()
         self.overload = OverloadLog()
-        self._door = asyncio.Lock()
+        self._seating = asyncio.Lock()
         self._operators: dict[int, Lane] = {}
 
     def of_operator(self, operator_id: int) -> Lane:
-        """For requests that wait for its wallet. They stand in no table's line."""
+        """Return the lane for requests that wait for this operator's wallet."""
         if operator_id not in self._operators:
             name = f"operator-{operator_id}"
             self._operators[operator_id] = Lane(name, WALLET_THREADS, queue=WALLET_QUEUE)
@@ -161,7 +160,7 @@ class Lanes:
         if not (table := _TABLE.fullmatch(request)):
             return await self.play.run(work)
         if table[2] == "sit/":
-            await self._let_in()
+            await self._admit_player()
         table_id, began = int(table[1]), time.monotonic()
         async with self.tables.first_at(table_id):
             result = await self.play.run(work, lambda: self.tables.turn_away(table_id))
@@ -169,10 +168,10 @@ class Lanes:
             self.capacity.note_move(table_id, began, time.monotonic())
         return result
 
-    async def _let_in(self) -> None:
-        """One at a time, between moves: sitting down costs as much as several."""
+    async def _admit_player(self) -> None:
+        """Seat players one at a time, between moves, since it costs as much as several moves."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(DOOR_SECONDS), self._door:
-                await self.play.give_way(DOOR_GIVES_WAY_SECONDS)
+            async with asyncio.timeout(SEATING_SECONDS), self._seating:
+                await self.play.give_way(SEATING_GIVES_WAY_SECONDS)
         if not self.capacity.admits(time.monotonic()):
             raise Full("moves are slow, so no new player is seated")

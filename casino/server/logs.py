@@ -1,4 +1,5 @@
-"""Log lines. An error shows its class and frames, never its text, which might name a card."""
+"""Log formats. An error is logged with its class and frames, but not its text: it may name a
+card."""
 
 import json
 import logging

@@ -1,7 +1,7 @@
-"""/metrics, for Prometheus. Any web process answers for the whole house.
+"""/metrics, for Prometheus. Any web process answers for all processes.
 
-Each process leaves its running totals in Redis, under its own name. Unlike the client
-library's shared files, that works across machines, and an emptied Redis loses no count.
+Each process stores its running totals in Redis, under its own name. Unlike the client library's
+shared files, that works across machines, and an emptied Redis loses no count.
 """
 
 import json
@@ -37,10 +37,10 @@ from .jobs import RepeatingJob
 SHARE_SECONDS = 2
 # A process that has ended is forgotten after this long, which leaves time for a last scrape.
 _KEPT_SECONDS = 60
-# One that has been silent for this long has no sockets to speak of.
+# The gauges of a process that has been silent for this long are left out.
 _SILENT_SECONDS = 10
 _PREFIX = "feltbook:metrics:"
-# In containers, host names and process ids both come round again.
+# In containers, host names and process ids are both reused.
 _PROCESS = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
 # So that older totals never overwrite newer ones.
 _sharing = threading.Lock()
@@ -48,14 +48,14 @@ _sharing = threading.Lock()
 
 @public
 def metrics(request: HttpRequest) -> HttpResponse:
-    """Open to no role: only to the bearer of CASINO_METRICS_TOKEN, if there is one."""
+    """Requires CASINO_METRICS_TOKEN as a bearer token. Without that setting, it answers 404."""
     if not settings.CASINO_METRICS_TOKEN:
         raise Http404
     sent = request.headers.get("Authorization", "").encode(errors="replace")
     if not secrets.compare_digest(sent, f"Bearer {settings.CASINO_METRICS_TOKEN}".encode()):
         return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
     return HttpResponse(
-        generate_latest(_House()), content_type="text/plain; version=0.0.4; charset=utf-8"
+        generate_latest(_Installation()), content_type="text/plain; version=0.0.4; charset=utf-8"
     )
 
 
@@ -79,15 +79,15 @@ def _own() -> dict[str, Any]:
 
 
 def _shared() -> list[dict[str, Any]]:
-    # Ours too is read back from Redis. If it were fresher here than where the next scrape
-    # lands, a counter would seem to fall, which Prometheus takes for a restart.
+    # This process's totals are read back from Redis too. If they were fresher here than in the
+    # process that answers the next scrape, a counter would seem to fall, as after a restart.
     _share()
     client: Any = redis_clients.shared()
     keys = set(client.scan_iter(f"{_PREFIX}*", count=1000))
     return [json.loads(report) for report in client.mget(keys) if report]
 
 
-class _House(Collector):
+class _Installation(Collector):
     def collect(self) -> Iterator[Metric]:
         reports, up = [_own()], Gauge("feltbook_up", "Whether a store answers.", labels=["store"])
         replicas = Gauge("feltbook_replicas", "Replicas that follow a store.", labels=["store"])

@@ -17,8 +17,8 @@ from .jobs import RepeatingJob
 logger = logging.getLogger(__name__)
 
 
-class HeldTask(Task):
-    """Every task's base. None runs on a restored database, and each is sent again afterwards."""
+class RestoreAwareTask(Task):
+    """The base of every task. It skips the task until a restored database has been finished."""
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         return None if detection.holds_everything() else super().__call__(*args, **options)
@@ -39,7 +39,7 @@ class _Watch(RepeatingJob):
 
     def run(self) -> None:
         super().run()
-        # So that the marker is past everything that this process committed.
+        # Advance the marker past everything that this process committed.
         with suppress(DatabaseError, OSError):
             detection.advance()
         connection.close()

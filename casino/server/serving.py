@@ -1,5 +1,6 @@
 """Starts the web server, and with it the worker and beat when all run in one process."""
 
+import gc
 import signal
 import socket
 import threading
@@ -11,6 +12,7 @@ import uvicorn
 from celery.beat import EmbeddedService
 from django.conf import settings
 from django.core.management import CommandError
+from django.urls import get_resolver
 
 from ..celery import EXPORT_THREADS, QUEUES, app
 from ..config import environment as env
@@ -42,13 +44,13 @@ def uvicorn_options() -> dict[str, Any]:
         "ws_ping_interval": 60,
         # Twice the longest move.
         "ws_max_size": 4096,
-        # It would double a socket's memory.
+        # Compression would double a socket's memory.
         "ws_per_message_deflate": False,
     }
 
 
 def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None:
-    """Runs until Ctrl-C or SIGTERM. `ready` is given the address once it is ours."""
+    """Run until Ctrl-C or SIGTERM. `ready` is called with the URL once the port is bound."""
     try:
         listener = socket.create_server((host, port), backlog=2048)
     except (OSError, OverflowError) as error:
@@ -72,3 +74,15 @@ def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None
     finally:
         beat.stop()
         worker.stop()
+
+
+def freeze_loaded_code() -> None:
+    """Exempt the loaded code from garbage collection. Call this once a server has started.
+
+    Otherwise a full collection walks all of it every few seconds, and stops play for 0.2 seconds.
+    """
+    get_resolver().check()  # Loads every view.
+    gc.collect()
+    gc.freeze()
+    # This is about ten requests' worth. Five times as much stops the process for 40 ms at a time.
+    gc.set_threshold(2000)

@@ -1,5 +1,4 @@
-"""Serves a move or a cut that came on a socket: in the same line, under the same watch for the
-clocks, and with the same refusals as over HTTP."""
+"""Serves a move or a cut from a socket, with the same queue, reporting and errors as over HTTP."""
 
 import logging
 import time
@@ -13,7 +12,7 @@ from ledger.core import languages
 from ledger.core.languages import say
 
 from .. import errors
-from .attempts import Attempts
+from .heartbeat import Attempts
 from .lanes import Lanes
 from .overload import Busy
 

@@ -1,7 +1,7 @@
-"""Runs Django on lasting threads behind the event loop, with one hand-over a request.
+"""Runs Django on long-lived threads behind the event loop.
 
 Django's own ASGI handler starts a thread, and so a database connection, for each request. Bodies
-are read and sent on the loop, so that a slow client holds no thread.
+are read and sent on the loop, so that a slow client occupies no thread.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ from ledger.operators.wallet import Unavailable
 from ledger.web.operations import ForOperatorsLane
 
 from .. import errors
-from .attempts import Attempts
+from .heartbeat import Attempts
 from .lanes import Lanes
 from .overload import Busy, Full
 
@@ -110,7 +110,7 @@ class ThreadedDjango(BaseHandler):
 
 
 async def _read(receive: Receive, body: bytearray, most: int) -> bool | None:
-    """Until the body ends or passes `most`, which the middleware answers with a 413. Returns
+    """Read until the body ends or passes `most`, which the middleware answers with a 413. Return
     whether more is to come, or None if the client has gone."""
     more = True
     while more and len(body) <= most:
@@ -123,14 +123,14 @@ async def _read(receive: Receive, body: bytearray, most: int) -> bool | None:
 
 
 def _in_language_of(scope: Message) -> AbstractContextManager[None]:
-    """For a request that never reached Django, and so has no session."""
+    """Choose the language of a request that never reached Django, and so has no session."""
     headers = dict(scope["headers"])
     wanted = headers.get(b"x-language") or headers.get(b"accept-language", b"")
     return languages.speaking(languages.accepted(wanted.decode("latin-1")))
 
 
 async def _send_file(response: Any, send: Send) -> None:
-    """The house streams only files, which need no database."""
+    """Only files are streamed, and reading one needs no database."""
     response.block_size = 2**16
     blocks = iter(response)
     try:

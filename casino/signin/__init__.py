@@ -1,1 +1,1 @@
-"""Signing in and up, passwords, and the staff's second factor."""
+"""The session store, the password backend and sign-in lock-outs."""

@@ -1,4 +1,4 @@
-"""What django-axes keeps of a failed sign-in, and how it refuses one who is locked out."""
+"""Hooks for django-axes: what it stores of a failed sign-in, and how it refuses a lock-out."""
 
 from datetime import datetime
 from math import ceil
@@ -23,8 +23,11 @@ from .. import errors
 
 
 def counted_name(request: object, credentials: dict[str, Any] | None) -> str:
-    """Every way of writing a name counts as one, just as it signs in. A name that is nobody's may
-    be a password in the wrong box, so it is kept as a keyed hash."""
+    """Return the name under which a failure is counted.
+
+    Every spelling of a name counts as one. An unknown name may be a password typed in the wrong
+    box, so it is stored as a keyed hash.
+    """
     typed = (credentials or {}).get("username") or ""
     if User.objects.filter(folded_name=(name := User.objects.key_for(typed))).exists():
         return name
@@ -32,8 +35,11 @@ def counted_name(request: object, credentials: dict[str, Any] | None) -> str:
 
 
 def locked_to_stranger_until(request: HttpRequest, credentials: dict[str, Any]) -> datetime | None:
-    """Axes counts each address apart. This limits guesses that are spread over many, and spares
-    the account's known addresses, so that a stranger cannot use it to lock its holder out."""
+    """Return when this name may next be tried from this address, if it is locked.
+
+    Axes counts each address separately, and this limits guesses spread over many addresses.
+    Addresses that have signed in before are exempt, so a stranger cannot lock the owner out.
+    """
     name = counted_name(request, credentials)
     until = lockouts.locked_to_strangers_until(name)
     known = until and lockouts.has_signed_in_from(name, get_client_ip_address(request))
@@ -42,12 +48,15 @@ def locked_to_stranger_until(request: HttpRequest, credentials: dict[str, Any]) 
 
 @receiver(pre_save, sender=AccessAttempt)
 def _drop_typed_data(instance: AccessAttempt, **_: Any) -> None:
-    """Axes has no setting for this. It loads this module, for the name, before it saves a row."""
+    """Keep the form's data out of the row. Axes has no setting for this.
+
+    Axes imports this module for `counted_name` before it saves a row, which registers the receiver.
+    """
     instance.get_data = instance.post_data = ""
 
 
 def refuse(request: HttpRequest, _: HttpResponse, credentials: dict[str, Any]) -> HttpResponse:
-    """The lock-out ends when enough failures have aged. Each browser's have a row of their own."""
+    """Answer 429, with the time until enough failures expire. Each browser has its own row."""
     response, failures, waits = errors.locked_out(request), 0, []
     if until := locked_to_stranger_until(request, credentials):
         waits.append(until - timezone.now())

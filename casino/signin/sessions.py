@@ -1,4 +1,4 @@
-"""Django's sessions and sign-in, as the house uses them."""
+"""Django's session store and password backend, adapted to store only hashes of session keys."""
 
 from datetime import datetime
 from typing import Any
@@ -22,18 +22,18 @@ _COOKIE_SECONDS = 7 * 24 * 3600
 
 class SessionStore(db.SessionStore):
     def __init__(self, session_key: str | None = None) -> None:
-        # A cookie can spell a NUL, which PostgreSQL would refuse with an error.
+        # A cookie can contain a NUL, which PostgreSQL would refuse with an error.
         super().__init__(session_key if session_key and session_key.isalnum() else None)
 
     def get_expiry_age(self, **_: Any) -> int:
-        """Of the cookie, which outlasts its session: a move on a socket renews only the latter."""
+        """The cookie outlives its session, because a move on a socket renews only the session."""
         return _COOKIE_SECONDS
 
     def get_expiry_date(self, **options: Any) -> datetime:
         return super().get_expiry_date(**{"modification": clock.now()} | options)
 
     def load(self) -> dict[str, Any]:
-        """Every move from a browser starts here, so it is prepared SQL."""
+        """Uses prepared SQL, because every move from a browser runs it."""
         read = "SELECT session_data FROM django_session WHERE session_key = %s AND expire_date > %s"
         key, now = stored_key(self.session_key), sql.stored_time(clock.now())
         for (stored,) in sql.read_first(read, [key, now]):
@@ -42,7 +42,7 @@ class SessionStore(db.SessionStore):
         return {}
 
     def save(self, must_create: bool = False) -> None:
-        """Lets a database's failure through, which Django's own would report as a sign-out."""
+        """Let a database error through. Django's own method would report it as a sign-out."""
         if must_create or self.session_key is None:
             return super().save(must_create)
         stored, expiry = self.encode(dict(self.items())), self.get_expiry_date()

@@ -1,4 +1,4 @@
-"""Makes a demo house, and refuses to make one out of any other database."""
+"""Sets up a demo in an empty database, and refuses any other database."""
 
 from datetime import date
 from itertools import count
@@ -64,7 +64,7 @@ def require_empty_or_demo() -> None:
 
 @transaction.atomic
 def ensure_demo() -> None:
-    """Make a demo of an empty database. A demo only gains what it may lack."""
+    """Set up a demo in an empty database, or add what an existing demo lacks."""
     is_new = not House.objects.select_for_update().get().is_demo
     if is_new:
         require_empty_or_demo()
@@ -73,7 +73,7 @@ def ensure_demo() -> None:
             None, policy.all_off() | dict.fromkeys(THRESHOLDS, like_dollars(10_000)), "The demo"
         )
     if is_new:
-        _open_for_business()
+        _create_sample_accounts()
     if _manager() is None:
         name = "manager" if _is_free("manager") else free_name("manager", 2)
         create_staff(None, name, PASSWORD, [], manager=True)
@@ -106,12 +106,12 @@ def _is_free(name: str) -> bool:
 
 
 def _manager() -> str | None:
-    """In an older demo, somebody else may have had the plain name first."""
+    """Return the sample manager's name. It has a number if somebody else already had `manager`."""
     managers = User.objects.filter(is_superuser=True, username__regex=r"^manager[0-9]*$")
     return managers.order_by("pk").values_list("username", flat=True).first()
 
 
-def _open_for_business() -> None:
+def _create_sample_accounts() -> None:
     House.objects.update(is_demo=True)
     for name, role in STAFF.items():
         create_staff(None, name, PASSWORD, [role])

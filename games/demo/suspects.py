@@ -33,12 +33,12 @@ def plant(request: SignedIn) -> HttpResponse:
 
 
 def play() -> list[User]:
-    """Gives the dumper, their partner, and a player who is pushed out of each pot."""
+    """Play the rounds. Return the dumper, their partner, and a player who is pushed out of pots."""
     require_demo()
     order = orders.Order(User.objects.get(username="dealer"), "A planted cheat")
     settings = {"name": "Back room", "terms": _TERMS, "pace": Table.Pace.DEALER, "capacity": 3}
     table = setup.create_table(order.actor, "as-nas", settings | {"max_buy_in": STACK})
-    # Which keeps it out of the lobby, and has it closed should this fail.
+    # The lease keeps the table out of the lobby, and closes it if this fails.
     Table.objects.filter(pk=table.pk).update(simulated_until=clock.now() + LEASE)
     orders.act(table.pk, "open", order)
     cast = [users.create_player(free_name("guest", 1), None) for _ in range(3)]

@@ -49,7 +49,8 @@ class WarmUp(threading.Thread):
         with closing(simulate(wanted, randbits(128), list(GAMES))) as rounds:
             began = time.monotonic()
             for _ in rounds:
-                # As long at rest as at play, for people share the processor and SQLite's one lock.
+                # Rest for as long as the round took, since people share the processor and SQLite's
+                # lock.
                 if self._stopping.wait(min(time.monotonic() - began, 1)):
                     return
                 began = time.monotonic()

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 from django.core.management import CommandError
 
@@ -10,25 +9,20 @@ from ..rules.engine.errors import RuleError
 
 
 class RulesCommand(HouseCommand):
-    """A command that the rules, too, may refuse."""
+    """A command that also reports a `RuleError` as one sentence."""
 
     refusals = (*HouseCommand.refusals, RuleError)
 
 
 def read_text(path: str) -> str:
-    """A user's file, or standard input for `-`."""
+    """Read a user's file, or standard input for `-`."""
     return "".join(read_lines(path))
 
 
 def read_lines(path: str) -> Iterator[str]:
-    """The same, for a file too large to hold."""
-    with _reading(path), open(0 if path == "-" else path, "rb") as data:
-        yield from jsonfile.read_lines(data)
-
-
-@contextmanager
-def _reading(path: str) -> Iterator[None]:
+    """Like `read_text`, one line at a time."""
     try:
-        yield
+        with open(0 if path == "-" else path, "rb") as data:
+            yield from jsonfile.read_lines(data)
     except OSError as error:
         raise CommandError(f"Cannot read {path}: {error.strerror}.") from None

@@ -66,7 +66,7 @@ class Baseball(Poker):
     def _match_or_fold(
         self, felt: Felt, betting: Betting, seat: int
     ) -> Generator[None, Move, bool]:
-        """Put the price on a face-up three. True if the whole of it was paid."""
+        """Make the holder of a face-up three pay or fold. Return whether they paid in full."""
         price = min(felt.middle, self.match_cap or felt.middle)
         payment = min(price, felt.stacks[seat])
         opponents = betting.others_with_chips(seat)

@@ -84,7 +84,7 @@ NO_PLAYERS: dict[int, Part] = {HOUSE: {"code": "told.house"}, BOARD: {"code": "t
 
 
 def tell(event: Part, name: Callable[[int], str], money: Money) -> str | None:
-    """One sentence, or none for an event that its neighbours already tell."""
+    """Return an event's sentence, or None if the events around it already say the same."""
     seat = event.get("seat", HOUSE)
     who = NO_PLAYERS.get(seat) or name(seat)
 
@@ -143,8 +143,8 @@ def latest(
     money: Money,
     told: dict[Any, Any] | None = None,
 ) -> Iterator[tuple[int, str]]:
-    """Sentences with the numbers of their events, newest first. `told` keeps them by number, for
-    another call on the same round."""
+    """Yield sentences with the numbers of their events, newest first. `told` caches them by number,
+    for another call on the same round."""
     told = {} if told is None else told
     for number in range(len(events) - 1, -1, -1):
         if number not in told:

@@ -9,7 +9,8 @@ from typing import Any
 from .engine.errors import RuleError, quote
 
 LONGEST_LINE = 100_000_000
-# The text after a value that fails is read again. This many times the file's length may be.
+# The text after a bad value is read again. Reading stops once the total that has been read again is
+# this many times the file's length.
 MOST_REREADS = 20
 
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -78,7 +79,7 @@ def _next_object(text: str, at: int) -> int:
 
 
 def _widened(text: str, start: int, window: str, at: int) -> str:
-    """Twice as long, for a value that runs on. An object that was cut short takes in no record."""
+    """Double the window for a value that runs on. A truncated object stops at the next record."""
     old_end = start + len(window)
     end = _next_object(text, old_end + len(window))
     record = _NEXT_RECORD.search(text, old_end, end) if window[at] == "{" else None
@@ -103,7 +104,7 @@ def _cause(error: Exception, window: str, at: int, first_line: int) -> str:
     if isinstance(error, json.JSONDecodeError):
         found = window[error.pos : error.pos + 1]
         hint = "; use straight double quotes" if found and found in "'“”‘’" else ""
-        # A value that was cut short is faulty where its text ends, and not on the next line.
+        # Report a truncated value where its text ends, and not on the next line.
         place = json.JSONDecodeError("", window, min(error.pos, len(window.rstrip())))
         line = first_line + place.lineno - 1
         return f"not JSON at line {line}, column {place.colno}: {error.msg}{hint}"

@@ -42,6 +42,6 @@ class Omaha(FlopGame):
 # Every view names each player's hand, and there are sixty ways to make one.
 @lru_cache(maxsize=4096)
 def _two_and_three(hole: tuple[Card, ...], board: tuple[Card, ...]) -> tuple[Card, ...]:
-    """Or as many as have been dealt."""
+    """Return the best two hole cards and three board cards, or as many as have been dealt."""
     ways = product(combinations(hole, min(len(hole), 2)), combinations(board, min(len(board), 3)))
     return max((two + three for two, three in ways), key=strength)

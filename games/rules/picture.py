@@ -15,7 +15,7 @@ from .older_rounds import group_of
 def public_picture(
     stacks: dict[int, int], parts: Iterable[Part], money: Money = str
 ) -> dict[str, Any]:
-    """The round as a spectator sees it. Takes the public parts of events, and nothing else."""
+    """Return the round as a spectator sees it, from the public parts of its events only."""
     seats: dict[int, dict[str, Any]] = {
         seat: {
             "seat": seat,
@@ -138,7 +138,7 @@ def _shown_prompt(prompt: Prompt, fields: Sequence[Field], money: Money) -> dict
 
 
 def _shown_offer(offer: Offer, fields: Sequence[Field], money: Money) -> dict[str, Any]:
-    """With the fields to ask for, and the game's phrase `offer.ACTION` as a hint."""
+    """Add the fields to ask for, and the game's phrase `offer.ACTION` as a hint."""
     shown: dict[str, Any] = dict(offer)
     if (code := f"offer.{offer['action']}") in ENGLISH:
         shown["hint"] = words({**offer, "code": code}, money)

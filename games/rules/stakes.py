@@ -1,4 +1,4 @@
-"""How high a game is played, as amounts that compare across games."""
+"""Measures a game's stakes, as amounts that can be compared across games."""
 
 from .engine.game import Game
 

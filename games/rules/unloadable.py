@@ -1,4 +1,4 @@
-"""Stands in for a stored game or terms that no longer load, so that all but play goes on."""
+"""Stands in for a stored game or terms that no longer load, so that everything but play works."""
 
 from collections.abc import Sequence
 from typing import NoReturn
@@ -19,7 +19,7 @@ class Unloadable(Game):
 
     def __init__(self, key: str, terms: object, cause: str) -> None:
         self.cause = cause
-        # The game under those of the terms that can still be read, if the house has the game.
+        # The game with only the terms that are still valid, or None if the game is not installed.
         self.nearest = near = _nearest(GAMES[key], terms) if key in GAMES else None
         vars(self).update(key=key, title=key, sets=())
         if near:

@@ -13,7 +13,7 @@ from .refusals import Invalid
 
 FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2999, 12, 31)
 ONE_DAY = timedelta(days=1)
-# The settings let zones come from this package alone.
+# The settings load time zones from this package only.
 ZONE_DATA: str = tzdata.IANA_VERSION
 
 

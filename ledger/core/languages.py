@@ -1,6 +1,6 @@
-"""The language of whoever is being answered, and sentences, numbers and times in it.
+"""The current reader's language, and how sentences, numbers and times are written in it.
 
-Only what is shown to a player goes through here. Whatever is stored, logged or exported is English.
+Only text that is shown to a player goes through here. Stored, logged and exported text is English.
 """
 
 import re
@@ -35,7 +35,7 @@ class Language:
     percent: str = "%"
 
     def number(self, written: object) -> str:
-        """Takes it as English writes it, such as `1,000.50` or `2.5%`."""
+        """Convert a number from its English form, such as `1,000.50` or `2.5%`."""
         return str(written).translate(_signs(self))
 
 
@@ -69,7 +69,7 @@ def _load(code: str) -> Language:
 
 
 def find(tag: str | None) -> Language | None:
-    """The language for a tag such as `es-MX` or `zh_CN`, if the house has it."""
+    """Return the supported language for a tag such as `es-MX` or `zh_CN`, if there is one."""
     if not tag:
         return None
     wanted = tag.lower().replace("_", "-").partition("-")[0]
@@ -78,7 +78,7 @@ def find(tag: str | None) -> Language | None:
 
 
 def accepted(header: str | None) -> Language:
-    """The first that the house has of an Accept-Language header, or else English."""
+    """Return the first supported language of an Accept-Language header, or else English."""
     if not header:
         return ENGLISH
     tags = (tag for tag, weight in parse_accept_lang_header(header) if weight)
@@ -96,25 +96,25 @@ def speaking(language: Language) -> Iterator[None]:
 
 
 def switch_to_english() -> None:
-    """For the rest of the request."""
+    """Use English for the rest of the request."""
     if current() is not ENGLISH:
         _current.set(ENGLISH)
         translation.activate(ENGLISH.code)
 
 
 def mark(text: str) -> str:
-    """Puts a constant in the catalogues, to be given to `say` later."""
+    """Mark a constant for translation, like `gettext_noop`. Pass it to `say` later."""
     return text
 
 
 def say(text: str, /, **values: object) -> str:
-    """A whole sentence in the reader's language, with each `{name}` filled in."""
+    """Translate a whole sentence into the reader's language, and fill in each `{name}`."""
     said = text if current() is ENGLISH or not text else translation.gettext(text)
     return _filled(said, values) if values else said
 
 
 def say_count(one: str, many: str, count: int, /, **values: object) -> str:
-    """As `say`, for a sentence whose form depends on its `{count}`."""
+    """Like `say`, for a sentence whose plural form depends on its `{count}`."""
     return _filled(translation.ngettext(one, many, count), values | {"count": count})
 
 
@@ -123,12 +123,12 @@ def _filled(text: str, values: dict[str, object]) -> str:
 
 
 def show(value: object) -> str:
-    """A value, to stand in a sentence."""
+    """Format a number or a name for use inside a sentence."""
     return current().number(value) if isinstance(value, int) else isolate(str(value))
 
 
 def isolate(text: str) -> str:
-    """Keeps text that may run the other way, such as a name, from reordering its neighbours."""
+    """Keep text that runs in the other direction from reordering the words around it."""
     mixed = (_OTHER if current().rtl else _RIGHT_TO_LEFT).search(text)
     return f"{_FSI}{text}{_PDI}" if mixed and (text[0], text[-1]) != (_FSI, _PDI) else text
 

@@ -1,4 +1,4 @@
-"""Amounts as people read and type them. Everywhere else, money is whole minor units."""
+"""Formats and parses amounts for people. Everywhere else, money is whole minor units."""
 
 import re
 import unicodedata
@@ -15,9 +15,10 @@ from .languages import ENGLISH, NUMERALS, Language, mark, say
 from .refusals import Invalid
 
 MAX_AMOUNT = 10**12
-# Only spaces and full-width forms are made plain: the rest would turn 5² into 52.
+# Only spaces and full-width forms are normalised. Full NFKC would turn 5² into 52.
 _WIDE = re.compile(r"[\s\uff01-\uff5e\uffe0-\uffe6]")
-# Digits and stops as Persian, Arabic and Chinese keyboards give them, less the marks of direction.
+# Converts the digits and punctuation of Persian, Arabic and Chinese keyboards, and removes
+# direction marks.
 _TYPED = str.maketrans(
     "".join(NUMERALS.values()) + "。،",
     NUMERALS["latn"] * len(NUMERALS) + ".,",
@@ -81,7 +82,8 @@ def _currency(code: str, kept: int | None) -> Currency:
 
 
 def currency() -> Currency:
-    """Makes no query. A process that has opened no books has the digits of a new house."""
+    """Return the house's currency, with no query. Until a database is opened, it has ISO's
+    digits."""
     code = settings.CASINO_CURRENCY
     return _currency(code, kept_digits.get(code))
 
@@ -111,7 +113,7 @@ def _notation(unit: Currency, language: Language) -> Notation:
 
 
 def format_money(amount: int) -> str:
-    """In English, for staff and for whatever is stored."""
+    """Format an amount in English, for staff and for stored text."""
     return _formatted(amount, currency(), ENGLISH)
 
 
@@ -120,7 +122,7 @@ def format_signed(amount: int) -> str:
 
 
 def show_money(amount: int) -> str:
-    """In the reader's language."""
+    """Format an amount in the reader's language."""
     return _formatted(amount, currency(), languages.current())
 
 
@@ -130,7 +132,7 @@ def show_signed(amount: int) -> str:
 
 @lru_cache(maxsize=1024)
 def _formatted(amount: int, unit: Currency, language: Language) -> str:
-    """Every move tells its table's commentary again."""
+    """Cached, because every move formats its table's commentary again."""
     written = _notation(unit, language)
     whole, fraction = divmod(abs(amount), 10**unit.digits)
     number = language.number(f"{whole:,}" + (f".{fraction:0{unit.digits}}" if unit.digits else ""))
@@ -150,7 +152,7 @@ def parse_money(typed: str, *, least: int = 1) -> int:
     signs = sorted(map(_plain, (code, written.symbol, written.english_symbol)), key=len)
     sign = f"(?:{'|'.join(map(re.escape, reversed(signs)))})"
     text = re.sub(rf"^{sign}\s*|\s*{sign}$", "", _plain(typed), count=1, flags=re.IGNORECASE)
-    # From here on, it is as English writes it.
+    # From here on, the text uses English separators.
     text = text.translate(str.maketrans(".,٫٬", ",..," if comma else ".,.,"))
     if not text:
         raise _refuse(say("Enter an amount."))

@@ -1,10 +1,10 @@
-"""How the house says no: a stable code for programs, and a sentence for people."""
+"""The exceptions that refuse a request, each with a stable code and a sentence for people."""
 
 from typing import NamedTuple
 
 from .languages import mark, say
 
-# What a player can ask for in vain. All else is only ever missed by staff.
+# The messages of `Missing` that a player can see, which need translating. The rest are for staff.
 mark("There is no such change to cancel.")
 mark("There is no such change to confirm.")
 mark("There is no such debt.")

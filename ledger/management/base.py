@@ -1,4 +1,4 @@
-"""What the house's commands share."""
+"""The base class of the management commands, and helpers for long-running ones."""
 
 import gc
 import sys
@@ -18,7 +18,7 @@ _PROGRESS_STEPS = 1000
 
 
 class HouseCommand(BaseCommand):
-    """Ends with a sentence and exit status 1 where it is refused, never with a traceback."""
+    """Reports a refusal as one sentence and exit status 1, never as a traceback."""
 
     # The checks load every page and route, which a command has no need of.
     requires_system_checks: list[str] = []
@@ -36,7 +36,7 @@ class HouseCommand(BaseCommand):
 
 
 def read_password() -> str:
-    """Asked for twice, or read from a pipe."""
+    """Ask for a password twice, or read it from a pipe."""
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")
     password = getpass()
@@ -47,9 +47,10 @@ def read_password() -> str:
 
 @contextmanager
 def no_idle_limit() -> Iterator[None]:
-    """Applies to each transaction that this thread begins inside it. The lock time-out stays.
+    """Lift PostgreSQL's idle time-out for the transactions that this thread begins inside.
 
-    The limit frees the locks of a frozen process, so work that runs beside live play must keep it.
+    The time-out frees the locks of a frozen process, so work that runs beside live play must keep
+    it.
     """
     database: Any = connection
     before, database.idle_limit = getattr(database, "idle_limit", True), False
@@ -61,7 +62,7 @@ def no_idle_limit() -> Iterator[None]:
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
-    """Rows are freed as they pass, so Python's search for cycles among them finds nothing."""
+    """Collect garbage less often. Streamed rows form no cycles, so collections find nothing."""
     usual = gc.get_threshold()
     gc.set_threshold(100_000)
     try:
@@ -72,7 +73,7 @@ def seldom_collecting() -> Iterator[None]:
 
 @contextmanager
 def progress_bar(stream: Any, label: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function to tell the share that is done. Only a terminal is written to."""
+    """Yield a function that takes the share done, from 0 to 1. Only a terminal shows a bar."""
     if not stream.isatty():
         yield lambda share: None
         return

@@ -26,7 +26,7 @@ from ledger.users import staff, users
 from ...backups import schedule
 from ...config import address, settings_file
 from ...config import environment as env
-from ..base import add_places, next_command, places, refuse_demo
+from ..base import add_service_urls, next_command, refuse_demo, service_urls
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # Inside the package when installed, and beside it in a checkout.
@@ -73,7 +73,7 @@ def _manager(typed: str) -> str:
     return names.new_name(typed, for_staff=True)
 
 
-# By flag: the setting, the question, and what checks the answer and gives the setting's value.
+# For each flag: the setting, the question, and a function that validates and converts the answer.
 _QUESTIONS: dict[str, tuple[str, str, Callable[[str], str]]] = {
     "name": ("CASINO_NAME", "The house's name", _name),
     "chips": ("CASINO_PLAY_CHIPS", "Does it play for money or play chips (permanent)", _chips),
@@ -98,7 +98,7 @@ class Command(HouseCommand):
         for flag, (_, question, _) in _QUESTIONS.items():
             parser.add_argument(f"--{flag}", help=question)
         parser.add_argument("--manager", help="The first manager's name")
-        add_places(parser)
+        add_service_urls(parser)
 
     def handle(self, *args: Any, manager: str | None, **options: Any) -> None:
         folder = settings.CASINO_DATA_DIR
@@ -109,7 +109,7 @@ class Command(HouseCommand):
             )
         if not os.access(folder, os.W_OK):
             raise CommandError(f"Cannot write in {folder}. Set CASINO_DATA_DIR.")
-        settings_file.require_loaded(places(options))
+        settings_file.require_loaded(service_urls(options))
         if existing := self.existing_house():
             os.environ.setdefault("CASINO_CURRENCY", existing)
             os.environ.setdefault("CASINO_PLAY_CHIPS", "0")
@@ -130,7 +130,8 @@ class Command(HouseCommand):
         self.stdout.write("\n".join(self.next_steps(folder, public)))
 
     def existing_house(self) -> str | None:
-        """The currency of a house that was made without this command, which then adopts it."""
+        """Return the currency of a database that was set up without `init`, which then adopts
+        it."""
         if House._meta.db_table not in connection.introspection.table_names():
             return None
         refuse_demo()
@@ -148,8 +149,8 @@ class Command(HouseCommand):
             name: self.answer(flag, question, check, given[flag], defaults.get(flag, ""))
             for flag, (name, question, check) in _QUESTIONS.items()
         }
-        # The first two stay in files of their own until the settings file holds them, so that
-        # running this again after a failure uses the same keys.
+        # The secret and signing keys stay in their own files until the settings file is written, so
+        # that running this again after a failure uses the same keys.
         return chosen | {
             "CASINO_SECRET_KEY": str(settings.SECRET_KEY),
             "CASINO_SIGNING_KEY": str(settings.CASINO_SIGNING_KEY),
@@ -159,7 +160,7 @@ class Command(HouseCommand):
     def answer(
         self, flag: str, question: str, check: Callable[[str], str], given: str, default: str = ""
     ) -> str:
-        """A typed answer that is wrong is asked for again."""
+        """Return the validated answer. On a terminal, a wrong answer is asked for again."""
         asks = not given and sys.stdin.isatty()
         while True:
             typed = input(f"{question}{f' [{default}]' * bool(default)}: ") if asks else given
@@ -208,11 +209,11 @@ class Command(HouseCommand):
         commands = [next_command("serve")]
         if settings.REDIS_URL:
             commands += [next_command("worker"), next_command("beat")]
-        link = public.geturl()
+        url = public.geturl()
         if public.scheme == "https":
             commands.append(f"sudo caddy run --config {shlex.quote(str(folder / 'Caddyfile'))}")
         elif not public.port:
-            link += f":{env.text('PORT', '8000')}"
+            url += f":{env.text('PORT', '8000')}"
         return [
             f"{settings.CASINO_NAME} is ready. Its settings and keys are in"
             f" {folder / settings_file.NAME}.",
@@ -223,5 +224,5 @@ class Command(HouseCommand):
             "",
             *(f"  {command}" for command in commands),
             "",
-            f"Then sign in at {link}/admin/ and have an authenticator app ready.",
+            f"Then sign in at {url}/admin/ and have an authenticator app ready.",
         ]

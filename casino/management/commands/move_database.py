@@ -48,7 +48,7 @@ class Command(HouseCommand):
                 backup.load()
                 entries, sealed = seals.verify_house()
         self.require_stopped(served)
-        # The old one first, so that a crash here cannot leave two databases that are both served.
+        # Retire the old database first, so that a crash cannot leave both of them in service.
         detection.mark_restored()
         with _connected_to(url):
             oversight.log(None, "move_database", "house")

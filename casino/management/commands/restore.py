@@ -13,7 +13,7 @@ from ledger.restores import detection
 from ...backups import archive, schedule
 from ...config import environment as env
 from ...config import settings_file
-from ..base import add_places, next_command, places
+from ..base import add_service_urls, next_command, service_urls
 
 
 class Command(HouseCommand):
@@ -24,10 +24,10 @@ class Command(HouseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="made by `casino backup`")
-        add_places(parser)
+        add_service_urls(parser)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        given = places(options)
+        given = service_urls(options)
         if env.text("CASINO_SECRET_KEY") and any(env.text(name) != given[name] for name in given):
             # The commands that follow would go to the database that those settings name.
             raise CommandError(
@@ -37,7 +37,7 @@ class Command(HouseCommand):
         settings_file.require_loaded(given)
         with archive.opened(file) as backup:
             backup.require_loadable()
-            # Settings that are already made stay: the keys may have been changed since.
+            # Existing settings are kept, because the keys may have changed since the backup.
             if not env.text("CASINO_SECRET_KEY"):
                 merged = backup.settings | settings_file.in_force()
                 settings_file.write(settings.CASINO_DATA_DIR, merged)

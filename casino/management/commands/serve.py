@@ -44,7 +44,7 @@ class Command(HouseCommand):
 
 
 def _require_protections(host: str) -> None:
-    """A house without TLS is for its own machine, unless CASINO_ENV=local says otherwise."""
+    """Without TLS, serve only this machine, unless CASINO_ENV=local is set explicitly."""
     if settings.SESSION_COOKIE_SECURE or env.text("CASINO_ENV") == "local":
         return
     reached_as = {f"[{host}]" if ":" in host else host, *settings.ALLOWED_HOSTS}

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from ...celery import CLOCKS, EXPORT_THREADS, EXPORTS, QUEUES, WALLETS, app
-from ...server import gc_tuning, metrics
+from ...server import metrics, serving
 from ..base import CeleryCommand
 
 
@@ -19,9 +19,9 @@ class Command(CeleryCommand):
 
     def run(self, queue: str | None = None, **options: Any) -> None:
         if queue == EXPORTS:
-            _give_way()
+            _lower_priority()
         metrics.start_sharing()
-        gc_tuning.freeze_loaded_code()
+        serving.freeze_loaded_code()
         app.worker_main(
             [
                 "--quiet",
@@ -41,10 +41,10 @@ def _threads(queue: str | None) -> int:
     return int(threads[queue] if queue else threads[CLOCKS] + threads[EXPORTS])
 
 
-def _give_way() -> None:
-    """On a shared machine, play comes first."""
+def _lower_priority() -> None:
+    """Lower this process's priority, so that play comes first on a shared machine."""
     with suppress(AttributeError, OSError):  # Not every system has these.
         os.nice(19)
-        # Linux may share time between sessions first. Only a session of our own is ours to lower.
+        # Linux may share the processor between sessions first. Lower ours only if we lead it.
         if os.getsid(0) == os.getpid():
             Path("/proc/self/autogroup").write_text("19")

@@ -17,7 +17,7 @@ class Plot(NamedTuple):
     # A key of `CHEATS`, or None for an honest table.
     cheat: str | None = None
     subtle: bool = False
-    # Which of the cheat's tricks, counting round and round.
+    # The index of the cheat's trick, modulo the number of tricks.
     trick: int = 0
     # How many take part, if not the usual number.
     players: int = 0
@@ -26,7 +26,7 @@ class Plot(NamedTuple):
 
 
 class Cast:
-    """They keep their seats throughout, as friends would."""
+    """A table's simulated players, who keep their seats throughout."""
 
     def __init__(
         self, seats: Sequence[int], plot: Plot, luck: Random, styles: Mapping[str, Player] = UNSEEN
@@ -51,7 +51,7 @@ class Cast:
         self._cheating = self._rounds > self.plot.after and self._luck.random() < share
 
     def move(self, felt: Felt) -> Move:
-        """Of the seat that is asked."""
+        """Return the move of the seat whose turn it is."""
         scene = self._scene
         scene.follow(felt)
         move = self._players[scene.seat](scene, self._known, self._luck)
@@ -65,7 +65,7 @@ class Cast:
 def records(
     game: Any, cast: Cast, luck: Random, name: str = "player{}"
 ) -> Iterator[dict[str, Any]]:
-    """Round records without end, and with no database. Short stacks buy in again, and large ones
+    """Yield round records endlessly, with no database. Short stacks buy in again, and large ones
     take chips off. A player's `name` is made from their seat."""
     seats, buy_in = sorted(cast.styles), game.usual_buy_ins[1]
     stacks = dict.fromkeys(seats, buy_in)

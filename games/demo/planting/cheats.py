@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...integrity.analysis.signs import CARD_SHARING, DUMPING, SOFT_PLAY, SQUEEZING
 from .scene import Move, Scene
 
-# It is given the team, and the honest move.
+# A trick takes the scene, the team, and the move that an honest player would make.
 Trick = Callable[[Scene, Sequence[int], Move], Move | None]
 
 
@@ -15,7 +15,7 @@ def _partners(scene: Scene, team: Sequence[int]) -> list[int]:
 
 
 def _have_the_lead(scene: Scene, team: Sequence[int]) -> bool:
-    """A partner is in the pot, and no outsider's bet is to be answered."""
+    """Return whether a partner is in the pot, with no outsider's bet to answer."""
     return bool(_partners(scene, team)) and (scene.bettor is None or scene.bettor in team)
 
 
@@ -68,7 +68,7 @@ def _whipsaw(scene: Scene, team: Sequence[int], honest: Move) -> Move | None:
 
 
 def _whipsaw_and_yield(scene: Scene, team: Sequence[int], honest: Move) -> Move | None:
-    """With a fair hand between them. Once the others are out, one bets and the other folds."""
+    """Whipsaw when the team has a fair hand. Once the others are out, one bets and one folds."""
     if set(scene.opponents) <= set(team):
         return scene.give_up() if scene.bettor else scene.push(0)
     ours = (scene.seat, *_partners(scene, team))
@@ -80,7 +80,7 @@ def _best_hand_plays(scene: Scene, team: Sequence[int], honest: Move) -> Move | 
 
 
 def _best_hand_bets(scene: Scene, team: Sequence[int], honest: Move) -> Move | None:
-    """And whoever is the better presses on, knowing one rival to be harmless."""
+    """The partner with the better hand also bets more, knowing that one rival is harmless."""
     if not (partners := _partners(scene, team)):
         return None
     if any(map(scene.is_behind, partners)):

@@ -22,7 +22,7 @@ class Reputations:
         self._raises[seat] += "amount" in move
 
     def wildness(self, seat: int) -> float:
-        """About -0.2 for a rock, and 0.5 for a maniac."""
+        """Return about -0.2 for a very tight player, and 0.5 for a very aggressive one."""
         return (self._raises[seat] + 2) / (self._moves[seat] + 10) - 0.2
 
 
@@ -38,7 +38,7 @@ def _by_the_cards_on_show(scene: Scene) -> float:
 
 
 def _by_class(scene: Scene) -> float:
-    """A pair is a pair, even on the board."""
+    """Rate a hand by its class alone, even if its pair is on the board."""
     cards, board = scene.felt.hands[scene.seat], scene.felt.board
     if board:
         return min(0.25 + 0.27 * int(scene.hands.values[scene.seat][0]), 1)
@@ -62,7 +62,7 @@ class Style:
     lapses: float = 0
     # The least and the most that is bet, in pots.
     sizes: tuple[float, float] = (0.5, 1)
-    # How much is made of the price, of each further opponent, and of an opponent's reputation.
+    # The weight given to the price, to each further opponent, and to an opponent's reputation.
     thrift: float = 0.5
     caution: float = 0.02
     reads: float = 0
@@ -89,7 +89,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Blind:
-    """Pays no heed to the cards."""
+    """Ignores the cards."""
 
     folds: float
     raises: float

@@ -9,7 +9,7 @@ from ...integrity.analysis.reading import read
 from ...rules.engine.errors import RuleError
 from ..base import RulesCommand, read_lines
 
-_FAULTS_TOLD = 20
+_FAULTS_SHOWN = 20
 
 
 class Command(RulesCommand):
@@ -33,17 +33,19 @@ class Command(RulesCommand):
             if not isinstance(evidence, RuleError):
                 add(sums, evidence)
                 latest.update(findings(sums, evidence.keys, timing=timing))
-            elif (faults := faults + 1) <= _FAULTS_TOLD:
+            elif (faults := faults + 1) <= _FAULTS_SHOWN:
                 self.stderr.write(f"{evidence}.")
         for finding in latest:
-            self.stdout.write(json.dumps(finding.as_json()) if options["json"] else _told(finding))
+            self.stdout.write(
+                json.dumps(finding.as_json()) if options["json"] else _in_words(finding)
+            )
         if faults:
             raise CommandError(f"Rounds that could not be read, and were left out: {faults}.")
         if not sums:
             self.stderr.write("The file holds no finished round of poker.")
 
 
-def _told(finding: Finding) -> str:
+def _in_words(finding: Finding) -> str:
     rounds = ", ".join(str(each["round"]) for each in finding.rounds)
     told = f"{finding.kind} {finding.score}: {finding.summary}"
     return f"{told} See rounds {rounds}." if rounds else told

@@ -54,7 +54,7 @@ def _replays(path: str) -> Iterator[Replay]:
 
 
 def _in_words(replayed: Replay) -> Iterator[str]:
-    """Hidden cards are told too: whoever holds the record holds the deck."""
+    """Hidden cards are shown too, since the record contains the deck anyway."""
     result = replayed.result
     for public, private in replayed.play.felt.events if replayed.play else ():
         if sentence := tell(public | (private or {}), "Seat {}".format, str):

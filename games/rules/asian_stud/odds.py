@@ -59,8 +59,11 @@ def _subsets(points: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
 
 @cache
 def holdings() -> list[Holding]:
-    """The house cannot hold the player's cards. Inclusion and exclusion over those five cards
-    counts its hands in 32 steps, where trying them all would take 2,002."""
+    """Count the house hands that each player's hand can face, by value.
+
+    The house hand cannot contain the player's cards. Inclusion-exclusion over those five cards
+    counts its hands in 32 steps, where trying them all would take 2,002.
+    """
     kinds = [kind for kind in combinations_with_replacement(range(1, 11), 5) if _ways(kind)]
     values = {kind: hand_value([_A_CARD[point] for point in kind]) for kind in kinds}
     totals: dict[tuple[int, ...], list[int]] = defaultdict(lambda: [0] * len(VALUES))

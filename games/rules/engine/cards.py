@@ -19,7 +19,7 @@ _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
 
 
 def face(card: Card) -> str:
-    """As a sentence shows it: `10♦` for `Td`."""
+    """Return a card as a sentence shows it: `10♦` for `Td`."""
     if card == JOKER:
         return say("Joker")
     return card[0].replace("T", "10") + "♣♦♥♠"[SUITS.index(card[1])]

@@ -1,4 +1,4 @@
-"""How the rules say no."""
+"""The exceptions that the rules raise, and helpers for their messages."""
 
 import json
 

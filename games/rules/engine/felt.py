@@ -1,4 +1,4 @@
-"""The felt holds a round's cards and chips, and writes down all that happens to them."""
+"""A `Felt` has a round's cards and chips, and records an event for everything that happens."""
 
 from collections import Counter
 from collections.abc import Container, Generator, Iterable, Mapping, Sequence
@@ -10,7 +10,7 @@ from .phrases import Text
 from .prompts import Clock, Move, Offer, Prompt
 
 HOUSE = 0  # The "seat" of the house hand.
-BOARD = -1  # And of the cards that all players share.
+BOARD = -1  # The "seat" of the cards that all players share.
 # The kinds of stake that the ledger has. A game's own kinds are each booked as one of these.
 BOOKED_STAKES = ("ante", "bet", "bonus", "call", "match", "raise")
 
@@ -23,8 +23,11 @@ Flow = Generator[None, Move, None]
 
 
 class Felt:
-    """A void hands back what each player has in the middle, and can undo nothing else. So a round
-    is settled in one go, after its last move, and the felt refuses any other order."""
+    """A game deals, asks for moves and moves chips only through this.
+
+    A void refunds what each player has in the middle, and can undo nothing else. So a round must be
+    settled all at once, after its last move, and any other order raises an error.
+    """
 
     def __init__(
         self,
@@ -47,7 +50,7 @@ class Felt:
         self.prompts: dict[int, Prompt] = {}
         self.events: list[Event] = []
         self.dealt: list[Card] = []
-        # The seat that each of those went to.
+        # The seat that each dealt card went to.
         self._holders: list[int] = []
         self._deck = iter(deck)
         self._wilds = wilds
@@ -57,13 +60,13 @@ class Felt:
         self._asked = 0
 
     def announce(self, kind: str, **details: Any) -> None:
-        """Tell everybody. The commentary has a line for it if `event.KIND` is a phrase."""
+        """Add a public event. The commentary has a line for it if `event.KIND` is a phrase."""
         self.events.append(({"kind": kind, **details}, None))
 
     # Cards
 
     def deal(self, seat: int, *, up: bool = False) -> Card:
-        """A card that is not `up` is shown to the seat's player alone."""
+        """Deal a card to a seat. Unless it is `up`, only the seat's player sees it."""
         card = self._draw(seat, up)
         self.hands[seat].append(card)
         if up:
@@ -71,7 +74,7 @@ class Felt:
         return card
 
     def deal_board(self) -> Card:
-        """A shared card, face up."""
+        """Deal a shared card, face up."""
         self.board.append(self._draw(BOARD, up=True))
         return self.board[-1]
 
@@ -128,7 +131,7 @@ class Felt:
     # Chips
 
     def stake(self, seat: int, kind: str, amount: int, **details: Any) -> None:
-        """A kind that neither the ledger nor the game's `stake_kinds` has is booked as a bet."""
+        """Move chips from a stack to the middle. An unknown kind is booked as a bet."""
         booked = self._stake_kinds.get(kind, kind if kind in BOOKED_STAKES else "bet")
         own_kind = {} if booked == kind else {"stake": kind}
         self._chips(booked, seat, amount, "stack", "middle", **own_kind, **details)
@@ -154,7 +157,7 @@ class Felt:
         self.stacks[seat] += amount
 
     def collect(self, seat: int, amount: int, wager: str) -> None:
-        """The house takes a stake that lost."""
+        """Give a losing stake to the house account."""
         self._settle(amount)
         self._chips("collect", seat, amount, "middle", "house", wager)
         self.middle -= amount
@@ -167,7 +170,7 @@ class Felt:
         self.commission += amount
 
     def explain(self, seat: int, lines: Sequence[tuple[Text, int]]) -> None:
-        """Give the sum behind a seat's result. It must come to what the chips did."""
+        """Announce the lines of a seat's result. They must add up to the change in its stack."""
         net = self.stacks[seat] - self.opening[seat]
         if sum(amount for _, amount in lines) != net:
             raise ArithmeticError(f"the sum for seat {seat} does not match its chips")

@@ -1,7 +1,7 @@
 """The kinds of field that a game's moves may have, besides `action` and `amount`.
 
-A game lists its fields in `Game.move_fields`, and an offer that uses one holds what it allows. The
-API, the round record and the table page then need to know no game.
+A game lists its fields in `Game.move_fields`, and an offer that uses one says what it allows. So
+the API, the round record and the table page need no code for any particular game.
 """
 
 from abc import ABC, abstractmethod
@@ -36,9 +36,9 @@ class Field(ABC):
 
 @dataclass(frozen=True)
 class SideBet(Field):
-    """An optional stake beside the amount. The offer holds its `min` and `max` under its name."""
+    """An optional stake beside the amount. The offer has its `min` and `max` under its name."""
 
-    # The offer's key for the most that this and `times` the amount may come to, if it has one.
+    # The key of the offer's limit, if any, on this bet plus `times` the amount.
     within: str = ""
     times: int = 1
     over: str = "your stack does not cover these bets"
@@ -88,7 +88,7 @@ class Choice(Field):
 
 @dataclass(frozen=True)
 class Flag(Field):
-    """True or false, and false if it is left out. An offer that takes it holds its name."""
+    """True or false, and false if it is left out. An offer that allows it has its name as a key."""
 
     kind = "flag"
     echoed = False

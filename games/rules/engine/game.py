@@ -17,7 +17,7 @@ from .wagers import HouseEdge
 
 
 class Sight(NamedTuple):
-    """All that a practice player goes by: a part of what a person in that seat is shown."""
+    """What a practice player decides by: a part of what a person in that seat sees."""
 
     prompt: Prompt
     cards: list[Card]
@@ -54,7 +54,7 @@ class Game(ABC):
 
     @classmethod
     def under(cls, terms: object) -> Self:
-        """The game under these terms. Terms left out take their defaults."""
+        """Return the game under these terms. Terms that are left out take their defaults."""
         if not isinstance(terms, dict):
             raise RuleError(f"terms must be an object, not {quote(terms)}")
         described = cls.described_terms()
@@ -77,8 +77,9 @@ class Game(ABC):
 
     @property
     def dealing_order(self) -> tuple[str, ...]:
-        """The passes of the deal, repeated as needed and the same under any terms. A proof is held
-        to them. `players` gives each player a card, and `house` and `board` take one."""
+        """The passes of the deal, repeated as needed, and the same under any terms. Proofs are
+        checked against them. `players` gives each player a card, and `house` and `board` take
+        one."""
         return ("players",) if self.is_poker else ("players", "house")
 
     def sets_in_play(self, players: int) -> int:
@@ -120,16 +121,16 @@ class Game(ABC):
 
     @property
     def usual_chips(self) -> int:
-        """What a page suggests buying."""
+        """The buy-in that a page suggests."""
         return 10 * self.least_stack
 
     def read_hand(self, cards: Sequence[Card], board: Sequence[Card] = ()) -> Part:
-        """What the cards make: a fact as `words`, and in `plays` the cards that count. Any in
-        `group` are laid apart on the felt."""
+        """Describe a hand: its name as a fact in `words`, and the cards that count in `plays`. Any
+        cards in `group` are laid apart on the felt."""
         raise NotImplementedError(f"{self.title} needs `read_hand`")
 
     def pay_tables(self) -> dict[str, tuple[tuple[str, str], ...]]:
-        """What to keep in view beside the felt."""
+        """Return the pay tables to show beside the felt."""
         return {}
 
     @abstractmethod
@@ -143,7 +144,7 @@ class Game(ABC):
     @property
     @abstractmethod
     def least_stack(self) -> int:
-        """The chips that a table wants before it deals a player in."""
+        """The smallest stack with which a player is dealt in."""
 
     @property
     @abstractmethod

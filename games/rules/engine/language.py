@@ -1,6 +1,6 @@
-"""The hook by which the rules speak another language. `games/wording.py` fills it.
+"""The rules' translation hook, which `games/wording.py` connects to Django.
 
-It is English unless a view is being made, so that nothing in play can depend on who is reading.
+It gives English unless a view is being made, so that play never depends on who is reading.
 """
 
 from collections.abc import Iterable
@@ -10,18 +10,18 @@ from functools import reduce
 
 class Voice:
     def translate(self, text: str, code: str = "") -> str:
-        """`code` is that of a phrase."""
+        """Translate text. If it is a phrase, `code` is the phrase's code."""
         return text
 
     def plural(self, one: str, many: str, count: int) -> str:
         return one if count == 1 else many
 
     def show(self, value: object) -> str:
-        """A whole number or a name, to stand in a sentence."""
+        """Format a whole number or a name for use inside a sentence."""
         return str(value)
 
     def number(self, written: str) -> str:
-        """Takes it as English writes it, such as `2.5%`."""
+        """Convert a number from its English form, such as `2.5%`."""
         return written
 
 
@@ -29,18 +29,18 @@ voice = ContextVar("voice", default=Voice())  # noqa: B039
 
 
 def mark(text: str) -> str:
-    """Puts a constant in the catalogues, to be given to `say` later."""
+    """Mark a constant for translation, like `gettext_noop`. Pass it to `say` later."""
     return text
 
 
 def say(text: str, /, **values: object) -> str:
-    """A whole sentence in the reader's language, with each `{name}` filled in."""
+    """Translate a whole sentence into the reader's language, and fill in each `{name}`."""
     said = voice.get().translate(text)
     return _filled(said, values) if values else said
 
 
 def say_count(one: str, many: str, count: int, /, **values: object) -> str:
-    """As `say`, for a sentence whose form depends on its `{count}`."""
+    """Like `say`, for a sentence whose plural form depends on its `{count}`."""
     return _filled(voice.get().plural(one, many, count), values | {"count": count})
 
 
@@ -49,7 +49,7 @@ def either(options: Iterable[str]) -> str:
 
 
 def sentence(text: str) -> str:
-    """With a capital and a full stop."""
+    """Add a capital letter and a full stop."""
     return say("{text}.", text=text[:1].upper() + text[1:])
 
 

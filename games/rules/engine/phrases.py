@@ -1,8 +1,8 @@
 """Facts, and the one place where they become words.
 
-An event holds a fact, such as `{"code": "pot.side", "number": 2}`, and never a sentence, so that a
+An event contains a fact, such as `{"code": "pot.side", "number": 2}`, and never a sentence. So a
 phrase can be reworded or translated without touching a stored round. Codes and the names of their
-values are stored, and so must last.
+values are stored, and must never change.
 """
 
 from functools import cache

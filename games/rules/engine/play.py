@@ -11,8 +11,11 @@ from .prompts import Move, answer
 
 
 class Play:
-    """With `by_hand`, the deck is the real cards read so far. A game that wants one more stops
-    there, with `next_card` set, and goes on only in a new `Play` that has that card too."""
+    """One round in progress.
+
+    With `by_hand`, the deck is the real cards read so far. A game that needs another stops with
+    `next_card` set. To go on, make a new `Play` whose deck includes that card.
+    """
 
     def __init__(
         self,

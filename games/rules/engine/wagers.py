@@ -6,7 +6,7 @@ from .felt import Felt
 from .language import mark
 from .phrases import Fact, Phrase, Text, phrases
 
-# In place of the odds that a wager is paid.
+# These stand in for the odds of a wager that does not win.
 PUSH, LOSE = 0, -1
 
 COMMISSION = Phrase("sum.commission", "Commission, {rate:percent}")
@@ -31,8 +31,8 @@ class Edge(NamedTuple):
 class HouseEdge(NamedTuple):
     # `edge_best_play` first. A side bet that is booked as the bonus has the key `bonus_edge`.
     edges: tuple[Edge, ...]
-    # Of one round under best play, in antes: `standard_deviation`, and any `shared_variance`
-    # among players who face the same house hand. The return report needs the first.
+    # The spread of one round's result under best play, in antes: `standard_deviation`, which the
+    # return report needs, and any `shared_variance` among players who face the same house hand.
     spread: dict[str, float]
 
 

@@ -1,7 +1,7 @@
-"""A real deck, followed through a round by the list of the cards that were read from it.
+"""Follows a real deck through a round, from the list of cards that were read from it.
 
-A read has an `event`, a `position` and a `card`. A `replaced` one also says how many of the cards
-dealt the round `keeps`: those after them would now go elsewhere, and are read again.
+A read has an `event`, a `position` and a `card`. A `replaced` read also has `keeps`, the number of
+dealt cards that stand. The cards after those would now go elsewhere, and are read again.
 """
 
 from collections import Counter
@@ -36,7 +36,7 @@ def dealt_cards(reads: Iterable[Read]) -> list[Card]:
 
 
 def cards_left(deck: Iterable[Card], reads: Iterable[Read]) -> Counter[Card]:
-    """A count below zero is a card that was read more often than the deck holds it."""
+    """Count the unread cards. A negative count means that a card was read too often."""
     dealt, burned = standing(reads)
     left = Counter(deck)
     left.subtract(read["card"] for read in (*dealt, *burned))

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from ..engine.cards import JOKER, Card
 
-# The most that a fair deck's chance of being called suspect may be, at one look.
+# The highest probability that one test calls a fair deck suspect.
 FALSE_ALARM = 1e-4
 HIGH = "high"
 
 
 class Count(NamedTuple):
-    # With no seat, a card. With one, a rank, or `HIGH` for tens to aces together.
+    # A card if `seat` is None. Otherwise a rank, or `HIGH` for tens to aces together.
     what: str
     seat: int | None
     seen: int
@@ -25,7 +25,8 @@ class Count(NamedTuple):
 
     @property
     def chance(self) -> float:
-        """No more than this, of a count so far out. Chernoff's bound, which holds for few cards."""
+        """An upper bound on the probability of so extreme a count. It is Chernoff's bound, which is
+        valid even for few cards."""
         surprise = self.seen * log(self.seen / self.expected) if self.seen else 0
         return exp(self.seen - self.expected - surprise)
 
@@ -46,7 +47,7 @@ class CardCounts:
         """Each card comes with its seat, or None if it was burned."""
         left, size = Counter(deck), len(deck)
         groups = Counter(group for card in deck for group in _groups(card))
-        # What one card has been expected to come, had it stayed in the deck all along.
+        # The expected count so far of a card that has stayed in the deck all round.
         so_far = 0.0
         for card, seat in drawn:
             so_far += 1 / size
@@ -64,7 +65,7 @@ class CardCounts:
             self._expected[card, None] += count * so_far
 
     def as_lists(self) -> list[list[Any]]:
-        """For JSON. `add_lists` takes them, so that days can be added up."""
+        """Return the counts as JSON lists. `add_lists` takes them, so that days can be added up."""
         return [[*key, self._seen[key], round(mean, 9)] for key, mean in self._expected.items()]
 
     def add_lists(self, cards: int, counts: Iterable[Sequence[Any]]) -> None:
@@ -74,11 +75,11 @@ class CardCounts:
             self._expected[what, seat] += expected
 
     def counts(self) -> list[Count]:
-        """The least likely first."""
+        """Return the counts, the least likely first."""
         found = [Count(*key, self._seen[key], mean) for key, mean in self._expected.items() if mean]
         return sorted(found, key=lambda count: count.chance)
 
     def suspect(self) -> list[Count]:
-        """Allows for the number of counts, each of which could be too high or too low."""
+        """Return the counts that stay unlikely after a two-sided Bonferroni correction."""
         counts = self.counts()
         return [count for count in counts if count.chance * 2 * len(counts) < FALSE_ALARM]

@@ -1,4 +1,4 @@
-"""A deal's proof, and its check, whose twin is `games/static/games/js/table/proof.js`."""
+"""Checks a deal's proof. `games/static/games/js/table/proof.js` does the same in the browser."""
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import cycle
@@ -53,7 +53,7 @@ def seen_from(events: Iterable[Event], seat: int | None) -> list[int]:
 
 
 def check_proof(proof: Any) -> int:
-    """How many dealt cards it proves. Raises `RuleError` with the first fault."""
+    """Return how many dealt cards it proves. Raise `RuleError` with the first fault."""
     if not isinstance(proof, dict):
         raise RuleError(f"a proof must be an object, not {quote(proof)}")
     try:
@@ -118,7 +118,7 @@ def _check_dealing(
     button: int | None,
     cards: dict[int, Sealed],
 ) -> None:
-    """A fair order proves nothing unless the cards also went round the table in turn."""
+    """Verify that the cards went round the table in turn. A fair order alone proves nothing."""
     if button is None:  # Against the house, only those who anted are dealt to.
         ring = sorted({step.get("seat", HOUSE) for step in steps} & set(seats))
     else:

@@ -1,6 +1,6 @@
-"""The sealed deck: a hash for each card, and the order that the players' cuts give the cards.
+"""The committed deck: a hash for each card, and the order that the players' cuts give the cards.
 
-`docs/fair-deal.md` describes the format, and `games/static/games/js/table/proof.js` is its twin.
+`docs/fair-deal.md` describes the format, and `games/static/games/js/table/proof.js` also reads it.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ SALT_BYTES = 16
 
 
 class Sealed(NamedTuple):
-    """One card of a sealed deck, opened."""
+    """One card of a committed deck, with the salt that proves it."""
 
     position: int
     card: Card

@@ -79,7 +79,7 @@ def _move(play: Play, action: Action, scale: int, board: int) -> None:
 
 
 def _over_the_bet(action: Action, offer: Any, scale: int) -> int:
-    """PHH gives the total for the street."""
+    """Convert PHH's amount, which is the total for the street, to the size of the raise."""
     total = int(action.amount * Decimal(scale))
     least, most = (offer["over"] + offer["amount"][end] for end in ("min", "max"))
     if not least <= total <= most:
@@ -139,7 +139,7 @@ def _deck(hand: Hand, holes: dict[int, list[Card]]) -> list[Card]:
 
 
 def _conceding(hand: Hand, holes: dict[int, list[Card]]) -> set[int]:
-    """Those who muck, or whose cards are never known, lose to any hand that is shown."""
+    """Return the seats that muck or whose cards are unknown. They lose to any shown hand."""
     mucked = {action.player for action in hand.actions if action.verb == "sm" and not action.cards}
     folded = {action.player for action in hand.actions if action.verb == "f"}
     if len(holes.keys() - folded - mucked) == 1:
@@ -148,7 +148,7 @@ def _conceding(hand: Hand, holes: dict[int, list[Card]]) -> set[int]:
 
 
 def _forget_stand_ins(felt: Felt, holes: dict[int, list[Card]]) -> None:
-    """So that telling the hand names no card that its file does not."""
+    """Hide the stand-in cards, so that the commentary names only cards that are in the file."""
     for number, (event, own) in enumerate(felt.events):
         if own and "card" in own and own["card"] not in holes[event["seat"]]:
             felt.events[number] = event, None

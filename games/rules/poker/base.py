@@ -46,7 +46,7 @@ class Poker(PotGame):
 
     @abstractmethod
     def deal_and_bet(self, felt: Felt, betting: Betting) -> Flow:
-        """All that lies between the antes and the showdown."""
+        """Play everything between the antes and the showdown."""
 
     @abstractmethod
     def strength(self, cards: Sequence[Card]) -> Strength: ...

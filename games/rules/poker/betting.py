@@ -59,7 +59,7 @@ class Betting:
         self.extras: list[Pot] = []
         # The last to bet or raise in the latest betting round.
         self.aggressor: int | None = None
-        # Whether a move may ask to `show` its cards at the end, and whose last move did.
+        # Whether a move may ask to `show` its cards at the end, and the seats that have asked.
         self.may_show = False
         self.willing_to_show: set[int] = set()
         for seat in self.live:
@@ -72,7 +72,7 @@ class Betting:
 
     @property
     def all_in(self) -> bool:
-        """Nobody has anyone left to bet against."""
+        """Whether nobody has an opponent left to bet against."""
         return sum(self.felt.stacks[seat] > 0 for seat in self.live) < 2
 
     def others_with_chips(self, seat: int) -> list[int]:

@@ -44,7 +44,7 @@ def _after_the_flop(game: "FlopGame", sight: Sight, cost: int) -> tuple[bool, bo
     if not cost:
         return (ahead > 0.75 and sight.luck < 0.85) or sight.luck < 0.1, False
     odds = cost / (sight.middle + cost)
-    # One who bets has better than any two cards, and the more so the larger the bet.
+    # A player who bets has a better hand than average, the more so the larger the bet.
     calls = ahead ** (2 + 10 * odds) > odds or _chance_to_fill(game, sight, unseen) > odds
     return ahead > 0.95 and sight.luck < 0.6, calls
 
@@ -60,7 +60,7 @@ def _share_beaten(
 
 
 def _chance_to_fill(game: "FlopGame", sight: Sight, unseen: list[Card]) -> float:
-    """Of a straight or a flush from the next card, with half as much again for later bets."""
+    """Return the chance that the next card makes a straight or flush, times 1.5 for later bets."""
     if len(sight.board) == 5 or game.value(sight.cards, sight.board)[0] >= Class.STRAIGHT:
         return 0
     boards = ([*sight.board, card] for card in unseen)

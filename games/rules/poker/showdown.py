@@ -35,7 +35,7 @@ class PotGame(Game):
     time_bank: int
 
     def pay(self, felt: Felt, betting: Betting, shown: dict[int, Strength], rate: int) -> None:
-        """A hand that was not `shown` loses to any that was, and nothing is told of it."""
+        """Pay each pot. A hand that was not `shown` loses to any that was, and stays hidden."""
         sums = {seat: [(_PUT_IN(), felt.stacks[seat] - had)] for seat, had in felt.opening.items()}
         values = dict.fromkeys(betting.live, ()) | shown
         pots = betting.pots()

@@ -65,7 +65,8 @@ class Keyring:
             )
 
     def rewrap(self) -> None:
-        """Take up a change of one of the house's keys, so that the other may then change too."""
+        """Wrap the data keys again after the secret or signing key changes, so the other can
+        too."""
         for row, keys in self._unwrapped:
             if len(keys) < len(row.copies):
                 row.copies = _wrap(keys[0])
@@ -94,14 +95,14 @@ class Keyring:
         return [hmac.new(key, text.encode(), "sha256").hexdigest() for key in self._required_keys()]
 
     def _required_keys(self) -> list[bytes]:
-        """The house's first key is made when there is first something to protect."""
+        """Return the keys. The first is created when there is first something to encrypt."""
         self.require_usable()
         if not self._keys:
             self.add_key()
         return self._keys
 
     def _require_the_houses_settings(self) -> None:
-        """A shell that lacks the settings makes up its own keys, which no server would have."""
+        """Refuse a shell that lacks the servers' settings, and so has generated keys of its own."""
         listed = {public_half(_house_keys()[1]), *settings.CASINO_OLD_PUBLIC_KEYS}
         houses = self._apps.get_model("ledger", "House")._default_manager
         for public_key, seal_keys in houses.values_list("public_key", "seal_keys"):
@@ -115,7 +116,7 @@ class Keyring:
 
 
 def decrypt(stored: str, purpose: str) -> bytes:
-    """It queries the database only for a data key that this process has not yet seen."""
+    """Decrypt a value. This queries the database only for a data key that is not yet cached."""
     seen = _seen_keys(*_house_keys())
     if (value := _decrypt_with(tuple(seen), stored, purpose)) is None:
         Keyring().require_usable()
@@ -165,7 +166,7 @@ def _seen_keys(*house_keys: str) -> set[bytes]:
 
 
 def public_half(signing_key: str) -> str:
-    """Both are written in hex."""
+    """Return the public key of a signing key. Both are in hex."""
     private = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(signing_key))
     return private.public_key().public_bytes_raw().hex()
 

@@ -14,7 +14,7 @@ END $$"""
 
 
 def _triggers() -> dict[tuple[str, str], str]:
-    """The statement that makes each trigger, by its name and table."""
+    """Return each trigger's CREATE statement, by its name and table."""
     present = connection.introspection.table_names()
     triggers = {}
     for model in apps.get_models():

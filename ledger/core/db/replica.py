@@ -1,37 +1,34 @@
-"""A commit whose wait for the replica was cut can be read, although a failover would undo it.
+"""Waits for the synchronous replica, and reports on replication.
 
-A transaction that writes or locks a row waits for all that came before it. Whoever has only read
-must wait here before telling the world outside that a thing is done.
+If a commit's wait for the replica is interrupted, its rows can be read although a failover would
+undo them. A transaction that writes or locks a row waits for every earlier commit. Code that has
+only read must call `wait_for_it` before it tells anyone outside that something is done.
 """
 
 from django.db import connection
 
+from . import sql
+
 
 def wait_for_it() -> None:
-    """Return once the synchronous replica, if there is one, has all that can be read here."""
+    """Return once the synchronous replica, if any, has every commit that is visible here."""
     if getattr(connection, "replicated", False):
-        with connection.cursor() as cursor:
-            # The least that can be committed. It touches no table.
-            cursor.execute("SELECT pg_logical_emit_message(true, 'feltbook', '')")
+        # This is the smallest write that can be committed. It touches no table.
+        sql.run("SELECT pg_logical_emit_message(true, 'feltbook', '')", [], prepare=False)
 
 
 def streaming() -> int:
-    """How many replicas have caught up. A role without `pg_monitor` sees only who is connected."""
+    """Count the replicas that have caught up. Without `pg_monitor`, count all that connect."""
     if connection.vendor != "postgresql":
         return 0
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT count(*) FROM pg_stat_replication WHERE state = 'streaming' OR state IS NULL"
-        )
-        return int(cursor.fetchone()[0])
+    query = "SELECT 1 FROM pg_stat_replication WHERE state = 'streaming' OR state IS NULL"
+    return len(sql.run(query, [], prepare=False))
 
 
 def is_awaited() -> bool:
-    if connection.vendor != "postgresql":
-        return False
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT current_setting('synchronous_standby_names') <> ''"
-            " AND current_setting('synchronous_commit') IN ('on', 'remote_apply')"
-        )
-        return bool(cursor.fetchone()[0])
+    """Return whether commits wait for a replica."""
+    query = (
+        "SELECT 1 WHERE current_setting('synchronous_standby_names') <> ''"
+        " AND current_setting('synchronous_commit') IN ('on', 'remote_apply')"
+    )
+    return connection.vendor == "postgresql" and bool(sql.run(query, [], prepare=False))

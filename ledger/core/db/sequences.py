@@ -1,4 +1,4 @@
-"""The counters from which tables take their ids."""
+"""Reads and sets the sequences from which tables take their ids."""
 
 from django.db import connection
 

@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from .. import clock
 from ..refusals import Refusal
 
-# How far apart the clocks of the house's machines may be.
+# How far apart the clocks of the database machines may be.
 CLOCK_SKEW_SECONDS = 1
 
 
@@ -24,7 +24,7 @@ def snapshot() -> Iterator[None]:
         elif connection.vendor == "postgresql":
             stack.enter_context(transaction.atomic())
             with connection.cursor() as cursor:
-                # It locks no row, so it may take its time, and must leave cores for play.
+                # A snapshot locks no row, so it may be idle. It must leave other cores for play.
                 cursor.execute(
                     "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;"
                     " SET LOCAL idle_in_transaction_session_timeout = 0;"
@@ -43,9 +43,9 @@ def snapshot() -> Iterator[None]:
 
 
 def wait_for_writers(moment: datetime) -> None:
-    """Return once all that was stamped before this past moment has committed."""
+    """Return once every row stamped before this past moment has been committed."""
     if connection.vendor != "postgresql":
-        with transaction.atomic():  # SQLite has one writer at a time, and now it is we.
+        with transaction.atomic():  # SQLite has one writer at a time, so all others have finished.
             return
     age = (clock.now() - moment).total_seconds()
     if age > 3600:

@@ -22,7 +22,7 @@ from psycopg.types.numeric import Int8Dumper
 Row = TypeVar("Row", bound=Model)
 
 _MAX_PREPARED = 300
-# A longer list of rows is too seldom the same length twice to be worth preparing.
+# A longer list of rows seldom has the same length twice, so it is not worth preparing.
 _MAX_ROWS_PREPARED = 64
 # Longer statements come in too many combinations to be worth joining.
 _MAX_VALUES_JOINED = 30
@@ -31,12 +31,12 @@ _MAX_VALUES_JOINED = 30
 class Statement(NamedTuple):
     text: str
     values: Sequence[Any]
-    # Only for a text that is one of a fixed few.
+    # Only statements whose text comes from a small fixed set should be prepared.
     prepare: bool = True
 
 
 def run(text: str, values: Sequence[Any], prepare: bool = True) -> list[Any]:
-    """The rows that a statement gives, if any."""
+    """Execute a statement, and return its rows, if any."""
     database = connections[DEFAULT_DB_ALIAS]
     if not prepare or database.vendor != "postgresql":
         with database.cursor() as plain:
@@ -52,7 +52,7 @@ def run(text: str, values: Sequence[Any], prepare: bool = True) -> list[Any]:
 
 
 def read_first(text: str, values: Sequence[Any]) -> list[Any]:
-    """For a request's first query, which can stand in for Django's check of a kept connection."""
+    """Run a request's first query, in place of Django's health check of a reused connection."""
     database = connections[DEFAULT_DB_ALIAS]
     if database.connection and not (database.health_check_done or database.in_atomic_block):
         database.health_check_done = True
@@ -64,7 +64,7 @@ def read_first(text: str, values: Sequence[Any]) -> list[Any]:
 
 
 def exists(model: type[Model], **columns: object) -> bool:
-    """Whether any row has these values. It spares building a query that seldom finds one."""
+    """Return whether any row has these values, without the cost of building an ORM query."""
     where = " AND ".join(f"{column} = %s" for column in columns)
     return bool(
         run(f"SELECT 1 FROM {model._meta.db_table} WHERE {where} LIMIT 1", [*columns.values()])
@@ -72,7 +72,7 @@ def exists(model: type[Model], **columns: object) -> bool:
 
 
 class Batch:
-    """Writes that wait to be sent together. None may give rows, or touch another's."""
+    """Collects writes to send together. None may return rows, or touch another write's rows."""
 
     def __init__(self) -> None:
         self._statements: list[Statement] = []
@@ -81,7 +81,7 @@ class Batch:
         self._statements += statements
 
     def send(self) -> None:
-        """PostgreSQL takes the short ones in one trip."""
+        """On PostgreSQL, the short statements are joined into one round trip."""
         short, joins = [], connection.vendor == "postgresql"
         for statement in self._statements:
             if joins and len(statement.values) <= _MAX_VALUES_JOINED:
@@ -97,7 +97,7 @@ class Batch:
 
 
 def with_rows(text: str, rows: Sequence[Sequence[Any]]) -> Statement:
-    """A statement in which `{}` stands for these rows, as in `(1, 2), (3, 4)`."""
+    """Build a statement in which `{}` is replaced by these rows, as in `(1, 2), (3, 4)`."""
     marks = ", ".join([f"({', '.join(['%s'] * len(rows[0]))})"] * len(rows))
     values = [value for row in rows for value in row]
     return Statement(text.format(marks), values, len(rows) <= _MAX_ROWS_PREPARED)
@@ -120,9 +120,9 @@ def _preparing_cursor(opened: psycopg.Connection, text: str) -> tuple[Any, str]:
         if len(cursors) == _MAX_PREPARED:
             del cursors[next(iter(cursors))]
         cursor = psycopg.RawCursor(opened)
-        # Otherwise each size of number would make it another statement.
+        # Otherwise each size of integer would need its own prepared statement.
         cursor.adapters.register_dumper(int, Int8Dumper)
-        # Compiled, unlike Django's. Both give UTC, which is the connection's zone.
+        # This loader is compiled, unlike Django's. Both return UTC.
         cursor.adapters.register_loader("timestamptz", TimestamptzLoader)
         numbers = count(1)
         cursors[text] = cursor, re.sub("%s", lambda _: f"${next(numbers)}", text)
@@ -143,7 +143,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 
 
 class Columns(Generic[Row]):
-    """A model's part of a SELECT. Fields that are left out are fetched if they are ever read."""
+    """One model's columns in a hand-written SELECT. A field that is left out is deferred."""
 
     def __init__(self, model: type[Row], alias: str, *only: str) -> None:
         fields = [f for f in model._meta.fields if not only or f.primary_key or f.name in only]

@@ -1,4 +1,4 @@
-"""In place of Django's, which would leave the tokens alive and the staff log silent."""
+"""Replaces Django's command, which would neither revoke tokens nor write to the staff log."""
 
 from argparse import ArgumentParser
 from typing import Any

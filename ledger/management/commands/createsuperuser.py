@@ -1,4 +1,4 @@
-"""In place of Django's, which would take any password and leave the staff log silent."""
+"""Replaces Django's command, which would accept any password and not write to the staff log."""
 
 import os
 from argparse import ArgumentParser

@@ -4,8 +4,8 @@ import time
 import pytest
 
 from casino.server import lanes
-from casino.server.capacity import Capacity
 from casino.server.lanes import Full
+from casino.server.overload import Capacity
 
 from .test_lanes import MOVE, run
 
@@ -54,8 +54,8 @@ def test_a_full_house_refuses_a_seat_and_nothing_else():
 @pytest.mark.parametrize(("wait", "served"), [(60, ["move", "sit"]), (0, ["sit", "move"])])
 def test_a_new_player_gives_way_to_moves_but_not_for_ever(wait, served, monkeypatch):
     monkeypatch.setattr(lanes, "STEP_ASIDE_SECONDS", 60)
-    monkeypatch.setattr(lanes, "DOOR_SECONDS", wait)
-    monkeypatch.setattr(lanes, "DOOR_GIVES_WAY_SECONDS", 60)
+    monkeypatch.setattr(lanes, "SEATING_SECONDS", wait)
+    monkeypatch.setattr(lanes, "SEATING_GIVES_WAY_SECONDS", 60)
 
     async def test(house, release):
         done = []
