@@ -100,19 +100,19 @@ app.conf.update(
     beat_scheduler="casino.server.backlog:Scheduler",
     beat_schedule={
         "sweep": _every(1, "games.sweep"),
-        "patrol": _every(10, "games.patrol"),
+        "table checks": _every(10, "games.run_checks"),
         "wallets": _every(1, "wallets.sweep"),
-        "old wallet calls": _every(10, "wallets.patrol"),
+        "old wallet calls": _every(10, "wallets.run_checks"),
         # This copy raises the alert when no wallet worker runs. It also re-encrypts the data key,
         # which an installation with no operators needs too.
-        "old wallet calls, without a wallet worker": _every(10, "wallets.patrol", queue=CLOCKS),
+        "old wallet calls, without a wallet worker": _every(10, "wallets.run_checks", queue=CLOCKS),
         "exports": _every(10, "audit.build_exports"),
         "collusion": _every(5, "audit.find_collusion"),
         # Does its work once a gaming day, and catches up after any downtime.
         "close the day": _every(60, "audit.close_day"),
         # These do nothing without CASINO_BACKUP_DIR.
         "backup": _every(60, "audit.back_up"),
-        "old backup": _every(60, "backups.patrol"),
+        "old backup": _every(60, "backups.run_checks"),
         "clear expired rows": _every(600, "audit.clear_expired"),
     },
     # Without this, Celery opens a new database connection for every task.

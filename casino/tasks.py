@@ -19,7 +19,7 @@ def back_up() -> None:
             _backing_up.release()
 
 
-@shared_task(name="backups.patrol")
-def patrol() -> None:
+@shared_task(name="backups.run_checks")
+def run_checks() -> None:
     """Runs on the clocks queue, so that it also reports an export worker that is down."""
     schedule.alert_if_old()

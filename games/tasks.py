@@ -52,8 +52,8 @@ def wake(table_id: int) -> None:
         locking.wake_unless_busy(table_id)
 
 
-@shared_task(name="games.patrol")
-def patrol() -> None:
+@shared_task(name="games.run_checks")
+def run_checks() -> None:
     """Run the periodic checks for stuck tables, absent dealers and late background work."""
     orders.release_or_hold_tables()
     for table in Table.objects.filter(status=Table.Status.OPEN):

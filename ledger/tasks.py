@@ -19,8 +19,8 @@ def send(operator_id: int) -> None:
     delivery.start_sending(operator_id)
 
 
-@shared_task(name="wallets.patrol")
-def patrol() -> None:
+@shared_task(name="wallets.run_checks")
+def run_checks() -> None:
     """Runs on both the wallets and the clocks queue, so that either worker alone is enough."""
     delivery.raise_alerts(clock.now())
     Keyring().rewrap()

@@ -7,12 +7,11 @@ from rest_framework import serializers
 from ..core.roles import READERS
 from ..models import Account, Entry, LogLine
 from ..users.api.me import StatementRow
-from ..web.fields import grown_choice
 from ..web.operations import Call, list_operation
 
 
 class AccountRow(serializers.ModelSerializer):
-    kind = grown_choice(Account.Kind.values, "769e059790d42790")
+    kind = serializers.ChoiceField(Account.Kind.values)
     head = serializers.CharField(allow_blank=True)
 
     class Meta:

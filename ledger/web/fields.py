@@ -6,10 +6,10 @@ and `forms.form_for` builds a page's form from it.
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 from django.utils.translation import gettext_lazy as _
-from drf_spectacular.utils import extend_schema_field, inline_serializer
+from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
 
 from ..core.days import FIRST_DAY, LAST_DAY, Period
@@ -85,17 +85,6 @@ class Date(Input, serializers.DateField):
 
 def optional_text(most: int = 500, **options: Any) -> Text:
     return Text(most, default="", allow_blank=True, **options)
-
-
-def grown_choice(values: list[str], enum_id: str, **options: Any) -> serializers.ChoiceField:
-    """A choice that has gained values since a release, and keeps the enum id that it had then.
-
-    The schema derives the id from the values, and a generated client takes a new id for a new type.
-    """
-    schema = {"enum": values, "type": "string", "x-spec-enum-id": enum_id}
-    # It needs its own class, because a serializer copies each field by calling its class.
-    described = extend_schema_field(schema)(type("GrownChoice", (serializers.ChoiceField,), {}))
-    return cast(serializers.ChoiceField, described(values, **options))
 
 
 def query_id(**options: Any) -> serializers.IntegerField:

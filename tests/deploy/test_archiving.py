@@ -120,7 +120,7 @@ def database(postgres, django_db_blocker):
 
 
 def open_alerts():
-    tasks.patrol()
+    tasks.run_checks()
     return set(
         Alert.objects.filter(kind="archive", resolved_at=None).values_list("subject", flat=True)
     )

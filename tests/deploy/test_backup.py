@@ -143,7 +143,7 @@ def test_a_failed_or_old_backup_raises_an_alert_until_one_is_taken(
 ):
     def alerts(hours):
         clock.now += timedelta(hours=hours)
-        tasks.patrol()
+        tasks.run_checks()
         return set(Alert.objects.filter(resolved_at=None).values_list("subject", flat=True))
 
     settings.CASINO_BACKUP_DIR = folder = tmp_path / "backups"

@@ -87,7 +87,7 @@ def failing_on_a_card(*_):
 def test_a_failed_task_is_logged_without_the_errors_text(sqlite, caplog, monkeypatch, formatter):
     monkeypatch.setattr(tasks.orders, "release_or_hold_tables", failing_on_a_card)
     caplog.handler.setFormatter(formatter())
-    tasks.patrol.apply()
+    tasks.run_checks.apply()
     assert "KeyError" in caplog.text
     assert "Qs" not in caplog.text
 

@@ -15,7 +15,6 @@ from ledger.web.fields import (
     Paging,
     Text,
     Whole,
-    grown_choice,
     optional_text,
     page_of,
     period_of,
@@ -37,7 +36,7 @@ class NewExport(Days, Body):
     table = Whole(most=MAX_ID, required=False)
     game = serializers.ChoiceField(list(GAMES), required=False)
     player = Text(150, required=False, help_text="The player's name.")
-    kind = grown_choice(Transfer.Kind.values, "7060c0410cca7ca5", required=False)
+    kind = serializers.ChoiceField(Transfer.Kind.values, required=False)
 
 
 class ExportRow(serializers.ModelSerializer):

@@ -140,10 +140,10 @@ def test_a_long_past_is_left_and_falling_behind_is_told(sqlite, monkeypatch, clo
     clock.jump(1)
     scene.play()
     clock.jump(301)
-    tasks.patrol()
+    tasks.run_checks()
     assert Alert.objects.get(resolved_at=None).kind == "unwatched"
     tasks.find_collusion()
-    tasks.patrol()
+    tasks.run_checks()
     assert counted("player1") == 3
     assert not Alert.objects.filter(resolved_at=None).exists()
 

@@ -256,7 +256,7 @@ def test_practice_players_come_only_if_asked_and_keep_no_table_open(api, clock):
 
     def status_after(minutes):
         clock.jump(60 * minutes)
-        tasks.patrol()
+        tasks.run_checks()
         return Table.objects.get().status
 
     assert status_after(60) == "open"

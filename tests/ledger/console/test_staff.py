@@ -62,15 +62,15 @@ def test_a_disabled_dealers_tables_go_to_a_successor_or_ask_for_one(signed_in):
     assert Alert.objects.get().resolved_at
 
 
-def test_the_patrol_relieves_a_dealer_whom_an_earlier_release_disabled(clock):
+def test_the_periodic_check_relieves_a_dealer_whom_an_earlier_release_disabled(clock):
     scene = Scene(players=["player1"], pace="auto")
     User.objects.filter(username="dealer").update(is_active=False)
-    tasks.patrol()
+    tasks.run_checks()
     clock.pass_(7)
     assert (Round.objects.get().dealer, Alert.objects.get().kind) == (None, "no_dealer")
     scene.finish()
     scene.act("close", by="supervisor")
-    tasks.patrol()
+    tasks.run_checks()
     assert Alert.objects.get().resolved_at
     scene.act("open", by="dealer2")
     assert Table.objects.get().dealer.username == "dealer2"

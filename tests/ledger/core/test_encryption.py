@@ -104,10 +104,10 @@ def test_both_house_keys_can_be_changed_one_after_the_other(sqlite, settings):
     check = fill()
     settings.SECRET_KEY = OTHER_SECRET_KEY
     check()
-    tasks.patrol()
+    tasks.run_checks()
     settings.CASINO_SIGNING_KEY = OTHER_SIGNING_KEY
     check()
-    tasks.patrol()
+    tasks.run_checks()
     settings.SECRET_KEY = "a third secret " * 4
     check()
     assert DataKey.objects.count() == 1
@@ -116,7 +116,7 @@ def test_both_house_keys_can_be_changed_one_after_the_other(sqlite, settings):
 def test_with_both_keys_wrong_everything_is_refused_and_nothing_is_lost(sqlite, settings):
     check, right, stored = fill(), settings.SECRET_KEY, list(DataKey.objects.values())
     settings.SECRET_KEY, settings.CASINO_SIGNING_KEY = OTHER_SECRET_KEY, OTHER_SIGNING_KEY
-    tasks.patrol()
+    tasks.run_checks()
     for attempt in (
         check,
         lambda: add_operator("Other"),
@@ -160,7 +160,7 @@ def test_a_house_that_has_lost_both_keys_can_go_on_and_may_find_one(sqlite, sett
     deposit("player3", 100)
 
     settings.SECRET_KEY = lost
-    tasks.patrol()
+    tasks.run_checks()
     settings.SECRET_KEY = OTHER_SECRET_KEY
     check()
     assert [key.secret for key in setup.live_keys()] == [made.secret]

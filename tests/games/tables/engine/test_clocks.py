@@ -6,7 +6,7 @@ from games.models import Step, Table
 from games.tables.engine import locking, outages, rounds
 from games.tables.players import moves, seats
 from games.tables.staff import orders
-from games.tasks import patrol
+from games.tasks import run_checks
 from ledger.books import accounts
 from ledger.core.refusals import Refusal
 from ledger.models import Account, Alert
@@ -179,10 +179,10 @@ def test_a_pause_stops_the_clocks_and_resuming_restarts_them_in_full(clock):
     with pytest.raises(Refusal, match="paused"):
         scene.move("player1", "pass")
     clock.pass_(299)
-    patrol()
+    run_checks()
     assert not Alert.objects.exists()
     clock.pass_(1)
-    patrol()
+    run_checks()
     assert Alert.objects.get(resolved_at=None).kind == "long_pause"
     scene.act("resume")
     scene.act("add-time")
@@ -250,7 +250,7 @@ def test_a_paused_table_closes_on_time_and_takes_its_alert_with_it(clock):
     scene = auto(closes_at=clock.now + timedelta(seconds=400))
     scene.act("pause")
     clock.pass_(300)
-    patrol()
+    run_checks()
     clock.pass_(100)
     assert (scene.view()["status"], wallet("player1")) == ("closed", FUNDS)
     assert Alert.objects.get().resolution == "The table is closed."

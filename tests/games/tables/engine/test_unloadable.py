@@ -10,7 +10,7 @@ from games.models import Table
 from games.rules.fairness.proof import check_proof
 from games.rules.registry import GAMES
 from games.tables.staff import orders, setup, voids
-from games.tasks import patrol
+from games.tasks import run_checks
 from ledger.core.refusals import Refusal
 from ledger.models import Alert
 from tests.casino.test_routes import address, routes
@@ -86,7 +86,7 @@ def test_a_round_whose_own_terms_load_is_played_out_and_the_terms_can_be_mended(
     scene = Scene("baseball", PLAYERS, terms={"cards": 7})
     scene.act("deal")
     Table.objects.update(terms={"cards": 7, "ante": "lots", "gone": 1})
-    patrol()
+    run_checks()
     assert scene.finish()["status"] == "finished"
     with pytest.raises(Refusal, match="out of play"):
         scene.act("resume")
@@ -96,8 +96,8 @@ def test_a_round_whose_own_terms_load_is_played_out_and_the_terms_can_be_mended(
     assert (terms["cards"], terms["ante"]) == (7, 50)
 
 
-def test_the_patrol_pauses_an_idle_table_that_no_longer_loads():
+def test_the_periodic_check_pauses_an_idle_table_that_no_longer_loads():
     scene = Scene()
     Table.objects.update(game="gone")
-    patrol()
+    run_checks()
     assert (scene.view()["status"], Alert.objects.get().kind) == ("paused", "fault")
