@@ -104,7 +104,7 @@ def test_the_auditors_commands_need_no_database(sqlite, house_env, tmp_path):
     ]:
         done = servers.casino(*words, env=env, cwd=tmp_path)
         assert (done.returncode, printed in done.stdout) == (0, True), done.stderr
-    assert list((tmp_path / "elsewhere").iterdir()) == []
+    assert not (tmp_path / "elsewhere").exists()
     refused = servers.casino(
         "verify_ledger", "--pack", "pack", "--key", "00" * 32, env=env, cwd=tmp_path
     )
