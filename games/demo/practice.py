@@ -22,7 +22,7 @@ from ..tables.engine import admission, blinds
 from ..tables.engine.state import TableState
 from ..tables.engine.view import Views, current_views
 from ..tables.players import buy_ins, moves, seats
-from ..tables.players.watchers import WATCH_LASTS
+from ..tables.players.presence import WATCH_LASTS
 from .house import free_name, fund, require_demo
 
 COMPANY = 3

@@ -110,7 +110,7 @@ def _detail(case_id: int) -> Any:
         links=[{"players": two, "shared": kinds} for two, kinds in money.links().items()],
         suggested=[{"player": who.pk, "amount": n} for who, n in money.suggested().items()],
         held=[player.pk for player in players if holds.on(player)],
-        apart=[[each.one_id, each.other_id] for each in measures.separations(players)],
+        apart=sorted({(each.one_id, each.other_id) for each in measures.separations(players)}),
         corrections=[each.pk for each in measures.repayments(case)],
     )
     return CaseDetail(case).data

@@ -9,77 +9,57 @@ from django.db.models import QuerySet
 
 from ledger.books import accounts
 from ledger.cage.corrections import corrections
-from ledger.cage.payments import unchecked
 from ledger.controls import holds, oversight, persons
 from ledger.core import clock
-from ledger.core.refusals import Forbidden, Invalid, Refusal
-from ledger.models import Alert, Correction, LogLine, User
-from ledger.users import users
+from ledger.core.refusals import Invalid, Refusal
+from ledger.models import Alert, Cause, Correction, LogLine, User
 
-from ..lobby import parting
-from ..models import Case, Separation, Suspect
-from ..tables.players import seats
+from ..lobby import bars
+from ..models import Case, Separation, Table
 from . import cases, counters, losses
 from .cases import listed
 
 Status = Case.Status
-# Ids of players whom the case names. None is all of them.
+# The ids of some of the players whom the case names. None means all of them.
 Chosen = Collection[int] | None
+# For each restriction: how to place it, and the action in the staff log.
+_MEASURES = {
+    "hold": (holds.place, "hold_in_case"),
+    "suspension": (holds.suspend, "suspend_in_case"),
+}
 
 
-@transaction.atomic
 def hold(supervisor: User, case_id: int, reason: str, players: Chosen = None) -> list[User]:
-    """Gives those whose funds were not held already."""
-    case, reason = _begin(supervisor, case_id, reason)
-    chosen = _chosen(case, players)
-    accounts.lock_wallets([suspect.player_id for suspect in chosen])
-    chosen = [suspect for suspect in chosen if not holds.on(suspect.player)]
-    for suspect in chosen:
-        suspect.hold = holds.place(supervisor, suspect.player, reason)
-        suspect.save()
-    return _log(supervisor, "hold_in_case", case, reason, [each.player for each in chosen])
+    """Hold their funds. Return those whose funds this case did not already hold."""
+    return _restrict(supervisor, case_id, reason, players, holds.HOLD)
 
 
 def suspend(supervisor: User, case_id: int, reason: str, players: Chosen = None) -> list[User]:
-    """Gives those who were not suspended already. They finish any round that they are in."""
-    with transaction.atomic():
-        case, reason = _begin(supervisor, case_id, reason)
-        chosen = _chosen(case, players)
-        fresh = [suspect for suspect in chosen if not suspect.player.suspended]
-        for suspect in fresh:
-            held = holds.place_for_suspension(supervisor, suspect.player, reason)
-            suspect.hold = held or suspect.hold
-            users.set_suspended(supervisor, suspect.player, True, reason)
-            suspect.suspension = _last_suspension(suspect.player)
-            suspect.save()
-        done = _log(supervisor, "suspend_in_case", case, reason, [each.player for each in fresh])
-    for suspect in chosen:
-        seats.review_everywhere(suspect.player)
-    return done
+    """Suspend them. Return those whom this case had not already suspended."""
+    return _restrict(supervisor, case_id, reason, players, holds.SUSPENSION)
 
 
 def separate(
     supervisor: User, case_id: int, reason: str, players: Chosen = None
-) -> list[parting.Parted]:
-    """No two of them may share a table. Gives those who must leave one now."""
+) -> list[tuple[User, Table]]:
+    """Keep any two of them from sharing a table. Return who must now leave which table."""
     with transaction.atomic():
         case, reason = _begin(supervisor, case_id, reason)
-        chosen = [suspect.player for suspect in _chosen(case, players)]
-        if len(chosen) < 2:
+        if len(chosen := _chosen(case, players)) < 2:
             raise Invalid("bad_players", "Choose two or more players to keep apart.")
         made = [
-            Separation.objects.get_or_create(one_id=one, other_id=other, defaults={"case": case})[1]
-            for one, other in combinations(sorted(player.pk for player in chosen), 2)
+            case.separations.get_or_create(one=one, other=other)[1]
+            for one, other in combinations(chosen, 2)
         ]
         _log(supervisor, "separate", case, reason, chosen if any(made) else [])
-    return parting.part(chosen)
+    return bars.enforce_separation(chosen)
 
 
 @transaction.atomic
 def reunite(supervisor: User, case_id: int, reason: str, players: Chosen = None) -> list[User]:
-    """Lets them share a table again, whichever case parted them. Gives those who were apart."""
+    """End their separations, whichever case caused them. Return those who were apart."""
     case, reason = _begin(supervisor, case_id, reason, even_if_cleared=True)
-    apart = separations([suspect.player for suspect in _chosen(case, players)])
+    apart = separations(_chosen(case, players))
     return _log(supervisor, "reunite", case, reason, _end(apart))
 
 
@@ -110,9 +90,11 @@ def close(
     players: Chosen = None,
     lift: bool = True,
 ) -> Case:
-    """Either way its players start afresh, so only new play can open another case. Clearing them
-    also lifts what this case brought on them, if `lift`. `players` are those that it named when
-    the supervisor read it."""
+    """Clear or uphold a case. After either, only new play can open another against its players.
+
+    Clearing also ends the restrictions that this case caused, if `lift`. `players` are those whom
+    the case named when the supervisor read it.
+    """
     counters.interrupt()
     if (case := cases.lock(case_id)).status != Status.OPEN:
         if (case.status, case.closed_by) == (outcome, supervisor):
@@ -125,8 +107,8 @@ def close(
     if outcome == Status.CLEARED and repayments(case).filter(status="pending").exists():
         why = "A repayment waits in the Queue. Have it rejected before you clear them."
         raise Refusal("already_pending", why)
-    if outcome == Status.CLEARED and lift:
-        _lift(supervisor, case, reason)
+    if outcome == Status.CLEARED:
+        _after_clearing(supervisor, case, reason, lift)
     if case.kind != Case.Kind.LARGE_WIN:
         counters.forget(case.players, pace=case.kind == Case.Kind.PACE)
     case.status, case.reason = outcome, reason
@@ -165,9 +147,7 @@ def _begin(
     reason, case = oversight.need_reason(reason), cases.lock(case_id)
     if case.status == Status.CLEARED and not even_if_cleared:
         raise _already_closed(case)
-    for player in case.players:
-        if not persons.are_different(player.pk, supervisor.pk):
-            raise Forbidden("own_request", f"{player} is you. Another supervisor must take this.")
+    persons.require_not_own(supervisor, [player.pk for player in case.players])
     return case, reason
 
 
@@ -176,11 +156,27 @@ def _already_closed(case: Case) -> Refusal:
     return Refusal("already_decided", f"Nothing was done: {done}.")
 
 
-def _chosen(case: Case, players: Chosen) -> list[Suspect]:
-    suspects = {suspect.player_id: suspect for suspect in case.suspects.all()}
-    if strangers := set(players or ()) - suspects.keys():
+def _chosen(case: Case, players: Chosen) -> list[User]:
+    """Return them in order of id."""
+    named = {player.pk: player for player in case.players}
+    if strangers := set(players or ()) - named.keys():
         raise Invalid("bad_players", f"Case {case.pk} does not name player {min(strangers)}.")
-    return [suspects[player] for player in sorted(suspects if players is None else set(players))]
+    return [named[player] for player in sorted(named if players is None else set(players))]
+
+
+@transaction.atomic
+def _restrict(
+    supervisor: User, case_id: int, reason: str, players: Chosen, restriction: str
+) -> list[User]:
+    case, reason = _begin(supervisor, case_id, reason)
+    chosen = _chosen(case, players)
+    accounts.lock_wallets([player.pk for player in chosen])
+    earlier = Cause.objects.filter(restriction=restriction, source=case.subject)
+    fresh = [player for player in chosen if not earlier.filter(player=player).exists()]
+    place, action = _MEASURES[restriction]
+    for player in fresh:
+        place(supervisor, player, reason, case.subject)
+    return _log(supervisor, action, case, reason, fresh)
 
 
 def _log(
@@ -192,26 +188,27 @@ def _log(
     return players
 
 
-def _last_suspension(player: User) -> LogLine | None:
-    lines = LogLine.objects.filter(subject=f"user:{player.pk}", action__in=("suspend", "reinstate"))
-    return lines.order_by("pk").last()
-
-
 def _end(apart: QuerySet[Separation]) -> list[User]:
     players = {player for each in apart for player in (each.one, each.other)}
     apart.delete()
     return list(players)
 
 
-def _lift(supervisor: User, case: Case, reason: str) -> None:
-    """Never what was done for another cause, nor for a player whom another open case names."""
-    others = Suspect.objects.filter(case__status=Status.OPEN).exclude(case=case)
-    free = [each for each in _chosen(case, None) if not others.filter(player=each.player).exists()]
-    accounts.lock_wallets([suspect.player_id for suspect in free])
-    for suspect in free:
-        hold = suspect.hold
-        if hold and hold == holds.on(suspect.player) and not unchecked.flagged_by(hold):
-            holds.lift(supervisor, suspect.player, reason)
-        if suspect.suspension_id and suspect.suspension == _last_suspension(suspect.player):
-            users.set_suspended(supervisor, suspect.player, False, reason)
-    _log(supervisor, "reunite", case, reason, _end(case.separations.all()))
+def _after_clearing(supervisor: User, case: Case, reason: str, lift: bool) -> None:
+    """End what this case caused, if `lift`, and tell supervisors of whatever is left standing.
+
+    A supervisor may have relied on this case's hold or suspension in another open case against the
+    same player, so that case takes it over.
+    """
+    accounts.lock_wallets([player.pk for player in case.players])
+    for player in case.players:
+        others = list(cases.still_open().filter(suspects__player=player).exclude(pk=case.pk))
+        for cause in player.causes.filter(source=case.subject) if lift else ():
+            for other in others:
+                holds.add_cause(supervisor, player, cause.restriction, other.subject, cause.reason)
+            end = holds.lift if cause.restriction == holds.HOLD else holds.reinstate
+            end(supervisor, player, reason, case.subject)
+        if not others:
+            holds.alert_if_restricted(player, f"case {case.pk} was cleared")
+    if lift:
+        _log(supervisor, "reunite", case, reason, _end(case.separations.all()))

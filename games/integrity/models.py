@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models import F, Q
 
-from ledger.models import Alert, AppendOnly, Hold, LogLine, User
+from ledger.models import Alert, AppendOnly, User
 
 from ..tables.models.rounds import Round
 from ..tables.models.tables import Table
@@ -99,22 +99,18 @@ class Case(AppendOnly):
 
 
 class Suspect(models.Model):
-    """A player whom a case names, and what it has brought on them, which clearing can undo."""
+    """A player whom a case names."""
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="suspects", db_index=False)
     player = models.ForeignKey(User, models.PROTECT, related_name="+")
     named_at = models.DateTimeField()
-    hold = models.ForeignKey(Hold, models.PROTECT, null=True, related_name="+", db_index=False)
-    suspension = models.ForeignKey(
-        LogLine, models.PROTECT, null=True, related_name="+", db_index=False
-    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "player"], name="named_once")]
 
 
 class Separation(models.Model):
-    """Two players who may not share a table, until it is lifted."""
+    """Two players whom a case keeps from sharing a table. Several cases may do so."""
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="separations")
     one = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
@@ -122,6 +118,6 @@ class Separation(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["one", "other"], name="separated_once"),
+            models.UniqueConstraint(fields=["one", "other", "case"], name="separated_once"),
             models.CheckConstraint(condition=Q(one__lt=F("other")), name="lower_id_first"),
         ]

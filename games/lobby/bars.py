@@ -1,15 +1,16 @@
-"""Keeping a player from a table: the staff at any table, and a host at their own."""
+"""Keeping a player from a table. Staff may bar them from any table, and a host from their own."""
+
+from collections.abc import Collection
 
 from django.db.models import QuerySet
 
-from ledger.controls import oversight
+from ledger.controls import oversight, persons
 from ledger.core.languages import say
 from ledger.core.refusals import Invalid
 from ledger.models import User
 from ledger.users import users
 
-from ..models import Bar
-from ..tables.engine import waiting
+from ..models import Bar, Seat, Table
 from ..tables.engine.locking import locked
 from ..tables.players import seats
 
@@ -26,7 +27,7 @@ def at(table_id: int) -> QuerySet[Bar]:
 
 
 def bar(actor: User, table_id: int, player: User, reason: str = "") -> None:
-    """They finish any round that they are in, and then their chips go back to their wallet."""
+    """Bar the player. They finish any round that they are in, and are then stood up."""
     by_host = not actor.is_staff
     reason = reason if by_host else oversight.need_reason(reason)
     with locked(table_id) as state:
@@ -37,17 +38,35 @@ def bar(actor: User, table_id: int, player: User, reason: str = "") -> None:
         if new:
             action = "remove_guest" if by_host else "bar_player"
             oversight.log(actor, action, f"table:{table_id}", reason, after={"player": str(player)})
-        waiting.drop(state.table, player.pk)
         if seat := state.find_seat(player.pk):
             seat.leaving = True
-    seats.leave(table_id, player)  # Which passes an ante that they have yet to answer.
+    seats.review_everywhere(player)
 
 
 def lift(actor: User, table_id: int, player: User, reason: str = "") -> None:
-    """The staff lift any bar, and a host only their own."""
+    """Staff may lift any bar, and a host only their own."""
+    persons.require_not_own(actor, [player.pk])
     bars = Bar.objects.filter(table=table_id, player=player)
     reason = oversight.need_reason(reason) if actor.is_staff else reason
     with locked(table_id):
         if (bars if actor.is_staff else bars.filter(by_host=True)).delete()[0]:
             after = {"player": str(player)}
             oversight.log(actor, "lift_bar", f"table:{table_id}", reason, after=after)
+
+
+def enforce_separation(players: Collection[User]) -> list[tuple[User, Table]]:
+    """Where these players share a table, make all but the first to sit leave. Return who leaves.
+
+    Call it after the commit. Taking each table's lock then waits for any seat being taken.
+    """
+    by_id, leaving = {player.pk: player for player in players}, []
+    seated = Seat.objects.filter(player__in=players, left_at=None)
+    for table_id in sorted(set(seated.values_list("table", flat=True))):
+        with locked(table_id) as state:
+            here = [seat for seat in state.seats if seat.player_id in by_id and not seat.leaving]
+            for seat in sorted(here, key=lambda seat: (seat.joined_at, seat.pk))[1:]:
+                seat.leaving = True
+                leaving.append((by_id[seat.player_id], state.table))
+    for player in players:
+        seats.review_everywhere(player)
+    return leaving

@@ -1,4 +1,4 @@
-"""Talk at a table. It takes no table's lock and changes no view, so it cannot hold up a move."""
+"""A table's chat. It takes no table lock and changes no view, so it cannot delay a move."""
 
 import re
 import unicodedata
@@ -9,22 +9,22 @@ from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from ledger.controls import oversight
+from ledger.controls.restrictions import Activity, require_allowed
 from ledger.core import clock
 from ledger.core.languages import say
 from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
 from ledger.core.roles import DEALERS
 from ledger.models import User
-from ledger.users import limits
 
 from ..models import ChatMessage, Mute, Round, Table
-from ..tables.engine import admission, outbox
+from ..tables.engine import outbox
 from . import bars
 
 LONGEST = 200
 SHOWN = 50
-# No more than so many messages in so long, over all tables.
+# Rate limits for each author over all tables, as (messages, period).
 RATES = ((5, timedelta(seconds=10)), (20, timedelta(minutes=2)))
-# Persian, and emoji, are spelt with the two joiners.
+# Persian and emoji need these two, although they are format characters.
 _JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 
 
@@ -33,7 +33,7 @@ class TooFast(Refusal):
 
 
 def plain(text: str) -> str:
-    """One line, with no control characters, changes of direction or towers of accents."""
+    """Reduce text to one line, with no control characters, direction changes or stacked accents."""
     kept, marks = [], 0
     for letter in " ".join(text.split()):
         kind = unicodedata.category(letter)
@@ -44,7 +44,7 @@ def plain(text: str) -> str:
 
 
 def recent(reader: User, table_id: int) -> list[ChatMessage]:
-    """Oldest first, without those of players whom the reader has muted."""
+    """Return the latest messages, oldest first, without those of players whom the reader muted."""
     if not _find(table_id).chat:
         return []
     said = ChatMessage.objects.filter(table=table_id).select_related("author")
@@ -58,12 +58,13 @@ def with_latest(tables: QuerySet[Table]) -> QuerySet[Any]:
 
 
 def write(author: User, table_id: int, text: str) -> ChatMessage:
-    """The same words again within a few seconds are taken for a repeat, and are said once."""
+    """Post a message. The same text within a few seconds is a retry, and is posted only once."""
     if not (text := plain(text)):
         raise Invalid("empty_message", say("Write something first."))
-    _require_voice(author, _find(table_id))
+    _require_may_write(author, _find(table_id))
     with transaction.atomic():
-        User.objects.select_for_update(no_key=True).get(pk=author.pk)  # Or a burst would pass.
+        # The lock keeps simultaneous messages from all passing the rate limit.
+        User.objects.select_for_update(no_key=True).get(pk=author.pk)
         now, own = clock.now(), ChatMessage.objects.filter(author=author)
         lately = list(own.filter(at__gt=now - RATES[-1][1]).order_by("-pk"))
         for last in lately[:1]:
@@ -82,13 +83,12 @@ def _find(table_id: int) -> Table:
     raise Missing("table")
 
 
-def _require_voice(author: User, table: Table) -> None:
+def _require_may_write(author: User, table: Table) -> None:
     if not table.chat or table.status not in (Table.Status.OPEN, Table.Status.PAUSED):
         raise Refusal("chat_off", say("Chat is off at this table."))
     if author.roles & DEALERS:
         return
-    limits.require_standing(author, clock.now())
-    admission.require_unbarred(author.pk, table.pk)
+    require_allowed(author, Activity.CHAT, table.pk)
     seated = table.seats.filter(player=author, left_at=None)
     if not seated.exists() and Round.objects.filter(table=table, ended_at=None).exists():
         raise Forbidden("spectator", say("Spectators cannot write during a round."))
@@ -100,7 +100,7 @@ def muted_by(player: User) -> list[str]:
 
 
 def set_muted(player: User, name: str, muted: bool) -> None:
-    """Only a player who has written can be muted. The staff are always heard."""
+    """Only a player who has written can be muted. Staff cannot be."""
     authors = User.objects.filter(pk__in=ChatMessage.objects.values("author"), is_staff=False)
     other = bars.player_named(name, authors.exclude(pk=player.pk))
     if muted:
@@ -110,7 +110,7 @@ def set_muted(player: User, name: str, muted: bool) -> None:
 
 
 def report(player: User, table_id: int, message_id: int, reason: str) -> None:
-    """One player's reports of another make one alert, until a supervisor closes it."""
+    """Raise an alert. One player's reports of another share it until a supervisor closes it."""
     message = ChatMessage.objects.filter(pk=message_id, table=table_id).first()
     if message is None:
         raise Missing("message")

@@ -6,12 +6,13 @@ from typing import Any
 from django.db.models import Q
 
 from ledger.controls import oversight
+from ledger.controls.restrictions import Activity, require_allowed
 from ledger.core.languages import say
 from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
 from ledger.models import User
 
 from ..models import Guest, Invitation, Seat, Table
-from ..tables.engine import admission, rounds, terms_notice
+from ..tables.engine import rounds, terms_notice
 from ..tables.engine.locking import locked
 from ..tables.engine.state import TableState
 from ..tables.engine.terms_notice import Change
@@ -25,12 +26,13 @@ def hosted_by(host: User, table_id: int) -> Table:
         raise Missing("table")
     if table.host_id != host.pk:
         raise Forbidden("not_host", say("Only the table's host may do this."))
-    admission.require_unbarred(host.pk, table_id)
+    require_allowed(host, Activity.USE_PRIVATE_TABLE, table_id)
     return table
 
 
 def guests(table: Table) -> list[dict[str, Any]]:
-    """All but the host. `barred` is the staff's doing, and `removed` the host's."""
+    """List all guests but the host. Staff make a guest `barred`, and the host makes one
+    `removed`."""
     seated = set(table.seats.filter(left_at=None).values_list("player", flat=True))
     kept_out = set(table.bars.values_list("player", "by_host"))
     invited = table.guests.exclude(player=table.host_id).order_by("pk")
@@ -46,7 +48,7 @@ def guests(table: Table) -> list[dict[str, Any]]:
 
 
 def change(host: User, table_id: int, settings: Mapping[str, Any]) -> Views:
-    """Dealer's choice, and the table's other settings. What is left out stays."""
+    """Change the table's game, terms or other settings. Any that are left out stay as they are."""
     hosted_by(host, table_id)
     with locked(table_id) as state:
         state.require(*private.RUNNING)
@@ -65,15 +67,15 @@ def change(host: User, table_id: int, settings: Mapping[str, Any]) -> Views:
 def _choose_game(state: TableState, settings: Mapping[str, Any]) -> None:
     table, old = state.table, state.rules
     another = settings.get("game", table.game) != table.game
-    # A round in play keeps its deck, and seals the next one as it ends.
-    reseal = another and not state.live_round
-    if reseal:
-        rounds.retire_deck(state)  # On record under the game that it was sealed for.
+    # A round in play keeps its deck, and commits the next one as it ends.
+    new_deck = another and not state.live_round
+    if new_deck:
+        rounds.retire_deck(state)  # First, so that it is recorded under the old game.
     state.rules = new = private.set_game(table, policy.in_force(), settings)
     if any(seat.number > table.capacity for seat in state.seats):
         why = say("Somebody sits beyond seat {seat}, the last one.", seat=table.capacity)
         raise Refusal("seat_taken", why)
-    if reseal:
+    if new_deck:
         rounds.replace_deck(state)
     was = old.terms
     news = [Change(k, now, was[k]) for k, now in new.terms.items() if was.get(k, now) != now]
@@ -88,7 +90,7 @@ def _choose_game(state: TableState, settings: Mapping[str, Any]) -> None:
 
 
 def set_removed(host: User, table_id: int, name: str, removed: bool) -> None:
-    """A removed player leaves after the round, and no link lets them back."""
+    """Remove a guest after the round, or let them back. No invitation readmits a removed one."""
     hosted_by(host, table_id)
     invited = Guest.objects.filter(table=table_id).values("player")
     seated = Seat.objects.filter(table=table_id, left_at=None).values("player")
@@ -99,7 +101,7 @@ def set_removed(host: User, table_id: int, name: str, removed: bool) -> None:
 
 
 def renew_invitation(host: User, table_id: int) -> None:
-    """The old link stops working. Those who have used it stay."""
+    """Replace the link. Guests who have already accepted the old one stay."""
     private.save_with_new_code(Invitation.objects.get(table=hosted_by(host, table_id)))
 
 

@@ -1,4 +1,4 @@
-"""The lobby as one player sees it: filtered, a page at a time, in four queries for any house."""
+"""The lobby as one player sees it. A page takes four queries, however many tables there are."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ def _stake(game: str, terms: bytes) -> int:
 
 @for_the_reader
 def seen_by(user_id: int, wanted: Wanted) -> dict[str, Any]:
-    """`yours` holds the viewer's private tables and those that they wait for, under any filter."""
+    """Return one page. `yours` has the viewer's private tables and waiting lists, unfiltered."""
     seated = Seat.objects.filter(table=OuterRef("pk"), left_at=None).values("table")
     running = admission.open_to(user_id).filter(
         status__in=(Table.Status.OPEN, Table.Status.PAUSED), simulated_until=None

@@ -9,21 +9,22 @@ from ..tables.models.tables import Table
 
 
 class PrivatePolicy(models.Model):
-    """Whether players may open tables, and within what. With no row, they may not."""
+    """Whether players may open tables, and within what bounds. With no row, they may not."""
 
     allowed = models.BooleanField(default=False)
     min_stake = models.BigIntegerField(default=10)
     max_stake = models.BigIntegerField(default=2000)
     min_commission_bps = models.PositiveSmallIntegerField(default=250)
     max_commission_bps = models.PositiveSmallIntegerField(default=500)
-    # Or a cap of nothing would undo the minimum commission.
+    # Otherwise a cap of zero would cancel the minimum commission.
     min_commission_cap = models.BigIntegerField(default=100)
     tables_per_host = models.PositiveSmallIntegerField(default=2)
     empty_minutes = models.PositiveSmallIntegerField(default=15)
 
 
 class Invitation(models.Model):
-    """Who is asked to a private table: whoever has the code, and perhaps practice players."""
+    """A private table's invitation. Anybody with the code may join, and perhaps practice
+    players."""
 
     table = models.OneToOneField(Table, models.PROTECT, related_name="invitation")
     # A link finds its table by the code's hash. The host is shown the code again.
@@ -61,7 +62,7 @@ class Bar(models.Model):
 
 
 class ChatMessage(AppendOnly):
-    # No constraint, whose check would lock the table's row.
+    # It has no foreign key constraint, because checking one would lock the table's row.
     table = models.ForeignKey(
         Table, models.PROTECT, related_name="+", db_constraint=False, db_index=False
     )

@@ -32,13 +32,13 @@ def in_force() -> PrivatePolicy:
 
 
 def games() -> dict[str, type[Game]]:
-    """Those in which the house stakes nothing."""
+    """Return the games that a host may choose: those in which the house stakes nothing."""
     return {key: game for key, game in GAMES.items() if game.is_poker}
 
 
 @transaction.atomic
 def change(manager: User, settings: Mapping[str, Any], reason: str) -> PrivatePolicy:
-    """Settings that are left out stay. Tables that are open play on under the terms they have."""
+    """Change the given settings. Tables that are already open keep their terms."""
     if not manager.is_superuser:
         raise Forbidden("forbidden", "Only a manager sets the bounds of private tables.")
     reason = oversight.need_reason(reason)
@@ -77,7 +77,7 @@ def in_words(policy: PrivatePolicy) -> dict[str, str]:
 
 
 def usual_commission(policy: PrivatePolicy, game: type[Game]) -> dict[str, Any]:
-    """The game's own, brought within the bounds."""
+    """Return the game's default commission, adjusted to fit the bounds."""
     terms = game().terms
     rate, cap = terms["commission_bps"], terms["commission_cap"]
     return {

@@ -1,4 +1,4 @@
-"""A private table's life: opened by a player, joined by invitation, closed when it is empty."""
+"""Private tables. A player opens one, guests join by invitation, and it closes when empty."""
 
 import re
 import secrets
@@ -12,23 +12,23 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ledger.books import accounts, house
 from ledger.controls import oversight
+from ledger.controls.restrictions import Activity, require_allowed
 from ledger.core import clock
 from ledger.core.languages import say
 from ledger.core.refusals import Invalid, Refusal
 from ledger.models import User
-from ledger.users import limits, tokens
+from ledger.users import tokens
 
 from ..cards import decks
 from ..models import Guest, Invitation, PrivatePolicy, Seat, Table
 from ..rules.engine.game import Game
-from ..tables.engine import admission
 from ..tables.engine.locking import locked
 from ..tables.staff import setup
 from . import policy
 from .chat import plain
 
 RUNNING = (Table.Status.OPEN, Table.Status.PAUSED)
-# Each table leaves accounts and a deck on record for good.
+# This is limited because each table leaves accounts and a deck in the database permanently.
 MOST_A_DAY = 20
 
 
@@ -44,9 +44,9 @@ def save_with_new_code(invitation: Invitation) -> None:
 
 @transaction.atomic
 def open_table(host: User, settings: Mapping[str, Any]) -> Table:
-    """Sent again with the same name and game, it gives the table that is already open."""
+    """Open a table. A repeat with the same name, game and terms returns the one already open."""
     bounds, now = policy.in_force(), clock.now()
-    limits.require_standing(host, now)
+    require_allowed(host, Activity.OPEN_TABLE)
     if house.current().gaming_stopped:
         raise Refusal("gaming_stopped", say("The house has stopped all gaming for now."))
     if not (name := plain(settings["name"])):
@@ -75,7 +75,7 @@ def open_table(host: User, settings: Mapping[str, Any]) -> Table:
 
 
 def set_game(table: Table, bounds: PrivatePolicy, settings: Mapping[str, Any]) -> Game:
-    """Terms that are left out stay as they are, or for another game take its defaults."""
+    """Apply a game and terms. Terms that are left out stay, or take a new game's defaults."""
     game = policy.games().get(settings.get("game", table.game))
     if game is None:
         raise Invalid("bad_table", say("A private table is for games between players."))
@@ -97,19 +97,19 @@ def wants_practice(settings: Mapping[str, Any]) -> bool:
 
 
 def facts(table: Table) -> dict[str, Any]:
-    """For the staff log."""
+    """Return the settings that the staff log records."""
     return {name: getattr(table, name) for name in ("name", "game", "terms", "capacity", "chat")}
 
 
 def invited_to(player: User, invitation: str) -> Table:
-    """Takes the code, or the whole link."""
+    """Find the table from an invitation's code or its whole link."""
     code = re.search("[0-9a-f]{32}", invitation)
     tables = Table.objects.filter(status__in=RUNNING).select_related("host")
     table = tables.filter(invitation__digest=tokens.digest(code[0])).first() if code else None
     if table is None:
         why = say("This invitation is incomplete or has ended. Ask the host for a new link.")
         raise NotInvited("not_found", why)
-    admission.require_unbarred(player.pk, table.pk)
+    require_allowed(player, Activity.USE_PRIVATE_TABLE, table.pk)
     return table
 
 
@@ -120,10 +120,10 @@ def accept(player: User, invitation: str) -> Table:
 
 
 def close_empty(now: datetime) -> None:
-    """For the patrol. Practice players keep no table open."""
+    """Close the tables that have been empty too long. Practice players do not count as seated."""
     since = now - timedelta(minutes=policy.current().empty_minutes)
     for table_id in list(_empty_since(since).values_list("pk", flat=True)):
-        # One that is busy must not hold up the others. The patrol comes back.
+        # Skip a busy table, so that it does not delay the others. The next run tries it again.
         with suppress(Refusal, OperationalError), locked(table_id) as state:
             if _empty_since(since).filter(pk=table_id).exists():
                 state.table.closing = True

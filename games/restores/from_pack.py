@@ -86,7 +86,7 @@ class _Taker:
                 if row["kind"] == Exclusion.Kind.BREAK:
                     exclusions.start_break(player, until)
                 else:
-                    exclusions.exclude(player, until)
+                    exclusions.start_exclusion(player, until)
                 if before != (player.excluded_until, player.break_until):
                     self.changed.update(exclusions.accounts_of(player))
                     count += 1

@@ -1,4 +1,4 @@
-"""Answers what the ledger asks of the tables."""
+"""Implements `ledger.core.tables.Tables`."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -8,13 +8,13 @@ from django.db.models import QuerySet
 
 from ledger.core.money import format_money
 from ledger.core.refusals import Refusal
-from ledger.core.tables import Seated, Tables
+from ledger.core.tables import Restriction, Seated, Tables
 from ledger.models import User
 
 from ..models import Case, Round, Seat, Suspect, Table
 from ..rules.picture import public_picture
 from ..rules.registry import GAMES
-from .engine import admission
+from .engine import admission, waiting
 from .engine.state import TableState
 from .players import seats
 from .staff import dealers
@@ -37,6 +37,13 @@ class Floor(Tables):
     def require_sight(self, user: User, table_id: int) -> None:
         admission.require_sight(user, table_id)
 
+    def restrictions_at(self, table_id: int, player: User, *, arriving: bool) -> list[Restriction]:
+        return list(admission.restrictions_at(table_id, player.pk, arriving=arriving))
+
+    def present(self) -> set[int]:
+        seated = Seat.objects.filter(left_at=None).values_list("player", flat=True)
+        return {*seated, *(player_id for _, player_id in waiting.all_places())}
+
     def stacks_of(self, player: User) -> dict[int, int]:
         return dict(player.seats.filter(left_at=None).values_list("table", "account__balance"))
 
@@ -55,7 +62,8 @@ class Floor(Tables):
         seats.review_everywhere(player)
 
     def stand_up(self, player: User) -> None:
-        seats.leave_everywhere(player)
+        for table_id in seats.tables_of(player):
+            seats.leave(table_id, player)
 
     def sit_out(self, player: User) -> None:
         for seat in self.seats_of(player):
@@ -72,11 +80,11 @@ class Floor(Tables):
 
 
 def _seated(state: TableState, seat: Seat) -> Seated:
-    table, live, staked, waiting = state.table, state.live_round, 0, []
+    table, live, staked, on_turn = state.table, state.live_round, 0, []
     paused = table.status == Table.Status.PAUSED
     if live:
         picture = public_picture(live.stacks, (public for public, _ in state.events))
-        waiting = [each for each in live.seats if each["seat"] in picture["waiting"]]
+        on_turn = [each for each in live.seats if each["seat"] in picture["waiting"]]
         for shown in picture["seats"]:
             if shown["seat"] == live.seat_of(seat.player_id):
                 staked = live.stacks[shown["seat"]] - shown["stack"]
@@ -89,7 +97,7 @@ def _seated(state: TableState, seat: Seat) -> Seated:
         in_round=state.in_round(seat),
         sitting_out=bool(seat.sitting_out),
         leaving=seat.leaving,
-        your_turn=not paused and any(each["player"] == seat.player_id for each in waiting),
-        waiting_for=[each["name"] for each in waiting],
+        your_turn=not paused and any(each["player"] == seat.player_id for each in on_turn),
+        waiting_for=[each["name"] for each in on_turn],
         deadline=table.deadline,
     )

@@ -6,13 +6,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from ledger.cage.corrections import console as correcting
 from ledger.cage.corrections import debts
-from ledger.controls import oversight
-from ledger.core import clock
+from ledger.controls import oversight, restrictions
 from ledger.core.languages import say
 from ledger.core.money import show_money
 from ledger.core.roles import CASHIERS, DEALERS, EVERYONE, PLAYERS, READERS, Role
 from ledger.models import Adjustment, Alert
-from ledger.users import limits
 from ledger.web.access import SignedIn, allow, public
 from ledger.web.forms import Action, ReasonForm, page_with_forms, paged
 
@@ -40,7 +38,7 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
         "game": game,
         "commission": game.terms.get("commission_bps"),
         "deal_rules": _deal_rules(found.game),
-        "barred": limits.why_barred(request.user, clock.now()),
+        "barred": restrictions.notice(request.user),
         # A host may change the game while the page is open.
         "other_deal_rules": {
             f"deal-rules-{key}": _deal_rules(key) for key in GAMES if found.host_id

@@ -11,9 +11,8 @@ from ..cage.corrections.console import Corrections, Debts
 from ..cage.drawers.console import Shifts
 from ..cage.payments import cashier
 from ..cage.payments.console import Payouts
-from ..controls import holds
+from ..controls import holds, restrictions
 from ..controls.console.log import StaffLog
-from ..core import clock
 from ..core.roles import CASHIERS, READERS
 from ..core.tables import tables
 from ..models import (
@@ -52,13 +51,18 @@ class Players(Listing):
     list_display = (
         Column("Player", "username", "username", link=to("admin:player")),
         Money("Wallet", "balance", "balance"),
-        Column("Standing", lambda user: user.barred(clock.now()).replace("_", " ") or "good"),
+        Column("Standing", "standing"),
         Column("Kind", lambda user: "practice" if user.is_practice else "person"),
         Column("Operator", "operator", "operator__name"),
     )
 
     def rows(self, reader: User) -> QuerySet[Any]:
         return users.players().select_related("operator")
+
+    def prepare(self, rows: Iterable[Any]) -> None:
+        found = restrictions.of_each([row.pk for row in rows])
+        for row in rows:
+            row.standing = restrictions.summary(found[row.pk])
 
     def matches(self, term: Term) -> Iterator[Q]:
         yield from super().matches(term)

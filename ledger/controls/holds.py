@@ -1,6 +1,7 @@
-"""A hold on a player's funds, which stops withdrawals, buy-ins and credits to an operator.
+"""Holds on a player's funds, and suspensions: the restrictions that staff place and lift.
 
-It is placed under the wallet's lock, which a withdrawal and a buy-in take before they ask.
+Each lasts while it has at least one `Cause`. Both change under the wallet's lock, which a
+withdrawal and a buy-in take before they check. `restrictions` says what each one stops.
 """
 
 from django.conf import settings
@@ -8,14 +9,15 @@ from django.db import transaction
 from django.db.models import Exists, Q, QuerySet
 
 from ..books import accounts
-from ..cage.payments import unchecked
 from ..core import clock
 from ..core.db import sql
 from ..core.languages import say
-from ..core.refusals import Forbidden
-from ..models import Account, Hold, User, WalletCall
-from ..users import standing as players
-from . import oversight, policy
+from ..core.tables import review_after_commit
+from ..models import Account, Cause, Hold, User, WalletCall
+from . import oversight, persons, policy
+
+HOLD, SUSPENSION = Cause.Restriction.HOLD, Cause.Restriction.SUSPENSION
+_LEFT_OVER = "restriction"
 
 
 def standing() -> QuerySet[Hold]:
@@ -28,61 +30,19 @@ def on(player: User) -> Hold | None:
 
 
 def balance_and_held(user: User) -> tuple[int | None, bool]:
-    """In one query, for what programs ask most often. Staff have no balance."""
+    """Return both in one query, since programs ask for them often. Staff have no balance."""
     wallet = Account.objects.filter(name=accounts.wallet(user.pk))
     held = Exists(standing().filter(player=user))
     return wallet.values_list("balance", held).first() or (None, False)
 
 
 def stopped_calls() -> Q:
-    """Picks the wallet calls that must not be sent."""
+    """Match the credits to operators that a hold keeps from being sent."""
     return Q(type=WalletCall.Type.CREDIT, player__in=standing().values("player"))
 
 
-@transaction.atomic
-def place(supervisor: User, player: User, reason: str) -> Hold:
-    """If there is one already, it stands as it is."""
-    reason = oversight.need_reason(reason)
-    accounts.lock_wallet(player.pk)
-    if earlier := on(player):
-        return earlier
-    oversight.log(supervisor, "hold", f"user:{player.pk}", reason, {"held": False}, {"held": True})
-    return player.holds.create(reason=reason, placed_by=supervisor, placed_at=clock.now())
-
-
-def place_for_suspension(supervisor: User, player: User, reason: str) -> Hold | None:
-    """An operator's player makes no withdrawal that could wait: their chips go back as they are
-    stood up. So the policy holds their funds. Gives the hold, if this placed one."""
-    if player.operator_id and policy.current().suspended_withdrawals_wait and not on(player):
-        return place(supervisor, player, reason)
-    return None
-
-
-def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) -> None:
-    if suspended:
-        place_for_suspension(supervisor, player, reason)
-    players.set_suspended(supervisor, player, suspended, reason)
-
-
-@transaction.atomic
-def lift(supervisor: User, player: User, reason: str, checked: int = 0) -> Hold | None:
-    """Gives the hold that was lifted, if there was one. `checked` is the sum of the deposits by
-    card or bank that the supervisor vouches for."""
-    reason = oversight.need_reason(reason)
-    accounts.lock_wallet(player.pk)
-    if hold := on(player):
-        unchecked.check(supervisor, hold, reason, checked)
-        hold.lifted_by, hold.lifted_at, hold.lift_reason = supervisor, clock.now(), reason
-        hold.save()
-        change = {"held": True}, {"held": False}
-        oversight.log(supervisor, "lift_hold", f"user:{player.pk}", reason, *change)
-    return hold
-
-
 def notice(player: User) -> str:
-    """What a held player is told, which is never the reason. Empty for any other."""
-    if not on(player):
-        return ""
+    """Return what a held player is told, which is never the reason."""
     if player.operator_id:
         return say(
             "Your funds here are on hold. Ask {operator} to put you in touch with a supervisor at"
@@ -93,7 +53,108 @@ def notice(player: User) -> str:
     return say("Your funds are on hold. Ask a supervisor at {house}.", house=settings.CASINO_NAME)
 
 
-def require_none(player: User, *, for_staff: bool = False) -> None:
-    if told := notice(player):
-        to_staff = f"The funds of {player} are on hold. Ask a supervisor."
-        raise Forbidden("funds_held", to_staff if for_staff else told)
+@transaction.atomic
+def place(actor: User, player: User, reason: str, source: str = Cause.BY_HAND) -> Cause:
+    """Hold the funds. If this source already holds them, return its cause unchanged."""
+    reason = oversight.need_reason(reason)
+    accounts.lock_wallet(player.pk)
+    if starts := not on(player):
+        player.holds.create(reason=reason, placed_by=actor, placed_at=clock.now())
+        _log(actor, "hold", player, reason, held=True)
+        # This only frees their places on waiting lists, so its failure must not fail a deposit.
+        review_after_commit(player, robust=True)
+    return add_cause(actor, player, HOLD, source, reason, log=not starts)
+
+
+@transaction.atomic
+def lift(supervisor: User, player: User, reason: str, source: str | None = None) -> Hold | None:
+    """End one source's cause, and return the hold if that lifted it.
+
+    With no source, end every cause except unchecked deposits, which `unchecked.lift_hold` ends.
+    """
+    if _end_causes(supervisor, player, HOLD, source, reason) and (hold := on(player)):
+        hold.lifted_by, hold.lifted_at, hold.lift_reason = supervisor, clock.now(), reason.strip()
+        hold.save()
+        _log(supervisor, "lift_hold", player, reason, held=False)
+        return hold
+    return None
+
+
+@transaction.atomic
+def suspend(supervisor: User, player: User, reason: str, source: str = Cause.BY_HAND) -> Cause:
+    """Suspend the player, who finishes any round that they are in and is then stood up."""
+    reason = oversight.need_reason(reason)
+    accounts.lock_wallet(player.pk)
+    # An operator's player is paid as they are stood up, with no withdrawal that could wait.
+    if player.operator_id and policy.current().suspended_withdrawals_wait:
+        place(supervisor, player, reason, Cause.SUSPENDED)
+    starts = _set_suspended(supervisor, player, True, reason)
+    review_after_commit(player)
+    return add_cause(supervisor, player, SUSPENSION, source, reason, log=not starts)
+
+
+@transaction.atomic
+def reinstate(supervisor: User, player: User, reason: str, source: str | None = None) -> bool:
+    """End one source's cause, or every cause. Return whether that ended the suspension."""
+    if not _end_causes(supervisor, player, SUSPENSION, source, reason):
+        return False
+    lift(supervisor, player, reason, Cause.SUSPENDED)
+    return _set_suspended(supervisor, player, False, reason)
+
+
+def alert_if_restricted(player: User, event: str) -> None:
+    """Tell supervisors of a hold or suspension that outlasts `event`. Lifting it ends the alert."""
+    if causes := " ".join(f"{cause}." for cause in player.causes.all()):
+        message = f"{player} is still restricted, although {event}. {causes}"
+        oversight.alert(_LEFT_OVER, f"user:{player.pk}", message)
+
+
+def add_cause(
+    actor: User, player: User, restriction: str, source: str, reason: str, *, log: bool = True
+) -> Cause:
+    """Record a cause of a restriction that is in force. The caller has locked the wallet."""
+    details = {"reason": reason, "placed_by": actor, "placed_at": clock.now()}
+    cause, new = player.causes.get_or_create(
+        restriction=restriction, source=source, defaults=details
+    )
+    if new and log:
+        oversight.log(actor, "add_cause", f"user:{player.pk}", reason, after={"cause": cause.label})
+    return cause
+
+
+def _end_causes(
+    supervisor: User, player: User, restriction: str, source: str | None, reason: str
+) -> bool:
+    """Return whether the restriction is left with no cause.
+
+    Staff may restrict their own player account, but may never free it.
+    """
+    reason, subject = oversight.need_reason(reason), f"user:{player.pk}"
+    persons.require_not_own(supervisor, [player.pk])
+    accounts.lock_wallet(player.pk)
+    causes = player.causes.filter(restriction=restriction)
+    ending = causes.filter(source=source) if source else causes.exclude(source=Cause.DEPOSITS)
+    labels = [cause.label for cause in ending]
+    ending.delete()
+    if not player.causes.exists():
+        oversight.withdraw_alert(_LEFT_OVER, subject, f"{supervisor} lifted the restriction.")
+    if not causes.exists():
+        return True
+    for label in labels:
+        oversight.log(supervisor, "end_cause", subject, reason, before={"cause": label})
+    return False
+
+
+def _set_suspended(supervisor: User, player: User, suspended: bool, reason: str) -> bool:
+    """Return whether it changed. The flag is on the user so that a table loads it with the seat."""
+    player.suspended = suspended
+    changed = User.objects.filter(pk=player.pk, suspended=not suspended).update(suspended=suspended)
+    if changed:
+        action = "suspend" if suspended else "reinstate"
+        _log(supervisor, action, player, reason, suspended=suspended)
+    return bool(changed)
+
+
+def _log(actor: User, action: str, player: User, reason: str, **after: bool) -> None:
+    before = {name: not value for name, value in after.items()}
+    oversight.log(actor, action, f"user:{player.pk}", reason.strip(), before, after)

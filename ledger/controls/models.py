@@ -57,9 +57,9 @@ class Alert(models.Model):
 
     @property
     def about_user(self) -> int | None:
-        """The id of the player, for an alert about their cash."""
+        """The id of the player, for an alert about their cash or their restrictions."""
         kind, *ids = self.subject.split(":")
-        return int(ids[0]) if (self.kind, kind) == ("cash", "user") else None
+        return int(ids[0]) if kind == "user" and self.kind in ("cash", "restriction") else None
 
 
 class Policy(models.Model):
@@ -82,7 +82,7 @@ class Policy(models.Model):
 
 
 class Hold(AppendOnly):
-    """A supervisor's stop on a player's funds. Its reasons are for staff alone."""
+    """A period in which a player's funds may not move. `reason` is that of its first `Cause`."""
 
     frozen_when = "OLD.lifted_at IS NOT NULL"
 
@@ -100,6 +100,52 @@ class Hold(AppendOnly):
                 fields=["player"], condition=Q(lifted_at=None), name="one_hold_at_a_time"
             )
         ]
+
+
+class Cause(models.Model):
+    """One reason why a player is on hold or suspended. Only staff see it. It is deleted when it
+    ends, and the staff log keeps its history."""
+
+    class Restriction(models.TextChoices):
+        HOLD = "hold", "On hold"
+        SUSPENSION = "suspension", "Suspended"
+
+    # The sources. A case is one too, by its subject, such as "case:7".
+    BY_HAND, DEPOSITS, SUSPENDED = "by_hand", "unchecked_deposits", "suspension"
+
+    player = models.ForeignKey(User, models.PROTECT, related_name="causes", db_index=False)
+    restriction = models.CharField(max_length=10, choices=Restriction)
+    source = models.CharField(max_length=60)
+    reason = models.CharField(max_length=500)
+    placed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    placed_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ("pk",)
+        constraints = [
+            models.UniqueConstraint(
+                fields=["player", "restriction", "source"], name="one_cause_for_each_source"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.label}: “{self.reason}”"
+
+    @property
+    def label(self) -> str:
+        """Such as "On hold for case 7"."""
+        named = {self.BY_HAND: "by hand", self.SUSPENDED: "while suspended"}
+        why = named.get(self.source) or f"for {self.source.replace(':', ' ').replace('_', ' ')}"
+        return f"{self.get_restriction_display()} {why}"
+
+
+class DepositFlag(models.Model):
+    """A cashier took a deposit by card or bank that must be checked before this hold is lifted."""
+
+    hold = models.ForeignKey(Hold, models.PROTECT, related_name="deposit_flags")
+    cashier = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # The deposits from this time on must be checked. All of a hold's flags have the same.
+    since = models.DateTimeField()
 
 
 def status_field(choices: type[models.TextChoices]) -> models.CharField:

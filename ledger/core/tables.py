@@ -1,6 +1,6 @@
-"""All that the ledger asks of the tables, which it knows only by id.
+"""The ledger's interface to the tables, which it knows only by id.
 
-The setting `LEDGER_TABLES` names the class that answers.
+The setting `LEDGER_TABLES` names the class that implements it.
 """
 
 from abc import ABC, abstractmethod
@@ -8,9 +8,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
@@ -19,7 +20,7 @@ from ..models import User
 
 @dataclass(frozen=True)
 class Seated:
-    """How a player stands at one table."""
+    """A player's state at one table."""
 
     table: int
     name: str
@@ -36,18 +37,27 @@ class Seated:
     deadline: datetime | None
 
 
+class Restriction(NamedTuple):
+    """Something that stops a player: its error code, and what each kind of reader is told."""
+
+    code: str
+    # This never gives the reason for a hold, or names another account.
+    for_player: str
+    for_staff: str
+
+
 class Tables(ABC):
     @abstractmethod
     def names(self, table_ids: Collection[int] | None = None) -> dict[int, str]:
-        """Of these tables, or of all."""
+        """Return the names of these tables, or of all, by id."""
 
     @abstractmethod
     def rounds(self) -> QuerySet[Any]:
-        """To look up by `pk` and `table`, and nothing else."""
+        """Return all rounds. The ledger may use only `pk` and `table`."""
 
     @abstractmethod
     def dealt_by(self, dealer: User) -> list[str]:
-        """The names of their tables that have not closed."""
+        """Return the names of the dealer's tables that have not closed."""
 
     @abstractmethod
     def relieve(self, dealer: User, actor: User, successor: User | None, reason: str) -> None:
@@ -55,41 +65,54 @@ class Tables(ABC):
 
     @abstractmethod
     def require_sight(self, user: User, table_id: int) -> None:
-        """Refuses a private table that is not theirs to see, as it does one that does not exist."""
+        """Refuse a private table that the user may not see, as if it did not exist."""
+
+    @abstractmethod
+    def restrictions_at(self, table_id: int, player: User, *, arriving: bool) -> list[Restriction]:
+        """List the bars and separations at this table. `arriving` is for one who wants a seat."""
+
+    @abstractmethod
+    def present(self) -> set[int]:
+        """Return the id of every player who has a seat or a place on a waiting list."""
 
     @abstractmethod
     def stacks_of(self, player: User) -> dict[int, int]:
-        """The player's chips at each table where they sit, by its id."""
+        """Return the player's stack at each table where they sit, by table id."""
 
     @abstractmethod
     def seats_of(self, player: User) -> list[Seated]: ...
 
     @abstractmethod
     def played_in(self, player: User, round_id: int) -> bool:
-        """Only an ended round counts."""
+        """Return whether the player had a wager in this round, and it has ended."""
 
     @abstractmethod
     def cases_of(self, player: User) -> dict[int, datetime]:
-        """The open cases that name the player, by id, each with since when it has."""
+        """Return when each open case first named the player, by case id."""
 
     @abstractmethod
     def review(self, player: User) -> None:
-        """Act on a change in the player's standing or limits. Call it after the commit."""
+        """Apply the player's restrictions and loss limits to their seats and waiting lists."""
 
     @abstractmethod
     def stand_up(self, player: User) -> None:
-        """From every table, once any round that they are in has ended."""
+        """Make the player leave every table, once any round that they are in has ended."""
 
     @abstractmethod
     def sit_out(self, player: User) -> None:
-        """At every table, from the next round."""
+        """Sit the player out at every table, from the next round."""
 
     @abstractmethod
     def describe_term(self, name: str, value: object) -> tuple[str, str] | None:
-        """The label and the value in words, if this is one of a game's terms."""
+        """Return the label and the value in words, if this is one of a game's terms."""
 
 
 @cache
 def tables() -> Tables:
-    answering: type[Tables] = import_string(settings.LEDGER_TABLES)
-    return answering()
+    implementation: type[Tables] = import_string(settings.LEDGER_TABLES)
+    return implementation()
+
+
+def review_after_commit(player: User, *, robust: bool = False) -> None:
+    """Call this on restricting a player. It waits because tables are locked before wallets."""
+    transaction.on_commit(lambda: tables().review(player), robust=robust)

@@ -4,7 +4,16 @@ from ..books.models import Account, Entry, House, Transfer
 from ..cage.corrections.models import Adjustment, Correction, CorrectionLine, Debt, WriteOff
 from ..cage.drawers.models import CashMovement, Shift, Variance
 from ..cage.payments.models import Method, Payment, Referral, Withdrawal
-from ..controls.models import Alert, AwaitedRequest, Hold, LogLine, Policy, Request
+from ..controls.models import (
+    Alert,
+    AwaitedRequest,
+    Cause,
+    DepositFlag,
+    Hold,
+    LogLine,
+    Policy,
+    Request,
+)
 from ..core.models import AppendOnly
 from ..names import name_key
 from ..operators.models import FeedWager, Launch, Operator, OperatorKey, WalletCall

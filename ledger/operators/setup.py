@@ -16,7 +16,7 @@ from ..controls import oversight
 from ..core import clock
 from ..core.refusals import Invalid, Missing, Refusal
 from ..core.tables import tables
-from ..models import Account, Launch, Operator, OperatorKey, Token, User
+from ..models import Launch, Operator, OperatorKey, Token, User
 from ..users import tokens
 from . import addresses, credit
 
@@ -109,8 +109,7 @@ def switch(actor: User | None, operator: Operator, on: bool, reason: str) -> Non
             Operator.objects.filter(pk=held.pk).update(active=on)
             held.players.update(operator_off=not on)
             _log(actor, "switch_operator", held, reason, {"on": not on}, {"on": on})
-    seated = held.players.filter(accounts__kind=Account.Kind.SEAT, accounts__balance__gt=0)
-    for player in () if on else seated.distinct():
+    for player in () if on else held.players.filter(pk__in=tables().present()):
         tables().review(player)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from ..books import accounts
-from ..cage.payments import cashier, counter, withdrawals
+from ..cage.payments import cashier, counter, unchecked, withdrawals
 from ..core.money import format_money
 from ..core.refusals import Invalid, Refusal
 from ..core.tables import tables
@@ -149,7 +149,7 @@ def _book(supervisor: User, cage: Reconciliation, player: User, receipt: Receipt
     requests, wallet = withdrawals.still_open().filter(player=player), accounts.wallet(player.pk)
     if receipt.kind == DEPOSIT:
         counter.record(taker, player, posting, receipt.method, "")
-        counter.hold_if_unchecked(supervisor, player, receipt.method)
+        unchecked.hold_if_needed(supervisor, player, receipt.method)
     elif request := requests.filter(amount=receipt.amount, asked_at__lte=cage.restored_at).first():
         withdrawals.record_lost_payment(taker, request, posting, receipt.method)
     else:

@@ -2,7 +2,7 @@ from django.urls import path
 
 from ..cage.corrections import pages as debts
 from ..operators import pages as launch
-from ..users.pages import account, authenticator, language, news, sign_in, sign_out
+from ..users.pages import account, authenticator, news, sign_in, sign_out
 
 urlpatterns = [
     path("sign-in/", sign_in.sign_in, name="sign-in"),
@@ -10,7 +10,7 @@ urlpatterns = [
     path("launch/", launch.launch, name="launch"),
     path("sign-up/", sign_in.sign_up, name="sign-up"),
     path("sign-out/", sign_out.sign_out, name="sign-out"),
-    path("language/", language.switch, name="language"),
+    path("language/", sign_in.switch_language, name="language"),
     path("account/password/", sign_in.change_password, name="password"),
     path("account/", account.security, name="account"),
     path("account/authenticator/", authenticator.authenticator, name="authenticator"),

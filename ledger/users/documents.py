@@ -1,4 +1,4 @@
-"""Keyed hashes of documents' numbers, under the data key (see `ledger.core.db.encryption`)."""
+"""Keyed hashes of identity documents' numbers (see `ledger.core.db.encryption`)."""
 
 import unicodedata
 
@@ -16,7 +16,7 @@ _ALIKE = str.maketrans(
 
 
 def plain(typed: str) -> str:
-    """Its letters and digits, whatever their case, width or script, and whatever parts them."""
+    """Keep only the letters and digits, normalizing their case, width and script."""
     capitals = unicodedata.normalize("NFKD", typed).upper()
     return "".join(str(unicodedata.digit(each, each)) for each in capitals if each.isalnum())
 
@@ -26,13 +26,13 @@ def appears_in(typed: str, text: str) -> bool:
 
 
 def ending(typed: str) -> str:
-    """Enough to tell a person's documents apart, and never over half of one."""
+    """Return enough of the end to tell a person's documents apart, and never more than half."""
     number = plain(typed)
     return number[-min(4, len(number) // 2) :]
 
 
 def digests(typed: str) -> list[str]:
-    """The one to store comes first. There are others only if the house has several data keys."""
+    """Return a hash for each data key. Store the first, and search for all of them."""
     number = plain(typed).translate(_ALIKE)
     if len(number) < SHORTEST:
         why = f"A document's number has at least {SHORTEST} letters and digits."

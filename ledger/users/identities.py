@@ -6,23 +6,21 @@ are stored in clear and which auditors read.
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from .. import names
-from ..controls import oversight, policy
+from ..controls import oversight, persons, policy
 from ..core import clock
-from ..core.db import sql
-from ..core.languages import say
 from ..core.refusals import Forbidden, Invalid, Refusal
 from ..core.roles import CASHIERS, SUPERVISORS, Role
 from ..core.tables import tables
-from ..models import Document, Identity, Person, User
+from ..models import Document, Identity, Person, Policy, User
 from . import documents, exclusions
 from .models.identity import birth_buckets
 
@@ -50,26 +48,25 @@ def other_accounts(user: User, person: Person) -> QuerySet[User]:
 
 
 def record(actor: User, user: User, details: Details, reason: str = "") -> Identity:
-    """The same details with another document add that document. A supervisor who gives a reason
-    replaces what was recorded.
+    """Record who is behind an account. The same details with another document add that document.
+    A supervisor who gives a reason replaces what was recorded.
 
-    A refusal by policy is kept with what was found, so that the account neither takes a deposit
-    nor plays, and shares the person's exclusions.
+    An identity that the policy refuses is stored all the same, so that the account can neither
+    deposit nor play, and shares the person's exclusions.
     """
     _check(actor, user, details, reason)
     try:
         with transaction.atomic():
             exclusions.lock()
             identity, refusal = _link(actor, user, details, reason.strip())
-            excluded = exclusions.share(user, actor)
+            exclusions.share(user, actor)
     except Refusal as clash:
         if clash.code == "document_taken":
             oversight.log(actor, "refuse_identity", f"user:{user.pk}", clash.message)
             _alert(user, f"{actor} tried to record an identity for {user}. {clash.message}")
         raise
     for account in exclusions.accounts_of(user):
-        if account in excluded or refusal_to_play(account.pk):
-            tables().stand_up(account)
+        tables().review(account)
     if refusal:
         raise refusal
     return identity
@@ -77,7 +74,7 @@ def record(actor: User, user: User, details: Details, reason: str = "") -> Ident
 
 @transaction.atomic
 def would_join(user: User, details: Details) -> list[User]:
-    """The accounts that these details would show to be the same person's."""
+    """Return the accounts that recording these details would link to this one."""
     exclusions.lock()
     person = _holder(documents.digests(details.document)) or _named(details)
     if person is None or person.identities.filter(user=user).exists():
@@ -85,30 +82,26 @@ def would_join(user: User, details: Details) -> list[User]:
     return list(other_accounts(user, person))
 
 
-def require_for_deposit(player_id: int) -> None:
-    rules = policy.current()
-    if not (rules.identity_before_deposit or rules.minimum_age or rules.refuse_duplicates):
-        return
-    player = User.objects.get(pk=player_id)
-    identity = of(player)
-    if identity and (refusal := _ruled_out(identity)):
-        raise refusal
-    if not (
-        identity.accepted if identity else player.is_practice or not rules.identity_before_deposit
-    ):
+def require_recorded(player: User) -> None:
+    """Refuse a deposit to an account that needs an identity, and has no accepted one."""
+    rules, identity = policy.current(), of(player)
+    if identity:
+        is_checked = rules.identity_before_deposit or rules.minimum_age or rules.refuse_duplicates
+        needed = is_checked and not identity.accepted
+    else:
+        needed = rules.identity_before_deposit and not player.is_practice
+    if needed:
         raise Forbidden("identity_needed", f"Record the identity of {player} before a deposit.")
 
 
-def refusal_to_play(player_id: int) -> Refusal | None:
-    """In words for the player, which name no other account."""
-    if not sql.exists(Identity, user_id=player_id):
-        return None
-    identity = Identity.objects.select_related("person", "user").filter(user=player_id).first()
-    refusal = _ruled_out(identity) if identity else None
-    if refusal is None:
-        return None
-    why = say("This account may not play. Ask a supervisor at {house}.", house=settings.CASINO_NAME)
-    return type(refusal)(refusal.code, why)
+def refusals(players: Iterable[User]) -> dict[int, Refusal | None]:
+    """Return why the policy rules out each player, by id. The messages are for staff alone."""
+    if not (recorded := [player.identity for player in players if hasattr(player, "identity")]):
+        return {}
+    rules = policy.current()
+    if rules.refuse_duplicates:
+        prefetch_related_objects(recorded, "person__identities__user")
+    return {identity.user_id: _ruled_out(identity, rules) for identity in recorded}
 
 
 def age_of(person: Person) -> int:
@@ -118,11 +111,15 @@ def age_of(person: Person) -> int:
 
 def _check(actor: User, user: User, details: Details, reason: str) -> None:
     if user.is_practice:
-        raise Refusal("practice_player", "A practice player is nobody.")
+        raise Refusal("practice_player", "A practice player has no identity to record.")
     if user.is_staff and not actor.is_superuser:
         raise Forbidden("forbidden", "Only a manager records a member of staff.")
     if (reason or details.namesake) and Role.SUPERVISOR not in actor.roles:
-        raise Forbidden("forbidden", "Only a supervisor corrects an identity, or parts namesakes.")
+        raise Forbidden("forbidden", "Only a supervisor corrects an identity or marks a namesake.")
+    if reason or not user.is_staff:
+        # Otherwise staff could unlink their own player account, by correcting either identity.
+        linked = set(persons.accounts_of(user.pk)) - ({user.pk} if user.is_staff else set())
+        persons.require_not_own(actor, linked)
     if details.namesake:
         oversight.need_reason(reason)
     if not _name_key(details.legal_name):
@@ -160,7 +157,7 @@ def _link(
         return earlier, None
     if earlier:
         earlier.delete()
-        # One who is excluded is never forgotten.
+        # Keep an excluded person on record, even with no account left.
         left = Person.objects.filter(pk=earlier.person_id, identities=None)
         left.exclude(excluded_until__gt=clock.now()).delete()
     person = _holder(digests) or _named(details) or Person()
@@ -172,7 +169,7 @@ def _link(
         raise _taken()
     _add_document(person, digests, details)
     identity = Identity(user=user, person=person, recorded_by=actor, recorded_at=clock.now())
-    refusal = None if user.is_staff else _ruled_out(identity)
+    refusal = None if user.is_staff else _ruled_out(identity, policy.current())
     identity.accepted = refusal is None
     identity.save()
     change = {"person": earlier.person_id} if earlier else {}, {"person": person.pk}
@@ -202,7 +199,7 @@ def _holder(digests: list[str]) -> Person | None:
 
 
 def _named(details: Details) -> Person | None:
-    """A second document does not make a second person."""
+    """Find the person by name and date of birth, since they may show a second document."""
     if details.namesake:
         return None
     near = Person.objects.filter(birth_bucket__in=birth_buckets(details.date_of_birth))
@@ -217,26 +214,27 @@ def _agreement(person: Person, details: Details) -> tuple[bool, bool]:
 
 
 def _name_key(legal_name: str) -> str:
-    """The same whatever its case, accents, punctuation and order of words."""
+    """Normalize a name, ignoring case, accents, punctuation and the order of words."""
     words = re.split(r"[\s,.\-\u2010-\u2015]+", names.name_key(legal_name))
     parted = (unicodedata.normalize("NFKD", word) for word in words)
     bare = ("".join(filter(str.isalnum, word)) for word in parted)
     return "".join(sorted(map(names.typed_key, bare)))
 
 
-def _ruled_out(identity: Identity) -> Refusal | None:
-    """A person keeps their first account. They may also have one with each operator."""
-    rules, player = policy.current(), identity.user
+def _ruled_out(identity: Identity, rules: Policy) -> Refusal | None:
+    """A person may play on their first account, and on their first with each operator."""
+    player = identity.user
     if rules.minimum_age and not identity.person.is_readable:
         why = f"The identity of {player} cannot be decrypted. Record it again."
         return Forbidden("identity_needed", why)
     if rules.minimum_age and age_of(identity.person) < rules.minimum_age:
         why = f"The holder of {player} is under {rules.minimum_age}, the house's minimum age."
         return Forbidden("under_age", why)
-    for other in other_accounts(player, identity.person) if rules.refuse_duplicates else ():
+    for linked in identity.person.identities.all() if rules.refuse_duplicates else ():
+        other = linked.user
         if other.is_staff and other.is_active:
             return Refusal("duplicate_person", f"{player} is a member of staff, who may not play.")
-        first = other.identity.accepted and other.identity.pk < (identity.pk or float("inf"))
+        first = linked.accepted and linked.pk < (identity.pk or float("inf"))
         if first and not other.is_staff and other.operator_id == player.operator_id:
             why = f"The holder of {player} already has the account {other}."
             return Refusal("duplicate_person", why)
@@ -249,7 +247,8 @@ def _tell_supervisors(identity: Identity, refusal: Refusal | None) -> None:
     found = [f"{identity.recorded_by} was refused an identity. {refusal}"] if refusal else []
     if len({each.is_staff for each in theirs}) > 1:
         found.append("A member of staff has a player's account.")
-    if len(theirs) > 1 and any(each.suspended or each.barred(now) == "excluded" for each in theirs):
+    stopped = (each.suspended or now < (each.excluded_until or now) for each in theirs)
+    if len(theirs) > 1 and any(stopped):
         found.append("This person is suspended or excluded.")
     if found:
         _alert(user, f"{' '.join(found)} Their accounts: {', '.join(map(str, theirs))}.")

@@ -1,4 +1,4 @@
-"""Who is locked out for guessing at a password, as staff see it, and letting them back in."""
+"""Lock-outs after wrong passwords: showing them to staff, and lifting them."""
 
 from collections import Counter
 from datetime import datetime, timedelta
@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ..controls import oversight
+from ..controls import oversight, persons
 from ..models import User
 
 # Failures for one name from all addresses together, within the cool-off time.
@@ -18,7 +18,7 @@ FAILURES_FROM_ANYWHERE = 20
 
 
 def locked_until(user: User) -> datetime | None:
-    """When the last of their lock-outs ends. Each address has its own count."""
+    """Return when the user's last lock-out ends. Each address has its own count of failures."""
     ends = [locked_to_strangers_until(user.folded_name)]
     failures: Counter[str] = Counter()
     for attempt in _recent_failures(user.folded_name):
@@ -29,7 +29,7 @@ def locked_until(user: User) -> datetime | None:
 
 
 def locked_to_strangers_until(name: str) -> datetime | None:
-    """When this name can again be tried from an address that has not signed in with it."""
+    """Return when this name can next be tried from an address that has never signed in with it."""
     failures = 0
     for attempt in _recent_failures(name):
         failures += attempt.failures_since_start
@@ -40,7 +40,7 @@ def locked_to_strangers_until(name: str) -> datetime | None:
 
 
 def note_address(user: User, address: str | None) -> None:
-    """Axes records only a browser's sign-ins. One row a day keeps an address known."""
+    """Mark the address as known, with one row a day. Axes records only a browser's sign-ins."""
     known = {"username": user.username, "ip_address": address}
     lately = timezone.now() - timedelta(days=1)
     if not AccessLog.objects.filter(**known, attempt_time__gte=lately).exists():
@@ -63,6 +63,8 @@ def _recent_failures(name: str) -> QuerySet[AccessAttempt]:
 @transaction.atomic
 def unlock(actor: User, user: User, reason: str) -> None:
     reason = oversight.need_reason(reason)
+    if not user.is_staff:
+        persons.require_not_own(actor, [user.pk])
     change = {"locked_out": bool(locked_until(user))}, {"locked_out": False}
     reset_attempts(username=user.folded_name)
     oversight.log(actor, "unlock", f"user:{user.pk}", reason, *change)

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from ..controls import oversight
+from ..controls import oversight, persons
 from ..core import clock
 from ..models import Note, User
 
@@ -13,7 +13,8 @@ LONGEST = 1000
 
 @transaction.atomic
 def add(author: User, player: User, text: str) -> Note:
-    """The same words twice within a minute are one note. The log says only that there is one."""
+    """Add a note. The same text within a minute is a retry. The staff log omits the text."""
+    persons.require_not_own(author, [player.pk])
     now, written = clock.now(), {"author": author, "text": oversight.need_reason(text)}
     if again := player.notes.filter(at__gt=now - timedelta(minutes=1), **written).first():
         return again

@@ -1,4 +1,4 @@
-"""A user's sessions in browsers, to see and to end. A socket closes with its session."""
+"""Listing and ending a user's browser sessions. A socket closes with its session."""
 
 import re
 from datetime import datetime, timedelta
@@ -18,7 +18,7 @@ from ..core.refusals import Missing, Refusal
 from ..models import SignIn, User
 
 _LISTED_AS = "listed_as"
-# In order, since each browser also names those that came before it.
+# The order matters, since Edge's user agent also names Chrome, and Chrome's names Safari.
 _BROWSERS = {
     "Edg": "Edge",
     "OPR/": "Opera",
@@ -50,7 +50,7 @@ def stored_key(cookie: str | None) -> str:
 
 
 def keep_listed(request: HttpRequest) -> None:
-    """It does nothing unless the session, or its key, is new."""
+    """Record the request's session in `SignIn`, if the session or its key is new."""
     session, before = request.session, request.session.get(_LISTED_AS)
     if session.session_key is None:
         session.save()
@@ -72,12 +72,12 @@ def keep_listed(request: HttpRequest) -> None:
 
 
 def of(user: User, current_key: str | None) -> list[Listed]:
-    """Newest first. One that began under an earlier password has ended, whatever its row says."""
+    """List sessions, newest first. Those that began under an earlier password have ended."""
     rows = user.sign_ins.in_bulk(field_name="session_key")
     listed, current = [], stored_key(current_key)
     for session in _live().filter(pk__in=rows):
-        row, held = rows[session.pk], session.get_decoded()
-        if held.get(HASH_SESSION_KEY) == user.get_session_auth_hash():
+        row, data = rows[session.pk], session.get_decoded()
+        if data.get(HASH_SESSION_KEY) == user.get_session_auth_hash():
             active = max(row.at, session.expire_date - _idle_time())
             where = row.address, _browser(row.user_agent)
             listed.append(Listed(row.pk, row.at, active, *where, session.pk == current))
@@ -85,7 +85,7 @@ def of(user: User, current_key: str | None) -> list[Listed]:
 
 
 def renew(session_key: str) -> None:
-    """For somebody who acts with no request, as on a socket. It takes a `stored_key`."""
+    """Extend a session without a request, as a socket must. Pass its `stored_key`."""
     until = sql.stored_time(clock.now() + _idle_time())
     sql.run(
         "UPDATE django_session SET expire_date = %s WHERE session_key = %s", [until, session_key]
@@ -106,7 +106,7 @@ def end(user: User, sign_in_id: int, current_key: str | None) -> None:
 
 
 def end_all(user: User, but: str | None = None) -> None:
-    """Reads every live session, so as to miss none from before they were listed."""
+    """This reads every live session, since older ones may have no `SignIn` row."""
     others = _live().exclude(pk=stored_key(but)).iterator()
     theirs = [each.pk for each in others if each.get_decoded().get(SESSION_KEY) == str(user.pk)]
     Session.objects.filter(pk__in=theirs).delete()

@@ -20,7 +20,7 @@ class Sample(NamedTuple):
 
 
 def samples() -> list[Sample]:
-    """From the function that the setting `LEDGER_SAMPLE_ACCOUNTS` names."""
+    """Return a demo's ready-made accounts, from the function in `LEDGER_SAMPLE_ACCOUNTS`."""
     return list(import_string(settings.LEDGER_SAMPLE_ACCOUNTS)())
 
 
@@ -35,7 +35,7 @@ def require_open() -> None:
 
 
 def sign_up(username: str, password: str) -> User:
-    """Each function that the setting `LEDGER_AFTER_SIGN_UP` names is given the new player."""
+    """Create a player, and pass them to each function in the setting `LEDGER_AFTER_SIGN_UP`."""
     require_open()
     with transaction.atomic():
         player = users.create_player(username, password)

@@ -1,4 +1,4 @@
-"""API tokens. The secret is shown once; a plain hash will do, since it is 256 random bits."""
+"""API tokens. A secret is shown once. It is 256 random bits, so an unsalted hash is enough."""
 
 import hashlib
 import secrets

@@ -15,7 +15,6 @@ from django.utils.crypto import get_random_string
 
 from .. import names
 from ..books import accounts
-from ..controls import oversight
 from ..core import clock
 from ..core.languages import say
 from ..core.refusals import Invalid, Missing, Refusal
@@ -99,16 +98,6 @@ def forgive_guesses(user: User, request: HttpRequest) -> None:
     address = get_client_ip_address(request)
     reset_attempts(username=user.folded_name, ip=address)
     lockouts.note_address(user, address)
-
-
-@transaction.atomic
-def set_suspended(supervisor: User, player: User, suspended: bool, reason: str) -> None:
-    reason = oversight.need_reason(reason)
-    change = {"suspended": player.suspended}, {"suspended": suspended}
-    player.suspended = suspended
-    player.save(update_fields=["suspended"])
-    action = "suspend" if suspended else "reinstate"
-    oversight.log(supervisor, action, f"user:{player.pk}", reason, *change)
 
 
 def create(name: str, password: str | None, roles: list[str], **fields: Any) -> User:

@@ -13,6 +13,7 @@ from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 from django.utils.translation import to_locale
 
+from ..controls import restrictions
 from ..core import clock, languages
 from ..core.days import calendar
 from ..core.languages import say, show_time
@@ -34,6 +35,13 @@ def day(typed: object) -> str:
         return show_time(date.fromisoformat(str(typed)), "Y-m-d")
     except ValueError:
         return str(typed or "")
+
+
+@register.filter
+def why_not_paid(player: Any) -> str:
+    """Tell staff what stops this player's withdrawals, if anything does."""
+    found = restrictions.stopping(player, restrictions.Activity.WITHDRAW)
+    return found.for_staff if found else ""
 
 
 @register.filter

@@ -11,7 +11,7 @@ from ledger.books import accounts
 from ledger.cage.corrections import corrections
 from ledger.cage.corrections.console import CorrectionForm
 from ledger.cage.payments import withdrawals
-from ledger.controls import holds
+from ledger.controls import holds, restrictions
 from ledger.core.roles import READERS, Role
 from ledger.core.tables import tables
 from ledger.models import LogLine, User
@@ -108,6 +108,7 @@ def _standing(case: Case) -> dict[str, Any]:
                 "on_tables": sum(seat.chips for seat in seats),
                 "set_aside": withdrawals.set_aside_for(player),
                 "held": holds.on(player),
+                "restrictions": restrictions.summary(restrictions.of(player)),
                 "others": Suspect.objects.filter(player=player).exclude(case=case).count(),
             }
         )
@@ -142,8 +143,8 @@ def _measures(supervisor: User, case: Case) -> dict[str, Action]:
         return f"You kept {chosen} from sharing a table.{''.join(gone)}"
 
     return {
-        "hold": taking(measures.hold, "You held the funds of {}.", "their funds were on hold"),
-        "suspend": taking(measures.suspend, "You suspended {}.", "they were suspended"),
+        "hold": taking(measures.hold, "You held the funds of {}.", "this case already held them"),
+        "suspend": taking(measures.suspend, "You suspended {}.", "this case had done so"),
         "separate": Action(MeasureForm, separate, {"case": case}),
         "reunite": taking(measures.reunite, "You let {} share a table.", "they were not apart"),
     }

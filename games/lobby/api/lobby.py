@@ -81,7 +81,8 @@ def get_lobby(call: Call) -> Any:
 def wait_for_seat(call: Call, table_id: int) -> Any:
     """Join the table's waiting list, or leave it
 
-    When your place in the view's `waiting` has an `until`, a seat is held for you: `sit` by then.
+    To join, you must be able to pay the minimum buy-in. When your place in the view's `waiting` has
+    an `until`, a seat is reserved for you: `sit` by then.
     """
     act = waiting_list.join if call.data["waiting"] else waiting_list.leave
     return act(table_id, call.user).json_for(call.user.pk)

@@ -123,7 +123,7 @@ def change_private_table(call: Call, table_id: int) -> Any:
     """Change your table's game, terms or settings
 
     A round in play is finished as it began. Seated players get the usual notice, and another game
-    gets a newly sealed deck.
+    gets a newly committed deck.
     """
     return hosting.change(call.user, table_id, call.data).json_for(call.user.pk)
 

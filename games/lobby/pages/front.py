@@ -9,18 +9,16 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from ledger.books import accounts, house
-from ledger.core import clock
+from ledger.controls import restrictions
 from ledger.core.languages import say
 from ledger.core.roles import EVERYONE, Role
-from ledger.users import limits
 from ledger.web.access import SignedIn, allow, public
 from ledger.web.forms import Form, MoneyField
 
 from ...integrity import traces
 from ...rules.registry import GAMES
 from ...tables.players import seats
-from .. import listing as room
-from .. import policy
+from .. import listing, policy
 
 
 def _games() -> list[tuple[str, str]]:
@@ -34,10 +32,10 @@ class Filters(Form):
     free = forms.BooleanField(label=_("With a free seat"), required=False)
     page = forms.IntegerField(min_value=1, required=False, widget=forms.HiddenInput)
 
-    def wanted(self) -> room.Wanted:
-        """A field that is wrong shows why, and filters nothing."""
+    def wanted(self) -> listing.Wanted:
+        """An invalid field shows its error, and is not used as a filter."""
         self.is_valid()
-        return room.Wanted(**{name: value for name, value in self.cleaned_data.items() if value})
+        return listing.Wanted(**{name: value for name, value in self.cleaned_data.items() if value})
 
 
 @allow(EVERYONE)
@@ -46,7 +44,7 @@ def lobby(request: SignedIn) -> HttpResponse:
     if Role.PLAYER not in user.roles:
         return redirect("admin:index")
     filters = Filters(request.GET)
-    found = room.seen_by(user.pk, filters.wanted())
+    found = listing.seen_by(user.pk, filters.wanted())
     by_game = groupby(found["tables"], lambda table: table["game"])
     context: dict[str, Any] = {
         "filters": filters,
@@ -54,7 +52,7 @@ def lobby(request: SignedIn) -> HttpResponse:
         "balance": accounts.balance(accounts.wallet(user.pk)),
         "seated_at": seats.tables_of(user),
         "house": house.current(),
-        "barred": limits.why_barred(user, clock.now()),
+        "barred": restrictions.notice(user),
         "may_host": policy.current().allowed,
     }
     return render(request, "lobby/lobby.html", found | context)

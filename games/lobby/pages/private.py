@@ -53,7 +53,7 @@ HostsForm = form_for(NewPrivateTable, HostsTerms, game=None, terms=None)
 
 
 def _choosing(request: SignedIn, bounds: PrivatePolicy, table: Table | None) -> dict[str, Any]:
-    """For `choose_game.html`. The `rules` are those that the form starts from."""
+    """Build the context of `choose_game.html`. The form starts from `rules`."""
     games = policy.games()
     usual = games.get(table.game if table else "") or next(iter(games.values()))
     game = games.get(request.GET.get("game", ""), usual)

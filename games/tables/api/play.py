@@ -17,8 +17,8 @@ from ...integrity import traces
 from ...models import Table
 from ...rules.registry import GAMES
 from ..engine import view
-from ..players import buy_ins, moves, seats, sittings
-from ..players.watchers import note_watchers
+from ..players import buy_ins, moves, presence, seats
+from ..players.presence import note_watchers
 from . import shapes
 
 
@@ -202,4 +202,4 @@ _SITTING = shape(
 @operation(PLAYERS, gives=_SITTING)
 def get_sitting(call: Call) -> Any:
     """How long you have been playing, and your net result in that time"""
-    return sittings.with_reminder(call.user, clock.now())
+    return presence.with_reminder(call.user, clock.now())

@@ -5,9 +5,10 @@ from datetime import timedelta
 
 from django.utils.text import capfirst
 
-from ledger.controls import approvals
+from ledger.controls import approvals, restrictions
+from ledger.controls.restrictions import STOPPED_BY, Activity
 from ledger.core import clock
-from ledger.models import Alert, Request, User
+from ledger.models import Alert, Request
 
 from ...cards import shoes
 from ...models import Replacement, Table, VoidRequest
@@ -31,9 +32,12 @@ def for_staff(table: Table) -> Iterator[tuple[str, str]]:
         yield "good", "A supervisor has been called."
     elif call and call.resolved_at and clock.now() - call.resolved_at < ANSWER_SHOWN:
         yield "", f"{call.resolved_by} answered the call: {call.resolution}"
-    seated = table.seats.filter(left_at=None).values("player")
-    for player in User.objects.filter(pk__in=seated, suspended=True).order_by("username"):
-        yield "bad", f"{player} is suspended, and leaves when this round ends."
+    seated = dict(table.seats.filter(left_at=None).values_list("player", "player__username"))
+    for player_id, found in restrictions.of_each(seated).items():
+        # A hold stops no play, and a dealer has no need to know of it.
+        if found := [each for each in found if each.code in STOPPED_BY[Activity.STAY]]:
+            why = restrictions.summary(found)
+            yield "bad", f"{seated[player_id]} leaves when this round ends: {why}."
 
 
 def _about(request: Request) -> tuple[str, str]:

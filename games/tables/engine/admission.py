@@ -1,9 +1,9 @@
-"""Who may see a table, and who may take part at it.
+"""Who may see a table, and the restrictions that apply at a single table.
 
-To all but its guests and the gaming staff, a private table is one that does not exist.
+To everybody but its guests and the gaming staff, a private table appears not to exist.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import takewhile
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -12,6 +12,7 @@ from ledger.core.db import sql
 from ledger.core.languages import say
 from ledger.core.refusals import Forbidden, Missing
 from ledger.core.roles import DEALERS, READERS
+from ledger.core.tables import Restriction
 from ledger.models import User
 
 from ...models import Bar, Guest, Invitation, Seat, Separation, Table
@@ -21,7 +22,8 @@ _OVERSEERS = DEALERS | READERS
 
 
 def open_to(user_id: int) -> QuerySet[Table]:
-    """The tables that somebody may see without a role. One who is barred finishes their round."""
+    """Return the tables that a user may see without a role. A barred player sees theirs until
+    they have left their seat."""
     own = {"table": OuterRef("pk"), "player": user_id}
     invited = Exists(Guest.objects.filter(**own)) & ~Exists(Bar.objects.filter(**own))
     seated = Exists(Seat.objects.filter(**own, left_at=None))
@@ -29,7 +31,7 @@ def open_to(user_id: int) -> QuerySet[Table]:
 
 
 def _is_open_to(user_id: int, table_id: int) -> bool:
-    """Most tables are public, and that is far quicker to ask."""
+    """Check for a public table first, since most are and that query is far cheaper."""
     public = sql.run("SELECT 1 FROM games_table WHERE id = %s AND host_id IS NULL", [table_id])
     return bool(public) or open_to(user_id).filter(pk=table_id).exists()
 
@@ -40,7 +42,7 @@ def require_sight(user: User, table_id: int) -> None:
 
 
 def require_seat_or_sight(state: TableState, player_id: int) -> None:
-    """From the rows that are loaded anyway, for those who sit there."""
+    """This makes no query for a player who is seated there."""
     if state.table.host_id and not state.find_seat(player_id):
         require_guest(player_id, state.table.pk)
 
@@ -48,7 +50,8 @@ def require_seat_or_sight(state: TableState, player_id: int) -> None:
 def require_guest(user_id: int, table_id: int) -> None:
     if not _is_open_to(user_id, table_id):
         if Guest.objects.filter(table=table_id, player=user_id).exists():
-            _require_no_bar(user_id, table_id)
+            for bar in _bars(table_id, user_id):
+                raise Forbidden(bar.code, bar.for_player)
         raise Missing("table")
 
 
@@ -59,46 +62,46 @@ def may_watch(user_id: int, table_id: int) -> bool:
 
 
 def shut_out(table_ids: Collection[int]) -> set[tuple[int, int]]:
-    """Each of these private tables with each player who has lost the sight of it."""
+    """Return (table id, player id) for each player who may no longer see a private table."""
     seated = Seat.objects.filter(table=OuterRef("table"), player=OuterRef("player"), left_at=None)
     bars = Bar.objects.filter(~Exists(seated), table__in=table_ids, table__host__isnull=False)
     return set(bars.values_list("table", "player"))
 
 
-def require_unbarred(player_id: int, table_id: int) -> None:
-    """Before more chips, or coming back: one who was parted from another cannot choose to stay."""
-    _require_no_bar(player_id, table_id)
-    _require_apart(player_id, Seat.objects.filter(table=table_id, left_at=None, leaving=False))
+def restrictions_at(table_id: int, player_id: int, *, arriving: bool) -> Iterator[Restriction]:
+    yield from _bars(table_id, player_id)
+    if _is_kept_apart(table_id, player_id, arriving):
+        # The player is not told of the separation, or who the other is.
+        told = say("This table is not open to you just now. Choose another.")
+        yield Restriction("table_unavailable", told, told)
 
 
-def _require_apart(player_id: int, seats: QuerySet[Seat], in_line: Collection[int] = ()) -> None:
-    """The refusal says nothing of whom they are kept from, nor that they are."""
+def _bars(table_id: int, player_id: int) -> Iterator[Restriction]:
+    if sql.exists(Bar, table_id=table_id, player_id=player_id):
+        for bar in Bar.objects.filter(table=table_id, player=player_id).order_by("by_host"):
+            by_host = say("The host has removed you from this table.")
+            told = by_host if bar.by_host else say("The house has barred you from this table.")
+            yield Restriction("barred", told, told)
+
+
+def _is_kept_apart(table_id: int, player_id: int, arriving: bool) -> bool:
+    """A new arrival must also wait for one who is leaving, and give way to one ahead in line."""
     pairs = Separation.objects.filter(Q(one=player_id) | Q(other=player_id))
     others = {each for pair in pairs.values_list("one", "other") for each in pair} - {player_id}
-    if others and (others.intersection(in_line) or seats.filter(player__in=others).exists()):
-        why = say("This table is not open to you just now. Choose another.")
-        raise Forbidden("table_unavailable", why)
+    if not others:
+        return False
+    seated = Seat.objects.filter(table=table_id, left_at=None, player__in=others)
+    if not arriving:
+        return seated.filter(leaving=False).exists()
+    in_line = (place["player"] for place in Table.objects.get(pk=table_id).waiting or ())
+    ahead = takewhile(lambda other: other != player_id, in_line)
+    return seated.exists() or not others.isdisjoint(ahead)
 
 
-def _require_no_bar(player_id: int, table_id: int) -> None:
-    if not sql.exists(Bar, table_id=table_id, player_id=player_id):
-        return
-    bars = Bar.objects.filter(table=table_id, player=player_id)
-    by_host = set(bars.values_list("by_host", flat=True))
-    if False in by_host:
-        raise Forbidden("barred", say("The house has barred you from this table."))
-    if by_host:
-        raise Forbidden("barred", say("The host has removed you from this table."))
-
-
-def require_welcome(table: Table, player: User) -> None:
-    """Before a seat, a place in line or more chips. The caller holds the table's lock."""
+def require_invited(table: Table, player: User) -> None:
+    """Call this before giving a seat or a place on the waiting list."""
     if table.host_id and not (player.is_practice and takes_practice_players(table)):
         require_guest(player.pk, table.pk)
-    _require_no_bar(player.pk, table.pk)
-    in_line = (place["player"] for place in table.waiting or ())
-    ahead = list(takewhile(lambda other: other != player.pk, in_line))
-    _require_apart(player.pk, table.seats.filter(left_at=None), ahead)
 
 
 def takes_practice_players(table: Table) -> bool:

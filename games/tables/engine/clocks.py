@@ -27,7 +27,7 @@ def next_due(state: TableState) -> datetime | None:
     # These two come even during a pause.
     fixed = None if table.closing else table.closes_at
     if table.waiting:
-        fixed = min(filter(None, [fixed, *waiting.hold_ends(table)]), default=None)
+        fixed = min(filter(None, [fixed, *waiting.reservation_ends(table)]), default=None)
     if table.status != Table.Status.OPEN:
         return fixed if table.status == Table.Status.PAUSED else None
     times = [table.starts_at, fixed]

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import F, Sum
 
 from ledger.books import Posting, accounts
-from ledger.controls import oversight
+from ledger.controls import oversight, restrictions
 from ledger.core.money import MAX_AMOUNT
 from ledger.models import Transfer, WalletCall
 
@@ -118,7 +118,8 @@ def _review(state: TableState, seat: Seat) -> None:
     out_too_long = running and seat.out_since and seat.out_since + LONGEST_OUT <= state.now
     # A round record cannot hold a larger stack, so it goes back to the wallet.
     too_rich = state.stacks[seat.player_id] > MAX_AMOUNT
-    if seat.leaving or out_too_long or too_rich or seat.player.barred(state.now):
+    restricted = restrictions.account_code(seat.player, state.now)
+    if seat.leaving or out_too_long or too_rich or restricted:
         _release(state, seat)
     elif state.stacks[seat.player_id] < state.rules.least_stack:
         sit_out(state, seat, seat.sitting_out or Seat.Out.SHORT)

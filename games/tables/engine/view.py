@@ -14,10 +14,10 @@ from django.db.models import Count, OuterRef, Subquery
 from django.utils.functional import cached_property
 
 from ledger.books.chain import utc_text
+from ledger.controls import restrictions
 from ledger.core import languages
 from ledger.core.languages import isolate, say
 from ledger.core.money import show_money
-from ledger.users.limits import BARRED
 
 from ...models import Round, Seat, Table
 from ...rules import commentary
@@ -240,7 +240,8 @@ def _private(state: TableState, events: list[Event], worded: Worded) -> dict[int
     hands = hands_as_seen(state.round, state.round_rules, events, worded) if state.round else {}
     private = {player_id: _NO_SEAT | hand for player_id, hand in hands.items()}
     for seat in state.seats:
-        out, barred = seat.sitting_out, seat.leaving and seat.player.barred(state.now)
+        out = seat.sitting_out
+        barred = seat.leaving and restrictions.account_code(seat.player, state.now)
         private[seat.player_id] = hands.get(seat.player_id, _NO_HAND) | {
             "seat": seat.number,
             "sitting_out": {"code": out, "message": say(Seat.Out(out).label)} if out else None,
@@ -249,6 +250,6 @@ def _private(state: TableState, events: list[Event], worded: Worded) -> dict[int
             "time_bank": time_bank.seconds_left(
                 state.round_rules if state.live_round else state.rules, seat
             ),
-            "barred": say(BARRED[barred]) if barred else None,
+            "barred": say(restrictions.MESSAGES[barred]) if barred else None,
         }
     return private

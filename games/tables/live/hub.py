@@ -22,7 +22,7 @@ from ...models import Table
 from ..engine import admission, outbox
 from ..engine.pushes import Push, Said
 from ..engine.view import current_views
-from ..players.watchers import note_watchers
+from ..players.presence import note_watchers
 from . import credentials, round_end
 from .credentials import Credential
 from .listening import Listener

@@ -8,7 +8,7 @@ from ledger.models import User
 
 from ..engine.loading import load_round
 from ..history import proofs
-from ..players import sittings
+from ..players import presence
 from .viewers import PROOFS, REMINDERS, Shown, Viewer
 
 # A reminder that is changed in another tab is noticed within this time.
@@ -34,7 +34,7 @@ def frames(round_id: int, viewers: list[Viewer]) -> list[tuple[Viewer, str, dict
     for viewer in viewers:
         user_id = viewer.credential.user_id
         if REMINDERS in viewer.wants and time.monotonic() >= viewer.quiet_until:
-            sitting = sittings.with_reminder(User.objects.get(pk=user_id), clock.now())
+            sitting = presence.with_reminder(User.objects.get(pk=user_id), clock.now())
             viewer.quiet_until = time.monotonic() + 60 * _minutes_of_quiet(sitting)
             made.append((viewer, "sitting", {"sitting": sitting}))
         if PROOFS in viewer.wants and ended and ended.seat_of(user_id) and not ended.by_hand:

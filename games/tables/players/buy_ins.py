@@ -1,22 +1,27 @@
-"""How many chips a player may bring to a table."""
+"""How many chips a player may bring to a table, and how they are paid for."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
-from ledger.books import accounts
-from ledger.controls import holds
+from ledger import books
+from ledger.books import Posting, accounts
+from ledger.controls.restrictions import Activity, require_allowed
 from ledger.core import clock
 from ledger.core.db import sql
 from ledger.core.languages import say
 from ledger.core.money import MAX_AMOUNT
 from ledger.core.refusals import Refusal
-from ledger.models import Entry, User
+from ledger.models import Entry, User, WalletCall
+from ledger.operators import credit, debits, delivery
 from ledger.operators import wallet as operators_wallet
 from ledger.users import limits
 
 from ...models import Round, Seat
+from ..engine.locking import locked
 from ..engine.state import TableState
+from ..engine.view import Views, current_views
 
-# A poker player who is back this soon may not have taken chips off the table.
+# A poker player who returns this soon must bring back the stack that they left with.
 RETURN_WINDOW = timedelta(minutes=30)
 
 
@@ -28,11 +33,10 @@ def last_stay(table_id: int, player_id: int) -> Seat | None:
 
 
 def on_offer(table_id: int, player: User) -> dict[str, int]:
-    """What the player may buy in for, or top up by, within their own limits."""
-    holds.require_none(player)
+    """Return the range that the player may buy in for, or top up by, within their own limits."""
+    require_allowed(player, Activity.TOP_UP, table_id)
     wallet = funds = accounts.balance(accounts.wallet(player.pk))
     if player.operator_id:
-        limits.require_standing(player, clock.now())
         wallet = _ask_wallet(player)
         funds += wallet
     state = TableState(table_id)
@@ -40,7 +44,7 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
     seat = state.find_seat(player.pk)
     minimum, maximum = top_up_range(state, seat) if seat else buy_in_range(state, player.pk, funds)
     try:
-        maximum = limits.maximum_buy_in(player, minimum, maximum, state.now)
+        maximum = min(maximum, limits.check_buy_in(player.pk, minimum, state.now))
     except Refusal as refusal:
         if (
             refusal.code == "loss_limit"
@@ -54,17 +58,17 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
 
 
 def funds_outside(table_id: int, player: User, amount: int) -> int:
-    """What an operator's player holds there. It matters only to one who is back soon with less
-    than they took from a poker table, so for any other the wallet is not asked."""
+    """Return a player's balance at their operator. It matters only if they return to a poker table
+    soon with less than they left with, so in any other case the operator is not asked."""
     stay, now = last_stay(table_id, player.pk), clock.now()
     soon = stay and stay.left_at and stay.left_at > now - RETURN_WINDOW
     if not (stay and soon and amount < (stay.left_with or 0) and stay.table.rules.is_poker):
         return MAX_AMOUNT
-    limits.require_standing(player, now)
-    # A cash-out that arrives meanwhile must not be missed on both sides.
+    require_allowed(player, Activity.SIT, table_id)
+    # Count a cash-out that reaches the operator while we ask, or neither balance would have it.
     on_its_way = accounts.balance(accounts.wallet(player.pk))
-    held = _ask_wallet(player)
-    return held + max(on_its_way - accounts.balance(accounts.wallet(player.pk)), 0)
+    at_operator = _ask_wallet(player)
+    return at_operator + max(on_its_way - accounts.balance(accounts.wallet(player.pk)), 0)
 
 
 def _ask_wallet(player: User) -> int:
@@ -83,7 +87,7 @@ def buy_in_range(state: TableState, player_id: int, wallet: int) -> tuple[int, i
 
 
 def _on_tables(player_id: int) -> int:
-    """The player's stacks, and what they have in the middle of rounds in play."""
+    """Add up the player's stacks and their stakes in the rounds in play."""
     seated = Seat.objects.filter(player=player_id, left_at=None)
     live = Round.objects.filter(table__in=seated.values("table"), ended_at=None)
     staked = Entry.objects.filter(
@@ -101,3 +105,50 @@ def top_up_range(state: TableState, seat: Seat) -> tuple[int, int]:
             if event["kind"] == "chips" and event["seat"] == seat.number:
                 chips += event["amount"] if event["to"] == "middle" else -event["amount"]
     return max(state.rules.least_stack - chips, 1), state.table.buy_ins(state.rules)[1] - chips
+
+
+def buy_chips(
+    table_id: int,
+    player: User,
+    buy_in: Posting,
+    check: Callable[[TableState, bool], None],
+    take: Callable[[TableState], None],
+) -> Views:
+    """Pay for chips: from a wallet here in one transaction, or from an operator's in two.
+
+    `check` refuses what is not allowed, and locks the wallets and the operator's account. Its
+    second argument says whether the player has already paid. `take` adds the chips to their seat.
+    """
+    debit = None
+    if player.operator_id:
+        delivery.send_rollbacks_for(buy_in.key)
+    try:
+        with locked(table_id) as state:
+            if not books.already_posted(buy_in):
+                check(state, False)
+                if player.operator_id:
+                    credit.require_available(player.operator_id, buy_in)
+                    debit = debits.intend(player, buy_in)
+                else:
+                    take(state)
+                    state.postings.append(buy_in)
+    except credit.OverLimit as refusal:
+        refusal.alert_staff()
+        raise
+    if debit is None:
+        return state.views
+    # No seat is reserved meanwhile, or a slow wallet would delay other operators' players.
+    try:
+        answer = debits.ask(debit)
+        with locked(table_id) as state:
+            if not books.already_posted(buy_in):
+                payment = debits.accept(debit, answer)
+                check(state, True)
+                take(state)
+                state.postings += [payment, buy_in]
+    except Refusal as refusal:
+        if debits.give_up(debit, refusal.code).status == WalletCall.Status.ACCEPTED:
+            return current_views(table_id)  # A repeat of this request has seated them.
+        raise
+    # After any other error the debit stays pending, for a repeat to finish or a worker to undo.
+    return state.views

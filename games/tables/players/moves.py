@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ledger.controls.restrictions import Activity, require_allowed
 from ledger.core.languages import say
 from ledger.core.refusals import Invalid, Refusal
 from ledger.users import limits
@@ -22,9 +23,9 @@ from ..engine.view import Views
 
 
 def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
-    """`asked` is a move as in a round record, with `round` and `prompt` in place of `seat`.
+    """Play a move. `asked` is as in a round record, with `round` and `prompt` in place of `seat`.
 
-    Sending it again is harmless. Any other answer to a prompt that has closed is refused.
+    It is idempotent. Any other answer to a prompt that has closed is refused.
     """
     with (
         metrics.timing_a_move(),
@@ -47,7 +48,7 @@ def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
 
 
 def use_time_bank(table_id: int, player_id: int, round_id: int, prompt_id: int) -> Views:
-    """Asking again in the same turn is harmless."""
+    """Add the player's time bank to their turn. Asking again in the same turn does nothing."""
     with pausing_on_fault(table_id), locked(table_id) as state:
         state.require(Table.Status.OPEN)
         live, seat = state.live_round, state.seat_of(player_id)
@@ -82,9 +83,9 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
         raise Invalid("illegal_move", say("Only the clock can time a player out."))
     prompt = felt.prompts[seat]
     if prompt["clock"] == "bet" and asked["action"] != prompt["default"]:
-        # One who is barred finishes a hand that they hold, but starts no new one.
+        # A restricted player may finish a hand, but may not start a new one.
         sitter = state.seat_of(player_id)
-        limits.require_standing(sitter.player, state.now)
+        require_allowed(sitter.player, Activity.BET)
         if sitter.has_loss_limit and limits.past_loss_limit([player_id], state.now):
             raise Refusal("loss_limit", say(Seat.Out.LIMIT.label))
     if asked.get("cut") and not felt.dealt and not live.by_hand:
@@ -99,7 +100,7 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
 def _why_illegal(
     state: TableState, prompt: Prompt, asked: Mapping[str, Any], error: IllegalMove
 ) -> str:
-    """Play is in English, so the move is checked again to word its fault."""
+    """The rules ran in English, so check the move again to get a translated error."""
     try:
         answer(prompt, asked, state.round_rules.move_fields)
     except IllegalMove as worded:

@@ -2,7 +2,8 @@
 
 from ledger import books
 from ledger.books import Posting, accounts
-from ledger.controls import holds
+from ledger.controls import restrictions
+from ledger.controls.restrictions import Activity, require_allowed
 from ledger.core.languages import mark, say, show
 from ledger.core.money import show_money
 from ledger.core.refusals import Forbidden, Invalid, Refusal
@@ -16,8 +17,7 @@ from ..engine.locking import locked, pausing_on_fault, table_transaction
 from ..engine.saving import save
 from ..engine.state import TableState
 from ..engine.view import Views
-from .buy_ins import buy_in_range, funds_outside, last_stay, top_up_range
-from .paying import buy_chips
+from .buy_ins import buy_chips, buy_in_range, funds_outside, last_stay, top_up_range
 
 _OUT_OF_RANGE = {
     "buy-in": mark("Your buy-in must be from {min} to {max}."),
@@ -36,11 +36,11 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
         _require_open(state)
         if state.find_seat(player.pk):
             raise Refusal("already_seated", say("You already have a seat at this table."))
-        admission.require_welcome(state.table, player)
+        admission.require_invited(state.table, player)
+        funds = _lock_wallets(state, player) + outside
+        require_allowed(player, Activity.SIT, table_id)
         _free_seat(state, number, or_another=paid)
         waiting.claim_seat(state, player.pk)
-        funds = _lock_wallets(state, player) + outside
-        holds.require_none(player)
         _require_amount("buy-in", amount, *buy_in_range(state, player.pk, funds))
         limits.check_buy_in(player.pk, amount, state.now)
 
@@ -65,10 +65,9 @@ def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
 
     def check(state: TableState, paid: bool) -> None:
         _require_open(state)
-        admission.require_unbarred(player.pk, table_id)
-        _require_amount("top-up", amount, *top_up_range(state, state.seat_of(player.pk)))
         _lock_wallets(state, player)
-        holds.require_none(player)
+        require_allowed(player, Activity.TOP_UP, table_id)
+        _require_amount("top-up", amount, *top_up_range(state, state.seat_of(player.pk)))
         limits.check_buy_in(player.pk, amount, state.now)
 
     def take(state: TableState) -> None:
@@ -91,7 +90,7 @@ def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
 
 
 def set_posting(table_id: int, player: User, post: bool) -> Views:
-    """Whether to post a big blind out of turn, should that be the price of being dealt in."""
+    """Choose whether to post a big blind out of turn, in order to be dealt in sooner."""
     with locked(table_id) as state:
         seat = state.seat_of(player.pk)
         seat.posts_blind = post and seat.owes_blind
@@ -99,8 +98,7 @@ def set_posting(table_id: int, player: User, post: bool) -> Views:
 
 
 def _come_back(state: TableState, seat: Seat) -> None:
-    limits.require_standing(seat.player, state.now)
-    admission.require_unbarred(seat.player_id, state.table.pk)
+    require_allowed(seat.player, Activity.STAY, state.table.pk)
     if limits.past_loss_limit([seat.player_id], state.now):
         raise Refusal("loss_limit", say(Seat.Out.LIMIT.label))
     if state.stacks[seat.player_id] < state.rules.least_stack and not state.in_round(seat):
@@ -113,7 +111,7 @@ def _come_back(state: TableState, seat: Seat) -> None:
 
 
 def leave(table_id: int, player: User) -> Views:
-    """At once, or when the round ends for a player who has a part in it."""
+    """Leave at once, or when the round ends if the player is in it."""
     with pausing_on_fault(table_id), locked(table_id) as state:
         if seat := state.find_seat(player.pk):
             seat.leaving = True
@@ -121,20 +119,18 @@ def leave(table_id: int, player: User) -> Views:
     return state.views
 
 
-def leave_everywhere(player: User) -> None:
-    for table_id in tables_of(player):
-        leave(table_id, player)
-
-
 def review_everywhere(player: User) -> None:
-    """Let the player's tables act on a change in their standing or their limits."""
-    for table_id in tables_of(player):
+    """Apply the player's restrictions and loss limits to their seats and waiting lists."""
+    in_line = [table_id for table_id, player_id in waiting.all_places() if player_id == player.pk]
+    for table_id in tables_of(player) + in_line:
         with pausing_on_fault(table_id), locked(table_id) as state:
-            seat = state.find_seat(player.pk)
-            if seat and seat.player.barred(state.now):
+            if not (seat := state.find_seat(player.pk)):
+                if restrictions.stopping(player, Activity.SIT, table_id):
+                    waiting.drop(state.table, player.pk)
+            elif restrictions.stopping(player, Activity.STAY, table_id):
                 seat.leaving = True
                 _pass_the_ante(state, seat)
-            elif seat and limits.past_loss_limit([player.pk], state.now):
+            elif limits.past_loss_limit([player.pk], state.now):
                 lifecycle.sit_out(state, seat, Seat.Out.LIMIT)
                 _pass_the_ante(state, seat)
 
@@ -144,9 +140,10 @@ def tables_of(player: User) -> list[int]:
 
 
 def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = "") -> Views:
-    """A cut stands until it is withdrawn by name, or one device would undo another's.
+    """Set the player's cut. To change it they must name the cut that it `replaces`, so that one of
+    their devices cannot overwrite another's.
 
-    Losing a race with that or with the deal is no error: the view shows which cut was taken.
+    A cut that comes too late is ignored without an error. The view shows which cut was used.
     """
     with table_transaction(table_id, in_play=True) as state:
         admission.require_seat_or_sight(state, player.pk)
@@ -161,7 +158,7 @@ def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = 
 
 
 def _cut_left_behind(state: TableState, player_id: int) -> str:
-    """One who cuts a deck, leaves and comes back has still cut it."""
+    """Return the cut that a returning player made of this same deck before they left."""
     stay = last_stay(state.table.pk, player_id)
     if not (stay and stay.cut) or state.live_round:
         return ""
@@ -178,8 +175,8 @@ def _buy_in(table_id: int, player: User, amount: int, key: str, reason: str) -> 
 
 
 def _lock_wallets(state: TableState, buyer: User) -> int:
-    """Gives the buyer's balance. Anybody seated may be cashed out as this transaction ends, so
-    their wallets are locked now too: one taken later would be out of order."""
+    """Return the buyer's balance. Any seated player may be cashed out in this transaction, so
+    their wallets are locked too. Locking one later could deadlock."""
     payer = accounts.operator(buyer.operator_id) if buyer.operator_id else ""
     return accounts.lock_wallets([buyer.pk, *state.stacks], along_with=payer)[buyer.pk]
 
@@ -216,7 +213,8 @@ def _free_seat(state: TableState, wanted: int | None, *, or_another: bool) -> in
 
 
 def _pass_the_ante(state: TableState, seat: Seat) -> None:
-    """Nobody should wait on a player who is not playing, nor they on a pause to get their chips."""
+    """Decline an open ante for a player who sits out or leaves, so that the others need not wait.
+    A player who leaves does so even during a pause, to get their chips back."""
     live, table = state.live_round, state.table
     may_move = table.status == Table.Status.OPEN or (seat.leaving and not table.fault)
     if live and state.in_round(seat) and may_move:

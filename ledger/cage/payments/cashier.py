@@ -13,7 +13,8 @@ from django.utils.crypto import salted_hmac
 
 from ... import books
 from ...books import accounts, house
-from ...controls import holds, oversight, persons
+from ...controls import oversight, persons
+from ...controls.restrictions import Activity, require_allowed
 from ...core import clock
 from ...core.money import format_money, like_dollars
 from ...core.refusals import Refusal
@@ -89,7 +90,7 @@ def deposit(
     with transaction.atomic():
         if first := _begin(cashier, player, key, order):
             return cast(Entry, first)
-        limits.check_deposit(player.pk, amount, clock.now())
+        limits.check_deposit(player, amount, clock.now())
         return _pass(cashier, player, key, order)
 
 
@@ -107,7 +108,7 @@ def withdraw(
     with transaction.atomic():
         if first := _begin(cashier, player, key, order):
             return first
-        holds.require_none(player, for_staff=True)
+        require_allowed(player, Activity.WITHDRAW, for_staff=True)
         if causes := approval.for_new(player, amount, cashier):
             terms = {name: value for name, value in order._asdict().items() if name != "kind"}
             wanted = Withdrawal(key=books.caller_key(cashier.pk, key), asked_by=cashier, **terms)

@@ -1,4 +1,4 @@
-"""Withdrawals that were set aside, and holds: their forms on other pages, and their list."""
+"""Withdrawals that were set aside: their forms on other pages, and their list."""
 
 from typing import Any
 
@@ -8,24 +8,17 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from ...controls import holds
-from ...core.money import format_money
-from ...core.refusals import Refusal
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...models import Entry, User, Withdrawal
 from ...web.access import SignedIn
 from ...web.columns import Column, Money, Time
-from ...web.forms import Action, Form, ItemForm, Question
+from ...web.forms import Action, ItemForm, Question
 from ...web.listing import Listing, one_of, only, to
-from . import cashier, unchecked, withdrawals
+from . import cashier, withdrawals
 
 
 class PayoutForm(ItemForm):
     reference = forms.CharField(max_length=100, required=False)
-
-
-class HoldForm(Form):
-    reason = forms.CharField(label="Why", max_length=500, help_text="The player is not told it.")
 
 
 def show_outcome(request: SignedIn, outcome: Entry | Withdrawal) -> HttpResponse:
@@ -85,32 +78,6 @@ def putting_back(staff: User) -> dict[str, Action]:
 
     may = staff.roles & (CASHIERS | SUPERVISORS) and withdrawals.may_cancel(staff)
     return {"unpay": Action(ItemForm, put_back, confirm=ask)} if may else {}
-
-
-def holding(supervisor: User, player: User) -> dict[str, Action]:
-    def place(reason: str) -> str:
-        hold = holds.place(supervisor, player, reason)
-        if (hold.placed_by, hold.reason) != (supervisor, reason):
-            first = f"{hold.placed_by} had already held the funds of {player}: “{hold.reason}”."
-            raise Refusal("already_decided", first)
-        return f"You held the funds of {player}."
-
-    shown = 0
-
-    def ask(reason: str) -> Question | None:
-        nonlocal shown
-        if not (shown := unchecked.total(holds.on(player))):
-            return None
-        text = f"Has the bank confirmed all {format_money(shown)} deposited for {player}?"
-        aside = "Lifting the hold vouches for these deposits by card or bank, and frees the money."
-        return Question(text, "Lift the hold", aside)
-
-    def lift(reason: str) -> str:
-        if not holds.lift(supervisor, player, reason, shown):
-            raise Refusal("already_decided", f"Somebody had already lifted the hold on {player}.")
-        return f"You lifted the hold on {player}."
-
-    return {"hold": Action(HoldForm, place), "unhold": Action(HoldForm, lift, confirm=ask)}
 
 
 class Payouts(Listing):

@@ -2,7 +2,7 @@
 
 from ... import books
 from ...books import Posting, accounts
-from ...controls import holds, oversight
+from ...controls import oversight
 from ...core.refusals import Refusal
 from ...models import Adjustment, Method, Reconciliation, Transfer, User
 from ..corrections import debts
@@ -24,14 +24,8 @@ def make(
         _require_not_paid_before(player)
     transfer_id = record(cashier, player, payment, method, reference, *funding)
     if payment.kind == Transfer.Kind.DEPOSIT:
-        hold_if_unchecked(cashier, player, method)
+        unchecked.hold_if_needed(cashier, player, method)
     return transfer_id
-
-
-def hold_if_unchecked(taker: User, player: User, method: str) -> None:
-    """After a deposit. Somebody other than its taker has to lift the hold."""
-    if method != Method.CASH and unchecked.need_checking(player, holds.on(player)):
-        unchecked.flag(taker, holds.place(taker, player, unchecked.REASON))
 
 
 def _require_not_paid_before(player: User) -> None:

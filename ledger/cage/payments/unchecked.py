@@ -1,49 +1,46 @@
-"""Deposits by card or bank, which no count of a drawer would show to be false.
+"""Deposits by card or bank. Counting a drawer cannot show that one of these was false.
 
 Past the policy's threshold, the player's funds are held until a second person has checked them.
 """
 
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db import transaction
 
-from ...controls import oversight, persons, policy
+from ...books import accounts
+from ...controls import holds, oversight, persons, policy
 from ...core import clock
 from ...core.money import format_money
 from ...core.refusals import Refusal
-from ...models import Alert, Hold, LogLine, Method, Transfer, User
+from ...models import Alert, Cause, Hold, Method, Transfer, User
 from . import totals
 from .causes import WINDOW
 
 # A hold's reason never changes, so it names no sum.
 REASON = "Large deposits by card or bank"
-_FLAGGED, _CHECKED = "flag_deposits", "check_deposits"
 
 
-def need_checking(player: User, hold: Hold | None) -> bool:
-    """After a deposit by card or bank. `hold` is any that the player is under."""
-    if hold and _flags(hold).exists():
-        return True
-    threshold = policy.current().unchecked_deposits_above
-    if threshold is None or player.is_practice:
-        return False
-    return _deposited(player, _window_start(player)) > threshold
-
-
-def flag(cashier: User, hold: Hold) -> None:
-    """Once the funds are on hold, whether for this or for an earlier reason."""
-    player = hold.player
-    since = _flagged_since(hold) or _window_start(player)
-    told = describe(_deposited(player, since))
-    oversight.log(cashier, _FLAGGED, f"user:{player.pk}", told, after={"since": since.isoformat()})
+def hold_if_needed(cashier: User, player: User, method: str) -> None:
+    """After a deposit, hold the funds if it must be checked. The caller has locked the wallet."""
+    if method == Method.CASH:
+        return
+    if (since := _flagged_since(holds.on(player))) is None:
+        threshold, since = policy.current().unchecked_deposits_above, _window_start(player)
+        if threshold is None or player.is_practice or _deposited(player, since) <= threshold:
+            return
+    holds.place(cashier, player, REASON, Cause.DEPOSITS)
+    hold = holds.standing().get(player=player)
+    hold.deposit_flags.get_or_create(cashier=cashier, since=since)
+    told, after = describe(total(hold)), {"since": since.isoformat()}
+    oversight.log(cashier, "flag_deposits", f"user:{player.pk}", told, after=after)
     oversight.alert("cash", _about(player), _message(hold))
-    for each in Hold.objects.filter(player__in=persons.accounts_of(player.pk), lifted_at=None):
+    for each in holds.standing().filter(player__in=persons.accounts_of(player.pk)):
         waiting = Alert.objects.filter(kind="cash", subject=_about(each.player), resolved_at=None)
         waiting.update(message=_message(each))
 
 
 def total(hold: Hold | None) -> int:
-    """What lifting this hold would vouch for: the deposits that were flagged, and all since."""
+    """Add up the deposits that must be checked before this hold is lifted."""
     return _deposited(hold.player, since) if hold and (since := _flagged_since(hold)) else 0
 
 
@@ -51,15 +48,16 @@ def describe(amount: int) -> str:
     return f"{format_money(amount)} was deposited by card or bank, and has yet to be checked."
 
 
-def flagged_by(hold: Hold) -> set[int | None]:
-    """The cashiers whose deposits passed the threshold as this hold was placed, or since."""
-    return set(_flags(hold).values_list("actor", flat=True))
+@transaction.atomic
+def lift_hold(supervisor: User, player: User, reason: str, checked: int = 0) -> Hold | None:
+    """Lift a hold by hand, whatever its causes, and return it if there was one.
 
-
-def check(supervisor: User, hold: Hold, reason: str, checked: int) -> None:
-    """Lifting a hold vouches for its `total`, so the supervisor must have `checked` that sum."""
-    player, subject = hold.player, f"user:{hold.player_id}"
-    if cashiers := flagged_by(hold):
+    If it covers unchecked deposits, the supervisor must have `checked` exactly their `total`.
+    """
+    reason = oversight.need_reason(reason)
+    accounts.lock_wallet(player.pk)
+    hold = holds.on(player)
+    if hold and (cashiers := set(hold.deposit_flags.values_list("cashier", flat=True))):
         if checked != (amount := total(hold)):
             why = f"The hold stays. {describe(amount)} Check all of it, and confirm that sum."
             raise Refusal("deposits_unchecked", why)
@@ -71,25 +69,23 @@ def check(supervisor: User, hold: Hold, reason: str, checked: int) -> None:
             player_ids=[player.pk],
             refusal="Another supervisor must check a deposit that you took.",
         )
-        oversight.log(supervisor, _CHECKED, subject, reason, after={"amount": amount})
+        subject = f"user:{player.pk}"
+        oversight.log(supervisor, "check_deposits", subject, reason, after={"amount": amount})
         oversight.withdraw_alert("cash", _about(player), f"{supervisor} lifted the hold.")
+        player.causes.filter(source=Cause.DEPOSITS).delete()
+    return holds.lift(supervisor, player, reason)
 
 
-def _flags(hold: Hold) -> QuerySet[LogLine]:
-    flags = LogLine.objects.filter(subject=f"user:{hold.player_id}", action=_FLAGGED)
-    return flags.filter(at__gte=hold.placed_at)
-
-
-def _flagged_since(hold: Hold) -> datetime | None:
+def _flagged_since(hold: Hold | None) -> datetime | None:
     """The first flag fixes where the total starts, so no deposit ages out of it under a hold."""
-    first = _flags(hold).order_by("pk").first()
-    return datetime.fromisoformat(first.after["since"]) if first else None
+    return hold.deposit_flags.values_list("since", flat=True).first() if hold else None
 
 
 def _window_start(player: User) -> datetime:
+    """The total starts again each time that a supervisor checks this person's deposits."""
     theirs, since = persons.accounts_of(player.pk), clock.now() - WINDOW
-    checks = LogLine.objects.filter(subject__in=[f"user:{pk}" for pk in theirs], action=_CHECKED)
-    return max([since, *checks.filter(at__gt=since).values_list("at", flat=True)])
+    checked = Hold.objects.filter(player__in=theirs, deposit_flags__isnull=False)
+    return max([since, *filter(None, checked.values_list("lifted_at", flat=True))])
 
 
 def _deposited(player: User, since: datetime) -> int:

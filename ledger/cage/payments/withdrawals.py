@@ -12,7 +12,8 @@ from django.urls import reverse
 
 from ... import books
 from ...books import Posting, accounts, house
-from ...controls import approvals, holds, oversight, persons, policy
+from ...controls import approvals, oversight, persons, policy
+from ...controls.restrictions import Activity, require_allowed
 from ...core import clock
 from ...core.languages import say
 from ...core.money import format_money, format_signed
@@ -62,7 +63,7 @@ def ask(player: User, amount: int, key: str, method: str = Method.CASH) -> Withd
         if (first.amount, first.method) != (amount, method):
             raise books.key_reused()
         return first
-    holds.require_none(player)
+    require_allowed(player, Activity.WITHDRAW)
     if still_open().filter(player=player).count() >= MOST_OPEN:
         why = say("You have too many withdrawals under way. Wait until one is paid.")
         raise Refusal("too_many_withdrawals", why)
@@ -132,7 +133,7 @@ class WithdrawalApproval(approvals.Approval[Referral]):
 
     def on_approved(self) -> None:
         request, withdrawal = self.request, self.request.withdrawal
-        holds.require_none(withdrawal.player, for_staff=True)
+        require_allowed(withdrawal.player, Activity.WITHDRAW, for_staff=True)
         add_causes(withdrawal)
         withdrawal.status = Status.READY
         withdrawal.approved_by, withdrawal.approved_at = request.decided_by, request.decided_at
@@ -168,7 +169,7 @@ def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
         return withdrawal
     _require_open(withdrawal)
     persons.require_not_own(cashier, [player.pk])
-    holds.require_none(player, for_staff=True)
+    require_allowed(player, Activity.WITHDRAW, for_staff=True)
     if withdrawal.status == Status.WAITING:
         raise Refusal("needs_approval", f"A supervisor must first approve {describe(withdrawal)}.")
     if add_causes(withdrawal, cashier):

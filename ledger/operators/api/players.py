@@ -11,6 +11,7 @@ from django.urls import reverse
 from rest_framework import serializers
 
 from ... import books
+from ...controls import restrictions
 from ...core import clock
 from ...core.days import calendar
 from ...core.tables import tables
@@ -126,7 +127,7 @@ def _standing(player: User) -> dict[str, Any]:
         "player": player.external_id,
         "name": player.username,
         "barred": player.operator_barred,
-        "standing": player.barred(clock.now()) or "good",
+        "standing": restrictions.account_code(player, clock.now()) or "good",
         "break_until": player.break_until,
         "excluded_until": player.excluded_until,
         "on_tables": sum(seat.chips for seat in seats),

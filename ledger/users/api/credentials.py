@@ -61,7 +61,7 @@ class TokenRow(serializers.ModelSerializer):
 
 
 def _prove(call: Call) -> User:
-    """Credentials are changed only by password, so a stolen token cannot make another."""
+    """Require the password, so that a stolen token cannot be used to make another."""
     name, password = call.data["username"], call.data["password"]
     user = authenticate(call.request._request, username=name, password=password)
     if not isinstance(user, User):

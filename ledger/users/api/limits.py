@@ -9,7 +9,7 @@ from ...core.roles import PLAYERS
 from ...models import Limit, User
 from ...web.fields import Body, Flag, Whole
 from ...web.operations import Call, operation
-from .. import limits, standing
+from .. import exclusions, limits
 from .me import Me
 
 
@@ -23,7 +23,7 @@ class NewLimit(WhichLimit):
 
 
 class StayAway(Body):
-    days = Whole(most=limits.LONGEST_AWAY_DAYS)
+    days = Whole(most=exclusions.LONGEST_DAYS)
     exclude = Flag(default=False, help_text="Self-exclusion, rather than a break.")
 
 
@@ -55,7 +55,7 @@ def list_limits(call: Call) -> Any:
 @operation(PLAYERS, NewLimit, LimitRow(many=True))
 def set_limit(call: Call) -> Any:
     """Set a limit. Tightening applies at once; loosening must be confirmed after 24 hours"""
-    standing.set_limit(call.user, **call.data)
+    limits.set_limit(call.user, **call.data)
     return _limits_of(call.user)
 
 
@@ -76,7 +76,7 @@ def cancel_limit_change(call: Call) -> Any:
 @operation(PLAYERS, StayAway, Me)
 def stay_away(call: Call) -> Any:
     """Take a break or self-exclude. It cannot be shortened, and you can still withdraw"""
-    standing.stay_away(call.user, **call.data)
+    exclusions.stay_away(call.user, **call.data)
     return Me(call.user).data
 
 

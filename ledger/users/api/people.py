@@ -9,7 +9,14 @@ from ...core.roles import READERS, SUPERVISORS
 from ...models import Exclusion, Note, User
 from ...web.fields import Body, Flag, Paging, Reason, Text, Whole, page_of
 from ...web.operations import Call, operation, page
-from .. import documents, identities, limits, notes, resets, standing, users
+from .. import (
+    documents,
+    exclusions,
+    identities,
+    notes,
+    resets,
+    users,
+)
 from ..identities import DESK, Details
 from .players import PlayerRow
 
@@ -50,7 +57,7 @@ class IdentityRow(serializers.Serializer):
 
 
 class DeskExclusion(Reason):
-    days = Whole(most=limits.LONGEST_AWAY_DAYS, help_text="The maximum is for good.")
+    days = Whole(most=exclusions.LONGEST_DAYS, help_text="The maximum is for good.")
 
 
 class ExclusionRow(serializers.ModelSerializer):
@@ -114,7 +121,7 @@ def list_exclusions(call: Call, player_id: int) -> Any:
 def record_exclusion(call: Call, player_id: int) -> Any:
     """Record an exclusion that a player asks for. It holds for the person, and cannot be undone"""
     player = users.find_player(player_id)
-    standing.exclude_at_desk(call.user, player, **call.data)
+    exclusions.exclude_at_desk(call.user, player, **call.data)
     return PlayerRow(player).data
 
 

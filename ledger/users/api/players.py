@@ -9,12 +9,12 @@ from rest_framework import serializers
 from ...cage.corrections import adjustments
 from ...cage.payments import cashier, unchecked, withdrawals
 from ...cage.payments.api import PAID_OR_WAITING, Receipt, paid_or_waiting
-from ...controls import approvals, holds
+from ...controls import approvals, holds, restrictions
 from ...controls.api import RequestRow, accepted
 from ...core.money import MAX_AMOUNT
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...core.tables import tables
-from ...models import Adjustment, Hold, Method, User
+from ...models import Adjustment, Cause, Hold, Method, User
 from ...web.fields import (
     MAX_ID,
     Body,
@@ -99,7 +99,19 @@ class HoldRow(serializers.ModelSerializer):
         fields = ("reason", "placed_by", "placed_at")
 
 
+class CauseRow(serializers.ModelSerializer):
+    source = serializers.CharField(  # type: ignore[assignment]
+        help_text="`by_hand`, `unchecked_deposits`, `suspension` or `case:ID`."
+    )
+
+    class Meta:
+        model = Cause
+        exclude = ("id", "player")
+
+
 class PlayerDetail(PlayerRow):
+    restrictions = serializers.SerializerMethodField()
+    causes = CauseRow(many=True, help_text="Why they are on hold or suspended.")
     held = serializers.SerializerMethodField()
     hold = serializers.SerializerMethodField()
     set_aside = serializers.SerializerMethodField()
@@ -116,12 +128,18 @@ class PlayerDetail(PlayerRow):
             "on_tables",
             "pending_adjustments",
             "locked_until",
+            "restrictions",
+            "causes",
             "held",
             "hold",
             "unchecked_deposits",
             "set_aside",
             "open_cases",
         )
+
+    def get_restrictions(self, player: User) -> list[str]:
+        """The error code of each restriction on the account, such as `funds_held`."""
+        return [each.code for each in restrictions.of(player)]
 
     def get_held(self, player: User) -> bool:
         return holds.on(player) is not None
@@ -231,7 +249,8 @@ def decide_adjustment(call: Call, adjustment_id: int) -> Any:
 @operation(SUPERVISORS, Suspension, PlayerRow)
 def suspend(call: Call, player_id: int) -> Any:
     """Suspend a player from the end of any round that they are in, or reinstate them"""
-    holds.set_suspended(call.user, users.find_player(player_id), **call.data)
+    change = holds.suspend if call.data["suspended"] else holds.reinstate
+    change(call.user, users.find_player(player_id), call.data["reason"])
     return PlayerRow(users.find_player(player_id)).data
 
 
@@ -247,7 +266,7 @@ def hold_funds(call: Call, player_id: int) -> Any:
     if call.data["held"]:
         holds.place(call.user, player, call.data["reason"])
     else:
-        holds.lift(call.user, player, call.data["reason"], call.data["deposits_checked"])
+        unchecked.lift_hold(call.user, player, call.data["reason"], call.data["deposits_checked"])
     return PlayerDetail(player).data
 
 

@@ -14,12 +14,19 @@ from ...core.roles import READERS, Role
 from ...models import User
 from ...web.access import SignedIn, allow
 from ...web.forms import Action, Form, Question, ReasonForm, day_field, page_with_forms, paged
-from .. import documents, identities, limits, notes, resets, standing, users
+from .. import (
+    documents,
+    exclusions,
+    identities,
+    notes,
+    resets,
+    users,
+)
 from ..identities import DESK, Details
 from ..models.accounts import FOR_GOOD
 
 _UNREMEMBERED = {"autocomplete": "off", "spellcheck": "false"}
-_LENGTHS = {183: "six months", 365: "a year", 1826: "five years", limits.LONGEST_AWAY_DAYS: "good"}
+_LENGTHS = {183: "six months", 365: "a year", 1826: "five years", exclusions.LONGEST_DAYS: "good"}
 
 
 class IdentityForm(Form):
@@ -113,7 +120,7 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
         return Question(f"Exclude {player} for {_LENGTHS[days]}?", "Exclude", aside)
 
     def exclude(days: int, reason: str) -> str:
-        standing.exclude_at_desk(staff, player, days, reason)
+        exclusions.exclude_at_desk(staff, player, days, reason)
         until = None if player.excluded_for_good else player.excluded_until
         length = f"until {show_time(until)}" if until else "for good"
         return f"You recorded that {player} is excluded {length}."

@@ -11,14 +11,13 @@ from ...books import statements
 from ...cage.corrections import adjustments, debts
 from ...cage.payments import cashier, unchecked, withdrawals
 from ...cage.payments import console as payouts
-from ...controls import approvals, holds
-from ...core import clock
+from ...controls import approvals, holds, restrictions
+from ...controls.console import holds as hold_forms
 from ...core.days import Period
 from ...core.money import format_money, format_signed
-from ...core.refusals import Refusal
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...core.tables import tables
-from ...models import Adjustment, Entry, Method
+from ...models import Adjustment, Cause, Entry, Method
 from ...web.access import SignedIn, allow
 from ...web.forms import (
     Action,
@@ -30,7 +29,7 @@ from ...web.forms import (
     movements,
     page_with_forms,
 )
-from .. import limits, lockouts, resets, users
+from .. import lockouts, resets, users
 from . import people
 
 
@@ -153,16 +152,7 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
 
 @allow(CASHIERS | READERS)
 def player(request: SignedIn, player_id: int) -> HttpResponse:
-    staff, person, now = request.user, users.find_player(player_id), clock.now()
-
-    def suspending(suspended: bool, done: str) -> Action:
-        def do(reason: str) -> str:
-            if person.suspended == suspended:
-                raise Refusal("already_decided", f"Somebody had already {done} {person}.")
-            holds.set_suspended(staff, person, suspended, reason)
-            return f"You {done} {person}."
-
-        return Action(ReasonForm, do)
+    staff, person = request.user, users.find_player(player_id)
 
     def unlock(reason: str) -> str:
         lockouts.unlock(staff, person, reason)
@@ -173,14 +163,13 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
         actions |= payouts.putting_back(staff)
         actions["unlock"] = Action(ReasonForm, unlock)
     if Role.SUPERVISOR in staff.roles:
-        actions["suspend"] = suspending(True, "suspended")
-        actions["reinstate"] = suspending(False, "reinstated")
-        actions |= payouts.holding(staff, person)
+        actions |= hold_forms.actions(staff, person)
     seats = tables().seats_of(person)
     context = {
         "player": person,
-        "now": now,
-        "barred": limits.why_barred(person, now),
+        "restrictions": restrictions.of(person),
+        "causes": (causes := person.causes.select_related("placed_by")),
+        "by_hand": [cause.restriction for cause in causes if cause.source == Cause.BY_HAND],
         **people.summary(person),
         "locked_until": lockouts.locked_until(person),
         "pending": adjustments.pending(person).select_related("asked_by"),

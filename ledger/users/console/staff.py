@@ -39,7 +39,7 @@ class ConfirmForm(ReasonForm):
 
 
 class StandingForm(EditForm):
-    roles = _roles(STAFF, required=False)  # One who has left needs none.
+    roles = _roles(STAFF, required=False)  # A disabled account needs no role.
     is_active = forms.BooleanField(label="May sign in", required=False)
     successor: Any = forms.ModelChoiceField(
         None,

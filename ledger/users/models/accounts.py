@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any, ClassVar
 
 from django.contrib.auth import models as auth
@@ -105,16 +105,6 @@ class User(auth.AbstractUser):
     @property
     def excluded_for_good(self) -> bool:
         return bool(self.excluded_until and self.excluded_until > clock.now() + FOR_GOOD)
-
-    def barred(self, now: datetime) -> str:
-        """Why this player may not put in money now, if there is a reason."""
-        if self.suspended or not self.is_active:
-            return "suspended"
-        if self.operator_barred or self.operator_off:
-            return "player_barred" if self.operator_barred else "operator_off"
-        if self.excluded_until and now < self.excluded_until:
-            return "excluded"
-        return "on_break" if self.break_until and now < self.break_until else ""
 
 
 class Token(models.Model):

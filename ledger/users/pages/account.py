@@ -13,12 +13,13 @@ from django_otp import user_has_device
 
 from ...books import statements
 from ...cage.payments import pages as withdrawals
+from ...controls import restrictions
 from ...core import clock
 from ...core.languages import say
 from ...core.roles import EVERYONE, PLAYERS
 from ...web.access import SignedIn, allow
 from ...web.forms import Action, DaysForm, Form, MoneyField, movements, page_with_forms
-from .. import limits, sessions, standing, tokens
+from .. import exclusions, limits, sessions, tokens
 
 
 class TokenForm(Form):
@@ -69,7 +70,7 @@ class ExclusionForm(Form):
             183: _("Six months"),
             365: _("A year"),
             1826: _("Five years"),
-            limits.LONGEST_AWAY_DAYS: pgettext_lazy("for how long", "Good"),
+            exclusions.LONGEST_DAYS: pgettext_lazy("for how long", "Good"),
         }
     )
     sure = forms.BooleanField(label=_("I understand that nobody can undo this"))
@@ -130,12 +131,12 @@ def safer_play(request: SignedIn) -> HttpResponse:
     user, now = request.user, clock.now()
 
     def away(exclude: bool, days: int, sure: bool) -> str:
-        return standing.stay_away(user, days, exclude=exclude)
+        return exclusions.stay_away(user, days, exclude=exclude)
 
     limit_form = LossLimitForm if user.operator_id or settings.CASINO_PLAY_CHIPS else LimitForm
     reminder = {"initial": {"minutes": user.reminder_minutes}}
     actions = {
-        "limit": Action(limit_form, partial(standing.set_limit, user)),
+        "limit": Action(limit_form, partial(limits.set_limit, user)),
         "confirm": Action(WhichLimitForm, partial(limits.confirm_limit, user)),
         "cancel": Action(WhichLimitForm, partial(limits.cancel_change, user)),
         "pause": Action(BreakForm, partial(away, False)),
@@ -145,5 +146,5 @@ def safer_play(request: SignedIn) -> HttpResponse:
     held = [
         (limit, max(limits.used(limit, now), 0)) for limit in user.limits.order_by("kind", "pk")
     ]
-    context = {"limits": held, "now": now, "barred": partial(limits.why_barred, user, now)}
+    context = {"limits": held, "now": now, "barred": partial(restrictions.notice, user)}
     return page_with_forms(request, "account/limits.html", actions, context)

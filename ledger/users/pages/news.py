@@ -28,7 +28,7 @@ class News:
         return sum(seat.chips for seat in self.seats)
 
     def answers(self) -> list[tuple[int | None, str]]:
-        """Each round, with the outcome of its last dispute."""
+        """Return each round that has an unread answer, with the outcome of its last dispute."""
         unread = oversight.unread_answers(self.player).order_by("-round_id", "pk")
         return list(dict(unread.values_list("round_id", "outcome")).items())[:_MOST_ANSWERS]
 
@@ -38,11 +38,11 @@ class News:
 
     @cached_property
     def hold(self) -> str:
-        return holds.notice(self.player)
+        return holds.notice(self.player) if holds.on(self.player) else ""
 
 
 def for_templates(request: HttpRequest) -> dict[str, Any]:
-    """`news` is there for a player who has finished signing in. It reads only what is shown."""
+    """Give templates `news` for a player who has finished signing in. Its queries are lazy."""
     user = getattr(request, "user", None)
     if (
         isinstance(user, User)
@@ -55,6 +55,6 @@ def for_templates(request: HttpRequest) -> dict[str, Any]:
 
 @allow(PLAYERS)
 def latest(request: SignedIn) -> HttpResponse:
-    """Just that part of a page, for one that is left open. A table's page leaves `here` out."""
+    """Render only the news, for a page that polls. A table's page passes its id as `here`."""
     here = request.GET.get("here", "")
     return render(request, "parts/news.html", {"here": int(here[:15]) if here.isdecimal() else 0})

@@ -1,4 +1,4 @@
-"""Signing in and up, the second factor, and changing a password."""
+"""Signing in and up, the second factor, changing a password, and choosing a language."""
 
 from typing import Any
 
@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ... import names
 from ...controls import oversight
+from ...core import languages
 from ...core.languages import say
 from ...core.refusals import Invalid
 from ...core.roles import EVERYONE, STAFF
@@ -77,7 +78,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         return _admit(request, user)
 
     def enter_as(sample: str) -> HttpResponse:
-        """Only types the well-known password, so one that has been changed still protects."""
+        """Sign in with the well-known password, which fails if somebody has changed it."""
         return enter(sample, next((each.password for each in samples if each.name == sample), ""))
 
     if instead := in_place_of_sign_in(request):
@@ -160,3 +161,16 @@ def second_factor(request: SignedIn) -> HttpResponse:
 def key_to_scan(device: Authenticator) -> dict[str, Any]:
     picture = segno.make(device.config_url).svg_data_uri(scale=5, light="#fff")
     return {"picture": picture, "secret": authenticators.secret_of(device)}
+
+
+@public
+def switch_language(request: HttpRequest) -> HttpResponse:
+    """Store the language in the session, which also works in a frame, and in a lasting cookie."""
+    language = languages.find(request.GET.get("to"))
+    if language is None:
+        raise Invalid("bad_language", say("The house does not have that language."))
+    if request.user.is_authenticated:
+        request.session["language"] = language.code
+    response = onward(request)
+    visits.keep_language(language, response)
+    return response

@@ -1,4 +1,4 @@
-"""Signing out, which of itself leaves a player in their seats."""
+"""Signing out. By itself, that leaves a player in their seats."""
 
 from django.contrib import messages
 from django.contrib.auth.views import LogoutView
@@ -26,7 +26,7 @@ _OUTCOMES = {
 
 @public
 def sign_out(request: HttpRequest) -> HttpResponseBase:
-    """The field `seats` says what becomes of them: `ask`, `leave`, `sit-out`, or else nothing."""
+    """The field `seats` says what to do with their seats: `ask`, `leave`, `sit-out`, or nothing."""
     user, choice = request.user, request.POST.get("seats", "")
     if not isinstance(user, User):
         return _end_session(request) if request.method == "POST" else redirect("sign-in")

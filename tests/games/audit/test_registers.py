@@ -15,7 +15,7 @@ from games.audit.pack.reader import Pack
 from ledger.books.chain import BooksFault, utc_text
 from ledger.core.days import ONE_DAY
 from ledger.models import Hold, Identity, User
-from ledger.users import staff, standing
+from ledger.users import exclusions, staff
 from tests.support.cast import PLAYERS, Scene, user
 from tests.support.tampering import guards_lifted
 
@@ -165,7 +165,7 @@ def test_no_cell_of_a_sealed_register_can_be_changed(desk, export, clock):
 def test_a_house_that_lets_the_excluded_or_its_staff_play_fails_its_own_pack(desk, export, clock):
     with guards_lifted():
         Hold.objects.update(lifted_at=clock.now, lifted_by=user("supervisor"))
-    standing.stay_away(user("player1"), 1, exclude=False)
+    exclusions.stay_away(user("player1"), 1, exclude=False)
     clock.jump(86_401)  # The break is over.
     # Somebody who has left the staff may play.
     staff.change_staff(user("manager"), user("dealer2"), ["dealer"], False, "Left")
@@ -186,7 +186,7 @@ def test_a_house_that_lets_the_excluded_or_its_staff_play_fails_its_own_pack(des
         verify(export(today))
     User.objects.filter(username="player1").update(is_staff=False)
 
-    standing.stay_away(user("player2"), 30, exclude=True)
+    exclusions.stay_away(user("player2"), 30, exclude=True)
     User.objects.update(excluded_until=None)
     clock.jump(0.01)
     Scene(players=["player2"]).play()

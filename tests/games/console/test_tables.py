@@ -9,10 +9,9 @@ from games.audit.pack.reader import Pack
 from games.models import Round, Table, VoidRequest
 from games.tables.staff import setup, voids
 from ledger.cage.corrections import adjustments
-from ledger.controls import approvals, oversight
+from ledger.controls import approvals, holds, oversight
 from ledger.core.refusals import Refusal
 from ledger.models import Alert, LogLine
-from ledger.users import standing
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.support.cast import FUNDS, Scene, key, user, wallet
 from tests.support.pages import address_of, agree, rows, send, words
@@ -166,9 +165,9 @@ def test_the_dealers_notices_last_as_long_as_their_causes(signed_in):
     assert notices() == "The void of round 1 at Test has lapsed. The round ended first."
     scene.act("deal")
     assert notices() == ""
-    standing.set_suspended(user("supervisor"), user("player2"), True, "Enquiry")
+    holds.suspend(user("supervisor"), user("player2"), "Enquiry")
     scene.act("call-supervisor")
-    assert "has been called. player2 is suspended" in notices()
+    assert "has been called. player2 leaves when this round ends: suspended" in notices()
     oversight.resolve_alert(user("supervisor"), Alert.objects.get().pk, "On my way")
     approvals.decide(VoidRequest, user("supervisor"), ask(), True)
     voided = "The void of round 2 at Test was approved by supervisor."

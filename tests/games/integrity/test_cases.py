@@ -126,8 +126,8 @@ def test_those_kept_apart_are_parted_and_find_no_way_to_one_table(sqlite, api):
     full = Scene("as-nas", ["player1", "player3"], capacity=2)
     waiting_list.join(full.id, two)
     scene.act("deal")
-    (parted,) = measures.separate(user("supervisor"), case.pk, "Dumping")
-    assert (parted.player, parted.table.pk, full.view()["waiting"]) == (two, scene.id, [])
+    ((leaver, table),) = measures.separate(user("supervisor"), case.pk, "Dumping")
+    assert (leaver, table.pk, full.view()["waiting"]) == (two, scene.id, [])
 
     def refused(way, *args):
         with pytest.raises(Refusal) as refusal:

@@ -13,7 +13,7 @@ from tests.support.cast import Scene, new_player, user
 
 from .conftest import Private, code_of
 
-HOLD = waiting.HOLD.total_seconds()
+HOLD = waiting.RESERVATION.total_seconds()
 
 
 def full_table(*in_line):

@@ -19,11 +19,11 @@ from games.tables.engine.state import TableState
 from games.tables.players import seats
 from games.tables.staff import orders, setup, voids
 from ledger.books import accounts
-from ledger.controls import approvals
+from ledger.controls import approvals, holds
 from ledger.core.days import Period
 from ledger.core.refusals import Refusal
 from ledger.models import Account, Transfer
-from ledger.users import standing
+from ledger.users import limits
 from tests.support.cast import PLAYERS, Scene, key, user
 
 
@@ -67,9 +67,14 @@ def deeds(scene, clock, luck):
         (2, lambda: scene.leave(player.username)),
         (2, void),
         (2, lambda: setup.change_table(supervisor, scene.id, luck.choice(settings))),
-        (2, lambda: standing.set_suspended(supervisor, player, luck.random() < 0.2, "Why")),
+        (
+            2,
+            lambda: (holds.suspend if luck.random() < 0.2 else holds.reinstate)(
+                supervisor, player, "Why"
+            ),
+        ),
         (2, lambda: orders.set_gaming_stopped(supervisor, luck.random() < 0.2, "Why")),
-        (0.3, lambda: standing.set_limit(player, "loss", "day", luck.choice([5000, 20_000]))),
+        (0.3, lambda: limits.set_limit(player, "loss", "day", luck.choice([5000, 20_000]))),
         (0.5, lambda: seals.seal_until(clock.now)),
     ]
 

@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 from games.models import Round, Table, VoidRequest
 from games.tables.staff import voids
 from ledger.cage.corrections import adjustments
-from ledger.controls import approvals
-from ledger.users import standing
+from ledger.controls import approvals, holds
 from tests.support.browser import PHONE, button, confirm, follow, panel, press
 from tests.support.cast import FUNDS, Scene, key, user, wallet
 
@@ -100,9 +99,11 @@ def test_two_dealers_and_a_supervisor_share_a_table(visit, console_errors):
     press(supervisor, "Ask for a void")
     supervisor.get_by_label("Reason").fill("Exposed card")
     confirm(supervisor, "Round 1 at Test")
-    standing.set_suspended(user("supervisor"), user("player2"), True, "Enquiry")
+    holds.suspend(user("supervisor"), user("player2"), "Enquiry")
     expect(dealer.locator("#notices")).to_contain_text("supervisor asked to void round 1")
-    expect(dealer.locator("#notices")).to_contain_text("player2 is suspended")
+    expect(dealer.locator("#notices")).to_contain_text(
+        "player2 leaves when this round ends: suspended"
+    )
     assert button(dealer, "Pause").bounding_box() == pause
     approvals.decide(VoidRequest, user("supervisor2"), 1, approve=False)
     expect(dealer.locator("#notices")).not_to_contain_text("must now approve")

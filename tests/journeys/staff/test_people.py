@@ -15,9 +15,10 @@ from games.tables.history import rounds
 from games.tables.players import seats
 from games.tables.staff import orders, voids
 from ledger.cage.corrections import adjustments
+from ledger.controls import holds
 from ledger.core.refusals import Refusal
 from ledger.models import User
-from ledger.users import limits, standing
+from ledger.users import limits
 from tests.games.audit.conftest import a_days_work
 from tests.support.browser import PHONE, button, confirm, follow, panel, press, without_a_socket
 from tests.support.cast import PASSWORD, Scene, key, user
@@ -105,7 +106,7 @@ def test_a_player_who_is_suspended_in_mid_round_is_told_why_and_offered_no_seat(
     scene.act("deal")
     page = visit("player1")
     page.goto(f"/tables/{scene.id}/")
-    standing.set_suspended(user("supervisor"), user("player1"), True, "Enquiry")
+    holds.suspend(user("supervisor"), user("player1"), "Enquiry")
     expect(page.locator("#dock")).to_contain_text("is suspended. You leave when this round ends.")
     with pytest.raises(Refusal, match="suspended"):
         seats.set_sitting_out(scene.id, user("player1"), False)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from games.audit.close import notices
 from ledger.cage.corrections import adjustments
-from ledger.cage.payments import cashier, withdrawals
+from ledger.cage.payments import cashier, unchecked, withdrawals
 from ledger.controls import approvals, holds, persons, policy
 from ledger.core.days import calendar
 from ledger.models import Adjustment, Alert, House, LogLine, Policy, Transfer
@@ -117,9 +117,9 @@ def test_large_deposits_by_card_or_bank_are_held_until_a_second_person_checks(
     assert is_held_after(1, "card")
     assert "$2,000.01 was deposited" in Alert.objects.get(resolved_at=None).message
     assert refusal_of(scene.sit, "player1") == "funds_held"
-    assert refusal_of(holds.lift, taker, player, "Trust me", 2_000_01) == "own_request"
+    assert refusal_of(unchecked.lift_hold, taker, player, "Trust me", 2_000_01) == "own_request"
     clock.jump(1)
-    holds.lift(user("supervisor"), player, "It is on the statement", 2_000_01)
+    unchecked.lift_hold(user("supervisor"), player, "It is on the statement", 2_000_01)
     assert not Alert.objects.filter(resolved_at=None).exists()
     assert not is_held_after(2_000_00, "card")
     scene.sit("player1")

@@ -19,7 +19,7 @@ from ledger.cage.payments import cashier, withdrawals
 from ledger.controls import holds, persons, policy
 from ledger.core.refusals import Refusal
 from ledger.models import Alert, Entry, LogLine, Shift, Transfer, User, Withdrawal
-from ledger.users import standing, users
+from ledger.users import users
 from ledger.users.staff import create_staff
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.games.tables.engine.test_races import race
@@ -58,7 +58,7 @@ def alerts():
 def test_a_control_that_is_off_delays_nothing_and_only_a_manager_changes_it(sqlite, api, signed_in):
     assert not any(policy.values().values())
     new_player("whale", 100_000_000)
-    standing.set_suspended(user("supervisor"), user("whale"), True, "A cheat")
+    holds.suspend(user("supervisor"), user("whale"), "A cheat")
     assert isinstance(withdraw("whale", 100_000_000), Entry)
     assert not alerts()
 
@@ -155,7 +155,7 @@ def test_a_reset_a_suspension_or_a_long_absence_makes_any_withdrawal_wait(sqlite
     withdrawals.decide(boss, early.pk, True)
     with pytest.raises(Refusal, match="Another cashier must pay"):
         withdrawals.pay(boss, early.pk)
-    standing.set_suspended(boss, player, True, "A cheat")
+    holds.suspend(boss, player, "A cheat")
     assert withdrawals.pay(till, early.pk).status == "waiting"
     withdrawals.decide(boss, early.pk, True)
     assert withdrawals.pay(till, early.pk).status == "paid"
@@ -272,7 +272,7 @@ def test_the_recommended_policy_stops_each_fraud_at_the_desk(sqlite):
         adjustments.ask(user("cashier"), user(name), 5_000, "Goodwill", key()) for name in PLAYERS
     ]
     assert [gift.status for gift in gifts] == ["posted", "pending", "pending"]
-    standing.set_suspended(user("supervisor"), user("player1"), True, "A cheat")
+    holds.suspend(user("supervisor"), user("player1"), "A cheat")
     assert causes(withdraw("player1", 1)) == ["suspended"]
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 from ledger.cage.corrections import adjustments
 from ledger.controls import approvals
 from ledger.models import Adjustment, LogLine, User
-from ledger.users import limits
+from ledger.users import exclusions
 from tests.support.cast import FUNDS, PASSWORD, Scene, deposit, key, user, wallet
 from tests.support.pages import agree, send, words
 
@@ -63,7 +63,7 @@ def test_a_pending_adjustment_is_shown_and_queries_its_twin_and_a_withdrawal(des
 def test_a_players_page_has_their_chips_break_and_lock_out(desk, api):
     scene = Scene("as-nas", ["player1", "player2"])
     scene.act("deal")
-    limits.stay_away(user("player1"), 7, exclude=False)
+    exclusions.stay_away(user("player1"), 7, exclude=False)
     for _ in range(5):
         Client().post("/sign-in/", {"username": "Player1", "password": "wrong"})
     page, ends = desk(), timezone.localtime(user("player1").break_until)
@@ -87,7 +87,7 @@ def test_a_suspension_that_a_colleague_made_first_is_said_to_be_so(signed_in):
     address = f"/admin/players/{user('player1').pk}/"
     first, second = (signed_in(name).get(address) for name in ("supervisor", "supervisor2"))
     assert "You suspended player1" in words(send(first, "suspend", reason="r"))
-    assert "Somebody had already suspended player1" in words(send(second, "suspend", reason="r"))
+    assert "supervisor had already suspended player1" in words(send(second, "suspend", reason="r"))
 
 
 def test_opening_an_account_again_with_its_key_gives_the_same_answer(api, signed_in):

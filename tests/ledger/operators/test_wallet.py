@@ -184,7 +184,7 @@ def test_a_held_seat_waits_for_a_debit_that_began_in_time(acme, clock):
     ada.ask(f"POST tables/{scene.id}/wait/", {"waiting": True})
     waiting_list.join(scene.id, user("player3"))
     scene.leave("player2")
-    clock.pass_(waiting.HOLD.total_seconds() - 1)
+    clock.pass_(waiting.RESERVATION.total_seconds() - 1)
     during_the_debit(acme, lambda: clock.pass_(4))
     view = ada.sit(scene).json()
     assert (view["you"]["seat"], view["waiting"]) == (2, [{"name": "player3", "until": None}])

@@ -24,7 +24,7 @@ from ledger.core.days import Period, Span, calendar
 from ledger.core.refusals import Refusal
 from ledger.models import Alert, Reconciliation, Restore, WalletCall
 from ledger.restores import wallet_calls
-from ledger.users import standing
+from ledger.users import exclusions, limits
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.support import cast, pages
 from tests.support.cast import FUNDS, Scene, key, user, wallet
@@ -326,11 +326,11 @@ def test_only_a_supervisor_reconciles(sqlite, page):
 @pytest.mark.parametrize("by", ["command", "page"])
 def test_a_newer_pack_puts_back_what_protects_players(sqlite, back_up, page, export, by):  # noqa: F811
     scene = Scene(players=["player1"])
-    standing.set_limit(user("player2"), "deposit", "day", 90_000)
+    limits.set_limit(user("player2"), "deposit", "day", 90_000)
     restored = back_up()
-    standing.stay_away(user("player1"), 365, exclude=True)
-    standing.set_limit(user("player2"), "deposit", "day", 100)
-    standing.stay_away(user(cast.new_player("newcomer", 700)), 7, exclude=False)
+    exclusions.stay_away(user("player1"), 365, exclude=True)
+    limits.set_limit(user("player2"), "deposit", "day", 100)
+    exclusions.stay_away(user(cast.new_player("newcomer", 700)), 7, exclude=False)
     holds.place(user("supervisor2"), user("player3"), "Under review")
     until, pack = user("player1").excluded_until, export()
 

@@ -17,10 +17,10 @@ from games.tables.players import buy_ins
 from games.tables.staff import voids
 from ledger.cage.corrections import adjustments
 from ledger.cage.payments import cashier
-from ledger.controls import approvals, persons, policy
+from ledger.controls import approvals, holds, persons, policy
 from ledger.core.refusals import Refusal
 from ledger.models import Adjustment, Alert, Exclusion, LimitChange, LogLine, Person, User
-from ledger.users import documents, identities, limits, standing
+from ledger.users import documents, exclusions, identities, limits
 from ledger.users.identities import Details
 from ledger.users.staff import create_staff
 from tests.support.cast import PASSWORD, PLAYERS, Scene, deposit, key, new_player, user
@@ -128,7 +128,7 @@ def test_an_exclusion_holds_for_the_person_whichever_came_first(refusing, signed
     choose(refuse_duplicates=refusing)
     scene = Scene(players=["player1", "player3"])
     record("player1")
-    standing.stay_away(user("player2"), 200, exclude=True)
+    exclusions.stay_away(user("player2"), 200, exclude=True)
     link("player2")
     assert user("player1").excluded_until == user("player2").excluded_until
     assert list(scene.stacks()) == ["player3"]
@@ -136,10 +136,10 @@ def test_an_exclusion_holds_for_the_person_whichever_came_first(refusing, signed
     assert (scene.stacks(), refusal_of(deposit, "player3", 1)) == ({}, "excluded")
 
     page = signed_in("cashier").get(f"/admin/players/{user('player3').pk}/person/")
-    asked = send(page, "exclude", days=limits.LONGEST_AWAY_DAYS, reason="In person")
+    asked = send(page, "exclude", days=exclusions.LONGEST_DAYS, reason="In person")
     assert "player1, player2, player3" in words(asked)
     assert "player3 is excluded for good" in words(agree(asked))
-    standing.exclude_at_desk(user("cashier"), user("player1"), 183, "Shorter")
+    exclusions.exclude_at_desk(user("cashier"), user("player1"), 183, "Shorter")
     assert user("player1").excluded_for_good
     history = Exclusion.objects.order_by("player", "pk").values_list("source", flat=True)
     assert list(history) == ["person", "person", "player", "person", "person", "desk"]
@@ -234,5 +234,5 @@ def test_whom_the_policy_rules_out_is_stood_up_and_cannot_sit_again(api, signed_
 
     choose(minimum_age=None, refuse_duplicates=False, suspended_withdrawals_wait=True)
     scene.sit("player3")
-    standing.set_suspended(user("supervisor"), user("player1"), True, "A cheat")
+    holds.suspend(user("supervisor"), user("player1"), "A cheat")
     assert cashier.withdraw(user("cashier"), user("player2"), 100, key()).causes == ["suspended"]

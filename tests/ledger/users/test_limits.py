@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from games.tables.players import seats, sittings
+from games.tables.players import presence, seats
 from ledger.cage.payments import cashier
 from ledger.core.refusals import Refusal
-from ledger.users import limits, standing
+from ledger.users import exclusions, limits
 from tests.support.cast import FUNDS, Scene, deposit, key, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite", "clock")
@@ -115,11 +115,11 @@ def test_the_reminder_runs_on_across_tables_until_half_an_hour_away(clock, stack
     first.leave("player1")
     clock.jump(600)
     second.sit("player1")
-    assert sittings.sitting(user("player1"), clock.now)[1:] == (15, -1000)
+    assert presence.sitting(user("player1"), clock.now)[1:] == (15, -1000)
     second.leave("player1")
     clock.jump(1801)
     first.sit("player1")
-    assert sittings.sitting(user("player1"), clock.now)[1:] == (0, 0)
+    assert presence.sitting(user("player1"), clock.now)[1:] == (0, 0)
 
 
 def test_a_deal_that_the_limit_leaves_without_players_still_sits_them_out():
@@ -147,7 +147,7 @@ def test_one_who_excludes_themselves_during_a_pause_cannot_ante_after_it():
     scene = Scene(players=["player1"])
     scene.act("deal")
     scene.act("pause")
-    standing.stay_away(user("player1"), 365, exclude=True)
+    exclusions.stay_away(user("player1"), 365, exclude=True)
     scene.act("resume")
     assert scene.on_turn() == []
     assert wallet("player1") == FUNDS
@@ -159,7 +159,7 @@ def test_the_buy_in_on_offer_is_one_that_the_players_limits_allow(api):
     assert api("player1", line).json() == {"min": 5000, "max": 8000, "wallet": FUNDS}
     limit("loss", 4000)
     assert "leaves room for $40.00" in api("player1", line).json()["error"]["message"]
-    standing.stay_away(user("player2"), 1, exclude=False)
+    exclusions.stay_away(user("player2"), 1, exclude=False)
     assert api("player2", line).json()["error"]["code"] == "on_break"
 
 
@@ -233,7 +233,7 @@ def test_a_break_must_be_confirmed_and_a_permanent_exclusion_has_no_date(signed_
     assert "now on a break until" in said(client, do="pause", days=7, sure="on")
     assert "Nothing changed" in said(client, do="pause", days=1, sure="on")
     assert "now self-excluded until" in said(client, do="exclude", days=1826, sure="on")
-    said(client, do="exclude", days=limits.LONGEST_AWAY_DAYS, sure="on")
+    said(client, do="exclude", days=exclusions.LONGEST_DAYS, sure="on")
     player = user("player1")
     for answer in (
         *map(client.get, ("/account/limits/", "/", f"/tables/{scene.id}/")),

@@ -4,8 +4,9 @@ from games.models import Seat, Table
 from games.tables.players import seats
 from games.tables.staff import setup
 from ledger.cage.payments import cashier
+from ledger.controls import holds
 from ledger.core.refusals import Refusal
-from ledger.users import limits, standing
+from ledger.users import exclusions, limits
 from tests.support.cast import FUNDS, Scene, key, new_player, user, wallet
 
 pytestmark = pytest.mark.usefixtures("either_database")
@@ -97,7 +98,7 @@ def test_baseball_deals_in_only_those_with_ten_antes_until_they_top_up():
 def test_a_suspension_starts_after_the_round():
     scene = Scene("as-nas", ["player1", "player2"])
     scene.act("deal")
-    standing.set_suspended(user("supervisor"), user("player1"), True, "Checks")
+    holds.suspend(user("supervisor"), user("player1"), "Checks")
     assert not any(seat["folded"] for seat in scene.finish()["seats"])
     assert list(scene.stacks()) == ["player2"]
     with pytest.raises(Refusal, match="suspended"):
@@ -167,8 +168,8 @@ def test_a_loss_limit_stops_an_ante_whatever_the_seat_says(why_out):
 @pytest.mark.parametrize(
     "go",
     [
-        lambda scene: standing.stay_away(user("player1"), 183, exclude=True),
-        lambda scene: standing.set_suspended(user("supervisor"), user("player1"), True, "Why"),
+        lambda scene: exclusions.stay_away(user("player1"), 183, exclude=True),
+        lambda scene: holds.suspend(user("supervisor"), user("player1"), "Why"),
         lambda scene: scene.leave("player1"),
     ],
 )

@@ -1,0 +1,55 @@
+"""The forms on a player's page that hold their funds and suspend them."""
+
+from collections.abc import Callable
+
+from django import forms
+
+from ...cage.payments import unchecked
+from ...core.money import format_money
+from ...core.refusals import Refusal
+from ...models import Cause, User
+from ...web.forms import Action, Form, Question, ReasonForm
+from .. import holds
+
+
+class HoldForm(Form):
+    reason = forms.CharField(label="Why", max_length=500, help_text="The player is not told it.")
+
+
+def actions(supervisor: User, player: User) -> dict[str, Action]:
+    def placing(form: type[Form], place: Callable[..., Cause], did: str) -> Action:
+        def do(reason: str) -> str:
+            cause = place(supervisor, player, reason)
+            if (cause.placed_by, cause.reason) != (supervisor, reason):
+                first = f"{cause.placed_by} had already {did} {player}: “{cause.reason}”."
+                raise Refusal("already_decided", first)
+            return f"You {did} {player}."
+
+        return Action(form, do)
+
+    shown = 0
+
+    def ask_to_lift(reason: str) -> Question | None:
+        nonlocal shown
+        if not (shown := unchecked.total(holds.on(player))):
+            return None
+        text = f"Has the bank confirmed all {format_money(shown)} deposited for {player}?"
+        aside = "Lifting the hold vouches for these deposits by card or bank, and frees the money."
+        return Question(text, "Lift the hold", aside)
+
+    def lift(reason: str) -> str:
+        if not unchecked.lift_hold(supervisor, player, reason, shown):
+            raise Refusal("already_decided", f"Somebody had already lifted the hold on {player}.")
+        return f"You lifted the hold on {player}."
+
+    def reinstate(reason: str) -> str:
+        if not holds.reinstate(supervisor, player, reason):
+            raise Refusal("already_decided", f"Somebody had already reinstated {player}.")
+        return f"You reinstated {player}."
+
+    return {
+        "hold": placing(HoldForm, holds.place, "held the funds of"),
+        "unhold": Action(HoldForm, lift, confirm=ask_to_lift),
+        "suspend": placing(ReasonForm, holds.suspend, "suspended"),
+        "reinstate": Action(ReasonForm, reinstate),
+    }

@@ -1,0 +1,145 @@
+"""What a player may not do, and why. Every caller asks `require_allowed`.
+
+Limits on amounts are in `users.limits`.
+"""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from enum import Enum
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+
+from ..core import clock
+from ..core.languages import mark, say
+from ..core.refusals import Forbidden, Refusal
+from ..core.tables import Restriction, tables
+from ..models import User
+from ..users import exclusions, identities
+from . import holds
+
+
+class Activity(Enum):
+    DEPOSIT = "make a deposit"
+    WITHDRAW = "ask for a withdrawal, or have one approved or paid"
+    SIT = "take a seat, or a place on a waiting list"
+    TOP_UP = "add chips to a stack"
+    STAY = "keep a seat after the round, or sit back in"
+    BET = "stake on a new round"
+    CHAT = "write in a table's chat"
+    OPEN_TABLE = "open a private table"
+    USE_PRIVATE_TABLE = "accept an invitation, or act as the host"
+
+
+# Restrictions, by their error codes.
+_AT_TABLE = {"barred", "table_unavailable"}
+_HOLD = {"funds_held"}
+_ACCOUNT = {"suspended", "player_barred", "operator_off", "excluded", "on_break"}
+_IDENTITY = {"under_age", "duplicate_person", "identity_needed"}
+
+STOPPED_BY = {
+    Activity.DEPOSIT: _ACCOUNT | _IDENTITY,
+    Activity.WITHDRAW: _HOLD,
+    Activity.SIT: _ACCOUNT | _IDENTITY | _AT_TABLE | _HOLD,
+    Activity.TOP_UP: _ACCOUNT | _IDENTITY | _AT_TABLE | _HOLD,
+    Activity.STAY: _ACCOUNT | _IDENTITY | _AT_TABLE,
+    # A move must make no query. The restrictions that stop STAY stand the player up instead.
+    Activity.BET: _ACCOUNT,
+    Activity.CHAT: _ACCOUNT | _AT_TABLE,
+    Activity.OPEN_TABLE: _ACCOUNT,
+    Activity.USE_PRIVATE_TABLE: _AT_TABLE,
+}
+
+# What a player is told of each restriction on their account, without any end date.
+MESSAGES = {
+    "suspended": mark("This account is suspended."),
+    "player_barred": mark("The operator has barred this account from play."),
+    "operator_off": mark("These tables are closed to this operator's players for now."),
+    "excluded": mark("This account is self-excluded."),
+    "on_break": mark("This account is on a break."),
+}
+_LABELS = {
+    "funds_held": "funds on hold",
+    "player_barred": "barred by operator",
+    "duplicate_person": "duplicate account",
+    "identity_needed": "identity unreadable",
+}
+
+
+def require_allowed(
+    player: User, activity: Activity, table_id: int | None = None, *, for_staff: bool = False
+) -> None:
+    """Refuse the activity if a restriction stops it. Pass the table for an activity at one.
+
+    Before moving money, take the wallet's lock first, so that no new restriction can be missed.
+    """
+    if found := stopping(player, activity, table_id):
+        refusal = Refusal if found.code == "duplicate_person" else Forbidden
+        raise refusal(found.code, found.for_staff if for_staff else found.for_player)
+
+
+def stopping(player: User, activity: Activity, table_id: int | None = None) -> Restriction | None:
+    """Return the first restriction that stops the activity, if there is one."""
+    codes, found = STOPPED_BY[activity], []
+    if table_id and codes & _AT_TABLE:
+        found += tables().restrictions_at(table_id, player, arriving=activity is Activity.SIT)
+    found += of(player) if codes & (_HOLD | _IDENTITY) else _on_account(player, clock.now())
+    return next((each for each in found if each.code in codes), None)
+
+
+def of(player: User) -> list[Restriction]:
+    """List the player's restrictions, apart from those at a single table."""
+    return of_each([player.pk])[player.pk]
+
+
+def of_each(player_ids: Iterable[int]) -> dict[int, list[Restriction]]:
+    """List the restrictions of many players, freshly read in a fixed number of queries."""
+    players = User.objects.filter(pk__in=player_ids).select_related("operator", "identity__person")
+    players = players.annotate(held=Exists(holds.standing().filter(player=OuterRef("pk"))))
+    refused, now = identities.refusals(players), clock.now()
+    found: dict[int, list[Restriction]] = {player.pk: [] for player in players}
+    for player in players:
+        if player.held:
+            for_staff = f"The funds of {player} are on hold. Ask a supervisor."
+            found[player.pk].append(Restriction("funds_held", holds.notice(player), for_staff))
+        found[player.pk] += _on_account(player, now)
+        if refusal := refused.get(player.pk):
+            for_player = say(
+                "This account may not play. Ask a supervisor at {house}.",
+                house=settings.CASINO_NAME,
+            )
+            found[player.pk].append(Restriction(refusal.code, for_player, refusal.message))
+    return found
+
+
+def summary(restrictions: Iterable[Restriction]) -> str:
+    """Name the restrictions in a few words each, for a list in the console."""
+    codes = (each.code for each in restrictions)
+    return ", ".join(_LABELS.get(code, code.replace("_", " ")) for code in codes) or "good"
+
+
+def notice(player: User) -> str:
+    """Tell a player why they may not play, if so. Every page already tells them of a hold."""
+    found = stopping(player, Activity.STAY)
+    return found.for_player if found else ""
+
+
+def account_code(player: User, now: datetime) -> str:
+    """Return the code of the restriction that stops `BET`, or "". It makes no query."""
+    return next((each.code for each in _on_account(player, now)), "")
+
+
+def _on_account(player: User, now: datetime) -> Iterator[Restriction]:
+    """Yield the restrictions that are columns of the user, which a table loads with each seat."""
+    in_force = {
+        "suspended": player.suspended or not player.is_active,
+        "player_barred": player.operator_barred,
+        "operator_off": player.operator_off,
+        "excluded": player.excluded_until and now < player.excluded_until,
+        "on_break": player.break_until and now < player.break_until,
+    }
+    for code, applies in in_force.items():
+        if applies:
+            has_end = code in ("excluded", "on_break")
+            told = exclusions.describe(player, code) if has_end else say(MESSAGES[code])
+            yield Restriction(code, told, told)
