@@ -64,6 +64,10 @@ _LABELS = {
     "duplicate_person": "duplicate account",
     "identity_needed": "identity unreadable",
 }
+# `require_no_operator` builds these for players. Staff are told other things, in English.
+mark("This account is with {operator}, so deposits and their limits are set there.")
+mark("This account is with {operator}, so it has no password here.")
+mark("This account is with {operator}, so tokens come from its launches.")
 
 
 def require_allowed(
@@ -76,6 +80,13 @@ def require_allowed(
     if found := stopping(player, activity, table_id):
         refusal = Refusal if found.code == "duplicate_person" else Forbidden
         raise refusal(found.code, found.for_staff if for_staff else found.for_player)
+
+
+def require_no_operator(player: User, instead: str) -> None:
+    """Refuse an operator's player something that they do at their operator instead."""
+    if player.operator_id:
+        message = f"This account is with {{operator}}, so {instead}."
+        raise Forbidden("operators_player", say(message, operator=player.operator))
 
 
 def stopping(player: User, activity: Activity, table_id: int | None = None) -> Restriction | None:

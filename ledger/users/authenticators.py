@@ -1,4 +1,4 @@
-"""A player's authenticator app, which is theirs to turn on, and its recovery codes."""
+"""Authenticator apps and recovery codes. A player chooses whether to use one."""
 
 import re
 from base64 import b32encode
@@ -10,12 +10,12 @@ from django.utils.crypto import get_random_string
 
 from ..books import accounts
 from ..controls import persons
+from ..controls.restrictions import require_no_operator
 from ..core.db.encryption import Keyring
 from ..core.languages import say
 from ..core.refusals import Forbidden, Invalid, Refusal
 from ..models import Authenticator, User, name_key
 from . import sessions, tokens
-from .belonging import require_own
 
 RECOVERY_CODES = 10
 LONGEST_CODE = 20
@@ -40,8 +40,8 @@ def secret_of(device: Authenticator) -> str:
 
 @transaction.atomic
 def begin(player: User) -> Authenticator:
-    """A new key each time. It counts for nothing until `confirm`."""
-    require_own(player, "it has no password here")
+    """Make a new key. It has no effect until `confirm`."""
+    require_no_operator(player, "it has no password here")
     accounts.lock_wallet(player.pk)
     if Authenticator.objects.filter(user=player, confirmed=True).exists():
         raise Refusal("authenticator_on", say("Your authenticator is already on."))
@@ -50,7 +50,7 @@ def begin(player: User) -> Authenticator:
 
 
 def confirm(player: User, code: str, session_key: str | None) -> list[str]:
-    """Gives the recovery codes. All that a password alone has opened ends, but for this session."""
+    """Turn it on and return the recovery codes. This ends all tokens and other sessions."""
     with transaction.atomic():
         accounts.lock_wallet(player.pk)
         device = Authenticator.objects.filter(user=player, confirmed=False).first()
@@ -63,13 +63,13 @@ def confirm(player: User, code: str, session_key: str | None) -> list[str]:
             tokens.revoke_all(player)
             sessions.end_all(player, but=session_key)
             return new_recovery_codes(player)
-    raise wrong_code()  # After the commit, which counts the guess.
+    raise wrong_code()  # Outside the transaction, so that the wrong guess is counted.
 
 
 @transaction.atomic
 def check(user: User, code: str) -> Authenticator | None:
-    """The device, if this is its code or a recovery code. Either is good once, and each wrong
-    guess doubles the wait for the next."""
+    """Return the device if this is its code or a recovery code. Each works once, and each wrong
+    guess doubles the wait before the next."""
     devices = Authenticator.objects.select_for_update(no_key=True).filter(user=user, confirmed=True)
     for device in devices if (code := _plain(code)) else ():
         recovery = user.recovery_codes.filter(digest__in=_digests(code))
@@ -104,7 +104,7 @@ def approving(user: User, code: str, action: Callable[[], T]) -> T:
 
 @transaction.atomic
 def new_recovery_codes(player: User) -> list[str]:
-    """In place of any that are left."""
+    """Replace any codes that are left."""
     codes = [
         get_random_string(12, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(RECOVERY_CODES)
     ]
@@ -134,7 +134,7 @@ def _set_in_use(player: User, in_use: bool) -> None:
 
 
 def _digests(recovery_code: str) -> list[str]:
-    """Keyed, since a code is short enough to be found by guessing at a plain hash."""
+    """The hash is keyed, since a code is short enough to brute-force from a plain one."""
     return Keyring().digests(f"recovery:{tokens.digest(recovery_code)}")
 
 

@@ -8,7 +8,7 @@ from django.db.models import Sum
 
 from ..books import accounts
 from ..books.statements import last_entry_before, with_balance_at
-from ..controls.restrictions import Activity, require_allowed
+from ..controls.restrictions import Activity, require_allowed, require_no_operator
 from ..core import clock
 from ..core.days import calendar
 from ..core.languages import mark, say, say_count, show_time
@@ -17,7 +17,6 @@ from ..core.refusals import Missing, Refusal
 from ..core.tables import review_after_commit
 from ..models import Account, Entry, Limit, LimitChange, Transfer, User
 from . import identities
-from .belonging import require_own
 
 COOLING_OFF = timedelta(hours=24)
 # The kinds and periods are translated as words within a sentence.
@@ -47,7 +46,7 @@ def set_limit(player: User, kind: str, period: str, amount: int | None) -> str:
     Like the functions below, it returns a sentence that tells the player the outcome.
     """
     if kind == Limit.Kind.DEPOSIT:
-        require_own(player, "deposits and their limits are set there")
+        require_no_operator(player, "deposits and their limits are set there")
     accounts.lock_wallet(player.pk)
     review_after_commit(player)
     limit = player.limits.filter(kind=kind, period=period).first()

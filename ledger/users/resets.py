@@ -13,13 +13,13 @@ from django.urls import reverse
 
 from ..books import accounts
 from ..controls import approvals, oversight, persons, policy
+from ..controls.restrictions import require_no_operator
 from ..core import clock
 from ..core.money import format_money
 from ..core.refusals import Refusal
 from ..core.tables import tables
 from ..models import Account, Reset, User
 from . import authenticators, sessions, tokens, users
-from .belonging import require_own
 
 # How long the cashier has to use an approval to reset a password.
 APPROVAL_LASTS = timedelta(hours=24)
@@ -75,7 +75,7 @@ def reset_password(cashier: User, player: User, reason: str) -> str | Reset:
     A seated player's password is never reset, because it would show the cashier their cards.
     """
     reason = _begin(cashier, player, reason)
-    require_own(player, "it has no password here")
+    require_no_operator(player, "it has no password here")
     if player.is_practice:
         raise Refusal("practice_player", "Nobody signs in as a practice player.")
     if tables().stacks_of(player):

@@ -1,4 +1,4 @@
-"""The staff's accounts: who holds which role, who may sign in, and who looks after whom."""
+"""Staff accounts: their roles, who may sign in, and who may manage whom."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -21,7 +21,7 @@ _ONLY_DEALERS = "A supervisor may add and disable dealers. All else needs a mana
 def create_staff(
     actor: User | None, name: str, password: str, roles: Iterable[str], *, manager: bool = False
 ) -> User:
-    """A manager holds every staff role, and looks after the staff's accounts."""
+    """Create a member of staff. A manager has every staff role, and manages staff accounts."""
     roles = sorted(roles)
     if actor and not actor.is_superuser and (manager or roles != [Role.DEALER]):
         raise Forbidden("forbidden", _ONLY_DEALERS)
@@ -44,13 +44,14 @@ def change_staff(
     reason: str,
     successor: User | None = None,
 ) -> None:
-    """If they can no longer deal, their tables go to the successor, or else raise an alert."""
+    """Change roles or disable an account. A former dealer's tables go to the successor, or raise an
+    alert if there is none."""
 
     def standing() -> dict[str, object]:
         return {"roles": roles_of(staff), "active": staff.is_active}
 
     roles, before = sorted(STAFF & set(roles)), standing()
-    if not actor.is_superuser and not (looks_after(actor, staff) and roles == before["roles"]):
+    if not actor.is_superuser and not (may_manage(actor, staff) and roles == before["roles"]):
         raise Forbidden("forbidden", _ONLY_DEALERS)
     if staff.pk == actor.pk and not is_active:
         raise Refusal("own_account", "You cannot disable your own account.")
@@ -58,7 +59,7 @@ def change_staff(
     supervises = is_active and (staff.is_superuser or Role.SUPERVISOR in roles)
     if supervises and not supervised and persons.are_different(actor.pk, staff.pk):
         persons.guard_second_person(actor, f"making {staff} a supervisor")
-    # On coming back as well, for whatever an earlier release left standing.
+    # Also on enabling, since older versions did not revoke these when they disabled an account.
     if is_active != staff.is_active:
         tokens.revoke_all(staff)
         sessions.end_all(staff)
@@ -95,16 +96,16 @@ def change_policy(manager: User, controls: Mapping[str, Any], reason: str) -> No
 
 
 def roles_of(staff: User) -> list[str]:
-    """Those that were given, which for a manager need not be all that they hold."""
+    """Return the roles that were assigned. A manager has all the others as well."""
     return sorted(staff.groups.values_list("name", flat=True))
 
 
-def looks_after(actor: User, staff: User) -> bool:
-    """A manager looks after everyone, and a supervisor those who are dealers and no more."""
+def may_manage(actor: User, staff: User) -> bool:
+    """A manager may manage everyone. A supervisor may manage those whose only role is dealer."""
     return actor.is_superuser or (Role.SUPERVISOR in actor.roles and staff.roles == {Role.DEALER})
 
 
 def holding(roles: Iterable[str]) -> QuerySet[User]:
-    """The active staff who hold any of these roles."""
+    """Return the active staff who have any of these roles."""
     held = Q(groups__name__in=list(roles)) | Q(is_superuser=True)
     return User.objects.filter(held, is_active=True).distinct().order_by("username")

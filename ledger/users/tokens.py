@@ -3,12 +3,12 @@
 import hashlib
 import secrets
 
+from ..controls.restrictions import require_no_operator
 from ..core import clock
 from ..core.languages import say
 from ..core.refusals import Missing, Refusal
 from ..models import Token, User
 from . import callers
-from .belonging import require_own
 
 MAX_TOKENS = 20
 
@@ -22,7 +22,7 @@ def new_secret() -> str:
 
 
 def issue(user: User, name: str) -> tuple[Token, str]:
-    require_own(user, "tokens come from its launches")
+    require_no_operator(user, "tokens come from its launches")
     if user.tokens.filter(revoked_at=None).count() >= MAX_TOKENS:
         why = say("You have {most} tokens. Revoke one first.", most=MAX_TOKENS)
         raise Refusal("too_many_tokens", why)

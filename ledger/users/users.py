@@ -1,5 +1,6 @@
-"""Making users, and changing their passwords and standing."""
+"""Creating users, changing their passwords, and staff's notes on players."""
 
+from datetime import timedelta
 from typing import Any
 
 from axes.helpers import get_client_ip_address
@@ -15,15 +16,17 @@ from django.utils.crypto import get_random_string
 
 from .. import names
 from ..books import accounts
+from ..controls import oversight, persons
+from ..controls.restrictions import require_no_operator
 from ..core import clock
 from ..core.languages import say
 from ..core.refusals import Invalid, Missing, Refusal
 from ..core.roles import Role
-from ..models import Account, User
+from ..models import Account, Note, User
 from . import lockouts, tokens
-from .belonging import require_own
 
 MAX_NAME = names.MAX_NAME
+LONGEST_NOTE = 1000
 
 
 def temporary_password() -> str:
@@ -31,7 +34,7 @@ def temporary_password() -> str:
 
 
 def create_player(name: str, password: str | None, **fields: Any) -> User:
-    """A player with an empty wallet. With no password, nobody can sign in as them."""
+    """Create a player with an empty wallet. With no password, nobody can sign in as them."""
     with transaction.atomic():
         player = create(name, password, [Role.PLAYER], **fields)
         accounts.open_wallet(player.pk)
@@ -39,7 +42,7 @@ def create_player(name: str, password: str | None, **fields: Any) -> User:
 
 
 def players() -> QuerySet[User]:
-    """Everyone who has a wallet, each with its `balance`."""
+    """Return every user who has a wallet, annotated with its `balance`."""
     with_wallets = User.objects.filter(accounts__kind=Account.Kind.WALLET)
     return with_wallets.annotate(balance=F("accounts__balance"))
 
@@ -61,7 +64,7 @@ def check_password(password: str, user: User) -> None:
 
 @transaction.atomic
 def set_password(user: User, password: str, *, temporary: bool = False) -> None:
-    """A reset. It lifts the name's lock-outs at every address, so the new password can be used."""
+    """Reset a password, and lift the name's lock-outs so that the new one can be used."""
     _replace_password(user, password, temporary)
     reset_attempts(username=user.folded_name)
     user.password_reset_at = clock.now()
@@ -70,8 +73,8 @@ def set_password(user: User, password: str, *, temporary: bool = False) -> None:
 
 @transaction.atomic
 def _replace_password(user: User, password: str, temporary: bool) -> None:
-    """Whoever knew the old password loses what they made with it: sessions and tokens."""
-    require_own(user, "it has no password here")
+    """This also ends the sessions and tokens that were made with the old password."""
+    require_no_operator(user, "it has no password here")
     check_password(password, user)
     user.set_password(password)
     user.must_change_password = temporary
@@ -86,15 +89,17 @@ def change_own_password(user: User, password: str) -> None:
 
 
 def require_password(request: HttpRequest, user: User, password: str) -> None:
-    """Of one who is signed in. As a sign-in, so that wrong guesses count towards the lock-out."""
+    """Verify a signed-in user's password. Wrong guesses count towards the lock-out."""
     if not authenticate(request, username=user.username, password=password):
         raise Invalid("bad_credentials", say("The present password is wrong."))
     forgive_guesses(user, request)
 
 
 def forgive_guesses(user: User, request: HttpRequest) -> None:
-    """For one who has given their password, and their code if they need one. Other addresses'
-    failures stand, since they may be a stranger's. This address becomes a known one."""
+    """After a full sign-in, clear this address's failures and mark it as known.
+
+    Failures from other addresses still count, since they may be a stranger's.
+    """
     address = get_client_ip_address(request)
     reset_attempts(username=user.folded_name, ip=address)
     lockouts.note_address(user, address)
@@ -114,3 +119,15 @@ def create(name: str, password: str | None, roles: list[str], **fields: Any) -> 
         raise Refusal("name_taken", message) from None
     user.groups.set(Group.objects.filter(name__in=roles))
     return user
+
+
+@transaction.atomic
+def add_note(author: User, player: User, text: str) -> Note:
+    """Add a note. The same text within a minute is a retry. The staff log omits the text."""
+    persons.require_not_own(author, [player.pk])
+    now, written = clock.now(), {"author": author, "text": oversight.need_reason(text)}
+    if again := player.notes.filter(at__gt=now - timedelta(minutes=1), **written).first():
+        return again
+    note = player.notes.create(at=now, **written)
+    oversight.log(author, "add_note", f"user:{player.pk}", after={"number": note.pk})
+    return note

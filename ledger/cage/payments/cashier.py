@@ -14,13 +14,12 @@ from django.utils.crypto import salted_hmac
 from ... import books
 from ...books import accounts, house
 from ...controls import oversight, persons
-from ...controls.restrictions import Activity, require_allowed
+from ...controls.restrictions import Activity, require_allowed, require_no_operator
 from ...core import clock
 from ...core.money import format_money, like_dollars
 from ...core.refusals import Refusal
 from ...models import Entry, LogLine, Method, Restore, Transfer, User, Withdrawal, name_key
 from ...users import limits, users
-from ...users.belonging import require_own
 from . import cash_alerts, counter, withdrawals
 from . import causes as approval
 
@@ -161,7 +160,7 @@ def series(restored_at: datetime | None) -> str:
 def _begin(cashier: User, player: User, key: str, order: _Order) -> Entry | Withdrawal | None:
     """Take the locks. For a repeat, gives what has become of the first request."""
     house.require_money()
-    require_own(player, "its money goes in and out there")
+    require_no_operator(player, "its money goes in and out there")
     persons.require_not_own(cashier, [player.pk])
     accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
     first: Any = made_with(cashier, key)

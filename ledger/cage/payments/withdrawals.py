@@ -13,7 +13,7 @@ from django.urls import reverse
 from ... import books
 from ...books import Posting, accounts, house
 from ...controls import approvals, oversight, persons, policy
-from ...controls.restrictions import Activity, require_allowed
+from ...controls.restrictions import Activity, require_allowed, require_no_operator
 from ...core import clock
 from ...core.languages import say
 from ...core.money import format_money, format_signed
@@ -21,7 +21,6 @@ from ...core.refusals import Forbidden, Missing, Refusal
 from ...core.roles import Role
 from ...core.tables import tables
 from ...models import Method, Referral, Transfer, User, Withdrawal
-from ...users.belonging import require_own
 from ..corrections import adjustments, debts
 from . import cash_alerts, causes, counter, totals
 
@@ -56,7 +55,7 @@ def describe(withdrawal: Withdrawal) -> str:
 def ask(player: User, amount: int, key: str, method: str = Method.CASH) -> Withdrawal:
     """A player's own request. A cashier pays it, after a supervisor if the policy says so."""
     house.require_money()
-    require_own(player, "its money goes in and out there")
+    require_no_operator(player, "its money goes in and out there")
     accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
     key = books.caller_key(player.pk, key)
     if first := every().filter(key=key).first():

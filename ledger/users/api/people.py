@@ -13,7 +13,6 @@ from .. import (
     documents,
     exclusions,
     identities,
-    notes,
     resets,
     users,
 )
@@ -67,7 +66,7 @@ class ExclusionRow(serializers.ModelSerializer):
 
 
 class NewNote(Body):
-    text = Text(notes.LONGEST)
+    text = Text(users.LONGEST_NOTE)
 
 
 class NoteRow(serializers.ModelSerializer):
@@ -134,7 +133,7 @@ def list_notes(call: Call, player_id: int) -> Any:
 @operation(DESK, NewNote, NoteRow, status=201)
 def add_note(call: Call, player_id: int) -> Any:
     """Add a note, which no player sees and nobody can change"""
-    return NoteRow(notes.add(call.user, users.find_player(player_id), **call.data)).data
+    return NoteRow(users.add_note(call.user, users.find_player(player_id), **call.data)).data
 
 
 @operation(SUPERVISORS, Reason, {204: None, 202: RequestRow}, status=204)

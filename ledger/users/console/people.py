@@ -18,7 +18,6 @@ from .. import (
     documents,
     exclusions,
     identities,
-    notes,
     resets,
     users,
 )
@@ -67,7 +66,7 @@ class DeskExclusionForm(Form):
 class NoteForm(Form):
     text = forms.CharField(
         label="Note",
-        max_length=notes.LONGEST,
+        max_length=users.LONGEST_NOTE,
         help_text="For staff alone, and kept for good. Leave out documents' numbers.",
     )
 
@@ -126,7 +125,7 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
         return f"You recorded that {player} is excluded {length}."
 
     def note(text: str) -> str:
-        notes.add(staff, player, text)
+        users.add_note(staff, player, text)
         return f"You added a note on {player}."
 
     def reset(reason: str) -> str:

@@ -95,7 +95,7 @@ def members(request: SignedIn) -> HttpResponse:
 def member(request: SignedIn, user_id: int) -> HttpResponse:
     members = User.objects.filter(is_staff=True)
     with editing(request, members, user_id, do="standing") as person:
-        if not staff.looks_after(request.user, person):
+        if not staff.may_manage(request.user, person):
             raise PermissionDenied
         context = {
             "person": person,

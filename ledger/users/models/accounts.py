@@ -13,14 +13,14 @@ from ...core.roles import STAFF, Role
 _ROLE_NAMES = frozenset(Role)
 
 
-# An exclusion with this long to run outlasts its player.
+# An exclusion with this long to run counts as permanent.
 FOR_GOOD = timedelta(days=50 * 365)
 
 
 class Users(auth.UserManager["User"]):
     def key_for(self, typed: str) -> str:
-        """The `folded_name` of whoever is meant. A name as it was registered always means its own
-        account; failing that, so does the same name from another keyboard."""
+        """Return the `folded_name` that a typed name means. An exact match comes first, and then
+        the same name as typed on another keyboard."""
         key = names.name_key(typed)
         near = models.Q(folded_name=key) | models.Q(folded_look=names.looks(typed)["folded_look"])
         found = list(User.objects.filter(near).values_list("folded_name", flat=True))
@@ -34,7 +34,7 @@ class Users(auth.UserManager["User"]):
 class User(auth.AbstractUser):
     """A player or a member of staff, never both."""
 
-    # Names are unique, signed in with and searched for by this.
+    # The normalized name, used for uniqueness, signing in and searching.
     folded_name = models.CharField(max_length=450, unique=True, editable=False)
     # These keep out look-alikes. One is null where an older account already had the same.
     look = models.TextField(null=True, blank=True, unique=True, editable=False)
@@ -42,7 +42,7 @@ class User(auth.AbstractUser):
     is_practice = models.BooleanField("practice player", default=False)
     # Set while the password is one that a member of staff has seen.
     must_change_password = models.BooleanField(default=False)
-    # For a player, so that a move need not ask for their devices.
+    # Stored for a player so that a move need not query their devices.
     uses_authenticator = models.BooleanField(db_default=False, default=False)
     # Whoever made or last reset this staff account, and so has seen its password. Confirming the
     # account clears it.
@@ -53,6 +53,7 @@ class User(auth.AbstractUser):
     password_reset_at = models.DateTimeField(null=True, blank=True)
     authenticator_reset_at = models.DateTimeField(null=True, blank=True)
     previous_login = models.DateTimeField(null=True, blank=True)
+    # True while a suspension has a `Cause`. Change it only through `controls.holds`.
     suspended = models.BooleanField(default=False)
     break_until = models.DateTimeField(null=True, blank=True)
     excluded_until = models.DateTimeField(null=True, blank=True)
@@ -63,7 +64,7 @@ class User(auth.AbstractUser):
     )
     external_id = models.CharField(max_length=128, blank=True, db_default="", default="")
     operator_barred = models.BooleanField(db_default=False, default=False)
-    # The operator's switch, repeated here so that a table reads it with the seat.
+    # A copy of the operator's switch, so that a table loads it with the seat.
     operator_off = models.BooleanField(db_default=False, default=False)
 
     objects: ClassVar[Users] = Users()
@@ -83,7 +84,7 @@ class User(auth.AbstractUser):
         super().set_password(raw_password and names.password_key(raw_password))
 
     def check_password(self, raw_password: str | None) -> bool:
-        """The first release hashed a password just as it was typed."""
+        """Older passwords were hashed exactly as typed, so try that form too."""
         ways = dict.fromkeys((raw_password and names.password_key(raw_password), raw_password))
         return any(map(super().check_password, ways))
 
@@ -99,7 +100,7 @@ class User(auth.AbstractUser):
 
     @property
     def may(self) -> dict[str, bool]:
-        """The roles, as a template reads them."""
+        """Map each role to whether the user has it, for templates."""
         return {role.value: role in self.roles for role in Role}
 
     @property
@@ -153,7 +154,7 @@ class RecoveryCode(models.Model):
 
 
 class SignIn(models.Model):
-    """Says whose a session is, which Django's own table cannot be asked."""
+    """Records whose a session is, since Django's session table cannot be searched by user."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="sign_ins")
     session_key = models.CharField(max_length=40, unique=True)

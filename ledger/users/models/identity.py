@@ -12,8 +12,10 @@ from .accounts import Limit, User
 
 
 def birth_buckets(born_on: date) -> list[str]:
-    """One byte of a keyed hash. It narrows a search, and is shared by too many dates to give one
-    away. Store the first, and search for all of them."""
+    """Return one byte of a keyed hash for each data key. Store the first, and search for all.
+
+    It narrows a search, but too many dates share it for it to reveal one.
+    """
     return [digest[:2] for digest in Keyring().digests(f"born:{born_on}")]
 
 
@@ -23,7 +25,7 @@ class Person(models.Model):
     encrypted_legal_name = models.TextField()
     encrypted_born_on = models.TextField()
     birth_bucket = models.CharField(max_length=2, db_index=True)
-    # The latest of any account that has been theirs.
+    # The end of the longest exclusion of any account that has been theirs.
     excluded_until = models.DateTimeField(null=True)
 
     legal_name = Decrypted("legal name", str)
@@ -53,7 +55,7 @@ class Document(models.Model):
 
 
 class Identity(models.Model):
-    """Says which person an account is."""
+    """Links an account to its person."""
 
     user = models.OneToOneField(User, models.PROTECT, related_name="identity")
     person = models.ForeignKey(Person, models.PROTECT, related_name="identities")
@@ -74,7 +76,7 @@ class Exclusion(AppendOnly):
         PLAYER = "player", "Set by the player"
         DESK = "desk", "Asked for at the desk"
         PERSON = "person", "From another account of the same person"
-        # The first release kept no start, so `at` is the time of the upgrade.
+        # Older data has no start time, so `at` is the time of the upgrade.
         UPGRADE = "upgrade", "Already in force at the upgrade"
 
     player = models.ForeignKey(User, models.PROTECT, related_name="exclusions")

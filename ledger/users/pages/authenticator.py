@@ -5,6 +5,7 @@ from typing import Any
 import django_otp
 from django.http import HttpResponse
 
+from ...controls.restrictions import require_no_operator
 from ...core.languages import say
 from ...core.roles import PLAYERS
 from ...models import Authenticator
@@ -12,7 +13,6 @@ from ...web.access import SignedIn, allow
 from ...web.forms import Action, page_with_forms
 from .. import authenticators, users
 from ..api.security import Code, Password, PasswordAndCode
-from ..belonging import require_own
 from .sign_in import key_to_scan
 
 # The device whose key this session may see, having given the password for it.
@@ -45,7 +45,7 @@ def authenticator(request: SignedIn) -> HttpResponse:
         authenticators.turn_off(user)
         return say("Your authenticator is off.")
 
-    require_own(user, "it has no password here")
+    require_no_operator(user, "it has no password here")
     begun = Authenticator.objects.filter(user=user, confirmed=False, pk=session.get(_BEGUN)).first()
     actions = {
         "begin": Action(Password, begin),

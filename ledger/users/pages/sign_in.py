@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ... import names
 from ...controls import oversight
+from ...controls.restrictions import require_no_operator
 from ...core import languages
 from ...core.languages import say
 from ...core.refusals import Invalid
@@ -28,7 +29,6 @@ from ...web.forms import Action, Form, form_field, form_for, page_with_forms
 from .. import authenticators, signing_up, tokens, users
 from ..api.credentials import Credentials, NewPassword, SignUp
 from ..api.security import Code, PasswordAndCode, password_input
-from ..belonging import require_own
 
 SignInForm = form_for(Credentials, code=None, recovery_code=None)
 SignUpForm = form_for(SignUp, again=form_field(password_input(_("Password again"), "new-password")))
@@ -118,7 +118,7 @@ def change_password(request: SignedIn) -> HttpResponse:
         )
         return onward(request)
 
-    require_own(request.user, "it has no password here")
+    require_no_operator(request.user, "it has no password here")
     actions = {"main": Action(PasswordForm, change)}
     return page_with_forms(request, "account/password.html", actions, {})
 

@@ -19,7 +19,7 @@ from ledger.core.refusals import Refusal
 from ledger.models import Alert, Cause, DepositFlag, Identity, Operator, Person, User
 from ledger.operators import players as operators_players
 from ledger.operators import setup
-from ledger.users import exclusions, identities, limits, lockouts, notes
+from ledger.users import exclusions, identities, limits, lockouts, users
 from tests.games.lobby.conftest import Private
 from tests.support.cast import Scene, at_once, deposit, key, new_player, user
 from tests.support.operators import Partner
@@ -337,7 +337,7 @@ def test_staff_may_restrict_their_own_player_account_and_do_nothing_else_to_it(s
         "reinstate": partial(holds.reinstate, boss, player, "r"),
         "lift the bar": partial(bars.lift, boss, scene.id, player, "r"),
         "unlock": partial(lockouts.unlock, boss, player, "r"),
-        "note": partial(notes.add, boss, player, "r"),
+        "note": partial(users.add_note, boss, player, "r"),
         "unlink the player": partial(identities.record, boss, player, another, "A typo"),
         "unlink themselves": partial(identities.record, boss, boss, another, "A typo"),
         "hold in a case": partial(measures.hold, boss, case_id, "r"),
