@@ -9,8 +9,8 @@ from ledger.controls import holds
 from ledger.core.refusals import Invalid
 from ledger.core.roles import READERS, SUPERVISORS
 from ledger.models import User
-from ledger.web.fields import MAX_ID, Flag, Paging, Reason, Whole, page_of, query_id
-from ledger.web.operations import Call, operation, page
+from ledger.web.fields import Flag, Id, Paging, Reason, Text, query_id
+from ledger.web.operations import Call, list_operation, operation
 
 from ..models import Case, Trace
 from . import cases, losses, measures
@@ -18,17 +18,21 @@ from . import cases, losses, measures
 
 def _players(meaning: str) -> serializers.ListField:
     return serializers.ListField(
-        child=Whole(most=MAX_ID), min_length=1, max_length=100, required=False, help_text=meaning
+        child=Id(), min_length=1, max_length=100, required=False, help_text=meaning
     )
 
 
 class CaseSearch(Paging):
     status = serializers.ChoiceField(Case.Status.values, required=False)
     kind = serializers.ChoiceField(Case.Kind.values, required=False)
-    player = query_id()
+    player = query_id(source="suspects__player")
 
 
-class Measure(Reason):
+class StaffReason(Reason):
+    reason = Text(500, hint="For the staff log. No player sees it.")
+
+
+class Measure(StaffReason):
     players = _players("Ids. Default: all whom the case names.")
 
 
@@ -40,9 +44,13 @@ class CaseRepayment(NewCorrection):
     lines = serializers.ListField(child=NewLine(), min_length=1, max_length=500)
 
 
-class Verdict(Reason):
+class Verdict(StaffReason):
     outcome = serializers.ChoiceField([Case.Status.CLEARED.value, Case.Status.UPHELD.value])
-    lift = Flag(default=True, help_text="Whether clearing lifts what this case brought on them.")
+    lift = Flag(
+        default=True,
+        label="Lift the holds, suspensions and separation that this case brought",
+        help_text="Whether clearing lifts the restrictions that this case placed.",
+    )
     players = _players("Those whom it named when you read it. If that has changed, it is refused.")
 
 
@@ -116,12 +124,10 @@ def _detail(case_id: int) -> Any:
     return CaseDetail(case).data
 
 
-@operation(READERS, CaseSearch, page_of(CaseRow))
+@list_operation(READERS, CaseRow, CaseSearch)
 def list_cases(call: Call) -> Any:
     """Cases of collusion, of pace of play and of large wins"""
-    columns = {"status": "status", "kind": "kind", "player": "suspects__player"}
-    wanted = {column: call.data[name] for name, column in columns.items() if name in call.data}
-    return page(cases.every().filter(**wanted).defer("findings"), call.data, CaseRow)
+    return cases.every().defer("findings")
 
 
 @operation(READERS, gives=CaseDetail)

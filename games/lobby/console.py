@@ -8,10 +8,12 @@ from django.shortcuts import get_object_or_404
 from ledger.core.refusals import Refusal
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.web.access import SignedIn, allow
+from ledger.web.columns import Column, Time
 from ledger.web.editing import EditForm
 from ledger.web.forms import Action, Question, form_for, page_with_forms
+from ledger.web.listing import Listing, only, to
 
-from ..models import Table
+from ..models import ChatMessage, Table
 from . import bars, policy, private
 from .api.lobby import Barring
 from .api.private import PolicyChange
@@ -71,3 +73,18 @@ def table_bars(request: SignedIn, table_id: int) -> HttpResponse:
     actions = {"bar": Action(BarForm, bar, confirm=ask), "lift": Action(BarForm, lift)}
     shown = actions if user.roles & DEALERS else {}
     return page_with_forms(request, "console/tables/bars.html", shown, context)
+
+
+class Chat(Listing):
+    model = ChatMessage
+    slug, heading, roles, dated_by = "chat", "Chat", READERS, "at"
+    search_help_text = "Player, dealer, table, words or time"
+    people, tables, texts = ("author",), ("table",), ("text",)
+    list_filter = (only("table", "table"),)
+    list_select_related = ("author", "table")
+    list_display = (
+        Time("Time", "at"),
+        Column("Table", "table.name", "table__name", link=to("admin:table", "table_id")),
+        Column("Who", "author", "author__username"),
+        Column("Message", "text"),
+    )

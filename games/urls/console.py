@@ -6,8 +6,7 @@ from .. import queue
 from ..audit.console import books, reports
 from ..cards import console as readers
 from ..integrity.console import cases
-from ..lobby import console as room
-from ..models import Case
+from ..lobby import console as lobby
 from ..restores import console as restores
 from ..tables.console import floor, lists, tables
 
@@ -17,8 +16,8 @@ urlpatterns = [
     path("tables/odds/<slug:game>/", tables.odds_preview, name="odds"),
     path("tables/<id:table_id>/", tables.run_table, name="table"),
     path("tables/<id:table_id>/settings/", tables.table_settings, name="settings"),
-    path("tables/<id:table_id>/bars/", room.table_bars, name="bars"),
-    path("private-tables/", room.private_tables, name="private-tables"),
+    path("tables/<id:table_id>/bars/", lobby.table_bars, name="bars"),
+    path("private-tables/", lobby.private_tables, name="private-tables"),
     path("shift/", tables.shift, name="shift"),
     path("floor/", floor.floor, name="floor"),
     path("queue/", queue.queue, name="queue"),
@@ -33,5 +32,5 @@ urlpatterns = [
     path("seals/", books.seals, name="seals"),
     path("backups/", restores.backups, name="backups"),
     path("exports/", books.export, name="exports"),
-    *listing_routes([*lists.LISTS, (Case, cases.Cases)]),
+    *listing_routes(cases, lists, lobby),
 ]

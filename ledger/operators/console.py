@@ -221,6 +221,7 @@ def _credit_actions(user: User, found: Operator) -> dict[str, Action]:
 
 
 class WalletCalls(Listing):
+    model = WalletCall
     slug, heading, roles, dated_by = "wallet-calls", "Wallet calls", READERS, "created_at"
     search_help_text = "Either side's id, operator, player, table, amount or time"
     people, tables, numbers = ("player",), ("table_id",), ("round_id",)

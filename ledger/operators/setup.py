@@ -70,17 +70,17 @@ def find(name_or_id: str) -> Operator:
 def change(
     actor: User | None, operator: Operator, wallet_url: str, sites: Iterable[str], reason: str
 ) -> None:
-    """Calls that are pending go to the new URL."""
-    held, after = lock(operator), _addresses(wallet_url, sites)
-    before = {"wallet_url": held.wallet_url, "sites": held.sites}
+    """Change an operator's URLs. Pending calls go to the new wallet URL."""
+    locked, after = lock(operator), _addresses(wallet_url, sites)
+    before = {"wallet_url": locked.wallet_url, "sites": locked.sites}
     if after != before:
-        Operator.objects.filter(pk=held.pk).update(**after)
-        _log(actor, "change_operator", held, reason, before, after)
+        Operator.objects.filter(pk=locked.pk).update(**after)
+        _log(actor, "change_operator", locked, reason, before, after)
 
 
 @transaction.atomic
 def rotate(actor: User | None, operator: Operator, overlap: timedelta, reason: str) -> Credentials:
-    """Until the overlap ends, the old token works and calls bear the old signature as well."""
+    """Issue new credentials. During the overlap, the old token and signature are valid too."""
     ends = clock.now() + overlap
     lock(operator).keys.filter(Q(expires_at=None) | Q(expires_at__gt=ends)).update(expires_at=ends)
     hours = overlap // timedelta(hours=1)
@@ -90,8 +90,11 @@ def rotate(actor: User | None, operator: Operator, overlap: timedelta, reason: s
 
 @transaction.atomic
 def revoke(actor: User | None, operator: Operator, reason: str) -> Credentials:
-    """Rotate after a leak. All that the old token could have obtained ends with it: its players'
-    launches, tokens and sessions, and its replay links."""
+    """Rotate after a leak.
+
+    This also ends everything that the old token could have obtained: its players' launches, tokens
+    and sessions, and its replay links.
+    """
     made = rotate(actor, operator, timedelta(), reason)
     Operator.objects.filter(pk=operator.pk).update(revocations=F("revocations") + 1)
     operator.players.update(password=make_password(None))  # Each session is tied to the old one.
@@ -103,18 +106,18 @@ def revoke(actor: User | None, operator: Operator, reason: str) -> Credentials:
 def switch(actor: User | None, operator: Operator, on: bool, reason: str) -> None:
     """Off, its players finish their rounds and are stood up. What they are owed is still sent."""
     with transaction.atomic():
-        held = lock(operator)
-        accounts.lock_operator(held.pk)  # Seating a debit takes the same lock.
-        if held.active != on:
-            Operator.objects.filter(pk=held.pk).update(active=on)
-            held.players.update(operator_off=not on)
-            _log(actor, "switch_operator", held, reason, {"on": not on}, {"on": on})
-    for player in () if on else held.players.filter(pk__in=tables().present()):
+        locked = lock(operator)
+        accounts.lock_operator(locked.pk)  # Seating a debit takes the same lock.
+        if locked.active != on:
+            Operator.objects.filter(pk=locked.pk).update(active=on)
+            locked.players.update(operator_off=not on)
+            _log(actor, "switch_operator", locked, reason, {"on": not on}, {"on": on})
+    for player in () if on else locked.players.filter(pk__in=tables().present()):
         tables().review(player)
 
 
 def live_keys() -> QuerySet[OperatorKey]:
-    """Newest first."""
+    """Return the keys that have not expired, newest first."""
     live = Q(expires_at=None) | Q(expires_at__gt=clock.now())
     return OperatorKey.objects.filter(live).select_related("operator").order_by("-pk")
 

@@ -1,9 +1,10 @@
 from django.urls import path
 
-from ..books import console as lists
+from ..books import console as books
 from ..cage.corrections import console as corrections
 from ..cage.drawers import console as drawers
-from ..controls.console import policy
+from ..cage.payments import console as payments
+from ..controls.console import log, policy
 from ..operators import console as operators
 from ..users.console import people, players, staff
 from ..web.listing import listing_routes
@@ -22,5 +23,5 @@ urlpatterns = [
     path("staff/<id:user_id>/", staff.member, name="member"),
     path("operators/", operators.operators, name="operators"),
     path("operators/<id:operator_id>/", operators.operator, name="operator"),
-    *listing_routes(lists.LISTS),
+    *listing_routes(books, corrections, drawers, log, operators, payments, players),
 ]

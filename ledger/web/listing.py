@@ -7,6 +7,7 @@ downloads.
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from datetime import datetime
 from itertools import islice
+from types import ModuleType
 from typing import Any, ClassVar
 
 from django.contrib import admin, messages
@@ -121,6 +122,7 @@ class Rows(ChangeList):
 
 
 class Listing(admin.ModelAdmin):
+    model: type[Model]
     slug: str
     heading: str
     roles: Set[Role]
@@ -270,10 +272,11 @@ class Console(admin.AdminSite):
         return {}
 
 
-def listing_routes(lists: Iterable[tuple[type[Model], type[Listing]]]) -> list[URLPattern]:
-    routes = []
-    for model, listing in lists:
-        made, slug, guard = listing(model, Console()), listing.slug, allow(listing.roles)
+def listing_routes(*modules: ModuleType) -> list[URLPattern]:
+    """Return the routes of every `Listing` that these modules define."""
+    routes, names = [], {module.__name__ for module in modules}
+    for listing in (each for each in Listing.__subclasses__() if each.__module__ in names):
+        made, slug, guard = listing(listing.model, Console()), listing.slug, allow(listing.roles)
         routes.append(path(f"{slug}/", guard(made.changelist_view), name=slug))
         routes.append(path(f"{slug}/download/", guard(made.download), name=f"{slug}-download"))
     return routes

@@ -10,11 +10,10 @@ from django.utils import timezone
 
 from games.audit import seals
 from games.models import Round
-from games.tables.console import lists as floor_lists
-from ledger.books import console as cage_lists
 from ledger.core.days import ONE_DAY, calendar
 from ledger.models import Entry
 from ledger.users import tokens
+from ledger.web.listing import Listing
 from tests.support import cast
 
 from . import history, long_past, packs
@@ -96,7 +95,7 @@ def _a_days_work():
         yield f"report {name}", partial(staff.get, f"/api/v1/reports/{name}/", days)
     yield "close", partial(staff.get, f"/api/v1/closes/{today - ONE_DAY}/")
     yield "close, so far today", partial(staff.get, f"/api/v1/closes/{today}/")
-    for _, listing in (*cage_lists.LISTS, *floor_lists.LISTS):
+    for listing in Listing.__subclasses__():
         yield f"list {listing.slug}", partial(staff.get, f"/admin/{listing.slug}/")
     last = Round.objects.filter(table__name__startswith="Old").latest("pk")
     yesterday = dict.fromkeys(("first", "last"), today - ONE_DAY)

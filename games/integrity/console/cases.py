@@ -17,12 +17,13 @@ from ledger.core.tables import tables
 from ledger.models import LogLine, User
 from ledger.web.access import SignedIn, allow
 from ledger.web.columns import Column, Time
-from ledger.web.forms import Action, Form, Question, page_with_forms
+from ledger.web.forms import Action, Form, Question, form_for, page_with_forms
 from ledger.web.listing import Listing, one_of, only, to
 from ledger.web.searching import Term
 
 from ...models import Case, Suspect
 from .. import cases, losses, measures, traces
+from ..api import Measure, StaffReason, Verdict
 from ..cases import listed
 from . import pictures
 
@@ -39,14 +40,7 @@ _DEEDS = {
 }
 
 
-def _reason() -> forms.CharField:
-    return forms.CharField(max_length=500, help_text="For the staff log. No player sees it.")
-
-
-class MeasureForm(Form):
-    players = forms.TypedMultipleChoiceField(coerce=int, widget=forms.CheckboxSelectMultiple)
-    reason = _reason()
-
+class ChoosesPlayers(Form):
     def __init__(self, data: Any, case: Case, **options: Any) -> None:
         super().__init__(data, **options)
         players: Any = self.fields["players"]
@@ -55,16 +49,13 @@ class MeasureForm(Form):
         players.error_messages["required"] = "Choose a player."
 
 
-class UpholdForm(Form):
-    reason = _reason()
-
-
-class ClearForm(UpholdForm):
-    lift = forms.BooleanField(
-        label="Lift the holds, suspensions and separation that this case brought",
-        required=False,
-        initial=True,
-    )
+MeasureForm = form_for(
+    Measure,
+    ChoosesPlayers,
+    players=forms.TypedMultipleChoiceField(coerce=int, widget=forms.CheckboxSelectMultiple),
+)
+ClearForm = form_for(Verdict, outcome=None, players=None)
+UpholdForm = form_for(StaffReason)
 
 
 @allow(READERS)
@@ -188,6 +179,7 @@ def _verdicts(supervisor: User, case: Case) -> dict[str, Action]:
 
 
 class Cases(Listing):
+    model = Case
     slug, heading, roles, dated_by = "cases", "Cases", READERS, "opened_at"
     search_help_text = "Case number, player, supervisor, words or time"
     people, numbers, texts = ("closed_by",), ("pk",), ("summary", "reason")

@@ -5,8 +5,8 @@ from typing import Any
 from rest_framework import serializers
 
 from ledger.core.roles import DEALERS, EVERYONE, PLAYERS, READERS
-from ledger.web.fields import Body, Flag, Paging, Text, optional_text, page_of, query_id, shape
-from ledger.web.operations import Call, operation, page
+from ledger.web.fields import Body, Flag, Paging, Text, optional_text, query_id, shape
+from ledger.web.operations import Call, list_operation, operation
 
 from ...models import ChatMessage
 from .. import chat
@@ -73,8 +73,7 @@ def mute_player(call: Call) -> Any:
     return {"muted": chat.muted_by(call.user)}
 
 
-@operation(READERS, ChatQuery, page_of(Message))
+@list_operation(READERS, Message, ChatQuery)
 def list_messages(call: Call) -> Any:
     """All that has been said at the tables"""
-    wanted = {name: call.data[name] for name in ("table", "author") if name in call.data}
-    return page(ChatMessage.objects.filter(**wanted).select_related("author"), call.data, Message)
+    return ChatMessage.objects.select_related("author")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet, TextField
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.urls import reverse
 
@@ -17,7 +17,7 @@ from ledger.web.listing import Listing, one_of, only, to
 from ledger.web.searching import Term
 
 from ...filters import game_title
-from ...models import ChatMessage, Round, Seat, Table, Wager
+from ...models import Round, Seat, Table, Wager
 from ...rules.registry import GAMES
 
 _GAMES = {key: game.title for key, game in GAMES.items()}
@@ -31,6 +31,7 @@ def _games(term: Term) -> list[str]:
 
 
 class Tables(Listing):
+    model = Table
     slug, heading, roles = "tables", "All tables", DEALERS | READERS
     search_help_text = "Table name or number, game or dealer"
     people, numbers = ("dealer",), ("pk",)
@@ -63,6 +64,7 @@ def _address(shown: Round) -> str:
 
 
 class Rounds(Listing):
+    model = Round
     slug, heading, roles, dated_by = "rounds", "Rounds", DEALERS | READERS, "ended_at"
     search_help_text = "Round number, player, table, dealer, or a time such as 2026-01-31 21:45"
     staff, tables, numbers = ("dealer",), ("table",), ("pk",)
@@ -92,7 +94,7 @@ class Rounds(Listing):
     )
 
     def rows(self, reader: User) -> QuerySet[Any]:
-        """A dealer gets those that they dealt."""
+        """A dealer sees only the rounds that they dealt."""
         dealt = Round.objects.exclude(status=Round.Status.UNPLAYED)
         dealt = dealt.alias(seats_text=Cast("seats", TextField()))
         return dealt if reader.roles & READERS else dealt.filter(dealer=reader)
@@ -117,13 +119,14 @@ class Rounds(Listing):
         yield from super().matches(term)
         yield Q(game__in=_games(term))
         if people := term.people:
-            # One who passed has no wager, and is named only among the round's seats.
+            # A player who passed has no wager, so search the round's seats.
             sat_at = Seat.objects.filter(player__in=people).values("table")
             ids = "|".join(map(str, people))
             yield Q(table__in=sat_at, seats_text__regex=f'"player": ?({ids})[,}}]')
 
 
 class Wagers(Listing):
+    model = Wager
     slug, heading, roles, dated_by = "wagers", "Wagers", READERS, "ended_at"
     search_help_text = "Player, round number, table, dealer, amount or time"
     people, staff, tables = ("player",), ("round__dealer",), ("round__table",)
@@ -163,27 +166,3 @@ class Wagers(Listing):
         yield from super().matches(term)
         yield Q(round__game__in=_games(term))
         yield Q(outcome__in=[name for name in _OUTCOMES if term.text.lower() in name])
-
-
-class Chat(Listing):
-    slug, heading, roles, dated_by = "chat", "Chat", READERS, "at"
-    search_help_text = "Player, dealer, table, words or time"
-    people, tables, texts = ("author",), ("table",), ("text",)
-    list_filter = (only("table", "table"),)
-    list_select_related = ("author", "table")
-    list_display = (
-        Time("Time", "at"),
-        Column(
-            "Table", lambda said: said.table.name, "table__name", link=to("admin:table", "table_id")
-        ),
-        Column("Who", "author", "author__username"),
-        Column("Message", "text"),
-    )
-
-
-LISTS: list[tuple[type[Model], type[Listing]]] = [
-    (Table, Tables),
-    (Round, Rounds),
-    (Wager, Wagers),
-    (ChatMessage, Chat),
-]

@@ -1,5 +1,7 @@
 """A dealer's pages."""
 
+from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -8,13 +10,16 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import capfirst
 
 from ledger.books import house
+from ledger.controls import approvals, restrictions
+from ledger.controls.restrictions import STOPPED_BY, Activity
 from ledger.core import clock
 from ledger.core.days import Period
 from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, Role
-from ledger.models import House, User
+from ledger.models import Alert, House, Request, User
 from ledger.users.staff import holding
 from ledger.web.access import SignedIn, allow
 from ledger.web.editing import EditForm, editing
@@ -22,7 +27,8 @@ from ledger.web.forms import Action, DaysForm, Form, Question, form_field, page_
 from ledger.web.reports import wants_workbook, workbook
 
 from ...audit.reports import revenue, sections
-from ...models import Table
+from ...cards import shoes
+from ...models import Replacement, Table, VoidRequest
 from ...rules.fairness.proof import deal_rules
 from ...rules.registry import GAMES
 from ..api.dealing import NewTable
@@ -30,7 +36,8 @@ from ..engine import view
 from ..staff import orders, setup
 from ..terms_form import TermsForm
 from ..video import with_stream
-from . import notices
+
+ANSWER_SHOWN = timedelta(minutes=2)
 
 
 class TableForm(EditForm, TermsForm):
@@ -175,7 +182,7 @@ def run_table(request: SignedIn, table_id: int) -> HttpResponse:
         "table": table,
         "may_deal": bool(request.user.roles & DEALERS),
         "dealers": holding(DEALERS).exclude(pk=table.dealer_id or 0),
-        "notices": list(notices.for_staff(table)),
+        "notices": list(_notices(table)),
         "deal_rules": deal_rules(table.rules) if table.by_hand else None,
         "may_practise": table.by_hand and house.current().is_demo,
     }
@@ -202,3 +209,34 @@ def shift(request: SignedIn) -> HttpResponseBase:
         "section": found[0],
     }
     return render(request, "console/reports/shift.html", context)
+
+
+def _notices(table: Table) -> Iterator[tuple[str, str]]:
+    """Yield the tone and text of each notice that staff see above a table."""
+    if table.host:
+        yield "", f"This is a private table, hosted by {table.host}. It needs no dealer."
+    elif table.dealer_id is None and table.status != Table.Status.CLOSED:
+        yield "bad", "This table has no dealer. Take it over, or ask a supervisor to name one."
+    if table.status != Table.Status.CLOSED and shoes.lacks_reader(table):
+        yield "bad", shoes.NO_READER
+    for model in (VoidRequest, Replacement):
+        if request := model.objects.filter(round=table.round_id or 0).order_by("pk").last():
+            yield _about(request)
+    call = Alert.objects.filter(kind="call", table_id=table.pk).order_by("pk").last()
+    if call and call.resolved_at is None:
+        yield "good", "A supervisor has been called."
+    elif call and call.resolved_at and clock.now() - call.resolved_at < ANSWER_SHOWN:
+        yield "", f"{call.resolved_by} answered the call: {call.resolution}"
+    seated = dict(table.seats.filter(left_at=None).values_list("player", "player__username"))
+    for player_id, found in restrictions.of_each(seated).items():
+        # A hold stops no play, and a dealer has no need to know of it.
+        if found := [each for each in found if each.code in STOPPED_BY[Activity.STAY]]:
+            why = restrictions.summary(found)
+            yield "bad", f"{seated[player_id]} leaves when this round ends: {why}."
+
+
+def _about(request: Request) -> tuple[str, str]:
+    if request.is_waiting:
+        asked = f"{request.asked_by} asked for {approvals.describe(request)}: “{request.reason}”."
+        return "", f"{asked} A supervisor must now approve it. Play goes on unless it is paused."
+    return "good" if request.is_approved else "bad", capfirst(approvals.outcome(request))

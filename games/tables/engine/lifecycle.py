@@ -97,7 +97,7 @@ def pause_if_unloadable(state: TableState) -> None:
     running = table.status in (Table.Status.OPEN, Table.Status.PAUSED)
     if isinstance(rules, Unloadable) and running and not table.fault:
         advice = f"Its rules do not load: {rules.cause}. Void any round, and mend or close it."
-        pause_for_fault(table, "Unloadable", state.now, advice)
+        pause_for_fault(table, "its game or terms no longer load", state.now, advice)
 
 
 def end_pause(table: Table, status: Table.Status) -> None:

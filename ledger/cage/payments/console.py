@@ -1,19 +1,23 @@
 """Withdrawals that were set aside: their forms on other pages, and their list."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from ...books.accounts import CAGE
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
-from ...models import Entry, User, Withdrawal
+from ...models import Account, Entry, Method, User, Withdrawal
 from ...web.access import SignedIn
 from ...web.columns import Column, Money, Time
 from ...web.forms import Action, ItemForm, Question
 from ...web.listing import Listing, one_of, only, to
+from ...web.searching import Term
 from . import cashier, withdrawals
 
 
@@ -81,6 +85,7 @@ def putting_back(staff: User) -> dict[str, Action]:
 
 
 class Payouts(Listing):
+    model = Withdrawal
     slug, heading, roles = "withdrawals", "Payouts set aside", CASHIERS | READERS
     dated_by, search_help_text = "asked_at", "Number, player, member of staff, amount or time"
     people, numbers = ("player", "asked_by", "approved_by", "ended_by"), ("pk",)
@@ -104,3 +109,42 @@ class Payouts(Listing):
 
     def rows(self, reader: User) -> QuerySet[Any]:
         return withdrawals.every()
+
+
+class Receipts(Listing):
+    model = Entry
+    slug, heading, roles, dated_by = "receipts", "Receipts", CASHIERS | READERS, "at"
+    search_help_text = "Receipt number, player, cashier, amount, reference or time"
+    people, numbers = ("transfer__player", "transfer__actor"), ("sequence",)
+    amounts, texts = ("amount",), ("transfer__kind", "transfer__reason", "payment_reference")
+    ordering = ("-at", "-sequence")
+    list_filter = (
+        one_of("transfer__kind", {"deposit": "Deposit", "withdrawal": "Withdrawal"}),
+        one_of("method", {way: way.capitalize() for way in Method.values}),
+        only("shift", "shift"),
+        only("player", "transfer__player"),
+    )
+    list_display = (
+        Column("Receipt", cashier.reference, "sequence", link=to("admin:receipt", "sequence")),
+        Time("Time", "at"),
+        Column("Kind", lambda entry: entry.transfer.get_kind_display()),
+        Column("Player", "transfer.player"),
+        Money("Amount", "transfer.amount", "transfer__amount"),
+        Column("Cashier", "transfer.actor"),
+        Column("Note", "transfer.reason"),
+        Column("Method", lambda entry: entry.method.capitalize()),
+        Column("Reference", "payment_reference"),
+        Column("Shift", "shift"),
+    )
+
+    def rows(self, reader: User) -> QuerySet[Any]:
+        """Filter by the account's id too, so that the database uses the index that sorts them."""
+        return cashier.receipts().filter(account=Account.objects.get(name=CAGE))
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        # Excluding play saves a scan of every transfer.
+        outside_play = Q() if term.span or term.number else Q(transfer__round_id=None)
+        yield from (outside_play & each for each in super().matches(term))
+        if found := re.fullmatch(r"([0-9]{1,15})/[0-9-]+", term.text):
+            numbered = cashier.receipts().filter(sequence=found[1])
+            yield Q(pk__in=[each.pk for each in numbered if cashier.reference(each) == term.text])

@@ -134,6 +134,7 @@ def _who(line: LogLine) -> object:
 
 
 class StaffLog(Listing):
+    model = LogLine
     slug, heading, roles, dated_by = "log", "Staff log", READERS, "at"
     search_help_text = "Member of staff, player, table, round, action, reason or time"
     people, texts = ("actor",), ("action", "reason", "after__note")

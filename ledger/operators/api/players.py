@@ -1,4 +1,4 @@
-"""What an operator asks of the house. Every query starts from the caller's own rows."""
+"""An operator's API. Every query is limited to the caller's own rows."""
 
 import re
 from collections.abc import Sequence

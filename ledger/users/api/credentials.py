@@ -39,8 +39,12 @@ class Credentials(Body):
     recovery_code = optional_text(authenticators.LONGEST_CODE)
 
 
-class NewToken(Credentials):
-    name = Text(60, default="API", help_text="What the token is for.")
+class TokenName(Body):
+    name = Text(60, default="API", label=_("What is it for?"), help_text="What the token is for.")
+
+
+class NewToken(Credentials, TokenName):
+    pass
 
 
 class NewPassword(Credentials):

@@ -2,24 +2,31 @@
 
 from typing import Any
 
+from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
 from ...core import clock
 from ...core.roles import PLAYERS
 from ...models import Limit, User
-from ...web.fields import Body, Flag, Whole
+from ...web.fields import Amount, Body, Choice, Flag, Whole
 from ...web.operations import Call, operation
 from .. import exclusions, limits
 from .me import Me
 
 
 class WhichLimit(Body):
-    kind = serializers.ChoiceField(Limit.Kind.values)
-    period = serializers.ChoiceField(Limit.Period.values)
+    kind = Choice({"deposit": _("Deposit"), "loss": _("Loss")}, label=_("Limit on"))
+    period = Choice({"day": _("Day"), "week": _("Week"), "month": _("Month")}, label=_("Each"))
 
 
 class NewLimit(WhichLimit):
-    amount = Whole(0, allow_null=True, help_text="Null lifts the limit.")
+    amount = Amount(
+        0,
+        allow_null=True,
+        label=_("Amount"),
+        hint=_("Leave it empty to lift the limit."),
+        help_text="Null lifts the limit.",
+    )
 
 
 class StayAway(Body):
@@ -28,7 +35,7 @@ class StayAway(Body):
 
 
 class Reminder(Body):
-    minutes = Whole(0, 24 * 60, help_text="0 turns the reminder off.")
+    minutes = Whole(0, 24 * 60, label=_("Minutes between reminders"), hint=_("0: never."))
 
 
 class LimitRow(serializers.ModelSerializer):

@@ -16,7 +16,7 @@ from ...models import Alert, Entry, User, WalletCall
 from ...operators import wallet
 from ...web import downloads
 from ...web.fields import Days, Paging, page_of, period_of, shape
-from ...web.operations import Call, operation, page
+from ...web.operations import Call, list_operation, operation, page
 
 
 class StatementQuery(Days, Paging):
@@ -159,7 +159,7 @@ def download_statement(call: Call) -> Any:
     return downloads.statement_csv(call.user.pk, period_of(call.data))
 
 
-@operation(PLAYERS, Paging, page_of(MyDispute))
+@list_operation(PLAYERS, MyDispute)
 def list_disputes(call: Call) -> Any:
     """Your disputes and their answers. Opening a round sets its answers' `read_at`"""
-    return page(oversight.disputes_of(call.user), call.data, MyDispute)
+    return oversight.disputes_of(call.user)

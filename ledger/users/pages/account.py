@@ -18,41 +18,34 @@ from ...core import clock
 from ...core.languages import say
 from ...core.roles import EVERYONE, PLAYERS
 from ...web.access import SignedIn, allow
-from ...web.forms import Action, DaysForm, Form, MoneyField, movements, page_with_forms
+from ...web.fields import Choice
+from ...web.forms import (
+    Action,
+    DaysForm,
+    Form,
+    IdField,
+    form_field,
+    form_for,
+    movements,
+    page_with_forms,
+)
 from .. import exclusions, limits, sessions, tokens
-
-
-class TokenForm(Form):
-    name = forms.CharField(label=_("What is it for?"), max_length=60)
+from ..api.credentials import TokenName
+from ..api.limits import NewLimit, Reminder, WhichLimit
 
 
 class RevokeForm(Form):
-    token_id = forms.IntegerField(min_value=1, max_value=10**15)
+    token_id = IdField()
 
 
 class SessionForm(Form):
-    session_id = forms.IntegerField(min_value=1, max_value=10**15)
+    session_id = IdField()
 
 
-class WhichLimitForm(Form):
-    kind = forms.ChoiceField(
-        label=_("Limit on"), choices={"deposit": _("Deposit"), "loss": _("Loss")}
-    )
-    period = forms.ChoiceField(
-        label=_("Each"), choices={"day": _("Day"), "week": _("Week"), "month": _("Month")}
-    )
-
-
-class LimitForm(WhichLimitForm):
-    amount = MoneyField(
-        label=_("Amount"), least=0, required=False, help_text=_("Leave it empty to lift the limit.")
-    )
-
-
-class LossLimitForm(LimitForm):
-    """For an operator's player, who deposits there."""
-
-    kind = forms.ChoiceField(label=_("Limit on"), choices={"loss": _("Loss")})
+# For a player who makes no deposits here.
+LossLimitForm = form_for(
+    NewLimit, kind=form_field(Choice({"loss": _("Loss")}, label=_("Limit on")))
+)
 
 
 def _lengths(choices: dict[int, Any]) -> forms.TypedChoiceField:
@@ -76,15 +69,6 @@ class ExclusionForm(Form):
     sure = forms.BooleanField(label=_("I understand that nobody can undo this"))
 
 
-class ReminderForm(Form):
-    minutes = forms.IntegerField(
-        label=_("Minutes between reminders"),
-        min_value=0,
-        max_value=24 * 60,
-        help_text=_("0: never."),
-    )
-
-
 @allow(EVERYONE)
 def security(request: SignedIn) -> HttpResponse:
     user = request.user
@@ -103,7 +87,7 @@ def security(request: SignedIn) -> HttpResponse:
 
     sessions.keep_listed(request)
     actions = {
-        "token": Action(TokenForm, lambda name: {"secret": tokens.issue(user, name)[1]}),
+        "token": Action(TokenName, lambda name: {"secret": tokens.issue(user, name)[1]}),
         "revoke": Action(RevokeForm, revoke),
         "end_session": Action(SessionForm, end_session),
         "end_others": Action(Form, end_others),
@@ -133,15 +117,15 @@ def safer_play(request: SignedIn) -> HttpResponse:
     def away(exclude: bool, days: int, sure: bool) -> str:
         return exclusions.stay_away(user, days, exclude=exclude)
 
-    limit_form = LossLimitForm if user.operator_id or settings.CASINO_PLAY_CHIPS else LimitForm
+    limit_form = LossLimitForm if user.operator_id or settings.CASINO_PLAY_CHIPS else NewLimit
     reminder = {"initial": {"minutes": user.reminder_minutes}}
     actions = {
         "limit": Action(limit_form, partial(limits.set_limit, user)),
-        "confirm": Action(WhichLimitForm, partial(limits.confirm_limit, user)),
-        "cancel": Action(WhichLimitForm, partial(limits.cancel_change, user)),
+        "confirm": Action(WhichLimit, partial(limits.confirm_limit, user)),
+        "cancel": Action(WhichLimit, partial(limits.cancel_change, user)),
         "pause": Action(BreakForm, partial(away, False)),
         "exclude": Action(ExclusionForm, partial(away, True)),
-        "remind": Action(ReminderForm, partial(limits.set_reminder, user), reminder),
+        "remind": Action(Reminder, partial(limits.set_reminder, user), reminder),
     }
     held = [
         (limit, max(limits.used(limit, now), 0)) for limit in user.limits.order_by("kind", "pk")
