@@ -1,4 +1,4 @@
-"""One queue of all that waits for a supervisor."""
+"""The Queue, which shows supervisors every request, case and alert that waits for them."""
 
 from typing import Any
 
@@ -7,35 +7,48 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 
 from ledger.books import house
-from ledger.cage.corrections.console import approving_as_debt
+from ledger.cage.corrections import disputes
 from ledger.controls import approvals, oversight
 from ledger.controls.console.approvals import deciding, panels
 from ledger.core.models import get_or_missing
-from ledger.core.refusals import Refusal
+from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import DEALERS, SUPERVISORS
 from ledger.models import Alert, User
 from ledger.users.staff import holding
 from ledger.web.access import SignedIn, allow
-from ledger.web.forms import Action, Form, page_with_forms
+from ledger.web.fields import Choice, Reason
+from ledger.web.forms import Action, ItemForm, form_for, page_with_forms
 
-from .integrity import cases, measures
+from .integrity import cases
 from .models import Case, table_name
 from .tables.staff import dealers, orders
 
 
-class ItemForm(Form):
-    item = forms.IntegerField(min_value=1, max_value=10**15)
-    reason = forms.CharField(max_length=500, required=False)
+class Resolution(Reason):
+    outcome = Choice(
+        dict(Alert.Outcome.choices), "Choose", default="", help_text="Required for a dispute."
+    )
 
 
-class AnswerForm(ItemForm):
-    # How long the alert's message was on the page. More may be added to it.
-    read = forms.IntegerField(required=False)
-    outcome = forms.ChoiceField(choices=Alert.Outcome, required=False)
+# `read` is the length of the alert's message as the page showed it, since more can be added.
+AnswerForm = form_for(Resolution, ItemForm, read=forms.IntegerField(required=False))
 
 
 class SuccessorForm(ItemForm):
+    reason = forms.CharField(max_length=500, required=False)
     dealer = forms.CharField(max_length=150)
+
+
+def resolve_alert(supervisor: User, alert_id: int, reason: str, outcome: str = "") -> Alert:
+    """Close an alert or answer a dispute. A case's alert closes only with its case."""
+    alert = _find_alert(alert_id)
+    if alert.kind == "dispute":
+        return disputes.answer(supervisor, alert_id, outcome, reason)
+    if outcome:
+        raise Invalid("not_a_dispute", "Only a dispute is upheld or rejected.")
+    if case := cases.still_open().filter(alert=alert_id).first():
+        raise Refusal("case_open", f"This alert closes when case {case.pk} is cleared or upheld.")
+    return oversight.resolve_alert(supervisor, alert_id, reason)
 
 
 def count() -> int:
@@ -47,12 +60,10 @@ def _cases_and_alerts() -> dict[str, QuerySet[Any]]:
     alerts = Alert.objects.filter(resolved_at=None, case=None).select_related("raised_by")
     open_cases = cases.still_open().defer("findings")
     return {
-        # Apart, so that no run of large wins can push a cheat off the page.
+        # Listed separately, so that many large wins cannot push a collusion case off the page.
         "collusions": open_cases.filter(kind=Case.Kind.COLLUSION),
         "reviews": open_cases.exclude(kind=Case.Kind.COLLUSION),
-        "alerts": alerts.annotate(
-            table_name=table_name("table_id"), likely=oversight.likely_outcome()
-        ),
+        "alerts": alerts.annotate(table_name=table_name("table_id")),
     }
 
 
@@ -61,16 +72,13 @@ def queue(request: SignedIn) -> HttpResponse:
     user = request.user
 
     def reassign(item: int, reason: str, dealer: str) -> str:
-        table_id = get_or_missing(
-            Alert.objects.filter(kind=dealers.ALERT).filter(pk=item), "alert"
-        ).table_id
+        table_id = _find_alert(item, kind=dealers.ALERT).table_id
         order = orders.Order(user, reason, dealer=dealer, seen_dealer="")
-        table = orders.act(table_id or 0, "hand-over", order).public
+        table = orders.act(table_id, "hand-over", order).public
         return f"You gave {table['name']} to {table['dealer']}."
 
     actions = {
         "decide": deciding(user),
-        "as_debt": approving_as_debt(user),
         "alert": Action(AnswerForm, lambda **sent: _answer(user, **sent)),
         "successor": Action(SuccessorForm, reassign),
     }
@@ -84,19 +92,20 @@ def queue(request: SignedIn) -> HttpResponse:
     return page_with_forms(request, "console/queue/queue.html", actions, context | extra)
 
 
+def _find_alert(alert_id: int, **where: str) -> Any:
+    named = Alert.objects.annotate(table_name=table_name("table_id"))
+    return get_or_missing(named.filter(pk=alert_id, **where), "alert")
+
+
 def _answer(user: User, item: int, reason: str, read: int | None, outcome: str) -> str:
-    alert = get_or_missing(
-        Alert.objects.annotate(table_name=table_name("table_id")).filter(pk=item), "alert"
-    )
+    alert = _find_alert(item)
     about = f"round {alert.round_id}" if alert.round_id else alert.table_name or "the house"
     about = str(User.objects.get(pk=alert.about_user)) if alert.about_user else about
     if alert.resolved_at is None and read not in (None, len(alert.message)):
         raise Refusal("changed_meanwhile", f"More has been said about {about}. Read it first.")
-    closed = measures.resolve_alert(user, item, reason, "" if alert.resolved_at else outcome)
-    if (closed.resolved_by, closed.resolution) != (user, reason) or outcome not in (
-        "",
-        closed.outcome,
-    ):
+    closed = resolve_alert(user, item, reason, "" if alert.resolved_at else outcome)
+    is_own_answer = (closed.resolved_by, closed.resolution) == (user, reason)
+    if not is_own_answer or outcome not in ("", closed.outcome):
         first = f"{closed.resolved_by or 'The house'} had already closed the alert about {about}"
         raise Refusal("already_decided", f"{first}: “{closed.resolution}”. Yours was not saved.")
     ended = f" It was {closed.outcome}." if closed.outcome else ""

@@ -9,10 +9,11 @@ from django.db.models import QuerySet
 
 from ledger.books import accounts
 from ledger.cage.corrections import corrections
+from ledger.cage.corrections.models import Line
 from ledger.controls import holds, oversight, persons
 from ledger.core import clock
 from ledger.core.refusals import Invalid, Refusal
-from ledger.models import Alert, Cause, Correction, LogLine, User
+from ledger.models import Cause, Correction, User
 
 from ..lobby import bars
 from ..models import Case, Separation, Table
@@ -77,7 +78,7 @@ def repay(
     concerned = losses.Money(case).concerned
     if strangers := amounts.keys() - concerned.keys():
         raise Invalid("bad_players", f"Player {min(strangers)} had no part in case {case.pk}.")
-    lines = [corrections.Line(concerned[player], amount) for player, amount in amounts.items()]
+    lines = [Line(concerned[player], amount) for player, amount in amounts.items()]
     return corrections.propose(supervisor, case.subject, lines, reason, key, note)
 
 
@@ -119,16 +120,6 @@ def close(
     _log(supervisor, action, case, reason, case.players, found=case.summary, rounds=rounds)
     oversight.resolve_alert(supervisor, case.alert_id or 0, reason)
     return case
-
-
-def resolve_alert(supervisor: User, alert_id: int, reason: str, outcome: str = "") -> Alert:
-    """Closing a case's alert closes the case, and lifts nothing: it is upheld if anything was done
-    about it, and is otherwise cleared."""
-    case = cases.still_open().filter(alert=alert_id).first()
-    if case and not outcome:
-        acted = LogLine.objects.filter(subject=case.subject).exists()
-        close(supervisor, case.pk, Status.UPHELD if acted else Status.CLEARED, reason, lift=False)
-    return oversight.resolve_alert(supervisor, alert_id, reason, outcome)
 
 
 def separations(players: Collection[User]) -> QuerySet[Separation]:

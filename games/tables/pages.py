@@ -5,12 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from ledger.cage.corrections import console as correcting
-from ledger.cage.corrections import debts
 from ledger.controls import oversight, restrictions
 from ledger.core.languages import say
 from ledger.core.money import show_money
 from ledger.core.roles import CASHIERS, DEALERS, EVERYONE, PLAYERS, READERS, Role
-from ledger.models import Adjustment, Alert
+from ledger.models import Adjustment, Alert, Debt
 from ledger.web.access import SignedIn, allow, public
 from ledger.web.forms import Action, ReasonForm, page_with_forms, paged
 
@@ -93,7 +92,9 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
         "is_reader": bool(user.roles & READERS),
     }
     actions = {"dispute": Action(ReasonForm, dispute)} if Role.PLAYER in user.roles else {}
-    owed = debts.outstanding().filter(round_id=round_id).select_related("player").order_by("pk")
+    owed = (
+        Debt.objects.outstanding().filter(round_id=round_id).select_related("player").order_by("pk")
+    )
     context["debts"] = owed if user.roles & (READERS | CASHIERS) else owed.filter(player=user)
     if user.roles & READERS:
         context["proposals"] = correcting.of_round(round_id)

@@ -195,3 +195,10 @@ class AwaitedRequest(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=20)
     request_id = models.BigIntegerField()
+
+
+class StaffMessage(models.Model):
+    """Shown once to a member of staff, on the next console page that they open."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    text = models.TextField()

@@ -5,14 +5,13 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models import QuerySet, TextField, Value
 from django.db.models.functions import Concat
 
 from ..core import clock
 from ..core.languages import say
-from ..core.models import get_or_missing
 from ..core.refusals import Invalid, Refusal
-from ..models import Adjustment, Alert, CorrectionLine, LogLine, User
+from ..models import Alert, LogLine, User
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +32,7 @@ def log(
     *,
     at: datetime | None = None,
 ) -> None:
-    """Call this in the transaction that does the deed, so that both happen or neither."""
+    """Write to the staff log. Call this in the action's transaction, so both commit or neither."""
     LogLine.objects.create(
         at=at or clock.now(),
         actor=actor,
@@ -46,7 +45,7 @@ def log(
 
 
 def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:
-    """Put something in the supervisors' queue, unless it is waiting there already."""
+    """Raise an alert in the Queue, unless one of this kind is already open for the subject."""
     details = {"message": message, "raised_at": clock.now(), **about}
     found, new = Alert.objects.get_or_create(
         kind=kind, subject=subject, resolved_at=None, defaults=details
@@ -54,7 +53,7 @@ def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:
     if new:
         logger.warning("alert %s: %s", kind, subject)
     elif about.get("raised_by") and message not in found.message:
-        # A person has more to say, and none of it may be lost.
+        # Append what a person adds to their open alert, so that none of it is lost.
         if len(found.message) > 5000:
             raise Refusal("already_raised", say("This is already waiting for a supervisor."))
         Alert.objects.filter(pk=found.pk).update(
@@ -71,36 +70,19 @@ def withdraw_alert(kind: str, subject: str, why: str) -> None:
 
 
 @transaction.atomic
-def resolve_alert(supervisor: User, alert_id: int, resolution: str, outcome: str = "") -> Alert:
-    """A dispute that is given no outcome takes its `likely_outcome`."""
-    found = get_or_missing(
-        Alert.objects.select_for_update(no_key=True).filter(pk=alert_id), "alert"
-    )
-    if outcome and found.kind != "dispute":
-        raise Invalid("not_a_dispute", "Only a dispute is upheld or rejected.")
-    if found.resolved_at and outcome not in ("", found.outcome):
-        ended = f"{found.outcome or 'answered'}, by {found.resolved_by}"
-        raise Refusal("already_decided", f"Nothing was done: that dispute is already {ended}.")
-    if found.resolved_at is None:
-        found.resolution = need_reason(resolution)
-        found.resolved_by, found.resolved_at = supervisor, clock.now()
-        after: dict[str, Any] = {"open": False}
-        if found.kind == "dispute":
-            likely = Alert.objects.filter(pk=found.pk).values_list(likely_outcome(), flat=True)
-            found.outcome = after["outcome"] = outcome or likely.get()
-        found.save()
-        change = {"open": True}, after
-        log(supervisor, f"resolve_{found.kind}", f"alert:{found.pk}", found.resolution, *change)
-    return found
+def resolve_alert(supervisor: User, alert_id: int, resolution: str) -> Alert:
+    """Close an alert, unless it is closed already. A dispute is closed by `disputes.answer`."""
+    found = Alert.objects.select_for_update(no_key=True).get(pk=alert_id)
+    return found if found.resolved_at else close_alert(supervisor, found, resolution)
 
 
-def likely_outcome() -> Case:
-    """Of a dispute: upheld if its player has been given something for that round, or is to be."""
-    gain = Q(player=OuterRef("raised_by"), round_id=OuterRef("round_id"), amount__gt=0)
-    adjusted = Exists(Adjustment.objects.filter(gain).exclude(status="rejected"))
-    proposed = Exists(CorrectionLine.objects.filter(gain, correction__status="pending"))
-    upheld = When(adjusted | proposed, then=Value(Alert.Outcome.UPHELD.value))
-    return Case(upheld, default=Value(Alert.Outcome.REJECTED.value))
+def close_alert(supervisor: User, locked: Alert, resolution: str, outcome: str = "") -> Alert:
+    locked.resolution, locked.outcome = need_reason(resolution), outcome
+    locked.resolved_by, locked.resolved_at, locked.read_at = supervisor, clock.now(), None
+    locked.save()
+    change = {"open": True}, {"open": False} | ({"outcome": outcome} if outcome else {})
+    log(supervisor, f"resolve_{locked.kind}", f"alert:{locked.pk}", locked.resolution, *change)
+    return locked
 
 
 def disputes_of(player: User) -> QuerySet[Alert]:

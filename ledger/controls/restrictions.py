@@ -14,7 +14,7 @@ from ..core import clock
 from ..core.languages import mark, say
 from ..core.refusals import Forbidden, Refusal
 from ..core.tables import Restriction, tables
-from ..models import User
+from ..models import Debt, User
 from ..users import exclusions, identities
 from . import holds
 
@@ -33,16 +33,17 @@ class Activity(Enum):
 
 # Restrictions, by their error codes.
 _AT_TABLE = {"barred", "table_unavailable"}
-_HOLD = {"funds_held"}
+_HOLD, _DEBT = {"funds_held"}, {"debt_first"}
 _ACCOUNT = {"suspended", "player_barred", "operator_off", "excluded", "on_break"}
 _IDENTITY = {"under_age", "duplicate_person", "identity_needed"}
 
 STOPPED_BY = {
     Activity.DEPOSIT: _ACCOUNT | _IDENTITY,
-    Activity.WITHDRAW: _HOLD,
-    Activity.SIT: _ACCOUNT | _IDENTITY | _AT_TABLE | _HOLD,
-    Activity.TOP_UP: _ACCOUNT | _IDENTITY | _AT_TABLE | _HOLD,
-    Activity.STAY: _ACCOUNT | _IDENTITY | _AT_TABLE,
+    Activity.WITHDRAW: _HOLD | _DEBT,
+    Activity.SIT: _ACCOUNT | _IDENTITY | _AT_TABLE | _HOLD | _DEBT,
+    Activity.TOP_UP: _ACCOUNT | _IDENTITY | _AT_TABLE | _HOLD | _DEBT,
+    # Otherwise a debtor could lose their chips to a friend.
+    Activity.STAY: _ACCOUNT | _IDENTITY | _AT_TABLE | _DEBT,
     # A move must make no query. The restrictions that stop STAY stand the player up instead.
     Activity.BET: _ACCOUNT,
     Activity.CHAT: _ACCOUNT | _AT_TABLE,
@@ -60,6 +61,7 @@ MESSAGES = {
 }
 _LABELS = {
     "funds_held": "funds on hold",
+    "debt_first": "in debt",
     "player_barred": "barred by operator",
     "duplicate_person": "duplicate account",
     "identity_needed": "identity unreadable",
@@ -78,7 +80,7 @@ def require_allowed(
     Before moving money, take the wallet's lock first, so that no new restriction can be missed.
     """
     if found := stopping(player, activity, table_id):
-        refusal = Refusal if found.code == "duplicate_person" else Forbidden
+        refusal = Refusal if found.code in ("duplicate_person", "debt_first") else Forbidden
         raise refusal(found.code, found.for_staff if for_staff else found.for_player)
 
 
@@ -106,7 +108,10 @@ def of(player: User) -> list[Restriction]:
 def of_each(player_ids: Iterable[int]) -> dict[int, list[Restriction]]:
     """List the restrictions of many players, freshly read in a fixed number of queries."""
     players = User.objects.filter(pk__in=player_ids).select_related("operator", "identity__person")
-    players = players.annotate(held=Exists(holds.standing().filter(player=OuterRef("pk"))))
+    players = players.annotate(
+        held=Exists(holds.standing().filter(player=OuterRef("pk"))),
+        in_debt=Exists(Debt.objects.due().filter(player=OuterRef("pk"))),
+    )
     refused, now = identities.refusals(players), clock.now()
     found: dict[int, list[Restriction]] = {player.pk: [] for player in players}
     for player in players:
@@ -120,6 +125,10 @@ def of_each(player_ids: Iterable[int]) -> dict[int, list[Restriction]]:
                 house=settings.CASINO_NAME,
             )
             found[player.pk].append(Restriction(refusal.code, for_player, refusal.message))
+        if player.in_debt:
+            for_player = say("You cannot play or withdraw until you have repaid your debt.")
+            for_staff = f"{player} owes the house money. Collect it first, under Debts."
+            found[player.pk].append(Restriction("debt_first", for_player, for_staff))
     return found
 
 

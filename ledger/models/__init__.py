@@ -13,6 +13,7 @@ from ..controls.models import (
     LogLine,
     Policy,
     Request,
+    StaffMessage,
 )
 from ..core.models import AppendOnly
 from ..names import name_key

@@ -13,11 +13,11 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from .. import books
 from ..books import accounts
-from ..cage.corrections import adjustments
+from ..cage.corrections import debts, posting
 from ..controls import holds, oversight
 from ..core import clock
 from ..core.db import replica
-from ..models import Alert, Hold, Operator, Reconciliation, User, WalletCall
+from ..models import Alert, Debt, Hold, Operator, Reconciliation, User, WalletCall
 from . import debits, wallet
 
 logger = logging.getLogger(__name__)
@@ -91,16 +91,17 @@ def send(call: WalletCall) -> None:
         locked = debits.lock(call)
         if locked.status != Status.PENDING:
             return
-        correction = locked.adjustment_id if locked.type == Type.DEBIT else None
+        adjustment = locked.adjustment if locked.type == Type.DEBIT else None
         if answer.accepted:
             locked.settle(Status.ACCEPTED, reference=answer.reference)
-            if correction:
-                adjustments.collected(correction, debits.posting(locked))
+            if adjustment:
+                posting.debit_accepted(adjustment, debits.posting(locked))
             elif locked.type == Type.CREDIT:
                 books.post([debits.posting(locked)])
-        elif answer.refusal and correction:
+                debts.ask_for_credit_back(locked)
+        elif answer.refusal and adjustment:
             locked.settle(Status.REFUSED, trouble=answer.refusal)
-            adjustments.not_collected(correction, answer.refusal)
+            posting.debit_refused(adjustment, answer.refusal)
         else:
             wait = timedelta(seconds=min(2 ** min(locked.failures, 10), LONGEST_WAIT_SECONDS))
             locked.failures, locked.trouble = locked.failures + 1, answer.trouble
@@ -109,10 +110,16 @@ def send(call: WalletCall) -> None:
 
 
 def _claim(operator_id: int) -> WalletCall | None:
+    """Lease the next call that is due. A debtor's credit repays their debt before it is sent."""
+    owes = Exists(Debt.objects.outstanding().filter(player=OuterRef("player")))
+    behind_debt = Q(owes, type=Type.CREDIT, maybe_sent=False)
+    theirs = sendable().filter(operator=operator_id)
+    for player in User.objects.filter(pk__in=theirs.filter(behind_debt).values("player")):
+        debts.collect_from_credits(player)
     now = clock.now()
-    due = sendable().filter(operator=operator_id, due_at__lte=now)
+    due = theirs.filter(due_at__lte=now).exclude(behind_debt)
     for call in due.select_related("player", "reverses").order_by("due_at")[:20]:
-        if due.filter(pk=call.pk).update(due_at=now + LEASE):
+        if due.filter(pk=call.pk).update(due_at=now + LEASE, maybe_sent=True):
             return call
     return None
 

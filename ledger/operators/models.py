@@ -75,6 +75,9 @@ class WalletCalls(models.Manager["WalletCall"]):
     def pending(self) -> models.QuerySet["WalletCall"]:
         return self.filter(status=WalletCall.Status.PENDING)
 
+    def unsent_credits(self) -> models.QuerySet["WalletCall"]:
+        return self.pending().filter(type=WalletCall.Type.CREDIT, maybe_sent=False)
+
 
 class WalletCall(AppendOnly):
     """One movement of money at an operator's wallet. It is stored before it is sent."""
@@ -87,8 +90,9 @@ class WalletCall(AppendOnly):
     class Status(models.TextChoices):
         PENDING = "pending"
         ACCEPTED = "accepted"
-        # These two are only for a debit.
+        # Only for a debit.
         REFUSED = "refused"
+        # A debit that was undone, or a credit that was withdrawn before it was sent.
         ROLLED_BACK = "rolled_back", "Rolled back"
 
     frozen_when = "OLD.status <> 'pending' AND OLD.place IS NOT NULL"
@@ -110,6 +114,8 @@ class WalletCall(AppendOnly):
     settled_at = models.DateTimeField(null=True)
     # When a worker should next send it, or roll it back.
     due_at = models.DateTimeField(null=True)
+    # Set before a worker first sends it. Until then, a correction may take from a credit.
+    maybe_sent = models.BooleanField(default=False, db_default=True)
     failures = models.PositiveIntegerField(default=0)
     # Why it last failed, or was refused or rolled back.
     trouble = models.CharField(max_length=100, default="")

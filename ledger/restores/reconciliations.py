@@ -12,12 +12,13 @@ from django.conf import settings
 from django.db.models import Max, QuerySet
 
 from ..books import accounts
-from ..cage.corrections import debts
-from ..cage.payments import cashier, counter
+from ..cage.corrections import corrections, posting
+from ..cage.corrections.models import Line
+from ..cage.payments import cashier
 from ..controls import approvals, oversight, persons
 from ..core import clock
 from ..core.refusals import Forbidden, Missing, Refusal
-from ..models import Account, Correction, Operator, Reconciliation, Restore, User, WalletCall
+from ..models import Account, Operator, Reconciliation, Restore, User, WalletCall
 
 REASON = "The house was restored from a backup"
 # Actions in the staff log.
@@ -49,6 +50,8 @@ def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
     """Open a reconciliation for the cage and for each operator, or extend one that is open."""
     operators: list[Operator | None] = [*Operator.objects.all()]
     calls, now = list(cash_outs), clock.now()
+    # Any of these may have been sent since the backup, so no correction may take from them.
+    WalletCall.objects.pending().update(maybe_sent=True)
     for operator in operators + ([] if settings.CASINO_PLAY_CHIPS else [None]):
         opening: dict[str, object] = {"backed_up_at": backed_up_at, "restored_at": now}
         if operator is None:
@@ -118,20 +121,12 @@ def confirm(supervisor: User, recon: Reconciliation, booked: list[str]) -> None:
 def advance(supervisor: User, recon: Reconciliation, player: User, amount: int) -> None:
     """Fund a lost payment that the restored wallet cannot cover. The player then owes it."""
     now = clock.now()
-    correction = Correction.objects.create(
-        key=f"{recon.subject}:{player.pk}:{player.debts.count()}",
-        subject=recon.subject,
-        reason=REASON,
-        status=Correction.Status.POSTED,
-        asked_by=supervisor,
-        asked_at=now,
-        decided_by=supervisor,
-        decided_at=now,
-    )
+    by = {"asked_by": supervisor, "asked_at": now, "decided_by": supervisor, "decided_at": now}
+    key, line = f"{recon.subject}:{player.pk}:{player.debts.count()}", Line(player, -amount)
+    correction = corrections.record_posted(recon.subject, key, line, reason=REASON, **by)
     # This line tells a pack's verifier why the correction had no second person.
     oversight.log(supervisor, ADVANCED, approvals.of(correction).subject, REASON, at=now)
-    correction.lines.create(player=player, amount=-amount)
-    counter.adjust(supervisor, player, amount, REASON, f"{correction.key}:advance")
+    posting.post_computed(supervisor, player, amount, REASON, f"{key}:advance")
     debt = correction.debts.create(player=player, amount=amount, at=now)
     if player.operator_id:
-        debts.take(debt, f"debt:{debt.pk}", amount, supervisor)
+        posting.ask_wallet(debt.repayment(amount))

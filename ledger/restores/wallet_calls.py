@@ -18,7 +18,7 @@ from django.db import transaction
 
 from .. import books
 from ..books import accounts
-from ..cage.payments import counter
+from ..cage.corrections.posting import post_computed
 from ..core.money import MAX_AMOUNT, currency, format_money
 from ..core.refusals import Invalid
 from ..models import Operator, Reconciliation, User, WalletCall
@@ -193,8 +193,8 @@ def _book(
     # The verifier requires every debit to be spent, so take it by adjustment and give it back.
     for debit in accepted(Type.DEBIT):
         key = f"{recon.subject}:{debit.uid}"
-        counter.adjust(supervisor, player, -debit.amount, REASON, key, debits.posting(debit))
-        counter.adjust(supervisor, player, debit.amount, REASON, f"{key}:back")
+        post_computed(supervisor, player, -debit.amount, REASON, key, debits.posting(debit))
+        post_computed(supervisor, player, debit.amount, REASON, f"{key}:back")
     if outcome.owes:
         reconciliations.advance(supervisor, recon, player, outcome.owes)
     for credit in accepted(Type.CREDIT):

@@ -26,6 +26,7 @@ def expected_today(release, noted):
     if noted["line"] == "GET me/sessions/":  # The upgrade ends them.
         noted["answer"] = []
     _real_card_tables_need_a_reader(noted["answer"])
+    _a_correction_upholds_the_dispute_that_it_pays(release, noted)
     return noted
 
 
@@ -38,6 +39,11 @@ def _the_upgrade_turns_on_controls_and_logs_that(release, noted):
     elif asked == (SECOND, "GET closes/2026-12-02/"):  # The day of the upgrade, not yet signed.
         answer["figures"]["stands_out"].append({"kind": "Policy"})
         del answer["digest"]
+
+
+def _a_correction_upholds_the_dispute_that_it_pays(release, noted):
+    if (release, noted["line"]) == (SECOND, "POST alerts/3/resolve/"):
+        noted["answer"].update(resolved_by=13, resolved_at="2026-12-02T02:01:22.850000Z")
 
 
 def _a_player_sees_only_their_own_adjustments(noted):

@@ -10,7 +10,6 @@ from django.db.models.functions import Cast, Concat
 
 from ledger.books import accounts
 from ledger.books.chain import utc_text
-from ledger.cage.corrections import debts
 from ledger.cage.payments import cash_alerts, withdrawals
 from ledger.controls import approvals, persons, policy
 from ledger.controls.approvals import describe
@@ -19,6 +18,7 @@ from ledger.core.money import format_money, format_signed
 from ledger.models import (
     Adjustment,
     Alert,
+    Debt,
     Entry,
     Hold,
     LogLine,
@@ -95,7 +95,7 @@ def still_open(until: datetime) -> list[Row]:
     standing = [
         *asked("Ready to be paid", payouts.filter(status="ready"), withdrawals.describe),
         *begun("Hold", Hold.objects.filter(lifted_at=None), "placed_at", _hold),
-        *begun("Debt", debts.outstanding(), "at", lambda d: f"{_debt(d, d.outstanding)}."),
+        *begun("Debt", Debt.objects.outstanding(), "at", lambda d: f"{_debt(d, d.outstanding)}."),
         *begun("Wallet call", calls, "created_at", _call),
         *begun("Round in play", Round.objects.filter(ended_at=None), "started_at", _round),
     ]

@@ -64,7 +64,9 @@ class ApprovalCheck:
             name = f"the {row.kind} request {row.id}"
             if not self.start <= row.at < self.end:
                 raise BooksFault(f"{name} was decided in another period")
-            needs_second = row.status not in ("rejected", "lapsed") and row.kind not in alone
+            # The correction that records an adjustment was approved as that adjustment.
+            kind = "adjustment" if row.subject.startswith("adjustment:") else row.kind
+            needs_second = row.status not in ("rejected", "lapsed") and kind not in alone
             is_exempt = (row.subject, str(row.decider_id)) in self.exempt
             if needs_second and row.decider_id in (None, row.asker_id) and not is_exempt:
                 raise BooksFault(f"{name} was approved with no second person")

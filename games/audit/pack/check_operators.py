@@ -95,8 +95,11 @@ class OperatorCheck:
         """Verify that money goes through the player's operator, or the cage if they have none."""
         outside = accounts.kind_of(link.other_account) in ("cage", "operator")
         gateway = accounts.operator(operator) if operator else accounts.CAGE
-        spends = link.amount < 0 and link.kind in ("buy_in", "adjustment")
         debited = self.unspent.pop(link.player_id, 0)
+        # An adjustment with no debit takes from credits that had not been delivered.
+        spends = link.amount < 0 and (
+            link.kind == "buy_in" or (link.kind == "adjustment" and debited)
+        )
         if link.kind == "debit":
             self.unspent[link.player_id] = link.amount
         if outside and link.other_account != gateway:

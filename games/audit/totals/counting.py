@@ -155,7 +155,7 @@ def staff(span: Span) -> list[Row]:
     voids = VoidRequest.objects.filter(status="approved", **span.on("round__ended_at"))
     for asker, approver in voids.values_list("asked_by", "decided_by"):
         rows += {"user": asker, "voids_asked": 1}, {"user": approver, "voids_approved": 1}
-    posted = Adjustment.objects.filter(status="posted", **span.on("decided_at"))
+    posted = Adjustment.objects.filter(status="posted", **span.on("decided_at")).exclude(amount=0)
     for maker, approver, amount in posted.values_list("asked_by", "decided_by", "amount"):
         way = "given" if amount > 0 else "taken"
         rows.append({"user": maker, "adjustments": 1, way: abs(amount)})

@@ -23,7 +23,7 @@ from ledger.web.fields import (
 )
 from ledger.web.operations import Call, list_operation, operation
 
-from ...integrity import measures
+from ... import queue
 from ...models import Table, VoidRequest
 from ...rules.registry import GAMES
 from ..engine import view
@@ -109,15 +109,6 @@ class VoidRow(serializers.ModelSerializer):
         fields = ("id", "round", "reason", "status", "asked_by", "asked_at", "decided_by")
 
 
-class Resolution(Reason):
-    outcome = serializers.ChoiceField(
-        Alert.Outcome.values,
-        required=False,
-        help_text="Of a dispute. If it is left out, the dispute is upheld where its player has"
-        " been given something for that round, or is to be, and is otherwise rejected.",
-    )
-
-
 class AlertRow(serializers.ModelSerializer):
     case = serializers.IntegerField(source="case.pk", allow_null=True, required=False)
 
@@ -192,14 +183,13 @@ def list_alerts(call: Call) -> Any:
     return Alert.objects.select_related("case")
 
 
-@operation(SUPERVISORS, Resolution, AlertRow)
+@operation(SUPERVISORS, queue.Resolution, AlertRow)
 def resolve_alert(call: Call, alert_id: int) -> Any:
     """Close an alert. A player sees the outcome of their dispute, and the reason
 
-    A case is closed with its alert: as upheld if anything was done about it, or else as cleared.
+    An open case's alert is refused as `case_open`. Close the case instead.
     """
-    answer = call.data["reason"], call.data.get("outcome", "")
-    return AlertRow(measures.resolve_alert(call.user, alert_id, *answer)).data
+    return AlertRow(queue.resolve_alert(call.user, alert_id, **call.data)).data
 
 
 @operation(SUPERVISORS, Stop, shape("Gaming", stopped=serializers.BooleanField()))

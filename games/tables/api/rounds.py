@@ -4,12 +4,12 @@ from typing import Any
 
 from rest_framework import serializers
 
+from ledger.cage.corrections.api import AdjustmentRow
 from ledger.controls import oversight
 from ledger.core.refusals import Missing
 from ledger.core.roles import EVERYONE, PLAYERS, READERS
 from ledger.models import Adjustment
 from ledger.users import users
-from ledger.users.api.players import AdjustmentRow
 from ledger.web import downloads
 from ledger.web.fields import Days, Reason, period_of, shape
 from ledger.web.operations import Call, list_operation, operation

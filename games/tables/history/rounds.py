@@ -131,7 +131,7 @@ def disputes(ended: Round, viewer: User) -> QuerySet[Alert]:
 
 def corrections(ended: Round, viewer: User) -> QuerySet[Adjustment]:
     """Staff who may read adjustments see all, and a player their own."""
-    posted = Adjustment.objects.filter(round_id=ended.pk, status=Adjustment.Status.POSTED)
+    posted = Adjustment.objects.filter(round_id=ended.pk, status="posted").exclude(amount=0)
     if not viewer.roles & (READERS | CASHIERS):
         posted = posted.filter(player=viewer)
     return posted.select_related("player").order_by("pk")

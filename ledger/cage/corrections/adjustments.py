@@ -1,23 +1,25 @@
-"""Corrections to a wallet, under dual control."""
+"""A cashier's adjustment: a correction with one line, which needs no approval if it is small."""
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any, cast
+from typing import Any
 
-from django.db import IntegrityError, transaction
-from django.db.models import F, Q, QuerySet, Value
-from django.db.models.functions import Coalesce
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
 from django.urls import reverse
 
 from ... import books
-from ...books import Posting, accounts
-from ...controls import approvals, oversight, persons, policy
+from ...books import accounts
+from ...controls import approvals, persons, policy
 from ...core import clock
 from ...core.days import calendar
-from ...core.money import format_money, format_signed
-from ...core.refusals import Caution, Invalid
-from ...core.tables import tables
-from ...models import Adjustment, Transfer, User, WalletCall
+from ...core.money import format_signed
+from ...core.refusals import Caution
+from ...models import Adjustment, User
+from . import corrections, posting
+from .models import Line
+
+Status = Adjustment.Status
 
 
 @transaction.atomic
@@ -30,97 +32,62 @@ def ask(
     round_id: int | None = None,
     note: str = "",
 ) -> Adjustment:
-    """Post a small adjustment at once, and queue a larger one for a supervisor.
-
-    A settled round is corrected only by an adjustment that names it. The player is told the
-    reason, and only staff see the note.
-    """
-    if round_id is not None and not tables().played_in(player, round_id):
-        raise Invalid("bad_round", f"{player.username} played in no ended round {round_id}.")
-    if not amount:
-        raise Invalid("bad_amount", "An adjustment of nothing changes nothing.")
-    content = {
-        "player_id": player.pk,
-        "amount": amount,
-        "reason": oversight.need_reason(reason),
-        "round_id": round_id,
-    }
-    key = books.caller_key(maker.pk, key)
-    accounts.lock_wallet(player.pk, along_with=accounts.ADJUSTMENTS)
-    try:
-        with transaction.atomic():
-            adjustment = Adjustment.objects.create(
-                key=key, note=note, asked_by=maker, asked_at=clock.now(), **content
-            )
-    except IntegrityError:
-        # Older adjustments have a null note.
-        earlier = Adjustment.objects.filter(key=key).annotate(noted=Coalesce("note", Value("")))
-        first = books.first_request(earlier, approvals.describe_status, noted=note, **content)
-        return cast(Adjustment, first)
-    approvals.ask(adjustment)
-    if _is_small(adjustment):
-        approvals.approve_alone(AdjustmentApproval(adjustment), maker)
-    return adjustment
+    """Post a small adjustment at once, and queue a larger one for a supervisor."""
+    posting.lock([player.pk])  # So that two at once cannot both count as small.
+    line = Line(player, amount, round_id)
+    new = Adjustment(reason=reason, note=note, **line._asdict())
+    asked = corrections.submit(maker, new, [line], key)
+    if asked is new and _is_small(asked):
+        approvals.approve_alone(AdjustmentApproval(asked), maker)
+    return asked
 
 
-class AdjustmentApproval(approvals.Approval[Adjustment]):
+class AdjustmentApproval(corrections.LinesApproval[Adjustment]):
     name, label = "adjustment", "Adjustment"
     may_be_alone = True
 
     def describe(self) -> str:
-        return describe(self.request)
+        asked = self.request
+        return f"the adjustment of {format_signed(asked.asked_amount)} for {asked.player}"
 
     def details(self) -> Iterator[str]:
-        adjustment, player = self.request, self.request.player
-        wallet = format_money(accounts.balance(accounts.wallet(player.pk)))
-        yield f"It goes to {player.operator}." if player.operator else f"The wallet has {wallet}."
-        for other in lately(player, adjustment.amount).exclude(pk=adjustment.pk):
-            yield f"Another, of {format_signed(other.amount)}, is {other.status}."
-        if adjustment.round_id:
-            yield f"It corrects round {adjustment.round_id}."
-        if adjustment.note:
-            yield f"Staff note: {adjustment.note}"
+        asked = self.request
+        yield from super().details()
+        for other in _similar(asked.player, asked.amount).exclude(pk=asked.pk):
+            yield _describe_other(other)
+        if asked.round_id:
+            yield f"It corrects round {asked.round_id}."
 
     def url(self) -> str:
         return reverse("admin:player", args=self.player_ids())
 
-    def player_ids(self) -> list[int]:
-        return [self.request.player_id]
-
     def log_action(self, step: str) -> str:
-        posted = self.request.status == Adjustment.Status.POSTED
+        posted = self.request.status == Status.POSTED
         return "post_adjustment" if posted else super().log_action(step)
 
     def log_facts(self) -> dict[str, Any]:
-        names = "player_id", "amount", "round_id", "note"
+        names = "player_id", "amount", "shortfall", "round_id", "note"
         return {name: value for name in names if (value := getattr(self.request, name))}
 
-    def on_approved(self) -> None:
-        """One that takes from an operator's player stays pending until their wallet has paid it."""
-        adjustment, player = self.request, self.request.player
-        about = {"adjustment": adjustment, "round_id": adjustment.round_id}
-        if player.operator_id and adjustment.amount < 0:
-            adjustment.status, adjustment.decided_at = Adjustment.Status.PENDING, None
-            WalletCall.objects.open("debit", player, -adjustment.amount, **about)
-            return
-        self.before, self.after = _post(adjustment)
-        if player.operator_id:
-            WalletCall.objects.open("credit", player, adjustment.amount, **about)
+    def post(self) -> None:
+        asked, wallet = self.request, accounts.wallet(self.request.player_id)
+        if asked.amount < 0:  # Any debt, and the notice to the player, belong to a correction.
+            names = "reason", "asked_by", "asked_at", "decided_by", "decided_at", "decision_reason"
+            copied = {name: getattr(asked, name) for name in names} | {"note": asked.note or ""}
+            [line] = asked.as_lines()
+            asked.correction = corrections.record_posted(self.subject, self.subject, line, **copied)
+        before = accounts.balance(wallet)
+        posting.apply(asked, asked.decided_by)
+        if asked.status == Status.POSTED:
+            self.before, self.after = {"balance": before}, {"balance": accounts.balance(wallet)}
 
-
-def describe(adjustment: Adjustment) -> str:
-    return f"the adjustment of {format_signed(adjustment.amount)} for {adjustment.player}"
+    def save(self) -> None:
+        if not self.request.is_approved:  # Posting has saved it, and it can no longer be changed.
+            super().save()
 
 
 def pending(player: User) -> QuerySet[Adjustment]:
-    return player.adjustments.filter(status=Adjustment.Status.PENDING).order_by("pk")
-
-
-def lately(player: User, amount: int) -> QuerySet[Adjustment]:
-    """Those that one of this amount might repeat: any pending, and its like of the last day."""
-    since = clock.now() - timedelta(days=1)
-    twins = Q(status=Adjustment.Status.POSTED, amount=amount, decided_at__gt=since)
-    return player.adjustments.filter(Q(status=Adjustment.Status.PENDING) | twins).order_by("pk")
+    return player.adjustments.filter(status=Status.PENDING).order_by("pk")
 
 
 def cautions(maker: User, player: User, amount: int, key: str) -> list[Caution]:
@@ -128,76 +95,42 @@ def cautions(maker: User, player: User, amount: int, key: str) -> list[Caution]:
     return [
         Caution(
             "possible_duplicate",
-            f"Another, of {format_signed(other.amount)}, is {other.status}."
-            f" {other.asked_by} asked: “{other.reason}”.",
+            f"{_describe_other(other)} {other.asked_by} asked: “{other.reason}”.",
         )
-        for other in lately(player, amount).exclude(key=books.caller_key(maker.pk, key))
+        for other in _similar(player, amount).exclude(key=books.caller_key(maker.pk, key))
     ]
 
 
-def made_with(maker: User, key: str) -> bool:
-    return Adjustment.objects.filter(key=books.caller_key(maker.pk, key)).exists()
+def _describe_other(other: Adjustment) -> str:
+    return f"Another, of {format_signed(other.asked_amount)}, is {other.status}."
+
+
+def _similar(player: User, amount: int) -> QuerySet[Adjustment]:
+    """Select the player's pending adjustments, and those of this amount in the last 24 hours."""
+    since = clock.now() - timedelta(days=1)
+    same = Q(status=Status.POSTED, amount=F("shortfall") + amount, decided_at__gt=since)
+    return player.adjustments.filter(Q(status=Status.PENDING) | same).order_by("pk")
 
 
 def _is_small(adjustment: Adjustment) -> bool:
-    """A day's small adjustments add up, or a large one could be made in slices: by wallet, and if
-    the policy says so by person and by cashier."""
+    """Add up the day's unapproved adjustments, so that a large one cannot be made in slices.
+
+    They are counted by wallet or, if the policy limits each cashier, by cashier and by person.
+    """
     days, by_cashier = calendar(), policy.current().cashier_adjustments_above
     unapproved = Adjustment.objects.filter(
-        status__in=(Adjustment.Status.POSTED, Adjustment.Status.PENDING),
+        # One that an operator's wallet refused has still left a debt.
+        Q(status__in=(Status.POSTED, Status.PENDING)) | Q(debt__isnull=False),
         asked_by=F("decided_by"),
         asked_at__gte=days.start_of(days.day_of(adjustment.asked_at)),
     )
 
     def within(threshold: int, **whose: object) -> bool:
-        amounts = unapproved.filter(**whose).values_list("amount", flat=True)
-        return sum(map(abs, amounts)) + abs(adjustment.amount) <= threshold
+        counted = [adjustment, *unapproved.filter(**whose)]
+        return sum(abs(each.asked_amount) for each in counted) <= threshold
 
     if by_cashier is None:
         return within(policy.wallet_adjustments_above(), player=adjustment.player_id)
     return within(by_cashier, asked_by=adjustment.asked_by_id) and within(
         policy.wallet_adjustments_above(), player__in=persons.accounts_of(adjustment.player_id)
     )
-
-
-def collected(adjustment_id: int, debit: Posting) -> None:
-    adjustment = Adjustment.objects.select_for_update(no_key=True).get(pk=adjustment_id)
-    change = _post(adjustment, debit)
-    adjustment.save()
-    subject = f"adjustment:{adjustment.pk}"
-    oversight.log(adjustment.decided_by, "post_adjustment", subject, adjustment.reason, *change)
-
-
-def not_collected(adjustment_id: int, refusal: str) -> None:
-    adjustment = Adjustment.objects.select_for_update(no_key=True).get(pk=adjustment_id)
-    adjustment.status, adjustment.decided_at = Adjustment.Status.REJECTED, clock.now()
-    adjustment.save()
-    subject, operator = f"adjustment:{adjustment.pk}", str(adjustment.player.operator)
-    change = {"status": "pending"}, {"status": "rejected", "operator": operator}
-    oversight.log(None, "reject_adjustment", subject, refusal, *change)
-    message = f"The wallet of {operator} refused {describe(adjustment)} ({refusal}). Nothing moved."
-    oversight.alert("uncollected", subject, message, round_id=adjustment.round_id)
-
-
-def _post(adjustment: Adjustment, *funding: Posting) -> tuple[dict[str, Any], dict[str, Any]]:
-    wallet = accounts.wallet(adjustment.player_id)
-    source, destination = accounts.ADJUSTMENTS, wallet
-    if adjustment.amount < 0:
-        source, destination = destination, source
-    posting = Posting(
-        f"adjustment:{adjustment.pk}",
-        Transfer.Kind.ADJUSTMENT,
-        source,
-        destination,
-        abs(adjustment.amount),
-        adjustment.player_id,
-        adjustment.decided_by_id,
-        adjustment.reason,
-        round_id=adjustment.round_id,
-    )
-    posted = books.post([*funding, posting])
-    adjustment.status, adjustment.transfer_id = Adjustment.Status.POSTED, posted.transfer_ids[-1]
-    adjustment.decided_at = posted.at
-    adjustment.note = adjustment.note or ""  # One that waited through the upgrade is private too.
-    balance = posted.balances[wallet]
-    return {"balance": balance - adjustment.amount}, {"balance": balance}

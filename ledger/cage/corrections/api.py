@@ -1,14 +1,16 @@
-"""Corrections of whole rounds, and the debts that they leave."""
+"""Adjustments, corrections of whole rounds, and the debts that they leave."""
 
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
+from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 
 from ...controls import approvals
 from ...core.money import MAX_AMOUNT
+from ...core.refusals import Invalid
 from ...core.roles import CASHIERS, PLAYERS, READERS, SUPERVISORS
-from ...models import Correction, CorrectionLine, Debt, WriteOff
+from ...models import Adjustment, Correction, CorrectionLine, Debt, WriteOff
 from ...users import users
 from ...web.fields import (
     Amount,
@@ -23,14 +25,16 @@ from ...web.fields import (
     query_id,
 )
 from ...web.operations import Call, list_operation, operation
-from . import corrections, debts
+from . import adjustments, corrections, debts
+from .models import Line
 
 _DESK = CASHIERS | SUPERVISORS
+_SIGNED = "Positive gives to the player; negative takes from them."
 
 
 class NewLine(Body):
     player = Id()
-    amount = Whole(-MAX_AMOUNT, help_text="Positive gives to the player; negative takes from them.")
+    amount = Whole(-MAX_AMOUNT, help_text=_SIGNED)
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, dict):
@@ -38,10 +42,29 @@ class NewLine(Body):
         return super().to_internal_value(data)
 
 
-class NewCorrection(Body):
-    lines = serializers.ListField(child=NewLine(), min_length=1, max_length=20)
-    reason = Text(500, hint="Each player whom it changes is told this.")
+class Explained(Body):
+    reason = Text(500, hint="Each player whose money changes is told this.")
     note = optional_text(label="Staff note", hint="No player sees it.")
+
+
+class NewCorrection(Explained):
+    lines = serializers.ListField(child=NewLine(), min_length=1, max_length=20)
+
+
+@extend_schema_serializer(component_name="Correction")
+class NewAdjustment(Explained):
+    amount = Whole(-MAX_AMOUNT, help_text=_SIGNED)
+    round = Id(required=False, label="Round that it corrects", help_text="An ended round.")
+
+
+class AdjustmentRow(serializers.ModelSerializer):
+    shortfall = serializers.IntegerField(
+        read_only=True, help_text="What it could not take. This is left out of `amount`."
+    )
+
+    class Meta:
+        model = Adjustment
+        exclude = ("key",)
 
 
 class LineRow(serializers.ModelSerializer):
@@ -50,6 +73,15 @@ class LineRow(serializers.ModelSerializer):
     class Meta:
         model = CorrectionLine
         fields = ("player", "amount", "round")
+
+
+class MyCorrection(LineRow):
+    reason = serializers.CharField(source="correction.reason")
+    at = serializers.DateTimeField(source="correction.decided_at")
+
+    class Meta:
+        model = CorrectionLine
+        fields = ("id", "correction", "amount", "round", "reason", "at")
 
 
 class WholeCorrectionRow(serializers.ModelSerializer):
@@ -95,13 +127,34 @@ class WriteOffRow(serializers.ModelSerializer):
         fields = "__all__"
 
 
+@operation(CASHIERS, NewAdjustment, AdjustmentRow, keyed=True, warns=True)
+def ask_adjustment(call: Call, player_id: int) -> Any:
+    """Adjust a wallet. Above the house's threshold it waits for a supervisor"""
+    data, player = dict(call.data), users.find_player(player_id)
+    call.warnings += adjustments.cautions(call.user, player, data["amount"], call.key)
+    round_id = data.pop("round", None)
+    asked = adjustments.ask(call.user, player, key=call.key, round_id=round_id, **data)
+    return AdjustmentRow(asked).data
+
+
+@list_operation(CASHIERS | READERS, AdjustmentRow)
+def list_adjustments(call: Call) -> Any:
+    """Adjustments"""
+    return Adjustment.objects.all()
+
+
+@operation(SUPERVISORS, Decision, AdjustmentRow, approves=True)
+def decide_adjustment(call: Call, adjustment_id: int) -> Any:
+    """Approve or reject another person's adjustment. What cannot be taken becomes a debt"""
+    return AdjustmentRow(approvals.decide(Adjustment, call.user, adjustment_id, **call.data)).data
+
+
 @operation(SUPERVISORS, NewCorrection, WholeCorrectionRow, keyed=True)
 def propose_correction(call: Call, round_id: int) -> Any:
     """Propose one correction for an ended round's players. Another supervisor must approve it"""
     data, subject = call.data, f"round:{round_id}"
     lines = [
-        corrections.Line(users.find_player(line["player"]), line["amount"], round_id)
-        for line in data["lines"]
+        Line(users.find_player(line["player"]), line["amount"], round_id) for line in data["lines"]
     ]
     made = corrections.propose(call.user, subject, lines, data["reason"], call.key, data["note"])
     return WholeCorrectionRow(made).data
@@ -123,23 +176,31 @@ def decide_correction(call: Call, correction_id: int) -> Any:
 
 @operation(SUPERVISORS, Reason, WholeCorrectionRow, approves=True)
 def approve_as_debt(call: Call, adjustment_id: int) -> Any:
-    """Approve an adjustment that the wallet may not cover
+    """Approve an adjustment that takes, and get its correction, which lists any debt"""
+    if approvals.find(Adjustment, adjustment_id).amount > 0:
+        raise Invalid("bad_amount", "Only an adjustment that takes can leave a debt.")
+    approved = approvals.decide(Adjustment, call.user, adjustment_id, True, **call.data)
+    if approved.correction is None:  # An earlier version approved it.
+        raise approvals.already_decided(approved)
+    return WholeCorrectionRow(approved.correction).data
 
-    It is rejected, and a correction takes what there is and leaves the rest as a debt.
-    """
-    return WholeCorrectionRow(corrections.in_place_of(call.user, adjustment_id, **call.data)).data
+
+@list_operation(PLAYERS, MyCorrection)
+def list_my_corrections(call: Call) -> Any:
+    """The corrections that took money from you. What you could not pay is under `me/debts/`"""
+    return corrections.taken_from(call.user)
 
 
 @list_operation(CASHIERS | READERS, DebtRow, DebtSearch)
 def list_debts(call: Call) -> Any:
     """Players' debts, settled or not"""
-    return debts.with_sums().select_related("correction")
+    return Debt.objects.with_sums().select_related("correction")
 
 
 @list_operation(PLAYERS, DebtRow)
 def list_my_debts(call: Call) -> Any:
     """What corrections could not take from your wallet"""
-    return debts.with_sums().filter(player=call.user).select_related("correction")
+    return call.user.debts.with_sums().select_related("correction")
 
 
 def _repay(call: Call, debt_id: int) -> Any:

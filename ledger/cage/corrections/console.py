@@ -1,21 +1,22 @@
-"""Proposing a correction, asking before it is approved, and the debts that it leaves."""
+"""The console's forms and lists for adjustments, corrections and debts."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from django import forms
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
+from django.utils.text import capfirst
 
-from ...books import accounts
 from ...controls import approvals
-from ...core.money import format_money
+from ...core.money import format_money, format_signed
+from ...core.refusals import in_words
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...models import Adjustment, Correction, CorrectionLine, Debt, User
 from ...web.access import SignedIn, allow
 from ...web.columns import Column, Lines, Money, Time
 from ...web.forms import (
     Action,
-    ItemForm,
     KeyedForm,
     MoneyField,
     Question,
@@ -25,8 +26,9 @@ from ...web.forms import (
 )
 from ...web.listing import Listing, one_of, only, to
 from ...web.searching import Term
-from . import adjustments, corrections, debts
-from .api import NewCorrection, Repayment
+from . import adjustments, corrections, debts, posting
+from .api import Explained, NewAdjustment, Repayment
+from .models import Line
 
 
 class SignedMoneyField(MoneyField):
@@ -48,41 +50,51 @@ class AmountForEachPlayer(KeyedForm):
         self.fields = amounts | self.fields
 
 
-CorrectionForm = form_for(NewCorrection, AmountForEachPlayer, lines=None)
+CorrectionForm = form_for(Explained, AmountForEachPlayer)
+AdjustmentForm = form_for(
+    NewAdjustment,
+    KeyedForm,
+    sign=forms.TypedChoiceField(
+        label="Direction", coerce=int, choices={1: "Give to the player", -1: "Take from the player"}
+    ),
+    amount=MoneyField(),
+)
+AdjustmentForm.field_order = ["sign", "amount"]
 CollectForm = form_for(Repayment, KeyedForm)
 
 
+def adjusting(cashier: User, player: User) -> Action:
+    """Build the action for the adjustment form on a player's page."""
+
+    def ask(sign: int, amount: int, key: str, **_: Any) -> Question | None:
+        others = in_words(adjustments.cautions(cashier, player, sign * amount, key))
+        text = f"Ask for {format_signed(sign * amount)} for {player}? {others}"
+        return Question(text, "Ask for this one too") if others else None
+
+    def adjust(sign: int, amount: int, **sent: Any) -> str:
+        made = adjustments.ask(cashier, player, sign * amount, round_id=sent.pop("round"), **sent)
+        what = approvals.describe(made)
+        if made.is_waiting:
+            return f"You sent {what} to a supervisor."
+        if made.status == Adjustment.Status.PENDING:
+            return f"The house is collecting {what} from {player.operator}."
+        debt = f" It left a debt of {format_money(made.shortfall)}." if made.shortfall else ""
+        return f"{capfirst(what)} was {made.status}.{debt}"
+
+    return Action(AdjustmentForm, adjust, confirm=ask)
+
+
 def proposing(supervisor: User, round_id: int, players: list[User]) -> Action:
-    """For `console/rounds/correct.html`, on a round's page."""
+    """Build the action for the correction form on a round's page."""
     named, subject = {f"player_{each.pk}": each for each in players}, f"round:{round_id}"
 
     def propose(reason: str, note: str, key: str, **amounts: int) -> str:
-        lines = [corrections.Line(named[name], n, round_id) for name, n in amounts.items()]
+        lines = [Line(named[name], n, round_id) for name, n in amounts.items()]
         made = corrections.propose(supervisor, subject, lines, reason, key, note)
         listed = ", ".join(corrections.changes(made))
-        return f"You sent {corrections.describe(made)} to another supervisor: {listed}."
+        return f"You sent the correction of {made.title} to another supervisor: {listed}."
 
     return Action(CorrectionForm, propose, {"players": named})
-
-
-def approving_as_debt(supervisor: User) -> Action:
-    """For an adjustment in the Queue."""
-
-    def ask(item: int) -> Question | None:
-        aside = "What the wallet cannot pay becomes a debt."
-        found = Adjustment.objects.filter(pk=item).first()
-        return (
-            Question(f"Approve {adjustments.describe(found)}?", "Approve", aside) if found else None
-        )
-
-    def approve(item: int) -> str:
-        made = corrections.in_place_of(supervisor, item)
-        if made.decided_by != supervisor:
-            raise approvals.already_decided(made)
-        owed = format_money(sum(debt.amount for debt in made.debts.all()))
-        return f"You approved {', '.join(corrections.changes(made))}. It left a debt of {owed}."
-
-    return Action(ItemForm, approve, confirm=ask)
 
 
 def of_round(round_id: int) -> QuerySet[Correction]:
@@ -94,7 +106,7 @@ def of_round(round_id: int) -> QuerySet[Correction]:
 @allow(CASHIERS | READERS)
 def debt(request: SignedIn, debt_id: int) -> HttpResponse:
     staff, found = request.user, debts.find(debt_id, request.user)
-    player, held = found.player, accounts.balance(accounts.wallet(found.player_id))
+    player, held = found.player, posting.available(found.player)
 
     def collect(amount: int, key: str) -> str:
         if debts.repay(staff, debt_id, amount, key).status == "posted":
@@ -105,8 +117,8 @@ def debt(request: SignedIn, debt_id: int) -> HttpResponse:
         asked = debts.ask_write_off(staff, debt_id, reason)
         return f"You sent {approvals.describe(asked)} to a supervisor."
 
-    left = found.outstanding - found.collecting
-    offered = {"initial": {"amount": (left if player.operator_id else min(left, held)) or None}}
+    collectable = found.due if player.operator_id else min(found.due, held)
+    offered = {"initial": {"amount": collectable or None}}
     actions = {}
     if staff.roles & (CASHIERS | SUPERVISORS):
         actions["collect"] = Action(CollectForm, collect, offered)
@@ -150,7 +162,7 @@ class Debts(Listing):
     )
 
     def rows(self, reader: User) -> QuerySet[Any]:
-        return debts.with_sums()
+        return Debt.objects.with_sums()
 
 
 class Corrections(Listing):

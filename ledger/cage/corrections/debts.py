@@ -1,55 +1,25 @@
 """What a correction could not take from a player, until it is repaid or written off."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import BigIntegerField, F, OuterRef, Q, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from ... import books
-from ...books import Posting, accounts
 from ...controls import approvals, oversight
-from ...core import clock
 from ...core.languages import say
 from ...core.money import format_money, show_money
 from ...core.refusals import Invalid, Missing, Refusal
-from ...models import Adjustment, Correction, Debt, Transfer, User, WalletCall, WriteOff
-
-Status = WriteOff.Status
-
-
-def with_sums(at: datetime | None = None) -> QuerySet[Any]:
-    """Each debt with its `repaid`, `written_off` and `outstanding`, now or just before a moment.
-    `collecting` is the part of the last that an operator's wallet has yet to answer for."""
-
-    def total(rows: QuerySet[Any], which: Q) -> Coalesce:
-        own = rows.filter(which, debt=OuterRef("pk")).values("debt")
-        summed = Subquery(own.annotate(total=Sum("amount")).values("total"))
-        return Coalesce(summed, 0, output_field=BigIntegerField())
-
-    posted = Q(status="posted") & (Q(decided_at__lt=at) if at else Q())
-    return Debt.objects.filter(Q(at__lt=at) if at else Q()).annotate(
-        repaid=0 - total(Adjustment.objects.all(), posted),
-        collecting=0 - total(Adjustment.objects.all(), Q(status="pending")),
-        written_off=total(WriteOff.objects.all(), posted),
-        outstanding=F("amount") - F("repaid") - F("written_off"),
-    )
-
-
-def outstanding(at: datetime | None = None) -> QuerySet[Any]:
-    return with_sums(at).filter(outstanding__gt=0)
-
-
-def owed_by(player: User) -> int:
-    return sum(outstanding().filter(player=player).values_list("outstanding", flat=True))
+from ...models import Adjustment, Debt, User, WalletCall, WriteOff
+from . import posting
 
 
 def find(debt_id: int, asker: User) -> Any:
-    """With its sums. A player finds only their own."""
-    found = with_sums().select_related("player", "correction").filter(pk=debt_id).first()
+    """Return a debt with its sums. A player finds only their own."""
+    found = (
+        Debt.objects.with_sums().select_related("player", "correction").filter(pk=debt_id).first()
+    )
     if found is None or not (asker.is_staff or found.player == asker):
         raise Missing("debt")
     return found
@@ -57,68 +27,57 @@ def find(debt_id: int, asker: User) -> Any:
 
 @transaction.atomic
 def repay(actor: User, debt_id: int, amount: int, key: str) -> Adjustment:
-    """From the player's wallet, by them or by staff. The correction was the approval for it."""
+    """Repay from the player's money, for them or for staff. The correction was its approval."""
     debt, key = _lock(debt_id, actor), books.caller_key(actor.pk, key)
-    earlier = Adjustment.objects.filter(key=key)
-    if first := books.first_request(earlier, _describe_repayment, debt_id=debt.pk, amount=-amount):
+    earlier, same = Adjustment.objects.filter(key=key), {"asked_amount": -amount}
+    if first := books.first_request(earlier, _describe_repayment, debt_id=debt.pk, **same):
         return first
-    if amount > (left := debt.outstanding - debt.collecting):
-        why = say("Only {amount} of this debt is left to repay.", amount=show_money(left))
+    if amount > debt.due:
+        why = say("Only {amount} of this debt is left to repay.", amount=show_money(debt.due))
         raise Invalid("bad_amount", why)
-    made = take(debt, key, amount, actor if actor.is_staff else None)
-    approvals.lapse_obsolete(approvals.waiting(WriteOff).filter(debt=debt))
-    if actor.is_staff:
+    made, staff = debt.repayment(amount, key), actor if actor.is_staff else None
+    if debt.player.operator_id:
+        posting.apply(made, staff)
+    else:
+        posting.free_up(debt.player, amount, actor)
+        posting.post(made, staff)  # Refused if the player has too little.
+    if staff:
         after = {"debt": debt.pk, "amount": amount}
-        oversight.log(actor, "collect_debt", f"user:{debt.player_id}", after=after)
-    return made
+        oversight.log(staff, "collect_debt", f"user:{debt.player_id}", after=after)
+    return made  # type: ignore[no-any-return]
 
 
 def _describe_repayment(made: Adjustment) -> str:
-    return say("a transfer of {amount}", amount=show_money(abs(made.amount)))
+    return say("a transfer of {amount}", amount=show_money(abs(made.asked_amount)))
 
 
-def take(debt: Debt, key: str, amount: int, actor: User | None) -> Adjustment:
-    about = {"debt": debt, "round_id": debt.round_id}
-    return adjust(debt.correction, key, debt.player, -amount, actor, **about)
+@transaction.atomic
+def collect_from_credits(player: User) -> None:
+    """Repay the debts of an operator's player from their unsent credits, oldest debt first."""
+    posting.lock([player.pk])
+    for debt in player.debts.due().order_by("pk"):
+        if taken := posting.free_up(player, debt.due, player):
+            posting.post(debt.repayment(taken), None)
 
 
-def adjust(
-    correction: Correction, key: str, player: User, amount: int, actor: User | None, **about: Any
-) -> Adjustment:
-    """An adjustment on a correction's authority, which reports and statements then count like any
-    other. One that takes from an operator's player is pending until their wallet has answered."""
-    made = correction.adjustments.create(
-        key=key,
-        player=player,
-        amount=amount,
-        reason=correction.reason,
-        note=correction.note,
-        asked_by=correction.asked_by,
-        asked_at=clock.now(),
-        decided_by=correction.decided_by,
-        **about,
-    )
-    if amount > 0 or not player.operator_id:
-        ends = accounts.ADJUSTMENTS, accounts.wallet(player.pk)
-        route = Transfer.Kind.ADJUSTMENT, *(ends if amount > 0 else ends[::-1])
-        who = player.pk, actor.pk if actor else None, made.reason
-        posting = Posting(f"adjustment:{made.pk}", *route, abs(amount), *who, None, made.round_id)
-        posted = books.post([posting])
-        made.status, made.decided_at = Adjustment.Status.POSTED, posted.at
-        made.transfer_id = posted.transfer_ids[0]
-        made.save()
-    if player.operator_id:
-        kind = "credit" if amount > 0 else "debit"
-        WalletCall.objects.open(kind, player, abs(amount), adjustment=made, round_id=made.round_id)
-    return made
+def ask_for_credit_back(credit: WalletCall) -> None:
+    """Ask the wallet to repay debts from a credit that was already in flight when they arose.
+
+    Call this after posting the credit, which locks the player's wallet.
+    """
+    left = credit.amount
+    for debt in credit.player.debts.due().order_by("pk"):
+        if part := min(left, debt.due):
+            posting.ask_wallet(debt.repayment(part))
+            left -= part
 
 
 @transaction.atomic
 def ask_write_off(maker: User, debt_id: int, reason: str) -> WriteOff:
-    """Of all that is left when a second person approves. Asking again gives the one that waits."""
+    """Ask to write off whatever is left at approval. Asking again returns the waiting request."""
     reason, debt = oversight.need_reason(reason), _lock(debt_id, maker)
-    if waiting := debt.write_offs.filter(status=Status.PENDING).first():
-        return waiting  # type: ignore[no-any-return]
+    if waiting := approvals.waiting(WriteOff).filter(debt=debt).first():
+        return waiting
     asked = WriteOff(debt=debt, amount=_to_write_off(debt), reason=reason, asked_by=maker)
     return approvals.ask(asked)
 
@@ -134,7 +93,7 @@ class WriteOffApproval(approvals.Approval[WriteOff]):
 
     def details(self) -> Iterator[str]:
         if not (player := self.request.debt.player).operator_id:
-            yield f"The wallet has {format_money(accounts.balance(accounts.wallet(player.pk)))}."
+            yield f"They have {format_money(posting.available(player))}, which could be collected."
 
     def url(self) -> str:
         return reverse("admin:debt", args=[self.request.debt_id])
@@ -153,13 +112,13 @@ class WriteOffApproval(approvals.Approval[WriteOff]):
         return "" if self._debt().outstanding else "The debt has been repaid."
 
     def lock(self) -> None:
-        list(Debt.objects.select_for_update(no_key=True).filter(pk=self.request.debt_id))
+        posting.lock(self.player_ids())
 
     def on_approved(self) -> None:
         self.request.amount = _to_write_off(self._debt())
 
     def _debt(self) -> Any:
-        return with_sums().get(pk=self.request.debt_id)
+        return Debt.objects.with_sums().get(pk=self.request.debt_id)
 
 
 def _to_write_off(debt: Any) -> int:
@@ -171,6 +130,6 @@ def _to_write_off(debt: Any) -> int:
 
 
 def _lock(debt_id: int, asker: User) -> Any:
-    """The sums are read after the wait, by a statement that sees what the last holder did."""
-    list(Debt.objects.select_for_update(no_key=True).filter(pk=debt_id))
+    """Lock the debtor, and then read the debt again, since its sums may have changed."""
+    posting.lock([find(debt_id, asker).player_id])
     return find(debt_id, asker)

@@ -1,12 +1,24 @@
-"""Corrections to several wallets at once, and the debts that they leave."""
+"""Corrections to players' money, the adjustments that book them, and the debts that they leave."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, OuterRef, Q, Subquery, Sum
+from django.db.models.functions import Coalesce
 
 from ...books.models import Transfer
 from ...controls.models import Request, status_field
+from ...core import clock
 from ...core.models import AppendOnly
 from ...users.models.accounts import User
+
+
+class Line(NamedTuple):
+    player: User
+    # Positive gives to the player, and negative takes from them.
+    amount: int
+    round_id: int | None = None
 
 
 class PostedRequest(Request):
@@ -25,15 +37,34 @@ class PostedRequest(Request):
         abstract = True
 
 
-class Correction(PostedRequest):
-    """Its lines post together, as `adjustments` and `debts`. Its players are told the reason."""
-
-    handled_by = "ledger.cage.corrections.corrections.CorrectionApproval"
+class LinesRequest(PostedRequest):
+    """A request to change players' money. They are told its reason, but not its note."""
 
     key = models.CharField(max_length=160, unique=True)
-    # What it puts right, such as `round:7`.
+
+    class Meta:
+        abstract = True
+
+    def as_lines(self) -> list[Line]:
+        raise NotImplementedError
+
+    @property
+    def line_set(self) -> set[Line]:
+        return set(self.as_lines())
+
+    def totals(self) -> dict[User, int]:
+        """Add up each player's lines."""
+        summed: dict[User, int] = {}
+        for player, amount, _ in self.as_lines():
+            summed[player] = summed.get(player, 0) + amount
+        return summed
+
+
+class Correction(LinesRequest):
+    handled_by = "ledger.cage.corrections.corrections.CorrectionApproval"
+
+    # What it corrects, such as `round:7`.
     subject = models.CharField(max_length=60, db_index=True)
-    # For staff alone.
     note = models.CharField(max_length=500, default="")
 
     class Meta:
@@ -48,34 +79,76 @@ class Correction(PostedRequest):
         return self.subject.replace(":", " ")
 
     @property
-    def line_set(self) -> set[tuple[int, int, int | None]]:
-        return set(self.lines.values_list("player", "amount", "round_id"))
+    def wording(self) -> tuple[str, ...]:
+        return self.subject, self.reason, self.note
 
-    def totals(self) -> dict[User, int]:
-        """For each player, over all of its rounds."""
-        summed: dict[User, int] = {}
-        for line in sorted(self.lines.all(), key=lambda line: line.pk):
-            summed[line.player] = summed.get(line.player, 0) + line.amount
-        return summed
+    def as_lines(self) -> list[Line]:
+        return [line.as_line() for line in sorted(self.lines.all(), key=lambda line: line.pk)]
+
+    def adjustment(self, key: str, line: Line, debt: "Debt | None" = None) -> "Adjustment":
+        """Build an unsaved adjustment, for which this correction is the approval."""
+        names = "reason", "note", "asked_by", "decided_by"
+        copied = {name: getattr(self, name) for name in names} | line._asdict()
+        return Adjustment(key=key, correction=self, debt=debt, asked_at=clock.now(), **copied)
 
 
 class CorrectionLine(AppendOnly):
-    """Positive gives to the player, and negative takes from them."""
-
     correction = models.ForeignKey(Correction, models.PROTECT, related_name="lines")
     player = models.ForeignKey(User, models.PROTECT, related_name="+")
     amount = models.BigIntegerField()
     round_id = models.BigIntegerField("round", null=True, db_index=True)
 
+    def as_line(self) -> Line:
+        return Line(self.player, self.amount, self.round_id)
+
+
+class Debts(models.Manager["Debt"]):
+    def with_sums(self, at: datetime | None = None) -> models.QuerySet[Any]:
+        """Annotate `repaid`, `written_off` and `outstanding`, as of now or just before `at`.
+
+        An operator's wallet has been asked for `collecting` of that last sum, and `due` is the
+        rest of it.
+        """
+
+        def total(rows: models.QuerySet[Any], which: Q) -> Coalesce:
+            own = rows.filter(which, debt=OuterRef("pk")).values("debt")
+            summed = Subquery(own.annotate(total=Sum("amount")).values("total"))
+            return Coalesce(summed, 0, output_field=models.BigIntegerField())
+
+        posted = Q(status="posted") & (Q(decided_at__lt=at) if at else Q())
+        return self.filter(Q(at__lt=at) if at else Q()).annotate(
+            repaid=0 - total(Adjustment.objects.all(), posted),
+            collecting=0 - total(Adjustment.objects.all(), Q(status="pending")),
+            written_off=total(WriteOff.objects.all(), posted),
+            outstanding=F("amount") - F("repaid") - F("written_off"),
+            due=F("outstanding") - F("collecting"),
+        )
+
+    def outstanding(self, at: datetime | None = None) -> models.QuerySet[Any]:
+        return self.with_sums(at).filter(outstanding__gt=0)
+
+    def due(self) -> models.QuerySet[Any]:
+        return self.with_sums().filter(due__gt=0)
+
+    def total(self) -> int:
+        return sum(self.outstanding().values_list("outstanding", flat=True))
+
 
 class Debt(AppendOnly):
-    """What a correction could not take. Its `repayments` and `write_offs` bring it down."""
+    """What a correction could not take. Its `repayments` and `write_offs` reduce it."""
 
     correction = models.ForeignKey(Correction, models.PROTECT, related_name="debts")
     player = models.ForeignKey(User, models.PROTECT, related_name="debts")
     amount = models.BigIntegerField()
     round_id = models.BigIntegerField("round", null=True, db_index=True)
     at = models.DateTimeField(db_index=True)
+
+    objects = Debts()
+
+    def repayment(self, amount: int, key: str = "") -> "Adjustment":
+        """Build an unsaved adjustment that repays this much. The player must be locked."""
+        key = key or f"debt:{self.pk}:{self.repayments.count()}"
+        return self.correction.adjustment(key, Line(self.player, -amount, self.round_id), self)
 
 
 class WriteOff(PostedRequest):
@@ -86,15 +159,16 @@ class WriteOff(PostedRequest):
     amount = models.BigIntegerField()
 
 
-class Adjustment(PostedRequest):
-    """A correction to a player's wallet: positive gives, negative takes."""
+class Adjustment(LinesRequest):
+    """A change to one wallet: a cashier's request, a correction's line or a debt's repayment."""
 
     handled_by = "ledger.cage.corrections.adjustments.AdjustmentApproval"
 
-    key = models.CharField(max_length=160, unique=True)
     player = models.ForeignKey(User, models.PROTECT, related_name="adjustments")
     amount = models.BigIntegerField()
-    # For staff alone. Null in the first release, which told the reason to all in the round.
+    # What it was asked to take and could not. Posting takes this part off `amount`.
+    shortfall = models.BigIntegerField(default=0, db_default=0)
+    # Null in rows from before there were notes.
     note = models.CharField(max_length=500, null=True, blank=True)  # noqa: DJ001
     round_id = models.BigIntegerField("round", null=True, db_index=True)
     transfer = models.OneToOneField(Transfer, models.PROTECT, null=True, related_name="+")
@@ -103,3 +177,14 @@ class Adjustment(PostedRequest):
         "Correction", models.PROTECT, null=True, related_name="adjustments"
     )
     debt = models.ForeignKey("Debt", models.PROTECT, null=True, related_name="repayments")
+
+    @property
+    def asked_amount(self) -> int:
+        return self.amount - self.shortfall
+
+    @property
+    def wording(self) -> tuple[str, ...]:
+        return self.reason, self.note or ""
+
+    def as_lines(self) -> list[Line]:
+        return [Line(self.player, self.asked_amount, self.round_id)]

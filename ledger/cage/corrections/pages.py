@@ -1,4 +1,4 @@
-"""What a player owes the house, and repaying it."""
+"""The page that tells a player what corrections took from them, and lets them repay a debt."""
 
 from django import forms
 from django.http import HttpResponse
@@ -8,9 +8,10 @@ from ...core.money import show_money
 from ...core.roles import PLAYERS
 from ...web.access import SignedIn, allow
 from ...web.forms import Action, IdField, KeyedForm, form_for, page_with_forms
-from . import debts
+from . import corrections, debts
 from .api import Repayment
 
+_SHOWN = 50
 RepayForm = form_for(Repayment, KeyedForm, debt_id=IdField(widget=forms.HiddenInput))
 
 
@@ -24,9 +25,14 @@ def own_debts(request: SignedIn) -> HttpResponse:
         return say("Your wallet has been asked for {amount}.", amount=show_money(amount))
 
     rows = []
-    for debt in debts.with_sums().filter(player=user).select_related("correction").order_by("-pk"):
-        left = debt.outstanding - debt.collecting
-        initial = {"debt_id": debt.pk, "amount": left}
-        rows.append((debt, left and RepayForm(initial=initial, auto_id=f"debt-{debt.pk}-%s")))
+    for debt in user.debts.with_sums().select_related("correction").order_by("-pk"):
+        initial = {"debt_id": debt.pk, "amount": debt.due}
+        rows.append((debt, debt.due and RepayForm(initial=initial, auto_id=f"debt-{debt.pk}-%s")))
+    taken = list(corrections.taken_from(user).order_by("-correction__decided_at")[:_SHOWN])
+    if taken:
+        user.corrections_read_until = taken[0].correction.decided_at
+        user.save(update_fields=["corrections_read_until"])
+    reduced = user.withdrawals.filter(taken__gt=0).order_by("-pk")[:_SHOWN]
+    context = {"rows": rows, "taken": taken, "reduced": reduced}
     actions = {"repay": Action(RepayForm, repay)}
-    return page_with_forms(request, "account/debts.html", actions, {"rows": rows})
+    return page_with_forms(request, "account/debts.html", actions, context)

@@ -85,7 +85,7 @@ class WithdrawalRow(serializers.ModelSerializer):
 class MyWithdrawal(serializers.ModelSerializer):
     class Meta:
         model = Withdrawal
-        fields = ("id", "amount", "method", "status", "asked_at", "ended_at")
+        fields = ("id", "amount", "taken", "method", "status", "asked_at", "ended_at")
 
 
 PAID_OR_WAITING = {200: Receipt, 202: WithdrawalRow}

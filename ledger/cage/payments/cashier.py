@@ -20,6 +20,7 @@ from ...core.money import format_money, like_dollars
 from ...core.refusals import Refusal
 from ...models import Entry, LogLine, Method, Restore, Transfer, User, Withdrawal, name_key
 from ...users import limits, users
+from ..corrections.posting import post_computed
 from . import cash_alerts, counter, withdrawals
 from . import causes as approval
 
@@ -65,7 +66,7 @@ def give_starting_chips(player: User) -> None:
     managers = User.objects.filter(is_superuser=True).order_by("pk")
     if house.has_play_chips() and (manager := managers.first()):
         amount = settings.CASINO_STARTING_CHIPS or like_dollars(5_000)
-        counter.adjust(manager, player, amount, "Starting chips", f"starting-chips:{player.pk}")
+        post_computed(manager, player, amount, "Starting chips", f"starting-chips:{player.pk}")
 
 
 def _password_for(cashier: User, name: str, key: str) -> str:
@@ -102,7 +103,7 @@ def withdraw(
     method: str = Method.CASH,
     reference: str = "",
 ) -> Entry | Withdrawal:
-    """Gives its receipt, unless the policy has it set aside. Only a hold refuses a player."""
+    """Gives its receipt, unless the policy has it set aside. A hold or a debt refuses it."""
     order = _Order(Transfer.Kind.WITHDRAWAL, player.pk, amount, reason, method, reference)
     with transaction.atomic():
         if first := _begin(cashier, player, key, order):

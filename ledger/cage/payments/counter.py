@@ -4,8 +4,7 @@ from ... import books
 from ...books import Posting, accounts
 from ...controls import oversight
 from ...core.refusals import Refusal
-from ...models import Adjustment, Method, Reconciliation, Transfer, User
-from ..corrections import debts
+from ...models import Method, Reconciliation, Transfer, User
 from ..drawers import shifts
 from . import cash_alerts, unchecked
 
@@ -21,14 +20,14 @@ def make(
 ) -> int:
     """Post it in the cashier's shift, and give its transfer. The caller holds the cage's lock."""
     if payment.kind == Transfer.Kind.WITHDRAWAL:
-        _require_not_paid_before(player)
+        _require_reconciled()
     transfer_id = record(cashier, player, payment, method, reference, *funding)
     if payment.kind == Transfer.Kind.DEPOSIT:
         unchecked.hold_if_needed(cashier, player, method)
     return transfer_id
 
 
-def _require_not_paid_before(player: User) -> None:
+def _require_reconciled() -> None:
     """A restored wallet may hold money that has been paid out since the backup."""
     if Reconciliation.objects.filter(operator=None, confirmed_at=None).exists():
         raise Refusal(
@@ -36,10 +35,6 @@ def _require_not_paid_before(player: User) -> None:
             "Do not pay. The house was restored from a backup, and a supervisor must first enter"
             " the receipts that were lost, under Backups.",
         )
-    overpaid = debts.outstanding().filter(player=player, correction__subject__startswith="restore:")
-    if overpaid.exists():
-        why = f"Do not pay. {player} owes the house for a payment that a restore lost. Collect it."
-        raise Refusal("debt_first", why)
 
 
 def record(
@@ -57,24 +52,3 @@ def record(
     if method == Method.CASH:
         cash_alerts.cash(player, payment.kind)
     return transfer_id
-
-
-def adjust(
-    actor: User, player: User, amount: int, reason: str, key: str, *funding: Posting
-) -> None:
-    """Post an adjustment that the house has worked out, which needs no approval."""
-    ends = accounts.ADJUSTMENTS, accounts.wallet(player.pk)
-    route = Transfer.Kind.ADJUSTMENT, *(ends if amount > 0 else ends[::-1])
-    posted = books.post([*funding, Posting(key, *route, abs(amount), player.pk, actor.pk, reason)])
-    player.adjustments.create(
-        key=key,
-        amount=amount,
-        reason=reason,
-        note="",
-        status=Adjustment.Status.POSTED,
-        asked_by=actor,
-        asked_at=posted.at,
-        decided_by=actor,
-        decided_at=posted.at,
-        transfer_id=posted.transfer_ids[-1],
-    )

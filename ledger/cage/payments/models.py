@@ -47,6 +47,8 @@ class Withdrawal(AppendOnly):
     key = models.CharField(max_length=160, unique=True)
     player = models.ForeignKey(User, models.PROTECT, related_name="withdrawals")
     amount = models.BigIntegerField()
+    # What corrections have taken from it. They reduce `amount`, or cancel it if they take it all.
+    taken = models.BigIntegerField(default=0, db_default=0)
     method = models.CharField(max_length=4, choices=Method)
     reference = models.CharField(max_length=100, default="")
     # The player sees it.

@@ -20,8 +20,7 @@ from ...core.money import format_money, format_signed
 from ...core.refusals import Forbidden, Missing, Refusal
 from ...core.roles import Role
 from ...core.tables import tables
-from ...models import Method, Referral, Transfer, User, Withdrawal
-from ..corrections import adjustments, debts
+from ...models import Method, Referral, StaffMessage, Transfer, User, Withdrawal
 from . import cash_alerts, causes, counter, totals
 
 Status = Withdrawal.Status
@@ -222,6 +221,31 @@ def cancel(actor: User, withdrawal_id: int, reason: str = "") -> Withdrawal:
     return _give_back(withdrawal, Status.CANCELLED, actor, reason)
 
 
+def reduce(player: User, wanted: int, actor: User) -> int:
+    """Put up to `wanted` back in the wallet from the newest open withdrawals, for a correction.
+
+    Return how much that was. The caller has locked the wallet.
+    """
+    left = wanted
+    for withdrawal in still_open().filter(player=player).reverse():
+        if not (part := min(left, withdrawal.amount)):
+            break
+        left -= part
+        told = f"A correction took {format_money(part)} of {describe(withdrawal)}."
+        back = _moving(withdrawal, Transfer.Kind.PUT_BACK, actor)
+        books.post([back._replace(key=f"{back.key}:{withdrawal.taken}", amount=part)])
+        withdrawal.taken += part
+        if part < withdrawal.amount:
+            withdrawal.amount -= part
+            withdrawal.save()
+        else:
+            _end(withdrawal, Status.CANCELLED, actor)
+        _log(actor, "reduce", withdrawal, told)
+        if withdrawal.asked_by.is_staff:
+            StaffMessage.objects.create(user=withdrawal.asked_by, text=told)
+    return wanted - left
+
+
 def may_cancel(actor: User) -> bool:
     """The policy binds cashiers too, or a player would only have to ask one."""
     return Role.SUPERVISOR in actor.roles or not policy.current().withdrawals_are_final
@@ -281,10 +305,16 @@ def _log(actor: User, verb: str, withdrawal: Withdrawal, reason: str) -> None:
         oversight.log(actor, f"{verb}_withdrawal", subject, reason, after=after)
 
 
+def pending_against(player: User) -> int:
+    """Add up the pending adjustments that would take from the player. The sum is negative."""
+    pending = player.adjustments.filter(status="pending", amount__lt=0)
+    return sum(pending.values_list("amount", flat=True))
+
+
 def claims_on(player: User) -> str:
-    owed = sum(adjustments.pending(player).filter(amount__lt=0).values_list("amount", flat=True))
+    owed = pending_against(player)
     claims = [f"Adjustments of {format_signed(owed)} are pending."] if owed else []
-    if debt := debts.owed_by(player):
+    if debt := player.debts.total():
         claims.append(f"They owe the house {format_money(debt)}.")
     return " ".join([*claims, under_review(player)]).strip()
 

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils.text import capfirst
 
 from ...core.refusals import Forbidden
-from ...models import Request, User
+from ...models import Request, StaffMessage, User
 from ...web.fields import Decision
 from ...web.forms import Action, ItemForm, Question, form_for
 from .. import approvals
@@ -64,4 +64,7 @@ def tell_answers(request: HttpRequest) -> dict[str, Any]:
         for answered in approvals.take_answers(user):
             level = messages.SUCCESS if answered.is_approved else messages.ERROR
             messages.add_message(request, level, capfirst(approvals.outcome(answered)))
+        for message in StaffMessage.objects.filter(user=user).order_by("pk"):
+            messages.error(request, message.text)
+            message.delete()
     return {}

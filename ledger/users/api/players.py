@@ -7,18 +7,16 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from ...cage.corrections import adjustments
+from ...cage.corrections.api import AdjustmentRow
 from ...cage.payments import cashier, unchecked, withdrawals
 from ...cage.payments.api import PAID_OR_WAITING, Receipt, paid_or_waiting
-from ...controls import approvals, holds, restrictions
+from ...controls import holds, restrictions
 from ...controls.api import RequestRow, accepted
-from ...core.money import MAX_AMOUNT
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...core.tables import tables
-from ...models import Adjustment, Cause, Hold, Method, User
+from ...models import Cause, Hold, Method, User
 from ...web.fields import (
-    MAX_ID,
     Body,
-    Decision,
     Flag,
     Paging,
     Reason,
@@ -44,13 +42,6 @@ class Payment(Body):
     reason = optional_text()
     method = serializers.ChoiceField(Method.values, default=Method.CASH.value)
     reference = Text(100, default="", allow_blank=True, help_text="Such as the bank's.")
-
-
-class Correction(Reason):
-    reason = Text(500, help_text="What this player is told, and no other.")
-    note = Text(500, default="", allow_blank=True, help_text="For staff alone.")
-    amount = Whole(-MAX_AMOUNT, help_text="Positive gives to the wallet; negative takes from it.")
-    round = Whole(most=MAX_ID, required=False, help_text="The ended round that this corrects.")
 
 
 class Suspension(Reason):
@@ -85,12 +76,6 @@ class PlayerRow(serializers.ModelSerializer):
 class TemporaryPassword(serializers.Serializer):
     id = serializers.IntegerField()
     password = serializers.CharField(help_text="Shown once. The player must change it.")
-
-
-class AdjustmentRow(serializers.ModelSerializer):
-    class Meta:
-        model = Adjustment
-        exclude = ("key",)
 
 
 class HoldRow(serializers.ModelSerializer):
@@ -222,28 +207,6 @@ def withdraw(call: Call, player_id: int) -> Any:
     """
     player = users.find_player(player_id)
     return paid_or_waiting(cashier.withdraw(call.user, player, key=call.key, **call.data))
-
-
-@operation(CASHIERS, Correction, AdjustmentRow, keyed=True)
-def ask_adjustment(call: Call, player_id: int) -> Any:
-    """Adjust a wallet. Above the house's threshold it waits for a supervisor"""
-    data, player = call.data, users.find_player(player_id)
-    asked = adjustments.ask(
-        call.user, player, data["amount"], data["reason"], call.key, data.get("round"), data["note"]
-    )
-    return AdjustmentRow(asked).data
-
-
-@operation(CASHIERS | READERS, Paging, page_of(AdjustmentRow))
-def list_adjustments(call: Call) -> Any:
-    """Adjustments"""
-    return page(Adjustment.objects.all(), call.data, AdjustmentRow)
-
-
-@operation(SUPERVISORS, Decision, AdjustmentRow, approves=True)
-def decide_adjustment(call: Call, adjustment_id: int) -> Any:
-    """Approve or reject another person's adjustment"""
-    return AdjustmentRow(approvals.decide(Adjustment, call.user, adjustment_id, **call.data)).data
 
 
 @operation(SUPERVISORS, Suspension, PlayerRow)

@@ -6,7 +6,6 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from ...cage.corrections import debts
 from ...controls import approvals, persons
 from ...core import clock
 from ...core.languages import show_time
@@ -75,7 +74,7 @@ def summary(player: User) -> dict[str, Any]:
     """For `console/people/person_summary.html`, on the player's own page."""
     return {
         "identity": identities.of(player),
-        "owed": debts.owed_by(player),
+        "owed": player.debts.total(),
         "last_note": player.notes.select_related("author").order_by("pk").last(),
     }
 

@@ -8,7 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from ...books import statements
-from ...cage.corrections import adjustments, debts
+from ...cage.corrections import adjustments
+from ...cage.corrections.console import adjusting
 from ...cage.payments import cashier, unchecked, withdrawals
 from ...cage.payments import console as payouts
 from ...controls import approvals, holds, restrictions
@@ -17,7 +18,7 @@ from ...core.days import Period
 from ...core.money import format_money, format_signed
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...core.tables import tables
-from ...models import Adjustment, Cause, Entry, Method
+from ...models import Cause, Entry, Method
 from ...web.access import SignedIn, allow
 from ...web.forms import (
     Action,
@@ -56,20 +57,6 @@ class PaymentForm(KeyedForm):
     )
 
 
-class AdjustmentForm(KeyedForm):
-    sign = forms.TypedChoiceField(
-        label="Direction", coerce=int, choices={1: "Give to the player", -1: "Take from the player"}
-    )
-    amount = MoneyField()
-    reason = forms.CharField(max_length=500, help_text="What this player is told, and no other.")
-    note = forms.CharField(
-        label="Staff note", max_length=500, required=False, help_text="No player sees it."
-    )
-    round_id = forms.IntegerField(
-        label="Round that it corrects", min_value=1, max_value=10**15, required=False
-    )
-
-
 @allow(CASHIERS)
 def open_account(request: SignedIn) -> HttpResponse:
     def create(name: str, key: str) -> dict[str, Any]:
@@ -95,17 +82,12 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
         return do
 
     def query_withdrawal(amount: int, key: str, **_: Any) -> Question | None:
-        debits = adjustments.pending(person).filter(amount__lt=0)
-        owed = sum(debits.values_list("amount", flat=True))
+        owed = withdrawals.pending_against(person)
         if amount > person.balance or cashier.made_with(staff, key):
             return None
         if withdrawals.under_review(person):
             text = f"Pay {format_money(amount)} to {person}, whose play is under review?"
             return Question(text, "Pay it all the same", withdrawals.claims_on(person))
-        if debt := debts.owed_by(person):
-            text = f"Pay {format_money(amount)} to {person}, who owes {format_money(debt)}?"
-            waits = f" Adjustments of {format_signed(owed)} are pending too." if owed else ""
-            return Question(text, "Pay it all the same", f"You can collect it under Debts.{waits}")
         if not owed:
             return None
         left = person.balance - amount
@@ -115,25 +97,6 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
             f"That leaves {format_money(left)} in the wallet, which"
             f" {'covers' if left >= -owed else 'does not cover'} what waits for a supervisor.",
         )
-
-    def query_adjustment(sign: int, amount: int, key: str, **_: Any) -> Question | None:
-        earlier = adjustments.lately(person, sign * amount)
-        if not earlier or adjustments.made_with(staff, key):
-            return None
-        others = ", and ".join(f"{format_signed(one.amount)} {one.status}" for one in earlier)
-        return Question(
-            f"Ask for {format_signed(sign * amount)} for {person}, who already has {others}?",
-            "Ask for this one too",
-            " ".join(f"{one.asked_by} asked: “{one.reason}”." for one in earlier),
-        )
-
-    def adjust(sign: int, amount: int, **sent: Any) -> str:
-        made = adjustments.ask(staff, person, sign * amount, **sent)
-        if made.status == Adjustment.Status.PENDING and made.decided_by:
-            return f"The house is collecting {adjustments.describe(made)} from {person.operator}."
-        if made.status == Adjustment.Status.PENDING:
-            return f"You sent {adjustments.describe(made)} to a supervisor."
-        return f"The adjustment of {format_signed(made.amount)} for {person} was {made.status}."
 
     def reset(reason: str) -> str | dict[str, Any]:
         if isinstance(outcome := resets.reset_password(staff, person, reason), str):
@@ -145,7 +108,7 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
         "deposit": Action(PaymentForm, paying(cashier.deposit)),
         "withdraw": Action(PaymentForm, paying(cashier.withdraw), confirm=query_withdrawal),
         **payouts.paying(request),
-        "adjust": Action(AdjustmentForm, adjust, confirm=query_adjustment),
+        "adjust": adjusting(staff, person),
         "reset": Action(ReasonForm, reset),
     }
 

@@ -52,6 +52,8 @@ class User(auth.AbstractUser):
     # When staff last reset each credential.
     password_reset_at = models.DateTimeField(null=True, blank=True)
     authenticator_reset_at = models.DateTimeField(null=True, blank=True)
+    # The time of the latest correction against them that they have been shown.
+    corrections_read_until = models.DateTimeField(null=True, blank=True)
     previous_login = models.DateTimeField(null=True, blank=True)
     # True while a suspension has a `Cause`. Change it only through `controls.holds`.
     suspended = models.BooleanField(default=False)

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.functional import cached_property
 
-from ...cage.corrections import debts
+from ...cage.corrections import corrections
 from ...controls import holds, oversight
 from ...core.roles import PLAYERS, Role
 from ...core.tables import Seated, tables
@@ -34,7 +34,11 @@ class News:
 
     @cached_property
     def owed(self) -> int:
-        return debts.owed_by(self.player)
+        return self.player.debts.total()
+
+    @cached_property
+    def taken(self) -> int:
+        return -sum(corrections.unread_by(self.player).values_list("amount", flat=True))
 
     @cached_property
     def hold(self) -> str:

@@ -102,9 +102,8 @@ def test_a_dispute_reaches_the_queue_and_its_answer_reaches_the_player(signed_in
     signed_in("player1").post(page, {"do": "dispute", "reason": "I had a nine"})
     supervisor = signed_in("supervisor")
     assert "I had a nine" in supervisor.get("/admin/queue/").text
-    supervisor.post(
-        "/admin/queue/", {"do": "alert", "item": Alert.objects.get().pk, "reason": "A six"}
-    )
+    answer = {"item": Alert.objects.get().pk, "reason": "A six", "outcome": "rejected"}
+    supervisor.post("/admin/queue/", {"do": "alert", **answer})
     assert "A six" in signed_in("player1").get(page).text
     assert "I had a nine" not in signed_in("player2").get(page).text
 

@@ -1,4 +1,4 @@
-"""Disputes' outcomes, corrections of whole rounds, debts, and the void report."""
+"""Corrections of whole rounds, debts, and the void report."""
 
 import pytest
 
@@ -7,12 +7,12 @@ from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
 from games.audit.reports import voids as void_report
 from games.audit.seals import verify_house
-from games.models import Round, VoidRequest
+from games.models import Round, Seat, VoidRequest
 from games.rules.asian_stud.game import AsianStud
 from games.tables.history import rounds
 from games.tables.staff import voids
 from ledger import books
-from ledger.cage.corrections import adjustments, corrections, debts
+from ledger.cage.corrections import corrections, debts
 from ledger.cage.corrections.corrections import Line
 from ledger.cage.payments import cashier
 from ledger.controls import approvals
@@ -35,25 +35,14 @@ def propose(round_id, **amounts):
     return corrections.propose(user("supervisor"), f"round:{round_id}", lines, "Misread", key())
 
 
+def leave_with_known_wallets(scene):
+    for name in TWO:
+        scene.leave(name)
+        cashier.withdraw(user("cashier"), user(name), wallet(name) - LEFT, key())
+
+
 def approve(correction):
     return approvals.decide(Correction, user("supervisor2"), correction.pk, True)
-
-
-def test_a_dispute_ends_as_upheld_or_rejected_and_its_player_is_told(sqlite, api, signed_in):
-    round_id = Scene(players=[*TWO, "player3"]).play()["id"]
-    one, two, three = (rounds.dispute(user(f"player{n}"), round_id, "Why?").pk for n in (1, 2, 3))
-    approve(propose(round_id, player1=500, player2=-500))
-    queue = signed_in("supervisor").get("/admin/queue/")
-    assert "It was upheld" in words(send(queue, "alert", reason="Corrected"))
-    released = api("supervisor", f"POST alerts/{two}/resolve/", {"reason": "No"})
-    assert released.json()["outcome"] == "rejected"
-    body = {"reason": "Sorry", "outcome": "upheld"}
-    assert api("supervisor", f"POST alerts/{three}/resolve/", body).json()["outcome"] == "upheld"
-    assert outcome(api("supervisor", f"POST alerts/{two}/resolve/", body))[1] == "already_decided"
-    assert api("player1", "GET me/disputes/").json()["results"][0]["id"] == one
-    for name, ended in (("player1", "Upheld"), ("player2", "Rejected")):
-        assert f"has been answered {ended}" in words(signed_in(name).get("/"))
-        assert f"{ended} The supervisor's" in words(signed_in(name).get(f"/rounds/{round_id}/"))
 
 
 def test_a_correction_goes_from_the_rounds_page_to_a_debt_that_is_settled(
@@ -62,7 +51,9 @@ def test_a_correction_goes_from_the_rounds_page_to_a_debt_that_is_settled(
     signed_in,
     export,  # noqa: F811
 ):
-    round_id = Scene(players=TWO).play()["id"]
+    scene = Scene(players=TWO)
+    round_id = scene.play()["id"]
+    leave_with_known_wallets(scene)
     one, two = (f"player_{user(name).pk}" for name in TWO)
     page = signed_in("supervisor").get(f"/rounds/{round_id}/")
     assert "changes nothing" in send(page, "correct", reason="Nothing").text
@@ -119,6 +110,7 @@ def test_a_correction_of_many_rounds_posts_whole_or_not_at_all(sqlite, api, monk
     scene = Scene(players=TWO)
     first, second = scene.play()["id"], scene.play()["id"]
     one, two = map(user, TWO)
+    leave_with_known_wallets(scene)
     for lines in (
         [5],
         [{"player": user("player3").pk, "amount": 5}],
@@ -137,21 +129,8 @@ def test_a_correction_of_many_rounds_posts_whole_or_not_at_all(sqlite, api, monk
             approve(made)
     assert (wallet("player2"), approvals.waiting(Correction).count()) == (LEFT, 1)
     approve(made)
-    assert (wallet("player1"), wallet("player2"), debts.owed_by(one)) == (0, LEFT + 500, 500)
-    assert debts.outstanding(Debt.objects.get().at).count() == 0
-
-
-def test_an_adjustment_that_a_wallet_cannot_cover_need_not_stay_pending(sqlite, api, signed_in):
-    asked = adjustments.ask(user("manager"), user("player1"), -FUNDS - 900, "Paid twice", key())
-    line, body = f"POST adjustments/{asked.pk}/as-debt/", {"reason": "Checked"}
-    assert outcome(api("manager", line, body)) == (403, "own_request")
-    page = agree(send(signed_in("supervisor").get("/admin/queue/"), "as_debt"))
-    assert "It left a debt of $9.00. Queue Nothing is waiting" in words(page)
-    assert api("supervisor", line, body).json()["status"] == "posted"
-    assert (wallet("player1"), debts.owed_by(user("player1"))) == (0, 900)
-    deposit("player1", 500)
-    page = signed_in("cashier").get(f"/admin/players/{user('player1').pk}/")
-    assert "to player1, who owes $9.00?" in words(send(page, "withdraw", amount="5"))
+    assert (wallet("player1"), wallet("player2"), one.debts.total()) == (0, LEFT + 500, 500)
+    assert Debt.objects.outstanding(Debt.objects.get().at).count() == 0
 
 
 def test_a_correction_races_its_twin_and_a_withdrawal_and_reaches_operators_players(acme):  # noqa: F811
@@ -160,6 +139,7 @@ def test_a_correction_races_its_twin_and_a_withdrawal_and_reaches_operators_play
     for guest in guests:
         guest.sit(scene)
     round_id, payer, two = scene.play()["id"], user("cashier"), user("player2")
+    leave_with_known_wallets(scene)
     theirs = {"Guest0": 700, "Guest1": -700, "Guest2": -THEIRS}
     made = propose(round_id, player1=5000, player2=-5000, **theirs)
     at_once(
@@ -168,19 +148,21 @@ def test_a_correction_races_its_twin_and_a_withdrawal_and_reaches_operators_play
         lambda: approvals.decide(Correction, user("manager"), made.pk, True),
     )
     assert wallet("player1") == LEFT + 5000
-    assert (wallet("player2"), debts.owed_by(two)) in ((0, 4000), (LEFT - 5000, 0))
+    assert (wallet("player2"), two.debts.total()) in ((0, 4000), (LEFT - 5000, 0))
     assert LogLine.objects.filter(action="post_correction").count() == 1
     acme.catch_up()
     assert [guest.funds - THEIRS + 10_000 for guest in guests] == [700, -700, 0]
-    assert [debts.owed_by(user(guest.name)) for guest in guests] == [0, 0, THEIRS]
+    # The third could not pay, so they were stood up, and their chips repaid some of it.
+    left = THEIRS - Seat.objects.get(player=user("Guest2")).left_with
+    assert [user(guest.name).debts.total() for guest in guests] == [0, 0, left]
     assert not Adjustment.objects.filter(status="pending")
 
-    debt = user("Guest2").debts.get().pk
-    at_once(*[lambda: debts.repay(payer, debt, THEIRS * 6 // 10, key())] * 3)
+    debt, part = user("Guest2").debts.get().pk, left * 6 // 10
+    at_once(*[lambda: debts.repay(payer, debt, part, key())] * 3)
     with pytest.raises(Refusal, match="yet to answer"):
         debts.ask_write_off(payer, debt, "Early")
     acme.catch_up()
-    assert guests[2].ask("GET me/debts/").json()["results"][0]["outstanding"] == THEIRS * 4 // 10
+    assert guests[2].ask("GET me/debts/").json()["results"][0]["outstanding"] == left - part
 
 
 def test_the_void_report_says_what_each_would_have_paid_or_why_it_cannot(

@@ -49,14 +49,14 @@ def test_a_pending_adjustment_is_shown_and_queries_its_twin_and_a_withdrawal(des
     assert "An adjustment of −$900.00 is pending" in words(desk())
 
     twin = send(opened_before, "adjust", sign="-1", amount="900", reason="Overpaid")
-    assert "who already has −$900.00 pending?" in words(twin)
+    assert "Another, of −$900.00, is pending." in words(twin)
     paying = send(opened_before, "withdraw", amount="400")
     assert "$600.00 in the wallet, which does not cover" in words(paying)
     assert (Adjustment.objects.count(), wallet("player1")) == (1, FUNDS)
 
     approvals.decide(Adjustment, user("supervisor"), asked.pk, approve=True)
     changed = agree(twin)
-    assert "who already has −$900.00 posted?" in words(changed)
+    assert "Another, of −$900.00, is posted." in words(changed)
     assert "You sent the adjustment of −$900.00 for player1" in words(agree(changed))
 
 

@@ -16,7 +16,7 @@ from ledger.cage.payments import cashier, unchecked, withdrawals
 from ledger.controls import holds, policy, restrictions
 from ledger.core import clock
 from ledger.core.refusals import Refusal
-from ledger.models import Alert, Cause, DepositFlag, Identity, Operator, Person, User
+from ledger.models import Alert, Cause, Correction, DepositFlag, Identity, Operator, Person, User
 from ledger.operators import players as operators_players
 from ledger.operators import setup
 from ledger.users import exclusions, identities, limits, lockouts, users
@@ -77,6 +77,7 @@ ACTIONS = "deposit withdraw ask pay offer sit wait top_up sit_in bet chat open a
 EXPECTED = """
                   deposit withdraw ask pay offer sit wait top_up sit_in bet chat open accept host
 funds_held           .       x      x   x    x    x   x     x      .     .   .    .     .     .
+debt_first           .       x      x   x    x    x   x     x      x     .   .    .     .     .
 suspended            x       .      .   .    x    x   x     x      x     x   x    x     .     .
 player_barred        x       .      .   .    x    x   x     x      x     x   x    x     .     .
 operator_off         x       .      .   .    x    x   x     x      x     x   x    x     .     .
@@ -95,6 +96,9 @@ def restrict(code, tables):
     match code:
         case "funds_held":
             holds.place(boss, player, "A secret")
+        case "debt_first":
+            by = {"asked_by": boss, "asked_at": clock.now(), "status": "posted"}
+            Correction.objects.create(**by).debts.create(player=player, amount=1, at=clock.now())
         case "suspended":
             holds.suspend(boss, player, "A secret")
         case "player_barred":

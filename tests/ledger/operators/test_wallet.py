@@ -309,7 +309,7 @@ def test_limits_and_the_return_rule_hold_before_any_debit(acme):
     assert outcome(ada.ask("PUT me/limits/", limit | {"kind": "deposit"}))[1] == "operators_player"
 
 
-def test_an_adjustment_reaches_the_wallet_or_is_not_made(acme, settings):
+def test_an_adjustment_reaches_the_wallet_or_leaves_a_debt(acme, settings):
     ada, scene = acme.launch(), Scene()
     ada.sit(scene)
     round_id, before = scene.play()["id"], ada.funds
@@ -317,10 +317,12 @@ def test_an_adjustment_reaches_the_wallet_or_is_not_made(acme, settings):
     def ask(amount):
         return adjustments.ask(user("cashier"), user("Ada"), amount, "Why", key(), round_id)
 
-    given, taken, more = ask(1000), ask(-3000), ask(-3000)
+    given = ask(1000)
+    acme.catch_up()
+    taken, more = ask(-3000), ask(-3000)
     assert [each.status for each in (given, taken)] == ["posted", "pending"]
     assert (taken.decided_by, more.decided_by) == (user("cashier"), None)
-    with pytest.raises(Refusal, match="already approved"):
+    with pytest.raises(Refusal, match="was approved by cashier"):
         approvals.decide(Adjustment, user("supervisor"), taken.pk, False, "No")
     for _ in range(2):
         approvals.decide(Adjustment, user("supervisor"), more.pk, True)
@@ -333,7 +335,8 @@ def test_an_adjustment_reaches_the_wallet_or_is_not_made(acme, settings):
     approvals.decide(Adjustment, user("supervisor"), (huge := ask(-FUNDS)).pk, True)
     acme.catch_up()
     statuses = Adjustment.objects.order_by("pk").values_list("status", flat=True)
-    assert list(statuses) == ["posted"] * 3 + ["rejected"]
+    assert list(statuses)[:4] == ["posted"] * 3 + ["rejected"]
+    assert user("Ada").debts.outstanding().get().amount == FUNDS
     assert Alert.objects.get(kind="uncollected").subject == f"adjustment:{huge.pk}"
 
 

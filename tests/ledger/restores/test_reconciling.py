@@ -16,13 +16,12 @@ from games.audit.close import notices
 from games.audit.reports import revenue
 from games.audit.seals import verify_house
 from ledger import books
-from ledger.cage.corrections import debts
 from ledger.cage.drawers import shifts
 from ledger.cage.payments import cashier, withdrawals
 from ledger.controls import holds
 from ledger.core.days import Period, Span, calendar
 from ledger.core.refusals import Refusal
-from ledger.models import Alert, Reconciliation, Restore, WalletCall
+from ledger.models import Alert, Debt, Reconciliation, Restore, WalletCall
 from ledger.restores import wallet_calls
 from ledger.users import exclusions, limits
 from tests.games.audit.conftest import export  # noqa: F401
@@ -139,7 +138,7 @@ def test_every_operators_player_ends_as_if_the_lost_time_had_not_been(
         acme.catch_up()
         assert [guest.funds for guest in guests] == [FUNDS] * 5
         assert acme.get("statement")["balance_close"] == 0
-        assert (WalletCall.objects.pending().count(), debts.outstanding().count()) == (0, 0)
+        assert (WalletCall.objects.pending().count(), Debt.objects.outstanding().count()) == (0, 0)
         assert "Lost: 0" in upload(page, acme, record_of(acme)).text
         sound()
 
@@ -262,7 +261,7 @@ def test_winnings_that_were_paid_out_in_the_lost_time_are_a_debt_that_comes_firs
         enter(page, paid, amount="1,200.00")
         confirm(page)
         clock.jump(10)
-        assert (wallet("player1"), debts.owed_by(user("player1"))) == (0, 20_000)
+        assert (wallet("player1"), user("player1").debts.total()) == (0, 20_000)
         assert holds.lift(user("supervisor"), user("player1"), "Done").reason == "Under review"
         cast.deposit("player1", 5_000)
         assert refusal_of(withdraw, "player1", 5_000) == "debt_first"

@@ -229,11 +229,12 @@ def test_the_console_asks_for_the_code(owner, signed_in, clock):
 def test_no_code_approves_money_of_the_supervisors_own_player_account(owner, api, clock):
     me, own, desk = owner.user, user("player1"), Desk(api, clock)
     void = voids.ask(me, Scene("as-nas", PLAYERS).act("deal")["round"]["id"], "Misdeal")
-    taken = corrections.propose(me, "case:1", [corrections.Line(own, -2 * FUNDS)], "Why", key())
+    taken = corrections.propose(me, "case:1", [corrections.Line(own, -1)], "Why", key())
     owner.approves(f"corrections/{taken.pk}/decision/", YES)
     cashier.deposit(me, own, 9_000_00, key())
     ready, waiting = (withdrawals.ask(own, 2_500_00, key()) for _ in range(2))
     withdrawals.decide(me, ready.pk, True)
+    taken.debts.create(player=own, amount=1, at=taken.asked_at)
     given = corrections.propose(me, "case:2", [corrections.Line(own, 1)], "Why", key())
     write_off = debts.ask_write_off(me, Debt.objects.get().pk, "Gone")
     adjustment = owner.asks()
