@@ -1,22 +1,31 @@
-"""The operations guide leaves out no setting, alert or metric."""
+"""The operations guide's reference tables agree with the program."""
 
 import re
 
-import pytest
-
+from ..release.test_surface import today  # noqa: F401
 from ..support.servers import ROOT
-
-PATTERNS = {
-    "setting": r'env\.\w+\(\s*"([A-Z_]+)"',
-    "alert": r'oversight\.alert\(\s*"(\w+)"',
-    "metric": r'"(feltbook_\w+)"',
-}
+from .test_monitoring import served  # noqa: F401
 
 
-@pytest.mark.parametrize("kind", PATTERNS)
-def test_the_guide_names_each(kind):
+def first_column(page, heading):
+    """The names in the first column of the tables under a heading."""
+    section = (ROOT / "docs" / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    return set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)", section, re.MULTILINE))))
+
+
+def test_the_settings_listed_are_those_that_the_program_reads(today):  # noqa: F811
+    assert first_column("operations.md", "Settings") == set(today["environment"]) - {
+        "XDG_DATA_HOME"
+    }
+
+
+def test_the_metrics_listed_are_those_that_are_served(served):  # noqa: F811
+    assert first_column("monitoring.md", "Metrics") == served
+
+
+def test_each_kind_of_alert_that_is_raised_by_name_is_listed():
     sources = [path for app in ("casino", "games", "ledger") for path in (ROOT / app).rglob("*.py")]
-    names = {name for path in sources for name in re.findall(PATTERNS[kind], path.read_text())}
-    guide = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("operations", "monitoring"))
-    assert names
-    assert {name for name in names if not re.search(rf"`{name}(_total)?`", guide)} == set()
+    text = "".join(path.read_text() for path in sources)
+    kinds = set(re.findall(r'(?:\balert\(\s*|^\w*ALERT = )"(\w+)"', text, re.MULTILINE))
+    assert kinds
+    assert kinds - first_column("monitoring.md", "Alerts") == set()

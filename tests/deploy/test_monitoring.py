@@ -12,20 +12,38 @@ from ..conftest import need
 from ..support.servers import ROOT
 
 MONITORING = ROOT / "deploy/monitoring"
+# These need Sentinel or pgBackRest, so test_sentinel.py and test_archiving.py scrape them.
+CONDITIONAL = {
+    "feltbook_sentinel_up",
+    "feltbook_archive_wait_seconds",
+    "feltbook_backup_overdue_seconds",
+    "feltbook_backup_failed",
+}
 
 
 def metrics_in(text):
     return {re.sub("_bucket$", "", name) for name in re.findall(r"feltbook_\w+", text)}
 
 
-def test_the_dashboard_and_the_rules_cover_the_metrics_of_the_guide():
-    guide = (ROOT / "docs/monitoring.md").read_text()
-    listed = set(re.findall(r"^\| `(feltbook_\w+)`", guide, re.MULTILINE))
-    rules = (MONITORING / "alerts.yml").read_text()
-    assert metrics_in((MONITORING / "dashboard.json").read_text()) == listed
-    assert metrics_in(rules) == listed - {"feltbook_sockets"}
+@pytest.fixture
+def served(sqlite, client, settings):
+    """The name of each metric that /metrics serves."""
+    settings.CASINO_METRICS_TOKEN = "token"
+    text = client.get("/metrics", headers={"Authorization": "Bearer token"}).text
+    return set(re.findall(r"^# TYPE (\w+)", text, re.MULTILINE)) | CONDITIONAL
+
+
+def test_the_dashboard_shows_the_metrics_that_are_served(served):
+    assert metrics_in((MONITORING / "dashboard.json").read_text()) == served
+
+
+def test_the_rules_watch_the_metrics_that_are_served(served):
+    assert metrics_in((MONITORING / "alerts.yml").read_text()) == served - {"feltbook_sockets"}
+
+
+def test_promtool_has_a_case_for_each_rule():
     tested = re.findall(r"alertname: (\w+)", (MONITORING / "alerts.test.yml").read_text())
-    assert set(tested) == set(re.findall(r"alert: (\w+)", rules))
+    assert set(tested) == set(re.findall(r"alert: (\w+)", (MONITORING / "alerts.yml").read_text()))
 
 
 @pytest.mark.slow
