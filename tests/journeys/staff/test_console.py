@@ -12,7 +12,7 @@ from tests.support.browser import PHONE, button, confirm, follow, panel, press
 from tests.support.cast import FUNDS, Scene, key, user, wallet
 
 
-def test_the_queue_and_the_floor_stay_true_and_move_nothing_under_the_pointer(visit):
+def test_the_queue_stays_true_and_moves_nothing_under_the_pointer(visit):
     def ask(name, amount):
         adjustments.ask(user("cashier"), user(name), amount, "Goodwill", key())
 
@@ -50,6 +50,9 @@ def test_the_queue_and_the_floor_stay_true_and_move_nothing_under_the_pointer(vi
     expect(cashier.locator("#standing")).not_to_contain_text("pending")
     expect(panel(cashier, "Deposit").get_by_label("Amount")).to_have_value("12")
 
+
+def test_the_floor_stays_true_or_says_that_it_is_not_up_to_date(visit):
+    slow, quick = visit("supervisor"), visit("supervisor2")
     for page in (slow, quick):
         follow(page, "Floor")
     slow.get_by_label("Reason").fill("Half typed")
@@ -117,14 +120,17 @@ def test_two_dealers_and_a_supervisor_share_a_table(visit, console_errors):
     expect(supervisor.locator("#verdict")).not_to_contain_text(re.compile("Checking|failed"))
 
 
-def test_going_back_an_error_out_of_sight_typed_days_and_printing(visit):
+def test_a_forms_error_is_scrolled_into_view(visit):
     dealer = visit("dealer", PHONE)
     follow(dealer, "New As Nas table")
     dealer.get_by_label("Name").fill("Once")
     dealer.get_by_label("Commission (%)").fill("500")
     press(dealer, "Create the table")
     expect(dealer.locator(".errorlist")).to_be_in_viewport()
-    follow(dealer, "Tables")
+
+
+def test_going_back_and_sending_a_form_again_creates_no_second_table(visit):
+    dealer = visit("dealer", PHONE)
     follow(dealer, "New As Nas table")
     for _ in range(2):
         dealer.get_by_label("Name").fill("Once")
@@ -135,6 +141,8 @@ def test_going_back_an_error_out_of_sight_typed_days_and_printing(visit):
     expect(dealer.get_by_role("alert")).to_contain_text("Once has already been created")
     assert Table.objects.count() == 1
 
+
+def test_typed_days_apply_to_a_download_and_outlast_a_filter(visit):
     for page, link in ((visit("player1"), "Statement"), (visit("auditor"), "Entries")):
         follow(page, link)
         page.get_by_label("To", exact=True).fill("2020-01-01")
@@ -144,6 +152,9 @@ def test_going_back_an_error_out_of_sight_typed_days_and_printing(visit):
     follow(page, "Deposit")
     expect(page.get_by_label("To", exact=True)).to_have_value("2020-01-01")
 
+
+def test_a_receipt_prints_and_a_printed_statement_is_in_black(visit):
+    page = visit("auditor")
     page.goto("/admin/receipts/1/")
     page.evaluate("() => { window.print = () => document.title = 'printed'; }")
     press(page, "Print")
