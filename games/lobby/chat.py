@@ -12,7 +12,8 @@ from ledger.controls import oversight
 from ledger.controls.restrictions import Activity, require_allowed
 from ledger.core import clock
 from ledger.core.languages import say
-from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
+from ledger.core.models import get_or_missing
+from ledger.core.refusals import Forbidden, Invalid, Refusal
 from ledger.core.roles import DEALERS
 from ledger.models import User
 
@@ -78,9 +79,7 @@ def write(author: User, table_id: int, text: str) -> ChatMessage:
 
 
 def _find(table_id: int) -> Table:
-    if table := Table.objects.filter(pk=table_id).first():
-        return table
-    raise Missing("table")
+    return get_or_missing(Table.objects.filter(pk=table_id), "table")
 
 
 def _require_may_write(author: User, table: Table) -> None:
@@ -111,9 +110,7 @@ def set_muted(player: User, name: str, muted: bool) -> None:
 
 def report(player: User, table_id: int, message_id: int, reason: str) -> None:
     """Raise an alert. One player's reports of another share it until a supervisor closes it."""
-    message = ChatMessage.objects.filter(pk=message_id, table=table_id).first()
-    if message is None:
-        raise Missing("message")
+    message = get_or_missing(ChatMessage.objects.filter(pk=message_id, table=table_id), "message")
     words = f"{message.author} wrote “{message.text}”."
     words += f" The report says: “{plain(reason)}”." if plain(reason) else ""
     subject = f"user:{message.author_id}:table:{table_id}:by:{player.pk}"

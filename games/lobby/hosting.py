@@ -8,7 +8,8 @@ from django.db.models import Q
 from ledger.controls import oversight
 from ledger.controls.restrictions import Activity, require_allowed
 from ledger.core.languages import say
-from ledger.core.refusals import Forbidden, Invalid, Missing, Refusal
+from ledger.core.models import get_or_missing
+from ledger.core.refusals import Forbidden, Invalid, Refusal
 from ledger.models import User
 
 from ..models import Guest, Invitation, Seat, Table
@@ -21,9 +22,7 @@ from . import bars, policy, private
 
 
 def hosted_by(host: User, table_id: int) -> Table:
-    table = Table.objects.filter(pk=table_id, host__isnull=False).first()
-    if table is None:
-        raise Missing("table")
+    table = get_or_missing(Table.objects.filter(pk=table_id, host__isnull=False), "table")
     if table.host_id != host.pk:
         raise Forbidden("not_host", say("Only the table's host may do this."))
     require_allowed(host, Activity.USE_PRIVATE_TABLE, table_id)

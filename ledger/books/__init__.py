@@ -7,7 +7,6 @@ from .posting import (
     already_posted,
     caller_key,
     first_request,
-    key_reused,
     post,
 )
 
@@ -18,6 +17,5 @@ __all__ = [
     "already_posted",
     "caller_key",
     "first_request",
-    "key_reused",
     "post",
 ]

@@ -17,7 +17,8 @@ from ..cage.corrections.models import Line
 from ..cage.payments import cashier
 from ..controls import approvals, oversight, persons
 from ..core import clock
-from ..core.refusals import Forbidden, Missing, Refusal
+from ..core.models import get_or_missing
+from ..core.refusals import Forbidden, Refusal
 from ..models import Account, Operator, Reconciliation, Restore, User, WalletCall
 
 REASON = "The house was restored from a backup"
@@ -94,8 +95,7 @@ def latest() -> QuerySet[Reconciliation]:
 
 def lock(reconciliation_id: int) -> Reconciliation:
     found = Reconciliation.objects.select_for_update(no_key=True).filter(pk=reconciliation_id)
-    if not (recon := found.first()):
-        raise Missing("reconciliation")
+    recon = get_or_missing(found, "reconciliation")
     if not recon.takes_entries:
         raise Refusal("already_decided", "This was reconciled over a week ago. Use an adjustment.")
     return recon

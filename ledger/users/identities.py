@@ -17,7 +17,7 @@ from django.utils import timezone
 from .. import names
 from ..controls import oversight, persons, policy
 from ..core import clock
-from ..core.refusals import Forbidden, Invalid, Refusal
+from ..core.refusals import Caution, Forbidden, Invalid, Refusal
 from ..core.roles import CASHIERS, SUPERVISORS, Role
 from ..core.tables import tables
 from ..models import Document, Identity, Person, Policy, User
@@ -80,6 +80,18 @@ def would_join(user: User, details: Details) -> list[User]:
     if person is None or person.identities.filter(user=user).exists():
         return []
     return list(other_accounts(user, person))
+
+
+def joining_cautions(others: list[User]) -> list[Caution]:
+    """Warn that an account is being linked to these, which `would_join` found."""
+    names = ", ".join(map(str, others))
+    message = f"This account and {names} will share every exclusion, which nobody can undo."
+    return [Caution("same_person", message)] if others else []
+
+
+def exclusion_cautions(player: User) -> list[Caution]:
+    message = "Record their identity too, or a new account will not be recognised."
+    return [] if of(player) else [Caution("identity_missing", message)]
 
 
 def require_recorded(player: User) -> None:

@@ -14,7 +14,8 @@ from django.http import HttpRequest
 from ..core import clock
 from ..core.db import sql
 from ..core.languages import say
-from ..core.refusals import Missing, Refusal
+from ..core.models import get_or_missing
+from ..core.refusals import Refusal
 from ..models import SignIn, User
 
 _LISTED_AS = "listed_as"
@@ -97,9 +98,7 @@ def _idle_time() -> timedelta:
 
 
 def end(user: User, sign_in_id: int, current_key: str | None) -> None:
-    found = user.sign_ins.filter(pk=sign_in_id).first()
-    if found is None:
-        raise Missing("session")
+    found = get_or_missing(user.sign_ins.filter(pk=sign_in_id), "session")
     if found.session_key == stored_key(current_key):
         raise Refusal("current_session", say("To end this session, sign out."))
     Session.objects.filter(pk=found.session_key).delete()

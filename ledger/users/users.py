@@ -20,7 +20,8 @@ from ..controls import oversight, persons
 from ..controls.restrictions import require_no_operator
 from ..core import clock
 from ..core.languages import say
-from ..core.refusals import Invalid, Missing, Refusal
+from ..core.models import get_or_missing
+from ..core.refusals import Invalid, Refusal
 from ..core.roles import Role
 from ..models import Account, Note, User
 from . import lockouts, tokens
@@ -48,10 +49,7 @@ def players() -> QuerySet[User]:
 
 
 def find_player(player_id: int) -> User:
-    player = players().filter(pk=player_id).first()
-    if player is None:
-        raise Missing("player")
-    return player
+    return get_or_missing(players().filter(pk=player_id), "player")
 
 
 def check_password(password: str, user: User) -> None:

@@ -137,15 +137,21 @@ def page_of(row: type[serializers.Serializer], **more: Any) -> Any:
     return shape(f"{row.__name__}Page", results=row(many=True), next=following, **more)
 
 
-class Warning(serializers.Serializer):
+class SafetyWarning(serializers.Serializer):
     code = serializers.CharField(help_text="Stable: programs may depend on it.")
     message = serializers.CharField()
 
 
+class Warns(serializers.Serializer):
+    def get_fields(self) -> dict[str, Any]:
+        warnings = SafetyWarning(many=True, help_text="What the console would have warned of.")
+        return super().get_fields() | {"warnings": warnings}
+
+
 @cache
 def with_warnings(response: type[serializers.Serializer]) -> Any:
-    warnings = Warning(many=True, help_text="What the console would have warned of.")
-    return type(f"{response.__name__}WithWarnings", (response,), {"warnings": warnings})
+    """Describe a response with its `warnings`, for the schema."""
+    return type(f"{response.__name__}WithWarnings", (Warns, response), {})
 
 
 class ErrorBody(serializers.Serializer):

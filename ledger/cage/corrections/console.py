@@ -14,7 +14,7 @@ from ...core.refusals import in_words
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...models import Adjustment, Correction, CorrectionLine, Debt, User
 from ...web.access import SignedIn, allow
-from ...web.columns import Column, Lines, Money, Time
+from ...web.columns import Column, Lines, Money, Signed, Time
 from ...web.forms import (
     Action,
     KeyedForm,
@@ -190,3 +190,24 @@ class Corrections(Listing):
         yield from super().matches(term)
         about = Q(player__in=term.people) | (Q(round_id=term.number) if term.number else Q())
         yield Q(pk__in=CorrectionLine.objects.filter(about).values("correction"))
+
+
+class Adjustments(Listing):
+    model = Adjustment
+    slug, heading, roles, dated_by = "adjustments", "Adjustments", CASHIERS | READERS, "asked_at"
+    search_help_text = "Player, member of staff, round, amount, reason or time"
+    people, numbers = ("player", "asked_by", "decided_by"), ("round_id",)
+    amounts, texts = ("amount",), ("reason", "note", "status")
+    list_filter = ("status", only("player", "player"))
+    list_select_related = ("player", "asked_by", "decided_by")
+    list_display = (
+        Time("Time", "asked_at"),
+        Column("Player", "player", link=to("admin:player", "player_id")),
+        Signed("Amount", "amount", "amount"),
+        Column("Reason", "reason"),
+        Column("Staff note", "note"),
+        Column("Round", "round_id", "round_id", link=to("round", "round_id")),
+        Column("Status", lambda row: row.get_status_display(), "status"),
+        Column("Asked by", "asked_by", "asked_by__username"),
+        Column("Decided by", "decided_by", "decided_by__username"),
+    )

@@ -103,10 +103,12 @@ def list_withdrawals(call: Call) -> Any:
     return Withdrawal.objects.all()
 
 
-@operation(CASHIERS | READERS, gives=WithdrawalRow)
+@operation(CASHIERS | READERS, gives=WithdrawalRow, warns=True)
 def get_withdrawal(call: Call, withdrawal_id: int) -> Any:
     """One withdrawal that was set aside"""
-    return WithdrawalRow(withdrawals.find(withdrawal_id)).data
+    found = withdrawals.find(withdrawal_id)
+    call.warnings += [] if found.ended_at else withdrawals.cautions(found.player)
+    return WithdrawalRow(found).data
 
 
 @operation(SUPERVISORS, Decision, WithdrawalRow, approves=True)
@@ -115,13 +117,15 @@ def decide_withdrawal(call: Call, withdrawal_id: int) -> Any:
     return WithdrawalRow(withdrawals.decide(call.user, withdrawal_id, **call.data)).data
 
 
-@operation(CASHIERS, Payout, PAID_OR_WAITING, approves=True)
+@operation(CASHIERS, Payout, PAID_OR_WAITING, approves=True, warns=True)
 def pay_withdrawal(call: Call, withdrawal_id: int) -> Any:
     """Pay a withdrawal that is ready
 
     A 202 means that it was not paid: a new cause has arisen, and it waits for a supervisor.
     """
-    return paid_or_waiting(cashier.outcome(withdrawals.pay(call.user, withdrawal_id, **call.data)))
+    paid = withdrawals.pay(call.user, withdrawal_id, **call.data)
+    call.warnings += withdrawals.cautions(paid.player)
+    return paid_or_waiting(cashier.outcome(paid))
 
 
 @operation(CASHIERS, Cancellation, WithdrawalRow)

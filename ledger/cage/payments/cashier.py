@@ -2,7 +2,6 @@
 
 import textwrap
 from datetime import datetime
-from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
 from django.conf import settings
@@ -164,27 +163,23 @@ def _begin(cashier: User, player: User, key: str, order: _Order) -> Entry | With
     require_no_operator(player, "its money goes in and out there")
     persons.require_not_own(cashier, [player.pk])
     accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
-    first: Any = made_with(cashier, key)
-    if first is None:
+    key, content = books.caller_key(cashier.pk, key), order._asdict()
+    of_transfer = {f"transfer__{name}": content[name] for name in _Order._fields[:4]}
+    of_payment = {"method": order.method, "payment_reference": order.reference}
+    paid = receipts().filter(transfer__key=key)
+    if receipt := books.first_request(paid, _describe_receipt, **of_transfer, **of_payment):
+        return receipt
+    set_aside = withdrawals.every().filter(key=key).annotate(kind=Value(Transfer.Kind.WITHDRAWAL))
+    if not (first := books.first_request(set_aside, withdrawals.describe_status, **content)):
         return None
-    if isinstance(first, Withdrawal):
-        made = _Order(Transfer.Kind.WITHDRAWAL, *attrgetter(*_Order._fields[1:])(first))
-        went = f"An earlier request went through: {withdrawals.describe(first)} is {first.status}."
-    else:
-        paid = first.transfer
-        how = first.method, first.payment_reference
-        made = _Order(paid.kind, paid.player_id, paid.amount, paid.reason, *how)
-        went = (
-            f"An earlier {paid.kind} of {format_money(paid.amount)} for {paid.player} went"
-            f" through, as receipt {reference(first)}."
-        )
-    if made != order:
-        raise Refusal("key_reused", f"{went} This one differs, and was not made.")
-    if not isinstance(first, Withdrawal):
-        return cast(Entry, first)
     if first.ended_at and not first.transfer_id:
         raise withdrawals.already_decided(first)
     return outcome(first)
+
+
+def _describe_receipt(receipt: Entry) -> str:
+    paid, amount = receipt.transfer, format_money(receipt.transfer.amount)
+    return f"the {paid.kind} of {amount} for {paid.player}, as receipt {reference(receipt)}"
 
 
 def _pass(cashier: User, player: User, key: str, order: _Order) -> Entry:

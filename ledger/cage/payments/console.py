@@ -4,25 +4,24 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from ...books.accounts import CAGE
+from ...core.refusals import Caution, in_words
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...models import Account, Entry, Method, User, Withdrawal
 from ...web.access import SignedIn
 from ...web.columns import Column, Money, Time
-from ...web.forms import Action, ItemForm, Question
+from ...web.forms import Action, ItemForm, Question, form_for
 from ...web.listing import Listing, one_of, only, to
 from ...web.searching import Term
 from . import cashier, withdrawals
+from .api import Payout
 
-
-class PayoutForm(ItemForm):
-    reference = forms.CharField(max_length=100, required=False)
+PayoutForm = form_for(Payout, ItemForm)
 
 
 def show_outcome(request: SignedIn, outcome: Entry | Withdrawal) -> HttpResponse:
@@ -37,19 +36,22 @@ def show_outcome(request: SignedIn, outcome: Entry | Withdrawal) -> HttpResponse
     return redirect(request.get_full_path())
 
 
+def question_before_paying(text: str, button: str, cautions: list[Caution]) -> Question:
+    """An open case goes in the text, so that one which opens meanwhile is asked about again."""
+    if any(caution.code == withdrawals.UNDER_REVIEW for caution in cautions):
+        text += ", whose play is under review"
+    return Question(f"{text}?", button, in_words(cautions))
+
+
 def paying(request: SignedIn) -> dict[str, Action]:
     """For `console/cage/payouts.html`."""
     staff = request.user
 
     def ask(item: int, reference: str) -> Question | None:
         found = withdrawals.find(item)
-        review = ", whose play is under review" if withdrawals.under_review(found.player) else ""
-        text = f"Pay {withdrawals.describe(found)}{review}?"
-        return (
-            None
-            if found.ended_at
-            else Question(text, "Pay it", withdrawals.claims_on(found.player))
-        )
+        text = f"Pay {withdrawals.describe(found)}"
+        warned = withdrawals.cautions(found.player)
+        return None if found.ended_at else question_before_paying(text, "Pay it", warned)
 
     def pay(item: int, reference: str) -> HttpResponse:
         again = withdrawals.find(item).status == Withdrawal.Status.PAID

@@ -16,8 +16,9 @@ from ...controls import approvals, oversight, persons, policy
 from ...controls.restrictions import Activity, require_allowed, require_no_operator
 from ...core import clock
 from ...core.languages import say
-from ...core.money import format_money, format_signed
-from ...core.refusals import Forbidden, Missing, Refusal
+from ...core.models import get_or_missing
+from ...core.money import format_money, format_signed, show_money
+from ...core.refusals import Caution, Forbidden, Missing, Refusal, in_words
 from ...core.roles import Role
 from ...core.tables import tables
 from ...models import Method, Referral, StaffMessage, Transfer, User, Withdrawal
@@ -25,6 +26,7 @@ from . import cash_alerts, causes, counter, totals
 
 Status = Withdrawal.Status
 MOST_OPEN = 5
+UNDER_REVIEW = "under_review"
 
 
 def every() -> QuerySet[Withdrawal]:
@@ -40,14 +42,20 @@ def set_aside_for(player: User) -> int:
 
 
 def find(withdrawal_id: int) -> Withdrawal:
-    if found := every().filter(pk=withdrawal_id).first():
-        return found
-    raise Missing("withdrawal")
+    return get_or_missing(every().filter(pk=withdrawal_id), "withdrawal")
 
 
 def describe(withdrawal: Withdrawal) -> str:
     amount = format_money(withdrawal.amount)
     return f"the {withdrawal.method} withdrawal of {amount} for {withdrawal.player}"
+
+
+def describe_status(withdrawal: Withdrawal) -> str:
+    return f"{describe(withdrawal)} is {withdrawal.status}"
+
+
+def _describe_to_player(withdrawal: Withdrawal) -> str:
+    return say("a withdrawal of {amount}", amount=show_money(withdrawal.amount))
 
 
 @transaction.atomic
@@ -57,9 +65,8 @@ def ask(player: User, amount: int, key: str, method: str = Method.CASH) -> Withd
     require_no_operator(player, "its money goes in and out there")
     accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
     key = books.caller_key(player.pk, key)
-    if first := every().filter(key=key).first():
-        if (first.amount, first.method) != (amount, method):
-            raise books.key_reused()
+    earlier = every().filter(key=key)
+    if first := books.first_request(earlier, _describe_to_player, amount=amount, method=method):
         return first
     require_allowed(player, Activity.WITHDRAW)
     if still_open().filter(player=player).count() >= MOST_OPEN:
@@ -107,7 +114,7 @@ class WithdrawalApproval(approvals.Approval[Referral]):
         withdrawal = self.request.withdrawal
         left = format_money(accounts.balance(accounts.wallet(withdrawal.player_id)))
         why = causes.explain(withdrawal)
-        return [*why, f"The wallet has {left} besides.", claims_on(withdrawal.player)]
+        return [*why, f"The wallet has {left} besides.", in_words(cautions(withdrawal.player))]
 
     def url(self) -> str:
         return reverse("admin:player", args=self.player_ids())
@@ -311,16 +318,20 @@ def pending_against(player: User) -> int:
     return sum(pending.values_list("amount", flat=True))
 
 
-def claims_on(player: User) -> str:
-    owed = pending_against(player)
-    claims = [f"Adjustments of {format_signed(owed)} are pending."] if owed else []
-    if debt := player.debts.total():
-        claims.append(f"They owe the house {format_money(debt)}.")
-    return " ".join([*claims, under_review(player)]).strip()
-
-
-def under_review(player: User) -> str:
-    """For whoever is about to pay them. Empty for a player whom no open case names."""
+def cautions(player: User, about_to_pay: int = 0) -> list[Caution]:
+    """Warn whoever pays this player. `about_to_pay` is an amount that is still in the wallet."""
+    found = []
     if cases := ", ".join(map(str, tables().cases_of(player))):
-        return f"Their play is under review (case {cases}). Ask a supervisor, and do not tell them."
-    return ""
+        advice = "Ask a supervisor, and do not tell them."
+        found.append(Caution(UNDER_REVIEW, f"Their play is under review (case {cases}). {advice}"))
+    if debt := player.debts.total():
+        found.append(Caution("debt_owed", f"They owe the house {format_money(debt)}."))
+    if pending := pending_against(player):
+        left = accounts.balance(accounts.wallet(player.pk)) - about_to_pay
+        covers = "covers" if left >= -pending else "does not cover"
+        message = (
+            f"Adjustments of {format_signed(pending)} are pending. Paying leaves"
+            f" {format_money(left)} in the wallet, which {covers} them."
+        )
+        found.append(Caution("debits_pending", message))
+    return found

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from ...controls import oversight
-from ...core.refusals import Missing
+from ...core.models import get_or_missing
 from ...models import User
 from ...users import users
 from ..base import HouseCommand, read_password
@@ -22,9 +22,9 @@ class Command(HouseCommand):
         parser.add_argument("name")
 
     def handle(self, *args: Any, name: str, **options: Any) -> None:
-        user = User.objects.filter(folded_name=User.objects.key_for(name)).first()
-        if user is None:
-            raise Missing("account")
+        user = get_or_missing(
+            User.objects.filter(folded_name=User.objects.key_for(name)), "account"
+        )
         password = read_password()
         with transaction.atomic():
             users.set_password(user, password)

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from django import forms
 from rest_framework import serializers
 
 from ...controls.api import RequestRow, accepted
 from ...core.roles import READERS, SUPERVISORS
 from ...models import Exclusion, Note, User
-from ...web.fields import Body, Flag, Paging, Reason, Text, Whole, page_of
-from ...web.operations import Call, operation, page
+from ...web.fields import Body, Date, Flag, Reason, Text, Whole, optional_text
+from ...web.operations import Call, list_operation, operation
 from .. import (
     documents,
     exclusions,
@@ -25,20 +26,27 @@ _FOR_THE_DESK: dict[str, Any] = {
 }
 
 
-class Day(serializers.DateField):
-    def to_internal_value(self, value: Any) -> Any:
-        return super().to_internal_value(value if isinstance(value, str) else "")
+def _personal(most: int, **options: Any) -> Text:
+    """Text that a shared browser must not remember."""
+    widget = forms.TextInput({"autocomplete": "off", "spellcheck": "false"})
+    return Text(most, widget=widget, **options)
 
 
 class NewIdentity(Body):
-    legal_name = Text(identities.LONGEST_NAME)
-    date_of_birth = Day()
-    document = Text(documents.LONGEST, help_text="Its number. Only a keyed hash is kept.")
-    reason = Text(
-        500, default="", allow_blank=True, help_text="A supervisor's, to replace what is recorded."
+    legal_name = _personal(identities.LONGEST_NAME)
+    date_of_birth = Date()
+    document = _personal(
+        documents.LONGEST,
+        label="Document number",
+        hint="Only its last characters can be read again.",
+    )
+    reason = optional_text(
+        label="Reason for a correction",
+        hint="With a supervisor's reason, these details replace those on record.",
     )
     namesake = Flag(
         default=False,
+        label="Not the person on record with this name and date of birth",
         help_text="A supervisor's word that this is not the person on record with the same name"
         " and date of birth.",
     )
@@ -56,6 +64,7 @@ class IdentityRow(serializers.Serializer):
 
 
 class DeskExclusion(Reason):
+    reason = Text(500, label="How the player asked")
     days = Whole(most=exclusions.LONGEST_DAYS, help_text="The maximum is for good.")
 
 
@@ -66,7 +75,11 @@ class ExclusionRow(serializers.ModelSerializer):
 
 
 class NewNote(Body):
-    text = Text(users.LONGEST_NOTE)
+    text = Text(
+        users.LONGEST_NOTE,
+        label="Note",
+        hint="For staff alone, and kept for good. Leave out documents' numbers.",
+    )
 
 
 class NoteRow(serializers.ModelSerializer):
@@ -98,7 +111,7 @@ def get_identity(call: Call, player_id: int) -> Any:
     return _identity_of(users.find_player(player_id), call.user)
 
 
-@operation(DESK, NewIdentity, IdentityRow)
+@operation(DESK, NewIdentity, IdentityRow, warns=True)
 def record_identity(call: Call, player_id: int) -> Any:
     """Record who is behind an account, or add a document of theirs
 
@@ -106,28 +119,31 @@ def record_identity(call: Call, player_id: int) -> Any:
     then shares that person's exclusions.
     """
     player, reason = users.find_player(player_id), call.data.pop("reason")
-    identities.record(call.user, player, Details(**call.data), reason)
+    details = Details(**call.data)
+    call.warnings += identities.joining_cautions(identities.would_join(player, details))
+    identities.record(call.user, player, details, reason)
     return _identity_of(player, call.user)
 
 
-@operation(DESK | READERS, Paging, page_of(ExclusionRow))
+@list_operation(DESK | READERS, ExclusionRow)
 def list_exclusions(call: Call, player_id: int) -> Any:
     """Each break and exclusion of a player, as it was started or made longer"""
-    return page(users.find_player(player_id).exclusions.all(), call.data, ExclusionRow)
+    return users.find_player(player_id).exclusions.all()
 
 
-@operation(DESK, DeskExclusion, PlayerRow)
+@operation(DESK, DeskExclusion, PlayerRow, warns=True)
 def record_exclusion(call: Call, player_id: int) -> Any:
     """Record an exclusion that a player asks for. It holds for the person, and cannot be undone"""
     player = users.find_player(player_id)
     exclusions.exclude_at_desk(call.user, player, **call.data)
+    call.warnings += identities.exclusion_cautions(player)
     return PlayerRow(player).data
 
 
-@operation(DESK | READERS, Paging, page_of(NoteRow))
+@list_operation(DESK | READERS, NoteRow)
 def list_notes(call: Call, player_id: int) -> Any:
     """Staff's notes on a player"""
-    return page(users.find_player(player_id).notes.all(), call.data, NoteRow)
+    return users.find_player(player_id).notes.all()
 
 
 @operation(DESK, NewNote, NoteRow, status=201)

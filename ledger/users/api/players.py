@@ -16,7 +16,9 @@ from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...core.tables import tables
 from ...models import Cause, Hold, Method, User
 from ...web.fields import (
+    Amount,
     Body,
+    Choice,
     Flag,
     Paging,
     Reason,
@@ -38,10 +40,10 @@ class NewPlayer(Body):
 
 
 class Payment(Body):
-    amount = Whole()
-    reason = optional_text()
-    method = serializers.ChoiceField(Method.values, default=Method.CASH.value)
-    reference = Text(100, default="", allow_blank=True, help_text="Such as the bank's.")
+    amount = Amount()
+    method = Choice({way: way.capitalize() for way in Method.values}, default=Method.CASH.value)
+    reference = optional_text(100, hint="The card slip's or the bank's, if there is one.")
+    reason = optional_text(label="Note", hint="The player sees it.")
 
 
 class Suspension(Reason):
@@ -165,10 +167,12 @@ def list_players(call: Call) -> Any:
     return page(users.players().filter(**named), call.data, PlayerRow)
 
 
-@operation(CASHIERS | READERS, gives=PlayerDetail)
+@operation(CASHIERS | READERS, gives=PlayerDetail, warns=True)
 def get_player(call: Call, player_id: int) -> Any:
     """One player, with their chips on tables and pending adjustments"""
-    return PlayerDetail(users.find_player(player_id)).data
+    player = users.find_player(player_id)
+    call.warnings += withdrawals.cautions(player)
+    return PlayerDetail(player).data
 
 
 @operation(CASHIERS, NewPlayer, TemporaryPassword, status=201, keyed="optional")
@@ -199,14 +203,16 @@ def deposit(call: Call, player_id: int) -> Any:
     return Receipt(cashier.deposit(call.user, player, key=call.key, **call.data)).data
 
 
-@operation(CASHIERS, Payment, PAID_OR_WAITING, keyed=True)
+@operation(CASHIERS, Payment, PAID_OR_WAITING, keyed=True, warns=True)
 def withdraw(call: Call, player_id: int) -> Any:
     """Pay a withdrawal
 
     A 202 means that nothing is to be paid yet: it was set aside for a supervisor.
     """
     player = users.find_player(player_id)
-    return paid_or_waiting(cashier.withdraw(call.user, player, key=call.key, **call.data))
+    outcome = cashier.withdraw(call.user, player, key=call.key, **call.data)
+    call.warnings += withdrawals.cautions(player)
+    return paid_or_waiting(outcome)
 
 
 @operation(SUPERVISORS, Suspension, PlayerRow)

@@ -9,65 +9,40 @@ from django.shortcuts import redirect
 from ...controls import approvals, persons
 from ...core import clock
 from ...core.languages import show_time
+from ...core.refusals import in_words
 from ...core.roles import READERS, Role
 from ...models import User
 from ...web.access import SignedIn, allow
-from ...web.forms import Action, Form, Question, ReasonForm, day_field, page_with_forms, paged
+from ...web.forms import (
+    Action,
+    Question,
+    ReasonForm,
+    form_for,
+    page_with_forms,
+    paged,
+)
 from .. import (
-    documents,
     exclusions,
     identities,
     resets,
     users,
 )
+from ..api.people import DeskExclusion, NewIdentity, NewNote
 from ..identities import DESK, Details
 from ..models.accounts import FOR_GOOD
 
-_UNREMEMBERED = {"autocomplete": "off", "spellcheck": "false"}
 _LENGTHS = {183: "six months", 365: "a year", 1826: "five years", exclusions.LONGEST_DAYS: "good"}
 
 
-class IdentityForm(Form):
-    legal_name = forms.CharField(
-        max_length=identities.LONGEST_NAME, widget=forms.TextInput(_UNREMEMBERED)
-    )
-    date_of_birth = day_field("Date of birth")
-    date_of_birth.required = True
-    document = forms.CharField(
-        label="Document number",
-        max_length=documents.LONGEST,
-        widget=forms.TextInput(_UNREMEMBERED),
-        help_text="Only its last characters can be read again.",
-    )
-
-
-class SupervisorsIdentityForm(IdentityForm):
-    reason = forms.CharField(
-        label="Reason for a correction",
-        max_length=500,
-        required=False,
-        help_text="With a reason, these details replace those on record.",
-    )
-    namesake = forms.BooleanField(
-        label="Not the person on record with this name and date of birth", required=False
-    )
-
-
-class DeskExclusionForm(Form):
-    days = forms.TypedChoiceField(
+IdentityForm = form_for(NewIdentity, reason=None, namesake=None)
+DeskExclusionForm = form_for(
+    DeskExclusion,
+    days=forms.TypedChoiceField(
         label="For",
         coerce=int,
         choices={days: words.capitalize() for days, words in _LENGTHS.items()},
-    )
-    reason = forms.CharField(label="How the player asked", max_length=500)
-
-
-class NoteForm(Form):
-    text = forms.CharField(
-        label="Note",
-        max_length=users.LONGEST_NOTE,
-        help_text="For staff alone, and kept for good. Leave out documents' numbers.",
-    )
+    ),
+)
 
 
 def summary(player: User) -> dict[str, Any]:
@@ -91,8 +66,8 @@ def identity_facts(reader: User, user: User) -> dict[str, Any]:
 
 def recording(actor: User, user: User) -> Action:
     def ask(reason: str = "", **typed: Any) -> Question | None:
-        if others := ", ".join(map(str, identities.would_join(user, Details(**typed)))):
-            aside = "They will share every exclusion, which nobody can undo."
+        if found := identities.would_join(user, Details(**typed)):
+            others, aside = ", ".join(map(str, found)), in_words(identities.joining_cautions(found))
             return Question(f"Record {user} as the person who holds {others}?", "Record", aside)
         return None
 
@@ -100,7 +75,7 @@ def recording(actor: User, user: User) -> Action:
         identities.record(actor, user, Details(**typed), reason)
         return f"You recorded the identity of {user}."
 
-    form = SupervisorsIdentityForm if Role.SUPERVISOR in actor.roles else IdentityForm
+    form = NewIdentity if Role.SUPERVISOR in actor.roles else IdentityForm
     return Action(form, record, confirm=ask)
 
 
@@ -113,8 +88,7 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
     def ask_to_exclude(days: int, reason: str) -> Question:
         theirs = User.objects.filter(pk__in=persons.accounts_of(player.pk)).order_by("pk")
         aside = f"Nobody can undo this. It holds for: {', '.join(map(str, theirs))}."
-        if not identities.of(player):
-            aside += " Record their identity too, or a new account will not be recognised."
+        aside += f" {in_words(identities.exclusion_cautions(player))}"
         return Question(f"Exclude {player} for {_LENGTHS[days]}?", "Exclude", aside)
 
     def exclude(days: int, reason: str) -> str:
@@ -136,7 +110,7 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
     if staff.roles & DESK:
         actions["identity"] = recording(staff, player)
         actions["exclude"] = Action(DeskExclusionForm, exclude, confirm=ask_to_exclude)
-        actions["note"] = Action(NoteForm, note)
+        actions["note"] = Action(NewNote, note)
     if Role.SUPERVISOR in staff.roles:
         actions["authenticator"] = Action(ReasonForm, reset)
     context = {

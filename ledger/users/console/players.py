@@ -1,9 +1,10 @@
 """A cashier's pages, and a player as staff see them."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django import forms
 from django.contrib import messages
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -15,46 +16,31 @@ from ...cage.payments import console as payouts
 from ...controls import approvals, holds, restrictions
 from ...controls.console import holds as hold_forms
 from ...core.days import Period
-from ...core.money import format_money, format_signed
+from ...core.money import format_money
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...core.tables import tables
-from ...models import Cause, Entry, Method
+from ...models import Cause, Entry, User, name_key
 from ...web.access import SignedIn, allow
+from ...web.columns import Column, Money
 from ...web.forms import (
     Action,
     DaysForm,
     KeyedForm,
-    MoneyField,
     Question,
     ReasonForm,
+    form_for,
     movements,
     page_with_forms,
 )
+from ...web.listing import Listing, one_of, to
+from ...web.searching import Term
 from .. import lockouts, resets, users
+from ..api.players import NewPlayer, Payment
 from . import people
 
-
-class NameForm(KeyedForm):
-    name = forms.CharField(max_length=users.MAX_NAME)
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.fields["key"].required = False
-
-
-class PaymentForm(KeyedForm):
-    amount = MoneyField()
-    method = forms.TypedChoiceField(
-        choices={way: way.capitalize() for way in Method.values},
-        required=False,
-        empty_value=Method.CASH.value,
-    )
-    reference = forms.CharField(
-        max_length=100, required=False, help_text="The card slip's or the bank's, if there is one."
-    )
-    reason = forms.CharField(
-        label="Note", max_length=500, required=False, help_text="The player sees it."
-    )
+_HELD = Q(pk__in=holds.standing().values("player"))
+NameForm = form_for(NewPlayer, KeyedForm)
+PaymentForm = form_for(Payment, KeyedForm)
 
 
 @allow(CASHIERS)
@@ -82,21 +68,11 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
         return do
 
     def query_withdrawal(amount: int, key: str, **_: Any) -> Question | None:
-        owed = withdrawals.pending_against(person)
-        if amount > person.balance or cashier.made_with(staff, key):
+        warned = withdrawals.cautions(person, amount)
+        if not warned or amount > person.balance or cashier.made_with(staff, key):
             return None
-        if withdrawals.under_review(person):
-            text = f"Pay {format_money(amount)} to {person}, whose play is under review?"
-            return Question(text, "Pay it all the same", withdrawals.claims_on(person))
-        if not owed:
-            return None
-        left = person.balance - amount
-        return Question(
-            f"Pay {format_money(amount)} to {person}, with {format_signed(owed)} pending?",
-            "Pay it all the same",
-            f"That leaves {format_money(left)} in the wallet, which"
-            f" {'covers' if left >= -owed else 'does not cover'} what waits for a supervisor.",
-        )
+        text = f"Pay {format_money(amount)} to {person}"
+        return payouts.question_before_paying(text, "Pay it all the same", warned)
 
     def reset(reason: str) -> str | dict[str, Any]:
         if isinstance(outcome := resets.reset_password(staff, person, reason), str):
@@ -164,3 +140,33 @@ def receipt(request: SignedIn, number: int) -> HttpResponse:
     wallet = entry.transfer.entries.exclude(pk=entry.pk).get()
     context = {"entry": entry, "wallet": wallet, "reference": cashier.reference(entry)}
     return render(request, "console/cage/receipt.html", context)
+
+
+class Players(Listing):
+    model = User
+    slug, heading, roles = "players", "Players", CASHIERS | READERS
+    search_help_text = "Name or number"
+    numbers = ("pk",)
+    ordering = ("username",)
+    list_filter = (one_of("funds", {"held": "Funds on hold"}, held=_HELD),)
+    list_display = (
+        Column("Player", "username", "username", link=to("admin:player")),
+        Money("Wallet", "balance", "balance"),
+        Column("Standing", "standing"),
+        Column("Kind", lambda user: "practice" if user.is_practice else "person"),
+        Column("Operator", "operator", "operator__name"),
+    )
+
+    def rows(self, reader: User) -> QuerySet[Any]:
+        return users.players().select_related("operator")
+
+    def prepare(self, rows: Iterable[Any]) -> None:
+        found = restrictions.of_each([row.pk for row in rows])
+        for row in rows:
+            row.standing = restrictions.summary(found[row.pk])
+
+    def matches(self, term: Term) -> Iterator[Q]:
+        yield from super().matches(term)
+        yield Q(folded_name=User.objects.key_for(term.text))
+        yield Q(folded_name__contains=name_key(term.text))
+        yield Q(external_id=term.text) | Q(operator__name__iexact=term.text)

@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 
 from ...controls import persons, policy
-from ...core.refusals import Missing
+from ...core.models import get_or_missing
 from ...core.roles import DEALERS, STAFF, SUPERVISORS, Role
 from ...core.tables import tables
 from ...models import User
@@ -72,8 +72,7 @@ def members(request: SignedIn) -> HttpResponse:
         return {"made": staff.create_staff(user, name, password, roles), "password": password}
 
     def confirm(account: int, reason: str) -> str:
-        if not (found := User.objects.filter(is_staff=True, pk=account).first()):
-            raise Missing("member of staff")
+        found = get_or_missing(User.objects.filter(is_staff=True, pk=account), "member of staff")
         persons.confirm(user, found, reason)
         return f"You confirmed {found}."
 

@@ -23,8 +23,8 @@ def desk(signed_in):
 @pytest.mark.parametrize(
     ("do", "sign", "told"),
     [
-        ("deposit", 1, "deposit of $10.00 for player1 went through, as receipt 4"),
-        ("withdraw", -1, "withdrawal of $10.00 for player1 went through, as receipt 4"),
+        ("deposit", 1, "went through: the deposit of $10.00 for player1, as receipt 4"),
+        ("withdraw", -1, "through: the withdrawal of $10.00 for player1, as receipt 4"),
         ("adjust", 1, "went through: the adjustment of +$10.00 for player1 is posted"),
     ],
 )

@@ -1,9 +1,15 @@
 """What the console warns of before it acts, the API returns in `warnings`."""
 
 import pytest
+from drf_spectacular.generators import SchemaGenerator
 
+from ledger.cage.corrections import adjustments, corrections
+from ledger.cage.payments import withdrawals
+from ledger.controls import approvals, policy
+from ledger.core.tables import tables
+from ledger.models import Correction
 from ledger.operators import setup
-from tests.support.cast import Scene, key
+from tests.support.cast import FUNDS, Scene, key, user
 
 pytestmark = pytest.mark.usefixtures("sqlite")
 
@@ -57,3 +63,62 @@ def test_what_a_settlement_leaves(api, operator, direction, amount, expected):
 def test_a_limit_that_leaves_no_credit(api, operator, limit, expected):
     body = {"credit_limit": limit, "reason": "Late"}
     assert codes(api("manager", f"PUT {operator}/credit-limit/", body)) == expected
+
+
+def player(name="player1"):
+    return f"players/{user(name).pk}"
+
+
+def test_a_withdrawal_with_a_debit_pending_is_paid_and_warns_each_time_it_is_sent(api):
+    adjustments.ask(user("manager"), user("player1"), -90_000, "Overpaid", key())
+    first, again = (
+        api("cashier", f"POST {player()}/withdrawals/", {"amount": 40_000}, "k") for _ in range(2)
+    )
+    assert (codes(first), first.json()) == (["debits_pending"], again.json())
+    assert "leaves $600.00 in the wallet, which does not cover" in first.text
+
+
+def test_a_player_under_review_is_warned_of_before_and_when_they_are_paid(api, monkeypatch):
+    asked = withdrawals.ask(user("player1"), 100, key())
+    monkeypatch.setattr(type(tables()), "cases_of", lambda *_: [4])
+    lines = (
+        f"GET {player()}/",
+        f"GET withdrawals/{asked.pk}/",
+        f"POST withdrawals/{asked.pk}/payment/",
+    )
+    assert [codes(api("cashier", line)) for line in lines] == [["under_review"]] * 3
+
+
+def test_a_debt(api):
+    line = corrections.Line(user("player1"), -FUNDS - 1)
+    made = corrections.propose(user("supervisor"), "case:1", [line], "Cheated", key())
+    approvals.decide(Correction, user("supervisor2"), made.pk, True)
+    assert codes(api("cashier", f"GET {player()}/")) == ["debt_owed"]
+
+
+def test_a_second_adjustment_of_one_amount_but_not_a_resend(api):
+    body = {"amount": 100, "reason": "Goodwill"}
+    sent = [api("cashier", f"POST {player()}/adjustments/", body, each) for each in "aab"]
+    assert list(map(codes, sent)) == [[], [], ["possible_duplicate"]]
+
+
+def test_an_identity_that_another_account_has(api):
+    policy.change(None, {"refuse_duplicates": False}, "Test")
+    body = {"legal_name": "Ada Byron", "date_of_birth": "1980-01-31", "document": "X1234567"}
+    recorded = [
+        api("cashier", f"PUT {player(name)}/identity/", body) for name in ("player1", "player2")
+    ]
+    assert list(map(codes, recorded)) == [[], ["same_person"]]
+
+
+def test_an_exclusion_with_no_identity(api):
+    excluded = api("cashier", f"POST {player()}/exclusions/", {"days": 183, "reason": "Asked"})
+    assert codes(excluded) == ["identity_missing"]
+
+
+def test_the_schema_has_the_warnings_of_both_answers_to_a_withdrawal():
+    schema = SchemaGenerator().get_schema(public=True)
+    answers = schema["paths"]["/api/v1/players/{player_id}/withdrawals/"]["post"]["responses"]
+    for status in ("200", "202"):
+        name = answers[status]["content"]["application/json"]["schema"]["$ref"].split("/")[-1]
+        assert "warnings" in schema["components"]["schemas"][name]["required"]
