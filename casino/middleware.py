@@ -1,8 +1,9 @@
-"""What every request passes through."""
+"""The project's middleware."""
 
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from ipaddress import ip_address
 from uuid import uuid4
 
@@ -20,9 +21,10 @@ from ledger.core.languages import say
 from ledger.core.refusals import Refusal
 from ledger.restores import detection
 from ledger.users import sessions
+from ledger.web import visits
 from ledger.web.forms import DaysForm
 
-from . import errors, frames
+from . import errors
 from .server import logs
 
 logger = logging.getLogger(__name__)
@@ -36,31 +38,31 @@ _ALWAYS_ENGLISH = ("/admin/", "/api/v1/schema/", "/api/v1/docs/", "/healthz", "/
 
 
 def edge(get_response: Handler) -> Handler:
-    """Turns away what is too large or cannot be read; sets headers; logs the request."""
+    """Refuse oversized or unreadable requests, set security headers, and log the request."""
 
     def handle(request: HttpRequest) -> HttpResponse:
         started, this_id = time.perf_counter(), uuid4().hex[:16]
         logs.request_id.set(this_id)
         request.META["REMOTE_ADDR"] = _address(request.META.get("REMOTE_ADDR", ""))
         if request.encoding:
-            request.encoding = "utf-8"  # Whatever codec a header names.
+            request.encoding = "utf-8"  # Ignore any other charset that a header names.
         size, most = request.META.get("CONTENT_LENGTH") or "0", settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if request.content_type == "multipart/form-data":
             most = settings.UPLOAD_LIMITS.get(request.path, most)
         if not size.isdecimal() or int(size[:20]) > most:
             response = errors.respond(request, 413, "too_large", f"A body may have {most} bytes.")
-        elif _holds_nul(request):
+        elif _contains_nul(request):
             response = errors.respond(request, 400, "bad_request", "Text may not hold a NUL.")
-        elif not _is_media_list(request.META.get("HTTP_ACCEPT", "")):
+        elif not _is_valid_accept_header(request.META.get("HTTP_ACCEPT", "")):
             response = errors.respond(request, *errors.BAD_MEDIA_TYPE)
         else:
             response = get_response(request)
         response["X-Request-ID"] = this_id
-        sites = frames.sites_allowed(request, response)
+        sites = _framing_sites(request, response)
         response["Content-Security-Policy"] = _policy(getattr(response, "also_allows", {}), sites)
         if sites:
             del response["X-Frame-Options"]
-        frames.partition_cookies(request, response)
+        _partition_cookies(request, response)
         response.setdefault("Cache-Control", "no-store")
         if logger.isEnabledFor(logging.INFO):
             route = request.resolver_match.kwargs if request.resolver_match else {}
@@ -77,8 +79,11 @@ def edge(get_response: Handler) -> Handler:
 
 
 def _policy(also_allows: dict[str, str], sites: list[str]) -> str:
-    """A view may name further sources for some directives. An operator's `sites` may frame its
-    player's page, and leaving sends a form on to them."""
+    """Build the Content-Security-Policy header.
+
+    A view may allow further sources for some directives. An operator's `sites` may frame its
+    player's page, and may receive the form that leaves it.
+    """
     if not (also_allows or sites):
         return CONTENT_POLICY
     policy = dict(rule.split(" ", 1) for rule in CONTENT_POLICY.split("; "))
@@ -91,14 +96,14 @@ def _policy(also_allows: dict[str, str], sites: list[str]) -> str:
 
 
 def _address(claimed: str) -> str:
-    """A proxy may pass on any text. All that is no address counts as one unknown caller."""
+    """Return a valid IP address. Any other text from a proxy counts as one unknown caller."""
     try:
         return str(ip_address(claimed.partition("%")[0]))
     except ValueError:
         return "0.0.0.0"
 
 
-def _is_media_list(header: str) -> bool:
+def _is_valid_accept_header(header: str) -> bool:
     try:
         for media_type in header.split(","):
             parse_header_parameters(media_type)
@@ -107,8 +112,8 @@ def _is_media_list(header: str) -> bool:
     return True
 
 
-def _holds_nul(request: HttpRequest) -> bool:
-    """PostgreSQL cannot store one, nor even be asked for one."""
+def _contains_nul(request: HttpRequest) -> bool:
+    """PostgreSQL refuses a NUL, both in stored text and in a query."""
     form = request.content_type == "application/x-www-form-urlencoded"
     if form and (b"%00" in request.body or b"\0" in request.body):
         return True
@@ -116,7 +121,7 @@ def _holds_nul(request: HttpRequest) -> bool:
 
 
 def language(get_response: Handler) -> Handler:
-    """Answers in the reader's language. `ledger.web.access` takes staff back to English."""
+    """Answer in the reader's language. `ledger.web.access` switches staff back to English."""
 
     def handle(request: HttpRequest) -> HttpResponse:
         chosen, failure = languages.ENGLISH, None
@@ -137,7 +142,7 @@ def language(get_response: Handler) -> Handler:
 
 
 def _asked_for(request: HttpRequest, of_session: str | None) -> languages.Language:
-    """An open page's own; the launch's or the switch's; an earlier switch's; the browser's."""
+    """Choose the language: the open page's, the session's, the cookie's, or the browser's."""
     return (
         languages.find(request.META.get("HTTP_X_LANGUAGE"))
         or languages.find(of_session)
@@ -147,7 +152,7 @@ def _asked_for(request: HttpRequest, of_session: str | None) -> languages.Langua
 
 
 def closed_after_restore(get_response: Handler) -> Handler:
-    """Until a restore is finished, balances are wrong, and a new row would reuse a lost id."""
+    """Refuse requests until a restore is finished: balances are wrong, and ids could be reused."""
 
     def handle(request: HttpRequest) -> HttpResponse:
         try:
@@ -163,7 +168,7 @@ def closed_after_restore(get_response: Handler) -> Handler:
 
 
 def idle_timeout(get_response: Handler) -> Handler:
-    """A session lasts while its person acts. What a page fetches by itself does not count."""
+    """Renew a session while its user acts. A page's background requests do not count."""
 
     def handle(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -174,7 +179,7 @@ def idle_timeout(get_response: Handler) -> Handler:
             minute = int(clock.now().timestamp() // 60)
             if not automatic and request.session.get("active_minute") != minute:
                 request.session["active_minute"] = minute  # Saving renews the expiry.
-            # Just when it is about to be saved, as it always is on signing in.
+            # List the session only when it is about to be saved, as it is on signing in.
             if request.session.modified and response.status_code < 500:
                 sessions.keep_listed(request)
         return response
@@ -184,12 +189,12 @@ def idle_timeout(get_response: Handler) -> Handler:
 
 class Slashes(CommonMiddleware):
     def should_redirect_with_slash(self, request: HttpRequest) -> bool:
-        """A client would follow the redirect with a GET, and think that its request was done."""
+        """Never redirect a POST: the client would follow with a GET, and think it had worked."""
         return request.method in ("GET", "HEAD") and super().should_redirect_with_slash(request)
 
 
 def replicated(get_response: Handler) -> Handler:
-    """A repeated request may be answered from a commit that the replica has yet to get."""
+    """Wait for the replica before answering, since a repeated request may write nothing itself."""
 
     def handle(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -211,7 +216,7 @@ class Refusals(MiddlewareMixin):
             asked = QueryDict(request.META.get("QUERY_STRING"), mutable=True)
             days = [asked.pop(name) for name in DaysForm.base_fields if name in asked]
             if error.code == "bad_period" and days:
-                # Back to the page and its form, which an error page would take away.
+                # Return to the page, because an error page would lose its form.
                 instead = say("This is the usual period instead.")
                 messages.error(request, f"{error.message} {instead}")
                 return redirect(f"{request.path}?{asked.urlencode()}")
@@ -219,3 +224,28 @@ class Refusals(MiddlewareMixin):
         if isinstance(error, errors.DATABASE_ERRORS):
             return errors.respond(request, *errors.report_database_error(error))
         return None
+
+
+def _framing_sites(request: HttpRequest, response: HttpResponse) -> list[str]:
+    """Return the operator's sites that may frame this page.
+
+    No site may frame the console, the house's own players, or a page that asks for a password.
+    """
+    if request.path.startswith("/admin") or "text/html" not in response.get("Content-Type", ""):
+        return []
+    # Loading the user now could fail again, if the database is why this is an error page.
+    user = vars(request).get("_cached_user")
+    visit = vars(response).get("visit") or visits.of(request, user)
+    if not visit and response.status_code >= 400 and not (user and user.is_authenticated):
+        visit = visits.last(request)
+    with suppress(*errors.DATABASE_ERRORS):
+        return visit.sites if visit else []
+    return []
+
+
+def _partition_cookies(request: HttpRequest, response: HttpResponse) -> None:
+    """Mark cookies as partitioned, so that browsers which block third-party cookies keep them."""
+    if response.cookies and (visit := visits.last(request)) and visit.partitioned:
+        for cookie in response.cookies.values():
+            # Before 3.14, Python's cookies have no `partitioned` attribute.
+            cookie["secure"], cookie["samesite"] = True, "None; Partitioned"

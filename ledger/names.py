@@ -16,9 +16,11 @@ RULES = mark(
     "Up to {most} letters in any script, digits and @ . + - _ with no spaces."
     " Capitals make no difference. It may not look like another's name, or the house's."
 )
-# What the pages and the commentary call somebody who holds no account.
-_NOBODYS = ("house", "thehouse", "feltbook", "you", "none", "system")
-_ONLY_STAFFS = "dealer cashier supervisor auditor manager admin administrator staff support".split()
+# The pages and the commentary use these words for somebody who has no account.
+_RESERVED = ("house", "thehouse", "feltbook", "you", "none", "system")
+_RESERVED_FOR_STAFF = (
+    "dealer cashier supervisor auditor manager admin administrator staff support".split()
+)
 _ALIKE_SCRIPTS = {
     script.upper(): script
     for script in (
@@ -30,40 +32,43 @@ _ALIKE_SCRIPTS = {
     )
 }
 _MOST_MARKS = 4
+# Unicode's categories for controls, formatting marks, surrogates and line breaks.
+_INVISIBLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 _NAME = get_profile("UsernameCasePreserved")
 _PASSWORD = get_profile("OpaqueString")
 
 
 def name_key(name: str) -> str:
-    """The same whatever a name's case or width. SQLite's own `lower` knows only ASCII."""
+    """Fold a name's case and width. SQLite's own `lower` handles only ASCII."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name.strip()).casefold())
 
 
 def typed_key(name: str) -> str:
-    """The same on any keyboard, which may lack an İ or a joiner, or have another ی."""
+    """Fold the differences between keyboards, which may lack İ or a joiner, or have another ی."""
     folded = unicodedata.normalize("NFD", name_key(name))
     plain = "".join(each if each.isascii() else _skeleton(each) for each in folded)
     return plain.casefold().replace("i\N{COMBINING DOT ABOVE}", "i")
 
 
 def looks(name: str) -> dict[str, str]:
-    """Two names that share either can be mistaken. It takes two, as I passes for l and i does not.
+    """Return two keys by which look-alike names are found. Names that share either are refused.
 
-    They are stored, so a change to how they are made needs a migration.
+    Two are needed because I looks like l, but i does not. They are stored, so a change to how they
+    are made needs a migration.
     """
     ways = {"look": name, "folded_look": typed_key(name)}
     return {field: _skeleton(_skeleton(text).casefold()) for field, text in ways.items()}
 
 
 def new_name(typed: str, *, for_staff: bool) -> str:
-    """The name as it will be shown, or a refusal. Names made before these rules are not judged."""
+    """Validate a new name, and return it as it will be shown. Existing names are not checked."""
     name = unicodedata.normalize("NFKC", typed.strip())
     if not 1 <= len(name) <= MAX_NAME:
         raise Invalid("bad_name", say("A name has 1 to {most} characters.", most=MAX_NAME))
     if fault := _fault_in(name):
         raise Invalid("bad_name", fault)
-    reserved = (*_NOBODYS, *(() if for_staff else _ONLY_STAFFS))
+    reserved = (*_RESERVED, *(() if for_staff else _RESERVED_FOR_STAFF))
     kept = {look for word in reserved for look in looks(word.upper()).values()}
     if kept.intersection(looks(re.sub(r"[@.+_-]", "", name)).values()):
         why = say("The name {name} is reserved for the house and its staff.", name=name)
@@ -98,12 +103,12 @@ def _fault_in(name: str) -> str | None:
 
 
 def password_key(password: str) -> str:
-    """What is hashed: the same however a keyboard writes its accents and spaces."""
+    """Normalise a password's accents and spaces before it is hashed."""
     return _PASSWORD.apply_five_rules(password)
 
 
 def require_typable(password: str) -> None:
-    """One that holds something unseen, as from pasting, could never be typed again."""
+    """Refuse a password with an invisible character, as from pasting, which nobody could retype."""
     try:
         _PASSWORD.enforce(password or " ")  # Its length is judged elsewhere.
     except UnicodeEncodeError as error:
@@ -112,8 +117,14 @@ def require_typable(password: str) -> None:
 
 
 def _refused(error: UnicodeEncodeError) -> str:
+    """Name the refused character in a way that the person who typed it will recognise."""
     character = error.object[error.start]
-    return f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
+    kind = unicodedata.category(character)
+    if kind == "Zs":
+        return say("a space")
+    if kind in _INVISIBLE or _NAME.base.ucd.default_ignorable(ord(character)):
+        return say("an invisible character")
+    return f"“{character}”"
 
 
 def _skeleton(text: str) -> str:

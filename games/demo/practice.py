@@ -1,4 +1,4 @@
-"""Practice players. They use the same doors as people, and see only their own view."""
+"""Practice players. They call the same functions as people do, and see only their own view."""
 
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -25,13 +25,13 @@ from ..tables.players import buy_ins, moves, seats
 from ..tables.players.presence import WATCH_LASTS
 from .house import free_name, fund, require_demo
 
-COMPANY = 3
+MOST_PLAYERS = 3
 THINK = timedelta(seconds=0.6)
 _luck = Random()
 
 
 def tables_to_attend(now: datetime) -> list[int]:
-    """Those that somebody watches or sits at, if only a practice player who should now go."""
+    """Return the open tables that somebody watches or sits at, counting practice players."""
     if not house.current().is_demo:
         return []
     seated = Seat.objects.filter(left_at=None).values("table")
@@ -43,7 +43,8 @@ def tables_to_attend(now: datetime) -> list[int]:
 def attend(table_id: int) -> None:
     """Seat, unseat and move practice players. A refusal means that play moved on: try later."""
     require_demo()
-    with transaction.atomic():  # A table that is locked would take every thread of the worker.
+    # Skip a locked table, or its tasks would occupy every thread of the worker.
+    with transaction.atomic():
         if not Table.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=table_id):
             return
     state = TableState(table_id)
@@ -56,7 +57,7 @@ def attend(table_id: int) -> None:
                 if seat.player.is_practice:
                     take_turn(views, state.round_rules, seat.player_id, _luck)
     with suppress(Refusal):
-        keep_company(state, _company_wanted(state))
+        adjust_players(state, _players_wanted(state))
 
 
 def take_turn(views: Views, rules: Game, player_id: int, luck: Random) -> Views | None:
@@ -73,7 +74,7 @@ def take_turn(views: Views, rules: Game, player_id: int, luck: Random) -> Views 
     return moves.make_move(views.table_id, player_id, move)
 
 
-def keep_company(state: TableState, wanted: int) -> None:
+def adjust_players(state: TableState, wanted: int) -> None:
     """Bring the practice players to this number, with chips to play."""
     table = state.table
     present = [seat for seat in state.seats if seat.player.is_practice and not seat.leaving]
@@ -91,29 +92,29 @@ def keep_company(state: TableState, wanted: int) -> None:
             seats.set_posting(table.pk, seat.player, post=True)
     taken = [seat.number for seat in state.seats]
     for _ in range(wanted - len(present)):
-        taken.append(_roomiest_seat(table.capacity, taken))
+        taken.append(_most_distant_seat(table.capacity, taken))
         player = _funded(_idle_player(table), stack)
         wallet = accounts.balance(accounts.wallet(player.pk))
         amount = max(stack, buy_ins.buy_in_range(state, player.pk, wallet)[0])
         seats.sit(table.pk, player, amount, uuid4().hex, taken[-1])
 
 
-def _roomiest_seat(capacity: int, taken: list[int]) -> int:
-    def room(number: int) -> int:
+def _most_distant_seat(capacity: int, taken: list[int]) -> int:
+    def distance(number: int) -> int:
         gaps = (abs(number - other) for other in taken)
         return min((min(gap, capacity - gap) for gap in gaps), default=0)
 
-    return max(range(1, capacity + 1), key=room)
+    return max(range(1, capacity + 1), key=distance)
 
 
-def _company_wanted(state: TableState) -> int:
+def _players_wanted(state: TableState) -> int:
     table = state.table
     persons = sum(not seat.player.is_practice for seat in state.seats)
     watched = table.watched_at and table.watched_at > state.now - WATCH_LASTS
     if not ((persons or watched) and admission.takes_practice_players(table)):
         return 0
     # One seat stays free for the next person, unless a round could not start without it.
-    spare = min(COMPANY, table.capacity - persons - max(len(table.waiting or ()), 1))
+    spare = min(MOST_PLAYERS, table.capacity - persons - max(len(table.waiting or ()), 1))
     return max(spare, state.rules.min_players - persons if persons else 0, 0)
 
 

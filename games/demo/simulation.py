@@ -70,7 +70,7 @@ def simulate(
 def simulate_records(
     count: int, seed: int, games: Sequence[str], plot: Plot, planted: Planted
 ) -> Iterator[dict[str, Any]]:
-    """The same with no database, and far faster: it gives round records."""
+    """Like `simulate`, but yield round records and use no database, which is far faster."""
     luck, tables = Random(seed), []
     for key in games:
         for name, terms in GAMES[key].demo_tables.items():
@@ -93,7 +93,7 @@ def _order() -> orders.Order:
 def _create_table(
     order: orders.Order, key: str, name: str, terms: dict[str, Any], players: int
 ) -> Table:
-    """With no seat to spare for a person, and no clock that a busy machine would run out."""
+    """Create a table with no spare seat, and clocks too long to run out on a busy machine."""
     settings = {
         "name": f"Simulated {name}",
         "terms": terms,
@@ -111,7 +111,8 @@ def _renew_lease(tables: list[Table]) -> None:
 
 
 def _close(tables: QuerySet[Table]) -> None:
-    """Without its lease, a table's unfinished round is played out like any other."""
+    """Close simulated tables. Once its lease ends, a table's unfinished round plays out as
+    usual."""
     for table_id in list(tables.values_list("pk", flat=True)):
         with suppress(Refusal):  # It never opened, or staff have closed it.
             orders.act(table_id, "close", _order())
@@ -142,8 +143,8 @@ def _play_as_cast(dealt: Round, cast: Cast) -> Round:
 
 
 def _fill(table: Table, tries: int = 5) -> None:
-    """A demo that runs beside this may take an idle practice player, or their money, first."""
+    """Seat the players, retrying because a running demo may take one, or their money, first."""
     for _ in range(tries - 1):
         with suppress(Refusal):
-            return practice.keep_company(TableState(table.pk), table.capacity)
-    return practice.keep_company(TableState(table.pk), table.capacity)
+            return practice.adjust_players(TableState(table.pk), table.capacity)
+    return practice.adjust_players(TableState(table.pk), table.capacity)

@@ -23,7 +23,10 @@ def signs_in_as(name, password=PASSWORD):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        *((name, "HANGUL") for name in ("\u3164", "player1\u3164", "\uffa0", "a\u115f")),
+        *(
+            (name, "an invisible character")
+            for name in ("\u3164", "player1\u3164", "\uffa0", "a\u115f")
+        ),
         *(
             (name, "only letters")
             for name in ("a b", "a\u200cb", "a\u17b4", "\u202eab", "a♠", "<b>")
@@ -85,7 +88,10 @@ def test_a_password_is_the_same_however_its_accents_and_spaces_are_written(sqlit
     assert [signs_in_as("cook", each) for each in (password, other, "creme brulee")] == [
         *("cook", "cook", None)
     ]
-    for bad, cause in (("pasted\u200b phrase", "ZERO WIDTH SPACE"), ("e\u0301" * 4, "too short")):
+    for bad, cause in (
+        ("pasted\u200b phrase", "an invisible character"),
+        ("e\u0301" * 4, "too short"),
+    ):
         with pytest.raises(Refusal, match=cause):
             users.create_player("other", bad)
 
