@@ -64,7 +64,7 @@ def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any
             status=Status.BUILDING if small else Status.QUEUED,
             started_at=clock.now() if small else None,
         )
-        after = {"file": file_name(export), **filters}
+        after = {"file": export.file_name, **filters}
         oversight.log(user, "export", f"export:{export.pk}", after=after)
     if small:
         _build(export)
@@ -90,19 +90,11 @@ def find(export_id: int) -> Export:
     return get_or_missing(Export.objects.filter(pk=export_id), "export")
 
 
-def file_name(export: Export) -> str:
-    return f"{export.kind}-{Period(export.first_day, export.last_day)}.{export.format}"
-
-
 def ready_file(export: Export) -> tuple[IO[bytes], int]:
     """Return the open file and its size."""
     if export.status != Status.READY:
         raise Refusal("export_not_ready", f"That export is {export.status}. {export.cause}".strip())
     return export_files.opened(export)
-
-
-def percent_done(export: Export) -> int:
-    return {Status.BUILDING: export.percent, Status.READY: 100}.get(Status(export.status), 0)
 
 
 def build_waiting() -> None:
@@ -180,7 +172,7 @@ def _noting_progress(row: QuerySet[Export]) -> Iterator[Progress]:
 
 
 def _write(export: Export, scratch: Path, progress: Progress) -> Path:
-    draft, period = scratch / f"draft.{export.format}", Period(export.first_day, export.last_day)
+    draft, period = scratch / f"draft.{export.format}", export.period
     if export.kind == Export.Kind.PACK:
         (folder := scratch / "pack").mkdir()
         write_pack(folder, period, progress)

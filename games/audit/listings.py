@@ -1,4 +1,4 @@
-"""Entries and wagers for reading: filtered, with money in currency units, as CSV or XLSX."""
+"""Filtered lists of entries or wagers as CSV or XLSX, with money in currency units."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
@@ -53,7 +53,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
 
 
 def select(listing: str, period: Period, filters: dict[str, Any]) -> QuerySet[Any]:
-    """`filters` holds any of `FILTERS`. A kind of transfer narrows only entries."""
+    """Return the rows to list. The keys of `filters` are from `FILTERS`; `kind` is for entries."""
     source = _COLUMNS[listing]
     tests = {source[name]: value for name, value in filters.items() if name in source}
     if listing == "wagers":

@@ -2,7 +2,7 @@ import json
 
 from django.db import models
 
-from ledger.core.days import Span
+from ledger.core.days import Period, Span
 from ledger.models import AppendOnly, User
 
 
@@ -91,3 +91,15 @@ class Export(models.Model):
     percent = models.PositiveSmallIntegerField(default=0)
     progress_at = models.DateTimeField(null=True)
     cause = models.TextField(default="", help_text="Why it failed.")
+
+    @property
+    def period(self) -> Period:
+        return Period(self.first_day, self.last_day)
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.kind}-{self.period}.{self.format}"
+
+    @property
+    def percent_done(self) -> int:
+        return {"building": self.percent, "ready": 100}.get(self.status, 0)

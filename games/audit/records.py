@@ -1,4 +1,4 @@
-"""Streams ended rounds and the staff log out of the database, as packs and seals hold them."""
+"""Streams ended rounds and the staff log from the database, in the form that seals cover."""
 
 import json
 from collections import defaultdict
@@ -25,7 +25,7 @@ _STEP_COLUMNS = Cast("move", TextField()), Cast("events", TextField())
 
 
 def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
-    """Each round that ended in the span, in the order of ending. Never a live one."""
+    """Yield the record of each round that ended in the span, in the order in which they ended."""
     deck = Deck.objects.filter(table=OuterRef("table"), number=OuterRef("number"))
     found = Round.objects.filter(ended_at__gte=since, ended_at__lt=until).order_by("ended_at", "id")
     rounds = found.annotate(deck_id=Subquery(deck.values("pk")), dealt_by=F("dealer__username"))

@@ -10,7 +10,7 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class BooksFault(Exception):
-    """The books, or a pack of them, are not what they should be."""
+    """The books, or an audit pack, failed verification."""
 
 
 def utc_text(moment: datetime) -> str:
@@ -41,7 +41,7 @@ class Link(NamedTuple):
 
 @dataclass(slots=True)
 class Head:
-    """Where an account's chain has got to."""
+    """The state of an account's chain after its latest entry."""
 
     sequence: int = 0
     balance: int = 0

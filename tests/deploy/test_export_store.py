@@ -57,7 +57,7 @@ def test_progress_is_noted_from_inside_the_snapshot(either_database, api, monkey
 
     def seen():
         with closing(connection):
-            return exports.percent_done(Export.objects.get())
+            return Export.objects.get().percent_done
 
     monkeypatch.setattr(exports, "NOTE_SECONDS", 0)
     monkeypatch.setattr(exports, "_listing", half_way)

@@ -40,15 +40,12 @@ class NewExport(Days, Body):
 
 
 class ExportRow(serializers.ModelSerializer):
-    percent = serializers.SerializerMethodField()
+    percent = serializers.IntegerField(source="percent_done", read_only=True)
     url = serializers.SerializerMethodField()
 
     class Meta:
         model = Export
         exclude = ("started_at", "progress_at")
-
-    def get_percent(self, export: Export) -> int:
-        return exports.percent_done(export)
 
     def get_url(self, export: Export) -> str | None:
         return (
@@ -84,7 +81,7 @@ def get_export(call: Call, export_id: int) -> Any:
 def download_export(call: Call, export_id: int) -> Any:
     """An export's file"""
     export = exports.find(export_id)
-    return downloads.file_response(exports.file_name(export), *exports.ready_file(export))
+    return downloads.file_response(export.file_name, *exports.ready_file(export))
 
 
 class SealRow(serializers.ModelSerializer):

@@ -57,7 +57,7 @@ def export(request: SignedIn) -> HttpResponse:
     def ask(first: Any, last: Any, listing: str = "pack", form: str = "zip", **filters: Any) -> str:
         chosen = {name: value for name, value in filters.items() if value}
         made = exports.ask(request.user, listing, form, Period(first, last), chosen)
-        return f"You asked for {exports.file_name(made)}. It is listed below."
+        return f"You asked for {made.file_name}. It is listed below."
 
     def in_words(filters: dict[str, Any]) -> dict[str, Any]:
         names: dict[str, Any] = {
@@ -71,10 +71,7 @@ def export(request: SignedIn) -> HttpResponse:
     listed = paged(request, Export.objects.select_related("asked_by"), "id", 10)
     context = {
         "older": listed["older"],
-        "rows": [
-            (e, exports.file_name(e), exports.percent_done(e), in_words(e.filters))
-            for e in listed["rows"]
-        ],
+        "rows": [(each, in_words(each.filters)) for each in listed["rows"]],
         "public_key": signing.public_key(),
         "sealed_until": Seal.objects.order_by("until").values_list("until", flat=True).last(),
     }

@@ -60,13 +60,13 @@ class _Balance:
 
 
 def write_pack(folder: Path, period: Period, progress: Progress) -> dict[str, Any]:
-    """Returns the manifest, which is written last: a pack without one is unfinished."""
+    """Write a pack and return its manifest. That is written last, to mark the pack as finished."""
     complete = period.end <= clock.now()
     if complete:
         wait_for_writers(period.end)
     with snapshot():
         house.require_its_currency()
-        taken_at = clock.now()  # That first query fixed what the snapshot holds.
+        taken_at = clock.now()  # The snapshot was taken by that first query.
         house.require_its_zone_data()
         manifest = _Writer(folder, period, progress).write(taken_at, complete)
     text = json.dumps(manifest, indent=1).encode()
@@ -141,7 +141,7 @@ class _Writer:
         return *format.REGISTERS, format.PEOPLE
 
     def _write_operators(self, balances: dict[str, _Balance]) -> tuple[str, ...]:
-        """Gives the files that it wrote. The days with rows are known by now."""
+        """Return the names of the files written. Call it after `days_used` is complete."""
         ids = list(Operator.objects.order_by("pk").values_list("pk", flat=True))
         if not ids:
             return ()
@@ -163,7 +163,7 @@ class _Writer:
         }
 
     def _entry_rows(self, balances: dict[str, _Balance]) -> Iterator[Sequence[Any]]:
-        """Names are looked up here, which spares the database five joins for each entry."""
+        """Yield the entries. Looking names up here saves the database five joins for each one."""
         names = dict(Account.objects.values_list("pk", "name").iterator(CHUNK))
         people = dict(User.objects.values_list("pk", "username").iterator(CHUNK))
         found = self.entries.order_by(*IN_TIME_ORDER).values_list(*_ENTRY_COLUMNS).iterator(CHUNK)
@@ -189,7 +189,7 @@ class _Writer:
                 self._advance(1)
 
     def _earlier_rows(self, start: datetime) -> Iterator[Sequence[Any]]:
-        """What rounds that ended in the period had staked before it."""
+        """Yield the entries from before the period of the rounds that ended in it."""
         crossing = self.rounds.filter(started_at__lt=start).values("pk")
         earlier = Entry.objects.filter(transfer__round_id__in=crossing, at__lt=start)
         link_before = Entry.objects.filter(

@@ -16,7 +16,7 @@ from ...restores.finishing import finish_restore
 
 class Command(HouseCommand):
     help = (
-        "Open a restored house again. It verifies the books, voids the rounds in play, seals new"
+        "Open a restored house again. It verifies the books, voids the rounds in play, commits new"
         " decks, sits all players out, and moves ids past those that were lost. Withdrawals and"
         " operators' credits then wait until a supervisor has reconciled them in the console."
     )
