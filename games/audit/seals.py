@@ -174,7 +174,7 @@ def _make(until: datetime) -> tuple[list[Seal], list[str]]:
         verify_undelivered()
     for span, body, faults in bodies:
         faults += now_faults if span.until == until else []
-        body |= _links(span, last)
+        body |= _position(span, last)
         body |= {"faults": faults} if faults else {}
         body |= {"earlier_fault": earlier} if earlier else {}
         text, earlier = format.canonical(body), last_fault(body)
@@ -282,7 +282,7 @@ def _before(seal: Seal) -> Seal | None:
     return Seal.objects.filter(until__lt=seal.until).order_by("until").last()
 
 
-def _links(span: Span, previous: Seal | None) -> dict[str, Any]:
+def _position(span: Span, previous: Seal | None) -> dict[str, Any]:
     edges = {"since": utc_text(span.since), "until": utc_text(span.until)}
     return edges | {"previous": _hash_of(previous)}
 
@@ -303,7 +303,7 @@ def _require_as_sealed(seal: Seal, heads: verify.Heads) -> None:
     """Verify the chains' heads at the end of a seal against what it signed."""
     name, sealed = _open(seal)
     moved = {each: [heads[each].sequence, heads[each].hash] for each in sealed["heads"]}
-    _require_same(name, sealed, _links(seal.span, _before(seal)) | {"heads": moved} | _unit())
+    _require_same(name, sealed, _position(seal.span, _before(seal)) | {"heads": moved} | _unit())
     if "accounts" in sealed and sealed["accounts"] != _digest_of(heads):
         raise BooksFault(f"{name} no longer matches the accounts' chains")
 
@@ -321,7 +321,7 @@ def _check(run: Sequence[Seal], previous: Seal | None) -> None:
         found["registers"] = {n: found["registers"].get(n) for n in sealed.get("registers") or ()}
         if sealed.get("in_force"):
             found["in_force"] = seal_contents.in_force(seal.until)
-        _require_same(name, sealed, found | _links(seal.span, previous) | unit)
+        _require_same(name, sealed, found | _position(seal.span, previous) | unit)
         previous = seal
 
 

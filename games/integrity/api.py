@@ -36,7 +36,7 @@ class Measure(StaffReason):
     players = _players("Ids. Default: all whom the case names.")
 
 
-class Parting(Measure):
+class CaseSeparation(Measure):
     apart = Flag(default=True, help_text="False lets them share a table again.")
 
 
@@ -51,7 +51,7 @@ class Verdict(StaffReason):
         label="Lift the holds, suspensions and separation that this case brought",
         help_text="Whether clearing lifts the restrictions that this case placed.",
     )
-    players = _players("Those whom it named when you read it. If that has changed, it is refused.")
+    players = _players("The case's players when you read it. Refused if they have changed.")
 
 
 class SuspectRow(serializers.ModelSerializer):
@@ -109,13 +109,13 @@ class CaseDetail(CaseRow):
 
 def _detail(case_id: int) -> Any:
     case = cases.find(case_id)
-    money, players = losses.Money(case), case.players
+    money, players = losses.CaseMoney(case), case.players
     vars(case).update(
         flows=[
             {"loser": loser.pk, "winner": winner.pk, "amount": amount}
             for loser, winner, amount in money.flows()
         ],
-        links=[{"players": two, "shared": kinds} for two, kinds in money.links().items()],
+        links=[{"players": two, "shared": kinds} for two, kinds in money.connections().items()],
         suggested=[{"player": who.pk, "amount": n} for who, n in money.suggested().items()],
         held=[player.pk for player in players if holds.on(player)],
         apart=sorted({(each.one_id, each.other_id) for each in measures.separations(players)}),
@@ -150,7 +150,7 @@ def suspend_in_case(call: Call, case_id: int) -> Any:
     return _detail(case_id)
 
 
-@operation(SUPERVISORS, Parting, CaseDetail)
+@operation(SUPERVISORS, CaseSeparation, CaseDetail)
 def separate_in_case(call: Call, case_id: int) -> Any:
     """Keep a case's players from sharing a table, or let them again
 

@@ -21,7 +21,7 @@ class Flow(NamedTuple):
     amount: int
 
 
-class Money:
+class CaseMoney:
     """The money in a case's rounds.
 
     Each loss is divided among the round's winners in proportion to their winnings, so rake and
@@ -59,7 +59,7 @@ class Money:
         )
         return sorted(flows, key=lambda flow: -flow.amount)
 
-    def links(self) -> dict[tuple[str, ...], list[str]]:
+    def connections(self) -> dict[tuple[str, ...], list[str]]:
         """The addresses and devices that a suspect shares with anybody in these rounds."""
         names, shared = (
             set(map(str, self.suspects)),

@@ -75,7 +75,7 @@ def repay(
 ) -> Correction:
     """Proposes a correction, for another supervisor to approve. `amounts` are by player id."""
     case, reason = _begin(supervisor, case_id, reason)
-    concerned = losses.Money(case).concerned
+    concerned = losses.CaseMoney(case).concerned
     if strangers := amounts.keys() - concerned.keys():
         raise Invalid("bad_players", f"Player {min(strangers)} had no part in case {case.pk}.")
     lines = [Line(concerned[player], amount) for player, amount in amounts.items()]

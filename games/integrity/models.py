@@ -10,7 +10,7 @@ from ..tables.models.tables import Table
 
 
 class Watch(models.Model):
-    """The one row. Whoever changes a `Bookmark` or a `Tab` first moves `turn` on."""
+    """A singleton. Increment `turn` before changing any `Bookmark` or `Tab`."""
 
     turn = models.BigIntegerField(default=0)
     # Every round that had ended by then has been read.
@@ -18,8 +18,10 @@ class Watch(models.Model):
 
 
 class Bookmark(models.Model):
-    """The last round that was read at a table. A table's rounds end one at a time and in order,
-    which neither the ids nor the times of all tables' rounds do."""
+    """The last round that was read at a table.
+
+    Each table has its own, because only within one table do rounds end in order.
+    """
 
     # No constraint, whose check would lock the table's row.
     table = models.OneToOneField(
@@ -31,7 +33,7 @@ class Bookmark(models.Model):
 
 
 class Tab(models.Model):
-    """What has been counted of one player, or of a pair, since their last case was closed."""
+    """The counters for one player or pair, since their last case was closed."""
 
     key = models.CharField(max_length=700, unique=True)
     # The same player twice, unless it is a pair's.
@@ -79,7 +81,7 @@ class Case(AppendOnly):
     summary = models.TextField()
     # Each is a `games.integrity.analysis.Finding`, the heaviest first.
     findings = models.JSONField(default=list)
-    # The spell of play that it is about.
+    # The first and last rounds that the case is about.
     first_round = models.ForeignKey(Round, models.PROTECT, related_name="+", db_index=False)
     last_round = models.ForeignKey(Round, models.PROTECT, related_name="+", db_index=False)
     opened_at = models.DateTimeField(db_index=True)
@@ -90,7 +92,7 @@ class Case(AppendOnly):
 
     @property
     def subject(self) -> str:
-        """Of its alert, its corrections and its lines in the staff log."""
+        """The subject of its alert, its corrections and its lines in the staff log."""
         return f"case:{self.pk}"
 
     @property

@@ -48,18 +48,20 @@ class Head:
     hash: str = ""
     at: str = ""
 
-    def advance(self, link: Link, claimed_hash: str) -> None:
-        if link.sequence != self.sequence + 1:
-            raise _fault(link, f"expected entry {self.sequence + 1} here")
-        if link.balance_after != self.balance + link.amount:
-            raise _fault(link, f"{self.balance} and {link.amount} do not make {link.balance_after}")
-        if link.hash_after(self.hash) != claimed_hash:
-            raise _fault(link, "the hash does not match the entry")
-        if link.at < self.at:
-            raise _fault(link, "it is dated before the entry that it follows")
-        self.sequence, self.balance = link.sequence, link.balance_after
-        self.hash, self.at = claimed_hash, link.at
+    def advance(self, entry: Link, claimed_hash: str) -> None:
+        if entry.sequence != self.sequence + 1:
+            raise _fault(entry, f"expected entry {self.sequence + 1} here")
+        if entry.balance_after != self.balance + entry.amount:
+            raise _fault(
+                entry, f"{self.balance} and {entry.amount} do not make {entry.balance_after}"
+            )
+        if entry.hash_after(self.hash) != claimed_hash:
+            raise _fault(entry, "the hash does not match the entry")
+        if entry.at < self.at:
+            raise _fault(entry, "it is dated before the entry that it follows")
+        self.sequence, self.balance = entry.sequence, entry.balance_after
+        self.hash, self.at = claimed_hash, entry.at
 
 
-def _fault(link: Link, what: str) -> BooksFault:
-    return BooksFault(f"account {link.account}, entry {link.sequence}: {what}")
+def _fault(entry: Link, what: str) -> BooksFault:
+    return BooksFault(f"account {entry.account}, entry {entry.sequence}: {what}")

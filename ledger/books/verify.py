@@ -19,7 +19,7 @@ CHUNK = 2000
 
 
 class Row(NamedTuple):
-    link: Link
+    entry: Link
     hash: str
     at: datetime
     player: str | None
@@ -52,8 +52,8 @@ def rows(entries: QuerySet[Entry]) -> Iterator[Row]:
         "transfer__actor__username",
     )
     for row in columns.iterator(CHUNK):
-        link = Link._make((*row[:8], utc_text(row[8]), *row[9:14]))
-        yield Row(link, row[14], row[8], row[15], row[16])
+        entry = Link._make((*row[:8], utc_text(row[8]), *row[9:14]))
+        yield Row(entry, row[14], row[8], row[15], row[16])
 
 
 def verify_books() -> int:
@@ -61,7 +61,7 @@ def verify_books() -> int:
     with snapshot():
         heads: Heads = defaultdict(Head)
         for row in rows(Entry.objects.order_by("account", "sequence")):
-            heads[row.link.account].advance(row.link, row.hash)
+            heads[row.entry.account].advance(row.entry, row.hash)
         require_stored(heads)
         _check_both_sides(Transfer.objects.all())
         return sum(head.sequence for head in heads.values())
@@ -84,8 +84,8 @@ def roll_forward(heads: Heads, span: Span) -> None:
     # Track the range of ids here, because the database would scan its whole index to find it.
     first, last = sys.maxsize, 0
     for row in rows(entries.order_by("at", "sequence")):
-        heads[row.link.account].advance(row.link, row.hash)
-        first, last = min(first, row.link.transfer), max(last, row.link.transfer)
+        heads[row.entry.account].advance(row.entry, row.hash)
+        first, last = min(first, row.entry.transfer), max(last, row.entry.transfer)
     if last:
         # Select by id, to include any transfer whose entries are missing.
         _check_both_sides(Transfer.objects.filter(pk__range=(first, last)))

@@ -18,7 +18,7 @@ from .reconciliations import Outcome
 
 DEPOSIT, WITHDRAWAL = Transfer.Kind.DEPOSIT, Transfer.Kind.WITHDRAWAL
 MOST = 20_000
-# With a lost receipt's reference, the key of the transfer that books it.
+# The transfer that books a lost receipt has this prefix and the receipt's reference as its key.
 KEY = "restore:receipt:"
 
 
@@ -41,7 +41,7 @@ class Receipt(NamedTuple):
 
 
 def split(reference: str) -> tuple[str, int]:
-    """Its series and its number."""
+    """Split a receipt's reference into its series and its number."""
     number, slash, series = reference.partition("/")
     return slash + series, int(number)
 
@@ -51,14 +51,14 @@ def entered(cage: Reconciliation) -> list[Receipt]:
 
 
 def is_booked(reference: str) -> bool:
-    """Whether the backup held it, or a reconciliation has booked it under a new number."""
+    """Return whether the receipt was in the backup, or has been booked under a new number."""
     same_number = cashier.receipts().filter(sequence=split(reference)[1])
     in_backup = reference in map(cashier.reference, same_number)
     return in_backup or Transfer.objects.filter(key=KEY + reference).exists()
 
 
 def missing(cage: Reconciliation) -> list[int]:
-    """Receipts are numbered without gaps, so these were issued and have not been entered."""
+    """Return the gaps among the entered numbers. Every number was issued, so these are missing."""
     known = {receipt.number for receipt in entered(cage) if receipt.series == cage.series}
     between = range(cage.first_receipt or 1, max(known, default=0))
     gaps = {f"{KEY}{number}{cage.series}": number for number in between if number not in known}
@@ -90,7 +90,7 @@ def enter(cage_id: int, receipts: Iterable[Receipt], *, skip_known: bool = False
 
 @transaction.atomic
 def remove(cage_id: int, shown: str) -> None:
-    """`shown` is the receipt in words, so that a stale page cannot remove a corrected one."""
+    """Remove a receipt by its description, so that a stale page cannot remove a corrected one."""
     cage = reconciliations.lock(cage_id)
     kept = [receipt for receipt in entered(cage) if str(receipt) != shown]
     if len(kept) == len(cage.draft):
@@ -141,7 +141,7 @@ def confirm(supervisor: User, cage_id: int) -> int:
 
 
 def _book(supervisor: User, cage: Reconciliation, player: User, receipt: Receipt) -> None:
-    """It goes into its cashier's drawer, where the cash really moved."""
+    """Book a receipt into the drawer of the cashier who issued it, where the cash really moved."""
     staff = User.objects.filter(is_staff=True, folded_name=name_key(receipt.cashier))
     taker, reason = staff.first() or supervisor, f"Receipt {receipt.reference}, lost in a restore"
     key = KEY + receipt.reference

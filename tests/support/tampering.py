@@ -35,11 +35,11 @@ def rehash_everything():
         for account in Account.objects.all():
             head, entries = Head(), account.entries.order_by("sequence")
             for row in list(rows(entries)):
-                link = row.link._replace(
-                    sequence=head.sequence + 1, balance_after=head.balance + row.link.amount
+                entry = row.entry._replace(
+                    sequence=head.sequence + 1, balance_after=head.balance + row.entry.amount
                 )
-                head.advance(link, link.hash_after(head.hash))
-                Entry.objects.filter(account=account, transfer=link.transfer).update(
+                head.advance(entry, entry.hash_after(head.hash))
+                Entry.objects.filter(account=account, transfer=entry.transfer).update(
                     sequence=head.sequence, balance_after=head.balance, hash=head.hash
                 )
             account.balance, account.sequence, account.head = head.balance, head.sequence, head.hash

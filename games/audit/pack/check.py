@@ -188,16 +188,16 @@ class _Check:
 
     def _take_earlier_entries(self) -> None:
         last_hashes = {}
-        for link, previous, claimed, _ in read_entries(
+        for entry, previous, claimed, _ in read_entries(
             self.pack, format.EARLIER_ENTRIES, self.days, self.names
         ):
-            if link.hash_after(previous) != claimed or link.at >= self.start:
-                raise BooksFault(f"{format.EARLIER_ENTRIES}: transfer {link.transfer} is altered")
-            if accounts.kind_of(link.account) == Account.Kind.WAGERS:
-                last_hashes[link.account] = claimed
-            self.operators.note_earlier(link)
-            if link.amount > 0:
-                self._note_transfer(link)
+            if entry.hash_after(previous) != claimed or entry.at >= self.start:
+                raise BooksFault(f"{format.EARLIER_ENTRIES}: transfer {entry.transfer} is altered")
+            if accounts.kind_of(entry.account) == Account.Kind.WAGERS:
+                last_hashes[entry.account] = claimed
+            self.operators.note_earlier(entry)
+            if entry.amount > 0:
+                self._note_transfer(entry)
         for name, claimed in last_hashes.items():
             if claimed != self.heads[name].hash:
                 raise BooksFault(f"{format.EARLIER_ENTRIES} does not lead to the opening of {name}")
@@ -206,49 +206,49 @@ class _Check:
         """Verify each account's chain, and yield the receiving side of each transfer."""
         out, latest = None, self.start
         entries = read_entries(self.pack, format.ENTRIES, self.days, self.names, progress)
-        for link, previous, claimed, day in entries:
-            account, amount = link.account, link.amount
+        for entry, previous, claimed, day in entries:
+            account, amount = entry.account, entry.amount
             head, kind = self.heads[account], self.kinds[account]
             hash_before = head.hash
-            head.advance(link, claimed)
-            if previous != hash_before or not latest <= link.at < self.limit:
-                raise BooksFault(f"account {account}, entry {link.sequence}: out of its place")
+            head.advance(entry, claimed)
+            if previous != hash_before or not latest <= entry.at < self.limit:
+                raise BooksFault(f"account {account}, entry {entry.sequence}: out of its place")
             if head.balance < 0 and kind not in Account.MAY_OWE:
-                raise BooksFault(f"account {account}, entry {link.sequence}: overdrawn")
+                raise BooksFault(f"account {account}, entry {entry.sequence}: overdrawn")
             self.signatures.note(account, head)
-            self.operators.note(link, kind, day)
+            self.operators.note(entry, kind, day)
             if self.cage and self.conduct:
-                self.cage.note(link, kind)
-                self.conduct.note(link)
+                self.cage.note(entry, kind)
+                self.conduct.note(entry)
             (self.into if amount > 0 else self.out)[account] += abs(amount)
-            latest = link.at
+            latest = entry.at
             if out is None:
-                out = link
+                out = entry
                 continue
-            if amount <= 0 or not are_two_sides(out, link):
+            if amount <= 0 or not are_two_sides(out, entry):
                 break
             out = None
-            self.totals[link.kind] += link.amount
-            yield link
+            self.totals[entry.kind] += entry.amount
+            yield entry
         if out:
             raise BooksFault(f"transfer {out.transfer} does not have two matching sides")
 
-    def _note_transfer(self, link: Link) -> None:
-        if link.round is not None and link.kind != "adjustment":
-            self.in_play[link.round].append(link)
+    def _note_transfer(self, entry: Link) -> None:
+        if entry.round is not None and entry.kind != "adjustment":
+            self.in_play[entry.round].append(entry)
             return
-        ends = {accounts.kind_of(link.account), accounts.kind_of(link.other_account)}
-        if _OUTSIDE_ROUNDS.get(link.kind) != ends:
-            raise BooksFault(f"transfer {link.transfer} moves chips of play outside any round")
+        ends = {accounts.kind_of(entry.account), accounts.kind_of(entry.other_account)}
+        if _OUTSIDE_ROUNDS.get(entry.kind) != ends:
+            raise BooksFault(f"transfer {entry.transfer} moves chips of play outside any round")
 
     def _check_unended(self) -> None:
         """Verify that the remaining transfers are stakes in at most one live round per table."""
         tables = set()
-        for round_id, links in self.in_play.items():
-            settled = any(link.kind in ("payout", "collect", "commission") for link in links)
-            if settled or links[0].table in tables:
+        for round_id, stakes in self.in_play.items():
+            settled = any(entry.kind in ("payout", "collect", "commission") for entry in stakes)
+            if settled or stakes[0].table in tables:
                 raise BooksFault(f"round {round_id} was settled, but its record is missing")
-            tables.add(links[0].table)
+            tables.add(stakes[0].table)
 
     def _check_openings(self) -> None:
         for name, head in self.heads.items():

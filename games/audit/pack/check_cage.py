@@ -44,19 +44,19 @@ class CageCheck:
                 self.cash[row.shift] += _SIGNS[row.kind] * row.amount
             yield row
 
-    def note(self, link: Link, kind: str) -> None:
+    def note(self, entry: Link, kind: str) -> None:
         """Count an entry. `kind` is the kind of its account."""
         if self.edges:
-            self._pass_edges(link.at)
-            self.running[kind] += link.amount
+            self._pass_edges(entry.at)
+            self.running[kind] += entry.amount
         if kind == "drawer":
-            self.variances[link.transfer] = link
+            self.variances[entry.transfer] = entry
         elif kind == "cage":
-            row, made = next(self.payments, None), (link.transfer, link.kind, abs(link.amount))
-            if not row or (row.at, row.transfer, row.kind, row.amount) != (link.at, *made):
-                raise BooksFault(f"{format.PAYMENTS} is wrong for transfer {link.transfer}")
-            self.cashiers[row.shift].add(link.actor_id)
-            self.running[link.actor_id, row.method, row.kind] += row.amount
+            row, made = next(self.payments, None), (entry.transfer, entry.kind, abs(entry.amount))
+            if not row or (row.at, row.transfer, row.kind, row.amount) != (entry.at, *made):
+                raise BooksFault(f"{format.PAYMENTS} is wrong for transfer {entry.transfer}")
+            self.cashiers[row.shift].add(entry.actor_id)
+            self.running[entry.actor_id, row.method, row.kind] += row.amount
 
     def note_log_line(self, row: list[str]) -> None:
         at, _, actor_id, _, action, subject, reason, _, after = row
@@ -91,9 +91,9 @@ class CageCheck:
         if shift.expected != shift.float + self.cash[shift.id]:
             raise BooksFault(f"{name}: its float and payments do not make what was expected")
         variance = (shift.counted if shift.recounted is None else shift.recounted) - shift.expected
-        link = self.variances.pop(shift.transfer, None)
+        entry = self.variances.pop(shift.transfer, None)
         due = accounts.drawer(shift.cashier_id), -variance, shift.approver_id, shift.at
-        if (link and (link.account, link.amount, link.actor_id, link.at)) != (
+        if (entry and (entry.account, entry.amount, entry.actor_id, entry.at)) != (
             due if variance else None
         ):
             raise BooksFault(f"{name}: its variance is not the one in the ledger")

@@ -73,19 +73,21 @@ class ConductCheck:
             if row.person and row.staff_since:
                 self.employments[row.person].append(row)
 
-    def note(self, link: Link) -> None:
-        if link.amount < 0:
+    def note(self, entry: Link) -> None:
+        if entry.amount < 0:
             return
-        if link.kind in _BY_STAFF and link.actor_id is not None:
-            self._require_staff(link.actor_id, f"made transfer {link.transfer}")
-        if link.kind == "buy_in" and link.player_id in self.exclusions:
-            self.bought_in[link.player_id] = link.at
+        if entry.kind in _BY_STAFF and entry.actor_id is not None:
+            self._require_staff(entry.actor_id, f"made transfer {entry.transfer}")
+        if entry.kind == "buy_in" and entry.player_id in self.exclusions:
+            self.bought_in[entry.player_id] = entry.at
         # A receipt that is entered after a restore records a payment that was made earlier.
-        if link.kind in _STOPPED_BY_A_HOLD and not link.key.startswith("restore:"):
-            for since, until in self.holds.get(link.player_id, {}).values():
-                if since < link.at < until:
-                    found = f"transfer {link.transfer} is a {link.kind} of funds that were on hold"
-                    self.breaches.add(link.player_id, since, found)
+        if entry.kind in _STOPPED_BY_A_HOLD and not entry.key.startswith("restore:"):
+            for since, until in self.holds.get(entry.player_id, {}).values():
+                if since < entry.at < until:
+                    found = (
+                        f"transfer {entry.transfer} is a {entry.kind} of funds that were on hold"
+                    )
+                    self.breaches.add(entry.player_id, since, found)
 
     def note_log_line(self, row: list[str]) -> None:
         if row[4] == "create_staff":

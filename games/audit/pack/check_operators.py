@@ -68,44 +68,44 @@ class OperatorCheck:
             if not (f"operator:{operator}" in balances and wallet and int(wallet[8])):
                 raise BooksFault(f"user {player} of operator {operator} is not in the accounts")
 
-    def note_earlier(self, link: Link) -> None:
+    def note_earlier(self, entry: Link) -> None:
         """Count a stake that was already in play when the period began."""
-        if accounts.kind_of(link.account) == "seat":
-            self.opening[self.members.get(link.player_id or 0), "seat"] -= link.amount
-            self.opening[None, "wagers"] += link.amount
+        if accounts.kind_of(entry.account) == "seat":
+            self.opening[self.members.get(entry.player_id or 0), "seat"] -= entry.amount
+            self.opening[None, "wagers"] += entry.amount
 
-    def note(self, link: Link, kind: str, day: str) -> None:
+    def note(self, entry: Link, kind: str, day: str) -> None:
         """Count an entry. `kind` is the kind of its account."""
-        operator = self.members.get(link.player_id or 0)
+        operator = self.members.get(entry.player_id or 0)
         if kind == "wallet":
-            self._check_wallet(link, operator)
+            self._check_wallet(entry, operator)
         if kind == "settled":
-            self._note_settlement(link, day)
+            self._note_settlement(entry, day)
         if operator:
-            note_entry(self.moved[day, operator], kind, link.kind, link.amount)
+            note_entry(self.moved[day, operator], kind, entry.kind, entry.amount)
 
-    def _note_settlement(self, link: Link, day: str) -> None:
-        of_play = (link.player_id, link.table, link.round) != (None, None, None)
-        if link.kind != "settlement" or of_play or not (link.actor_id and link.reason):
+    def _note_settlement(self, entry: Link, day: str) -> None:
+        of_play = (entry.player_id, entry.table, entry.round) != (None, None, None)
+        if entry.kind != "settlement" or of_play or not (entry.actor_id and entry.reason):
             why = "is not a settlement with a reference and the member of staff who recorded it"
-            raise BooksFault(f"transfer {link.transfer} {why}")
-        self.moved[day, int(link.account.partition(":")[2])]["settled"] += link.amount
+            raise BooksFault(f"transfer {entry.transfer} {why}")
+        self.moved[day, int(entry.account.partition(":")[2])]["settled"] += entry.amount
 
-    def _check_wallet(self, link: Link, operator: int | None) -> None:
+    def _check_wallet(self, entry: Link, operator: int | None) -> None:
         """Verify that money goes through the player's operator, or the cage if they have none."""
-        outside = accounts.kind_of(link.other_account) in ("cage", "operator")
+        outside = accounts.kind_of(entry.other_account) in ("cage", "operator")
         gateway = accounts.operator(operator) if operator else accounts.CAGE
-        debited = self.unspent.pop(link.player_id, 0)
+        debited = self.unspent.pop(entry.player_id, 0)
         # An adjustment with no debit takes from credits that had not been delivered.
-        spends = link.amount < 0 and (
-            link.kind == "buy_in" or (link.kind == "adjustment" and debited)
+        spends = entry.amount < 0 and (
+            entry.kind == "buy_in" or (entry.kind == "adjustment" and debited)
         )
-        if link.kind == "debit":
-            self.unspent[link.player_id] = link.amount
-        if outside and link.other_account != gateway:
-            raise BooksFault(f"transfer {link.transfer} does not go through its player's operator")
-        if operator and debited != (-link.amount if spends else 0):
-            raise BooksFault(f"transfer {link.transfer} is not what its player's debit paid for")
+        if entry.kind == "debit":
+            self.unspent[entry.player_id] = entry.amount
+        if outside and entry.other_account != gateway:
+            raise BooksFault(f"transfer {entry.transfer} does not go through its player's operator")
+        if operator and debited != (-entry.amount if spends else 0):
+            raise BooksFault(f"transfer {entry.transfer} is not what its player's debit paid for")
 
     def note_round(self, line: dict[str, Any], day: str) -> None:
         players = {seat["seat"]: seat["player"] for seat in line["seats"]}

@@ -100,9 +100,16 @@ def _check_finished(line: dict[str, Any], transfers: Sequence[Link]) -> None:
         _require(as_read, line, "its cards did not go to the seats that they were read for")
     players = {seat["seat"]: seat["player"] for seat in line["seats"]}
     due = chips.postings(line["table"], line["id"], players, enumerate(events))
-    for posting, link in zip(due, transfers, strict=False):
-        made = link.key, link.kind, link.other_account, link.account, link.amount, link.player_id
-        fault = f"transfer {link.transfer} should be a {posting.kind} of {posting.amount}"
+    for posting, entry in zip(due, transfers, strict=False):
+        made = (
+            entry.key,
+            entry.kind,
+            entry.other_account,
+            entry.account,
+            entry.amount,
+            entry.player_id,
+        )
+        fault = f"transfer {entry.transfer} should be a {posting.kind} of {posting.amount}"
         _require(
             made == posting[:6], line, f"{fault} from {posting.source} to {posting.destination}"
         )
@@ -115,9 +122,9 @@ def _check_void(line: dict[str, Any], transfers: Sequence[Link]) -> None:
     """Verify the refunds without a replay, because a fault in the rules may be the void's cause."""
     _require("void" in line, line, "it is void, but no void was approved")
     gained: Counter[str] = Counter()
-    for link in transfers:
-        gained[link.account] += link.amount
-        gained[link.other_account] -= link.amount
-        in_the_middle = accounts.wagers(line["table"]) in (link.account, link.other_account)
-        _require(in_the_middle, line, f"it is void, yet transfer {link.transfer} settles it")
+    for entry in transfers:
+        gained[entry.account] += entry.amount
+        gained[entry.other_account] -= entry.amount
+        in_the_middle = accounts.wagers(line["table"]) in (entry.account, entry.other_account)
+        _require(in_the_middle, line, f"it is void, yet transfer {entry.transfer} settles it")
     _require(not any(gained.values()), line, "it is void, but not every stake went back exactly")

@@ -118,8 +118,8 @@ def read_entries(
         except Exception:
             with reading(f"{name}, row {count}"):
                 raise
-        link = Link._make((account, *own, ids[0], key, kind, other, at, *ids[1:], row[13]))
-        yield link, row[14], row[15], row[16]
+        entry = Link._make((account, *own, ids[0], key, kind, other, at, *ids[1:], row[13]))
+        yield entry, row[14], row[15], row[16]
         if count % _PROGRESS_EVERY == 0 and progress and isinstance(stated, int):
             progress(count / max(stated, count))
 

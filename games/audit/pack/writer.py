@@ -192,13 +192,13 @@ class _Writer:
         """Yield the entries from before the period of the rounds that ended in it."""
         crossing = self.rounds.filter(started_at__lt=start).values("pk")
         earlier = Entry.objects.filter(transfer__round_id__in=crossing, at__lt=start)
-        link_before = Entry.objects.filter(
+        entry_before = Entry.objects.filter(
             account=OuterRef("account"), sequence=OuterRef("sequence") - 1
         )
         ordered = earlier.order_by(*IN_TIME_ORDER)
-        previous = ordered.values_list(Subquery(link_before.values("hash")), flat=True)
+        previous = ordered.values_list(Subquery(entry_before.values("hash")), flat=True)
         for row, before in zip(rows(ordered), list(previous), strict=True):
-            yield *row.link, before or "", row.hash, self._day_of(row.at), row.player, row.actor
+            yield *row.entry, before or "", row.hash, self._day_of(row.at), row.player, row.actor
 
     def _day_of(self, moment: datetime) -> date:
         if not self.span.since <= moment < self.span.until:

@@ -27,7 +27,7 @@ from ..api import Measure, StaffReason, Verdict
 from ..cases import listed
 from . import pictures
 
-_DEEDS = {
+_ACTIONS = {
     "hold_in_case": "held the funds of",
     "suspend_in_case": "suspended",
     "separate": "kept apart",
@@ -64,14 +64,14 @@ def review(request: SignedIn, case_id: int) -> HttpResponse:
     context = {"case": case, **_standing(case)}
     if "X-Background" in request.headers:  # Only the standing refreshes itself.
         return page_with_forms(request, "console/cases/case.html", {}, context)
-    money = losses.Money(case)
+    money = losses.CaseMoney(case)
     suggested, flows = money.suggested(), money.flows()
     context |= {
         "flows": flows,
         "picture": pictures.flows(flows, case),
         "results": pictures.results(case, money),
         "pace": case.kind == Case.Kind.PACE and pictures.pace(case, money),
-        "links": money.links().items(),
+        "links": money.connections().items(),
         "kept_days": traces.KEPT_DAYS,
         "suggested": suggested,
         "rounds": len(money.rounds),
@@ -80,7 +80,7 @@ def review(request: SignedIn, case_id: int) -> HttpResponse:
     if Role.SUPERVISOR in request.user.roles:
         actions = _measures(request.user, case) | _verdicts(request.user, case)
         payable = [*suggested, *(flow.loser for flow in flows), *case.players]
-        # A form that was drawn earlier may name somebody who has since dropped off the list.
+        # A form that was rendered earlier may name somebody who is no longer on the list.
         sent = [each for each in money.concerned.values() if f"player_{each.pk}" in request.POST]
         actions["repay"] = _repaying(request.user, case, [*payable, *sent], suggested)
     return page_with_forms(request, "console/cases/case.html", actions, context)
@@ -109,14 +109,14 @@ def _standing(case: Case) -> dict[str, Any]:
         "together": [(listed(here), *table) for table, here in seated.items() if len(here) > 1],
         "apart": measures.separations(case.players),
         "waiting": measures.repayments(case).filter(status="pending").exists(),
-        "history": [(line, _deed(line)) for line in lines],
+        "history": [(line, _describe(line)) for line in lines],
     }
 
 
-def _deed(line: LogLine) -> str:
+def _describe(line: LogLine) -> str:
     whom = line.after.get("players") or line.after.get("changes")
-    deed = _DEEDS.get(line.action, line.action)
-    return f"{deed} {listed(whom)}" if whom else deed
+    did = _ACTIONS.get(line.action, line.action)
+    return f"{did} {listed(whom)}" if whom else did
 
 
 def _measures(supervisor: User, case: Case) -> dict[str, Action]:
@@ -128,9 +128,9 @@ def _measures(supervisor: User, case: Case) -> dict[str, Action]:
         return Action(MeasureForm, do, {"case": case})
 
     def separate(reason: str, players: list[int]) -> str:
-        parted = measures.separate(supervisor, case.pk, reason, players)
+        stood_up = measures.separate(supervisor, case.pk, reason, players)
         chosen = listed(player for player in case.players if player.pk in players)
-        gone = (f" {who} was stood up from {table}, after any round." for who, table in parted)
+        gone = (f" {who} was stood up from {table}, after any round." for who, table in stood_up)
         return f"You kept {chosen} from sharing a table.{''.join(gone)}"
 
     return {

@@ -39,7 +39,7 @@ def flows(found: Sequence[losses.Flow], case: Case) -> dict[str, Any]:
     return {"height": _ROW * len(rows), "bands": bands, "winners": list(ends.items())}
 
 
-def results(case: Case, money: losses.Money) -> dict[str, Any]:
+def results(case: Case, money: losses.CaseMoney) -> dict[str, Any]:
     """Each suspect's running result. A large win is shown among its player's latest rounds."""
     series = [money.running(player) for player in case.players]
     if case.kind == Case.Kind.LARGE_WIN:
@@ -49,7 +49,7 @@ def results(case: Case, money: losses.Money) -> dict[str, Any]:
     return {"chart": charts.running(series), "rounds": len(series[0]) - 1, "ends": list(ends)}
 
 
-def pace(case: Case, money: losses.Money) -> dict[str, Any]:
+def pace(case: Case, money: losses.CaseMoney) -> dict[str, Any]:
     """The time that the player took over each of their last moves, and their rounds by the hour."""
     name, rounds = str(case.players[0]), Round.objects.in_bulk(list(money.rounds))
     steps = counting.steps_of(list(rounds))
