@@ -10,16 +10,7 @@ from ledger.core.refusals import Forbidden, Invalid
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.models import User
 from ledger.web.authentication import BearerToken, BearerTokenScheme
-from ledger.web.fields import (
-    Body,
-    Decision,
-    Flag,
-    Id,
-    Reason,
-    Text,
-    Whole,
-    shape,
-)
+from ledger.web.fields import Body, Decision, Flag, Id, Reason, Text, Whole, shape
 from ledger.web.operations import Call, list_operation, operation
 
 from ..models import Replacement, Shoe, Source

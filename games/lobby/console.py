@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from ledger.core.refusals import Refusal
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.web.access import SignedIn, allow
-from ledger.web.columns import Column, Time
+from ledger.web.columns import Column, Time, Who
 from ledger.web.editing import EditForm
 from ledger.web.forms import Action, Question, form_for, page_with_forms
 from ledger.web.listing import Listing, only, to
@@ -85,6 +85,6 @@ class Chat(Listing):
     list_display = (
         Time("Time", "at"),
         Column("Table", "table.name", "table__name", link=to("admin:table", "table_id")),
-        Column("Who", "author", "author__username"),
+        Who("Who", "author"),
         Column("Message", "text"),
     )

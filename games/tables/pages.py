@@ -11,7 +11,8 @@ from ledger.core.money import show_money
 from ledger.core.roles import CASHIERS, DEALERS, EVERYONE, PLAYERS, READERS, Role
 from ledger.models import Adjustment, Alert, Debt
 from ledger.web.access import SignedIn, allow, public
-from ledger.web.forms import Action, ReasonForm, page_with_forms, paged
+from ledger.web.fields import Reason
+from ledger.web.forms import Action, page_with_forms, paged
 
 from ..audit.reports import voids
 from ..models import Table
@@ -91,7 +92,7 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
         "notes": [for_the_reader(words)(note) for note in ended.notes or ()],
         "is_reader": bool(user.roles & READERS),
     }
-    actions = {"dispute": Action(ReasonForm, dispute)} if Role.PLAYER in user.roles else {}
+    actions = {"dispute": Action(Reason, dispute)} if Role.PLAYER in user.roles else {}
     owed = (
         Debt.objects.outstanding().filter(round_id=round_id).select_related("player").order_by("pk")
     )

@@ -8,14 +8,9 @@ from django.urls import reverse
 
 from ..core.roles import READERS
 from ..core.tables import tables
-from ..models import (
-    Account,
-    Entry,
-    Transfer,
-    name_key,
-)
-from ..web.columns import Column, Money, Number, Signed, Time
-from ..web.listing import Listing, name_tables, only, to
+from ..models import Account, Entry, Transfer, name_key
+from ..web.columns import Column, Money, Number, Signed, Time, Who
+from ..web.listing import Listing, only, to
 from ..web.searching import Term
 
 _KINDS = {name_key(label): kind for kind, label in Transfer.Kind.choices}
@@ -32,14 +27,11 @@ class Accounts(Listing):
     list_select_related = ("player",)
     list_display = (
         Column("Account", "name", link=lambda row: f"{reverse('admin:entries')}?q={row.name}"),
-        Column("Player", "player", "player__username", link=to("admin:player", "player_id")),
+        Who("Player", "player", link=to("admin:player", "player_id")),
         Column("Table", "table_name"),
         Money("Balance", "balance", "balance"),
         Number("Entries", "sequence", "sequence"),
     )
-
-    def prepare(self, rows: Iterable[Any]) -> None:
-        name_tables(rows)
 
     def matches(self, term: Term) -> Iterator[Q]:
         yield from super().matches(term)

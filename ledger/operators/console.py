@@ -1,6 +1,6 @@
 """Operators, and the calls to their wallets. Readers see them, and a manager changes them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -16,7 +16,7 @@ from ..core.refusals import in_words
 from ..core.roles import READERS, Role
 from ..models import Operator, User, WalletCall
 from ..web.access import SignedIn, allow
-from ..web.columns import Column, Money, Number, Time
+from ..web.columns import Column, Label, Money, Number, Time
 from ..web.editing import EditForm, editing
 from ..web.fields import Reason
 from ..web.forms import (
@@ -26,11 +26,10 @@ from ..web.forms import (
     KeyedForm,
     MoneyField,
     Question,
-    ReasonForm,
     form_for,
     page_with_forms,
 )
-from ..web.listing import Listing, name_tables, only, to
+from ..web.listing import Listing, only, to
 from ..web.searching import Term
 from . import credit, delivery, setup
 from .api.credit import NewCreditLimit, NewSettlement
@@ -63,19 +62,17 @@ class NewOperatorForm(Addresses):
 AddressesForm = form_for(Reason, EditForm, Addresses)
 
 
-class RotationForm(ReasonForm):
-    hours = forms.IntegerField(
+RotationForm = form_for(
+    Reason,
+    hours=forms.IntegerField(
         label="Hours of overlap",
         min_value=0,
         max_value=30 * 24,
         initial=24,
         help_text="How long the old token and secret keep working. After a leak, enter 0.",
-    )
-
-
-class ReversalForm(ReasonForm):
-    settlement = IdField(label="Settlement number")
-    field_order = ("settlement",)
+    ),
+)
+ReversalForm = form_for(Reason, settlement=IdField(label="Settlement number"))
 
 
 class RetryForm(Form):
@@ -160,8 +157,8 @@ def _managers_actions(user: User, found: Operator) -> dict[str, Action]:
     return {
         "addresses": Action(AddressesForm, change, {"initial": initial}),
         "rotate": Action(RotationForm, rotate, confirm=ask_rotation),
-        "off": Action(ReasonForm, switching(False), confirm=ask_off),
-        "on": Action(ReasonForm, switching(True)),
+        "off": Action(Reason, switching(False), confirm=ask_off),
+        "on": Action(Reason, switching(True)),
     }
 
 
@@ -232,18 +229,15 @@ class WalletCalls(Listing):
         Time("Time", "created_at"),
         Column("Operator", "operator", "operator__name", link=to("admin:operator", "operator_id")),
         Column("Player", "player", link=to("admin:player", "player_id")),
-        Column("Type", lambda call: call.get_type_display(), "type"),
+        Label("Type", "type"),
         Money("Amount", "amount", "amount"),
-        Column("Status", lambda call: call.get_status_display(), "status"),
+        Label("Status", "status"),
         Column("Table", "table_name"),
         Number("Failures", "failures", "failures"),
         Column("Trouble", "trouble_in_words"),
         Column("Id", "uid"),
         Column("Wallet's reference", "reference"),
     )
-
-    def prepare(self, rows: Iterable[Any]) -> None:
-        name_tables(rows)
 
     def matches(self, term: Term) -> Iterator[Q]:
         yield from super().matches(term)

@@ -1,7 +1,7 @@
 """The columns of lists and reports. Each formats one value for the screen and for a download."""
 
 from collections.abc import Callable
-from operator import attrgetter
+from operator import attrgetter, methodcaller
 from typing import Any
 
 from django.conf import settings
@@ -48,6 +48,20 @@ class Column:
     def cells(self, row: Any) -> list[Any]:
         value = self.value(row)
         return [value if value is None or isinstance(value, int) else str(value)]
+
+
+class Who(Column):
+    """A foreign key to a user, sorted by name."""
+
+    def __init__(self, heading: str, field: str, **options: Any) -> None:
+        super().__init__(heading, field, f"{field}__username", **options)
+
+
+class Label(Column):
+    """A field with choices, shown by its label."""
+
+    def __init__(self, heading: str, field: str) -> None:
+        super().__init__(heading, methodcaller(f"get_{field}_display"), field)
 
 
 class Number(Column):

@@ -133,10 +133,6 @@ def form_field(declared: Any, edits: bool = False) -> Any:
 _plain_form_for = cache(form_for)
 
 
-class ReasonForm(Form):
-    reason = form_field(fields.Reason().fields["reason"])
-
-
 class DaysForm(Form):
     first = day_field(_("From"))
     last = day_field(_("To"))

@@ -84,13 +84,6 @@ def only(name: str, column: str) -> type[admin.SimpleListFilter]:
     return Filter
 
 
-def name_tables(rows: Iterable[Any]) -> None:
-    """Give each row a `table_name` for its `table_id`."""
-    names = tables().names({row.table_id for row in rows})
-    for row in rows:
-        row.table_name = names.get(row.table_id)
-
-
 class Pages(Paginator):
     """Counts no more than `most` rows, since a full count costs far more than a page."""
 
@@ -153,7 +146,11 @@ class Listing(admin.ModelAdmin):
         return rows
 
     def prepare(self, rows: Iterable[Any]) -> None:
-        """Look up, for many rows at once, whatever their columns need."""
+        """Look up what the columns need, for many rows at once. A `table_id` gets `table_name`."""
+        if "table_id" in self.tables:
+            names = tables().names({row.table_id for row in rows})
+            for row in rows:
+                row.table_name = names.get(row.table_id)
 
     def between(self, start: datetime, end: datetime) -> Q:
         return Q(**{f"{self.dated_by}__gte": start, f"{self.dated_by}__lt": end})

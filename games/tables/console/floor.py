@@ -12,7 +12,8 @@ from ledger.core.refusals import Refusal
 from ledger.core.roles import SUPERVISORS
 from ledger.models import Account
 from ledger.web.access import SignedIn, allow
-from ledger.web.forms import Action, ReasonForm, page_with_forms
+from ledger.web.fields import Reason
+from ledger.web.forms import Action, page_with_forms
 
 from ... import queue
 from ...models import Seat, Table
@@ -44,7 +45,7 @@ def floor(request: SignedIn) -> HttpResponse:
             orders.set_gaming_stopped(request.user, stopped, reason)
             return f"You {done}."
 
-        return Action(ReasonForm, do)
+        return Action(Reason, do)
 
     swept_at = outages.last_sweep()
     context = {

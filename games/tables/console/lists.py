@@ -12,7 +12,7 @@ from ledger.core import clock
 from ledger.core.money import format_money
 from ledger.core.roles import DEALERS, READERS
 from ledger.models import User, name_key
-from ledger.web.columns import Column, Money, Signed, Time
+from ledger.web.columns import Column, Label, Money, Signed, Time, Who
 from ledger.web.listing import Listing, one_of, only, to
 from ledger.web.searching import Term
 
@@ -41,9 +41,9 @@ class Tables(Listing):
         Column("Table", "name", "name", link=to("admin:table")),
         Column("Game", lambda table: game_title(table.game), "game"),
         Column("Limits", lambda table: table.rules.limits(format_money)),
-        Column("Dealer", "dealer", "dealer__username"),
-        Column("Status", lambda table: table.get_status_display(), "status"),
-        Column("Private, hosted by", "host", "host__username"),
+        Who("Dealer", "dealer"),
+        Label("Status", "status"),
+        Who("Private, hosted by", "host"),
     )
 
     def matches(self, term: Term) -> Iterator[Q]:
@@ -87,7 +87,7 @@ class Rounds(Listing):
         Time("Ended", "ended_at"),
         Column("Table", "table", "table__name"),
         Column("Players", lambda shown: ", ".join(seat["name"] for seat in shown.seats)),
-        Column("Dealer", "dealer", "dealer__username"),
+        Who("Dealer", "dealer"),
         Column("Status", _state),
         Signed("House", lambda shown: shown.ended_at and shown.house, "house"),
         Money("Commission", lambda shown: shown.ended_at and shown.commission, "commission"),
@@ -147,7 +147,7 @@ class Wagers(Listing):
     list_display = (
         Column("Round", "round_id", "round", link=to("round", "round_id")),
         Time("Ended", "ended_at"),
-        Column("Player", "player", "player__username", link=to("admin:player", "player_id")),
+        Who("Player", "player", link=to("admin:player", "player_id")),
         Column("Table", "round.table", "round__table__name"),
         Column("Outcome", lambda wager: wager.outcome.capitalize(), "outcome"),
         Money("Ante", "ante", "ante"),

@@ -14,16 +14,9 @@ from ...core.refusals import in_words
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...models import Adjustment, Correction, CorrectionLine, Debt, User
 from ...web.access import SignedIn, allow
-from ...web.columns import Column, Lines, Money, Signed, Time
-from ...web.forms import (
-    Action,
-    KeyedForm,
-    MoneyField,
-    Question,
-    ReasonForm,
-    form_for,
-    page_with_forms,
-)
+from ...web.columns import Column, Label, Lines, Money, Signed, Time, Who
+from ...web.fields import Reason
+from ...web.forms import Action, KeyedForm, MoneyField, Question, form_for, page_with_forms
 from ...web.listing import Listing, one_of, only, to
 from ...web.searching import Term
 from . import adjustments, corrections, debts, posting
@@ -122,7 +115,7 @@ def debt(request: SignedIn, debt_id: int) -> HttpResponse:
     actions = {}
     if staff.roles & (CASHIERS | SUPERVISORS):
         actions["collect"] = Action(CollectForm, collect, offered)
-        actions["write_off"] = Action(ReasonForm, write_off)
+        actions["write_off"] = Action(Reason, write_off)
     context = {
         "debt": found,
         "held": held,
@@ -178,9 +171,9 @@ class Corrections(Listing):
         Lines("Changes", corrections.changes),
         Column("Reason", "reason"),
         Column("Staff note", "note"),
-        Column("Status", lambda row: row.get_status_display(), "status"),
-        Column("Asked by", "asked_by", "asked_by__username"),
-        Column("Decided by", "decided_by", "decided_by__username"),
+        Label("Status", "status"),
+        Who("Asked by", "asked_by"),
+        Who("Decided by", "decided_by"),
     )
 
     def rows(self, reader: User) -> QuerySet[Any]:
@@ -207,7 +200,7 @@ class Adjustments(Listing):
         Column("Reason", "reason"),
         Column("Staff note", "note"),
         Column("Round", "round_id", "round_id", link=to("round", "round_id")),
-        Column("Status", lambda row: row.get_status_display(), "status"),
-        Column("Asked by", "asked_by", "asked_by__username"),
-        Column("Decided by", "decided_by", "decided_by__username"),
+        Label("Status", "status"),
+        Who("Asked by", "asked_by"),
+        Who("Decided by", "decided_by"),
     )

@@ -7,15 +7,7 @@ from rest_framework import serializers
 from ...controls import approvals
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...models import CashMovement, Shift
-from ...web.fields import (
-    Amount,
-    Body,
-    Choice,
-    Decision,
-    Paging,
-    Text,
-    optional_text,
-)
+from ...web.fields import Amount, Body, Choice, Decision, Paging, Text, optional_text
 from ...web.operations import Call, list_operation, operation
 from . import safe, shifts
 

@@ -13,15 +13,8 @@ from ...core.money import format_money, format_signed
 from ...core.roles import CASHIERS, READERS, Role
 from ...models import CashMovement, Method, Shift, User
 from ...web.access import SignedIn, allow
-from ...web.columns import Column, Money, Signed, Time
-from ...web.forms import (
-    Action,
-    IdField,
-    KeyedForm,
-    Question,
-    form_for,
-    page_with_forms,
-)
+from ...web.columns import Column, Label, Money, Signed, Time, Who
+from ...web.forms import Action, IdField, KeyedForm, Question, form_for, page_with_forms
 from ...web.listing import Listing, to
 from ..payments import console as payouts
 from ..payments import withdrawals
@@ -132,15 +125,15 @@ class Shifts(Listing):
     list_filter = ("status",)
     list_display = (
         Column("Shift", "pk", "pk", link=to("admin:cage-shift")),
-        Column("Cashier", "cashier", "cashier__username"),
+        Who("Cashier", "cashier"),
         Time("Opened", "opened_at"),
-        Column("Status", lambda row: row.get_status_display(), "status"),
+        Label("Status", "status"),
         Money("Float", "opening_float", "opening_float"),
         Money("Expected", "expected"),
         Money("Counted", "final_count"),
         Signed("Variance", "variance"),
         Column("Note", "note"),
-        Column("Approved by", "approved_by", "approved_by__username"),
+        Who("Approved by", "approved_by"),
     )
 
     def rows(self, reader: User) -> QuerySet[Any]:

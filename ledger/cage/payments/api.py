@@ -10,15 +10,7 @@ from rest_framework.response import Response
 from ...core.languages import say
 from ...core.roles import CASHIERS, PLAYERS, READERS, SUPERVISORS
 from ...models import Entry, Method, Withdrawal
-from ...web.fields import (
-    Amount,
-    Body,
-    Choice,
-    Decision,
-    Paging,
-    optional_text,
-    query_id,
-)
+from ...web.fields import Amount, Body, Choice, Decision, Paging, optional_text, query_id
 from ...web.operations import Call, list_operation, operation
 from . import cashier, causes, withdrawals
 

@@ -14,7 +14,7 @@ from ...core.refusals import Caution, in_words
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...models import Account, Entry, Method, User, Withdrawal
 from ...web.access import SignedIn
-from ...web.columns import Column, Money, Time
+from ...web.columns import Column, Money, Time, Who
 from ...web.forms import Action, ItemForm, Question, form_for
 from ...web.listing import Listing, one_of, only, to
 from ...web.searching import Term
@@ -104,9 +104,9 @@ class Payouts(Listing):
         Column("Method", lambda row: row.method.capitalize(), "method"),
         Column("Status", lambda row: row.status.capitalize(), "status"),
         Column("Held up by", lambda row: ", ".join(row.causes)),
-        Column("Asked by", "asked_by", "asked_by__username"),
-        Column("Approved by", "approved_by", "approved_by__username"),
-        Column("Ended by", "ended_by", "ended_by__username"),
+        Who("Asked by", "asked_by"),
+        Who("Approved by", "approved_by"),
+        Who("Ended by", "ended_by"),
     )
 
     def rows(self, reader: User) -> QuerySet[Any]:

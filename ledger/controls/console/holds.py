@@ -2,22 +2,20 @@
 
 from collections.abc import Callable
 
-from django import forms
-
 from ...cage.payments import unchecked
 from ...core.money import format_money
 from ...core.refusals import Refusal
 from ...models import Cause, User
-from ...web.forms import Action, Form, Question, ReasonForm
+from ...users.api.players import Holding
+from ...web.fields import Reason
+from ...web.forms import Action, Form, Question, form_for
 from .. import holds
 
-
-class HoldForm(Form):
-    reason = forms.CharField(label="Why", max_length=500, help_text="The player is not told it.")
+HoldForm = form_for(Holding, held=None, deposits_checked=None)
 
 
 def actions(supervisor: User, player: User) -> dict[str, Action]:
-    def placing(form: type[Form], place: Callable[..., Cause], did: str) -> Action:
+    def placing(form: type[Form] | type[Reason], place: Callable[..., Cause], did: str) -> Action:
         def do(reason: str) -> str:
             cause = place(supervisor, player, reason)
             if (cause.placed_by, cause.reason) != (supervisor, reason):
@@ -50,6 +48,6 @@ def actions(supervisor: User, player: User) -> dict[str, Action]:
     return {
         "hold": placing(HoldForm, holds.place, "held the funds of"),
         "unhold": Action(HoldForm, lift, confirm=ask_to_lift),
-        "suspend": placing(ReasonForm, holds.suspend, "suspended"),
-        "reinstate": Action(ReasonForm, reinstate),
+        "suspend": placing(Reason, holds.suspend, "suspended"),
+        "reinstate": Action(Reason, reinstate),
     }

@@ -9,7 +9,8 @@ from ...models import House, User
 from ...users import staff
 from ...web.access import SignedIn, allow
 from ...web.editing import EditForm, editing
-from ...web.forms import Action, Question, ReasonForm, form_for, page_with_forms
+from ...web.fields import Reason
+from ...web.forms import Action, Question, form_for, page_with_forms
 from .. import policy
 from ..api import HousePolicyChange
 
@@ -36,7 +37,7 @@ def _actions(manager: User) -> dict[str, Action]:
     return {
         "main": Action(PolicyForm, save, {"initial": policy.values()}),
         "recommended": Action(
-            ReasonForm, lambda reason: save(reason, **policy.recommended()), confirm=ask
+            Reason, lambda reason: save(reason, **policy.recommended()), confirm=ask
         ),
     }
 

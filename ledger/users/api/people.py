@@ -10,13 +10,7 @@ from ...core.roles import READERS, SUPERVISORS
 from ...models import Exclusion, Note, User
 from ...web.fields import Body, Date, Flag, Reason, Text, Whole, optional_text
 from ...web.operations import Call, list_operation, operation
-from .. import (
-    documents,
-    exclusions,
-    identities,
-    resets,
-    users,
-)
+from .. import documents, exclusions, identities, resets, users
 from ..identities import DESK, Details
 from .players import PlayerRow
 

@@ -51,6 +51,7 @@ class Suspension(Reason):
 
 
 class Holding(Reason):
+    reason = Text(500, label="Why", hint="The player is not told it.")
     held = Flag()
     deposits_checked = Whole(
         0, default=0, help_text="To lift a hold: the player's `unchecked_deposits`, once checked."

@@ -13,20 +13,9 @@ from ...core.refusals import in_words
 from ...core.roles import READERS, Role
 from ...models import User
 from ...web.access import SignedIn, allow
-from ...web.forms import (
-    Action,
-    Question,
-    ReasonForm,
-    form_for,
-    page_with_forms,
-    paged,
-)
-from .. import (
-    exclusions,
-    identities,
-    resets,
-    users,
-)
+from ...web.fields import Reason
+from ...web.forms import Action, Question, form_for, page_with_forms, paged
+from .. import exclusions, identities, resets, users
 from ..api.people import DeskExclusion, NewIdentity, NewNote
 from ..identities import DESK, Details
 from ..models.accounts import FOR_GOOD
@@ -112,7 +101,7 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
         actions["exclude"] = Action(DeskExclusionForm, exclude, confirm=ask_to_exclude)
         actions["note"] = Action(NewNote, note)
     if Role.SUPERVISOR in staff.roles:
-        actions["authenticator"] = Action(ReasonForm, reset)
+        actions["authenticator"] = Action(Reason, reset)
     context = {
         "player": player,
         "exclusions": player.exclusions.select_related("recorded_by").order_by("-pk")[:50],

@@ -22,16 +22,8 @@ from ...core.tables import tables
 from ...models import Cause, Entry, User, name_key
 from ...web.access import SignedIn, allow
 from ...web.columns import Column, Money
-from ...web.forms import (
-    Action,
-    DaysForm,
-    KeyedForm,
-    Question,
-    ReasonForm,
-    form_for,
-    movements,
-    page_with_forms,
-)
+from ...web.fields import Reason
+from ...web.forms import Action, DaysForm, KeyedForm, Question, form_for, movements, page_with_forms
 from ...web.listing import Listing, one_of, to
 from ...web.searching import Term
 from .. import lockouts, resets, users
@@ -85,7 +77,7 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
         "withdraw": Action(PaymentForm, paying(cashier.withdraw), confirm=query_withdrawal),
         **payouts.paying(request),
         "adjust": adjusting(staff, person),
-        "reset": Action(ReasonForm, reset),
+        "reset": Action(Reason, reset),
     }
 
 
@@ -100,7 +92,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
     actions = _cashier_actions(request, person) if Role.CASHIER in staff.roles else {}
     if staff.roles & (CASHIERS | SUPERVISORS):
         actions |= payouts.putting_back(staff)
-        actions["unlock"] = Action(ReasonForm, unlock)
+        actions["unlock"] = Action(Reason, unlock)
     if Role.SUPERVISOR in staff.roles:
         actions |= hold_forms.actions(staff, person)
     seats = tables().seats_of(person)

@@ -13,7 +13,8 @@ from ...core.tables import tables
 from ...models import User
 from ...web.access import SignedIn, allow
 from ...web.editing import EditForm, editing
-from ...web.forms import Action, Form, Question, ReasonForm, page_with_forms
+from ...web.fields import Reason
+from ...web.forms import Action, Form, IdField, Question, form_for, page_with_forms
 from .. import lockouts, staff, users
 from . import people
 
@@ -34,8 +35,7 @@ class NewDealerForm(NewStaffForm):
     roles = _roles([Role.DEALER], initial=[Role.DEALER.value])
 
 
-class ConfirmForm(ReasonForm):
-    account = forms.IntegerField(min_value=1, max_value=10**15)
+ConfirmForm = form_for(Reason, account=IdField())
 
 
 class StandingForm(EditForm):
@@ -137,5 +137,5 @@ def _actions(user: User, person: User, their_tables: str) -> dict[str, Action]:
     options = {"person": person, "by_manager": user.is_superuser}
     return {
         "standing": Action(StandingForm, change, options, ask),
-        "unlock": Action(ReasonForm, unlock),
-    } | ({"reset": Action(ReasonForm, reset)} if user.is_superuser else {})
+        "unlock": Action(Reason, unlock),
+    } | ({"reset": Action(Reason, reset)} if user.is_superuser else {})

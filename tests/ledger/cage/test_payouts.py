@@ -189,7 +189,7 @@ def test_a_player_asks_and_cancels_and_staff_approve_and_pay_on_their_pages(sqli
     assert [each["status"] for each in mine] == ["paid", "cancelled"]
     desk = send(till.get(f"/admin/players/{user('player2').pk}/"), "withdraw", amount="101")
     assert "Do not pay yet" in words(desk)
-    send(desk, "unpay")
+    agree(send(desk, "unpay"))
     assert wallet("player2") == FUNDS
     answers = [api("player3", "POST me/withdrawals/", {"amount": 1}, key()) for _ in range(6)]
     assert [answer.status_code for answer in answers] == [200] * 5 + [409]
