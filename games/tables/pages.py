@@ -20,7 +20,6 @@ from ..rules.engine.phrases import words
 from ..rules.fairness.proof import deal_rules
 from ..rules.registry import GAMES
 from ..wording import for_the_reader
-from .history import replays
 from .history import rounds as history
 from .video import with_stream
 
@@ -108,7 +107,7 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
 @public
 def replay(request: HttpRequest) -> HttpResponse:
     """For an operator's support desk. The link is all the authority that it has."""
-    ended, player = replays.open_link(request.GET.get("link", ""))
+    ended, player = history.open_replay_link(request.GET.get("link", ""))
     context = {
         "round": ended,
         "player": player,

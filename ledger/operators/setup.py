@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.db import IntegrityError, transaction
 from django.db.models import F, Q, QuerySet
@@ -14,13 +15,15 @@ from django.db.models import F, Q, QuerySet
 from ..books import accounts, house
 from ..controls import oversight
 from ..core import clock
+from ..core.money import currency
 from ..core.refusals import Invalid, Missing, Refusal
 from ..core.tables import tables
 from ..models import Launch, Operator, OperatorKey, Token, User
 from ..users import tokens
-from . import addresses, credit
+from . import addresses, credit, sample
 
 MAX_NAME, MAX_SITES = 40, 20
+SAMPLE_NAME = "Sample operator"
 
 
 class Credentials(NamedTuple):
@@ -159,3 +162,31 @@ def _issue(operator: Operator) -> Credentials:
 def _log(actor: User | None, action: str, operator: Operator, reason: str, *change: Any) -> None:
     subject = accounts.operator(operator.pk)
     oversight.log(actor, action, subject, oversight.need_reason(reason), *change)
+
+
+def open_sample_site(house_url: str, port: int, token: str = "", secret: str = "") -> sample.Site:
+    """Start the sample operator. With no token, also register it in this database."""
+    if settings.CASINO_PRODUCTION and not token:
+        raise Refusal("not_a_demo", "It hands out play money, so production does not add it.")
+    try:
+        site = sample.Site(port, str(settings.CASINO_DATA_DIR / "sample-operator.sqlite3"))
+    except (OSError, OverflowError) as error:
+        raise Refusal("bad_port", f"Cannot listen on 127.0.0.1:{port}: {error}.") from None
+    if not token:
+        _, token, secret = _enrol_sample(site)
+    site.house, site.token, site.secret = house_url.rstrip("/"), token, secret
+    site.currency, _, site.digits = currency()
+    return site
+
+
+def sample_address() -> str | None:
+    found = Operator.objects.filter(name=SAMPLE_NAME, active=True).first()
+    return str(found.sites[0]) if found else None
+
+
+def _enrol_sample(site: sample.Site) -> Credentials:
+    known, why = Operator.objects.filter(name=SAMPLE_NAME).first(), "The sample operator started."
+    if known is None:
+        return add(None, SAMPLE_NAME, site.wallet_url, [site.origin])
+    change(None, known, site.wallet_url, [site.origin], why)
+    return rotate(None, known, timedelta(), why)

@@ -7,7 +7,7 @@ from django.conf import settings
 from games.demo import house
 from games.demo.warm_up import WarmUp
 from ledger.management.base import HouseCommand
-from ledger.operators import sample_site
+from ledger.operators.setup import open_sample_site
 
 from ...checks import require_fit_database
 from ...server import serving
@@ -31,7 +31,7 @@ class Command(HouseCommand):
 
     def welcome(self, address: str) -> None:
         self.warm_up.start()
-        operator = sample_site.open_site(address, 0)
+        operator = open_sample_site(address, 0)
         threading.Thread(target=operator.serve_forever, name="operator", daemon=True).start()
         rows = [f"  {role:<12}{name:<14}{password}" for name, role, password in house.samples()]
         lines = [

@@ -19,7 +19,7 @@ from ledger.web.operations import Call, operation
 from ledger.web.reports import ReportDays, or_workbook, wants_workbook, workbook
 
 from ...models import Wager
-from ...tables.history import replays
+from ...tables.history.rounds import sign_replay_link
 from ..pack.operator_days import FIGURES
 from ..reports import operators, real_cards, returns, revenue, sections, voids
 
@@ -100,7 +100,7 @@ class OperatorsWager(serializers.ModelSerializer):
 
     def get_replay(self, wager: Wager) -> str:
         """A page of the round as this player saw it. It needs no sign-in, and lasts a week."""
-        link = replays.sign(wager.round_id, wager.player_id, self.context["operator"])
+        link = sign_replay_link(wager.round_id, wager.player_id, self.context["operator"])
         return str(self.context["request"].build_absolute_uri(f"{reverse('replay')}?link={link}"))
 
 

@@ -9,8 +9,7 @@ from ledger.core.money import format_money
 from ...rules.engine.errors import RuleError
 from ...rules.jsonfile import read_values
 from ...rules.registry import GAMES
-from ...tables.staff.house_edge import appraise
-from ...tables.staff.setup import read_terms
+from ...tables.staff.setup import appraise, read_terms
 from ..base import RulesCommand
 
 

@@ -27,7 +27,7 @@ from ... import queue
 from ...models import Table, VoidRequest
 from ...rules.registry import GAMES
 from ..engine import view
-from ..staff import house_edge, orders, setup, voids
+from ..staff import orders, setup, voids
 from . import shapes
 
 _BUY_IN: dict[str, Any] = {
@@ -142,7 +142,7 @@ def remove_table(call: Call, table_id: int) -> None:
 @operation(DEALERS | READERS, Terms, shape("Odds", odds=serializers.DictField(allow_null=True)))
 def get_odds(call: Call) -> Any:
     """The exact house edge and maximum payout of some terms. Null for poker"""
-    return {"odds": house_edge.appraise(setup.read_terms(**call.data))}
+    return {"odds": setup.appraise(setup.read_terms(**call.data))}
 
 
 @operation(DEALERS, Order, shapes.TableView)

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from copy import copy
+from datetime import timedelta
 from typing import Any
 
+from django.core import signing
 from django.db.models import QuerySet
 
 from ledger.controls import oversight
-from ledger.core.refusals import Missing
+from ledger.core.languages import say
+from ledger.core.refusals import Forbidden, Missing
 from ledger.core.roles import CASHIERS, READERS
-from ledger.models import Adjustment, Alert, User
+from ledger.models import Adjustment, Alert, Operator, User
 
 from ...cards import decks, real
 from ...models import Round
@@ -20,6 +23,8 @@ from ...wording import for_the_reader
 from ..engine.loading import load_round
 from ..engine.steps import load_steps
 from ..engine.view import Worded, hands_as_seen, round_as_seen
+
+REPLAY_LINK_LASTS = timedelta(days=7)
 
 
 def ended_round(viewer: User, round_id: int) -> Round:
@@ -135,3 +140,25 @@ def corrections(ended: Round, viewer: User) -> QuerySet[Adjustment]:
     if not viewer.roles & (READERS | CASHIERS):
         posted = posted.filter(player=viewer)
     return posted.select_related("player").order_by("pk")
+
+
+def sign_replay_link(round_id: int, player_id: int, operator: Operator) -> str:
+    """Sign a link that shows an operator's support staff a round as their player saw it."""
+    revocations = [operator.revocations] if operator.revocations else []
+    return signing.dumps([round_id, player_id, *revocations], salt="replay")
+
+
+def open_replay_link(link: str) -> tuple[Round, User]:
+    try:
+        round_id, player_id, *revocations = signing.loads(
+            link, salt="replay", max_age=REPLAY_LINK_LASTS
+        )
+        player = User.objects.get(
+            pk=player_id, operator__active=True, operator__revocations=sum(revocations)
+        )
+    except (signing.BadSignature, User.DoesNotExist):
+        message = say(
+            "This link is incomplete or has expired. The feed of rounds gives a fresh one."
+        )
+        raise Forbidden("bad_link", message) from None
+    return ended_round(player, round_id), player

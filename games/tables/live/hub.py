@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -15,24 +16,30 @@ from django.db import close_old_connections
 from ledger.books.chain import utc_text
 from ledger.core import clock, languages
 from ledger.core.refusals import Missing
+from ledger.models import User
 
 from ... import metrics
 from ...lobby import chat
 from ...models import Table
 from ..engine import admission, outbox
+from ..engine.loading import load_round
 from ..engine.pushes import Push, Said
 from ..engine.view import current_views
+from ..history import proofs
+from ..players import presence
 from ..players.presence import note_watchers
-from . import credentials, round_end
+from . import credentials
 from .credentials import Credential
 from .listening import Listener
-from .viewers import NOT_FOUND, SIGNED_OUT, TRY_LATER, Shown, Viewer
+from .viewers import NOT_FOUND, PROOFS, REMINDERS, SIGNED_OUT, TRY_LATER, Shown, Viewer
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 TICK_SECONDS = 2
 _AT_A_TIME = 100
+# A reminder that is changed in another tab is noticed within this time.
+_RECHECK_MINUTES = 5
 
 
 class Hub:
@@ -91,7 +98,7 @@ class Hub:
                 self._request_view((message.table_id, viewer.language), message.version)
                 continue
             viewer.show(shown)
-            if round_end.newly_ended(viewer, shown):
+            if _newly_ended(viewer, shown):
                 at_its_end.append(viewer)
         if at_its_end:
             self.start(self._after_round(at_its_end[0].ended_round, at_its_end))
@@ -99,7 +106,7 @@ class Hub:
     async def _after_round(self, round_id: int, viewers: list[Viewer]) -> None:
         """Send the proofs and reminders. If this fails, the page fetches them over REST."""
         with suppress(DatabaseError, Missing):
-            for viewer, kind, fields in await self.when_quiet(round_end.frames, round_id, viewers):
+            for viewer, kind, fields in await self.when_quiet(_round_end_frames, round_id, viewers):
                 viewer.tell(kind, **fields)
 
     def _request_view(self, view: tuple[int, str], version: int) -> None:
@@ -202,3 +209,38 @@ async def _forever(job: Callable[[], Any], rest_seconds: float) -> None:
         except Exception as error:
             logger.warning("%s failed, and will be retried: %s", job.__name__, type(error).__name__)
         await asyncio.sleep(rest_seconds)
+
+
+def _newly_ended(viewer: Viewer, shown: Shown) -> int | None:
+    """Return the round's id, the first time that a seated viewer is shown that it has ended."""
+    if viewer.wants.isdisjoint((PROOFS, REMINDERS)):
+        return None
+    round_ = shown.public["round"]
+    if not round_ or round_["status"] == "live" or round_["id"] == viewer.ended_round:
+        return None
+    if viewer.credential.user_id not in shown.push.private:
+        return None
+    viewer.ended_round = int(round_["id"])
+    return viewer.ended_round
+
+
+def _round_end_frames(
+    round_id: int, viewers: list[Viewer]
+) -> list[tuple[Viewer, str, dict[str, Any]]]:
+    """Return the proofs and reminders to send, each as its viewer, type and fields."""
+    ended, made = load_round(round_id), []
+    for viewer in viewers:
+        user_id = viewer.credential.user_id
+        if REMINDERS in viewer.wants and time.monotonic() >= viewer.quiet_until:
+            sitting = presence.with_reminder(User.objects.get(pk=user_id), clock.now())
+            viewer.quiet_until = time.monotonic() + 60 * _minutes_of_quiet(sitting)
+            made.append((viewer, "sitting", {"sitting": sitting}))
+        if PROOFS in viewer.wants and ended and ended.seat_of(user_id) and not ended.by_hand:
+            made.append((viewer, "proof", {"proof": proofs.proof_for(ended, user_id)}))
+    return made
+
+
+def _minutes_of_quiet(sitting: dict[str, Any]) -> int:
+    every = sitting["reminder_minutes"]
+    until_due: int = every - sitting["minutes"] % every - 1 if every else _RECHECK_MINUTES
+    return min(until_due, _RECHECK_MINUTES)

@@ -1,4 +1,4 @@
-"""Creating a table, and changing its settings."""
+"""Creating a table, changing its settings, and consent to terms that favour the player."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -26,7 +26,7 @@ from ..engine import terms_notice
 from ..engine.locking import locked
 from ..engine.terms_notice import Change
 from ..engine.view import Views
-from . import dealers, house_edge
+from . import dealers
 
 SETTINGS = (
     "name",
@@ -69,7 +69,7 @@ def create_table(dealer: User, game: str, settings: Mapping[str, Any], reason: s
     if table.dealer_sees_cards:
         _require_may_allow_typing(dealer)
     table.save()
-    house_edge.require_consent(dealer, table.pk, rules, settings.get("consent", False), reason)
+    require_consent(dealer, table.pk, rules, settings.get("consent", False), reason)
     accounts.open_table(table.pk)
     after = {"game": game, "deck": table.deck, **_settings_of(table)}
     oversight.log(dealer, "create_table", f"table:{table.pk}", reason, after=after)
@@ -94,7 +94,7 @@ def change_table(
             raise Refusal("seat_taken", f"Somebody sits beyond seat {table.capacity}.")
         if state.rules != old_rules or mended:
             consent = settings.get("consent", False)
-            house_edge.require_consent(dealer, table_id, state.rules, consent, reason)
+            require_consent(dealer, table_id, state.rules, consent, reason)
         news = [*_differences(old_rules, state.rules), *_clock_news(table, before)]
         if news and state.seats:
             terms_notice.add(table, news)
@@ -213,3 +213,33 @@ def _clock_news(table: Table, before: dict[str, Any]) -> list[Change]:
         if (now := getattr(table, name)) < before[name]
         or (table.terms_notice and now > before[name])
     ]
+
+
+def appraise(rules: Game) -> dict[str, Any] | None:
+    """Return the odds, or None if the house stakes nothing or the game does not declare them."""
+    odds = rules.house_edge()
+    if odds is None:
+        return None
+    return {
+        **{edge.key: edge.percent for edge in odds.edges},
+        **odds.spread,
+        "greatest_payout": rules.greatest_payout,
+        "player_advantages": rules.player_advantages(),
+    }
+
+
+def require_consent(actor: User, table_id: int, rules: Game, consent: bool, reason: str) -> None:
+    found = rules.player_advantages()
+    if not rules.is_poker and rules.house_edge() is None:
+        found = [f"{rules.title} does not declare its odds"]
+    if not found:
+        return
+    if not (consent and Role.SUPERVISOR in actor.roles):
+        raise Forbidden(
+            "consent_needed",
+            f"These terms may give players the advantage: {'; '.join(found)}."
+            " Only a supervisor may set them, with their explicit consent and a reason.",
+        )
+    after = {"terms": rules.terms, "player_advantages": found}
+    reason = oversight.need_reason(reason)
+    oversight.log(actor, "consent_to_terms", f"table:{table_id}", reason, after=after)

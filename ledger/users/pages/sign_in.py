@@ -21,8 +21,8 @@ from ...core.languages import say
 from ...core.refusals import Invalid
 from ...core.roles import EVERYONE, STAFF
 from ...models import Authenticator, User
-from ...operators import sample_site
 from ...operators.pages import in_place_of_sign_in
+from ...operators.setup import sample_address
 from ...web import unsent, visits
 from ...web.access import SignedIn, allow, needs_second_factor, public
 from ...web.forms import Action, Form, form_field, form_for, page_with_forms
@@ -89,7 +89,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     context = {
         "may_sign_up": signing_up.is_open(),
         "samples": samples,
-        "sample_operator": samples and sample_site.address(),
+        "sample_operator": samples and sample_address(),
     }
     return page_with_forms(request, "account/sign_in.html", actions, context)
 

@@ -5,8 +5,8 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from games.tables.history import replays
-from ledger.operators import sample_site
+from games.tables.history.rounds import sign_replay_link
+from ledger.operators.setup import open_sample_site
 from tests.support import browser
 from tests.support.browser import follow, press
 from tests.support.cast import Scene, user
@@ -14,7 +14,7 @@ from tests.support.cast import Scene, user
 
 @pytest.fixture
 def site(house):
-    with sample_site.open_site(house.url, 0) as serving:
+    with open_sample_site(house.url, 0) as serving:
         threading.Thread(target=serving.serve_forever, args=(0.02,), daemon=True).start()
         yield serving
         serving.shutdown()
@@ -66,7 +66,7 @@ def test_a_player_comes_in_a_frame_and_by_redirect(site, house, visit, console_e
     press(page, "Back to Sample operator")
     page.wait_for_url(f"{site.origin}/")
 
-    link = replays.sign(ended["id"], user("Ada_L").pk, user("Ada_L").operator)
+    link = sign_replay_link(ended["id"], user("Ada_L").pk, user("Ada_L").operator)
     page.goto(f"{house.url}/replay/?link={link}")
     expect(page.locator("#sum")).not_to_be_empty()
     assert failed == [f"{house.url}/api/v1/tables/{scene.id}/sit/"]
