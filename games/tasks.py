@@ -17,7 +17,7 @@ from .lobby import private
 from .models import Outage, Table
 from .rules.unloadable import Unloadable
 from .tables.engine import clocks, locking, outages, outbox
-from .tables.staff import dealers, orders
+from .tables.staff import dealer_actions, dealers
 
 LONG_PAUSE = timedelta(minutes=5)
 # Queueing a wake-up costs far more than finding that one is due.
@@ -55,7 +55,7 @@ def wake(table_id: int) -> None:
 @shared_task(name="games.run_checks")
 def run_checks() -> None:
     """Run the periodic checks for stuck tables, absent dealers and late background work."""
-    orders.release_or_hold_tables()
+    dealer_actions.release_or_hold_tables()
     for table in Table.objects.filter(status=Table.Status.OPEN):
         if isinstance(table.rules, Unloadable):
             locking.wake_unless_busy(table.pk)

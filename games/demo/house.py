@@ -19,7 +19,7 @@ from ledger.users.staff import create_staff
 
 from ..models import PrivatePolicy, Table
 from ..rules.registry import GAMES
-from ..tables.staff import orders, setup
+from ..tables.staff import dealer_actions, setup
 
 PASSWORD = "green-felt-52"
 PLAYERS = ("player1", "player2", "player3")
@@ -80,9 +80,9 @@ def ensure_demo() -> None:
     PrivatePolicy.objects.get_or_create(pk=1, defaults={"allowed": True})
     _open_tables_of_new_games()
     if not Table.objects.filter(deck=Table.DeckKind.REAL).exists():
-        order = orders.Order(User.objects.get(username="dealer"))
+        order = dealer_actions.ActionRequest(User.objects.get(username="dealer"))
         table = setup.create_table(order.actor, "baseball", BY_HAND)
-        orders.act(table.pk, "open", order)
+        dealer_actions.act(table.pk, "open", order)
 
 
 def samples() -> list[Sample]:
@@ -126,9 +126,9 @@ def _open_tables_of_new_games() -> None:
     dealt = set(Table.objects.values_list("game", flat=True))
     for game in GAMES.values():
         for name, terms in () if game.key in dealt else game.demo_tables.items():
-            order = orders.Order(User.objects.get(username="dealer"))
+            order = dealer_actions.ActionRequest(User.objects.get(username="dealer"))
             table = setup.create_table(order.actor, game.key, {"name": name, "terms": terms})
-            orders.act(table.pk, "open", order)
+            dealer_actions.act(table.pk, "open", order)
 
 
 def fund(player: User, amount: int) -> None:

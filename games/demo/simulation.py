@@ -20,7 +20,7 @@ from ..rules.registry import GAMES
 from ..tables.engine import rounds
 from ..tables.engine.state import TableState
 from ..tables.players import moves
-from ..tables.staff import orders, setup
+from ..tables.staff import dealer_actions, setup
 from . import practice
 from .house import require_demo
 from .planting.cast import Cast, Plot, records
@@ -53,7 +53,7 @@ def simulate(
                 players = PLAYERS_WITH_CHEATS if plot else PLAYERS
                 tables.append(_create_table(order, key, name, terms, players))
                 _renew_lease(tables)
-                orders.act(tables[-1].pk, "open", order)
+                dealer_actions.act(tables[-1].pk, "open", order)
         casts = {table: Cast(range(1, table.capacity + 1), plot, luck) for table in tables if plot}
         for table in islice(cycle(tables), count):
             _renew_lease(tables)
@@ -86,12 +86,12 @@ def close_abandoned(now: datetime) -> None:
     _close(Table.objects.filter(simulated_until__lt=now))
 
 
-def _order() -> orders.Order:
-    return orders.Order(User.objects.get(username="dealer"), "Simulation")
+def _order() -> dealer_actions.ActionRequest:
+    return dealer_actions.ActionRequest(User.objects.get(username="dealer"), "Simulation")
 
 
 def _create_table(
-    order: orders.Order, key: str, name: str, terms: dict[str, Any], players: int
+    order: dealer_actions.ActionRequest, key: str, name: str, terms: dict[str, Any], players: int
 ) -> Table:
     """Create a table with no spare seat, and clocks too long to run out on a busy machine."""
     settings = {
@@ -115,13 +115,15 @@ def _close(tables: QuerySet[Table]) -> None:
     usual."""
     for table_id in list(tables.values_list("pk", flat=True)):
         with suppress(Refusal):  # It never opened, or staff have closed it.
-            orders.act(table_id, "close", _order())
+            dealer_actions.act(table_id, "close", _order())
         Table.objects.filter(pk=table_id).update(simulated_until=None)
 
 
-def _play_round(table: Table, order: orders.Order, luck: Random, cast: Cast | None) -> Round:
+def _play_round(
+    table: Table, order: dealer_actions.ActionRequest, luck: Random, cast: Cast | None
+) -> Round:
     _fill(table)
-    views, rules = orders.act(table.pk, "deal", order), table.rules
+    views, rules = dealer_actions.act(table.pk, "deal", order), table.rules
     if cast:
         return _play_as_cast(Round.objects.get(pk=views.public["round"]["id"]), cast)
     while views.public["round"]["status"] == Round.Status.LIVE:

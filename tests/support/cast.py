@@ -8,7 +8,7 @@ from django.db import connection
 
 from games.tables.engine.view import current_views
 from games.tables.players import moves, seats
-from games.tables.staff import orders, setup
+from games.tables.staff import dealer_actions, setup
 from ledger.books import accounts
 from ledger.cage.payments import cashier
 from ledger.controls import approvals
@@ -75,7 +75,9 @@ class Scene:
             self.sit(name, stack)
 
     def act(self, action, by="dealer", **order):
-        return orders.act(self.id, action, orders.Order(user(by), **order)).seen_by(None)
+        return dealer_actions.act(
+            self.id, action, dealer_actions.ActionRequest(user(by), **order)
+        ).seen_by(None)
 
     def sit(self, name, amount=10_000, seat=None):
         return seats.sit(self.id, user(name), amount, key(), seat)

@@ -27,7 +27,7 @@ from ... import queue
 from ...models import Table, VoidRequest
 from ...rules.registry import GAMES
 from ..engine import view
-from ..staff import orders, setup, voids
+from ..staff import dealer_actions, setup, voids
 from . import shapes
 
 _BUY_IN: dict[str, Any] = {
@@ -153,9 +153,11 @@ def run_table(call: Call, table_id: int, action: str) -> Any:
     keep-open, take-over, hand-over (to `dealer`), sit-out (a `player` or a `seat`), announce (a
     `text`) and call-supervisor. A round is booked to whoever deals it.
     """
-    if action not in orders.ACTIONS:
-        raise Missing(f"action; the actions are {', '.join(orders.ACTIONS)}")
-    views = orders.act(table_id, action, orders.Order(call.user, **call.data))
+    if action not in dealer_actions.ACTIONS:
+        raise Missing(f"action; the actions are {', '.join(dealer_actions.ACTIONS)}")
+    views = dealer_actions.act(
+        table_id, action, dealer_actions.ActionRequest(call.user, **call.data)
+    )
     return views.json_for(call.user.pk)
 
 
@@ -195,5 +197,5 @@ def resolve_alert(call: Call, alert_id: int) -> Any:
 @operation(SUPERVISORS, Stop, shape("Gaming", stopped=serializers.BooleanField()))
 def stop_gaming(call: Call) -> Any:
     """Stop all gaming, or start it again"""
-    orders.set_gaming_stopped(call.user, **call.data)
+    dealer_actions.set_gaming_stopped(call.user, **call.data)
     return {"stopped": call.data["stopped"]}

@@ -18,7 +18,7 @@ from ledger.web.forms import Action, page_with_forms
 from ... import queue
 from ...models import Seat, Table
 from ..engine import outages
-from ..staff import orders
+from ..staff import dealer_actions
 
 
 @allow(SUPERVISORS)
@@ -42,7 +42,7 @@ def floor(request: SignedIn) -> HttpResponse:
         def do(reason: str) -> str:
             if this_house.gaming_stopped == stopped:
                 raise Refusal("already_decided", f"Somebody had already {done}.")
-            orders.set_gaming_stopped(request.user, stopped, reason)
+            dealer_actions.set_gaming_stopped(request.user, stopped, reason)
             return f"You {done}."
 
         return Action(Reason, do)

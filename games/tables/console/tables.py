@@ -33,7 +33,7 @@ from ...rules.fairness.proof import deal_rules
 from ...rules.registry import GAMES
 from ..api.dealing import NewTable
 from ..engine import view
-from ..staff import orders, setup
+from ..staff import dealer_actions, setup
 from ..terms_form import TermsForm
 from ..video import with_stream
 
@@ -144,7 +144,9 @@ def table_settings(request: SignedIn, table_id: int) -> HttpResponse:
         @transaction.atomic
         def change(reason: str, **sent: Any) -> HttpResponse:
             if anothers:
-                orders.act(table_id, "take-over", orders.Order(user, reason))
+                dealer_actions.act(
+                    table_id, "take-over", dealer_actions.ActionRequest(user, reason)
+                )
             setup.change_table(user, table_id, sent, reason)
             return redirect("admin:table", table_id)
 

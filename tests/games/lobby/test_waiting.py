@@ -6,7 +6,7 @@ from games.lobby import listing, waiting_list
 from games.models import Table
 from games.tables.engine import waiting
 from games.tables.engine.locking import locked
-from games.tables.staff import orders
+from games.tables.staff import dealer_actions
 from ledger.core.refusals import Refusal
 from tests.games.tables.engine.test_races import race
 from tests.support.cast import Scene, new_player, user
@@ -54,9 +54,9 @@ def test_a_freed_seat_is_held_for_each_in_turn(house, api, clock):
 def test_nobody_loses_their_place_while_they_could_not_have_sat(house, clock):
     scene = full_table("first")
     scene.leave("player2")
-    orders.set_gaming_stopped(user("supervisor"), True, "A drill")
+    dealer_actions.set_gaming_stopped(user("supervisor"), True, "A drill")
     clock.pass_(10 * HOLD)
-    orders.set_gaming_stopped(user("supervisor"), False, "It is over")
+    dealer_actions.set_gaming_stopped(user("supervisor"), False, "It is over")
     assert line(scene) == [("first", True)]
     scene.act("close")
     assert line(scene) == []

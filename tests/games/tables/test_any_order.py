@@ -17,7 +17,7 @@ from games.rules.registry import GAMES
 from games.tables.engine import lifecycle, rounds
 from games.tables.engine.state import TableState
 from games.tables.players import seats
-from games.tables.staff import orders, setup, voids
+from games.tables.staff import dealer_actions, setup, voids
 from ledger.books import accounts
 from ledger.controls import approvals, holds
 from ledger.core.days import Period
@@ -73,7 +73,7 @@ def deeds(scene, clock, luck):
                 supervisor, player, "Why"
             ),
         ),
-        (2, lambda: orders.set_gaming_stopped(supervisor, luck.random() < 0.2, "Why")),
+        (2, lambda: dealer_actions.set_gaming_stopped(supervisor, luck.random() < 0.2, "Why")),
         (0.3, lambda: limits.set_limit(player, "loss", "day", luck.choice([5000, 20_000]))),
         (0.5, lambda: seals.seal_until(clock.now)),
     ]

@@ -13,7 +13,7 @@ from games.audit.pack.reader import Pack
 from games.models import Seat, Table
 from games.tables.history import rounds
 from games.tables.players import seats
-from games.tables.staff import orders, voids
+from games.tables.staff import dealer_actions, voids
 from ledger.cage.corrections import adjustments
 from ledger.controls import holds
 from ledger.core.refusals import Refusal
@@ -181,7 +181,7 @@ def test_axe_finds_nothing_serious_and_no_page_is_wider_than_a_phone(visit):
     adjustments.ask(user("cashier"), user("player1"), 9000, "Goodwill", key())
     limits.set_limit(user("player1"), "deposit", "day", 100)
     Table.objects.update(bet_seconds=600)
-    orders.act(1, "deal", orders.Order(user("dealer")))
+    dealer_actions.act(1, "deal", dealer_actions.ActionRequest(user("dealer")))
     pages = {name: visit(name, PHONE, reduced_motion="reduce") for name in PAGES}
     User.objects.filter(username="player1").update(username="W" * 30)
     axe, faults = Axe(), []

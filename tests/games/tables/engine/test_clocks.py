@@ -5,7 +5,7 @@ import pytest
 from games.models import Step, Table
 from games.tables.engine import locking, outages, rounds
 from games.tables.players import moves, seats
-from games.tables.staff import orders
+from games.tables.staff import dealer_actions
 from games.tasks import run_checks
 from ledger.books import accounts
 from ledger.core.refusals import Refusal
@@ -210,12 +210,12 @@ def test_at_its_closing_time_a_table_finishes_the_round_and_shows_the_standings(
 def test_stopping_all_gaming_lets_rounds_finish_and_starts_no_more(clock):
     scene = auto()
     clock.pass_(2)
-    orders.set_gaming_stopped(user("supervisor"), True, "Drill")
+    dealer_actions.set_gaming_stopped(user("supervisor"), True, "Drill")
     first = scene.finish()["id"]
     clock.pass_(60)
     with pytest.raises(Refusal, match="stopped all gaming"):
         scene.act("deal")
-    orders.set_gaming_stopped(user("supervisor"), False, "Done")
+    dealer_actions.set_gaming_stopped(user("supervisor"), False, "Done")
     clock.pass_(2)
     assert scene.round["id"] == first + 1
 

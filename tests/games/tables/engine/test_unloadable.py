@@ -9,7 +9,7 @@ from games.audit import seals
 from games.models import Table
 from games.rules.fairness.proof import check_proof
 from games.rules.registry import GAMES
-from games.tables.staff import orders, setup, voids
+from games.tables.staff import dealer_actions, setup, voids
 from games.tasks import run_checks
 from ledger.core.refusals import Refusal
 from ledger.models import Alert
@@ -72,10 +72,10 @@ def test_every_page_opens_and_the_chips_go_home(signed_in, api, game, how):
 
 def test_gaming_starts_again_at_the_others_and_the_broken_table_is_flagged(monkeypatch):
     broken, sound = Scene("as-nas", PLAYERS), Scene(players=["player1"])
-    orders.set_gaming_stopped(user("supervisor"), True, "Upgrade")
+    dealer_actions.set_gaming_stopped(user("supervisor"), True, "Upgrade")
     with mock.patch.dict(GAMES):
         del GAMES["as-nas"]
-        orders.set_gaming_stopped(user("supervisor"), False, "Done")
+        dealer_actions.set_gaming_stopped(user("supervisor"), False, "Done")
         assert sound.play()["status"] == "finished"
         assert "game must be one of" in Alert.objects.get(kind="fault").message
     broken.act("resume")

@@ -30,7 +30,7 @@ OPEN, PAUSED = Table.Status.OPEN, Table.Status.PAUSED
 EXTRA_TIME = timedelta(seconds=30)
 
 
-class Order(NamedTuple):
+class ActionRequest(NamedTuple):
     """A dealer's request. Each action reads only the fields that it needs."""
 
     actor: User
@@ -45,20 +45,20 @@ class Order(NamedTuple):
     seen_dealer: str | None = None
 
 
-def act(table_id: int, action: str, order: Order) -> Views:
+def act(table_id: int, action: str, asked: ActionRequest) -> Views:
     """Do one of `ACTIONS`, and log it with what it changed."""
     plays = action in ("deal", "no-more-bets")
     with pausing_on_fault(table_id) if plays else nullcontext(), locked(table_id) as state:
         before = _facts(state)
-        _require_as_seen(state, order)
-        named = {"player": _seat_named(state, order).player.username} if action == "sit-out" else {}
-        refusal = ACTIONS[action](state, order)
+        _require_as_seen(state, asked)
+        named = {"player": _seat_named(state, asked).player.username} if action == "sit-out" else {}
+        refusal = ACTIONS[action](state, asked)
         lifecycle.release_and_schedule(state)
         if refusal is None:
             after = {name: value for name, value in _facts(state).items() if value != before[name]}
             change = {name: before[name] for name in after}, after | named
-            why = order.reason or order.text
-            oversight.log(order.actor, action, f"table:{table_id}", why, *change)
+            why = asked.reason or asked.text
+            oversight.log(asked.actor, action, f"table:{table_id}", why, *change)
         if before["dealer"] is None and state.table.dealer:
             successor = f"{state.table.dealer} deals it."
             oversight.withdraw_alert(dealers.ALERT, f"table:{table_id}", successor)
@@ -67,36 +67,36 @@ def act(table_id: int, action: str, order: Order) -> Views:
     return state.views
 
 
-def _require_as_seen(state: TableState, order: Order) -> None:
+def _require_as_seen(state: TableState, asked: ActionRequest) -> None:
     table, live = state.table, state.live_round
     dealer = table.dealer.username if table.dealer else ""
-    if order.seen_dealer is not None and name_key(order.seen_dealer) != name_key(dealer):
+    if asked.seen_dealer is not None and name_key(asked.seen_dealer) != name_key(dealer):
         raise Refusal("dealer_changed", f"{dealer or 'Nobody'} now deals {table.name}.")
-    if order.round is not None and order.round != (live and live.pk):
-        raise Refusal("round_ended", f"Round {order.round} is no longer in play.")
+    if asked.round is not None and asked.round != (live and live.pk):
+        raise Refusal("round_ended", f"Round {asked.round} is no longer in play.")
 
 
-def _seat_named(state: TableState, order: Order) -> Seat:
+def _seat_named(state: TableState, asked: ActionRequest) -> Seat:
     """Find the seat by its player, its number, or both."""
-    if not order.player:
-        seat = next((seat for seat in state.seats if seat.number == order.seat), None)
+    if not asked.player:
+        seat = next((seat for seat in state.seats if seat.number == asked.seat), None)
         if seat is None:
             raise Invalid("empty_seat", "Name a seat that somebody sits in.")
         return seat
     for seat in state.seats:
-        same = name_key(seat.player.username) == name_key(order.player)
-        if same and order.seat in (None, seat.number):
+        same = name_key(seat.player.username) == name_key(asked.player)
+        if same and asked.seat in (None, seat.number):
             return seat
-    raise Refusal("player_left", f"{order.player} no longer sits there.")
+    raise Refusal("player_left", f"{asked.player} no longer sits there.")
 
 
-def _open(state: TableState, order: Order) -> None:
+def _open(state: TableState, asked: ActionRequest) -> None:
     state.require(Table.Status.NEW, Table.Status.CLOSED)
     state.require_rules()
     table = state.table
     table.status, table.opened_at = OPEN, state.now
     if not dealers.can_deal(table.dealer_id):
-        table.dealer = order.actor
+        table.dealer = asked.actor
     table.standings, table.announcement, table.terms_notice = None, "", ""
     table.held = House.objects.get().gaming_stopped
     if table.closes_at and table.closes_at <= state.now:
@@ -104,13 +104,13 @@ def _open(state: TableState, order: Order) -> None:
     decks.seal_next(state.table, state.rules, state.now)
 
 
-def _deal(state: TableState, order: Order) -> Refusal | None:
+def _deal(state: TableState, asked: ActionRequest) -> Refusal | None:
     state.require(OPEN)
     if state.live_round:
         raise Refusal("round_in_play", "A round is already in play.")
     if (ends := lifecycle.notice_ends(state.table)) and ends > state.now:
         raise Refusal("terms_notice", "The players are still being shown the new terms.")
-    if clocks.start_round(state, order.actor.pk):
+    if clocks.start_round(state, asked.actor.pk):
         return None
     # Returned, not raised, so that the transaction commits any players that this sat out.
     if state.table.held:
@@ -123,7 +123,7 @@ def _deal(state: TableState, order: Order) -> Refusal | None:
     return Refusal("too_few_players", f"A round needs {needed} or more players who are ready.")
 
 
-def _no_more_bets(state: TableState, order: Order) -> None:
+def _no_more_bets(state: TableState, asked: ActionRequest) -> None:
     state.require(OPEN)
     live = state.live_round
     prompts = rounds.resume(state, live).felt.prompts.values() if live else ()
@@ -132,12 +132,12 @@ def _no_more_bets(state: TableState, order: Order) -> None:
     rounds.answer_all(state, live, Step.By.DEALER)
 
 
-def _pause(state: TableState, order: Order) -> None:
+def _pause(state: TableState, asked: ActionRequest) -> None:
     state.require(OPEN)
     state.table.status, state.table.paused_at, state.table.deadline = PAUSED, state.now, None
 
 
-def _resume(state: TableState, order: Order) -> None:
+def _resume(state: TableState, asked: ActionRequest) -> None:
     """Every clock starts again in full."""
     state.require(PAUSED)
     table = state.table
@@ -158,19 +158,19 @@ def _resume(state: TableState, order: Order) -> None:
         rounds.restart_clock(state, live)
 
 
-def _add_time(state: TableState, order: Order) -> None:
+def _add_time(state: TableState, asked: ActionRequest) -> None:
     state.require(OPEN)
     if state.table.deadline is None:
         raise Refusal("no_clock", "Nobody is on the clock.")
     state.table.deadline += EXTRA_TIME
 
 
-def _close(state: TableState, order: Order) -> None:
+def _close(state: TableState, asked: ActionRequest) -> None:
     state.require(OPEN, PAUSED)
     state.table.closing = True
 
 
-def _keep_open(state: TableState, order: Order) -> None:
+def _keep_open(state: TableState, asked: ActionRequest) -> None:
     """Also clear a closing time that has passed, or it would close the table again."""
     state.require(OPEN, PAUSED)
     table = state.table
@@ -179,36 +179,36 @@ def _keep_open(state: TableState, order: Order) -> None:
         table.closes_at = None
 
 
-def _take_over(state: TableState, order: Order) -> None:
-    state.table.dealer = order.actor
+def _take_over(state: TableState, asked: ActionRequest) -> None:
+    state.table.dealer = asked.actor
 
 
-def _hand_over(state: TableState, order: Order) -> None:
+def _hand_over(state: TableState, asked: ActionRequest) -> None:
     dealer = User.objects.filter(
-        folded_name=User.objects.key_for(order.dealer), is_active=True
+        folded_name=User.objects.key_for(asked.dealer), is_active=True
     ).first()
     if dealer is None or not dealer.roles & DEALERS:
         raise Invalid("not_a_dealer", "Name a dealer or a supervisor to hand the table to.")
     state.table.dealer = dealer
 
 
-def _sit_out(state: TableState, order: Order) -> None:
-    lifecycle.sit_out(state, _seat_named(state, order), Seat.Out.DEALER)
+def _sit_out(state: TableState, asked: ActionRequest) -> None:
+    lifecycle.sit_out(state, _seat_named(state, asked), Seat.Out.DEALER)
 
 
-def _announce(state: TableState, order: Order) -> None:
-    state.table.announcement = order.text
+def _announce(state: TableState, asked: ActionRequest) -> None:
+    state.table.announcement = asked.text
 
 
-def _call_supervisor(state: TableState, order: Order) -> None:
+def _call_supervisor(state: TableState, asked: ActionRequest) -> None:
     table = state.table
-    message = f"{order.actor.username} calls from {table.name}. {order.text or order.reason}"
+    message = f"{asked.actor.username} calls from {table.name}. {asked.text or asked.reason}"
     oversight.alert(
-        "call", f"table:{table.pk}", message.strip(), table_id=table.pk, raised_by=order.actor
+        "call", f"table:{table.pk}", message.strip(), table_id=table.pk, raised_by=asked.actor
     )
 
 
-ACTIONS: dict[str, Callable[[TableState, Order], Refusal | None]] = {
+ACTIONS: dict[str, Callable[[TableState, ActionRequest], Refusal | None]] = {
     "open": _open,
     "deal": _deal,
     "no-more-bets": _no_more_bets,
