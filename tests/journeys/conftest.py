@@ -4,6 +4,7 @@ from games.cards import decks
 from games.models import Table
 from tests.conftest import need
 from tests.support import browser, servers
+from tests.support.cast import PASSWORD
 
 
 @pytest.fixture(scope="package")
@@ -16,7 +17,8 @@ def chromium():
 @pytest.fixture
 def house(sqlite, house_env, tmp_path):
     """The test's database, served with a real worker and beat."""
-    with servers.Web(house_env(sqlite, CASINO_SIGN_UP=1), tmp_path / "log") as web:
+    env = house_env(sqlite, CASINO_SIGN_UP=1, DJANGO_SETTINGS_MODULE="tests.journeys.settings")
+    with servers.Web(env, tmp_path / "log") as web:
         yield web
     assert "ERROR" not in web.output()
 
@@ -29,17 +31,11 @@ def console_errors():
 
 
 @pytest.fixture
-def visit(chromium, house, console_errors, signed_in):
+def visit(chromium, house, console_errors):
     """Signs somebody in, in a browser of their own. Any console error fails the test."""
 
     def page_of(name, size=browser.DESKTOP, **options):
-        page = browser.new_page(chromium, house.url, size, console_errors, **options)
-        if name:
-            session = signed_in(name).cookies["sessionid"].value
-            cookie = {"name": "sessionid", "value": session, "url": house.url, "httpOnly": True}
-            page.context.add_cookies([cookie])
-        page.goto("/" if name else "/sign-in/")
-        return page
+        return browser.sign_in(chromium, house.url, name, PASSWORD, size, console_errors, **options)
 
     yield page_of
     for context in chromium.contexts:

@@ -38,18 +38,14 @@ def chromium():
         browser.close()
 
 
-def new_page(browser, url, size=DESKTOP, errors=None, **options):
+def sign_in(browser, url, name, password, size=DESKTOP, errors=None, **options):
     """A page in a browser profile of its own. What it logs as an error goes into `errors`."""
     context = browser.new_context(base_url=url, viewport=size, **options)
     context.set_default_timeout(PATIENCE_MS)
     if errors is not None:
         context.on("weberror", lambda error: errors.append(str(error.error)))
         context.on("console", lambda line: line.type == "error" and errors.append(line.text))
-    return context.new_page()
-
-
-def sign_in(browser, url, name, password, size=DESKTOP, errors=None, **options):
-    page = new_page(browser, url, size, errors, **options)
+    page = context.new_page()
     page.goto("/sign-in/")
     if name:
         page.get_by_label("Name").fill(name)

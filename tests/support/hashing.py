@@ -2,7 +2,7 @@ from django.contrib.auth.hashers import Argon2PasswordHasher
 
 
 class QuickArgon2(Argon2PasswordHasher):
-    """The tests' own process hashes hundreds of passwords. Servers use the real costs."""
+    """For the tests' own process and the journeys' servers, which hash hundreds of passwords."""
 
     time_cost, memory_cost, parallelism = 1, 64, 1
 
