@@ -156,7 +156,7 @@ def closed_after_restore(get_response: Handler) -> Handler:
 
     def handle(request: HttpRequest) -> HttpResponse:
         try:
-            closed = request.path not in ("/healthz", "/metrics") and detection.holds_everything()
+            closed = request.path not in ("/healthz", "/metrics") and detection.blocks_work()
         except errors.DATABASE_ERRORS as error:
             return errors.respond(request, *errors.report_database_error(error))
         if closed:

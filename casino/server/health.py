@@ -23,7 +23,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
     report: dict[str, Any] = {"database": "ok", "redis": "unused", "most_overdue": None}
     on_time, swept, restored = True, None, False
     try:
-        restored = detection.holds_everything()
+        restored = detection.blocks_work()
         swept = outages.last_sweep()
         if overdue := clocks.most_overdue(clock.now()):
             table_id, late = overdue

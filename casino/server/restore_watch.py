@@ -21,7 +21,7 @@ class RestoreAwareTask(Task):
     """The base of every task. It skips the task until a restored database has been finished."""
 
     def __call__(self, *args: Any, **options: Any) -> Any:
-        return None if detection.holds_everything() else super().__call__(*args, **options)
+        return None if detection.blocks_work() else super().__call__(*args, **options)
 
 
 class _Watch(RepeatingJob):

@@ -36,7 +36,7 @@ class Measure(StaffReason):
     players = _players("Ids. Default: all whom the case names.")
 
 
-class CaseSeparation(Measure):
+class Parting(Measure):  # The published schema has this name.
     apart = Flag(default=True, help_text="False lets them share a table again.")
 
 
@@ -150,7 +150,7 @@ def suspend_in_case(call: Call, case_id: int) -> Any:
     return _detail(case_id)
 
 
-@operation(SUPERVISORS, CaseSeparation, CaseDetail)
+@operation(SUPERVISORS, Parting, CaseDetail)
 def separate_in_case(call: Call, case_id: int) -> Any:
     """Keep a case's players from sharing a table, or let them again
 

@@ -17,7 +17,7 @@ def utc_text(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
-class Link(NamedTuple):
+class ChainEntry(NamedTuple):
     """All that an entry's hash covers, in the order in which it is hashed."""
 
     account: str
@@ -48,7 +48,7 @@ class Head:
     hash: str = ""
     at: str = ""
 
-    def advance(self, entry: Link, claimed_hash: str) -> None:
+    def advance(self, entry: ChainEntry, claimed_hash: str) -> None:
         if entry.sequence != self.sequence + 1:
             raise _fault(entry, f"expected entry {self.sequence + 1} here")
         if entry.balance_after != self.balance + entry.amount:
@@ -63,5 +63,5 @@ class Head:
         self.hash, self.at = claimed_hash, entry.at
 
 
-def _fault(entry: Link, what: str) -> BooksFault:
+def _fault(entry: ChainEntry, what: str) -> BooksFault:
     return BooksFault(f"account {entry.account}, entry {entry.sequence}: {what}")

@@ -19,7 +19,7 @@ from ..core.languages import mark, say
 from ..core.money import show_money
 from ..core.refusals import Invalid, Refusal
 from .accounts import kind_of
-from .chain import Link, utc_text
+from .chain import ChainEntry, utc_text
 from .models import Account, Transfer
 
 # Far inside a 64-bit balance, and exact as a JavaScript or spreadsheet number.
@@ -192,8 +192,8 @@ def _entries(
             account.sequence += 1
             account.balance += amount
             place = (account.sequence, amount, account.balance, transfer_id)
-            link = Link._make((name, *place, p.key, p.kind, other, *about))
-            account.head = link.hash_after(account.head)
+            entry = ChainEntry._make((name, *place, p.key, p.kind, other, *about))
+            account.head = entry.hash_after(account.head)
             rows.append((account.id, *place, stored_at, account.head))
     return sql.with_rows(
         "INSERT INTO ledger_entry (account_id, sequence, amount, balance_after, transfer_id, at,"

@@ -11,7 +11,7 @@ from django.db.models import Case, Count, F, Q, QuerySet, When
 from ..core.days import Span
 from ..core.db.snapshot import snapshot
 from ..models import Account, Entry, Transfer
-from .chain import BooksFault, Head, Link, utc_text
+from .chain import BooksFault, ChainEntry, Head, utc_text
 from .statements import last_entry_before
 
 Heads = defaultdict[str, Head]
@@ -19,7 +19,7 @@ CHUNK = 2000
 
 
 class Row(NamedTuple):
-    entry: Link
+    entry: ChainEntry
     hash: str
     at: datetime
     player: str | None
@@ -52,7 +52,7 @@ def rows(entries: QuerySet[Entry]) -> Iterator[Row]:
         "transfer__actor__username",
     )
     for row in columns.iterator(CHUNK):
-        entry = Link._make((*row[:8], utc_text(row[8]), *row[9:14]))
+        entry = ChainEntry._make((*row[:8], utc_text(row[8]), *row[9:14]))
         yield Row(entry, row[14], row[8], row[15], row[16])
 
 

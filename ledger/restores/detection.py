@@ -52,7 +52,7 @@ class Restored(Refusal):
         super().__init__("restored", why)
 
 
-def holds_everything() -> bool:
+def blocks_work() -> bool:
     """Return whether this server must refuse all work. The answer is cached briefly."""
     global _verdict
     if _verdict and time.monotonic() - _verdict[1] > _TRUSTED_SECONDS:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from ledger.books import accounts
-from ledger.books.chain import BooksFault, Head, Link, utc_text
+from ledger.books.chain import BooksFault, ChainEntry, Head, utc_text
 from ledger.models import Account
 
 from . import format
@@ -80,7 +80,7 @@ class _Check:
         # What has gone into each account, and out of it.
         self.into, self.out = dict.fromkeys(self.heads, 0), dict.fromkeys(self.heads, 0)
         self.totals: Counter[str] = Counter()
-        self.in_play: dict[int, list[Link]] = defaultdict(list)
+        self.in_play: dict[int, list[ChainEntry]] = defaultdict(list)
         self.signatures = EarlierSignatures(pack, earlier, self.heads)
         self.operators = OperatorCheck(pack, self.balances, names)
         self.approvals = ApprovalCheck(pack, names)
@@ -127,7 +127,7 @@ class _Check:
         progress(1)
         return Checked(counts[format.ENTRIES], rounds, self.signatures.sealed_until, noted)
 
-    def _check_play(self, transfers: Iterator[Link], replay: Callable[..., None]) -> None:
+    def _check_play(self, transfers: Iterator[ChainEntry], replay: Callable[..., None]) -> None:
         wagers = self.pack.rows(format.WAGERS)
         ahead, last_end = next(transfers, None), ("", 0)
         for line in self.pack.rounds():
@@ -149,7 +149,7 @@ class _Check:
             raise BooksFault(f"{format.WAGERS} has a row that belongs to no round")
 
     def _check_round(
-        self, line: dict[str, Any], transfers: list[Link], wagers: Iterator[list[str]]
+        self, line: dict[str, Any], transfers: list[ChainEntry], wagers: Iterator[list[str]]
     ) -> None:
         name = f"round {line['id']}"
         self.names.note_round(line, name)
@@ -202,7 +202,7 @@ class _Check:
             if claimed != self.heads[name].hash:
                 raise BooksFault(f"{format.EARLIER_ENTRIES} does not lead to the opening of {name}")
 
-    def _transfers(self, progress: format.Progress) -> Iterator[Link]:
+    def _transfers(self, progress: format.Progress) -> Iterator[ChainEntry]:
         """Verify each account's chain, and yield the receiving side of each transfer."""
         out, latest = None, self.start
         entries = read_entries(self.pack, format.ENTRIES, self.days, self.names, progress)
@@ -233,7 +233,7 @@ class _Check:
         if out:
             raise BooksFault(f"transfer {out.transfer} does not have two matching sides")
 
-    def _note_transfer(self, entry: Link) -> None:
+    def _note_transfer(self, entry: ChainEntry) -> None:
         if entry.round is not None and entry.kind != "adjustment":
             self.in_play[entry.round].append(entry)
             return

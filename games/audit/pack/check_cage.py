@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from ledger.books import accounts
-from ledger.books.chain import BooksFault, Head, Link
+from ledger.books.chain import BooksFault, ChainEntry, Head
 
 from . import format
 from .check_approvals import ApprovalCheck
@@ -25,7 +25,7 @@ class CageCheck:
         # For each shift: its net cash, and the cashiers who made its payments.
         self.cash: Counter[int] = Counter()
         self.cashiers: dict[int, set[int | None]] = defaultdict(set)
-        self.variances: dict[int, Link] = {}
+        self.variances: dict[int, ChainEntry] = {}
         self.payments = (row for row in self._payments() if row.at >= self.start)
         self.closes = list(read(pack, format.CLOSES, names))
         self.sign_offs: set[tuple[str, ...]] = set()
@@ -44,7 +44,7 @@ class CageCheck:
                 self.cash[row.shift] += _SIGNS[row.kind] * row.amount
             yield row
 
-    def note(self, entry: Link, kind: str) -> None:
+    def note(self, entry: ChainEntry, kind: str) -> None:
         """Count an entry. `kind` is the kind of its account."""
         if self.edges:
             self._pass_edges(entry.at)

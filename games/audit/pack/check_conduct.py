@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from datetime import timedelta
 from typing import Any
 
-from ledger.books.chain import BooksFault, Link, utc_text
+from ledger.books.chain import BooksFault, ChainEntry, utc_text
 
 from . import format
 from .parsing import Names, read
@@ -73,7 +73,7 @@ class ConductCheck:
             if row.person and row.staff_since:
                 self.employments[row.person].append(row)
 
-    def note(self, entry: Link) -> None:
+    def note(self, entry: ChainEntry) -> None:
         if entry.amount < 0:
             return
         if entry.kind in _BY_STAFF and entry.actor_id is not None:

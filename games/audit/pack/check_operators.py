@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from ledger.books import accounts
-from ledger.books.chain import BooksFault, Link
+from ledger.books.chain import BooksFault, ChainEntry
 
 from ...rules.tally import Tally
 from . import format
@@ -68,13 +68,13 @@ class OperatorCheck:
             if not (f"operator:{operator}" in balances and wallet and int(wallet[8])):
                 raise BooksFault(f"user {player} of operator {operator} is not in the accounts")
 
-    def note_earlier(self, entry: Link) -> None:
+    def note_earlier(self, entry: ChainEntry) -> None:
         """Count a stake that was already in play when the period began."""
         if accounts.kind_of(entry.account) == "seat":
             self.opening[self.members.get(entry.player_id or 0), "seat"] -= entry.amount
             self.opening[None, "wagers"] += entry.amount
 
-    def note(self, entry: Link, kind: str, day: str) -> None:
+    def note(self, entry: ChainEntry, kind: str, day: str) -> None:
         """Count an entry. `kind` is the kind of its account."""
         operator = self.members.get(entry.player_id or 0)
         if kind == "wallet":
@@ -84,14 +84,14 @@ class OperatorCheck:
         if operator:
             note_entry(self.moved[day, operator], kind, entry.kind, entry.amount)
 
-    def _note_settlement(self, entry: Link, day: str) -> None:
+    def _note_settlement(self, entry: ChainEntry, day: str) -> None:
         of_play = (entry.player_id, entry.table, entry.round) != (None, None, None)
         if entry.kind != "settlement" or of_play or not (entry.actor_id and entry.reason):
             why = "is not a settlement with a reference and the member of staff who recorded it"
             raise BooksFault(f"transfer {entry.transfer} {why}")
         self.moved[day, int(entry.account.partition(":")[2])]["settled"] += entry.amount
 
-    def _check_wallet(self, entry: Link, operator: int | None) -> None:
+    def _check_wallet(self, entry: ChainEntry, operator: int | None) -> None:
         """Verify that money goes through the player's operator, or the cage if they have none."""
         outside = accounts.kind_of(entry.other_account) in ("cage", "operator")
         gateway = accounts.operator(operator) if operator else accounts.CAGE

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ledger.books import accounts
-from ledger.books.chain import BooksFault, Link
+from ledger.books.chain import BooksFault, ChainEntry
 
 from ...cards import decks
 from ...models import Source
@@ -23,7 +23,7 @@ _OWN_KEY = {"finished": "result", "void": "void"}
 _COMMON_KEYS = {*format.SEALED_KEYS, "game_version", "by_hand"} - {*_OWN_KEY.values()}
 
 
-def check_round(line: dict[str, Any], transfers: Sequence[Link]) -> None:
+def check_round(line: dict[str, Any], transfers: Sequence[ChainEntry]) -> None:
     """Verify a round. `transfers` has the receiving entry of each of its transfers."""
     _check_form(line)
     game = game_under(line["game"], line["terms"])
@@ -89,7 +89,7 @@ def _check_deal(line: dict[str, Any], game: Game) -> None:
     _require(cut, line, "its cards were not dealt in the order that the cuts give")
 
 
-def _check_finished(line: dict[str, Any], transfers: Sequence[Link]) -> None:
+def _check_finished(line: dict[str, Any], transfers: Sequence[ChainEntry]) -> None:
     replayed = replay(line)
     if replayed.play is None or replayed.result != line["result"]:
         raise BooksFault(f"round {line['id']}: it replays to {replayed.result}, not to its result")
@@ -118,7 +118,7 @@ def _check_finished(line: dict[str, Any], transfers: Sequence[Link]) -> None:
     _require(totals == line["wagers"], line, "its wagers do not add up from its replay")
 
 
-def _check_void(line: dict[str, Any], transfers: Sequence[Link]) -> None:
+def _check_void(line: dict[str, Any], transfers: Sequence[ChainEntry]) -> None:
     """Verify the refunds without a replay, because a fault in the rules may be the void's cause."""
     _require("void" in line, line, "it is void, but no void was approved")
     gained: Counter[str] = Counter()

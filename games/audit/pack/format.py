@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ledger.books.chain import Link, utc_text
+from ledger.books.chain import ChainEntry, utc_text
 
 from ...rules.tally import Tally
 from .operator_days import FIGURES
@@ -25,7 +25,7 @@ WAGERS, BALANCES, STAFF_LOG, SEALS = "wagers.csv", "balances.csv", "staff-log.cs
 ROUND_FILES = {"finished": "rounds.jsonl", "void": "voids.jsonl", "unplayed": "unplayed.jsonl"}
 
 COLUMNS = {
-    ENTRIES: (*Link._fields, "previous_hash", "hash", "gaming_day", "player", "actor"),
+    ENTRIES: (*ChainEntry._fields, "previous_hash", "hash", "gaming_day", "player", "actor"),
     WAGERS: (
         *("round", "ended_at", "gaming_day", "game", "table", "dealer", "player_id", "player"),
         *("seat", *Tally._fields),

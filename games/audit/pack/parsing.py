@@ -6,7 +6,7 @@ from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any
 
-from ledger.books.chain import BooksFault, Link
+from ledger.books.chain import BooksFault, ChainEntry
 
 from . import format
 from .format import Progress, number
@@ -97,7 +97,7 @@ def read_entries(
     days: StatedDays | InferredDays,
     names: Names,
     progress: Progress | None = None,
-) -> Iterator[tuple[Link, str, str, str]]:
+) -> Iterator[tuple[ChainEntry, str, str, str]]:
     """Yield each chain entry with its previous hash, its own hash and its gaming day."""
     stated, checked = pack.manifest["files"][name]["rows"], None
     for count, row in enumerate(pack.rows(name), 1):
@@ -118,13 +118,13 @@ def read_entries(
         except Exception:
             with reading(f"{name}, row {count}"):
                 raise
-        entry = Link._make((account, *own, ids[0], key, kind, other, at, *ids[1:], row[13]))
+        entry = ChainEntry._make((account, *own, ids[0], key, kind, other, at, *ids[1:], row[13]))
         yield entry, row[14], row[15], row[16]
         if count % _PROGRESS_EVERY == 0 and progress and isinstance(stated, int):
             progress(count / max(stated, count))
 
 
-def are_two_sides(out: Link, into: Link) -> bool:
+def are_two_sides(out: ChainEntry, into: ChainEntry) -> bool:
     mirrored = (out.other_account, out.account, -out.amount)
     alike = _OF_THE_TRANSFER(out) == _OF_THE_TRANSFER(into)
     return alike and mirrored == (into.account, into.other_account, into.amount)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from threading import Thread
 from typing import Any
 
-from ledger.books.chain import BooksFault, Link
+from ledger.books.chain import BooksFault, ChainEntry
 
 from . import format
 from .check_rounds import check_round
@@ -60,7 +60,7 @@ class _Replays:
         self.batch: Batch = []
         self.pending: deque[Future[list[tuple[str, str]]]] = deque()
 
-    def add(self, line: Line, transfers: list[Link]) -> None:
+    def add(self, line: Line, transfers: list[ChainEntry]) -> None:
         self.batch.append((line, list(map(tuple, transfers))))
         if len(self.batch) < BATCH:
             return
@@ -97,7 +97,7 @@ class _Replays:
 def _check(batch: Batch, with_marks: bool) -> list[tuple[str, str]]:
     for line, transfers in batch:
         with reading(f"round {line['id']}"):
-            check_round(line, list(map(Link._make, transfers)))
+            check_round(line, list(map(ChainEntry._make, transfers)))
     return [(line["ended_at"], format.round_mark(line)) for line, _ in batch if with_marks]
 
 

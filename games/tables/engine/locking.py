@@ -42,7 +42,7 @@ def table_transaction(table_id: int, *, in_play: bool = False) -> Iterator[Locke
     The block must end with `save(state)`. Leaving it commits, and raising in it undoes everything.
     `in_play` is for a move or a cut, which may go on from where the last one left the table.
     """
-    if detection.holds_everything():
+    if detection.blocks_work():
         raise detection.Restored
     with transaction.atomic():
         kept = cast(Locked | None, recent.lock_if_unchanged(table_id)) if in_play else None
@@ -77,7 +77,7 @@ def wake_unless_busy(table_id: int) -> None:
 
 def wake(table_id: int, *, impatient: bool = False) -> None:
     """Do what is due. Harmless when early, late or repeated."""
-    if detection.holds_everything():
+    if detection.blocks_work():
         return
     try:
         with pausing_on_fault(table_id), transaction.atomic():

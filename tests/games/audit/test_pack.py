@@ -24,7 +24,7 @@ from games.management.commands import verify_ledger
 from games.models import Seal
 from games.rules.record import replay
 from games.tables.engine import chips
-from ledger.books.chain import BooksFault, Link
+from ledger.books.chain import BooksFault, ChainEntry
 from ledger.books.verify import verify_books
 from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.models import Alert, Entry
@@ -372,5 +372,5 @@ def test_hashes_are_of_the_documented_json_whatever_writes_it(value):
     events = [[{"kind": "note", "about": value}, None]]
     assert records._events_hash([(None, json.dumps(events))]) == digest(events)
     if not isinstance(value, float):
-        link = Link(*[None] * 13, value)
-        assert link.hash_after("") == digest(["", *link])
+        entry = ChainEntry(*[None] * 13, value)
+        assert entry.hash_after("") == digest(["", *entry])
