@@ -63,6 +63,7 @@ def test_a_form_that_comes_too_late_is_given_back_as_it_was_typed(visit):
     page.goto("/admin/queue/")
     answer = page.locator(f"#answer-{last.pk}")
     answer.fill("It was <b>right</b>")
+    page.locator(f"#outcome-{last.pk}").select_option("rejected")
     too_late(page, "supervisor", lambda: answer.press("Enter"))
     expect(answer).to_have_value("It was <b>right</b>")
     Alert.objects.filter(pk=last.pk).update(resolved_at=last.raised_at)
