@@ -12,14 +12,12 @@ from ledger.web.fields import (
     MAX_ID,
     Body,
     Days,
-    Paging,
     Text,
     Whole,
     optional_text,
-    page_of,
     period_of,
 )
-from ledger.web.operations import Call, operation, page
+from ledger.web.operations import Call, list_operation, operation
 from ledger.web.reports import Formats, or_workbook, wants_workbook, workbook
 
 from ...models import DayClose, Export, Seal
@@ -65,10 +63,10 @@ def create_export(call: Call) -> Any:
     return ExportRow(made).data
 
 
-@operation(READERS, Paging, page_of(ExportRow))
+@list_operation(READERS, ExportRow)
 def list_exports(call: Call) -> Any:
     """Exports"""
-    return page(Export.objects.all(), call.data, ExportRow)
+    return Export.objects.all()
 
 
 @operation(READERS, gives=ExportRow)
@@ -95,10 +93,10 @@ class SealRow(serializers.ModelSerializer):
         fields = ("id", "since", "until", "checked_at", "fault")
 
 
-@operation(READERS, Paging, page_of(SealRow))
+@list_operation(READERS, SealRow)
 def list_seals(call: Call) -> Any:
     """The seals, and when the rows under each were last checked"""
-    return page(rechecks.listed(), call.data, SealRow)
+    return rechecks.listed()
 
 
 class SignOff(Body):
@@ -130,10 +128,10 @@ class CloseOfDay(serializers.Serializer):
     )
 
 
-@operation(READERS, Paging, page_of(SignOffRow))
+@list_operation(READERS, SignOffRow)
 def list_closes(call: Call) -> Any:
     """The sign-offs of gaming days, latest first"""
-    return page(sign_off.signed(), call.data, SignOffRow)
+    return sign_off.signed()
 
 
 @operation(READERS, Formats, or_workbook(CloseOfDay))

@@ -2,9 +2,12 @@
 
 import pytest
 
+from games.lobby.pages.private import HostsForm
+from ledger import names
+from ledger.users.pages.sign_in import SignUpForm
 from ledger.web import fields
 from ledger.web.editing import EditForm
-from ledger.web.forms import KeyedForm, form_for
+from ledger.web.forms import ItemForm, KeyedForm, form_for
 
 
 class Order(fields.Reason):
@@ -56,3 +59,16 @@ def test_fields_can_be_removed_and_the_reason_comes_last():
 
 def test_a_form_that_edits_cannot_clear_what_the_api_cannot():
     assert form_for(Order, EditForm).base_fields["seats"].required
+
+
+@pytest.mark.parametrize(
+    ("form", "name", "limit", "expected"),
+    [
+        (SignUpForm, "username", "max_length", names.MAX_NAME),
+        (HostsForm, "capacity", "min_value", 1),
+        (HostsForm, "capacity", "max_value", 99),
+        (ItemForm, "item", "max_value", fields.MAX_ID),
+    ],
+)
+def test_a_page_has_the_apis_bound(form, name, limit, expected):
+    assert getattr(form.base_fields[name], limit) == expected
