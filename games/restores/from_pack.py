@@ -16,7 +16,6 @@ from ledger.cage.payments import cashier
 from ledger.controls import holds, oversight
 from ledger.core import clock
 from ledger.core.refusals import Refusal
-from ledger.core.tables import tables
 from ledger.models import Exclusion, Hold, LimitChange, Restore, User
 from ledger.restores import receipts, reconciliations
 from ledger.restores.reconciliations import REASON
@@ -64,8 +63,6 @@ def take_from(pack: Pack, supervisor: User | None) -> Taken:
                 " their operator, if they have one. Once the account is back, take the pack again."
             )
             oversight.alert("restore", f"name:{name}"[:80], message)
-    for player in taker.changed:
-        tables().review(player)
     return taken
 
 
@@ -73,7 +70,6 @@ class _Taker:
     def __init__(self, pack: Pack, supervisor: User | None) -> None:
         self.pack, self.supervisor = pack, supervisor
         self.unknown: set[str] = set()
-        self.changed: set[User] = set()
         self.reopened: list[str] = []
         self.operators_players = members(pack)
 
@@ -88,7 +84,6 @@ class _Taker:
                 else:
                     exclusions.start_exclusion(player, until)
                 if before != (player.excluded_until, player.break_until):
-                    self.changed.update(exclusions.accounts_of(player))
                     count += 1
         return count
 
@@ -101,7 +96,6 @@ class _Taker:
                 later = LimitChange.objects.filter(player=player, at__gte=_at(row), **which)
                 if not (later.exists() or player.limits.filter(amount__lte=amount, **which)):
                     limits.set_limit(player, amount=amount, **which)
-                    self.changed.add(player)
                     count += 1
         return count
 
