@@ -11,8 +11,8 @@ from django.db.models import Case, Count, F, Q, QuerySet, When
 from ..core.days import Span
 from ..core.db.snapshot import snapshot
 from ..models import Account, Entry, Transfer
+from .accounts import last_entry_before
 from .chain import BooksFault, ChainEntry, Head, utc_text
-from .statements import last_entry_before
 
 Heads = defaultdict[str, Head]
 CHUNK = 2000

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Sum
 
 from ..books import accounts
-from ..books.statements import last_entry_before, with_balance_at
+from ..books.accounts import last_entry_before, with_balance_at
 from ..controls.restrictions import Activity, require_allowed, require_no_operator
 from ..core import clock
 from ..core.days import calendar

@@ -8,7 +8,7 @@ from typing import IO, Any
 from django.http import FileResponse
 from django.utils import timezone
 
-from ..books import statements
+from ..books import accounts
 from ..core.days import Period
 from ..core.money import currency, in_units
 from ..core.sheets import csv_chunks, write_workbook
@@ -53,7 +53,7 @@ def file_response(name: str, file: IO[bytes], size: int) -> FileResponse:
 
 
 def statement_csv(player_id: int, period: Period) -> FileResponse:
-    opening, closing, entries = statements.statement(player_id, period)
+    opening, closing, entries = accounts.statement(player_id, period)
     code = currency().code
 
     def rows() -> Iterator[tuple[Any, ...]]:

@@ -15,8 +15,8 @@ from django.db.models import OuterRef, Subquery, TextField
 from django.db.models.functions import Cast
 
 from ledger.books import accounts, house
+from ledger.books.accounts import last_entry_before
 from ledger.books.chain import utc_text
-from ledger.books.statements import last_entry_before
 from ledger.books.verify import CHUNK, rows
 from ledger.core import clock
 from ledger.core.days import ZONE_DATA, Period, Span, calendar

@@ -15,7 +15,7 @@ from typing import Any
 from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
 
 from ledger.books.accounts import CAGE as CAGE_ACCOUNT
-from ledger.books.statements import last_entry_before, with_balance_at
+from ledger.books.accounts import last_entry_before, with_balance_at
 from ledger.core.days import Span
 from ledger.models import Account, Adjustment, Entry, Method
 

@@ -7,7 +7,7 @@ from django.utils.functional import cached_property
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from ...books import statements
+from ...books import accounts
 from ...controls import holds, oversight
 from ...core.money import currency
 from ...core.roles import EVERYONE, PLAYERS, Role
@@ -148,7 +148,7 @@ _ENDS = {"opening": serializers.IntegerField(), "closing": serializers.IntegerFi
 @operation(PLAYERS, StatementQuery, page_of(StatementRow, **_ENDS))
 def get_statement(call: Call) -> Any:
     """Your wallet over a period: opening plus movements is closing"""
-    opening, closing, entries = statements.statement(call.user.pk, period_of(call.data))
+    opening, closing, entries = accounts.statement(call.user.pk, period_of(call.data))
     ends = {"opening": opening, "closing": closing}
     return ends | page(entries, call.data, StatementRow, "sequence")
 

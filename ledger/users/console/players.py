@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from ...books import statements
+from ...books import accounts
 from ...cage.corrections import adjustments
 from ...cage.corrections.console import adjusting
 from ...cage.payments import cashier, unchecked, withdrawals
@@ -112,7 +112,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
         "seats": seats,
         "on_tables": sum(seat.chips for seat in seats),
         "limits": person.limits.order_by("kind", "pk"),
-        **movements(request, statements.statement(person.pk, Period()).entries),
+        **movements(request, accounts.statement(person.pk, Period()).entries),
     }
     return page_with_forms(request, "console/people/player.html", actions, context)
 
@@ -120,7 +120,7 @@ def player(request: SignedIn, player_id: int) -> HttpResponse:
 @allow(CASHIERS | READERS)
 def statement(request: SignedIn, player_id: int) -> HttpResponse:
     person, days = users.find_player(player_id), DaysForm(request.GET)
-    opening, closing, entries = statements.statement(person.pk, days.period())
+    opening, closing, entries = accounts.statement(person.pk, days.period())
     context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
     context |= {"player": person, **movements(request, entries)}
     return render(request, "console/cage/statement.html", context)

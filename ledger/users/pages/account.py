@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 from django_otp import user_has_device
 
-from ...books import statements
+from ...books import accounts
 from ...cage.payments import pages as withdrawals
 from ...controls import restrictions
 from ...core import clock
@@ -105,7 +105,7 @@ def security(request: SignedIn) -> HttpResponse:
 @allow(PLAYERS)
 def statement(request: SignedIn) -> HttpResponse:
     days = DaysForm(request.GET)
-    opening, closing, entries = statements.statement(request.user.pk, days.period())
+    opening, closing, entries = accounts.statement(request.user.pk, days.period())
     context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
     return render(request, "account/statement.html", context | movements(request, entries))
 

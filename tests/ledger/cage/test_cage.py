@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.books import statements
+from ledger.books import accounts
 from ledger.cage.corrections import adjustments
 from ledger.cage.payments import cashier
 from ledger.controls import approvals
@@ -93,7 +93,5 @@ def test_on_a_statement_opening_plus_movements_is_closing(clock):
         deposit("player1", amount)
     day = calendar().day_of(clock.now)
     yesterday = day.fromordinal(day.toordinal() - 1)
-    opening, closing, entries = statements.statement(
-        user("player1").pk, Period(yesterday, yesterday)
-    )
+    opening, closing, entries = accounts.statement(user("player1").pk, Period(yesterday, yesterday))
     assert (opening, [entry.amount for entry in entries], closing) == (FUNDS + 10, [20], FUNDS + 30)
