@@ -1,7 +1,7 @@
-"""Takes back from an audit pack what a restore lost: players' protections, and the receipts.
+"""Recovers from an audit pack the exclusions, limits, holds and receipts that a restore lost.
 
-Only what protects a player is taken. An exclusion is never shortened, a limit never loosened and a
-hold never lifted, so taking the same pack twice, or an old one, does no harm.
+It never shortens an exclusion, loosens a limit or lifts a hold, so it is safe to use the same pack
+twice, or an old one.
 """
 
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class Taken(NamedTuple):
     holds: int
     receipts: int
     reopened: list[str]
-    # Players whose accounts were lost, and cannot be opened from the pack: an operator's, mostly.
+    # Players whose lost accounts cannot be reopened from the pack. Most are operators' players.
     unknown: list[str]
 
     def __str__(self) -> str:
@@ -49,7 +49,7 @@ class Taken(NamedTuple):
 
 
 def take_from(pack: Pack, supervisor: User | None) -> Taken:
-    """`pack` has been opened with this house's keys. With no supervisor, it is the command line."""
+    """Recover from a verified pack. `supervisor` is None for the command line."""
     with reading("the pack"), transaction.atomic():
         exclusions.lock()
         taker = _Taker(pack, supervisor)
@@ -110,7 +110,7 @@ class _Taker:
         return count
 
     def receipts(self) -> int:
-        """Into the cage's draft, which a supervisor completes from the paper and confirms."""
+        """Add lost receipts to the cage's draft, which a supervisor completes and confirms."""
         cage = reconciliations.latest().filter(operator=None).first()
         if not (cage and cage.takes_entries):
             return 0
@@ -121,7 +121,7 @@ class _Taker:
         restores += Restore.objects.values_list("at", flat=True)
 
         def reference(row: Row) -> str:
-            """As on the paper, also for one that an earlier reconciliation booked again."""
+            """Return the reference on the paper receipt, even if it has been booked again since."""
             if row["key"].startswith(receipts.KEY):
                 return row["key"].removeprefix(receipts.KEY)
             last = max((at for at in restores if at <= _at(row)), default=None)
@@ -148,11 +148,12 @@ class _Taker:
             yield dict(zip(format.COLUMNS[name], cells, strict=True))
 
     def _player(self, row: Row) -> User | None:
-        """By name. An account of the house's that was lost is opened again, with no password."""
+        """Find a player by name. A lost account is reopened with no password, unless an
+        operator's."""
         name = row["player"]
         player = User.objects.filter(is_staff=False, username=name).first()
         if not player and int(row["player_id"]) not in self.operators_players:
-            with suppress(Refusal):  # Somebody has taken a name that looks like it.
+            with suppress(Refusal):  # A similar name has been taken.
                 player = users.create_player(name, None)
                 after = {"name": name}
                 oversight.log(
