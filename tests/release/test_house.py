@@ -177,7 +177,7 @@ def test_the_workers_settle_pending_wallet_calls_and_sign_them_with_the_old_secr
         rows = house.call("Acme", "GET operator/transactions/").json()["results"]
         latest = {row["id"]: row["status"] for row in rows}
         undone = {row.get("reverses"): row["status"] for row in rows}
-        done = latest[credit["id"]], latest[rollback["id"]], undone.get(debit["id"])
+        done = latest.get(credit["id"]), latest.get(rollback["id"]), undone.get(debit["id"])
         return done == ("accepted",) * 3
 
     servers.wait_for(settled, "the wallet calls")
