@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from games.models import Table
 from games.tables.history import rounds
+from games.tables.staff import dealer_actions
 from ledger.cage.corrections import adjustments
 from ledger.models import Alert, LogLine
 from tests.games.audit.conftest import a_days_work
@@ -177,3 +178,10 @@ def test_a_players_list_marks_their_own_disputed_and_corrected_rounds(signed_in)
     assert (marks("player1"), marks("player2")) == (["disputed"], [])
     adjustments.ask(user("cashier"), user("player1"), 500, "Agreed", key(), round_id)
     assert (marks("player1"), marks("player2")) == (["corrected"], [])
+
+
+def test_the_floor_says_who_stopped_gaming_and_why(signed_in):
+    dealer_actions.set_gaming_stopped(user("supervisor2"), True, "A drill")
+    shown = signed_in("supervisor").get("/admin/floor/").text
+    assert "stopped, by supervisor2 since" in shown
+    assert "“A drill”" in shown
