@@ -12,12 +12,13 @@ from django.apps import apps
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.module_loading import import_string
+from django.utils.text import capfirst
 
 from ..core import clock
 from ..core.models import get_or_missing
 from ..core.refusals import Refusal
 from ..core.roles import SUPERVISORS
-from ..models import AwaitedRequest, Request, User
+from ..models import Request, StaffMessage, User
 from . import oversight, persons
 
 R = TypeVar("R", bound=Request)
@@ -175,7 +176,6 @@ def ask(request: R, by: User | None = None) -> R:
     persons.require_not_own(by, approval.player_ids())
     if by and by.is_staff:
         approval.log("ask", by, request.reason)
-        AwaitedRequest.objects.create(user=by, kind=approval.name, request_id=request.pk)
     return request
 
 
@@ -240,17 +240,6 @@ def already_decided(request: Request) -> Refusal:
     return Refusal("already_decided", f"Nothing was done: {outcome(request)}")
 
 
-def take_answers(user: User) -> Iterator[Request]:
-    """Yield, once each, the user's requests that have lapsed or that somebody else has decided."""
-    models = kinds()
-    for awaited in AwaitedRequest.objects.filter(user=user).order_by("pk"):
-        request = find(models[awaited.kind], awaited.request_id)
-        if not request.is_waiting:
-            awaited.delete()
-            if request.decided_by_id != user.pk:
-                yield request
-
-
 def _decide(
     approval: Approval, decider: User, approve: bool, reason: str, more: dict[str, Any]
 ) -> None:
@@ -283,3 +272,6 @@ def _close(approval: Approval, step: str, actor: User | None, reason: str, **mor
     approval.save()
     after = {"status": request.status} | approval.after
     approval.log(step, actor, reason or request.reason, before=approval.before, after=after)
+    if (asker := request.asked_by) and asker.is_staff and asker != actor:
+        told = capfirst(outcome(request))
+        StaffMessage.objects.create(user=asker, text=told, is_good_news=request.is_approved)

@@ -189,16 +189,9 @@ class Request(AppendOnly):
         return self.status in ("pending", self.APPROVED) and not self.is_waiting
 
 
-class AwaitedRequest(models.Model):
-    """A request whose outcome has yet to be shown to the member of staff who asked."""
-
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
-    kind = models.CharField(max_length=20)
-    request_id = models.BigIntegerField()
-
-
 class StaffMessage(models.Model):
     """Shown once to a member of staff, on the next console page that they open."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     text = models.TextField()
+    is_good_news = models.BooleanField(default=False, db_default=False)

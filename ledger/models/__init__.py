@@ -6,7 +6,6 @@ from ..cage.drawers.models import CashMovement, Shift, Variance
 from ..cage.payments.models import Method, Payment, Referral, Withdrawal
 from ..controls.models import (
     Alert,
-    AwaitedRequest,
     Cause,
     DepositFlag,
     Hold,

@@ -38,7 +38,20 @@ def _the_upgrade_turns_on_controls_and_logs_that(release, noted):
         answer.update(TURNED_ON)
     elif asked == (SECOND, "GET closes/2026-12-02/"):  # The day of the upgrade, not yet signed.
         answer["figures"]["stands_out"].append({"kind": "Policy"})
+        _open_requests_are_worded_alike_and_oldest_first(answer["figures"]["still_open"])
         del answer["digest"]
+
+
+def _open_requests_are_worded_alike_and_oldest_first(rows):
+    rows[:] = sorted((row for row in rows if row["waits"]), key=lambda row: row["at"]) + [
+        row for row in rows if not row["waits"]
+    ]
+    for row in rows:
+        if "has a variance" in row["what"]:
+            row.clear()
+            row.update(kind="Variance", waits=True)
+        elif row["kind"] in ("Correction", "Write-off", "Void"):
+            del row["what"]
 
 
 def _a_correction_upholds_the_dispute_that_it_pays(release, noted):

@@ -92,6 +92,7 @@ def still_open(until: datetime) -> list[Row]:
         ),
         *begun("Alert", Alert.objects.filter(resolved_at=None), "raised_at", _alert),
     ]
+    waiting.sort(key=itemgetter("at"))
     standing = [
         *asked("Ready to be paid", payouts.filter(status="ready"), withdrawals.describe),
         *begun("Hold", Hold.objects.filter(lifted_at=None), "placed_at", _hold),

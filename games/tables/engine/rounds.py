@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from ledger.books import Posting, accounts
+from ledger.controls import approvals
 
 from ...cards import decks, real
 from ...cards.vault import CardKeyMissing
@@ -284,10 +285,8 @@ def _end(state: TableState, live: Round, status: str) -> None:
     table.asked_at = table.deadline = None
     if live.by_hand:
         table.typing_in_round = False
-        asked = live.replacements.filter(status=Replacement.Status.PENDING)
-        asked.update(
-            status=Replacement.Status.LAPSED, decided_at=state.now, decision_reason=ENDED_FIRST
-        )
+        for asked in approvals.waiting(Replacement).filter(round=live):
+            approvals.lapse(asked, ENDED_FIRST)
     if table.terms_notice and _all_have_met_new_terms(state, live):
         table.terms_notice = ""
     decks.seal_next(state.table, state.rules, state.now)

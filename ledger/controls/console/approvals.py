@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest
-from django.utils.text import capfirst
 
 from ...core.refusals import Forbidden
 from ...models import Request, StaffMessage, User
@@ -61,10 +60,7 @@ def tell_answers(request: HttpRequest) -> dict[str, Any]:
     """A context processor that tells a member of staff what became of their requests."""
     user = getattr(request, "user", None)
     if isinstance(user, User) and user.is_staff and "X-Background" not in request.headers:
-        for answered in approvals.take_answers(user):
-            level = messages.SUCCESS if answered.is_approved else messages.ERROR
-            messages.add_message(request, level, capfirst(approvals.outcome(answered)))
         for message in StaffMessage.objects.filter(user=user).order_by("pk"):
-            messages.error(request, message.text)
+            (messages.success if message.is_good_news else messages.error)(request, message.text)
             message.delete()
     return {}

@@ -23,7 +23,7 @@ def test_a_withdrawal_a_drop_and_a_short_drawer_each_pass_through_two_people(vis
     expect(player.locator("#withdrawals")).to_contain_text("Being checked")
     panel(cashier, "Fill or drop").get_by_label("Amount").fill("500")
     press(cashier, "Ask a second person")
-    expect(boss.locator("#queue")).to_contain_text("$500.00 to the safe from cashier")
+    expect(boss.locator("#queue")).to_contain_text("drop of $500.00 from the drawer of cashier")
 
     press(boss, "Approve")
     confirm(boss, "withdrawal of $250.00 for player1")

@@ -303,7 +303,7 @@ def test_the_upgrade_marks_only_credits_that_were_never_sent(operator, history):
         calls.update(due_at=F("due_at") + delivery.LEASE)
     if history == "restored":
         Restore.objects.create(at=clock.now())
-    import_module("ledger.migrations.0019_find_unsent_credits").find_unsent(apps, None)
+    import_module("ledger.migrations.0012_fill_new_columns").find_unsent(apps, None)
     assert calls.get().maybe_sent == (history != "new")
 
 

@@ -27,7 +27,7 @@ MILLION = 1_000_000_00
 
 def upgrade():
     import_module("ledger.migrations.0005_turn_on_controls").turn_on_controls(apps, None)
-    import_module("ledger.migrations.0014_fill_approvals").copy_from_the_log(apps, None)
+    import_module("ledger.migrations.0012_fill_new_columns").copy_account_facts(apps, None)
 
 
 def test_in_a_new_house_a_cashier_cannot_turn_a_false_deposit_into_cash(

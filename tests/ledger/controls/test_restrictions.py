@@ -365,7 +365,7 @@ def test_the_upgrade_finds_the_causes_of_holds_and_suspensions(sqlite, signed_in
     Case.objects.update(status="cleared", closed_at=clock.now())
     Cause.objects.all().delete()
     DepositFlag.objects.all().delete()
-    before = "0007_guesses_from_the_log"
+    before = "0005_requests_and_guesses"
     call_command("migrate", "games", before, verbosity=0)
     with connection.cursor() as cursor:
         cursor.execute("UPDATE games_suspect SET hold_id = %s", [holds.on(user("player3")).pk])

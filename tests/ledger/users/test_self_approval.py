@@ -309,7 +309,7 @@ def test_an_upgrade_finds_a_past_second_supervisor_in_the_staff_log(owner, had_t
             LogLine.objects.filter(subject__in=[f"user:{each.pk}" for each in past]).delete()
     migration = import_module("ledger.migrations.0005_turn_on_controls")
     migration.note_a_second_supervisor(apps, None)
-    import_module("ledger.migrations.0014_fill_approvals").copy_from_the_log(apps, None)
+    import_module("ledger.migrations.0012_fill_new_columns").copy_account_facts(apps, None)
     assert persons.may_self_approve(owner.user) is not had_two
 
 

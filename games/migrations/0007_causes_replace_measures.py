@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("games", "0008_causes_from_the_log"),
+        ("games", "0006_fill_from_the_log"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

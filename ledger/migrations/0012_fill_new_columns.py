@@ -1,8 +1,20 @@
-"""Gives withdrawals and variances their requests, and copies state out of the staff log."""
+"""Fills the new tables and columns, mostly from the staff log."""
 
 from typing import Any
 
 from django.db import migrations
+from django.db.models import Exists, F, OuterRef
+
+
+def copy_restores(apps: Any, _: Any) -> None:
+    """Copies past restores, and what each reconciliation booked, out of the staff log."""
+    log = apps.get_model("ledger", "LogLine").objects.order_by("pk")
+    for line in log.filter(subject="database", action="restore"):
+        apps.get_model("ledger", "Restore").objects.get_or_create(at=line.at)
+    for each in apps.get_model("ledger", "Reconciliation").objects.all():
+        lines = log.filter(subject=f"restore:{each.pk}", action="reconcile_restore")
+        each.booked = [text for line in lines for text in line.after["booked"]]
+        each.save()
 
 
 def add_requests(apps: Any, _: Any) -> None:
@@ -30,7 +42,7 @@ def _decision(status: str, by_id: int, at: Any) -> dict[str, Any]:
     return {"status": status, "decided_by_id": by_id, "decided_at": at}
 
 
-def copy_from_the_log(apps: Any, _: Any) -> None:
+def copy_account_facts(apps: Any, _: Any) -> None:
     users = apps.get_model("ledger", "User").objects
     lines = apps.get_model("ledger", "LogLine").objects.order_by("pk")
     about_users = lines.filter(subject__startswith="user:")
@@ -49,10 +61,29 @@ def copy_from_the_log(apps: Any, _: Any) -> None:
         apps.get_model("ledger", "House").objects.update(self_approval=stage)
 
 
+def copy_who_stopped_gaming(apps: Any, _: Any) -> None:
+    """Copies who last stopped gaming, when and why, out of the staff log."""
+    log = apps.get_model("ledger", "LogLine").objects.order_by("pk")
+    if line := log.filter(subject="house", action="stop_gaming").last():
+        houses = apps.get_model("ledger", "House").objects
+        houses.update(stopped_by=line.actor_id, stopped_at=line.at, stop_reason=line.reason[:500])
+
+
+def find_unsent(apps: Any, _: Any) -> None:
+    """Marks the pending credits that no worker has ever tried to send, such as those on hold."""
+    # A worker moves `due_at` before it sends a call, but a restore can undo that.
+    restores = apps.get_model("ledger", "Restore").objects.filter(at__gte=OuterRef("created_at"))
+    credits = apps.get_model("ledger", "WalletCall").objects.filter(type="credit", status="pending")
+    credits.filter(~Exists(restores), failures=0, due_at=F("created_at")).update(maybe_sent=False)
+
+
 class Migration(migrations.Migration):
-    dependencies = [("ledger", "0013_approvals")]
+    dependencies = [("ledger", "0011_requests_and_restrictions")]
 
     operations = [
+        migrations.RunPython(copy_restores, migrations.RunPython.noop),
         migrations.RunPython(add_requests, migrations.RunPython.noop),
-        migrations.RunPython(copy_from_the_log, migrations.RunPython.noop),
+        migrations.RunPython(copy_account_facts, migrations.RunPython.noop),
+        migrations.RunPython(copy_who_stopped_gaming, migrations.RunPython.noop),
+        migrations.RunPython(find_unsent, migrations.RunPython.noop),
     ]

@@ -5,14 +5,34 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("ledger", "0012_restores_from_the_log"),
+        ("ledger", "0010_hash_session_keys"),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Restore",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(db_index=True)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
         migrations.AddField(
             model_name="adjustment",
             name="decision_reason",
             field=models.CharField(default="", max_length=500),
+        ),
+        migrations.AddField(
+            model_name="adjustment",
+            name="shortfall",
+            field=models.BigIntegerField(db_default=0, default=0),
         ),
         migrations.AddField(
             model_name="cashmovement",
@@ -34,8 +54,38 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="house",
+            name="stop_reason",
+            field=models.CharField(default="", max_length=500),
+        ),
+        migrations.AddField(
+            model_name="house",
+            name="stopped_at",
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="house",
+            name="stopped_by",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="reconciliation",
+            name="booked",
+            field=models.JSONField(default=list),
+        ),
+        migrations.AddField(
             model_name="user",
             name="authenticator_reset_at",
+            field=models.DateTimeField(blank=True, null=True),
+        ),
+        migrations.AddField(
+            model_name="user",
+            name="corrections_read_until",
             field=models.DateTimeField(blank=True, null=True),
         ),
         migrations.AddField(
@@ -54,6 +104,16 @@ class Migration(migrations.Migration):
             model_name="user",
             name="password_reset_at",
             field=models.DateTimeField(blank=True, null=True),
+        ),
+        migrations.AddField(
+            model_name="walletcall",
+            name="maybe_sent",
+            field=models.BooleanField(db_default=True, default=False),
+        ),
+        migrations.AddField(
+            model_name="withdrawal",
+            name="taken",
+            field=models.BigIntegerField(db_default=0, default=0),
         ),
         migrations.AddField(
             model_name="writeoff",
@@ -126,7 +186,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="AwaitedRequest",
+            name="DepositFlag",
             fields=[
                 (
                     "id",
@@ -134,14 +194,21 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("kind", models.CharField(max_length=20)),
-                ("request_id", models.BigIntegerField()),
+                ("since", models.DateTimeField()),
                 (
-                    "user",
+                    "cashier",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
+                        on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "hold",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="deposit_flags",
+                        to="ledger.hold",
                     ),
                 ),
             ],
@@ -268,6 +335,27 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="StaffMessage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("is_good_news", models.BooleanField(db_default=False, default=False)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Variance",
             fields=[
                 (
@@ -321,6 +409,52 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Cause",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "restriction",
+                    models.CharField(
+                        choices=[("hold", "On hold"), ("suspension", "Suspended")], max_length=10
+                    ),
+                ),
+                ("source", models.CharField(max_length=60)),
+                ("reason", models.CharField(max_length=500)),
+                ("placed_at", models.DateTimeField()),
+                (
+                    "placed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "player",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="causes",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("pk",),
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("player", "restriction", "source"), name="one_cause_for_each_source"
+                    )
+                ],
             },
         ),
     ]

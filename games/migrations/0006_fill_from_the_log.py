@@ -1,12 +1,25 @@
-"""Gives each hold and suspension its causes, from the cases and the staff log."""
+"""Copies guesses at real cards, and the causes of restrictions, out of the staff log."""
 
 from datetime import datetime
 from typing import Any
 
 from django.db import migrations
 
+ACTIONS = "card_conflict", "card_not_in_deck", "needs_void", "ask_replacement", "typed_burn"
+
+
+def copy_guesses(apps: Any, _: Any) -> None:
+    """Copies each round's guesses at real cards out of the staff log."""
+    lines = apps.get_model("ledger", "LogLine").objects.filter(action__in=ACTIONS)
+    guess = apps.get_model("games", "Guess")
+    guess.objects.bulk_create(
+        guess(round_id=int(subject.removeprefix("round:")), action=action)
+        for subject, action in lines.order_by("pk").values_list("subject", "action")
+    )
+
 
 def record_causes(apps: Any, _: Any) -> None:
+    """Gives each hold and suspension its causes, from the cases and the staff log."""
     log = apps.get_model("ledger", "LogLine").objects.order_by("pk")
     suspects = apps.get_model("games", "Suspect").objects
     for hold in apps.get_model("ledger", "Hold").objects.all():
@@ -56,6 +69,9 @@ def _add(apps: Any, player: Any, restriction: str, suspects: Any, reason: str, p
 
 
 class Migration(migrations.Migration):
-    dependencies = [("games", "0007_guesses_from_the_log"), ("ledger", "0017_restriction_causes")]
+    dependencies = [("games", "0005_requests_and_guesses"), ("ledger", "0012_fill_new_columns")]
 
-    operations = [migrations.RunPython(record_causes, migrations.RunPython.noop)]
+    operations = [
+        migrations.RunPython(copy_guesses, migrations.RunPython.noop),
+        migrations.RunPython(record_causes, migrations.RunPython.noop),
+    ]

@@ -4,10 +4,30 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("games", "0005_approvals"),
+        ("games", "0004_cards_from_a_reader"),
     ]
 
     operations = [
+        migrations.AddField(
+            model_name="replacement",
+            name="decision_reason",
+            field=models.CharField(default="", max_length=500),
+        ),
+        migrations.AddField(
+            model_name="voidrequest",
+            name="decision_reason",
+            field=models.CharField(default="", max_length=500),
+        ),
+        migrations.AlterField(
+            model_name="replacement",
+            name="decided_at",
+            field=models.DateTimeField(db_index=True, null=True),
+        ),
+        migrations.AlterField(
+            model_name="voidrequest",
+            name="decided_at",
+            field=models.DateTimeField(db_index=True, null=True),
+        ),
         migrations.CreateModel(
             name="Guess",
             fields=[
