@@ -43,6 +43,13 @@ def _the_upgrade_turns_on_controls_and_logs_that(release, noted):
 
 
 def _open_requests_are_worded_alike_and_oldest_first(rows):
+    left_out = {
+        "kind": "Wrong card",
+        "at": "2026-12-02T01:01:18.570000Z",
+        "what": "",
+        "waits": True,
+    }
+    rows.append(left_out)
     rows[:] = sorted((row for row in rows if row["waits"]), key=lambda row: row["at"]) + [
         row for row in rows if not row["waits"]
     ]
@@ -50,7 +57,7 @@ def _open_requests_are_worded_alike_and_oldest_first(rows):
         if "has a variance" in row["what"]:
             row.clear()
             row.update(kind="Variance", waits=True)
-        elif row["kind"] in ("Correction", "Write-off", "Void"):
+        elif row["kind"] in ("Correction", "Write-off", "Void", "Wrong card"):
             del row["what"]
 
 
