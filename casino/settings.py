@@ -97,7 +97,7 @@ CASINO_SIGNING_KEY = env.text("CASINO_SIGNING_KEY") or _kept(CASINO_DATA_DIR / "
 
 # What the ledger calls in the apps above it, which it may not import.
 LEDGER_TABLES = "games.tables.for_ledger.Floor"
-LEDGER_AFTER_SIGN_UP = ["ledger.cage.payments.cashier.give_starting_chips"]
+LEDGER_AFTER_SIGN_UP = ["ledger.cage.new_accounts.give_starting_chips"]
 LEDGER_SAMPLE_ACCOUNTS = "games.demo.house.samples"
 
 # Database and files

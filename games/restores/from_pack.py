@@ -12,7 +12,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from ledger.books import accounts
-from ledger.cage.payments import cashier
+from ledger.cage.payments import receipts as counter
 from ledger.controls import holds, oversight
 from ledger.core import clock
 from ledger.core.refusals import Refusal
@@ -125,7 +125,7 @@ class _Taker:
             if row["key"].startswith(receipts.KEY):
                 return row["key"].removeprefix(receipts.KEY)
             last = max((at for at in restores if at <= _at(row)), default=None)
-            return row["sequence"] + cashier.series(last)
+            return row["sequence"] + counter.series(last)
 
         lost = (
             receipts.Receipt(

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from django.db import transaction
 
 from ..books import accounts
-from ..cage.payments import cashier, counter, unchecked, withdrawals
+from ..cage.payments import receipts as counter
+from ..cage.payments import unchecked, withdrawals
 from ..core.money import format_money
 from ..core.refusals import Invalid, Refusal
 from ..core.tables import tables
@@ -52,8 +53,8 @@ def entered(cage: Reconciliation) -> list[Receipt]:
 
 def is_booked(reference: str) -> bool:
     """Return whether the receipt was in the backup, or has been booked under a new number."""
-    same_number = cashier.receipts().filter(sequence=split(reference)[1])
-    in_backup = reference in map(cashier.reference, same_number)
+    same_number = counter.every().filter(sequence=split(reference)[1])
+    in_backup = reference in map(counter.reference, same_number)
     return in_backup or Transfer.objects.filter(key=KEY + reference).exists()
 
 

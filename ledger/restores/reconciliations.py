@@ -14,7 +14,7 @@ from django.db.models import Max, QuerySet
 from ..books import accounts
 from ..cage.corrections import corrections, posting
 from ..cage.corrections.models import Line
-from ..cage.payments import cashier
+from ..cage.payments import receipts
 from ..controls import approvals, oversight, persons
 from ..core import clock
 from ..core.models import get_or_missing
@@ -57,7 +57,7 @@ def begin(backed_up_at: datetime, cash_outs: Iterable[WalletCall]) -> None:
         opening: dict[str, object] = {"backed_up_at": backed_up_at, "restored_at": now}
         if operator is None:
             opening["first_receipt"] = _next_receipt()
-            opening["series"] = cashier.series(Restore.objects.aggregate(at=Max("at"))["at"])
+            opening["series"] = receipts.series(Restore.objects.aggregate(at=Max("at"))["at"])
         found, _ = Reconciliation.objects.get_or_create(
             operator=operator, confirmed_at=None, defaults=opening
         )

@@ -1,7 +1,7 @@
 from ..books import api as books
 from ..cage.corrections import api as corrections
 from ..cage.drawers import api as shifts
-from ..cage.payments import api as withdrawals
+from ..cage.payments import api as payments
 from ..controls import api as policy
 from ..operators.api import credit
 from ..operators.api import players as operator
@@ -32,8 +32,8 @@ urlpatterns = [
     route("me/reminder/", put=limits.set_reminder),
     route("players/", get=players.list_players, post=players.open_account),
     route("players/<id:player_id>/", get=players.get_player),
-    route("players/<id:player_id>/deposits/", post=players.deposit),
-    route("players/<id:player_id>/withdrawals/", post=players.withdraw),
+    route("players/<id:player_id>/deposits/", post=payments.deposit),
+    route("players/<id:player_id>/withdrawals/", post=payments.withdraw),
     route("players/<id:player_id>/adjustments/", post=corrections.ask_adjustment),
     route("players/<id:player_id>/password/", post=players.reset_password),
     route("players/<id:player_id>/suspension/", put=players.suspend),
@@ -61,13 +61,13 @@ urlpatterns = [
     route("adjustments/", get=corrections.list_adjustments),
     route("adjustments/<id:adjustment_id>/decision/", post=corrections.decide_adjustment),
     route("players/<id:player_id>/hold/", put=players.hold_funds),
-    route("me/withdrawals/", get=withdrawals.list_my_withdrawals, post=withdrawals.ask_withdrawal),
-    route("me/withdrawals/<id:withdrawal_id>/cancel/", post=withdrawals.cancel_my_withdrawal),
-    route("withdrawals/", get=withdrawals.list_withdrawals),
-    route("withdrawals/<id:withdrawal_id>/", get=withdrawals.get_withdrawal),
-    route("withdrawals/<id:withdrawal_id>/decision/", post=withdrawals.decide_withdrawal),
-    route("withdrawals/<id:withdrawal_id>/payment/", post=withdrawals.pay_withdrawal),
-    route("withdrawals/<id:withdrawal_id>/cancel/", post=withdrawals.cancel_withdrawal),
+    route("me/withdrawals/", get=payments.list_my_withdrawals, post=payments.ask_withdrawal),
+    route("me/withdrawals/<id:withdrawal_id>/cancel/", post=payments.cancel_my_withdrawal),
+    route("withdrawals/", get=payments.list_withdrawals),
+    route("withdrawals/<id:withdrawal_id>/", get=payments.get_withdrawal),
+    route("withdrawals/<id:withdrawal_id>/decision/", post=payments.decide_withdrawal),
+    route("withdrawals/<id:withdrawal_id>/payment/", post=payments.pay_withdrawal),
+    route("withdrawals/<id:withdrawal_id>/cancel/", post=payments.cancel_withdrawal),
     route("shifts/", get=shifts.list_shifts, post=shifts.open_shift),
     route("shifts/<id:shift_id>/", get=shifts.get_cashier_shift),
     route("shifts/<id:shift_id>/count/", post=shifts.count_shift),

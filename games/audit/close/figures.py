@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from ledger.books.chain import utc_text
-from ledger.cage.payments import cashier
+from ledger.cage.payments import receipts as counter
 from ledger.core.days import Period, Span, calendar
 from ledger.core.db.snapshot import snapshot
 from ledger.core.money import currency
@@ -85,7 +85,7 @@ def _by_operator(period: Period, total: Row) -> list[Row]:
 
 
 def _largest(span: Span) -> list[Row]:
-    receipts = cashier.receipts().filter(transfer__player__is_practice=False, **span.on("at"))
+    receipts = counter.every().filter(transfer__player__is_practice=False, **span.on("at"))
     largest: list[Any] = [
         *receipts.filter(amount__lt=0).order_by("amount", "sequence")[:LARGEST_SHOWN],
         *receipts.filter(amount__gt=0).order_by("-amount", "sequence")[:LARGEST_SHOWN],
@@ -93,7 +93,7 @@ def _largest(span: Span) -> list[Row]:
     return [
         {
             "receipt": receipt.sequence,
-            "reference": cashier.reference(receipt),
+            "reference": counter.reference(receipt),
             "at": utc_text(receipt.at),
             "kind": receipt.transfer.kind,
             "amount": receipt.transfer.amount,

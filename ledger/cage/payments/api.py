@@ -1,4 +1,4 @@
-"""Withdrawals that were set aside, for staff and for their players."""
+"""The API for deposits and withdrawals."""
 
 from typing import Any
 
@@ -10,14 +10,22 @@ from rest_framework.response import Response
 from ...core.languages import say
 from ...core.roles import CASHIERS, PLAYERS, READERS, SUPERVISORS
 from ...models import Entry, Method, Withdrawal
+from ...users import users
 from ...web.fields import Amount, Body, Choice, Decision, Paging, optional_text, query_id
 from ...web.operations import Call, list_operation, operation
-from . import cashier, causes, withdrawals
+from . import cashier, causes, receipts, withdrawals
 
 
 class WithdrawalSearch(Paging):
     status = serializers.ChoiceField(Withdrawal.Status.values, required=False)
     player = query_id()
+
+
+class Payment(Body):
+    amount = Amount()
+    method = Choice({way: way.capitalize() for way in Method.values}, default=Method.CASH.value)
+    reference = optional_text(100, hint="The card slip's or the bank's, if there is one.")
+    reason = optional_text(label="Note", hint="The player sees it.")
 
 
 class NewWithdrawal(Body):
@@ -56,7 +64,7 @@ class Receipt(serializers.ModelSerializer):
 
     def get_reference(self, receipt: Entry) -> str:
         """Unlike the number, it is not issued again after a restore from backup."""
-        return cashier.reference(receipt)
+        return receipts.reference(receipt)
 
 
 class WithdrawalRow(serializers.ModelSerializer):
@@ -89,6 +97,25 @@ def paid_or_waiting(outcome: Entry | Withdrawal) -> Response:
     return Response(Receipt(outcome).data)
 
 
+@operation(CASHIERS, Payment, Receipt, keyed=True)
+def deposit(call: Call, player_id: int) -> Any:
+    """Take a deposit"""
+    player = users.find_player(player_id)
+    return Receipt(cashier.deposit(call.user, player, key=call.key, **call.data)).data
+
+
+@operation(CASHIERS, Payment, PAID_OR_WAITING, keyed=True, warns=True)
+def withdraw(call: Call, player_id: int) -> Any:
+    """Pay a withdrawal
+
+    A 202 means that nothing is to be paid yet: it was set aside for a supervisor.
+    """
+    player = users.find_player(player_id)
+    outcome = cashier.withdraw(call.user, player, key=call.key, **call.data)
+    call.warnings += withdrawals.cautions(player)
+    return paid_or_waiting(outcome)
+
+
 @list_operation(CASHIERS | READERS, WithdrawalRow, WithdrawalSearch)
 def list_withdrawals(call: Call) -> Any:
     """Withdrawals that were set aside, and not paid at once"""
@@ -117,7 +144,7 @@ def pay_withdrawal(call: Call, withdrawal_id: int) -> Any:
     """
     paid = withdrawals.pay(call.user, withdrawal_id, **call.data)
     call.warnings += withdrawals.cautions(paid.player)
-    return paid_or_waiting(cashier.outcome(paid))
+    return paid_or_waiting(receipts.outcome(paid))
 
 
 @operation(CASHIERS, Cancellation, WithdrawalRow)

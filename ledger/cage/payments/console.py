@@ -1,31 +1,35 @@
-"""Withdrawals that were set aside: their forms on other pages, and their list."""
+"""The console's forms for deposits and withdrawals, a receipt's page, and their lists."""
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect, render
 
 from ...books.accounts import CAGE
+from ...core.money import format_money
 from ...core.refusals import Caution, in_words
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...models import Account, Entry, Method, User, Withdrawal
-from ...web.access import SignedIn
+from ...web.access import SignedIn, allow
 from ...web.columns import Column, Money, Time, Who
-from ...web.forms import Action, ItemForm, Question, form_for
+from ...web.forms import Action, ItemForm, KeyedForm, Question, form_for
 from ...web.listing import Listing, one_of, only, to
 from ...web.searching import Term
-from . import cashier, withdrawals
-from .api import Payout
+from . import cashier, receipts, withdrawals
+from .api import Payment, Payout
 
+_REPEATED = "This had already gone through. It was not made twice."
+PaymentForm = form_for(Payment, KeyedForm)
 PayoutForm = form_for(Payout, ItemForm)
 
 
-def show_outcome(request: SignedIn, outcome: Entry | Withdrawal) -> HttpResponse:
-    """A receipt, or else word that nothing may be handed over."""
+def _show_outcome(request: SignedIn, outcome: Entry | Withdrawal) -> HttpResponse:
+    """Go to the receipt, or tell the cashier not to pay."""
     if isinstance(outcome, Entry):
         return redirect("admin:receipt", outcome.sequence)
     what = withdrawals.describe(outcome)
@@ -36,29 +40,52 @@ def show_outcome(request: SignedIn, outcome: Entry | Withdrawal) -> HttpResponse
     return redirect(request.get_full_path())
 
 
-def question_before_paying(text: str, button: str, cautions: list[Caution]) -> Question:
+def _question(text: str, button: str, cautions: list[Caution]) -> Question:
     """An open case goes in the text, so that one which opens meanwhile is asked about again."""
     if any(caution.code == withdrawals.UNDER_REVIEW for caution in cautions):
         text += ", whose play is under review"
     return Question(f"{text}?", button, in_words(cautions))
 
 
+def at_the_desk(request: SignedIn, player: Any) -> dict[str, Action]:
+    """The deposit and withdrawal forms on a player's page."""
+    staff = request.user
+
+    def make(pay: Any, **sent: Any) -> HttpResponse:
+        again = cashier.made_with(staff, sent["key"])
+        made = pay(staff, player, **sent)
+        if again and isinstance(made, Entry):
+            messages.success(request, _REPEATED)
+        return _show_outcome(request, made)
+
+    def ask(amount: int, key: str, **_: Any) -> Question | None:
+        warned = withdrawals.cautions(player, amount)
+        if not warned or amount > player.balance or cashier.made_with(staff, key):
+            return None
+        return _question(f"Pay {format_money(amount)} to {player}", "Pay it all the same", warned)
+
+    return {
+        "deposit": Action(PaymentForm, partial(make, cashier.deposit)),
+        "withdraw": Action(PaymentForm, partial(make, cashier.withdraw), confirm=ask),
+    }
+
+
 def paying(request: SignedIn) -> dict[str, Action]:
-    """For `console/cage/payouts.html`."""
+    """The form that pays a withdrawal that was set aside, in `console/cage/payouts.html`."""
     staff = request.user
 
     def ask(item: int, reference: str) -> Question | None:
         found = withdrawals.find(item)
         text = f"Pay {withdrawals.describe(found)}"
         warned = withdrawals.cautions(found.player)
-        return None if found.ended_at else question_before_paying(text, "Pay it", warned)
+        return None if found.ended_at else _question(text, "Pay it", warned)
 
     def pay(item: int, reference: str) -> HttpResponse:
         again = withdrawals.find(item).status == Withdrawal.Status.PAID
         paid = withdrawals.pay(staff, item, reference)
         if again:
-            messages.success(request, "This had already gone through. It was not made twice.")
-        return show_outcome(request, cashier.outcome(paid))
+            messages.success(request, _REPEATED)
+        return _show_outcome(request, receipts.outcome(paid))
 
     return {"payout": Action(PayoutForm, pay, confirm=ask)}
 
@@ -84,6 +111,14 @@ def putting_back(staff: User) -> dict[str, Action]:
 
     may = staff.roles & (CASHIERS | SUPERVISORS) and withdrawals.may_cancel(staff)
     return {"unpay": Action(ItemForm, put_back, confirm=ask)} if may else {}
+
+
+@allow(CASHIERS | READERS)
+def receipt(request: SignedIn, number: int) -> HttpResponse:
+    entry = get_object_or_404(receipts.every(), sequence=number)
+    wallet = entry.transfer.entries.exclude(pk=entry.pk).get()
+    context = {"entry": entry, "wallet": wallet, "reference": receipts.reference(entry)}
+    return render(request, "console/cage/receipt.html", context)
 
 
 class Payouts(Listing):
@@ -127,7 +162,7 @@ class Receipts(Listing):
         only("player", "transfer__player"),
     )
     list_display = (
-        Column("Receipt", cashier.reference, "sequence", link=to("admin:receipt", "sequence")),
+        Column("Receipt", receipts.reference, "sequence", link=to("admin:receipt", "sequence")),
         Time("Time", "at"),
         Column("Kind", lambda entry: entry.transfer.get_kind_display()),
         Column("Player", "transfer.player"),
@@ -141,12 +176,12 @@ class Receipts(Listing):
 
     def rows(self, reader: User) -> QuerySet[Any]:
         """Filter by the account's id too, so that the database uses the index that sorts them."""
-        return cashier.receipts().filter(account=Account.objects.get(name=CAGE))
+        return receipts.every().filter(account=Account.objects.get(name=CAGE))
 
     def matches(self, term: Term) -> Iterator[Q]:
         # Excluding play saves a scan of every transfer.
         outside_play = Q() if term.span or term.number else Q(transfer__round_id=None)
         yield from (outside_play & each for each in super().matches(term))
         if found := re.fullmatch(r"([0-9]{1,15})/[0-9-]+", term.text):
-            numbered = cashier.receipts().filter(sequence=found[1])
-            yield Q(pk__in=[each.pk for each in numbered if cashier.reference(each) == term.text])
+            numbered = receipts.every().filter(sequence=found[1])
+            yield Q(pk__in=[each.pk for each in numbered if receipts.reference(each) == term.text])

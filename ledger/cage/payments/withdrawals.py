@@ -22,7 +22,7 @@ from ...core.refusals import Caution, Forbidden, Missing, Refusal, in_words
 from ...core.roles import Role
 from ...core.tables import tables
 from ...models import Method, Referral, StaffMessage, Transfer, User, Withdrawal
-from . import cash_alerts, causes, counter, totals
+from . import cash_alerts, causes, receipts, totals
 
 Status = Withdrawal.Status
 MOST_OPEN = 5
@@ -193,8 +193,8 @@ def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
             f"the payment of {describe(withdrawal)}",
             refusal="Another cashier must pay what you approved.",
         )
-    payment = counter.posting(cashier, player, kind, withdrawal.amount, key, withdrawal.reason)
-    withdrawal.transfer_id = counter.make(
+    payment = receipts.posting(cashier, player, kind, withdrawal.amount, key, withdrawal.reason)
+    withdrawal.transfer_id = receipts.issue(
         cashier,
         player,
         payment,
@@ -209,7 +209,7 @@ def pay(cashier: User, withdrawal_id: int, reference: str = "") -> Withdrawal:
 def record_lost_payment(cashier: User, withdrawal: Withdrawal, paid: Posting, method: str) -> None:
     """For one that a restored backup shows as open, although it has been paid since."""
     funding = _moving(withdrawal, Transfer.Kind.PUT_BACK, cashier)
-    withdrawal.transfer_id = counter.record(cashier, withdrawal.player, paid, method, "", funding)
+    withdrawal.transfer_id = receipts.record(cashier, withdrawal.player, paid, method, "", funding)
     _end(withdrawal, Status.PAID, cashier)
 
 

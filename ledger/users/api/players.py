@@ -6,25 +6,22 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from ...cage import new_accounts
 from ...cage.corrections import adjustments
 from ...cage.corrections.api import AdjustmentRow
-from ...cage.payments import cashier, unchecked, withdrawals
-from ...cage.payments.api import PAID_OR_WAITING, Receipt, paid_or_waiting
+from ...cage.payments import unchecked, withdrawals
 from ...controls import holds, restrictions
 from ...controls.api import RequestRow, accepted
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...core.tables import tables
-from ...models import Cause, Hold, Method, User
+from ...models import Cause, Hold, User
 from ...web.fields import (
-    Amount,
     Body,
-    Choice,
     Flag,
     Paging,
     Reason,
     Text,
     Whole,
-    optional_text,
     page_of,
 )
 from ...web.operations import Call, operation, page
@@ -37,13 +34,6 @@ class PlayerSearch(Paging):
 
 class NewPlayer(Body):
     name = Text(users.MAX_NAME)
-
-
-class Payment(Body):
-    amount = Amount()
-    method = Choice({way: way.capitalize() for way in Method.values}, default=Method.CASH.value)
-    reference = optional_text(100, hint="The card slip's or the bank's, if there is one.")
-    reason = optional_text(label="Note", hint="The player sees it.")
 
 
 class Suspension(Reason):
@@ -182,7 +172,7 @@ def open_account(call: Call) -> Any:
 
     With an Idempotency-Key, the same name and key again give the same account and password.
     """
-    player, password = cashier.open_account(call.user, call.data["name"], call.key)
+    player, password = new_accounts.open_account(call.user, call.data["name"], call.key)
     return {"id": player.pk, "password": password}
 
 
@@ -195,25 +185,6 @@ def reset_password(call: Call, player_id: int) -> Any:
     """
     outcome = resets.reset_password(call.user, users.find_player(player_id), **call.data)
     return {"id": player_id, "password": outcome} if isinstance(outcome, str) else accepted(outcome)
-
-
-@operation(CASHIERS, Payment, Receipt, keyed=True)
-def deposit(call: Call, player_id: int) -> Any:
-    """Take a deposit"""
-    player = users.find_player(player_id)
-    return Receipt(cashier.deposit(call.user, player, key=call.key, **call.data)).data
-
-
-@operation(CASHIERS, Payment, PAID_OR_WAITING, keyed=True, warns=True)
-def withdraw(call: Call, player_id: int) -> Any:
-    """Pay a withdrawal
-
-    A 202 means that nothing is to be paid yet: it was set aside for a supervisor.
-    """
-    player = users.find_player(player_id)
-    outcome = cashier.withdraw(call.user, player, key=call.key, **call.data)
-    call.warnings += withdrawals.cautions(player)
-    return paid_or_waiting(outcome)
 
 
 @operation(SUPERVISORS, Suspension, PlayerRow)

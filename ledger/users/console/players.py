@@ -3,42 +3,40 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 
 from ...books import accounts
+from ...cage import new_accounts
 from ...cage.corrections import adjustments
 from ...cage.corrections.console import adjusting
-from ...cage.payments import cashier, unchecked, withdrawals
 from ...cage.payments import console as payouts
+from ...cage.payments import unchecked, withdrawals
 from ...controls import approvals, holds, restrictions
 from ...controls.console import holds as hold_forms
 from ...core.days import Period
-from ...core.money import format_money
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...core.tables import tables
-from ...models import Cause, Entry, User, name_key
+from ...models import Cause, User, name_key
 from ...web.access import SignedIn, allow
 from ...web.columns import Column, Money
 from ...web.fields import Reason
-from ...web.forms import Action, DaysForm, KeyedForm, Question, form_for, movements, page_with_forms
+from ...web.forms import Action, DaysForm, KeyedForm, form_for, movements, page_with_forms
 from ...web.listing import Listing, one_of, to
 from ...web.searching import Term
 from .. import lockouts, resets, users
-from ..api.players import NewPlayer, Payment
+from ..api.players import NewPlayer
 from . import people
 
 _HELD = Q(pk__in=holds.standing().values("player"))
 NameForm = form_for(NewPlayer, KeyedForm)
-PaymentForm = form_for(Payment, KeyedForm)
 
 
 @allow(CASHIERS)
 def open_account(request: SignedIn) -> HttpResponse:
     def create(name: str, key: str) -> dict[str, Any]:
-        made, password = cashier.open_account(request.user, name, key)
+        made, password = new_accounts.open_account(request.user, name, key)
         return {"player": made, "password": password}
 
     return page_with_forms(
@@ -49,23 +47,6 @@ def open_account(request: SignedIn) -> HttpResponse:
 def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
     staff = request.user
 
-    def paying(pay: Any) -> Any:
-        def do(**sent: Any) -> HttpResponse:
-            again = cashier.made_with(staff, sent["key"])
-            made = pay(staff, person, **sent)
-            if again and isinstance(made, Entry):
-                messages.success(request, "This had already gone through. It was not made twice.")
-            return payouts.show_outcome(request, made)
-
-        return do
-
-    def query_withdrawal(amount: int, key: str, **_: Any) -> Question | None:
-        warned = withdrawals.cautions(person, amount)
-        if not warned or amount > person.balance or cashier.made_with(staff, key):
-            return None
-        text = f"Pay {format_money(amount)} to {person}"
-        return payouts.question_before_paying(text, "Pay it all the same", warned)
-
     def reset(reason: str) -> str | dict[str, Any]:
         if isinstance(outcome := resets.reset_password(staff, person, reason), str):
             return {"password": outcome, "resets": resets.unfinished(person)}
@@ -73,8 +54,7 @@ def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
         return f"{sent} Once it is approved, reset the password again."
 
     return {
-        "deposit": Action(PaymentForm, paying(cashier.deposit)),
-        "withdraw": Action(PaymentForm, paying(cashier.withdraw), confirm=query_withdrawal),
+        **payouts.at_the_desk(request, person),
         **payouts.paying(request),
         "adjust": adjusting(staff, person),
         "reset": Action(Reason, reset),
@@ -124,14 +104,6 @@ def statement(request: SignedIn, player_id: int) -> HttpResponse:
     context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
     context |= {"player": person, **movements(request, entries)}
     return render(request, "console/cage/statement.html", context)
-
-
-@allow(CASHIERS | READERS)
-def receipt(request: SignedIn, number: int) -> HttpResponse:
-    entry = get_object_or_404(cashier.receipts(), sequence=number)
-    wallet = entry.transfer.entries.exclude(pk=entry.pk).get()
-    context = {"entry": entry, "wallet": wallet, "reference": cashier.reference(entry)}
-    return render(request, "console/cage/receipt.html", context)
 
 
 class Players(Listing):

@@ -250,7 +250,7 @@ def test_a_replaced_four_has_the_up_cards_behind_it_read_again_and_all_stays_on_
     )
     assert (line["deck"], replay(line).result) == ("Ks Qs 4d 8d 7d", line["result"])
     forgeries = {
-        "did not hold": (5, {"card": "Ks"}),
+        "was not in the deck": (5, {"card": "Ks"}),
         "no second person": (4, {"approved_by": None}),
         "not the cards that were read": (7, {"card": "7c"}),
         "out of its turn": (6, {"position": 1}),

@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from games.audit.seals import verify_house
-from ledger.cage.payments import cashier
+from ledger.cage import new_accounts
 from ledger.core.refusals import Refusal
 from ledger.operators import setup
 from tests.support.cast import PASSWORD, Scene, user, wallet
@@ -17,7 +17,7 @@ def _play_chips(sqlite, settings):
 
 def test_a_new_player_gets_starting_chips_and_plays():
     Client().post("/sign-up/", {"username": "ada", "password": PASSWORD, "again": PASSWORD})
-    cashier.open_account(user("cashier"), "bo")
+    new_accounts.open_account(user("cashier"), "bo")
     assert (wallet("ada"), wallet("bo")) == (20_000, 20_000)
     assert Scene(players=["ada"]).play()["status"] == "finished"
     verify_house()

@@ -140,7 +140,8 @@ def test_a_lost_authenticator_outlasts_a_cashiers_reset_but_not_a_supervisors(ap
     client = browser(password=password)
     assert client.get("/account/password/").url.startswith("/sign-in/code/")
     line = f"POST players/{user('player1').pk}/authenticator/reset/"
-    assert api("supervisor", line, {"reason": "Seen in person"}).status_code == 204
+    asked = api("supervisor", line, {"reason": "Seen in person"}).json()
+    api("supervisor2", f"POST requests/reset/{asked['id']}/decision/", {"approve": True})
     assert LogLine.objects.get(action="reset_authenticator").reason == "Seen in person"
     assert client.get("/account/password/").url.startswith("/sign-in/?")
     assert browser(password=password).get("/account/password/").status_code == 200

@@ -17,7 +17,7 @@ from games.audit.reports import revenue
 from games.audit.seals import verify_house
 from ledger import books
 from ledger.cage.drawers import shifts
-from ledger.cage.payments import cashier, withdrawals
+from ledger.cage.payments import cashier, receipts, withdrawals
 from ledger.controls import holds
 from ledger.core.days import Period, Span, calendar
 from ledger.core.refusals import Refusal
@@ -78,7 +78,7 @@ def confirm(page, acme=None):
 def enter(page, receipt, **changes):
     made = receipt.transfer
     typed = {
-        "number": cashier.reference(receipt),
+        "number": receipts.reference(receipt),
         "kind": made.kind,
         "player": made.player.username,
     }
@@ -212,7 +212,7 @@ def test_no_withdrawal_is_paid_twice_and_no_deposit_is_lost(either_database, bac
     request = withdrawals.ask(user("player1"), 30_000, key())
     scene = Scene(players=["player3"], stack=FUNDS, max_buy_in=FUNDS)
     restored = back_up()
-    paid = cashier.outcome(withdrawals.pay(user("cashier"), request.pk))
+    paid = receipts.outcome(withdrawals.pay(user("cashier"), request.pk))
     scene.leave("player3")
     lost = [paid, cast.deposit("player2", 50_000), withdraw("player2", 120_000)]
     lost.append(withdraw("player3", FUNDS))
