@@ -11,7 +11,7 @@ from ledger.operators import players
 from ledger.restores import archiving
 
 from .audit import daily, exports
-from .cards.dealing import reading
+from .cards import dealing
 from .integrity import traces, watch
 from .lobby import private
 from .models import Outage, Table
@@ -65,7 +65,7 @@ def run_checks() -> None:
         oversight.alert("long_pause", f"table:{table.pk}", message, table_id=table.pk)
     dealers.review()
     private.close_empty(clock.now())
-    reading.alert_stalled_deals(clock.now())
+    dealing.alert_stalled_deals(clock.now())
     watch.alert_if_behind(clock.now())
     archiving.raise_alerts()
 

@@ -16,8 +16,7 @@ from ledger.web.operations import Call, list_operation, operation
 from ..models import Replacement, Shoe, Source
 from ..tables.api import shapes
 from ..tables.engine.view import Views, current_views
-from . import codes, shoes
-from .dealing import reading, replacing
+from . import codes, dealing, shoes
 
 
 class ShoeToken(BearerToken):
@@ -95,7 +94,7 @@ def _caller(call: Call, table_id: int) -> User | None:
     return None
 
 
-def _read(call: Call, table_id: int) -> reading.Read:
+def _read(call: Call, table_id: int) -> dealing.Read:
     data, dealer = call.data, _caller(call, table_id)
     if ("card" in data) == ("code" in data):
         raise Invalid("invalid", "Send either `card` or `code`.")
@@ -103,7 +102,7 @@ def _read(call: Call, table_id: int) -> reading.Read:
         card, source = codes.identify(data["code"])
     else:
         card, source = codes.named_card(data["card"]), Source.TYPED
-    return reading.Read(
+    return dealing.Read(
         data["round"], data["position"], card, source if dealer else Source.SHOE, dealer
     )
 
@@ -134,7 +133,7 @@ def deal_card(call: Call, table_id: int) -> Any:
     it too, and is answered as by `GET`.
     """
     read = _read(call, table_id)
-    views = reading.deal_card(table_id, read)
+    views = dealing.deal_card(table_id, read)
     return views.json_for(read.dealer.pk) if read.dealer else _wanted(views)
 
 
@@ -142,14 +141,16 @@ def deal_card(call: Call, table_id: int) -> Any:
 def burn_card(call: Call, table_id: int) -> Any:
     """Take an exposed or dropped card out of the round. `position` is that of the next card"""
     read = _read(call, table_id)
-    views = reading.burn_card(table_id, read, call.data["reason"], call.data["exposed"])
+    views = dealing.burn_card(table_id, read, call.data["reason"], call.data["exposed"])
     return views.json_for(call.user.pk)
 
 
 @operation(DEALERS, CardChange, ReplacementRow)
 def ask_replacement(call: Call, table_id: int) -> Any:
     """Ask to replace a wrong card. It pauses the table until a supervisor decides"""
-    return ReplacementRow(replacing.ask(table_id, _read(call, table_id), call.data["reason"])).data
+    return ReplacementRow(
+        dealing.ask_replacement(table_id, _read(call, table_id), call.data["reason"])
+    ).data
 
 
 @list_operation(DEALERS | READERS, ReplacementRow)

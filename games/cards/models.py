@@ -2,8 +2,7 @@ from django.db import models
 
 from ledger.models import Request, User
 
-from ..tables.models.rounds import Round, Vaulted
-from ..tables.models.tables import Table
+from ..tables.models import Round, Table, Vaulted
 
 
 class Source(models.TextChoices):
@@ -37,7 +36,7 @@ class Replacement(Request):
     """A dealer's request to replace a wrong card. The new card is stored only encrypted, and
     becomes a `CardRead` if the request is approved."""
 
-    handled_by = "games.cards.dealing.replacing.ReplacementApproval"
+    handled_by = "games.cards.dealing.ReplacementApproval"
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="replacements")
     position = models.PositiveSmallIntegerField()

@@ -8,8 +8,7 @@ from ledger.core.roles import DEALERS
 from ledger.web.fields import MAX_ID, Body, Whole
 from ledger.web.operations import Call, operation, route
 
-from ..cards import real
-from ..cards.dealing import reading
+from ..cards import dealing, real
 from ..models import Round, Source
 from ..rules.fairness import by_hand
 from ..tables.api import shapes
@@ -32,8 +31,8 @@ def draw_practice_card(call: Call, table_id: int) -> Any:
     left = list(by_hand.cards_left(named.rules.deck(len(named.seats)), reads).elements())
     if position < len(by_hand.dealt_cards(reads)) or not left:
         return current_views(table_id).json_for(call.user.pk)
-    read = reading.Read(round_id, position, choice(left), Source.PRACTICE, call.user)
-    return reading.deal_card(table_id, read).json_for(call.user.pk)
+    read = dealing.Read(round_id, position, choice(left), Source.PRACTICE, call.user)
+    return dealing.deal_card(table_id, read).json_for(call.user.pk)
 
 
 urlpatterns = [route("tables/<id:table_id>/practice-card/", post=draw_practice_card)]

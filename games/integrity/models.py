@@ -5,8 +5,7 @@ from django.db.models import F, Q
 
 from ledger.models import Alert, AppendOnly, User
 
-from ..tables.models.rounds import Round
-from ..tables.models.tables import Table
+from ..tables.models import Round, Table
 
 
 class Watch(models.Model):

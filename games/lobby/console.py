@@ -15,8 +15,7 @@ from ledger.web.listing import Listing, only, to
 
 from ..models import ChatMessage, Table
 from . import bars, policy, private
-from .api.lobby import Barring
-from .api.private import PolicyChange
+from .api import Barring, PolicyChange
 
 
 class OnlyEdited(EditForm):

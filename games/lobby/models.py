@@ -5,7 +5,7 @@ from django.db import models
 from ledger.core.db.encryption import Decrypted
 from ledger.models import AppendOnly, User
 
-from ..tables.models.tables import Table
+from ..tables.models import Table
 
 
 class PrivatePolicy(models.Model):

@@ -3,7 +3,7 @@ from ledger.web.operations import route
 from ..audit.api import books, reports
 from ..cards import api as cards
 from ..integrity import api as cases
-from ..lobby.api import chat, lobby, private
+from ..lobby import api as lobby
 from ..tables.api import dealing, play, rounds
 
 urlpatterns = [
@@ -28,25 +28,23 @@ urlpatterns = [
     route("tables/<id:table_id>/decks/<id:number>/", get=rounds.get_deck),
     route("tables/", get=play.list_tables, post=dealing.create_table),
     route("lobby/", get=lobby.get_lobby),
-    route("tables/<id:table_id>/chat/", get=chat.get_chat, post=chat.write_message),
-    route("tables/<id:table_id>/chat/<id:message_id>/report/", post=chat.report_message),
+    route("tables/<id:table_id>/chat/", get=lobby.get_chat, post=lobby.write_message),
+    route("tables/<id:table_id>/chat/<id:message_id>/report/", post=lobby.report_message),
     route("tables/<id:table_id>/wait/", post=lobby.wait_for_seat),
     route("tables/<id:table_id>/bars/", get=lobby.list_bars, post=lobby.bar_player),
-    route(
-        "tables/<id:table_id>/hosting/", get=private.get_hosting, patch=private.change_private_table
-    ),
-    route("tables/<id:table_id>/hosting/remove/", post=private.remove_guest),
-    route("tables/<id:table_id>/hosting/invitation/", post=private.renew_invitation),
-    route("tables/<id:table_id>/hosting/close/", post=private.close_private_table),
-    route("private-tables/", post=private.open_private_table),
-    route("private-tables/join/", post=private.accept_invitation),
+    route("tables/<id:table_id>/hosting/", get=lobby.get_hosting, patch=lobby.change_private_table),
+    route("tables/<id:table_id>/hosting/remove/", post=lobby.remove_guest),
+    route("tables/<id:table_id>/hosting/invitation/", post=lobby.renew_invitation),
+    route("tables/<id:table_id>/hosting/close/", post=lobby.close_private_table),
+    route("private-tables/", post=lobby.open_private_table),
+    route("private-tables/join/", post=lobby.accept_invitation),
     route(
         "private-tables/policy/",
-        get=private.get_private_policy,
-        patch=private.change_private_policy,
+        get=lobby.get_private_policy,
+        patch=lobby.change_private_policy,
     ),
-    route("chat/", get=chat.list_messages),
-    route("me/mutes/", post=chat.mute_player),
+    route("chat/", get=lobby.list_messages),
+    route("me/mutes/", post=lobby.mute_player),
     route("games/", get=play.list_games),
     route("odds/", post=dealing.get_odds),
     route("rounds/<id:round_id>/proof/", get=rounds.get_proof, name="proof"),

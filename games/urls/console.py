@@ -5,10 +5,10 @@ from ledger.web.listing import listing_routes
 from .. import queue
 from ..audit.console import books, reports
 from ..cards import console as readers
-from ..integrity.console import cases
+from ..integrity import console as cases
 from ..lobby import console as lobby
 from ..restores import console as restores
-from ..tables.console import floor, lists, tables
+from ..tables.console import lists, tables
 
 urlpatterns = [
     path("", tables.home, name="index"),
@@ -19,7 +19,7 @@ urlpatterns = [
     path("tables/<id:table_id>/bars/", lobby.table_bars, name="bars"),
     path("private-tables/", lobby.private_tables, name="private-tables"),
     path("shift/", tables.shift, name="shift"),
-    path("floor/", floor.floor, name="floor"),
+    path("floor/", tables.floor, name="floor"),
     path("queue/", queue.queue, name="queue"),
     path("cases/<id:case_id>/", cases.review, name="case"),
     path("reports/", reports.revenue_report, name="revenue"),

@@ -5,12 +5,12 @@ from itertools import combinations
 from statistics import median_low
 
 from . import pace
+from .explanation import THRESHOLD, Suspicion, tell
 from .finding import Finding
 from .keys import Json, Sums, key_of, players_of
 from .runs import share
 from .signs import CARD_SHARING, DUMPING, KINDS, SOFT_PLAY, SQUEEZING
 from .sums import WARM, luck
-from .telling import THRESHOLD, Suspicion, tell
 
 # What a shared address or device adds. The play must supply the rest of the threshold.
 LINK = 2.5

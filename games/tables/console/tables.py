@@ -8,6 +8,7 @@ from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
+from django.db.models import Count, Sum
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import capfirst
@@ -18,21 +19,23 @@ from ledger.controls.restrictions import STOPPED_BY, Activity
 from ledger.core import clock
 from ledger.core.days import Period
 from ledger.core.refusals import Invalid, Refusal
-from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, Role
-from ledger.models import Alert, House, Request, User
+from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, SUPERVISORS, Role
+from ledger.models import Account, Alert, House, Request, User
 from ledger.users.staff import holding
 from ledger.web.access import SignedIn, allow
 from ledger.web.editing import EditForm, editing
+from ledger.web.fields import Reason
 from ledger.web.forms import Action, DaysForm, Form, Question, form_field, page_with_forms
 from ledger.web.reports import wants_workbook, workbook
 
+from ... import queue
 from ...audit.reports import revenue, sections
 from ...cards import shoes
-from ...models import Replacement, Table, VoidRequest
+from ...models import Replacement, Seat, Table, VoidRequest
 from ...rules.fairness.proof import deal_rules
 from ...rules.registry import GAMES
 from ..api.dealing import NewTable
-from ..engine import view
+from ..engine import outages, view
 from ..staff import dealer_actions, setup
 from ..terms_form import TermsForm
 from ..video import with_stream
@@ -242,3 +245,46 @@ def _about(request: Request) -> tuple[str, str]:
         asked = f"{request.asked_by} asked for {approvals.describe(request)}: “{request.reason}”."
         return "", f"{asked} A supervisor must now approve it. Play goes on unless it is paused."
     return "good" if request.is_approved else "bad", capfirst(approvals.outcome(request))
+
+
+@allow(SUPERVISORS)
+def floor(request: SignedIn) -> HttpResponse:
+    now, this_house = clock.now(), house.current()
+    running = Table.objects.filter(status__in=(Table.Status.OPEN, Table.Status.PAUSED))
+    seated = dict(Seat.objects.filter(left_at=None).values_list("table").annotate(Count("pk")))
+    chips = Account.objects.filter(kind__in=("seat", "wagers"), table_id__in=running.values("pk"))
+    in_play = dict(chips.values_list("table_id").annotate(Sum("balance")))
+    rows: list[dict[str, Any]] = [
+        {
+            "table": table,
+            "players": seated.get(table.pk, 0),
+            "in_play": int(in_play.get(table.pk, 0)),
+            "late": max(now - (table.due_at or now), timedelta()).total_seconds(),
+        }
+        for table in running.select_related("dealer").order_by("pk")
+    ]
+
+    def switch(stopped: bool, done: str) -> Action:
+        def do(reason: str) -> str:
+            if this_house.gaming_stopped == stopped:
+                raise Refusal("already_decided", f"Somebody had already {done}.")
+            dealer_actions.set_gaming_stopped(request.user, stopped, reason)
+            return f"You {done}."
+
+        return Action(Reason, do)
+
+    swept_at = outages.last_sweep()
+    context = {
+        "rows": rows,
+        "in_play": sum(row["in_play"] for row in rows),
+        "players": sum(seated.values()),
+        "clocks_alive": swept_at and now - swept_at < outages.SWEEP_MISSED,
+        "stopped": this_house.gaming_stopped,
+        "stop": this_house,
+        "waiting": queue.count(),
+    }
+    actions = {
+        "stop": switch(True, "stopped all gaming"),
+        "restart": switch(False, "started gaming again"),
+    }
+    return page_with_forms(request, "console/tables/floor.html", actions, context)

@@ -6,8 +6,7 @@ import pytest
 from django.apps import apps
 from django.core.cache import cache
 
-from games.cards import codes, shoes
-from games.cards.dealing import reading
+from games.cards import codes, dealing, shoes
 from games.models import Source, Table
 from games.rules.engine.cards import PACK
 from ledger.models import Alert, House, LogLine
@@ -51,8 +50,8 @@ def test_no_route_takes_a_typed_face_down_card_or_answers_a_guess_at_one(studio)
 
 def test_guesses_made_by_typing_face_up_cards_run_out(studio):
     read(studio, "Ks", "Qs")
-    answers = [code_of(studio.send(card="Ks"))[1] for _ in range(reading.MOST_GUESSES + 1)]
-    assert answers == ["card_not_in_deck"] * reading.MOST_GUESSES + ["reader_needed"]
+    answers = [code_of(studio.send(card="Ks"))[1] for _ in range(dealing.MOST_GUESSES + 1)]
+    assert answers == ["card_not_in_deck"] * dealing.MOST_GUESSES + ["reader_needed"]
     assert code_of(studio.send(card="Kd")) == REFUSED
     read(studio, "Kd")
 
@@ -61,7 +60,7 @@ def test_guesses_made_by_typing_exposed_burns_run_out(studio):
     read(studio, "Ks", "Qs")
     guesses = ("Ah", "Ad", "Ac", "As", "Kh", "Kd", "Ks")
     answers = [studio.send("burn/", card=card, reason="Seen", exposed=True) for card in guesses]
-    assert [answer.status_code for answer in answers] == [200] * reading.MOST_GUESSES + [403, 403]
+    assert [answer.status_code for answer in answers] == [200] * dealing.MOST_GUESSES + [403, 403]
     assert Alert.objects.get().kind == "misreads"
     read(studio, "Kd")
 
@@ -134,10 +133,10 @@ def test_no_round_starts_at_a_table_that_lacks_a_reader(api, clock, signed_in):
     assert "this table has none" in pages.words(
         signed_in("dealer").get(f"/admin/tables/{scene.id}/")
     )
-    reading.alert_stalled_deals(clock.now)
+    dealing.alert_stalled_deals(clock.now)
     assert (scene.round, "this table has none" in Alert.objects.get().message) == (None, True)
     shoes.issue(user("supervisor"), scene.id, "Shoe")
-    reading.alert_stalled_deals(clock.now)
+    dealing.alert_stalled_deals(clock.now)
     assert Alert.objects.get().resolved_at
     clock.pass_(60)
     assert scene.round["next_card"]

@@ -13,7 +13,7 @@ from games.audit.pack.check_rounds import check_round
 from games.audit.pack.format import round_mark
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
-from games.cards.dealing import reading
+from games.cards import dealing
 from games.models import Replacement, Round, Table, VoidRequest
 from games.rules.record import replay
 from games.rules.registry import game_under
@@ -162,10 +162,10 @@ def test_a_dealer_who_stops_raises_an_alert_and_times_nobody_out(api, clock):
     studio.act("pause")
     studio.act("resume")
     clock.pass_(600)
-    reading.alert_stalled_deals(clock.now)
+    dealing.alert_stalled_deals(clock.now)
     assert (Alert.objects.get().kind, studio.round["next_card"]["position"]) == ("stalled", 2)
     studio.feed("Kd Qd")
-    reading.alert_stalled_deals(clock.now)
+    dealing.alert_stalled_deals(clock.now)
     assert Alert.objects.get().resolved_at
     assert Table.objects.get().deadline == timezone.now() + timedelta(seconds=25)
 

@@ -11,8 +11,7 @@ import redis
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection
 
-from games.cards import decks, vault
-from games.cards.dealing import reading, replacing
+from games.cards import dealing, decks, vault
 from games.models import CardRead, Deck, Round, Source, Step, Table
 from games.rules.engine.cards import JOKER, PACK
 from games.rules.record import replay
@@ -35,12 +34,12 @@ CARD = "|".join([*PACK, JOKER])
 def read(scene, card, position=None):
     shown = scene.round
     position = shown["next_card"]["position"] if position is None else position
-    return reading.Read(shown["id"], position, card, Source.TYPED, user("dealer"))
+    return dealing.Read(shown["id"], position, card, Source.TYPED, user("dealer"))
 
 
 def deal_by_hand(scene, cards):
     while scene.round["next_card"]:
-        reading.deal_card(scene.id, read(scene, next(cards)))
+        dealing.deal_card(scene.id, read(scene, next(cards)))
 
 
 def asian_stud_with_one_raise():
@@ -85,9 +84,9 @@ def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(
         real, pack = typed_table("omaha", PLAYERS), iter(sorted(PACK))
         Table.objects.filter(pk=real.id).update(button=1)
         real.act("deal")
-        reading.burn_card(real.id, read(real, next(pack)), "dropped", exposed=False)
+        dealing.burn_card(real.id, read(real, next(pack)), "dropped", exposed=False)
         deal_by_hand(real, pack)
-        replacing.ask(real.id, read(real, next(pack), position=11), "misread")
+        dealing.ask_replacement(real.id, read(real, next(pack), position=11), "misread")
         heard = [m["data"] for m in iter(lambda: tap.get_message(timeout=0.2), None)][1:]
 
     def dump():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from games.lobby.pages.private import HostsForm
+from games.lobby.pages import HostsForm
 from ledger import names
 from ledger.users.pages.sign_in import SignUpForm
 from ledger.web import fields

@@ -1,14 +1,17 @@
+import json
+from typing import Any
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 
 from ledger.core.languages import mark
 from ledger.core.money import MAX_AMOUNT
-from ledger.models import User
+from ledger.models import AppendOnly, Request, User
 
-from ...rules.engine.game import Game
-from ...rules.unloadable import stored_game
-from ..video import validate_stream_url
+from ..rules.engine.game import Game
+from ..rules.unloadable import stored_game
+from .video import validate_stream_url
 
 _TURN = [MinValueValidator(3), MaxValueValidator(600)]
 _MONEY = [MinValueValidator(1), MaxValueValidator(MAX_AMOUNT)]
@@ -201,3 +204,185 @@ class Outage(models.Model):
 def table_name(column: str) -> models.Subquery:
     """For a query over the ledger's rows, which know a table only by its id."""
     return models.Subquery(Table.objects.filter(pk=models.OuterRef(column)).values("name"))
+
+
+class Vaulted(AppendOnly):
+    """Until its round ends, its secrets are in `hidden`, encrypted by `games.cards.vault`. They are
+    then written to their own columns, which is the one change that the row allows."""
+
+    frozen_when = "OLD.hidden IS NULL OR NEW.hidden IS NOT NULL"
+
+    hidden = models.BinaryField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Deck(Vaulted):
+    """A sealed deck, made before its round. Only `games.cards.decks` reads its secrets."""
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="+", db_index=False)
+    number = models.BigIntegerField()
+    sealed_at = models.DateTimeField()
+    # Public: 32 bytes for each card.
+    hashes = models.BinaryField()
+    # Secret: each card with its set, as in `As1 Kd2`, and its salt.
+    cards = models.TextField()
+    salts = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["table", "number"], name="one_deck_a_round")]
+
+
+class Round(AppendOnly):
+    class Status(models.TextChoices):
+        LIVE = "live"
+        FINISHED = "finished"
+        VOID = "void"
+        # Its deck was sealed, but the table closed first.
+        UNPLAYED = "unplayed"
+
+    frozen_when = "OLD.ended_at IS NOT NULL"
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="rounds", db_index=False)
+    # Counts the table's rounds, and names the round's deck.
+    number = models.BigIntegerField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.LIVE)
+    game = models.CharField(max_length=30)
+    game_version = models.PositiveSmallIntegerField()
+    terms = models.JSONField()
+    # Seconds for each kind of prompt.
+    clocks = models.JSONField(default=dict)
+    # Each has `seat`, `stack`, `player` (an id), `name` and any blind that it `posts`.
+    seats = models.JSONField(default=list)
+    button = models.PositiveSmallIntegerField(null=True)
+    # The cards that chose a table's first button, each with its seat.
+    draw = models.JSONField(null=True)
+    commitment = models.CharField(max_length=64)
+    # By seat number.
+    cuts = models.JSONField(default=dict)
+    # The sealed cards that are out of play, opened.
+    set_aside = models.JSONField(default=list)
+    # With real cards there is no commitment. These hold the card that the round waits for, and
+    # what players were told of burned and replaced ones.
+    deck = models.CharField(max_length=10, choices=Table.DeckKind, default=Table.DeckKind.SEALED)
+    next_card = models.JSONField(null=True)
+    notes = models.JSONField(null=True)
+    dealer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    started_at = models.DateTimeField()
+    # The time of its last transfers, so that a round and its revenue fall on one day.
+    ended_at = models.DateTimeField(null=True, db_index=True)
+    house = models.BigIntegerField("house result", default=0, db_index=True)
+    commission = models.BigIntegerField(default=0, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["table", "number"], name="one_round_per_number"),
+            models.UniqueConstraint(
+                fields=["table"], condition=Q(ended_at=None), name="one_live_round"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Round {self.pk}"
+
+    @property
+    def rules(self) -> Game:
+        return stored_game(self.game, self.terms)
+
+    @property
+    def by_hand(self) -> bool:
+        return self.deck == Table.DeckKind.REAL
+
+    @property
+    def stacks(self) -> dict[int, int]:
+        return {seat["seat"]: seat["stack"] for seat in self.seats}
+
+    @property
+    def players(self) -> dict[int, int]:
+        """Player ids by seat number."""
+        return {seat["seat"]: seat["player"] for seat in self.seats}
+
+    @property
+    def void_reason(self) -> str | None:
+        if self.status != Round.Status.VOID:
+            return None
+        approved = self.void_requests.filter(status=VoidRequest.Status.APPROVED)
+        return approved.values_list("reason", flat=True).first()
+
+    def seat_of(self, player_id: int | None) -> int | None:
+        return next((seat["seat"] for seat in self.seats if seat["player"] == player_id), None)
+
+
+class JSONText(models.JSONField):
+    """PostgreSQL's `json`, which it hands back as it came. `jsonb` is rebuilt on every read."""
+
+    def db_type(self, connection: Any) -> str:
+        return "json" if connection.vendor == "postgresql" else "text"
+
+    def from_db_value(self, value: Any, *context: Any) -> Any:
+        return json.loads(value) if isinstance(value, str) else value
+
+
+class Step(Vaulted):
+    """A move and the events that followed from it. A round's first step has only events."""
+
+    class By(models.TextChoices):
+        PLAYER = "player"
+        CLOCK = "clock"
+        DEALER = "dealer"
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="steps", db_index=False)
+    number = models.PositiveIntegerField()
+    prompt = models.PositiveIntegerField(null=True)
+    move = models.JSONField(null=True)
+    by = models.CharField(max_length=10, choices=By)
+    # Pairs of a public part, and a part for the round's player in the event's seat.
+    events = JSONText()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["round", "number"], name="one_step_per_number"),
+            models.UniqueConstraint(fields=["round", "prompt"], name="one_answer_per_prompt"),
+        ]
+
+
+class Wager(AppendOnly):
+    """What one player staked and won in one round, written as it ends."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="wagers")
+    player = models.ForeignKey(User, models.PROTECT, related_name="wagers", db_index=False)
+    seat = models.PositiveSmallIntegerField()
+    ended_at = models.DateTimeField(db_index=True)
+    ante = models.BigIntegerField()
+    # Bets, calls, raises and matches.
+    bets = models.BigIntegerField()
+    bonus = models.BigIntegerField()
+    returned = models.BigIntegerField()
+    gross_win = models.BigIntegerField()
+    # The part of the gross win that the bonus bet brought.
+    bonus_win = models.BigIntegerField()
+    commission = models.BigIntegerField()
+    net = models.BigIntegerField()
+    outcome = models.CharField(max_length=10)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["player", "ended_at"], name="wagers_by_player"),
+            # For the console's search.
+            models.Index(fields=["ante"], name="wagers_by_ante"),
+            models.Index(fields=["gross_win"], name="wagers_by_win"),
+            models.Index(fields=["net"], name="wagers_by_net"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["player", "round"], name="one_wager_a_round")
+        ]
+
+
+class VoidRequest(Request):
+    handled_by = "games.tables.staff.voids.VoidApproval"
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="void_requests")
+    # Null for a void from the command line.
+    asked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # type: ignore[assignment]

@@ -1,1 +1,0 @@
-"""Dealing real cards at a table."""
