@@ -37,7 +37,7 @@ def test_the_queue_stays_true_and_moves_nothing_under_the_pointer(visit):
         "Odd",
     )
     expect(slow.locator("#queue")).to_contain_text("No longer waiting")
-    expect(slow.locator("#queue > :last-child")).to_contain_text("Round 1 at Test")
+    expect(slow.locator("#queue > :last-child")).to_contain_text("round 1 at Test")
     assert large.bounding_box() == place
     expect(large.get_by_label("Reason")).to_be_focused()
     slow.mouse.click(under["x"] + 9, under["y"] + 9)
@@ -103,7 +103,7 @@ def test_two_dealers_and_a_supervisor_share_a_table(visit, console_errors):
     supervisor.get_by_label("Reason").fill("Exposed card")
     confirm(supervisor, "Round 1 at Test")
     holds.suspend(user("supervisor"), user("player2"), "Enquiry")
-    expect(dealer.locator("#notices")).to_contain_text("supervisor asked to void round 1")
+    expect(dealer.locator("#notices")).to_contain_text("supervisor asked for the void of round 1")
     expect(dealer.locator("#notices")).to_contain_text(
         "player2 leaves when this round ends: suspended"
     )
