@@ -174,7 +174,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "ledger.users.pages.news.for_templates",
+                "ledger.users.pages.account.news_for_templates",
                 "ledger.web.visits.for_templates",
                 "ledger.controls.console.approvals.tell_answers",
             ],
@@ -242,13 +242,13 @@ AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 _RATE = env.number("CASINO_REQUESTS_PER_SECOND", 50, least=1)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "ledger.web.authentication.BearerToken",
+        "ledger.web.drf.BearerToken",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PARSER_CLASSES": ["ledger.web.parsing.StrictJSON"],
+    "DEFAULT_PARSER_CLASSES": ["ledger.web.drf.StrictJSON"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "ledger.web.parsing.AnyAccept",
-    "DEFAULT_THROTTLE_CLASSES": ["ledger.web.authentication.Throttle"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "ledger.web.drf.AnyAccept",
+    "DEFAULT_THROTTLE_CLASSES": ["ledger.web.drf.Throttle"],
     "DEFAULT_THROTTLE_RATES": {"user": f"{_RATE}/second"},
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "casino.errors.api_error",

@@ -27,7 +27,7 @@ from games.tables.engine import locking, outages, recent
 from ledger.core import money
 from ledger.operators import wallet
 from ledger.restores import detection
-from ledger.users import tokens
+from ledger.users import sessions
 
 from .support import caching, cast, servers
 from .support.time import set_time
@@ -245,7 +245,7 @@ def api():
 
     def call(name, line, body=None, key=None):
         if name and name not in secrets:
-            secrets[name] = tokens.issue(cast.user(name), "test")[1]
+            secrets[name] = sessions.issue_token(cast.user(name), "test")[1]
         method, path = line.split()
         headers = {"Authorization": f"Bearer {secrets[name]}"} if name else {}
         headers |= {"Idempotency-Key": key} if key else {}

@@ -12,7 +12,7 @@ from django.core.exceptions import PermissionDenied
 from ledger.core import clock
 from ledger.core.db import sql
 from ledger.models import User
-from ledger.users import callers
+from ledger.users import sessions
 from ledger.users.sessions import stored_key
 
 from . import lockouts
@@ -71,4 +71,4 @@ class Passwords(ModelBackend):
         return super().authenticate(request, *args, **credentials)
 
     def get_user(self, user_id: int) -> User | None:
-        return callers.by_id(user_id)
+        return sessions.user_by_id(user_id)

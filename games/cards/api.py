@@ -9,7 +9,7 @@ from ledger.controls import approvals
 from ledger.core.refusals import Forbidden, Invalid
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.models import User
-from ledger.web.authentication import BearerToken, BearerTokenScheme
+from ledger.web.drf import BearerToken, BearerTokenScheme
 from ledger.web.fields import Body, Decision, Flag, Id, Reason, Text, Whole, shape
 from ledger.web.operations import Call, list_operation, operation
 

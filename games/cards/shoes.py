@@ -8,7 +8,7 @@ from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.models import get_or_missing
 from ledger.models import User
-from ledger.users.tokens import digest
+from ledger.users.sessions import digest
 
 from ..models import Shoe, Table
 from . import codes

@@ -14,8 +14,8 @@ from ledger.core.refusals import Refusal
 from ledger.core.roles import Role
 from ledger.models import House, Policy, User
 from ledger.users import identities, users
-from ledger.users.signing_up import Sample
 from ledger.users.staff import create_staff
+from ledger.users.users import Sample
 
 from ..models import PrivatePolicy, Table
 from ..rules.registry import GAMES

@@ -22,8 +22,7 @@ from ledger.models import LogLine, User
 from ledger.web.access import SignedIn, allow
 from ledger.web.columns import Column, Time
 from ledger.web.forms import Action, Form, Question, form_for, page_with_forms
-from ledger.web.listing import Listing, one_of, only, to
-from ledger.web.searching import Term
+from ledger.web.listing import Listing, Term, one_of, only, to
 
 from ..audit.console import charts
 from ..models import Case, Round, Suspect

@@ -9,8 +9,7 @@ from ledger.core.refusals import Refusal
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.web.access import SignedIn, allow
 from ledger.web.columns import Column, Time, Who
-from ledger.web.editing import EditForm
-from ledger.web.forms import Action, Question, form_for, page_with_forms
+from ledger.web.forms import Action, EditForm, Question, form_for, page_with_forms
 from ledger.web.listing import Listing, only, to
 
 from ..models import ChatMessage, Table

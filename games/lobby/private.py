@@ -17,7 +17,7 @@ from ledger.core import clock
 from ledger.core.languages import say
 from ledger.core.refusals import Invalid, Refusal
 from ledger.models import User
-from ledger.users import tokens
+from ledger.users import sessions
 
 from ..cards import decks
 from ..models import Guest, Invitation, PrivatePolicy, Seat, Table
@@ -38,7 +38,7 @@ class NotInvited(Refusal):
 
 def save_with_new_code(invitation: Invitation) -> None:
     code = secrets.token_hex(16)
-    invitation.code, invitation.digest = code, tokens.digest(code)
+    invitation.code, invitation.digest = code, sessions.digest(code)
     invitation.save(update_fields=["digest", "encrypted_code"] if invitation.pk else None)
 
 
@@ -105,7 +105,7 @@ def invited_to(player: User, invitation: str) -> Table:
     """Find the table from an invitation's code or its whole link."""
     code = re.search("[0-9a-f]{32}", invitation)
     tables = Table.objects.filter(status__in=RUNNING).select_related("host")
-    table = tables.filter(invitation__digest=tokens.digest(code[0])).first() if code else None
+    table = tables.filter(invitation__digest=sessions.digest(code[0])).first() if code else None
     if table is None:
         why = say("This invitation is incomplete or has ended. Ask the host for a new link.")
         raise NotInvited("not_found", why)

@@ -14,7 +14,7 @@ from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.db import sequences
 from ledger.models import Entry, WalletCall
-from ledger.operators import debits
+from ledger.operators import delivery
 from ledger.restores import detection, reconciliations
 
 from ..cards import decks
@@ -33,7 +33,7 @@ def finish_restore(reason: str) -> dict[str, int]:
     known = [moment for moment in moments if moment] or [now]
     leap = _leap(min(known), now)
     _lift_ids(leap)
-    debits.give_up_all("the house was restored from a backup")
+    delivery.roll_back_buy_ins("the house was restored from a backup")
     last_call = WalletCall.objects.aggregate(pk=Max("pk", default=0))["pk"]
     # Some sessions have ended since the backup, by signing out or a change of password.
     Session.objects.all().delete()

@@ -10,8 +10,7 @@ from ..core.roles import READERS
 from ..core.tables import tables
 from ..models import Account, Entry, Transfer, name_key
 from ..web.columns import Column, Money, Number, Signed, Time, Who
-from ..web.listing import Listing, only, to
-from ..web.searching import Term
+from ..web.listing import Listing, Term, only, to
 
 _KINDS = {name_key(label): kind for kind, label in Transfer.Kind.choices}
 _GIVEN_BY_A_PERSON = Q(transfer__actor__isnull=False, transfer__reason__gt="")

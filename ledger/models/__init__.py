@@ -18,6 +18,5 @@ from ..core.models import AppendOnly
 from ..names import name_key
 from ..operators.models import FeedWager, Launch, Operator, OperatorKey, WalletCall
 from ..restores.models import Checkpoint, Reconciliation, Restore
-from ..users.models.accounts import Limit, RecoveryCode, SignIn, Token, User
-from ..users.models.encryption import Authenticator, DataKey
+from ..users.models.accounts import Authenticator, DataKey, Limit, RecoveryCode, SignIn, Token, User
 from ..users.models.identity import Document, Exclusion, Identity, LimitChange, Note, Person, Reset

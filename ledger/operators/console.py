@@ -17,22 +17,22 @@ from ..core.roles import READERS, Role
 from ..models import Operator, User, WalletCall
 from ..web.access import SignedIn, allow
 from ..web.columns import Column, Label, Money, Number, Time
-from ..web.editing import EditForm, editing
 from ..web.fields import Reason
 from ..web.forms import (
     Action,
+    EditForm,
     Form,
     IdField,
     KeyedForm,
     MoneyField,
     Question,
+    editing,
     form_for,
     page_with_forms,
 )
-from ..web.listing import Listing, only, to
-from ..web.searching import Term
+from ..web.listing import Listing, Term, only, to
 from . import credit, delivery, setup
-from .api.credit import NewCreditLimit, NewSettlement
+from .api import NewCreditLimit, NewSettlement
 from .models import default_credit_limit
 
 SHOWN = 50

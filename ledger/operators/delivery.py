@@ -7,18 +7,124 @@ import logging
 import threading
 from collections import defaultdict
 from datetime import datetime, timedelta
+from uuid import UUID, uuid5
 
 from django.db import connection, transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from .. import books
-from ..books import accounts
+from ..books import Posting, accounts
 from ..cage.corrections import debts, posting
 from ..controls import holds, oversight
 from ..core import clock
 from ..core.db import replica
-from ..models import Alert, Debt, Hold, Operator, Reconciliation, User, WalletCall
-from . import debits, wallet
+from ..core.languages import mark, say
+from ..core.money import show_money
+from ..core.refusals import Forbidden, Refusal
+from ..models import Alert, Debt, Hold, Operator, Reconciliation, Transfer, User, WalletCall
+from . import wallet
+
+Status, Type = WalletCall.Status, WalletCall.Type
+
+# Longer than the wallet's answer and the wait for a table's lock.
+ABANDONED_AFTER = timedelta(seconds=12)
+
+
+def buy_in_undone() -> Refusal:
+    return wallet.Unavailable(
+        mark("No chips were bought, and anything taken for them will go back.")
+    )
+
+
+def open_debit(player: User, buy_in: Posting) -> WalletCall:
+    """Record the debit, or return the one that this key began. The caller locks the wallet."""
+    earlier = WalletCall.objects.filter(key=buy_in.key).select_related("player")
+    # One query, so that it cannot miss a debit that is being rolled back.
+    unfinished = Q(status__in=(Status.PENDING, Status.ACCEPTED)) | Q(
+        rollback__status=Status.PENDING
+    )
+    content = {"table_id": buy_in.table_id, "amount": buy_in.amount}
+    if debit := books.first_request(earlier.filter(unfinished), _describe, **content):
+        if debit.status == Status.ROLLED_BACK:
+            raise buy_in_undone()
+        return debit
+    about = {"key": buy_in.key, "table_id": buy_in.table_id}
+    due_at = clock.now() + ABANDONED_AFTER
+    return WalletCall.objects.open(Type.DEBIT, player, buy_in.amount, due_at=due_at, **about)
+
+
+def _describe(debit: WalletCall) -> str:
+    if debit.status == Status.ROLLED_BACK:  # It did not go through, and is still being undone.
+        raise buy_in_undone()
+    return say("a buy-in of {amount}", amount=show_money(debit.amount))
+
+
+def send_debit(debit: WalletCall) -> wallet.Answer:
+    """Send the debit, and raise a refusal unless the wallet accepts it."""
+    answer = wallet.call(debit.operator_id, debit.body)
+    if answer.accepted:
+        return answer
+    if not answer.refusal:
+        roll_back(debit, answer.trouble)
+        raise buy_in_undone()
+    with transaction.atomic():
+        if (locked := _lock(debit)).status == Status.PENDING:
+            locked.settle(Status.REFUSED, trouble=answer.refusal)
+    if locked.status != Status.REFUSED:  # It was refused because its rollback arrived first.
+        raise buy_in_undone()
+    amount = show_money(debit.amount)
+    raise {
+        "insufficient_funds": Refusal(
+            answer.refusal, say("Your wallet does not cover {amount}.", amount=amount)
+        ),
+        "limit_reached": Refusal(
+            answer.refusal, say("A limit on your wallet rules out {amount}.", amount=amount)
+        ),
+        "player_barred": Forbidden(answer.refusal, say("Your wallet does not allow you to play.")),
+    }[answer.refusal]
+
+
+def accept_debit(debit: WalletCall, answer: wallet.Answer) -> Posting:
+    """Mark the debit accepted. Post the result in the same transaction, before the seat's chips."""
+    if (locked := _lock(debit)).status != Status.PENDING:
+        raise buy_in_undone()
+    locked.settle(Status.ACCEPTED, reference=answer.reference)
+    return posting_for(locked)
+
+
+@transaction.atomic
+def roll_back(debit: WalletCall, why: str) -> WalletCall:
+    """Roll the debit back unless it has already ended, and return its current row."""
+    if (locked := _lock(debit)).status == Status.PENDING:
+        locked.settle(Status.ROLLED_BACK, trouble=why)
+        uid = rollback_id(locked.uid)
+        WalletCall.objects.open(
+            Type.ROLLBACK, locked.player, locked.amount, uid=uid, reverses=locked
+        )
+    return locked
+
+
+def rollback_id(debit_id: UUID) -> UUID:
+    """Derived from the debit's id, so that even a restore cannot roll one debit back twice."""
+    return uuid5(debit_id, "rollback")
+
+
+def roll_back_buy_ins(why: str) -> None:
+    for debit in WalletCall.objects.pending().exclude(key=""):
+        roll_back(debit, why)
+
+
+def _lock(call: WalletCall) -> WalletCall:
+    return WalletCall.objects.select_for_update(no_key=True).get(pk=call.pk)
+
+
+def posting_for(call: WalletCall) -> Posting:
+    """The transfer that an accepted debit or credit is booked as."""
+    ends = accounts.operator(call.operator_id), accounts.wallet(call.player_id)
+    source, destination = ends if call.type == Type.DEBIT else ends[::-1]
+    route = Transfer.Kind(call.type), source, destination
+    return Posting(call.transfer_key, *route, call.amount, call.player_id, table_id=call.table_id)
+
 
 logger = logging.getLogger(__name__)
 Status, Type = WalletCall.Status, WalletCall.Type
@@ -73,7 +179,7 @@ def start_sending(operator_id: int) -> None:
 def send_due(operator_id: int) -> None:
     while call := _claim(operator_id):
         if call.key:
-            debits.give_up(call, "its buy-in was interrupted")
+            roll_back(call, "its buy-in was interrupted")
         else:
             send(call)
 
@@ -88,16 +194,16 @@ def send_rollbacks_for(key: str) -> None:
 def send(call: WalletCall) -> None:
     answer = wallet.call(call.operator_id, call.body)
     with transaction.atomic():
-        locked = debits.lock(call)
+        locked = _lock(call)
         if locked.status != Status.PENDING:
             return
         adjustment = locked.adjustment if locked.type == Type.DEBIT else None
         if answer.accepted:
             locked.settle(Status.ACCEPTED, reference=answer.reference)
             if adjustment:
-                posting.debit_accepted(adjustment, debits.posting(locked))
+                posting.debit_accepted(adjustment, posting_for(locked))
             elif locked.type == Type.CREDIT:
-                books.post([debits.posting(locked)])
+                books.post([posting_for(locked)])
                 debts.ask_for_credit_back(locked)
         elif answer.refusal and adjustment:
             locked.settle(Status.REFUSED, trouble=answer.refusal)

@@ -20,8 +20,8 @@ from ..core.money import currency as house_currency
 from ..core.refusals import Forbidden, Invalid, Missing, Refusal
 from ..core.tables import tables
 from ..models import Launch, Operator, Token, User
-from ..users import tokens, users
-from . import addresses, setup
+from ..users import sessions, users
+from . import setup
 
 LAUNCH_LASTS = timedelta(minutes=1)
 TOKEN_LASTS = timedelta(hours=12)
@@ -55,15 +55,15 @@ def launch(
     if currency and currency != (code := house_currency().code):
         raise Invalid("wrong_currency", f"The house plays in {code} only. Convert at your wallet.")
     if return_url:
-        addresses.require_on(operator.sites, return_url)
+        setup.require_own_site(operator.sites, return_url)
     if table is not None and not tables().names([table]):
         raise Missing("table")
     person, now = account_of(operator, player, nickname), clock.now()
     if person.operator_barred:
         raise Forbidden("player_barred", "You have barred this player.")
-    made = Launched(secrets.token_urlsafe(32), tokens.new_secret(), now + TOKEN_LASTS, person)
+    made = Launched(secrets.token_urlsafe(32), sessions.new_token(), now + TOKEN_LASTS, person)
     person.launches.create(
-        digest=tokens.digest(made.code),
+        digest=sessions.digest(made.code),
         table_id=table,
         language=language,
         return_url=return_url,
@@ -71,7 +71,7 @@ def launch(
     )
     person.tokens.create(
         name="Launch",
-        digest=tokens.digest(made.token),
+        digest=sessions.digest(made.token),
         created_at=now,
         expires_at=made.token_expires_at,
     )
@@ -79,7 +79,7 @@ def launch(
 
 
 def find_launch(code: str) -> Launch | None:
-    return Launch.objects.filter(digest=tokens.digest(code)).select_related("player").first()
+    return Launch.objects.filter(digest=sessions.digest(code)).select_related("player").first()
 
 
 def use(found: Launch) -> bool:
@@ -109,7 +109,7 @@ def sign_out(player: User) -> None:
     with transaction.atomic():
         player.set_unusable_password()  # It is random, so every session's hash stops matching.
         player.save(update_fields=["password"])
-        tokens.revoke_all(player)
+        sessions.revoke_tokens(player)
         player.launches.update(used=True)
     tables().stand_up(player)
 

@@ -2,10 +2,13 @@
 
 import re
 import secrets
+import time
 from base64 import b64encode
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
@@ -19,8 +22,78 @@ from ..core.money import currency
 from ..core.refusals import Invalid, Missing, Refusal
 from ..core.tables import tables
 from ..models import Launch, Operator, OperatorKey, Token, User
-from ..users import tokens
-from . import addresses, credit, sample
+from ..users import sessions
+from . import credit, network, sample
+
+_ADDRESS = re.compile(
+    r"(https?)://([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?([/?#].*)?",
+    re.IGNORECASE | re.ASCII,
+)
+_USUAL_PORTS = {"http": 80, "https": 443}
+# Short, because the URL is checked inside the transaction that saves it.
+LOOKUP_SECONDS = 1
+
+
+def _split_url(address: str) -> tuple[str, str] | None:
+    """Split a URL into its origin, as a browser writes it, and the rest."""
+    found = _ADDRESS.fullmatch(address) if address.isprintable() else None
+    if not found or re.search(r"[ \\]", address):
+        return None
+    scheme, host = found[1].lower(), found[2].lower()
+    port = int(found[3] or _USUAL_PORTS[scheme])
+    if not 0 < port < 65536 or not all(0 < len(label) < 64 for label in host.split(".")):
+        return None
+    return f"{scheme}://{host}{'' if port == _USUAL_PORTS[scheme] else f':{port}'}", found[4] or ""
+
+
+def _require_https(origin: str, code: str) -> None:
+    if settings.CASINO_PRODUCTION and not origin.startswith("https:"):
+        raise Invalid(code, f"In production, {origin} must be HTTPS.")
+
+
+def clean_wallet_url(typed: str) -> str:
+    parts = _split_url(typed.strip())
+    if not parts or "#" in typed or not typed.isascii() or len(typed) > 500:
+        raise Invalid(
+            "bad_wallet_url",
+            "The wallet's URL must look like https://wallet.example.com/feltbook, in up to 500"
+            " ASCII characters, with no user name, password or fragment.",
+        )
+    _require_https(parts[0], "bad_wallet_url")
+    if settings.CASINO_PRODUCTION:
+        _require_public(parts[0])
+    return "".join(parts)
+
+
+def _require_public(origin: str) -> None:
+    """A name that does not resolve yet is accepted, because each call checks it again."""
+    try:
+        with suppress(OSError, ValueError):
+            parts, deadline = urlsplit(origin), time.monotonic() + LOOKUP_SECONDS
+            network.resolve(parts.hostname or "", parts.port or 443, deadline)
+    except network.NotPublic as refusal:
+        message = f"The house may not call {origin}: its address {refusal}."
+        raise Invalid("bad_wallet_url", message) from None
+
+
+def clean_site(typed: str) -> str:
+    parts = _split_url(typed.strip())
+    if not parts or parts[1] not in ("", "/"):
+        raise Invalid(
+            "bad_site",
+            f"{typed[:80]!r} is not a site. Write one as https://www.example.com, in ASCII, with no"
+            " path and no wildcard.",
+        )
+    _require_https(parts[0], "bad_site")
+    return parts[0]
+
+
+def require_own_site(sites: list[str], url: str) -> None:
+    parts = _split_url(url)
+    if not parts or parts[0] not in sites:
+        message = f"return_url must be an address on one of your sites: {', '.join(sites)}."
+        raise Invalid("bad_return_url", message)
+
 
 MAX_NAME, MAX_SITES = 40, 20
 SAMPLE_NAME = "Sample operator"
@@ -126,7 +199,7 @@ def live_keys() -> QuerySet[OperatorKey]:
 
 
 def holder(token: str) -> Operator | None:
-    key = live_keys().filter(digest=tokens.digest(token)).first()
+    key = live_keys().filter(digest=sessions.digest(token)).first()
     return key.operator if key else None
 
 
@@ -135,10 +208,10 @@ def lock(operator: Operator) -> Operator:
 
 
 def _addresses(wallet_url: str, sites: Iterable[str]) -> dict[str, Any]:
-    origins = list(dict.fromkeys(map(addresses.site, sites)))
+    origins = list(dict.fromkeys(map(clean_site, sites)))
     if not 0 < len(origins) <= MAX_SITES:
         raise Invalid("bad_site", f"An operator has 1 to {MAX_SITES} sites.")
-    return {"wallet_url": addresses.wallet_url(wallet_url), "sites": origins}
+    return {"wallet_url": clean_wallet_url(wallet_url), "sites": origins}
 
 
 def new_secret() -> str:
@@ -152,8 +225,8 @@ def read_secret(typed: str) -> str:
 
 
 def _issue(operator: Operator) -> Credentials:
-    token, secret = tokens.new_secret(), new_secret()
-    key = OperatorKey(operator=operator, digest=tokens.digest(token), created_at=clock.now())
+    token, secret = sessions.new_token(), new_secret()
+    key = OperatorKey(operator=operator, digest=sessions.digest(token), created_at=clock.now())
     key.secret = secret
     key.save()
     return Credentials(operator.pk, token, secret)

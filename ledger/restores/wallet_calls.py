@@ -22,7 +22,7 @@ from ..cage.corrections.posting import post_computed
 from ..core.money import MAX_AMOUNT, currency, format_money
 from ..core.refusals import Invalid
 from ..models import Operator, Reconciliation, User, WalletCall
-from ..operators import debits, players
+from ..operators import delivery, players
 from . import reconciliations
 from .reconciliations import REASON, Outcome
 
@@ -130,7 +130,7 @@ def _lost(recon: Reconciliation, record: list[Call]) -> list[Call]:
                 raise _bad(f"Call {call.id} went to another operator. Is this the right file?")
             if had != call[1:]:
                 raise _bad(f"The house has call {call.id} as a {had[0]} of {had[2]} for {had[1]}.")
-        elif call.type != Type.ROLLBACK and str(debits.rollback_id(UUID(call.id))) not in ids:
+        elif call.type != Type.ROLLBACK and str(delivery.rollback_id(UUID(call.id))) not in ids:
             lost.append(call)
     # Catch an id that a spreadsheet has changed, such as 0042 to 42. Otherwise 0042 is paid twice.
     paid_in = {call.player for call in lost if call.type == Type.DEBIT}
@@ -193,11 +193,11 @@ def _book(
     # The verifier requires every debit to be spent, so take it by adjustment and give it back.
     for debit in accepted(Type.DEBIT):
         key = f"{recon.subject}:{debit.uid}"
-        post_computed(supervisor, player, -debit.amount, REASON, key, debits.posting(debit))
+        post_computed(supervisor, player, -debit.amount, REASON, key, delivery.posting_for(debit))
         post_computed(supervisor, player, debit.amount, REASON, f"{key}:back")
     if outcome.owes:
         reconciliations.advance(supervisor, recon, player, outcome.owes)
     for credit in accepted(Type.CREDIT):
-        books.post([debits.posting(credit)])
+        books.post([delivery.posting_for(credit)])
     if outcome.left:
         WalletCall.objects.open(Type.CREDIT, player, outcome.left)

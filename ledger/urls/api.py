@@ -3,9 +3,8 @@ from ..cage.corrections import api as corrections
 from ..cage.drawers import api as shifts
 from ..cage.payments import api as payments
 from ..controls import api as policy
-from ..operators.api import credit
-from ..operators.api import players as operator
-from ..users.api import credentials, limits, me, people, players, security
+from ..operators import api as operator
+from ..users.api import credentials, me, people, players
 from ..web.operations import route
 
 urlpatterns = [
@@ -16,20 +15,20 @@ urlpatterns = [
     route("me/wallet/", get=me.get_wallet_state),
     route("me/tokens/", get=credentials.list_tokens),
     route("me/tokens/<id:token_id>/", delete=credentials.revoke_token),
-    route("me/sessions/", get=security.list_sessions, delete=security.end_other_sessions),
-    route("me/sessions/<id:session_id>/", delete=security.end_session),
-    route("me/authenticator/", post=security.begin_authenticator),
-    route("me/authenticator/confirm/", post=security.confirm_authenticator),
-    route("me/authenticator/recovery-codes/", post=security.renew_recovery_codes),
-    route("me/authenticator/remove/", post=security.remove_authenticator),
+    route("me/sessions/", get=credentials.list_sessions, delete=credentials.end_other_sessions),
+    route("me/sessions/<id:session_id>/", delete=credentials.end_session),
+    route("me/authenticator/", post=credentials.begin_authenticator),
+    route("me/authenticator/confirm/", post=credentials.confirm_authenticator),
+    route("me/authenticator/recovery-codes/", post=credentials.renew_recovery_codes),
+    route("me/authenticator/remove/", post=credentials.remove_authenticator),
     route("me/statement/", get=me.get_statement),
     route("me/statement.csv", get=me.download_statement, name="statement-csv"),
-    route("me/limits/", get=limits.list_limits, put=limits.set_limit),
-    route("me/limits/confirm/", post=limits.confirm_limit),
-    route("me/limits/cancel/", post=limits.cancel_limit_change),
+    route("me/limits/", get=me.list_limits, put=me.set_limit),
+    route("me/limits/confirm/", post=me.confirm_limit),
+    route("me/limits/cancel/", post=me.cancel_limit_change),
     route("me/disputes/", get=me.list_disputes),
-    route("me/break/", post=limits.stay_away),
-    route("me/reminder/", put=limits.set_reminder),
+    route("me/break/", post=me.stay_away),
+    route("me/reminder/", put=me.set_reminder),
     route("players/", get=players.list_players, post=players.open_account),
     route("players/<id:player_id>/", get=players.get_player),
     route("players/<id:player_id>/deposits/", post=payments.deposit),
@@ -86,17 +85,17 @@ urlpatterns = [
     route("operator/players/standing/", put=operator.set_standing),
     route("operator/players/sign-out/", post=operator.sign_player_out),
     route("operator/transactions/", get=operator.list_transactions),
-    route("operator/credit/", get=credit.get_own_credit),
-    route("operators/", get=credit.list_operators_credit),
-    route("operators/<id:operator_id>/credit-limit/", put=credit.set_credit_limit),
+    route("operator/credit/", get=operator.get_own_credit),
+    route("operators/", get=operator.list_operators_credit),
+    route("operators/<id:operator_id>/credit-limit/", put=operator.set_credit_limit),
     route(
         "operators/<id:operator_id>/settlements/",
-        get=credit.list_settlements,
-        post=credit.record_settlement,
+        get=operator.list_settlements,
+        post=operator.record_settlement,
     ),
     route(
         "operators/<id:operator_id>/settlements/<id:settlement_id>/reversal/",
-        post=credit.reverse_settlement,
+        post=operator.reverse_settlement,
     ),
     route("staff-log/", get=books.list_staff_log),
 ]

@@ -2,20 +2,20 @@ from django.urls import path
 
 from ..cage.corrections import pages as debts
 from ..operators import pages as launch
-from ..users.pages import account, authenticator, news, sign_in, sign_out
+from ..users.pages import account, sign_in
 
 urlpatterns = [
     path("sign-in/", sign_in.sign_in, name="sign-in"),
     path("sign-in/code/", sign_in.second_factor, name="second-factor"),
     path("launch/", launch.launch, name="launch"),
     path("sign-up/", sign_in.sign_up, name="sign-up"),
-    path("sign-out/", sign_out.sign_out, name="sign-out"),
+    path("sign-out/", sign_in.sign_out, name="sign-out"),
     path("language/", sign_in.switch_language, name="language"),
     path("account/password/", sign_in.change_password, name="password"),
     path("account/", account.security, name="account"),
-    path("account/authenticator/", authenticator.authenticator, name="authenticator"),
+    path("account/authenticator/", account.authenticator, name="authenticator"),
     path("account/statement/", account.statement, name="statement"),
     path("account/debts/", debts.own_debts, name="debts"),
     path("account/limits/", account.safer_play, name="limits"),
-    path("account/news/", news.latest, name="news"),
+    path("account/news/", account.latest_news, name="news"),
 ]

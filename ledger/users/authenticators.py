@@ -15,7 +15,7 @@ from ..core.db.encryption import Keyring
 from ..core.languages import say
 from ..core.refusals import Forbidden, Invalid, Refusal
 from ..models import Authenticator, User, name_key
-from . import sessions, tokens
+from . import sessions
 
 RECOVERY_CODES = 10
 LONGEST_CODE = 20
@@ -60,7 +60,7 @@ def confirm(player: User, code: str, session_key: str | None) -> list[str]:
             device.confirmed = True
             device.save()
             _set_in_use(player, True)
-            tokens.revoke_all(player)
+            sessions.revoke_tokens(player)
             sessions.end_all(player, but=session_key)
             return new_recovery_codes(player)
     raise wrong_code()  # Outside the transaction, so that the wrong guess is counted.
@@ -135,7 +135,7 @@ def _set_in_use(player: User, in_use: bool) -> None:
 
 def _digests(recovery_code: str) -> list[str]:
     """The hash is keyed, since a code is short enough to brute-force from a plain one."""
-    return Keyring().digests(f"recovery:{tokens.digest(recovery_code)}")
+    return Keyring().digests(f"recovery:{sessions.digest(recovery_code)}")
 
 
 def _plain(code: str) -> str:

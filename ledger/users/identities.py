@@ -17,12 +17,48 @@ from django.utils import timezone
 from .. import names
 from ..controls import oversight, persons, policy
 from ..core import clock
+from ..core.db.encryption import Keyring
 from ..core.refusals import Caution, Forbidden, Invalid, Refusal
 from ..core.roles import CASHIERS, SUPERVISORS, Role
 from ..core.tables import tables
 from ..models import Document, Identity, Person, Policy, User
-from . import documents, exclusions
+from . import exclusions
 from .models.identity import birth_buckets
+
+SHORTEST_DOCUMENT, LONGEST_DOCUMENT = 5, 60
+# What is typed in place of a Latin capital on a Cyrillic or Greek keyboard, or misread as a digit.
+# Stored hashes depend on this, so it may never change.
+_ALIKE = str.maketrans(
+    "\u0410\u0412\u0415\u041a\u041c\u041d\u041e\u0420\u0421\u0422\u0423\u0425\u0406"
+    "\u0391\u0392\u0395\u0396\u0397\u0399\u039a\u039c\u039d\u039f\u03a1\u03a4\u03a5\u03a7OI",
+    "ABEKMH0PCTYX1ABEZH1KMN0PTYX01",
+)
+
+
+def _plain(typed: str) -> str:
+    """Keep only the letters and digits, normalizing their case, width and script."""
+    capitals = unicodedata.normalize("NFKD", typed).upper()
+    return "".join(str(unicodedata.digit(each, each)) for each in capitals if each.isalnum())
+
+
+def _appears_in(typed: str, text: str) -> bool:
+    return _plain(typed).translate(_ALIKE) in _plain(text).translate(_ALIKE)
+
+
+def document_ending(typed: str) -> str:
+    """Return enough of the end to tell a person's documents apart, and never more than half."""
+    number = _plain(typed)
+    return number[-min(4, len(number) // 2) :]
+
+
+def document_digests(typed: str) -> list[str]:
+    """Return a hash for each data key. Store the first, and search for all of them."""
+    number = _plain(typed).translate(_ALIKE)
+    if len(number) < SHORTEST_DOCUMENT:
+        why = f"A document's number has at least {SHORTEST_DOCUMENT} letters and digits."
+        raise Invalid("bad_document", why)
+    return Keyring().digests(number)
+
 
 # Who may record a player's details, and read them.
 DESK = CASHIERS | SUPERVISORS
@@ -76,7 +112,7 @@ def record(actor: User, user: User, details: Details, reason: str = "") -> Ident
 def would_join(user: User, details: Details) -> list[User]:
     """Return the accounts that recording these details would link to this one."""
     exclusions.lock()
-    person = _holder(documents.digests(details.document)) or _named(details)
+    person = _holder(document_digests(details.document)) or _named(details)
     if person is None or person.identities.filter(user=user).exists():
         return []
     return list(other_accounts(user, person))
@@ -138,8 +174,8 @@ def _check(actor: User, user: User, details: Details, reason: str) -> None:
         raise Invalid("bad_name", "Give the legal name, as the document has it.")
     if not EARLIEST_BIRTH <= details.date_of_birth <= timezone.localdate(clock.now()):
         raise Invalid("bad_date", f"A date of birth is from {EARLIEST_BIRTH.year} to today.")
-    if len(documents.plain(details.document)) >= documents.SHORTEST and any(
-        documents.appears_in(details.document, text) for text in (reason, details.legal_name)
+    if len(_plain(details.document)) >= SHORTEST_DOCUMENT and any(
+        _appears_in(details.document, text) for text in (reason, details.legal_name)
     ):
         raise Invalid("bad_document", "Write the document's number only in its own field.")
     earlier = of(user) if reason else None
@@ -147,8 +183,7 @@ def _check(actor: User, user: User, details: Details, reason: str) -> None:
     private = [details.legal_name, str(details.date_of_birth)]
     private += [text for person in known for text in (person.legal_name, str(person.born_on))]
     if any(
-        len(documents.plain(text)) >= documents.SHORTEST and documents.appears_in(text, reason)
-        for text in private
+        len(_plain(text)) >= SHORTEST_DOCUMENT and _appears_in(text, reason) for text in private
     ):
         why = "Leave the legal name and the date of birth out of the reason, which is logged."
         raise Invalid("bad_reason", why)
@@ -157,7 +192,7 @@ def _check(actor: User, user: User, details: Details, reason: str) -> None:
 def _link(
     actor: User, user: User, details: Details, reason: str
 ) -> tuple[Identity, Refusal | None]:
-    digests, earlier = documents.digests(details.document), of(user)
+    digests, earlier = document_digests(details.document), of(user)
     if earlier and earlier.accepted and earlier.person.is_readable and not reason:
         if not all(_agreement(earlier.person, details)):
             why = (
@@ -194,7 +229,7 @@ def _link(
 def _add_document(person: Person, digests: list[str], details: Details) -> bool:
     if (holder := _holder(digests)) is None:
         document = Document(person=person, digest=digests[0])
-        document.ends_in = documents.ending(details.document)
+        document.ends_in = document_ending(details.document)
         document.save()
     elif holder != person:
         raise _taken()

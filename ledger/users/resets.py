@@ -19,7 +19,7 @@ from ..core.money import format_money
 from ..core.refusals import Refusal
 from ..core.tables import tables
 from ..models import Account, Reset, User
-from . import authenticators, sessions, tokens, users
+from . import authenticators, sessions, users
 
 # How long the cashier has to use an approval to reset a password.
 APPROVAL_LASTS = timedelta(hours=24)
@@ -135,7 +135,7 @@ def _funds(player: User) -> int:
 
 def _remove_authenticator(supervisor: User, player: User, reason: str) -> None:
     authenticators.turn_off(player)
-    tokens.revoke_all(player)
+    sessions.revoke_tokens(player)
     sessions.end_all(player)
     User.objects.filter(pk=player.pk).update(authenticator_reset_at=clock.now())
     change = {"authenticator": True}, {"authenticator": False}

@@ -1,6 +1,8 @@
 """Listing and ending a user's browser sessions. A socket closes with its session."""
 
+import hashlib
 import re
+import secrets
 from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import NamedTuple
@@ -11,12 +13,14 @@ from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from ..controls.restrictions import require_no_operator
 from ..core import clock
 from ..core.db import sql
+from ..core.db.sql import Columns
 from ..core.languages import say
 from ..core.models import get_or_missing
-from ..core.refusals import Refusal
-from ..models import SignIn, User
+from ..core.refusals import Missing, Refusal
+from ..models import SignIn, Token, User
 
 _LISTED_AS = "listed_as"
 # The order matters, since Edge's user agent also names Chrome, and Chrome's names Safari.
@@ -121,3 +125,75 @@ def _browser(user_agent: str) -> str:
         for names in (_BROWSERS, _SYSTEMS)
     )
     return " · ".join(filter(None, found)) or user_agent[:40]
+
+
+_USER = Columns(User, "u")
+# A row for each of the user's groups.
+_ACTIVE = (
+    f"SELECT {_USER.sql}, g.name FROM ledger_user u"
+    " LEFT JOIN ledger_user_groups m ON m.user_id = u.id"
+    " LEFT JOIN auth_group g ON g.id = m.group_id WHERE u.is_active AND u.id = "
+)
+
+
+def user_by_id(user_id: int) -> User | None:
+    return _find_user("%s", user_id)
+
+
+def user_by_session(user_id: int, session_key: str) -> User | None:
+    """For a session that is known to be theirs, while it lasts."""
+    lasts = "EXISTS (SELECT 1 FROM django_session WHERE session_key = %s AND expire_date > %s)"
+    return _find_user(f"%s AND {lasts}", user_id, session_key, sql.stored_time(clock.now()))
+
+
+def user_by_token(digest: str) -> User | None:
+    return _find_user(
+        "(SELECT user_id FROM ledger_token WHERE digest = %s AND revoked_at IS NULL"
+        " AND (expires_at IS NULL OR expires_at > %s))",
+        digest,
+        sql.stored_time(clock.now()),
+    )
+
+
+def _find_user(user_id: str, *values: object) -> User | None:
+    rows = sql.read_first(_ACTIVE + user_id, values)
+    if not rows:
+        return None
+    user = _USER.take(list(rows[0]))
+    user.roles = user.roles_from(row[-1] for row in rows)
+    return user
+
+
+MAX_TOKENS = 20
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def new_token() -> str:
+    return f"fb_{secrets.token_urlsafe(32)}"
+
+
+def issue_token(user: User, name: str) -> tuple[Token, str]:
+    require_no_operator(user, "tokens come from its launches")
+    if user.tokens.filter(revoked_at=None).count() >= MAX_TOKENS:
+        why = say("You have {most} tokens. Revoke one first.", most=MAX_TOKENS)
+        raise Refusal("too_many_tokens", why)
+    secret = new_token()
+    return user.tokens.create(name=name, digest=digest(secret), created_at=clock.now()), secret
+
+
+def revoke_token(user: User, token_id: int) -> None:
+    token = user.tokens.filter(pk=token_id)
+    if not token.exists():
+        raise Missing("token")
+    token.filter(revoked_at=None).update(revoked_at=clock.now())
+
+
+def revoke_tokens(user: User) -> None:
+    user.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
+
+
+def token_holder(secret: str) -> User | None:
+    return user_by_token(digest(secret))

@@ -12,7 +12,7 @@ from ..core.refusals import Forbidden, Refusal
 from ..core.roles import STAFF, Role
 from ..core.tables import tables
 from ..models import Authenticator, User
-from . import sessions, tokens, users
+from . import sessions, users
 
 _ONLY_DEALERS = "A supervisor may add and disable dealers. All else needs a manager."
 
@@ -61,7 +61,7 @@ def change_staff(
         persons.guard_second_person(actor, f"making {staff} a supervisor")
     # Also on enabling, since older versions did not revoke these when they disabled an account.
     if is_active != staff.is_active:
-        tokens.revoke_all(staff)
+        sessions.revoke_tokens(staff)
         sessions.end_all(staff)
     staff.groups.set(Group.objects.filter(name__in=roles))
     staff.is_active = is_active

@@ -1,10 +1,11 @@
 """Creating users, changing their passwords, and staff's notes on players."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from axes.helpers import get_client_ip_address
 from axes.utils import reset as reset_attempts
+from django.conf import settings
 from django.contrib.auth import authenticate
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
@@ -13,18 +14,19 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.http import HttpRequest
 from django.utils.crypto import get_random_string
+from django.utils.module_loading import import_string
 
 from .. import names
-from ..books import accounts
+from ..books import accounts, house
 from ..controls import oversight, persons
 from ..controls.restrictions import require_no_operator
 from ..core import clock
 from ..core.languages import say
 from ..core.models import get_or_missing
-from ..core.refusals import Invalid, Refusal
+from ..core.refusals import Forbidden, Invalid, Refusal
 from ..core.roles import Role
 from ..models import Account, Note, User
-from . import lockouts, tokens
+from . import lockouts, sessions
 
 MAX_NAME = names.MAX_NAME
 LONGEST_NOTE = 1000
@@ -77,7 +79,7 @@ def _replace_password(user: User, password: str, temporary: bool) -> None:
     user.set_password(password)
     user.must_change_password = temporary
     user.save(update_fields=["password", "must_change_password"])
-    tokens.revoke_all(user)
+    sessions.revoke_tokens(user)
 
 
 def change_own_password(user: User, password: str) -> None:
@@ -129,3 +131,34 @@ def add_note(author: User, player: User, text: str) -> Note:
     note = player.notes.create(at=now, **written)
     oversight.log(author, "add_note", f"user:{player.pk}", after={"number": note.pk})
     return note
+
+
+class Sample(NamedTuple):
+    name: str
+    role: str
+    password: str
+
+
+def samples() -> list[Sample]:
+    """Return a demo's ready-made accounts, from the function in `LEDGER_SAMPLE_ACCOUNTS`."""
+    return list(import_string(settings.LEDGER_SAMPLE_ACCOUNTS)())
+
+
+def sign_up_is_open() -> bool:
+    allowed: bool | None = settings.CASINO_SIGN_UP
+    return house.has_play_chips() if allowed is None else allowed
+
+
+def require_sign_up_open() -> None:
+    if not sign_up_is_open():
+        raise Forbidden("sign_up_closed", say("In this house, a cashier opens accounts."))
+
+
+def sign_up(username: str, password: str) -> User:
+    """Create a player, and pass them to each function in the setting `LEDGER_AFTER_SIGN_UP`."""
+    require_sign_up_open()
+    with transaction.atomic():
+        player = create_player(username, password)
+        for path in settings.LEDGER_AFTER_SIGN_UP:
+            import_string(path)(player)
+    return player

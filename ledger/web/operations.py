@@ -30,7 +30,7 @@ from ..models import Operator, User
 from ..operators.players import switched_off
 from ..users import authenticators
 from .access import OPERATORS, PUBLIC, unfinished
-from .authentication import OperatorToken
+from .drf import OperatorToken
 from .fields import ErrorBody, Paging, page_of, with_warnings
 
 PAGE = 50

@@ -9,7 +9,7 @@ import orjson
 from django import test
 from django.conf import settings
 
-from ledger.users import tokens
+from ledger.users import sessions
 from tests.support.patches import apply_patch
 
 from .meter import WEBS
@@ -26,7 +26,7 @@ class Failed(Exception):
 
 def token(user):
     """The headers of a program."""
-    return {"Authorization": f"Bearer {tokens.issue(user, 'benchmark')[1]}"}
+    return {"Authorization": f"Bearer {sessions.issue_token(user, 'benchmark')[1]}"}
 
 
 def session(user):

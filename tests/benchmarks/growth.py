@@ -12,7 +12,7 @@ from games.audit import seals
 from games.models import Round
 from ledger.core.days import ONE_DAY, calendar
 from ledger.models import Entry
-from ledger.users import tokens
+from ledger.users import sessions
 from ledger.web.listing import Listing
 from tests.support import cast
 
@@ -29,7 +29,7 @@ class Regular:
 
     def __init__(self, player):
         self.name = player.username
-        secret = tokens.issue(player, "growth")[1]
+        secret = sessions.issue_token(player, "growth")[1]
         self.client = Client(headers={"Authorization": f"Bearer {secret}", "Host": "localhost"})
         self.scene = cast.Scene("asian-stud", [self.name, "player1", "player2"], cast.FUNDS // 4)
 

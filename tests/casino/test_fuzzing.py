@@ -17,7 +17,7 @@ from games.rules.jsonfile import decode, read_values
 from games.rules.record import replay
 from games.rules.registry import GAMES
 from ledger.books.verify import verify_books
-from ledger.users import tokens
+from ledger.users import sessions
 from tests.games.audit.conftest import a_days_work
 from tests.games.rules.test_examples import RECORDS
 from tests.games.tables.test_proofs import cut_and_play
@@ -86,7 +86,11 @@ def test_no_proof_crashes_the_checker(sqlite, game):
 @pytest.mark.parametrize("name", [None, "player1", "dealer", "cashier", "supervisor", "auditor"])
 def test_schemathesis_finds_no_server_error(postgres, house_env, tmp_path, name):
     a_days_work()
-    signed = ["-H", f"Authorization: Bearer {tokens.issue(user(name), 'fuzz')[1]}"] if name else []
+    signed = (
+        ["-H", f"Authorization: Bearer {sessions.issue_token(user(name), 'fuzz')[1]}"]
+        if name
+        else []
+    )
     env = house_env(postgres, CASINO_REQUESTS_PER_SECOND=5000, CASINO_SIGN_UP=1)
     with servers.Web(env, tmp_path / "log") as web:
         command = [

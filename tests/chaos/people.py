@@ -12,7 +12,7 @@ PLAYERS = 15
 
 def make_people():
     from ledger.controls import policy
-    from ledger.users import tokens, users
+    from ledger.users import sessions, users
     from ledger.users.staff import create_staff
 
     call_command("migrate", verbosity=0, skip_checks=True)
@@ -22,7 +22,7 @@ def make_people():
         # The dealer types real cards, which only a supervisor may allow.
         roles = [role, "supervisor"] if role == "dealer" else [role]
         made.append(create_staff(None, role, secrets.token_urlsafe(), roles))
-    return {u.username: {"id": u.pk, "token": tokens.issue(u, "chaos")[1]} for u in made}
+    return {u.username: {"id": u.pk, "token": sessions.issue_token(u, "chaos")[1]} for u in made}
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from games.audit import seals
 from games.tables.players import seats
 from ledger.models import Alert, Entry
 from ledger.restores import archiving
-from ledger.users import tokens
+from ledger.users import sessions
 
 from ..conftest import connected_to, need
 from ..support import cast, neighbours, servers
@@ -171,7 +171,7 @@ def test_a_restored_house_deals_and_pays_nothing_until_the_restore_is_finished(
     database, house_env, tmp_path
 ):
     scene, player = cast.Scene(players=["player1"]), cast.user("player2").pk
-    token = tokens.issue(cast.user("manager"), "test")[1]
+    token = sessions.issue_token(cast.user("manager"), "test")[1]
     deal, pay = f"tables/{scene.id}/actions/deal/", f"players/{player}/withdrawals/"
 
     def post(web, path, body):

@@ -11,7 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from games.models import Heartbeat, Step, Table
-from ledger.users import tokens
+from ledger.users import sessions
 
 from ..support import servers
 from ..support.cast import Scene, user
@@ -28,7 +28,7 @@ def asked_to_raise(web):
     """A table, and a way to send its player's raise. They have three seconds."""
     scene = Scene(players=["player1"], decide_seconds=3)
     scene.act("deal")
-    headers = {"Authorization": f"Bearer {tokens.issue(user('player1'), 'test')[1]}"}
+    headers = {"Authorization": f"Bearer {sessions.issue_token(user('player1'), 'test')[1]}"}
     client = httpx.Client(headers=headers, trust_env=False, timeout=30)
     scene.move("player1", "ante", amount=500)
     move = scene.asked("player1") | {"action": "raise"}

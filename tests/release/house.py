@@ -44,7 +44,7 @@ from games.integrity import watch  # noqa: E402
 from games.models import Heartbeat, Round, Table  # noqa: E402
 from games.tables.engine import locking, outages  # noqa: E402
 from ledger.models import LogLine, Operator, User, WalletCall  # noqa: E402
-from ledger.operators import debits, delivery, setup, wallet  # noqa: E402
+from ledger.operators import delivery, setup, wallet  # noqa: E402
 from ledger.users import authenticators, staff, users  # noqa: E402
 
 decks.source.set(random.Random(f"decks {STAGE}"))
@@ -350,7 +350,7 @@ def leave_the_tables_half_done():
     call("Dusty", f"POST {idle.path}leave/")
     idle.sit("Misty", 8_000, refused="wallet_unavailable")
     delivery.send_due(1)
-    with mock.patch.object(debits, "ask", side_effect=SystemExit), suppress(SystemExit):
+    with mock.patch.object(delivery, "send_debit", side_effect=SystemExit), suppress(SystemExit):
         idle.sit("Misty", 9_000)
     house["wallet_calls"] = [each.body for each in WalletCall.objects.pending().order_by("pk")]
     assert [each["type"] for each in house["wallet_calls"]] == ["credit", "rollback", "debit"]

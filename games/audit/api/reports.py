@@ -11,8 +11,7 @@ from ledger.core.refusals import Forbidden, Missing
 from ledger.core.roles import DEALERS, READERS, Role
 from ledger.models import Operator, User
 from ledger.operators import feeds
-from ledger.operators.api.credit import SettlementRow
-from ledger.operators.api.players import FeedQuery
+from ledger.operators.api import FeedQuery, SettlementRow
 from ledger.web.access import OPERATORS
 from ledger.web.fields import Text, page_of, query_id, shape
 from ledger.web.operations import Call, operation

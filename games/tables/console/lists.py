@@ -13,8 +13,7 @@ from ledger.core.money import format_money
 from ledger.core.roles import DEALERS, READERS
 from ledger.models import User, name_key
 from ledger.web.columns import Column, Label, Money, Signed, Time, Who
-from ledger.web.listing import Listing, one_of, only, to
-from ledger.web.searching import Term
+from ledger.web.listing import Listing, Term, one_of, only, to
 
 from ...filters import game_title
 from ...models import Round, Seat, Table, Wager

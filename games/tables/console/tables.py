@@ -23,9 +23,17 @@ from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, SUPERVISORS, Ro
 from ledger.models import Account, Alert, House, Request, User
 from ledger.users.staff import holding
 from ledger.web.access import SignedIn, allow
-from ledger.web.editing import EditForm, editing
 from ledger.web.fields import Reason
-from ledger.web.forms import Action, DaysForm, Form, Question, form_field, page_with_forms
+from ledger.web.forms import (
+    Action,
+    DaysForm,
+    EditForm,
+    Form,
+    Question,
+    editing,
+    form_field,
+    page_with_forms,
+)
 from ledger.web.reports import wants_workbook, workbook
 
 from ... import queue

@@ -13,7 +13,7 @@ from django.http.request import split_domain_port, validate_host
 
 from ledger.core import clock
 from ledger.models import Token, User
-from ledger.users import callers, tokens
+from ledger.users import sessions
 from ledger.users.sessions import stored_key
 from ledger.web.access import unfinished
 
@@ -30,10 +30,10 @@ class Credential(NamedTuple):
 def identify(headers: dict[str, str]) -> Credential | None:
     scheme, _, secret = headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        bearer = tokens.holder(secret.strip())
+        bearer = sessions.token_holder(secret.strip())
         if bearer is None or unfinished(bearer, None):
             return None
-        return Credential(bearer.pk, bearer.password, token_digest=tokens.digest(secret.strip()))
+        return Credential(bearer.pk, bearer.password, token_digest=sessions.digest(secret.strip()))
     # A browser sends its cookie whichever site opens the socket, so the origin must be ours.
     if not _same_origin(headers):
         return None
@@ -60,23 +60,23 @@ def _same_origin(headers: dict[str, str]) -> bool:
 def holder(credential: Credential) -> User | None:
     """Return the credential's user, if it is still valid."""
     if credential.session_key:
-        user = callers.by_session(credential.user_id, credential.session_key)
+        user = sessions.user_by_session(credential.user_id, credential.session_key)
     else:
-        user = callers.by_token(credential.token_digest or "")
+        user = sessions.user_by_token(credential.token_digest or "")
     return user if user and user.password == credential.password else None
 
 
 def ended(held: Collection[Credential]) -> set[Credential]:
     """Return the credentials that are no longer valid, in three queries."""
     users = User.objects.filter(pk__in={c.user_id for c in held}, is_active=True)
-    sessions = Session.objects.filter(
+    live = Session.objects.filter(
         session_key__in={c.session_key for c in held} - {None}, expire_date__gt=clock.now()
     )
     valid = Token.objects.filter(
         digest__in={c.token_digest for c in held} - {None}, revoked_at=None
     ).exclude(expires_at__lte=clock.now())
     people = set(users.values_list("pk", "password"))
-    secrets = {*sessions.values_list("pk", flat=True), *valid.values_list("digest", flat=True)}
+    secrets = {*live.values_list("pk", flat=True), *valid.values_list("digest", flat=True)}
     return {
         c
         for c in held

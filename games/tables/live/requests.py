@@ -10,9 +10,8 @@ from ledger.core import clock
 from ledger.core.languages import say
 from ledger.core.roles import PLAYERS
 from ledger.users import sessions
-from ledger.web.authentication import Throttle
+from ledger.web.drf import StrictJSON, Throttle
 from ledger.web.operations import admit
-from ledger.web.parsing import StrictJSON
 
 from ..api import play
 from ..engine.pushes import Push

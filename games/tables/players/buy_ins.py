@@ -12,7 +12,7 @@ from ledger.core.languages import say
 from ledger.core.money import MAX_AMOUNT
 from ledger.core.refusals import Refusal
 from ledger.models import Entry, User, WalletCall
-from ledger.operators import credit, debits, delivery
+from ledger.operators import credit, delivery
 from ledger.operators import wallet as operators_wallet
 from ledger.users import limits
 
@@ -128,7 +128,7 @@ def buy_chips(
                 check(state, False)
                 if player.operator_id:
                     credit.require_available(player.operator_id, buy_in)
-                    debit = debits.intend(player, buy_in)
+                    debit = delivery.open_debit(player, buy_in)
                 else:
                     take(state)
                     state.postings.append(buy_in)
@@ -139,15 +139,15 @@ def buy_chips(
         return state.views
     # No seat is reserved meanwhile, or a slow wallet would delay other operators' players.
     try:
-        answer = debits.ask(debit)
+        answer = delivery.send_debit(debit)
         with locked(table_id) as state:
             if not books.already_posted(buy_in):
-                payment = debits.accept(debit, answer)
+                payment = delivery.accept_debit(debit, answer)
                 check(state, True)
                 take(state)
                 state.postings += [payment, buy_in]
     except Refusal as refusal:
-        if debits.give_up(debit, refusal.code).status == WalletCall.Status.ACCEPTED:
+        if delivery.roll_back(debit, refusal.code).status == WalletCall.Status.ACCEPTED:
             return current_views(table_id)  # A repeat of this request has seated them.
         raise
     # After any other error the debit stays pending, for a repeat to finish or a worker to undo.

@@ -17,8 +17,7 @@ from ...web.access import SignedIn, allow
 from ...web.columns import Column, Label, Lines, Money, Signed, Time, Who
 from ...web.fields import Reason
 from ...web.forms import Action, KeyedForm, MoneyField, Question, form_for, page_with_forms
-from ...web.listing import Listing, one_of, only, to
-from ...web.searching import Term
+from ...web.listing import Listing, Term, one_of, only, to
 from . import adjustments, corrections, debts, posting
 from .api import Explained, NewAdjustment, Repayment
 from .models import Line

@@ -18,8 +18,7 @@ from ...models import Account, Entry, Method, User, Withdrawal
 from ...web.access import SignedIn, allow
 from ...web.columns import Column, Money, Time, Who
 from ...web.forms import Action, ItemForm, KeyedForm, Question, form_for
-from ...web.listing import Listing, one_of, only, to
-from ...web.searching import Term
+from ...web.listing import Listing, Term, one_of, only, to
 from . import cashier, receipts, withdrawals
 from .api import Payment, Payout
 

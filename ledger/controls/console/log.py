@@ -16,8 +16,7 @@ from ...core.tables import tables
 from ...models import Adjustment, Alert, LogLine, Operator, User
 from ...web.columns import Column, Lines, Time
 from ...web.filters import when
-from ...web.listing import Listing
-from ...web.searching import Term
+from ...web.listing import Listing, Term
 from .. import policy
 
 _MONEY = ("amount", "balance", "min_buy_in", "max_buy_in", "credit_limit", "outstanding")

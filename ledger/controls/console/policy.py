@@ -8,9 +8,8 @@ from ...core.roles import READERS
 from ...models import House, User
 from ...users import staff
 from ...web.access import SignedIn, allow
-from ...web.editing import EditForm, editing
 from ...web.fields import Reason
-from ...web.forms import Action, Question, form_for, page_with_forms
+from ...web.forms import Action, EditForm, Question, editing, form_for, page_with_forms
 from .. import policy
 from ..api import HousePolicyChange
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from ...operators import addresses, conformance, setup
+from ...operators import conformance, setup
 from ..base import HouseCommand
 
 
@@ -26,7 +26,7 @@ class Command(HouseCommand):
 
     def handle(self, *args: Any, wallet: str, player: str, **options: Any) -> None:
         if "://" in wallet:
-            url = addresses.wallet_url(wallet)
+            url = setup.clean_wallet_url(wallet)
             secret = setup.read_secret(options["secret"] or os.environ.get("WALLET_SECRET", ""))
         else:
             key = setup.live_keys().filter(operator=setup.find(wallet))[0]

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import connection
 
-from ...operators import addresses, setup
+from ...operators import setup
 from ..base import HouseCommand
 
 
@@ -23,7 +23,7 @@ class Command(HouseCommand):
 
     def handle(self, *args: Any, port: int, house: str, token: str, **options: Any) -> None:
         secret = token and setup.read_secret(options["secret"] or os.getenv("WALLET_SECRET", ""))
-        with setup.open_sample_site(addresses.site(house), port, token, secret) as site:
+        with setup.open_sample_site(setup.clean_site(house), port, token, secret) as site:
             connection.close()
             self.stdout.write(f"Site    {site.origin}/\nWallet  {site.wallet_url}")
             self.stdout.flush()

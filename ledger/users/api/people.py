@@ -10,7 +10,7 @@ from ...core.roles import READERS, SUPERVISORS
 from ...models import Exclusion, Note, User
 from ...web.fields import Body, Date, Flag, Reason, Text, Whole, optional_text
 from ...web.operations import Call, list_operation, operation
-from .. import documents, exclusions, identities, resets, users
+from .. import exclusions, identities, resets, users
 from ..identities import DESK, Details
 from .players import PlayerRow
 
@@ -30,7 +30,7 @@ class NewIdentity(Body):
     legal_name = _personal(identities.LONGEST_NAME)
     date_of_birth = Date()
     document = _personal(
-        documents.LONGEST,
+        identities.LONGEST_DOCUMENT,
         label="Document number",
         hint="Only its last characters can be read again.",
     )

@@ -23,8 +23,7 @@ from ...web.access import SignedIn, allow
 from ...web.columns import Column, Money
 from ...web.fields import Reason
 from ...web.forms import Action, DaysForm, KeyedForm, form_for, movements, page_with_forms
-from ...web.listing import Listing, one_of, to
-from ...web.searching import Term
+from ...web.listing import Listing, Term, one_of, to
 from .. import lockouts, resets, users
 from ..api.players import NewPlayer
 from . import people

@@ -12,9 +12,17 @@ from ...core.roles import DEALERS, STAFF, SUPERVISORS, Role
 from ...core.tables import tables
 from ...models import User
 from ...web.access import SignedIn, allow
-from ...web.editing import EditForm, editing
 from ...web.fields import Reason
-from ...web.forms import Action, Form, IdField, Question, form_for, page_with_forms
+from ...web.forms import (
+    Action,
+    EditForm,
+    Form,
+    IdField,
+    Question,
+    editing,
+    form_for,
+    page_with_forms,
+)
 from .. import lockouts, staff, users
 from . import people
 

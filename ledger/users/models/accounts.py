@@ -5,9 +5,11 @@ from typing import Any, ClassVar
 from django.contrib.auth import models as auth
 from django.db import models
 from django.utils.functional import cached_property
+from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from ... import names
 from ...core import clock
+from ...core.db import encryption
 from ...core.roles import STAFF, Role
 
 _ROLE_NAMES = frozenset(Role)
@@ -163,3 +165,37 @@ class SignIn(models.Model):
     at = models.DateTimeField()
     address = models.CharField(max_length=45)
     user_agent = models.CharField(max_length=300)
+
+
+_SEED = "authenticator seed"
+
+
+class DataKey(models.Model):
+    """A random key, wrapped once under each of the house's two keys."""
+
+    copies = models.JSONField()
+
+    class Meta:
+        db_table = "ledger_documentkey"
+
+
+class Authenticator(TOTPDevice):  # type: ignore[misc]
+    """Use this in place of `TOTPDevice`, which would store its seed in clear."""
+
+    key: str
+    objects: ClassVar[models.Manager["Authenticator"]]
+
+    class Meta:
+        proxy = True
+
+    def save(self, *args: Any, **options: Any) -> None:
+        if not self.key.startswith(encryption.PREFIX):
+            self.key = encryption.Keyring().encrypt(self.bin_key, _SEED)
+        super().save(*args, **options)
+
+    @property
+    def bin_key(self) -> bytes:
+        """Until it is saved, a new device holds its seed in hex."""
+        if self.key.startswith(encryption.PREFIX):
+            return encryption.decrypt(self.key, _SEED)
+        return bytes.fromhex(self.key)

@@ -3,21 +3,27 @@
 from functools import partial
 from typing import Any
 
+import django_otp
 from django import forms
 from django.conf import settings
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 from django_otp import user_has_device
 
 from ...books import accounts
+from ...cage.corrections import corrections
 from ...cage.payments import pages as withdrawals
-from ...controls import restrictions
+from ...controls import holds, oversight, restrictions
+from ...controls.restrictions import require_no_operator
 from ...core import clock
 from ...core.languages import say
-from ...core.roles import EVERYONE, PLAYERS
-from ...web.access import SignedIn, allow
+from ...core.roles import EVERYONE, PLAYERS, Role
+from ...core.tables import Seated, tables
+from ...models import Authenticator, User
+from ...web.access import SignedIn, allow, unfinished
 from ...web.fields import Choice
 from ...web.forms import (
     Action,
@@ -29,9 +35,10 @@ from ...web.forms import (
     movements,
     page_with_forms,
 )
-from .. import exclusions, limits, sessions, tokens
-from ..api.credentials import TokenName
-from ..api.limits import NewLimit, Reminder, WhichLimit
+from .. import authenticators, exclusions, limits, sessions, users
+from ..api.credentials import Code, Password, PasswordAndCode, TokenName
+from ..api.me import NewLimit, Reminder, WhichLimit
+from .sign_in import key_to_scan
 
 
 class RevokeForm(Form):
@@ -74,7 +81,7 @@ def security(request: SignedIn) -> HttpResponse:
     user = request.user
 
     def revoke(token_id: int) -> str:
-        tokens.revoke(user, token_id)
+        sessions.revoke_token(user, token_id)
         return say("The token is revoked.")
 
     def end_session(session_id: int) -> str:
@@ -87,7 +94,7 @@ def security(request: SignedIn) -> HttpResponse:
 
     sessions.keep_listed(request)
     actions = {
-        "token": Action(TokenName, lambda name: {"secret": tokens.issue(user, name)[1]}),
+        "token": Action(TokenName, lambda name: {"secret": sessions.issue_token(user, name)[1]}),
         "revoke": Action(RevokeForm, revoke),
         "end_session": Action(SessionForm, end_session),
         "end_others": Action(Form, end_others),
@@ -132,3 +139,96 @@ def safer_play(request: SignedIn) -> HttpResponse:
     ]
     context = {"limits": held, "now": now, "barred": partial(restrictions.notice, user)}
     return page_with_forms(request, "account/limits.html", actions, context)
+
+
+# The device whose key this session may see, having given the password for it.
+_BEGUN = "authenticator_begun"
+
+
+@allow(PLAYERS)
+def authenticator(request: SignedIn) -> HttpResponse:
+    user, session = request.user, request.session
+
+    def begin(password: str) -> str:
+        users.require_password(request, user, password)
+        session[_BEGUN] = authenticators.begin(user).pk
+        return say("Your authenticator is not on yet. Finish setting it up below.")
+
+    def confirm(code: str) -> dict[str, Any]:
+        codes = authenticators.confirm(user, code, session.session_key)
+        session.cycle_key()
+        django_otp.login(request, Authenticator.objects.get(user=user))
+        return {"codes": codes}
+
+    def renew(password: str, code: str) -> dict[str, Any]:
+        users.require_password(request, user, password)
+        authenticators.require_code(user, code)
+        return {"codes": authenticators.new_recovery_codes(user)}
+
+    def turn_off(password: str, code: str) -> str:
+        users.require_password(request, user, password)
+        authenticators.require_code(user, code)
+        authenticators.turn_off(user)
+        return say("Your authenticator is off.")
+
+    require_no_operator(user, "it has no password here")
+    begun = Authenticator.objects.filter(user=user, confirmed=False, pk=session.get(_BEGUN)).first()
+    actions = {
+        "begin": Action(Password, begin),
+        "confirm": Action(Code, confirm),
+        "renew": Action(PasswordAndCode, renew),
+        "off": Action(PasswordAndCode, turn_off),
+    }
+    context = key_to_scan(begun) if begun else {}
+    return page_with_forms(request, "account/authenticator.html", actions, context)
+
+
+_MOST_ANSWERS = 3
+
+
+class News:
+    def __init__(self, player: User) -> None:
+        self.player = player
+
+    @cached_property
+    def seats(self) -> list[Seated]:
+        return sorted(tables().seats_of(self.player), key=lambda seat: not seat.your_turn)
+
+    def on_tables(self) -> int:
+        return sum(seat.chips for seat in self.seats)
+
+    def answers(self) -> list[tuple[int | None, str]]:
+        """Return each round that has an unread answer, with the outcome of its last dispute."""
+        unread = oversight.unread_answers(self.player).order_by("-round_id", "pk")
+        return list(dict(unread.values_list("round_id", "outcome")).items())[:_MOST_ANSWERS]
+
+    @cached_property
+    def owed(self) -> int:
+        return self.player.debts.total()
+
+    @cached_property
+    def taken(self) -> int:
+        return -sum(corrections.unread_by(self.player).values_list("amount", flat=True))
+
+    @cached_property
+    def hold(self) -> str:
+        return holds.notice(self.player) if holds.on(self.player) else ""
+
+
+def news_for_templates(request: HttpRequest) -> dict[str, Any]:
+    """Give templates `news` for a player who has finished signing in. Its queries are lazy."""
+    user = getattr(request, "user", None)
+    if (
+        isinstance(user, User)
+        and Role.PLAYER in user.roles
+        and not unfinished(user, request.session)
+    ):
+        return {"news": News(user)}
+    return {}
+
+
+@allow(PLAYERS)
+def latest_news(request: SignedIn) -> HttpResponse:
+    """Render only the news, for a page that polls. A table's page passes its id as `here`."""
+    here = request.GET.get("here", "")
+    return render(request, "parts/news.html", {"here": int(here[:15]) if here.isdecimal() else 0})

@@ -7,9 +7,10 @@ import segno
 from django import forms
 from django.conf import settings
 from django.contrib import auth, messages
+from django.contrib.auth.views import LogoutView
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
@@ -17,18 +18,26 @@ from ... import names
 from ...controls import oversight
 from ...controls.restrictions import require_no_operator
 from ...core import languages
-from ...core.languages import say
+from ...core.languages import mark, say
 from ...core.refusals import Invalid
 from ...core.roles import EVERYONE, STAFF
+from ...core.tables import tables
 from ...models import Authenticator, User
+from ...operators import pages as launch
 from ...operators.pages import in_place_of_sign_in
 from ...operators.setup import sample_address
 from ...web import unsent, visits
-from ...web.access import SignedIn, allow, needs_second_factor, public
+from ...web.access import SignedIn, allow, needs_second_factor, public, unfinished
 from ...web.forms import Action, Form, form_field, form_for, page_with_forms
-from .. import authenticators, signing_up, tokens, users
-from ..api.credentials import Credentials, NewPassword, SignUp
-from ..api.security import Code, PasswordAndCode, password_input
+from .. import authenticators, sessions, users
+from ..api.credentials import (
+    Code,
+    Credentials,
+    NewPassword,
+    PasswordAndCode,
+    SignUp,
+    password_input,
+)
 
 SignInForm = form_for(Credentials, code=None, recovery_code=None)
 SignUpForm = form_for(SignUp, again=form_field(password_input(_("Password again"), "new-password")))
@@ -84,10 +93,10 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     if instead := in_place_of_sign_in(request):
         return instead
     actions = {"main": Action(SignInForm, enter)}
-    if samples := signing_up.samples():
+    if samples := users.samples():
         actions["sample"] = Action(SampleForm, enter_as)
     context = {
-        "may_sign_up": signing_up.is_open(),
+        "may_sign_up": users.sign_up_is_open(),
         "samples": samples,
         "sample_operator": samples and sample_address(),
     }
@@ -98,11 +107,11 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 def sign_up(request: HttpRequest) -> HttpResponse:
     def join(username: str, password: str, again: str) -> HttpResponse:
         _require_same(password, again)
-        return _admit(request, signing_up.sign_up(username, password))
+        return _admit(request, users.sign_up(username, password))
 
     if instead := in_place_of_sign_in(request):
         return instead
-    signing_up.require_open()
+    users.require_sign_up_open()
     return page_with_forms(request, "account/sign_up.html", {"main": Action(SignUpForm, join)}, {})
 
 
@@ -149,7 +158,7 @@ def second_factor(request: SignedIn) -> HttpResponse:
         if proved := django_otp.verify_token(user, device.persistent_id, code.replace(" ", "")):
             proved.confirmed = True
             proved.save()
-            tokens.revoke_all(user)
+            sessions.revoke_tokens(user)
             oversight.log(user, "enrol_authenticator", f"user:{user.pk}")
         return proved
 
@@ -173,4 +182,39 @@ def switch_language(request: HttpRequest) -> HttpResponse:
         request.session["language"] = language.code
     response = onward(request)
     visits.keep_language(language, response)
+    return response
+
+
+_end_session = LogoutView.as_view(next_page="sign-in")
+_OUTCOMES = {
+    "leave": mark(
+        "You are signed out, and leave your tables. Any round that you are in ends first."
+    ),
+    "sit-out": mark(
+        "You are signed out, and sitting out. After ten minutes out, your chips go back"
+        " to your wallet."
+    ),
+}
+
+
+@public
+def sign_out(request: HttpRequest) -> HttpResponseBase:
+    """The field `seats` says what to do with their seats: `ask`, `leave`, `sit-out`, or nothing."""
+    user, choice = request.user, request.POST.get("seats", "")
+    if not isinstance(user, User):
+        return _end_session(request) if request.method == "POST" else redirect("sign-in")
+    seats = [] if unfinished(user, request.session) else tables().seats_of(user)
+    seats = [seat for seat in seats if not seat.leaving or seat.your_turn]
+    if request.method != "POST":
+        return render(request, "account/sign_out.html", {"seats": seats})
+    if seats and choice == "ask":
+        return redirect("sign-out")
+    if seats and choice in _OUTCOMES:
+        (tables().stand_up if choice == "leave" else tables().sit_out)(user)
+    if visit := visits.of(request, user):
+        return launch.leave(request, visit)
+    response = _end_session(request)
+    if seats:
+        outcome = _OUTCOMES.get(choice, mark("You are signed out, and still seated."))
+        messages.info(request, say(outcome))
     return response

@@ -11,7 +11,7 @@ from django.test import Client
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from ledger.users import tokens
+from ledger.users import sessions
 from tests.support import servers
 from tests.support.cast import Scene, deposit, user
 
@@ -24,7 +24,7 @@ def house(postgres, house_env, tmp_path):
 
 @pytest.fixture
 def player(house):
-    headers = {"Authorization": f"Bearer {tokens.issue(user('player1'), 'test')[1]}"}
+    headers = {"Authorization": f"Bearer {sessions.issue_token(user('player1'), 'test')[1]}"}
     with httpx.Client(
         base_url=f"{house.url}/api/v1/", headers=headers, trust_env=False, timeout=30
     ) as client:

@@ -10,7 +10,7 @@ from drf_spectacular.validation import validate_schema
 from games.rules.registry import GAMES
 from games.tables.engine import view
 from ledger.models import Token
-from ledger.web.authentication import Throttle
+from ledger.web.drf import Throttle
 from tests.support.cast import FUNDS, PASSWORD, PLAYERS, Scene, deposit, key, user, wallet
 
 pytestmark = pytest.mark.usefixtures("sqlite")

@@ -11,7 +11,7 @@ from ledger.cage.corrections import adjustments
 from ledger.controls import approvals
 from ledger.core.money import format_money
 from ledger.models import LogLine
-from ledger.web import listing, searching
+from ledger.web import listing
 from tests.games.audit.conftest import a_days_work
 from tests.support.cast import Scene, key, new_player, user
 from tests.support.pages import address_of, rows, send, sheet, words
@@ -69,7 +69,7 @@ def test_terms_narrow_each_other_on_every_list(either_database, find, clock, sta
 
 
 def test_a_search_says_when_it_leaves_names_out(signed_in, find, monkeypatch):
-    monkeypatch.setattr(searching, "MOST_PEOPLE", 2)
+    monkeypatch.setattr(listing, "MOST_PEOPLE", 2)
     assert "part of too many names" in signed_in("auditor").get("/admin/receipts/?q=play").text
     assert len(find("players", "play")) == 3
 

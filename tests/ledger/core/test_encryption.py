@@ -27,7 +27,7 @@ from ledger.core.db.encryption import Keyring, Undecryptable
 from ledger.core.refusals import Refusal
 from ledger.models import Authenticator, DataKey, House, Operator, OperatorKey, Person
 from ledger.operators import setup
-from ledger.users import authenticators, identities, tokens
+from ledger.users import authenticators, identities, sessions
 from tests.support.cast import PASSWORD, deposit, user
 from tests.support.pages import words
 
@@ -77,7 +77,14 @@ def test_nothing_secret_is_in_the_database_or_a_dump_of_it(sqlite):
     seed, secret = Authenticator.objects.get().bin_key, OperatorKey.objects.get().secret
     for stored in (stored_bytes(), dump.getvalue().encode()):
         assert b"acme.example" in stored
-        for text in (secret, seed.hex(), "Quillfeather", "1980-02-29", "ZQWJ", tokens.digest(code)):
+        for text in (
+            secret,
+            seed.hex(),
+            "Quillfeather",
+            "1980-02-29",
+            "ZQWJ",
+            sessions.digest(code),
+        ):
             assert text.encode() not in stored
     assert authenticators.check(user("dealer"), code)
 
@@ -190,7 +197,7 @@ def released_house(settings, *, with_key):
     operator = make("ledger.Operator", name="Acme", wallet_url="https://acme.example")
     make("ledger.OperatorKey", operator=operator, digest="d", secret=SECRET, created_at=now)
     make("otp_totp.TOTPDevice", user_id=dealer, key=SEED.hex())
-    make("ledger.RecoveryCode", user_id=dealer, digest=tokens.digest(RECOVERY_CODE))
+    make("ledger.RecoveryCode", user_id=dealer, digest=sessions.digest(RECOVERY_CODE))
     if with_key:
         houses = settings.SECRET_KEY, settings.CASINO_SIGNING_KEY
         locks = (hmac.digest(each.encode(), b"document key", "sha256") for each in houses)

@@ -27,7 +27,7 @@ from ledger.books import Posting, accounts
 from ledger.books.chain import BooksFault
 from ledger.core.days import calendar
 from ledger.models import Account, Alert, LogLine, Operator, WalletCall
-from ledger.operators import credit, debits, setup
+from ledger.operators import credit, delivery, setup
 from tests.support.cast import Scene, at_once, key, user
 from tests.support.operators import outcome
 from tests.support.pages import agree, form_on, send, words
@@ -108,7 +108,7 @@ def test_a_pending_debit_counts_once_and_no_longer_when_it_is_rolled_back(acme):
     debit = WalletCall.objects.open("debit", player, 6_000, **interrupted)
     assert outcome(bob.sit(scene, 6_000)) == REFUSED
     assert acme.get("credit")["pending_debits"] == 6_000
-    debits.give_up(debit, "Test")
+    delivery.roll_back(debit, "Test")
     acme.catch_up()
     WalletCall.objects.open("debit", player, 10_000, **interrupted)
     assert ada.sit(scene, 10_000, key="k").status_code == 200

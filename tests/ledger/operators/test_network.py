@@ -11,7 +11,7 @@ from django.core.management import CommandError, call_command
 
 from ledger.core.refusals import Invalid
 from ledger.models import Operator, WalletCall
-from ledger.operators import addresses, network, setup, wallet
+from ledger.operators import network, setup, wallet
 from tests.chaos.guests import wallet_over_tls
 from tests.support import pages
 from tests.support.cast import Scene
@@ -65,7 +65,7 @@ def test_a_url_is_checked_as_it_is_saved(sqlite, settings, resolver, signed_in):
     assert "may not call https://mixed.example: its address 10.0.0.1 is not" in pages.words(refused)
     assert not Operator.objects.filter(wallet_url__contains="mixed").exists()
     settings.CASINO_WALLET_NETWORKS = ["10.0.0.0/8"]
-    assert addresses.wallet_url("https://mixed.example/") == "https://mixed.example/"
+    assert setup.clean_wallet_url("https://mixed.example/") == "https://mixed.example/"
 
 
 def test_each_call_checks_the_one_lookup_that_it_connects_by(sqlite, settings, resolver, signed_in):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 
 from casino.server.lanes import WALLET_THREADS
-from ledger.users import tokens
+from ledger.users import sessions
 from tests.support import servers
 from tests.support.cast import Scene, key, user
 from tests.support.wallets import FUNDS
@@ -19,11 +19,11 @@ def test_a_wallet_that_hangs_holds_up_no_table_no_page_and_no_other_operator(
     for guest in crowd[:6]:
         guest.sit(other := Scene())
         guest.leave(other)
-    rex, own = rival.launch(nickname="Rex"), tokens.issue(user("player1"), "test")[1]
+    rex, own = rival.launch(nickname="Rex"), sessions.issue_token(user("player1"), "test")[1]
     scene.act("deal")
     acme.wallet.trick = lambda call, apply: answer.wait(30) and apply()
     # Only so that a slow machine cannot run the wallet's five seconds out.
-    patient = "import ledger.operators.wallet as w, ledger.operators.debits as d, casino.cli as c"
+    patient = "import ledger.operators.wallet as w, ledger.operators.delivery as d, casino.cli as c"
     script = f"import django; django.setup(); {patient}; w.SECONDS = 60; d.ABANDONED_AFTER *= 9"
     env = house_env(postgres, DJANGO_SETTINGS_MODULE="casino.settings")
     command = [servers.MANAGE[0], "-c", f"{script}; c.main()", "serve"]

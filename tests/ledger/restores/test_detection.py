@@ -11,7 +11,7 @@ from django.db import connection
 from games.models import Round
 from ledger.models import Checkpoint, WalletCall
 from ledger.restores import detection
-from ledger.users import tokens
+from ledger.users import sessions
 from tests.conftest import connected_to, need
 from tests.support import cast, servers
 from tests.support.operators import Partner
@@ -175,7 +175,9 @@ def test_a_server_deals_and_pays_nothing_until_the_restore_is_finished(
         ada.leave(idle)
         scene = cast.Scene("baseball", cast.PLAYERS, decide_seconds=3)
         scene.act("deal")
-        headers = {"Authorization": f"Bearer {tokens.issue(cast.user('cashier'), 'test')[1]}"}
+        headers = {
+            "Authorization": f"Bearer {sessions.issue_token(cast.user('cashier'), 'test')[1]}"
+        }
         serve()
         dump = subprocess.check_output([programs / "pg_dump", postgres])
         url = postgres_server.create("restored_and_served")

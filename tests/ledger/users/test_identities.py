@@ -20,7 +20,7 @@ from ledger.cage.payments import cashier
 from ledger.controls import approvals, holds, persons, policy
 from ledger.core.refusals import Refusal
 from ledger.models import Adjustment, Alert, Exclusion, LimitChange, LogLine, Person, User
-from ledger.users import documents, exclusions, identities, limits
+from ledger.users import exclusions, identities, limits
 from ledger.users.identities import Details
 from ledger.users.staff import create_staff
 from tests.support.cast import PASSWORD, PLAYERS, Scene, deposit, key, new_player, user
@@ -60,8 +60,12 @@ def test_a_document_is_matched_as_typed_and_kept_nowhere(api, signed_in, setting
         "\u0425\u041a4821937",
         "XK482I937\u200b",
     ):
-        assert documents.digests(typed) == documents.digests(SAMPLE["document"]), typed
-    assert documents.digests("XK4821938") != documents.digests(SAMPLE["document"])
+        assert identities.document_digests(typed) == identities.document_digests(
+            SAMPLE["document"]
+        ), typed
+    assert identities.document_digests("XK4821938") != identities.document_digests(
+        SAMPLE["document"]
+    )
     assert record("player2", legal_name="holder, TEST sample", document="OTHER-55").person == first
 
     path = f"players/{user('player1').pk}/identity/"

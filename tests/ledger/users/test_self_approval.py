@@ -21,7 +21,7 @@ from ledger.cage.payments import cashier, withdrawals
 from ledger.controls import approvals, holds, persons, policy
 from ledger.core.days import ONE_DAY
 from ledger.models import Adjustment, Authenticator, Debt, House, Identity, LogLine, User
-from ledger.users import staff, tokens
+from ledger.users import sessions, staff
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.games.audit.test_close import Desk
 from tests.games.audit.test_pack import verify
@@ -54,7 +54,7 @@ class Owner:
     def __init__(self):
         self.user = user("manager")
         self.device = Authenticator.objects.create(user=self.user, name="authenticator")
-        self.token = tokens.issue(self.user, "test")[1]
+        self.token = sessions.issue_token(self.user, "test")[1]
 
     def code(self):
         """As if they had waited for the next one."""

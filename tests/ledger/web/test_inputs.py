@@ -6,8 +6,7 @@ from games.lobby.pages import HostsForm
 from ledger import names
 from ledger.users.pages.sign_in import SignUpForm
 from ledger.web import fields
-from ledger.web.editing import EditForm
-from ledger.web.forms import ItemForm, KeyedForm, form_for
+from ledger.web.forms import EditForm, ItemForm, KeyedForm, form_for
 
 
 class Order(fields.Reason):

@@ -20,7 +20,7 @@ from games.tables.live.hub import Hub
 from games.tables.live.requests import SocketRequest
 from games.tables.live.viewers import Viewer
 from ledger.models import User
-from ledger.users import tokens
+from ledger.users import sessions
 from tests.support import servers
 from tests.support.cast import Scene, user
 from tests.support.patches import apply_patch
@@ -33,7 +33,7 @@ def house(sqlite, house_env, tmp_path):
 
 
 def bearer(name):
-    return {"Authorization": f"Bearer {tokens.issue(user(name), 'test')[1]}"}
+    return {"Authorization": f"Bearer {sessions.issue_token(user(name), 'test')[1]}"}
 
 
 def cookie(client):
@@ -125,7 +125,7 @@ def test_signing_out_revoking_a_token_or_disabling_an_account_closes_its_sockets
     with ExitStack() as stack:
         *ending, staying = [stack.enter_context(watch(house, scene.id, c, house.url)) for c in held]
         browser.post("/sign-out/")
-        tokens.revoke_all(user("player2"))
+        sessions.revoke_tokens(user("player2"))
         User.objects.filter(username="dealer").update(is_active=False)
         assert [close_code(socket) for socket in ending] == [4401] * 3
         assert staying.ping().wait(30)
@@ -192,7 +192,7 @@ def test_a_credential_that_has_ended_makes_no_move_even_before_its_socket_is_clo
     ]
     scene.act("deal")
     browser.post("/sign-out/")
-    tokens.revoke_all(user("player2"))
+    sessions.revoke_tokens(user("player2"))
     for name, credential in zip(("player1", "player2"), held, strict=True):
         frame = json.dumps(scene.asked(name) | {"type": "move", "action": "pass"}).encode()
         with pytest.raises(NotAuthenticated):

@@ -1,27 +1,34 @@
 """Authentication and rate limiting for the API."""
 
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import IO, Any
 
 from django.contrib.auth.models import AnonymousUser
 from django.core.cache.backends.locmem import LocMemCache
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import exceptions
 from rest_framework.authentication import BaseAuthentication
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.throttling import UserRateThrottle
 
 from ..core.languages import say
+from ..core.refusals import Invalid
 from ..models import Operator, User
 from ..operators import setup
-from ..users import tokens
+from ..users import sessions
 
 
 class BearerToken(BaseAuthentication):
     prefix = ""
 
     def find(self, secret: str) -> tuple[Any, Any] | None:
-        return (holder, "token") if (holder := tokens.holder(secret)) else None
+        return (holder, "token") if (holder := sessions.token_holder(secret)) else None
 
     def authenticate(self, request: Request) -> tuple[Any, Any] | None:
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
@@ -70,3 +77,54 @@ class BearerTokenScheme(OpenApiAuthenticationExtension):
 class OperatorTokenScheme(BearerTokenScheme):
     target_class = OperatorToken
     name = "operator_token"
+
+
+MAX_DEPTH = 8
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class AnyAccept(DefaultContentNegotiation):
+    """An operation has one format, so `Accept: text/csv` on a CSV route is no error."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        if len(renderers) == 1:
+            return renderers[0], renderers[0].media_type
+        return super().select_renderer(request, renderers, format_suffix)
+
+
+class StrictJSON(BaseParser):
+    media_type = "application/json"
+
+    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
+        try:
+            body = json.loads(stream.read(), object_pairs_hook=_without_repeats)
+        except RecursionError:
+            raise _too_deep() from None
+        except ValueError as error:
+            raise Invalid("bad_json", f"The body is not JSON: {error}.") from None
+        if not isinstance(body, dict):
+            raise Invalid("bad_json", "The body must be a JSON object.")
+        if any(_UNSTORABLE.search(text) for text in _texts(body, 1)):
+            raise Invalid("bad_json", "Text may not hold a NUL or half a surrogate pair.")
+        return body
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise Invalid("bad_json", f"In the body, the key {json.dumps(key[:40])} is given twice.")
+    return found
+
+
+def _too_deep() -> Invalid:
+    return Invalid("bad_json", f"The body may be nested {MAX_DEPTH} deep at most.")
+
+
+def _texts(value: Any, depth: int) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        if depth > MAX_DEPTH:
+            raise _too_deep()
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _texts(item, depth + 1)
