@@ -4,7 +4,7 @@ from ..cage.drawers import api as shifts
 from ..cage.payments import api as payments
 from ..controls import api as policy
 from ..operators import api as operator
-from ..users.api import credentials, me, people, players
+from ..users.api import credentials, me, players
 from ..web.operations import route
 
 urlpatterns = [
@@ -37,14 +37,16 @@ urlpatterns = [
     route("players/<id:player_id>/password/", post=players.reset_password),
     route("players/<id:player_id>/suspension/", put=players.suspend),
     route("players/<id:player_id>/unlock/", post=players.unlock),
-    route("players/<id:player_id>/identity/", get=people.get_identity, put=people.record_identity),
+    route(
+        "players/<id:player_id>/identity/", get=players.get_identity, put=players.record_identity
+    ),
     route(
         "players/<id:player_id>/exclusions/",
-        get=people.list_exclusions,
-        post=people.record_exclusion,
+        get=players.list_exclusions,
+        post=players.record_exclusion,
     ),
-    route("players/<id:player_id>/notes/", get=people.list_notes, post=people.add_note),
-    route("players/<id:player_id>/authenticator/reset/", post=people.reset_authenticator),
+    route("players/<id:player_id>/notes/", get=players.list_notes, post=players.add_note),
+    route("players/<id:player_id>/authenticator/reset/", post=players.reset_authenticator),
     route("rounds/<id:round_id>/corrections/", post=corrections.propose_correction),
     route("adjustments/<id:adjustment_id>/as-debt/", post=corrections.approve_as_debt),
     route("corrections/", get=corrections.list_corrections),

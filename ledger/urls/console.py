@@ -6,7 +6,7 @@ from ..cage.drawers import console as drawers
 from ..cage.payments import console as payments
 from ..controls.console import log, policy
 from ..operators import console as operators
-from ..users.console import people, players, staff
+from ..users.console import players, staff
 from ..web.listing import listing_routes
 
 urlpatterns = [
@@ -17,7 +17,7 @@ urlpatterns = [
     path("drawer/", drawers.drawer, name="drawer"),
     path("shifts/<id:shift_id>/", drawers.shift, name="cage-shift"),
     path("policy/", policy.house_policy, name="policy"),
-    path("players/<id:player_id>/person/", people.person, name="person"),
+    path("players/<id:player_id>/person/", players.person, name="person"),
     path("debts/<id:debt_id>/", corrections.debt, name="debt"),
     path("staff/", staff.members, name="staff"),
     path("staff/<id:user_id>/", staff.member, name="member"),

@@ -24,7 +24,7 @@ from ...web.forms import (
     page_with_forms,
 )
 from .. import lockouts, staff, users
-from . import people
+from . import players
 
 
 def _roles(roles: Any, **options: Any) -> forms.MultipleChoiceField:
@@ -111,8 +111,8 @@ def member(request: SignedIn, user_id: int) -> HttpResponse:
         }
         actions = _actions(request.user, person, ", ".join(tables().dealt_by(person)))
         if request.user.is_superuser:
-            actions["identity"] = people.recording(request.user, person)
-            context |= people.identity_facts(request.user, person)
+            actions["identity"] = players.recording(request.user, person)
+            context |= players.identity_facts(request.user, person)
         return page_with_forms(request, "console/people/member.html", actions, context)
 
 
