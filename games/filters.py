@@ -10,11 +10,11 @@ from ledger.core.money import format_money
 from .rules.engine.cards import JOKER
 from .rules.engine.terms import percent
 from .rules.registry import GAMES
-from .tables.history.hand_histories import has_history
+from .tables.history import _has_history
 from .wording import for_the_reader
 
 register = template.Library()
-register.filter("has_hand_history", has_history)
+register.filter("has_hand_history", _has_history)
 register.filter("percent", for_the_reader(percent))
 
 _SUITS = {"c": mark("clubs"), "d": mark("diamonds"), "h": mark("hearts"), "s": mark("spades")}

@@ -21,7 +21,7 @@ from ledger.web.forms import Action, ItemForm, form_for, page_with_forms
 
 from .integrity import cases
 from .models import Case, table_name
-from .tables.staff import dealer_actions, dealers
+from .tables.staff import dealer_actions
 
 
 class Resolution(Reason):
@@ -72,7 +72,7 @@ def queue(request: SignedIn) -> HttpResponse:
     user = request.user
 
     def reassign(item: int, reason: str, dealer: str) -> str:
-        table_id = _find_alert(item, kind=dealers.ALERT).table_id
+        table_id = _find_alert(item, kind=dealer_actions.NO_DEALER).table_id
         order = dealer_actions.ActionRequest(user, reason, dealer=dealer, seen_dealer="")
         table = dealer_actions.act(table_id, "hand-over", order).public
         return f"You gave {table['name']} to {table['dealer']}."

@@ -17,7 +17,7 @@ from .lobby import private
 from .models import Outage, Table
 from .rules.unloadable import Unloadable
 from .tables.engine import clocks, locking, outages, outbox
-from .tables.staff import dealer_actions, dealers
+from .tables.staff import dealer_actions
 
 LONG_PAUSE = timedelta(minutes=5)
 # Queueing a wake-up costs far more than finding that one is due.
@@ -63,7 +63,7 @@ def run_checks() -> None:
     for table in paused.filter(paused_at__lte=clock.now() - LONG_PAUSE):
         message = f"{table.name} has been paused for over five minutes."
         oversight.alert("long_pause", f"table:{table.pk}", message, table_id=table.pk)
-    dealers.review()
+    dealer_actions.review_dealers()
     private.close_empty(clock.now())
     dealing.alert_stalled_deals(clock.now())
     watch.alert_if_behind(clock.now())

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import close_old_connections
 
 from games.tables.engine.pushes import Push
-from games.tables.live.requests import SocketRequest
+from games.tables.live.sockets import SocketRequest
 from ledger.core import languages
 from ledger.core.languages import say
 

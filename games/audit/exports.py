@@ -27,7 +27,7 @@ from ledger.models import House, User
 from ledger.users import users
 
 from ..models import Export, Table
-from ..tables.history import hand_histories
+from ..tables import history
 from . import export_files, listings
 from .pack.writer import Progress, write_pack
 
@@ -181,8 +181,8 @@ def _write(export: Export, scratch: Path, progress: Progress) -> Path:
     with snapshot():
         house.require_its_zone_data()
         if export.kind == Export.Kind.HANDS:
-            found = hand_histories.select(period, export.filters)
-            hands = _reporting(hand_histories.many_hands(found, None), found.count(), progress)
+            found = history.select_hands(period, export.filters)
+            hands = _reporting(history.many_hands(found, None), found.count(), progress)
             with closing(hands), draft.open("wb") as file:
                 file.writelines(hands)
         else:

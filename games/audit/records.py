@@ -13,10 +13,10 @@ from django.db.models.functions import Cast
 from ledger.books.chain import BooksFault, utc_text
 from ledger.models import LogLine
 
-from ..cards import decks, real
+from ..cards import decks
 from ..models import Deck, Round, Step, VoidRequest, Wager
 from ..rules.tally import Tally
-from ..tables.history import rounds as history
+from ..tables import history
 from .pack.format import canonical, sha256
 
 _BATCH = 200
@@ -39,7 +39,7 @@ def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
         )
         approved = VoidRequest.objects.filter(round__in=ids, status=VoidRequest.Status.APPROVED)
         voids = _by_round(approved, "reason", "asked_by__username", "decided_by__username")
-        reads = real.for_records([ended.pk for ended in batch if ended.by_hand])
+        reads = decks.reads_for_records([ended.pk for ended in batch if ended.by_hand])
         for ended in batch:
             moves = [made for move, _ in steps[ended.pk] if move and (made := json.loads(move))]
             if ended.by_hand:

@@ -16,16 +16,16 @@ from ledger.web.operations import Call, list_operation, operation
 from ..models import Replacement, Shoe, Source
 from ..tables.api import shapes
 from ..tables.engine.view import Views, current_views
-from . import codes, dealing, shoes
+from . import dealing, readers
 
 
 class ShoeToken(BearerToken):
     """Accepted only by the route of a table's cards. Other tokens go on to the next class."""
 
-    prefix = shoes.PREFIX
+    prefix = readers.SHOE_PREFIX
 
     def find(self, secret: str) -> tuple[Any, Any] | None:
-        return (AnonymousUser(), shoe) if (shoe := shoes.holder(secret)) else None
+        return (AnonymousUser(), shoe) if (shoe := readers.find_shoe(secret)) else None
 
 
 class ShoeTokenScheme(BearerTokenScheme):
@@ -99,9 +99,9 @@ def _read(call: Call, table_id: int) -> dealing.Read:
     if ("card" in data) == ("code" in data):
         raise Invalid("invalid", "Send either `card` or `code`.")
     if "code" in data:
-        card, source = codes.identify(data["code"])
+        card, source = readers.identify(data["code"])
     else:
-        card, source = codes.named_card(data["card"]), Source.TYPED
+        card, source = readers.named_card(data["card"]), Source.TYPED
     return dealing.Read(
         data["round"], data["position"], card, source if dealer else Source.SHOE, dealer
     )
@@ -176,21 +176,21 @@ class CodeMapRow(serializers.Serializer):
 @operation(SUPERVISORS, gives=CodeMapRow(many=True))
 def list_code_maps(call: Call) -> Any:
     """The code maps of the house's decks"""
-    return codes.maps()
+    return readers.maps()
 
 
 @operation(SUPERVISORS, CodeMap, CodeMapRow)
 def save_code_map(call: Call) -> Any:
     """Save a deck's code map, in place of any of that name"""
     name = call.data["name"]
-    codes.save_map(call.user, name, call.data["csv"])
-    return next(row for row in codes.maps() if row["name"] == name)
+    readers.save_map(call.user, name, call.data["csv"])
+    return next(row for row in readers.maps() if row["name"] == name)
 
 
 @operation(SUPERVISORS, Named, status=204)
 def remove_code_map(call: Call) -> None:
     """Remove a code map"""
-    codes.remove_map(call.user, call.data["name"])
+    readers.remove_map(call.user, call.data["name"])
 
 
 @list_operation(SUPERVISORS, ShoeRow)
@@ -202,11 +202,11 @@ def list_shoes(call: Call) -> Any:
 @operation(SUPERVISORS, NewShoe, ShoeRow, status=201)
 def add_shoe(call: Call) -> Any:
     """Make a token that is good for one table's cards, and for nothing else"""
-    shoe, secret = shoes.issue(call.user, call.data["table"], call.data["name"])
+    shoe, secret = readers.add_shoe(call.user, call.data["table"], call.data["name"])
     return {**ShoeRow(shoe).data, "token": secret}
 
 
 @operation(SUPERVISORS, status=204)
 def revoke_shoe(call: Call, shoe_id: int) -> None:
     """Revoke a shoe's token"""
-    shoes.revoke(call.user, shoe_id)
+    readers.revoke_shoe(call.user, shoe_id)

@@ -14,7 +14,7 @@ from ledger.web.forms import Action, Form, IdField, Question, form_for, page_wit
 from ..models import Shoe, Table
 from ..rules.engine.errors import RuleError
 from ..rules.jsonfile import decode
-from . import codes, shoes
+from . import readers
 from .api import CodeMap, Named, NewShoe
 
 MapForm = form_for(
@@ -31,31 +31,31 @@ class RevokeForm(Form):
 
 
 @allow(SUPERVISORS)
-def readers(request: SignedIn) -> HttpResponse:
+def manage_readers(request: SignedIn) -> HttpResponse:
     user = request.user
 
     def upload(name: str, file: UploadedFile) -> str:
         try:
-            count = codes.save_map(user, name, decode(file.read()))
+            count = readers.save_map(user, name, decode(file.read()))
         except RuleError as error:
             raise Invalid("bad_code_map", f"The code map is refused: {error}.") from None
         return f"{name} is saved, with 52 cards and {'the' if count > 52 else 'no'} joker."
 
     def remove(name: str) -> str:
-        codes.remove_map(user, name)
+        readers.remove_map(user, name)
         return f"You removed the code map {name}."
 
     def add_shoe(name: str, table: Table) -> dict[str, Any]:
-        return {"secret": shoes.issue(user, table.pk, name)[1]}
+        return {"secret": readers.add_shoe(user, table.pk, name)[1]}
 
     actions = {
         "upload": Action(MapForm, upload),
         "remove": Action(Named, remove, confirm=lambda name: Question(f"Remove {name}?", "Remove")),
         "shoe": Action(ShoeForm, add_shoe),
         "revoke": Action(
-            RevokeForm, lambda shoe_id: f"You revoked {shoes.revoke(user, shoe_id).name}."
+            RevokeForm, lambda shoe_id: f"You revoked {readers.revoke_shoe(user, shoe_id).name}."
         ),
     }
     in_use = Shoe.objects.filter(revoked_at=None).select_related("table").order_by("pk")
-    context = {"maps": codes.maps(), "shoes": in_use}
+    context = {"maps": readers.maps(), "shoes": in_use}
     return page_with_forms(request, "console/tables/readers.html", actions, context)

@@ -21,7 +21,7 @@ from ..tables.engine.locking import locked, pausing_on_fault
 from ..tables.engine.state import TableState
 from ..tables.engine.view import Views
 from ..tables.staff.voids import RoundApproval
-from . import real, shoes
+from . import decks, readers
 
 LONGEST_WAIT = timedelta(minutes=1)
 # Each guess reveals something of a hidden card, so a round allows only this many.
@@ -66,7 +66,7 @@ def deal_card(table_id: int, read: Read) -> Views:
     """The same card again for a position is harmless."""
 
     def deal(state: TableState, named: Round) -> None:
-        reads = real.reads(named.pk)
+        reads = decks.card_reads(named.pk)
         cards = by_hand.dealt_cards(reads)
         if read.position < len(cards):
             # Whether a repeat matches would tell a dealer who is guessing what the card is.
@@ -97,7 +97,7 @@ def burn_card(table_id: int, read: Read, reason: str, exposed: bool) -> Views:
     reason = oversight.need_reason(reason)
 
     def burn(state: TableState, named: Round) -> None:
-        reads = real.reads(named.pk)
+        reads = decks.card_reads(named.pk)
         dealt, burned = by_hand.standing(reads)
         # Checked before the repeat, or a dealer could guess an earlier burned card freely.
         if named is not state.live_round or read.position != len(dealt):
@@ -152,7 +152,7 @@ def store(state: TableState, read: Read, event: str, **more: Any) -> None:
         round_id=read.round,
         event=event,
         position=read.position,
-        hidden=real.hide(read.card, read.round, read.position),
+        hidden=decks.hide_card(read.card, read.round, read.position),
         source=read.source,
         dealer_id=dealer_id,
         at=state.now,
@@ -187,8 +187,8 @@ def alert_stalled_deals(now: datetime) -> None:
         for table in stalled
     }
     with_cards = Table.objects.filter(status=Table.Status.OPEN, deck=Table.DeckKind.REAL)
-    for table in filter(shoes.lacks_reader, with_cards):
-        causes.setdefault(table.pk, f"{table.name}: {shoes.NO_READER}")
+    for table in filter(readers.lacks_reader, with_cards):
+        causes.setdefault(table.pk, f"{table.name}: {readers.NO_READER}")
     for table_id, message in causes.items():
         oversight.alert("stalled", f"table:{table_id}", message, table_id=table_id)
     waiting = Alert.objects.filter(kind="stalled", resolved_at=None)
@@ -226,7 +226,7 @@ class ReplacementApproval(RoundApproval):
         holders |= {at["seat"]: f"{at['name']}, in seat {at['seat']}" for at in request.round.seats}
         yield f"It was dealt to {holders[wrong['seat']]}."
         if "card" in wrong and not state.key_missing:
-            new = real.unhide(request.hidden, request.round_id, request.position)
+            new = decks.unhide_card(request.hidden, request.round_id, request.position)
             yield f"It was read as {face(wrong['card'])}, and will be {face(new)}."
         elif "card" not in wrong:
             yield "It is face down, so neither card is shown."
@@ -258,7 +258,7 @@ def ask_replacement(table_id: int, read: Read, reason: str) -> Replacement:
 
     def request(state: TableState, named: Round) -> None:
         _, wrong = _replaceable(state, named, read.position)
-        require_allowed(state, named, read, real.reads(named.pk), up="card" in wrong)
+        require_allowed(state, named, read, decks.card_reads(named.pk), up="card" in wrong)
         try:
             _plan(state, named, read.position, read.card)
         except Refusal as refusal:  # It tells that the card is in nobody's hand.
@@ -270,7 +270,7 @@ def ask_replacement(table_id: int, read: Read, reason: str) -> Replacement:
         if table.status == Table.Status.OPEN:
             table.status, table.deadline = Table.Status.PAUSED, None
             table.paused_at = paused_at = state.now
-        hidden = real.hide(read.card, named.pk, read.position)
+        hidden = decks.hide_card(read.card, named.pk, read.position)
         about = {"position": read.position, "hidden": hidden, "source": read.source}
         asked = {"reason": reason, "asked_by": read.dealer, "paused_at": paused_at}
         made.append(approvals.ask(Replacement(round=named, **about, **asked)))
@@ -281,12 +281,12 @@ def ask_replacement(table_id: int, read: Read, reason: str) -> Replacement:
 
 
 def _replace(state: TableState, live: Round, request: Replacement) -> None:
-    card = real.unhide(request.hidden, live.pk, request.position)
+    card = decks.unhide_card(request.hidden, live.pk, request.position)
     read = Read(live.pk, request.position, card, Source(request.source), request.asked_by)
     wrong, number, play = _plan(state, live, read.position, read.card)
     seat, more = wrong["seat"], {"reason": request.reason, "approved_by": request.decided_by}
     store(state, read, by_hand.REPLACED, seat=seat, keeps=len(play.felt.dealt), **more)
-    left = by_hand.cards_left(state.round_rules.deck(len(live.seats)), real.reads(live.pk))
+    left = by_hand.cards_left(state.round_rules.deck(len(live.seats)), decks.card_reads(live.pk))
     if min(left.values()) < 0:
         raise _too_late("The new card has been dealt or burned since")
     names = NO_PLAYERS | {each["seat"]: each["name"] for each in live.seats}
@@ -313,7 +313,7 @@ def _replaceable(state: TableState, named: Round, position: int) -> tuple[int, d
 def _plan(state: TableState, live: Round, position: int, card: Card) -> _Plan:
     """The new card may send later ones elsewhere, as a four does. Those are then read again."""
     number, wrong = _replaceable(state, live, position)
-    cards = by_hand.dealt_cards(real.reads(live.pk))
+    cards = by_hand.dealt_cards(decks.card_reads(live.pk))
     cards[position] = card
     before, after = _places(state.events), _places(rounds.replay(state, live, cards).felt.events)
     keeps = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(before, after, strict=False))))

@@ -1,15 +1,20 @@
 """Shuffles, commits to and reveals decks. No other module reads a deck's secrets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from datetime import datetime
 from functools import lru_cache
 from random import Random, SystemRandom
 from sys import intern
+from typing import Any
 
+from django.db.models import F
+
+from ledger.books.chain import utc_text
 from ledger.core.db import sql
 
-from ..models import Round, Table
+from ..models import CardRead, Round, Table
 from ..rules.engine.cards import Card
 from ..rules.engine.game import Game
 from ..rules.fairness import sealing
@@ -29,7 +34,7 @@ def shuffled(game: Game | type[Game]) -> list[Sealed]:
     return sealing.seal(game, chance.shuffle, chance.randbytes(size * sealing.SALT_BYTES))
 
 
-def seal_next(table: Table, rules: Game, now: datetime) -> None:
+def commit_next(table: Table, rules: Game, now: datetime) -> None:
     """Shuffle the next round's deck and publish its commitment, before anyone can bet on it."""
     table.deck_number += 1
     cards = [] if table.by_hand else shuffled(rules)
@@ -127,3 +132,42 @@ def _cut(
     """Cached, since every move replays its round. The commitment in the key prevents staleness."""
     order = in_dealing_order(load(table_id, number), sets, commitment, dict(cuts))
     return tuple(intern(card.card) for card in order)
+
+
+_PLAYED = "event", "position", "card", "keeps", "source"
+
+
+def hide_card(card: Card, round_id: int, position: int) -> bytes:
+    return vault.encrypt(card.encode(), f"card {round_id} {position}", 2)
+
+
+def unhide_card(hidden: bytes | memoryview, round_id: int, position: int) -> Card:
+    return vault.decrypt(hidden, f"card {round_id} {position}").decode()
+
+
+def card_reads(round_id: int) -> list[Any]:
+    """Return the fields of each card read that play needs."""
+    rows = CardRead.objects.filter(round=round_id).order_by("pk")
+    found: list[Any] = list(rows.values("id", "hidden", *_PLAYED))
+    for read in found:
+        if hidden := read.pop("hidden"):
+            read["card"] = unhide_card(hidden, round_id, read["position"])
+    return found
+
+
+def reveal_cards(round_id: int) -> None:
+    """Store the cards in plaintext, as their round ends."""
+    opened = [CardRead(id=read["id"], card=read["card"]) for read in card_reads(round_id)]
+    CardRead.objects.exclude(hidden=None).bulk_update(opened, ["card", "hidden"])
+
+
+def reads_for_records(round_ids: Collection[int]) -> dict[int, list[dict[str, Any]]]:
+    """Return the `by_hand` part of each ended round's record, by round id."""
+    found = CardRead.objects.filter(round__in=round_ids, hidden=None).order_by("pk")
+    names = {"dealer_name": F("dealer__username"), "approver_name": F("approved_by__username")}
+    columns = *_PLAYED, "seat", "at", "dealer", "reason", "approved_by"
+    by_round = defaultdict(list)
+    for read in found.values("round", *columns, **names):
+        round_id, read["at"] = read.pop("round"), utc_text(read["at"])
+        by_round[round_id].append({k: v for k, v in read.items() if v not in (None, "")})
+    return by_round

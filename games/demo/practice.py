@@ -21,8 +21,8 @@ from ..rules.engine.game import Game, Sight
 from ..tables.engine import admission, blinds
 from ..tables.engine.state import TableState
 from ..tables.engine.view import Views, current_views
+from ..tables.live.viewers import WATCH_LASTS
 from ..tables.players import buy_ins, moves, seats
-from ..tables.players.presence import WATCH_LASTS
 from .house import free_name, fund, require_demo
 
 MOST_PLAYERS = 3

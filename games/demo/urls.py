@@ -8,7 +8,7 @@ from ledger.core.roles import DEALERS
 from ledger.web.fields import MAX_ID, Body, Whole
 from ledger.web.operations import Call, operation, route
 
-from ..cards import dealing, real
+from ..cards import dealing, decks
 from ..models import Round, Source
 from ..rules.fairness import by_hand
 from ..tables.api import shapes
@@ -27,7 +27,7 @@ def draw_practice_card(call: Call, table_id: int) -> Any:
     require_demo()
     round_id, position = call.data["round"], call.data["position"]
     named = get_or_missing(Round.objects.filter(pk=round_id, table=table_id), "round at this table")
-    reads = real.reads(round_id)
+    reads = decks.card_reads(round_id)
     left = list(by_hand.cards_left(named.rules.deck(len(named.seats)), reads).elements())
     if position < len(by_hand.dealt_cards(reads)) or not left:
         return current_views(table_id).json_for(call.user.pk)

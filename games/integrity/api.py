@@ -13,7 +13,7 @@ from ledger.web.fields import Flag, Id, Paging, Reason, Text, query_id
 from ledger.web.operations import Call, list_operation, operation
 
 from ..models import Case, Trace
-from . import cases, losses, measures
+from . import cases, losses
 
 
 def _players(meaning: str) -> serializers.ListField:
@@ -36,7 +36,7 @@ class Measure(StaffReason):
     players = _players("Ids. Default: all whom the case names.")
 
 
-class Parting(Measure):  # The published schema has this name.
+class SeparationChange(Measure):
     apart = Flag(default=True, help_text="False lets them share a table again.")
 
 
@@ -118,8 +118,8 @@ def _detail(case_id: int) -> Any:
         links=[{"players": two, "shared": kinds} for two, kinds in money.connections().items()],
         suggested=[{"player": who.pk, "amount": n} for who, n in money.suggested().items()],
         held=[player.pk for player in players if holds.on(player)],
-        apart=sorted({(each.one_id, each.other_id) for each in measures.separations(players)}),
-        corrections=[each.pk for each in measures.repayments(case)],
+        apart=sorted({(each.one_id, each.other_id) for each in cases.separations(players)}),
+        corrections=[each.pk for each in cases.repayments(case)],
     )
     return CaseDetail(case).data
 
@@ -139,24 +139,24 @@ def get_case(call: Call, case_id: int) -> Any:
 @operation(SUPERVISORS, Measure, CaseDetail)
 def hold_in_case(call: Call, case_id: int) -> Any:
     """Hold the funds of a case's players"""
-    measures.hold(call.user, case_id, **call.data)
+    cases.hold(call.user, case_id, **call.data)
     return _detail(case_id)
 
 
 @operation(SUPERVISORS, Measure, CaseDetail)
 def suspend_in_case(call: Call, case_id: int) -> Any:
     """Suspend a case's players, from the end of any round that they are in"""
-    measures.suspend(call.user, case_id, **call.data)
+    cases.suspend(call.user, case_id, **call.data)
     return _detail(case_id)
 
 
-@operation(SUPERVISORS, Parting, CaseDetail)
+@operation(SUPERVISORS, SeparationChange, CaseDetail)
 def separate_in_case(call: Call, case_id: int) -> Any:
     """Keep a case's players from sharing a table, or let them again
 
     Where they sit together now, the first to have sat stays, and the rest leave after their round.
     """
-    measure = measures.separate if call.data.pop("apart") else measures.reunite
+    measure = cases.separate if call.data.pop("apart") else cases.reunite
     measure(call.user, case_id, **call.data)
     return _detail(case_id)
 
@@ -168,7 +168,7 @@ def repay_in_case(call: Call, case_id: int) -> Any:
     amounts = {line["player"]: line["amount"] for line in lines}
     if len(amounts) < len(lines):
         raise Invalid("bad_lines", "A player is listed twice.")
-    made = measures.repay(call.user, case_id, amounts, key=call.key, **call.data)
+    made = cases.repay(call.user, case_id, amounts, key=call.key, **call.data)
     return WholeCorrectionRow(made).data
 
 
@@ -178,5 +178,5 @@ def decide_case(call: Call, case_id: int) -> Any:
 
     Either way, only new play can open another. The same request again does nothing more.
     """
-    measures.close(call.user, case_id, **call.data)
+    cases.close(call.user, case_id, **call.data)
     return _detail(case_id)

@@ -1,18 +1,26 @@
 """Opens a case for a finding, or adds it to an open case. This never restricts a player."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import fields, replace
+from itertools import combinations
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 
-from ledger.controls import oversight
+from ledger.books import accounts
+from ledger.cage.corrections import corrections
+from ledger.cage.corrections.models import Line
+from ledger.controls import holds, oversight, persons
 from ledger.core import clock
 from ledger.core.models import get_or_missing
 from ledger.core.money import format_money
-from ledger.models import Alert, User
+from ledger.core.refusals import Invalid, Refusal
+from ledger.models import Alert, Cause, Correction, User
 
-from ..models import Case, Round
+from ..lobby import bars
+from ..models import Case, Round, Separation, Table
+from . import counting, losses
 from .analysis import Finding, Latest, pace
 
 Kind = Case.Kind
@@ -95,3 +103,188 @@ def _all_wins(found: list[Finding]) -> Finding:
     more = f"has {count} large wins, the largest" if count > 1 else "won"
     summary = f"{best['player']} {more} {won}."
     return replace(found[0], summary=summary, shared_rounds=count, rounds=wins[:_MOST_WINS])
+
+
+Status = Case.Status
+# The ids of some of the players whom the case names. None means all of them.
+Chosen = Collection[int] | None
+# For each restriction: how to place it, and the action in the staff log.
+_MEASURES = {
+    "hold": (holds.place, "hold_in_case"),
+    "suspension": (holds.suspend, "suspend_in_case"),
+}
+
+
+def hold(supervisor: User, case_id: int, reason: str, players: Chosen = None) -> list[User]:
+    """Hold their funds. Return those whose funds this case did not already hold."""
+    return _restrict(supervisor, case_id, reason, players, holds.HOLD)
+
+
+def suspend(supervisor: User, case_id: int, reason: str, players: Chosen = None) -> list[User]:
+    """Suspend them. Return those whom this case had not already suspended."""
+    return _restrict(supervisor, case_id, reason, players, holds.SUSPENSION)
+
+
+def separate(
+    supervisor: User, case_id: int, reason: str, players: Chosen = None
+) -> list[tuple[User, Table]]:
+    """Keep any two of them from sharing a table. Return who must now leave which table."""
+    with transaction.atomic():
+        case, reason = _begin(supervisor, case_id, reason)
+        if len(chosen := _chosen(case, players)) < 2:
+            raise Invalid("bad_players", "Choose two or more players to keep apart.")
+        made = [
+            case.separations.get_or_create(one=one, other=other)[1]
+            for one, other in combinations(chosen, 2)
+        ]
+        _log(supervisor, "separate", case, reason, chosen if any(made) else [])
+    return bars.enforce_separation(chosen)
+
+
+@transaction.atomic
+def reunite(supervisor: User, case_id: int, reason: str, players: Chosen = None) -> list[User]:
+    """End their separations, whichever case caused them. Return those who were apart."""
+    case, reason = _begin(supervisor, case_id, reason, even_if_cleared=True)
+    apart = separations(_chosen(case, players))
+    return _log(supervisor, "reunite", case, reason, _end(apart))
+
+
+@transaction.atomic
+def repay(
+    supervisor: User,
+    case_id: int,
+    amounts: Mapping[int, int],
+    reason: str,
+    key: str,
+    note: str = "",
+) -> Correction:
+    """Proposes a correction, for another supervisor to approve. `amounts` are by player id."""
+    case, reason = _begin(supervisor, case_id, reason)
+    concerned = losses.CaseMoney(case).concerned
+    if strangers := amounts.keys() - concerned.keys():
+        raise Invalid("bad_players", f"Player {min(strangers)} had no part in case {case.pk}.")
+    lines = [Line(concerned[player], amount) for player, amount in amounts.items()]
+    return corrections.propose(supervisor, case.subject, lines, reason, key, note)
+
+
+@transaction.atomic
+def close(
+    supervisor: User,
+    case_id: int,
+    outcome: str,
+    reason: str,
+    players: Chosen = None,
+    lift: bool = True,
+) -> Case:
+    """Clear or uphold a case. After either, only new play can open another against its players.
+
+    Clearing also ends the restrictions that this case caused, if `lift`. `players` are those whom
+    the case named when the supervisor read it.
+    """
+    counting.interrupt()
+    if (case := lock(case_id)).status != Status.OPEN:
+        if (case.status, case.closed_by) == (outcome, supervisor):
+            return case
+        raise _already_closed(case)
+    case, reason = _begin(supervisor, case_id, reason)
+    if players is not None and set(players) != {player.pk for player in case.players}:
+        why = f"Case {case.pk} now names {listed(case.players)}. Read it again first."
+        raise Refusal("changed_meanwhile", why)
+    if outcome == Status.CLEARED and repayments(case).filter(status="pending").exists():
+        why = "A repayment waits in the Queue. Have it rejected before you clear them."
+        raise Refusal("already_pending", why)
+    if outcome == Status.CLEARED:
+        _after_clearing(supervisor, case, reason, lift)
+    if case.kind != Case.Kind.LARGE_WIN:
+        counting.forget(case.players, pace=case.kind == Case.Kind.PACE)
+    case.status, case.reason = outcome, reason
+    case.closed_by, case.closed_at = supervisor, clock.now()
+    case.save()
+    rounds = [each["round"] for finding in case.findings for each in finding["rounds"]]
+    action = "clear_case" if outcome == Status.CLEARED else "uphold_case"
+    _log(supervisor, action, case, reason, case.players, found=case.summary, rounds=rounds)
+    oversight.resolve_alert(supervisor, case.alert_id or 0, reason)
+    return case
+
+
+def separations(players: Collection[User]) -> QuerySet[Separation]:
+    among = Separation.objects.filter(one__in=players, other__in=players)
+    return among.select_related("one", "other").order_by("pk")
+
+
+def repayments(case: Case) -> QuerySet[Correction]:
+    found = Correction.objects.filter(subject=case.subject).order_by("pk")
+    return found.select_related("asked_by", "decided_by").prefetch_related("lines__player")
+
+
+def _begin(
+    supervisor: User, case_id: int, reason: str, *, even_if_cleared: bool = False
+) -> tuple[Case, str]:
+    reason, case = oversight.need_reason(reason), lock(case_id)
+    if case.status == Status.CLEARED and not even_if_cleared:
+        raise _already_closed(case)
+    persons.require_not_own(supervisor, [player.pk for player in case.players])
+    return case, reason
+
+
+def _already_closed(case: Case) -> Refusal:
+    done = f"case {case.pk} is already {case.status}, by {case.closed_by}"
+    return Refusal("already_decided", f"Nothing was done: {done}.")
+
+
+def _chosen(case: Case, players: Chosen) -> list[User]:
+    """Return them in order of id."""
+    named = {player.pk: player for player in case.players}
+    if strangers := set(players or ()) - named.keys():
+        raise Invalid("bad_players", f"Case {case.pk} does not name player {min(strangers)}.")
+    return [named[player] for player in sorted(named if players is None else set(players))]
+
+
+@transaction.atomic
+def _restrict(
+    supervisor: User, case_id: int, reason: str, players: Chosen, restriction: str
+) -> list[User]:
+    case, reason = _begin(supervisor, case_id, reason)
+    chosen = _chosen(case, players)
+    accounts.lock_wallets([player.pk for player in chosen])
+    earlier = Cause.objects.filter(restriction=restriction, source=case.subject)
+    fresh = [player for player in chosen if not earlier.filter(player=player).exists()]
+    place, action = _MEASURES[restriction]
+    for player in fresh:
+        place(supervisor, player, reason, case.subject)
+    return _log(supervisor, action, case, reason, fresh)
+
+
+def _log(
+    supervisor: User, action: str, case: Case, reason: str, players: list[User], **more: Any
+) -> list[User]:
+    if players := sorted(players, key=str):
+        after = {"players": list(map(str, players)), **more}
+        oversight.log(supervisor, action, case.subject, reason, after=after)
+    return players
+
+
+def _end(apart: QuerySet[Separation]) -> list[User]:
+    players = {player for each in apart for player in (each.one, each.other)}
+    apart.delete()
+    return list(players)
+
+
+def _after_clearing(supervisor: User, case: Case, reason: str, lift: bool) -> None:
+    """End what this case caused, if `lift`, and tell supervisors of whatever is left standing.
+
+    A supervisor may have relied on this case's hold or suspension in another open case against the
+    same player, so that case takes it over.
+    """
+    accounts.lock_wallets([player.pk for player in case.players])
+    for player in case.players:
+        others = list(still_open().filter(suspects__player=player).exclude(pk=case.pk))
+        for cause in player.causes.filter(source=case.subject) if lift else ():
+            for other in others:
+                holds.add_cause(supervisor, player, cause.restriction, other.subject, cause.reason)
+            end = holds.lift if cause.restriction == holds.HOLD else holds.reinstate
+            end(supervisor, player, reason, case.subject)
+        if not others:
+            holds.alert_if_restricted(player, f"case {case.pk} was cleared")
+    if lift:
+        _log(supervisor, "reunite", case, reason, _end(case.separations.all()))

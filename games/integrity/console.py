@@ -26,7 +26,7 @@ from ledger.web.listing import Listing, Term, one_of, only, to
 
 from ..audit.console import charts
 from ..models import Case, Round, Suspect
-from . import cases, counting, losses, measures, traces
+from . import cases, counting, losses, traces
 from .api import Measure, StaffReason, Verdict
 from .cases import listed
 
@@ -177,8 +177,8 @@ def _standing(case: Case) -> dict[str, Any]:
     return {
         "standing": rows,
         "together": [(listed(here), *table) for table, here in seated.items() if len(here) > 1],
-        "apart": measures.separations(case.players),
-        "waiting": measures.repayments(case).filter(status="pending").exists(),
+        "apart": cases.separations(case.players),
+        "waiting": cases.repayments(case).filter(status="pending").exists(),
         "history": [(line, _describe(line)) for line in lines],
     }
 
@@ -198,16 +198,16 @@ def _measures(supervisor: User, case: Case) -> dict[str, Action]:
         return Action(MeasureForm, do, {"case": case})
 
     def separate(reason: str, players: list[int]) -> str:
-        stood_up = measures.separate(supervisor, case.pk, reason, players)
+        stood_up = cases.separate(supervisor, case.pk, reason, players)
         chosen = listed(player for player in case.players if player.pk in players)
         gone = (f" {who} was stood up from {table}, after any round." for who, table in stood_up)
         return f"You kept {chosen} from sharing a table.{''.join(gone)}"
 
     return {
-        "hold": taking(measures.hold, "You held the funds of {}.", "this case already held them"),
-        "suspend": taking(measures.suspend, "You suspended {}.", "this case had done so"),
+        "hold": taking(cases.hold, "You held the funds of {}.", "this case already held them"),
+        "suspend": taking(cases.suspend, "You suspended {}.", "this case had done so"),
         "separate": Action(MeasureForm, separate, {"case": case}),
-        "reunite": taking(measures.reunite, "You let {} share a table.", "they were not apart"),
+        "reunite": taking(cases.reunite, "You let {} share a table.", "they were not apart"),
     }
 
 
@@ -218,7 +218,7 @@ def _repaying(
 
     def repay(reason: str, note: str, key: str, **typed: int) -> str:
         amounts = {named[name].pk: amount for name, amount in typed.items()}
-        made = measures.repay(supervisor, case.pk, amounts, reason, key, note)
+        made = cases.repay(supervisor, case.pk, amounts, reason, key, note)
         return f"You sent the repayment to another supervisor: {listed(corrections.changes(made))}."
 
     initial = {f"player_{player.pk}": amount for player, amount in suggested.items()}
@@ -236,7 +236,7 @@ def _verdicts(supervisor: User, case: Case) -> dict[str, Action]:
 
         def do(reason: str, lift: bool = False) -> str:
             asked_of = [player.pk for player in case.players]
-            measures.close(supervisor, case.pk, outcome, reason, asked_of, lift)
+            cases.close(supervisor, case.pk, outcome, reason, asked_of, lift)
             return f"You {did} {names}."
 
         return Action(form, do, confirm=ask)

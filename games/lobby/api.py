@@ -26,8 +26,9 @@ from ..models import Bar, ChatMessage, PrivatePolicy
 from ..rules.registry import GAMES
 from ..tables.api import shapes
 from ..tables.engine.view import current_views
+from ..tables.players import seats
 from ..tables.terms_form import PercentField
-from . import bars, chat, hosting, listing, policy, private, waiting_list
+from . import bars, chat, listing, policy, private
 
 _STAKE = "The big blind, or else the minimum bet or ante."
 
@@ -99,7 +100,7 @@ def wait_for_seat(call: Call, table_id: int) -> Any:
     To join, you must be able to pay the minimum buy-in. When your place in the view's `waiting` has
     an `until`, a seat is reserved for you: `sit` by then.
     """
-    act = waiting_list.join if call.data["waiting"] else waiting_list.leave
+    act = seats.join_waiting_list if call.data["waiting"] else seats.leave_waiting_list
     return act(table_id, call.user).json_for(call.user.pk)
 
 
@@ -244,13 +245,13 @@ class Hosting(serializers.Serializer):
 
 
 def _hosting(call: Call, table_id: int) -> dict[str, Any]:
-    table = hosting.hosted_by(call.user, table_id)
+    table = private.hosted_by(call.user, table_id)
     link = f"{reverse('join')}?invitation={table.invitation.code}"
     return {
         "table": table_id,
         "invitation": call.request.build_absolute_uri(link),
         "practice": table.invitation.practice,
-        "guests": hosting.guests(table),
+        "guests": private.guests(table),
     }
 
 
@@ -292,24 +293,24 @@ def change_private_table(call: Call, table_id: int) -> Any:
     A round in play is finished as it began. Seated players get the usual notice, and another game
     gets a newly committed deck.
     """
-    return hosting.change(call.user, table_id, call.data).json_for(call.user.pk)
+    return private.change(call.user, table_id, call.data).json_for(call.user.pk)
 
 
 @operation(PLAYERS, Removal, Hosting)
 def remove_guest(call: Call, table_id: int) -> Any:
     """Remove a player from your table, when any round that they are in has ended"""
-    hosting.set_removed(call.user, table_id, call.data["player"], call.data["removed"])
+    private.set_removed(call.user, table_id, call.data["player"], call.data["removed"])
     return _hosting(call, table_id)
 
 
 @operation(PLAYERS, gives=Hosting)
 def renew_invitation(call: Call, table_id: int) -> Any:
     """Make a new link. The old one stops working, and those who have used it stay"""
-    hosting.renew_invitation(call.user, table_id)
+    private.renew_invitation(call.user, table_id)
     return _hosting(call, table_id)
 
 
 @operation(PLAYERS, gives=shapes.TableView)
 def close_private_table(call: Call, table_id: int) -> Any:
     """Close your table, when any round in play has ended"""
-    return hosting.close(call.user, table_id).json_for(call.user.pk)
+    return private.close(call.user, table_id).json_for(call.user.pk)

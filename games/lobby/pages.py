@@ -27,7 +27,7 @@ from ..tables.players import seats
 from ..tables.staff.setup import rules_to_edit
 from ..tables.terms_form import TermsForm
 from ..wording import for_the_reader
-from . import hosting, listing, policy, private
+from . import listing, policy, private
 from .api import NewPrivateTable, Removal
 
 
@@ -134,12 +134,12 @@ def new_table(request: SignedIn) -> HttpResponse:
 
 @allow(PLAYERS)
 def host(request: SignedIn, table_id: int) -> HttpResponse:
-    table, bounds = hosting.hosted_by(request.user, table_id), policy.current()
+    table, bounds = private.hosted_by(request.user, table_id), policy.current()
     context: dict[str, Any] = _choosing(request, bounds, table) | {
         "table": table,
         "limits": _limits(table),
         "link": request.build_absolute_uri(f"{reverse('join')}?invitation={table.invitation.code}"),
-        "guests": hosting.guests(table),
+        "guests": private.guests(table),
         "closes": say_count(
             "The table closes by itself when it has been empty for {count} minute.",
             "The table closes by itself when it has been empty for {count} minutes.",
@@ -152,21 +152,21 @@ def host(request: SignedIn, table_id: int) -> HttpResponse:
 
 def _hosts_actions(user: User, table: Table, rules: Game) -> dict[str, Action]:
     def change(**settings: Any) -> str:
-        hosting.change(user, table.pk, settings)
+        private.change(user, table.pk, settings)
         return say("Saved. Seated players are shown any new terms before the next round.")
 
     def guest(player: str, removed: bool) -> str:
-        hosting.set_removed(user, table.pk, player, removed)
+        private.set_removed(user, table.pk, player, removed)
         if removed:
             return say("You removed {name}, who finishes any round in play.", name=player)
         return say("You let {name} back.", name=player)
 
     def renew() -> str:
-        hosting.renew_invitation(user, table.pk)
+        private.renew_invitation(user, table.pk)
         return say("You made a new link. The old one no longer works.")
 
     def close() -> str:
-        hosting.close(user, table.pk)
+        private.close(user, table.pk)
         return say("You closed the table. Any round in play is finished first.")
 
     initial = {

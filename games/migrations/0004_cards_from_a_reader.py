@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import migrations, models
 
-from games.cards.codes import names_its_cards
+from games.cards.readers import names_its_cards
 
 
 def require_readers(apps: Any, schema_editor: Any) -> None:

@@ -54,7 +54,7 @@ def finish_restore(reason: str) -> dict[str, int]:
                 voids.void_alone(state, request, None)
                 done["rounds_voided"] += 1
             elif waiting_deck:
-                decks.seal_next(state.table, state.rules, state.now)
+                decks.commit_next(state.table, state.rules, state.now)
             done["decks_sealed"] += bool(table.commitment)
             for seat in state.seats:
                 # The player may have left or excluded themselves since, so no ante may be taken.

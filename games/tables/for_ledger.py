@@ -17,7 +17,7 @@ from ..rules.registry import GAMES
 from .engine import admission, waiting
 from .engine.state import TableState
 from .players import seats
-from .staff import dealers
+from .staff import dealer_actions
 
 
 class Floor(Tables):
@@ -29,10 +29,10 @@ class Floor(Tables):
         return Round.objects.all()
 
     def dealt_by(self, dealer: User) -> list[str]:
-        return [table.name for table in dealers.unclosed().filter(dealer=dealer)]
+        return [table.name for table in dealer_actions.unclosed_tables().filter(dealer=dealer)]
 
     def relieve(self, dealer: User, actor: User, successor: User | None, reason: str) -> None:
-        dealers.relieve(dealer, actor, successor, reason)
+        dealer_actions.relieve(dealer, actor, successor, reason)
 
     def require_sight(self, user: User, table_id: int) -> None:
         admission.require_sight(user, table_id)

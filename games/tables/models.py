@@ -1,6 +1,11 @@
 import json
+import re
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
+from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
@@ -11,10 +16,23 @@ from ledger.models import AppendOnly, Request, User
 
 from ..rules.engine.game import Game
 from ..rules.unloadable import stored_game
-from .video import validate_stream_url
 
 _TURN = [MinValueValidator(3), MaxValueValidator(600)]
 _MONEY = [MinValueValidator(1), MaxValueValidator(MAX_AMOUNT)]
+# Only the characters that are safe to put in a content security policy.
+_STREAM_HOST = re.compile(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:[0-9]{1,5})?", re.IGNORECASE | re.ASCII)
+
+
+def validate_stream_url(url: str) -> None:
+    schemes = ("https",) if settings.CASINO_PRODUCTION else ("https", "http")
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in schemes and _STREAM_HOST.fullmatch(parts.netloc) and url.isprintable():
+            return
+    raise ValidationError(
+        f"Give an address that starts with {' or '.join(f'{s}://' for s in schemes)} and contains"
+        " no password: an HLS playlist that ends in .m3u8, or a WHEP endpoint."
+    )
 
 
 class Table(models.Model):

@@ -1,5 +1,7 @@
 """A table, its rules, and past rounds."""
 
+from urllib.parse import urlsplit
+
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -20,8 +22,7 @@ from ..rules.engine.phrases import words
 from ..rules.fairness.proof import deal_rules
 from ..rules.registry import GAMES
 from ..wording import for_the_reader
-from .history import rounds as history
-from .video import with_stream
+from . import history
 
 
 @allow(EVERYONE)
@@ -132,3 +133,12 @@ def rounds(request: SignedIn) -> HttpResponse:
 
 def _deal_rules(key: str) -> object:
     return deal_rules(GAMES[key]()) if key in GAMES else None
+
+
+def with_stream(page: HttpResponse, url: str) -> HttpResponse:
+    """Let a page load the video at this address, if there is one."""
+    if url:
+        origin = "{0.scheme}://{0.netloc}".format(urlsplit(url))
+        # An HLS player gives the video element what it has fetched as a blob.
+        vars(page)["also_allows"] = {"connect-src": origin, "media-src": f"{origin} blob:"}
+    return page

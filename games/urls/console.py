@@ -4,7 +4,7 @@ from ledger.web.listing import listing_routes
 
 from .. import queue
 from ..audit.console import books, reports
-from ..cards import console as readers
+from ..cards import console as cards
 from ..integrity import console as cases
 from ..lobby import console as lobby
 from ..restores import console as restores
@@ -26,7 +26,7 @@ urlpatterns = [
     path("reports/return/", reports.return_report, name="returns"),
     path("reports/voids/", reports.void_report, name="void-report"),
     path("reports/cards/", reports.card_report, name="card-report"),
-    path("readers/", readers.readers, name="readers"),
+    path("readers/", cards.manage_readers, name="readers"),
     path("reports/operators/", reports.operator_statements, name="operator-statements"),
     path("close/", books.day_close, name="close"),
     path("seals/", books.seals, name="seals"),

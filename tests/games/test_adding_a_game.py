@@ -12,7 +12,7 @@ from games.rules.fairness.proof import check_proof
 from games.rules.poker.base import Poker
 from games.rules.poker.ranking import strength
 from games.rules.registry import GAMES
-from games.tables.history.proofs import proof_for
+from games.tables.history import proof_for
 from ledger.core.days import Period
 from ledger.models import House
 from tests.support.cast import Scene

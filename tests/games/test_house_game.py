@@ -14,7 +14,7 @@ from games.rules.engine.errors import RuleError
 from games.rules.engine.game import Game
 from games.rules.fairness.proof import check_proof
 from games.rules.registry import GAMES
-from games.tables.history.proofs import proof_for
+from games.tables.history import proof_for
 from games.tables.staff import voids
 from ledger.core.days import Period
 from ledger.core.refusals import Refusal

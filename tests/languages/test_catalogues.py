@@ -79,8 +79,8 @@ def modules_at(place):
 
 def test_no_refusal_of_a_players_is_unmarked():
     places = "games/tables/players games/tables/engine games/tables/pages games/tables/api/play"
-    places += " games/lobby/pages games/lobby/chat games/lobby/hosting games/lobby/private"
-    places += " games/lobby/waiting_list ledger/users/pages ledger/users/limits ledger/users/users"
+    places += " games/lobby/pages games/lobby/chat games/lobby/private"
+    places += " ledger/users/pages ledger/users/limits ledger/users/users"
     places += " ledger/users/sessions ledger/names ledger/operators/pages"
     places += " ledger/cage/payments/pages ledger/cage/corrections/pages"
     unmarked = []

@@ -18,7 +18,7 @@ from ledger.web.operations import Call, operation
 from ledger.web.reports import ReportDays, or_workbook, wants_workbook, workbook
 
 from ...models import Wager
-from ...tables.history.rounds import sign_replay_link
+from ...tables.history import sign_replay_link
 from ..pack.operator_days import FIGURES
 from ..reports import operators, real_cards, returns, revenue, sections, voids
 

@@ -19,7 +19,7 @@ class Finding:
     # From 0.9 towards 1. It orders findings, and is not the chance of guilt.
     score: float
     summary: str
-    # Of the evidence, with any link. A finding needs `telling.THRESHOLD`.
+    # Of the evidence, with any link. A finding needs `explanation.THRESHOLD`.
     weight: float = 0
     # Whether a shared address or device added to that.
     linked: bool = False

@@ -17,8 +17,8 @@ from ...integrity import traces
 from ...models import Table
 from ...rules.registry import GAMES
 from ..engine import view
-from ..players import buy_ins, moves, presence, seats
-from ..players.presence import note_watchers
+from ..live.viewers import mark_watched
+from ..players import buy_ins, moves, seats
 from . import shapes
 
 
@@ -106,7 +106,7 @@ def get_table(call: Call, table_id: int) -> Any:
 
     The WebSocket at `socket/` pushes the same view as `{"type": "view", "table": ...}`.
     """
-    note_watchers([table_id])
+    mark_watched([table_id])
     return view.current_views(table_id).json_for(call.user.pk)
 
 
@@ -202,4 +202,4 @@ _SITTING = shape(
 @operation(PLAYERS, gives=_SITTING)
 def get_sitting(call: Call) -> Any:
     """How long you have been playing, and your net result in that time"""
-    return presence.with_reminder(call.user, clock.now())
+    return seats.sitting_with_reminder(call.user, clock.now())

@@ -15,7 +15,7 @@ from ledger.web.fields import Days, Reason, period_of, shape
 from ledger.web.operations import Call, list_operation, operation
 
 from ...models import Wager
-from ..history import hand_histories, proofs, rounds
+from .. import history
 from . import shapes
 
 
@@ -69,26 +69,26 @@ _PAST = shape(
 @operation(EVERYONE, gives=_PAST)
 def get_round(call: Call, round_id: int) -> Any:
     """An ended round, step by step as you saw it. Players and dealers may open only their own"""
-    ended = rounds.ended_round(call.user, round_id)
+    ended = history.ended_round(call.user, round_id)
     oversight.note_answers_read(call.user, round_id)
-    corrections = rounds.corrections(ended, call.user)
+    corrections = history.corrections(ended, call.user)
     return {
-        "frames": rounds.frames(ended, call.user.pk),
+        "frames": history.frames(ended, call.user.pk),
         "adjustments": CorrectionRow(corrections, many=True).data,
-        "disputes": DisputeRow(rounds.disputes(ended, call.user), many=True).data,
+        "disputes": DisputeRow(history.disputes(ended, call.user), many=True).data,
     }
 
 
 @operation(READERS, gives=shape("Replay", frames=OpenFrame(many=True)))
 def get_replay(call: Call, round_id: int) -> Any:
     """An ended round with every hand face up, and each step's time. The look is logged"""
-    return {"frames": rounds.open_frames(rounds.ended_round(call.user, round_id), call.user)}
+    return {"frames": history.open_frames(history.ended_round(call.user, round_id), call.user)}
 
 
 @operation(READERS, gives=dict)
 def get_record(call: Call, round_id: int) -> Any:
     """An ended round's record, with the whole deck, as `casino replay` reads it"""
-    return rounds.load_record(rounds.ended_round(call.user, round_id))
+    return history.load_record(history.ended_round(call.user, round_id))
 
 
 @operation(EVERYONE, gives=downloads.TEXT_SCHEMA)
@@ -97,7 +97,7 @@ def download_hand(call: Call, round_id: int) -> Any:
 
     Auditors and supervisors get every hole card, and the look is logged.
     """
-    text = hand_histories.one_hand(rounds.ended_round(call.user, round_id), call.user)
+    text = history.one_hand(history.ended_round(call.user, round_id), call.user)
     return downloads.text_response(f"hand-{round_id}.phh", [text.encode()])
 
 
@@ -105,26 +105,26 @@ def download_hand(call: Call, round_id: int) -> Any:
 def download_my_hands(call: Call) -> Any:
     """Your hold'em and Omaha hands as PHH, with the cards that you saw"""
     period = period_of(call.data)
-    found = hand_histories.select(period, {}).filter(wagers__player=call.user)
-    hands = hand_histories.many_hands(found, call.user.pk)
+    found = history.select_hands(period, {}).filter(wagers__player=call.user)
+    hands = history.many_hands(found, call.user.pk)
     return downloads.text_response(f"hands-{period}.phhs", hands)
 
 
 @operation(PLAYERS, Reason, DisputeRow)
 def dispute(call: Call, round_id: int) -> Any:
     """Ask a supervisor to look at one of your rounds"""
-    return DisputeRow(rounds.dispute(call.user, round_id, call.data["reason"])).data
+    return DisputeRow(history.dispute(call.user, round_id, call.data["reason"])).data
 
 
 @operation(EVERYONE, gives=dict)
 def get_proof(call: Call, round_id: int) -> Any:
     """The proof of an ended round's deal, which opens only the cards that you were shown"""
-    return proofs.proof_for(rounds.ended_round(call.user, round_id), call.user.pk)
+    return history.proof_for(history.ended_round(call.user, round_id), call.user.pk)
 
 
 @operation(EVERYONE, gives=dict)
 def get_deck(call: Call, table_id: int, number: int) -> Any:
     """A sealed deck's hashes, and the sets that were opened as out of play"""
-    if published := proofs.published_deck(table_id, number):
+    if published := history.published_deck(table_id, number):
         return published
     raise Missing("deck")

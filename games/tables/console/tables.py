@@ -38,15 +38,15 @@ from ledger.web.reports import wants_workbook, workbook
 
 from ... import queue
 from ...audit.reports import revenue, sections
-from ...cards import shoes
+from ...cards import readers
 from ...models import Replacement, Seat, Table, VoidRequest
 from ...rules.fairness.proof import deal_rules
 from ...rules.registry import GAMES
 from ..api.dealing import NewTable
 from ..engine import outages, view
+from ..pages import with_stream
 from ..staff import dealer_actions, setup
 from ..terms_form import TermsForm
-from ..video import with_stream
 
 ANSWER_SHOWN = timedelta(minutes=2)
 
@@ -230,8 +230,8 @@ def _notices(table: Table) -> Iterator[tuple[str, str]]:
         yield "", f"This is a private table, hosted by {table.host}. It needs no dealer."
     elif table.dealer_id is None and table.status != Table.Status.CLOSED:
         yield "bad", "This table has no dealer. Take it over, or ask a supervisor to name one."
-    if table.status != Table.Status.CLOSED and shoes.lacks_reader(table):
-        yield "bad", shoes.NO_READER
+    if table.status != Table.Status.CLOSED and readers.lacks_reader(table):
+        yield "bad", readers.NO_READER
     for model in (VoidRequest, Replacement):
         if request := model.objects.filter(round=table.round_id or 0).order_by("pk").last():
             yield _about(request)

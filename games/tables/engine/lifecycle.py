@@ -11,7 +11,7 @@ from ledger.controls import oversight, restrictions
 from ledger.core.money import MAX_AMOUNT
 from ledger.models import Transfer, WalletCall
 
-from ...cards import shoes
+from ...cards import readers
 from ...models import Round, Seat, Table
 from ...rules.unloadable import Unloadable
 from . import rounds, waiting
@@ -64,7 +64,7 @@ def can_start(state: TableState) -> bool:
     if table.status != Table.Status.OPEN or table.held or state.live_round:
         return False
     # Without a reader, stakes would wait in the middle for cards that nobody can enter.
-    return len(ready(state)) >= state.rules.min_players and not shoes.lacks_reader(table)
+    return len(ready(state)) >= state.rules.min_players and not readers.lacks_reader(table)
 
 
 def notice_ends(table: Table) -> datetime | None:

@@ -11,7 +11,7 @@ from django.conf import settings
 from ledger.core import clock
 
 from ... import redis_clients
-from .pushes import Push, Said, channel
+from .pushes import ChatNotice, Push, channel
 from .view import Views
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class Sender:
 
     def __init__(self) -> None:
         # This process's own sockets listen here. Those of others hear through Redis.
-        self.listeners: list[Callable[[Push | Said], None]] = []
+        self.listeners: list[Callable[[Push | ChatNotice], None]] = []
         self._resting_until = 0.0
 
     def send(self, views: Views, due_at: datetime | None) -> None:
@@ -40,7 +40,7 @@ class Sender:
 
     def send_chat(self, table_id: int, message_id: int) -> None:
         try:
-            self._publish(Said(table_id, message_id))
+            self._publish(ChatNotice(table_id, message_id))
         except Exception as error:
             self._rest(table_id, error)
 
@@ -48,7 +48,7 @@ class Sender:
         self._resting_until = time.monotonic() + _REST_SECONDS
         logger.warning("a push was lost: %s", type(error).__name__, extra={"table": table_id})
 
-    def _publish(self, message: Push | Said) -> None:
+    def _publish(self, message: Push | ChatNotice) -> None:
         for listener in self.listeners:
             listener(message)
         if settings.REDIS_URL and not self._resting:

@@ -40,7 +40,7 @@ class Push(NamedTuple):
         return cls(int(table_id), int(version), language, public, private)
 
 
-class Said(NamedTuple):
+class ChatNotice(NamedTuple):
     """Only that there is chat to fetch, since each reader has their own mutes."""
 
     table_id: int
@@ -50,9 +50,9 @@ class Said(NamedTuple):
         return b"chat %d %d" % self
 
 
-def from_redis(message: bytes) -> Push | Said:
+def from_redis(message: bytes) -> Push | ChatNotice:
     if message.startswith(b"chat "):
-        return Said(*map(int, message.split()[1:]))
+        return ChatNotice(*map(int, message.split()[1:]))
     return Push.from_redis(message)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from ledger.books import Posting, accounts
 from ledger.controls import approvals
 
-from ...cards import decks, real
+from ...cards import decks
 from ...cards.vault import CardKeyMissing
 from ...models import Replacement, Round, Seat, Step, Table
 from ...rules.engine.cards import PACK, Card
@@ -97,7 +97,7 @@ def resume(state: TableState, live: Round) -> Play:
     if state.play is None:
         try:
             if live.by_hand:
-                play = replay(state, live, dealt_cards(real.reads(live.pk)))
+                play = replay(state, live, dealt_cards(decks.card_reads(live.pk)))
             else:
                 play = replay(state, live, decks.for_dealing(live, state.round_rules))
         except ValueError as error:
@@ -176,14 +176,14 @@ def replace_deck(state: TableState) -> None:
     players get the usual time to cut again."""
     retire_deck(state)
     state.table.starts_at = None
-    decks.seal_next(state.table, state.rules, state.now)
+    decks.commit_next(state.table, state.rules, state.now)
     for seat in state.seats:
         seat.cut = ""
 
 
 def _reveal(ended: Round) -> None:
     if ended.by_hand:
-        real.reveal(ended.pk)
+        decks.reveal_cards(ended.pk)
     else:
         decks.reveal(ended.table_id, ended.number)
 
@@ -289,7 +289,7 @@ def _end(state: TableState, live: Round, status: str) -> None:
             approvals.lapse(asked, ENDED_FIRST)
     if table.terms_notice and _all_have_met_new_terms(state, live):
         table.terms_notice = ""
-    decks.seal_next(state.table, state.rules, state.now)
+    decks.commit_next(state.table, state.rules, state.now)
 
 
 def _all_have_met_new_terms(state: TableState, ended: Round) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
@@ -12,28 +12,93 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections
+from redis.asyncio.client import PubSub
 
 from ledger.books.chain import utc_text
 from ledger.core import clock, languages
 from ledger.core.refusals import Missing
 from ledger.models import User
 
-from ... import metrics
+from ... import metrics, redis_clients
+from ...cards.vault import CardKeyMissing
 from ...lobby import chat
 from ...models import Table
-from ..engine import admission, outbox
+from .. import history
+from ..engine import admission, outbox, pushes
 from ..engine.loading import load_round
-from ..engine.pushes import Push, Said
+from ..engine.pushes import ChatNotice, Push
 from ..engine.view import current_views
-from ..history import proofs
-from ..players import presence
-from ..players.presence import note_watchers
+from ..players import seats
 from . import credentials
 from .credentials import Credential
-from .listening import Listener
-from .viewers import NOT_FOUND, PROOFS, REMINDERS, SIGNED_OUT, TRY_LATER, Shown, Viewer
+from .viewers import (
+    NOT_FOUND,
+    PROOFS,
+    REMINDERS,
+    SIGNED_OUT,
+    TRY_LATER,
+    Shown,
+    Viewer,
+    mark_watched,
+)
 
 logger = logging.getLogger(__name__)
+
+_TIMEOUT_SECONDS = 2
+
+
+class Listener:
+    def __init__(
+        self, watched: Mapping[int, set[Viewer]], deliver: Callable[[Push | ChatNotice], None]
+    ) -> None:
+        self._watched, self._deliver = watched, deliver
+        # Set this whenever the watched tables change.
+        self.changed = asyncio.Event()
+
+    async def listen(self) -> None:
+        """Deliver messages until the connection fails."""
+        client = redis_clients.for_listening()
+        async with client, client.pubsub() as pubsub:
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
+                await pubsub.subscribe(pushes.channel(0))  # No table has id 0. This connects.
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._update_subscriptions(pubsub))
+                await self._receive(pubsub)
+
+    async def _update_subscriptions(self, pubsub: PubSub) -> None:
+        followed: set[int] = set()
+        while True:
+            self.changed.clear()
+            before, followed = followed, set(self._watched)
+            if new := followed - before:
+                await pubsub.subscribe(*map(pushes.channel, new))
+            if gone := before - followed:
+                await pubsub.unsubscribe(*map(pushes.channel, gone))
+            await self.changed.wait()
+
+    async def _receive(self, pubsub: PubSub) -> None:
+        """Ping when no message arrives, to detect a dead connection."""
+        pinged = False
+        while True:
+            message = await pubsub.get_message(timeout=_TIMEOUT_SECONDS)
+            if message is None and pinged:
+                raise TimeoutError
+            if pinged := message is None:
+                await pubsub.ping()
+            elif message["type"] == "message" and self._is_news(message["data"]):
+                try:
+                    self._deliver(pushes.from_redis(message["data"]))
+                except CardKeyMissing:
+                    logger.warning("a push was lost: it is under a card key that is not here")
+
+    def _is_news(self, message: bytes) -> bool:
+        """Most pushes were made by this process, whose viewers have them already."""
+        if not (of := pushes.version_in(message)):
+            return True
+        table_id, version = of
+        return any(viewer.version < version for viewer in self._watched.get(table_id, ()))
+
+
 Result = TypeVar("Result")
 
 TICK_SECONDS = 2
@@ -83,10 +148,10 @@ class Hub:
         except DatabaseError:
             viewer.give(TRY_LATER)
 
-    def deliver(self, message: Push | Said) -> None:
+    def deliver(self, message: Push | ChatNotice) -> None:
         """A push is in the language of whoever made the change, so others get their own view."""
         watching = self.viewers.get(message.table_id, ())
-        if isinstance(message, Said):
+        if isinstance(message, ChatNotice):
             for viewer in watching:
                 viewer.tell_of_chat(message.message_id)
             return
@@ -148,7 +213,7 @@ class Hub:
     async def running(self) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
 
-        def from_a_thread(message: Push | Said) -> None:
+        def from_a_thread(message: Push | ChatNotice) -> None:
             loop.call_soon_threadsafe(self.deliver, message)
 
         self.start(_forever(self._tick, TICK_SECONDS))
@@ -196,7 +261,7 @@ def _poll(
     table_ids: list[int], held: set[Credential]
 ) -> tuple[dict[int, tuple[int, int]], set[Credential], set[tuple[int, int]]]:
     """Return each table's version and latest message, and who may no longer watch."""
-    note_watchers(table_ids)
+    mark_watched(table_ids)
     rows = chat.with_latest(Table.objects.filter(pk__in=table_ids))
     tables = {pk: (now, said or 0) for pk, now, said in rows.values_list("pk", "version", "latest")}
     return tables, credentials.ended(held), admission.shut_out(table_ids)
@@ -232,11 +297,11 @@ def _round_end_frames(
     for viewer in viewers:
         user_id = viewer.credential.user_id
         if REMINDERS in viewer.wants and time.monotonic() >= viewer.quiet_until:
-            sitting = presence.with_reminder(User.objects.get(pk=user_id), clock.now())
+            sitting = seats.sitting_with_reminder(User.objects.get(pk=user_id), clock.now())
             viewer.quiet_until = time.monotonic() + 60 * _minutes_of_quiet(sitting)
             made.append((viewer, "sitting", {"sitting": sitting}))
         if PROOFS in viewer.wants and ended and ended.seat_of(user_id) and not ended.by_hand:
-            made.append((viewer, "proof", {"proof": proofs.proof_for(ended, user_id)}))
+            made.append((viewer, "proof", {"proof": history.proof_for(ended, user_id)}))
     return made
 
 

@@ -3,13 +3,18 @@
 import asyncio
 from collections.abc import Set
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any
 
 import orjson
+from django.db import transaction
+from django.db.models import Q
 from django.utils.functional import cached_property
 
-from ledger.core import languages
+from ledger.books import house
+from ledger.core import clock, languages
 
+from ...models import Table
 from ..engine.pushes import Push
 from .credentials import Credential
 
@@ -17,6 +22,8 @@ SIGNED_OUT, NOT_FOUND, TOO_SLOW, TOO_MANY, TRY_LATER = 4401, 4404, 4408, 4429, 1
 # What a client may ask for, in the socket's query.
 EXTRAS = CHAT, CHANGES, PROOFS, REMINDERS = "chat", "changes", "proofs", "reminders"
 _BACKLOG = 64
+# This is longer than the time between a spectator's polls, or between checks of an open socket.
+WATCH_LASTS = timedelta(seconds=12)
 
 
 class Shown:
@@ -119,3 +126,15 @@ def _patch_list(old: list[Any], new: list[Any], path: str) -> list[Operation]:
 
 def _escaped(key: str) -> str:
     return key.replace("~", "~0").replace("/", "~1")
+
+
+def mark_watched(table_ids: list[int]) -> None:
+    """In a demo, record that somebody is watching, so that practice players keep playing."""
+    if table_ids and house.current().is_demo:
+        now = clock.now()
+        stale = Q(watched_at=None) | Q(watched_at__lt=now - WATCH_LASTS / 3)
+        due = Table.objects.filter(stale, pk__in=table_ids)
+        if due.exists():
+            with transaction.atomic():
+                unlocked = due.select_for_update(no_key=True, skip_locked=True)
+                Table.objects.filter(pk__in=unlocked.values("pk")).update(watched_at=now)

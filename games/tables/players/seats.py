@@ -1,5 +1,10 @@
 """What a player does with a seat: sit, top up, sit out, cut, leave."""
 
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import Q, Sum
+
 from ledger import books
 from ledger.books import Posting, accounts
 from ledger.controls import restrictions
@@ -17,6 +22,7 @@ from ..engine.locking import locked, pausing_on_fault, table_transaction
 from ..engine.saving import save
 from ..engine.state import TableState
 from ..engine.view import Views
+from . import buy_ins
 from .buy_ins import buy_chips, buy_in_range, funds_outside, last_stay, top_up_range
 
 _OUT_OF_RANGE = {
@@ -222,3 +228,63 @@ def _pass_the_ante(state: TableState, seat: Seat) -> None:
         if prompt and prompt["clock"] == "bet":
             asked = {"seat": seat.number, "action": prompt["default"]}
             rounds.play_move(state, live, asked, Step.By.PLAYER)
+
+
+LONGEST_WAITING_LIST = 20
+
+
+def join_waiting_list(table_id: int, player: User) -> Views:
+    """Join the list, or keep one's place on it. A seat that is free is reserved at once.
+
+    Only a player who could buy in may join. Any other would keep a free seat from those who can.
+    """
+    admission.require_guest(player.pk, table_id)
+    offer = buy_ins.on_offer(table_id, player)  # Before the lock, since it may ask an operator.
+    with locked(table_id) as state:
+        table = state.table
+        state.require(Table.Status.OPEN, Table.Status.PAUSED)
+        require_allowed(player, Activity.SIT, table_id)
+        if state.find_seat(player.pk):
+            raise Refusal("already_seated", say("You already have a seat at this table."))
+        if not waiting.place_of(table, player.pk):
+            if offer["wallet"] < offer["min"]:
+                why = say(
+                    "You need {min} in your wallet to wait for a seat here.",
+                    min=show_money(offer["min"]),
+                )
+                raise Refusal("insufficient_funds", why)
+            line = table.waiting or []
+            if len(line) >= LONGEST_WAITING_LIST:
+                raise Refusal("list_full", say("The waiting list is full."))
+            table.waiting = [*line, {"player": player.pk, "name": player.username, "until": None}]
+    return state.views
+
+
+def leave_waiting_list(table_id: int, player: User) -> Views:
+    with locked(table_id) as state:
+        waiting.drop(state.table, player.pk)
+    return state.views
+
+
+class Sitting(NamedTuple):
+    since: datetime | None
+    minutes: int
+    net: int
+
+
+def sitting(player: User, now: datetime) -> Sitting:
+    """Return the player's current sitting over all tables. Half an hour away ends it."""
+    recent = player.seats.filter(Q(left_at=None) | Q(left_at__gt=now - timedelta(days=2)))
+    stays = [(left or now, joined) for joined, left in recent.values_list("joined_at", "left_at")]
+    since = None
+    for left, joined in sorted(stays, reverse=True):
+        if left > (since or now) - timedelta(minutes=30):
+            since = min(joined, since or now)
+    if since is None:
+        return Sitting(None, 0, 0)
+    net = player.wagers.filter(ended_at__gte=since).aggregate(net=Sum("net", default=0))["net"]
+    return Sitting(since, (now - since) // timedelta(minutes=1), int(net))
+
+
+def sitting_with_reminder(player: User, now: datetime) -> dict[str, Any]:
+    return sitting(player, now)._asdict() | {"reminder_minutes": player.reminder_minutes}

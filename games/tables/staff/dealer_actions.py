@@ -7,22 +7,69 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.db import OperationalError, transaction
+from django.db.models import QuerySet
 
 from ledger.books.chain import utc_text
 from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import DEALERS
-from ledger.models import House, User, name_key
+from ledger.models import Alert, House, User, name_key
+from ledger.users.staff import holding
 
-from ...cards import decks, shoes
+from ...cards import decks, readers
 from ...cards.vault import CardKeyMissing
 from ...models import Seat, Step, Table
 from ..engine import clocks, lifecycle, rounds
 from ..engine.locking import locked, pausing_on_fault
 from ..engine.state import TableState
 from ..engine.view import Views
-from . import dealers
+
+NO_DEALER = "no_dealer"
+
+
+def unclosed_tables() -> QuerySet[Table]:
+    return Table.objects.exclude(status=Table.Status.CLOSED).order_by("pk")
+
+
+def can_deal(user_id: int | None) -> bool:
+    return user_id is not None and holding(DEALERS).filter(pk=user_id).exists()
+
+
+def relieve(dealer: User, actor: User | None, successor: User | None, reason: str) -> None:
+    """Remove a dealer from their tables, unless they can still deal."""
+    if can_deal(dealer.pk):
+        return
+    for table_id in list(unclosed_tables().filter(dealer=dealer).values_list("pk", flat=True)):
+        with locked(table_id) as state:
+            table = state.table
+            if table.dealer_id != dealer.pk:
+                continue
+            table.dealer = successor
+            change = {"dealer": dealer.username}, {"dealer": successor and successor.username}
+            oversight.log(actor, "relieve_dealer", f"table:{table_id}", reason, *change)
+            if successor is None:
+                _ask_for_successor(table, f"{dealer} can no longer deal. ")
+
+
+def review_dealers() -> None:
+    """Run periodically, to find tables that a crash or a race left without a working dealer."""
+    unable = unclosed_tables().exclude(dealer__in=holding(DEALERS).values("pk"))
+    unable = unable.exclude(dealer=None, host__isnull=False)  # A private table needs none.
+    for table in unable.select_related("dealer"):
+        if table.dealer:
+            relieve(table.dealer, None, None, "They can no longer deal.")
+        else:
+            _ask_for_successor(table)
+    waiting = Alert.objects.filter(kind=NO_DEALER, resolved_at=None)
+    for alert in waiting.exclude(table_id__in=unable.values("pk")):
+        oversight.withdraw_alert(NO_DEALER, alert.subject, "The table has a dealer, or has closed.")
+
+
+def _ask_for_successor(table: Table, why: str = "") -> None:
+    message = f"{why}{table.name} has no dealer, and its rounds are booked to nobody."
+    oversight.alert(NO_DEALER, f"table:{table.pk}", message, table_id=table.pk)
+
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +108,7 @@ def act(table_id: int, action: str, asked: ActionRequest) -> Views:
             oversight.log(asked.actor, action, f"table:{table_id}", why, *change)
         if before["dealer"] is None and state.table.dealer:
             successor = f"{state.table.dealer} deals it."
-            oversight.withdraw_alert(dealers.ALERT, f"table:{table_id}", successor)
+            oversight.withdraw_alert(NO_DEALER, f"table:{table_id}", successor)
     if refusal:
         raise refusal
     return state.views
@@ -95,13 +142,13 @@ def _open(state: TableState, asked: ActionRequest) -> None:
     state.require_rules()
     table = state.table
     table.status, table.opened_at = OPEN, state.now
-    if not dealers.can_deal(table.dealer_id):
+    if not can_deal(table.dealer_id):
         table.dealer = asked.actor
     table.standings, table.announcement, table.terms_notice = None, "", ""
     table.held = House.objects.get().gaming_stopped
     if table.closes_at and table.closes_at <= state.now:
         table.closes_at = None
-    decks.seal_next(state.table, state.rules, state.now)
+    decks.commit_next(state.table, state.rules, state.now)
 
 
 def _deal(state: TableState, asked: ActionRequest) -> Refusal | None:
@@ -115,8 +162,8 @@ def _deal(state: TableState, asked: ActionRequest) -> Refusal | None:
     # Returned, not raised, so that the transaction commits any players that this sat out.
     if state.table.held:
         return Refusal("gaming_stopped", "The house has stopped all gaming for now.")
-    if shoes.lacks_reader(state.table):
-        return Refusal("no_reader", shoes.NO_READER)
+    if readers.lacks_reader(state.table):
+        return Refusal("no_reader", readers.NO_READER)
     if lifecycle.can_start(state):
         return Refusal("deck_replaced", "The deck could not be read, and was replaced. Deal again.")
     needed = state.rules.min_players
@@ -152,7 +199,7 @@ def _resume(state: TableState, asked: ActionRequest) -> None:
     else:
         state.require_rules()
         if not table.commitment:
-            decks.seal_next(state.table, state.rules, state.now)
+            decks.commit_next(state.table, state.rules, state.now)
     lifecycle.resume(state)
     if live:
         rounds.restart_clock(state, live)

@@ -26,7 +26,7 @@ from ..engine import terms_notice
 from ..engine.locking import locked
 from ..engine.terms_notice import Change
 from ..engine.view import Views
-from . import dealers
+from . import dealer_actions
 
 SETTINGS = (
     "name",
@@ -110,7 +110,7 @@ def change_table(
 
 def namesake(name: str, but: int = 0) -> Table | None:
     """Return a public table, not closed, whose name reads the same as this one."""
-    others = dealers.unclosed().filter(host=None).exclude(pk=but)
+    others = dealer_actions.unclosed_tables().filter(host=None).exclude(pk=but)
     return next((table for table in others if name_key(table.name) == name_key(name)), None)
 
 

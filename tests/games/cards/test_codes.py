@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from games.cards import codes
+from games.cards import readers
 from games.rules.engine.cards import PACK
 from ledger.core.refusals import Refusal
 
@@ -30,7 +30,7 @@ def as_csv(cards=PACK, code="RF-{card}", separator=","):
     ],
 )
 def test_a_map_is_read_as_it_was_meant(text):
-    assert codes.read_map(text) == {f"rf-{card.lower()}": card for card in PACK}
+    assert readers.read_map(text) == {f"rf-{card.lower()}": card for card in PACK}
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_map_is_read_as_it_was_meant(text):
 )
 def test_a_faulty_map_is_refused_with_its_cause(text, cause):
     with pytest.raises(Refusal, match=cause):
-        codes.read_map(text)
+        readers.read_map(text)
 
 
 def test_a_supervisor_uploads_maps_whose_codes_agree(either_database, signed_in):
@@ -60,7 +60,7 @@ def test_a_supervisor_uploads_maps_whose_codes_agree(either_database, signed_in)
         return signed_in("supervisor").post("/admin/readers/", form, follow=True).text
 
     assert "52 cards and the joker" in upload("Red", as_csv([*PACK, "Jk"], "{number}"), "utf-16")
-    assert codes.identify("0001") == ("2c", "reader")
+    assert readers.identify("0001") == ("2c", "reader")
     assert "in Red" in upload("Blue", as_csv(PACK[::-1], "{number}"))
     upload("Red", as_csv(PACK[::-1], "{number}"))
-    assert (codes.identify("1"), codes.identify("10H")) == (("As", "reader"), ("Th", "typed"))
+    assert (readers.identify("1"), readers.identify("10H")) == (("As", "reader"), ("Th", "typed"))

@@ -6,7 +6,7 @@ import pytest
 from django.apps import apps
 from django.core.cache import cache
 
-from games.cards import codes, dealing, shoes
+from games.cards import dealing, readers
 from games.models import Source, Table
 from games.rules.engine.cards import PACK
 from ledger.models import Alert, House, LogLine
@@ -23,7 +23,7 @@ REFUSED, TOLD = (403, "reader_needed"), "The dealer sees your cards"
 @pytest.fixture
 def studio(api):
     """With default settings and a reader. Baseball deals Ks and Qs face down, and then one up."""
-    codes.save_map(user("supervisor"), "Red", as_csv(code=PRIVATE))
+    readers.save_map(user("supervisor"), "Red", as_csv(code=PRIVATE))
     return Studio(api, reader_only=True)
 
 
@@ -78,9 +78,9 @@ def test_guesses_made_by_typing_exposed_burns_run_out(studio):
 def test_codes_that_spell_out_their_cards_count_as_typed(api, code, source):
     rows = "".join(f"{card},{code(card)}\n" for card in PACK)
     saved = api("supervisor", "PUT code-maps/", {"name": "Red", "csv": f"card,code\n{rows}"}).json()
-    assert {codes.identify(code(card)) for card in PACK} == {(card, source) for card in PACK}
+    assert {readers.identify(code(card)) for card in PACK} == {(card, source) for card in PACK}
     table = Table.objects.get(pk=Scene("holdem", deck="real").id)
-    assert saved["names_its_cards"] == shoes.lacks_reader(table) == (source == Source.TYPED)
+    assert saved["names_its_cards"] == readers.lacks_reader(table) == (source == Source.TYPED)
 
 
 def test_only_a_supervisor_allows_typing_and_the_players_are_told(studio, api, signed_in, clock):
@@ -135,7 +135,7 @@ def test_no_round_starts_at_a_table_that_lacks_a_reader(api, clock, signed_in):
     )
     dealing.alert_stalled_deals(clock.now)
     assert (scene.round, "this table has none" in Alert.objects.get().message) == (None, True)
-    shoes.issue(user("supervisor"), scene.id, "Shoe")
+    readers.add_shoe(user("supervisor"), scene.id, "Shoe")
     dealing.alert_stalled_deals(clock.now)
     assert Alert.objects.get().resolved_at
     clock.pass_(60)

@@ -17,7 +17,7 @@ from games.cards import dealing
 from games.models import Replacement, Round, Table, VoidRequest
 from games.rules.record import replay
 from games.rules.registry import game_under
-from games.tables.staff import dealers, setup, voids
+from games.tables.staff import dealer_actions, setup, voids
 from ledger.books.chain import BooksFault
 from ledger.controls import approvals
 from ledger.core.days import Period
@@ -300,7 +300,7 @@ def test_a_wait_for_a_replacement_unseats_nobody_and_one_left_undecided_lapses(a
 def test_no_round_starts_by_itself_with_nobody_to_deal_it(api, clock):
     scene = typed_table("baseball", ["player1", "player2"], pace="auto")
     User.objects.filter(username="dealer").update(is_active=False)
-    dealers.review()
+    dealer_actions.review_dealers()
     clock.pass_(30)
     assert scene.round is None
     scene.act("take-over", by="dealer2")

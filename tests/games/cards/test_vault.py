@@ -15,9 +15,9 @@ from games.cards import dealing, decks, vault
 from games.models import CardRead, Deck, Round, Source, Step, Table
 from games.rules.engine.cards import JOKER, PACK
 from games.rules.record import replay
+from games.tables import history
 from games.tables.engine import locking, pushes, recent
 from games.tables.engine.view import current_views
-from games.tables.history import rounds
 from games.tables.players import moves
 from games.tables.staff import voids
 from ledger.core import languages
@@ -189,7 +189,7 @@ def test_the_key_is_rotated_during_play_and_ended_rounds_need_none(either_databa
     restart(settings, "2" * 64)
     assert not [*Step.objects.exclude(hidden=None), *CardRead.objects.exclude(hidden=None)]
     for ended in Round.objects.filter(status="finished"):
-        assert replay(rounds.load_record(ended)).result["finished"]
+        assert replay(history.load_record(ended)).result["finished"]
     assert len(playing.view("player1")["you"]["three"]) == 3
     for table in ("games_step", "games_deck", "games_cardread"):
         with pytest.raises(IntegrityError, match="append-only"), connection.cursor() as cursor:

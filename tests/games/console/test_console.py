@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from games.models import Table
-from games.tables.history import rounds
+from games.tables import history
 from games.tables.staff import dealer_actions
 from ledger.cage.corrections import adjustments
 from ledger.models import Alert, LogLine
@@ -69,7 +69,7 @@ def test_a_round_is_found_by_its_number_a_player_or_a_time(signed_in):
     def found(query):
         return [row.pk for row in client.get(f"/admin/rounds/?{query}").context["cl"].result_list]
 
-    ended = rounds.ended_round(user("auditor"), 2).ended_at
+    ended = history.ended_round(user("auditor"), 2).ended_at
     assert (found("q=1"), found("q=PLAYER2"), found("game=as-nas")) == ([1], [2], [])
     assert 2 in found(f"q={timezone.localtime(ended):%Y-%m-%d %H:%M}")
     assert (found("q=2020-01-01 10:00"), found("last=2020-01-01"), found("first=2020-01-01")) == (
@@ -111,7 +111,7 @@ def test_a_dispute_reaches_the_queue_and_its_answer_reaches_the_player(signed_in
 
 def test_what_people_type_stays_text_on_every_page(signed_in):
     scene = Scene(players=["player1"], name=MARKUP)
-    rounds.dispute(user("player1"), scene.play()["id"], MARKUP)
+    history.dispute(user("player1"), scene.play()["id"], MARKUP)
     scene.act("pause", reason=MARKUP)
     pages = {
         "player1": ["/", "/tables/1/", "/tables/1/rules/", "/rounds/", "/rounds/1/"],
@@ -174,7 +174,7 @@ def test_a_players_list_marks_their_own_disputed_and_corrected_rounds(signed_in)
         return re.findall(r'class="tag">(\w+)', signed_in(name).get("/rounds/").text)
 
     round_id = Scene(players=["player1", "player2"]).play()["id"]
-    rounds.dispute(user("player1"), round_id, "Unsure")
+    history.dispute(user("player1"), round_id, "Unsure")
     assert (marks("player1"), marks("player2")) == (["disputed"], [])
     adjustments.ask(user("cashier"), user("player1"), 500, "Agreed", key(), round_id)
     assert (marks("player1"), marks("player2")) == (["corrected"], [])

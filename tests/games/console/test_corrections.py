@@ -9,7 +9,7 @@ from games.audit.reports import voids as void_report
 from games.audit.seals import verify_house
 from games.models import Round, Seat, VoidRequest
 from games.rules.asian_stud.game import AsianStud
-from games.tables.history import rounds
+from games.tables import history
 from games.tables.staff import voids
 from ledger import books
 from ledger.cage.corrections import corrections, debts
@@ -187,7 +187,7 @@ def test_the_void_report_says_what_each_would_have_paid_or_why_it_cannot(
         house.move(name, "ante", amount=1000)
     house.move("player2", "fold")
     found = void(house)
-    record = rounds.load_record(Round.objects.get(pk=found["round"]))
+    record = history.load_record(Round.objects.get(pk=found["round"]))
     seat = record["seats"][0]
     record["moves"].append({"seat": seat["seat"], "action": "raise"})
     paid = void_report.replay(record).result["stacks"][str(seat["seat"])] - seat["stack"]

@@ -9,7 +9,7 @@ from games.demo import house, practice, simulation, tasks, warm_up
 from games.models import Round, Seat, Table
 from games.rules.registry import GAMES
 from games.tables.engine import view
-from games.tables.players import presence
+from games.tables.live import viewers
 from ledger.models import House, User
 from tests.support import servers
 from tests.support.cast import PASSWORD, Scene
@@ -60,7 +60,7 @@ def test_practice_players_keep_a_person_company_leave_a_seat_free_and_then_go(sq
     assert attend() == [False, True, True]
     scene.leave("player1")
     assert attend() == []
-    presence.note_watchers([scene.id])
+    viewers.mark_watched([scene.id])
     assert attend() == [True] * 3
     clock.jump(13)
     assert (attend(), practice.tables_to_attend(clock.now)) == ([], [])

@@ -3,8 +3,7 @@
 import pytest
 from django.db import IntegrityError
 
-from games.integrity import measures, watch
-from games.lobby import waiting_list
+from games.integrity import cases, watch
 from games.models import Case, Seat, Separation
 from games.tables.players import seats
 from ledger.cage.payments import cashier, withdrawals
@@ -118,9 +117,9 @@ def test_those_kept_apart_are_parted_and_find_no_way_to_one_table(sqlite, api):
     scene, case = a_case()
     one, two = user("player1"), user("player2")
     full = Scene("as-nas", ["player1", "player3"], capacity=2)
-    waiting_list.join(full.id, two)
+    seats.join_waiting_list(full.id, two)
     scene.act("deal")
-    ((leaver, table),) = measures.separate(user("supervisor"), case.pk, "Dumping")
+    ((leaver, table),) = cases.separate(user("supervisor"), case.pk, "Dumping")
     assert (leaver, table.pk, full.view()["waiting"]) == (two, scene.id, [])
 
     def refused(way, *args):
@@ -133,11 +132,11 @@ def test_those_kept_apart_are_parted_and_find_no_way_to_one_table(sqlite, api):
     scene.finish()
     assert list(scene.stacks()) == ["player1"]
     assert refused(scene.sit, "player2")
-    assert refused(waiting_list.join, full.id, two)
+    assert refused(seats.join_waiting_list, full.id, two)
     full.leave("player1")
     full.sit(cast.new_player("guest"))
-    waiting_list.join(full.id, two)
-    assert refused(waiting_list.join, full.id, one)
+    seats.join_waiting_list(full.id, two)
+    assert refused(seats.join_waiting_list, full.id, one)
 
     allowed = {"allowed": True, "reason": "r"}
     assert api("manager", "PATCH private-tables/policy/", allowed).status_code == 200
@@ -157,7 +156,7 @@ def test_a_seat_taken_as_they_are_parted_does_not_leave_them_together(postgres):
         other = Scene("as-nas", ["player1"])
         cast.at_once(
             lambda: other.sit("player2"),  # noqa: B023
-            lambda: measures.separate(user("supervisor"), case.pk, "r"),
+            lambda: cases.separate(user("supervisor"), case.pk, "r"),
         )
         assert Seat.objects.filter(table=other.id, left_at=None).count() == 1
         other.act("close")
@@ -201,7 +200,7 @@ def test_the_cashier_is_warned_and_the_policy_can_make_the_money_wait(sqlite, si
     assert "review" not in signed_in("player2").get("/account/").text
     withdrawals.decide(user("supervisor"), early.pk, True)
     assert withdrawals.pay(user("cashier"), early.pk).status == "paid"
-    measures.close(user("supervisor"), case.pk, "cleared", "Fair")
+    cases.close(user("supervisor"), case.pk, "cleared", "Fair")
     assert cashier.withdraw(user("cashier"), winner, 100, "later").transfer.amount == 100
 
 
@@ -237,5 +236,5 @@ def test_clearing_a_case_leaves_a_hold_that_has_come_to_cover_unchecked_deposits
     api("supervisor", f"POST cases/{case.pk}/hold/", {"reason": "r"})
     cashier.deposit(user("cashier"), user("player1"), 2_001_00, cast.key(), method="bank")
     assert holds.standing().count() == 2
-    measures.close(user("supervisor"), case.pk, Case.Status.CLEARED, "Innocent")
+    cases.close(user("supervisor"), case.pk, Case.Status.CLEARED, "Innocent")
     assert [hold.player for hold in holds.standing()] == [user("player1")]

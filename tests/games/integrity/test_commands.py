@@ -9,7 +9,7 @@ from django.core.management import CommandError, call_command
 from games.demo import simulation
 from games.demo.house import ensure_demo
 from games.demo.planting.cast import Plot
-from games.tables.history import rounds
+from games.tables import history
 from ledger.models import House
 
 from .records import CHECKS, heads_up, named, search
@@ -125,7 +125,7 @@ def test_cheats_play_at_real_tables_too(sqlite):
     ensure_demo()
     planted = {}
     played = simulation.simulate(2, 1, ["holdem"], Plot("dumping"), planted)
-    records = [rounds.load_record(ended) for ended in played]
+    records = [history.load_record(ended) for ended in played]
     assert [len(record["seats"]) for record in records] == [6, 6]
     assert len(planted["Simulated Lone Star"]) == 2
     sums = {}

@@ -17,11 +17,11 @@ from django.utils import timezone
 from games import tasks
 from games.demo.planting.cast import Plot
 from games.demo.simulation import simulate
-from games.integrity import counters, counting, measures, traces, watch
+from games.integrity import cases, counting, traces, watch
 from games.integrity.analysis import Latest, add, findings, key_of, pace, weigh
 from games.models import Case, Export, Tab, Trace
 from games.restores.finishing import finish_restore
-from games.tables.history import rounds as history
+from games.tables import history
 from ledger.models import Alert, Hold, House, User
 from tests.support import cast, servers
 from tests.support.cast import Scene, user
@@ -92,7 +92,7 @@ def test_each_round_counts_once_whatever_happens(either_database, monkeypatch, c
     clock.jump(3600)
 
     with monkeypatch.context() as crash:
-        crash.setattr(counters.Counters, "save", lambda _: 1 / 0)
+        crash.setattr(counting.Counters, "save", lambda _: 1 / 0)
         tasks.find_collusion()
     assert (counted("player1"), counted("player2")) == (None, 1)
 
@@ -213,7 +213,7 @@ def test_a_program_is_flagged_at_any_game_and_a_person_is_not(
     case = Case.objects.get()
     assert case.alert.kind == "pace"
     assert "Their last 12 moves" in signed_in("auditor").get(f"/admin/cases/{case.pk}/").text
-    measures.close(user("supervisor"), case.pk, "cleared", "A steady hand")
+    cases.close(user("supervisor"), case.pk, "cleared", "A steady hand")
     assert play(1) == set()
 
     monkeypatch.setattr(pace, "_LONGEST", 3600)

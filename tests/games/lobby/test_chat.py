@@ -4,7 +4,7 @@ import psycopg
 import pytest
 from django.db import DatabaseError
 
-from games.lobby import chat, hosting
+from games.lobby import chat, private
 from games.models import ChatMessage
 from ledger.models import Alert
 from tests.games.tables.engine.test_races import race
@@ -105,6 +105,6 @@ def test_a_private_tables_socket_is_for_its_guests_and_tells_of_chat(served):  #
         next(frames(guest, "view"))
         chat.write(user("player1"), scene.id, "From another process, so the push is lost")
         next(frames(guest, "chat"))
-        hosting.set_removed(user("player1"), scene.id, "player2", True)
+        private.set_removed(user("player1"), scene.id, "player2", True)
         assert close_code(guest) == 4404
         assert "chat" not in {json.loads(unasked.recv(30))["type"] for _ in range(2)}

@@ -6,10 +6,10 @@ import pytest
 from games import tasks
 from games.audit import listings
 from games.demo import practice
-from games.lobby import chat, hosting, policy
+from games.lobby import chat, policy, private
 from games.models import Invitation, Round, Seat, Table
 from games.rules.fairness.proof import check_proof
-from games.tables.history import proofs, rounds
+from games.tables import history
 from games.tables.players import seats
 from ledger.core.days import Period
 from ledger.core.refusals import Refusal
@@ -185,7 +185,7 @@ def test_another_game_gets_a_new_deck_and_the_notice_before_it_is_dealt(clock, f
     waiting = scene.view()["next_deck"]
     seats.set_cut(scene.id, user("player2"), waiting["number"], "known to the house")
     clock.pass_(5)  # The deal is a second away.
-    hosting.change(user("player1"), scene.id, {"game": second})
+    private.change(user("player1"), scene.id, {"game": second})
 
     view = scene.view("player2")
     assert view["next_deck"]["number"] == waiting["number"] + 1
@@ -197,20 +197,20 @@ def test_another_game_gets_a_new_deck_and_the_notice_before_it_is_dealt(clock, f
     clock.pass_(1)
     ended = Round.objects.get(pk=scene.finish()["id"])
     assert (ended.game, scene.view()["terms_notice"]) == (second, "")
-    check_proof(proofs.proof_for(ended, user("player2").pk))
+    check_proof(history.proof_for(ended, user("player2").pk))
 
 
 def test_a_deal_that_is_due_is_played_out_as_the_game_that_it_was_sealed_for(clock):
     scene = Private(pace="auto")
     clock.jump(6)
-    hosting.change(user("player1"), scene.id, {"game": "baseball"})
+    private.change(user("player1"), scene.id, {"game": "baseball"})
     assert (scene.round["status"], scene.finish()["game"]) == ("live", "as-nas")
     assert "Game: Baseball" in scene.view()["terms_notice"]
     clock.pass_(15)
     assert scene.finish()["game"] == "baseball"
     for ended in Round.objects.all():
-        check_proof(proofs.proof_for(ended, user("player1").pk))
-        assert rounds.load_record(ended)["game"] == ended.game
+        check_proof(history.proof_for(ended, user("player1").pk))
+        assert history.load_record(ended)["game"] == ended.game
         found = listings.select("entries", Period(), {"game": ended.game})
         assert set(found.values_list("transfer__round_id", flat=True)) == {ended.pk, None}
 
@@ -222,11 +222,11 @@ def test_a_table_of_several_games_and_no_dealer_is_in_the_pack_and_the_reports(
 ):
     scene = Private(name="=Hideaway", pace="auto")
     for game in policy.games():
-        hosting.change(user("player1"), scene.id, {"game": game})
+        private.change(user("player1"), scene.id, {"game": game})
         clock.pass_(15)
         assert scene.finish()["game"] == game
-    hosting.set_removed(user("player1"), scene.id, "player2", True)
-    hosting.close(user("player1"), scene.id)
+    private.set_removed(user("player1"), scene.id, "player2", True)
+    private.close(user("player1"), scene.id)
     clock.jump(1)
     verify(export())
     auditor = signed_in("auditor")
@@ -240,7 +240,7 @@ def test_a_game_with_too_few_seats_is_refused_and_changes_nothing():
     scene.sit("player1", seat=8)
     before = scene.view()
     with pytest.raises(Refusal, match="beyond seat 4"):
-        hosting.change(user("player1"), scene.id, {"game": "baseball", "capacity": 4})
+        private.change(user("player1"), scene.id, {"game": "baseball", "capacity": 4})
     assert scene.view() | {"now": 0} == before | {"now": 0}
     assert not Round.objects.exists()
 

@@ -2,10 +2,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from games.lobby import listing, waiting_list
+from games.lobby import listing
 from games.models import Table
 from games.tables.engine import waiting
 from games.tables.engine.locking import locked
+from games.tables.players import seats
 from games.tables.staff import dealer_actions
 from ledger.core.refusals import Refusal
 from tests.games.tables.engine.test_races import race
@@ -19,7 +20,7 @@ HOLD = waiting.RESERVATION.total_seconds()
 def full_table(*in_line):
     scene = Scene("as-nas", ["player1", "player2"], capacity=2)
     for name in in_line:
-        waiting_list.join(scene.id, user(new_player(name)))
+        seats.join_waiting_list(scene.id, user(new_player(name)))
     return scene
 
 
@@ -97,7 +98,7 @@ def test_a_move_takes_the_same_queries_at_a_private_table_with_a_line(house, api
 
     hidden = Private(capacity=2)
     api("player3", "POST private-tables/join/", {"invitation": hidden.code})
-    waiting_list.join(hidden.id, user("player3"))
+    seats.join_waiting_list(hidden.id, user("player3"))
     assert queries(hidden) == queries(full_table())
 
 

@@ -9,7 +9,7 @@ from games.audit.pack.writer import write_pack
 from games.models import Round, Table
 from games.rules.fairness.proof import check_proof
 from games.rules.phh.playing import replay_all
-from games.tables.history.proofs import proof_for
+from games.tables.history import proof_for
 from ledger.core.days import Period
 from ledger.models import LogLine
 from tests.support.cast import PLAYERS, Scene, user

@@ -9,8 +9,7 @@ from games.rules.engine.errors import RuleError
 from games.rules.fairness.proof import check_proof
 from games.rules.fairness.sealing import commitment
 from games.rules.registry import GAMES
-from games.tables.history import proofs
-from games.tables.history import rounds as history
+from games.tables import history
 from games.tables.players import seats
 from ledger.core.refusals import Refusal
 from tests.support.cast import PLAYERS, Scene, user
@@ -19,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("either_database")
 
 
 def proof_of(round_id, name="player1"):
-    return json.loads(json.dumps(proofs.proof_for(Round.objects.get(pk=round_id), user(name).pk)))
+    return json.loads(json.dumps(history.proof_for(Round.objects.get(pk=round_id), user(name).pk)))
 
 
 def cut_and_play(game):

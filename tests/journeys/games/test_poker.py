@@ -5,7 +5,7 @@ from itertools import combinations
 from playwright.sync_api import expect
 
 from games.models import Round, Seat, Table
-from games.tables.history import rounds
+from games.tables import history
 from tests.support import servers
 from tests.support.browser import PHONE, button, press, to_the_top, without_a_socket
 from tests.support.cast import PLAYERS, Scene, new_player
@@ -93,7 +93,7 @@ def test_three_players_finish_baseball_and_no_hidden_card_reaches_another(visit,
 
 
 def history_of(scene):
-    return rounds.frames(Round.objects.get(table=scene.id), 0)[-1]["round"]["commentary"]
+    return history.frames(Round.objects.get(table=scene.id), 0)[-1]["round"]["commentary"]
 
 
 def test_nine_seats_fit_a_phone_and_checking_ahead_is_cleared_when_the_bet_changes(visit):

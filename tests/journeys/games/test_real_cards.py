@@ -10,7 +10,7 @@ from threading import Thread
 
 from playwright.sync_api import expect
 
-from games.cards import codes
+from games.cards import readers
 from games.models import CardRead, Table
 from games.tables.staff import setup
 from tests.games.cards.test_codes import PRIVATE, as_csv, private_code
@@ -29,7 +29,7 @@ DEALS = {
 
 
 def test_each_game_is_dealt_by_keyboard_alone(visit, console_errors):
-    codes.save_map(user("supervisor"), "Red", as_csv(code=PRIVATE))
+    readers.save_map(user("supervisor"), "Red", as_csv(code=PRIVATE))
     dealer, player = visit("dealer"), visit("player1", PHONE)
     for game, cards in DEALS.items():
         players = ["player1"] if game == "asian-stud" else ["player1", "player2"]

@@ -3,7 +3,7 @@
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from games.tables.history import rounds
+from games.tables import history
 from ledger.models import Alert
 from tests.support.browser import PHONE, button, press, sign_in
 from tests.support.cast import PASSWORD, Scene, user
@@ -58,7 +58,7 @@ def test_a_form_that_comes_too_late_is_given_back_as_it_was_typed(visit):
     expect(page.locator("main")).to_contain_text("You are now self-excluded until")
 
     round_id = Scene(players=["player2", "player3"]).play()["id"]
-    last = [rounds.dispute(user(name), round_id, "Why?") for name in ("player2", "player3")][-1]
+    last = [history.dispute(user(name), round_id, "Why?") for name in ("player2", "player3")][-1]
     page = visit("supervisor")
     page.goto("/admin/queue/")
     answer = page.locator(f"#answer-{last.pk}")

@@ -5,7 +5,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from games.tables.history.rounds import sign_replay_link
+from games.tables.history import sign_replay_link
 from ledger.operators.setup import open_sample_site
 from tests.support import browser
 from tests.support.browser import follow, press

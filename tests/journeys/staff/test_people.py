@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.models import Seat, Table
-from games.tables.history import rounds
+from games.tables import history
 from games.tables.players import seats
 from games.tables.staff import dealer_actions, voids
 from ledger.cage.corrections import adjustments
@@ -177,7 +177,7 @@ def test_axe_finds_nothing_serious_and_no_page_is_wider_than_a_phone(visit):
     live = a_days_work()
     live.act("add-time")
     voids.ask(user("dealer"), live.round["id"], "Unsure")
-    rounds.dispute(user("player1"), 2, "Unsure")
+    history.dispute(user("player1"), 2, "Unsure")
     adjustments.ask(user("cashier"), user("player1"), 9000, "Goodwill", key())
     limits.set_limit(user("player1"), "deposit", "day", 100)
     Table.objects.update(bet_seconds=600)

@@ -12,7 +12,7 @@ from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
 from games.audit.seals import verify_house
-from games.integrity import measures
+from games.integrity import cases
 from ledger.cage.corrections import adjustments, corrections, debts
 from ledger.cage.corrections.models import Line
 from ledger.cage.payments import cashier, withdrawals
@@ -210,7 +210,7 @@ def test_the_held_funds_of_a_cheat_repay_the_victims(operator):
     ada.sit(scene)
     scene.play()
     case, boss = open_case("Ada", "player1"), user("supervisor")
-    measures.hold(boss, case, "Cheated", [user("Ada").pk])
+    cases.hold(boss, case, "Cheated", [user("Ada").pk])
     ada.leave(scene)
     held, operator.wallet.balances["u-1"] = wallet("Ada"), 0
     lines = [Line(user("Ada"), -4416), Line(user("player1"), 4416)]

@@ -6,7 +6,7 @@ import pytest
 
 from games import queue
 from games.models import Case
-from games.tables.history import rounds
+from games.tables import history
 from ledger.cage.corrections import adjustments, corrections
 from ledger.cage.corrections.models import Line
 from ledger.controls import approvals
@@ -19,7 +19,7 @@ from tests.support.pages import send, words
 
 
 def raise_dispute():
-    return rounds.dispute(user("player1"), Scene(players=["player1"]).play()["id"], "Why?")
+    return history.dispute(user("player1"), Scene(players=["player1"]).play()["id"], "Why?")
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from django.core.management import call_command
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from games.integrity import measures
-from games.lobby import bars, chat, hosting, private, waiting_list
+from games.integrity import cases
+from games.lobby import bars, chat, private
 from games.models import Bar, Case, Round, Separation
 from games.tables.players import buy_ins, seats
 from ledger.cage.payments import cashier, unchecked, withdrawals
@@ -65,7 +65,7 @@ def open_case(*names):
 
 
 def clear(case_id, **options):
-    measures.close(user("supervisor"), case_id, "cleared", "Fair play", **options)
+    cases.close(user("supervisor"), case_id, "cleared", "Fair play", **options)
 
 
 def standing(name="player1"):
@@ -139,14 +139,14 @@ def test_each_restriction_stops_these_actions_and_no_others(sqlite, code):
         "pay": lambda player: withdrawals.pay(till, ready.pk),
         "offer": lambda player: buy_ins.on_offer(other.id, player),
         "sit": lambda player: other.sit("player1"),
-        "wait": lambda player: waiting_list.join(other.id, player),
+        "wait": lambda player: seats.join_waiting_list(other.id, player),
         "top_up": lambda player: seats.top_up(own.id, player, 100, key()),
         "sit_in": lambda player: seats.set_sitting_out(own.id, player, False),
         "bet": lambda player: stud.move("player1", ante["action"], amount=ante["amount"]["min"]),
         "chat": lambda player: chat.write(player, own.id, "Hello"),
         "open": lambda player: private.open_table(player, {"name": "Two", "game": "as-nas"}),
         "accept": lambda player: private.accept(player, own.code),
-        "host": lambda player: hosting.renew_invitation(player, own.id),
+        "host": lambda player: private.renew_invitation(player, own.id),
     }
     found = {}
     # Nothing commits, so the player keeps their seats and each action starts from the same state.
@@ -181,8 +181,8 @@ def test_a_player_is_told_neither_a_reason_nor_the_name_of_another_account(sqlit
 def test_restrictions_last_until_both_of_two_cases_are_cleared(sqlite, acted_in_both, order):
     both = [open_case("player1", "player2"), open_case("player1", "player3")]
     for case_id in both if acted_in_both else both[:1]:
-        measures.hold(user("supervisor"), case_id, "Dumping")
-        measures.suspend(user("supervisor"), case_id, "Dumping")
+        cases.hold(user("supervisor"), case_id, "Dumping")
+        cases.suspend(user("supervisor"), case_id, "Dumping")
     first, last = both[::order]
     clear(first)
     assert standing() == ["funds_held", "suspended"]
@@ -193,7 +193,7 @@ def test_restrictions_last_until_both_of_two_cases_are_cleared(sqlite, acted_in_
 
 def test_two_cases_that_are_cleared_at_once_leave_no_hold(postgres):
     both = [open_case("player1", "player2"), open_case("player1", "player3")]
-    measures.hold(user("supervisor"), both[0], "Dumping")
+    cases.hold(user("supervisor"), both[0], "Dumping")
     at_once(*(partial(clear, case_id) for case_id in both))
     assert standing() == []
 
@@ -201,7 +201,7 @@ def test_two_cases_that_are_cleared_at_once_leave_no_hold(postgres):
 def test_a_separation_lasts_while_either_case_keeps_it(sqlite):
     both = [open_case("player1", "player2") for _ in range(2)]
     for case_id in both:
-        measures.separate(user("supervisor"), case_id, "Dumping")
+        cases.separate(user("supervisor"), case_id, "Dumping")
     scene = Scene("as-nas", ["player2"], name="Other")
     clear(both[0])
     assert code_of(scene.sit, "player1") == "table_unavailable"
@@ -211,7 +211,7 @@ def test_a_separation_lasts_while_either_case_keeps_it(sqlite):
 
 def test_a_hold_by_hand_outlasts_the_case_that_came_first(sqlite, api, signed_in):
     case_id, path = open_case("player1"), f"players/{user('player1').pk}/"
-    measures.hold(user("supervisor"), case_id, "Dumping")
+    cases.hold(user("supervisor"), case_id, "Dumping")
     page = send(signed_in("supervisor2").get(f"/admin/{path}"), "hold", reason="Chargeback")
     assert f"On hold for case {case_id}: “Dumping”" in words(page)
     clear(case_id)
@@ -222,7 +222,7 @@ def test_a_hold_by_hand_outlasts_the_case_that_came_first(sqlite, api, signed_in
 
 def test_what_outlasts_a_cleared_case_is_in_the_queue_until_it_is_lifted(sqlite, signed_in):
     case_id, client = open_case("player1"), signed_in("supervisor")
-    measures.hold(user("supervisor"), case_id, "Dumping")
+    cases.hold(user("supervisor"), case_id, "Dumping")
     clear(case_id, lift=False)
     assert "player1 is still restricted" in words(client.get("/admin/queue/"))
     send(client.get(f"/admin/players/{user('player1').pk}/"), "unhold", reason="Done")
@@ -278,7 +278,7 @@ def test_a_player_who_could_not_buy_in_cannot_join_a_waiting_list(sqlite, code):
     if code == "loss_limit":
         deposit("poor", 100_000)
         limits.set_limit(poor, "loss", "day", 1)
-    assert code_of(waiting_list.join, scene.id, poor) == code
+    assert code_of(seats.join_waiting_list, scene.id, poor) == code
     assert code_of(scene.sit, "player2") is None
 
 
@@ -286,7 +286,7 @@ def test_a_player_who_could_not_buy_in_cannot_join_a_waiting_list(sqlite, code):
 def test_a_new_restriction_gives_a_reserved_seat_to_the_next_in_line(sqlite, code):
     scene = Scene("as-nas", ["player3"], capacity=2)
     for name in ("player1", "player2"):
-        waiting_list.join(scene.id, user(name))
+        seats.join_waiting_list(scene.id, user(name))
     restrict(code, [])
     assert [(p["name"], bool(p["until"])) for p in scene.view()["waiting"]] == [("player2", True)]
 
@@ -344,13 +344,13 @@ def test_staff_may_restrict_their_own_player_account_and_do_nothing_else_to_it(s
         "note": partial(users.add_note, boss, player, "r"),
         "unlink the player": partial(identities.record, boss, player, another, "A typo"),
         "unlink themselves": partial(identities.record, boss, boss, another, "A typo"),
-        "hold in a case": partial(measures.hold, boss, case_id, "r"),
-        "suspend in a case": partial(measures.suspend, boss, case_id, "r"),
-        "separate": partial(measures.separate, boss, case_id, "r"),
-        "reunite": partial(measures.reunite, boss, case_id, "r"),
-        "repay": partial(measures.repay, boss, case_id, {player.pk: 1}, "r", key()),
-        "clear": partial(measures.close, boss, case_id, "cleared", "r"),
-        "uphold": partial(measures.close, boss, case_id, "upheld", "r"),
+        "hold in a case": partial(cases.hold, boss, case_id, "r"),
+        "suspend in a case": partial(cases.suspend, boss, case_id, "r"),
+        "separate": partial(cases.separate, boss, case_id, "r"),
+        "reunite": partial(cases.reunite, boss, case_id, "r"),
+        "repay": partial(cases.repay, boss, case_id, {player.pk: 1}, "r", key()),
+        "clear": partial(cases.close, boss, case_id, "cleared", "r"),
+        "uphold": partial(cases.close, boss, case_id, "upheld", "r"),
     }
     found = {name: code_of(act) for name, act in (allowed | refused).items()}
     assert found == dict.fromkeys(allowed) | dict.fromkeys(refused, "own_request")

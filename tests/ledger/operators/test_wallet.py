@@ -7,10 +7,10 @@ from datetime import timedelta
 import pytest
 from django.db import OperationalError, connection
 
-from games.lobby import waiting_list
 from games.models import VoidRequest
 from games.restores.finishing import finish_restore
 from games.tables.engine import waiting
+from games.tables.players import seats
 from games.tables.staff import voids
 from ledger import books
 from ledger.cage.corrections import adjustments
@@ -182,7 +182,7 @@ def test_one_whose_seat_is_taken_while_they_pay_gets_another(acme):
 def test_a_held_seat_waits_for_a_debit_that_began_in_time(acme, clock):
     ada, scene = acme.launch(), Scene("as-nas", ["player1", "player2"], capacity=2)
     ada.ask(f"POST tables/{scene.id}/wait/", {"waiting": True})
-    waiting_list.join(scene.id, user("player3"))
+    seats.join_waiting_list(scene.id, user("player3"))
     scene.leave("player2")
     clock.pass_(waiting.RESERVATION.total_seconds() - 1)
     during_the_debit(acme, lambda: clock.pass_(4))

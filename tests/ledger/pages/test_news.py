@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from django.utils.html import strip_tags
 
-from games.tables.history import rounds
+from games.tables import history
 from ledger.controls import oversight
 from tests.support.cast import FUNDS, Scene, user, wallet
 
@@ -79,7 +79,7 @@ def test_signing_out_asks_one_who_is_seated(signed_in, api, choice, seats, words
 @pytest.mark.parametrize("prefix", ["", "/api/v1"])
 def test_a_player_is_told_of_an_answer_until_they_have_opened_it(signed_in, api, prefix):
     round_id = Scene(players=["player1", "player2"]).play()["id"]
-    alert, client = rounds.dispute(user("player1"), round_id, "Why?"), signed_in("player1")
+    alert, client = history.dispute(user("player1"), round_id, "Why?"), signed_in("player1")
     client.get(f"{prefix}/rounds/{round_id}/")
     assert "answered" not in client.get("/rounds/").text
     oversight.resolve_alert(user("supervisor"), alert.pk, "Because")

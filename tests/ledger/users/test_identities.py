@@ -11,9 +11,8 @@ from django.db import IntegrityError, connection
 from django.test import Client
 from django.utils import timezone
 
-from games.lobby import waiting_list
 from games.models import VoidRequest
-from games.tables.players import buy_ins
+from games.tables.players import buy_ins, seats
 from games.tables.staff import voids
 from ledger.cage.corrections import adjustments
 from ledger.cage.payments import cashier
@@ -231,7 +230,7 @@ def test_whom_the_policy_rules_out_is_stood_up_and_cannot_sit_again(api, signed_
     assert scene.stacks() == {}
     codes = [refusal_of(scene.sit, name) for name in PLAYERS]
     assert codes == ["duplicate_person", "duplicate_person", "under_age"]
-    assert refusal_of(waiting_list.join, scene.id, user("player3")) == "under_age"
+    assert refusal_of(seats.join_waiting_list, scene.id, user("player3")) == "under_age"
     assert refusal_of(buy_ins.on_offer, scene.id, user("player3")) == "under_age"
     assert "This account may not play" in words(signed_in("player2").get("/", follow=True))
     cashier.withdraw(user("cashier"), user("player3"), 100, key())

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from games.tables.players import presence, seats
+from games.tables.players import seats
 from ledger.cage.payments import cashier
 from ledger.core.refusals import Refusal
 from ledger.users import exclusions, limits
@@ -115,11 +115,11 @@ def test_the_reminder_runs_on_across_tables_until_half_an_hour_away(clock, stack
     first.leave("player1")
     clock.jump(600)
     second.sit("player1")
-    assert presence.sitting(user("player1"), clock.now)[1:] == (15, -1000)
+    assert seats.sitting(user("player1"), clock.now)[1:] == (15, -1000)
     second.leave("player1")
     clock.jump(1801)
     first.sit("player1")
-    assert presence.sitting(user("player1"), clock.now)[1:] == (0, 0)
+    assert seats.sitting(user("player1"), clock.now)[1:] == (0, 0)
 
 
 def test_a_deal_that_the_limit_leaves_without_players_still_sits_them_out():

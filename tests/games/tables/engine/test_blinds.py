@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from games.models import Round, Table, VoidRequest
 from games.rules.record import replay
-from games.tables.history.rounds import load_record
+from games.tables.history import load_record
 from games.tables.players import moves, seats
 from games.tables.staff import setup, voids
 from ledger.controls import approvals

@@ -9,9 +9,9 @@ import pytest
 from games.models import Round
 from games.rules.record import replay
 from games.rules.registry import GAMES
+from games.tables import history
 from games.tables.engine import recent, rounds
 from games.tables.engine.steps import load_steps
-from games.tables.history import rounds as history
 from games.tables.live.viewers import patch
 from games.tables.players import moves, seats
 from ledger.core.refusals import Refusal

@@ -17,7 +17,7 @@ from games.tables.engine import pushes
 from games.tables.engine.view import current_views
 from games.tables.live import credentials
 from games.tables.live.hub import Hub
-from games.tables.live.requests import SocketRequest
+from games.tables.live.sockets import SocketRequest
 from games.tables.live.viewers import Viewer
 from ledger.models import User
 from ledger.users import sessions

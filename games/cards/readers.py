@@ -2,6 +2,7 @@
 
 import csv
 import re
+import secrets
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -10,10 +11,13 @@ from io import StringIO
 from django.db import transaction
 
 from ledger.controls import oversight
+from ledger.core import clock
+from ledger.core.models import get_or_missing
 from ledger.core.refusals import Invalid, Missing
 from ledger.models import House, User
+from ledger.users.sessions import digest
 
-from ..models import CardCode, Source
+from ..models import CardCode, Shoe, Source, Table
 from ..rules.engine.cards import JOKER, PACK, Card, read_cards
 from ..rules.engine.errors import RuleError, quote
 
@@ -158,3 +162,42 @@ def maps() -> list[dict[str, object]]:
         {"name": name, "cards": len(cards), "names_its_cards": names_its_cards(cards)}
         for name, cards in sorted(_stored_maps().items())
     ]
+
+
+SHOE_PREFIX = "fbshoe_"
+NO_READER = (
+    "No round can start: face-down cards must come from a reader, and this table has none."
+    " A supervisor can add a code map or a shoe under Readers, or allow typing in its settings."
+)
+
+
+def lacks_reader(table: Table) -> bool:
+    """Whether the table needs a reader for face-down cards, and has no shoe or usable code map."""
+    if not (table.by_hand and table.reader_only):
+        return False
+    return not (table.shoes.filter(revoked_at=None).exists() or has_private_map())
+
+
+@transaction.atomic
+def add_shoe(supervisor: User, table_id: int, name: str) -> tuple[Shoe, str]:
+    table = get_or_missing(
+        Table.objects.filter(pk=table_id, deck=Table.DeckKind.REAL), "table with real cards"
+    )
+    secret = SHOE_PREFIX + secrets.token_urlsafe(32)
+    shoe = table.shoes.create(name=name, digest=digest(secret), created_at=clock.now())
+    oversight.log(supervisor, "add_shoe", f"table:{table_id}", after={"name": name})
+    return shoe, secret
+
+
+@transaction.atomic
+def revoke_shoe(supervisor: User, shoe_id: int) -> Shoe:
+    shoe = get_or_missing(Shoe.objects.filter(pk=shoe_id), "shoe")
+    if Shoe.objects.filter(pk=shoe_id, revoked_at=None).update(revoked_at=clock.now()):
+        oversight.log(
+            supervisor, "revoke_shoe", f"table:{shoe.table_id}", before={"name": shoe.name}
+        )
+    return shoe
+
+
+def find_shoe(secret: str) -> Shoe | None:
+    return Shoe.objects.filter(digest=digest(secret), revoked_at=None).first()

@@ -1,28 +1,40 @@
 """Ended rounds, as one viewer saw them or with the whole deck."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from copy import copy
 from datetime import timedelta
-from typing import Any
+from functools import lru_cache
+from itertools import islice
+from typing import Any, cast
 
+from django.conf import settings
 from django.core import signing
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from ledger.controls import oversight
+from ledger.core.days import Period
 from ledger.core.languages import say
+from ledger.core.money import currency, in_units
 from ledger.core.refusals import Forbidden, Missing
 from ledger.core.roles import CASHIERS, READERS
 from ledger.models import Adjustment, Alert, Operator, User
 
-from ...cards import decks, real
-from ...models import Round
-from ...rules.fairness.by_hand import dealt_cards
-from ...rules.fairness.sealing import Sealed
-from ...rules.picture import private_pictures
-from ...wording import for_the_reader
-from ..engine.loading import load_round
-from ..engine.steps import load_steps
-from ..engine.view import Worded, hands_as_seen, round_as_seen
+from ..cards import decks
+from ..models import Round, Step
+from ..rules.engine.felt import Event
+from ..rules.fairness.by_hand import dealt_cards
+from ..rules.fairness.proof import deal_rules, dealing_of, seen_from
+from ..rules.fairness.sealing import Sealed, commitment
+from ..rules.phh.writing import as_text, fields_of
+from ..rules.picture import private_pictures
+from ..rules.poker.flop import FlopGame
+from ..rules.registry import GAMES
+from ..wording import for_the_reader
+from .engine.loading import load_round
+from .engine.steps import Played, after_rewinds, load_steps
+from .engine.view import Worded, hands_as_seen, round_as_seen
 
 REPLAY_LINK_LASTS = timedelta(days=7)
 
@@ -113,7 +125,7 @@ def _record(ended: Round, deck: list[str], moves: list[Any]) -> dict[str, Any]:
 def load_record(ended: Round) -> dict[str, Any]:
     moves = [step.move for step in load_steps(ended.pk) if step.move]
     if ended.by_hand:
-        return record_by_hand(ended, real.for_records([ended.pk])[ended.pk], moves)
+        return record_by_hand(ended, decks.reads_for_records([ended.pk])[ended.pk], moves)
     return record(ended, decks.of_ended(ended), moves)
 
 
@@ -162,3 +174,125 @@ def open_replay_link(link: str) -> tuple[Round, User]:
         )
         raise Forbidden("bad_link", message) from None
     return ended_round(player, round_id), player
+
+
+def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:
+    if ended.by_hand:
+        raise Missing("proof, since the round was dealt by hand")
+    shared, opened = _proofs(ended, ended.commitment)
+    return shared | {"cards": opened[ended.seat_of(viewer_id)]}
+
+
+@lru_cache(maxsize=64)
+def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | None, list[Any]]]:
+    """Return the proof's shared part, and the cards revealed to each seat and to a spectator.
+
+    It is cached, because all of a round's players ask as it ends, and it never changes.
+    """
+    events = [event for step in load_steps(ended.pk) for event in step.events]
+    cards = decks.of_ended(ended)
+    if not cards:  # Its key was lost.
+        raise Missing("deck")
+    sets = decks.sets_in_play(ended, cards)
+    order = decks.in_dealing_order(cards, sets, committed, ended.cuts)
+    shared = {
+        "format": 1,
+        "game": ended.game,
+        "table": ended.table_id,
+        "round": ended.number,
+        "round_id": ended.pk,
+        "seats": sorted(ended.stacks),
+        "button": ended.button,
+        "commitment": committed,
+        "hashes": decks.public_hashes(ended.table_id, ended.number),
+        "cuts": ended.cuts,
+        "set_aside": [card._asdict() for card in cards if card.set > sets],
+        "dealing": dealing_of(public for public, _ in events),
+    }
+    if ended.game in GAMES:
+        shared["rules"] = deal_rules(GAMES[ended.game]())
+    dealt = [{"dealt": place, **card._asdict()} for place, card in enumerate(order)]
+    seats = (None, *ended.stacks)
+    return shared, {seat: [dealt[place] for place in seen_from(events, seat)] for seat in seats}
+
+
+def published_deck(table_id: int, number: int) -> dict[str, Any] | None:
+    """Return a committed deck's public facts, whether or not it was played."""
+    hashes = decks.public_hashes(table_id, number)
+    if hashes is None:
+        return None
+    played = Round.objects.filter(table=table_id, number=number)
+    return {
+        "commitment": commitment(hashes),
+        "hashes": hashes,
+        "set_aside": played.values_list("set_aside", flat=True).first() or [],
+    }
+
+
+_BATCH = 100
+
+
+def _flop_games() -> list[str]:
+    return [key for key, game in GAMES.items() if issubclass(game, FlopGame)]
+
+
+def _has_history(ended: Round) -> bool:
+    return ended.status == Round.Status.FINISHED and isinstance(ended.rules, FlopGame)
+
+
+def select_hands(period: Period, filters: dict[str, Any]) -> QuerySet[Round]:
+    """`filters` may have `table`, `game` and `player`, which is a name."""
+    lookups = {"table": "table", "game": "game", "player": "wagers__player__username"}
+    found = Round.objects.filter(status=Round.Status.FINISHED, game__in=_flop_games())
+    found = found.filter(**period.on("ended_at"), **{lookups[n]: v for n, v in filters.items()})
+    return found.select_related("table").order_by("ended_at", "pk")
+
+
+def one_hand(ended: Round, viewer: User) -> str:
+    """Supervisors and auditors get every hole card, and their access is logged."""
+    if not _has_history(ended):
+        raise Missing("hand history, which only finished hold'em and Omaha rounds have")
+    whole = bool(viewer.roles & READERS)
+    if whole:
+        oversight.log(viewer, "view_hands", f"round:{ended.pk}")
+    return _phh_text(ended, load_steps(ended.pk), None if whole else viewer.pk)
+
+
+def many_hands(rounds: QuerySet[Round], viewer_id: int | None) -> Iterator[bytes]:
+    """Stream a `.phhs` file. With no viewer, it includes every hole card."""
+    stream, count = filter(_has_history, rounds.iterator(_BATCH)), 0
+    while batch := list(islice(stream, _BATCH)):
+        steps = defaultdict(list)
+        rows = Step.objects.filter(round__in=batch).order_by("number")
+        for round_id, events in rows.values_list("round", "events"):
+            steps[round_id].append(Played(None, None, "", events))
+        for ended in batch:
+            count += 1
+            text = _phh_text(ended, after_rewinds(steps[ended.pk]), viewer_id)
+            yield f"[{count}]\n{text}\n".encode()
+    if not count:
+        yield b"# No hands.\n"
+
+
+def _phh_text(ended: Round, steps: Sequence[Played], viewer_id: int | None) -> str:
+    events: list[Event] = [event for step in steps for event in step.events]
+    rules = cast(FlopGame, ended.rules)
+    at = timezone.localtime(ended.started_at, timezone.get_default_timezone())
+    open_seats = ended.stacks if viewer_id is None else [ended.seat_of(viewer_id)]
+    fields = fields_of(rules, ended.stacks, ended.button or 0, events, open_seats, in_units)
+    names = {seat["seat"]: seat["name"] for seat in ended.seats}
+    return as_text(
+        fields
+        | {
+            "players": [names[seat] for seat in fields["seats"]],
+            "hand": ended.pk,
+            "table": ended.table_id,
+            "_table_name": ended.table.name,
+            "currency": currency().code,
+            "year": at.year,
+            "month": at.month,
+            "day": at.day,
+            "time": at.time().replace(microsecond=0),
+            "time_zone": settings.TIME_ZONE,
+        }
+    )

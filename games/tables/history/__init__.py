@@ -1,1 +1,0 @@
-"""Ended rounds: their history, proofs and replays."""
