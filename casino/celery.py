@@ -82,7 +82,7 @@ def _broker() -> dict[str, Any]:
     }
 
 
-app = Celery("casino", task_cls="casino.server.restore_watch:RestoreAwareTask", set_as_current=True)
+app = Celery("casino", task_cls="casino.server.jobs:RestoreAwareTask", set_as_current=True)
 app.set_default()
 app.conf.update(
     **{f"broker_{name}": value for name, value in _broker().items()},

@@ -11,7 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from games.audit import signing
 from ledger.books import house
-from ledger.core.db import guards
+from ledger.core.db import schema
 from ledger.core.db.encryption import Keyring
 from ledger.core.refusals import Refusal
 from ledger.models import House
@@ -27,7 +27,7 @@ def problems() -> list[str]:
             ]
         return ["The database is not up to date. Run `casino migrate`."]
     found = []
-    if missing := guards.missing():
+    if missing := schema.missing_guards():
         found.append(
             f"Append-only guards are missing ({', '.join(missing)}). Find out who removed them,"
             " run `casino verify_ledger`, then `casino migrate` to put them back."

@@ -16,7 +16,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import parse_header_parameters
 
 from ledger.core import clock, languages
-from ledger.core.db import replica
+from ledger.core.db import commits
 from ledger.core.languages import say
 from ledger.core.refusals import Refusal
 from ledger.restores import detection
@@ -202,7 +202,7 @@ def replicated(get_response: Handler) -> Handler:
         changes = request.method not in ("GET", "HEAD") and not request.path.endswith("/moves/")
         if changes and 200 <= response.status_code < 400:
             try:
-                replica.wait_for_it()
+                commits.wait_for_replica()
             except errors.DATABASE_ERRORS as error:
                 return errors.respond(request, *errors.report_database_error(error))
         return response

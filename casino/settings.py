@@ -14,8 +14,8 @@ from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
-from .config import address, database, redis, settings_file, storage
 from .config import environment as env
+from .config import services, settings_file
 
 _PACKAGE = Path(__file__).resolve().parent
 _is_key = re.compile("[0-9a-fA-F]{64}").fullmatch
@@ -26,7 +26,9 @@ CASINO_DATA_DIR = settings_file.data_dir()
 _HAS_FILE = settings_file.load(CASINO_DATA_DIR)
 _MODES = ("local", "production")
 CASINO_PRODUCTION = env.one_of("CASINO_ENV", "local", _MODES, "local or production") != "local"
-CASINO_ADDRESS = address.parse(env.text("CASINO_ADDRESS")) if env.text("CASINO_ADDRESS") else None
+CASINO_ADDRESS = (
+    env.parse_address(env.text("CASINO_ADDRESS")) if env.text("CASINO_ADDRESS") else None
+)
 CASINO_NAME = env.text("CASINO_NAME", "Feltbook")
 CASINO_CURRENCY = env.one_of("CASINO_CURRENCY", "USD", list_currencies(), "a code such as USD")
 # Only the pinned tzdata package, so that machines with other system data agree on the gaming day.
@@ -64,8 +66,8 @@ CASINO_TRUSTED_PROXIES = env.words(
 )
 CASINO_WALLET_NETWORKS = env.words("CASINO_WALLET_NETWORKS", "", ip_network, "IPs or networks")
 CASINO_SOCKETS_PER_USER = env.number("CASINO_SOCKETS_PER_USER", 20, least=1)
-REDIS_URL = redis.checked(env.text("REDIS_URL"))
-REDIS_SENTINELS = redis.sentinels(REDIS_URL)
+REDIS_URL = services.checked_redis_url(env.text("REDIS_URL"))
+REDIS_SENTINELS = services.sentinels(REDIS_URL)
 DEBUG = env.flag("CASINO_DEBUG", False)
 
 if CASINO_PRODUCTION:
@@ -102,14 +104,14 @@ LEDGER_SAMPLE_ACCOUNTS = "games.demo.house.samples"
 
 # Database and files
 
-DATABASES = {"default": database.described_by(env.text("DATABASE_URL"), CASINO_DATA_DIR)}
+DATABASES = {"default": services.database(env.text("DATABASE_URL"), CASINO_DATA_DIR)}
 # Off, only features that also work behind a transaction pooler are used.
 CASINO_DATABASE_DIRECT = env.flag("CASINO_DATABASE_DIRECT", False)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = dict(global_settings.STORAGES)
 if env.text("CASINO_EXPORTS_URL"):
-    STORAGES["exports"] = storage.described_by(
+    STORAGES["exports"] = services.export_storage(
         env.text("CASINO_EXPORTS_URL"),
         env.text("CASINO_EXPORTS_KEY_ID"),
         env.text("CASINO_EXPORTS_SECRET"),
@@ -194,11 +196,11 @@ WHITENOISE_AUTOREFRESH = DEBUG
 
 ALLOWED_HOSTS = env.words(
     "CASINO_HOSTS",
-    " ".join(address.LOOPBACK),
-    lambda word: word == "*" or address.is_host(word),
+    " ".join(env.LOOPBACK),
+    lambda word: word == "*" or env.is_host(word),
     "host names, with no scheme or port",
 )
-ALLOWED_HOSTS += [address.host_of(CASINO_ADDRESS)] if CASINO_ADDRESS else []
+ALLOWED_HOSTS += [env.host_of(CASINO_ADDRESS)] if CASINO_ADDRESS else []
 AUTH_USER_MODEL = "ledger.User"
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",

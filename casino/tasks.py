@@ -4,7 +4,7 @@ import threading
 
 from celery import shared_task
 
-from .backups import schedule
+from . import backups
 
 # A backup that outlasts its interval must not take a second thread.
 _backing_up = threading.Lock()
@@ -14,7 +14,7 @@ _backing_up = threading.Lock()
 def back_up() -> None:
     if _backing_up.acquire(blocking=False):
         try:
-            schedule.take_if_due()
+            backups.take_if_due()
         finally:
             _backing_up.release()
 
@@ -22,4 +22,4 @@ def back_up() -> None:
 @shared_task(name="backups.run_checks")
 def run_checks() -> None:
     """Runs on the clocks queue, so that it also reports an export worker that is down."""
-    schedule.alert_if_old()
+    backups.alert_if_old()

@@ -6,7 +6,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from games.demo import suspects
 from ledger.web.access import public
 
-from .server import health, metrics
+from .server import monitoring
 
 handler400 = "casino.errors.bad_request"
 handler403 = "casino.errors.forbidden"
@@ -26,6 +26,6 @@ urlpatterns = [
     path("", include("ledger.urls.pages")),
     path("", include("games.urls.pages")),
     path("admin/", include((_console, "admin"))),
-    path("healthz", health.healthz),
-    path("metrics", metrics.metrics),
+    path("healthz", monitoring.healthz),
+    path("metrics", monitoring.metrics),
 ]

@@ -13,7 +13,7 @@ django.setup(set_prefix=False)
 
 from . import errors  # noqa: E402
 from .checks import require_fit_database  # noqa: E402
-from .server import heartbeat, metrics, restore_watch  # noqa: E402
+from .server import heartbeat, jobs, monitoring  # noqa: E402
 
 _attempts = heartbeat.Attempts()
 
@@ -38,6 +38,6 @@ class _Handler(WSGIHandler):
 
 application = _Handler()
 require_fit_database()
-restore_watch.start()
+jobs.start_restore_watch()
 heartbeat.start(_attempts)
-metrics.start_sharing()
+monitoring.start_sharing_metrics()

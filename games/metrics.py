@@ -1,4 +1,4 @@
-"""This process's Prometheus metrics. `casino.server.metrics` gathers those of all processes."""
+"""This process's Prometheus metrics. `casino.server.monitoring` gathers those of all processes."""
 
 import time
 from collections.abc import Iterator

@@ -19,13 +19,13 @@ class LedgerConfig(AppConfig):
 def _finish_migrating(**_: Any) -> None:
     # After every migration, not in one: SQLite drops a table's triggers when it remakes the table.
     from .books import house
-    from .core.db import guards
+    from .core.db import schema
     from .restores import detection
 
     # Guards and models fit only the newest tables, and `migrate` can be told to stop short of them.
     executor = MigrationExecutor(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        guards.install()
+        schema.install_guards()
     if not executor.migration_plan(executor.loader.graph.leaf_nodes("ledger")):
         house.create_defaults()
         detection.create_checkpoint()

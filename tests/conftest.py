@@ -20,7 +20,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.test import Client
 from django.utils import timezone
 
-from casino.config import database
+from casino.config import services
 from games.cards import decks
 from games.models import Heartbeat, Table
 from games.tables.engine import locking, outages, recent
@@ -69,7 +69,7 @@ def connected_to(url, blocker):
         connections["default"] = connections.create_connection("default")
         ContentType.objects.clear_cache()
 
-    before, described = connections.settings["default"], database.described_by(url, Path())
+    before, described = connections.settings["default"], services.database(url, Path())
     if url.startswith("sqlite"):  # No test cuts the power, so commits need not wait for the disk.
         described["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
     with blocker.unblock():

@@ -1,17 +1,22 @@
 """Reads settings from the environment, and refuses a bad one by name."""
 
 import os
+import re
 import secrets
 import tempfile
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
 _FLAGS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
+
+LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+is_host = re.compile(r"[\w.-]+|\[[0-9a-fA-F:.]+\]", re.ASCII).fullmatch
 
 
 def text(name: str, default: str = "") -> str:
@@ -62,3 +67,24 @@ def kept_secret(path: Path) -> str:
             with suppress(FileExistsError):
                 os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def host_of(address: SplitResult) -> str:
+    name = address.hostname or ""
+    return f"[{name}]" if ":" in name else name
+
+
+def parse_address(typed: str) -> SplitResult:
+    """Parse CASINO_ADDRESS, the site's URL. No scheme means HTTPS, except on loopback."""
+    with suppress(ValueError):
+        address = urlsplit(typed.lower() if "://" in typed else f"//{typed.lower()}")
+        host = host_of(address)
+        scheme = address.scheme or ("http" if host in LOOPBACK else "https")
+        secure = scheme == "https" or (scheme == "http" and host in LOOPBACK)
+        extras = address.path.strip("/"), address.query, address.fragment, "@" in address.netloc
+        if secure and is_host(host) and address.port != 0 and not any(extras):
+            return address._replace(scheme=scheme, path="")
+    raise ImproperlyConfigured(
+        "CASINO_ADDRESS must look like https://casino.example.com, in ASCII and with no path, or"
+        f" like http://localhost:8000 for a house on this machine only, not {typed[:80]!r}."
+    )

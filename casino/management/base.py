@@ -16,7 +16,7 @@ from ledger.models import House
 
 from ..checks import require_fit_database
 from ..config import environment as env
-from ..server import restore_watch
+from ..server import jobs
 
 
 class CeleryCommand(HouseCommand):
@@ -24,7 +24,7 @@ class CeleryCommand(HouseCommand):
         if not settings.REDIS_URL:
             raise CommandError("This needs REDIS_URL. Without it, `casino serve` runs everything.")
         require_fit_database()
-        restore_watch.start()
+        jobs.start_restore_watch()
         logging.captureWarnings(True)  # Send warnings to the log as well.
         self.run(**options)
 

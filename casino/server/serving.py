@@ -16,7 +16,7 @@ from django.urls import get_resolver
 
 from ..celery import EXPORT_THREADS, QUEUES, app
 from ..config import environment as env
-from . import restore_watch
+from . import jobs
 
 APPLICATION = "casino.asgi:application"
 
@@ -56,7 +56,7 @@ def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None
     except (OSError, OverflowError) as error:
         cause = getattr(error, "strerror", None) or "a port is from 0 to 65535"
         raise CommandError(f"Cannot listen on {host}:{port}: {cause}. Set PORT.") from None
-    restore_watch.start()
+    jobs.start_restore_watch()
     server = uvicorn.Server(uvicorn.Config(APPLICATION, **uvicorn_options()))
     # Uvicorn raises the stop signal again after it has shut down, and that must not kill us.
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -20,7 +20,7 @@ from ledger.books.verify import CHUNK
 from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.days import Period
-from ledger.core.db.snapshot import snapshot
+from ledger.core.db.commits import snapshot
 from ledger.core.models import get_or_missing
 from ledger.core.refusals import Invalid, Refusal
 from ledger.models import House, User

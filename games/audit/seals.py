@@ -24,7 +24,7 @@ from ledger.books.verify import CHUNK
 from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.days import ONE_DAY, Period, Span, calendar
-from ledger.core.db.snapshot import snapshot, wait_for_writers
+from ledger.core.db.commits import snapshot, wait_for_writers
 from ledger.core.refusals import Refusal
 from ledger.models import Account, Entry, User
 from ledger.operators.verify import verify_calls, verify_calls_in, verify_undelivered

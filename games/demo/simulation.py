@@ -1,12 +1,17 @@
-"""Whole rounds through the real table and ledger code, with no waiting on clocks."""
+"""Plays whole rounds through the real table and ledger code, without waiting for clocks."""
 
+import logging
+import threading
+import time
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime, timedelta
 from itertools import cycle, islice
 from random import Random
+from secrets import randbits
 from typing import Any
 
+from django.db import OperationalError, connection
 from django.db.models import QuerySet
 from django.utils.text import slugify
 
@@ -22,8 +27,10 @@ from ..tables.engine.state import TableState
 from ..tables.players import moves
 from ..tables.staff import dealer_actions, setup
 from . import practice
+from .cheats import Cast, Plot, records
 from .house import require_demo
-from .planting.cast import Cast, Plot, records
+
+logger = logging.getLogger(__name__)
 
 # The names of the cheats at each table.
 Planted = dict[str, list[str]]
@@ -31,6 +38,10 @@ Planted = dict[str, list[str]]
 PLAYERS, PLAYERS_WITH_CHEATS = 4, 6
 # A simulation that has not been heard from for this long was killed.
 LEASE = timedelta(minutes=1)
+
+WARM_UP_ROUNDS = 300
+# The server starts first.
+WARM_UP_DELAY_SECONDS = 3
 
 
 def simulate(
@@ -150,3 +161,41 @@ def _fill(table: Table, tries: int = 5) -> None:
         with suppress(Refusal):
             return practice.adjust_players(TableState(table.pk), table.capacity)
     return practice.adjust_players(TableState(table.pk), table.capacity)
+
+
+class WarmUp(threading.Thread):
+    """Plays `WARM_UP_ROUNDS` rounds in a new demo, so that its reports have something to show.
+
+    If it is stopped, the next start carries on.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(name="warm-up", daemon=True)
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        try:
+            if not self._stopping.wait(WARM_UP_DELAY_SECONDS):
+                self._play()
+        except (Refusal, OperationalError) as error:
+            logger.warning("The practice rounds have stopped until the next start: %s", error)
+        finally:
+            connection.close()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self.is_alive():
+            self.join()
+
+    def _play(self) -> None:
+        wanted = WARM_UP_ROUNDS - Round.objects.filter(status=Round.Status.FINISHED).count()
+        if wanted <= 0:
+            return
+        with closing(simulate(wanted, randbits(128), list(GAMES))) as rounds:
+            began = time.monotonic()
+            for _ in rounds:
+                # Rest for as long as the round took, since people share the processor and SQLite's
+                # lock.
+                if self._stopping.wait(min(time.monotonic() - began, 1)):
+                    return
+                began = time.monotonic()

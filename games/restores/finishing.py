@@ -12,7 +12,7 @@ from django.db.models import Max
 
 from ledger.controls import oversight
 from ledger.core import clock
-from ledger.core.db import sequences
+from ledger.core.db import schema
 from ledger.models import Entry, WalletCall
 from ledger.operators import delivery
 from ledger.restores import detection, reconciliations
@@ -79,6 +79,6 @@ def _leap(since: datetime, now: datetime) -> int:
 
 
 def _lift_ids(leap: int) -> None:
-    last = sequences.last_ids()
+    last = schema.last_ids()
     ours = [table for table in last if table.startswith(("ledger_", "games_"))]
-    sequences.set_last_ids({table: last[table] + leap for table in ours})
+    schema.set_last_ids({table: last[table] + leap for table in ours})

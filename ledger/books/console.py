@@ -8,7 +8,8 @@ from django.urls import reverse
 
 from ..core.roles import READERS
 from ..core.tables import tables
-from ..models import Account, Entry, Transfer, name_key
+from ..models import Account, Entry, Transfer
+from ..names import name_key
 from ..web.columns import Column, Money, Number, Signed, Time, Who
 from ..web.listing import Listing, Term, only, to
 

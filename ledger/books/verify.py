@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Case, Count, F, Q, QuerySet, When
 
 from ..core.days import Span
-from ..core.db.snapshot import snapshot
+from ..core.db.commits import snapshot
 from ..models import Account, Entry, Transfer
 from .accounts import last_entry_before
 from .chain import BooksFault, ChainEntry, Head, utc_text

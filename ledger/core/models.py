@@ -6,7 +6,7 @@ from .refusals import Missing
 
 
 class AppendOnly(models.Model):
-    """The database refuses to remove these rows, or to change them (see `db.guards`)."""
+    """The database refuses to remove these rows, or to change them (see `db.schema`)."""
 
     # For a row that is worked on before it becomes history: the SQL test for "no more changes".
     frozen_when: ClassVar[str] = "1 = 1"

@@ -1,5 +1,6 @@
-"""The exceptions that refuse a request, each with a stable code and a sentence for people."""
+"""The exceptions that refuse a request, and the words that people see for other exceptions."""
 
+import re
 from typing import NamedTuple
 
 from .languages import mark, say
@@ -20,7 +21,7 @@ mark("There is no such token.")
 
 
 class Refusal(Exception):
-    """The request is understood, but not possible as things stand."""
+    """The request is understood, but not possible as things stand. Its `code` never changes."""
 
     status = 409
 
@@ -64,3 +65,34 @@ class Caution(NamedTuple):
 
 def in_words(cautions: list[Caution]) -> str:
     return " ".join(caution.message for caution in cautions)
+
+
+# Staff never see an exception's class name. The log has the details.
+_FAULTS = {
+    "ConnectionRefusedError": "the connection was refused",
+    "ConnectionResetError": "the connection was dropped",
+    "ConnectionAbortedError": "the connection was dropped",
+    "BrokenPipeError": "the connection was dropped",
+    "RemoteDisconnected": "the connection was closed with no answer",
+    "IncompleteRead": "the answer was truncated",
+    "BadStatusLine": "the answer was not HTTP",
+    "SSLCertVerificationError": "its TLS certificate could not be verified",
+    "SSLEOFError": "the TLS connection was dropped",
+    "SSLError": "the TLS connection failed",
+    "TimeoutError": "it timed out",
+    "PermissionError": "permission was denied",
+    "FileNotFoundError": "a file is missing",
+    "EndpointConnectionError": "it could not be reached",
+    "NoCredentialsError": "it was given no credentials",
+    "BooksRefused": "the ledger refused a transfer",
+    "CardKeyMissing": "the key to its cards is missing",
+    "ReplayMismatch": "the round does not replay as it was stored",
+    "Unloadable": "its game or terms no longer load",
+}
+
+
+def describe_fault(fault: BaseException | str, otherwise: str = "an unexpected error") -> str:
+    """Describe an exception, or a stored fault, which in older rows is an exception's name."""
+    name = fault if isinstance(fault, str) else type(fault).__name__
+    is_class_name = not isinstance(fault, str) or re.fullmatch(r"[A-Z][A-Za-z0-9]+", name)
+    return _FAULTS.get(name, otherwise) if is_class_name else name

@@ -15,7 +15,6 @@ from ..controls.models import (
     StaffMessage,
 )
 from ..core.models import AppendOnly
-from ..names import name_key
 from ..operators.models import FeedWager, Launch, Operator, OperatorKey, WalletCall
 from ..restores.models import Checkpoint, Reconciliation, Restore
 from ..users.models.accounts import Authenticator, DataKey, Limit, RecoveryCode, SignIn, Token, User

@@ -15,7 +15,7 @@ from .. import books
 from ..controls import restrictions
 from ..core import clock
 from ..core.days import calendar
-from ..core.db.snapshot import snapshot
+from ..core.db.commits import snapshot
 from ..core.roles import READERS, SUPERVISORS
 from ..core.tables import tables
 from ..models import Operator, Transfer, User, WalletCall

@@ -17,7 +17,7 @@ from ..books import Posting, accounts
 from ..cage.corrections import debts, posting
 from ..controls import holds, oversight
 from ..core import clock
-from ..core.db import replica
+from ..core.db import commits
 from ..core.languages import mark, say
 from ..core.money import show_money
 from ..core.refusals import Forbidden, Refusal
@@ -187,7 +187,7 @@ def send_due(operator_id: int) -> None:
 def send_rollbacks_for(key: str) -> None:
     """Call this before retrying a buy-in, whose earlier debit the wallet may still have applied."""
     for rollback in sendable().filter(reverses__key=key):
-        replica.wait_for_it()  # A worker waits too, when it claims the call.
+        commits.wait_for_replica()  # A worker waits too, when it claims the call.
         send(rollback)
 
 

@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Q
 
 from ..cage.corrections.models import Adjustment
-from ..core import clock, faults
+from ..core import clock, refusals
 from ..core.db.encryption import Decrypted
 from ..core.models import AppendOnly
 from ..core.money import currency, like_dollars
@@ -159,7 +159,7 @@ class WalletCall(AppendOnly):
     @property
     def trouble_in_words(self) -> str:
         text = self.trouble.replace("_", " ") if self.trouble.islower() else self.trouble
-        return faults.describe(text, "the connection failed")
+        return refusals.describe_fault(text, "the connection failed")
 
     @property
     def transfer_key(self) -> str:

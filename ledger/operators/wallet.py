@@ -17,7 +17,7 @@ from uuid import uuid4
 from django.db import connection
 from standardwebhooks import Webhook
 
-from ..core import clock, faults
+from ..core import clock, refusals
 from ..core.languages import mark, say
 from ..core.money import currency
 from ..core.refusals import Refusal
@@ -97,7 +97,7 @@ def send(
     except (OSError, HTTPException, ValueError) as error:
         if time.monotonic() >= deadline:
             return Answer(trouble=f"no answer in {SECONDS} seconds")
-        return Answer(trouble=faults.describe(error, "the connection failed"))
+        return Answer(trouble=refusals.describe_fault(error, "the connection failed"))
 
 
 @cache

@@ -12,7 +12,8 @@ from ..cage.payments import unchecked, withdrawals
 from ..core.money import format_money
 from ..core.refusals import Invalid, Refusal
 from ..core.tables import tables
-from ..models import Reconciliation, Transfer, User, name_key
+from ..models import Reconciliation, Transfer, User
+from ..names import name_key
 from ..users import users
 from . import reconciliations
 from .reconciliations import Outcome

@@ -14,7 +14,8 @@ from ..controls.restrictions import require_no_operator
 from ..core.db.encryption import Keyring
 from ..core.languages import say
 from ..core.refusals import Forbidden, Invalid, Refusal
-from ..models import Authenticator, User, name_key
+from ..models import Authenticator, User
+from ..names import name_key
 from . import sessions
 
 RECOVERY_CODES = 10

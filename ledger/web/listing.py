@@ -32,7 +32,8 @@ from ..core.money import parse_money
 from ..core.refusals import Invalid
 from ..core.roles import STAFF, Role
 from ..core.tables import tables
-from ..models import Account, User, name_key
+from ..models import Account, User
+from ..names import name_key
 from . import downloads
 from .access import SignedIn, allow
 from .forms import DaysForm

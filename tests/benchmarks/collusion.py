@@ -10,8 +10,7 @@ from math import exp, factorial
 from random import Random
 from statistics import median
 
-from games.demo.planting.cast import Cast, Plot, records
-from games.demo.planting.cheats import CHEATS
+from games.demo.cheats import CHEATS, Cast, Plot, records
 from games.integrity.analysis import add, findings, weigh
 from games.rules.registry import game_under
 

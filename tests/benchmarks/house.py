@@ -10,7 +10,7 @@ from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command
 from django.db import connection, connections
 
-from casino.config.database import described_by
+from casino.config.services import database
 from tests.support import cast, servers
 from tests.support.servers import MANAGE, Process
 
@@ -39,7 +39,7 @@ class House:
         """Point this process, and those that it starts from now on, at that database."""
         self.url = self.postgres.url(name)
         connection.close()
-        connections.settings["default"].update(described_by(self.url, self.folder))
+        connections.settings["default"].update(database(self.url, self.folder))
         connections["default"] = connections.create_connection("default")
         ContentType.objects.clear_cache()
 

@@ -1,7 +1,7 @@
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from casino.config import address, settings_file
+from casino.config import environment, settings_file
 
 
 def test_the_settings_file_gives_back_whatever_was_written():
@@ -41,7 +41,7 @@ def test_a_bad_line_is_named_and_never_repeated(line):
     ],
 )
 def test_an_address_means_https_unless_it_is_this_machine(typed, meant):
-    assert address.parse(typed).geturl() == meant
+    assert environment.parse_address(typed).geturl() == meant
 
 
 @pytest.mark.parametrize(
@@ -49,4 +49,4 @@ def test_an_address_means_https_unless_it_is_this_machine(typed, meant):
 )
 def test_any_other_address_is_refused(typed):
     with pytest.raises(ImproperlyConfigured, match="must look like https"):
-        address.parse(typed)
+        environment.parse_address(typed)

@@ -10,12 +10,11 @@ from django.contrib.contenttypes.models import ContentType
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from casino import checks, tasks
-from casino.backups import archive, schedule
+from casino import backups, checks, tasks
 from casino.management.commands import move_database
 from games.audit import seals
 from games.tables.players import seats
-from ledger.core.db import sequences, snapshot
+from ledger.core.db import commits, schema
 from ledger.models import Alert, Checkpoint, House, LogLine, WalletCall
 from ledger.operators import players, setup
 from ledger.restores import detection
@@ -60,9 +59,9 @@ def test_a_backup_restores_whole_into_either_database(
     source, into, request, tmp_path, django_db_blocker, monkeypatch
 ):
     request.getfixturevalue(source)
-    monkeypatch.setattr(snapshot, "CLOCK_SKEW_SECONDS", 0)
+    monkeypatch.setattr(commits, "CLOCK_SKEW_SECONDS", 0)
     _, before = a_house_in_mid_round()
-    ids = sequences.last_ids()
+    ids = schema.last_ids()
     call_command("backup", file := tmp_path / "house.zip")
     assert file.stat().st_mode & 0o077 == 0
     url = f"sqlite:///{tmp_path}/empty.sqlite3"
@@ -71,7 +70,7 @@ def test_a_backup_restores_whole_into_either_database(
     with connected_to(url, django_db_blocker):
         call_command("restore", file)
         assert (contents(), checks.problems(), detection.is_restored()) == (before, [], True)
-        restored = sequences.last_ids()
+        restored = schema.last_ids()
         assert [table for table in ids if restored.get(table, ids[table]) < ids[table]] == []
         assert restored["ledger_transfer"] == ids["ledger_transfer"] > 0
         with pytest.raises(CommandError, match="never overwrites"):
@@ -127,13 +126,13 @@ def test_a_backup_that_cannot_be_restored_is_refused_with_the_cause(
 def test_the_schedule_keeps_a_day_of_backups_and_a_month_of_daily_ones(
     sqlite, settings, tmp_path, clock, monkeypatch
 ):
-    monkeypatch.setattr(archive, "write", Path.touch)
+    monkeypatch.setattr(backups, "write", Path.touch)
     settings.CASINO_BACKUP_DIR, settings.CASINO_BACKUP_HOURS = tmp_path / "backups", 6
     clock.now = clock.now.replace(hour=0)
-    by_hand = schedule.take(settings.CASINO_BACKUP_DIR)
+    by_hand = backups.write_into(settings.CASINO_BACKUP_DIR)
     for _ in range(40 * 8):
         clock.now += timedelta(hours=3)
-        schedule.take_if_due()
+        backups.take_if_due()
     kept = list(settings.CASINO_BACKUP_DIR.glob("scheduled-*"))
     assert (len(kept), by_hand.exists()) == (30 + 3, True)
 

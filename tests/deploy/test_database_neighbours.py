@@ -16,8 +16,8 @@ from django.utils import timezone
 from casino import checks
 from casino.signin.sessions import SessionStore
 from ledger.core import clock
-from ledger.core.db import replica, sql
-from ledger.core.db.snapshot import snapshot, wait_for_writers
+from ledger.core.db import commits, sql
+from ledger.core.db.commits import snapshot, wait_for_writers
 from ledger.models import Entry, Transfer
 from ledger.users.sessions import stored_key
 
@@ -147,7 +147,7 @@ def test_what_the_replica_lacks_is_not_acknowledged_even_when_sent_again(
             connection.close()
 
     replica_is("absent")
-    assert replica.is_awaited()
+    assert commits.is_replica_awaited()
     waiting = "FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
     with ThreadPoolExecutor(1) as thread:
         for request in requests:

@@ -12,7 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 from xlsxwriter.packager import Packager
 
-from casino.config import storage
+from casino.config import services
 from games.audit import exports, listings
 from games.models import Export
 
@@ -75,7 +75,7 @@ def test_progress_is_noted_from_inside_the_snapshot(either_database, api, monkey
 )
 def test_a_store_needs_its_endpoint_and_its_keys(url, secret, cause):
     with pytest.raises(ImproperlyConfigured, match=cause):
-        storage.described_by(url, "id", secret, "us-east-1")
+        services.export_storage(url, "id", secret, "us-east-1")
 
 
 @pytest.mark.slow
@@ -85,7 +85,7 @@ def test_a_store_takes_the_place_of_the_folder(sqlite, api, settings, clock, tmp
 
     def use(secret):
         url = store.settings["CASINO_EXPORTS_URL"]
-        described = storage.described_by(url, store.KEY_ID, secret, "us-east-1")
+        described = services.export_storage(url, store.KEY_ID, secret, "us-east-1")
         settings.STORAGES = settings.STORAGES | {"exports": described}
 
     earlier = ask(api)

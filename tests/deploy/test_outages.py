@@ -16,8 +16,8 @@ from kombu.exceptions import OperationalError
 from kombu.utils import functional
 
 from casino.celery import app
-from casino.config import database
-from casino.config import redis as redis_config
+from casino.config import services
+from casino.config import services as redis_config
 from casino.server import heartbeat, lanes
 from games import tasks
 from games.models import Table
@@ -74,11 +74,11 @@ def test_celery_checks_the_certificate_of_redis(tmp_path):
 )
 def test_an_option_that_would_crash_a_worker_is_refused_by_name(url, cause):
     with pytest.raises(ImproperlyConfigured, match=cause):
-        redis_config.checked(url)
+        redis_config.checked_redis_url(url)
 
 
 def test_nginx_waits_longer_than_a_held_up_table_takes_to_answer():
-    options = database.described_by("postgres://h/name", Path())["OPTIONS"]["options"]
+    options = services.database("postgres://h/name", Path())["OPTIONS"]["options"]
     answered = lanes.HELD_UP_SECONDS + int(re.search(r"lock_timeout=(\d+)s", options)[1])
     config = (servers.ROOT / "deploy/nginx.conf").read_text()
     assert int(re.search(r"/moves/.*?proxy_read_timeout (\d+)s", config, re.DOTALL)[1]) > answered
@@ -112,7 +112,7 @@ def test_workers_and_beat_try_redis_again_each_second(monkeypatch):
 
 
 def test_options_in_the_database_url_add_to_the_time_outs():
-    described = database.described_by("postgres://h/name?options=-c%20search_path%3Dx", Path())
+    described = services.database("postgres://h/name?options=-c%20search_path%3Dx", Path())
     assert "idle_in_transaction_session_timeout" in described["OPTIONS"]["options"]
     assert described["OPTIONS"]["options"].endswith("-c search_path=x")
 

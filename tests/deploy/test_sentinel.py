@@ -11,8 +11,8 @@ import redis
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
-from casino.config import redis as config
-from casino.server import metrics
+from casino.config import services as config
+from casino.server import monitoring
 from games import redis_clients, tasks
 from games.models import Table
 from games.tables.engine import outbox
@@ -42,11 +42,15 @@ def test_every_client_follows_the_master(sqlite, redis_server, tmp_path, setting
         sentinel = stack.enter_context(neighbours.Sentinel(tmp_path, port, "pass@word"))
         servers.wait_for(sentinel.replicas, ignoring=AWAY)
         hosts = f"127.0.0.1:{servers.free_port()},127.0.0.1:{sentinel.port}"
-        url = config.checked(f"redis+sentinel://{hosts}/house/0?sentinel_password=pass%40word")
+        url = config.checked_redis_url(
+            f"redis+sentinel://{hosts}/house/0?sentinel_password=pass%40word"
+        )
         settings.REDIS_URL, settings.REDIS_SENTINELS = url, config.sentinels(url)
         assert asyncio.run(heard()) == b"a move"
         settings.CASINO_METRICS_TOKEN = "token"
-        shown = metrics.metrics(rf.get("/metrics", headers={"Authorization": "Bearer token"})).text
+        shown = monitoring.metrics(
+            rf.get("/metrics", headers={"Authorization": "Bearer token"})
+        ).text
         lost, alive = hosts.split(",")
         assert {
             f'feltbook_sentinel_up{{sentinel="{lost}"}} 0.0',
@@ -63,7 +67,7 @@ def test_every_client_follows_the_master(sqlite, redis_server, tmp_path, setting
 
 
 def test_a_sentinel_url_is_read_or_refused_by_name():
-    url = config.checked("rediss+sentinel://:a%2Fb@one,[::1]:5/house/3")
+    url = config.checked_redis_url("rediss+sentinel://:a%2Fb@one,[::1]:5/house/3")
     assert urlsplit(url).path == "/house/3"  # Which names the pushes' channels.
     found = config.sentinels(url)
     assert found.addresses == [("one", 26379), ("::1", 5)]
@@ -71,7 +75,7 @@ def test_a_sentinel_url_is_read_or_refused_by_name():
     assert found.tls == {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
     for tail in ("one,two", "one,/house", "one:x/house", "one/house/x", "one/house?timeout=1"):
         with pytest.raises(ImproperlyConfigured, match="REDIS_URL") as refusal:
-            config.checked(f"redis+sentinel://:secret@{tail}")
+            config.checked_redis_url(f"redis+sentinel://:secret@{tail}")
         assert "secret" not in str(refusal.value)
 
 

@@ -44,7 +44,7 @@ def main():
     os.environ["CASINO_EXPORTS_URL"] = "https://store.example/bucket"
     environ, read_one = type(os.environ), type(os.environ).__getitem__
     with (
-        mock.patch("casino.config.storage.described_by"),
+        mock.patch("casino.config.services.export_storage"),
         mock.patch.object(environ, "__getitem__", autospec=True, side_effect=read_one) as reading,
     ):
         django.setup()

@@ -6,20 +6,20 @@ from django.db import connection
 
 from ledger.books.chain import Head
 from ledger.books.verify import rows
-from ledger.core.db import guards
+from ledger.core.db import schema
 from ledger.models import Account, Entry
 
 
 @contextmanager
 def guards_lifted():
     with connection.cursor() as cursor:
-        for name, table in guards._triggers():
+        for name, table in schema._triggers():
             cursor.execute(
                 f"DROP TRIGGER {name}" + f" ON {table}" * (connection.vendor != "sqlite")
             )
     with connection.constraint_checks_disabled():
         yield
-    guards.install()
+    schema.install_guards()
 
 
 def run_sql(*statements):

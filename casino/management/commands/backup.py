@@ -10,7 +10,7 @@ from django.db import DatabaseError
 from ledger.core import clock
 from ledger.management.base import HouseCommand
 
-from ...backups import archive, schedule
+from ... import backups
 
 
 class Command(HouseCommand):
@@ -24,15 +24,15 @@ class Command(HouseCommand):
         folder = path if path and path.is_dir() else None if path else settings.CASINO_BACKUP_DIR
         try:
             if folder:
-                path = schedule.take(folder)
+                path = backups.write_into(folder)
             elif not path:
                 raise CommandError("Name a file or a folder, or set CASINO_BACKUP_DIR.")
             elif path.exists():
                 raise CommandError(f"{path} exists, and a backup never overwrites a file.")
             else:
-                archive.write(path)
+                backups.write(path)
         except OSError as error:
             raise CommandError(f"Cannot write to {folder or path}: {error.strerror}.") from None
         with suppress(DatabaseError):  # A backup is also taken before `migrate` has been run.
-            schedule.note_taken(clock.now())
+            backups.note_taken(clock.now())
         self.stdout.write(str(path))

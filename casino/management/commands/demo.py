@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from games.demo import house
-from games.demo.warm_up import WarmUp
+from games.demo.simulation import WarmUp
 from ledger.management.base import HouseCommand
 from ledger.operators.setup import open_sample_site
 

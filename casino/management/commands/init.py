@@ -23,9 +23,9 @@ from ledger.management.base import HouseCommand, read_password
 from ledger.models import Alert, House, User
 from ledger.users import staff, users
 
-from ...backups import schedule
-from ...config import address, settings_file
+from ... import backups
 from ...config import environment as env
+from ...config import settings_file
 from ..base import add_service_urls, next_command, refuse_demo, service_urls
 
 _PACKAGE = Path(__file__).resolve().parents[2]
@@ -82,7 +82,7 @@ _QUESTIONS: dict[str, tuple[str, str, Callable[[str], str]]] = {
     "address": (
         "CASINO_ADDRESS",
         "Its address, such as casino.example.com, or localhost for this machine only",
-        lambda typed: address.parse(typed).geturl(),
+        lambda typed: env.parse_address(typed).geturl(),
     ),
     "backups": ("CASINO_BACKUP_DIR", "A folder for its backups, best on another disk", _backups),
 }
@@ -122,9 +122,9 @@ class Command(HouseCommand):
         house.require_its_kind_of_chips()
         if first:
             staff.create_staff(None, *first, [], manager=True)
-        public = address.parse(chosen["CASINO_ADDRESS"])
+        public = env.parse_address(chosen["CASINO_ADDRESS"])
         self.write_files(folder, public)
-        schedule.take_if_due()
+        backups.take_if_due()
         for failure in Alert.objects.filter(kind="backup", resolved_at=None):
             self.stderr.write(failure.message)
         self.stdout.write("\n".join(self.next_steps(folder, public)))

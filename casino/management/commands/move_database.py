@@ -15,9 +15,9 @@ from ledger.controls import oversight
 from ledger.management.base import HouseCommand
 from ledger.restores import detection
 
-from ...backups import archive
+from ... import backups
 from ...checks import require_fit_database
-from ...config import database, settings_file
+from ...config import services, settings_file
 
 # A running server reports each second.
 _QUIET_SECONDS = 2.5
@@ -42,8 +42,8 @@ class Command(HouseCommand):
         time.sleep(_QUIET_SECONDS)
         self.require_stopped(served)
         with TemporaryDirectory(dir=settings.CASINO_DATA_DIR) as folder:
-            archive.write(copy := Path(folder) / "house.zip")
-            with _connected_to(url), archive.opened(copy) as backup:
+            backups.write(copy := Path(folder) / "house.zip")
+            with _connected_to(url), backups.opened(copy) as backup:
                 backup.require_loadable()
                 backup.load()
                 entries, sealed = seals.verify_house()
@@ -67,7 +67,7 @@ class Command(HouseCommand):
 
 @contextmanager
 def _connected_to(url: str) -> Iterator[None]:
-    described = {DEFAULT_DB_ALIAS: database.described_by(url, settings.CASINO_DATA_DIR)}
+    described = {DEFAULT_DB_ALIAS: services.database(url, settings.CASINO_DATA_DIR)}
     usual = connections.settings[DEFAULT_DB_ALIAS]
     try:
         _switch(connections.configure_settings(described)[DEFAULT_DB_ALIAS])

@@ -10,7 +10,7 @@ from games.audit import seals
 from ledger.management.base import HouseCommand
 from ledger.restores import detection
 
-from ...backups import archive, schedule
+from ... import backups
 from ...config import environment as env
 from ...config import settings_file
 from ..base import add_service_urls, next_command, service_urls
@@ -35,7 +35,7 @@ class Command(HouseCommand):
                 " restore with CASINO_DATA_DIR set to a new directory."
             )
         settings_file.require_loaded(given)
-        with archive.opened(file) as backup:
+        with backups.opened(file) as backup:
             backup.require_loadable()
             # Existing settings are kept, because the keys may have changed since the backup.
             if not env.text("CASINO_SECRET_KEY"):
@@ -45,7 +45,7 @@ class Command(HouseCommand):
             backup.require_its_keys()
             backup.load()
         detection.mark_restored()
-        schedule.note_taken(backup.taken_at)
+        backups.note_taken(backup.taken_at)
         entries, sealed = seals.verify_house()
         self.stdout.write(
             f"Restored the backup of {backup.taken_at:%Y-%m-%d %H:%M:%S %Z} into"

@@ -11,7 +11,6 @@ from django.db import connection
 from ledger.management.base import HouseCommand
 
 from ...checks import require_fit_database
-from ...config import address
 from ...config import environment as env
 from ...server import serving
 from ..base import refuse_demo
@@ -48,7 +47,7 @@ def _require_protections(host: str) -> None:
     if settings.SESSION_COOKIE_SECURE or env.text("CASINO_ENV") == "local":
         return
     reached_as = {f"[{host}]" if ":" in host else host, *settings.ALLOWED_HOSTS}
-    if settings.CASINO_TRUSTED_PROXIES or not reached_as <= set(address.LOOPBACK):
+    if settings.CASINO_TRUSTED_PROXIES or not reached_as <= set(env.LOOPBACK):
         remedy = "Set CASINO_ADDRESS to an https address, and CASINO_TRUSTED_PROXIES to its proxy."
         if not settings.CASINO_PRODUCTION:
             remedy = "Run `casino init`, which keeps its data, or for tests set CASINO_ENV=local."

@@ -7,8 +7,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.db.models import F, Sum
 
-from games.demo.planting.cast import Plot
-from games.demo.planting.cheats import CHEATS
+from games.demo.cheats import CHEATS, Plot
 from games.demo.simulation import Planted, simulate, simulate_records
 from games.models import Round, Wager
 from games.rules.registry import GAMES

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from ...celery import CLOCKS, EXPORT_THREADS, EXPORTS, QUEUES, WALLETS, app
-from ...server import metrics, serving
+from ...server import monitoring, serving
 from ..base import CeleryCommand
 
 
@@ -20,7 +20,7 @@ class Command(CeleryCommand):
     def run(self, queue: str | None = None, **options: Any) -> None:
         if queue == EXPORTS:
             _lower_priority()
-        metrics.start_sharing()
+        monitoring.start_sharing_metrics()
         serving.freeze_loaded_code()
         app.worker_main(
             [

@@ -7,7 +7,7 @@ from typing import Any
 from ledger.books.chain import utc_text
 from ledger.cage.payments import receipts as counter
 from ledger.core.days import Period, Span, calendar
-from ledger.core.db.snapshot import snapshot
+from ledger.core.db.commits import snapshot
 from ledger.core.money import currency
 from ledger.models import Operator
 

@@ -17,7 +17,7 @@ from ledger.cage.drawers import shifts
 from ledger.controls import oversight, persons
 from ledger.core import clock
 from ledger.core.days import ONE_DAY, Period, calendar
-from ledger.core.db.snapshot import wait_for_writers
+from ledger.core.db.commits import wait_for_writers
 from ledger.core.refusals import Invalid, Refusal
 from ledger.models import Entry, User
 

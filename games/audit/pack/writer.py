@@ -20,7 +20,7 @@ from ledger.books.chain import utc_text
 from ledger.books.verify import CHUNK, rows
 from ledger.core import clock
 from ledger.core.days import ZONE_DATA, Period, Span, calendar
-from ledger.core.db.snapshot import snapshot, wait_for_writers
+from ledger.core.db.commits import snapshot, wait_for_writers
 from ledger.core.db.sql import read_time
 from ledger.core.money import currency
 from ledger.core.sheets import csv_chunks

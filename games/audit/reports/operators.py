@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from ledger.core.days import Period, calendar
-from ledger.core.db.snapshot import snapshot
+from ledger.core.db.commits import snapshot
 from ledger.core.money import currency
 from ledger.models import Operator
 from ledger.operators import credit

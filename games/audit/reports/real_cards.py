@@ -5,13 +5,13 @@ from typing import Any
 
 from ledger.controls import oversight
 from ledger.core.days import Period
-from ledger.core.db.snapshot import snapshot
+from ledger.core.db.commits import snapshot
 from ledger.models import User
 
 from ...models import Table
 from ...rules.engine.cards import JOKER
 from ...rules.engine.felt import BOARD, HOUSE
-from ...rules.fairness.chance import HIGH, CardCounts, Count
+from ...rules.fairness.by_hand import HIGH, CardCounts, Count
 from ..totals import store
 from ..totals.counting import UNCOUNTED
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ledger.controls import oversight
 from ledger.core.days import Period
-from ledger.core.db.snapshot import snapshot
+from ledger.core.db.commits import snapshot
 from ledger.core.money import format_money
 
 from ...rules.engine.game import Game

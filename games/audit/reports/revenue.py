@@ -12,7 +12,7 @@ from django.db.models import F
 from ledger.cage.drawers import shifts
 from ledger.controls import policy
 from ledger.core.days import ONE_DAY, Period, calendar
-from ledger.core.db.snapshot import snapshot
+from ledger.core.db.commits import snapshot
 from ledger.models import Account, Method, User
 
 from ...models import Table, Wager

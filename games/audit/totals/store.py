@@ -11,7 +11,7 @@ from ledger.books import house
 from ledger.books.chain import BooksFault
 from ledger.core import clock
 from ledger.core.days import ONE_DAY, Period, Span, calendar
-from ledger.core.db.snapshot import snapshot, wait_for_writers
+from ledger.core.db.commits import snapshot, wait_for_writers
 from ledger.models import Entry
 
 from ...models import DayTotal, Round

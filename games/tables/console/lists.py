@@ -11,7 +11,8 @@ from django.urls import reverse
 from ledger.core import clock
 from ledger.core.money import format_money
 from ledger.core.roles import DEALERS, READERS
-from ledger.models import User, name_key
+from ledger.models import User
+from ledger.names import name_key
 from ledger.web.columns import Column, Label, Money, Signed, Time, Who
 from ledger.web.listing import Listing, Term, one_of, only, to
 

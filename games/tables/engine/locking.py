@@ -8,7 +8,7 @@ from typing import cast
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 from psycopg.errors import LockNotAvailable
 
-from ledger.core import clock, faults
+from ledger.core import clock, refusals
 from ledger.core.languages import say
 from ledger.core.refusals import Refusal
 from ledger.restores import detection
@@ -122,7 +122,7 @@ def pausing_on_fault(table_id: int) -> Iterator[None]:
         logger.exception("a fault paused the table", extra={"table": table_id})
         # The error's own text is not kept, since it might name a hidden card.
         advice = _RESTORE_KEY if isinstance(error, CardKeyMissing) else _RESUME
-        _pause(table_id, faults.describe(error), advice)
+        _pause(table_id, refusals.describe_fault(error), advice)
         raise TableFault from None
 
 

@@ -14,7 +14,8 @@ from ledger.controls import oversight
 from ledger.core import clock
 from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import DEALERS
-from ledger.models import Alert, House, User, name_key
+from ledger.models import Alert, House, User
+from ledger.names import name_key
 from ledger.users.staff import holding
 
 from ...cards import decks, readers

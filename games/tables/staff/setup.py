@@ -15,7 +15,8 @@ from ledger.core.models import get_or_missing
 from ledger.core.money import MAX_AMOUNT, format_money
 from ledger.core.refusals import Caution, Forbidden, Invalid, Refusal
 from ledger.core.roles import Role
-from ledger.models import Alert, User, name_key
+from ledger.models import Alert, User
+from ledger.names import name_key
 
 from ...models import Table
 from ...rules.engine.errors import RuleError

@@ -9,7 +9,7 @@ from django.db.models import CharField, Q, QuerySet, Value
 from django.db.models.functions import Cast, Concat
 from django.utils.html import strip_tags
 
-from ...core import faults
+from ...core import refusals
 from ...core.money import format_money
 from ...core.roles import READERS
 from ...core.tables import tables
@@ -86,7 +86,7 @@ def _words(name: str, value: Any, names: dict[str, str]) -> str:
     if name == "table":
         return names.get(f"table:{value}", str(value))
     if name == "fault":
-        return faults.describe(value)
+        return refusals.describe_fault(value)
     if isinstance(value, dict):
         pairs = (
             f"{key.replace('_', ' ')} {_words(key, each, names)}" for key, each in value.items()

@@ -22,7 +22,8 @@ from ...core.languages import show_time
 from ...core.refusals import in_words
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...core.tables import tables
-from ...models import Cause, User, name_key
+from ...models import Cause, User
+from ...names import name_key
 from ...web.access import SignedIn, allow
 from ...web.columns import Column, Money
 from ...web.fields import Reason

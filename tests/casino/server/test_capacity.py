@@ -4,8 +4,7 @@ import time
 import pytest
 
 from casino.server import lanes
-from casino.server.lanes import Full
-from casino.server.overload import Capacity
+from casino.server.lanes import Capacity, Full
 
 from .test_lanes import MOVE, run
 

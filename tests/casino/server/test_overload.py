@@ -3,7 +3,7 @@
 import asyncio
 from types import SimpleNamespace
 
-from casino.server import lanes, overload, socket_requests
+from casino.server import lanes, threads
 from casino.server.threads import ThreadedDjango
 from ledger.web.operations import ForOperatorsLane
 
@@ -23,7 +23,7 @@ async def status_of(server, line):
 
 
 def test_each_cause_is_logged_at_once_and_a_flood_is_counted(monkeypatch, caplog):
-    monkeypatch.setattr(overload, "LOG_SECONDS", 0.01)
+    monkeypatch.setattr(lanes, "LOG_SECONDS", 0.01)
 
     async def test(*_):
         server = ThreadedDjango()
@@ -36,7 +36,9 @@ def test_each_cause_is_logged_at_once_and_a_flood_is_counted(monkeypatch, caplog
         assert {await status_of(server, "GET /api/v1/schema/") for _ in range(500)} == {503}
         viewer = SimpleNamespace(language="en", table_id=2)
         move = SimpleNamespace(path="/api/v1/tables/2/moves/", viewer=viewer)
-        assert (await socket_requests.serve(server.lanes, server.attempts, move))["status"] == 503
+        assert (await threads.serve_socket_request(server.lanes, server.attempts, move))[
+            "status"
+        ] == 503
         assert len(caplog.messages) == 2
         for line in ("POST /api/v1/tables/1/sit/", "GET /api/v1/me/"):
             assert await status_of(server, line) == 503

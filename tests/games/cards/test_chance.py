@@ -11,7 +11,7 @@ from games.audit.totals import store
 from games.models import CardRead, Round
 from games.rules.as_nas import AsNas
 from games.rules.engine.cards import PACK
-from games.rules.fairness.chance import CardCounts
+from games.rules.fairness.by_hand import CardCounts
 from ledger.core.days import Period
 from ledger.models import Alert
 from tests.support.cast import Scene, user

@@ -5,7 +5,7 @@ import httpx
 import pytest
 from django.test import Client
 
-from games.demo import house, practice, simulation, tasks, warm_up
+from games.demo import house, practice, simulation, tasks
 from games.models import Round, Seat, Table
 from games.rules.registry import GAMES
 from games.tables.engine import view
@@ -122,10 +122,10 @@ def test_a_running_demo_leaves_a_simulation_alone_until_it_is_killed(demo, clock
 
 
 def test_a_new_demo_plays_some_rounds_of_every_game_once(demo, monkeypatch):
-    monkeypatch.setattr(warm_up, "HEAD_START_SECONDS", 0)
+    monkeypatch.setattr(simulation, "WARM_UP_DELAY_SECONDS", 0)
     for wanted in (7, 7, 8):
-        monkeypatch.setattr(warm_up, "ROUNDS", wanted)
-        (thread := warm_up.WarmUp()).start()
+        monkeypatch.setattr(simulation, "WARM_UP_ROUNDS", wanted)
+        (thread := simulation.WarmUp()).start()
         thread.join()
         played = Round.objects.filter(status="finished").values_list("game", flat=True)
         assert (len(played), set(played)) == (wanted, set(GAMES))

@@ -3,8 +3,8 @@
 from itertools import islice
 from random import Random
 
-from games.demo.planting.cast import Cast, Plot, records
-from games.demo.planting.styles import TUNING
+from games.demo.cheats import Cast, Plot, records
+from games.demo.styles import TUNING
 from games.integrity.analysis import Latest, add, findings, weigh
 from games.rules.as_nas import AsNas
 from games.rules.registry import game_under

@@ -5,9 +5,8 @@ from random import Random
 
 import pytest
 
-from games.demo.planting.cast import Plot
-from games.demo.planting.cheats import CHEATS, Cheat
-from games.demo.planting.styles import TUNING, Blind
+from games.demo.cheats import CHEATS, Cheat, Plot
+from games.demo.styles import TUNING, Blind
 from games.integrity.analysis import add, findings, key_of, odds, related, weigh
 from games.integrity.analysis.hands import Hands, valuer
 from games.rules.engine.errors import RuleError

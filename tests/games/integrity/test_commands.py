@@ -7,8 +7,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from games.demo import simulation
+from games.demo.cheats import Plot
 from games.demo.house import ensure_demo
-from games.demo.planting.cast import Plot
 from games.tables import history
 from ledger.models import House
 

@@ -15,7 +15,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from games import tasks
-from games.demo.planting.cast import Plot
+from games.demo.cheats import Plot
 from games.demo.simulation import simulate
 from games.integrity import cases, counting, traces, watch
 from games.integrity.analysis import Latest, add, findings, key_of, pace, weigh

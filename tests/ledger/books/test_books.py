@@ -6,7 +6,7 @@ from ledger import books
 from ledger.books import Posting, accounts
 from ledger.books.chain import BooksFault
 from ledger.books.verify import verify_books
-from ledger.core.db import guards, sql
+from ledger.core.db import schema, sql
 from ledger.core.refusals import Refusal
 from ledger.models import Account, Entry, Transfer
 from tests.support.cast import FUNDS, Scene, user, wallet
@@ -82,11 +82,11 @@ def test_the_database_itself_refuses_to_rewrite_history_or_overdraw(either_datab
 
 
 def test_missing_guards_are_noticed_and_migrate_puts_them_back(either_database):
-    assert guards.missing() == []
+    assert schema.missing_guards() == []
     with guards_lifted():
-        assert "ledger_entry_no_update" in guards.missing()
+        assert "ledger_entry_no_update" in schema.missing_guards()
         call_command("migrate", verbosity=0)
-        assert guards.missing() == []
+        assert schema.missing_guards() == []
 
 
 @pytest.mark.parametrize(

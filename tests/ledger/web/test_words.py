@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from ledger.controls import oversight
-from ledger.core import faults
+from ledger.core import refusals
 from ledger.models import WalletCall
 from ledger.operators import setup
 from tests.support.pages import rows
@@ -23,7 +23,7 @@ from tests.support.servers import free_port
     ],
 )
 def test_a_fault_is_described_in_words(fault, words):
-    assert faults.describe(fault) == words
+    assert refusals.describe_fault(fault) == words
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Reading several tables as they stood at one moment."""
+"""Controls which commits a reader sees: snapshots, and waiting for writers or the replica."""
 
 import time
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from django.db import connection, transaction
 
 from .. import clock
 from ..refusals import Refusal
+from . import sql
 
 # How far apart the clocks of the database machines may be.
 CLOCK_SKEW_SECONDS = 1
@@ -66,3 +67,32 @@ def wait_for_writers(moment: datetime) -> None:
             cursor.nextset()
             writers &= set(cursor.fetchall())
     raise Refusal("writer_stuck", "A transaction has been open for too long. Try again.")
+
+
+def wait_for_replica() -> None:
+    """Return once the synchronous replica, if any, has every commit that is visible here.
+
+    If a commit's wait for the replica is interrupted, its rows can be read although a failover
+    would undo them. A transaction that writes or locks a row waits for every earlier commit. Code
+    that has only read must call this before it tells anyone outside that something is done.
+    """
+    if getattr(connection, "replicated", False):
+        # This is the smallest write that can be committed. It touches no table.
+        sql.run("SELECT pg_logical_emit_message(true, 'feltbook', '')", [], prepare=False)
+
+
+def streaming_replicas() -> int:
+    """Count the replicas that have caught up. Without `pg_monitor`, count all that connect."""
+    if connection.vendor != "postgresql":
+        return 0
+    query = "SELECT 1 FROM pg_stat_replication WHERE state = 'streaming' OR state IS NULL"
+    return len(sql.run(query, [], prepare=False))
+
+
+def is_replica_awaited() -> bool:
+    """Return whether commits wait for a replica."""
+    query = (
+        "SELECT 1 WHERE current_setting('synchronous_standby_names') <> ''"
+        " AND current_setting('synchronous_commit') IN ('on', 'remote_apply')"
+    )
+    return connection.vendor == "postgresql" and bool(sql.run(query, [], prepare=False))

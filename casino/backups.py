@@ -1,4 +1,4 @@
-"""Writes a backup, and loads one.
+"""Writes and loads backups, and takes them on a schedule into `CASINO_BACKUP_DIR`.
 
 A backup is a zip file of the settings and keys, and of every table's rows as JSON lines. It
 contains stored values, not models, so it loads into SQLite or PostgreSQL with every hash intact. It
@@ -7,11 +7,12 @@ also loads into any later release: the tables are created as they were, filled, 
 
 import json
 import os
+import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,28 +22,38 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
+from django.db import Error as DatabaseError
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Q
+from django.utils import timezone
 from psycopg.types.string import TextLoader
 
 from games.audit import signing
+from ledger.books import house
+from ledger.controls import oversight
 from ledger.core import clock
-from ledger.core.db import sequences, sql
+from ledger.core.db import schema, sql
+from ledger.core.db.commits import snapshot
 from ledger.core.db.encryption import public_half
-from ledger.core.db.snapshot import snapshot
 from ledger.core.refusals import Invalid, Refusal
 from ledger.management.base import no_idle_limit, seldom_collecting
-from ledger.models import User
+from ledger.models import Checkpoint, House, User
 
-from .. import __version__
-from ..config import settings_file
+from . import __version__
+from .config import settings_file
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
 # These name the services in use. A restored copy must never join the original's.
 _LEFT_OUT = ("DATABASE_URL", "CASINO_DATABASE_DIRECT", "REDIS_URL")
 _ROWS_AT_ONCE = 500
+
+# Every backup is kept for `ALL_KEPT`, and each day's first backup for `DAILY_KEPT`.
+ALL_KEPT, DAILY_KEPT = timedelta(days=1), timedelta(days=30)
+_RETRY = timedelta(minutes=5)
+_STAMP = "%Y%m%d-%H%M%S"
 
 
 def write(path: Path) -> None:
@@ -60,7 +71,7 @@ def write(path: Path) -> None:
                 "taken_at": clock.now().isoformat(),
                 "migrations": sorted(MigrationRecorder(connection).applied_migrations()),
                 "columns": {table: _write_rows(backup, table) for table in _tables()},
-                "last_ids": sequences.last_ids(),
+                "last_ids": schema.last_ids(),
             }
             backup.writestr(_MANIFEST, json.dumps(manifest, indent=1))
             backup.writestr(settings_file.NAME, settings_file.as_text(_settings_and_keys()))
@@ -167,7 +178,7 @@ class Backup:
         with transaction.atomic():
             for table, columns in self.manifest["columns"].items():
                 self._load_rows(table, columns)
-            sequences.set_last_ids(self.manifest["last_ids"])
+            schema.set_last_ids(self.manifest["last_ids"])
         call_command("migrate", verbosity=0, skip_checks=True)
 
     def _load_rows(self, table: str, columns: list[str]) -> None:
@@ -188,3 +199,72 @@ def _migrate_to(applied: list[tuple[str, str]]) -> None:
     """Unlike `migrate`, this adds neither the default rows nor the append-only triggers."""
     last_of_each_app = dict(sorted(applied))
     MigrationExecutor(connection).migrate(list(last_of_each_app.items()))
+
+
+# The schedule
+
+
+def _interval() -> timedelta:
+    return timedelta(hours=settings.CASINO_BACKUP_HOURS)
+
+
+def write_into(folder: Path, *, scheduled: bool = False) -> Path:
+    """Write a backup into the folder. Only `scheduled` backups are ever deleted."""
+    began = clock.now()
+    stamp = began.astimezone(UTC).strftime(_STAMP if scheduled else f"{_STAMP}-%f")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write(path := folder / f"{_prefix() if scheduled else 'feltbook-'}{stamp}.zip")
+    return path
+
+
+def take_if_due() -> None:
+    folder, now = settings.CASINO_BACKUP_DIR, clock.now()
+    due = House.objects.filter(Q(backup_due_at=None) | Q(backup_due_at__lte=now))
+    # If several workers try at once, only one of them updates the row.
+    if not (folder and due.update(backup_due_at=now + _interval())):
+        return
+    try:
+        write_into(folder, scheduled=True)
+    except (OSError, DatabaseError) as error:
+        House.objects.update(backup_due_at=now + _RETRY)
+        # A database's own message might quote a row.
+        cause = getattr(error, "strerror", None) or "the database could not be read"
+        message = f"A backup to {folder} failed: {cause}. It is tried again every five minutes."
+        oversight.alert("backup", "failed", message)
+        return
+    note_taken(now)
+    oversight.withdraw_alert("backup", "failed", "A backup has been taken.")
+    _delete_old(folder, now)
+
+
+def note_taken(at: datetime) -> None:
+    House.objects.update(backed_up_at=at)
+    oversight.withdraw_alert("backup", "old", "A backup has been taken.")
+
+
+def alert_if_old() -> None:
+    last = house.current().backed_up_at
+    if settings.CASINO_BACKUP_DIR and last and clock.now() - last > 2 * _interval():
+        message = (
+            f"The last backup was taken at {timezone.localtime(last):%Y-%m-%d %H:%M %Z}. Check that"
+            " the export worker is running, and take one now with `casino backup`."
+        )
+        oversight.alert("backup", "old", message)
+
+
+def _prefix() -> str:
+    """Name backups after the installation, so that two sharing a folder delete only their own."""
+    return f"scheduled-{Checkpoint.objects.get().house.hex[:8]}-"
+
+
+def _delete_old(folder: Path, now: datetime) -> None:
+    prefix, days = _prefix(), set()
+    for path in sorted(folder.glob(f"{prefix}{'[0-9]' * 8}-{'[0-9]' * 6}.zip")):
+        taken = datetime.strptime(f"{path.stem.removeprefix(prefix)}Z", f"{_STAMP}%z")
+        if now - taken > (ALL_KEPT if taken.date() in days else DAILY_KEPT):
+            path.unlink()
+        days.add(taken.date())
+    # Left by a process that was killed while it wrote.
+    for path in folder.glob(".*.partial"):
+        if now.timestamp() - path.stat().st_mtime > ALL_KEPT.total_seconds():
+            shutil.rmtree(path)

@@ -1,7 +1,8 @@
-"""/metrics, for Prometheus. Any web process answers for all processes.
+"""/healthz for load balancers and monitors, and /metrics for Prometheus.
 
-Each process stores its running totals in Redis, under its own name. Unlike the client library's
-shared files, that works across machines, and an emptied Redis loses no count.
+Any web process gives the metrics of all. Each stores its running totals in Redis, under its own
+name. Unlike the client library's shared files, that works across machines, and an emptied Redis
+loses no count.
 """
 
 import json
@@ -11,12 +12,13 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db.models import Count, Sum
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
@@ -27,13 +29,15 @@ from games.audit import seals
 from games.metrics import registry
 from games.tables.engine import clocks, outages
 from ledger.core import clock
-from ledger.core.db import replica
+from ledger.core.db import commits
 from ledger.models import Account, Alert
-from ledger.restores import archiving
+from ledger.restores import archiving, detection
 from ledger.web.access import public
 
 from .jobs import RepeatingJob
 
+# A table that is this far overdue fails the health check.
+LATE = timedelta(seconds=10)
 SHARE_SECONDS = 2
 # A process that has ended is forgotten after this long, which leaves time for a last scrape.
 _KEPT_SECONDS = 60
@@ -44,6 +48,42 @@ _PREFIX = "feltbook:metrics:"
 _PROCESS = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
 # So that older totals never overwrite newer ones.
 _sharing = threading.Lock()
+
+
+@public
+def healthz(request: HttpRequest) -> JsonResponse:
+    """200 when all is well. With `?only=database`, 200 whenever this process can take moves."""
+    report: dict[str, Any] = {"database": "ok", "redis": "unused", "most_overdue": None}
+    on_time, swept, restored = True, None, False
+    try:
+        restored = detection.blocks_work()
+        swept = outages.last_sweep()
+        if overdue := clocks.most_overdue(clock.now()):
+            table_id, late = overdue
+            report["most_overdue"] = {"table": table_id, "seconds": round(late.total_seconds(), 3)}
+            on_time = late < LATE
+    except DatabaseError:
+        report["database"] = "down"
+    well = report["database"] == "ok"
+    if request.GET.get("only") == "database":
+        return JsonResponse({"ok": well, "database": report["database"]}, status=_status(well))
+    since = clock.now() - swept if swept else None
+    report["seconds_since_sweep"] = None if since is None else round(since.total_seconds(), 3)
+    if settings.REDIS_URL:
+        # Web processes also wake tables, so punctual tables do not prove that the workers run.
+        on_time = on_time and since is not None and since < outages.SWEEP_MISSED
+        try:
+            redis_clients.shared().ping()
+            report["redis"] = "ok"
+        except RedisError:
+            report["redis"] = "down"
+    report["restored"] = restored
+    well = well and on_time and report["redis"] != "down" and not restored
+    return JsonResponse({"ok": well, **report}, status=_status(well))
+
+
+def _status(well: bool) -> int:
+    return 200 if well else 503
 
 
 @public
@@ -59,7 +99,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
     )
 
 
-def start_sharing() -> None:
+def start_sharing_metrics() -> None:
     if settings.REDIS_URL and settings.CASINO_METRICS_TOKEN:
         RepeatingJob("sharing metrics", _share, SHARE_SECONDS).start()
 
@@ -105,7 +145,7 @@ class _Installation(Collector):
             yield _sentinels(settings.REDIS_SENTINELS.master_name)
         stored = []
         with suppress(DatabaseError):
-            replicas.add_metric(["database"], replica.streaming())
+            replicas.add_metric(["database"], commits.streaming_replicas())
             stored = list(_from_database())
         up.add_metric(["database"], bool(stored))
         yield from [*stored, replicas, up]
@@ -141,7 +181,7 @@ def _from_database() -> Iterator[Metric]:
     yield Gauge("feltbook_most_overdue_seconds", "How far behind the latest table is.", late)
     total = Account.objects.aggregate(total=Sum("balance"))["total"]
     yield Gauge("feltbook_ledger_imbalance", "The sum of all balances. Must be 0.", int(total or 0))
-    waits = replica.is_awaited()
+    waits = commits.is_replica_awaited()
     yield Gauge("feltbook_synchronous_commits", "Whether commits wait for a replica.", waits)
     if archive := archiving.status():
         wait, overdue_by = archive.wait.total_seconds(), archive.backup_overdue.total_seconds()

@@ -1,4 +1,7 @@
-"""Triggers with which the database itself refuses to rewrite history."""
+"""The parts of the schema that migrations do not manage: id sequences, and the guards.
+
+A guard is a trigger with which the database itself refuses to change an append-only row.
+"""
 
 from django.apps import apps
 from django.db import connection
@@ -34,7 +37,7 @@ def _triggers() -> dict[tuple[str, str], str]:
     return triggers
 
 
-def missing() -> list[str]:
+def missing_guards() -> list[str]:
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute("SELECT tgname FROM pg_trigger WHERE tgenabled IN ('O', 'A')")
@@ -44,8 +47,8 @@ def missing() -> list[str]:
     return [name for name, _ in _triggers() if name not in active]
 
 
-def install() -> None:
-    wanted = missing()
+def install_guards() -> None:
+    wanted = missing_guards()
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute(_REFUSE)
@@ -54,3 +57,30 @@ def install() -> None:
                 if connection.vendor == "postgresql":  # It may be there, but disabled.
                     cursor.execute(f"DROP TRIGGER IF EXISTS {name} ON {table}")
                 cursor.execute(create)
+
+
+def last_ids() -> dict[str, int]:
+    """For each table that numbers its rows, the last id that it gave out."""
+    introspection, found = connection.introspection, {}
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'")
+            found = {table: 0 for (table,) in cursor.fetchall()}
+            cursor.execute("SELECT name, seq FROM sqlite_sequence")
+            return found | dict(cursor.fetchall())
+        for table in introspection.django_table_names(only_existing=True):
+            for sequence in introspection.get_sequences(cursor, table):
+                cursor.execute("SELECT pg_sequence_last_value(%s)", [sequence["name"]])
+                found[table] = cursor.fetchone()[0] or 0
+    return found
+
+
+def set_last_ids(ids: dict[str, int]) -> None:
+    with connection.cursor() as cursor:
+        for table, last in ids.items():
+            if connection.vendor == "sqlite":
+                cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+                cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last])
+            else:
+                setting = "SELECT setval(pg_get_serial_sequence(%s, 'id'), %s, %s)"
+                cursor.execute(setting, [table, max(last, 1), last > 0])

@@ -1,1 +1,0 @@
-"""Backups: their format, and the schedule that takes them."""

@@ -1,1 +1,0 @@
-"""Simulated honest players, and cheats to plant among them."""
