@@ -1,7 +1,12 @@
-"""Exports from the console and the API. Small ones are built at once, large ones by a worker."""
+"""Exports from the console and the API. Small ones are built at once, large ones by a worker.
 
+Their files are kept in the data directory, or in the store that the settings name.
+"""
+
+import errno
 import logging
 import shutil
+import tempfile
 import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +16,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from celery import current_app
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, Storage, storages
 from django.db import DatabaseError, connection, transaction
 from django.db.models import QuerySet
 from kombu.exceptions import OperationalError
@@ -28,7 +36,7 @@ from ledger.users import users
 
 from ..models import Export, Table
 from ..tables import history
-from . import export_files, listings
+from . import listings
 from .pack.writer import Progress, write_pack
 
 logger = logging.getLogger(__name__)
@@ -94,15 +102,15 @@ def ready_file(export: Export) -> tuple[IO[bytes], int]:
     """Return the open file and its size."""
     if export.status != Status.READY:
         raise Refusal("export_not_ready", f"That export is {export.status}. {export.cause}".strip())
-    return export_files.opened(export)
+    return _open_file(export)
 
 
 def build_waiting() -> None:
-    export_files.clear_scratch()
+    _clear_scratch()
     old = Export.objects.filter(status=Status.READY, asked_at__lt=clock.now() - KEPT_FOR)
-    with suppress(export_files.StoreFailed):  # The next run tries again.
+    with suppress(StoreFailed):  # The next run tries again.
         for export in old:
-            export_files.remove(export)
+            _remove(export)
             old.filter(pk=export.pk).update(status=Status.EXPIRED)
     while claimed := _claim():
         _build(claimed)
@@ -133,19 +141,19 @@ def _build(export: Export) -> None:
     # Match `started_at`, so that an abandoned build cannot overwrite its replacement's status.
     ours = Export.objects.filter(pk=export.pk, started_at=export.started_at)
     try:
-        with _noting_progress(ours) as progress, export_files.scratch(export) as scratch:
-            export_files.keep(export, _write(export, scratch, progress))
+        with _noting_progress(ours) as progress, _scratch(export) as scratch:
+            _save(export, _write(export, scratch, progress))
         export.status = Status.READY
     except Exception as error:
         logger.exception("export %s failed", export.pk)
         export.status, export.cause = Status.FAILED, _cause(error)
     if ours.update(status=export.status, cause=export.cause) and export.cause:
-        with suppress(export_files.StoreFailed):  # The store may have saved it despite the error.
-            export_files.remove(export)
+        with suppress(StoreFailed):  # The store may have saved it despite the error.
+            _remove(export)
 
 
 def _cause(error: Exception) -> str:
-    if export_files.disk_is_full(error):
+    if _disk_is_full(error):
         return "The disk is full. Free some space, and ask again."
     if isinstance(error, Refusal):
         return error.message
@@ -198,3 +206,93 @@ def _reporting(items: Iterator[Any], total: int, progress: Progress) -> Generato
         if done % CHUNK == 0:
             progress(done / (total or 1))
         yield item
+
+
+# Where the files are kept
+
+
+class StoreFailed(Refusal):
+    status = 503
+
+    def __init__(self, error: Exception) -> None:
+        # The error's text may contain an address or a key's id, so only the log gets it.
+        logger.warning("the store of exports failed: %s", error)
+        code = (getattr(error, "response", None) or {}).get("Error", {}).get("Code")
+        cause = f" ({code[:60]})." if code else ". The server's log has the cause."
+        super().__init__("unavailable", f"The store of exports failed{cause}")
+
+
+class _Draft(File):
+    def temporary_file_path(self) -> str:
+        """Django's file storage moves a file that has this method, which is atomic."""
+        return str(self.file and self.file.name)
+
+
+@contextmanager
+def _scratch(export: Export) -> Iterator[Path]:
+    """Yield a temporary local folder in which to build the export."""
+    _folder().mkdir(exist_ok=True)
+    _clear_scratch()
+    with tempfile.TemporaryDirectory(prefix=f"draft-{export.pk}-", dir=_folder()) as made:
+        yield Path(made)
+
+
+def _clear_scratch() -> None:
+    """Remove the temporary folders of builds that were killed."""
+    for left in _folder().glob("draft-*-*"):
+        number = left.name.split("-")[1]
+        if not Export.objects.filter(pk=number, status=Export.Status.BUILDING).exists():
+            shutil.rmtree(left, ignore_errors=True)
+
+
+def _save(export: Export, draft: Path) -> None:
+    with draft.open("rb") as file, _asking_the_store():
+        _store().save(_stored_name(export), _Draft(file))
+
+
+def _remove(export: Export) -> None:
+    _local().delete(_stored_name(export))
+    with _asking_the_store():
+        _store().delete(_stored_name(export))
+
+
+def _open_file(export: Export) -> tuple[IO[bytes], int]:
+    """Return the open file and its size. A file older than the store is still in the folder."""
+    with _asking_the_store():
+        for store in (_local(), _store()):
+            with suppress(FileNotFoundError):
+                file: Any = store.open(_stored_name(export))
+                # Stream from S3, because reading the file object would first download all of it.
+                return file.obj.get()["Body"] if hasattr(file, "obj") else file, file.size
+    raise Refusal("export_gone", "The file is no longer where exports are kept.")
+
+
+def _disk_is_full(error: BaseException | None) -> bool:
+    """Look through the chain of exceptions, because libraries wrap the error in their own."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    return error is not None and _disk_is_full(error.__context__)
+
+
+@contextmanager
+def _asking_the_store() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Each kind of store has errors of its own.
+        raise StoreFailed(error) from error
+
+
+def _store() -> Storage:
+    return storages["exports"] if "exports" in settings.STORAGES else _local()
+
+
+def _local() -> Storage:
+    return FileSystemStorage(_folder(), allow_overwrite=True)
+
+
+def _folder() -> Path:
+    return Path(settings.CASINO_DATA_DIR) / "exports"
+
+
+def _stored_name(export: Export) -> str:
+    return f"{export.pk}.{export.format}"

@@ -33,7 +33,7 @@ class SealCheck(models.Model):
 
 
 class DayTotal(AppendOnly):
-    """One part of an ended gaming day's totals, as `games.audit.totals.counting` counts it."""
+    """One part of an ended gaming day's totals, as `games.audit.totals` counts it."""
 
     part = models.CharField(max_length=20)
     since = models.DateTimeField()

@@ -1,7 +1,7 @@
 """Seals: signed checkpoints that expose a truncated history, or one rewritten with new hashes.
 
-Making a seal reads the rows since the last one, and the head of each account's chain. `rechecks`
-verifies older rows.
+Making a seal reads the rows since the last one, and the head of each account's chain. `daily`
+verifies older rows again.
 
 A fault does not stop sealing, because whoever caused it could then change later rows unnoticed. The
 seal signs the rows as they are, with a list of the faults, and every later seal refers to it.
@@ -31,15 +31,13 @@ from ledger.operators.verify import verify_calls, verify_calls_in, verify_undeli
 
 from .. import metrics
 from ..models import Round, Seal, SealCheck, VoidRequest
-from . import records, seal_contents, signing
+from . import records, signing, totals
 from .pack import format, registers
 from .pack.check import check_pack
 from .pack.check_conduct import Breach
 from .pack.check_operators import require_same_members
 from .pack.manifest import check_manifest
-from .pack.parsing import Names
-from .pack.reader import Pack, require_same_unit, require_within
-from .totals import store
+from .pack.reader import Names, Pack, require_same_unit, require_within
 
 # What each key of a seal covers. A key that a seal lacks, or has as null, is not checked.
 _PARTS = {
@@ -67,7 +65,7 @@ def verify_house() -> tuple[int, int]:
             _require_as_sealed(previous, verify.heads_at(previous.until, Account.objects.all()))
         verify_calls()
         _verify_voids(Span(Period().start, Period().end))
-        store.verify()
+        totals.verify()
     return entries, count
 
 
@@ -79,7 +77,7 @@ def recheck(run: Sequence[Seal]) -> None:
         _check(run, _before(run[0]))
         verify_calls_in(span)
         _verify_voids(span)
-        store.verify(span)
+        totals.verify(span)
 
 
 def seal_until(until: datetime) -> list[Seal]:
@@ -121,7 +119,7 @@ def last_until() -> datetime | None:
 def covered_until(now: datetime) -> datetime:
     """Return the time of the first unsealed row, or `now` if every row is sealed."""
     with snapshot():
-        return seal_contents.first_row(Span(last_until() or Period().start, now)) or now
+        return records.first_row(Span(last_until() or Period().start, now)) or now
 
 
 def day_of(seal: Seal) -> date:
@@ -197,13 +195,13 @@ def _contents(span: Span, heads: verify.Heads, faults: list[str]) -> dict[str, A
     for check in (verify_calls_in, _verify_voids):
         with _noting(faults):
             check(span)
-    body: dict[str, Any] = dict.fromkeys(seal_contents.PARTS)
-    for key, part in seal_contents.PARTS.items():
+    body: dict[str, Any] = dict.fromkeys(records.SEALED_PARTS)
+    for key, part in records.SEALED_PARTS.items():
         with _noting(faults):
             (body[key],) = part([span])
     # Only a pack's opening is checked against `in_force`, and packs start when a day does.
     ends_day = span.until == calendar().start_of(calendar().day_of(span.until))
-    body["in_force"] = seal_contents.in_force(span.until) if ends_day else {}
+    body["in_force"] = records.in_force(span.until) if ends_day else {}
     # Books without a transfer may still change their currency.
     return body | {"accounts": _digest_of(heads)} | (_unit() if body["heads"] else {})
 
@@ -314,13 +312,13 @@ def _check(run: Sequence[Seal], previous: Seal | None) -> None:
     nothing_before = previous is None and opened[0][1]["previous"] is None
     if nothing_before and Entry.objects.filter(at__lt=run[0].since).exists():
         raise BooksFault("an entry is dated before the first seal's start")
-    parts = {key: part(spans) for key, part in seal_contents.PARTS.items()}
+    parts = {key: part(spans) for key, part in records.SEALED_PARTS.items()}
     for place, (seal, (name, sealed)) in enumerate(zip(run, opened, strict=True)):
         found = {key: values[place] for key, values in parts.items()}
         # An older seal lacks the registers that were added later.
         found["registers"] = {n: found["registers"].get(n) for n in sealed.get("registers") or ()}
         if sealed.get("in_force"):
-            found["in_force"] = seal_contents.in_force(seal.until)
+            found["in_force"] = records.in_force(seal.until)
         _require_same(name, sealed, found | _position(seal.span, previous) | unit)
         previous = seal
 
@@ -336,7 +334,7 @@ def _require_same(name: str, sealed: dict[str, Any], found: dict[str, Any]) -> N
     if sealed["heads"] != found["heads"]:
         _require_heads(sealed["heads"], name)
     for key, part in _PARTS.items():
-        unread = key in seal_contents.PARTS and sealed.get(key) is None
+        unread = key in records.SEALED_PARTS and sealed.get(key) is None
         if key in sealed and key in found and not unread and sealed[key] != found[key]:
             raise BooksFault(f"{name} no longer matches {part}")
 

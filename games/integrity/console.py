@@ -24,7 +24,7 @@ from ledger.web.columns import Column, Time
 from ledger.web.forms import Action, Form, Question, form_for, page_with_forms
 from ledger.web.listing import Listing, Term, one_of, only, to
 
-from ..audit.console import charts
+from ..audit.reports import charts
 from ..models import Case, Round, Suspect
 from . import cases, counting, losses, traces
 from .api import Measure, StaffReason, Verdict

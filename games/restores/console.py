@@ -20,7 +20,7 @@ from ledger.web.access import SignedIn, allow
 from ledger.web.forms import Action, Form, MoneyField, Question, page_with_forms
 
 from ..audit import trusted_packs
-from . import from_pack
+from . import finishing
 
 _MOST_MISSING_SHOWN = 20
 
@@ -132,7 +132,7 @@ def _pack_action(supervisor: User) -> Action:
     def take(pack: UploadedFile) -> str:
         try:
             with trusted_packs.verified(pack) as checked:
-                return str(from_pack.take_from(checked, supervisor))
+                return str(finishing.take_from_pack(checked, supervisor))
         except BooksFault as fault:
             raise Invalid("bad_pack", f"Nothing was taken: {fault}.") from None
 

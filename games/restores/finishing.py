@@ -1,27 +1,40 @@
-"""Prepares a database that was restored from a backup to be served again.
+"""Prepares a restored database to be served again, and recovers what it can from an audit pack.
 
 Cards, table versions, ids and receipts that were issued after the backup have been seen outside,
 but are not in this database. None of them may be issued again.
 """
 
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import Max
 
-from ledger.controls import oversight
+from ledger.books import accounts
+from ledger.cage.payments import receipts as counter
+from ledger.controls import holds, oversight
 from ledger.core import clock
 from ledger.core.db import schema
-from ledger.models import Entry, WalletCall
+from ledger.core.refusals import Refusal
+from ledger.models import Entry, Exclusion, Hold, LimitChange, Restore, User, WalletCall
 from ledger.operators import delivery
-from ledger.restores import detection, reconciliations
+from ledger.restores import detection, receipts, reconciliations
+from ledger.restores.reconciliations import REASON
+from ledger.users import exclusions, limits, users
 
+from ..audit.pack import format
+from ..audit.pack.check_operators import members
+from ..audit.pack.reader import Pack, reading
 from ..cards import decks
 from ..models import Seat, Table
 from ..tables.engine import lifecycle, rounds
 from ..tables.engine.locking import locked
 from ..tables.staff import voids
+
+Row = dict[str, str]
 
 
 @transaction.atomic
@@ -82,3 +95,152 @@ def _lift_ids(leap: int) -> None:
     last = schema.last_ids()
     ours = [table for table in last if table.startswith(("ledger_", "games_"))]
     schema.set_last_ids({table: last[table] + leap for table in ours})
+
+
+class Taken(NamedTuple):
+    exclusions: int
+    limits: int
+    holds: int
+    receipts: int
+    reopened: list[str]
+    # Players whose lost accounts cannot be reopened from the pack. Most are operators' players.
+    unknown: list[str]
+
+    def __str__(self) -> str:
+        counts = ", ".join(f"{name}: {n}" for name, n in zip(self._fields, self[:4], strict=False))
+        text = f"Taken from the pack ({counts})."
+        if self.reopened:
+            names = ", ".join(self.reopened)
+            text += f" Opened again, and in need of a new password and an identity: {names}."
+        if self.unknown:
+            text += f" Nothing was taken for {', '.join(self.unknown)}: see the Queue."
+        return text
+
+
+def take_from_pack(pack: Pack, supervisor: User | None) -> Taken:
+    """Recover lost exclusions, limits, holds and receipts from a verified pack.
+
+    It never shortens an exclusion, loosens a limit or lifts a hold, so it is safe to use the same
+    pack twice, or an old one. `supervisor` is None for the command line.
+    """
+    with reading("the pack"), transaction.atomic():
+        exclusions.lock()
+        taker = _Taker(pack, supervisor)
+        counts = taker.exclusions(), taker.limits(), taker.holds(), taker.receipts()
+        taken = Taken(*counts, taker.reopened, sorted(taker.unknown))
+        oversight.log(supervisor, "take_from_pack", "house", REASON, after=taken._asdict())
+        for name in taken.unknown:
+            message = (
+                f"The account of {name} was lost in a restore, and could not be opened again from"
+                " the pack, which shows an exclusion, a limit, a hold or a receipt of theirs. Tell"
+                " their operator, if they have one. Once the account is back, take the pack again."
+            )
+            oversight.alert("restore", f"name:{name}"[:80], message)
+    return taken
+
+
+class _Taker:
+    def __init__(self, pack: Pack, supervisor: User | None) -> None:
+        self.pack, self.supervisor = pack, supervisor
+        self.unknown: set[str] = set()
+        self.reopened: list[str] = []
+        self.operators_players = members(pack)
+
+    def exclusions(self) -> int:
+        now, count = clock.now(), 0
+        for row in self._rows(format.EXCLUSIONS):
+            until = format.moment(row["until"])
+            if until > now and (player := self._player(row)):
+                before = player.excluded_until, player.break_until
+                if row["kind"] == Exclusion.Kind.BREAK:
+                    exclusions.start_break(player, until)
+                else:
+                    exclusions.start_exclusion(player, until)
+                if before != (player.excluded_until, player.break_until):
+                    count += 1
+        return count
+
+    def limits(self) -> int:
+        rows = {(r["player"], r["kind"], r["period"]): r for r in self._rows(format.LIMITS)}
+        count = 0
+        for row in rows.values():
+            if row["amount"] and (player := self._player(row)):
+                which, amount = {"kind": row["kind"], "period": row["period"]}, int(row["amount"])
+                later = LimitChange.objects.filter(player=player, at__gte=_at(row), **which)
+                if not (later.exists() or player.limits.filter(amount__lte=amount, **which)):
+                    limits.set_limit(player, amount=amount, **which)
+                    count += 1
+        return count
+
+    def holds(self) -> int:
+        last, count = {row["player"]: row for row in self._rows(format.HOLDS)}, 0
+        for row in last.values():
+            if row["event"] == "placed" and (player := self._player(row)):
+                lifted = Hold.objects.filter(player=player, lifted_at__gte=_at(row))
+                if not (holds.on(player) or lifted.exists()):
+                    holds.place(self.supervisor or self._staff(row["actor"]), player, row["reason"])
+                    count += 1
+        return count
+
+    def receipts(self) -> int:
+        """Add lost receipts to the cage's draft, which a supervisor completes and confirms."""
+        cage = reconciliations.latest().filter(operator=None).first()
+        if not (cage and cage.takes_entries):
+            return 0
+        methods = {row["transfer"]: row["method"] for row in self._rows(format.PAYMENTS)}
+        log = self._rows(format.STAFF_LOG)
+        # The pack also knows of any restore that the backup is too old to include.
+        restores = [_at(line) for line in log if line["action"] == reconciliations.RESTORED]
+        restores += Restore.objects.values_list("at", flat=True)
+
+        def reference(row: Row) -> str:
+            """Return the reference on the paper receipt, even if it has been booked again since."""
+            if row["key"].startswith(receipts.KEY):
+                return row["key"].removeprefix(receipts.KEY)
+            last = max((at for at in restores if at <= _at(row)), default=None)
+            return row["sequence"] + counter.series(last)
+
+        lost = (
+            receipts.Receipt(
+                *receipts.split(reference(row)),
+                kind=row["kind"],
+                player=row["player"],
+                cashier=row["actor"],
+                amount=abs(int(row["amount"])),
+                method=methods[row["transfer"]],
+            )
+            for row in self._rows(format.ENTRIES)
+            if row["account"] == accounts.CAGE
+            and _at(row) >= cage.backed_up_at
+            and self._player(row)
+        )
+        return receipts.enter(cage.pk, lost, skip_known=True)
+
+    def _rows(self, name: str) -> Iterator[Row]:
+        for cells in self.pack.rows(name) if self.pack.has_registers else ():
+            yield dict(zip(format.COLUMNS[name], cells, strict=True))
+
+    def _player(self, row: Row) -> User | None:
+        """Find a player by name. A lost account is reopened with no password, unless an
+        operator's."""
+        name = row["player"]
+        player = User.objects.filter(is_staff=False, username=name).first()
+        if not player and int(row["player_id"]) not in self.operators_players:
+            with suppress(Refusal):  # A similar name has been taken.
+                player = users.create_player(name, None)
+                after = {"name": name}
+                oversight.log(
+                    self.supervisor, "open_account", f"user:{player.pk}", REASON, after=after
+                )
+                self.reopened.append(name)
+        if not player:
+            self.unknown.add(name)
+        return player
+
+    def _staff(self, name: str) -> User:
+        staff = User.objects.filter(is_staff=True)
+        return staff.filter(username=name).first() or staff.earliest("pk")
+
+
+def _at(row: Row) -> datetime:
+    return format.moment(row["at"])

@@ -1,6 +1,6 @@
 from ledger.web.operations import route
 
-from ..audit.api import books, reports
+from ..audit import api as audit
 from ..cards import api as cards
 from ..integrity import api as cases
 from ..lobby import api as lobby
@@ -78,19 +78,19 @@ urlpatterns = [
     route("me/hands/", get=rounds.download_my_hands, name="my-hands"),
     route("players/<id:player_id>/wagers/", get=rounds.list_wagers),
     route("me/sitting/", get=play.get_sitting),
-    route("exports/", get=books.list_exports, post=books.create_export),
-    route("exports/<id:export_id>/", get=books.get_export),
-    route("exports/<id:export_id>/file/", get=books.download_export, name="export-file"),
-    route("closes/", get=books.list_closes),
-    route("closes/<slug:day>/", get=books.get_close),
-    route("closes/<slug:day>/sign-off/", post=books.sign_off_day),
-    route("seals/", get=books.list_seals),
-    route("reports/takings/", get=reports.get_takings),
-    route("reports/returns/", get=reports.get_returns),
-    route("reports/voids/", get=reports.get_void_report),
-    route("reports/cards/", get=reports.get_card_report),
-    route("reports/operators/", get=reports.get_operator_statements),
-    route("operator/rounds/", get=reports.list_operators_rounds),
-    route("operator/statement/", get=reports.get_own_statement),
-    route("reports/shift/", get=reports.get_shift),
+    route("exports/", get=audit.list_exports, post=audit.create_export),
+    route("exports/<id:export_id>/", get=audit.get_export),
+    route("exports/<id:export_id>/file/", get=audit.download_export, name="export-file"),
+    route("closes/", get=audit.list_closes),
+    route("closes/<slug:day>/", get=audit.get_close),
+    route("closes/<slug:day>/sign-off/", post=audit.sign_off_day),
+    route("seals/", get=audit.list_seals),
+    route("reports/takings/", get=audit.get_takings),
+    route("reports/returns/", get=audit.get_returns),
+    route("reports/voids/", get=audit.get_void_report),
+    route("reports/cards/", get=audit.get_card_report),
+    route("reports/operators/", get=audit.get_operator_statements),
+    route("operator/rounds/", get=audit.list_operators_rounds),
+    route("operator/statement/", get=audit.get_own_statement),
+    route("reports/shift/", get=audit.get_shift),
 ]

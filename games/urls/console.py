@@ -3,7 +3,7 @@ from django.urls import path
 from ledger.web.listing import listing_routes
 
 from .. import queue
-from ..audit.console import books, reports
+from ..audit import console as audit
 from ..cards import console as cards
 from ..integrity import console as cases
 from ..lobby import console as lobby
@@ -22,15 +22,15 @@ urlpatterns = [
     path("floor/", tables.floor, name="floor"),
     path("queue/", queue.queue, name="queue"),
     path("cases/<id:case_id>/", cases.review, name="case"),
-    path("reports/", reports.revenue_report, name="revenue"),
-    path("reports/return/", reports.return_report, name="returns"),
-    path("reports/voids/", reports.void_report, name="void-report"),
-    path("reports/cards/", reports.card_report, name="card-report"),
+    path("reports/", audit.revenue_report, name="revenue"),
+    path("reports/return/", audit.return_report, name="returns"),
+    path("reports/voids/", audit.void_report, name="void-report"),
+    path("reports/cards/", audit.card_report, name="card-report"),
     path("readers/", cards.manage_readers, name="readers"),
-    path("reports/operators/", reports.operator_statements, name="operator-statements"),
-    path("close/", books.day_close, name="close"),
-    path("seals/", books.seals, name="seals"),
+    path("reports/operators/", audit.operator_statements, name="operator-statements"),
+    path("close/", audit.day_close, name="close"),
+    path("seals/", audit.seals, name="seals"),
     path("backups/", restores.backups, name="backups"),
-    path("exports/", books.export, name="exports"),
+    path("exports/", audit.export, name="exports"),
     *listing_routes(cases, lists, lobby),
 ]

@@ -8,9 +8,8 @@ from django.db import connection
 from django.db.models import Max, Min
 from django.utils import timezone
 
-from games.audit import seals, signing
+from games.audit import seals, signing, totals
 from games.audit.pack import format
-from games.audit.totals import store
 from games.models import DayTotal, Deck, Round, Seal, Step, Wager
 from ledger.books import verify
 from ledger.books.chain import utc_text
@@ -28,7 +27,7 @@ def repeat(days):
             moved = ", ".join(f"{name} = {name} - interval '{days} days'" for name in _times(model))
             cursor.execute(f"UPDATE {model._meta.db_table} SET {moved}")
             cursor.execute(f"VACUUM FULL {model._meta.db_table}")
-        store.fill(timezone.now(), seconds=0)
+        totals.fill(timezone.now(), seconds=0)
         for statement in [_copies(model, days) for model in (*GROWING, DayTotal)]:
             cursor.execute(statement)
         cursor.execute(f"UPDATE ledger_account SET sequence = sequence * {days}")

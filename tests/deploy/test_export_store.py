@@ -50,7 +50,7 @@ def test_a_full_disk_fails_an_export_with_the_cause_and_leaves_nothing(
 
 
 def test_progress_is_noted_from_inside_the_snapshot(either_database, api, monkeypatch):
-    def half_way(export, period, progress):
+    def half_way(items, total, progress):
         progress(0.5)
         servers.wait_for(lambda: outside.submit(seen).result() == 50)
         yield ("a row",)
@@ -60,7 +60,7 @@ def test_progress_is_noted_from_inside_the_snapshot(either_database, api, monkey
             return Export.objects.get().percent_done
 
     monkeypatch.setattr(exports, "NOTE_SECONDS", 0)
-    monkeypatch.setattr(exports, "_listing", half_way)
+    monkeypatch.setattr(exports, "_reporting", half_way)
     with ThreadPoolExecutor(1) as outside:
         assert ask(api)["percent"] == 100
 

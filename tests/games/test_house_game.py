@@ -7,7 +7,7 @@ import pytest
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
-from games.audit.reports.returns import returns
+from games.audit.reports.chance import returns
 from games.demo.simulation import simulate
 from games.models import Round, Wager
 from games.rules.engine.errors import RuleError

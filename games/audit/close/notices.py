@@ -33,7 +33,7 @@ from ledger.models import (
 from ledger.restores import reconciliations
 
 from ...models import Round, Wager
-from ..totals.counting import Row
+from ..totals import Row
 
 # How many notices of each kind are listed, the largest first. The rest are only counted.
 MOST = 50

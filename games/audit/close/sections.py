@@ -9,8 +9,8 @@ from ledger.web.columns import Column, Money, Signed, Time
 from ledger.web.reports import Day, Section, Sentence
 
 from ..reports import sections
-from ..totals.counting import Row
-from . import cash, figures
+from ..totals import Row
+from . import figures
 from .sign_off import Close
 
 _NOTICE = [Column("Kind", "kind"), Sentence("What", "what"), Time("Since", "at")]
@@ -53,7 +53,7 @@ def groups(close: Close) -> list[list[Section]]:
     shown = close.shown
     rolled = [
         {"line": label, "amount": shown["cash"][key]}
-        for key, label in cash.LINES.items()
+        for key, label in figures.CASH_LINES.items()
         if shown["cash"] and (shown["cash"][key] or key != "no_drawer")
     ]
     lines = [Column("Line", "line"), Money("Amount", "amount")]

@@ -23,7 +23,7 @@ from ledger.models import Entry, User
 
 from ...models import DayClose, Seal
 from ..pack.format import SIGN_OFF, canonical, sha256
-from ..totals.counting import Row
+from ..totals import Row
 from . import figures
 
 # The close's page lists the unsigned days among this many before today.

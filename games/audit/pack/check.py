@@ -15,12 +15,11 @@ from .check_approvals import ApprovalCheck
 from .check_cage import CageCheck
 from .check_conduct import ConductCheck
 from .check_operators import OperatorCheck, require_same_members
+from .check_rounds import replaying
 from .earlier_signatures import EarlierSignatures
 from .format import number
 from .manifest import InferredDays, StatedDays, check_manifest
-from .parsing import Names, are_two_sides, read_entries
-from .reader import Pack, reading
-from .replays import replaying
+from .reader import Names, Pack, are_two_sides, read_entries, reading
 
 # How far ahead of the exporting machine's clock a row's timestamp may be.
 _CLOCK_ERROR = timedelta(days=1)

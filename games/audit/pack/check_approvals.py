@@ -9,8 +9,7 @@ from ledger.restores import reconciliations
 
 from ...rules.fairness import by_hand
 from . import format
-from .parsing import Names, read
-from .reader import Pack
+from .reader import Names, Pack, read_register
 
 
 class ApprovalCheck:
@@ -60,7 +59,7 @@ class ApprovalCheck:
         alone = {
             k for k, model in approvals.kinds().items() if approvals.handler(model).may_be_alone
         }
-        for row in read(self.pack, format.REQUESTS, self.names):
+        for row in read_register(self.pack, format.REQUESTS, self.names):
             name = f"the {row.kind} request {row.id}"
             if not self.start <= row.at < self.end:
                 raise BooksFault(f"{name} was decided in another period")

@@ -9,8 +9,7 @@ from ledger.books.chain import BooksFault, ChainEntry, Head
 
 from . import format
 from .check_approvals import ApprovalCheck
-from .parsing import Names, read
-from .reader import Pack
+from .reader import Names, Pack, read_register
 
 _SIGNS = {"deposit": 1, "withdrawal": -1, "fill": 1, "drop": -1}
 _OWED = "wallet", "seat", "wagers", "payable"
@@ -27,7 +26,7 @@ class CageCheck:
         self.cashiers: dict[int, set[int | None]] = defaultdict(set)
         self.variances: dict[int, ChainEntry] = {}
         self.payments = (row for row in self._payments() if row.at >= self.start)
-        self.closes = list(read(pack, format.CLOSES, names))
+        self.closes = list(read_register(pack, format.CLOSES, names))
         self.sign_offs: set[tuple[str, ...]] = set()
         # Running balances by kind of account, and sums paid. `at_edge` has a copy from the start
         # and end of each closed day.
@@ -39,7 +38,7 @@ class CageCheck:
         self.edges = sorted({day[edge] for day in figures for edge in ("since", "until")})
 
     def _payments(self) -> Any:
-        for row in read(self.pack, format.PAYMENTS, self.names):
+        for row in read_register(self.pack, format.PAYMENTS, self.names):
             if row.method == "cash":
                 self.cash[row.shift] += _SIGNS[row.kind] * row.amount
             yield row
@@ -66,12 +65,12 @@ class CageCheck:
     def finish(self) -> None:
         if next(self.payments, None):
             raise BooksFault(f"{format.PAYMENTS} has a row that belongs to no transfer")
-        for row in read(self.pack, format.MOVEMENTS, self.names):
+        for row in read_register(self.pack, format.MOVEMENTS, self.names):
             marked = self.approvals.covers(f"movement:{row.id}", row.witness_id, row.at)
             if row.witness_id in (None, row.cashier_id) and not marked:
                 raise BooksFault(f"the {row.kind} {row.id} had no second person")
             self.cash[row.shift] += _SIGNS[row.kind] * row.amount * (row.in_float == "no")
-        for shift in read(self.pack, format.SHIFTS, self.names):
+        for shift in read_register(self.pack, format.SHIFTS, self.names):
             if self.cashiers.pop(shift.id, set()) - {shift.cashier_id}:
                 raise BooksFault(f"shift {shift.id} has another cashier's payment")
             if shift.at:

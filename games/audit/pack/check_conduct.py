@@ -11,8 +11,7 @@ from typing import Any
 from ledger.books.chain import BooksFault, ChainEntry, utc_text
 
 from . import format
-from .parsing import Names, read
-from .reader import Pack
+from .reader import Names, Pack, read_register
 
 # A table may start a round while a seated player's exclusion is being committed.
 SEATED_GRACE = timedelta(seconds=5)
@@ -53,19 +52,19 @@ class ConductCheck:
     def __init__(self, pack: Pack, names: Names) -> None:
         self.breaches, self.noted = _Findings(), _Findings()
         self.exclusions: dict[int, list[Any]] = defaultdict(list)
-        for row in read(pack, format.EXCLUSIONS, names):
+        for row in read_register(pack, format.EXCLUSIONS, names):
             self.exclusions[row.player_id].append(row)
         # When each excluded player last bought in.
         self.bought_in: dict[int, str] = {}
         self.holds: dict[int | None, dict[int, list[str]]] = defaultdict(dict)
-        for row in read(pack, format.HOLDS, names):
+        for row in read_register(pack, format.HOLDS, names):
             if row.event == "placed":
                 self.holds[row.player_id][row.id] = [_moved(row.at, SKEW), _NEVER]
             else:
                 self.holds[row.player_id][row.id][1] = _moved(row.at, -SKEW)
-        for _ in read(pack, format.LIMITS, names):
+        for _ in read_register(pack, format.LIMITS, names):
             pass
-        people = list(read(pack, format.PEOPLE, names))
+        people = list(read_register(pack, format.PEOPLE, names))
         self.staff = {row.user_id for row in people if row.staff_since}
         self.linked = {row.user_id: row for row in people if row.person}
         self.employments: dict[int, list[Any]] = defaultdict(list)

@@ -9,8 +9,7 @@ from ledger.books.chain import BooksFault, ChainEntry
 from ...rules.tally import Tally
 from . import format
 from .operator_days import FIGURES, Position, close_day, is_quiet, note_entry
-from .parsing import Names
-from .reader import Pack
+from .reader import Names, Pack
 
 _OPENING = 2 + list(FIGURES).index("tables_open")
 

@@ -27,11 +27,11 @@ from ledger.models import (
     LimitChange,
     LogLine,
     Method,
+    Shift,
     User,
 )
 
 from ...models import DayClose
-from ..close import cash
 from . import format
 
 Rows = Iterable[tuple[Any, ...]]
@@ -102,7 +102,7 @@ def _movements(which: Q) -> Rows:
 
 def _shifts(span: Span) -> Rows:
     return _read(
-        cash.with_ends().filter(**span.on("ended_at")),
+        shifts_with_ends().filter(**span.on("ended_at")),
         *("ended_at", "id", *_who("cashier"), "opened_at", "opening_float", "float_counted"),
         *("counted_at", *_who("counted_by"), "expected", "counted", "recounted", "note"),
         *(*_who("approved_by"), "transfer"),
@@ -111,7 +111,7 @@ def _shifts(span: Span) -> Rows:
 
 def _unclosed_shifts(moment: datetime) -> Rows:
     """Yield the shifts that are open at this moment, with only the cells that cannot change."""
-    found = cash.unended_at(moment).filter(opened_at__lt=moment)
+    found = shifts_unended_at(moment).filter(opened_at__lt=moment)
     for opened_at, *about in _read(found, "opened_at", "id", *_who("cashier")):
         row = (None, *about, opened_at)
         yield row + (None,) * (len(format.REGISTERS[format.SHIFTS]) - len(row))
@@ -160,7 +160,7 @@ def for_pack(name: str, span: Span, period: Period) -> Rows:
     """Return the span's rows, with any earlier and later ones that the verifier needs."""
     before: Rows = IN_FORCE[name](span.since) if name in IN_FORCE else ()
     after: Rows = ()
-    ending = cash.with_ends().filter(**span.on("ended_at")).values("pk")
+    ending = shifts_with_ends().filter(**span.on("ended_at")).values("pk")
     if name == format.PAYMENTS:
         before = _payments(Q(transfer__payment__shift__in=ending, at__lt=span.since))
     elif name == format.MOVEMENTS:
@@ -199,3 +199,12 @@ def _employments(staff: User) -> Iterator[tuple[datetime, datetime | None]]:
         since = (since or at) if after["active"] else None
     if since:
         yield since, None
+
+
+def shifts_with_ends() -> QuerySet[Any]:
+    """Annotate `ended_at`. A shift with a variance ends when that is posted, on the same day."""
+    return Shift.objects.annotate(ended_at=Coalesce("transfer__at", "closed_at"))
+
+
+def shifts_unended_at(moment: datetime) -> QuerySet[Any]:
+    return shifts_with_ends().filter(Q(ended_at=None) | Q(ended_at__gte=moment))

@@ -13,8 +13,8 @@ from ledger.core.money import currency
 from ledger.models import Operator
 from ledger.operators import credit
 
+from .. import totals
 from ..pack.operator_days import Position, add_up, close_day
-from ..totals import store
 
 
 def statements(operators: QuerySet[Operator], first: date, last: date) -> list[dict[str, Any]]:
@@ -22,7 +22,7 @@ def statements(operators: QuerySet[Operator], first: date, last: date) -> list[d
     with snapshot():
         names = dict(operators.order_by("name").values_list("pk", "name"))
         days: dict[int, list[dict[str, Any]]] = {pk: [] for pk in names}
-        for day, pk, figures in daily(list(names), store.days_listed(first, last)):
+        for day, pk, figures in daily(list(names), totals.days_listed(first, last)):
             days[pk].append({"day": day, **figures})
         period = Period(first, last)
         settlements = {
@@ -58,9 +58,9 @@ def daily(operators: list[int], days: Sequence[date]) -> Iterator[tuple[date, in
             else:
                 settled_on[calendar().day_of(each.at), pk] += each.settled
     held = _held_at(operators, period.start, settled_before)
-    totals = store.by_day("operators", period, among=operators)
+    by_day = totals.by_day("operators", period, among=operators)
     for day in days:
-        moved = {row["operator"]: row for row in totals.get(day, ())}
+        moved = {row["operator"]: row for row in by_day.get(day, ())}
         for pk in operators:
             own = Counter(moved.get(pk, {}) | {"settled": settled_on[day, pk]})
             figures, held[pk] = close_day(held[pk], own)
@@ -69,7 +69,7 @@ def daily(operators: list[int], days: Sequence[date]) -> Iterator[tuple[date, in
 
 def _held_at(operators: list[int], moment: datetime, settled: Counter[int]) -> dict[int, Position]:
     held: Counter[tuple[int, str]] = Counter()
-    for row in store.held_at(moment):
+    for row in totals.held_at(moment):
         held[row["operator"], row["kind"]] += row["amount"]
     return {
         pk: Position(

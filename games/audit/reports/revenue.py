@@ -16,8 +16,8 @@ from ledger.core.db.commits import snapshot
 from ledger.models import Account, Method, User
 
 from ...models import Table, Wager
-from ..totals import store
-from ..totals.counting import CAGE, PLAY, STAFF, WINS_KEPT, Row, add_up
+from .. import totals
+from ..totals import CAGE, PLAY, STAFF, WINS_KEPT, Row, add_up
 
 COMMAND_LINE = "command line"
 CAGE_TIES = PAYMENTS_TIE, DRAWERS_TIE = "Deposits less withdrawals", "Cash in the drawers"
@@ -56,10 +56,10 @@ def recent(
 def report(first: date, last: date) -> Report:
     period = Period(first, last)
     with snapshot():
-        play, moved = store.by_day("play", period), store.by_day("moved", period)
-        opening, closing = (_by_kind(store.held_at(edge)) for edge in (period.start, period.end))
+        play, moved = totals.by_day("play", period), totals.by_day("moved", period)
+        opening, closing = (_by_kind(totals.held_at(edge)) for edge in (period.start, period.end))
         days, held = [], opening.copy()
-        for day in store.days_listed(first, last):
+        for day in totals.days_listed(first, last):
             row = {"day": day, **_total(play.get(day, ())), **_owed(held, "open")}
             held.update({each["kind"]: each["gained"] for each in moved.get(day, ())})
             days.append(row | _owed(held, "close"))
@@ -146,13 +146,13 @@ def _owed(held: Counter[str], when: str) -> dict[str, int]:
 
 
 def _payments(period: Period) -> list[Row]:
-    rows = add_up(store.rows("cage", period), "practice method cashier_id", CAGE)
+    rows = add_up(totals.rows("cage", period), "practice method cashier_id", CAGE)
     names = names_of(row["cashier_id"] for row in rows)
     return [row | {"cashier": names[row["cashier_id"]]} for row in rows]
 
 
 def _large_wins(period: Period) -> list[Row]:
-    best = sorted((-row["net"], row["id"]) for row in store.rows("wins", period))[:WINS_KEPT]
+    best = sorted((-row["net"], row["id"]) for row in totals.rows("wins", period))[:WINS_KEPT]
     large = Wager.objects.filter(pk__in=[pk for _, pk in best], net__gte=policy.large_win())
     about = {
         "name": F("player__username"),
@@ -164,7 +164,7 @@ def _large_wins(period: Period) -> list[Row]:
 
 
 def _by_staff(period: Period) -> list[Row]:
-    rows = store.rows("staff", period)
+    rows = totals.rows("staff", period)
     names = names_of(row["user"] for row in rows)
     return add_up((row | {"name": names[row["user"]]} for row in rows), "name", STAFF)
 
@@ -199,7 +199,7 @@ def shift(dealer: User, period: Period) -> dict[str, Any]:
         play, dealt = (
             [
                 row
-                for row in store.rows(part, period, dealer=dealer.pk)
+                for row in totals.rows(part, period, dealer=dealer.pk)
                 if row["dealer"] == dealer.pk
             ]
             for part in ("play", "dealt")

@@ -11,7 +11,7 @@ from ledger.web.reports import Day, Fraction, Month, Section, Tie
 
 from ...rules.registry import GAMES
 from ..pack.operator_days import FIGURES
-from ..totals.counting import CAGE, Row, add_up
+from ..totals import CAGE, Row, add_up
 from .revenue import CAGE_TIES, OWED, Report
 
 GAME = Column("Game", lambda row: GAMES[row.game].title if row.game in GAMES else row.game)

@@ -10,7 +10,7 @@ from ledger.management.base import HouseCommand, no_idle_limit
 from ledger.restores import detection, reconciliations
 
 from ...audit import seals, trusted_packs
-from ...restores import from_pack
+from ...restores import finishing
 from ...restores.finishing import finish_restore
 
 
@@ -39,14 +39,16 @@ class Command(HouseCommand):
         finished = not detection.is_restored()
         if pack and finished and any(recon.takes_entries for recon in reconciliations.latest()):
             with trusted_packs.verified(pack) as later:
-                self.stdout.write(f"The restore was finished. {from_pack.take_from(later, None)}")
+                self.stdout.write(
+                    f"The restore was finished. {finishing.take_from_pack(later, None)}"
+                )
             return
         entries, sealed = seals.verify_house()
         self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")
         # In one transaction, so that a player whom the pack excludes never has a moment to play.
         with trusted_packs.verified(pack) if pack else nullcontext() as newer, transaction.atomic():
             done = finish_restore(reason)
-            taken = newer and from_pack.take_from(newer, None)
+            taken = newer and finishing.take_from_pack(newer, None)
         self.stdout.write(
             f"Rounds voided: {done['rounds_voided']}. New decks: {done['decks_sealed']}."
             " The house can be started."

@@ -6,8 +6,7 @@ from ledger.books.chain import BooksFault, utc_text
 from ledger.core import clock
 from ledger.management.base import HouseCommand
 
-from ...audit import daily, seals, signing
-from ...audit.totals import store
+from ...audit import daily, seals, signing, totals
 
 
 class Command(HouseCommand):
@@ -21,4 +20,4 @@ class Command(HouseCommand):
             message = f"The books do not verify: {fault}. The seal records that they did not."
             raise CommandError(message) from None
         self.stdout.write(f"Sealed up to {utc_text(now)}, with the key {signing.public_key()}.")
-        store.fill(now, daily.RUN_SECONDS)
+        totals.fill(now, daily.RUN_SECONDS)

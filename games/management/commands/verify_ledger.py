@@ -14,8 +14,8 @@ from ledger.management.base import progress_bar, seldom_collecting
 from ...audit import seals, signing, trusted_packs
 from ...audit.pack import format
 from ...audit.pack.check import check_pack
+from ...audit.pack.check_rounds import usable_cores
 from ...audit.pack.reader import Pack, reading
-from ...audit.pack.replays import usable_cores
 from ...models import Seal
 from ..base import RulesCommand
 

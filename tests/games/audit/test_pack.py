@@ -15,7 +15,7 @@ from django.db import connection
 from django.utils import timezone
 
 from games.audit import daily, records, seals, signing
-from games.audit.pack import format, replays
+from games.audit.pack import check_rounds, format
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
@@ -339,7 +339,7 @@ def test_other_cores_name_the_same_first_fault_and_a_terminal_sees_progress(
     a_days_work()
     seals.seal_until(timezone.now())
     pack = export()
-    monkeypatch.setattr(replays, "BATCH", 2)
+    monkeypatch.setattr(check_rounds, "BATCH", 2)
     assert check_pack(Pack(pack), cores=2) == check_pack(Pack(pack))
 
     out, terminal = StringIO(), StringIO()

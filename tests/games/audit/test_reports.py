@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from games.audit import daily
-from games.audit.reports import returns, revenue
+from games.audit.reports import chance, revenue
 from games.demo import simulation
 from games.models import Round, VoidRequest, Wager
 from games.rules.asian_stud.game import AsianStud
@@ -76,9 +76,9 @@ def simulate_a_day(clock):
 def test_an_honest_table_raises_no_alert_and_its_bonus_bets_are_kept_apart(sqlite, clock):
     simulate_a_day(clock)
     assert not Alert.objects.exists()
-    found = returns.returns(Period())
+    found = chance.returns(Period())
     assert [round(series["exact_return"], 4) for series in found] == [97.0834] * 2
-    assert all(series["days"][-1]["wagers"] >= returns.ENOUGH_WAGERS for series in found)
+    assert all(series["days"][-1]["wagers"] >= chance.ENOUGH_WAGERS for series in found)
     results = [series["days"][-1]["actual"] + series["bonus"]["actual"] for series in found]
     assert sum(results) == sum(Wager.objects.values_list("net", flat=True))
 
@@ -106,7 +106,7 @@ def test_void_rounds_are_left_out_of_the_return(either_database):
     scene.move("player1", "ante", amount=900)
     request = voids.ask(user("dealer"), Round.objects.latest("pk").pk, "Misdeal")
     approvals.decide(VoidRequest, user("supervisor"), request.pk, approve=True)
-    assert returns.returns(Period())[0]["days"][-1]["antes"] == 500
+    assert chance.returns(Period())[0]["days"][-1]["antes"] == 500
 
 
 @pytest.mark.parametrize("page", ["close", "reports"])

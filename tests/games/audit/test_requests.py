@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from games.audit import rechecks, seals
+from games.audit import daily, seals
 from games.audit.pack import format, registers
 from games.audit.pack.reader import Pack
 from games.models import SealCheck, VoidRequest
@@ -81,7 +81,7 @@ def test_a_sealed_request_cannot_be_tampered_with(sqlite, decided, export, clock
     with pytest.raises(BooksFault, match="of the earlier pack has been changed or removed"):
         seals.check_against(Pack(kept))
     clock.jump(86_400)
-    rechecks.recheck_for(clock.now, seconds=60)
+    daily.recheck_for(clock.now, seconds=60)
     assert SealCheck.objects.filter(fault__contains="no longer matches").exists()
 
 

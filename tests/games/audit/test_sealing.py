@@ -243,7 +243,7 @@ def test_a_long_recheck_delays_no_seal(sqlite, clock, wait, monkeypatch):
         wait(14)  # The task's later runs, while this one is still at work.
         sealed.append(seals.last_until() > written)
 
-    monkeypatch.setattr(daily.rechecks, "recheck_for", long_recheck)
+    monkeypatch.setattr(daily, "recheck_for", long_recheck)
     wait(0)
     assert sealed == [True]
 

@@ -8,9 +8,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from games.audit import daily, rechecks, seals
-from games.audit.reports import returns, revenue
-from games.audit.totals import store
+from games.audit import daily, seals, totals
+from games.audit.reports import chance, revenue
 from games.models import DayTotal, Seal, SealCheck, Wager
 from ledger.books import verify
 from ledger.books.chain import BooksFault
@@ -57,11 +56,11 @@ def report(year, clock):
 def test_a_year_is_the_same_from_rows_or_totals_and_then_reads_no_entry(year, clock):
     def reports():
         made = revenue.report(year.first, year.last)
-        return made, returns.returns(year), revenue.shift(user("dealer"), year)
+        return made, chance.returns(year), revenue.shift(user("dealer"), year)
 
     from_rows = reports()
-    store.fill(clock.now, seconds=0)  # The newest day only, as soon after an upgrade.
-    assert store.unstored(year, clock.now)[:1] == [year.last - ONE_DAY]
+    totals.fill(clock.now, seconds=0)  # The newest day only, as soon after an upgrade.
+    assert totals.unstored(year, clock.now)[:1] == [year.last - ONE_DAY]
     assert reports() == from_rows
     daily.close_day(clock.now)
     with CaptureQueriesContext(connection) as queries:
@@ -110,7 +109,7 @@ def test_a_change_to_any_part_of_the_stored_totals_is_found(report):
         run_sql(f"UPDATE games_daytotal SET part = 'x' WHERE id = {total.pk}")
         DayTotal.objects.create(part=part, rows=total.rows[1:], **total.span._asdict())
         with pytest.raises(BooksFault, match=r"stored totals of \S+ \(\w+\) are not"):
-            store.verify()
+            totals.verify()
         run_sql(
             f"DELETE FROM games_daytotal WHERE id = {DayTotal.objects.latest('pk').pk}",
             f"UPDATE games_daytotal SET part = '{part}' WHERE id = {total.pk}",
@@ -160,7 +159,7 @@ def test_old_days_are_rechecked_in_turn_within_the_budget(
     SealCheck.objects.update(at=clock.now)
     SealCheck.objects.filter(seal=Seal.objects.latest("until")).delete()  # As for a released seal.
     for _ in range(2):
-        rechecks.recheck_for(clock.now, seconds=60)
+        daily.recheck_for(clock.now, seconds=60)
     assert SealCheck.objects.filter(seconds__gt=0).count() == 1
     assert not Alert.objects.exists()
 

@@ -6,8 +6,8 @@ from random import Random
 import pytest
 from django.utils import timezone
 
-from games.audit.reports import real_cards
-from games.audit.totals import store
+from games.audit import totals
+from games.audit.reports import chance
 from games.models import CardRead, Round
 from games.rules.as_nas import AsNas
 from games.rules.engine.cards import PACK
@@ -55,7 +55,7 @@ def test_the_report_and_the_alert_name_the_table_and_its_dealer(postgres, signed
         about = {"round": ended, "event": "dealt", "seat": 1, "dealer": user("dealer"), "at": now}
         cards = enumerate(luck.sample(PACK[2:], 40))
         CardRead.objects.bulk_create(CardRead(position=n, card=c, **about) for n, c in cards)
-    real_cards.raise_alerts(Period())
+    chance.alert_about_cards(Period())
     messages = sorted(Alert.objects.filter(kind="cards").values_list("message", flat=True))
     assert [message.split(" are ")[0] for message in messages] == [
         "The cards of dealer dealer",
@@ -63,8 +63,8 @@ def test_the_report_and_the_alert_name_the_table_and_its_dealer(postgres, signed
     ]
     assert all("2c: 0" in message and "3c: 0" in message for message in messages)
     assert "unlikely cause of: " in signed_in("auditor").get("/admin/reports/cards/").text
-    from_rows = real_cards.against_chance(Period())
+    from_rows = chance.real_cards(Period())
     clock.jump(86_400)
-    store.fill(clock.now, seconds=60)
-    store.verify()
-    assert real_cards.against_chance(Period()) == from_rows
+    totals.fill(clock.now, seconds=60)
+    totals.verify()
+    assert chance.real_cards(Period()) == from_rows

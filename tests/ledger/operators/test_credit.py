@@ -15,13 +15,12 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 import ledger.migrations
-from games.audit import seals
+from games.audit import seals, totals
 from games.audit.close import notices
 from games.audit.pack import format
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
-from games.audit.totals import store
 from ledger import books
 from ledger.books import Posting, accounts
 from ledger.books.chain import BooksFault
@@ -255,7 +254,7 @@ def test_settlements_are_in_the_statement_and_the_pack(acme, clock, export):
     credit.reverse(user("manager"), acme.row, mistake.id, "Typo")
     settle(acme, 3_000, "=Bank 1")
     settle(acme, -500, "Refund")
-    store.fill(timezone.now(), seconds=60)
+    totals.fill(timezone.now(), seconds=60)
 
     whole = acme.get("statement", **{"from": first, "to": third})
     figures = "balance_close", "outstanding_open", "settled", "outstanding_close"

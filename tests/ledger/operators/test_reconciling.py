@@ -16,7 +16,6 @@ from games.audit.pack.check import check_pack
 from games.audit.pack.operator_days import FIGURES
 from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
-from games.audit.totals import store
 from games.restores.finishing import finish_restore
 from ledger.books.chain import BooksFault
 from ledger.cage.corrections import adjustments
@@ -130,7 +129,7 @@ def test_a_statement_agrees_with_the_wallet_the_feed_and_the_house(acme, two_day
     report = revenue.report(first, last)
     assert all(tie["agrees"] for tie in report.ties)
     assert ours["house"] + theirs["house"] == sum(day["house"] for day in report.days)
-    store.fill(timezone.now(), seconds=60)
+    totals.fill(timezone.now(), seconds=60)
     assert acme.get("statement", **{"from": first, "to": last}) == ours
     shares = {row["name"]: row["revenue"] for row in figures.of(first)["operators"]}
     assert shares["Acme"] == ours["days"][0]["revenue"]

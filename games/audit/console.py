@@ -1,6 +1,9 @@
-"""The console's pages for exports, seals and the day's close."""
+"""The console's pages for exports, seals, closes and reports. `?format=xlsx` gives a workbook."""
 
 from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+from itertools import groupby
 from typing import Any
 
 from django import forms
@@ -13,20 +16,27 @@ from django.urls import reverse
 from ledger.core import clock
 from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.core.roles import READERS, Role
-from ledger.models import Transfer
+from ledger.models import Operator, Transfer
 from ledger.web.access import SignedIn, allow
 from ledger.web.columns import Number, Time
 from ledger.web.forms import Action, DaysForm, Question, page_with_forms, paged
 from ledger.web.reports import Day, Section, Sentence, wants_workbook, workbook
 
-from ...models import Export, Seal, Table
-from ...rules.registry import GAMES
-from .. import exports, rechecks, signing
-from ..api.books import SignOff
-from ..close import sections, sign_off
+from ..models import Export, Seal, Table
+from ..rules.registry import GAMES
+from . import daily, exports, signing, totals
+from .api import SignOff
+from .close import sections as close_sections
+from .close import sign_off
+from .pack.operator_days import FIGURES, add_up
+from .reports import chance, charts, operators, revenue, sections, voids
 
 _ANY = {"": "Any"}
 _DAYS_ON_A_PAGE = 31
+# A longer period is shown by month.
+DAYS_SHOWN = 92
+# How many of a statement's columns fit across a sheet of paper.
+_ACROSS = 8
 
 
 def _tables() -> list[tuple[Any, str]]:
@@ -79,7 +89,7 @@ def export(request: SignedIn) -> HttpResponse:
     return page_with_forms(request, "console/reports/exports.html", actions, context)
 
 
-def _found(day: rechecks.SealedDay) -> str:
+def _found(day: daily.SealedDay) -> str:
     if not day.faults:
         return "Sound" if day.checked_at else "Not yet checked again"
     first, *others = day.faults
@@ -89,7 +99,7 @@ def _found(day: rechecks.SealedDay) -> str:
 @allow(READERS)
 def seals(request: SignedIn) -> HttpResponse:
     newest = paged(request, Seal.objects.only("since"), "id", 1)["rows"]
-    days = rechecks.days_until(newest[0], _DAYS_ON_A_PAGE) if newest else []
+    days = daily.days_until(newest[0], _DAYS_ON_A_PAGE) if newest else []
     columns = [
         Day("Gaming day", "day"),
         Number("Seals", "seals"),
@@ -101,7 +111,7 @@ def seals(request: SignedIn) -> HttpResponse:
     context = {
         "section": Section("Sealed days", columns, days, "The first seal comes within 15 minutes."),
         "older": days[-1].first if has_older else None,
-        "stalest": rechecks.stalest_first(rechecks.listed()).first(),
+        "stalest": daily.stalest_first(daily.checked_seals()).first(),
         "minutes": settings.CASINO_RECHECK_MINUTES,
     }
     return render(request, "console/reports/seals.html", context)
@@ -116,7 +126,7 @@ def day_close(request: SignedIn) -> HttpResponseBase:
         return redirect(f"{reverse('admin:close')}?day={day}")
     close = sign_off.of(sign_off.day_from(typed), request.user)
     if wants_workbook(request.GET):
-        return workbook(request.user, "close", close.day, sections.for_workbook(close))
+        return workbook(request.user, "close", close.day, close_sections.for_workbook(close))
 
     def sign(note: str, digest: str) -> HttpResponse | str:
         if digest not in ("", close.digest) and not close.signed:
@@ -143,10 +153,97 @@ def day_close(request: SignedIn) -> HttpResponseBase:
         "deposited": sum(row["deposited"] for row in paid),
         "withdrawn": sum(row["withdrawn"] for row in paid),
         "agrees": all(tie["agrees"] for tie in close.figures["ties"]),
-        "groups": sections.groups(close),
+        "groups": close_sections.groups(close),
         "earlier": close.day - ONE_DAY,
         "later": close.day + ONE_DAY if close.day < today else None,
         "unsigned": [day for day in unsigned if day != close.day],
     }
     actions = {"sign": action} if Role.SUPERVISOR in request.user.roles else {}
     return page_with_forms(request, "console/reports/close.html", actions, context)
+
+
+def _days(request: SignedIn, default: int) -> tuple[tuple[date, date], dict[str, Any]]:
+    first, last = revenue.recent(*DaysForm(request.GET).ends(), clock.now(), default)
+    return (first, last), {"days": DaysForm(initial={"first": first, "last": last})}
+
+
+@allow(READERS)
+def revenue_report(request: SignedIn) -> HttpResponseBase:
+    ends, context = _days(request, 7)
+    report = revenue.report_for(request.user, *ends)
+    by_day, by_month, *rest = found = sections.of_revenue(report)
+    if wants_workbook(request.GET):
+        return workbook(request.user, "revenue", Period(*ends), found)
+    section, rows = (
+        (by_day, report.days) if len(report.days) <= DAYS_SHOWN else (by_month, report.months)
+    )
+    practised = any(row["practice"] for row in rows)
+    apart = [
+        row | {name: row[name] - row[f"practice_{name}"] for name in ("house", "commission")}
+        for row in rows
+    ]
+    context |= {
+        "section": section,
+        "sections": rest,
+        "chart": charts.bars(apart, ("house", "commission", "practice")[: 2 + practised]),
+        "monthly": section is by_month,
+        "practised": practised,
+        "unstored": len(totals.unstored(Period(*ends), clock.now())),
+    }
+    return render(request, "console/reports/revenue.html", context)
+
+
+@allow(READERS)
+def return_report(request: SignedIn) -> HttpResponseBase:
+    ends, context = _days(request, chance.RETURNS_DAYS)
+    found = chance.returns(Period(*ends))
+    if wants_workbook(request.GET):
+        return workbook(request.user, "returns", Period(*ends), sections.of_returns(found))
+    drawn = [(series, charts.band(series["days"])) for series in found]
+    return render(
+        request, "console/reports/returns.html", context | {"found": drawn, "band": chance.BAND}
+    )
+
+
+@allow(READERS)
+def void_report(request: SignedIn) -> HttpResponseBase:
+    ends, context = _days(request, 7)
+    found = voids.report(Period(*ends))
+    if wants_workbook(request.GET):
+        return workbook(request.user, "voids", Period(*ends), sections.of_voids(found))
+    return render(request, "console/reports/voids.html", context | {"found": found})
+
+
+@allow(READERS)
+def card_report(request: SignedIn) -> HttpResponseBase:
+    ends, context = _days(request, chance.CARDS_DAYS)
+    found = chance.real_cards(Period(*ends))
+    if wants_workbook(request.GET):
+        return workbook(request.user, "cards", Period(*ends), sections.of_cards(found))
+    return render(request, "console/reports/real_cards.html", context | {"found": found})
+
+
+@allow(READERS)
+def operator_statements(request: SignedIn) -> HttpResponseBase:
+    ends, context = _days(request, 7)
+    found = operators.statements(Operator.objects.all(), *ends)
+    if wants_workbook(request.GET):
+        return workbook(request.user, "operators", Period(*ends), sections.of_statements(found))
+    shown = [
+        (made | {"size": abs(made["owed"])}, list(_blocks(made)), sections.of_settlements([made]))
+        for made in found
+    ]
+    return render(
+        request, "console/reports/operator_statements.html", context | {"statements": shown}
+    )
+
+
+def _blocks(statement: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Split a statement into tables, with a row for each figure and a column per day or month."""
+    form = "%-d %b" if len(statement["days"]) <= 31 else "%b %Y"
+    spans = groupby(statement["days"], lambda day: day["day"].strftime(form))
+    columns = [("All", statement), *reversed([(name, add_up(list(days))) for name, days in spans])]
+    for start in range(0, len(columns), _ACROSS):
+        names, figures = zip(*columns[start : start + _ACROSS], strict=True)
+        rows = [(label, [each[key] for each in figures]) for key, label in FIGURES.items()]
+        yield {"names": names, "rows": rows}

@@ -1,4 +1,8 @@
-"""The actual return to player (RTP) beside the exact one, for each house game and set of terms."""
+"""The two reports that test results against chance, and the alerts that they raise.
+
+One compares the actual return to player (RTP) with the exact one, for each house game and set of
+terms. The other counts each dealer's and each table's real cards.
+"""
 
 import json
 from collections import Counter, defaultdict
@@ -10,25 +14,34 @@ from ledger.controls import oversight
 from ledger.core.days import Period
 from ledger.core.db.commits import snapshot
 from ledger.core.money import format_money
+from ledger.models import User
 
+from ...models import Table
+from ...rules.engine.cards import JOKER
+from ...rules.engine.felt import BOARD, HOUSE
 from ...rules.engine.game import Game
 from ...rules.engine.wagers import HouseEdge
+from ...rules.fairness.by_hand import HIGH, CardCounts, Count
 from ...rules.unloadable import stored_game
+from .. import totals
 from ..pack.format import sha256
-from ..totals import store
+from ..totals import UNCOUNTED
 
-WATCHED_DAYS = 90
+# How many days the alerts look back, which is also the default period of each report.
+RETURNS_DAYS, CARDS_DAYS = 90, 30
 # The band's half-width in standard deviations. It is wide because it is tested every day.
 BAND = 4
 # With fewer wagers than this, results are too far from a normal distribution to judge.
 ENOUGH_WAGERS = 100
+# How many of the counts that are furthest from chance are shown.
+SHOWN = 3
 
 
 def returns(period: Period) -> list[dict[str, Any]]:
     """For each set of terms, the running figures at the end of each day that it was played."""
     played: dict[tuple[str, str], dict[date, Counter[str]]] = defaultdict(dict)
     with snapshot():
-        for day, rows in store.by_day("returns", period).items():
+        for day, rows in totals.by_day("returns", period).items():
             for row in rows:
                 played[row.pop("game"), row.pop("terms")][day] = Counter(row)
     found = []
@@ -81,7 +94,7 @@ def _series(game: Game, odds: HouseEdge, days: dict[date, Counter[str]]) -> dict
     }
 
 
-def raise_alerts(period: Period) -> None:
+def alert_about_returns(period: Period) -> None:
     """Poor play can only lower the return, so only a result above the band is suspect."""
     for series in returns(period):
         if series["players_ahead"]:
@@ -92,3 +105,53 @@ def raise_alerts(period: Period) -> None:
                 f" where the band ends at {format_money(last['high'])}."
             )
             oversight.alert("return", f"terms:{series['id']}", message)
+
+
+def real_cards(period: Period) -> list[dict[str, Any]]:
+    counts: dict[tuple[str, int], CardCounts] = defaultdict(CardCounts)
+    with snapshot():
+        for row in totals.rows("cards", period):
+            if row["kind"] != UNCOUNTED:
+                counts[row["kind"], row["id"]].add_lists(row["cards"], row["counts"])
+    ids = [key for _, key in counts]
+    names = {
+        "table": dict(Table.objects.filter(pk__in=ids).values_list("pk", "name")),
+        "dealer": dict(User.objects.filter(pk__in=ids).values_list("pk", "username")),
+    }
+    return [
+        {"kind": kind, "id": key, "name": names[kind][key]} | _findings(counts[kind, key])
+        for kind, key in sorted(counts)
+    ]
+
+
+def _findings(counted: CardCounts) -> dict[str, Any]:
+    counts = counted.counts()
+    return {
+        "cards": counted.cards,
+        "suspect": [_count_row(count) for count in counted.suspect()],
+        "by_card": [_count_row(count) for count in counts if count.seat is None][:SHOWN],
+        "by_seat": [_count_row(count) for count in counts if count.seat is not None][:SHOWN],
+    }
+
+
+def _count_row(count: Count) -> dict[str, Any]:
+    what = count.what
+    if count.seat is not None:
+        cards = {HIGH: "tens to aces", JOKER: "jokers"}.get(what, f"{what.replace('T', '10')}s")
+        holder = {HOUSE: "the house", BOARD: "the board"}.get(count.seat, f"seat {count.seat}")
+        what = f"{cards} to {holder}"
+    return {"what": what, "seen": count.seen, "expected": round(count.expected, 1)}
+
+
+def alert_about_cards(period: Period) -> None:
+    for found in real_cards(period):
+        if found["suspect"]:
+            counts = "; ".join(
+                "{what}: {seen}, where {expected} are expected".format_map(row)
+                for row in found["suspect"][:SHOWN]
+            )
+            message = (
+                f"The cards of {found['kind']} {found['name']} are unlikely by chance. {counts}."
+            )
+            table_id = found["id"] if found["kind"] == "table" else None
+            oversight.alert("cards", f"{found['kind']}:{found['id']}", message, table_id=table_id)

@@ -1,1 +1,0 @@
-"""Each gaming day's totals, which are computed once and added up by every report."""
