@@ -15,6 +15,7 @@ from ledger.operators import feeds
 from ledger.operators.api import FeedQuery, SettlementRow
 from ledger.web import downloads
 from ledger.web.access import OPERATORS
+from ledger.web.downloads import Formats, ReportDays, or_workbook, wants_workbook, workbook
 from ledger.web.fields import (
     MAX_ID,
     Body,
@@ -28,7 +29,6 @@ from ledger.web.fields import (
     shape,
 )
 from ledger.web.operations import Call, list_operation, operation
-from ledger.web.reports import Formats, ReportDays, or_workbook, wants_workbook, workbook
 
 from ..models import DayClose, Export, Seal, Wager
 from ..rules.registry import GAMES

@@ -18,9 +18,9 @@ from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.core.roles import READERS, Role
 from ledger.models import Operator, Transfer
 from ledger.web.access import SignedIn, allow
-from ledger.web.columns import Number, Time
+from ledger.web.columns import Day, Number, Section, Sentence, Time
+from ledger.web.downloads import wants_workbook, workbook
 from ledger.web.forms import Action, DaysForm, Question, page_with_forms, paged
-from ledger.web.reports import Day, Section, Sentence, wants_workbook, workbook
 
 from ..models import Export, Seal, Table
 from ..rules.registry import GAMES

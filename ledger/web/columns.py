@@ -1,7 +1,13 @@
-"""The columns of lists and reports. Each formats one value for the screen and for a download."""
+"""The columns of lists and reports, and the sections that a report is made of.
 
-from collections.abc import Callable
+A column formats one value for the screen (`show`) and for a download (`cells`).
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
 from operator import attrgetter, methodcaller
+from types import SimpleNamespace
 from typing import Any
 
 from django.conf import settings
@@ -10,6 +16,7 @@ from django.utils.html import format_html, format_html_join
 
 from ..core.days import calendar
 from ..core.money import currency, format_money, in_units
+from ..core.sheets import Sheet
 from .filters import signed, when
 
 
@@ -109,3 +116,73 @@ class Lines(Column):
 
     def cells(self, row: Any) -> list[Any]:
         return [". ".join(self.value(row))]
+
+
+class Day(Column):
+    style = "time"
+    form = "%a %-d %b %Y"
+
+    def show(self, value: date) -> str:
+        return value.strftime(self.form)
+
+    def cells(self, row: Any) -> list[Any]:
+        return [self.value(row)]
+
+
+class Month(Day):
+    form = "%B %Y"
+
+
+class Sentence(Column):
+    style = "sentence"
+
+
+class Fraction(Number):
+    def show(self, value: float) -> str:
+        return f"{value:,.2f}"
+
+    def cells(self, row: Any) -> list[Any]:
+        return [self.value(row)]
+
+
+class Tie(Column):
+    """Whether two totals agree."""
+
+    def show(self, value: bool) -> str:
+        tone, word = ("gain", "Agrees") if value else ("loss", "Differs")
+        return format_html('<span class="{}">{}</span>', tone, word)
+
+    def cells(self, row: Any) -> list[Any]:
+        return ["Agrees" if self.value(row) else "Differs"]
+
+
+def headings_of(columns: Iterable[Column]) -> list[str]:
+    return [heading for column in columns for heading in column.headings()]
+
+
+def cells_of(columns: Iterable[Column], row: Any) -> list[Any]:
+    return [cell for column in columns for cell in column.cells(row)]
+
+
+@dataclass
+class Section:
+    """One table on a report's page, and one sheet in its workbook. A row may be a dict."""
+
+    title: str
+    columns: Sequence[Column]
+    rows: Iterable[Any]
+    empty: str = "No activity"
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        self.rows = [SimpleNamespace(**r) if isinstance(r, Mapping) else r for r in self.rows]
+
+    def head(self) -> list[tuple[str, str]]:
+        return [(column.style, column.short_description) for column in self.columns]
+
+    def shown(self) -> list[list[tuple[str, Any]]]:
+        return [[(column.style, column(row)) for column in self.columns] for row in self.rows]
+
+    def sheet(self) -> Sheet:
+        body = [cells_of(self.columns, row) for row in self.rows]
+        return Sheet(self.title, headings_of(self.columns), body or [[self.empty]])

@@ -1,48 +1,46 @@
-"""Files sent as responses."""
+"""Files sent as responses: text, CSV and workbooks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from django.conf import settings
 from django.http import FileResponse
-from django.utils import timezone
+from rest_framework import serializers
 
-from ..books import accounts
-from ..core.days import Period
-from ..core.money import currency, in_units
-from ..core.sheets import csv_chunks, write_workbook
+from ..controls import oversight
+from ..core.sheets import csv_chunks, write_sheets, write_workbook
+from ..models import User
+from .columns import Section
+from .fields import Days
 
-_CSV = "text/csv; charset=utf-8"
-_TEXT = "text/plain; charset=utf-8"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 TEXT_SCHEMA = {(200, "text/plain"): str}
 CSV_SCHEMA = {(200, "text/csv"): str}
 
 
-def csv_response(name: str, chunks: Iterator[bytes]) -> FileResponse:
-    return text_response(name, chunks, _CSV)
-
-
-def text_response(name: str, chunks: Iterable[bytes], kind: str = _TEXT) -> FileResponse:
-    """Written whole first, so that a slow reader holds no thread and no connection."""
+def _attachment(name: str, kind: str, write: Callable[[IO[bytes]], None]) -> FileResponse:
+    """The file is written first, so that a slow reader ties up no thread or database connection."""
     file = TemporaryFile()  # noqa: SIM115  # The response closes it.
-    file.writelines(chunks)
+    write(file)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=name, content_type=kind)
 
 
-def sheet_response(
-    name: str, form: str, head: Sequence[str], rows: Iterable[Sequence[Any]]
-) -> FileResponse:
-    """`form` is csv or xlsx."""
-    if form == "csv":
-        return csv_response(f"{name}.csv", csv_chunks(head, rows))
-    file = TemporaryFile()  # noqa: SIM115  # The response closes it.
-    # A workbook of no rows would have no headings either.
+def text_response(name: str, chunks: Iterable[bytes], kind: str = "text/plain") -> FileResponse:
+    return _attachment(name, f"{kind}; charset=utf-8", lambda file: file.writelines(chunks))
+
+
+def csv_response(name: str, head: Sequence[str], rows: Iterable[Sequence[Any]]) -> FileResponse:
+    return text_response(name, csv_chunks(head, rows), "text/csv")
+
+
+def xlsx_response(name: str, head: Sequence[str], rows: Iterable[Sequence[Any]]) -> FileResponse:
+    # With no rows, add an empty one, or the workbook would have no headings either.
     remaining = iter(rows)
-    write_workbook(file, head, chain([next(remaining, ())], remaining))
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"{name}.xlsx")
+    body = chain([next(remaining, ())], remaining)
+    return _attachment(name, XLSX, lambda file: write_workbook(file, head, body))
 
 
 def file_response(name: str, file: IO[bytes], size: int) -> FileResponse:
@@ -52,17 +50,29 @@ def file_response(name: str, file: IO[bytes], size: int) -> FileResponse:
     return response
 
 
-def statement_csv(player_id: int, period: Period) -> FileResponse:
-    opening, closing, entries = accounts.statement(player_id, period)
-    code = currency().code
+class Formats(serializers.Serializer):
+    format = serializers.CharField(
+        required=False, allow_blank=True, help_text="`xlsx` gives a workbook in place of JSON."
+    )
 
-    def rows() -> Iterator[tuple[Any, ...]]:
-        yield None, "opening balance", None, in_units(opening), None, None, None
-        for entry in entries.iterator():
-            transfer, at = entry.transfer, timezone.localtime(entry.at).isoformat(" ", "seconds")
-            money = in_units(entry.amount), in_units(entry.balance_after)
-            yield at, transfer.kind, *money, transfer.table_id, transfer.round_id, transfer.reason
-        yield None, "closing balance", None, in_units(closing), None, None, None
 
-    header = ("time", "kind", f"amount ({code})", f"balance ({code})", "table", "round", "reason")
-    return csv_response(f"statement-{period}.csv", csv_chunks(header, rows()))
+class ReportDays(Formats, Days):
+    pass
+
+
+def or_workbook(shape: Any) -> dict[Any, Any]:
+    """Describe the responses of an operation that takes `Formats`, for the schema."""
+    return {200: shape, (200, XLSX): bytes}
+
+
+def wants_workbook(query: Mapping[str, Any]) -> bool:
+    return str(query.get("format", "")).lower() == "xlsx"
+
+
+def workbook(reader: object, report: str, days: object, sections: list[Section]) -> FileResponse:
+    """Send a report as `REPORT-DAYS.xlsx`. A download by a member of staff is logged."""
+    name = f"{report}-{days}"
+    if isinstance(reader, User):
+        oversight.log(reader, "download", f"report:{report}", after={"file": f"{name}.xlsx"})
+    sheets, caption = [each.sheet() for each in sections], f"{settings.CASINO_NAME}: {name}"
+    return _attachment(f"{name}.xlsx", XLSX, lambda file: write_sheets(file, sheets, caption))

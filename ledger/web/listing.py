@@ -36,6 +36,7 @@ from ..models import Account, User
 from ..names import name_key
 from . import downloads
 from .access import SignedIn, allow
+from .columns import cells_of, headings_of
 from .forms import DaysForm
 
 MOST_TERMS = 12
@@ -326,15 +327,16 @@ class Listing(admin.ModelAdmin):
         filters = ", ".join(f"{key}={value}" for key, value in asked.items() if value)
         after = {"file": f"{name}.{form}", "rows": listed.result_count, "filters": filters[:500]}
         oversight.log(request.user, "download", f"list:{self.slug}", after=after)
-        head = [heading for column in self.list_display for heading in column.headings()]
-        return downloads.sheet_response(name, form, head, self._cells(listed.queryset))
+        head, rows = headings_of(self.list_display), self._cells(listed.queryset)
+        if form == "csv":
+            return downloads.csv_response(f"{name}.csv", head, rows)
+        return downloads.xlsx_response(f"{name}.xlsx", head, rows)
 
     def _cells(self, found: QuerySet[Any]) -> Iterator[list[Any]]:
         remaining = found.iterator(500)
         while batch := list(islice(remaining, 500)):
             self.prepare(batch)
-            for row in batch:
-                yield [cell for column in self.list_display for cell in column.cells(row)]
+            yield from (cells_of(self.list_display, row) for row in batch)
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         """Allow only the filters. By default a URL can probe any field, even a password."""

@@ -5,8 +5,7 @@ from itertools import chain
 
 from django.urls import reverse
 
-from ledger.web.columns import Column, Money, Signed, Time
-from ledger.web.reports import Day, Section, Sentence
+from ledger.web.columns import Column, Day, Money, Section, Sentence, Signed, Time
 
 from ..reports import sections
 from ..totals import Row

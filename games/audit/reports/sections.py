@@ -6,8 +6,18 @@ from django.conf import settings
 from django.urls import reverse
 
 from ledger.operators.credit import FROM_OPERATOR
-from ledger.web.columns import Column, Money, Number, Signed, Time
-from ledger.web.reports import Day, Fraction, Month, Section, Tie
+from ledger.web.columns import (
+    Column,
+    Day,
+    Fraction,
+    Money,
+    Month,
+    Number,
+    Section,
+    Signed,
+    Tie,
+    Time,
+)
 
 from ...rules.registry import GAMES
 from ..pack.operator_days import FIGURES

@@ -23,6 +23,7 @@ from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, SUPERVISORS, Ro
 from ledger.models import Account, Alert, House, Request, User
 from ledger.users.staff import holding
 from ledger.web.access import SignedIn, allow
+from ledger.web.downloads import wants_workbook, workbook
 from ledger.web.fields import Reason
 from ledger.web.forms import (
     Action,
@@ -34,7 +35,6 @@ from ledger.web.forms import (
     form_field,
     page_with_forms,
 )
-from ledger.web.reports import wants_workbook, workbook
 
 from ... import queue
 from ...audit.reports import revenue, sections

@@ -1,8 +1,10 @@
 """Who the caller is, their money and their disputes."""
 
+from collections.abc import Iterator
 from typing import Any, cast
 
 from django.db.models import Count, Max, Q, Sum
+from django.utils import timezone
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 from drf_spectacular.utils import extend_schema_field
@@ -11,7 +13,7 @@ from rest_framework import serializers
 from ...books import accounts
 from ...controls import holds, oversight
 from ...core import clock
-from ...core.money import currency
+from ...core.money import currency, in_units
 from ...core.roles import EVERYONE, PLAYERS, Role
 from ...core.tables import Seated, tables
 from ...models import Alert, Entry, Limit, User, WalletCall
@@ -159,7 +161,19 @@ def get_statement(call: Call) -> Any:
 @operation(PLAYERS, Days, downloads.CSV_SCHEMA)
 def download_statement(call: Call) -> Any:
     """Your statement as CSV"""
-    return downloads.statement_csv(call.user.pk, period_of(call.data))
+    period, code = period_of(call.data), currency().code
+    opening, closing, entries = accounts.statement(call.user.pk, period)
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        yield None, "opening balance", None, in_units(opening), None, None, None
+        for entry in entries.iterator():
+            transfer, at = entry.transfer, timezone.localtime(entry.at).isoformat(" ", "seconds")
+            money = in_units(entry.amount), in_units(entry.balance_after)
+            yield at, transfer.kind, *money, transfer.table_id, transfer.round_id, transfer.reason
+        yield None, "closing balance", None, in_units(closing), None, None, None
+
+    head = ("time", "kind", f"amount ({code})", f"balance ({code})", "table", "round", "reason")
+    return downloads.csv_response(f"statement-{period}.csv", head, rows())
 
 
 @list_operation(PLAYERS, MyDispute)
