@@ -15,15 +15,15 @@ x-house: &house
   environment:
     CASINO_ENV: production
     CASINO_DATA_DIR: /data
-    # The last two are the names by which Prometheus and the health check ask.
+    # The last two are the host names that Prometheus and the health check use.
     CASINO_HOSTS: ${CASINO_HOSTS:?set it in .env} web 127.0.0.1
     CASINO_TRUSTED_PROXIES: ${NETWORK:-10.213.0.0/24}
     DATABASE_URL: postgres://feltbook:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/feltbook
     CASINO_DATABASE_DIRECT: "1"
     REDIS_URL: redis://redis:6379/0
-    # The house has no use for it.
+    # Feltbook's processes do not need it.
     BACKUP_PASSPHRASE: ""
-  # The export worker writes files here, and the web processes hand them out. The house also keeps
+  # The export worker writes files here, and the web processes serve them. Feltbook also keeps
   # the marker here by which it notices a restored database.
   # /tmp is on disk too: a spreadsheet of a million rows spills hundreds of megabytes there.
   volumes: ["data:/data", /tmp]
@@ -66,7 +66,7 @@ services:
   web:
     <<: *house
     command: [casino, serve, --host, 0.0.0.0]
-    # nginx shares requests out evenly. Processes on one port would take them as they came.
+    # nginx shares requests out evenly. Processes that share one port do not.
     scale: ${WEB_WORKERS:-2}
     healthcheck:
       test:
@@ -110,7 +110,7 @@ services:
       - --feltbook.backup_interval=24h
       # After a restore, refuse connections until the whole archive has been replayed.
       - --hot_standby=off
-    # Otherwise PostgreSQL is process 1, and takes a failed helper of pgBackRest's for its own crash.
+    # Otherwise PostgreSQL is process 1, and mistakes a failed pgBackRest helper for its own crash.
     init: true
     shm_size: 256mb
     healthcheck:
@@ -133,7 +133,7 @@ services:
   redis:
     image: redis:7
     logging: *logging
-    # Nothing in it needs to outlast a restart.
+    # Nothing in it needs to survive a restart.
     command: [redis-server, --save, "", --appendonly, "no"]
     restart: unless-stopped
 

@@ -1,4 +1,4 @@
-# Every web process answers for the whole house, so each rule first drops the copies.
+# Every web process reports the metrics of all of them, so each rule first drops the duplicates.
 # After a change: promtool test rules alerts.test.yml
 groups:
   - name: feltbook

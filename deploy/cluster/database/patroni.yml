@@ -17,7 +17,7 @@ ctl:
   certfile: /etc/feltbook/certs/database.crt
   keyfile: /etc/feltbook/certs/database.key
 
-# Not `etcd3`. With that, Patroni 3.0.2 lets a primary that was cut off take its lock back from its
+# Not `etcd3`. With that, Patroni 3.0.2 lets a primary that was isolated take its lock back from its
 # successor, whose commits are then lost.
 etcd:
   protocol: https
@@ -40,16 +40,16 @@ bootstrap:
     # A commit waits for a replica, even when there is none, and only such a replica may take over.
     synchronous_mode: true
     synchronous_mode_strict: true
-    # Both, while both are there. Otherwise the other may be ahead of the one that takes over, and
+    # Wait for both replicas while both are up. Otherwise one may be ahead of the new primary, and
     # no move is taken until it has been rewound.
     synchronous_node_count: 2
     # How long a vanished primary is waited for. Later versions of Patroni allow no less than 20.
     ttl: 15
     loop_wait: 2
     retry_timeout: 6
-    # One that has crashed is replaced, and not waited for.
+    # A crashed primary is replaced at once.
     primary_start_timeout: 0
-    # Without etcd, the primary stays so for as long as it reaches every other member.
+    # Without etcd, the primary keeps its role for as long as it reaches every other member.
     failsafe_mode: true
     postgresql:
       use_pg_rewind: true
@@ -58,7 +58,7 @@ bootstrap:
         # Above PgBouncer's default_pool_size, times the app machines.
         max_connections: 300
         synchronous_commit: "on"
-        # Commits stand until a silent replica is dropped.
+        # Commits wait until a silent replica is dropped.
         wal_sender_timeout: 4s
         wal_receiver_timeout: 4s
         wal_retrieve_retry_interval: 1s
