@@ -15,7 +15,7 @@ from .cards import dealing
 from .integrity import traces, watch
 from .lobby import private
 from .models import Outage, Table
-from .rules.unloadable import Unloadable
+from .rules.registry import Unloadable
 from .tables.engine import clocks, locking, outages, outbox
 from .tables.staff import dealer_actions
 

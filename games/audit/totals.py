@@ -28,7 +28,7 @@ from ledger.models import Account, Adjustment, Entry, Method
 from ..models import CardRead, DayTotal, Round, Table, VoidRequest, Wager
 from ..rules.fairness import by_hand
 from ..rules.fairness.by_hand import CardCounts
-from ..rules.unloadable import Unloadable
+from ..rules.registry import Unloadable
 from .pack.format import canonical
 from .pack.operator_days import note_entry
 

@@ -11,9 +11,8 @@ import orjson
 from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
 
 from ..models import Round, Seat, Table, Wager
-from ..rules.registry import GAMES
-from ..rules.stakes import stake
-from ..rules.unloadable import stored_game
+from ..rules.engine.game import stake
+from ..rules.registry import GAMES, stored_game
 from ..tables.engine import admission, view, waiting
 from ..wording import for_the_reader
 

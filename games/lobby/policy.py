@@ -12,10 +12,9 @@ from ledger.core.refusals import Forbidden, Invalid
 from ledger.models import House, User
 
 from ..models import PrivatePolicy
-from ..rules.engine.game import Game
+from ..rules.engine.game import Game, highest_stake, stake
 from ..rules.engine.terms import percent
 from ..rules.registry import GAMES
-from ..rules.stakes import highest_stake, stake
 from ..wording import for_the_reader
 
 SETTINGS = tuple(field.name for field in PrivatePolicy._meta.fields if not field.primary_key)

@@ -15,7 +15,7 @@ from ledger.core.money import MAX_AMOUNT
 from ledger.models import AppendOnly, Request, User
 
 from ..rules.engine.game import Game
-from ..rules.unloadable import stored_game
+from ..rules.registry import stored_game
 
 _TURN = [MinValueValidator(3), MaxValueValidator(600)]
 _MONEY = [MinValueValidator(1), MaxValueValidator(MAX_AMOUNT)]

@@ -22,7 +22,7 @@ from ...rules.engine.felt import BOARD, HOUSE
 from ...rules.engine.game import Game
 from ...rules.engine.wagers import HouseEdge
 from ...rules.fairness.by_hand import HIGH, CardCounts, Count
-from ...rules.unloadable import stored_game
+from ...rules.registry import stored_game
 from .. import totals
 from ..pack.format import sha256
 from ..totals import UNCOUNTED

@@ -166,3 +166,19 @@ class Game(ABC):
     @abstractmethod
     def sheet(self, money: Money) -> list[Section]:
         """The rules for a player, with these terms filled in."""
+
+
+def stake(rules: Game) -> int:
+    """Return an amount by which games compare: the big blind, or else the minimum bet or ante."""
+    measures = map(rules.terms.get, ("big_blind", "min_bet", "min_ante", "ante"))
+    return int(next(filter(None, measures), rules.least_stack))
+
+
+def highest_stake(rules: Game) -> int:
+    """The largest ante, blind or bet that the terms name."""
+    named = (
+        rules.terms[name] or 0
+        for name, term in rules.described_terms().items()
+        if term.kind == "money" and name != "commission_cap"
+    )
+    return max(stake(rules), *named, 0)

@@ -3,25 +3,35 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, ClassVar
 
-from ..engine.cards import Card
+from ..engine.cards import PACK, Card
 from ..engine.errors import RuleError
 from ..engine.felt import Felt, Flow, Part
 from ..engine.fields import Flag
 from ..engine.game import Sight
-from ..engine.language import say
-from ..engine.phrases import Phrase
-from ..engine.sheet import Money, Section
+from ..engine.language import say, sentence
+from ..engine.phrases import Phrase, named
+from ..engine.sheet import Example, Money, Section
 from ..engine.terms import commission_term, term
-from . import blinds, flop_practice, flop_sheet
+from . import blinds
 from .betting import Betting
-from .ranking import Strength, read_hand, strength
+from .ranking import Class, Strength, read_hand, strength
 from .showdown import PotGame, time_bank_term
-from .structures import FIXED_LIMIT, NO_LIMIT, POT_LIMIT
+from .structures import (
+    FIXED_LIMIT,
+    NO_LIMIT,
+    POT_LIMIT,
+    big_bets_in_words,
+    cap_in_words,
+    reopening_in_words,
+)
 
 # The board's cards before each betting round: none, the flop, the turn and the river.
 STREETS = (0, 3, 1, 1)
+# A practice player tries one in this many of the thousand or so pairs that an opponent could hold.
+_SAMPLE = 23
 
 Phrase("event.muck", "{who} mucks.")
 
@@ -84,18 +94,12 @@ class FlopGame(PotGame):
         """`seats` run clockwise from the button's left."""
         posts = blinds.checked(felt.posts) if felt.posts else blinds.by_position(seats)
         big = next(seat for seat in seats if posts.get(seat) == blinds.BIG)
+        amounts = dict.fromkeys(blinds.STAKE_KINDS, self.big_blind)
+        amounts[blinds.SMALL] = self.small_blind
         return blinds.Forced(
             antes=dict.fromkeys([big] if self.big_blind_ante else seats, self.ante),
             dead_antes=self.big_blind_ante,
-            blinds=[
-                (
-                    seat,
-                    posts[seat],
-                    self.small_blind if posts[seat] == blinds.SMALL else self.big_blind,
-                )
-                for seat in seats
-                if seat in posts
-            ],
+            blinds=[(seat, posts[seat], amounts[posts[seat]]) for seat in seats if seat in posts],
         )
 
     def bet_size(self, street: int) -> int:
@@ -156,10 +160,26 @@ class FlopGame(PotGame):
         return 40 * self.big_blind
 
     def limits(self, money: Money) -> str:
-        return flop_sheet.limits(self, money)
+        facts = {"small": money(self.small_blind), "big": money(self.big_blind)}
+        facts |= {"structure": named("choice", self.structure), "ante": money(self.ante)}
+        if self.ante:
+            return say("Blinds {small} and {big}, ante {ante}, {structure}", **facts)
+        return say("Blinds {small} and {big}, {structure}", **facts)
 
     def practice(self, sight: Sight) -> dict[str, Any]:
-        return flop_practice.move(self, sight)
+        """Play few hands before the flop, and then by the pot odds."""
+        offers = {offer["action"]: offer for offer in sight.prompt["offers"]}
+        cost = offers["call"]["cost"] if "call" in offers else 0
+        if sight.board:
+            bets, calls = _after_the_flop(self, sight, cost)
+        else:
+            bets, calls = _before_the_flop(self, sight, cost)
+        if bets and (push := offers.get("bet") or offers.get("raise")):
+            size = int((sight.middle + cost) * (0.5 + sight.luck / 3))
+            size -= size % self.small_blind
+            amount = min(max(size, push["amount"]["min"]), push["amount"]["max"])
+            return {"action": push["action"], "amount": amount}
+        return {"action": "check" if not cost else "call" if calls else "fold"}
 
     def sheet_for(self, deal: str, money: Money) -> list[Section]:
         """The whole sheet, given the game's own sentence on its cards."""
@@ -167,4 +187,130 @@ class FlopGame(PotGame):
             "After a betting round come three shared cards, the flop; then one, the turn; then"
             " one, the river. There is betting after each."
         )
-        return [Section(say("The deal"), [deal, board]), *flop_sheet.sections(self, money)]
+        return [
+            Section(say("The deal"), [deal, board]),
+            _blinds_section(self, money),
+            self.betting_section(_bet_sizes(self, money), reopening_in_words()),
+            _showdown_section(),
+            _hands_section(),
+            self.pots_section(money, say("There is none without a flop.")),
+        ]
+
+
+# Practice players
+
+
+def _before_the_flop(game: FlopGame, sight: Sight, cost: int) -> tuple[bool, bool]:
+    """Whether to raise, and whether to call. The dearer it is, the better the hand must be."""
+    rank, in_blinds = game.confidence(sight.cards) + 0.04 * sight.luck, cost / game.big_blind
+    if in_blinds <= 1:
+        return rank > 0.75, rank > 0.3 + 0.25 * in_blinds
+    return rank > 0.96, rank > (0.65 if in_blinds <= 4 else 0.82 if in_blinds <= 15 else 0.92)
+
+
+def _after_the_flop(game: FlopGame, sight: Sight, cost: int) -> tuple[bool, bool]:
+    unseen = [card for card in PACK if card not in (*sight.cards, *sight.board)]
+    ahead = _share_beaten(game, sight.cards, sight.board, unseen)
+    if not cost:
+        return (ahead > 0.75 and sight.luck < 0.85) or sight.luck < 0.1, False
+    odds = cost / (sight.middle + cost)
+    # A player who bets has a better hand than average, the more so the larger the bet.
+    calls = ahead ** (2 + 10 * odds) > odds or _chance_to_fill(game, sight, unseen) > odds
+    return ahead > 0.95 and sight.luck < 0.6, calls
+
+
+def _share_beaten(
+    game: FlopGame, hole: Sequence[Card], board: Sequence[Card], unseen: list[Card]
+) -> float:
+    mine = game.value(hole, board)
+    others = [game.value(pair, board) for pair in list(combinations(unseen, 2))[::_SAMPLE]]
+    share = sum((mine > other) + (mine == other) * 0.75 for other in others) / len(others)
+    # More hole cards give an opponent more pairs to choose from.
+    return float(share ** (game.hole_cards - 1))
+
+
+def _chance_to_fill(game: FlopGame, sight: Sight, unseen: list[Card]) -> float:
+    """Return the chance that the next card makes a straight or flush, times 1.5 for later bets."""
+    if len(sight.board) == 5 or game.value(sight.cards, sight.board)[0] >= Class.STRAIGHT:
+        return 0
+    boards = ([*sight.board, card] for card in unseen)
+    outs = sum(game.value(sight.cards, b)[0] >= Class.STRAIGHT > strength(b)[0] for b in boards)
+    return 1.5 * outs / len(unseen)
+
+
+# The rule sheet
+
+
+def _blinds_section(game: FlopGame, money: Money) -> Section:
+    text = [
+        sentence(game.limits(money)),
+        say(
+            "The two players on the button's left post the blinds. Before the flop the next"
+            " player acts first, and the big blind may raise even if nobody else has. After it,"
+            " the first player on the button's left does. With two players, the button posts the"
+            " small blind, and acts first only before the flop."
+        ),
+        say(
+            "The big blind moves on one player each round. If you are new, have changed seats or"
+            " have missed a blind, you wait for it, or post it to be dealt in sooner."
+        ),
+    ]
+    if game.ante and game.big_blind_ante:
+        text.append(say("Only the big blind antes, and that goes into the main pot."))
+    needed = money(game.least_stack)
+    return Section(
+        say("Blinds"),
+        text,
+        rulings=(say("You need {amount} in chips to be dealt in.", amount=needed),),
+    )
+
+
+def _bet_sizes(game: FlopGame, money: Money) -> str:
+    if game.structure != FIXED_LIMIT:
+        return big_bets_in_words(game.structure, money(game.big_blind))
+    sizes = say(
+        "Bets and raises are {small} before the turn, and {big} from then on.",
+        small=money(game.bet_size(0)),
+        big=money(game.bet_size(2)),
+    )
+    return f"{sizes} {cap_in_words(game.max_raises)}"
+
+
+def _showdown_section() -> Section:
+    return Section(
+        say("Showing and mucking"),
+        [
+            say(
+                "The last player to bet or raise on the river shows first, or else the first on"
+                " the button's left. A hand that is already beaten is mucked unseen. To show it,"
+                " or a hand that wins when all fold, tick the box as you make your last move."
+            ),
+            say(
+                "When a player is all-in and the betting is over, every hand is shown, and then"
+                " the rest of the board is dealt."
+            ),
+        ],
+    )
+
+
+def _hands_section() -> Section:
+    return Section(
+        say("Hands, best first"),
+        [
+            say(
+                "Your best five cards play. Within a class the higher cards win, the odd cards"
+                " last. A-2-3-4-5 is the lowest straight."
+            )
+        ],
+        examples=(
+            Example("Jh Th 9h 8h 7h", say("Straight flush")),
+            Example("Qc Qd Qh Qs 7c", say("Four of a kind")),
+            Example("Tc Td Th 6s 6c", say("Full house")),
+            Example("Ad Jd 9d 6d 2d", say("Flush")),
+            Example("8c 7d 6h 5s 4c", say("Straight")),
+            Example("Ac Ad Ah Js 5c", say("Three of a kind")),
+            Example("Kc Kd 8h 8s 2c", say("Two pairs")),
+            Example("Jc Jd Ah 7s 2c", say("One pair")),
+            Example("Ac Qd 8h 6s 2c", say("High card")),
+        ),
+    )

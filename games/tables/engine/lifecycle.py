@@ -13,7 +13,7 @@ from ledger.models import Transfer, WalletCall
 
 from ...cards import readers
 from ...models import Round, Seat, Table
-from ...rules.unloadable import Unloadable
+from ...rules.registry import Unloadable
 from . import rounds, waiting
 from .state import TableState
 

@@ -18,7 +18,7 @@ from ...models import Round, Seat, Table
 from ...rules.engine.felt import Event
 from ...rules.engine.game import Game
 from ...rules.engine.play import Play
-from ...rules.unloadable import Unloadable
+from ...rules.registry import Unloadable
 from .loading import load_table
 from .steps import Played, after_rewinds
 

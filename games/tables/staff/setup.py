@@ -21,8 +21,7 @@ from ledger.names import name_key
 from ...models import Table
 from ...rules.engine.errors import RuleError
 from ...rules.engine.game import Game
-from ...rules.registry import game_under
-from ...rules.unloadable import Unloadable
+from ...rules.registry import Unloadable, game_under
 from ..engine import terms_notice
 from ..engine.locking import locked
 from ..engine.terms_notice import Change
