@@ -1,4 +1,7 @@
-"""An operator's API. Every query is limited to the caller's own rows."""
+"""The API for operators, and for the staff who manage their credit.
+
+On an operator's own routes, every query is limited to its rows.
+"""
 
 import re
 from collections.abc import Sequence
@@ -21,15 +24,14 @@ from ..core.tables import tables
 from ..models import Operator, Transfer, User, WalletCall
 from ..web.access import OPERATORS
 from ..web.fields import (
-    MAX_ID,
     Amount,
     Body,
     Choice,
     Flag,
+    Id,
     Paging,
     Reason,
     Text,
-    Whole,
     optional_text,
     page_of,
     shape,
@@ -56,7 +58,7 @@ class WhichPlayer(Body):
 
 class NewLaunch(WhichPlayer):
     nickname = Text(1000, allow_blank=True, help_text="Altered if it is taken or not allowed.")
-    table = Whole(most=MAX_ID, required=False, help_text="Default: the lobby.")
+    table = Id(required=False, help_text="Default: the lobby.")
     language = Text(100, required=False, help_text="A language tag, such as `es` or `zh-Hans`.")
     currency = Text(10, required=False, help_text="Refused unless it is the house's.")
     return_url = Text(1000, required=False, help_text="On one of your sites. Default: the first.")
@@ -121,7 +123,7 @@ def _described(calls: Sequence[WalletCall]) -> Any:
     return Transaction(rows, many=True).data
 
 
-_SEAT = {name: serializers.IntegerField() for name in ("table", "chips")}
+_SEAT = shape("ChipsAtTable", table=serializers.IntegerField(), chips=serializers.IntegerField())
 _PLAYER = shape(
     "OperatorsPlayer",
     player=serializers.CharField(),
@@ -131,7 +133,7 @@ _PLAYER = shape(
     break_until=serializers.DateTimeField(allow_null=True),
     excluded_until=serializers.DateTimeField(allow_null=True),
     on_tables=serializers.IntegerField(help_text="With their stakes in the rounds in play."),
-    tables=serializers.ListField(child=shape("ChipsAtTable", **_SEAT)),
+    tables=serializers.ListField(child=_SEAT),
     unsettled=Transaction(many=True),
 )
 

@@ -1,8 +1,8 @@
-"""Tests an operator's wallet against the contract. A correct wallet ends on its first balance."""
+"""Tests an operator's wallet against the contract. A correct one ends on its opening balance."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import uuid4
@@ -52,8 +52,7 @@ class Trial:
         return self.accepted(self.body("balance"))
 
     def moves(self, body: Body, by: int) -> int:
-        """Require that the call is accepted and changes the balance `by` this much. Return its
-        answer."""
+        """Require that the call changes the balance `by` this much, and return its answer."""
         before, answered = self.balance(), self.accepted(body)
         moved = self.balance() - before
         _require(moved == by, f"a {body['type']} changed the balance by {moved}, not by {by}")
@@ -170,8 +169,7 @@ def run(trial: Trial, barred_player: str | None) -> Iterator[tuple[str, str]]:
         raise Refusal("insufficient_funds", message)
     trials = [(name, case, trial) for name, case in CASES.items()]
     if barred_player:
-        barred = Trial(trial.url, trial.secret, trial.currency, barred_player)
-        trials.append((BARRED_CASE, _barred, barred))
+        trials.append((BARRED_CASE, _barred, replace(trial, player=barred_player)))
     for name, case, each in trials:
         try:
             case(each)

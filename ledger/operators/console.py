@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -60,8 +61,6 @@ class NewOperatorForm(Addresses):
 
 
 AddressesForm = form_for(Reason, EditForm, Addresses)
-
-
 RotationForm = form_for(
     Reason,
     hours=forms.IntegerField(
@@ -142,12 +141,9 @@ def _managers_actions(user: User, found: Operator) -> dict[str, Action]:
             aside += " Its players are signed out, even in mid-round, and its replay links stop."
         return Question(f"End the token and secret of {found} {when}?", "Rotate", aside)
 
-    def switching(on: bool) -> Any:
-        def do(reason: str) -> str:
-            setup.switch(user, found, on, reason)
-            return f"{found} is switched {'on' if on else 'off'}."
-
-        return do
+    def switch(on: bool, reason: str) -> str:
+        setup.switch(user, found, on, reason)
+        return f"{found} is switched {'on' if on else 'off'}."
 
     def ask_off(reason: str) -> Question:
         aside = "Its players finish their rounds and are stood up. Their chips still reach it."
@@ -157,8 +153,8 @@ def _managers_actions(user: User, found: Operator) -> dict[str, Action]:
     return {
         "addresses": Action(AddressesForm, change, {"initial": initial}),
         "rotate": Action(RotationForm, rotate, confirm=ask_rotation),
-        "off": Action(Reason, switching(False), confirm=ask_off),
-        "on": Action(Reason, switching(True)),
+        "off": Action(Reason, partial(switch, False), confirm=ask_off),
+        "on": Action(Reason, partial(switch, True)),
     }
 
 

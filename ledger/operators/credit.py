@@ -192,8 +192,14 @@ def settlements(operator_id: int) -> list[Settlement]:
     reversed_by = {mistake: pk for pk, mistake in reverses.items()}
     return [
         Settlement(
-            *(pk, operator_id, at, FROM_OPERATOR if amount > 0 else TO_OPERATOR, abs(amount)),
-            *(reference, reverses.get(pk), reversed_by.get(pk)),
+            id=pk,
+            operator=operator_id,
+            at=at,
+            direction=FROM_OPERATOR if amount > 0 else TO_OPERATOR,
+            amount=abs(amount),
+            reference=reference,
+            reverses=reverses.get(pk),
+            reversed_by=reversed_by.get(pk),
         )
         for pk, at, amount, reference, _ in rows
     ]

@@ -1,12 +1,18 @@
-"""Sends credits, rollbacks and corrections until the wallet answers them.
+"""Makes the calls to operators' wallets, and records their outcomes.
 
-Only a call's `due_at` column schedules it, so a crash or a lost message cannot drop one.
+A buy-in sends its own debit: `open_debit`, `send_debit`, and then `accept_debit` or `roll_back`.
+A debit ends only if it is still pending, under its row's lock. So when a request, its retry and a
+worker race, only one of them decides, and the debit is seated or rolled back but never both.
+
+A worker sends credits, rollbacks and corrections until the wallet answers them. Only a call's
+`due_at` column schedules it, so a crash or a lost message cannot drop one.
 """
 
 import logging
 import threading
 from collections import defaultdict
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID, uuid5
 
 from django.db import connection, transaction
@@ -24,10 +30,23 @@ from ..core.refusals import Forbidden, Refusal
 from ..models import Alert, Debt, Hold, Operator, Reconciliation, Transfer, User, WalletCall
 from . import wallet
 
+logger = logging.getLogger(__name__)
 Status, Type = WalletCall.Status, WalletCall.Type
 
 # Longer than the wallet's answer and the wait for a table's lock.
 ABANDONED_AFTER = timedelta(seconds=12)
+
+
+# A call is sent again after this long if its sender has not been heard from.
+LEASE = timedelta(seconds=10)
+LONGEST_WAIT_SECONDS = 30
+# A call that has been unanswered for this long raises an alert.
+OLD = timedelta(minutes=5)
+THREADS_PER_OPERATOR = 4
+_slots: dict[int, threading.Semaphore] = defaultdict(
+    lambda: threading.Semaphore(THREADS_PER_OPERATOR)
+)
+_slots_lock = threading.Lock()
 
 
 def buy_in_undone() -> Refusal:
@@ -43,14 +62,13 @@ def open_debit(player: User, buy_in: Posting) -> WalletCall:
     unfinished = Q(status__in=(Status.PENDING, Status.ACCEPTED)) | Q(
         rollback__status=Status.PENDING
     )
-    content = {"table_id": buy_in.table_id, "amount": buy_in.amount}
+    content: dict[str, Any] = {"table_id": buy_in.table_id, "amount": buy_in.amount}
     if debit := books.first_request(earlier.filter(unfinished), _describe, **content):
         if debit.status == Status.ROLLED_BACK:
             raise buy_in_undone()
         return debit
-    about = {"key": buy_in.key, "table_id": buy_in.table_id}
     due_at = clock.now() + ABANDONED_AFTER
-    return WalletCall.objects.open(Type.DEBIT, player, buy_in.amount, due_at=due_at, **about)
+    return WalletCall.objects.open(Type.DEBIT, player, key=buy_in.key, due_at=due_at, **content)
 
 
 def _describe(debit: WalletCall) -> str:
@@ -124,21 +142,6 @@ def posting_for(call: WalletCall) -> Posting:
     source, destination = ends if call.type == Type.DEBIT else ends[::-1]
     route = Transfer.Kind(call.type), source, destination
     return Posting(call.transfer_key, *route, call.amount, call.player_id, table_id=call.table_id)
-
-
-logger = logging.getLogger(__name__)
-Status, Type = WalletCall.Status, WalletCall.Type
-
-# A call is sent again after this long if its sender has not been heard from.
-LEASE = timedelta(seconds=10)
-LONGEST_WAIT_SECONDS = 30
-OLD = timedelta(minutes=5)
-THREADS_PER_OPERATOR = 4
-
-_slots: dict[int, threading.Semaphore] = defaultdict(
-    lambda: threading.Semaphore(THREADS_PER_OPERATOR)
-)
-_slots_lock = threading.Lock()
 
 
 def sendable() -> QuerySet[WalletCall]:

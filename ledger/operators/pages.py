@@ -29,7 +29,7 @@ def launch(request: HttpRequest) -> HttpResponse:
     if found.language:
         request.session["language"] = found.language
     response = redirect("table", found.table_id) if found.table_id else redirect("lobby")
-    unsent.welcome_back(request, found.player, response)
+    unsent.set_csrf_secret(request, found.player, response)
     visits.remember(visit, response)
     if language:
         visits.keep_language(language, response)

@@ -1,4 +1,7 @@
-"""Adding an operator, changing its addresses and credentials, and switching it off."""
+"""Adding an operator, changing its URLs and credentials, and switching it off.
+
+Its URLs end up in headers and requests, so they are validated strictly.
+"""
 
 import re
 import secrets
@@ -25,6 +28,8 @@ from ..models import Launch, Operator, OperatorKey, Token, User
 from ..users import sessions
 from . import credit, network, sample
 
+MAX_NAME, MAX_SITES = 40, 20
+SAMPLE_NAME = "Sample operator"
 _ADDRESS = re.compile(
     r"(https?)://([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?([/?#].*)?",
     re.IGNORECASE | re.ASCII,
@@ -32,71 +37,6 @@ _ADDRESS = re.compile(
 _USUAL_PORTS = {"http": 80, "https": 443}
 # Short, because the URL is checked inside the transaction that saves it.
 LOOKUP_SECONDS = 1
-
-
-def _split_url(address: str) -> tuple[str, str] | None:
-    """Split a URL into its origin, as a browser writes it, and the rest."""
-    found = _ADDRESS.fullmatch(address) if address.isprintable() else None
-    if not found or re.search(r"[ \\]", address):
-        return None
-    scheme, host = found[1].lower(), found[2].lower()
-    port = int(found[3] or _USUAL_PORTS[scheme])
-    if not 0 < port < 65536 or not all(0 < len(label) < 64 for label in host.split(".")):
-        return None
-    return f"{scheme}://{host}{'' if port == _USUAL_PORTS[scheme] else f':{port}'}", found[4] or ""
-
-
-def _require_https(origin: str, code: str) -> None:
-    if settings.CASINO_PRODUCTION and not origin.startswith("https:"):
-        raise Invalid(code, f"In production, {origin} must be HTTPS.")
-
-
-def clean_wallet_url(typed: str) -> str:
-    parts = _split_url(typed.strip())
-    if not parts or "#" in typed or not typed.isascii() or len(typed) > 500:
-        raise Invalid(
-            "bad_wallet_url",
-            "The wallet's URL must look like https://wallet.example.com/feltbook, in up to 500"
-            " ASCII characters, with no user name, password or fragment.",
-        )
-    _require_https(parts[0], "bad_wallet_url")
-    if settings.CASINO_PRODUCTION:
-        _require_public(parts[0])
-    return "".join(parts)
-
-
-def _require_public(origin: str) -> None:
-    """A name that does not resolve yet is accepted, because each call checks it again."""
-    try:
-        with suppress(OSError, ValueError):
-            parts, deadline = urlsplit(origin), time.monotonic() + LOOKUP_SECONDS
-            network.resolve(parts.hostname or "", parts.port or 443, deadline)
-    except network.NotPublic as refusal:
-        message = f"The house may not call {origin}: its address {refusal}."
-        raise Invalid("bad_wallet_url", message) from None
-
-
-def clean_site(typed: str) -> str:
-    parts = _split_url(typed.strip())
-    if not parts or parts[1] not in ("", "/"):
-        raise Invalid(
-            "bad_site",
-            f"{typed[:80]!r} is not a site. Write one as https://www.example.com, in ASCII, with no"
-            " path and no wildcard.",
-        )
-    _require_https(parts[0], "bad_site")
-    return parts[0]
-
-
-def require_own_site(sites: list[str], url: str) -> None:
-    parts = _split_url(url)
-    if not parts or parts[0] not in sites:
-        message = f"return_url must be an address on one of your sites: {', '.join(sites)}."
-        raise Invalid("bad_return_url", message)
-
-
-MAX_NAME, MAX_SITES = 40, 20
-SAMPLE_NAME = "Sample operator"
 
 
 class Credentials(NamedTuple):
@@ -207,13 +147,6 @@ def lock(operator: Operator) -> Operator:
     return Operator.objects.select_for_update(no_key=True).get(pk=operator.pk)
 
 
-def _addresses(wallet_url: str, sites: Iterable[str]) -> dict[str, Any]:
-    origins = list(dict.fromkeys(map(clean_site, sites)))
-    if not 0 < len(origins) <= MAX_SITES:
-        raise Invalid("bad_site", f"An operator has 1 to {MAX_SITES} sites.")
-    return {"wallet_url": clean_wallet_url(wallet_url), "sites": origins}
-
-
 def new_secret() -> str:
     return f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
 
@@ -235,6 +168,74 @@ def _issue(operator: Operator) -> Credentials:
 def _log(actor: User | None, action: str, operator: Operator, reason: str, *change: Any) -> None:
     subject = accounts.operator(operator.pk)
     oversight.log(actor, action, subject, oversight.need_reason(reason), *change)
+
+
+def _addresses(wallet_url: str, sites: Iterable[str]) -> dict[str, Any]:
+    origins = list(dict.fromkeys(map(clean_site, sites)))
+    if not 0 < len(origins) <= MAX_SITES:
+        raise Invalid("bad_site", f"An operator has 1 to {MAX_SITES} sites.")
+    return {"wallet_url": clean_wallet_url(wallet_url), "sites": origins}
+
+
+def clean_wallet_url(typed: str) -> str:
+    parts = _split_url(typed.strip())
+    if not parts or "#" in typed or not typed.isascii() or len(typed) > 500:
+        raise Invalid(
+            "bad_wallet_url",
+            "The wallet's URL must look like https://wallet.example.com/feltbook, in up to 500"
+            " ASCII characters, with no user name, password or fragment.",
+        )
+    _require_https(parts[0], "bad_wallet_url")
+    if settings.CASINO_PRODUCTION:
+        _require_public(parts[0])
+    return "".join(parts)
+
+
+def clean_site(typed: str) -> str:
+    parts = _split_url(typed.strip())
+    if not parts or parts[1] not in ("", "/"):
+        raise Invalid(
+            "bad_site",
+            f"{typed[:80]!r} is not a site. Write one as https://www.example.com, in ASCII, with no"
+            " path and no wildcard.",
+        )
+    _require_https(parts[0], "bad_site")
+    return parts[0]
+
+
+def require_own_site(sites: list[str], url: str) -> None:
+    parts = _split_url(url)
+    if not parts or parts[0] not in sites:
+        message = f"return_url must be an address on one of your sites: {', '.join(sites)}."
+        raise Invalid("bad_return_url", message)
+
+
+def _split_url(address: str) -> tuple[str, str] | None:
+    """Split a URL into its origin, as a browser writes it, and the rest."""
+    found = _ADDRESS.fullmatch(address) if address.isprintable() else None
+    if not found or re.search(r"[ \\]", address):
+        return None
+    scheme, host = found[1].lower(), found[2].lower()
+    port = int(found[3] or _USUAL_PORTS[scheme])
+    if not 0 < port < 65536 or not all(0 < len(label) < 64 for label in host.split(".")):
+        return None
+    return f"{scheme}://{host}{'' if port == _USUAL_PORTS[scheme] else f':{port}'}", found[4] or ""
+
+
+def _require_https(origin: str, code: str) -> None:
+    if settings.CASINO_PRODUCTION and not origin.startswith("https:"):
+        raise Invalid(code, f"In production, {origin} must be HTTPS.")
+
+
+def _require_public(origin: str) -> None:
+    """A name that does not resolve yet is accepted, because each call checks it again."""
+    try:
+        with suppress(OSError, ValueError):
+            parts, deadline = urlsplit(origin), time.monotonic() + LOOKUP_SECONDS
+            network.resolve(parts.hostname or "", parts.port or 443, deadline)
+    except network.NotPublic as refusal:
+        message = f"The house may not call {origin}: its address {refusal}."
+        raise Invalid("bad_wallet_url", message) from None
 
 
 def open_sample_site(house_url: str, port: int, token: str = "", secret: str = "") -> sample.Site:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from django.db import transaction
+from django.http import HttpRequest
 from django.utils.crypto import get_random_string
 
 from ..books import accounts
@@ -16,7 +17,7 @@ from ..core.languages import say
 from ..core.refusals import Forbidden, Invalid, Refusal
 from ..models import Authenticator, User
 from ..names import name_key
-from . import sessions
+from . import sessions, users
 
 RECOVERY_CODES = 10
 LONGEST_CODE = 20
@@ -69,8 +70,10 @@ def confirm(player: User, code: str, session_key: str | None) -> list[str]:
 
 @transaction.atomic
 def check(user: User, code: str) -> Authenticator | None:
-    """Return the device if this is its code or a recovery code. Each works once, and each wrong
-    guess doubles the wait before the next."""
+    """Return the device if this is its code or a recovery code.
+
+    Each code works once, and each wrong guess doubles the wait before the next.
+    """
     devices = Authenticator.objects.select_for_update(no_key=True).filter(user=user, confirmed=True)
     for device in devices if (code := _plain(code)) else ():
         recovery = user.recovery_codes.filter(digest__in=_digests(code))
@@ -106,16 +109,15 @@ def approving(user: User, code: str, action: Callable[[], T]) -> T:
 @transaction.atomic
 def new_recovery_codes(player: User) -> list[str]:
     """Replace any codes that are left."""
-    codes = [
-        get_random_string(12, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(RECOVERY_CODES)
-    ]
+    codes = [get_random_string(12, users.LETTERS) for _ in range(RECOVERY_CODES)]
     player.recovery_codes.all().delete()
     for code in codes:
         player.recovery_codes.create(digest=_digests(code)[0])
     return [f"{code[:4]}-{code[4:8]}-{code[8:]}" for code in codes]
 
 
-def require_code(player: User, code: str) -> None:
+def require_password_and_code(request: HttpRequest, player: User, password: str, code: str) -> None:
+    users.require_password(request, player, password)
     if not player.uses_authenticator:
         raise Refusal("authenticator_off", say("Your authenticator is off."))
     if not check(player, code):

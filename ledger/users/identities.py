@@ -1,7 +1,7 @@
 """Recording who is behind an account, and refusing those whom the policy rules out.
 
 A legal name and a date of birth are stored encrypted. They go into no log line and no alert, which
-are stored in clear and which auditors read.
+are stored in clear and which auditors read. A document's number is stored only as a keyed hash.
 """
 
 import re
@@ -25,6 +25,10 @@ from ..models import Document, Identity, Person, Policy, User
 from . import exclusions
 from .models.identity import birth_buckets
 
+# Who may record a player's details, and read them.
+DESK = CASHIERS | SUPERVISORS
+LONGEST_NAME = 200
+EARLIEST_BIRTH = date(1900, 1, 1)
 SHORTEST_DOCUMENT, LONGEST_DOCUMENT = 5, 60
 # What is typed in place of a Latin capital on a Cyrillic or Greek keyboard, or misread as a digit.
 # Stored hashes depend on this, so it may never change.
@@ -33,37 +37,6 @@ _ALIKE = str.maketrans(
     "\u0391\u0392\u0395\u0396\u0397\u0399\u039a\u039c\u039d\u039f\u03a1\u03a4\u03a5\u03a7OI",
     "ABEKMH0PCTYX1ABEZH1KMN0PTYX01",
 )
-
-
-def _plain(typed: str) -> str:
-    """Keep only the letters and digits, normalizing their case, width and script."""
-    capitals = unicodedata.normalize("NFKD", typed).upper()
-    return "".join(str(unicodedata.digit(each, each)) for each in capitals if each.isalnum())
-
-
-def _appears_in(typed: str, text: str) -> bool:
-    return _plain(typed).translate(_ALIKE) in _plain(text).translate(_ALIKE)
-
-
-def document_ending(typed: str) -> str:
-    """Return enough of the end to tell a person's documents apart, and never more than half."""
-    number = _plain(typed)
-    return number[-min(4, len(number) // 2) :]
-
-
-def document_digests(typed: str) -> list[str]:
-    """Return a hash for each data key. Store the first, and search for all of them."""
-    number = _plain(typed).translate(_ALIKE)
-    if len(number) < SHORTEST_DOCUMENT:
-        why = f"A document's number has at least {SHORTEST_DOCUMENT} letters and digits."
-        raise Invalid("bad_document", why)
-    return Keyring().digests(number)
-
-
-# Who may record a player's details, and read them.
-DESK = CASHIERS | SUPERVISORS
-LONGEST_NAME = 200
-EARLIEST_BIRTH = date(1900, 1, 1)
 
 
 @dataclass(frozen=True, repr=False)
@@ -174,17 +147,13 @@ def _check(actor: User, user: User, details: Details, reason: str) -> None:
         raise Invalid("bad_name", "Give the legal name, as the document has it.")
     if not EARLIEST_BIRTH <= details.date_of_birth <= timezone.localdate(clock.now()):
         raise Invalid("bad_date", f"A date of birth is from {EARLIEST_BIRTH.year} to today.")
-    if len(_plain(details.document)) >= SHORTEST_DOCUMENT and any(
-        _appears_in(details.document, text) for text in (reason, details.legal_name)
-    ):
+    if any(_appears_in(details.document, text) for text in (reason, details.legal_name)):
         raise Invalid("bad_document", "Write the document's number only in its own field.")
     earlier = of(user) if reason else None
     known = [earlier.person] if earlier and earlier.person.is_readable else []
     private = [details.legal_name, str(details.date_of_birth)]
     private += [text for person in known for text in (person.legal_name, str(person.born_on))]
-    if any(
-        len(_plain(text)) >= SHORTEST_DOCUMENT and _appears_in(text, reason) for text in private
-    ):
+    if any(_appears_in(text, reason) for text in private):
         why = "Leave the legal name and the date of birth out of the reason, which is logged."
         raise Invalid("bad_reason", why)
 
@@ -303,3 +272,30 @@ def _tell_supervisors(identity: Identity, refusal: Refusal | None) -> None:
 
 def _alert(user: User, message: str) -> None:
     oversight.alert("identity", f"user:{user.pk}", message)
+
+
+def document_digests(typed: str) -> list[str]:
+    """Return a hash for each data key. Store the first, and search for all of them."""
+    number = _plain(typed).translate(_ALIKE)
+    if len(number) < SHORTEST_DOCUMENT:
+        why = f"A document's number has at least {SHORTEST_DOCUMENT} letters and digits."
+        raise Invalid("bad_document", why)
+    return Keyring().digests(number)
+
+
+def document_ending(typed: str) -> str:
+    """Return enough of the end to tell a person's documents apart, and never more than half."""
+    number = _plain(typed)
+    return number[-min(4, len(number) // 2) :]
+
+
+def _plain(typed: str) -> str:
+    """Keep only the letters and digits, normalizing their case, width and script."""
+    capitals = unicodedata.normalize("NFKD", typed).upper()
+    return "".join(str(unicodedata.digit(each, each)) for each in capitals if each.isalnum())
+
+
+def _appears_in(typed: str, text: str) -> bool:
+    """A very short value is ignored, since it could appear by chance."""
+    value = _plain(typed).translate(_ALIKE)
+    return len(value) >= SHORTEST_DOCUMENT and value in _plain(text).translate(_ALIKE)

@@ -3,11 +3,13 @@
 from collections import Counter
 from datetime import datetime, timedelta
 
+from axes.helpers import get_client_ip_address
 from axes.models import AccessAttempt, AccessLog
 from axes.utils import reset as reset_attempts
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils import timezone
 
 from ..controls import oversight, persons
@@ -39,8 +41,14 @@ def locked_to_strangers_until(name: str) -> datetime | None:
     return None
 
 
-def note_address(user: User, address: str | None) -> None:
-    """Mark the address as known, with one row a day. Axes records only a browser's sign-ins."""
+def forgive_guesses(user: User, request: HttpRequest) -> None:
+    """After a full sign-in, clear this address's failures and mark it as known.
+
+    Failures from other addresses still count, since they may be a stranger's.
+    """
+    address = get_client_ip_address(request)
+    reset_attempts(username=user.folded_name, ip=address)
+    # Axes records only a browser's sign-ins, so add a row, at most once a day.
     known = {"username": user.username, "ip_address": address}
     lately = timezone.now() - timedelta(days=1)
     if not AccessLog.objects.filter(**known, attempt_time__gte=lately).exists():

@@ -1,4 +1,7 @@
-"""Listing and ending a user's browser sessions. A socket closes with its session."""
+"""Browser sessions and API tokens: issuing, listing and ending them, and finding their user.
+
+A WebSocket closes when its session or token ends.
+"""
 
 import hashlib
 import re
@@ -22,6 +25,7 @@ from ..core.models import get_or_missing
 from ..core.refusals import Missing, Refusal
 from ..models import SignIn, Token, User
 
+MAX_TOKENS = 20
 _LISTED_AS = "listed_as"
 # The order matters, since Edge's user agent also names Chrome, and Chrome's names Safari.
 _BROWSERS = {
@@ -38,6 +42,15 @@ _SYSTEMS = {
     "Mac OS": "macOS",
     "Linux": "Linux",
 }
+
+
+_USER = Columns(User, "u")
+# A row for each of the user's groups.
+_ACTIVE = (
+    f"SELECT {_USER.sql}, g.name FROM ledger_user u"
+    " LEFT JOIN ledger_user_groups m ON m.user_id = u.id"
+    " LEFT JOIN auth_group g ON g.id = m.group_id WHERE u.is_active AND u.id = "
+)
 
 
 class Listed(NamedTuple):
@@ -127,47 +140,8 @@ def _browser(user_agent: str) -> str:
     return " · ".join(filter(None, found)) or user_agent[:40]
 
 
-_USER = Columns(User, "u")
-# A row for each of the user's groups.
-_ACTIVE = (
-    f"SELECT {_USER.sql}, g.name FROM ledger_user u"
-    " LEFT JOIN ledger_user_groups m ON m.user_id = u.id"
-    " LEFT JOIN auth_group g ON g.id = m.group_id WHERE u.is_active AND u.id = "
-)
-
-
-def user_by_id(user_id: int) -> User | None:
-    return _find_user("%s", user_id)
-
-
-def user_by_session(user_id: int, session_key: str) -> User | None:
-    """For a session that is known to be theirs, while it lasts."""
-    lasts = "EXISTS (SELECT 1 FROM django_session WHERE session_key = %s AND expire_date > %s)"
-    return _find_user(f"%s AND {lasts}", user_id, session_key, sql.stored_time(clock.now()))
-
-
-def user_by_token(digest: str) -> User | None:
-    return _find_user(
-        "(SELECT user_id FROM ledger_token WHERE digest = %s AND revoked_at IS NULL"
-        " AND (expires_at IS NULL OR expires_at > %s))",
-        digest,
-        sql.stored_time(clock.now()),
-    )
-
-
-def _find_user(user_id: str, *values: object) -> User | None:
-    rows = sql.read_first(_ACTIVE + user_id, values)
-    if not rows:
-        return None
-    user = _USER.take(list(rows[0]))
-    user.roles = user.roles_from(row[-1] for row in rows)
-    return user
-
-
-MAX_TOKENS = 20
-
-
 def digest(secret: str) -> str:
+    """A secret is 256 random bits, so an unsalted hash is enough."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -195,5 +169,34 @@ def revoke_tokens(user: User) -> None:
     user.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
 
 
+def user_by_id(user_id: int) -> User | None:
+    return _find_user("%s", user_id)
+
+
+def user_by_session(user_id: int, session_key: str) -> User | None:
+    """Return the user unless the session has ended. It must be known to be theirs."""
+    lasts = "EXISTS (SELECT 1 FROM django_session WHERE session_key = %s AND expire_date > %s)"
+    return _find_user(f"%s AND {lasts}", user_id, session_key, sql.stored_time(clock.now()))
+
+
+def user_by_token(digest: str) -> User | None:
+    return _find_user(
+        "(SELECT user_id FROM ledger_token WHERE digest = %s AND revoked_at IS NULL"
+        " AND (expires_at IS NULL OR expires_at > %s))",
+        digest,
+        sql.stored_time(clock.now()),
+    )
+
+
 def token_holder(secret: str) -> User | None:
     return user_by_token(digest(secret))
+
+
+def _find_user(user_id: str, *values: object) -> User | None:
+    """Load a user and their roles in one prepared statement, because every move does this."""
+    rows = sql.read_first(_ACTIVE + user_id, values)
+    if not rows:
+        return None
+    user = _USER.take(list(rows[0]))
+    user.roles = user.roles_from(row[-1] for row in rows)
+    return user

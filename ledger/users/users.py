@@ -1,9 +1,8 @@
-"""Creating users, changing their passwords, and staff's notes on players."""
+"""Creating users, signing up, changing passwords, and staff's notes on players."""
 
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from axes.helpers import get_client_ip_address
 from axes.utils import reset as reset_attempts
 from django.conf import settings
 from django.contrib.auth import authenticate
@@ -28,12 +27,29 @@ from ..core.roles import Role
 from ..models import Account, Note, User
 from . import lockouts, sessions
 
-MAX_NAME = names.MAX_NAME
 LONGEST_NOTE = 1000
+# For passwords and codes that people copy by hand, so no two look alike.
+LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
 def temporary_password() -> str:
-    return "-".join(get_random_string(4, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(3))
+    return "-".join(get_random_string(4, LETTERS) for _ in range(3))
+
+
+def create(name: str, password: str | None, roles: list[str], **fields: Any) -> User:
+    name = names.new_name(name, for_staff=fields.get("is_staff", False))
+    user = User(username=name, date_joined=clock.now(), **names.looks(name), **fields)
+    if password is not None:
+        check_password(password, user)
+    user.set_password(password)
+    try:
+        with transaction.atomic():
+            user.save()
+    except IntegrityError:
+        message = say("The name {name} is taken, or looks too like one that is.", name=name)
+        raise Refusal("name_taken", message) from None
+    user.groups.set(Group.objects.filter(name__in=roles))
+    return user
 
 
 def create_player(name: str, password: str | None, **fields: Any) -> User:
@@ -42,6 +58,37 @@ def create_player(name: str, password: str | None, **fields: Any) -> User:
         player = create(name, password, [Role.PLAYER], **fields)
         accounts.open_wallet(player.pk)
     return player
+
+
+def sign_up_is_open() -> bool:
+    allowed: bool | None = settings.CASINO_SIGN_UP
+    return house.has_play_chips() if allowed is None else allowed
+
+
+def require_sign_up_open() -> None:
+    if not sign_up_is_open():
+        raise Forbidden("sign_up_closed", say("In this house, a cashier opens accounts."))
+
+
+def sign_up(username: str, password: str) -> User:
+    """Create a player, and pass them to each function in the setting `LEDGER_AFTER_SIGN_UP`."""
+    require_sign_up_open()
+    with transaction.atomic():
+        player = create_player(username, password)
+        for path in settings.LEDGER_AFTER_SIGN_UP:
+            import_string(path)(player)
+    return player
+
+
+class Sample(NamedTuple):
+    name: str
+    role: str
+    password: str
+
+
+def samples() -> list[Sample]:
+    """Return a demo's ready-made accounts, from the function in `LEDGER_SAMPLE_ACCOUNTS`."""
+    return list(import_string(settings.LEDGER_SAMPLE_ACCOUNTS)())
 
 
 def players() -> QuerySet[User]:
@@ -92,33 +139,7 @@ def require_password(request: HttpRequest, user: User, password: str) -> None:
     """Verify a signed-in user's password. Wrong guesses count towards the lock-out."""
     if not authenticate(request, username=user.username, password=password):
         raise Invalid("bad_credentials", say("The present password is wrong."))
-    forgive_guesses(user, request)
-
-
-def forgive_guesses(user: User, request: HttpRequest) -> None:
-    """After a full sign-in, clear this address's failures and mark it as known.
-
-    Failures from other addresses still count, since they may be a stranger's.
-    """
-    address = get_client_ip_address(request)
-    reset_attempts(username=user.folded_name, ip=address)
-    lockouts.note_address(user, address)
-
-
-def create(name: str, password: str | None, roles: list[str], **fields: Any) -> User:
-    name = names.new_name(name, for_staff=fields.get("is_staff", False))
-    user = User(username=name, date_joined=clock.now(), **names.looks(name), **fields)
-    if password is not None:
-        check_password(password, user)
-    user.set_password(password)
-    try:
-        with transaction.atomic():
-            user.save()
-    except IntegrityError:
-        message = say("The name {name} is taken, or looks too like one that is.", name=name)
-        raise Refusal("name_taken", message) from None
-    user.groups.set(Group.objects.filter(name__in=roles))
-    return user
+    lockouts.forgive_guesses(user, request)
 
 
 @transaction.atomic
@@ -131,34 +152,3 @@ def add_note(author: User, player: User, text: str) -> Note:
     note = player.notes.create(at=now, **written)
     oversight.log(author, "add_note", f"user:{player.pk}", after={"number": note.pk})
     return note
-
-
-class Sample(NamedTuple):
-    name: str
-    role: str
-    password: str
-
-
-def samples() -> list[Sample]:
-    """Return a demo's ready-made accounts, from the function in `LEDGER_SAMPLE_ACCOUNTS`."""
-    return list(import_string(settings.LEDGER_SAMPLE_ACCOUNTS)())
-
-
-def sign_up_is_open() -> bool:
-    allowed: bool | None = settings.CASINO_SIGN_UP
-    return house.has_play_chips() if allowed is None else allowed
-
-
-def require_sign_up_open() -> None:
-    if not sign_up_is_open():
-        raise Forbidden("sign_up_closed", say("In this house, a cashier opens accounts."))
-
-
-def sign_up(username: str, password: str) -> User:
-    """Create a player, and pass them to each function in the setting `LEDGER_AFTER_SIGN_UP`."""
-    require_sign_up_open()
-    with transaction.atomic():
-        player = create_player(username, password)
-        for path in settings.LEDGER_AFTER_SIGN_UP:
-            import_string(path)(player)
-    return player

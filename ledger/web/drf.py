@@ -1,4 +1,4 @@
-"""Authentication and rate limiting for the API."""
+"""The classes that plug into DRF: authentication, rate limiting and strict JSON parsing."""
 
 import json
 import re
@@ -22,6 +22,9 @@ from ..core.refusals import Invalid
 from ..models import Operator, User
 from ..operators import setup
 from ..users import sessions
+
+MAX_DEPTH = 8
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class BearerToken(BaseAuthentication):
@@ -49,6 +52,19 @@ class OperatorToken(BearerToken):
         return (AnonymousUser(), operator) if (operator := setup.holder(secret)) else None
 
 
+class BearerTokenScheme(OpenApiAuthenticationExtension):
+    target_class = BearerToken
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class OperatorTokenScheme(BearerTokenScheme):
+    target_class = OperatorToken
+    name = "operator_token"
+
+
 class Throttle(UserRateThrottle):
     # Counted in each process, so that play goes on while Redis is down.
     cache = LocMemCache("requests", {"OPTIONS": {"MAX_ENTRIES": 5000}})
@@ -64,23 +80,6 @@ class Throttle(UserRateThrottle):
         if isinstance(request.auth, Operator):
             return f"operator-{request.auth.pk}"
         return super().get_cache_key(request, view)
-
-
-class BearerTokenScheme(OpenApiAuthenticationExtension):
-    target_class = BearerToken
-    name = "token"
-
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
-
-
-class OperatorTokenScheme(BearerTokenScheme):
-    target_class = OperatorToken
-    name = "operator_token"
-
-
-MAX_DEPTH = 8
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class AnyAccept(DefaultContentNegotiation):

@@ -17,6 +17,8 @@ from ..core.languages import say
 from ..core.money import MAX_AMOUNT
 
 MAX_ID = 10**15 - 1
+# An idempotency key: printable ASCII, with no space.
+KEY = r"^[!-~]{1,100}$"
 
 
 class Input(serializers.Field):

@@ -30,7 +30,7 @@ register.filter("number", lambda number: languages.current().number(number))
 
 @register.filter
 def day(typed: object) -> str:
-    """A day from a form. English shows it as it was typed."""
+    """Show a date from a form in the reader's language, or as typed if it is not a date."""
     try:
         return show_time(date.fromisoformat(str(typed)), "Y-m-d")
     except ValueError:
@@ -96,7 +96,7 @@ def page_language() -> dict[str, Any]:
 
 @cache
 def _script_catalogue(code: str) -> str:
-    """What the scripts say, as an element of the page. English has none."""
+    """Return the scripts' translations as a JSON script element. English has none."""
     path = settings.LOCALE_PATHS[0] / to_locale(code) / "LC_MESSAGES" / "scripts.json"
     if not path.exists():
         return ""

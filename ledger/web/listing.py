@@ -39,6 +39,10 @@ from .access import SignedIn, allow
 from .columns import cells_of, headings_of
 from .forms import DaysForm
 
+# A download is built during the request. The Exports page uses a worker, and has no limit.
+MOST_DOWNLOADED = 50_000
+# With no dates chosen, a list counts only this many rows past its page, unless asked for all.
+MOST_COUNTED = 1_000
 MOST_TERMS = 12
 MOST_PEOPLE = 500
 # The lists' own format, so that a time can be pasted from one.
@@ -112,6 +116,7 @@ class Term:
 
 
 def search_terms(typed: str) -> list[Term]:
+    """Parse the text in a list's search box. A row must match every term."""
     if not (typed := " ".join(typed.split())):
         return []
     names = {pk: name_key(" ".join(name.split())) for pk, name in tables().names().items()}
@@ -124,12 +129,6 @@ def search_terms(typed: str) -> list[Term]:
     pattern = rf'"([^"]+)"|({_TIME})(?: (?:{zone}))?(?!\S)|({whole}\S+)'
     found = ["".join(groups) for groups in re.findall(pattern, typed, re.IGNORECASE)]
     return [Term(text, names) for text in found[:MOST_TERMS]]
-
-
-# A download is built during the request. The Exports page uses a worker, and has no limit.
-MOST_DOWNLOADED = 50_000
-# With no dates chosen, a list counts only this many rows past its page, unless asked for all.
-MOST_COUNTED = 1_000
 
 
 def to(route: str, attribute: str = "pk") -> Callable[[Any], str]:

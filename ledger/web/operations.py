@@ -31,10 +31,9 @@ from ..operators.players import switched_off
 from ..users import authenticators
 from .access import OPERATORS, PUBLIC, unfinished
 from .drf import OperatorToken
-from .fields import ErrorBody, Paging, page_of, with_warnings
+from .fields import KEY, ErrorBody, Paging, page_of, with_warnings
 
 PAGE = 50
-_KEY = r"^[!-~]{1,100}$"
 _CODE_HEADER = "Authenticator-Code"
 _UNFINISHED = {
     "password": ("password_change_needed", mark("Change your temporary password first.")),
@@ -100,13 +99,17 @@ class Operation:
     def __call__(self, request: Request, **route: Any) -> HttpResponseBase:
         by_device = self.or_by and isinstance(request.successful_authenticator, self.or_by)
         if not isinstance(self.roles, str) and not by_device:
-            _admit(request, self.roles)
+            if not isinstance(request.user, User):
+                raise exceptions.NotAuthenticated(
+                    say("Sign in, or send a token as `Authorization: Bearer`.")
+                )
+            admit(request.user, self.roles, None if request.auth else request.session)
         operator = _admit_operator(request) if self.roles == OPERATORS else None
         operator_id = self.calls_wallet and getattr(request.user, "operator_id", None)
         if operator_id and getattr(request, "scope", {}).get("shared_thread"):
             return ForOperatorsLane(operator_id)
         key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
-        if self.keyed is True and not re.fullmatch(_KEY, key):
+        if self.keyed is True and not re.fullmatch(KEY, key):
             raise Invalid(
                 "key_needed",
                 "Send an Idempotency-Key header of 1 to 100 printable ASCII characters and no"
@@ -142,10 +145,8 @@ class Operation:
         who = rule if isinstance(rule, str) else ", ".join(sorted(rule))
         parameters: list[Any] = [self.takes] if self.takes and method == "get" else []
         if self.keyed:
-            needed: dict[str, Any] = {"required": True, "pattern": _KEY}
-            options = needed if self.keyed is True else {}
-            header = OpenApiParameter("Idempotency-Key", str, "header", **options)
-            parameters.append(header)
+            options: Any = {"required": True, "pattern": KEY} if self.keyed is True else {}
+            parameters.append(OpenApiParameter("Idempotency-Key", str, "header", **options))
         if self.approves:
             about = "A fresh code, with which a house's only supervisor approves their own request."
             parameters.append(OpenApiParameter(_CODE_HEADER, str, "header", description=about))
@@ -163,16 +164,8 @@ class Operation:
         )
 
 
-def _admit(request: Request, roles: Set[Role]) -> None:
-    user = request.user
-    if not isinstance(user, User):
-        raise exceptions.NotAuthenticated(
-            say("Sign in, or send a token as `Authorization: Bearer`.")
-        )
-    admit(user, roles, None if request.auth else request.session)
-
-
 def admit(user: User, roles: Set[Role], session: SessionBase | None) -> None:
+    """Refuse a user who has not finished signing in, or has none of the roles."""
     if user.is_staff:
         languages.switch_to_english()
     if step := unfinished(user, session):

@@ -21,7 +21,7 @@ _SECRET_FIELD = re.compile(
 )
 
 
-def welcome_back(request: HttpRequest, user: User, response: HttpResponseBase) -> None:
+def set_csrf_secret(request: HttpRequest, user: User, response: HttpResponseBase) -> None:
     """Call this after `login`, to replace its random CSRF secret with the user's own."""
     browser = browser_of(request) or token_hex(16)
     response.set_signed_cookie(

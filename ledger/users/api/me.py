@@ -1,4 +1,4 @@
-"""Who the caller is, their money and their disputes."""
+"""The caller's own account: their money, disputes, limits, breaks and reminder."""
 
 from collections.abc import Iterator
 from typing import Any, cast

@@ -1,4 +1,4 @@
-"""Players' accounts and money, for cashiers, supervisors and an operator's own wallet system."""
+"""Players as staff see them: accounts, holds, identities, exclusions, notes and resets."""
 
 from datetime import datetime
 from typing import Any
@@ -7,6 +7,7 @@ from django import forms
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from ... import names
 from ...cage import new_accounts
 from ...cage.corrections import adjustments
 from ...cage.corrections.api import AdjustmentRow
@@ -27,7 +28,7 @@ class PlayerSearch(Paging):
 
 
 class NewPlayer(Body):
-    name = Text(users.MAX_NAME)
+    name = Text(names.MAX_NAME)
 
 
 class Suspension(Reason):

@@ -1,4 +1,4 @@
-"""A cashier's pages, and a player as staff see them."""
+"""A player as staff see them, and the person behind the account."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -29,11 +29,9 @@ from ...web.columns import Column, Money
 from ...web.fields import Reason
 from ...web.forms import (
     Action,
-    DaysForm,
     KeyedForm,
     Question,
     form_for,
-    movements,
     page_with_forms,
     paged,
 )
@@ -42,10 +40,13 @@ from .. import exclusions, identities, lockouts, resets, users
 from ..api.players import DeskExclusion, NewIdentity, NewNote, NewPlayer
 from ..identities import DESK, Details
 from ..models.accounts import FOR_GOOD
+from ..pages.account import movements, statement_of
 
+_HELD = Q(pk__in=holds.standing().values("player"))
 _LENGTHS = {183: "six months", 365: "a year", 1826: "five years", exclusions.LONGEST_DAYS: "good"}
 
 
+NameForm = form_for(NewPlayer, KeyedForm)
 IdentityForm = form_for(NewIdentity, reason=None, namesake=None)
 DeskExclusionForm = form_for(
     DeskExclusion,
@@ -57,13 +58,81 @@ DeskExclusionForm = form_for(
 )
 
 
-def summary(player: User) -> dict[str, Any]:
-    """For `console/people/person_summary.html`, on the player's own page."""
+@allow(CASHIERS)
+def open_account(request: SignedIn) -> HttpResponse:
+    def create(name: str, key: str) -> dict[str, Any]:
+        made, password = new_accounts.open_account(request.user, name, key)
+        return {"player": made, "password": password}
+
+    return page_with_forms(
+        request, "console/people/new_player.html", {"main": Action(NameForm, create)}, {}
+    )
+
+
+def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
+    staff = request.user
+
+    def reset(reason: str) -> str | dict[str, Any]:
+        if isinstance(outcome := resets.reset_password(staff, person, reason), str):
+            return {"password": outcome, "resets": resets.unfinished(person)}
+        sent = f"You sent {approvals.describe(outcome)} to a supervisor."
+        return f"{sent} Once it is approved, reset the password again."
+
     return {
-        "identity": identities.of(player),
-        "owed": player.debts.total(),
-        "last_note": player.notes.select_related("author").order_by("pk").last(),
+        **payouts.at_the_desk(request, person),
+        **payouts.paying(request),
+        "adjust": adjusting(staff, person),
+        "reset": Action(Reason, reset),
     }
+
+
+def unlocking(actor: User, user: User) -> Action:
+    def unlock(reason: str) -> str:
+        lockouts.unlock(actor, user, reason)
+        return f"You unlocked {user}."
+
+    return Action(Reason, unlock)
+
+
+@allow(CASHIERS | READERS)
+def player(request: SignedIn, player_id: int) -> HttpResponse:
+    staff, person = request.user, users.find_player(player_id)
+
+    actions = _cashier_actions(request, person) if Role.CASHIER in staff.roles else {}
+    if staff.roles & (CASHIERS | SUPERVISORS):
+        actions |= payouts.putting_back(staff)
+        actions["unlock"] = unlocking(staff, person)
+    if Role.SUPERVISOR in staff.roles:
+        actions |= hold_forms.actions(staff, person)
+    seats = tables().seats_of(person)
+    context = {
+        "player": person,
+        "restrictions": restrictions.of(person),
+        "causes": (causes := person.causes.select_related("placed_by")),
+        "by_hand": [cause.restriction for cause in causes if cause.source == Cause.BY_HAND],
+        "identity": identities.of(person),
+        "owed": person.debts.total(),
+        "last_note": person.notes.select_related("author").order_by("pk").last(),
+        "locked_until": lockouts.locked_until(person),
+        "pending": adjustments.pending(person).select_related("asked_by"),
+        "hold": (hold := holds.on(person)),
+        "unchecked": (amount := unchecked.total(hold)) and unchecked.describe(amount),
+        "cases": tables().cases_of(person),
+        "withdrawals": withdrawals.still_open().filter(player=person),
+        "resets": resets.unfinished(person),
+        "seats": seats,
+        "on_tables": sum(seat.chips for seat in seats),
+        "limits": person.limits.order_by("kind", "pk"),
+        **movements(request, accounts.statement(person.pk, Period()).entries),
+    }
+    return page_with_forms(request, "console/people/player.html", actions, context)
+
+
+@allow(CASHIERS | READERS)
+def statement(request: SignedIn, player_id: int) -> HttpResponse:
+    person = users.find_player(player_id)
+    context = {"player": person, **statement_of(request, person)}
+    return render(request, "console/cage/statement.html", context)
 
 
 def identity_facts(reader: User, user: User) -> dict[str, Any]:
@@ -76,7 +145,7 @@ def identity_facts(reader: User, user: User) -> dict[str, Any]:
     }
 
 
-def recording(actor: User, user: User) -> Action:
+def recording_identity(actor: User, user: User) -> Action:
     def ask(reason: str = "", **typed: Any) -> Question | None:
         if found := identities.would_join(user, Details(**typed)):
             others, aside = ", ".join(map(str, found)), in_words(identities.joining_cautions(found))
@@ -120,7 +189,7 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
 
     actions = {}
     if staff.roles & DESK:
-        actions["identity"] = recording(staff, player)
+        actions["identity"] = recording_identity(staff, player)
         actions["exclude"] = Action(DeskExclusionForm, exclude, confirm=ask_to_exclude)
         actions["note"] = Action(NewNote, note)
     if Role.SUPERVISOR in staff.roles:
@@ -133,83 +202,6 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
         **paged(request, player.notes.select_related("author"), "id"),
     }
     return page_with_forms(request, "console/people/person.html", actions, context)
-
-
-_HELD = Q(pk__in=holds.standing().values("player"))
-NameForm = form_for(NewPlayer, KeyedForm)
-
-
-@allow(CASHIERS)
-def open_account(request: SignedIn) -> HttpResponse:
-    def create(name: str, key: str) -> dict[str, Any]:
-        made, password = new_accounts.open_account(request.user, name, key)
-        return {"player": made, "password": password}
-
-    return page_with_forms(
-        request, "console/people/new_player.html", {"main": Action(NameForm, create)}, {}
-    )
-
-
-def _cashier_actions(request: SignedIn, person: Any) -> dict[str, Action]:
-    staff = request.user
-
-    def reset(reason: str) -> str | dict[str, Any]:
-        if isinstance(outcome := resets.reset_password(staff, person, reason), str):
-            return {"password": outcome, "resets": resets.unfinished(person)}
-        sent = f"You sent {approvals.describe(outcome)} to a supervisor."
-        return f"{sent} Once it is approved, reset the password again."
-
-    return {
-        **payouts.at_the_desk(request, person),
-        **payouts.paying(request),
-        "adjust": adjusting(staff, person),
-        "reset": Action(Reason, reset),
-    }
-
-
-@allow(CASHIERS | READERS)
-def player(request: SignedIn, player_id: int) -> HttpResponse:
-    staff, person = request.user, users.find_player(player_id)
-
-    def unlock(reason: str) -> str:
-        lockouts.unlock(staff, person, reason)
-        return f"You unlocked {person}."
-
-    actions = _cashier_actions(request, person) if Role.CASHIER in staff.roles else {}
-    if staff.roles & (CASHIERS | SUPERVISORS):
-        actions |= payouts.putting_back(staff)
-        actions["unlock"] = Action(Reason, unlock)
-    if Role.SUPERVISOR in staff.roles:
-        actions |= hold_forms.actions(staff, person)
-    seats = tables().seats_of(person)
-    context = {
-        "player": person,
-        "restrictions": restrictions.of(person),
-        "causes": (causes := person.causes.select_related("placed_by")),
-        "by_hand": [cause.restriction for cause in causes if cause.source == Cause.BY_HAND],
-        **summary(person),
-        "locked_until": lockouts.locked_until(person),
-        "pending": adjustments.pending(person).select_related("asked_by"),
-        "hold": (hold := holds.on(person)),
-        "unchecked": (amount := unchecked.total(hold)) and unchecked.describe(amount),
-        "cases": tables().cases_of(person),
-        "withdrawals": withdrawals.still_open().filter(player=person),
-        "resets": resets.unfinished(person),
-        "seats": seats,
-        "on_tables": sum(seat.chips for seat in seats),
-        "limits": person.limits.order_by("kind", "pk"),
-        **movements(request, accounts.statement(person.pk, Period()).entries),
-    }
-    return page_with_forms(request, "console/people/player.html", actions, context)
-
-
-@allow(CASHIERS | READERS)
-def statement(request: SignedIn, player_id: int) -> HttpResponse:
-    person, days = users.find_player(player_id), DaysForm(request.GET)
-    opening, closing, entries = accounts.statement(person.pk, days.period())
-    context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
-    context |= {"player": person, **movements(request, entries)}
-    return render(request, "console/cage/statement.html", context)
 
 
 class Players(Listing):

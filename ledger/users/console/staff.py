@@ -1,4 +1,4 @@
-"""The staff's accounts: all for a manager, and dealers' for a supervisor. Never a player's."""
+"""The pages for staff accounts. A manager manages them all, and a supervisor only dealers'."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from django import forms
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 
+from ... import names
 from ...controls import persons, policy
 from ...core.models import get_or_missing
 from ...core.roles import DEALERS, STAFF, SUPERVISORS, Role
@@ -35,7 +36,7 @@ def _roles(roles: Any, **options: Any) -> forms.MultipleChoiceField:
 
 
 class NewStaffForm(Form):
-    name = forms.CharField(max_length=users.MAX_NAME)
+    name = forms.CharField(max_length=names.MAX_NAME)
     roles = _roles(STAFF)
 
 
@@ -111,7 +112,7 @@ def member(request: SignedIn, user_id: int) -> HttpResponse:
         }
         actions = _actions(request.user, person, ", ".join(tables().dealt_by(person)))
         if request.user.is_superuser:
-            actions["identity"] = players.recording(request.user, person)
+            actions["identity"] = players.recording_identity(request.user, person)
             context |= players.identity_facts(request.user, person)
         return page_with_forms(request, "console/people/member.html", actions, context)
 
@@ -135,15 +136,11 @@ def _actions(user: User, person: User, their_tables: str) -> dict[str, Action]:
             return "Saved."
         return f"Saved. You left {their_tables} to {successor or 'a successor yet to be named'}."
 
-    def unlock(reason: str) -> str:
-        lockouts.unlock(user, person, reason)
-        return f"You unlocked {person}."
-
     def reset(reason: str) -> dict[str, Any]:
         return {"password": staff.reset_credentials(user, person, reason)}
 
     options = {"person": person, "by_manager": user.is_superuser}
     return {
         "standing": Action(StandingForm, change, options, ask),
-        "unlock": Action(Reason, unlock),
+        "unlock": players.unlocking(user, person),
     } | ({"reset": Action(Reason, reset)} if user.is_superuser else {})

@@ -1,3 +1,5 @@
+"""Users, their credentials and limits, and the data key (see `ledger.core.db.encryption`)."""
+
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any, ClassVar
@@ -15,6 +17,7 @@ from ...core.roles import STAFF, Role
 _ROLE_NAMES = frozenset(Role)
 
 
+_SEED = "authenticator seed"
 # An exclusion with this long to run counts as permanent.
 FOR_GOOD = timedelta(days=50 * 365)
 
@@ -165,9 +168,6 @@ class SignIn(models.Model):
     at = models.DateTimeField()
     address = models.CharField(max_length=45)
     user_agent = models.CharField(max_length=300)
-
-
-_SEED = "authenticator seed"
 
 
 class DataKey(models.Model):

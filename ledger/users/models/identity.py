@@ -45,7 +45,7 @@ class Person(models.Model):
 
 
 class Document(models.Model):
-    """A passport or the like. Its number is never kept (see `ledger.users.identities`)."""
+    """A passport or the like. Its number is stored only as a keyed hash."""
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="documents")
     digest = models.CharField(max_length=64, unique=True)

@@ -1,4 +1,4 @@
-"""A user's own account: tokens, statement and limits."""
+"""A user's own account: sessions, tokens, authenticator, statement, limits and news."""
 
 from functools import partial
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import django_otp
 from django import forms
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.functional import cached_property
@@ -32,13 +33,18 @@ from ...web.forms import (
     IdField,
     form_field,
     form_for,
-    movements,
     page_with_forms,
+    paged,
 )
 from .. import authenticators, exclusions, limits, sessions, users
 from ..api.credentials import Code, Password, PasswordAndCode, TokenName
 from ..api.me import NewLimit, Reminder, WhichLimit
 from .sign_in import key_to_scan
+
+# The device whose key this session may see, having given the password for it.
+_BEGUN = "authenticator_begun"
+_MOST_ANSWERS = 3
+MOST_PRINTED = 5_000
 
 
 class RevokeForm(Form):
@@ -110,11 +116,60 @@ def security(request: SignedIn) -> HttpResponse:
 
 
 @allow(PLAYERS)
+def authenticator(request: SignedIn) -> HttpResponse:
+    user, session = request.user, request.session
+
+    def begin(password: str) -> str:
+        users.require_password(request, user, password)
+        session[_BEGUN] = authenticators.begin(user).pk
+        return say("Your authenticator is not on yet. Finish setting it up below.")
+
+    def confirm(code: str) -> dict[str, Any]:
+        codes = authenticators.confirm(user, code, session.session_key)
+        session.cycle_key()
+        django_otp.login(request, Authenticator.objects.get(user=user))
+        return {"codes": codes}
+
+    def renew(password: str, code: str) -> dict[str, Any]:
+        authenticators.require_password_and_code(request, user, password, code)
+        return {"codes": authenticators.new_recovery_codes(user)}
+
+    def turn_off(password: str, code: str) -> str:
+        authenticators.require_password_and_code(request, user, password, code)
+        authenticators.turn_off(user)
+        return say("Your authenticator is off.")
+
+    require_no_operator(user, "it has no password here")
+    begun = Authenticator.objects.filter(user=user, confirmed=False, pk=session.get(_BEGUN)).first()
+    actions = {
+        "begin": Action(Password, begin),
+        "confirm": Action(Code, confirm),
+        "renew": Action(PasswordAndCode, renew),
+        "off": Action(PasswordAndCode, turn_off),
+    }
+    context = key_to_scan(begun) if begun else {}
+    return page_with_forms(request, "account/authenticator.html", actions, context)
+
+
+@allow(PLAYERS)
 def statement(request: SignedIn) -> HttpResponse:
+    return render(request, "account/statement.html", statement_of(request, request.user))
+
+
+def statement_of(request: SignedIn, player: User) -> dict[str, Any]:
     days = DaysForm(request.GET)
-    opening, closing, entries = accounts.statement(request.user.pk, days.period())
+    opening, closing, entries = accounts.statement(player.pk, days.period())
     context = {"days": days, "opening": opening, "closing": closing, "moved": closing - opening}
-    return render(request, "account/statement.html", context | movements(request, entries))
+    return context | movements(request, entries)
+
+
+def movements(request: SignedIn, entries: QuerySet[Any]) -> dict[str, Any]:
+    """A page of a wallet's entries, for `parts/movements.html`. It is longer for printing."""
+    page = paged(request, entries, "sequence", MOST_PRINTED if "print" in request.GET else 25)
+    names = tables().names({entry.transfer.table_id for entry in page["rows"]})
+    for entry in page["rows"]:
+        entry.table_name = names.get(entry.transfer.table_id)
+    return page
 
 
 @allow(PLAYERS)
@@ -141,52 +196,9 @@ def safer_play(request: SignedIn) -> HttpResponse:
     return page_with_forms(request, "account/limits.html", actions, context)
 
 
-# The device whose key this session may see, having given the password for it.
-_BEGUN = "authenticator_begun"
-
-
-@allow(PLAYERS)
-def authenticator(request: SignedIn) -> HttpResponse:
-    user, session = request.user, request.session
-
-    def begin(password: str) -> str:
-        users.require_password(request, user, password)
-        session[_BEGUN] = authenticators.begin(user).pk
-        return say("Your authenticator is not on yet. Finish setting it up below.")
-
-    def confirm(code: str) -> dict[str, Any]:
-        codes = authenticators.confirm(user, code, session.session_key)
-        session.cycle_key()
-        django_otp.login(request, Authenticator.objects.get(user=user))
-        return {"codes": codes}
-
-    def renew(password: str, code: str) -> dict[str, Any]:
-        users.require_password(request, user, password)
-        authenticators.require_code(user, code)
-        return {"codes": authenticators.new_recovery_codes(user)}
-
-    def turn_off(password: str, code: str) -> str:
-        users.require_password(request, user, password)
-        authenticators.require_code(user, code)
-        authenticators.turn_off(user)
-        return say("Your authenticator is off.")
-
-    require_no_operator(user, "it has no password here")
-    begun = Authenticator.objects.filter(user=user, confirmed=False, pk=session.get(_BEGUN)).first()
-    actions = {
-        "begin": Action(Password, begin),
-        "confirm": Action(Code, confirm),
-        "renew": Action(PasswordAndCode, renew),
-        "off": Action(PasswordAndCode, turn_off),
-    }
-    context = key_to_scan(begun) if begun else {}
-    return page_with_forms(request, "account/authenticator.html", actions, context)
-
-
-_MOST_ANSWERS = 3
-
-
 class News:
+    """What every page tells a player: where their chips are, whose turn it is, and any answers."""
+
     def __init__(self, player: User) -> None:
         self.player = player
 

@@ -1,4 +1,4 @@
-"""Signing in and up, the second factor, changing a password, and choosing a language."""
+"""Signing in, up and out, the second factor, changing a password, and choosing a language."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ from ...operators.setup import sample_address
 from ...web import unsent, visits
 from ...web.access import SignedIn, allow, needs_second_factor, public, unfinished
 from ...web.forms import Action, Form, form_field, form_for, page_with_forms
-from .. import authenticators, sessions, users
+from .. import authenticators, lockouts, sessions, users
 from ..api.credentials import (
     Code,
     Credentials,
@@ -42,6 +42,18 @@ from ..api.credentials import (
 SignInForm = form_for(Credentials, code=None, recovery_code=None)
 SignUpForm = form_for(SignUp, again=form_field(password_input(_("Password again"), "new-password")))
 RecoveryForm = form_for(PasswordAndCode, password=None)
+
+
+_end_session = LogoutView.as_view(next_page="sign-in")
+_OUTCOMES = {
+    "leave": mark(
+        "You are signed out, and leave your tables. Any round that you are in ends first."
+    ),
+    "sit-out": mark(
+        "You are signed out, and sitting out. After ten minutes out, your chips go back"
+        " to your wallet."
+    ),
+}
 
 
 class SampleForm(Form):
@@ -64,7 +76,7 @@ def _admit(request: HttpRequest, user: User) -> HttpResponse:
     strayed = unsent.is_anothers(request, user, request.GET.get("next", ""))
     auth.login(request, user, settings.AUTHENTICATION_BACKENDS[-1])
     response = redirect("lobby") if strayed else onward(request)
-    unsent.welcome_back(request, user, response)
+    unsent.set_csrf_secret(request, user, response)
     if visits.last(request):
         response.delete_cookie(visits.COOKIE)
     return response
@@ -83,7 +95,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
             raise Invalid("bad_credentials", say("That name and password do not match."))
         User.objects.filter(pk=user.pk).update(previous_login=user.last_login)
         if not needs_second_factor(user):
-            users.forgive_guesses(user, request)
+            lockouts.forgive_guesses(user, request)
         return _admit(request, user)
 
     def enter_as(sample: str) -> HttpResponse:
@@ -113,6 +125,29 @@ def sign_up(request: HttpRequest) -> HttpResponse:
         return instead
     users.require_sign_up_open()
     return page_with_forms(request, "account/sign_up.html", {"main": Action(SignUpForm, join)}, {})
+
+
+@public
+def sign_out(request: HttpRequest) -> HttpResponseBase:
+    """The field `seats` says what to do with their seats: `ask`, `leave`, `sit-out`, or nothing."""
+    user, choice = request.user, request.POST.get("seats", "")
+    if not isinstance(user, User):
+        return _end_session(request) if request.method == "POST" else redirect("sign-in")
+    seats = [] if unfinished(user, request.session) else tables().seats_of(user)
+    seats = [seat for seat in seats if not seat.leaving or seat.your_turn]
+    if request.method != "POST":
+        return render(request, "account/sign_out.html", {"seats": seats})
+    if seats and choice == "ask":
+        return redirect("sign-out")
+    if seats and choice in _OUTCOMES:
+        (tables().stand_up if choice == "leave" else tables().sit_out)(user)
+    if visit := visits.of(request, user):
+        return launch.leave(request, visit)
+    response = _end_session(request)
+    if seats:
+        outcome = _OUTCOMES.get(choice, mark("You are signed out, and still seated."))
+        messages.info(request, say(outcome))
+    return response
 
 
 @allow(EVERYONE, finishes="password")
@@ -149,7 +184,7 @@ def second_factor(request: SignedIn) -> HttpResponse:
             raise authenticators.wrong_code()
         request.session.cycle_key()
         django_otp.login(request, proved)
-        users.forgive_guesses(user, request)
+        lockouts.forgive_guesses(user, request)
         return onward(request)
 
     @transaction.atomic
@@ -182,39 +217,4 @@ def switch_language(request: HttpRequest) -> HttpResponse:
         request.session["language"] = language.code
     response = onward(request)
     visits.keep_language(language, response)
-    return response
-
-
-_end_session = LogoutView.as_view(next_page="sign-in")
-_OUTCOMES = {
-    "leave": mark(
-        "You are signed out, and leave your tables. Any round that you are in ends first."
-    ),
-    "sit-out": mark(
-        "You are signed out, and sitting out. After ten minutes out, your chips go back"
-        " to your wallet."
-    ),
-}
-
-
-@public
-def sign_out(request: HttpRequest) -> HttpResponseBase:
-    """The field `seats` says what to do with their seats: `ask`, `leave`, `sit-out`, or nothing."""
-    user, choice = request.user, request.POST.get("seats", "")
-    if not isinstance(user, User):
-        return _end_session(request) if request.method == "POST" else redirect("sign-in")
-    seats = [] if unfinished(user, request.session) else tables().seats_of(user)
-    seats = [seat for seat in seats if not seat.leaving or seat.your_turn]
-    if request.method != "POST":
-        return render(request, "account/sign_out.html", {"seats": seats})
-    if seats and choice == "ask":
-        return redirect("sign-out")
-    if seats and choice in _OUTCOMES:
-        (tables().stand_up if choice == "leave" else tables().sit_out)(user)
-    if visit := visits.of(request, user):
-        return launch.leave(request, visit)
-    response = _end_session(request)
-    if seats:
-        outcome = _OUTCOMES.get(choice, mark("You are signed out, and still seated."))
-        messages.info(request, say(outcome))
     return response
