@@ -73,8 +73,8 @@ def queue(request: SignedIn) -> HttpResponse:
 
     def reassign(item: int, reason: str, dealer: str) -> str:
         table_id = _find_alert(item, kind=dealer_actions.NO_DEALER).table_id
-        order = dealer_actions.ActionRequest(user, reason, dealer=dealer, seen_dealer="")
-        table = dealer_actions.act(table_id, "hand-over", order).public
+        asked = dealer_actions.ActionRequest(user, reason, dealer=dealer, seen_dealer="")
+        table = dealer_actions.act(table_id, "hand-over", asked).public
         return f"You gave {table['name']} to {table['dealer']}."
 
     actions = {

@@ -55,7 +55,7 @@ def wake(table_id: int) -> None:
 @shared_task(name="games.run_checks")
 def run_checks() -> None:
     """Run the periodic checks for stuck tables, absent dealers and late background work."""
-    dealer_actions.release_or_hold_tables()
+    dealer_actions.apply_gaming_stop()
     for table in Table.objects.filter(status=Table.Status.OPEN):
         if isinstance(table.rules, Unloadable):
             locking.wake_unless_busy(table.pk)

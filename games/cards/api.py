@@ -15,6 +15,7 @@ from ledger.web.operations import Call, list_operation, operation
 
 from ..models import Replacement, Shoe, Source
 from ..tables.api import shapes
+from ..tables.api.dealing import VoidRow
 from ..tables.engine.view import Views, current_views
 from . import dealing, readers
 
@@ -64,16 +65,7 @@ class CodeMap(Body):
 class ReplacementRow(serializers.ModelSerializer):
     class Meta:
         model = Replacement
-        fields = (
-            "id",
-            "round",
-            "position",
-            "reason",
-            "status",
-            "asked_by",
-            "asked_at",
-            "decided_by",
-        )
+        fields = (*VoidRow.Meta.fields, "position")
 
 
 class ShoeRow(serializers.ModelSerializer):
@@ -84,13 +76,21 @@ class ShoeRow(serializers.ModelSerializer):
         fields = ("id", "table", "name", "created_at", "revoked_at", "token")
 
 
+class CodeMapRow(serializers.Serializer):
+    name = serializers.CharField()
+    cards = serializers.IntegerField()
+    names_its_cards = serializers.BooleanField(
+        help_text="Its codes spell out their cards, so they count as typed."
+    )
+
+
 def _caller(call: Call, table_id: int) -> User | None:
-    """None for the table's own shoe."""
+    """Return the dealer who calls, or None if it is the table's own shoe."""
     shoe = call.request.auth
     if not isinstance(shoe, Shoe):
         return call.user
     if shoe.table_id != table_id:
-        raise Forbidden("forbidden", "This shoe is another table's.")
+        raise Forbidden("forbidden", "This shoe belongs to another table.")
     return None
 
 
@@ -148,9 +148,8 @@ def burn_card(call: Call, table_id: int) -> Any:
 @operation(DEALERS, CardChange, ReplacementRow)
 def ask_replacement(call: Call, table_id: int) -> Any:
     """Ask to replace a wrong card. It pauses the table until a supervisor decides"""
-    return ReplacementRow(
-        dealing.ask_replacement(table_id, _read(call, table_id), call.data["reason"])
-    ).data
+    read = _read(call, table_id)
+    return ReplacementRow(dealing.ask_replacement(table_id, read, call.data["reason"])).data
 
 
 @list_operation(DEALERS | READERS, ReplacementRow)
@@ -165,14 +164,6 @@ def decide_replacement(call: Call, request_id: int) -> Any:
     return ReplacementRow(approvals.decide(Replacement, call.user, request_id, **call.data)).data
 
 
-class CodeMapRow(serializers.Serializer):
-    name = serializers.CharField()
-    cards = serializers.IntegerField()
-    names_its_cards = serializers.BooleanField(
-        help_text="Its codes spell out their cards, so they count as typed."
-    )
-
-
 @operation(SUPERVISORS, gives=CodeMapRow(many=True))
 def list_code_maps(call: Call) -> Any:
     """The code maps of the house's decks"""
@@ -182,9 +173,7 @@ def list_code_maps(call: Call) -> Any:
 @operation(SUPERVISORS, CodeMap, CodeMapRow)
 def save_code_map(call: Call) -> Any:
     """Save a deck's code map, in place of any of that name"""
-    name = call.data["name"]
-    readers.save_map(call.user, name, call.data["csv"])
-    return next(row for row in readers.maps() if row["name"] == name)
+    return readers.save_map(call.user, call.data["name"], call.data["csv"])
 
 
 @operation(SUPERVISORS, Named, status=204)
@@ -195,7 +184,7 @@ def remove_code_map(call: Call) -> None:
 
 @list_operation(SUPERVISORS, ShoeRow)
 def list_shoes(call: Call) -> Any:
-    """Shoes"""
+    """The shoes, including revoked ones"""
     return Shoe.objects.all()
 
 

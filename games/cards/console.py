@@ -36,7 +36,7 @@ def manage_readers(request: SignedIn) -> HttpResponse:
 
     def upload(name: str, file: UploadedFile) -> str:
         try:
-            count = readers.save_map(user, name, decode(file.read()))
+            count = readers.save_map(user, name, decode(file.read()))["cards"]
         except RuleError as error:
             raise Invalid("bad_code_map", f"The code map is refused: {error}.") from None
         return f"{name} is saved, with 52 cards and {'the' if count > 52 else 'no'} joker."

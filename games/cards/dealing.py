@@ -1,6 +1,10 @@
-"""Takes a dealer's real cards from the reader to the round. No response or log line names one."""
+"""Dealing, burning and replacing real cards. No response or log line names a face-down card.
 
-from collections.abc import Callable, Iterator, Sequence
+A replacement needs two people, and is possible only while nobody has moved since the wrong card.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -17,7 +21,7 @@ from ..rules.engine.felt import BOARD, HOUSE, Event
 from ..rules.engine.play import Play
 from ..rules.fairness import by_hand
 from ..tables.engine import lifecycle, rounds
-from ..tables.engine.locking import locked, pausing_on_fault
+from ..tables.engine.locking import Locked, locked, pausing_on_fault
 from ..tables.engine.state import TableState
 from ..tables.engine.view import Views
 from ..tables.staff.voids import RoundApproval
@@ -41,8 +45,9 @@ class Misread(Exception):
     """Wraps a refusal that is raised only after its guess has been committed."""
 
 
-def at_table(table_id: int, read: Read, do: Callable[[TableState, Round], None]) -> Views:
-    """Work on the round that a read names, under the table's lock."""
+@contextmanager
+def _locked_round(table_id: int, read: Read) -> Iterator[tuple[Locked, Round]]:
+    """Lock the table, and yield it with the round that the read names."""
     refusal: Refusal | None = None
     with pausing_on_fault(table_id), locked(table_id) as state:
         if not state.table.by_hand:
@@ -53,19 +58,17 @@ def at_table(table_id: int, read: Read, do: Callable[[TableState, Round], None])
                 Round.objects.filter(pk=read.round, table=table_id), "round at this table"
             )
         try:
-            do(state, named)
+            yield state, named
         except Misread as misread:
             refusal = misread.args[0]
-            log_guess(state, named, read, refusal.code)
+            _log_guess(state, named, read, refusal.code)
     if refusal:
         raise refusal
-    return state.views
 
 
 def deal_card(table_id: int, read: Read) -> Views:
-    """The same card again for a position is harmless."""
-
-    def deal(state: TableState, named: Round) -> None:
+    """Deal the card that the round waits for. Sending the same card again is harmless."""
+    with _locked_round(table_id, read) as (state, named):
         reads = decks.card_reads(named.pk)
         cards = by_hand.dealt_cards(reads)
         if read.position < len(cards):
@@ -75,18 +78,17 @@ def deal_card(table_id: int, read: Read) -> Views:
             conflicts = named.guesses.filter(action="card_conflict").count()
             if conflicts >= MOST_GUESSES or cards[read.position] != read.card:
                 raise Misread(Refusal("card_conflict", "A card has already been read there."))
-            return
-        state.require(Table.Status.OPEN)
-        wanted = named.next_card
-        if wanted is None or wanted["position"] != read.position:
-            raise Refusal("no_card_wanted", "The round is not waiting for that card.")
-        if not by_hand.cards_left(state.round_rules.deck(len(named.seats)), reads).total():
-            raise Refusal("needs_void", "Too many cards were burned to finish. Void the round.")
-        require_allowed(state, named, read, reads, up=wanted["up"])
-        store(state, read, by_hand.DEALT, seat=wanted["seat"])
-        rounds.take_card(state, named, [*cards, read.card])
-
-    return at_table(table_id, read, deal)
+        else:
+            state.require(Table.Status.OPEN)
+            wanted = named.next_card
+            if wanted is None or wanted["position"] != read.position:
+                raise Refusal("no_card_wanted", "The round is not waiting for that card.")
+            if not by_hand.cards_left(state.round_rules.deck(len(named.seats)), reads).total():
+                raise Refusal("needs_void", "Too many cards were burned to finish. Void the round.")
+            _require_in_deck(state, named, read, reads, up=wanted["up"])
+            _store(state, read, by_hand.DEALT, seat=wanted["seat"])
+            rounds.take_card(state, named, [*cards, read.card])
+    return state.views
 
 
 def burn_card(table_id: int, read: Read, reason: str, exposed: bool) -> Views:
@@ -95,33 +97,29 @@ def burn_card(table_id: int, read: Read, reason: str, exposed: bool) -> Views:
     If it was exposed, everybody is told which card it is, since some have seen it.
     """
     reason = oversight.need_reason(reason)
-
-    def burn(state: TableState, named: Round) -> None:
+    with _locked_round(table_id, read) as (state, named):
         reads = decks.card_reads(named.pk)
         dealt, burned = by_hand.standing(reads)
         # Checked before the repeat, or a dealer could guess an earlier burned card freely.
         if named is not state.live_round or read.position != len(dealt):
             raise Refusal("no_card_wanted", "The round has moved on. Nothing more was burned.")
         _require_reader(state, named, read, seen=exposed)
-        if any((each["position"], each["card"]) == (read.position, read.card) for each in burned):
-            return
-        require_allowed(state, named, read, reads, up=exposed)
-        store(state, read, by_hand.BURNED, reason=reason)
-        note = (
-            {"code": "note.burned_exposed", "card": read.card}
-            if exposed
-            else {"code": "note.burned"}
-        )
-        named.notes = [*(named.notes or ()), note | {"reason": reason}]
-        oversight.log(read.dealer, "burn_card", f"round:{named.pk}", reason)
-        # A successful burn reveals that the card is in nobody's hand.
-        if read.source == Source.TYPED and not state.table.typing_in_round:
-            log_guess(state, named, read, "typed_burn")
-
-    return at_table(table_id, read, burn)
+        if (read.position, read.card) not in [(each["position"], each["card"]) for each in burned]:
+            _require_in_deck(state, named, read, reads, up=exposed)
+            _store(state, read, by_hand.BURNED, reason=reason)
+            shown = {"code": "note.burned_exposed", "card": read.card}
+            note = shown if exposed else {"code": "note.burned"}
+            named.notes = [*(named.notes or ()), note | {"reason": reason}]
+            oversight.log(read.dealer, "burn_card", f"round:{named.pk}", reason)
+            # A successful burn reveals that the card is in nobody's hand.
+            if read.source == Source.TYPED and not state.table.typing_in_round:
+                _log_guess(state, named, read, "typed_burn")
+    return state.views
 
 
-def require_allowed(state: TableState, live: Round, read: Read, reads: list[Any], up: bool) -> None:
+def _require_in_deck(
+    state: TableState, live: Round, read: Read, reads: list[Any], up: bool
+) -> None:
     _require_reader(state, live, read, seen=up)
     if by_hand.cards_left(state.round_rules.deck(len(live.seats)), reads)[read.card] <= 0:
         message = "That card is not in this round's deck, or is no longer. Read it again."
@@ -144,7 +142,7 @@ def _require_reader(state: TableState, named: Round, read: Read, seen: bool) -> 
         raise Forbidden("reader_needed", message)
 
 
-def store(state: TableState, read: Read, event: str, **more: Any) -> None:
+def _store(state: TableState, read: Read, event: str, **more: Any) -> None:
     dealer_id = read.dealer.pk if read.dealer else state.table.dealer_id
     if dealer_id is None:
         raise Refusal("no_dealer", "This table has no dealer. One must take it over first.")
@@ -160,13 +158,13 @@ def store(state: TableState, read: Read, event: str, **more: Any) -> None:
     )
 
 
-def log_guess(state: TableState, named: Round, read: Read, action: str) -> None:
+def _log_guess(state: TableState, named: Round, read: Read, action: str) -> None:
     about = {"position": read.position, "source": read.source}
     oversight.log(read.dealer, action, f"round:{named.pk}", after=about)
-    count_guess(state, named, action)
+    _count_guess(state, named, action)
 
 
-def count_guess(state: TableState, named: Round, action: str) -> None:
+def _count_guess(state: TableState, named: Round, action: str) -> None:
     named.guesses.create(action=action)
     if named.guesses.count() == MOST_GUESSES:
         message = (
@@ -175,35 +173,6 @@ def count_guess(state: TableState, named: Round, action: str) -> None:
             " hidden card."
         )
         oversight.alert("misreads", f"round:{named.pk}", message, table_id=named.table_id)
-
-
-def alert_stalled_deals(now: datetime) -> None:
-    """Alert on tables that wait for a card or lack a reader, since no timer advances them."""
-    stalled = Table.objects.filter(
-        status=Table.Status.OPEN, round__next_card__isnull=False, asked_at__lte=now - LONGEST_WAIT
-    )
-    causes = {
-        table.pk: f"{table.name} has been waiting for a card for over a minute."
-        for table in stalled
-    }
-    with_cards = Table.objects.filter(status=Table.Status.OPEN, deck=Table.DeckKind.REAL)
-    for table in filter(readers.lacks_reader, with_cards):
-        causes.setdefault(table.pk, f"{table.name}: {readers.NO_READER}")
-    for table_id, message in causes.items():
-        oversight.alert("stalled", f"table:{table_id}", message, table_id=table_id)
-    waiting = Alert.objects.filter(kind="stalled", resolved_at=None)
-    for alert in waiting.exclude(table_id__in=causes):
-        oversight.withdraw_alert(alert.kind, alert.subject, "The table no longer waits.")
-        if with_cards.filter(pk=alert.table_id or 0, pace=Table.Pace.AUTO, starts_at=None).exists():
-            with locked(alert.table_id or 0):
-                pass  # Saving schedules the round that a reader now allows.
-
-
-class _Plan(NamedTuple):
-    # The wrong card's event, and its number in the round.
-    wrong: dict[str, Any]
-    number: int
-    play: Play
 
 
 class ReplacementApproval(RoundApproval):
@@ -252,16 +221,14 @@ class ReplacementApproval(RoundApproval):
 
 
 def ask_replacement(table_id: int, read: Read, reason: str) -> Replacement:
-    """Pauses the table, so that nobody moves on the wrong card. It takes the place of any earlier
-    request in the round."""
-    reason, made = oversight.need_reason(reason), []
-
-    def request(state: TableState, named: Round) -> None:
+    """Pause the table and ask to replace a card. Any earlier request in the round lapses."""
+    reason = oversight.need_reason(reason)
+    with _locked_round(table_id, read) as (state, named):
         _, wrong = _replaceable(state, named, read.position)
-        require_allowed(state, named, read, decks.card_reads(named.pk), up="card" in wrong)
+        _require_in_deck(state, named, read, decks.card_reads(named.pk), up="card" in wrong)
         try:
-            _plan(state, named, read.position, read.card)
-        except Refusal as refusal:  # It tells that the card is in nobody's hand.
+            _replay_with(state, named, read.position, read.card)
+        except Refusal as refusal:  # The refusal reveals that the card is in nobody's hand.
             raise Misread(refusal) from None
         table, paused_at = state.table, None
         for earlier in approvals.waiting(Replacement).filter(round=named):
@@ -273,23 +240,22 @@ def ask_replacement(table_id: int, read: Read, reason: str) -> Replacement:
         hidden = decks.hide_card(read.card, named.pk, read.position)
         about = {"position": read.position, "hidden": hidden, "source": read.source}
         asked = {"reason": reason, "asked_by": read.dealer, "paused_at": paused_at}
-        made.append(approvals.ask(Replacement(round=named, **about, **asked)))
-        count_guess(state, named, "ask_replacement")
-
-    at_table(table_id, read, request)
-    return made[0]
+        request = approvals.ask(Replacement(round=named, **about, **asked))
+        _count_guess(state, named, "ask_replacement")
+    return request
 
 
 def _replace(state: TableState, live: Round, request: Replacement) -> None:
     card = decks.unhide_card(request.hidden, live.pk, request.position)
     read = Read(live.pk, request.position, card, Source(request.source), request.asked_by)
-    wrong, number, play = _plan(state, live, read.position, read.card)
+    number, wrong = _replaceable(state, live, read.position)
+    play = _replay_with(state, live, read.position, read.card)
     seat, more = wrong["seat"], {"reason": request.reason, "approved_by": request.decided_by}
-    store(state, read, by_hand.REPLACED, seat=seat, keeps=len(play.felt.dealt), **more)
+    _store(state, read, by_hand.REPLACED, seat=seat, keeps=len(play.felt.dealt), **more)
     left = by_hand.cards_left(state.round_rules.deck(len(live.seats)), decks.card_reads(live.pk))
     if min(left.values()) < 0:
         raise _too_late("The new card has been dealt or burned since")
-    names = NO_PLAYERS | {each["seat"]: each["name"] for each in live.seats}
+    names = NO_PLAYERS | live.names
     note = {"code": "note.replaced_hidden", "who": names[seat], "reason": request.reason}
     if "card" in wrong:
         note |= {"code": "note.replaced", "old": wrong["card"], "card": read.card}
@@ -298,7 +264,7 @@ def _replace(state: TableState, live: Round, request: Replacement) -> None:
 
 
 def _replaceable(state: TableState, named: Round, position: int) -> tuple[int, dict[str, Any]]:
-    """The card's event, and its number."""
+    """Return the number and event of the card at this position, if it can still be replaced."""
     if named != state.live_round:
         raise Refusal("round_ended", "That round has ended. Correct it by an adjustment.")
     parts = [public for public, _ in state.events]
@@ -310,22 +276,43 @@ def _replaceable(state: TableState, named: Round, position: int) -> tuple[int, d
     raise Missing("dealt card")
 
 
-def _plan(state: TableState, live: Round, position: int, card: Card) -> _Plan:
-    """The new card may send later ones elsewhere, as a four does. Those are then read again."""
-    number, wrong = _replaceable(state, live, position)
+def _replay_with(state: TableState, live: Round, position: int, card: Card) -> Play:
+    """Replay the deal with the new card. Later cards that it sends elsewhere must be read again."""
     cards = by_hand.dealt_cards(decks.card_reads(live.pk))
     cards[position] = card
     before, after = _places(state.events), _places(rounds.replay(state, live, cards).felt.events)
     keeps = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(before, after, strict=False))))
     if not all(up for _, up in before[keeps:]):
         raise _too_late("A face-down card that has been seen would go to another hand")
-    return _Plan(wrong, number, rounds.replay(state, live, cards[:keeps]))
+    return rounds.replay(state, live, cards[:keeps])
 
 
 def _places(events: Sequence[Event]) -> list[tuple[int, bool]]:
-    """The seat of each card, and whether it lay face up."""
+    """Return the seat of each card, and whether it lay face up."""
     return [(part["seat"], "card" in part) for part, _ in events if part["kind"] == "card"]
 
 
 def _too_late(why: str) -> Refusal:
     return Refusal("needs_void", f"{why}, so it cannot be replaced. Void the round.")
+
+
+def alert_stalled_deals(now: datetime) -> None:
+    """Alert on tables that wait for a card or lack a reader, since no timer advances them."""
+    stalled = Table.objects.filter(
+        status=Table.Status.OPEN, round__next_card__isnull=False, asked_at__lte=now - LONGEST_WAIT
+    )
+    causes = {
+        table.pk: f"{table.name} has been waiting for a card for over a minute."
+        for table in stalled
+    }
+    with_cards = Table.objects.filter(status=Table.Status.OPEN, deck=Table.DeckKind.REAL)
+    for table in filter(readers.lacks_reader, with_cards):
+        causes.setdefault(table.pk, f"{table.name}: {readers.NO_READER}")
+    for table_id, message in causes.items():
+        oversight.alert("stalled", f"table:{table_id}", message, table_id=table_id)
+    waiting = Alert.objects.filter(kind="stalled", resolved_at=None)
+    for alert in waiting.exclude(table_id__in=causes):
+        oversight.withdraw_alert(alert.kind, alert.subject, "The table no longer waits.")
+        if with_cards.filter(pk=alert.table_id or 0, pace=Table.Pace.AUTO, starts_at=None).exists():
+            with locked(alert.table_id or 0):
+                pass  # Saving schedules the round that a reader now allows.

@@ -1,4 +1,7 @@
-"""Shuffles, commits to and reveals decks. No other module reads a deck's secrets."""
+"""Stores a round's cards, encrypted until it ends. No other module reads a deck's secrets.
+
+They are either a shuffled deck with its commitment, or the real cards that a dealer has read.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -26,6 +29,8 @@ source: ContextVar[Random] = ContextVar("source", default=SystemRandom())  # noq
 # Every round writes, reads and reveals a deck, so these are prepared statements.
 _WHERE = "WHERE table_id = %s AND number = %s"
 _FROM = f"FROM games_deck {_WHERE}"
+# The columns of a real card that play needs.
+_PLAYED = "event", "position", "card", "keeps", "source"
 
 
 def shuffled(game: Game | type[Game]) -> list[Sealed]:
@@ -66,7 +71,7 @@ def _place(table_id: int, number: int) -> str:
 
 
 def _secrets(table_id: int, number: int) -> tuple[str, bytes, bool]:
-    """The cards, their salts, and whether they are still hidden."""
+    """Return the cards, their salts, and whether they are still hidden."""
     ((cards, salts, hidden),) = sql.run(f"SELECT cards, salts, hidden {_FROM}", [table_id, number])
     if hidden is None:
         return cards, bytes(salts), False
@@ -91,17 +96,13 @@ def load(table_id: int, number: int) -> list[Sealed]:
 
 
 def of_ended(ended: Round) -> list[Sealed]:
-    """Needs no key. The deck is empty if the round was void or unplayed for a lost key."""
+    """Load an ended round's deck, which needs no key. It is empty if its key was lost."""
     return open_deck(*sql.run(f"SELECT cards, salts {_FROM}", [ended.table_id, ended.number])[0])
-
-
-def split_hashes(hashes: bytes | memoryview) -> list[str]:
-    return bytes(hashes).hex(" ", 32).split()
 
 
 def public_hashes(table_id: int, number: int) -> list[str] | None:
     found = sql.run(f"SELECT hashes {_FROM}", [table_id, number])
-    return split_hashes(found[0][0]) if found else None
+    return bytes(found[0][0]).hex(" ", 32).split() if found else None
 
 
 def sets_in_play(round_: Round, cards: Sequence[Sealed]) -> int:
@@ -132,9 +133,6 @@ def _cut(
     """Cached, since every move replays its round. The commitment in the key prevents staleness."""
     order = in_dealing_order(load(table_id, number), sets, commitment, dict(cuts))
     return tuple(intern(card.card) for card in order)
-
-
-_PLAYED = "event", "position", "card", "keeps", "source"
 
 
 def hide_card(card: Card, round_id: int, position: int) -> bytes:

@@ -1,4 +1,8 @@
-"""Code maps: what a barcode or RFID reader sends for each card of the house's decks."""
+"""Card readers.
+
+A code map lists what a barcode or RFID reader sends for each card of a deck. A shoe reads a table's
+cards itself, and sends them to the API with a token.
+"""
 
 import csv
 import re
@@ -7,6 +11,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from io import StringIO
+from typing import Any
 
 from django.db import transaction
 
@@ -24,6 +29,11 @@ from ..rules.engine.errors import RuleError, quote
 _CODE = re.compile(r"[!-~]{1,64}")
 # What a spreadsheet turns a numeric code into: 1.23E+11, 1001.0, 1,001.
 _REWRITTEN = re.compile(r"[0-9.,]+e\+[0-9]+|[0-9]+([.,'][0-9]+)+")
+SHOE_PREFIX = "fbshoe_"
+NO_READER = (
+    "No round can start: face-down cards must come from a reader, and this table has none."
+    " A supervisor can add a code map or a shoe under Readers, or allow typing in its settings."
+)
 
 
 def code_key(code: str) -> str:
@@ -32,7 +42,7 @@ def code_key(code: str) -> str:
 
 
 def named_card(text: str) -> Card:
-    """The refusal does not repeat the text, which may be a face-down card's."""
+    """Parse a typed card. The refusal does not repeat the text, which may be a face-down card's."""
     try:
         (card,) = read_cards(text, "card")
     except ValueError:
@@ -63,10 +73,6 @@ def names_its_cards(cards: Mapping[str, Card]) -> bool:
     return all(any(name in code for name in _names_of(card)) for code, card in plain.items())
 
 
-def has_private_map() -> bool:
-    return not all(map(names_its_cards, _stored_maps().values()))
-
-
 def _names_of(card: Card) -> set[str]:
     rank, suit = card[0].lower(), card[1]
     if card == JOKER:
@@ -82,7 +88,7 @@ def _stored_maps() -> dict[str, dict[str, Card]]:
 
 
 def read_map(text: str) -> dict[str, Card]:
-    """Cards by code, from CSV with the columns `card` and `code`. The joker may be left out."""
+    """Return cards by code, from CSV with the columns `card` and `code`. The joker is optional."""
     cards: dict[str, Card] = {}
     for line, name, code in _rows(text):
         try:
@@ -109,10 +115,8 @@ def read_map(text: str) -> dict[str, Card]:
 def _rows(text: str) -> Iterator[tuple[int, str, str]]:
     """Yield the rows below the heading, using the first separator that finds a heading."""
     for separator in ",;\t|":
-        rows, columns = (
-            csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=True),
-            None,
-        )
+        rows = csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        columns = None
         try:
             for row in rows:
                 cells = [cell.strip(" \t\u00a0\ufeff") for cell in row]
@@ -134,8 +138,8 @@ def _refused(why: str) -> Invalid:
 
 
 @transaction.atomic
-def save_map(supervisor: User, name: str, text: str) -> int:
-    """Save a code map, replacing any of that name. Return its number of cards."""
+def save_map(supervisor: User, name: str, text: str) -> dict[str, Any]:
+    """Save a code map, replacing any of that name. Return its summary."""
     cards = read_map(text)
     House.objects.select_for_update().get()  # So that simultaneous saves cannot clash.
     for other in CardCode.objects.filter(code__in=cards).exclude(code_map=name):
@@ -147,7 +151,7 @@ def save_map(supervisor: User, name: str, text: str) -> int:
         CardCode(code_map=name, code=code, card=card) for code, card in cards.items()
     )
     oversight.log(supervisor, "save_code_map", "house", after={"name": name, "codes": len(cards)})
-    return len(cards)
+    return _summary(name, cards)
 
 
 @transaction.atomic
@@ -157,25 +161,21 @@ def remove_map(supervisor: User, name: str) -> None:
     oversight.log(supervisor, "remove_code_map", "house", before={"name": name})
 
 
-def maps() -> list[dict[str, object]]:
-    return [
-        {"name": name, "cards": len(cards), "names_its_cards": names_its_cards(cards)}
-        for name, cards in sorted(_stored_maps().items())
-    ]
+def maps() -> list[dict[str, Any]]:
+    return [_summary(name, cards) for name, cards in sorted(_stored_maps().items())]
 
 
-SHOE_PREFIX = "fbshoe_"
-NO_READER = (
-    "No round can start: face-down cards must come from a reader, and this table has none."
-    " A supervisor can add a code map or a shoe under Readers, or allow typing in its settings."
-)
+def _summary(name: str, cards: dict[str, Card]) -> dict[str, Any]:
+    return {"name": name, "cards": len(cards), "names_its_cards": names_its_cards(cards)}
 
 
 def lacks_reader(table: Table) -> bool:
     """Whether the table needs a reader for face-down cards, and has no shoe or usable code map."""
     if not (table.by_hand and table.reader_only):
         return False
-    return not (table.shoes.filter(revoked_at=None).exists() or has_private_map())
+    if table.shoes.filter(revoked_at=None).exists():
+        return False
+    return all(map(names_its_cards, _stored_maps().values()))
 
 
 @transaction.atomic

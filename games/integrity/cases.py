@@ -1,4 +1,7 @@
-"""Opens a case for a finding, or adds it to an open case. This never restricts a player."""
+"""Cases: filing a finding, and what a supervisor can do about it.
+
+Filing never restricts a player. Each of a supervisor's measures needs a reason, and is logged.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import fields, replace
@@ -23,9 +26,11 @@ from ..models import Case, Round, Separation, Table
 from . import counting, losses
 from .analysis import Finding, Latest, pace
 
-Kind = Case.Kind
+Kind, Status = Case.Kind, Case.Status
 _KINDS = {pace.TOO_LONG: Kind.PACE, pace.TOO_REGULAR: Kind.PACE, "large_win": Kind.LARGE_WIN}
 _MOST_WINS = 100
+# The ids of some of the players whom the case names. None means all of them.
+Chosen = Collection[int] | None
 
 
 def every() -> QuerySet[Case]:
@@ -33,7 +38,7 @@ def every() -> QuerySet[Case]:
 
 
 def still_open() -> QuerySet[Case]:
-    return every().filter(status=Case.Status.OPEN)
+    return every().filter(status=Status.OPEN)
 
 
 def find(case_id: int) -> Case:
@@ -59,11 +64,11 @@ def file(finding: Finding, ended: Round) -> Case:
     named = set(finding.players)
     case = max(theirs, key=lambda each: len(named & set(map(str, each.players))), default=None)
     case = case or Case(kind=kind, opened_at=now, first_round=first, last_round=ended)
-    found = _with([_restored(each) for each in case.findings], finding)
+    found = _add_finding([_load_finding(each) for each in case.findings], finding)
     case.findings = [each.as_json() for each in found]
     case.summary, case.updated_at = " ".join(each.summary for each in found), now
-    case.first_round = min(case.first_round, first, key=_ending)
-    case.last_round = max(case.last_round, ended, key=_ending)
+    case.first_round = min(case.first_round, first, key=_ended_order)
+    case.last_round = max(case.last_round, ended, key=_ended_order)
     case.save()
     for player in players:
         case.suspects.get_or_create(player=player, defaults={"named_at": now})
@@ -74,16 +79,16 @@ def file(finding: Finding, ended: Round) -> Case:
     return case
 
 
-def _ending(ended: Round) -> Any:
+def _ended_order(ended: Round) -> Any:
     return ended.ended_at, ended.pk
 
 
-def _restored(stored: dict[str, Any]) -> Finding:
+def _load_finding(stored: dict[str, Any]) -> Finding:
     known = {field.name: stored[field.name] for field in fields(Finding) if field.name in stored}
     return replace(Finding(**known), players=tuple(stored["players"]))
 
 
-def _with(kept: list[Finding], new: Finding) -> list[Finding]:
+def _add_finding(kept: list[Finding], new: Finding) -> list[Finding]:
     """Add a finding, keeping its strongest version so that honest play cannot hide it."""
     if new.kind == Kind.LARGE_WIN:
         return [_all_wins([*kept, new])]
@@ -105,24 +110,14 @@ def _all_wins(found: list[Finding]) -> Finding:
     return replace(found[0], summary=summary, shared_rounds=count, rounds=wins[:_MOST_WINS])
 
 
-Status = Case.Status
-# The ids of some of the players whom the case names. None means all of them.
-Chosen = Collection[int] | None
-# For each restriction: how to place it, and the action in the staff log.
-_MEASURES = {
-    "hold": (holds.place, "hold_in_case"),
-    "suspension": (holds.suspend, "suspend_in_case"),
-}
-
-
 def hold(supervisor: User, case_id: int, reason: str, players: Chosen = None) -> list[User]:
     """Hold their funds. Return those whose funds this case did not already hold."""
-    return _restrict(supervisor, case_id, reason, players, holds.HOLD)
+    return _restrict(supervisor, case_id, reason, players, holds.HOLD, "hold_in_case")
 
 
 def suspend(supervisor: User, case_id: int, reason: str, players: Chosen = None) -> list[User]:
     """Suspend them. Return those whom this case had not already suspended."""
-    return _restrict(supervisor, case_id, reason, players, holds.SUSPENSION)
+    return _restrict(supervisor, case_id, reason, players, holds.SUSPENSION, "suspend_in_case")
 
 
 def separate(
@@ -146,7 +141,7 @@ def reunite(supervisor: User, case_id: int, reason: str, players: Chosen = None)
     """End their separations, whichever case caused them. Return those who were apart."""
     case, reason = _begin(supervisor, case_id, reason, even_if_cleared=True)
     apart = separations(_chosen(case, players))
-    return _log(supervisor, "reunite", case, reason, _end(apart))
+    return _log(supervisor, "reunite", case, reason, _end_separations(apart))
 
 
 @transaction.atomic
@@ -158,7 +153,7 @@ def repay(
     key: str,
     note: str = "",
 ) -> Correction:
-    """Proposes a correction, for another supervisor to approve. `amounts` are by player id."""
+    """Propose a correction, for another supervisor to approve. `amounts` are by player id."""
     case, reason = _begin(supervisor, case_id, reason)
     concerned = losses.CaseMoney(case).concerned
     if strangers := amounts.keys() - concerned.keys():
@@ -195,8 +190,8 @@ def close(
         raise Refusal("already_pending", why)
     if outcome == Status.CLEARED:
         _after_clearing(supervisor, case, reason, lift)
-    if case.kind != Case.Kind.LARGE_WIN:
-        counting.forget(case.players, pace=case.kind == Case.Kind.PACE)
+    if case.kind != Kind.LARGE_WIN:
+        counting.forget(case.players, pace=case.kind == Kind.PACE)
     case.status, case.reason = outcome, reason
     case.closed_by, case.closed_at = supervisor, clock.now()
     case.save()
@@ -220,6 +215,7 @@ def repayments(case: Case) -> QuerySet[Correction]:
 def _begin(
     supervisor: User, case_id: int, reason: str, *, even_if_cleared: bool = False
 ) -> tuple[Case, str]:
+    """Lock the case, and check that this supervisor may act on it. Return it with the reason."""
     reason, case = oversight.need_reason(reason), lock(case_id)
     if case.status == Status.CLEARED and not even_if_cleared:
         raise _already_closed(case)
@@ -233,7 +229,7 @@ def _already_closed(case: Case) -> Refusal:
 
 
 def _chosen(case: Case, players: Chosen) -> list[User]:
-    """Return them in order of id."""
+    """Return the chosen players, in order of id."""
     named = {player.pk: player for player in case.players}
     if strangers := set(players or ()) - named.keys():
         raise Invalid("bad_players", f"Case {case.pk} does not name player {min(strangers)}.")
@@ -242,14 +238,14 @@ def _chosen(case: Case, players: Chosen) -> list[User]:
 
 @transaction.atomic
 def _restrict(
-    supervisor: User, case_id: int, reason: str, players: Chosen, restriction: str
+    supervisor: User, case_id: int, reason: str, players: Chosen, restriction: str, action: str
 ) -> list[User]:
     case, reason = _begin(supervisor, case_id, reason)
     chosen = _chosen(case, players)
     accounts.lock_wallets([player.pk for player in chosen])
     earlier = Cause.objects.filter(restriction=restriction, source=case.subject)
     fresh = [player for player in chosen if not earlier.filter(player=player).exists()]
-    place, action = _MEASURES[restriction]
+    place = holds.place if restriction == holds.HOLD else holds.suspend
     for player in fresh:
         place(supervisor, player, reason, case.subject)
     return _log(supervisor, action, case, reason, fresh)
@@ -264,7 +260,7 @@ def _log(
     return players
 
 
-def _end(apart: QuerySet[Separation]) -> list[User]:
+def _end_separations(apart: QuerySet[Separation]) -> list[User]:
     players = {player for each in apart for player in (each.one, each.other)}
     apart.delete()
     return list(players)
@@ -287,4 +283,4 @@ def _after_clearing(supervisor: User, case: Case, reason: str, lift: bool) -> No
         if not others:
             holds.alert_if_restricted(player, f"case {case.pk} was cleared")
     if lift:
-        _log(supervisor, "reunite", case, reason, _end(case.separations.all()))
+        _log(supervisor, "reunite", case, reason, _end_separations(case.separations.all()))

@@ -1,4 +1,4 @@
-"""Runs a table's ended rounds through the analysis. It only reads the database."""
+"""Runs a table's ended rounds through the analysis, and stores its counters between runs."""
 
 import logging
 import zlib
@@ -19,6 +19,10 @@ from ..tables import history
 from . import traces
 from .analysis import Finding, Latest, add, findings, key_of, pace, players_of, related, weigh
 
+logger = logging.getLogger(__name__)
+
+DATABASE_AWAY = OperationalError, InterfaceError, InternalError
+# Starts the key of a player's pace counters, which cover every game.
 _PACE = "pace"
 
 
@@ -56,11 +60,6 @@ class Counters:
         )
 
 
-def pace_key(name: str) -> str:
-    """Return the key of a player's pace counters, which cover every game."""
-    return _PACE + key_of(name)
-
-
 def interrupt() -> None:
     """Discard any count in progress, and block new ones until this transaction ends."""
     Watch.objects.update(turn=F("turn") + 1)
@@ -71,11 +70,6 @@ def forget(players: Collection[User], *, pace: bool) -> None:
     theirs = Tab.objects.filter(Q(one__in=players) | Q(other__in=players))
     of_pace = Q(key__startswith=_PACE)
     theirs.filter(of_pace if pace else ~of_pace).delete()
-
-
-logger = logging.getLogger(__name__)
-
-DATABASE_AWAY = OperationalError, InterfaceError, InternalError
 
 
 @dataclass
@@ -92,7 +86,10 @@ class _Unreadable(Exception):
 
 
 def count(rounds: Sequence[Round]) -> Counted:
-    """Analyse the rounds. One that fails may corrupt the counters, so start again without it."""
+    """Analyse the rounds, without writing anything.
+
+    A round that fails may corrupt the counters, so the count starts again without it.
+    """
     seated = {player for ended in rounds for player in ended.players.values()}
     people = User.objects.filter(pk__in=seated, is_practice=False).values_list("pk", flat=True)
     watched, unreadable = set(people), list[Round]()
@@ -114,9 +111,7 @@ def _count(rounds: Sequence[Round], watched: set[int]) -> Counted:
     steps = steps_of([ended.pk for ended in rounds])
     for ended in rounds:
         try:
-            ids = {
-                seat["name"]: seat["player"] for seat in ended.seats if seat["player"] in watched
-            }
+            ids = {at["name"]: at["player"] for at in ended.seats if at["player"] in watched}
             played = _play(ended, ids, counters, shared)
             paced = list(_pace(turns(ended, steps[ended.pk]), ids, counters))
         except DATABASE_AWAY:
@@ -146,7 +141,7 @@ def _play(
 
 def _pace(made: Iterable[pace.Turn], ids: dict[str, int], counters: Counters) -> Iterator[Finding]:
     made = [turn for turn in made if turn.player in ids]
-    keys = {turn.player: pace_key(turn.player) for turn in made}
+    keys = {turn.player: _PACE + key_of(turn.player) for turn in made}
     counters.load(keys.values())
     for turn in made:
         pace.add(counters.sums.setdefault(keys[turn.player], {}), turn)
@@ -164,7 +159,7 @@ def steps_of(round_ids: Sequence[int]) -> dict[int, list[Step]]:
 
 def turns(ended: Round, steps: Iterable[Step]) -> Iterator[pace.Turn]:
     """Yield each player's move, timed from when that player was asked for it."""
-    names, asked = {seat["seat"]: seat["name"] for seat in ended.seats}, dict[int, float]()
+    names, asked = ended.names, dict[int, float]()
     for step in steps:
         at = step.at.timestamp()
         if step.move and step.by == Step.By.PLAYER:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet, Sum
@@ -61,10 +62,8 @@ class CaseMoney:
 
     def connections(self) -> dict[tuple[str, ...], list[str]]:
         """The addresses and devices that a suspect shares with anybody in these rounds."""
-        names, shared = (
-            set(map(str, self.suspects)),
-            traces.shared([*map(str, self.concerned.values())]),
-        )
+        names = set(map(str, self.suspects))
+        shared = traces.shared([str(player) for player in self.concerned.values()])
         return {two: kinds for two, kinds in shared.items() if names.intersection(two)}
 
     def suggested(self) -> dict[User, int]:
@@ -95,10 +94,8 @@ class CaseMoney:
 
     def running(self, player: User) -> list[int]:
         """Return the player's running total, starting from zero, after each round."""
-        totals = [0]
-        for nets in self.rounds.values():
-            totals.append(totals[-1] + nets.get(player.pk, 0))
-        return totals
+        results = (nets.get(player.pk, 0) for nets in self.rounds.values())
+        return list(accumulate(results, initial=0))
 
 
 def recent(case: Case) -> QuerySet[Wager]:

@@ -1,18 +1,19 @@
-"""The lobby, waiting lists and bars."""
+"""The API of the lobby, waiting lists, bars, chat and private tables."""
 
 from typing import Any
 
-from django.urls import reverse
+from django.forms import HiddenInput
 from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
-from ledger.core.money import MAX_AMOUNT
 from ledger.core.roles import DEALERS, EVERYONE, PLAYERS, READERS, SUPERVISORS
 from ledger.web.fields import (
     Amount,
     Body,
+    Choice,
     Flag,
     Paging,
+    Query,
     Reason,
     Text,
     Whole,
@@ -31,18 +32,17 @@ from ..tables.terms_form import PercentField
 from . import bars, chat, listing, policy, private
 
 _STAKE = "The big blind, or else the minimum bet or ante."
+_GAMES = {key: _(game.title) for key, game in GAMES.items()}
 
 
-def _number(**options: Any) -> serializers.IntegerField:
-    return serializers.IntegerField(min_value=1, max_value=MAX_AMOUNT, required=False, **options)
-
-
-class LobbyQuery(serializers.Serializer):
-    game = serializers.ChoiceField(list(GAMES), required=False)
-    min_stake = _number(help_text=_STAKE)
-    max_stake = _number()
-    free = serializers.BooleanField(default=False, help_text="Only tables with a seat to take.")
-    page = _number()
+class LobbyQuery(Query):
+    game = Choice(_GAMES, _("All games"), required=False, label=_("Game"))
+    min_stake = Amount(0, required=False, label=_("Stakes from"), help_text=_STAKE)
+    max_stake = Amount(required=False, label=_("Stakes up to"))
+    free = Flag(
+        default=False, label=_("With a free seat"), help_text="Only tables with a seat to take."
+    )
+    page = Whole(required=False, widget=HiddenInput)
 
 
 class Sitter(serializers.Serializer):
@@ -58,7 +58,7 @@ class LobbyCard(shapes.LobbyTable):
     average_pot = serializers.IntegerField(allow_null=True, help_text="Of about 20 poker rounds.")
     in_line = serializers.IntegerField()
     your_place = serializers.IntegerField(allow_null=True, help_text="In the waiting list, from 1.")
-    held_until = serializers.DateTimeField(allow_null=True, help_text="A seat is held for you.")
+    held_until = serializers.DateTimeField(allow_null=True, help_text="A seat is reserved for you.")
 
 
 class Waiting(Body):
@@ -90,7 +90,7 @@ _LOBBY = shape(
 @operation(EVERYONE, LobbyQuery, _LOBBY)
 def get_lobby(call: Call) -> Any:
     """The running tables, filtered and 24 to a page, with who sits where and the average pot"""
-    return listing.seen_by(call.user.pk, listing.Wanted(**call.data))
+    return listing.seen_by(call.user.pk, **call.data)
 
 
 @operation(PLAYERS, Waiting, shapes.TableView)
@@ -167,7 +167,7 @@ def write_message(call: Call, table_id: int) -> Any:
 
 @operation(PLAYERS, ChatReport, shape("Reported", reported=serializers.BooleanField()))
 def report_message(call: Call, table_id: int, message_id: int) -> Any:
-    """Put a message before the supervisors"""
+    """Report a message to the supervisors"""
     chat.report(call.user, table_id, message_id, call.data["reason"])
     return {"reported": True}
 
@@ -181,7 +181,7 @@ def mute_player(call: Call) -> Any:
 
 @list_operation(READERS, Message, ChatQuery)
 def list_messages(call: Call) -> Any:
-    """All that has been said at the tables"""
+    """Every chat message, from all tables"""
     return ChatMessage.objects.select_related("author")
 
 
@@ -246,10 +246,9 @@ class Hosting(serializers.Serializer):
 
 def _hosting(call: Call, table_id: int) -> dict[str, Any]:
     table = private.hosted_by(call.user, table_id)
-    link = f"{reverse('join')}?invitation={table.invitation.code}"
     return {
         "table": table_id,
-        "invitation": call.request.build_absolute_uri(link),
+        "invitation": call.request.build_absolute_uri(table.invitation.get_absolute_url()),
         "practice": table.invitation.practice,
         "guests": private.guests(table),
     }

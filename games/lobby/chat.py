@@ -83,7 +83,7 @@ def _find(table_id: int) -> Table:
 
 
 def _require_may_write(author: User, table: Table) -> None:
-    if not table.chat or table.status not in (Table.Status.OPEN, Table.Status.PAUSED):
+    if not table.chat or table.status not in Table.RUNNING:
         raise Refusal("chat_off", say("Chat is off at this table."))
     if author.roles & DEALERS:
         return

@@ -13,7 +13,7 @@ from ledger.web.forms import Action, EditForm, Question, form_for, page_with_for
 from ledger.web.listing import Listing, only, to
 
 from ..models import ChatMessage, Table
-from . import bars, policy, private
+from . import bars, policy
 from .api import Barring, PolicyChange
 
 
@@ -34,7 +34,7 @@ def private_tables(request: SignedIn) -> HttpResponse:
 
     now = policy.current()
     initial = {name: getattr(now, name) for name in policy.SETTINGS}
-    running = Table.objects.filter(host__isnull=False, status__in=private.RUNNING)
+    running = Table.objects.filter(host__isnull=False, status__in=Table.RUNNING)
     context = {
         "policy": now,
         "bounds": policy.in_words(now),

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
 from typing import Any
@@ -21,36 +20,11 @@ PAGE = 24
 LATEST_ROUNDS = 20
 
 
-@dataclass(frozen=True)
-class Wanted:
-    game: str = ""
-    min_stake: int | None = None
-    max_stake: int | None = None
-    # Only tables with a seat to take.
-    free: bool = False
-    page: int = 1
-
-    def fits(self, row: Any) -> bool:
-        amount = _stake(row.game, orjson.dumps(row.terms))
-        return (
-            self.game in ("", row.game)
-            and (self.min_stake or 0) <= amount <= (self.max_stake or amount)
-            and not (self.free and (row.taken or 0) + len(row.waiting or ()) >= row.capacity)
-        )
-
-
-@lru_cache(maxsize=1024)
-def _stake(game: str, terms: bytes) -> int:
-    return stake(stored_game(game, orjson.loads(terms)))
-
-
 @for_the_reader
-def seen_by(user_id: int, wanted: Wanted) -> dict[str, Any]:
+def seen_by(user_id: int, page: int = 1, **filters: Any) -> dict[str, Any]:
     """Return one page. `yours` has the viewer's private tables and waiting lists, unfiltered."""
     seated = Seat.objects.filter(table=OuterRef("pk"), left_at=None).values("table")
-    running = admission.open_to(user_id).filter(
-        status__in=(Table.Status.OPEN, Table.Status.PAUSED), simulated_until=None
-    )
+    running = admission.open_to(user_id).filter(status__in=Table.RUNNING, simulated_until=None)
     rows = running.annotate(taken=Subquery(seated.annotate(count=Count("*")).values("count")))
     columns = "id", "game", "terms", "capacity", "waiting", "host_id", "taken"
     order = {key: place for place, key in enumerate(GAMES)}
@@ -58,11 +32,11 @@ def seen_by(user_id: int, wanted: Wanted) -> dict[str, Any]:
     for row in sorted(rows.values_list(*columns, named=True), key=lambda row: row.id):
         if row.host_id or any(place["player"] == user_id for place in row.waiting or ()):
             yours.append(row.id)
-        if not row.host_id and row.game in order and wanted.fits(row):
+        if not row.host_id and row.game in order and _matches(row, **filters):
             found.append(row)
     found.sort(key=lambda row: order[row.game])
     pages = max(ceil(len(found) / PAGE), 1)
-    page = min(wanted.page, pages)
+    page = min(page, pages)
     listed = [row.id for row in found[(page - 1) * PAGE : page * PAGE]]
     cards = _cards([*yours, *listed], user_id)
     return {
@@ -72,6 +46,20 @@ def seen_by(user_id: int, wanted: Wanted) -> dict[str, Any]:
         "page": page,
         "pages": pages,
     }
+
+
+def _matches(
+    row: Any, game: str = "", min_stake: int = 0, max_stake: int = 0, free: bool = False
+) -> bool:
+    amount = _stake(row.game, orjson.dumps(row.terms))
+    is_full = (row.taken or 0) + len(row.waiting or ()) >= row.capacity
+    in_range = min_stake <= amount <= (max_stake or amount)
+    return game in ("", row.game) and in_range and not (free and is_full)
+
+
+@lru_cache(maxsize=1024)
+def _stake(game: str, terms: bytes) -> int:
+    return stake(stored_game(game, orjson.loads(terms)))
 
 
 def _cards(table_ids: list[int], user_id: int) -> dict[int, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Private tables, bars and chat. A table's waiting list is in its own row."""
 
 from django.db import models
+from django.urls import reverse
 
 from ledger.core.db.encryption import Decrypted
 from ledger.models import AppendOnly, User
@@ -23,16 +24,19 @@ class PrivatePolicy(models.Model):
 
 
 class Invitation(models.Model):
-    """A private table's invitation. Anybody with the code may join, and perhaps practice
-    players."""
+    """A private table's invitation. Anybody who has the code may join."""
 
     table = models.OneToOneField(Table, models.PROTECT, related_name="invitation")
     # A link finds its table by the code's hash. The host is shown the code again.
     digest = models.CharField(max_length=64, unique=True)
     encrypted_code = models.TextField()
+    # In a demo, practice players may join too.
     practice = models.BooleanField(default=False)
 
     code = Decrypted("invitation", str)
+
+    def get_absolute_url(self) -> str:
+        return f"{reverse('join')}?invitation={self.code}"
 
 
 class Guest(models.Model):
@@ -46,7 +50,7 @@ class Guest(models.Model):
 
 
 class Bar(models.Model):
-    """Keeps a player from one table, until it is lifted. A host cannot lift the staff's."""
+    """Keeps a player from one table, until it is lifted. A host cannot lift a staff bar."""
 
     table = models.ForeignKey(Table, models.CASCADE, related_name="bars", db_index=False)
     player = models.ForeignKey(User, models.PROTECT, related_name="+")

@@ -1,13 +1,10 @@
-"""The lobby's page."""
+"""Players' pages: the lobby, and opening, hosting or joining a private table."""
 
 from itertools import groupby
 from typing import Any
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
 
 from ledger.books import accounts, house
 from ledger.controls import restrictions
@@ -17,7 +14,7 @@ from ledger.core.refusals import Refusal
 from ledger.core.roles import EVERYONE, PLAYERS, Role
 from ledger.models import User
 from ledger.web.access import SignedIn, allow, public
-from ledger.web.forms import Action, Form, MoneyField, Question, form_for, page_with_forms
+from ledger.web.forms import Action, Form, Question, form_for, page_with_forms
 
 from ..integrity import traces
 from ..models import PrivatePolicy, Table
@@ -28,24 +25,9 @@ from ..tables.staff.setup import rules_to_edit
 from ..tables.terms_form import TermsForm
 from ..wording import for_the_reader
 from . import listing, policy, private
-from .api import NewPrivateTable, Removal
+from .api import LobbyQuery, NewPrivateTable, Removal
 
-
-def _games() -> list[tuple[str, str]]:
-    return [("", say("All games")), *((key, say(game.title)) for key, game in GAMES.items())]
-
-
-class Filters(Form):
-    game = forms.ChoiceField(label=_("Game"), choices=_games, required=False)
-    min_stake = MoneyField(0, label=_("Stakes from"), required=False)
-    max_stake = MoneyField(label=_("Stakes up to"), required=False)
-    free = forms.BooleanField(label=_("With a free seat"), required=False)
-    page = forms.IntegerField(min_value=1, required=False, widget=forms.HiddenInput)
-
-    def wanted(self) -> listing.Wanted:
-        """An invalid field shows its error, and is not used as a filter."""
-        self.is_valid()
-        return listing.Wanted(**{name: value for name, value in self.cleaned_data.items() if value})
+Filters = form_for(LobbyQuery)
 
 
 @allow(EVERYONE)
@@ -54,7 +36,9 @@ def lobby(request: SignedIn) -> HttpResponse:
     if Role.PLAYER not in user.roles:
         return redirect("admin:index")
     filters = Filters(request.GET)
-    found = listing.seen_by(user.pk, filters.wanted())
+    filters.is_valid()  # An invalid field shows its error, and is not used as a filter.
+    wanted = {name: value for name, value in filters.cleaned_data.items() if value}
+    found = listing.seen_by(user.pk, **wanted)
     by_game = groupby(found["tables"], lambda table: table["game"])
     context: dict[str, Any] = {
         "filters": filters,
@@ -101,7 +85,7 @@ class HostsTerms(TermsForm):
 HostsForm = form_for(NewPrivateTable, HostsTerms, game=None, terms=None)
 
 
-def _choosing(request: SignedIn, bounds: PrivatePolicy, table: Table | None) -> dict[str, Any]:
+def _game_choice(request: SignedIn, bounds: PrivatePolicy, table: Table | None) -> dict[str, Any]:
     """Build the context of `choose_game.html`. The form starts from `rules`."""
     games = policy.games()
     usual = games.get(table.game if table else "") or next(iter(games.values()))
@@ -125,7 +109,7 @@ def new_table(request: SignedIn) -> HttpResponse:
         return redirect("host", private.open_table(request.user, settings).pk)
 
     bounds = policy.current()
-    context = _choosing(request, bounds, None)
+    context = _game_choice(request, bounds, None)
     context["allowed"] = bounds.allowed
     initial = {"name": "", "capacity": context["rules"].max_players, "chat": True}
     action = Action(HostsForm, open_table, {"rules": context["rules"], "initial": initial})
@@ -135,10 +119,10 @@ def new_table(request: SignedIn) -> HttpResponse:
 @allow(PLAYERS)
 def host(request: SignedIn, table_id: int) -> HttpResponse:
     table, bounds = private.hosted_by(request.user, table_id), policy.current()
-    context: dict[str, Any] = _choosing(request, bounds, table) | {
+    context: dict[str, Any] = _game_choice(request, bounds, table) | {
         "table": table,
         "limits": _limits(table),
-        "link": request.build_absolute_uri(f"{reverse('join')}?invitation={table.invitation.code}"),
+        "link": request.build_absolute_uri(table.invitation.get_absolute_url()),
         "guests": private.guests(table),
         "closes": say_count(
             "The table closes by itself when it has been empty for {count} minute.",

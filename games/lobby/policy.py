@@ -44,7 +44,8 @@ def change(manager: User, settings: Mapping[str, Any], reason: str) -> PrivatePo
     House.objects.select_for_update().get()
     policy = current()
     was = {name: getattr(policy, name) for name in SETTINGS}
-    after = {name: settings[name] for name in was if settings.get(name, was[name]) != was[name]}
+    wanted = {name: settings.get(name, was[name]) for name in SETTINGS}
+    before, after = oversight.differences(was, wanted)
     vars(policy).update(after)
     if policy.min_stake > policy.max_stake:
         raise Invalid("bad_bounds", "The minimum stake is above the maximum.")
@@ -52,7 +53,6 @@ def change(manager: User, settings: Mapping[str, Any], reason: str) -> PrivatePo
         raise Invalid("bad_bounds", "The minimum commission is above the maximum.")
     if after:
         policy.save()
-        before = {name: was[name] for name in after}
         oversight.log(manager, "set_private_tables", "house", reason, before, after)
     return policy
 

@@ -1,4 +1,7 @@
-"""Private tables. A player opens one, guests join by invitation, and it closes when empty."""
+"""Private tables. A player opens one, guests join by invitation, and it closes when empty.
+
+Nothing that its host does affects a round in play.
+"""
 
 import re
 import secrets
@@ -26,25 +29,17 @@ from ..rules.engine.game import Game
 from ..tables.engine import rounds, terms_notice
 from ..tables.engine.locking import locked
 from ..tables.engine.state import TableState
-from ..tables.engine.terms_notice import Change
 from ..tables.engine.view import Views
 from ..tables.staff import setup
 from . import bars, policy
 from .chat import plain
 
-RUNNING = (Table.Status.OPEN, Table.Status.PAUSED)
 # This is limited because each table leaves accounts and a deck in the database permanently.
 MOST_A_DAY = 20
 
 
 class NotInvited(Refusal):
     status = 404
-
-
-def save_with_new_code(invitation: Invitation) -> None:
-    code = secrets.token_hex(16)
-    invitation.code, invitation.digest = code, sessions.digest(code)
-    invitation.save(update_fields=["digest", "encrypted_code"] if invitation.pk else None)
 
 
 @transaction.atomic
@@ -57,14 +52,14 @@ def open_table(host: User, settings: Mapping[str, Any]) -> Table:
     if not (name := plain(settings["name"])):
         raise Invalid("bad_table", say("Give the table a name."))
     table = Table(host=host, name=name, chat=settings.get("chat", True))
-    rules = set_game(table, bounds, {"capacity": None, **settings})
+    rules = _set_game(table, bounds, {"capacity": None, **settings})
     User.objects.select_for_update(no_key=True).get(pk=host.pk)
     own = Table.objects.filter(host=host)
-    if twin := own.filter(status__in=RUNNING, name=name).first():
+    if twin := own.filter(status__in=Table.RUNNING, name=name).first():
         if (twin.game, twin.terms) == (table.game, table.terms):
             return twin
         raise Refusal("name_taken", say("You already have an open table of this name."))
-    if own.filter(status__in=RUNNING).count() >= bounds.tables_per_host:
+    if own.filter(status__in=Table.RUNNING).count() >= bounds.tables_per_host:
         raise Refusal("too_many_tables", say("Close one of your tables before opening another."))
     if own.filter(opened_at__gt=now - timedelta(days=1)).count() >= MOST_A_DAY:
         raise Refusal("too_many_tables", say("You have opened too many tables today."))
@@ -73,43 +68,16 @@ def open_table(host: User, settings: Mapping[str, Any]) -> Table:
     accounts.open_table(table.pk)
     decks.commit_next(table, rules, now)
     table.save()
-    save_with_new_code(Invitation(table=table, practice=wants_practice(settings)))
+    _save_with_new_code(Invitation(table=table, practice=_wants_practice(settings)))
     Guest.objects.create(table=table, player=host)
-    oversight.log(host, "open_private_table", f"table:{table.pk}", after=facts(table))
+    oversight.log(host, "open_private_table", f"table:{table.pk}", after=_logged_settings(table))
     return table
-
-
-def set_game(table: Table, bounds: PrivatePolicy, settings: Mapping[str, Any]) -> Game:
-    """Apply a game and terms. Terms that are left out stay, or take a new game's defaults."""
-    game = policy.games().get(settings.get("game", table.game))
-    if game is None:
-        raise Invalid("bad_table", say("A private table is for games between players."))
-    if game.key != table.game:
-        table.game, table.terms = game.key, policy.usual_commission(bounds, game)
-        table.min_buy_in = table.max_buy_in = None
-    terms = {**table.terms, **settings.get("terms", {})}
-    fitting = min(table.capacity or 99, setup.read_terms(game.key, terms).max_players)
-    capacity = settings.get("capacity", fitting)
-    rules = setup.apply_settings(table, {"terms": terms, "capacity": capacity})
-    policy.require_within(bounds, rules)
-    return rules
-
-
-def wants_practice(settings: Mapping[str, Any]) -> bool:
-    if settings.get("practice") and not house.current().is_demo:
-        raise Refusal("not_a_demo", say("Only a demo has practice players."))
-    return bool(settings.get("practice"))
-
-
-def facts(table: Table) -> dict[str, Any]:
-    """Return the settings that the staff log records."""
-    return {name: getattr(table, name) for name in ("name", "game", "terms", "capacity", "chat")}
 
 
 def invited_to(player: User, invitation: str) -> Table:
     """Find the table from an invitation's code or its whole link."""
     code = re.search("[0-9a-f]{32}", invitation)
-    tables = Table.objects.filter(status__in=RUNNING).select_related("host")
+    tables = Table.objects.filter(status__in=Table.RUNNING).select_related("host")
     table = tables.filter(invitation__digest=sessions.digest(code[0])).first() if code else None
     if table is None:
         why = say("This invitation is incomplete or has ended. Ask the host for a new link.")
@@ -124,24 +92,6 @@ def accept(player: User, invitation: str) -> Table:
     return table
 
 
-def close_empty(now: datetime) -> None:
-    """Close the tables that have been empty too long. Practice players do not count as seated."""
-    since = now - timedelta(minutes=policy.current().empty_minutes)
-    for table_id in list(_empty_since(since).values_list("pk", flat=True)):
-        # Skip a busy table, so that it does not delay the others. The next run tries it again.
-        with suppress(Refusal, OperationalError), locked(table_id) as state:
-            if _empty_since(since).filter(pk=table_id).exists():
-                state.table.closing = True
-
-
-def _empty_since(since: datetime) -> QuerySet[Table]:
-    lately = Seat.objects.filter(
-        Q(left_at=None) | Q(left_at__gt=since), table=OuterRef("pk"), player__is_practice=False
-    )
-    private = Table.objects.filter(host__isnull=False, status__in=RUNNING, closing=False)
-    return private.filter(~Exists(lately), opened_at__lte=since)
-
-
 def hosted_by(host: User, table_id: int) -> Table:
     table = get_or_missing(Table.objects.filter(pk=table_id, host__isnull=False), "table")
     if table.host_id != host.pk:
@@ -151,8 +101,7 @@ def hosted_by(host: User, table_id: int) -> Table:
 
 
 def guests(table: Table) -> list[dict[str, Any]]:
-    """List all guests but the host. Staff make a guest `barred`, and the host makes one
-    `removed`."""
+    """List the guests, without the host. A guest is `barred` by staff, or `removed` by the host."""
     seated = set(table.seats.filter(left_at=None).values_list("player", flat=True))
     kept_out = set(table.bars.values_list("player", "by_host"))
     invited = table.guests.exclude(player=table.host_id).order_by("pk")
@@ -171,41 +120,40 @@ def change(host: User, table_id: int, settings: Mapping[str, Any]) -> Views:
     """Change the table's game, terms or other settings. Any that are left out stay as they are."""
     hosted_by(host, table_id)
     with locked(table_id) as state:
-        state.require(*RUNNING)
-        table, before = state.table, facts(state.table)
+        state.require(*Table.RUNNING)
+        table, before = state.table, _logged_settings(state.table)
         if settings.keys() & {"game", "terms", "capacity"}:
             _choose_game(state, settings)
         table.chat = settings.get("chat", table.chat)
         if "practice" in settings:
-            Invitation.objects.filter(table=table).update(practice=wants_practice(settings))
-        if after := {k: v for k, v in facts(table).items() if v != before[k]}:
-            was = {name: before[name] for name in after}
-            oversight.log(host, "change_private_table", f"table:{table_id}", "", was, after)
+            Invitation.objects.filter(table=table).update(practice=_wants_practice(settings))
+        before, after = oversight.differences(before, _logged_settings(table))
+        if after:
+            oversight.log(host, "change_private_table", f"table:{table_id}", "", before, after)
     return state.views
 
 
 def _choose_game(state: TableState, settings: Mapping[str, Any]) -> None:
     table, old = state.table, state.rules
-    another = settings.get("game", table.game) != table.game
+    new_game = settings.get("game", table.game) != table.game
     # A round in play keeps its deck, and commits the next one as it ends.
-    new_deck = another and not state.live_round
+    new_deck = new_game and not state.live_round
     if new_deck:
         rounds.retire_deck(state)  # First, so that it is recorded under the old game.
-    state.rules = new = set_game(table, policy.in_force(), settings)
+    state.rules = new = _set_game(table, policy.in_force(), settings)
     if any(seat.number > table.capacity for seat in state.seats):
         why = say("Somebody sits beyond seat {seat}, the last one.", seat=table.capacity)
         raise Refusal("seat_taken", why)
     if new_deck:
         rounds.replace_deck(state)
-    was = old.terms
-    news = [Change(k, now, was[k]) for k, now in new.terms.items() if was.get(k, now) != now]
-    if another:
-        terms_notice.change_game(table, old.key, new, news)
-    elif news:
-        terms_notice.add(table, news)
+    changes = setup.changed_terms(old, new)
+    if new_game:
+        terms_notice.change_game(table, old.key, new, changes)
+    elif changes:
+        terms_notice.add(table, changes)
     if not state.seats:
         table.terms_notice = ""
-    elif another or news:
+    elif new_game or changes:
         table.terms_changed_at = state.now
 
 
@@ -222,13 +170,64 @@ def set_removed(host: User, table_id: int, name: str, removed: bool) -> None:
 
 def renew_invitation(host: User, table_id: int) -> None:
     """Replace the link. Guests who have already accepted the old one stay."""
-    save_with_new_code(Invitation.objects.get(table=hosted_by(host, table_id)))
+    _save_with_new_code(Invitation.objects.get(table=hosted_by(host, table_id)))
 
 
 def close(host: User, table_id: int) -> Views:
     hosted_by(host, table_id)
     with locked(table_id) as state:
-        if state.table.status in RUNNING and not state.table.closing:
+        if state.table.status in Table.RUNNING and not state.table.closing:
             state.table.closing = True
             oversight.log(host, "close_private_table", f"table:{table_id}")
     return state.views
+
+
+def close_empty(now: datetime) -> None:
+    """Close the tables that have been empty too long. Practice players do not count as seated."""
+    since = now - timedelta(minutes=policy.current().empty_minutes)
+    for table_id in list(_empty_since(since).values_list("pk", flat=True)):
+        # Skip a busy table, so that it does not delay the others. The next run tries it again.
+        with suppress(Refusal, OperationalError), locked(table_id) as state:
+            if _empty_since(since).filter(pk=table_id).exists():
+                state.table.closing = True
+
+
+def _empty_since(since: datetime) -> QuerySet[Table]:
+    lately = Seat.objects.filter(
+        Q(left_at=None) | Q(left_at__gt=since), table=OuterRef("pk"), player__is_practice=False
+    )
+    private = Table.objects.filter(host__isnull=False, status__in=Table.RUNNING, closing=False)
+    return private.filter(~Exists(lately), opened_at__lte=since)
+
+
+def _set_game(table: Table, bounds: PrivatePolicy, settings: Mapping[str, Any]) -> Game:
+    """Apply a game and terms. Terms that are left out stay, or take a new game's defaults."""
+    game = policy.games().get(settings.get("game", table.game))
+    if game is None:
+        raise Invalid("bad_table", say("A private table is for games between players."))
+    if game.key != table.game:
+        table.game, table.terms = game.key, policy.usual_commission(bounds, game)
+        table.min_buy_in = table.max_buy_in = None
+    terms = {**table.terms, **settings.get("terms", {})}
+    fitting = min(table.capacity or 99, setup.read_terms(game.key, terms).max_players)
+    capacity = settings.get("capacity", fitting)
+    rules = setup.apply_settings(table, {"terms": terms, "capacity": capacity})
+    policy.require_within(bounds, rules)
+    return rules
+
+
+def _save_with_new_code(invitation: Invitation) -> None:
+    code = secrets.token_hex(16)
+    invitation.code, invitation.digest = code, sessions.digest(code)
+    invitation.save(update_fields=["digest", "encrypted_code"] if invitation.pk else None)
+
+
+def _wants_practice(settings: Mapping[str, Any]) -> bool:
+    if settings.get("practice") and not house.current().is_demo:
+        raise Refusal("not_a_demo", say("Only a demo has practice players."))
+    return bool(settings.get("practice"))
+
+
+def _logged_settings(table: Table) -> dict[str, Any]:
+    """Return the settings that the staff log records."""
+    return {name: getattr(table, name) for name in ("name", "game", "terms", "capacity", "chat")}

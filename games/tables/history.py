@@ -1,4 +1,4 @@
-"""Ended rounds, as one viewer saw them or with the whole deck."""
+"""Ended rounds: their replays, records, disputes, proofs and hand histories (PHH)."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,6 @@ from ledger.models import Adjustment, Alert, Operator, User
 
 from ..cards import decks
 from ..models import Round, Step
-from ..rules.engine.felt import Event
 from ..rules.fairness.by_hand import dealt_cards
 from ..rules.fairness.proof import deal_rules, dealing_of, seen_from
 from ..rules.fairness.sealing import Sealed, commitment
@@ -37,6 +36,7 @@ from .engine.steps import Played, after_rewinds, load_steps
 from .engine.view import Worded, hands_as_seen, round_as_seen
 
 REPLAY_LINK_LASTS = timedelta(days=7)
+_BATCH = 100
 
 
 def ended_round(viewer: User, round_id: int) -> Round:
@@ -75,7 +75,7 @@ def open_frames(ended: Round, reader: User) -> list[dict[str, Any]]:
     events = [event for step in load_steps(ended.pk) for event in step.events]
     hands = private_pictures(ended.players, events).values()
     dealt = {card["position"]: card for own in hands for card in own["cards"]}
-    # The house's cards were addressed to nobody, so only the deck has those that it never showed.
+    # The house hand's hidden cards are in nobody's events, so they come from the deck.
     deck = load_record(ended)["deck"].split() if events else []
     times = [*(step["at"] for step in timeline(ended)), ended.ended_at]
     opened = []
@@ -92,9 +92,8 @@ def open_frames(ended: Round, reader: User) -> list[dict[str, Any]]:
 
 def timeline(ended: Round) -> list[dict[str, Any]]:
     """When each step was taken, and by whom."""
-    names = {seat["seat"]: seat["name"] for seat in ended.seats}
     steps = ended.steps.order_by("number").values("at", "by", "move")
-    return [{**step, "name": step["move"] and names[step["move"]["seat"]]} for step in steps]
+    return [{**step, "name": step["move"] and ended.names[step["move"]["seat"]]} for step in steps]
 
 
 def record(ended: Round, cards: Sequence[Sealed], moves: list[Any]) -> dict[str, Any]:
@@ -177,6 +176,7 @@ def open_replay_link(link: str) -> tuple[Round, User]:
 
 
 def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:
+    """Return the proof of a deal, which reveals only the cards that this viewer was shown."""
     if ended.by_hand:
         raise Missing("proof, since the round was dealt by hand")
     shared, opened = _proofs(ended, ended.commitment)
@@ -216,11 +216,11 @@ def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | No
     return shared, {seat: [dealt[place] for place in seen_from(events, seat)] for seat in seats}
 
 
-def published_deck(table_id: int, number: int) -> dict[str, Any] | None:
+def published_deck(table_id: int, number: int) -> dict[str, Any]:
     """Return a committed deck's public facts, whether or not it was played."""
     hashes = decks.public_hashes(table_id, number)
     if hashes is None:
-        return None
+        raise Missing("deck")
     played = Round.objects.filter(table=table_id, number=number)
     return {
         "commitment": commitment(hashes),
@@ -229,21 +229,11 @@ def published_deck(table_id: int, number: int) -> dict[str, Any] | None:
     }
 
 
-_BATCH = 100
-
-
-def _flop_games() -> list[str]:
-    return [key for key, game in GAMES.items() if issubclass(game, FlopGame)]
-
-
-def _has_history(ended: Round) -> bool:
-    return ended.status == Round.Status.FINISHED and isinstance(ended.rules, FlopGame)
-
-
 def select_hands(period: Period, filters: dict[str, Any]) -> QuerySet[Round]:
-    """`filters` may have `table`, `game` and `player`, which is a name."""
+    """Find finished hold'em and Omaha rounds. `filters` may have `table`, `game` and `player`."""
     lookups = {"table": "table", "game": "game", "player": "wagers__player__username"}
-    found = Round.objects.filter(status=Round.Status.FINISHED, game__in=_flop_games())
+    flop_games = [key for key, game in GAMES.items() if issubclass(game, FlopGame)]
+    found = Round.objects.filter(status=Round.Status.FINISHED, game__in=flop_games)
     found = found.filter(**period.on("ended_at"), **{lookups[n]: v for n, v in filters.items()})
     return found.select_related("table").order_by("ended_at", "pk")
 
@@ -275,24 +265,26 @@ def many_hands(rounds: QuerySet[Round], viewer_id: int | None) -> Iterator[bytes
 
 
 def _phh_text(ended: Round, steps: Sequence[Played], viewer_id: int | None) -> str:
-    events: list[Event] = [event for step in steps for event in step.events]
+    events = [event for step in steps for event in step.events]
     rules = cast(FlopGame, ended.rules)
     at = timezone.localtime(ended.started_at, timezone.get_default_timezone())
     open_seats = ended.stacks if viewer_id is None else [ended.seat_of(viewer_id)]
     fields = fields_of(rules, ended.stacks, ended.button or 0, events, open_seats, in_units)
-    names = {seat["seat"]: seat["name"] for seat in ended.seats}
-    return as_text(
-        fields
-        | {
-            "players": [names[seat] for seat in fields["seats"]],
-            "hand": ended.pk,
-            "table": ended.table_id,
-            "_table_name": ended.table.name,
-            "currency": currency().code,
-            "year": at.year,
-            "month": at.month,
-            "day": at.day,
-            "time": at.time().replace(microsecond=0),
-            "time_zone": settings.TIME_ZONE,
-        }
-    )
+    names = ended.names
+    fields |= {
+        "players": [names[seat] for seat in fields["seats"]],
+        "hand": ended.pk,
+        "table": ended.table_id,
+        "_table_name": ended.table.name,
+        "currency": currency().code,
+        "year": at.year,
+        "month": at.month,
+        "day": at.day,
+        "time": at.time().replace(microsecond=0),
+        "time_zone": settings.TIME_ZONE,
+    }
+    return as_text(fields)
+
+
+def _has_history(ended: Round) -> bool:
+    return ended.status == Round.Status.FINISHED and isinstance(ended.rules, FlopGame)

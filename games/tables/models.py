@@ -1,3 +1,5 @@
+"""Tables and their seats, and the rounds that are played at them."""
+
 import json
 import re
 from contextlib import suppress
@@ -36,7 +38,7 @@ def validate_stream_url(url: str) -> None:
 
 
 class Table(models.Model):
-    """Its row is the lock for all that happens at it (see `games.tables.engine.locking`)."""
+    """Every change at a table is made with this row locked (see `engine.locking`)."""
 
     class Status(models.TextChoices):
         NEW = "new", "Not open yet"
@@ -51,6 +53,8 @@ class Table(models.Model):
     class DeckKind(models.TextChoices):
         SEALED = "sealed", "Shuffled and sealed by software"
         REAL = "real", "Real cards, dealt by hand"
+
+    RUNNING = (Status.OPEN, Status.PAUSED)
 
     # What a dealer sets. A round keeps the terms and clocks that it started with.
     name = models.CharField(max_length=40)
@@ -104,14 +108,14 @@ class Table(models.Model):
     # The round in play, or else the last one.
     round = models.ForeignKey("Round", models.PROTECT, null=True, related_name="+", db_index=False)
     button = models.PositiveSmallIntegerField(null=True)
-    # The newest sealed deck: the next round's, or that of the round in play.
+    # The newest committed deck: the next round's, or that of the round in play.
     deck_number = models.BigIntegerField(default=0)
     commitment = models.CharField(max_length=64, default="")
 
     asked_at = models.DateTimeField(null=True)
     deadline = models.DateTimeField(null=True)
     starts_at = models.DateTimeField(null=True)
-    # The soonest of all that this table waits for. Null when it waits for nothing.
+    # The table's earliest timer. Null when it has none.
     due_at = models.DateTimeField(null=True, db_index=True)
     # Kept only in a demo, whose practice players play for whoever watches.
     watched_at = models.DateTimeField(null=True)
@@ -163,7 +167,7 @@ class Seat(models.Model):
     joined_at = models.DateTimeField()
     sitting_out = models.CharField(max_length=10, choices=Out, default="")
     out_since = models.DateTimeField(null=True)
-    # Time spent sitting out, in earlier spells since the player last played a round.
+    # Time spent sitting out, in earlier breaks since the player last played a round.
     seconds_out = models.PositiveSmallIntegerField(default=0)
     # Rounds timed out in a row.
     timeouts = models.PositiveSmallIntegerField(default=0)
@@ -179,7 +183,7 @@ class Seat(models.Model):
     left_at = models.DateTimeField(null=True)
     left_with = models.BigIntegerField(null=True)
 
-    # Not stored. Loading a table finds who has none, and so needs no check before an ante.
+    # Not stored. Loading a table clears it for players with no limit, whose antes skip that check.
     has_loss_limit = True
 
     class Meta:
@@ -194,9 +198,9 @@ class Seat(models.Model):
 
 
 class Pulse(models.Model):
-    """When the clocks were last swept. The row `WEB` is unused: see `Heartbeat`."""
+    """When the clocks were last swept. Only the row with the id `SWEEP` is used."""
 
-    WEB, SWEEP = 1, 2
+    SWEEP = 2
 
     at = models.DateTimeField()
 
@@ -211,22 +215,24 @@ class Heartbeat(models.Model):
 
 
 class Outage(models.Model):
-    """A time in which the house failed to take moves, at one table or with none at all of them."""
+    """A period in which the server failed to take moves. With no table, it covers every table."""
 
-    # No foreign key, whose check would wait for the very lock that held the table up.
+    # No foreign key, because checking it would wait for the lock that stalled the table.
     table_id = models.BigIntegerField("table", null=True)
     began_at = models.DateTimeField()
     ended_at = models.DateTimeField(db_index=True)
 
 
 def table_name(column: str) -> models.Subquery:
-    """For a query over the ledger's rows, which know a table only by its id."""
+    """Look up a table's name, in a query over ledger rows that have only its id."""
     return models.Subquery(Table.objects.filter(pk=models.OuterRef(column)).values("name"))
 
 
 class Vaulted(AppendOnly):
-    """Until its round ends, its secrets are in `hidden`, encrypted by `games.cards.vault`. They are
-    then written to their own columns, which is the one change that the row allows."""
+    """A row whose secrets are encrypted in `hidden` until its round ends (see `cards.vault`).
+
+    They are then written to their own columns, which is the only change that the row allows.
+    """
 
     frozen_when = "OLD.hidden IS NULL OR NEW.hidden IS NOT NULL"
 
@@ -237,7 +243,7 @@ class Vaulted(AppendOnly):
 
 
 class Deck(Vaulted):
-    """A sealed deck, made before its round. Only `games.cards.decks` reads its secrets."""
+    """A committed deck, made before its round. Only `games.cards.decks` reads its secrets."""
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="+", db_index=False)
     number = models.BigIntegerField()
@@ -257,7 +263,7 @@ class Round(AppendOnly):
         LIVE = "live"
         FINISHED = "finished"
         VOID = "void"
-        # Its deck was sealed, but the table closed first.
+        # Its deck was committed, but the table closed first.
         UNPLAYED = "unplayed"
 
     frozen_when = "OLD.ended_at IS NOT NULL"
@@ -279,9 +285,9 @@ class Round(AppendOnly):
     commitment = models.CharField(max_length=64)
     # By seat number.
     cuts = models.JSONField(default=dict)
-    # The sealed cards that are out of play, opened.
+    # The committed cards that are out of play, revealed.
     set_aside = models.JSONField(default=list)
-    # With real cards there is no commitment. These hold the card that the round waits for, and
+    # With real cards there is no commitment. These store the card that the round waits for, and
     # what players were told of burned and replaced ones.
     deck = models.CharField(max_length=10, choices=Table.DeckKind, default=Table.DeckKind.SEALED)
     next_card = models.JSONField(null=True)
@@ -322,6 +328,11 @@ class Round(AppendOnly):
         return {seat["seat"]: seat["player"] for seat in self.seats}
 
     @property
+    def names(self) -> dict[int, str]:
+        """Player names by seat number."""
+        return {seat["seat"]: seat["name"] for seat in self.seats}
+
+    @property
     def void_reason(self) -> str | None:
         if self.status != Round.Status.VOID:
             return None
@@ -333,7 +344,7 @@ class Round(AppendOnly):
 
 
 class JSONText(models.JSONField):
-    """PostgreSQL's `json`, which it hands back as it came. `jsonb` is rebuilt on every read."""
+    """A PostgreSQL `json` column, which is faster to read than `jsonb`."""
 
     def db_type(self, connection: Any) -> str:
         return "json" if connection.vendor == "postgresql" else "text"

@@ -93,9 +93,8 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
         "is_reader": bool(user.roles & READERS),
     }
     actions = {"dispute": Action(Reason, dispute)} if Role.PLAYER in user.roles else {}
-    owed = (
-        Debt.objects.outstanding().filter(round_id=round_id).select_related("player").order_by("pk")
-    )
+    owed = Debt.objects.outstanding().filter(round_id=round_id)
+    owed = owed.select_related("player").order_by("pk")
     context["debts"] = owed if user.roles & (READERS | CASHIERS) else owed.filter(player=user)
     if user.roles & READERS:
         context["proposals"] = correcting.of_round(round_id)
@@ -107,7 +106,7 @@ def past_round(request: SignedIn, round_id: int) -> HttpResponse:
 
 @public
 def replay(request: HttpRequest) -> HttpResponse:
-    """For an operator's support desk. The link is all the authority that it has."""
+    """Show a round to an operator's support staff. The signed link is their only credential."""
     ended, player = history.open_replay_link(request.GET.get("link", ""))
     context = {
         "round": ended,

@@ -44,6 +44,14 @@ def log(
     )
 
 
+def differences(
+    before: dict[str, Any], after: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Reduce a `before` and an `after` to the values that differ, for the staff log."""
+    changed = {name: value for name, value in after.items() if value != before[name]}
+    return {name: before[name] for name in changed}, changed
+
+
 def alert(kind: str, subject: str, message: str, **about: Any) -> Alert:
     """Raise an alert in the Queue, unless one of this kind is already open for the subject."""
     details = {"message": message, "raised_at": clock.now(), **about}

@@ -41,6 +41,8 @@ class Whole(Input, serializers.IntegerField):
 
     def to_internal_value(self, data: Any) -> int:
         if type(data) is not int:
+            if isinstance(self.parent, Query):
+                return int(super().to_internal_value(data))
             raise serializers.ValidationError(
                 say("Must be a whole number; money is in minor units.")
             )
@@ -69,12 +71,14 @@ class Text(Input, serializers.CharField):
 class Flag(Input, serializers.BooleanField):
     def to_internal_value(self, data: Any) -> bool:
         if not isinstance(data, bool):
+            if isinstance(self.parent, Query):
+                return bool(super().to_internal_value(data))
             raise serializers.ValidationError(say("Must be true or false."))
         return data
 
 
 class Choice(Input, serializers.ChoiceField):
-    def __init__(self, labels: Mapping[Any, Any], prompt: str = "", **options: Any) -> None:
+    def __init__(self, labels: Mapping[Any, Any], prompt: Any = "", **options: Any) -> None:
         """`labels` has each value's name on a page, where `prompt` is an empty first choice."""
         super().__init__(list(labels), **options)
         self.style["choices"] = {"": prompt, **labels} if prompt else labels
@@ -100,6 +104,10 @@ class Body(serializers.Serializer):
         if unknown := sorted(data.keys() - self.fields.keys()):
             raise serializers.ValidationError({unknown[0][:40]: [say("There is no such field.")]})
         return super().to_internal_value(data)
+
+
+class Query(serializers.Serializer):
+    """An input in the query string. Every value there is text, so its fields convert it."""
 
 
 class Reason(Body):

@@ -191,7 +191,9 @@ class EditForm(Form):
         )
 
 
-def form_for(body: type[fields.Body], *bases: type[Form], **replaced: Any) -> type[Form]:
+def form_for(
+    body: type[fields.Body | fields.Query], *bases: type[Form], **replaced: Any
+) -> type[Form]:
     """Build a page's form from the input that the API declares.
 
     `replaced` adds or replaces form fields, and None removes one. A `Reason`'s reason comes last.

@@ -9,7 +9,7 @@ from ledger.core.money import format_money
 from ...rules.engine.errors import RuleError
 from ...rules.jsonfile import read_values
 from ...rules.registry import GAMES
-from ...tables.staff.setup import appraise, read_terms
+from ...tables.staff.setup import odds_of, read_terms
 from ..base import RulesCommand
 
 
@@ -26,7 +26,7 @@ class Command(RulesCommand):
         if isinstance(first, RuleError) or more:
             raise CommandError(f"--terms must be one JSON object{'' if more else f': {first}'}.")
         rules = read_terms(game, first)
-        odds, house_edge = appraise(rules), rules.house_edge()
+        odds, house_edge = odds_of(rules), rules.house_edge()
         if odds is None or house_edge is None:
             why = "the house stakes nothing, so has no edge"
             raise CommandError(

@@ -142,7 +142,7 @@ def remove_table(call: Call, table_id: int) -> None:
 @operation(DEALERS | READERS, Terms, shape("Odds", odds=serializers.DictField(allow_null=True)))
 def get_odds(call: Call) -> Any:
     """The exact house edge and maximum payout of some terms. Null for poker"""
-    return {"odds": setup.appraise(setup.read_terms(**call.data))}
+    return {"odds": setup.odds_of(setup.read_terms(**call.data))}
 
 
 @operation(DEALERS, Order, shapes.TableView)
@@ -155,10 +155,8 @@ def run_table(call: Call, table_id: int, action: str) -> Any:
     """
     if action not in dealer_actions.ACTIONS:
         raise Missing(f"action; the actions are {', '.join(dealer_actions.ACTIONS)}")
-    views = dealer_actions.act(
-        table_id, action, dealer_actions.ActionRequest(call.user, **call.data)
-    )
-    return views.json_for(call.user.pk)
+    asked = dealer_actions.ActionRequest(call.user, **call.data)
+    return dealer_actions.act(table_id, action, asked).json_for(call.user.pk)
 
 
 @operation(DEALERS, Reason, VoidRow)

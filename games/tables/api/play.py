@@ -174,7 +174,7 @@ def get_cash_out(call: Call, table_id: int) -> Any:
 def cut(call: Call, table_id: int) -> Any:
     """Cut the next round's deck, between rounds
 
-    Your first cut of a deck stands, unless you name it in `replaces`. `you.cut` in the answer holds
+    Your first cut of a deck stands, unless you name it in `replaces`. `you.cut` in the answer is
     the one that will be used, or is null if yours came too late.
     """
     return seats.set_cut(table_id, call.user, **call.data).json_for(call.user.pk)
@@ -202,4 +202,4 @@ _SITTING = shape(
 @operation(PLAYERS, gives=_SITTING)
 def get_sitting(call: Call) -> Any:
     """How long you have been playing, and your net result in that time"""
-    return seats.sitting_with_reminder(call.user, clock.now())
+    return seats.playing_time(call.user, clock.now())

@@ -6,7 +6,6 @@ from rest_framework import serializers
 
 from ledger.cage.corrections.api import AdjustmentRow
 from ledger.controls import oversight
-from ledger.core.refusals import Missing
 from ledger.core.roles import EVERYONE, PLAYERS, READERS
 from ledger.models import Adjustment
 from ledger.users import users
@@ -81,7 +80,7 @@ def get_round(call: Call, round_id: int) -> Any:
 
 @operation(READERS, gives=shape("Replay", frames=OpenFrame(many=True)))
 def get_replay(call: Call, round_id: int) -> Any:
-    """An ended round with every hand face up, and each step's time. The look is logged"""
+    """An ended round with every hand face up, and each step's time. The access is logged"""
     return {"frames": history.open_frames(history.ended_round(call.user, round_id), call.user)}
 
 
@@ -95,7 +94,7 @@ def get_record(call: Call, round_id: int) -> Any:
 def download_hand(call: Call, round_id: int) -> Any:
     """A finished round of hold'em or Omaha as PHH, with the cards that you saw
 
-    Auditors and supervisors get every hole card, and the look is logged.
+    Auditors and supervisors get every hole card, and the access is logged.
     """
     text = history.one_hand(history.ended_round(call.user, round_id), call.user)
     return downloads.text_response(f"hand-{round_id}.phh", [text.encode()])
@@ -124,7 +123,5 @@ def get_proof(call: Call, round_id: int) -> Any:
 
 @operation(EVERYONE, gives=dict)
 def get_deck(call: Call, table_id: int, number: int) -> Any:
-    """A sealed deck's hashes, and the sets that were opened as out of play"""
-    if published := history.published_deck(table_id, number):
-        return published
-    raise Missing("deck")
+    """A committed deck's hashes, and the sets that were opened as out of play"""
+    return history.published_deck(table_id, number)

@@ -141,7 +141,7 @@ class Note(Shape):
 
 class RunOut(Shape):
     event = Int(help_text="The number of the event before the street.")
-    board = Int(help_text="How many cards the board held then.")
+    board = Int(help_text="How many cards the board had then.")
 
 
 class RoundView(Shape):
@@ -209,7 +209,7 @@ class Standing(Shape):
 
 class PlaceInLine(Shape):
     name = CharField()
-    until = DateTimeField(allow_null=True, help_text="A seat is held for them until then.")
+    until = DateTimeField(allow_null=True, help_text="A seat is reserved for them until then.")
 
 
 class TableSummary(Shape):

@@ -86,7 +86,7 @@ class Rounds(Listing):
         Column("Round", "pk", "pk", link=_address),
         Time("Ended", "ended_at"),
         Column("Table", "table", "table__name"),
-        Column("Players", lambda shown: ", ".join(seat["name"] for seat in shown.seats)),
+        Column("Players", lambda shown: ", ".join(shown.names.values())),
         Who("Dealer", "dealer"),
         Column("Status", _state),
         Signed("House", lambda shown: shown.ended_at and shown.house, "house"),

@@ -1,4 +1,4 @@
-"""A dealer's pages."""
+"""The dealers' pages, and the supervisors' view of the floor."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -120,24 +120,12 @@ def home(request: SignedIn) -> HttpResponse:
     return render(request, "console/tables/home.html", {"groups": groups, "games": games})
 
 
-def _settings_page(request: SignedIn, table: Table, save: Action, **more: Action) -> HttpResponse:
-    save.options = {"table": table, "may_consent": Role.SUPERVISOR in request.user.roles}
-    context = {"table": table, "rules": table.rules}
-    return page_with_forms(request, "console/tables/settings.html", {"main": save, **more}, context)
-
-
-def _known(game: str) -> str:
-    if game not in GAMES:
-        raise Http404
-    return game
-
-
 @allow(DEALERS)
 def new_table(request: SignedIn, game: str) -> HttpResponse:
     @transaction.atomic
     def create(reason: str, **sent: Any) -> HttpResponse:
         House.objects.select_for_update().get()  # So that simultaneous requests see each other.
-        if twin := setup.namesake(sent["name"]):
+        if twin := setup.table_named(sent["name"]):
             message = f"{twin.name} has already been created, and is under Tables."
             raise Refusal("name_taken", f"{message} Give a second table another name.")
         return redirect("admin:table", setup.create_table(request.user, game, sent, reason).pk)
@@ -149,15 +137,14 @@ def new_table(request: SignedIn, game: str) -> HttpResponse:
 def table_settings(request: SignedIn, table_id: int) -> HttpResponse:
     user = request.user
     with editing(request, Table.objects.all(), table_id) as table:
-        anothers = setup.is_anothers(table, user)
+        must_take_over = setup.belongs_to_another(table, user)
         whose = f"{table.name}, which {table.dealer or 'nobody'} deals"
 
         @transaction.atomic
         def change(reason: str, **sent: Any) -> HttpResponse:
-            if anothers:
-                dealer_actions.act(
-                    table_id, "take-over", dealer_actions.ActionRequest(user, reason)
-                )
+            if must_take_over:
+                asked = dealer_actions.ActionRequest(user, reason)
+                dealer_actions.act(table_id, "take-over", asked)
             setup.change_table(user, table_id, sent, reason)
             return redirect("admin:table", table_id)
 
@@ -167,7 +154,7 @@ def table_settings(request: SignedIn, table_id: int) -> HttpResponse:
             return redirect("admin:index")
 
         take_over = Question(f"Take over {whose}, and save?", "Take over and save")
-        save = Action(TableForm, change, confirm=lambda **_: take_over if anothers else None)
+        save = Action(TableForm, change, confirm=lambda **_: take_over if must_take_over else None)
         removal = Action(Form, remove, confirm=lambda: Question(f"Remove {whose}?", "Remove"))
         return _settings_page(request, table, save, remove=removal)
 
@@ -224,41 +211,10 @@ def shift(request: SignedIn) -> HttpResponseBase:
     return render(request, "console/reports/shift.html", context)
 
 
-def _notices(table: Table) -> Iterator[tuple[str, str]]:
-    """Yield the tone and text of each notice that staff see above a table."""
-    if table.host:
-        yield "", f"This is a private table, hosted by {table.host}. It needs no dealer."
-    elif table.dealer_id is None and table.status != Table.Status.CLOSED:
-        yield "bad", "This table has no dealer. Take it over, or ask a supervisor to name one."
-    if table.status != Table.Status.CLOSED and readers.lacks_reader(table):
-        yield "bad", readers.NO_READER
-    for model in (VoidRequest, Replacement):
-        if request := model.objects.filter(round=table.round_id or 0).order_by("pk").last():
-            yield _about(request)
-    call = Alert.objects.filter(kind="call", table_id=table.pk).order_by("pk").last()
-    if call and call.resolved_at is None:
-        yield "good", "A supervisor has been called."
-    elif call and call.resolved_at and clock.now() - call.resolved_at < ANSWER_SHOWN:
-        yield "", f"{call.resolved_by} answered the call: {call.resolution}"
-    seated = dict(table.seats.filter(left_at=None).values_list("player", "player__username"))
-    for player_id, found in restrictions.of_each(seated).items():
-        # A hold stops no play, and a dealer has no need to know of it.
-        if found := [each for each in found if each.code in STOPPED_BY[Activity.STAY]]:
-            why = restrictions.summary(found)
-            yield "bad", f"{seated[player_id]} leaves when this round ends: {why}."
-
-
-def _about(request: Request) -> tuple[str, str]:
-    if request.is_waiting:
-        asked = f"{request.asked_by} asked for {approvals.describe(request)}: “{request.reason}”."
-        return "", f"{asked} A supervisor must now approve it. Play goes on unless it is paused."
-    return "good" if request.is_approved else "bad", capfirst(approvals.outcome(request))
-
-
 @allow(SUPERVISORS)
 def floor(request: SignedIn) -> HttpResponse:
     now, this_house = clock.now(), house.current()
-    running = Table.objects.filter(status__in=(Table.Status.OPEN, Table.Status.PAUSED))
+    running = Table.objects.filter(status__in=Table.RUNNING)
     seated = dict(Seat.objects.filter(left_at=None).values_list("table").annotate(Count("pk")))
     chips = Account.objects.filter(kind__in=("seat", "wagers"), table_id__in=running.values("pk"))
     in_play = dict(chips.values_list("table_id").annotate(Sum("balance")))
@@ -296,3 +252,46 @@ def floor(request: SignedIn) -> HttpResponse:
         "restart": switch(False, "started gaming again"),
     }
     return page_with_forms(request, "console/tables/floor.html", actions, context)
+
+
+def _known(game: str) -> str:
+    if game not in GAMES:
+        raise Http404
+    return game
+
+
+def _settings_page(request: SignedIn, table: Table, save: Action, **more: Action) -> HttpResponse:
+    save.options = {"table": table, "may_consent": Role.SUPERVISOR in request.user.roles}
+    context = {"table": table, "rules": table.rules}
+    return page_with_forms(request, "console/tables/settings.html", {"main": save, **more}, context)
+
+
+def _notices(table: Table) -> Iterator[tuple[str, str]]:
+    """Yield the tone and text of each notice that staff see above a table."""
+    if table.host:
+        yield "", f"This is a private table, hosted by {table.host}. It needs no dealer."
+    elif table.dealer_id is None and table.status != Table.Status.CLOSED:
+        yield "bad", "This table has no dealer. Take it over, or ask a supervisor to name one."
+    if table.status != Table.Status.CLOSED and readers.lacks_reader(table):
+        yield "bad", readers.NO_READER
+    for model in (VoidRequest, Replacement):
+        if request := model.objects.filter(round=table.round_id or 0).order_by("pk").last():
+            yield _request_notice(request)
+    call = Alert.objects.filter(kind="call", table_id=table.pk).order_by("pk").last()
+    if call and call.resolved_at is None:
+        yield "good", "A supervisor has been called."
+    elif call and call.resolved_at and clock.now() - call.resolved_at < ANSWER_SHOWN:
+        yield "", f"{call.resolved_by} answered the call: {call.resolution}"
+    seated = dict(table.seats.filter(left_at=None).values_list("player", "player__username"))
+    for player_id, found in restrictions.of_each(seated).items():
+        # A hold stops no play, and a dealer has no need to know of it.
+        if found := [each for each in found if each.code in STOPPED_BY[Activity.STAY]]:
+            why = restrictions.summary(found)
+            yield "bad", f"{seated[player_id]} leaves when this round ends: {why}."
+
+
+def _request_notice(request: Request) -> tuple[str, str]:
+    if request.is_waiting:
+        asked = f"{request.asked_by} asked for {approvals.describe(request)}: “{request.reason}”."
+        return "", f"{asked} A supervisor must now approve it. Play goes on unless it is paused."
+    return "good" if request.is_approved else "bad", capfirst(approvals.outcome(request))

@@ -44,63 +44,8 @@ from .viewers import (
 
 logger = logging.getLogger(__name__)
 
-_TIMEOUT_SECONDS = 2
-
-
-class Listener:
-    def __init__(
-        self, watched: Mapping[int, set[Viewer]], deliver: Callable[[Push | ChatNotice], None]
-    ) -> None:
-        self._watched, self._deliver = watched, deliver
-        # Set this whenever the watched tables change.
-        self.changed = asyncio.Event()
-
-    async def listen(self) -> None:
-        """Deliver messages until the connection fails."""
-        client = redis_clients.for_listening()
-        async with client, client.pubsub() as pubsub:
-            async with asyncio.timeout(_TIMEOUT_SECONDS):
-                await pubsub.subscribe(pushes.channel(0))  # No table has id 0. This connects.
-            async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._update_subscriptions(pubsub))
-                await self._receive(pubsub)
-
-    async def _update_subscriptions(self, pubsub: PubSub) -> None:
-        followed: set[int] = set()
-        while True:
-            self.changed.clear()
-            before, followed = followed, set(self._watched)
-            if new := followed - before:
-                await pubsub.subscribe(*map(pushes.channel, new))
-            if gone := before - followed:
-                await pubsub.unsubscribe(*map(pushes.channel, gone))
-            await self.changed.wait()
-
-    async def _receive(self, pubsub: PubSub) -> None:
-        """Ping when no message arrives, to detect a dead connection."""
-        pinged = False
-        while True:
-            message = await pubsub.get_message(timeout=_TIMEOUT_SECONDS)
-            if message is None and pinged:
-                raise TimeoutError
-            if pinged := message is None:
-                await pubsub.ping()
-            elif message["type"] == "message" and self._is_news(message["data"]):
-                try:
-                    self._deliver(pushes.from_redis(message["data"]))
-                except CardKeyMissing:
-                    logger.warning("a push was lost: it is under a card key that is not here")
-
-    def _is_news(self, message: bytes) -> bool:
-        """Most pushes were made by this process, whose viewers have them already."""
-        if not (of := pushes.version_in(message)):
-            return True
-        table_id, version = of
-        return any(viewer.version < version for viewer in self._watched.get(table_id, ()))
-
-
+_REDIS_TIMEOUT = 2
 Result = TypeVar("Result")
-
 TICK_SECONDS = 2
 _AT_A_TIME = 100
 # A reminder that is changed in another tab is noticed within this time.
@@ -125,7 +70,7 @@ class Hub:
         self._listener.changed.set()
         metrics.sockets.inc()
 
-    def part(self, viewer: Viewer) -> None:
+    def leave(self, viewer: Viewer) -> None:
         self.viewers[viewer.table_id].remove(viewer)
         if not self.viewers[viewer.table_id]:
             del self.viewers[viewer.table_id]
@@ -134,8 +79,7 @@ class Hub:
         metrics.sockets.dec()
 
     async def send_first_view(self, viewer: Viewer) -> None:
-        """Send a new viewer the table, unless a push or another viewer's first view gets there
-        first."""
+        """Send a new viewer the table, unless a push reaches them first."""
 
         def first_view() -> Push | None:
             return None if viewer.shown else _push_for(viewer.table_id, viewer.language)
@@ -236,7 +180,7 @@ class Hub:
         tables, ended, shut_out = await self.ask_database(_poll, list(self.viewers), held)
         now = utc_text(clock.now())
         for place, viewer in enumerate(viewers):
-            version, said = tables.get(viewer.table_id, (None, 0))
+            version, chat_id = tables.get(viewer.table_id, (None, 0))
             if viewer.credential in ended:
                 viewer.give(SIGNED_OUT)
             elif (viewer.table_id, viewer.credential.user_id) in shut_out:
@@ -244,12 +188,66 @@ class Hub:
             elif viewer.shown and version is not None:  # The rest await their first view.
                 if version > viewer.version or not viewer.fresh:
                     viewer.tell("version", version=version, now=now)
-                if said > viewer.chat:
-                    viewer.tell_of_chat(said)
+                if chat_id > viewer.chat:
+                    viewer.tell_of_chat(chat_id)
             viewer.fresh = False
             if place % _AT_A_TIME == _AT_A_TIME - 1:
                 await asyncio.sleep(0.01)  # A move must not wait behind all of these.
                 now = utc_text(clock.now())
+
+
+class Listener:
+    """Subscribes in Redis to the tables that this process's viewers watch."""
+
+    def __init__(
+        self, watched: Mapping[int, set[Viewer]], deliver: Callable[[Push | ChatNotice], None]
+    ) -> None:
+        self._watched, self._deliver = watched, deliver
+        # Set this whenever the watched tables change.
+        self.changed = asyncio.Event()
+
+    async def listen(self) -> None:
+        """Deliver messages until the connection fails."""
+        client = redis_clients.for_listening()
+        async with client, client.pubsub() as pubsub:
+            async with asyncio.timeout(_REDIS_TIMEOUT):
+                await pubsub.subscribe(pushes.channel(0))  # No table has id 0. This connects.
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._update_subscriptions(pubsub))
+                await self._receive(pubsub)
+
+    async def _update_subscriptions(self, pubsub: PubSub) -> None:
+        followed: set[int] = set()
+        while True:
+            self.changed.clear()
+            before, followed = followed, set(self._watched)
+            if new := followed - before:
+                await pubsub.subscribe(*map(pushes.channel, new))
+            if gone := before - followed:
+                await pubsub.unsubscribe(*map(pushes.channel, gone))
+            await self.changed.wait()
+
+    async def _receive(self, pubsub: PubSub) -> None:
+        """Ping when no message arrives, to detect a dead connection."""
+        pinged = False
+        while True:
+            message = await pubsub.get_message(timeout=_REDIS_TIMEOUT)
+            if message is None and pinged:
+                raise TimeoutError
+            if pinged := message is None:
+                await pubsub.ping()
+            elif message["type"] == "message" and self._is_news(message["data"]):
+                try:
+                    self._deliver(pushes.from_redis(message["data"]))
+                except CardKeyMissing:
+                    logger.warning("a push was lost: it is under a card key that is not here")
+
+    def _is_news(self, message: bytes) -> bool:
+        """Most pushes were made by this process, whose viewers have them already."""
+        if not (of := pushes.version_in(message)):
+            return True
+        table_id, version = of
+        return any(viewer.version < version for viewer in self._watched.get(table_id, ()))
 
 
 def _push_for(table_id: int, language: str) -> Push:
@@ -263,7 +261,8 @@ def _poll(
     """Return each table's version and latest message, and who may no longer watch."""
     mark_watched(table_ids)
     rows = chat.with_latest(Table.objects.filter(pk__in=table_ids))
-    tables = {pk: (now, said or 0) for pk, now, said in rows.values_list("pk", "version", "latest")}
+    columns = rows.values_list("pk", "version", "latest")
+    tables = {pk: (version, chat_id or 0) for pk, version, chat_id in columns}
     return tables, credentials.ended(held), admission.shut_out(table_ids)
 
 
@@ -276,17 +275,17 @@ async def _forever(job: Callable[[], Any], rest_seconds: float) -> None:
         await asyncio.sleep(rest_seconds)
 
 
-def _newly_ended(viewer: Viewer, shown: Shown) -> int | None:
-    """Return the round's id, the first time that a seated viewer is shown that it has ended."""
+def _newly_ended(viewer: Viewer, shown: Shown) -> bool:
+    """Whether this view is the first to show a seated viewer that the round has ended."""
     if viewer.wants.isdisjoint((PROOFS, REMINDERS)):
-        return None
+        return False
     round_ = shown.public["round"]
     if not round_ or round_["status"] == "live" or round_["id"] == viewer.ended_round:
-        return None
+        return False
     if viewer.credential.user_id not in shown.push.private:
-        return None
+        return False
     viewer.ended_round = int(round_["id"])
-    return viewer.ended_round
+    return True
 
 
 def _round_end_frames(
@@ -297,7 +296,7 @@ def _round_end_frames(
     for viewer in viewers:
         user_id = viewer.credential.user_id
         if REMINDERS in viewer.wants and time.monotonic() >= viewer.quiet_until:
-            sitting = seats.sitting_with_reminder(User.objects.get(pk=user_id), clock.now())
+            sitting = seats.playing_time(User.objects.get(pk=user_id), clock.now())
             viewer.quiet_until = time.monotonic() + 60 * _minutes_of_quiet(sitting)
             made.append((viewer, "sitting", {"sitting": sitting}))
         if PROOFS in viewer.wants and ended and ended.seat_of(user_id) and not ended.by_hand:
@@ -306,6 +305,7 @@ def _round_end_frames(
 
 
 def _minutes_of_quiet(sitting: dict[str, Any]) -> int:
+    """Return for how long no reminder can fall due."""
     every = sitting["reminder_minutes"]
     until_due: int = every - sitting["minutes"] % every - 1 if every else _RECHECK_MINUTES
     return min(until_due, _RECHECK_MINUTES)

@@ -31,9 +31,14 @@ from .viewers import EXTRAS, NOT_FOUND, TOO_MANY, TRY_LATER, Viewer
 
 # By a frame's type: the route that it stands for, and its operation.
 _ROUTES = {"move": ("moves", play.move), "cut": ("cut", play.cut)}
+_PATH = re.compile(r"/api/v1/tables/([0-9]{1,15})/socket/")
+# With this many requests unanswered, a socket is not read.
+_AT_ONCE = 4
 
 
 class SocketRequest(NamedTuple):
+    """A move or a cut that arrives on a socket. It gets the same checks as over REST."""
+
     viewer: Viewer
     kind: str
     # Chosen by the client, and repeated in the answer.
@@ -82,10 +87,6 @@ Send = Callable[[dict[str, Any]], Coroutine[Any, Any, None]]
 # Runs a request in the thread pool. Returns the views, or a refusal's `status` and `error`.
 Serve = Callable[[SocketRequest], Awaitable[Push | dict[str, Any]]]
 
-_PATH = re.compile(r"/api/v1/tables/([0-9]{1,15})/socket/")
-# With this many requests unanswered, a socket is not read.
-_AT_ONCE = 4
-
 
 async def serve_socket(
     hub: Hub, serve: Serve, scope: dict[str, Any], receive: Receive, send: Send
@@ -123,7 +124,7 @@ async def serve_socket(
     finally:
         for task in tasks:
             task.cancel()
-        hub.part(viewer)
+        hub.leave(viewer)
 
 
 def _caller(headers: dict[str, str], table_id: int) -> tuple[Credential, bool] | None:

@@ -1,7 +1,7 @@
 """How many chips a player may bring to a table, and how they are paid for."""
 
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from ledger import books
 from ledger.books import Posting, accounts
@@ -32,6 +32,11 @@ def last_stay(table_id: int, player_id: int) -> Seat | None:
     return stays.order_by("-left_at", "-id").first()
 
 
+def _recent_stay(table_id: int, player_id: int, now: datetime) -> Seat | None:
+    stay = last_stay(table_id, player_id)
+    return stay if stay and stay.left_at and stay.left_at > now - RETURN_WINDOW else None
+
+
 def on_offer(table_id: int, player: User) -> dict[str, int]:
     """Return the range that the player may buy in for, or top up by, within their own limits."""
     require_allowed(player, Activity.TOP_UP, table_id)
@@ -46,11 +51,8 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
     try:
         maximum = min(maximum, limits.check_buy_in(player.pk, minimum, state.now))
     except Refusal as refusal:
-        if (
-            refusal.code == "loss_limit"
-            and not seat
-            and minimum > state.table.buy_ins(state.rules)[0]
-        ):
+        must_bring_back = not seat and minimum > state.table.buy_ins(state.rules)[0]
+        if refusal.code == "loss_limit" and must_bring_back:
             why = say("For half an hour after leaving, you must bring back your stack.")
             refusal.message += f" {why}"
         raise
@@ -60,9 +62,8 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
 def funds_outside(table_id: int, player: User, amount: int) -> int:
     """Return a player's balance at their operator. It matters only if they return to a poker table
     soon with less than they left with, so in any other case the operator is not asked."""
-    stay, now = last_stay(table_id, player.pk), clock.now()
-    soon = stay and stay.left_at and stay.left_at > now - RETURN_WINDOW
-    if not (stay and soon and amount < (stay.left_with or 0) and stay.table.rules.is_poker):
+    stay = _recent_stay(table_id, player.pk, clock.now())
+    if not (stay and amount < (stay.left_with or 0) and stay.table.rules.is_poker):
         return MAX_AMOUNT
     require_allowed(player, Activity.SIT, table_id)
     # Count a cash-out that reaches the operator while we ask, or neither balance would have it.
@@ -79,10 +80,8 @@ def _ask_wallet(player: User) -> int:
 
 def buy_in_range(state: TableState, player_id: int, wallet: int) -> tuple[int, int]:
     minimum, maximum = state.table.buy_ins(state.rules)
-    if state.rules.is_poker:
-        stay = last_stay(state.table.pk, player_id)
-        if stay and stay.left_at and stay.left_at > state.now - RETURN_WINDOW:
-            minimum = max(minimum, min(stay.left_with or 0, wallet + _on_tables(player_id)))
+    if state.rules.is_poker and (stay := _recent_stay(state.table.pk, player_id, state.now)):
+        minimum = max(minimum, min(stay.left_with or 0, wallet + _on_tables(player_id)))
     return minimum, max(minimum, maximum)
 
 

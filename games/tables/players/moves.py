@@ -34,7 +34,8 @@ def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
     ):
         admission.require_seat_or_sight(state, player_id)
         live = state.live_round
-        if live and live.pk == asked["round"] and _is_open(state, asked["prompt"]):
+        is_open = all(step.prompt != asked["prompt"] for step in state.steps)
+        if live and live.pk == asked["round"] and is_open:
             _play(state, live, player_id, asked)
             result = "played"
         elif _is_repeat(state, player_id, asked):
@@ -65,10 +66,6 @@ def use_time_bank(table_id: int, player_id: int, round_id: int, prompt_id: int) 
 
 def _stale() -> Refusal:
     return Refusal("stale_prompt", say("That turn is over, or is not yours. Nothing was staked."))
-
-
-def _is_open(state: TableState, prompt_id: int) -> bool:
-    return all(step.prompt != prompt_id for step in state.steps)
 
 
 def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, Any]) -> None:

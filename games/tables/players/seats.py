@@ -1,7 +1,7 @@
-"""What a player does with a seat: sit, top up, sit out, cut, leave."""
+"""What a player does with a seat: wait for one, sit, top up, sit out, cut and leave."""
 
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Q, Sum
 
@@ -29,6 +29,7 @@ _OUT_OF_RANGE = {
     "buy-in": mark("Your buy-in must be from {min} to {max}."),
     "top-up": mark("Your top-up must be from {min} to {max}."),
 }
+LONGEST_WAITING_LIST = 20
 
 
 def sit(table_id: int, player: User, amount: int, key: str, number: int | None = None) -> Views:
@@ -103,19 +104,6 @@ def set_posting(table_id: int, player: User, post: bool) -> Views:
     return state.views
 
 
-def _come_back(state: TableState, seat: Seat) -> None:
-    require_allowed(seat.player, Activity.STAY, state.table.pk)
-    if limits.past_loss_limit([seat.player_id], state.now):
-        raise Refusal("loss_limit", say(Seat.Out.LIMIT.label))
-    if state.stacks[seat.player_id] < state.rules.least_stack and not state.in_round(seat):
-        raise Refusal("short_stack", say(Seat.Out.SHORT.label))
-    live = state.live_round if rounds.has_gone(seat) and state.table.deadline else None
-    if live and seat.number in rounds.resume(state, live).waiting:
-        rounds.restart_clock(state, live)
-    lifecycle.sit_in(state, seat)
-    seat.leaving = False
-
-
 def leave(table_id: int, player: User) -> Views:
     """Leave at once, or when the round ends if the player is in it."""
     with pausing_on_fault(table_id), locked(table_id) as state:
@@ -163,6 +151,61 @@ def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = 
     return views
 
 
+def join_waiting_list(table_id: int, player: User) -> Views:
+    """Join the waiting list, if not yet on it. `engine.waiting` reserves any free seat at once.
+
+    Only a player who could buy in may join. Any other would keep a free seat from those who can.
+    """
+    admission.require_guest(player.pk, table_id)
+    offer = buy_ins.on_offer(table_id, player)  # Before the lock, since it may ask an operator.
+    with locked(table_id) as state:
+        table = state.table
+        state.require(*Table.RUNNING)
+        require_allowed(player, Activity.SIT, table_id)
+        if state.find_seat(player.pk):
+            raise Refusal("already_seated", say("You already have a seat at this table."))
+        if not waiting.place_of(table, player.pk):
+            if offer["wallet"] < offer["min"]:
+                why = say(
+                    "You need {min} in your wallet to wait for a seat here.",
+                    min=show_money(offer["min"]),
+                )
+                raise Refusal("insufficient_funds", why)
+            line = table.waiting or []
+            if len(line) >= LONGEST_WAITING_LIST:
+                raise Refusal("list_full", say("The waiting list is full."))
+            table.waiting = [*line, {"player": player.pk, "name": player.username, "until": None}]
+    return state.views
+
+
+def leave_waiting_list(table_id: int, player: User) -> Views:
+    with locked(table_id) as state:
+        waiting.drop(state.table, player.pk)
+    return state.views
+
+
+def playing_time(player: User, now: datetime) -> dict[str, Any]:
+    """Return the length and result of play at all tables since the last half-hour break."""
+    recent = player.seats.filter(Q(left_at=None) | Q(left_at__gt=now - timedelta(days=2)))
+    stays = [(left or now, joined) for joined, left in recent.values_list("joined_at", "left_at")]
+    since = None
+    for left, joined in sorted(stays, reverse=True):
+        if left > (since or now) - timedelta(minutes=30):
+            since = min(joined, since or now)
+    minutes, net = 0, 0
+    if since:
+        minutes = (now - since) // timedelta(minutes=1)
+        net = int(
+            player.wagers.filter(ended_at__gte=since).aggregate(net=Sum("net", default=0))["net"]
+        )
+    return {
+        "since": since,
+        "minutes": minutes,
+        "net": net,
+        "reminder_minutes": player.reminder_minutes,
+    }
+
+
 def _cut_left_behind(state: TableState, player_id: int) -> str:
     """Return the cut that a returning player made of this same deck before they left."""
     stay = last_stay(state.table.pk, player_id)
@@ -188,7 +231,7 @@ def _lock_wallets(state: TableState, buyer: User) -> int:
 
 
 def _require_open(state: TableState) -> None:
-    state.require(Table.Status.OPEN, Table.Status.PAUSED)
+    state.require(*Table.RUNNING)
     state.require_rules()
     if state.table.closing:
         raise Refusal("table_closing", say("The table is closing."))
@@ -230,61 +273,14 @@ def _pass_the_ante(state: TableState, seat: Seat) -> None:
             rounds.play_move(state, live, asked, Step.By.PLAYER)
 
 
-LONGEST_WAITING_LIST = 20
-
-
-def join_waiting_list(table_id: int, player: User) -> Views:
-    """Join the list, or keep one's place on it. A seat that is free is reserved at once.
-
-    Only a player who could buy in may join. Any other would keep a free seat from those who can.
-    """
-    admission.require_guest(player.pk, table_id)
-    offer = buy_ins.on_offer(table_id, player)  # Before the lock, since it may ask an operator.
-    with locked(table_id) as state:
-        table = state.table
-        state.require(Table.Status.OPEN, Table.Status.PAUSED)
-        require_allowed(player, Activity.SIT, table_id)
-        if state.find_seat(player.pk):
-            raise Refusal("already_seated", say("You already have a seat at this table."))
-        if not waiting.place_of(table, player.pk):
-            if offer["wallet"] < offer["min"]:
-                why = say(
-                    "You need {min} in your wallet to wait for a seat here.",
-                    min=show_money(offer["min"]),
-                )
-                raise Refusal("insufficient_funds", why)
-            line = table.waiting or []
-            if len(line) >= LONGEST_WAITING_LIST:
-                raise Refusal("list_full", say("The waiting list is full."))
-            table.waiting = [*line, {"player": player.pk, "name": player.username, "until": None}]
-    return state.views
-
-
-def leave_waiting_list(table_id: int, player: User) -> Views:
-    with locked(table_id) as state:
-        waiting.drop(state.table, player.pk)
-    return state.views
-
-
-class Sitting(NamedTuple):
-    since: datetime | None
-    minutes: int
-    net: int
-
-
-def sitting(player: User, now: datetime) -> Sitting:
-    """Return the player's current sitting over all tables. Half an hour away ends it."""
-    recent = player.seats.filter(Q(left_at=None) | Q(left_at__gt=now - timedelta(days=2)))
-    stays = [(left or now, joined) for joined, left in recent.values_list("joined_at", "left_at")]
-    since = None
-    for left, joined in sorted(stays, reverse=True):
-        if left > (since or now) - timedelta(minutes=30):
-            since = min(joined, since or now)
-    if since is None:
-        return Sitting(None, 0, 0)
-    net = player.wagers.filter(ended_at__gte=since).aggregate(net=Sum("net", default=0))["net"]
-    return Sitting(since, (now - since) // timedelta(minutes=1), int(net))
-
-
-def sitting_with_reminder(player: User, now: datetime) -> dict[str, Any]:
-    return sitting(player, now)._asdict() | {"reminder_minutes": player.reminder_minutes}
+def _come_back(state: TableState, seat: Seat) -> None:
+    require_allowed(seat.player, Activity.STAY, state.table.pk)
+    if limits.past_loss_limit([seat.player_id], state.now):
+        raise Refusal("loss_limit", say(Seat.Out.LIMIT.label))
+    if state.stacks[seat.player_id] < state.rules.least_stack and not state.in_round(seat):
+        raise Refusal("short_stack", say(Seat.Out.SHORT.label))
+    live = state.live_round if rounds.has_gone(seat) and state.table.deadline else None
+    if live and seat.number in rounds.resume(state, live).waiting:
+        rounds.restart_clock(state, live)
+    lifecycle.sit_in(state, seat)
+    seat.leaving = False

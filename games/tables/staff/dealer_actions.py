@@ -26,56 +26,12 @@ from ..engine.locking import locked, pausing_on_fault
 from ..engine.state import TableState
 from ..engine.view import Views
 
-NO_DEALER = "no_dealer"
-
-
-def unclosed_tables() -> QuerySet[Table]:
-    return Table.objects.exclude(status=Table.Status.CLOSED).order_by("pk")
-
-
-def can_deal(user_id: int | None) -> bool:
-    return user_id is not None and holding(DEALERS).filter(pk=user_id).exists()
-
-
-def relieve(dealer: User, actor: User | None, successor: User | None, reason: str) -> None:
-    """Remove a dealer from their tables, unless they can still deal."""
-    if can_deal(dealer.pk):
-        return
-    for table_id in list(unclosed_tables().filter(dealer=dealer).values_list("pk", flat=True)):
-        with locked(table_id) as state:
-            table = state.table
-            if table.dealer_id != dealer.pk:
-                continue
-            table.dealer = successor
-            change = {"dealer": dealer.username}, {"dealer": successor and successor.username}
-            oversight.log(actor, "relieve_dealer", f"table:{table_id}", reason, *change)
-            if successor is None:
-                _ask_for_successor(table, f"{dealer} can no longer deal. ")
-
-
-def review_dealers() -> None:
-    """Run periodically, to find tables that a crash or a race left without a working dealer."""
-    unable = unclosed_tables().exclude(dealer__in=holding(DEALERS).values("pk"))
-    unable = unable.exclude(dealer=None, host__isnull=False)  # A private table needs none.
-    for table in unable.select_related("dealer"):
-        if table.dealer:
-            relieve(table.dealer, None, None, "They can no longer deal.")
-        else:
-            _ask_for_successor(table)
-    waiting = Alert.objects.filter(kind=NO_DEALER, resolved_at=None)
-    for alert in waiting.exclude(table_id__in=unable.values("pk")):
-        oversight.withdraw_alert(NO_DEALER, alert.subject, "The table has a dealer, or has closed.")
-
-
-def _ask_for_successor(table: Table, why: str = "") -> None:
-    message = f"{why}{table.name} has no dealer, and its rounds are booked to nobody."
-    oversight.alert(NO_DEALER, f"table:{table.pk}", message, table_id=table.pk)
-
-
 logger = logging.getLogger(__name__)
 
 OPEN, PAUSED = Table.Status.OPEN, Table.Status.PAUSED
 EXTRA_TIME = timedelta(seconds=30)
+# The kind of alert for a table without a dealer, which plays on until a successor is named.
+NO_DEALER = "no_dealer"
 
 
 class ActionRequest(NamedTuple):
@@ -97,16 +53,15 @@ def act(table_id: int, action: str, asked: ActionRequest) -> Views:
     """Do one of `ACTIONS`, and log it with what it changed."""
     plays = action in ("deal", "no-more-bets")
     with pausing_on_fault(table_id) if plays else nullcontext(), locked(table_id) as state:
-        before = _facts(state)
+        before = _logged_state(state)
         _require_as_seen(state, asked)
         named = {"player": _seat_named(state, asked).player.username} if action == "sit-out" else {}
         refusal = ACTIONS[action](state, asked)
         lifecycle.release_and_schedule(state)
         if refusal is None:
-            after = {name: value for name, value in _facts(state).items() if value != before[name]}
-            change = {name: before[name] for name in after}, after | named
+            was, now = oversight.differences(before, _logged_state(state))
             why = asked.reason or asked.text
-            oversight.log(asked.actor, action, f"table:{table_id}", why, *change)
+            oversight.log(asked.actor, action, f"table:{table_id}", why, was, now | named)
         if before["dealer"] is None and state.table.dealer:
             successor = f"{state.table.dealer} deals it."
             oversight.withdraw_alert(NO_DEALER, f"table:{table_id}", successor)
@@ -195,7 +150,7 @@ def _resume(state: TableState, asked: ActionRequest) -> None:
         except rounds.ReplayMismatch:
             raise Refusal("needs_void", "The round cannot be played on. Void it.") from None
         except CardKeyMissing:
-            why = "The round's cards need a card key that the house lacks. Restore it, or void it."
+            why = "The round needs a card key that this server lacks. Restore the key, or void it."
             raise Refusal("needs_void", why) from None
     else:
         state.require_rules()
@@ -232,9 +187,8 @@ def _take_over(state: TableState, asked: ActionRequest) -> None:
 
 
 def _hand_over(state: TableState, asked: ActionRequest) -> None:
-    dealer = User.objects.filter(
-        folded_name=User.objects.key_for(asked.dealer), is_active=True
-    ).first()
+    name = User.objects.key_for(asked.dealer)
+    dealer = User.objects.filter(folded_name=name, is_active=True).first()
     if dealer is None or not dealer.roles & DEALERS:
         raise Invalid("not_a_dealer", "Name a dealer or a supervisor to hand the table to.")
     state.table.dealer = dealer
@@ -273,7 +227,7 @@ ACTIONS: dict[str, Callable[[TableState, ActionRequest], Refusal | None]] = {
 }
 
 
-def _facts(state: TableState) -> dict[str, Any]:
+def _logged_state(state: TableState) -> dict[str, Any]:
     table, live = state.table, state.live_round
     return {
         "status": table.status,
@@ -296,10 +250,10 @@ def set_gaming_stopped(supervisor: User, stopped: bool, reason: str) -> None:
         House.objects.update(gaming_stopped=stopped, **why if stopped else {})
         action = "stop_gaming" if stopped else "restart_gaming"
         oversight.log(supervisor, action, "house", reason, {"stopped": was}, {"stopped": stopped})
-    release_or_hold_tables()
+    apply_gaming_stop()
 
 
-def release_or_hold_tables() -> None:
+def apply_gaming_stop() -> None:
     """Apply the house's gaming stop to each table. This is idempotent, so it can follow a crash."""
     behind = Table.objects.filter(status__in=(OPEN, PAUSED))
     behind = behind.exclude(held=House.objects.get().gaming_stopped)
@@ -310,3 +264,46 @@ def release_or_hold_tables() -> None:
         except (Refusal, OperationalError) as error:
             # The other tables must not wait. A periodic task retries this one.
             logger.warning("a table is behind: %s", type(error).__name__, extra={"table": table_id})
+
+
+def unclosed_tables() -> QuerySet[Table]:
+    return Table.objects.exclude(status=Table.Status.CLOSED).order_by("pk")
+
+
+def can_deal(user_id: int | None) -> bool:
+    return user_id is not None and holding(DEALERS).filter(pk=user_id).exists()
+
+
+def relieve(dealer: User, actor: User | None, successor: User | None, reason: str) -> None:
+    """Remove a dealer from their tables, unless they can still deal."""
+    if can_deal(dealer.pk):
+        return
+    for table_id in list(unclosed_tables().filter(dealer=dealer).values_list("pk", flat=True)):
+        with locked(table_id) as state:
+            table = state.table
+            if table.dealer_id != dealer.pk:
+                continue
+            table.dealer = successor
+            change = {"dealer": dealer.username}, {"dealer": successor and successor.username}
+            oversight.log(actor, "relieve_dealer", f"table:{table_id}", reason, *change)
+            if successor is None:
+                _ask_for_successor(table, f"{dealer} can no longer deal. ")
+
+
+def review_dealers() -> None:
+    """Run periodically, to find tables that a crash or a race left without a working dealer."""
+    unable = unclosed_tables().exclude(dealer__in=holding(DEALERS).values("pk"))
+    unable = unable.exclude(dealer=None, host__isnull=False)  # A private table needs none.
+    for table in unable.select_related("dealer"):
+        if table.dealer:
+            relieve(table.dealer, None, None, "They can no longer deal.")
+        else:
+            _ask_for_successor(table)
+    waiting = Alert.objects.filter(kind=NO_DEALER, resolved_at=None)
+    for alert in waiting.exclude(table_id__in=unable.values("pk")):
+        oversight.withdraw_alert(NO_DEALER, alert.subject, "The table has a dealer, or has closed.")
+
+
+def _ask_for_successor(table: Table, why: str = "") -> None:
+    message = f"{why}{table.name} has no dealer, and its rounds are booked to nobody."
+    oversight.alert(NO_DEALER, f"table:{table.pk}", message, table_id=table.pk)

@@ -83,7 +83,7 @@ def change_table(
     with locked(table_id) as state:
         table, before = state.table, _settings_of(state.table)
         old_rules = rules_to_edit(table)
-        mended = isinstance(state.rules, Unloadable)
+        was_unloadable = isinstance(state.rules, Unloadable)
         table.terms = old_rules.terms
         state.rules = apply_settings(table, settings)
         if table.by_hand and before["reader_only"] and not table.reader_only:
@@ -92,38 +92,35 @@ def change_table(
             table.terms_changed_at = state.now if state.seats else table.terms_changed_at
         if any(seat.number > table.capacity for seat in state.seats):
             raise Refusal("seat_taken", f"Somebody sits beyond seat {table.capacity}.")
-        if state.rules != old_rules or mended:
+        if state.rules != old_rules or was_unloadable:
             consent = settings.get("consent", False)
             require_consent(dealer, table_id, state.rules, consent, reason)
-        news = [*_differences(old_rules, state.rules), *_clock_news(table, before)]
-        if news and state.seats:
-            terms_notice.add(table, news)
+        changes = [*changed_terms(old_rules, state.rules), *_changed_clocks(table, before)]
+        if changes and state.seats:
+            terms_notice.add(table, changes)
             table.terms_changed_at = state.now
-        after = {
-            name: value for name, value in _settings_of(table).items() if value != before[name]
-        }
+        before, after = oversight.differences(before, _settings_of(table))
         if after:
-            before = {name: before[name] for name in after}
             oversight.log(dealer, "change_table", f"table:{table_id}", reason, before, after)
     return state.views
 
 
-def namesake(name: str, but: int = 0) -> Table | None:
+def table_named(name: str, other_than: int = 0) -> Table | None:
     """Return a public table, not closed, whose name reads the same as this one."""
-    others = dealer_actions.unclosed_tables().filter(host=None).exclude(pk=but)
+    others = dealer_actions.unclosed_tables().filter(host=None).exclude(pk=other_than)
     return next((table for table in others if name_key(table.name) == name_key(name)), None)
 
 
-def is_anothers(table: Table, dealer: User) -> bool:
+def belongs_to_another(table: Table, dealer: User) -> bool:
     return table.dealer != dealer and Role.SUPERVISOR not in dealer.roles
 
 
 def cautions(dealer: User, table: Table) -> list[Caution]:
     """Warn about a table that this dealer has created or changed."""
     found = []
-    if other := namesake(table.name, but=table.pk):
+    if other := table_named(table.name, other_than=table.pk):
         found.append(Caution("name_in_use", f"Table {other.pk} is also named {other.name}."))
-    if is_anothers(table, dealer):
+    if belongs_to_another(table, dealer):
         message = f"{table.dealer or 'Nobody'} deals this table. You have not taken it over."
         found.append(Caution("another_dealers_table", message))
     if advantages := "; ".join(table.rules.player_advantages()):
@@ -200,12 +197,15 @@ def _settings_of(table: Table) -> dict[str, Any]:
     return settings | {"closes_at": table.closes_at and utc_text(table.closes_at)}
 
 
-def _differences(old: Game, new: Game) -> list[Change]:
+def changed_terms(old: Game, new: Game) -> list[Change]:
+    """List the terms that both games have, and whose values differ."""
     was = old.terms
-    return [Change(name, now, was[name]) for name, now in new.terms.items() if now != was[name]]
+    return [
+        Change(name, now, was[name]) for name, now in new.terms.items() if was.get(name, now) != now
+    ]
 
 
-def _clock_news(table: Table, before: dict[str, Any]) -> list[Change]:
+def _changed_clocks(table: Table, before: dict[str, Any]) -> list[Change]:
     """List the clocks that were shortened, and also those lengthened while a notice is shown."""
     return [
         Change(name, now, before[name])
@@ -215,7 +215,7 @@ def _clock_news(table: Table, before: dict[str, Any]) -> list[Change]:
     ]
 
 
-def appraise(rules: Game) -> dict[str, Any] | None:
+def odds_of(rules: Game) -> dict[str, Any] | None:
     """Return the odds, or None if the house stakes nothing or the game does not declare them."""
     odds = rules.house_edge()
     if odds is None:

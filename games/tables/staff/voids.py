@@ -35,7 +35,7 @@ class RoundApproval(approvals.Approval):
         return reverse("admin:table", args=[self.request.round.table_id])
 
     def player_ids(self) -> list[int]:
-        return [seat["player"] for seat in self.request.round.seats]
+        return list(self.request.round.players.values())
 
     def why_obsolete(self) -> str:
         return rounds.ENDED_FIRST if self.request.round.ended_at else ""
@@ -65,7 +65,7 @@ class VoidApproval(RoundApproval):
         live = self.request.round
         staked = format_money(accounts.balance(accounts.wagers(live.table_id)))
         yield f"It hands back the {staked} staked so far."
-        yield f"In the round: {', '.join(seat['name'] for seat in live.seats)}."
+        yield f"In the round: {', '.join(live.names.values())}."
 
     def log_facts(self) -> dict[str, int]:
         return {"request": self.request.pk}

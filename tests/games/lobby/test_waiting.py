@@ -83,7 +83,7 @@ def test_the_first_in_line_wins_a_race_for_the_freed_seat(postgres):
     assert line(scene) == [("second", False)]
     with pytest.raises(Refusal):
         scene.sit("second")
-    assert len(listing.seen_by(user("second").pk, listing.Wanted())["yours"]) == 1
+    assert len(listing.seen_by(user("second").pk)["yours"]) == 1
 
 
 def test_a_move_takes_the_same_queries_at_a_private_table_with_a_line(house, api):

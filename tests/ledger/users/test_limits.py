@@ -115,11 +115,13 @@ def test_the_reminder_runs_on_across_tables_until_half_an_hour_away(clock, stack
     first.leave("player1")
     clock.jump(600)
     second.sit("player1")
-    assert seats.sitting(user("player1"), clock.now)[1:] == (15, -1000)
+    played = seats.playing_time(user("player1"), clock.now)
+    assert (played["minutes"], played["net"]) == (15, -1000)
     second.leave("player1")
     clock.jump(1801)
     first.sit("player1")
-    assert seats.sitting(user("player1"), clock.now)[1:] == (0, 0)
+    played = seats.playing_time(user("player1"), clock.now)
+    assert (played["minutes"], played["net"]) == (0, 0)
 
 
 def test_a_deal_that_the_limit_leaves_without_players_still_sits_them_out():

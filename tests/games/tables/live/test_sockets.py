@@ -93,7 +93,7 @@ def test_a_tick_is_spared_a_socket_that_has_just_had_the_newest_view(sqlite):
     hub.deliver(scene.sit("player1").push)
     scene.sit("player2")  # This push is lost.
     assert after_a_tick() == ["view", "version"]
-    hub.part(viewer)
+    hub.leave(viewer)
 
 
 def test_a_socket_needs_a_credential_our_own_origin_and_a_table_and_there_is_a_limit(
