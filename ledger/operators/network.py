@@ -77,7 +77,7 @@ def resolve(host: str, port: int, deadline: float) -> list[Endpoint]:
 def _lookup(host: str, port: int) -> Future[Any]:
     """`getaddrinfo` cannot be interrupted, so it runs on a thread that its callers may abandon.
 
-    Callers share a lookup that is under way, so a resolver that hangs holds one thread per wallet.
+    Callers share a lookup that is under way, so a resolver that hangs uses one thread per wallet.
     """
 
     def look_up() -> None:

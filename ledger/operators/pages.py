@@ -20,7 +20,7 @@ def launch(request: HttpRequest) -> HttpResponse:
     found = players.find_launch(request.GET.get("code", ""))
     if found is None or found.player.operator_id is None:
         raise Missing("launch. Go back to the site that sent you, and start again")
-    visit = visits.arriving(request, found.player.operator_id, found.return_url)
+    visit = visits.start(request, found.player.operator_id, found.return_url)
     language = languages.find(found.language)
     if not players.use(found):
         with languages.speaking(language or languages.current()):
@@ -37,7 +37,7 @@ def launch(request: HttpRequest) -> HttpResponse:
 
 
 def leave(request: HttpRequest, visit: visits.Visit) -> HttpResponse:
-    """A frame cannot redirect its parent page, so it posts a message to it."""
+    """Sign out and return to the operator. A frame cannot redirect, so it posts a message."""
     auth.logout(request)
     if visit.framed:
         return way_back(request, visit, "leave")

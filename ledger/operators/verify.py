@@ -53,6 +53,7 @@ def verify_undelivered() -> None:
     """Verify that the local wallet of each operator's player equals their pending credits."""
     owed = WalletCall.objects.pending().filter(type=Transfer.Kind.CREDIT)
     wallets = Account.objects.filter(~Q(player__operator=None), kind=Account.Kind.WALLET)
-    held = set(wallets.filter(balance__gt=0).values_list("player", "balance"))
-    for player, _ in sorted(held ^ set(owed.values_list("player").annotate(total=Sum("amount")))):
-        raise BooksFault(f"user {player}: their wallet does not hold what is on its way to them")
+    balances = set(wallets.filter(balance__gt=0).values_list("player", "balance"))
+    totals = set(owed.values_list("player").annotate(total=Sum("amount")))
+    for player, _ in sorted(balances ^ totals):
+        raise BooksFault(f"user {player}: their wallet does not have what is on its way to them")

@@ -44,8 +44,10 @@ def change_staff(
     reason: str,
     successor: User | None = None,
 ) -> None:
-    """Change roles or disable an account. A former dealer's tables go to the successor, or raise an
-    alert if there is none."""
+    """Change roles or disable an account.
+
+    A former dealer's tables go to the successor, or raise an alert if there is none.
+    """
 
     def standing() -> dict[str, object]:
         return {"roles": roles_of(staff), "active": staff.is_active}
@@ -107,5 +109,5 @@ def may_manage(actor: User, staff: User) -> bool:
 
 def holding(roles: Iterable[str]) -> QuerySet[User]:
     """Return the active staff who have any of these roles."""
-    held = Q(groups__name__in=list(roles)) | Q(is_superuser=True)
-    return User.objects.filter(held, is_active=True).distinct().order_by("username")
+    has_role = Q(groups__name__in=list(roles)) | Q(is_superuser=True)
+    return User.objects.filter(has_role, is_active=True).distinct().order_by("username")

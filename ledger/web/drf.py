@@ -104,7 +104,7 @@ class StrictJSON(BaseParser):
         if not isinstance(body, dict):
             raise Invalid("bad_json", "The body must be a JSON object.")
         if any(_UNSTORABLE.search(text) for text in _texts(body, 1)):
-            raise Invalid("bad_json", "Text may not hold a NUL or half a surrogate pair.")
+            raise Invalid("bad_json", "Text may not contain a NUL or half a surrogate pair.")
         return body
 
 

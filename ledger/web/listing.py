@@ -155,6 +155,11 @@ def one_of(name: str, options: dict[str, str], **tests: Q) -> type[admin.SimpleL
 def only(name: str, column: str) -> type[admin.SimpleListFilter]:
     """A filter by the id of one table, shift or person, for links. It is shown only when in use."""
 
+    def label(pk: int) -> object:
+        if name == "table":
+            return tables().names([pk]).get(pk)
+        return str(pk) if name == "shift" else User.objects.filter(pk=pk).first()
+
     class Filter(admin.SimpleListFilter):
         title = parameter_name = name
 
@@ -165,11 +170,7 @@ def only(name: str, column: str) -> type[admin.SimpleListFilter]:
         def lookups(self, request: Any, model_admin: Any) -> list[tuple[Any, str]]:
             if not self.value():
                 return []
-            ids = [self.chosen()]
-            people = User.objects.filter(pk__in=ids).values_list("pk", "username")
-            names = tables().names(ids) if name == "table" else dict(people)
-            names = {ids[0]: str(ids[0])} if name == "shift" else names
-            return [(self.value(), f"{name.capitalize()}: {names.get(ids[0], 'unknown')}")]
+            return [(self.value(), f"{name.capitalize()}: {label(self.chosen()) or 'unknown'}")]
 
         def queryset(self, request: Any, queryset: QuerySet[Any]) -> QuerySet[Any]:
             return queryset.filter(**{column: self.chosen()}) if self.value() else queryset

@@ -38,7 +38,7 @@ class Visit:
         return self.return_url or next(iter(self.sites), "/")
 
 
-def arriving(request: HttpRequest, operator_id: int, return_url: str) -> Visit:
+def start(request: HttpRequest, operator_id: int, return_url: str) -> Visit:
     """Start a visit. Every browser that partitions cookies sends the `Sec-Fetch` headers."""
     framed = request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame")
     foreign = request.headers.get("Sec-Fetch-Site") == "cross-site"

@@ -327,7 +327,7 @@ def list_exclusions(call: Call, player_id: int) -> Any:
 
 @operation(DESK, DeskExclusion, PlayerRow, warns=True)
 def record_exclusion(call: Call, player_id: int) -> Any:
-    """Record an exclusion that a player asks for. It holds for the person, and cannot be undone"""
+    """Record an exclusion that a player asks for. It covers the person, and cannot be undone"""
     player = users.find_player(player_id)
     exclusions.exclude_at_desk(call.user, player, **call.data)
     call.warnings += identities.exclusion_cautions(player)

@@ -149,7 +149,7 @@ def recording_identity(actor: User, user: User) -> Action:
     def ask(reason: str = "", **typed: Any) -> Question | None:
         if found := identities.would_join(user, Details(**typed)):
             others, aside = ", ".join(map(str, found)), in_words(identities.joining_cautions(found))
-            return Question(f"Record {user} as the person who holds {others}?", "Record", aside)
+            return Question(f"Record {user} as the person who has {others}?", "Record", aside)
         return None
 
     def record(reason: str = "", **typed: Any) -> str:
@@ -168,7 +168,7 @@ def person(request: SignedIn, player_id: int) -> HttpResponse:
 
     def ask_to_exclude(days: int, reason: str) -> Question:
         theirs = User.objects.filter(pk__in=persons.accounts_of(player.pk)).order_by("pk")
-        aside = f"Nobody can undo this. It holds for: {', '.join(map(str, theirs))}."
+        aside = f"Nobody can undo this. It applies to: {', '.join(map(str, theirs))}."
         aside += f" {in_words(identities.exclusion_cautions(player))}"
         return Question(f"Exclude {player} for {_LENGTHS[days]}?", "Exclude", aside)
 

@@ -41,7 +41,7 @@ class User(auth.AbstractUser):
 
     # The normalized name, used for uniqueness, signing in and searching.
     folded_name = models.CharField(max_length=450, unique=True, editable=False)
-    # These keep out look-alikes. One is null where an older account already had the same.
+    # These stop a new name from looking like another. They are null where two older names did.
     look = models.TextField(null=True, blank=True, unique=True, editable=False)
     folded_look = models.TextField(null=True, blank=True, unique=True, editable=False)
     is_practice = models.BooleanField("practice player", default=False)
@@ -102,8 +102,8 @@ class User(auth.AbstractUser):
     def roles_from(self, group_names: Iterable[str]) -> frozenset[Role]:
         if self.is_superuser:
             return STAFF
-        held = frozenset(Role(name) for name in group_names if name in _ROLE_NAMES)
-        return held & STAFF if self.is_staff or held & STAFF else held
+        own = frozenset(Role(name) for name in group_names if name in _ROLE_NAMES)
+        return own & STAFF if self.is_staff or own & STAFF else own
 
     @property
     def may(self) -> dict[str, bool]:
@@ -195,7 +195,7 @@ class Authenticator(TOTPDevice):  # type: ignore[misc]
 
     @property
     def bin_key(self) -> bytes:
-        """Until it is saved, a new device holds its seed in hex."""
+        """Until it is saved, a new device has its seed in hex."""
         if self.key.startswith(encryption.PREFIX):
             return encryption.decrypt(self.key, _SEED)
         return bytes.fromhex(self.key)

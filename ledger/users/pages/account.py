@@ -189,10 +189,10 @@ def safer_play(request: SignedIn) -> HttpResponse:
         "exclude": Action(ExclusionForm, partial(away, True)),
         "remind": Action(Reminder, partial(limits.set_reminder, user), reminder),
     }
-    held = [
+    usage = [
         (limit, max(limits.used(limit, now), 0)) for limit in user.limits.order_by("kind", "pk")
     ]
-    context = {"limits": held, "now": now, "barred": partial(restrictions.notice, user)}
+    context = {"limits": usage, "now": now, "barred": partial(restrictions.notice, user)}
     return page_with_forms(request, "account/limits.html", actions, context)
 
 
