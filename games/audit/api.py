@@ -17,11 +17,11 @@ from ledger.web import downloads
 from ledger.web.access import OPERATORS
 from ledger.web.downloads import Formats, ReportDays, or_workbook, wants_workbook, workbook
 from ledger.web.fields import (
-    MAX_ID,
     Body,
+    Choice,
     Days,
+    Id,
     Text,
-    Whole,
     optional_text,
     page_of,
     period_of,
@@ -41,14 +41,16 @@ from .reports import chance, operators, revenue, sections, voids
 
 
 class NewExport(Days, Body):
-    export = serializers.ChoiceField(Export.Kind.values)
-    format = serializers.ChoiceField(
-        ("csv", "xlsx"), default="csv", help_text="A pack is a zip, and hands are PHH."
+    export = Choice(dict(Export.Kind.choices))
+    format = Choice(
+        {"csv": "CSV", "xlsx": "Excel (XLSX)"},
+        default="csv",
+        help_text="A pack is a zip, and hands are PHH.",
     )
-    table = Whole(most=MAX_ID, required=False)
-    game = serializers.ChoiceField(list(GAMES), required=False)
+    game = Choice({key: game.title for key, game in GAMES.items()}, "Any", required=False)
+    table = Id(required=False)
     player = Text(150, required=False, help_text="The player's name.")
-    kind = serializers.ChoiceField(Transfer.Kind.values, required=False)
+    kind = Choice(dict(Transfer.Kind.choices), "Any", required=False, label="Kind of entry")
 
 
 class ExportRow(serializers.ModelSerializer):
@@ -60,9 +62,8 @@ class ExportRow(serializers.ModelSerializer):
         exclude = ("started_at", "progress_at")
 
     def get_url(self, export: Export) -> str | None:
-        return (
-            f"/api/v1/exports/{export.pk}/file/" if export.status == Export.Status.READY else None
-        )
+        is_ready = export.status == Export.Status.READY
+        return reverse("export-file", args=[export.pk]) if is_ready else None
 
 
 @operation(READERS, NewExport, ExportRow, status=201)

@@ -16,22 +16,20 @@ from django.urls import reverse
 from ledger.core import clock
 from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.core.roles import READERS, Role
-from ledger.models import Operator, Transfer
+from ledger.models import Operator
 from ledger.web.access import SignedIn, allow
 from ledger.web.columns import Day, Number, Section, Sentence, Time
 from ledger.web.downloads import wants_workbook, workbook
-from ledger.web.forms import Action, DaysForm, Question, page_with_forms, paged
+from ledger.web.forms import Action, DaysForm, Question, form_for, page_with_forms, paged
 
 from ..models import Export, Seal, Table
-from ..rules.registry import GAMES
-from . import daily, exports, signing, totals
-from .api import SignOff
+from . import daily, exports, listings, seals, signing, totals
+from .api import NewExport, SignOff
 from .close import sections as close_sections
 from .close import sign_off
 from .pack.operator_days import FIGURES, add_up
 from .reports import chance, charts, operators, revenue, sections, voids
 
-_ANY = {"": "Any"}
 _DAYS_ON_A_PAGE = 31
 # A longer period is shown by month.
 DAYS_SHOWN = 92
@@ -46,60 +44,44 @@ def _tables() -> list[tuple[Any, str]]:
     return [("", "Any"), *((pk, f"{n} (table {pk})" if uses[n] > 1 else n) for pk, n in named)]
 
 
-class ListingForm(DaysForm):
-    listing = forms.ChoiceField(
-        label="List",
-        choices={"entries": "Entries", "wagers": "Wagers", "hands": "Hand histories (PHH)"},
-    )
-    form = forms.ChoiceField(label="Format", choices={"csv": "CSV", "xlsx": "Excel (XLSX)"})
-    game = forms.ChoiceField(
-        required=False, choices=_ANY | {key: game.title for key, game in GAMES.items()}
-    )
-    table = forms.TypedChoiceField(required=False, coerce=int, choices=_tables)
-    player = forms.CharField(max_length=150, required=False)
-    kind = forms.ChoiceField(
-        label="Kind of entry", required=False, choices=_ANY | dict(Transfer.Kind.choices)
-    )
+_LISTS = {"entries": "Entries", "wagers": "Wagers", "hands": "Hand histories (PHH)"}
+# A pack has its own form. `DaysForm` has the page's fields for the period.
+ListingForm = form_for(
+    NewExport,
+    DaysForm,
+    export=forms.ChoiceField(label="List", choices=_LISTS),
+    table=forms.TypedChoiceField(required=False, coerce=int, choices=_tables),
+    **{"from": None, "to": None},
+)
 
 
 @allow(READERS)
 def export(request: SignedIn) -> HttpResponse:
-    def ask(first: Any, last: Any, listing: str = "pack", form: str = "zip", **filters: Any) -> str:
+    def ask(first: Any, last: Any, export: str = "pack", format: str = "", **filters: Any) -> str:
         chosen = {name: value for name, value in filters.items() if value}
-        made = exports.ask(request.user, listing, form, Period(first, last), chosen)
+        made = exports.ask(request.user, export, format, Period(first, last), chosen)
         return f"You asked for {made.file_name}. It is listed below."
 
     def in_words(filters: dict[str, Any]) -> dict[str, Any]:
-        names: dict[str, Any] = {
-            "table": tables,
-            "game": titles,
-            "kind": dict(Transfer.Kind.choices),
-        }
-        return {name: names.get(name, {}).get(value, value) for name, value in filters.items()}
+        return {name: labels[name].get(value, value) for name, value in filters.items()}
 
-    tables, titles = dict(_tables()), {key: game.title for key, game in GAMES.items()}
+    fields = ListingForm().fields
+    labels = {name: dict(getattr(fields[name], "choices", ())) for name in listings.FILTERS}
     listed = paged(request, Export.objects.select_related("asked_by"), "id", 10)
     context = {
         "older": listed["older"],
         "rows": [(each, in_words(each.filters)) for each in listed["rows"]],
         "public_key": signing.public_key(),
-        "sealed_until": Seal.objects.order_by("until").values_list("until", flat=True).last(),
+        "sealed_until": seals.last_until(),
     }
     actions = {"pack": Action(DaysForm, ask), "listing": Action(ListingForm, ask)}
     return page_with_forms(request, "console/reports/exports.html", actions, context)
 
 
-def _found(day: daily.SealedDay) -> str:
-    if not day.faults:
-        return "Sound" if day.checked_at else "Not yet checked again"
-    first, *others = day.faults
-    return f"Fault: {first}" + (f" (and {len(others)} more)" if others else "")
-
-
 @allow(READERS)
-def seals(request: SignedIn) -> HttpResponse:
+def sealed_days(request: SignedIn) -> HttpResponse:
     newest = paged(request, Seal.objects.only("since"), "id", 1)["rows"]
-    days = daily.days_until(newest[0], _DAYS_ON_A_PAGE) if newest else []
+    days = list(_days_until(newest[0])) if newest else []
     columns = [
         Day("Gaming day", "day"),
         Number("Seals", "seals"),
@@ -107,14 +89,38 @@ def seals(request: SignedIn) -> HttpResponse:
         Time("Last checked", "checked_at"),
         Sentence("Found", _found),
     ]
-    has_older = days and Seal.objects.filter(pk__lt=days[-1].first).exists()
+    has_older = days and Seal.objects.filter(pk__lt=days[-1]["first_id"]).exists()
     context = {
         "section": Section("Sealed days", columns, days, "The first seal comes within 15 minutes."),
-        "older": days[-1].first if has_older else None,
+        "older": days[-1]["first_id"] if has_older else None,
         "stalest": daily.stalest_first(daily.checked_seals()).first(),
         "minutes": settings.CASINO_RECHECK_MINUTES,
     }
     return render(request, "console/reports/seals.html", context)
+
+
+def _days_until(newest: Seal) -> Iterator[dict[str, Any]]:
+    """Yield a page of gaming days, from this seal's backwards."""
+    start = calendar().start_of(seals.day_of(newest) - (_DAYS_ON_A_PAGE - 1) * ONE_DAY)
+    found = daily.checked_seals().filter(since__range=(start, newest.since)).order_by("-since")
+    rows = found.values_list("since", "pk", "until", "checked_at", "fault")
+    for day, group in groupby(rows, lambda row: calendar().day_of(row[0])):
+        _, ids, ends, checks, faults = zip(*group, strict=True)
+        yield {
+            "day": day,
+            "first_id": min(ids),
+            "seals": len(ids),
+            "until": ends[0],
+            "checked_at": min(checks) if all(checks) else None,
+            "faults": list(dict.fromkeys(filter(None, reversed(faults)))),
+        }
+
+
+def _found(day: Any) -> str:
+    if not day.faults:
+        return "Sound" if day.checked_at else "Not yet checked again"
+    first, *others = day.faults
+    return f"Fault: {first}" + (f" (and {len(others)} more)" if others else "")
 
 
 @allow(READERS)

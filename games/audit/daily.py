@@ -4,8 +4,7 @@ import threading
 import time
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from itertools import groupby
-from typing import NamedTuple
+from typing import Any
 
 from django.conf import settings
 from django.db.models import F, Max, QuerySet, Sum
@@ -97,35 +96,10 @@ def _seal(until: datetime) -> bool:
     return True
 
 
-class SealedDay(NamedTuple):
-    day: date
-    # The id of its first seal.
-    first: int
-    seals: int
-    until: datetime
-    # The oldest of its seals' latest checks, or None if any seal is unchecked.
-    checked_at: datetime | None
-    faults: list[str]
-
-
-def checked_seals() -> QuerySet[Seal]:
-    """The seals, each with `checked_at` and any `fault` that was found then."""
+def checked_seals() -> QuerySet[Any]:
+    """Return the seals, each with `checked_at` and any `fault` found then."""
     found = Seal.objects.defer("body", "signature")
     return found.annotate(checked_at=F("last_check__at"), fault=F("last_check__fault"))
-
-
-def days_until(newest: Seal, count: int) -> list[SealedDay]:
-    """This seal's gaming day and those before it, newest first."""
-    start = calendar().start_of(seals.day_of(newest) - (count - 1) * ONE_DAY)
-    found = Seal.objects.filter(since__range=(start, newest.since)).order_by("-since")
-    rows = found.values_list("since", "pk", "until", "last_check__at", "last_check__fault")
-    days = []
-    for day, group in groupby(rows, lambda row: calendar().day_of(row[0])):
-        _, ids, ends, checks, faults = zip(*group, strict=True)
-        checked_at = min(checks) if all(checks) else None
-        distinct = list(dict.fromkeys(filter(None, reversed(faults))))
-        days.append(SealedDay(day, min(ids), len(ids), ends[0], checked_at, distinct))
-    return days
 
 
 def stalest_first(found: QuerySet[Seal]) -> QuerySet[Seal]:

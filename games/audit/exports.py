@@ -37,7 +37,8 @@ from ledger.users import users
 from ..models import Export, Table
 from ..tables import history
 from . import listings
-from .pack.writer import Progress, write_pack
+from .pack.format import Progress
+from .pack.writer import write_pack
 
 logger = logging.getLogger(__name__)
 Status = Export.Status
@@ -102,7 +103,14 @@ def ready_file(export: Export) -> tuple[IO[bytes], int]:
     """Return the open file and its size."""
     if export.status != Status.READY:
         raise Refusal("export_not_ready", f"That export is {export.status}. {export.cause}".strip())
-    return _open_file(export)
+    with _asking_the_store():
+        # A file that is older than the store is still in the folder.
+        for store in (_local(), _store()):
+            with suppress(FileNotFoundError):
+                file: Any = store.open(_stored_name(export))
+                # Stream from S3, because reading the file object would first download all of it.
+                return file.obj.get()["Body"] if hasattr(file, "obj") else file, file.size
+    raise Refusal("export_gone", "The file is no longer where exports are kept.")
 
 
 def build_waiting() -> None:
@@ -142,7 +150,9 @@ def _build(export: Export) -> None:
     ours = Export.objects.filter(pk=export.pk, started_at=export.started_at)
     try:
         with _noting_progress(ours) as progress, _scratch(export) as scratch:
-            _save(export, _write(export, scratch, progress))
+            draft = _write(export, scratch, progress)
+            with draft.open("rb") as file, _asking_the_store():
+                _store().save(_stored_name(export), _Draft(file))
         export.status = Status.READY
     except Exception as error:
         logger.exception("export %s failed", export.pk)
@@ -245,26 +255,10 @@ def _clear_scratch() -> None:
             shutil.rmtree(left, ignore_errors=True)
 
 
-def _save(export: Export, draft: Path) -> None:
-    with draft.open("rb") as file, _asking_the_store():
-        _store().save(_stored_name(export), _Draft(file))
-
-
 def _remove(export: Export) -> None:
     _local().delete(_stored_name(export))
     with _asking_the_store():
         _store().delete(_stored_name(export))
-
-
-def _open_file(export: Export) -> tuple[IO[bytes], int]:
-    """Return the open file and its size. A file older than the store is still in the folder."""
-    with _asking_the_store():
-        for store in (_local(), _store()):
-            with suppress(FileNotFoundError):
-                file: Any = store.open(_stored_name(export))
-                # Stream from S3, because reading the file object would first download all of it.
-                return file.obj.get()["Body"] if hasattr(file, "obj") else file, file.size
-    raise Refusal("export_gone", "The file is no longer where exports are kept.")
 
 
 def _disk_is_full(error: BaseException | None) -> bool:

@@ -12,7 +12,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from django.db.models import F, Min, OuterRef, Subquery, TextField
+from django.db.models import F, Min, OuterRef, QuerySet, Subquery, TextField
 from django.db.models.functions import Cast
 
 from ledger.books.chain import BooksFault, utc_text
@@ -21,11 +21,10 @@ from ledger.core.days import Span
 from ledger.models import Entry, LogLine
 
 from ..cards import decks
-from ..models import Deck, Round, Step, VoidRequest, Wager
+from ..models import Deck, Round, Seal, Step, VoidRequest, Wager
 from ..rules.tally import Tally
 from ..tables import history
 from .pack import format, registers
-from .pack.format import canonical, sha256
 from .pack.reader import reading
 
 _BATCH = 200
@@ -33,15 +32,15 @@ _BATCH = 200
 _STEP_COLUMNS = Cast("move", TextField()), Cast("events", TextField())
 
 
-def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
+def round_lines(span: Span) -> Iterator[dict[str, Any]]:
     """Yield the record of each round that ended in the span, in the order in which they ended."""
     deck = Deck.objects.filter(table=OuterRef("table"), number=OuterRef("number"))
-    found = Round.objects.filter(ended_at__gte=since, ended_at__lt=until).order_by("ended_at", "id")
+    found = Round.objects.filter(**span.on("ended_at")).order_by("ended_at", "id")
     rounds = found.annotate(deck_id=Subquery(deck.values("pk")), dealt_by=F("dealer__username"))
     stream = rounds.defer("clocks", "draw", "next_card", "notes").iterator(_BATCH)
     while batch := list(islice(stream, _BATCH)):
         ids = [ended.pk for ended in batch]
-        sealed = Deck.objects.defer("hashes").in_bulk([ended.deck_id for ended in batch])
+        committed = Deck.objects.defer("hashes").in_bulk([ended.deck_id for ended in batch])
         steps = _by_round(Step.objects.filter(round__in=ids).order_by("number"), *_STEP_COLUMNS)
         wagers = _by_round(
             Wager.objects.filter(round__in=ids).order_by("seat"), "seat", *Tally._fields
@@ -54,7 +53,7 @@ def round_lines(since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
             if ended.by_hand:
                 line = history.record_by_hand(ended, reads[ended.pk], moves)
             else:
-                line = _sealed_record(ended, sealed.get(ended.deck_id), moves)
+                line = _committed_record(ended, committed.get(ended.deck_id), moves)
             line |= _outcome(ended, steps[ended.pk], wagers[ended.pk])
             for void in voids[ended.pk]:
                 line["void"] = dict(zip(("reason", "asked_by", "approved_by"), void, strict=True))
@@ -68,10 +67,10 @@ def _by_round(rows: Any, *columns: Any) -> dict[int, list[Any]]:
     return grouped
 
 
-def _sealed_record(ended: Round, deck: Deck | None, moves: list[Any]) -> dict[str, Any]:
+def _committed_record(ended: Round, deck: Deck | None, moves: list[Any]) -> dict[str, Any]:
     if deck is None:
         raise BooksFault(f"round {ended.pk}: its deck is missing")
-    sealed = {
+    committed = {
         "at": utc_text(deck.sealed_at),
         "commitment": ended.commitment,
         "cards": deck.cards,
@@ -80,7 +79,7 @@ def _sealed_record(ended: Round, deck: Deck | None, moves: list[Any]) -> dict[st
         **({"lost": True} if deck.hidden else {}),
     }
     cards = decks.open_deck(deck.cards, deck.salts)
-    return history.record(ended, cards, moves) | {"sealed": sealed}
+    return history.record(ended, cards, moves) | {"sealed": committed}
 
 
 def _outcome(ended: Any, steps: list[Any], wagers: list[Any]) -> dict[str, Any]:
@@ -103,11 +102,13 @@ def _outcome(ended: Any, steps: list[Any], wagers: list[Any]) -> dict[str, Any]:
 
 
 def _events_hash(steps: list[Any]) -> str:
-    return sha256(canonical([event for _, text in steps for event in json.loads(text)]))
+    return format.sha256(
+        format.canonical([event for _, text in steps for event in json.loads(text)])
+    )
 
 
-def log_rows(since: datetime, until: datetime) -> Iterator[tuple[Any, ...]]:
-    lines = LogLine.objects.filter(at__gte=since, at__lt=until).order_by("at", "id")
+def log_rows(span: Span) -> Iterator[tuple[Any, ...]]:
+    lines = LogLine.objects.filter(**span.on("at")).order_by("at", "id")
     columns = ("at", "id", "actor", "actor__username", "action", "subject", "reason")
     for at, *plain, before, after in lines.values_list(*columns, "before", "after").iterator():
         states = (
@@ -116,8 +117,9 @@ def log_rows(since: datetime, until: datetime) -> Iterator[tuple[Any, ...]]:
         yield utc_text(at), *plain, *states
 
 
-# A part takes consecutive spans, and returns one value for each.
-Part = Callable[[Sequence[Span]], list[dict[str, Any]]]
+def seals_for_pack(span: Span) -> QuerySet[Seal]:
+    """Return the seals that overlap the span, and the one that ends where it starts."""
+    return Seal.objects.filter(until__gte=span.since, since__lt=span.until).order_by("until")
 
 
 def _heads(spans: Sequence[Span]) -> list[dict[str, Any]]:
@@ -132,7 +134,7 @@ def _heads(spans: Sequence[Span]) -> list[dict[str, Any]]:
 
 
 def _rounds(spans: Sequence[Span]) -> list[dict[str, Any]]:
-    lines = round_lines(*_whole(spans))
+    lines = round_lines(_whole(spans))
     marks = ((line["ended_at"], format.round_mark(line)) for line in lines)
     with reading("a stored round"):
         return format.SpanDigests(_as_text(spans), marks).values()
@@ -148,10 +150,11 @@ def _registers(spans: Sequence[Span]) -> list[dict[str, Any]]:
     return [dict(zip(by_name, each, strict=True)) for each in zip(*by_name.values(), strict=True)]
 
 
-SEALED_PARTS: dict[str, Part] = {
+# Each of these takes consecutive spans, and returns one value for each.
+SEALED_PARTS: dict[str, Callable[[Sequence[Span]], list[dict[str, Any]]]] = {
     "heads": _heads,
     "rounds": _rounds,
-    "staff_log": partial(_rows, lambda span: log_rows(*span)),
+    "staff_log": partial(_rows, log_rows),
     "registers": _registers,
 }
 

@@ -235,16 +235,15 @@ def check_against(earlier: Pack) -> None:
     """Verify that everything in an auditor's earlier pack is still in the live books."""
     with suppress(Breach):  # A breach must not stop the search for a rewrite.
         check_pack(earlier, names=(names := Names()))
-    start, end = (datetime.fromisoformat(earlier.manifest[edge]) for edge in ("start", "end"))
+    span = Span(*(datetime.fromisoformat(earlier.manifest[edge]) for edge in ("start", "end")))
     with snapshot():
         _require_heads(earlier.manifest["heads"], "the earlier pack")
-        lines = records.round_lines(start, end)
-        rounds = ((line["id"], format.whole_round_mark(line)) for line in lines)
+        rounds = ((line["id"], format.whole_round_mark(line)) for line in records.round_lines(span))
         require_within(earlier.round_marks(), rounds, "round")
-        log = ((row[1], format.row_mark(row)) for row in records.log_rows(start, end))
+        log = ((row[1], format.row_mark(row)) for row in records.log_rows(span))
         require_within(earlier.log_marks(), log, "staff log line")
-        stored = Seal.objects.filter(until__gte=start, since__lt=end).order_by("until")
-        marks = ((utc_text(seal.until), format.sha256(seal.body)) for seal in stored.iterator(10))
+        stored = records.seals_for_pack(span).iterator(10)
+        marks = ((utc_text(seal.until), format.sha256(seal.body)) for seal in stored)
         require_within(earlier.seal_marks(), marks, "the seal up to")
         for name, sequence, balance in earlier.closings():
             entry = Entry.objects.filter(account__name=name, sequence=sequence)
@@ -254,7 +253,7 @@ def check_against(earlier: Pack) -> None:
             require_same_unit(earlier.manifest, _unit(), "the books")
         period = check_manifest(earlier.manifest)
         for name in format.REGISTERS:
-            found = registers.for_pack(name, Span(start, end), period)
+            found = registers.for_pack(name, span, period)
             marks = ((str(row[1]), format.row_mark(row)) for row in found)
             require_within(earlier.register_marks(name), marks, f"{name}: row")
         _require_names(names)
@@ -281,12 +280,11 @@ def _before(seal: Seal) -> Seal | None:
 
 
 def _position(span: Span, previous: Seal | None) -> dict[str, Any]:
-    edges = {"since": utc_text(span.since), "until": utc_text(span.until)}
-    return edges | {"previous": _hash_of(previous)}
-
-
-def _hash_of(seal: Seal | None) -> str | None:
-    return format.sha256(seal.body) if seal else None
+    return {
+        "since": utc_text(span.since),
+        "until": utc_text(span.until),
+        "previous": format.sha256(previous.body) if previous else None,
+    }
 
 
 def _digest_of(heads: dict[str, Head]) -> dict[str, Any]:

@@ -18,10 +18,6 @@ from ledger.models import House
 from ..models import Seal
 
 
-def _private_key() -> Ed25519PrivateKey:
-    return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(str(settings.CASINO_SIGNING_KEY)))
-
-
 def has_key() -> bool:
     """Return whether a signing key exists, without creating one as reading the setting would."""
     is_set = not isinstance(settings.CASINO_SIGNING_KEY, Promise)
@@ -49,7 +45,8 @@ def require_house_key(*, may_change: bool = False) -> None:
 
 
 def sign(message: bytes) -> str:
-    return _private_key().sign(message).hex()
+    key = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(str(settings.CASINO_SIGNING_KEY)))
+    return key.sign(message).hex()
 
 
 def is_signed(message: bytes, signature: str, keys: Iterable[str]) -> bool:

@@ -279,7 +279,7 @@ def rows(part: str, period: Period, **only: Any) -> list[Row]:
     return [row for found in by_day(part, period, **only).values() for row in found]
 
 
-def held_at(moment: datetime) -> list[Row]:
+def balances_at(moment: datetime) -> list[Row]:
     """Return the balances at `moment`, which must be the start or end of a gaming day."""
     stored = _ended().filter(part="held", until=moment).first()
     return stored.rows if stored else PARTS["held"](Span(moment, moment))
@@ -335,14 +335,12 @@ def verify(within: Span | None = None) -> None:
         stored = stored.filter(until__gt=within.since, until__lte=within.until)
     for total in stored.iterator(10):
         counted = PARTS[total.part](total.span)
-        if counted != total.rows and not any(_uncounted(total.part, [*counted, *total.rows])):
+        # Card totals cannot be compared if a round's rules failed to load either time.
+        if total.part == "cards" and any(r["kind"] == UNCOUNTED for r in (*counted, *total.rows)):
+            continue
+        if counted != total.rows:
             day = calendar().day_of(total.since)
             raise BooksFault(f"the stored totals of {day} ({total.part}) are not those of its rows")
-
-
-def _uncounted(part: str, found: list[Row]) -> Iterator[bool]:
-    """Card totals cannot be compared if a round's rules failed to load either time."""
-    return (part == "cards" and row["kind"] == UNCOUNTED for row in found)
 
 
 def _ended() -> QuerySet[DayTotal]:

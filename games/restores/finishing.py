@@ -221,8 +221,7 @@ class _Taker:
             yield dict(zip(format.COLUMNS[name], cells, strict=True))
 
     def _player(self, row: Row) -> User | None:
-        """Find a player by name. A lost account is reopened with no password, unless an
-        operator's."""
+        """Find a player by name. Reopen a lost account, unless it belonged to an operator."""
         name = row["player"]
         player = User.objects.filter(is_staff=False, username=name).first()
         if not player and int(row["player_id"]) not in self.operators_players:

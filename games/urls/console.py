@@ -29,7 +29,7 @@ urlpatterns = [
     path("readers/", cards.manage_readers, name="readers"),
     path("reports/operators/", audit.operator_statements, name="operator-statements"),
     path("close/", audit.day_close, name="close"),
-    path("seals/", audit.seals, name="seals"),
+    path("seals/", audit.sealed_days, name="seals"),
     path("backups/", restores.backups, name="backups"),
     path("exports/", audit.export, name="exports"),
     *listing_routes(cases, lists, lobby),

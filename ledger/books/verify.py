@@ -4,7 +4,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
 
 from django.db.models import Case, Count, F, Q, QuerySet, When
 
@@ -18,16 +17,8 @@ Heads = defaultdict[str, Head]
 CHUNK = 2000
 
 
-class Row(NamedTuple):
-    entry: ChainEntry
-    hash: str
-    at: datetime
-    player: str | None
-    actor: str | None
-
-
-def rows(entries: QuerySet[Entry]) -> Iterator[Row]:
-    """Stream entries with all of the fields that their hashes cover."""
+def rows(entries: QuerySet[Entry]) -> Iterator[tuple[ChainEntry, str]]:
+    """Stream each entry, with all of the fields that its hash covers, and its stored hash."""
     other = Case(
         When(amount__lt=0, then=F("transfer__destination__name")),
         default=F("transfer__source__name"),
@@ -48,20 +39,17 @@ def rows(entries: QuerySet[Entry]) -> Iterator[Row]:
         "transfer__actor_id",
         "transfer__reason",
         "hash",
-        "transfer__player__username",
-        "transfer__actor__username",
     )
     for row in columns.iterator(CHUNK):
-        entry = ChainEntry._make((*row[:8], utc_text(row[8]), *row[9:14]))
-        yield Row(entry, row[14], row[8], row[15], row[16])
+        yield ChainEntry._make((*row[:8], utc_text(row[8]), *row[9:14])), row[14]
 
 
 def verify_books() -> int:
     """Return the number of entries checked, or raise `BooksFault` at the first fault."""
     with snapshot():
         heads: Heads = defaultdict(Head)
-        for row in rows(Entry.objects.order_by("account", "sequence")):
-            heads[row.entry.account].advance(row.entry, row.hash)
+        for entry, stored_hash in rows(Entry.objects.order_by("account", "sequence")):
+            heads[entry.account].advance(entry, stored_hash)
         require_stored(heads)
         _check_both_sides(Transfer.objects.all())
         return sum(head.sequence for head in heads.values())
@@ -83,9 +71,9 @@ def roll_forward(heads: Heads, span: Span) -> None:
     entries = Entry.objects.filter(**span.on("at"))
     # Track the range of ids here, because the database would scan its whole index to find it.
     first, last = sys.maxsize, 0
-    for row in rows(entries.order_by("at", "sequence")):
-        heads[row.entry.account].advance(row.entry, row.hash)
-        first, last = min(first, row.entry.transfer), max(last, row.entry.transfer)
+    for entry, stored_hash in rows(entries.order_by("at", "sequence")):
+        heads[entry.account].advance(entry, stored_hash)
+        first, last = min(first, entry.transfer), max(last, entry.transfer)
     if last:
         # Select by id, to include any transfer whose entries are missing.
         _check_both_sides(Transfer.objects.filter(pk__range=(first, last)))

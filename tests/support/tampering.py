@@ -34,9 +34,9 @@ def rehash_everything():
     with guards_lifted():
         for account in Account.objects.all():
             head, entries = Head(), account.entries.order_by("sequence")
-            for row in list(rows(entries)):
-                entry = row.entry._replace(
-                    sequence=head.sequence + 1, balance_after=head.balance + row.entry.amount
+            for stored, _ in list(rows(entries)):
+                entry = stored._replace(
+                    sequence=head.sequence + 1, balance_after=head.balance + stored.amount
                 )
                 head.advance(entry, entry.hash_after(head.hash))
                 Entry.objects.filter(account=account, transfer=entry.transfer).update(

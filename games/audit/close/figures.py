@@ -55,8 +55,8 @@ def of(day: date) -> Row:
             "payments": report.payments,
             "largest_payments": _largest(span),
             "owed": {
-                "open": _owed(totals.held_at(span.since)),
-                "close": _owed(totals.held_at(span.until)),
+                "open": _owed(totals.balances_at(span.since)),
+                "close": _owed(totals.balances_at(span.until)),
             },
             "games": report.games,
             "operators": _by_operator(period, report.days[0]),

@@ -1,6 +1,6 @@
 """What a supervisor should see before signing a day off."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -37,7 +37,7 @@ from ..totals import Row
 
 # How many notices of each kind are listed, the largest first. The rest are only counted.
 MOST = 50
-LATELY = timedelta(days=7)
+RECENT = timedelta(days=7)
 # These alerts are about running tables, and do not concern money once they are closed.
 _ROUTINE = ("long_pause", "no_dealer", "call", "chat")
 # For each staff log action: its wording, and the figure that it changes.
@@ -52,11 +52,11 @@ _WARNINGS = {
     "reset_password": "whose password staff had recently reset",
     "reset_authenticator": "whose authenticator staff had recently reset",
 }
+# A function that describes a row in a sentence.
+Words = Callable[[Any], str]
 
 
-def _notices(
-    kind: str, found: QuerySet[Any], at: str, words: Callable[[Any], str], first: str = ""
-) -> list[Row]:
+def _notices(kind: str, found: QuerySet[Any], at: str, words: Words, first: str = "") -> list[Row]:
     rows = [
         {"kind": kind, "at": utc_text(attrgetter(at)(row)), "what": _sentence(words(row))}
         for row in found.order_by(first or at, "pk")[:MOST]
@@ -74,10 +74,10 @@ def _sentence(text: str) -> str:
 def still_open(until: datetime) -> list[Row]:
     """List what began before `until` and is still open. One that `waits` needs a sign-off note."""
 
-    def begun(kind: str, found: QuerySet[Any], at: str, words: Callable[[Any], str]) -> list[Row]:
+    def begun(kind: str, found: QuerySet[Any], at: str, words: Words) -> list[Row]:
         return _notices(kind, found.filter(**{f"{at}__lt": until}), at, words)
 
-    def asked(kind: str, found: QuerySet[Any], words: Callable[[Any], str]) -> list[Row]:
+    def asked(kind: str, found: QuerySet[Any], words: Words) -> list[Row]:
         return begun(kind, found, "asked_at", lambda row: f"{words(row)}, asked by {row.asked_by}.")
 
     uncounted = Shift.objects.exclude(status="closed").exclude(counted_at__lt=until)
@@ -96,7 +96,7 @@ def still_open(until: datetime) -> list[Row]:
     standing = [
         *asked("Ready to be paid", payouts.filter(status="ready"), withdrawals.describe),
         *begun("Hold", Hold.objects.filter(lifted_at=None), "placed_at", _hold),
-        *begun("Debt", Debt.objects.outstanding(), "at", lambda d: f"{_debt(d, d.outstanding)}."),
+        *begun("Debt", Debt.objects.outstanding(), "at", _debt),
         *begun("Wallet call", calls, "created_at", _call),
         *begun("Round in play", Round.objects.filter(ended_at=None), "started_at", _round),
     ]
@@ -105,17 +105,18 @@ def still_open(until: datetime) -> list[Row]:
 
 def stand_out(span: Span) -> list[Row]:
     """List the day's notable events, including those that have since been dealt with."""
+
+    def during(
+        kind: str, found: QuerySet[Any], at: str, words: Words, first: str = ""
+    ) -> list[Row]:
+        return _notices(kind, found.filter(**span.on(at)), at, words, first)
+
+    def logged(kind: str, words: Words, **which: Any) -> list[Row]:
+        return during(kind, LogLine.objects.filter(**which), "at", words)
+
     alerts = Alert.objects.filter(**span.on("raised_at")).exclude(kind__in=_ROUTINE)
-    held_back = Withdrawal.objects.filter(**span.on("asked_at")).exclude(causes=[])
-    put_back = Withdrawal.objects.filter(
-        transfer=None, ended_by__is_staff=True, **span.on("ended_at")
-    )
-    counted = Shift.objects.filter(**span.on("counted_at")).exclude(counted=F("expected"))
-    changes = LogLine.objects.filter(subject="house", action="set_policy", **span.on("at"))
-    alone = LogLine.objects.filter(action=persons.SELF_APPROVED, **span.on("at"))
-    allowed = LogLine.objects.filter(action=persons.ALLOWED, **span.on("at"))
-    restored = LogLine.objects.filter(action=reconciliations.RECONCILED, **span.on("at"))
-    credit = LogLine.objects.filter(action__in=_CREDIT, **span.on("at"))
+    held_back = Withdrawal.objects.exclude(causes=[])
+    put_back = Withdrawal.objects.filter(transfer=None, ended_by__is_staff=True)
     gifts = _to_new_accounts(span)
     found = [
         # List each kind separately, so that many alerts of one kind cannot hide another.
@@ -124,28 +125,24 @@ def stand_out(span: Span) -> list[Row]:
             for kind in sorted(set(alerts.values_list("kind", flat=True)))
             for row in _notices("Alert", alerts.filter(kind=kind), "raised_at", _alert)
         ),
-        *_notices("Withdrawal held back", held_back, "asked_at", _held_back, "-amount"),
-        *_notices("Withdrawal put back", put_back, "ended_at", _put_back, "-amount"),
-        *_notices("Variance", counted, "counted_at", _variance),
-        *_notices("Adjustment to a new account", gifts, "decided_at", _adjusted, "-amount"),
+        *during("Withdrawal held back", held_back, "asked_at", _held_back, "-amount"),
+        *during("Withdrawal put back", put_back, "ended_at", _put_back, "-amount"),
+        *during("Variance", Shift.objects.exclude(counted=F("expected")), "counted_at", _variance),
+        *during("Adjustment to a new account", gifts, "decided_at", _adjusted, "-amount"),
         *_notices("Paid out with no play", _paid_unplayed(span), "at", _paid, "-amount"),
         *_notices("Paid out despite a warning", _paid_despite(span), "at", _warned, "-amount"),
         *_uncounted_deposits(span),
-        *_notices("Policy", changes, "at", _policy),
-        *_notices("Operator's credit", credit, "at", _credit),
-        *_notices("Policy", allowed, "at", _self_approval_allowed),
-        *_notices("Restore", restored, "at", _reconciled),
-        *_approved(span),
-        *_notices("Self-approved", alone, "at", _self_approved),
+        *logged("Policy", _policy, subject="house", action="set_policy"),
+        *logged("Operator's credit", _credit, action__in=_CREDIT),
+        *logged("Policy", _self_approval_allowed, action=persons.ALLOWED),
+        *logged("Restore", _reconciled, action=reconciliations.RECONCILED),
     ]
-    return sorted(found, key=itemgetter("at"))
-
-
-def _approved(span: Span) -> Iterator[Row]:
     for model in approvals.kinds().values():
-        if (kind := approvals.handler(model)).stands_out:
-            found = model._default_manager.filter(status=model.APPROVED, **span.on("decided_at"))
-            yield from _notices(kind.label, found, "decided_at", approvals.outcome)
+        if (handler := approvals.handler(model)).stands_out:
+            approved = model._default_manager.filter(status=model.APPROVED)
+            found += during(handler.label, approved, "decided_at", approvals.outcome)
+    found += logged("Self-approved", _self_approved, action=persons.SELF_APPROVED)
+    return sorted(found, key=itemgetter("at"))
 
 
 def _to_new_accounts(span: Span) -> QuerySet[Adjustment]:
@@ -154,15 +151,14 @@ def _to_new_accounts(span: Span) -> QuerySet[Adjustment]:
         status=Adjustment.Status.POSTED,
         amount__gt=0,
         asked_by=F("decided_by"),
-        player__date_joined__gte=span.since - LATELY,
-        **span.on("decided_at"),
+        player__date_joined__gte=span.since - RECENT,
     )
 
 
 def _paid_unplayed(span: Span) -> QuerySet[Entry]:
     """Return payouts to players who had not played recently and did not request them."""
     player, at = OuterRef("transfer__player"), OuterRef("at")
-    played = Wager.objects.filter(player=player, ended_at__range=(span.since - LATELY, span.until))
+    played = Wager.objects.filter(player=player, ended_at__range=(span.since - RECENT, span.until))
     asked = Withdrawal.objects.filter(transfer=OuterRef("transfer"), asked_by=player)
     paid = _receipts(span, Transfer.Kind.WITHDRAWAL)
     return paid.filter(~Q(Exists(played.filter(ended_at__lte=at))), ~Q(Exists(asked)))
@@ -173,12 +169,12 @@ def _paid_despite(span: Span) -> QuerySet[Any]:
     subject = Concat(Value("user:"), Cast(OuterRef("transfer__player"), CharField()))
     earlier = LogLine.objects.filter(subject=subject, at__lte=OuterRef("at")).order_by("-pk")
     standing = earlier.filter(action__in=("suspend", "reinstate"))
-    lately = earlier.filter(action__in=_WARNINGS, at__gte=span.since - LATELY)
+    recent = earlier.filter(action__in=_WARNINGS, at__gte=span.since - RECENT)
     return (
         _receipts(span, Transfer.Kind.WITHDRAWAL)
         .annotate(standing=Subquery(standing.values("action")[:1]))
-        .annotate(lately=Subquery(lately.values("action")[:1]))
-        .filter(Q(standing="suspend") | Q(lately__isnull=False))
+        .annotate(recent=Subquery(recent.values("action")[:1]))
+        .filter(Q(standing="suspend") | Q(recent__isnull=False))
         .filter(transfer__withdrawal__approved_by=None)
     )
 
@@ -224,12 +220,12 @@ def _adjusted(made: Adjustment) -> str:
 def _paid(receipt: Entry) -> str:
     made = receipt.transfer
     paid = f"{made.actor} paid {format_money(made.amount)} to {made.player}"
-    return f"{paid}, who had not played in the last {LATELY.days} days.{_who_opened(made.player)}"
+    return f"{paid}, who had not played in the last {RECENT.days} days.{_who_opened(made.player)}"
 
 
 def _warned(receipt: Any) -> str:
     made = receipt.transfer
-    why = "who was suspended" if receipt.standing == "suspend" else _WARNINGS[receipt.lately]
+    why = "who was suspended" if receipt.standing == "suspend" else _WARNINGS[receipt.recent]
     return f"{made.actor} paid {format_money(made.amount)} to {made.player}, {why}."
 
 
@@ -268,13 +264,11 @@ def _reconciled(line: LogLine) -> str:
 
 
 def _policy(line: LogLine) -> str:
-    def changes() -> Iterator[str]:
-        for name, value in sorted(line.after.items()):
-            if control := policy.CONTROLS.get(name):
-                was, now = control.show(line.before[name]), control.show(value)
-                yield f"{control.label}: {was} to {now}."
-
-    return " ".join([f"Changed by {line.actor or 'the command line'}.", *changes()])
+    text = f"Changed by {line.actor or 'the command line'}."
+    for name, value in sorted(line.after.items()):
+        if control := policy.CONTROLS.get(name):
+            text += f" {control.label}: {control.show(line.before[name])} to {control.show(value)}."
+    return text
 
 
 def _credit(line: LogLine) -> str:
@@ -299,8 +293,8 @@ def _hold(hold: Hold) -> str:
     return f"On the funds of {hold.player}, by {hold.placed_by}: “{hold.reason}”."
 
 
-def _debt(debt: Any, amount: int) -> str:
-    return f"{format_money(amount)} owed by {debt.player}"
+def _debt(debt: Any) -> str:
+    return f"{format_money(debt.outstanding)} owed by {debt.player}."
 
 
 def _call(call: WalletCall) -> str:

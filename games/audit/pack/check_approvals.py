@@ -45,8 +45,7 @@ class ApprovalCheck:
             self.exempt.add((subject, actor_id))
 
     def covers(self, subject: str, approver_id: int | None, at: str) -> bool:
-        """Return whether the log marks this self-approval. Another period's is checked in its
-        pack."""
+        """Return whether the log marks this self-approval, or it belongs in another pack."""
         if approver_id is None:
             return False
         return (subject, str(approver_id), at) in self.marks or not self.start <= at < self.end

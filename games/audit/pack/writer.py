@@ -26,15 +26,15 @@ from ledger.core.money import currency
 from ledger.core.sheets import csv_chunks
 from ledger.models import Account, Entry, Operator, User
 
-from ...models import Round, Seal
+from ...models import Round
 from .. import records, signing
 from ..reports import operators
 from . import format, registers
+from .format import Progress
 from .manifest import day_starts
 from .operator_days import is_quiet
 
-Progress = format.Progress
-# Both sides of a transfer stand together, and each account's entries are in sequence.
+# Both sides of a transfer are adjacent, and each account's entries are in sequence.
 IN_TIME_ORDER = ("at", "transfer_id", "amount")
 _ENTRY_COLUMNS: tuple[Any, ...] = (
     # As text, so that it is read once for all the entries that share it.
@@ -45,6 +45,8 @@ _ENTRY_COLUMNS: tuple[Any, ...] = (
         for name in "key kind source destination table_id round_id player actor reason".split()
     ),
 )
+# A round takes about as long to write as this many entries.
+_ROUND_WEIGHT = 50
 
 
 @dataclass(slots=True)
@@ -78,36 +80,36 @@ def write_pack(folder: Path, period: Period, progress: Progress) -> dict[str, An
 class _Writer:
     def __init__(self, folder: Path, period: Period, progress: Progress) -> None:
         self.folder, self.period, self.progress = folder, period, progress
-        self.days = calendar()
+        self.span, self.days = Span(period.start, period.end), calendar()
+        self.people: dict[int | None, str] = dict(
+            User.objects.values_list("pk", "username").iterator(CHUNK)
+        )
         self.days_used: set[date] = set()
         # The day of the latest row, and its span.
-        self.day, self.span = period.edges[0], Span(period.start, period.start)
+        self.day, self.day_span = period.edges[0], Span(period.start, period.start)
         self.counts: Counter[str] = Counter()
         self.totals: Counter[str] = Counter()
         self.entries = Entry.objects.filter(**period.on("at"))
         self.rounds = Round.objects.filter(**period.on("ended_at"))
-        # A round takes about as long to write as this many entries.
-        self.round_weight = 50
-        self.work = self.entries.count() + self.round_weight * self.rounds.count() or 1
+        self.work = self.entries.count() + _ROUND_WEIGHT * self.rounds.count() or 1
         self.done = 0
 
     def write(self, taken_at: datetime, complete: bool) -> dict[str, Any]:
-        start, end = self.period.start, self.period.end
-        balances = self._openings(start)
-        self._csv(format.ENTRIES, self._entry_rows(balances))
-        self._csv(format.EARLIER_ENTRIES, self._earlier_rows(start))
-        self._csv(format.BALANCES, (_balance_row(name, b) for name, b in balances.items()))
-        self._csv(format.WAGERS, self._write_rounds(start, end))
-        self._csv(format.STAFF_LOG, records.log_rows(start, end))
-        seals = Seal.objects.filter(until__gte=start, since__lt=end).order_by("until")
-        self._jsonl(format.SEALS, seals.values("body", "signature"))
+        first, last = self.period.first, self.period.last
+        balances = self._openings()
+        self._file(format.ENTRIES, self._entry_rows(balances))
+        self._file(format.EARLIER_ENTRIES, self._earlier_rows())
+        self._file(format.BALANCES, (_balance_row(name, b) for name, b in balances.items()))
+        self._file(format.WAGERS, self._write_rounds())
+        self._file(format.STAFF_LOG, records.log_rows(self.span))
+        self._file(format.SEALS, records.seals_for_pack(self.span).values("body", "signature"))
         files = (*format.FILES, *self._write_operators(balances), *self._write_registers())
         self.progress(1)
         return {
             "format": format.VERSION,
-            "period": {"from": _day(self.period.first), "to": _day(self.period.last)},
-            "start": utc_text(start),
-            "end": utc_text(end),
+            "period": {"from": first and str(first), "to": last and str(last)},
+            "start": utc_text(self.span.since),
+            "end": utc_text(self.span.until),
             "taken_at": utc_text(taken_at),
             "complete": complete,
             "zone": self.days.zone,
@@ -130,14 +132,13 @@ class _Writer:
         }
 
     def _write_registers(self) -> tuple[str, ...]:
-        span = Span(self.period.start, self.period.end)
         for name, columns in format.REGISTERS.items():
-            found = registers.for_pack(name, span, self.period)
+            found = registers.for_pack(name, self.span, self.period)
             if name.endswith(".csv"):
-                self._csv(name, found)
+                self._file(name, found)
             else:
-                self._jsonl(name, (dict(zip(columns, row, strict=True)) for row in found))
-        self._csv(format.PEOPLE, registers.people())
+                self._file(name, (dict(zip(columns, row, strict=True)) for row in found))
+        self._file(format.PEOPLE, registers.people())
         return *format.REGISTERS, format.PEOPLE
 
     def _write_operators(self, balances: dict[str, _Balance]) -> tuple[str, ...]:
@@ -148,13 +149,14 @@ class _Writer:
         theirs = User.objects.exclude(operator=None).order_by("pk")
         listed = theirs.values_list("operator", "pk", "username").iterator(CHUNK)
         paid = (row for row in listed if balances[accounts.wallet(row[1])].sequence)
-        self._csv(format.OPERATOR_PLAYERS, paid)
+        self._file(format.OPERATOR_PLAYERS, paid)
         days = operators.daily(ids, sorted(d for d in self.days_used if d >= self.period.edges[0]))
         busy = ((day, pk, *figures.values()) for day, pk, figures in days if not is_quiet(figures))
-        self._csv(format.OPERATOR_DAYS, busy)
+        self._file(format.OPERATOR_DAYS, busy)
         return format.OPERATOR_FILES
 
-    def _openings(self, start: datetime) -> dict[str, _Balance]:
+    def _openings(self) -> dict[str, _Balance]:
+        start = self.span.since
         before = [last_entry_before(start, name) for name in ("balance_after", "sequence", "hash")]
         found = Account.objects.order_by("pk").values_list("name", "player__username", *before)
         return {
@@ -165,7 +167,6 @@ class _Writer:
     def _entry_rows(self, balances: dict[str, _Balance]) -> Iterator[Sequence[Any]]:
         """Yield the entries. Looking names up here saves the database five joins for each one."""
         names = dict(Account.objects.values_list("pk", "name").iterator(CHUNK))
-        people = dict(User.objects.values_list("pk", "username").iterator(CHUNK))
         found = self.entries.order_by(*IN_TIME_ORDER).values_list(*_ENTRY_COLUMNS).iterator(CHUNK)
         for stored, together in groupby(found, itemgetter(0)):
             moment = read_time(stored)
@@ -178,7 +179,7 @@ class _Writer:
                 yield (
                     *(name, sequence, amount, after, transfer, key, kind, other, at, table),
                     *(round_id, player, actor, reason, balance.hash, head, day),
-                    *(people.get(player), people.get(actor)),
+                    *(self.people.get(player), self.people.get(actor)),
                 )
                 balance.sequence, balance.hash = sequence, head
                 if amount > 0:
@@ -188,65 +189,62 @@ class _Writer:
                     balance.out -= amount
                 self._advance(1)
 
-    def _earlier_rows(self, start: datetime) -> Iterator[Sequence[Any]]:
+    def _earlier_rows(self) -> Iterator[Sequence[Any]]:
         """Yield the entries from before the period of the rounds that ended in it."""
-        crossing = self.rounds.filter(started_at__lt=start).values("pk")
-        earlier = Entry.objects.filter(transfer__round_id__in=crossing, at__lt=start)
+        crossing = self.rounds.filter(started_at__lt=self.span.since).values("pk")
+        earlier = Entry.objects.filter(transfer__round_id__in=crossing, at__lt=self.span.since)
         entry_before = Entry.objects.filter(
             account=OuterRef("account"), sequence=OuterRef("sequence") - 1
         )
         ordered = earlier.order_by(*IN_TIME_ORDER)
         previous = ordered.values_list(Subquery(entry_before.values("hash")), flat=True)
-        for row, before in zip(rows(ordered), list(previous), strict=True):
-            yield *row.entry, before or "", row.hash, self._day_of(row.at), row.player, row.actor
+        for (entry, head), before in zip(rows(ordered), list(previous), strict=True):
+            day = self._day_of(datetime.fromisoformat(entry.at))
+            people = self.people.get(entry.player_id), self.people.get(entry.actor_id)
+            yield *entry, before or "", head, day, *people
 
     def _day_of(self, moment: datetime) -> date:
-        if not self.span.since <= moment < self.span.until:
+        if not self.day_span.since <= moment < self.day_span.until:
             self.day = self.days.day_of(moment)
-            self.span = self.days.span_of(self.day)
+            self.day_span = self.days.span_of(self.day)
             self.days_used.add(self.day)
         return self.day
 
-    def _write_rounds(self, start: datetime, end: datetime) -> Iterator[Sequence[Any]]:
+    def _write_rounds(self) -> Iterator[Sequence[Any]]:
         """Write each round's line, and yield its wagers."""
         with ExitStack() as stack:
             files = {
-                name: stack.enter_context(self._open(name)) for name in format.ROUND_FILES.values()
+                name: stack.enter_context((self.folder / name).open("wb"))
+                for name in format.ROUND_FILES.values()
             }
-            for line in records.round_lines(start, end):
+            for line in records.round_lines(self.span):
                 name = format.ROUND_FILES[line["status"]]
-                files[name].write(json.dumps(line, separators=(",", ":")) + "\n")
+                files[name].write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
                 self.counts[name] += 1
                 day = self._day_of(datetime.fromisoformat(line["ended_at"]))
                 yield from format.wager_rows(line, str(day))
-                self._advance(self.round_weight)
+                self._advance(_ROUND_WEIGHT)
 
     def _advance(self, work: int) -> None:
         self.done += work
         if self.done % CHUNK < work:
             self.progress(self.done / self.work)
 
-    def _open(self, name: str) -> Any:
-        return (self.folder / name).open("w", encoding="utf-8", newline="\n")
+    def _file(self, name: str, found: Iterable[Any]) -> None:
+        """Write rows as CSV, or dicts as JSON lines, and count them."""
 
-    def _csv(self, name: str, found: Iterable[Sequence[Any]]) -> None:
+        def counted() -> Iterator[Any]:
+            for row in found:
+                self.counts[name] += 1
+                yield row
+
         with (self.folder / name).open("wb") as file:
-            file.writelines(csv_chunks(format.COLUMNS[name], self._counted(name, found)))
-
-    def _jsonl(self, name: str, found: Iterable[Any]) -> None:
-        with self._open(name) as file:
-            file.writelines(json.dumps(r, default=str) + "\n" for r in self._counted(name, found))
-
-    def _counted(self, name: str, found: Iterable[Any]) -> Iterator[Any]:
-        for row in found:
-            self.counts[name] += 1
-            yield row
+            if name.endswith(".csv"):
+                file.writelines(csv_chunks(format.COLUMNS[name], counted()))
+            else:
+                file.writelines(json.dumps(row, default=str).encode() + b"\n" for row in counted())
 
 
 def _balance_row(name: str, b: _Balance) -> Sequence[Any]:
     money = b.opening, b.into, b.out, b.opening + b.into - b.out
     return name, b.player, *money, b.opening_sequence, b.opening_hash, b.sequence, b.hash
-
-
-def _day(day: object) -> str | None:
-    return str(day) if day else None

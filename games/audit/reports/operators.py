@@ -57,7 +57,7 @@ def daily(operators: list[int], days: Sequence[date]) -> Iterator[tuple[date, in
                 settled_before[pk] += each.settled
             else:
                 settled_on[calendar().day_of(each.at), pk] += each.settled
-    held = _held_at(operators, period.start, settled_before)
+    held = _positions_at(operators, period.start, settled_before)
     by_day = totals.by_day("operators", period, among=operators)
     for day in days:
         moved = {row["operator"]: row for row in by_day.get(day, ())}
@@ -67,9 +67,11 @@ def daily(operators: list[int], days: Sequence[date]) -> Iterator[tuple[date, in
             yield day, pk, figures
 
 
-def _held_at(operators: list[int], moment: datetime, settled: Counter[int]) -> dict[int, Position]:
+def _positions_at(
+    operators: list[int], moment: datetime, settled: Counter[int]
+) -> dict[int, Position]:
     held: Counter[tuple[int, str]] = Counter()
-    for row in totals.held_at(moment):
+    for row in totals.balances_at(moment):
         held[row["operator"], row["kind"]] += row["amount"]
     return {
         pk: Position(

@@ -57,7 +57,9 @@ def report(first: date, last: date) -> Report:
     period = Period(first, last)
     with snapshot():
         play, moved = totals.by_day("play", period), totals.by_day("moved", period)
-        opening, closing = (_by_kind(totals.held_at(edge)) for edge in (period.start, period.end))
+        opening, closing = (
+            _by_kind(totals.balances_at(edge)) for edge in (period.start, period.end)
+        )
         days, held = [], opening.copy()
         for day in totals.days_listed(first, last):
             row = {"day": day, **_total(play.get(day, ())), **_owed(held, "open")}
