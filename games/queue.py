@@ -8,7 +8,7 @@ from django.http import HttpResponse
 
 from ledger.books import house
 from ledger.cage.corrections import disputes
-from ledger.controls import approvals, oversight
+from ledger.controls import approvals, oversight, persons
 from ledger.controls.console.approvals import deciding, panels
 from ledger.core.models import get_or_missing
 from ledger.core.refusals import Invalid, Refusal
@@ -48,6 +48,7 @@ def resolve_alert(supervisor: User, alert_id: int, reason: str, outcome: str = "
         raise Invalid("not_a_dispute", "Only a dispute is upheld or rejected.")
     if case := cases.still_open().filter(alert=alert_id).first():
         raise Refusal("case_open", f"This alert closes when case {case.pk} is cleared or upheld.")
+    persons.require_not_own(supervisor, [alert.about_user] if alert.about_user else [])
     return oversight.resolve_alert(supervisor, alert_id, reason)
 
 

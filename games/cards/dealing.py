@@ -26,6 +26,7 @@ from ..tables.engine.state import TableState
 from ..tables.engine.view import Views
 from ..tables.staff.voids import RoundApproval
 from . import decks, readers
+from .vault import CardKeyMissing
 
 LONGEST_WAIT = timedelta(minutes=1)
 # Each guess reveals something of a hidden card, so a round allows only this many.
@@ -194,11 +195,14 @@ class ReplacementApproval(RoundApproval):
         holders = {HOUSE: "the house hand", BOARD: "the board"}
         holders |= {at["seat"]: f"{at['name']}, in seat {at['seat']}" for at in request.round.seats}
         yield f"It was dealt to {holders[wrong['seat']]}."
-        if "card" in wrong and not state.key_missing:
-            new = decks.unhide_card(request.hidden, request.round_id, request.position)
-            yield f"It was read as {face(wrong['card'])}, and will be {face(new)}."
-        elif "card" not in wrong:
+        if "card" not in wrong:
             yield "It is face down, so neither card is shown."
+        else:
+            try:
+                new = decks.unhide_card(request.hidden, request.round_id, request.position)
+                yield f"It was read as {face(wrong['card'])}, and will be {face(new)}."
+            except CardKeyMissing:
+                yield "This server lacks the card key that the new card was encrypted with."
         yield "The players will be told."
 
     def log_facts(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from ledger.books import accounts
 from ledger.cage.corrections import corrections
@@ -269,18 +269,19 @@ def _end_separations(apart: QuerySet[Separation]) -> list[User]:
 def _after_clearing(supervisor: User, case: Case, reason: str, lift: bool) -> None:
     """End what this case caused, if `lift`, and tell supervisors of whatever is left standing.
 
-    A supervisor may have relied on this case's hold or suspension in another open case against the
-    same player, so that case takes it over.
+    A supervisor may have relied on this case's hold or suspension in another case against the same
+    player. So any that is open, or was upheld in the meantime, takes it over.
     """
     accounts.lock_wallets([player.pk for player in case.players])
     for player in case.players:
-        others = list(still_open().filter(suspects__player=player).exclude(pk=case.pk))
+        others = Case.objects.filter(suspects__player=player).exclude(pk=case.pk)
         for cause in player.causes.filter(source=case.subject) if lift else ():
-            for other in others:
+            upheld = Q(status=Status.UPHELD, closed_at__gte=cause.placed_at)
+            for other in others.filter(Q(status=Status.OPEN) | upheld):
                 holds.add_cause(supervisor, player, cause.restriction, other.subject, cause.reason)
             end = holds.lift if cause.restriction == holds.HOLD else holds.reinstate
             end(supervisor, player, reason, case.subject)
-        if not others:
+        if not others.filter(status=Status.OPEN):
             holds.alert_if_restricted(player, f"case {case.pk} was cleared")
     if lift:
         _log(supervisor, "reunite", case, reason, _end_separations(case.separations.all()))

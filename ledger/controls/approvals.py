@@ -6,6 +6,7 @@ appears in the Queue, the API, the day's close, the staff log and the audit pack
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any, ClassVar, Generic, TypeVar
 
 from django.apps import apps
@@ -49,7 +50,7 @@ class Approval(Generic[R]):
     def __init__(self, request: R) -> None:
         self.request = request
         # For the staff log's line about the decision.
-        self.before: dict[str, Any] = {"status": Status.PENDING}
+        self.before: dict[str, Any] = {}
         self.after: dict[str, Any] = {}
         self._saved = False
 
@@ -122,9 +123,9 @@ class Approval(Generic[R]):
             self.request.save()
             self._saved = True
 
-    def log(self, step: str, actor: User | None, reason: str, **sides: Any) -> None:
-        change = sides.get("before"), self.log_facts() | sides.get("after", {})
-        oversight.log(actor, self.log_action(step), self.log_subject, reason, *change)
+    def log(self, step: str, actor: User | None, reason: str, at: datetime) -> None:
+        change = self.before, self.log_facts() | self.after
+        oversight.log(actor, self.log_action(step), self.log_subject, reason, *change, at=at)
 
 
 def kinds() -> dict[str, type[Request]]:
@@ -175,7 +176,7 @@ def ask(request: R, by: User | None = None) -> R:
         request.save()
     persons.require_not_own(by, approval.player_ids())
     if by and by.is_staff:
-        approval.log("ask", by, request.reason)
+        approval.log("ask", by, request.reason, clock.now())
     return request
 
 
@@ -192,13 +193,14 @@ def decide(
         if request.is_waiting and not _lapse_if_obsolete(approval):
             _decide(approval, decider, approve, reason, more)
     # Outside the transaction, so that a lapse is kept.
-    if not (request.is_approved if approve else request.status == Status.REJECTED):
+    if request.status == Status.LAPSED or request.is_approved != approve:
         raise already_decided(request)
     return request
 
 
 def approve_alone(approval: Approval, actor: User | None) -> None:
     """Approve a request that needs no second person. The caller holds its lock."""
+    persons.require_not_own(actor, approval.player_ids())
     _close(approval, "approve", actor, "")
 
 
@@ -223,7 +225,8 @@ def may_approve(user: User, request: Request) -> bool:
     """For pages, which offer no button that would only be refused."""
     approval = of(request)
     is_asker = user.pk in approval.asker_ids() and not persons.may_self_approve(user)
-    return bool(user.roles & approval.deciders) and not is_asker
+    is_own = not all(persons.are_different(pk, user.pk) for pk in approval.player_ids())
+    return bool(user.roles & approval.deciders) and not (is_asker or is_own)
 
 
 def outcome(request: Request) -> str:
@@ -261,17 +264,18 @@ def _lapse_if_obsolete(approval: Approval) -> bool:
 
 
 def _close(approval: Approval, step: str, actor: User | None, reason: str, **more: Any) -> None:
-    request = approval.request
+    request, now = approval.request, clock.now()
     request.status, hook = {
         "approve": (request.APPROVED, approval.on_approved),
         "reject": (Status.REJECTED, approval.on_rejected),
         "lapse": (Status.LAPSED, approval.on_lapsed),
     }[step]
-    request.decided_by, request.decided_at, request.decision_reason = actor, clock.now(), reason
+    request.decided_by, request.decided_at, request.decision_reason = actor, now, reason
     hook(**more)
     approval.save()
-    after = {"status": request.status} | approval.after
-    approval.log(step, actor, reason or request.reason, before=approval.before, after=after)
+    approval.before = approval.before or {"status": Status.PENDING}
+    approval.after = {"status": request.status} | approval.after
+    approval.log(step, actor, reason or request.reason, now)
     if (asker := request.asked_by) and asker.is_staff and asker != actor:
         told = capfirst(outcome(request))
         StaffMessage.objects.create(user=asker, text=told, is_good_news=request.is_approved)

@@ -8,7 +8,7 @@ from datetime import datetime
 from enum import Enum
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from ..core import clock
 from ..core.languages import mark, say
@@ -108,9 +108,12 @@ def of(player: User) -> list[Restriction]:
 def of_each(player_ids: Iterable[int]) -> dict[int, list[Restriction]]:
     """List the restrictions of many players, freshly read in a fixed number of queries."""
     players = User.objects.filter(pk__in=player_ids).select_related("operator", "identity__person")
+    same_person = Q(player=OuterRef("pk")) | Q(
+        player__identity__person=OuterRef("identity__person")
+    )
     players = players.annotate(
         held=Exists(holds.standing().filter(player=OuterRef("pk"))),
-        in_debt=Exists(Debt.objects.due().filter(player=OuterRef("pk"))),
+        in_debt=Exists(Debt.objects.overdue().filter(same_person)),
     )
     refused, now = identities.refusals(players), clock.now()
     found: dict[int, list[Restriction]] = {player.pk: [] for player in players}
@@ -127,7 +130,10 @@ def of_each(player_ids: Iterable[int]) -> dict[int, list[Restriction]]:
             found[player.pk].append(Restriction(refusal.code, for_player, refusal.message))
         if player.in_debt:
             for_player = say("You cannot play or withdraw until you have repaid your debt.")
-            for_staff = f"{player} owes the house money. Collect it first, under Debts."
+            for_staff = (
+                f"{player} owes the house money, on this account or a linked one."
+                " Collect it first, under Debts."
+            )
             found[player.pk].append(Restriction("debt_first", for_player, for_staff))
     return found
 

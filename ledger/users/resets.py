@@ -18,7 +18,7 @@ from ..core import clock
 from ..core.money import format_money
 from ..core.refusals import Refusal
 from ..core.tables import tables
-from ..models import Account, Reset, User
+from ..models import Account, Entry, Reset, Transfer, User
 from . import authenticators, sessions, users
 
 # How long the cashier has to use an approval to reset a password.
@@ -35,7 +35,8 @@ class ResetApproval(approvals.Approval[Reset]):
 
     def details(self) -> Iterator[str]:
         request, player = self.request, self.request.player
-        yield f"The account has {format_money(_funds(player))}. Check that its owner asked."
+        yield f"The account has {format_money(_funds(player))}, counting the last day's payouts."
+        yield "Check that its owner asked."
         if player.last_login and player.last_login > request.asked_at:
             yield "Somebody has signed in to it since, so the reset may no longer be needed."
 
@@ -127,10 +128,17 @@ def _ask_if_needed(staff: User, player: User, credential: str, reason: str) -> R
 
 
 def _funds(player: User) -> int:
-    """The money in their wallet, set aside for withdrawals, and on tables."""
-    own = Account.objects.filter(name__in=[accounts.wallet(player.pk), accounts.payable(player.pk)])
+    """Add up their wallet, their withdrawals that are set aside, and their chips on tables.
+
+    The last 24 hours' payouts count too. Otherwise a cashier could empty the wallet on paper,
+    reset the password and deposit the money again.
+    """
+    wallet = accounts.wallet(player.pk)
+    own = Account.objects.filter(name__in=[wallet, accounts.payable(player.pk)])
+    lately = Entry.objects.filter(account__name=wallet, at__gt=clock.now() - timedelta(hours=24))
+    paid = lately.filter(transfer__kind=Transfer.Kind.WITHDRAWAL).values_list("amount", flat=True)
     chips = sum(seat.chips for seat in tables().seats_of(player))
-    return sum(own.values_list("balance", flat=True)) + chips
+    return sum(own.values_list("balance", flat=True)) - sum(paid) + chips
 
 
 def _remove_authenticator(supervisor: User, player: User, reason: str) -> None:

@@ -22,6 +22,8 @@ class ApprovalCheck:
         self.ended = False
         # The subject and the actor's id of each log line that allows a request with no approver.
         self.exempt: set[tuple[str, str]] = set()
+        # The subject, the approver's id and the time of each adjustment's approval.
+        self.adjustments: set[tuple[str, str, str]] = set()
         # The round, the dealer and the time of each card replacement that its dealer approved.
         self.replaced_alone: list[tuple[int, int, str]] = []
 
@@ -41,6 +43,8 @@ class ApprovalCheck:
                 raise BooksFault(f"staff log line {number} {why}")
             self.marks.add((subject, actor_id, at))
             self.counts[actor] += 1
+        elif action in ("approve_adjustment", "post_adjustment"):
+            self.adjustments.add((subject, actor_id, at))
         if action in (persons.SELF_APPROVED, reconciliations.ADVANCED):
             self.exempt.add((subject, actor_id))
 
@@ -62,10 +66,11 @@ class ApprovalCheck:
             name = f"the {row.kind} request {row.id}"
             if not self.start <= row.at < self.end:
                 raise BooksFault(f"{name} was decided in another period")
+            needs_second = row.status not in ("rejected", "lapsed") and row.kind not in alone
+            decided = row.subject, str(row.decider_id)
             # The correction that records an adjustment was approved as that adjustment.
-            kind = "adjustment" if row.subject.startswith("adjustment:") else row.kind
-            needs_second = row.status not in ("rejected", "lapsed") and kind not in alone
-            is_exempt = (row.subject, str(row.decider_id)) in self.exempt
+            is_record = row.kind == "correction" and (*decided, row.at) in self.adjustments
+            is_exempt = is_record or decided in self.exempt
             if needs_second and row.decider_id in (None, row.asker_id) and not is_exempt:
                 raise BooksFault(f"{name} was approved with no second person")
         return [

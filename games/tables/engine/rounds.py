@@ -7,10 +7,11 @@ from typing import Any
 
 from ledger.books import Posting, accounts
 from ledger.controls import approvals
+from ledger.core.db import sql
 
 from ...cards import decks
 from ...cards.vault import CardKeyMissing
-from ...models import Replacement, Round, Seat, Step, Table
+from ...models import Replacement, Round, Seat, Step, Table, VoidRequest
 from ...rules.engine.cards import PACK, Card
 from ...rules.engine.felt import Event
 from ...rules.engine.play import Play
@@ -285,8 +286,10 @@ def _end(state: TableState, live: Round, status: str) -> None:
     table.asked_at = table.deadline = None
     if live.by_hand:
         table.typing_in_round = False
-        for asked in approvals.waiting(Replacement).filter(round=live):
-            approvals.lapse(asked, ENDED_FIRST)
+    for model in (VoidRequest, Replacement) if live.by_hand else (VoidRequest,):
+        if sql.exists(model, round_id=live.pk):  # Cheaper than the ORM, for the usual round.
+            for asked in model.objects.filter(round=live, status="pending"):
+                approvals.lapse(asked, ENDED_FIRST)
     if table.terms_notice and _all_have_met_new_terms(state, live):
         table.terms_notice = ""
     decks.commit_next(state.table, state.rules, state.now)

@@ -15,7 +15,6 @@ from ledger.core.db import sql
 from ...models import Round, Table
 from ...rules.tally import Tally, tally
 from . import clocks, lifecycle, outbox, steps
-from .rounds import ENDED_FIRST
 from .state import TableState
 from .view import Views
 
@@ -38,7 +37,7 @@ def save(state: TableState) -> Views:
         batch.add(*_write_steps(state, round_))
         if round_.status != Round.Status.LIVE:
             round_.ended_at = settled_at
-            batch.add(*_insert_wagers(state, round_), *_lapse_void_requests(round_))
+            batch.add(*_insert_wagers(state, round_))
     changed = bool(state.new_steps or state.postings) or any(state.changes())
     # Viewers go by the version, and so does whoever is waiting for the lock.
     table.version += changed
@@ -75,21 +74,6 @@ def _insert_wagers(state: TableState, ended: Round) -> list[sql.Statement]:
         ("INSERT INTO ledger_feedwager (operator_id, player_id, round_id) VALUES {}", fed),
     )
     return [sql.with_rows(text, values) for text, values in inserts if values]
-
-
-def _lapse_void_requests(ended: Round) -> list[sql.Statement]:
-    """Do what `approvals.lapse` does, in the batch, so that ending a round costs no more trips."""
-    waiting = "WHERE round_id = %s AND status = 'pending'"
-    told = f"The void of round {ended.pk} has lapsed. {ENDED_FIRST}"
-    tell = "INSERT INTO ledger_staffmessage (user_id, text) SELECT asked_by_id, %s"
-    lapse = "SET status = 'lapsed', decided_at = %s, decision_reason = %s"
-    return [
-        sql.Statement(f"{tell} FROM games_voidrequest {waiting}", [told, ended.pk]),
-        sql.Statement(
-            f"UPDATE games_voidrequest {lapse} {waiting}",
-            [sql.stored_time(ended.ended_at), ENDED_FIRST, ended.pk],
-        ),
-    ]
 
 
 def _update(row: models.Model, columns: tuple[str, ...]) -> sql.Statement:

@@ -71,6 +71,7 @@ class VoidApproval(RoundApproval):
         return {"request": self.request.pk}
 
     def on_approved(self) -> None:
+        self.save()  # Ending the round lapses any request that is still pending.
         rounds.void(self.state, self.live, self.request.decided_by_id)
         refunds = {posting.destination: posting.amount for posting in self.state.postings}
         self.before = {"status": Round.Status.LIVE}

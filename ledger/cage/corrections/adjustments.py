@@ -102,13 +102,15 @@ def cautions(maker: User, player: User, amount: int, key: str) -> list[Caution]:
 
 
 def _describe_other(other: Adjustment) -> str:
-    return f"Another, of {format_signed(other.asked_amount)}, is {other.status}."
+    state = "owed as a debt" if other.status == Status.REJECTED else other.status
+    return f"Another, of {format_signed(other.asked_amount)}, is {state}."
 
 
 def _similar(player: User, amount: int) -> QuerySet[Adjustment]:
     """Select the player's pending adjustments, and those of this amount in the last 24 hours."""
     since = clock.now() - timedelta(days=1)
-    same = Q(status=Status.POSTED, amount=F("shortfall") + amount, decided_at__gt=since)
+    made = Q(status=Status.POSTED) | Q(debt__isnull=False)
+    same = Q(made, amount=F("shortfall") + amount, decided_at__gt=since)
     return player.adjustments.filter(Q(status=Status.PENDING) | same).order_by("pk")
 
 

@@ -130,6 +130,12 @@ class Debts(models.Manager["Debt"]):
     def due(self) -> models.QuerySet[Any]:
         return self.with_sums().filter(due__gt=0)
 
+    def overdue(self) -> models.QuerySet[Any]:
+        """Select the debts that restrict their player: all but those that an operator's wallet has
+        been asked for and has never refused."""
+        refused = Adjustment.objects.filter(debt=OuterRef("pk"), status="rejected")
+        return self.outstanding().filter(Q(due__gt=0) | Q(models.Exists(refused)))
+
     def total(self) -> int:
         return sum(self.outstanding().values_list("outstanding", flat=True))
 
@@ -177,6 +183,11 @@ class Adjustment(LinesRequest):
         "Correction", models.PROTECT, null=True, related_name="adjustments"
     )
     debt = models.ForeignKey("Debt", models.PROTECT, null=True, related_name="repayments")
+
+    @property
+    def is_approved(self) -> bool:
+        """One that an operator's wallet refused is `rejected`, but its approval and debt stand."""
+        return super().is_approved or self.debt_id is not None
 
     @property
     def asked_amount(self) -> int:

@@ -139,6 +139,8 @@ def debit_accepted(adjustment: Adjustment, debit: Posting) -> None:
 
 def debit_refused(adjustment: Adjustment, refusal: str) -> None:
     adjustment.status, adjustment.decided_at = Status.REJECTED, clock.now()
+    if adjustment.debt_id:
+        adjustment.decision_reason = "The operator's wallet refused it, so it is owed as a debt."
     adjustment.save()
     player, subject = adjustment.player, f"adjustment:{adjustment.pk}"
     change = {"status": "pending"}, {"status": "rejected", "operator": str(player.operator)}

@@ -86,6 +86,7 @@ def _begin(cashier: User, player: User, key: str, payment: _Payment) -> Entry | 
     paid = receipts.every().filter(transfer__key=key)
     if receipt := books.first_request(paid, receipts.describe, **of_transfer, **of_payment):
         return receipt
+    content["asked_amount"] = content.pop("amount")
     set_aside = withdrawals.every().filter(key=key).annotate(kind=Value(Transfer.Kind.WITHDRAWAL))
     if not (first := books.first_request(set_aside, withdrawals.describe_status, **content)):
         return None

@@ -76,7 +76,7 @@ def paying(request: SignedIn) -> dict[str, Action]:
     def ask(item: int, reference: str) -> Question | None:
         found = withdrawals.find(item)
         text = f"Pay {withdrawals.describe(found)}"
-        warned = withdrawals.cautions(found.player)
+        warned = withdrawals.cautions_for(found)
         return None if found.ended_at else _question(text, "Pay it", warned)
 
     def pay(item: int, reference: str) -> HttpResponse:

@@ -68,6 +68,11 @@ class Withdrawal(AppendOnly):
     transfer = models.OneToOneField(Transfer, models.PROTECT, null=True, related_name="withdrawal")
 
     @property
+    def asked_amount(self) -> int:
+        """The amount that was first set aside, before any correction reduced it."""
+        return Transfer.objects.get(key=f"withdrawal:{self.pk}:{Transfer.Kind.SET_ASIDE}").amount
+
+    @property
     def why(self) -> str:
         return " ".join(self.Cause(cause).label for cause in self.causes)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet, Sum
 
@@ -32,6 +33,6 @@ def staked(player_ids: Collection[int], since: datetime) -> int:
     return of(lately.filter(at__gte=since, transfer__destination__kind=Account.Kind.WAGERS))
 
 
-def of(rows: QuerySet[Entry] | QuerySet[Withdrawal]) -> int:
+def of(rows: QuerySet[Any]) -> int:
     """Their amounts added up, without the sign."""
     return abs(int(rows.aggregate(total=Sum("amount", default=0))["total"]))

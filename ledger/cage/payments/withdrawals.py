@@ -21,7 +21,16 @@ from ...core.money import format_money, format_signed, show_money
 from ...core.refusals import Caution, Forbidden, Missing, Refusal, in_words
 from ...core.roles import Role
 from ...core.tables import tables
-from ...models import Method, Referral, StaffMessage, Transfer, User, Withdrawal
+from ...models import (
+    Adjustment,
+    CorrectionLine,
+    Method,
+    Referral,
+    StaffMessage,
+    Transfer,
+    User,
+    Withdrawal,
+)
 from . import cash_alerts, causes, receipts, totals
 
 Status = Withdrawal.Status
@@ -66,7 +75,8 @@ def ask(player: User, amount: int, key: str, method: str = Method.CASH) -> Withd
     accounts.lock_wallet(player.pk, along_with=accounts.CAGE)
     key = books.caller_key(player.pk, key)
     earlier = every().filter(key=key)
-    if first := books.first_request(earlier, _describe_to_player, amount=amount, method=method):
+    same = {"asked_amount": amount, "method": method}
+    if first := books.first_request(earlier, _describe_to_player, **same):
         return first
     require_allowed(player, Activity.WITHDRAW)
     if still_open().filter(player=player).count() >= MOST_OPEN:
@@ -114,7 +124,7 @@ class WithdrawalApproval(approvals.Approval[Referral]):
         withdrawal = self.request.withdrawal
         left = format_money(accounts.balance(accounts.wallet(withdrawal.player_id)))
         why = causes.explain(withdrawal)
-        return [*why, f"The wallet has {left} besides.", in_words(cautions(withdrawal.player))]
+        return [*why, f"The wallet has {left} besides.", in_words(cautions_for(withdrawal))]
 
     def url(self) -> str:
         return reverse("admin:player", args=self.player_ids())
@@ -313,9 +323,20 @@ def _log(actor: User, verb: str, withdrawal: Withdrawal, reason: str) -> None:
 
 
 def pending_against(player: User) -> int:
-    """Add up the pending adjustments that would take from the player. The sum is negative."""
-    pending = player.adjustments.filter(status="pending", amount__lt=0)
-    return sum(pending.values_list("amount", flat=True))
+    """Add up what pending adjustments and corrections would take. The sum is negative."""
+    takes = {"player": player, "amount__lt": 0}
+    adjusted = Adjustment.objects.filter(status="pending", **takes)
+    corrected = CorrectionLine.objects.filter(correction__status="pending", **takes)
+    return -totals.of(adjusted) - totals.of(corrected)
+
+
+def cautions_for(withdrawal: Withdrawal) -> list[Caution]:
+    """Warn whoever approves or pays a withdrawal that was set aside."""
+    found = cautions(withdrawal.player)
+    if withdrawal.taken:
+        taken, left = format_money(withdrawal.taken), format_money(withdrawal.amount)
+        found.append(Caution("reduced", f"A correction took {taken} of it. Pay only {left}."))
+    return found
 
 
 def cautions(player: User, about_to_pay: int = 0) -> list[Caution]:
@@ -330,7 +351,7 @@ def cautions(player: User, about_to_pay: int = 0) -> list[Caution]:
         left = accounts.balance(accounts.wallet(player.pk)) - about_to_pay
         covers = "covers" if left >= -pending else "does not cover"
         message = (
-            f"Adjustments of {format_signed(pending)} are pending. Paying leaves"
+            f"Corrections of {format_signed(pending)} are pending. Paying leaves"
             f" {format_money(left)} in the wallet, which {covers} them."
         )
         found.append(Caution("debits_pending", message))

@@ -121,3 +121,18 @@ def test_a_seal_from_before_the_register_still_verifies(
         assert format.REQUESTS not in seals.seal_until(clock.now)[-1].body
     seals.verify_house()
     assert verify(export()).sealed_until == utc_text(clock.now)
+
+
+@pytest.mark.parametrize("kind", ["correction", "write_off"])
+def test_a_request_does_not_pass_as_the_record_of_an_adjustment(sqlite, api, export, clock, kind):
+    request = MAKERS[kind](user("manager"), api)
+    clock.jump(1)
+    request = approvals.decide(type(request), user("supervisor2"), request.pk, True)
+    clock.jump(1)
+
+    def alone(rows):
+        row = row_of(rows, request)
+        row.update(decider_id=row["asker_id"], decider=row["asker"], subject="adjustment:999")
+
+    with pytest.raises(BooksFault, match="no second person"):
+        verify(forge(export(), format.REQUESTS, alone))

@@ -22,6 +22,7 @@ from ledger.models import Adjustment, Debt, Restore, WalletCall, Withdrawal
 from ledger.operators import delivery
 from ledger.restores import reconciliations
 from tests.games.audit.conftest import export  # noqa: F401
+from tests.ledger.controls.test_approvals import make_one_person
 from tests.ledger.controls.test_restrictions import open_case
 from tests.ledger.operators.conftest import acme, partner  # noqa: F401
 from tests.support.cast import FUNDS, Scene, at_once, deposit, key, user, wallet
@@ -332,3 +333,51 @@ def test_an_older_adjustment_that_waits_for_a_wallet_ends_with_no_debt(operator,
     WalletCall.objects.open("debit", older.player, 900, adjustment=older)
     operator.catch_up()
     assert (Adjustment.objects.get().status, ada.funds, owed("Ada")) == (status, 0, 0)
+
+
+@pytest.mark.parametrize("asker", ["cashier", "player1"])
+def test_a_withdrawal_sent_again_after_a_correction_reduced_it_is_a_repeat(sqlite, api, asker):
+    policy.change(None, {"withdrawal_approval_above": 100_00}, "A test")
+    whose = f"players/{user('player1').pk}" if asker == "cashier" else "me"
+    request = asker, f"POST {whose}/withdrawals/", {"amount": FUNDS}, key()
+    first = api(*request).json()
+    take("player1", 900)
+    again = api(*request).json()
+    assert (again["id"], again["amount"]) == (first["id"], FUNDS - 900)
+
+
+def test_the_paying_cashier_is_warned_of_a_reduction_and_of_a_pending_correction(sqlite, api):
+    asked = withdrawals.ask(user("player1"), FUNDS, key())
+    take("player1", 900_00)
+    propose("player1", 50_00)
+    paid = api("cashier", f"POST withdrawals/{asked.pk}/payment/").json()
+    assert [each["code"] for each in paid["warnings"]] == ["debits_pending", "reduced"]
+
+
+def test_a_debt_stops_a_linked_account_too(sqlite, api):
+    take("player1", FUNDS + 900_00)
+    make_one_person("player1", "player2")
+    assert outcome(api("player2", "POST me/withdrawals/", {"amount": 1}, key())) == (
+        409,
+        "debt_first",
+    )
+
+
+def test_an_adjustment_that_the_wallet_refused_is_not_asked_for_again_unawares(sqlite, operator):
+    operator.launch()
+    operator.wallet.balances["u-1"] = 0
+    asked = approve(adjust("Ada", -900_00))
+    operator.catch_up()
+    assert "owed as a debt" in approve(asked).decision_reason
+    [caution] = adjustments.cautions(user("cashier"), user("Ada"), -900_00, key())
+    assert "Another, of −$900.00, is owed as a debt." in caution.message
+
+
+def test_offering_to_repay_what_the_wallet_has_refused_does_not_free_the_debtor(sqlite, operator):
+    ada = operator.launch()
+    operator.wallet.balances["u-1"] = 0
+    debt = take("Ada", 900_00).debts.get()
+    operator.catch_up()
+    operator.wallet.balances["u-1"] = 100_00
+    debts.repay(user("Ada"), debt.pk, 900_00, key())
+    assert outcome(ada.sit(Scene("holdem", ["player1"]))) == (409, "debt_first")

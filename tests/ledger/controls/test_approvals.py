@@ -6,7 +6,10 @@ from functools import partial
 import pytest
 from django.db import IntegrityError, transaction
 
+from games import queue
 from games.audit.close import notices
+from games.models import Table
+from games.tables.staff import voids
 from ledger.cage.corrections import debts
 from ledger.cage.drawers import shifts
 from ledger.cage.payments import cashier, withdrawals
@@ -14,7 +17,8 @@ from ledger.controls import approvals, policy
 from ledger.core import clock
 from ledger.core.days import ONE_DAY
 from ledger.core.refusals import Refusal
-from ledger.models import Identity, LogLine, Person, Referral, Shift, User
+from ledger.models import Alert, Identity, LogLine, Person, Referral, Shift, User
+from tests.games.cards.test_real_cards import Studio
 from tests.support.cast import FUNDS, Scene, at_once, deposit, key, user, wallet
 from tests.support.pages import agree, form_on, send, words
 from tests.support.requests import MAKERS
@@ -61,6 +65,7 @@ def test_nobody_approves_their_own_request(sqlite, ask, kind):
 def test_nobody_decides_a_request_about_their_own_account(sqlite, ask, kind):
     request = ask(kind)
     make_one_person("supervisor", "player1")
+    assert not approvals.may_approve(user("supervisor"), request)
     for approve in (True, False):
         assert refusal_of(decide, request, "supervisor", approve).code == "own_request"
 
@@ -127,7 +132,7 @@ SHOWN = {
     "movement": "fill of $500.00 to the drawer of manager",
     "withdrawal": "withdrawal of $500.00 for player1",
     "variance": "$499.00 was counted, and $500.00 was expected.",
-    "reset": "The account has $1,000.00.",
+    "reset": "The account has $1,000.00,",
 }
 
 
@@ -219,6 +224,7 @@ def test_a_request_lapses_when_its_reason_goes(sqlite, ask, signed_in, kind):
     remove_reason(request)
     assert f"has lapsed. {why}" in refusal_of(decide, request, "supervisor").message
     assert approvals.all_waiting() == []
+    assert LogLine.objects.get(action=f"lapse_{kind}").reason == why
     assert f"has lapsed. {why}" in words(signed_in("manager").get("/admin/staff/"))
 
 
@@ -260,3 +266,28 @@ def test_putting_a_withdrawal_back_asks_first(sqlite, ask, signed_in, name, page
     assert wallet("player1") == FUNDS - 500_00
     agree(asked)
     assert wallet("player1") == FUNDS
+
+
+def test_a_dealer_does_not_void_their_own_round_after_a_fault(sqlite, ask):
+    request = ask("void", "dealer2")
+    make_one_person("dealer", "player1")
+    Table.objects.update(fault="A fault", status="paused")
+    assert refusal_of(voids.ask, user("dealer"), request.round_id, "Mine").code == "own_request"
+
+
+def test_a_supervisor_does_not_close_an_alert_about_their_own_cash(sqlite):
+    policy.change(None, {"cash_alert_above": 100_00}, "A test")
+    deposit("player1", 500_00)
+    make_one_person("supervisor", "player1")
+    closing = user("supervisor"), Alert.objects.get(kind="cash").pk, "Fine"
+    assert refusal_of(queue.resolve_alert, *closing).code == "own_request"
+
+
+def test_the_queue_opens_without_the_key_of_a_replacement(sqlite, api, signed_in, settings):
+    settings.CASINO_CARD_KEY = old = "a" * 32
+    studio = Studio(api)
+    studio.feed("Ks Qs Kd 8d")
+    settings.CASINO_CARD_KEY, settings.CASINO_OLD_CARD_KEYS = "b" * 32, [old]
+    studio.send("replace/", position=2, card="Ad", reason="Misread")
+    settings.CASINO_CARD_KEY, settings.CASINO_OLD_CARD_KEYS = old, []
+    assert "lacks the card key" in words(signed_in("supervisor").get("/admin/queue/"))

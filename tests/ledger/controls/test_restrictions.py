@@ -380,3 +380,11 @@ def test_the_upgrade_finds_the_causes_of_holds_and_suspensions(sqlite, signed_in
     asked = send(page, "unhold", reason="It came")
     assert "confirmed all $1.01" in words(asked)
     assert "You lifted the hold" in words(agree(asked))
+
+
+def test_a_case_that_was_upheld_under_another_cases_hold_takes_it_over(sqlite):
+    one, two = open_case("player1", "player2"), open_case("player1", "player3")
+    cases.hold(user("supervisor"), one, "Dumping", [user("player1").pk])
+    cases.close(user("supervisor"), two, "upheld", "Cheated")
+    cases.close(user("supervisor"), one, "cleared", "Not with player2")
+    assert [cause.source for cause in user("player1").causes.all()] == [f"case:{two}"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.cage.payments import withdrawals
+from ledger.cage.payments import cashier, withdrawals
 from ledger.models import Authenticator, User
 from tests.support.cast import FUNDS, PASSWORD, Scene, key, new_player, user
 from tests.support.pages import agree, send, words
@@ -69,3 +69,8 @@ def test_the_players_page_leads_the_cashier_through_it(signed_in):
     assert "cashier can now reset it" in words(page)
     password = send(page, "reset", reason="Forgot").context["password"]
     assert user("player1").check_password(password)
+
+
+def test_emptying_the_wallet_first_does_not_avoid_the_approval(api):
+    cashier.withdraw(user("cashier"), user("player1"), FUNDS, key())
+    assert reset(api).status_code == 202
