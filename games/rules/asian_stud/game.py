@@ -167,8 +167,7 @@ class AsianStud(Game):
 
     @property
     def greatest_payout(self) -> int:
-        """The maximum over every bonus hand and value that five cards can make, before
-        commission."""
+        """The most that any five cards can win on all three wagers, before commission."""
         return max(
             self.max_ante * max(sum(self.odds_against(value, house)) for house in range(11))
             + self.max_bonus * self.bonus_pays.get(hand, 0)

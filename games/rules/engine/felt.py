@@ -22,6 +22,11 @@ Event = tuple[Part, Part | None]
 Flow = Generator[None, Move, None]
 
 
+def clockwise(seats: Iterable[int], button: int) -> list[int]:
+    """Return the seats in order, starting on the button's left."""
+    return sorted(seats, key=lambda seat: (seat <= button, seat))
+
+
 class Felt:
     """A game deals, asks for moves and moves chips only through this.
 

@@ -1,1 +1,1 @@
-"""What can be proved about a deal: the sealed deck, and its proof."""
+"""What can be proved about a deal: the committed deck, its proof, and tests of real cards."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..engine.cards import JOKER, PACK
 from ..engine.errors import RuleError, quote
-from ..engine.felt import BOARD, HOUSE, Event, Part
+from ..engine.felt import BOARD, HOUSE, Event, Part, clockwise
 from ..engine.game import Game
 from ..registry import GAMES
 from . import sealing
@@ -122,7 +122,7 @@ def _check_dealing(
     if button is None:  # Against the house, only those who anted are dealt to.
         ring = sorted({step.get("seat", HOUSE) for step in steps} & set(seats))
     else:
-        ring = sorted(seats, key=lambda seat: (seat <= button, seat))
+        ring = clockwise(seats, button)
     standing = set(ring)
     turns = _turns(game.dealing_order, ring, standing)
     dealt, last = 0, None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from ..engine.felt import BOARD, Event, Part
+from ..engine.felt import BOARD, Event, clockwise
 from ..holdem import Holdem
 from ..poker import blinds
 from ..poker.flop import FlopGame
@@ -14,10 +14,6 @@ from ..poker.structures import FIXED_LIMIT
 
 # Turns chips into the amount that is written.
 Units = Callable[[int], Decimal | int]
-
-
-def in_phh_order(seats: Sequence[int], button: int) -> list[int]:
-    return sorted(seats, key=lambda seat: (seat <= button, seat))
 
 
 def fields_of(
@@ -29,7 +25,7 @@ def fields_of(
     units: Units = int,
 ) -> dict[str, Any]:
     """The hole cards of `open_seats` are written as dealt, and all others only if shown."""
-    seats = in_phh_order(list(stacks), button)
+    seats = clockwise(stacks, button)
     # Heads-up, PHH lists antes and blinds the other way round.
     posting = seats[::-1] if len(seats) == 2 else seats
     moved: Counter[tuple[int, str]] = Counter()
@@ -90,17 +86,13 @@ def _play(seats: list[int], events: Sequence[Event], units: Units) -> Iterator[s
                 yield f"d db {''.join(board if len(board) == 3 else board[-1:])}"
         elif kind == "move" and not event["amount"]:
             yield f"{who} {'f' if event['action'] == 'fold' else 'cc'}"
-        elif _is_bet(event):
+        elif event.get("transfer") in ("bet", "raise") and "stake" not in event:
             yield f"{who} cbr {units(event.get('total') or event['amount'])}"
         elif kind == "show" and who not in shown:
             shown.add(who)
             yield f"{who} sm {''.join(card['card'] for card in event['cards'])}"
         elif kind == "muck":
             yield f"{who} sm"
-
-
-def _is_bet(event: Part) -> bool:
-    return event.get("transfer") in ("bet", "raise") and "stake" not in event
 
 
 def as_text(fields: Mapping[str, Any]) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..engine.felt import Felt, Flow
+from ..engine.felt import Felt, Flow, clockwise
 from ..engine.phrases import Fact, Phrase
 from ..engine.prompts import Move
 from .pots import Pot, make_pots
-from .structures import SPREAD_LIMIT, full_raise, is_capped, maximum_raise
+from .structures import FIXED_LIMIT, NO_LIMIT, POT_LIMIT, SPREAD_LIMIT
 
 _OWES = Phrase("barred.owes", "owes {owed:money} and cannot check")
 _NO_CHIPS = Phrase("barred.no_chips", "has no chips beyond the call and cannot raise")
@@ -51,10 +51,8 @@ class Betting:
     ) -> None:
         self.felt, self.structure = felt, structure
         self.min_bet, self.max_bet, self.max_raises = min_bet, max_bet, max_raises
-        seats = list(felt.stacks)
-        left = seats.index(felt.button or 0) + 1
         # Those who have not folded, clockwise from the button's left.
-        self.live = seats[left:] + seats[:left]
+        self.live = clockwise(felt.stacks, felt.button or 0)
         self.stakes = dict.fromkeys(self.live, ante)
         self.extras: list[Pot] = []
         # The last to bet or raise in the latest betting round.
@@ -130,20 +128,31 @@ class Betting:
         self.felt.offer(seat, offers, "fold" if owed else "check", barred=barred)
 
     def _bet_or_raise(self, street: _Street, owed: int, chips: int) -> dict[str, Any]:
+        """`chips` is what the player would have left after calling."""
         full = self._full_raise(street)
-        most = maximum_raise(self.structure, full, self.max_bet, self.felt.middle + owed, chips)
+        limits = {NO_LIMIT: chips, POT_LIMIT: max(self.felt.middle + owed, full)}
+        most = min(limits.get(self.structure, self.max_bet), chips)
         size = {"min": min(full, most), "max": most}
         offer = {"action": "raise" if street.bet else "bet", "cost": owed, "amount": size}
         return offer if self.structure == SPREAD_LIMIT else offer | {"over": street.bet}
 
     def _full_raise(self, street: _Street) -> int:
-        return full_raise(self.structure, self.min_bet, street.largest_size)
+        """Return the minimum bet or raise."""
+        if self.structure == SPREAD_LIMIT:
+            return self.min_bet
+        return max(self.min_bet, street.largest_size)
+
+    def _is_capped(self, street: _Street) -> bool:
+        if self.max_raises is None or self.structure in (POT_LIMIT, NO_LIMIT):
+            return False
+        fixed = self.structure == FIXED_LIMIT
+        return sum(fixed or size >= self.min_bet for size in street.sizes) > self.max_raises
 
     def _why_no_raise(self, seat: int, street: _Street) -> Fact | None:
         stacks, owed = self.felt.stacks, street.owed(seat)
         if stacks[seat] <= owed:
             return _NO_CHIPS()
-        if is_capped(self.structure, self.max_raises, street.sizes, self.min_bet):
+        if self._is_capped(street):
             return _CAPPED()
         if seat in street.acted and owed < self._full_raise(street):
             return _NOT_REOPENED()

@@ -42,8 +42,10 @@ def checked(posts: Mapping[int, str]) -> Mapping[int, str]:
 
 
 def post(betting: Betting, forced: Forced) -> tuple[int, dict[int, int]]:
-    """Take the antes and then the blinds, as far as each stack goes. Gives the first to act, who
-    is on the big blind's left, and what each has bet so far."""
+    """Take the antes and then the blinds, as far as each stack goes.
+
+    Return the first seat to act, on the big blind's left, and what each seat has bet so far.
+    """
     felt, seats = betting.felt, betting.live
     for seat, ante in forced.antes.items():
         if paid := min(ante, felt.stacks[seat]):

@@ -1,4 +1,4 @@
-"""How much may be bet: the betting structures."""
+"""The betting structures, and how a rule sheet describes each. `betting.py` applies them."""
 
 from ..engine.language import say, say_count
 from ..engine.phrases import phrases
@@ -6,24 +6,6 @@ from ..engine.phrases import phrases
 SPREAD_LIMIT, FIXED_LIMIT = "spread-limit", "fixed-limit"
 POT_LIMIT, NO_LIMIT = "pot-limit", "no-limit"
 phrases("choice", {name: name for name in (SPREAD_LIMIT, FIXED_LIMIT, POT_LIMIT, NO_LIMIT)})
-
-
-def full_raise(structure: str, min_bet: int, largest: int) -> int:
-    """The minimum bet or raise, after the `largest` so far in this betting round."""
-    return min_bet if structure == SPREAD_LIMIT else max(min_bet, largest)
-
-
-def maximum_raise(structure: str, full: int, max_bet: int, pot: int, chips: int) -> int:
-    """`pot` and the player's `chips` are as they would be after calling."""
-    limit = {NO_LIMIT: chips, POT_LIMIT: max(pot, full)}.get(structure, max_bet)
-    return min(limit, chips)
-
-
-def is_capped(structure: str, max_raises: int | None, sizes: list[int], min_bet: int) -> bool:
-    """Whether bets and raises of these sizes leave room for no more."""
-    if max_raises is None or len(sizes) <= max_raises or structure in (POT_LIMIT, NO_LIMIT):
-        return False
-    return sum(structure == FIXED_LIMIT or size >= min_bet for size in sizes) > max_raises
 
 
 def cap_in_words(max_raises: int | None) -> str:

@@ -9,11 +9,12 @@ import pytest
 from pokerkit import Automation, HandHistory, Mode
 
 from games.rules.engine.cards import PACK
+from games.rules.engine.felt import clockwise
 from games.rules.engine.play import Play
 from games.rules.holdem import Holdem
 from games.rules.omaha import Omaha
 from games.rules.phh.playing import replay_all
-from games.rules.phh.writing import as_text, fields_of, in_phh_order
+from games.rules.phh.writing import as_text, fields_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 BY_HAND = (Automation.HOLE_DEALING, Automation.BOARD_DEALING, Automation.CARD_BURNING)
@@ -132,7 +133,7 @@ def test_pokerkit_and_our_replay_read_our_histories_to_the_same_stacks(game, str
             rules.terms | {"commission_bps": 500, "small_blind": luck.choice([5, 10])}
         )
         button = luck.choice(list(stacks))
-        seats = in_phh_order(list(stacks), button)
+        seats = clockwise(stacks, button)
         posts = luck.choice([{}, {seats[0]: "big_blind", seats[-1]: "entry_blind"}])
         play = Play(rules, stacks, deck, button, posts=posts if len(seats) > 2 else {})
         while not play.finished:
