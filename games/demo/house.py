@@ -2,6 +2,7 @@
 
 from datetime import date
 from itertools import count
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
@@ -78,11 +79,7 @@ def ensure_demo() -> None:
         name = "manager" if _is_free("manager") else free_name("manager", 2)
         create_staff(None, name, PASSWORD, [], manager=True)
     PrivatePolicy.objects.get_or_create(pk=1, defaults={"allowed": True})
-    _open_tables_of_new_games()
-    if not Table.objects.filter(deck=Table.DeckKind.REAL).exists():
-        order = dealer_actions.ActionRequest(User.objects.get(username="dealer"))
-        table = setup.create_table(order.actor, "baseball", BY_HAND)
-        dealer_actions.act(table.pk, "open", order)
+    _open_missing_tables()
 
 
 def samples() -> list[Sample]:
@@ -122,13 +119,25 @@ def _create_sample_accounts() -> None:
         identities.record(User.objects.get(username="cashier"), player, details)
 
 
-def _open_tables_of_new_games() -> None:
+def _open_missing_tables() -> None:
+    """Open the tables of each game that has none, and one table with real cards."""
     dealt = set(Table.objects.values_list("game", flat=True))
-    for game in GAMES.values():
-        for name, terms in () if game.key in dealt else game.demo_tables.items():
-            order = dealer_actions.ActionRequest(User.objects.get(username="dealer"))
-            table = setup.create_table(order.actor, game.key, {"name": name, "terms": terms})
-            dealer_actions.act(table.pk, "open", order)
+    missing: list[tuple[str, dict[str, Any]]] = [
+        (game.key, {"name": name, "terms": terms})
+        for game in GAMES.values()
+        if game.key not in dealt
+        for name, terms in game.demo_tables.items()
+    ]
+    if not Table.objects.filter(deck=Table.DeckKind.REAL).exists():
+        missing.append(("baseball", BY_HAND))
+    for key, settings in missing:
+        dealer = as_dealer()
+        table = setup.create_table(dealer.actor, key, settings)
+        dealer_actions.act(table.pk, "open", dealer)
+
+
+def as_dealer(reason: str = "") -> dealer_actions.ActionRequest:
+    return dealer_actions.ActionRequest(User.objects.get(username="dealer"), reason)
 
 
 def fund(player: User, amount: int) -> None:

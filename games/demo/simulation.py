@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime, timedelta
 from itertools import cycle, islice
 from random import Random
@@ -12,12 +12,10 @@ from secrets import randbits
 from typing import Any
 
 from django.db import OperationalError, connection
-from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from ledger.core import clock
 from ledger.core.refusals import Refusal
-from ledger.models import User
 
 from ..cards import decks
 from ..models import Round, Table
@@ -26,9 +24,10 @@ from ..tables.engine import rounds
 from ..tables.engine.state import TableState
 from ..tables.players import moves
 from ..tables.staff import dealer_actions, setup
+from ..tables.staff.dealer_actions import ActionRequest
 from . import practice
 from .cheats import Cast, Plot, records
-from .house import require_demo
+from .house import as_dealer, require_demo
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +39,7 @@ PLAYERS, PLAYERS_WITH_CHEATS = 4, 6
 LEASE = timedelta(minutes=1)
 
 WARM_UP_ROUNDS = 300
-# The server starts first.
+# This lets the server start first.
 WARM_UP_DELAY_SECONDS = 3
 
 
@@ -51,31 +50,28 @@ def simulate(
     plot: Plot | None = None,
     planted: Planted | None = None,
 ) -> Generator[Round, None, None]:
-    """Yields each round as it ends. The tables are its own, and close when it stops. With a
-    `plot`, each table has its cheats, who are named in `planted`."""
+    """Yield each round as it ends. The tables are made for this, and close when it stops.
+
+    With a `plot`, each table has cheats, whose names are added to `planted`.
+    """
     require_demo()
-    luck = Random(seed)
-    usual = decks.source.set(luck)
-    order = _order()
-    tables: list[Table] = []
-    try:
-        for key in games:
-            for name, terms in GAMES[key].demo_tables.items():
-                players = PLAYERS_WITH_CHEATS if plot else PLAYERS
-                tables.append(_create_table(order, key, name, terms, players))
-                _renew_lease(tables)
-                dealer_actions.act(tables[-1].pk, "open", order)
+    luck, dealer = Random(seed), as_dealer("Simulation")
+    players = PLAYERS_WITH_CHEATS if plot else PLAYERS
+    with ExitStack() as stack:
+        stack.callback(decks.source.reset, decks.source.set(luck))
+        tables = [
+            stack.enter_context(leased_table(dealer, key, _settings(key, name, terms, players)))
+            for key in games
+            for name, terms in GAMES[key].demo_tables.items()
+        ]
         casts = {table: Cast(range(1, table.capacity + 1), plot, luck) for table in tables if plot}
         for table in islice(cycle(tables), count):
             _renew_lease(tables)
-            ended = _play_round(table, order, luck, casts.get(table))
+            ended = _play_round(table, dealer, luck, casts.get(table))
             if table in casts and planted is not None:
                 names = {seat["seat"]: seat["name"] for seat in ended.seats}
                 planted[table.name] = [names[n] for n in casts[table].team if n in names]
             yield ended
-    finally:
-        _close(Table.objects.filter(pk__in=[table.pk for table in tables]))
-        decks.source.reset(usual)
 
 
 def simulate_records(
@@ -93,27 +89,36 @@ def simulate_records(
         yield next(table) | {"id": number}
 
 
+@contextmanager
+def leased_table(dealer: ActionRequest, key: str, settings: dict[str, Any]) -> Iterator[Table]:
+    """Open a table that deals only when asked, and close it afterwards.
+
+    Its lease keeps it out of the lobby, and lets `close_abandoned` close it if this process dies.
+    """
+    settings = settings | {"pace": Table.Pace.DEALER}
+    table = setup.create_table(dealer.actor, key, settings, dealer.reason)
+    try:
+        _renew_lease([table])
+        dealer_actions.act(table.pk, "open", dealer)
+        yield table
+    finally:
+        _close(table.pk, dealer)
+
+
 def close_abandoned(now: datetime) -> None:
-    _close(Table.objects.filter(simulated_until__lt=now))
+    for table_id in Table.objects.filter(simulated_until__lt=now).values_list("pk", flat=True):
+        _close(table_id, as_dealer("Simulation"))
 
 
-def _order() -> dealer_actions.ActionRequest:
-    return dealer_actions.ActionRequest(User.objects.get(username="dealer"), "Simulation")
-
-
-def _create_table(
-    order: dealer_actions.ActionRequest, key: str, name: str, terms: dict[str, Any], players: int
-) -> Table:
-    """Create a table with no spare seat, and clocks too long to run out on a busy machine."""
-    settings = {
+def _settings(key: str, name: str, terms: dict[str, Any], players: int) -> dict[str, Any]:
+    """Describe a table with no spare seat, and clocks too long to run out on a busy machine."""
+    return {
         "name": f"Simulated {name}",
         "terms": terms,
-        "pace": Table.Pace.DEALER,
         "capacity": min(players, setup.read_terms(key, terms).max_players),
         "bet_seconds": 600,
         "decide_seconds": 600,
     }
-    return setup.create_table(order.actor, key, settings, order.reason)
 
 
 def _renew_lease(tables: list[Table]) -> None:
@@ -121,20 +126,16 @@ def _renew_lease(tables: list[Table]) -> None:
     leased.update(simulated_until=clock.now() + LEASE)
 
 
-def _close(tables: QuerySet[Table]) -> None:
-    """Close simulated tables. Once its lease ends, a table's unfinished round plays out as
-    usual."""
-    for table_id in list(tables.values_list("pk", flat=True)):
-        with suppress(Refusal):  # It never opened, or staff have closed it.
-            dealer_actions.act(table_id, "close", _order())
-        Table.objects.filter(pk=table_id).update(simulated_until=None)
+def _close(table_id: int, dealer: ActionRequest) -> None:
+    """Close a table and end its lease, so that any unfinished round plays out as usual."""
+    with suppress(Refusal):  # It never opened, or staff have closed it.
+        dealer_actions.act(table_id, "close", dealer)
+    Table.objects.filter(pk=table_id).update(simulated_until=None)
 
 
-def _play_round(
-    table: Table, order: dealer_actions.ActionRequest, luck: Random, cast: Cast | None
-) -> Round:
+def _play_round(table: Table, dealer: ActionRequest, luck: Random, cast: Cast | None) -> Round:
     _fill(table)
-    views, rules = dealer_actions.act(table.pk, "deal", order), table.rules
+    views, rules = dealer_actions.act(table.pk, "deal", dealer), table.rules
     if cast:
         return _play_as_cast(Round.objects.get(pk=views.public["round"]["id"]), cast)
     while views.public["round"]["status"] == Round.Status.LIVE:
@@ -194,8 +195,7 @@ class WarmUp(threading.Thread):
         with closing(simulate(wanted, randbits(128), list(GAMES))) as rounds:
             began = time.monotonic()
             for _ in rounds:
-                # Rest for as long as the round took, since people share the processor and SQLite's
-                # lock.
+                # Rest as long as the round took, to leave people the processor and SQLite's lock.
                 if self._stopping.wait(min(time.monotonic() - began, 1)):
                     return
                 began = time.monotonic()

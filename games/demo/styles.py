@@ -96,11 +96,11 @@ def _by_rank(scene: Scene) -> float:
     return scene.hands.rank(scene.seat)
 
 
-def _by_the_cards_on_show(scene: Scene) -> float:
+def by_cards_on_show(scene: Scene) -> float:
     return min(scene.hands.chance(scene.seat, other) for other in scene.opponents)
 
 
-def _by_class(scene: Scene) -> float:
+def by_class(scene: Scene) -> float:
     """Rate a hand by its class alone, even if its pair is on the board."""
     cards, board = scene.felt.hands[scene.seat], scene.felt.board
     if board:
@@ -109,7 +109,7 @@ def _by_class(scene: Scene) -> float:
 
 
 def _by_feel(scene: Scene) -> float:
-    return (_by_class(scene) + _by_the_cards_on_show(scene)) / 2
+    return (by_class(scene) + by_cards_on_show(scene)) / 2
 
 
 @dataclass(frozen=True)
@@ -165,15 +165,6 @@ class Blind:
         return scene.give_up() if draw > 1 - self.folds else scene.stay()
 
 
-def _at_random(scene: Scene, known: Reputations, luck: Random) -> Move:
-    """Any legal move, even a fold when a check is free."""
-    offer = luck.choice(scene.prompt["offers"])
-    if "amount" not in offer:
-        return {"action": offer["action"]}
-    amount = luck.randint(offer["amount"]["min"], offer["amount"]["max"])
-    return {"action": offer["action"], "amount": amount}
-
-
 def _as_in_practice(scene: Scene, known: Reputations, luck: Random) -> Move:
     felt = scene.felt
     sight = Sight(scene.prompt, felt.hands[scene.seat], felt.middle, luck.random(), felt.board)
@@ -194,35 +185,20 @@ class Moody:
         return self.now(scene, known, luck)
 
 
-_SOLID = Style(0.62, 0.72, 0.9, _by_the_cards_on_show)
-_MANIAC = Style(0.15, 0.3, 0.5, bluffs=0.6, traps=0, sizes=(0.8, 2), thrift=0.1)
-# The analysis was tuned against these.
-TUNING: dict[str, Player] = {
-    "solid": _SOLID,
-    "loose": Style(0.4, 0.6, 0.82, bluffs=0.12),
-    "crude": Style(0.45, 0.6, 0.78, _by_class, traps=0, sizes=(0, 1), thrift=0, caution=0, blur=0),
-    "nagger": Style(0.35, 0.5, 0.6, _by_class, bluffs=0.2, sizes=(0, 0), thrift=0),
-    "reader": Style(0.58, 0.68, 0.88, _by_the_cards_on_show, thrift=0.8, reads=0.6),
-    "folder": Style(0.5, 0.65, 0.85, lapses=0.3),
-    "rock": Style(0.8, 0.86, 0.96, bluffs=0, thrift=0.2, blur=0.01),
-    "station": Style(0.08, 0.92, 0.99, bluffs=0.01, thrift=0.1),
-    "maniac": _MANIAC,
-    "random": _at_random,
-    "tilter": Moody(_SOLID, _MANIAC, 300),
-}
 _CAREFUL = Style(0.55, 0.64, 0.8, _by_feel, bluffs=0.08, thrift=0.7, caution=0.035, blur=0.07)
-# And these are kept for measuring it. Tune nothing against them.
+# The collusion search is measured against these, so never tune it against them. The styles for
+# tuning are in `tests/games/integrity/styles.py`.
 UNSEEN: dict[str, Player] = {
     "practice": _as_in_practice,
     "careful": _CAREFUL,
     "bully": Style(0.5, 0.48, 0.74, _by_feel, bluffs=0.25, traps=0.03, sizes=(0.7, 1.4)),
     "trapper": Style(0.48, 0.66, 0.84, _by_feel, traps=0.4, sizes=(0.3, 0.6), reads=0.35),
-    "nervous": Style(0.52, 0.58, 0.86, _by_class, lapses=0.18, sizes=(0.4, 3), thrift=0.2),
+    "nervous": Style(0.52, 0.58, 0.86, by_class, lapses=0.18, sizes=(0.4, 3), thrift=0.2),
     "miser": Style(0.72, 0.8, 0.92, _by_feel, bluffs=0.01, sizes=(1, 1), thrift=0, blur=0),
     "fish": Blind(folds=0.1, raises=0.06, sizes=(0, 0.5)),
     "wild": Blind(folds=0.05, raises=0.7, sizes=(0.5, 4)),
     "drunk": Blind(folds=0.35, raises=0.3),
     "weary": Moody(_CAREFUL, Blind(folds=0.2, raises=0.1), 450),
 }
-# Those who play well enough to hide a cheat.
+# The styles, here and in the tests, that play well enough to hide a cheat.
 COVERS = {"solid", "loose", "crude", "reader", "practice", "careful", "bully", "nervous"}

@@ -4,10 +4,11 @@ from itertools import islice
 from random import Random
 
 from games.demo.cheats import Cast, Plot, records
-from games.demo.styles import TUNING
 from games.integrity.analysis import Latest, add, findings, weigh
 from games.rules.as_nas import AsNas
 from games.rules.registry import game_under
+
+from .styles import TUNING
 
 GIFT = [
     {"seat": 1, "action": "bet", "amount": 45_000},

@@ -6,13 +6,14 @@ from random import Random
 import pytest
 
 from games.demo.cheats import CHEATS, Cheat, Plot
-from games.demo.styles import TUNING, Blind
+from games.demo.styles import Blind
 from games.integrity.analysis import add, findings, key_of, odds, related, weigh
 from games.integrity.analysis.hands import Hands, valuer
 from games.rules.engine.errors import RuleError
 from games.rules.registry import GAMES
 
 from .records import CHECKS, GIFT, heads_up, named, search, table
+from .styles import TUNING
 
 GOOD = ("loose", "loose", "loose", "solid")
 ODD = ("random", "maniac", "station", "rock", "folder", "reader")
