@@ -70,11 +70,7 @@ def _broker() -> dict[str, Any]:
         f"sentinel://{user}@{f'[{host}]' if ':' in host else host}:{port}/{found.master['db']}"
         for host, port in found.addresses
     )
-    asking = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5, "ssl": bool(found.tls)}
-    options = {
-        "master_name": found.master_name,
-        "sentinel_kwargs": asking | found.sentinel | found.tls,
-    }
+    options = {"master_name": found.master_name, "sentinel_kwargs": found.sentinel}
     return {
         "url": ";".join(urls),
         "transport_options": _REDIS_OPTIONS | options,

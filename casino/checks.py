@@ -50,16 +50,14 @@ def problems() -> list[str]:
 
 def require_fit_database() -> None:
     try:
-        found = problems()
-        if not found:
-            signing.record_seal_keys()
-            Keyring().rewrap()
-        if settings.CASINO_PRODUCTION and not found:
+        if found := problems():
+            raise ImproperlyConfigured(" ".join(found))
+        signing.record_seal_keys()
+        Keyring().rewrap()
+        if settings.CASINO_PRODUCTION:
             House.objects.update(public_key=signing.public_key())
     finally:
         connection.close()
-    if found:
-        raise ImproperlyConfigured(" ".join(found))
 
 
 @register(Tags.database, deploy=True)

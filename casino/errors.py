@@ -87,6 +87,13 @@ def respond(
     return HttpResponse(page, status=status, headers=_headers(status))
 
 
+def respond_to(request: HttpRequest, error: Exception) -> HttpResponse:
+    """Answer a `Refusal`, or one of `DATABASE_ERRORS`."""
+    if isinstance(error, Refusal):
+        return respond(request, error.status, error.code, error.message)
+    return respond(request, *report_database_error(error))
+
+
 def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
     body: dict[str, Any]
     headers = {}
@@ -97,10 +104,8 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         message = _in_words(fields)
         status, body = 400, {"code": "invalid", "message": message, "fields": fields}
     elif isinstance(error, exceptions.APIException):
-        status, body = (
-            error.status_code,
-            {"code": error.default_code, "message": _in_words(error.detail)},
-        )
+        status = error.status_code
+        body = {"code": error.default_code, "message": _in_words(error.detail)}
         if isinstance(error, exceptions.Throttled):
             headers["Retry-After"] = "1"
     elif isinstance(error, Http404 | PermissionDenied):
@@ -117,9 +122,9 @@ def _in_words(detail: Any) -> str:
     """Flatten an error's detail, which DRF nests in lists and dicts as deeply as the input."""
     if isinstance(detail, dict):
         return " ".join(f"{name}: {_in_words(why)}" for name, why in detail.items())
-    return (
-        " ".join(filter(None, map(_in_words, detail))) if isinstance(detail, list) else str(detail)
-    )
+    if isinstance(detail, list):
+        return " ".join(filter(None, map(_in_words, detail)))
+    return str(detail)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -153,7 +158,3 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
         " or its cookies are blocked or were cleared."
     )
     return respond(request, 403, "csrf", message, retry)
-
-
-def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:
-    return respond(request, 429, "locked_out", say("Too many failed sign-ins. Try in 15 minutes."))

@@ -158,11 +158,8 @@ def closed_after_restore(get_response: Handler) -> Handler:
         try:
             closed = request.path not in ("/healthz", "/metrics") and detection.blocks_work()
         except errors.DATABASE_ERRORS as error:
-            return errors.respond(request, *errors.report_database_error(error))
-        if closed:
-            refusal = detection.Restored()
-            return errors.respond(request, refusal.status, refusal.code, refusal.message)
-        return get_response(request)
+            return errors.respond_to(request, error)
+        return errors.respond_to(request, detection.Restored()) if closed else get_response(request)
 
     return handle
 
@@ -204,7 +201,7 @@ def replicated(get_response: Handler) -> Handler:
             try:
                 commits.wait_for_replica()
             except errors.DATABASE_ERRORS as error:
-                return errors.respond(request, *errors.report_database_error(error))
+                return errors.respond_to(request, error)
         return response
 
     return handle
@@ -212,17 +209,16 @@ def replicated(get_response: Handler) -> Handler:
 
 class Refusals(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, Refusal):
+        if isinstance(error, Refusal) and error.code == "bad_period":
             asked = QueryDict(request.META.get("QUERY_STRING"), mutable=True)
             days = [asked.pop(name) for name in DaysForm.base_fields if name in asked]
-            if error.code == "bad_period" and days:
-                # Return to the page, because an error page would lose its form.
+            if days:
+                # Return to the page without its dates, because an error page would lose its form.
                 instead = say("This is the usual period instead.")
                 messages.error(request, f"{error.message} {instead}")
                 return redirect(f"{request.path}?{asked.urlencode()}")
-            return errors.respond(request, error.status, error.code, error.message)
-        if isinstance(error, errors.DATABASE_ERRORS):
-            return errors.respond(request, *errors.report_database_error(error))
+        if isinstance(error, (Refusal, *errors.DATABASE_ERRORS)):
+            return errors.respond_to(request, error)
         return None
 
 

@@ -18,6 +18,8 @@ from .config import environment as env
 from .config import services, settings_file
 
 _PACKAGE = Path(__file__).resolve().parent
+# `templates` and `deploy` are inside the package when installed, and beside it in a checkout.
+DATA_FILES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 _is_key = re.compile("[0-9a-fA-F]{64}").fullmatch
 
 # The house
@@ -38,18 +40,14 @@ TIME_ZONE = env.one_of(
 )
 CASINO_DAY_START_HOUR = env.number("CASINO_DAY_START_HOUR", 0, most=23)
 # Left unset, these two are sums that suit the currency: see `ledger.controls.policy`.
-CASINO_APPROVAL_ABOVE = (
-    env.number("CASINO_APPROVAL_ABOVE", 0) if env.text("CASINO_APPROVAL_ABOVE") else None
-)
-CASINO_LARGE_WIN = (
-    env.number("CASINO_LARGE_WIN", 1, least=1) if env.text("CASINO_LARGE_WIN") else None
-)
+CASINO_APPROVAL_ABOVE = env.number("CASINO_APPROVAL_ABOVE", None)
+CASINO_LARGE_WIN = env.number("CASINO_LARGE_WIN", None, least=1)
 CASINO_RECHECK_MINUTES = env.number("CASINO_RECHECK_MINUTES", 60, most=24 * 60)
 CASINO_PLAY_CHIPS = env.flag("CASINO_PLAY_CHIPS", False)
 # Left unset, it is a sum that suits the currency.
 CASINO_STARTING_CHIPS = env.number("CASINO_STARTING_CHIPS", 0)
 # Left unset, sign-up is open only where the chips are play chips.
-CASINO_SIGN_UP = env.flag("CASINO_SIGN_UP", False) if env.text("CASINO_SIGN_UP") else None
+CASINO_SIGN_UP = env.flag("CASINO_SIGN_UP", None)
 CASINO_STAFF_TOTP = CASINO_PRODUCTION or env.flag("CASINO_STAFF_TOTP", False)
 CASINO_OLD_PUBLIC_KEYS = [
     key.lower() for key in env.words("CASINO_OLD_PUBLIC_KEYS", "", _is_key, "keys of 64 hex digits")
@@ -160,10 +158,7 @@ WSGI_APPLICATION = "casino.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        # Inside the package when installed, and beside it in a checkout.
-        "DIRS": [
-            (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent) / "templates"
-        ],
+        "DIRS": [DATA_FILES / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [

@@ -4,15 +4,14 @@ No client retries: anything sent to Redis may be lost, and a move must not wait 
 """
 
 from functools import cache
-from typing import Any
+from types import ModuleType
+from typing import Any, cast
 
 import redis
 import redis.asyncio
 from django.conf import settings
 from redis.backoff import NoBackoff
 from redis.retry import Retry
-
-_PROMPT: dict[str, Any] = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
 
 
 def shared() -> redis.Redis:
@@ -22,40 +21,33 @@ def shared() -> redis.Redis:
 
 def for_listening() -> redis.asyncio.Redis:
     """Return a new client with no read time-out, for pub/sub. The caller closes it."""
-    options: dict[str, Any] = {"socket_connect_timeout": 1, "socket_timeout": None}
-    if not settings.REDIS_SENTINELS:
-        return redis.asyncio.Redis.from_url(settings.REDIS_URL, **options)
-    client: redis.asyncio.Redis = _master(redis.asyncio.Sentinel, options)
-    return client
+    options = {"socket_connect_timeout": 1, "socket_timeout": None}
+    return cast(redis.asyncio.Redis, _connect(redis.asyncio, options))
 
 
 def sentinels() -> dict[str, redis.Redis]:
     """Return a client for each Sentinel, by its address."""
+    return _sentinels(settings.REDIS_URL)
+
+
+@cache
+def _sentinels(url: str) -> dict[str, redis.Redis]:
     found: Any = settings.REDIS_SENTINELS
     return {
-        f"{host}:{port}": _sentinel(settings.REDIS_URL, host, port)
+        f"{host}:{port}": redis.Redis(host, port, retry=Retry(NoBackoff(), 0), **found.sentinel)
         for host, port in found.addresses
     }
 
 
 @cache
-def _sentinel(url: str, host: str, port: int) -> redis.Redis:
-    found: Any = settings.REDIS_SENTINELS
-    tls = found.tls and {"ssl": True, **found.tls}
-    return redis.Redis(host, port, retry=Retry(NoBackoff(), 0), **_PROMPT | found.sentinel | tls)
-
-
-@cache
 def _shared(url: str) -> redis.Redis:
-    options = _PROMPT | {"retry": Retry(NoBackoff(), 0)}
-    if not settings.REDIS_SENTINELS:
-        return redis.Redis.from_url(url, **options)
-    client: redis.Redis = _master(redis.Sentinel, options)
-    return client
+    options = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5, "retry": Retry(NoBackoff(), 0)}
+    return cast(redis.Redis, _connect(redis, options))
 
 
-def _master(kind: Any, options: dict[str, Any]) -> Any:
-    found: Any = settings.REDIS_SENTINELS
-    tls = found.tls and {"ssl": True, **found.tls}
-    sentinels = kind(found.addresses, sentinel_kwargs=_PROMPT | found.sentinel | tls)
-    return sentinels.master_for(found.master_name, **options | found.master | tls)
+def _connect(library: ModuleType, options: dict[str, Any]) -> Any:
+    """`library` is `redis` or `redis.asyncio`."""
+    if not (found := settings.REDIS_SENTINELS):
+        return library.Redis.from_url(settings.REDIS_URL, **options)
+    sentinel = library.Sentinel(found.addresses, sentinel_kwargs=found.sentinel)
+    return sentinel.master_for(found.master_name, **options | found.master)

@@ -7,14 +7,14 @@ import tempfile
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import SplitResult, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-_FLAGS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
-    ("0", "false", "no", "off"), False
-)
+Default = TypeVar("Default")
 
+_YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 is_host = re.compile(r"[\w.-]+|\[[0-9a-fA-F:.]+\]", re.ASCII).fullmatch
 
@@ -41,15 +41,17 @@ def one_of(name: str, default: str, allowed: Collection[str], expected: str) -> 
     return value
 
 
-def flag(name: str, default: bool) -> bool:
-    value = text(name, str(default)).lower()
-    if value not in _FLAGS:
+def flag(name: str, default: Default) -> bool | Default:
+    if not (value := text(name).lower()):
+        return default
+    if value not in (*_YES, *_NO):
         raise ImproperlyConfigured(f"{name} must be 1 or 0, not {value!r}.")
-    return _FLAGS[value]
+    return value in _YES
 
 
-def number(name: str, default: int, least: int = 0, most: int = 10**12) -> int:
-    value = text(name, str(default))
+def number(name: str, default: Default, least: int = 0, most: int = 10**12) -> int | Default:
+    if not (value := text(name)):
+        return default
     if not (value.isdecimal() and least <= int(value) <= most):
         raise ImproperlyConfigured(
             f"{name} must be a whole number from {least} to {most}, not {value!r}."

@@ -81,7 +81,7 @@ _SENTINEL_SCHEMES = ("redis+sentinel", "rediss+sentinel")
 class Sentinels(NamedTuple):
     addresses: list[tuple[str, int]]
     master_name: str
-    # Keyword arguments for redis-py: for the master, for a Sentinel, and for both.
+    # Keyword arguments for redis-py: for the master, and for a Sentinel. Both include `tls`.
     master: dict[str, Any]
     sentinel: dict[str, Any]
     tls: dict[str, Any]
@@ -118,7 +118,11 @@ def sentinels(url: str) -> Sentinels | None:
     if not (path and all(host.hostname and host.port != 0 for host in hosts)):
         raise ValueError("a Sentinel or the master's name is missing")
     options = _redis_options(parts, "sentinel_password")
-    sentinel = {"password": options.pop("sentinel_password", None)}
+    sentinel = {
+        "password": options.pop("sentinel_password", None),
+        "socket_timeout": 0.5,
+        "socket_connect_timeout": 0.5,
+    }
     master = {
         "username": unquote(parts.username or "") or None,
         "password": unquote(parts.password or "") or None,
@@ -129,7 +133,8 @@ def sentinels(url: str) -> Sentinels | None:
         checks_name = options.get("ssl_check_hostname", "true").lower() == "true"
         tls = {"ssl_cert_reqs": "required", **options, "ssl_check_hostname": checks_name}
     addresses = [(host.hostname or "", host.port or 26379) for host in hosts]
-    return Sentinels(addresses, path[1], master, sentinel, tls)
+    secure = tls and {"ssl": True, **tls}
+    return Sentinels(addresses, path[1], master | secure, sentinel | secure, tls)
 
 
 def _split_redis_url(url: str) -> SplitResult:

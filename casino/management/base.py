@@ -1,7 +1,8 @@
+"""Steps that several of the project's commands share."""
+
 import logging
 import shlex
 import sys
-from abc import abstractmethod
 from argparse import ArgumentParser
 from typing import Any
 
@@ -11,7 +12,6 @@ from django.db import connection
 
 from games.demo.house import ensure_demo, require_empty_or_demo
 from ledger.books import house
-from ledger.management.base import HouseCommand
 from ledger.models import House
 
 from ..checks import require_fit_database
@@ -19,17 +19,13 @@ from ..config import environment as env
 from ..server import jobs
 
 
-class CeleryCommand(HouseCommand):
-    def handle(self, *args: Any, **options: Any) -> None:
-        if not settings.REDIS_URL:
-            raise CommandError("This needs REDIS_URL. Without it, `casino serve` runs everything.")
-        require_fit_database()
-        jobs.start_restore_watch()
-        logging.captureWarnings(True)  # Send warnings to the log as well.
-        self.run(**options)
-
-    @abstractmethod
-    def run(self, **options: Any) -> None: ...
+def prepare_celery() -> None:
+    """Make the checks that a separate worker or beat process needs before it starts."""
+    if not settings.REDIS_URL:
+        raise CommandError("This needs REDIS_URL. Without it, `casino serve` runs everything.")
+    require_fit_database()
+    jobs.start_restore_watch()
+    logging.captureWarnings(True)  # Send warnings to the log as well.
 
 
 def add_service_urls(parser: ArgumentParser) -> None:

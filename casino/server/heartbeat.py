@@ -102,8 +102,7 @@ class Reporter:
                 self.beat_at, self.reported = now, unanswered
 
     def relay(self) -> None:
-        """A process that has lost the database passes its failures through Redis to one that has
-        not."""
+        """Pass failures through Redis, from a process without the database to one that has it."""
         redis: Any = redis_clients.shared()
         if not self._silent_for(2 * outages.BEAT):
             for line in redis.lpop(_RELAYED, 1000) or ():

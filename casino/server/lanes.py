@@ -101,15 +101,11 @@ class Capacity:
             self._moves.popleft()
 
 
-class Overloaded(Exception):
-    """Its text is for the log. It names the limit that was reached, and not the request."""
-
-
-class Busy(Overloaded):
+class Busy(Exception):
     """The request was turned away before anything was done."""
 
 
-class Full(Overloaded):
+class Full(Exception):
     """A new player was turned away, for the sake of those who are seated."""
 
 
@@ -122,7 +118,8 @@ class OverloadLog:
     def __init__(self) -> None:
         self._unlogged: dict[str, int] = {}
 
-    def note(self, refusal: Overloaded) -> None:
+    def note(self, refusal: Busy | Full) -> None:
+        """The refusal's text names the limit that was reached, and never the request."""
         cause = str(refusal)
         if cause in self._unlogged:
             self._unlogged[cause] += 1

@@ -1,5 +1,4 @@
-"""Log formats. An error is logged with its class and frames, but not its text: it may name a
-card."""
+"""Log formats. They give an error's class and frames, but not its text, which may name a card."""
 
 import json
 import logging

@@ -66,7 +66,8 @@ def healthz(request: HttpRequest) -> JsonResponse:
         report["database"] = "down"
     well = report["database"] == "ok"
     if request.GET.get("only") == "database":
-        return JsonResponse({"ok": well, "database": report["database"]}, status=_status(well))
+        body = {"ok": well, "database": report["database"]}
+        return JsonResponse(body, status=200 if well else 503)
     since = clock.now() - swept if swept else None
     report["seconds_since_sweep"] = None if since is None else round(since.total_seconds(), 3)
     if settings.REDIS_URL:
@@ -79,11 +80,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
             report["redis"] = "down"
     report["restored"] = restored
     well = well and on_time and report["redis"] != "down" and not restored
-    return JsonResponse({"ok": well, **report}, status=_status(well))
-
-
-def _status(well: bool) -> int:
-    return 200 if well else 503
+    return JsonResponse({"ok": well, **report}, status=200 if well else 503)
 
 
 @public
@@ -155,11 +152,10 @@ def _sentinels(master_name: str) -> Metric:
     up = Gauge("feltbook_sentinel_up", "Whether a Sentinel watches Redis.", labels=["sentinel"])
     for address, client in redis_clients.sentinels().items():
         try:
-            up.add_metric(
-                [address], bool(client.execute_command("SENTINEL", "MASTER", master_name))
-            )
+            watches = bool(client.execute_command("SENTINEL", "MASTER", master_name))
         except RedisError:
-            up.add_metric([address], 0)
+            watches = False
+        up.add_metric([address], watches)
     return up
 
 

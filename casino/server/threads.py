@@ -51,8 +51,7 @@ class ThreadedDjango(BaseHandler):
                     more = await asyncio.wait_for(_read(receive, body, most), UPLOAD_SECONDS)
                 except TimeoutError:
                     late = errors.bare(scope["path"], 408, "too_slow", "The file took too long.")
-                    await send(_head(late))
-                    return await send({"type": "http.response.body", "body": late.content})
+                    return await _send(late, send)
                 if more is not None:
                     await self._serve(scope, send, body)
         elif more is not None:
@@ -67,21 +66,16 @@ class ThreadedDjango(BaseHandler):
                 response = await self.lanes.run(method, path, lambda: self._respond(shared, body))
             except (Busy, Full) as why:
                 self.lanes.overload.note(why)
+                failure = errors.FULL if isinstance(why, Full) else errors.BUSY
                 with _in_language_of(scope):
-                    response = errors.bare(
-                        path, *(errors.FULL if type(why) is Full else errors.BUSY)
-                    )
+                    response = errors.bare(path, *failure)
                 response["Content-Length"] = len(response.content)
             attempt.status = response.status_code
         if isinstance(response, ForOperatorsLane):
-            response = await self._respond_apart(response.operator_id, scope, body)
-        await send(_head(response))
-        if response.streaming:
-            await _send_file(response, send)
-        else:
-            await send({"type": "http.response.body", "body": response.content})
+            response = await self._respond_for_operator(response.operator_id, scope, body)
+        await _send(response, send)
 
-    async def _respond_apart(
+    async def _respond_for_operator(
         self, operator_id: int, scope: Message, body: bytearray
     ) -> HttpResponseBase:
         def work() -> HttpResponseBase:
@@ -134,8 +128,15 @@ def _in_language_of(scope: Message) -> AbstractContextManager[None]:
     return languages.speaking(languages.accepted(wanted.decode("latin-1")))
 
 
-async def _send_file(response: Any, send: Send) -> None:
-    """Only files are streamed, and reading one needs no database."""
+async def _send(response: Any, send: Send) -> None:
+    cookies = [("Set-Cookie", cookie.OutputString()) for cookie in response.cookies.values()]
+    headers = [
+        (name.encode(), value.encode("latin-1")) for name, value in (*response.items(), *cookies)
+    ]
+    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+    if not response.streaming:
+        return await send({"type": "http.response.body", "body": response.content})
+    # Only files are streamed, and reading one needs no database.
     response.block_size = 2**16
     blocks = iter(response)
     try:
@@ -144,14 +145,6 @@ async def _send_file(response: Any, send: Send) -> None:
         await send({"type": "http.response.body"})
     finally:
         await asyncio.to_thread(response.close)
-
-
-def _head(response: HttpResponseBase) -> Message:
-    cookies = [("Set-Cookie", cookie.OutputString()) for cookie in response.cookies.values()]
-    headers = [
-        (name.encode(), value.encode("latin-1")) for name, value in (*response.items(), *cookies)
-    ]
-    return {"type": "http.response.start", "status": response.status_code, "headers": headers}
 
 
 async def serve_socket_request(

@@ -16,6 +16,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from ledger import names
+from ledger.core.languages import say
 from ledger.models import User
 from ledger.users import lockouts
 
@@ -57,7 +58,8 @@ def _drop_typed_data(instance: AccessAttempt, **_: Any) -> None:
 
 def refuse(request: HttpRequest, _: HttpResponse, credentials: dict[str, Any]) -> HttpResponse:
     """Answer 429, with the time until enough failures expire. Each browser has its own row."""
-    response, failures, waits = errors.locked_out(request), 0, []
+    message = say("Too many failed sign-ins. Try in 15 minutes.")
+    response, failures, waits = errors.respond(request, 429, "locked_out", message), 0, []
     if until := locked_to_stranger_until(request, credentials):
         waits.append(until - timezone.now())
     (attempts,) = AxesDatabaseHandler().get_user_attempts(request, credentials)

@@ -21,18 +21,17 @@ class Command(HouseCommand):
         parser.add_argument("path", nargs="?", type=Path, help=where)
 
     def handle(self, *args: Any, path: Path | None, **options: Any) -> None:
-        folder = path if path and path.is_dir() else None if path else settings.CASINO_BACKUP_DIR
+        if not (target := path or settings.CASINO_BACKUP_DIR):
+            raise CommandError("Name a file or a folder, or set CASINO_BACKUP_DIR.")
         try:
-            if folder:
-                path = backups.write_into(folder)
-            elif not path:
-                raise CommandError("Name a file or a folder, or set CASINO_BACKUP_DIR.")
+            if not path or path.is_dir():
+                path = backups.write_into(target)
             elif path.exists():
                 raise CommandError(f"{path} exists, and a backup never overwrites a file.")
             else:
                 backups.write(path)
         except OSError as error:
-            raise CommandError(f"Cannot write to {folder or path}: {error.strerror}.") from None
+            raise CommandError(f"Cannot write to {target}: {error.strerror}.") from None
         with suppress(DatabaseError):  # A backup is also taken before `migrate` has been run.
             backups.note_taken(clock.now())
         self.stdout.write(str(path))

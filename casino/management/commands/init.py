@@ -4,6 +4,7 @@ import shlex
 import sys
 from argparse import ArgumentParser
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -27,10 +28,6 @@ from ... import backups
 from ...config import environment as env
 from ...config import settings_file
 from ..base import add_service_urls, next_command, refuse_demo, service_urls
-
-_PACKAGE = Path(__file__).resolve().parents[2]
-# Inside the package when installed, and beside it in a checkout.
-_DEPLOY = (_PACKAGE if (_PACKAGE / "deploy").is_dir() else _PACKAGE.parent) / "deploy"
 
 
 def _name(typed: str) -> str:
@@ -67,10 +64,6 @@ def _backups(typed: str) -> str:
     except OSError as error:
         raise ValueError(f"Cannot make {folder}: {error.strerror}.") from None
     return str(folder)
-
-
-def _manager(typed: str) -> str:
-    return names.new_name(typed, for_staff=True)
 
 
 # For each flag: the setting, the question, and a function that validates and converts the answer.
@@ -130,8 +123,7 @@ class Command(HouseCommand):
         self.stdout.write("\n".join(self.next_steps(folder, public)))
 
     def existing_house(self) -> str | None:
-        """Return the currency of a database that was set up without `init`, which then adopts
-        it."""
+        """Return the currency of a database that was set up without `init`, if this is one."""
         if House._meta.db_table not in connection.introspection.table_names():
             return None
         refuse_demo()
@@ -175,7 +167,8 @@ class Command(HouseCommand):
             self.stderr.write(problem)
 
     def first_manager(self, given: str | None) -> tuple[str, str]:
-        name = self.answer("manager", "The first manager's name", _manager, given or "")
+        check = partial(names.new_name, for_staff=True)
+        name = self.answer("manager", "The first manager's name", check, given or "")
         while True:
             try:
                 users.check_password(password := read_password(), User(username=name))
@@ -199,8 +192,8 @@ class Command(HouseCommand):
             "data_dir": folder,
         }
         for name in ("feltbook.service", *["Caddyfile"] * (public.scheme == "https")):
-            text = Template((_DEPLOY / name).read_text(encoding="utf-8")).substitute(values)
-            (folder / name).write_text(text, encoding="utf-8")
+            template = (settings.DATA_FILES / "deploy" / name).read_text(encoding="utf-8")
+            (folder / name).write_text(Template(template).substitute(values), encoding="utf-8")
         settings_file.write(folder, settings_file.in_force())
         for name in ("secret-key", "signing-key"):
             (folder / name).unlink(missing_ok=True)
@@ -217,7 +210,7 @@ class Command(HouseCommand):
         return [
             f"{settings.CASINO_NAME} is ready. Its settings and keys are in"
             f" {folder / settings_file.NAME}.",
-            f"Backups go to {settings.CASINO_BACKUP_DIR}. They hold the keys too, so keep a copy"
+            f"Backups go to {settings.CASINO_BACKUP_DIR}. They contain the keys too, so keep a copy"
             " somewhere private, away from this machine.",
             "",
             "Next, run" + " each of these in a terminal of its own" * (len(commands) > 1) + ":",

@@ -6,39 +6,33 @@ from typing import Any
 
 from django.conf import settings
 
+from ledger.management.base import HouseCommand
+
 from ...celery import CLOCKS, EXPORT_THREADS, EXPORTS, QUEUES, WALLETS, app
 from ...server import monitoring, serving
-from ..base import CeleryCommand
+from ..base import prepare_celery
 
 
-class Command(CeleryCommand):
+class Command(HouseCommand):
     help = "Run a Celery worker: for the clocks, exports and seals, operators' wallets, or all."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("queue", nargs="?", choices=QUEUES)
 
-    def run(self, queue: str | None = None, **options: Any) -> None:
+    def handle(self, *args: Any, queue: str | None, **options: Any) -> None:
+        prepare_celery()
         if queue == EXPORTS:
             _lower_priority()
         monitoring.start_sharing_metrics()
         serving.freeze_loaded_code()
-        app.worker_main(
-            [
-                "--quiet",
-                "worker",
-                "--pool=threads",
-                f"--concurrency={_threads(queue)}",
-                f"--queues={queue or ','.join(QUEUES)}",
-                "--without-gossip",
-                "--without-mingle",
-                "--without-heartbeat",
-            ]
+        threads = {CLOCKS: settings.CASINO_THREADS, EXPORTS: EXPORT_THREADS, WALLETS: 2}
+        concurrency = threads[queue] if queue else threads[CLOCKS] + threads[EXPORTS]
+        queues = queue or ",".join(QUEUES)
+        arguments = (
+            f"--quiet worker --pool=threads --concurrency={concurrency} --queues={queues}"
+            " --without-gossip --without-mingle --without-heartbeat"
         )
-
-
-def _threads(queue: str | None) -> int:
-    threads = {CLOCKS: settings.CASINO_THREADS, EXPORTS: EXPORT_THREADS, WALLETS: 2}
-    return int(threads[queue] if queue else threads[CLOCKS] + threads[EXPORTS])
+        app.worker_main(arguments.split())
 
 
 def _lower_priority() -> None:
