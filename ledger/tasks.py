@@ -1,4 +1,4 @@
-"""Celery's entry points for operators' wallets. Each is harmless when lost, late or doubled."""
+"""Celery tasks for operators' wallets. Each is safe to lose, delay or repeat."""
 
 from celery import shared_task
 
@@ -9,7 +9,7 @@ from .operators import delivery
 
 @shared_task(name="wallets.sweep")
 def sweep() -> None:
-    """Each second. It calls no wallet, and queues nothing in a house that has none to call."""
+    """Each second, queue a task for every operator that has a wallet call due."""
     for operator_id in delivery.operators_due(clock.now()):
         send.apply_async((operator_id,), expires=3)
 

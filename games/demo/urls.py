@@ -23,7 +23,7 @@ class Place(Body):
 
 @operation(DEALERS, Place, shapes.TableView)
 def draw_practice_card(call: Call, table_id: int) -> Any:
-    """In a demo only: deal a card at random from those that the round's deck still holds"""
+    """In a demo only: deal a card at random from those left in the round's deck"""
     require_demo()
     round_id, position = call.data["round"], call.data["position"]
     named = get_or_missing(Round.objects.filter(pk=round_id, table=table_id), "round at this table")

@@ -4,6 +4,7 @@ from django.core.management import CommandError
 
 from ledger.management.base import HouseCommand
 
+from ..audit import seals
 from ..rules import jsonfile
 from ..rules.engine.errors import RuleError
 
@@ -12,6 +13,12 @@ class RulesCommand(HouseCommand):
     """A command that also reports a `RuleError` as one sentence."""
 
     refusals = (*HouseCommand.refusals, RuleError)
+
+
+def verify_books() -> str:
+    """Verify the live books, and return the sentence that says that they are sound."""
+    entries, sealed = seals.verify_house()
+    return f"The books are sound: {entries} entries, {sealed} seals."
 
 
 def read_text(path: str) -> str:

@@ -82,8 +82,7 @@ def _currency(code: str, kept: int | None) -> Currency:
 
 
 def currency() -> Currency:
-    """Return the house's currency, with no query. Until a database is opened, it has ISO's
-    digits."""
+    """Return the house's currency, with no query. It has ISO's digits until a database opens."""
     code = settings.CASINO_CURRENCY
     return _currency(code, kept_digits.get(code))
 

@@ -61,18 +61,13 @@ class Sheet(NamedTuple):
 
 
 def write_workbook(
-    file: Path | IO[bytes],
-    head: Sequence[str],
-    body: Iterable[Sequence[Any]],
-    sheet_rows: int = SHEET_ROWS,
+    file: Path | IO[bytes], head: Sequence[str], body: Iterable[Sequence[Any]]
 ) -> None:
-    write_sheets(file, [Sheet("", head, body)], sheet_rows=sheet_rows)
+    write_sheets(file, [Sheet("", head, body)])
 
 
-def write_sheets(
-    file: Path | IO[bytes], sheets: Iterable[Sheet], caption: str = "", sheet_rows: int = SHEET_ROWS
-) -> None:
-    """Write a workbook. A sheet with over `sheet_rows` rows continues on further sheets."""
+def write_sheets(file: Path | IO[bytes], sheets: Iterable[Sheet], caption: str = "") -> None:
+    """Write a workbook. A sheet with over `SHEET_ROWS` rows continues on further sheets."""
     # XlsxWriter leaves its working files behind when it fails. In a draft's folder, they are
     # deleted with the draft.
     options = {"tmpdir": file.parent} if isinstance(file, Path) else {}
@@ -87,9 +82,9 @@ def write_sheets(
         styles = {kind: book.add_format({"num_format": each}) for kind, each in patterns.items()}
         bold = book.add_format({"bold": True, "text_wrap": True})
         for title, head, body in sheets:
-            line, count = sheet_rows, 0
+            line, count = SHEET_ROWS, 0
             for row in body:
-                if line == sheet_rows:
+                if line == SHEET_ROWS:
                     name = title[:31] if not count else title and f"{title[:27]} {count + 1}"
                     sheet, line, count = _add_sheet(book, name, len(head), caption), 1, count + 1
                     for column, heading in enumerate(head):

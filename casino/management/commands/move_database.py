@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import DEFAULT_DB_ALIAS, connections
 
-from games.audit import seals
+from games.management.base import verify_books
 from ledger.controls import oversight
 from ledger.management.base import HouseCommand
 from ledger.restores import detection
@@ -46,7 +46,7 @@ class Command(HouseCommand):
             with _connected_to(url), backups.opened(copy) as backup:
                 backup.require_loadable()
                 backup.load()
-                entries, sealed = seals.verify_house()
+                sound = verify_books()
         self.require_stopped(served)
         # Retire the old database first, so that a crash cannot leave both of them in service.
         detection.mark_restored()
@@ -54,7 +54,7 @@ class Command(HouseCommand):
             oversight.log(None, "move_database", "house")
             detection.accept()
             detection.note_counter()
-        self.stdout.write(f"Moved. The books are sound: {entries} entries, {sealed} seals.")
+        self.stdout.write(f"Moved. {sound}")
         if settings_file.change(settings.CASINO_DATA_DIR, "DATABASE_URL", url):
             self.stdout.write(f"{settings_file.NAME} names the new database. Start the house.")
         else:

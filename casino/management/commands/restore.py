@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
-from games.audit import seals
+from games.management.base import verify_books
 from ledger.management.base import HouseCommand
 from ledger.restores import detection
 
@@ -46,10 +46,10 @@ class Command(HouseCommand):
             backup.load()
         detection.mark_restored()
         backups.note_taken(backup.taken_at)
-        entries, sealed = seals.verify_house()
+        sound = verify_books()
         self.stdout.write(
             f"Restored the backup of {backup.taken_at:%Y-%m-%d %H:%M:%S %Z} into"
-            f" {connection.display_name}. The books are sound: {entries} entries, {sealed} seals.\n"
+            f" {connection.display_name}. {sound}\n"
             "Nothing is dealt or paid until you run this. If you have an audit pack that is newer"
             " than the backup, add --pack PATH to take its exclusions, limits and holds.\n\n"
             f"  {next_command('finish_restore')}"

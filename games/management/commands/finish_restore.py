@@ -9,9 +9,9 @@ from ledger.books import house
 from ledger.management.base import HouseCommand, no_idle_limit
 from ledger.restores import detection, reconciliations
 
-from ...audit import seals, trusted_packs
+from ...audit import trusted_packs
 from ...restores import finishing
-from ...restores.finishing import finish_restore
+from ..base import verify_books
 
 
 class Command(HouseCommand):
@@ -39,15 +39,13 @@ class Command(HouseCommand):
         finished = not detection.is_restored()
         if pack and finished and any(recon.takes_entries for recon in reconciliations.latest()):
             with trusted_packs.verified(pack) as later:
-                self.stdout.write(
-                    f"The restore was finished. {finishing.take_from_pack(later, None)}"
-                )
+                took = finishing.take_from_pack(later, None)
+            self.stdout.write(f"The restore was finished. {took}")
             return
-        entries, sealed = seals.verify_house()
-        self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")
+        self.stdout.write(verify_books())
         # In one transaction, so that a player whom the pack excludes never has a moment to play.
         with trusted_packs.verified(pack) if pack else nullcontext() as newer, transaction.atomic():
-            done = finish_restore(reason)
+            done = finishing.finish_restore(reason)
             taken = newer and finishing.take_from_pack(newer, None)
         self.stdout.write(
             f"Rounds voided: {done['rounds_voided']}. New decks: {done['decks_sealed']}."

@@ -11,7 +11,7 @@ from ..base import RulesCommand
 
 
 class Command(RulesCommand):
-    help = "Print decks, one a line, through the production shuffle, seal and cut."
+    help = "Print decks, one a line, through the production shuffle, commitment and cut."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--game", choices=list(GAMES), required=True)

@@ -17,7 +17,7 @@ from ...audit.pack.check import check_pack
 from ...audit.pack.check_rounds import usable_cores
 from ...audit.pack.reader import Pack, reading
 from ...models import Seal
-from ..base import RulesCommand
+from ..base import RulesCommand, verify_books
 
 
 def public_key(typed: str) -> str:
@@ -63,12 +63,12 @@ class Command(RulesCommand):
     def _verify_house(self, earlier: Path | None, key: list[str]) -> None:
         if key and not (signing.has_key() and set(key) & set(signing.house_keys())):
             raise CommandError("This house does not sign with that key.")
-        entries, sealed = seals.verify_house()
+        sound = verify_books()
         if earlier:
             keys = [*key, *signing.house_keys()]
             with trusted_packs.opened(earlier, keys) as kept, reading("the earlier pack"):
                 seals.check_against(kept)
-        self.stdout.write(f"The books are sound: {entries} entries, {sealed} seals.")
+        self.stdout.write(sound)
         if (last := Seal.objects.order_by("until").last()) is not None:
             self._note_fault(json.loads(last.body))
 

@@ -1,1 +1,1 @@
-"""What is asked of the database itself: triggers, snapshots, prepared SQL and the time."""
+"""Database helpers: the PostgreSQL backend, triggers, snapshots, prepared SQL and encryption."""

@@ -4,7 +4,7 @@ The data key is random and is stored in the database, wrapped once under the sec
 under the signing key. Either of those unwraps it, so either can be changed without touching the
 encrypted rows. The database alone does not give the data key.
 
-A column holds the ciphertext as plain ASCII, and a `Decrypted` property of the model gives the
+A column contains the ciphertext as plain ASCII, and a `Decrypted` property of the model gives the
 value. So queries, dumps and backups only ever carry ciphertext, and it is the same on any engine.
 """
 
@@ -65,8 +65,7 @@ class Keyring:
             )
 
     def rewrap(self) -> None:
-        """Wrap the data keys again after the secret or signing key changes, so the other can
-        too."""
+        """Rewrap the data keys after the secret or signing key changes, so either unwraps them."""
         for row, keys in self._unwrapped:
             if len(keys) < len(row.copies):
                 row.copies = _wrap(keys[0])

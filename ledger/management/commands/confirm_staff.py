@@ -9,7 +9,7 @@ from ..base import HouseCommand
 
 class Command(HouseCommand):
     help = (
-        "Confirm that a staff account is held by somebody other than whoever made or reset it,"
+        "Confirm that a staff account belongs to somebody other than whoever made or reset it,"
         " when no other supervisor can. This goes into the staff log."
     )
 

@@ -8,7 +8,7 @@ from ..base import HouseCommand, read_password
 
 class Command(HouseCommand):
     help = (
-        "Make a staff account. With no --role it is a manager's: it holds every staff role and"
+        "Make a staff account. With no --role it is a manager's: it has every staff role and"
         " adds other staff in the console. The password is asked for, or read from a pipe."
     )
 

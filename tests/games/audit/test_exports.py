@@ -57,9 +57,10 @@ def test_an_empty_period_says_no_activity_in_both_formats(api):
     assert book.active["A2"].value == "No activity"
 
 
-def test_a_workbook_keeps_each_cells_type_and_goes_on_to_the_next_sheet(tmp_path):
+def test_a_workbook_keeps_each_cells_type_and_goes_on_to_the_next_sheet(tmp_path, monkeypatch):
+    monkeypatch.setattr("ledger.core.sheets.SHEET_ROWS", 4)
     cells = ["=1+1", "漢字", "<r>&</r>", "http://example.com", Decimal("-2.50"), 10**16 + 1, 7]
-    listings.write_workbook(tmp_path / "x.xlsx", ["h"], [[cell] for cell in cells], sheet_rows=4)
+    listings.write_workbook(tmp_path / "x.xlsx", ["h"], [[cell] for cell in cells])
     sheets = [[row[0] for row in sheet] for sheet in openpyxl.load_workbook(tmp_path / "x.xlsx")]
     assert [[cell.value for cell in sheet] for sheet in sheets] == [
         ["h", "=1+1", "漢字", "<r>&</r>"],
