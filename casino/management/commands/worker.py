@@ -27,12 +27,18 @@ class Command(HouseCommand):
         serving.freeze_loaded_code()
         threads = {CLOCKS: settings.CASINO_THREADS, EXPORTS: EXPORT_THREADS, WALLETS: 2}
         concurrency = threads[queue] if queue else threads[CLOCKS] + threads[EXPORTS]
-        queues = queue or ",".join(QUEUES)
-        arguments = (
-            f"--quiet worker --pool=threads --concurrency={concurrency} --queues={queues}"
-            " --without-gossip --without-mingle --without-heartbeat"
+        app.worker_main(
+            [
+                "--quiet",
+                "worker",
+                "--pool=threads",
+                f"--concurrency={concurrency}",
+                f"--queues={queue or ','.join(QUEUES)}",
+                "--without-gossip",
+                "--without-mingle",
+                "--without-heartbeat",
+            ]
         )
-        app.worker_main(arguments.split())
 
 
 def _lower_priority() -> None:
