@@ -182,18 +182,18 @@ def _lower_priority(nice: int) -> None:
         os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + nice)
 
 
-class TableLines:
+class TableQueues:
     """Queues each table's requests, so that a locked table occupies only one thread."""
 
     def __init__(self) -> None:
-        self._lines: dict[int, deque[asyncio.Future[None]]] = {}
+        self._queues: dict[int, deque[asyncio.Future[None]]] = {}
         self._held_up: set[int] = set()
 
     @asynccontextmanager
     async def first_at(self, table_id: int) -> AsyncIterator[None]:
         if table_id in self._held_up:
             raise Busy(_HELD_UP)
-        line = self._lines.setdefault(table_id, deque())
+        line = self._queues.setdefault(table_id, deque())
         line.append(mine := asyncio.get_running_loop().create_future())
         try:
             if len(line) > 1:
@@ -204,14 +204,14 @@ class TableLines:
                 self._held_up.discard(table_id)
             line.remove(mine)
             if not line:
-                del self._lines[table_id]
+                del self._queues[table_id]
             elif not line[0].done():
                 line[0].set_result(None)
 
     def turn_away(self, table_id: int) -> None:
         """Refuse all but the first in line, until it is answered."""
         self._held_up.add(table_id)
-        for waiting in list(self._lines[table_id])[1:]:
+        for waiting in list(self._queues[table_id])[1:]:
             if not waiting.done():
                 waiting.set_exception(Busy(_HELD_UP))
 
@@ -224,7 +224,7 @@ class Lanes:
         self.passwords = Lane("passwords", 1, queue=20, nice=10)
         self.reports = Lane("reports", 1, queue=20)
         self.pages = Lane("pages", 2, spare=2, queue=500)
-        self.tables, self.capacity = TableLines(), Capacity()
+        self.tables, self.capacity = TableQueues(), Capacity()
         self.overload = OverloadLog()
         self._seating = asyncio.Lock()
         self._operators: dict[int, Lane] = {}

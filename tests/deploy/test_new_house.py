@@ -122,7 +122,7 @@ def test_the_installed_command_tells_its_version(owner):
 def test_a_real_house_is_opened_played_in_destroyed_and_restored(owner, tmp_path):
     url = f"https://localhost:{servers.free_port()}"
     assert "\n  casino serve\n" in owner.init("--chips", "money", "--address", url)
-    assert "already holds a house" in owner.init(status=1)
+    assert "already contains a house" in owner.init(status=1)
     assert (owner.data / "settings.env").stat().st_mode & 0o077 == 0
     assert len(list(owner.data.with_name("feltbook-backups").glob("*.zip"))) == 1
     owner.casino("check", "--deploy", "--database", "default", "--fail-level", "WARNING")

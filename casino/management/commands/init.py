@@ -97,7 +97,7 @@ class Command(HouseCommand):
         folder = settings.CASINO_DATA_DIR
         if (folder / settings_file.NAME).exists():
             raise CommandError(
-                f"{folder} already holds a house. Edit its {settings_file.NAME}, or set"
+                f"{folder} already contains a house. Edit its {settings_file.NAME}, or set"
                 " CASINO_DATA_DIR to make another."
             )
         if not os.access(folder, os.W_OK):
