@@ -179,7 +179,7 @@ def test_an_upgrade_starts_the_history_of_what_is_in_force(clock):
 def test_staff_who_play_are_found_and_two_accounts_of_one_person_are_not_two_people(signed_in):
     record("player1")
     page = signed_in("manager").get(f"/admin/staff/{user('supervisor').pk}/")
-    assert "The same person holds player1" in words(agree(send(page, "identity", **SAMPLE)))
+    assert "The same person has player1" in words(agree(send(page, "identity", **SAMPLE)))
     assert "A member of staff has a player's account" in Alert.objects.get().message
     assert refusal_of(record, "dealer", "supervisor") == "forbidden"
     gift = adjustments.ask(user("cashier"), user("player1"), 90_000, "Gift", key())
