@@ -29,6 +29,7 @@ class Activity(Enum):
     CHAT = "write in a table's chat"
     OPEN_TABLE = "open a private table"
     USE_PRIVATE_TABLE = "accept an invitation, or act as the host"
+    LAUNCH = "be signed in by their operator"
 
 
 # Restrictions, by their error codes.
@@ -49,6 +50,7 @@ STOPPED_BY = {
     Activity.CHAT: _ACCOUNT | _AT_TABLE,
     Activity.OPEN_TABLE: _ACCOUNT,
     Activity.USE_PRIVATE_TABLE: _AT_TABLE,
+    Activity.LAUNCH: {"player_barred", "operator_off"},
 }
 
 # What a player is told of each restriction on their account, without any end date.

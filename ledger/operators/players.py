@@ -13,6 +13,7 @@ from django.db import transaction
 from .. import names
 from ..books import accounts
 from ..controls import oversight
+from ..controls.restrictions import Activity, require_allowed, stopping
 from ..core import clock
 from ..core.languages import say
 from ..core.models import get_or_missing
@@ -59,8 +60,7 @@ def launch(
     if table is not None and not tables().names([table]):
         raise Missing("table")
     person, now = account_of(operator, player, nickname), clock.now()
-    if person.operator_barred:
-        raise Forbidden("player_barred", "You have barred this player.")
+    require_allowed(person, Activity.LAUNCH)
     made = Launched(secrets.token_urlsafe(32), sessions.new_token(), now + TOKEN_LASTS, person)
     person.launches.create(
         digest=sessions.digest(made.code),
@@ -85,9 +85,8 @@ def find_launch(code: str) -> Launch | None:
 def use(found: Launch) -> bool:
     """Mark a launch as used. At most one caller gets True."""
     fresh = Launch.objects.filter(pk=found.pk, used=False, expires_at__gt=clock.now())
-    return (
-        bool(fresh.update(used=True)) and found.player.is_active and not found.player.operator_off
-    )
+    allowed = found.player.is_active and not stopping(found.player, Activity.LAUNCH)
+    return bool(fresh.update(used=True)) and allowed
 
 
 def set_barred(operator: Operator, player: User, barred: bool, reason: str) -> None:

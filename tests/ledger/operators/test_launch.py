@@ -197,3 +197,25 @@ def test_check_wallet_passes_the_sample_and_names_what_a_faulty_wallet_gets_wron
         call_command("check_wallet", "Acme", "--player", "tester", stdout=out)
     assert "FAIL  A repeat moves nothing" in out.getvalue()
     acme.wallet.heard.clear()
+
+
+@pytest.mark.parametrize(
+    ("column", "code"), [("operator_barred", "player_barred"), ("operator_off", "operator_off")]
+)
+class TestAnOperatorsRestriction:
+    def test_refuses_a_new_launch(self, acme, column, code):
+        acme.launch()
+        acme.row.players.update(**{column: True})
+        asked = {"player": "u-1", "nickname": "Ada"}
+        assert outcome(acme.ask("POST launches/", asked)) == (403, code)
+
+    def test_stops_a_launch_that_was_made_before_it(self, acme, column, code):
+        ada = acme.launch()
+        acme.row.players.update(**{column: True})
+        assert Client().get(ada.url).status_code == 403
+
+
+def test_a_suspended_player_can_still_be_launched(acme):
+    acme.launch()
+    acme.row.players.update(suspended=True)
+    assert Client().get(acme.launch().url).status_code == 302
