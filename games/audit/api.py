@@ -1,13 +1,13 @@
 """The API for exports, seals, closes and reports, including what an operator reconciles with."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.forms import HiddenInput
 from django.urls import reverse
 from rest_framework import serializers
 
-from ledger.core import clock
-from ledger.core.days import Period, calendar
+from ledger.core.days import calendar
 from ledger.core.refusals import Forbidden, Missing
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS, Role
 from ledger.models import Operator, Transfer, User
@@ -37,7 +37,7 @@ from . import daily, exports, listings
 from .close import sections as close_sections
 from .close import sign_off
 from .pack.operator_days import FIGURES
-from .reports import chance, operators, revenue, sections, voids
+from .reports import sections, voids
 
 
 class NewExport(Days, Body):
@@ -168,12 +168,16 @@ def sign_off_day(call: Call, day: str) -> Any:
     return CloseOfDay(sign_off.sign(call.user, sign_off.day_from(day), **call.data)).data
 
 
-class Shift(ReportDays):
+class DealerQuery(ReportDays):
     dealer = Text(150, required=False, help_text="A username. Only supervisors may name others.")
 
 
-def _days(call: Call, default: int = 7) -> Any:
-    return revenue.recent(call.data.get("from"), call.data.get("to"), clock.now(), default)
+def _report(call: Call, report: sections.Report, as_json: Callable[[Any], Any], *about: Any) -> Any:
+    period = report.period(call.data.get("from"), call.data.get("to"))
+    found = report.build(period, *about)
+    if wants_workbook(call.data):
+        return workbook(call.user, report.name, period, report.sections(found))
+    return as_json(found)
 
 
 @operation(READERS, ReportDays, or_workbook(dict))
@@ -184,22 +188,16 @@ def get_takings(call: Call) -> Any:
     `house`, `commission` and `total` are of all play. `practice_house`, `practice_commission` and
     `practice` are practice players' parts of them, and `revenue` is `total` less `practice`.
     """
-    report = revenue.report_for(call.user, *(days := _days(call)))
-    if wants_workbook(call.data):
-        return workbook(call.user, "revenue", Period(*days), sections.of_revenue(report))
-    return vars(report)
+    return _report(call, sections.REVENUE, vars, call.user)
 
 
 @operation(READERS, ReportDays, or_workbook(dict))
 def get_returns(call: Call) -> Any:
     """Each house game's actual return to player beside the exact one. Default: the last 90 days"""
-    found = chance.returns(period := Period(*_days(call, chance.RETURNS_DAYS)))
-    if wants_workbook(call.data):
-        return workbook(call.user, "returns", period, sections.of_returns(found))
-    return {"series": found}
+    return _report(call, sections.RETURNS, lambda found: {"series": found})
 
 
-@operation(DEALERS, Shift, or_workbook(dict))
+@operation(DEALERS, DealerQuery, or_workbook(dict))
 def get_shift(call: Call) -> Any:
     """The rounds that a dealer dealt, tied to the ledger. Default: yours, today"""
     name = User.objects.key_for(call.data.get("dealer", call.user.username))
@@ -208,19 +206,13 @@ def get_shift(call: Call) -> Any:
         raise Forbidden("forbidden", "Only a supervisor may read another dealer's report.")
     if dealer is None:
         raise Missing("dealer")
-    dealt = revenue.shift(dealer, period := Period(*_days(call, 1)))
-    if wants_workbook(call.data):
-        return workbook(call.user, "shift", period, sections.of_shift(dealt))
-    return dealt
+    return _report(call, sections.DEALER, dict, dealer)
 
 
 @operation(READERS, ReportDays, or_workbook(dict))
 def get_card_report(call: Call) -> Any:
     """Each dealer's and table's real cards against chance. Default: the last 30 days"""
-    found = chance.real_cards(period := Period(*_days(call, chance.CARDS_DAYS)))
-    if wants_workbook(call.data):
-        return workbook(call.user, "cards", period, sections.of_cards(found))
-    return {"results": found}
+    return _report(call, sections.CARDS, lambda found: {"results": found})
 
 
 class RoundQuery(FeedQuery):
@@ -284,14 +276,8 @@ _STATEMENT = shape(
 )
 
 
-def _statements(call: Call, chosen: Any, *, alone: bool = False) -> Any:
-    days = _days(call)
-    found = operators.statements(chosen, *days)
-    if wants_workbook(call.data):
-        return workbook(call.user, "operators", Period(*days), sections.of_statements(found))
-    for made in found:
-        made["settlements"] = SettlementRow(made["settlements"], many=True).data
-    return found[0] if alone else found
+def _statement(made: dict[str, Any]) -> dict[str, Any]:
+    return made | {"settlements": SettlementRow(made["settlements"], many=True).data}
 
 
 @operation(OPERATORS, ReportDays, or_workbook(_STATEMENT))
@@ -301,13 +287,15 @@ def get_own_statement(call: Call) -> Any:
     `owed` is the period's debits less credits. `outstanding_close` is what is left to pay after all
     settlements. Above zero you owe the house, and below it the house owes you.
     """
-    return _statements(call, Operator.objects.filter(pk=call.operator.pk), alone=True)
+    own = Operator.objects.filter(pk=call.operator.pk)
+    return _report(call, sections.STATEMENTS, lambda found: _statement(found[0]), own)
 
 
 @operation(READERS, ReportDays, or_workbook(type(_STATEMENT)(many=True)))
 def get_operator_statements(call: Call) -> Any:
     """Every operator's statement"""
-    return _statements(call, Operator.objects.all())
+    every = Operator.objects.all()
+    return _report(call, sections.STATEMENTS, lambda found: list(map(_statement, found)), every)
 
 
 def _net(meaning: str) -> serializers.IntegerField:
@@ -343,7 +331,4 @@ class VoidRound(serializers.Serializer):
 @operation(READERS, ReportDays, or_workbook(shape("VoidReport", results=VoidRound(many=True))))
 def get_void_report(call: Call) -> Any:
     """What each void round would have paid, or why that is not known. Default: the last week"""
-    found = voids.report(period := Period(*_days(call)))
-    if wants_workbook(call.data):
-        return workbook(call.user, "voids", period, sections.of_voids(found))
-    return {"results": VoidRound(found, many=True).data}
+    return _report(call, sections.VOIDS, lambda rows: {"results": VoidRound(rows, many=True).data})

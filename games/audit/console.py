@@ -1,8 +1,7 @@
 """The console's pages for exports, seals, closes and reports. `?format=xlsx` gives a workbook."""
 
 from collections import Counter
-from collections.abc import Iterator
-from datetime import date
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -28,7 +27,7 @@ from .api import NewExport, SignOff
 from .close import sections as close_sections
 from .close import sign_off
 from .pack.operator_days import FIGURES, add_up
-from .reports import chance, charts, operators, revenue, sections, voids
+from .reports import chance, charts, revenue, sections
 
 _DAYS_ON_A_PAGE = 31
 # A longer period is shown by month.
@@ -168,80 +167,74 @@ def day_close(request: SignedIn) -> HttpResponseBase:
     return page_with_forms(request, "console/reports/close.html", actions, context)
 
 
-def _days(request: SignedIn, default: int) -> tuple[tuple[date, date], dict[str, Any]]:
-    first, last = revenue.recent(*DaysForm(request.GET).ends(), clock.now(), default)
-    return (first, last), {"days": DaysForm(initial={"first": first, "last": last})}
+def _report(
+    request: SignedIn,
+    report: sections.Report,
+    template: str,
+    context: Callable[[Any], dict[str, Any]] = lambda found: {"found": found},
+    *about: Any,
+) -> HttpResponseBase:
+    period = report.period(*DaysForm(request.GET).ends())
+    found = report.build(period, *about)
+    if wants_workbook(request.GET):
+        return workbook(request.user, report.name, period, report.sections(found))
+    days = DaysForm(initial={"first": period.first, "last": period.last})
+    return render(request, f"console/reports/{template}", context(found) | {"days": days})
 
 
 @allow(READERS)
 def revenue_report(request: SignedIn) -> HttpResponseBase:
-    ends, context = _days(request, 7)
-    report = revenue.report_for(request.user, *ends)
-    by_day, by_month, *rest = found = sections.of_revenue(report)
-    if wants_workbook(request.GET):
-        return workbook(request.user, "revenue", Period(*ends), found)
-    section, rows = (
-        (by_day, report.days) if len(report.days) <= DAYS_SHOWN else (by_month, report.months)
-    )
+    return _report(request, sections.REVENUE, "revenue.html", _revenue_context, request.user)
+
+
+def _revenue_context(report: revenue.Revenue) -> dict[str, Any]:
+    by_day, by_month, *rest = sections.of_revenue(report)
+    monthly = len(report.days) > DAYS_SHOWN
+    rows = report.months if monthly else report.days
     practised = any(row["practice"] for row in rows)
     apart = [
         row | {name: row[name] - row[f"practice_{name}"] for name in ("house", "commission")}
         for row in rows
     ]
-    context |= {
-        "section": section,
+    return {
+        "section": by_month if monthly else by_day,
         "sections": rest,
         "chart": charts.bars(apart, ("house", "commission", "practice")[: 2 + practised]),
-        "monthly": section is by_month,
+        "monthly": monthly,
         "practised": practised,
-        "unstored": len(totals.unstored(Period(*ends), clock.now())),
+        "unstored": len(totals.unstored(Period(report.first, report.last), clock.now())),
     }
-    return render(request, "console/reports/revenue.html", context)
 
 
 @allow(READERS)
 def return_report(request: SignedIn) -> HttpResponseBase:
-    ends, context = _days(request, chance.RETURNS_DAYS)
-    found = chance.returns(Period(*ends))
-    if wants_workbook(request.GET):
-        return workbook(request.user, "returns", Period(*ends), sections.of_returns(found))
-    drawn = [(series, charts.band(series["days"])) for series in found]
-    return render(
-        request, "console/reports/returns.html", context | {"found": drawn, "band": chance.BAND}
-    )
+    def context(found: list[Any]) -> dict[str, Any]:
+        return {"found": [(each, charts.band(each["days"])) for each in found], "band": chance.BAND}
+
+    return _report(request, sections.RETURNS, "returns.html", context)
 
 
 @allow(READERS)
 def void_report(request: SignedIn) -> HttpResponseBase:
-    ends, context = _days(request, 7)
-    found = voids.report(Period(*ends))
-    if wants_workbook(request.GET):
-        return workbook(request.user, "voids", Period(*ends), sections.of_voids(found))
-    return render(request, "console/reports/voids.html", context | {"found": found})
+    return _report(request, sections.VOIDS, "voids.html")
 
 
 @allow(READERS)
 def card_report(request: SignedIn) -> HttpResponseBase:
-    ends, context = _days(request, chance.CARDS_DAYS)
-    found = chance.real_cards(Period(*ends))
-    if wants_workbook(request.GET):
-        return workbook(request.user, "cards", Period(*ends), sections.of_cards(found))
-    return render(request, "console/reports/real_cards.html", context | {"found": found})
+    return _report(request, sections.CARDS, "real_cards.html")
 
 
 @allow(READERS)
 def operator_statements(request: SignedIn) -> HttpResponseBase:
-    ends, context = _days(request, 7)
-    found = operators.statements(Operator.objects.all(), *ends)
-    if wants_workbook(request.GET):
-        return workbook(request.user, "operators", Period(*ends), sections.of_statements(found))
-    shown = [
-        (made | {"size": abs(made["owed"])}, list(_blocks(made)), sections.of_settlements([made]))
-        for made in found
-    ]
-    return render(
-        request, "console/reports/operator_statements.html", context | {"statements": shown}
-    )
+    def shown(made: dict[str, Any]) -> tuple[Any, ...]:
+        size = {"size": abs(made["owed"])}
+        return made | size, list(_blocks(made)), sections.of_settlements([made])
+
+    def context(found: list[Any]) -> dict[str, Any]:
+        return {"statements": list(map(shown, found))}
+
+    every = Operator.objects.all()
+    return _report(request, sections.STATEMENTS, "operator_statements.html", context, every)
 
 
 def _blocks(statement: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -285,8 +285,8 @@ def balances_at(moment: datetime) -> list[Row]:
     return stored.rows if stored else PARTS["held"](Span(moment, moment))
 
 
-def days_listed(first: date, last: date) -> list[date]:
-    Period(first, last)
+def days_listed(period: Period) -> list[date]:
+    first, last = period.edges[0], period.edges[1] - ONE_DAY
     if last - first > _LISTED_WHOLE:
         now = clock.now()
         latest = calendar().day_of(max(now, Entry.objects.aggregate(at=Max("at"))["at"] or now))

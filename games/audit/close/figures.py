@@ -42,7 +42,7 @@ OWED = revenue.OWED | {"undelivered": "On its way to operators", "practice": "Pr
 def of(day: date) -> Row:
     period, span = Period(day, day), calendar().span_of(day)
     with snapshot():
-        report = revenue.report(day, day)
+        report = revenue.report(period)
         rolled = _rolled_forward(span, totals.rows("cage", period))
         drawers = revenue.tie(revenue.DRAWERS_TIE, rolled["closing"], _in_drawers(span.until))
         return {

@@ -77,8 +77,6 @@ class Pack:
         """Require a signature by one of `keys`, which default to this house's."""
         self.folder = folder
         self.rows_read: Counter[str] = Counter()
-        if folder.is_file():
-            raise BooksFault(f"{folder} is a file; unzip the pack, and name its folder")
         with reading(format.MANIFEST):
             text = (folder / format.MANIFEST).read_bytes()
             self.manifest: dict[str, Any] = json.loads(text)

@@ -17,14 +17,13 @@ from .. import totals
 from ..pack.operator_days import Position, add_up, close_day
 
 
-def statements(operators: QuerySet[Operator], first: date, last: date) -> list[dict[str, Any]]:
+def statements(period: Period, operators: QuerySet[Operator]) -> list[dict[str, Any]]:
     """For each operator, the period's figures and those of each of its days."""
     with snapshot():
         names = dict(operators.order_by("name").values_list("pk", "name"))
         days: dict[int, list[dict[str, Any]]] = {pk: [] for pk in names}
-        for day, pk, figures in daily(list(names), totals.days_listed(first, last)):
+        for day, pk, figures in daily(list(names), totals.days_listed(period)):
             days[pk].append({"day": day, **figures})
-        period = Period(first, last)
         settlements = {
             pk: [
                 each._asdict()
@@ -33,7 +32,7 @@ def statements(operators: QuerySet[Operator], first: date, last: date) -> list[d
             ]
             for pk in names
         }
-    about = {"from": first, "to": last, "currency": currency().code}
+    about = {"from": period.first, "to": period.last, "currency": currency().code}
     return [
         {"operator": pk, "name": name, **about, **add_up(days[pk]), "days": days[pk]}
         | {"settlements": settlements[pk]}

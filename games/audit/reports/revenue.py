@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date
 from itertools import groupby
 from typing import Any
 
@@ -11,7 +11,7 @@ from django.db.models import F
 
 from ledger.cage.drawers import shifts
 from ledger.controls import policy
-from ledger.core.days import ONE_DAY, Period, calendar
+from ledger.core.days import Period
 from ledger.core.db.commits import snapshot
 from ledger.models import Account, Method, User
 
@@ -19,16 +19,15 @@ from ...models import Table, Wager
 from .. import totals
 from ..totals import CAGE, PLAY, STAFF, WINS_KEPT, Row, add_up
 
-COMMAND_LINE = "command line"
 CAGE_TIES = PAYMENTS_TIE, DRAWERS_TIE = "Deposits less withdrawals", "Cash in the drawers"
 # The places where players' money can be.
 OWED = {"wallets": "Wallets", "tables": "On tables", "set_aside": "Set aside"}
 
 
 @dataclass
-class Report:
-    first: date
-    last: date
+class Revenue:
+    first: date | None
+    last: date | None
     days: list[Row]
     months: list[Row]
     games: list[Row]
@@ -44,33 +43,23 @@ class Report:
     blind: bool = False
 
 
-def recent(
-    first: date | None, last: date | None, now: datetime, days: int = 7
-) -> tuple[date, date]:
-    """Fill in the ends of a period that were left out."""
-    Period(first, last)
-    last = last or max(calendar().day_of(now), first or date.min)
-    return first or last - (days - 1) * ONE_DAY, last
-
-
-def report(first: date, last: date) -> Report:
-    period = Period(first, last)
+def report(period: Period) -> Revenue:
     with snapshot():
         play, moved = totals.by_day("play", period), totals.by_day("moved", period)
         opening, closing = (
             _by_kind(totals.balances_at(edge)) for edge in (period.start, period.end)
         )
         days, held = [], opening.copy()
-        for day in totals.days_listed(first, last):
+        for day in totals.days_listed(period):
             row = {"day": day, **_total(play.get(day, ())), **_owed(held, "open")}
             held.update({each["kind"]: each["gained"] for each in moved.get(day, ())})
             days.append(row | _owed(held, "close"))
         finished = [row for rows in play.values() for row in rows if row["rounds"]]
         staff, payments = _by_staff(period), _payments(period)
         taken = sum(row["deposited"] - row["withdrawn"] for row in payments)
-        return Report(
-            first,
-            last,
+        return Revenue(
+            period.first,
+            period.last,
             days,
             _months(days),
             _revenue(finished, "game"),
@@ -83,9 +72,9 @@ def report(first: date, last: date) -> Report:
         )
 
 
-def report_for(reader: User, first: date, last: date) -> Report:
-    whole = report(first, last)
-    if not shifts.is_blind(reader, Period(first, last).end):
+def report_for(period: Period, reader: User) -> Revenue:
+    whole = report(period)
+    if not shifts.is_blind(reader, period.end):
         return whole
     payments = without_cash_of(reader.pk, whole.payments)
     return replace(
@@ -133,9 +122,9 @@ def _with_names(tables: list[Row]) -> list[Row]:
     return [row | {"name": names.get(row["table"], "")} for row in tables]
 
 
-def names_of(user_ids: Iterable[int | None]) -> dict[int | None, str]:
+def _names_of(user_ids: Iterable[int | None]) -> dict[int | None, str]:
     users = User.objects.filter(pk__in=set(filter(None, user_ids)))
-    return {None: COMMAND_LINE, **dict(users.values_list("pk", "username"))}
+    return {None: "command line", **dict(users.values_list("pk", "username"))}
 
 
 def _by_kind(held: list[Row]) -> Counter[str]:
@@ -149,7 +138,7 @@ def _owed(held: Counter[str], when: str) -> dict[str, int]:
 
 def _payments(period: Period) -> list[Row]:
     rows = add_up(totals.rows("cage", period), "practice method cashier_id", CAGE)
-    names = names_of(row["cashier_id"] for row in rows)
+    names = _names_of(row["cashier_id"] for row in rows)
     return [row | {"cashier": names[row["cashier_id"]]} for row in rows]
 
 
@@ -167,7 +156,7 @@ def _large_wins(period: Period) -> list[Row]:
 
 def _by_staff(period: Period) -> list[Row]:
     rows = totals.rows("staff", period)
-    names = names_of(row["user"] for row in rows)
+    names = _names_of(row["user"] for row in rows)
     return add_up((row | {"name": names[row["user"]]} for row in rows), "name", STAFF)
 
 
@@ -195,17 +184,15 @@ def tie(figure: str, ours: int, books: int) -> Row:
     return {"figure": figure, "report": ours, "ledger": books, "agrees": ours == books}
 
 
-def shift(dealer: User, period: Period) -> dict[str, Any]:
+def of_dealer(period: Period, dealer: User) -> dict[str, Any]:
     """Return the dealer report: a dealer's rounds by table, checked against the ledger."""
+
+    def theirs(part: str) -> list[Row]:
+        found = totals.rows(part, period, dealer=dealer.pk)
+        return [row for row in found if row["dealer"] == dealer.pk]
+
     with snapshot():
-        play, dealt = (
-            [
-                row
-                for row in totals.rows(part, period, dealer=dealer.pk)
-                if row["dealer"] == dealer.pk
-            ]
-            for part in ("play", "dealt")
-        )
+        play, dealt = theirs("play"), theirs("dealt")
         tables = _with_names(_revenue(play, "table game"))
     sums, ledger = _total(play), sum(row["ledger"] for row in dealt)
     figures = {name: sums[name] for name in ("total", "revenue", "practice")}

@@ -1,10 +1,14 @@
-"""The reports as tables, for their pages and their workbooks."""
+"""The reports as tables, for their pages and their workbooks, and the list of reports."""
 
-from typing import Any
+from collections.abc import Callable
+from datetime import date
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.urls import reverse
 
+from ledger.core import clock
+from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.operators.credit import FROM_OPERATOR
 from ledger.web.columns import (
     Column,
@@ -22,7 +26,7 @@ from ledger.web.columns import (
 from ...rules.registry import GAMES
 from ..pack.operator_days import FIGURES
 from ..totals import CAGE, Row, add_up
-from .revenue import CAGE_TIES, OWED, Report
+from . import chance, operators, revenue, voids
 
 GAME = Column("Game", lambda row: GAMES[row.game].title if row.game in GAMES else row.game)
 
@@ -32,7 +36,7 @@ def _owed(rows: list[Row]) -> list[Column]:
     return [
         Money(f"{place} at {when}", f"{key}_{when}")
         for when in ("open", "close")
-        for key, place in OWED.items()
+        for key, place in revenue.OWED.items()
         if not (key == "set_aside" and unused)
     ]
 
@@ -51,17 +55,9 @@ def _practised(rows: list[Row]) -> bool:
     return any(row["practice_house"] or row["practice_commission"] for row in rows)
 
 
-def by_day(report: Report) -> Section:
-    close = reverse("admin:close")
-    day = Day("Day", "day", link=lambda row: f"{close}?day={row.day}")
-    columns = [day, Number("Rounds", "played"), *takings(report.days), *_owed(report.days)]
-    return Section("By gaming day", columns, reversed(report.days))
-
-
-def by_month(report: Report) -> Section:
-    month = Month("Month", "day", link=lambda row: f"?first={row.day}&last={row.last}")
-    columns = [month, Number("Rounds", "played"), *takings(report.months), *_owed(report.months)]
-    return Section("By month", columns, reversed(report.months))
+def _over_time(title: str, when: Column, rows: list[Row]) -> Section:
+    columns = [when, Number("Rounds", "played"), *takings(rows), *_owed(rows)]
+    return Section(title, columns, reversed(rows))
 
 
 def by_game(games: list[Row], title: str = "By game") -> Section:
@@ -120,11 +116,14 @@ def ties(rows: list[Row], play: list[Row]) -> Section:
     columns = [Column("Figure", "figure"), *amounts, Tie("Tie", "agrees")]
     note = "These include practice players, as the accounts do." if _practised(play) else ""
     if settings.CASINO_PLAY_CHIPS:
-        rows = [row for row in rows if row["figure"] not in CAGE_TIES or not row["agrees"]]
+        rows = [row for row in rows if row["figure"] not in revenue.CAGE_TIES or not row["agrees"]]
     return Section("Tie to the ledger", columns, rows, note=note)
 
 
-def of_revenue(report: Report) -> list[Section]:
+def of_revenue(report: revenue.Revenue) -> list[Section]:
+    close = reverse("admin:close")
+    day = Day("Day", "day", link=lambda row: f"{close}?day={row.day}")
+    month = Month("Month", "day", link=lambda row: f"?first={row.day}&last={row.last}")
     wins = [
         Column("Round", "round", link=lambda row: reverse("round", args=[row.round])),
         Time("Ended", "ended_at"),
@@ -134,8 +133,8 @@ def of_revenue(report: Report) -> list[Section]:
         Signed("Net", "net"),
     ]
     return [
-        by_day(report),
-        by_month(report),
+        _over_time("By gaming day", day, report.days),
+        _over_time("By month", month, report.months),
         by_game(report.games),
         by_table(report.tables, f"first={report.first}&last={report.last}"),
         *of_cage(payments(report.payments, report.blind)),
@@ -145,11 +144,11 @@ def of_revenue(report: Report) -> list[Section]:
     ]
 
 
-def of_shift(shift: Row, behind: str = "") -> list[Section]:
-    tie = {"figure": "House result and commission", "report": shift["total"], **shift}
+def of_dealer(dealt: Row, behind: str = "") -> list[Section]:
+    tie = {"figure": "House result and commission", "report": dealt["total"], **dealt}
     return [
-        by_table(shift["tables"], behind, Number("Voids", "voids")),
-        ties([tie], shift["tables"]),
+        by_table(dealt["tables"], behind, Number("Voids", "voids")),
+        ties([tie], dealt["tables"]),
     ]
 
 
@@ -246,3 +245,28 @@ def of_settlements(statements: list[Row], *first: Column) -> Section:
     ]
     rows = [each | {"name": made["name"]} for made in statements for each in made["settlements"]]
     return Section("Settlements", columns, rows, empty="None")
+
+
+class Report(NamedTuple):
+    """What a report's page and its API operation share."""
+
+    # The start of its workbook's file name.
+    name: str
+    default_days: int
+    # It takes the period, and then whatever else the report needs.
+    build: Callable[..., Any]
+    sections: Callable[[Any], list[Section]]
+
+    def period(self, first: date | None, last: date | None) -> Period:
+        """Fill in the ends that were left out."""
+        Period(first, last)  # Refuse a bad day before doing arithmetic with it.
+        last = last or max(calendar().day_of(clock.now()), first or date.min)
+        return Period(first or last - (self.default_days - 1) * ONE_DAY, last)
+
+
+REVENUE = Report("revenue", 7, revenue.report_for, of_revenue)
+DEALER = Report("shift", 1, revenue.of_dealer, of_dealer)
+RETURNS = Report("returns", chance.RETURNS_DAYS, chance.returns, of_returns)
+CARDS = Report("cards", chance.CARDS_DAYS, chance.real_cards, of_cards)
+VOIDS = Report("voids", 7, voids.report, of_voids)
+STATEMENTS = Report("operators", 7, operators.statements, of_statements)

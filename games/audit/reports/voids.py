@@ -70,7 +70,7 @@ def of_round(void: Round) -> dict[str, Any]:
         "ended_at": void.ended_at,
         "dealer": void.dealer and void.dealer.username,
         **dict(zip(("reason", "asked_by", "approved_by"), asked or ("", None, None), strict=True)),
-        "staked": sum(wager.ante + wager.bets + wager.bonus for wager in wagers),
+        "staked": sum(player["staked"] for player in players),
         "would_have_paid": None if why else sum(stayed[wager.seat] for wager in wagers),
         "unknown": why or None,
         "why_unknown": WHY_UNKNOWN.get(why),

@@ -17,7 +17,6 @@ from ledger.books import house
 from ledger.controls import approvals, restrictions
 from ledger.controls.restrictions import STOPPED_BY, Activity
 from ledger.core import clock
-from ledger.core.days import Period
 from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, SUPERVISORS, Role
 from ledger.models import Account, Alert, House, Request, User
@@ -196,12 +195,13 @@ def shift(request: SignedIn) -> HttpResponseBase:
     asked = form(request.GET)
     if "dealer" in asked.errors:
         raise Http404
-    first, last = revenue.recent(*asked.ends(), clock.now(), days=1)
+    period = sections.DEALER.period(*asked.ends())
+    first, last = period.first, period.last
     dealer = asked.cleaned_data.get("dealer") or request.user
-    dealt = revenue.shift(dealer, Period(first, last))
-    found = sections.of_shift(dealt, behind := f"dealer={dealer.pk}&first={first}&last={last}")
+    dealt = revenue.of_dealer(period, dealer)
+    found = sections.of_dealer(dealt, behind := f"dealer={dealer.pk}&first={first}&last={last}")
     if wants_workbook(request.GET):
-        return workbook(request.user, "shift", Period(first, last), found)
+        return workbook(request.user, sections.DEALER.name, period, found)
     context = dealt | {
         "dealer": dealer,
         "days": form(initial={"first": first, "last": last, "dealer": dealer}),

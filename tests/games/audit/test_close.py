@@ -197,7 +197,7 @@ def test_each_fraud_is_stopped_or_stands_out_on_that_days_close(
     assert seen(close, "Withdrawal held back", "player2", "suspended")
     assert seen(close, "Alert", "again", "player3")
     still_open = [row["kind"] for row in close["figures"]["still_open"]]
-    assert still_open == [*["Adjustment"] * 2, "Variance", *["Withdrawal"] * 3]
+    assert still_open == [*["Withdrawal"] * 2, *["Adjustment"] * 2, "Withdrawal", "Variance"]
     assert "mule3" in signed_in("auditor").get(f"/admin/close/?day={desk.day}").text
 
     def refusal(name, **body):

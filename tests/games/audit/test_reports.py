@@ -23,7 +23,7 @@ NINE_AGAINST_FOUR = "Kc 2h Qd 3h Js 5h 4c 7h 5c 7d"
 def test_a_report_ties_to_the_ledger_and_says_so_when_it_does_not(either_database, clock):
     a_days_work()
     today = calendar().day_of(clock.now)
-    report = revenue.report(today, today)
+    report = revenue.report(Period(today, today))
     assert all(tie["agrees"] for tie in report.ties)
     assert [(row["game"], row["rounds"]) for row in report.games] == [
         ("as-nas", 1),
@@ -32,12 +32,12 @@ def test_a_report_ties_to_the_ledger_and_says_so_when_it_does_not(either_databas
     ]
     staff = {row["name"]: row for row in report.staff}
     assert (staff["cashier"]["taken"], staff["supervisor"]["voids_approved"]) == (250, 1)
-    assert revenue.shift(user("dealer"), Period())["agrees"]
+    assert revenue.of_dealer(Period(), user("dealer"))["agrees"]
     run_sql("UPDATE games_round SET house = house + 1 WHERE id = 1")
-    assert [t["figure"] for t in revenue.report(today, today).ties if not t["agrees"]] == [
+    assert [t["figure"] for t in revenue.report(Period(today, today)).ties if not t["agrees"]] == [
         "House result"
     ]
-    assert not revenue.shift(user("dealer"), Period())["agrees"]
+    assert not revenue.of_dealer(Period(), user("dealer"))["agrees"]
 
 
 def test_a_round_that_crosses_the_end_of_a_25_hour_day_is_counted_once(
@@ -54,7 +54,7 @@ def test_a_round_that_crosses_the_end_of_a_25_hour_day_is_counted_once(
     scene.move("player1", "ante", amount=500)
     clock.jump(5)
     scene.finish()
-    report = revenue.report(date(2035, 11, 3), date(2035, 11, 4))
+    report = revenue.report(Period(date(2035, 11, 3), date(2035, 11, 4)))
     assert [(d["rounds"], d["house"], d["commission"]) for d in report.days] == [(1, -1500, 75)] * 2
     assert [(d["tables_open"], d["tables_close"]) for d in report.days] == [
         (0, 11_425),

@@ -50,13 +50,13 @@ def year(request, clock, settings):
 def report(year, clock):
     """The year's revenue, from stored totals."""
     daily.close_day(clock.now)
-    return revenue.report(year.first, year.last)
+    return revenue.report(year)
 
 
 def test_a_year_is_the_same_from_rows_or_totals_and_then_reads_no_entry(year, clock):
     def reports():
-        made = revenue.report(year.first, year.last)
-        return made, chance.returns(year), revenue.shift(user("dealer"), year)
+        made = revenue.report(year)
+        return made, chance.returns(year), revenue.of_dealer(year, user("dealer"))
 
     from_rows = reports()
     totals.fill(clock.now, seconds=0)  # The newest day only, as soon after an upgrade.
@@ -100,7 +100,7 @@ def test_a_report_may_reach_far_before_and_after_the_books(report, api):
 
 def test_totals_stored_for_another_start_of_day_are_not_used(year, report, settings):
     settings.CASINO_DAY_START_HOUR = 12
-    assert revenue.report(year.first, year.last + ONE_DAY).games == report.games
+    assert revenue.report(Period(year.first, year.last + ONE_DAY)).games == report.games
 
 
 def test_a_change_to_any_part_of_the_stored_totals_is_found(report):

@@ -16,7 +16,7 @@ from ledger.cage.corrections import corrections, debts
 from ledger.cage.corrections.corrections import Line
 from ledger.cage.payments import cashier
 from ledger.controls import approvals
-from ledger.core.days import Period
+from ledger.core.days import Period, calendar
 from ledger.core.refusals import Refusal
 from ledger.models import Adjustment, Correction, Debt, LogLine
 from tests.games.audit.conftest import export  # noqa: F401
@@ -100,8 +100,8 @@ def test_a_correction_goes_from_the_rounds_page_to_a_debt_that_is_settled(
     auditor = signed_in("auditor")
     assert len(rows(auditor.get("/admin/corrections/?q=player2"))) == 1
     assert "Debts: player2" in words(auditor.get("/admin/log/"))
-    today = revenue.recent(None, None, Debt.objects.get().at, 1)
-    assert all(tie["agrees"] for tie in revenue.report(*today).ties)
+    today = calendar().day_of(Debt.objects.get().at)
+    assert all(tie["agrees"] for tie in revenue.report(Period(today, today)).ties)
     verify_house()
     check_pack(Pack(export()))
 

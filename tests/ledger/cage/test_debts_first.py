@@ -18,6 +18,7 @@ from ledger.cage.corrections.models import Line
 from ledger.cage.payments import cashier, withdrawals
 from ledger.controls import approvals, holds, policy
 from ledger.core import clock
+from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.models import Adjustment, Debt, Restore, WalletCall, Withdrawal
 from ledger.operators import delivery
 from ledger.restores import reconciliations
@@ -40,9 +41,8 @@ def books_stay_sound(request, export):  # noqa: F811
     yield
     verify_house()
     check_pack(Pack(export()))
-    assert all(
-        tie["agrees"] for tie in revenue.report(*revenue.recent(None, None, clock.now(), 2)).ties
-    )
+    today = calendar().day_of(clock.now())
+    assert all(tie["agrees"] for tie in revenue.report(Period(today - ONE_DAY, today)).ties)
 
 
 @pytest.fixture

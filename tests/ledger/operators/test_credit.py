@@ -24,7 +24,7 @@ from games.audit.reports import revenue
 from ledger import books
 from ledger.books import Posting, accounts
 from ledger.books.chain import BooksFault
-from ledger.core.days import calendar
+from ledger.core.days import Period, calendar
 from ledger.models import Account, Alert, LogLine, Operator, WalletCall
 from ledger.operators import credit, delivery, setup
 from tests.support.cast import Scene, at_once, key, user
@@ -268,7 +268,7 @@ def test_settlements_are_in_the_statement_and_the_pack(acme, clock, export):
     assert (last["days"], last["settlements"]) == (whole["days"][2:], whole["settlements"][1:])
     workbook = zipfile.ZipFile(BytesIO(acme.ask("GET statement/?format=xlsx").getvalue()))
     assert any(b"Refund" in workbook.read(name) for name in workbook.namelist())
-    assert all(tie["agrees"] for tie in revenue.report(first, third).ties)
+    assert all(tie["agrees"] for tie in revenue.report(Period(first, third)).ties)
 
     assert [row["what"] for row in notices.stand_out(calendar().span_of(second))] == [
         "manager recorded a settlement of Acme: “=Bank 1”."

@@ -19,7 +19,7 @@ from games.audit.reports import revenue
 from games.restores.finishing import finish_restore
 from ledger.books.chain import BooksFault
 from ledger.cage.corrections import adjustments
-from ledger.core.days import calendar
+from ledger.core.days import Period, calendar
 from ledger.models import Operator, WalletCall
 from ledger.operators import feeds, setup
 from tests.casino.test_routes import address, routes
@@ -126,7 +126,7 @@ def test_a_statement_agrees_with_the_wallet_the_feed_and_the_house(acme, two_day
     assert (ours["tables_close"], theirs["tables_close"]) == (poker.stacks()["Ada"], 0)
     assert ours["days"][1]["undelivered_open"] == acme.wallet.totals()["credit"] > 0
     assert ours["adjustments"] == -70
-    report = revenue.report(first, last)
+    report = revenue.report(Period(first, last))
     assert all(tie["agrees"] for tie in report.ties)
     assert ours["house"] + theirs["house"] == sum(day["house"] for day in report.days)
     totals.fill(timezone.now(), seconds=60)

@@ -45,7 +45,7 @@ def sound(export):  # noqa: F811
         verify_house()
         call_command("verify_ledger", "--pack", export(), stdout=io.StringIO())
         days = (calendar().day_of(at) for at in (user("manager").date_joined, timezone.now()))
-        assert all(tie["agrees"] for tie in revenue.report(*days).ties)
+        assert all(tie["agrees"] for tie in revenue.report(Period(*days)).ties)
 
     return check
 
