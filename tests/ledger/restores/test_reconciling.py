@@ -379,7 +379,6 @@ def test_the_upgrade_copies_restores_and_booked_receipts_from_the_log(sqlite, ba
         with guards_lifted():
             Restore.objects.all().delete()
         Reconciliation.objects.update(booked=[])
-        (name,) = Path("ledger/migrations").glob("*_restores_from_the_log.py")
-        import_module(f"ledger.migrations.{name.stem}").copy_from_the_log(apps, None)
+        import_module("ledger.migrations.0012_fill_new_columns").copy_restores(apps, None)
         assert Restore.objects.get().at == restored_at
         assert f"Booked: {receipt.sequence}: withdrawal of $5.00 for player1." in page().text
