@@ -30,7 +30,7 @@ class Resolution(Reason):
     )
 
 
-# `read` is the length of the alert's message as the page showed it, since more can be added.
+# `read` is the length of the alert's message as the page showed it, since it can grow.
 AnswerForm = form_for(Resolution, ItemForm, read=forms.IntegerField(required=False))
 
 

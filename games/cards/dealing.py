@@ -55,9 +55,8 @@ def _locked_round(table_id: int, read: Read) -> Iterator[tuple[Locked, Round]]:
             raise Refusal("sealed_deck", "Software deals this table's cards.")
         named = state.round
         if named is None or named.pk != read.round:
-            named = get_or_missing(
-                Round.objects.filter(pk=read.round, table=table_id), "round at this table"
-            )
+            here = Round.objects.filter(table=table_id)
+            named = get_or_missing(here.filter(pk=read.round), "round at this table")
         try:
             yield state, named
         except Misread as misread:

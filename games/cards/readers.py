@@ -180,9 +180,8 @@ def lacks_reader(table: Table) -> bool:
 
 @transaction.atomic
 def add_shoe(supervisor: User, table_id: int, name: str) -> tuple[Shoe, str]:
-    table = get_or_missing(
-        Table.objects.filter(pk=table_id, deck=Table.DeckKind.REAL), "table with real cards"
-    )
+    with_real_cards = Table.objects.filter(deck=Table.DeckKind.REAL)
+    table = get_or_missing(with_real_cards.filter(pk=table_id), "table with real cards")
     secret = SHOE_PREFIX + secrets.token_urlsafe(32)
     shoe = table.shoes.create(name=name, digest=digest(secret), created_at=clock.now())
     oversight.log(supervisor, "add_shoe", f"table:{table_id}", after={"name": name})

@@ -9,7 +9,7 @@ from ..tables.models import Round, Table
 
 
 class Watch(models.Model):
-    """A singleton. Increment `turn` before changing any `Bookmark` or `Tab`."""
+    """The progress of the search, in one row. Increment `turn` before changing any `Bookmark` or `Tab`."""
 
     turn = models.BigIntegerField(default=0)
     # Every round that had ended by then has been read.
@@ -38,7 +38,7 @@ class Tab(models.Model):
     # The same player twice, unless it is a pair's.
     one = models.ForeignKey(User, models.PROTECT, related_name="+")
     other = models.ForeignKey(User, models.PROTECT, related_name="+")
-    # JSON, which only the analysis reads. Its worker deflates it, to spare the database that work.
+    # JSON, which only the analysis reads. The worker compresses it, to spare the database.
     counts = models.BinaryField()
 
 

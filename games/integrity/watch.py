@@ -23,7 +23,7 @@ from .counting import DATABASE_AWAY, count
 logger = logging.getLogger(__name__)
 
 BATCH = 20
-# What is left waits for the next run.
+# A run stops after this long, and leaves the rest for the next.
 TURN_SECONDS = 20
 # The first run reads only this many recent rounds, so that new ones do not wait for old ones.
 PAST_ROUNDS, PAST = 500, timedelta(days=7)

@@ -47,13 +47,9 @@ class PercentField(forms.CharField):
         typed = re.fullmatch(r"([0-9]{1,12}(?:[.,][0-9]{0,2})?|[.,][0-9]{1,2}) *%?", text)
         points = int(Decimal(typed[1].replace(",", ".")) * 100) if typed else -1
         if not self.least <= points <= self.most:
-            raise forms.ValidationError(
-                say(
-                    "Write a percentage from {least} to {most}, to two decimal places.",
-                    least=percent(self.least),
-                    most=percent(self.most),
-                )
-            )
+            span = {"least": percent(self.least), "most": percent(self.most)}
+            why = say("Write a percentage from {least} to {most}, to two decimal places.", **span)
+            raise forms.ValidationError(why)
         return points
 
 
@@ -123,13 +119,8 @@ class TermsForm(Form):
         except OutOfOrder as error:
             greatest = self.described[error.greatest]
             shown = greatest.show(terms[error.greatest], show_money)
-            self.add_error(
-                error.least,
-                say(
-                    "This is above the {term}, {amount}.",
-                    term=say(greatest.label).lower(),
-                    amount=shown,
-                ),
-            )
+            label = say(greatest.label).lower()
+            message = say("This is above the {term}, {amount}.", term=label, amount=shown)
+            self.add_error(error.least, message)
         except RuleError as error:
             self.add_error(name if name in self.fields else None, f"{error}.")

@@ -66,19 +66,19 @@ def holder(credential: Credential) -> User | None:
     return user if user and user.password == credential.password else None
 
 
-def ended(held: Collection[Credential]) -> set[Credential]:
+def ended(credentials: Collection[Credential]) -> set[Credential]:
     """Return the credentials that are no longer valid, in three queries."""
-    users = User.objects.filter(pk__in={c.user_id for c in held}, is_active=True)
+    users = User.objects.filter(pk__in={c.user_id for c in credentials}, is_active=True)
     live = Session.objects.filter(
-        session_key__in={c.session_key for c in held} - {None}, expire_date__gt=clock.now()
+        session_key__in={c.session_key for c in credentials} - {None}, expire_date__gt=clock.now()
     )
     valid = Token.objects.filter(
-        digest__in={c.token_digest for c in held} - {None}, revoked_at=None
+        digest__in={c.token_digest for c in credentials} - {None}, revoked_at=None
     ).exclude(expires_at__lte=clock.now())
     people = set(users.values_list("pk", "password"))
     secrets = {*live.values_list("pk", flat=True), *valid.values_list("digest", flat=True)}
     return {
         c
-        for c in held
+        for c in credentials
         if (c.user_id, c.password) not in people or (c.session_key or c.token_digest) not in secrets
     }

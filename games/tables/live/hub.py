@@ -176,8 +176,8 @@ class Hub:
         viewers = [viewer for watching in self.viewers.values() for viewer in watching]
         if not viewers:
             return
-        held = {viewer.credential for viewer in viewers}
-        tables, ended, shut_out = await self.ask_database(_poll, list(self.viewers), held)
+        in_use = {viewer.credential for viewer in viewers}
+        tables, ended, shut_out = await self.ask_database(_poll, list(self.viewers), in_use)
         now = utc_text(clock.now())
         for place, viewer in enumerate(viewers):
             version, chat_id = tables.get(viewer.table_id, (None, 0))
@@ -256,14 +256,14 @@ def _push_for(table_id: int, language: str) -> Push:
 
 
 def _poll(
-    table_ids: list[int], held: set[Credential]
+    table_ids: list[int], in_use: set[Credential]
 ) -> tuple[dict[int, tuple[int, int]], set[Credential], set[tuple[int, int]]]:
     """Return each table's version and latest message, and who may no longer watch."""
     mark_watched(table_ids)
     rows = chat.with_latest(Table.objects.filter(pk__in=table_ids))
     columns = rows.values_list("pk", "version", "latest")
     tables = {pk: (version, chat_id or 0) for pk, version, chat_id in columns}
-    return tables, credentials.ended(held), admission.shut_out(table_ids)
+    return tables, credentials.ended(in_use), admission.shut_out(table_ids)
 
 
 async def _forever(job: Callable[[], Any], rest_seconds: float) -> None:

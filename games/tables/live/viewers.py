@@ -1,4 +1,4 @@
-"""One WebSocket's viewer, and the frames that they are sent."""
+"""A WebSocket's viewer, the frames that they are sent, and the record that a table is watched."""
 
 import asyncio
 from collections.abc import Set
@@ -90,10 +90,7 @@ class Viewer:
             self.tell("chat")
 
 
-Operation = dict[str, Any]
-
-
-def patch(old: Any, new: Any, path: str = "") -> list[Operation]:
+def patch(old: Any, new: Any, path: str = "") -> list[dict[str, Any]]:
     """Return the JSON Patch (RFC 6902) between two values that differ."""
     if type(old) is type(new) is dict and old.keys() == new.keys():
         return [
@@ -107,7 +104,7 @@ def patch(old: Any, new: Any, path: str = "") -> list[Operation]:
     return [{"op": "replace", "path": path, "value": new}]
 
 
-def _patch_list(old: list[Any], new: list[Any], path: str) -> list[Operation]:
+def _patch_list(old: list[Any], new: list[Any], path: str) -> list[dict[str, Any]]:
     """Lists mostly grow at the end, and the commentary also drops its oldest lines."""
     gone = old.index(new[0]) if new[0] in old else len(old)
     kept = len(old) - gone

@@ -25,10 +25,6 @@ from ..engine.view import Views
 from . import buy_ins
 from .buy_ins import buy_chips, buy_in_range, funds_outside, last_stay, top_up_range
 
-_OUT_OF_RANGE = {
-    "buy-in": mark("Your buy-in must be from {min} to {max}."),
-    "top-up": mark("Your top-up must be from {min} to {max}."),
-}
 LONGEST_WAITING_LIST = 20
 
 
@@ -48,7 +44,8 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
         require_allowed(player, Activity.SIT, table_id)
         _free_seat(state, number, or_another=paid)
         waiting.claim_seat(state, player.pk)
-        _require_amount("buy-in", amount, *buy_in_range(state, player.pk, funds))
+        rule = mark("Your buy-in must be from {min} to {max}.")
+        _require_amount(amount, *buy_in_range(state, player.pk, funds), rule)
         limits.check_buy_in(player.pk, amount, state.now)
 
     def take(state: TableState) -> None:
@@ -74,7 +71,8 @@ def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
         _require_open(state)
         _lock_wallets(state, player)
         require_allowed(player, Activity.TOP_UP, table_id)
-        _require_amount("top-up", amount, *top_up_range(state, state.seat_of(player.pk)))
+        rule = mark("Your top-up must be from {min} to {max}.")
+        _require_amount(amount, *top_up_range(state, state.seat_of(player.pk)), rule)
         limits.check_buy_in(player.pk, amount, state.now)
 
     def take(state: TableState) -> None:
@@ -142,9 +140,8 @@ def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = 
     with table_transaction(table_id, in_play=True) as state:
         admission.require_seat_or_sight(state, player.pk)
         seat = state.find_seat(player.pk)
-        in_time = (
-            state.table.commitment and not state.live_round and number == state.table.deck_number
-        )
+        table = state.table
+        in_time = table.commitment and not state.live_round and number == table.deck_number
         if seat and in_time and seat.cut in ("", replaces):
             seat.cut = cut
         views = save(state)
@@ -239,14 +236,13 @@ def _require_open(state: TableState) -> None:
         raise Refusal("gaming_stopped", say("The house has stopped all gaming for now."))
 
 
-def _require_amount(what: str, amount: int, minimum: int, maximum: int) -> None:
+def _require_amount(amount: int, minimum: int, maximum: int, rule: str) -> None:
     if maximum < minimum:
         raise Invalid(
             "bad_buy_in", say("You already have as many chips as this table lets you buy.")
         )
     if not minimum <= amount <= maximum:
-        span = {"min": show_money(minimum), "max": show_money(maximum)}
-        raise Invalid("bad_buy_in", say(_OUT_OF_RANGE[what], **span))
+        raise Invalid("bad_buy_in", say(rule, min=show_money(minimum), max=show_money(maximum)))
 
 
 def _free_seat(state: TableState, wanted: int | None, *, or_another: bool) -> int:

@@ -168,9 +168,7 @@ def apply_settings(table: Table, settings: Mapping[str, Any]) -> Game:
     if table.capacity is None:
         table.capacity = rules.max_players
     try:
-        table.clean_fields(
-            [field.name for field in Table._meta.fields if field.name not in SETTINGS]
-        )
+        table.clean_fields(exclude={field.name for field in Table._meta.fields} - set(SETTINGS))
     except ValidationError as error:
         name, messages = next(iter(error.message_dict.items()))
         raise Invalid("bad_table", f"{name}: {messages[0]}") from None

@@ -82,9 +82,7 @@ class VoidApproval(RoundApproval):
 def ask(dealer: User, round_id: int, reason: str) -> VoidRequest:
     """Ask to void a round. Play goes on meanwhile, unless the dealer pauses the table."""
     reason = oversight.need_reason(reason)
-    table_id = get_or_missing(
-        Round.objects.filter(pk=round_id).values_list("table", flat=True), "round"
-    )
+    table_id = get_or_missing(Round.objects.filter(pk=round_id), "round").table_id
     with locked(table_id) as state:
         earlier = VoidRequest.objects.filter(round=round_id)
         request = earlier.filter(status__in=(Status.PENDING, Status.APPROVED)).first()
