@@ -9,7 +9,7 @@ from ..tables.models import Round, Table
 
 
 class Watch(models.Model):
-    """The progress of the search, in one row. Increment `turn` before changing any `Bookmark` or `Tab`."""
+    """A singleton. Increment `turn` before changing any `Bookmark` or `Tab`."""
 
     turn = models.BigIntegerField(default=0)
     # Every round that had ended by then has been read.

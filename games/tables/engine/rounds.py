@@ -40,7 +40,7 @@ def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
     seats, button, posts = blinds.line_up(state, seats, button)
     time_bank.refill(seats)
     sets = rules.sets_in_play(len(seats))
-    sealed = (
+    committed = (
         decks.load(table.pk, table.deck_number)
         if sets < len(rules.sets) and table.commitment
         else []
@@ -62,7 +62,7 @@ def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
         button=button,
         draw=draw,
         cuts={str(seat.number): seat.cut for seat in seats if seat.cut},
-        set_aside=[card._asdict() for card in sealed if card.set > sets],
+        set_aside=[card._asdict() for card in committed if card.set > sets],
     )
     for seat in state.seats:
         seat.cut = ""

@@ -149,3 +149,9 @@ def test_a_lobby_of_500_tables_takes_the_same_queries_and_gives_a_small_answer(
     assert (many, size < 40_000) == (few, True)
     last = api("player1", "GET lobby/?page=99").json()
     assert (last["count"], last["page"], len(last["tables"])) == (500, 21, 20)
+
+
+@pytest.mark.parametrize("query", ["min_stake=1.5", "max_stake=0", "free=maybe", "game=chess"])
+def test_the_lobby_refuses_a_bad_filter_by_name(sqlite, api, query):
+    answer = api("player1", f"GET lobby/?{query}")
+    assert list(answer.json()["error"]["fields"]) == [query.partition("=")[0]]
