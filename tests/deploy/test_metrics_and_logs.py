@@ -85,7 +85,7 @@ def failing_on_a_card(*_):
 
 @pytest.mark.parametrize("formatter", [logs.JsonLine, logs.PlainLine])
 def test_a_failed_task_is_logged_without_the_errors_text(sqlite, caplog, monkeypatch, formatter):
-    monkeypatch.setattr(tasks.orders, "apply_gaming_stop", failing_on_a_card)
+    monkeypatch.setattr(tasks.dealer_actions, "apply_gaming_stop", failing_on_a_card)
     caplog.handler.setFormatter(formatter())
     tasks.run_checks.apply()
     assert "KeyError" in caplog.text
