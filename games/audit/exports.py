@@ -57,7 +57,7 @@ def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any
     if kind != Export.Kind.ENTRIES and "kind" in filters:
         raise Invalid("bad_export", "Only entries can be filtered by the kind of transfer.")
     house.require_its_zone_data()
-    filters = _known(filters)
+    filters = _valid_filters(filters)
     listing = "entries" if kind in (Export.Kind.PACK, Export.Kind.ENTRIES) else "wagers"
     # Ignore the filters here, because the whole period has to be read either way.
     small = not listings.select(listing, period, {}).order_by()[SMALL_ROWS:].exists()
@@ -83,7 +83,7 @@ def ask(user: User, kind: str, form: str, period: Period, filters: dict[str, Any
     return export
 
 
-def _known(filters: dict[str, Any]) -> dict[str, Any]:
+def _valid_filters(filters: dict[str, Any]) -> dict[str, Any]:
     """Refuse an unknown table or player, so that a typo does not give an empty export."""
     if "table" in filters and not Table.objects.filter(pk=filters["table"]).exists():
         raise Invalid("bad_export", f"There is no table {filters['table']}.")
@@ -103,7 +103,7 @@ def ready_file(export: Export) -> tuple[IO[bytes], int]:
     """Return the open file and its size."""
     if export.status != Status.READY:
         raise Refusal("export_not_ready", f"That export is {export.status}. {export.cause}".strip())
-    with _asking_the_store():
+    with _store_errors():
         # A file that is older than the store is still in the folder.
         for store in (_local(), _store()):
             with suppress(FileNotFoundError):
@@ -141,17 +141,17 @@ def _claim() -> Export | None:
 
 
 def _is_being_built(export: Export) -> bool:
-    lately = clock.now() - ABANDONED
-    return any(at and at > lately for at in (export.started_at, export.progress_at))
+    recently = clock.now() - ABANDONED
+    return any(at and at > recently for at in (export.started_at, export.progress_at))
 
 
 def _build(export: Export) -> None:
     # Match `started_at`, so that an abandoned build cannot overwrite its replacement's status.
     ours = Export.objects.filter(pk=export.pk, started_at=export.started_at)
     try:
-        with _noting_progress(ours) as progress, _scratch(export) as scratch:
+        with _saving_progress(ours) as progress, _scratch(export) as scratch:
             draft = _write(export, scratch, progress)
-            with draft.open("rb") as file, _asking_the_store():
+            with draft.open("rb") as file, _store_errors():
                 _store().save(_stored_name(export), _Draft(file))
         export.status = Status.READY
     except Exception as error:
@@ -171,7 +171,7 @@ def _cause(error: Exception) -> str:
 
 
 @contextmanager
-def _noting_progress(row: QuerySet[Export]) -> Iterator[Progress]:
+def _saving_progress(row: QuerySet[Export]) -> Iterator[Progress]:
     """Save progress from another thread, because the build is in a read-only snapshot."""
     noted_at = time.monotonic()
 
@@ -257,7 +257,7 @@ def _clear_scratch() -> None:
 
 def _remove(export: Export) -> None:
     _local().delete(_stored_name(export))
-    with _asking_the_store():
+    with _store_errors():
         _store().delete(_stored_name(export))
 
 
@@ -269,7 +269,7 @@ def _disk_is_full(error: BaseException | None) -> bool:
 
 
 @contextmanager
-def _asking_the_store() -> Iterator[None]:
+def _store_errors() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Each kind of store has errors of its own.

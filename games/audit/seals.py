@@ -148,14 +148,14 @@ def alert(heading: str, fault: str) -> None:
 
 
 def _make(until: datetime) -> tuple[list[Seal], list[str]]:
-    """The new seals, and every fault that was found."""
+    """Return the new seals, unsaved, and every fault that was found."""
     made: list[Seal] = []
     found: list[str] = []
     last, earlier = Seal.objects.order_by("until").last(), None
     since = last.until if last else Period(calendar().day_of(covered_until(until))).start
     heads = verify.heads_at(since, Account.objects.all() if last else Account.objects.none())
     if last:
-        with _noting(found):
+        with _collecting(found):
             earlier = last_fault(_open(last)[1])
             _require_as_sealed(last, heads)
     bodies: list[tuple[Span, dict[str, Any], list[str]]] = []
@@ -166,9 +166,9 @@ def _make(until: datetime) -> tuple[list[Seal], list[str]]:
     # The accounts' stored figures can be compared only with chains that are rolled to the end.
     now_faults: list[str] = []
     _roll_forward(heads, Span(max(since, until), Period().end), now_faults)
-    with _noting(now_faults):
+    with _collecting(now_faults):
         verify.require_stored(heads)
-    with _noting(now_faults):
+    with _collecting(now_faults):
         verify_undelivered()
     for span, body, faults in bodies:
         faults += now_faults if span.until == until else []
@@ -193,17 +193,17 @@ def _contents(span: Span, heads: verify.Heads, faults: list[str]) -> dict[str, A
     """Verify a span, advance `heads` to its end, and return the digests for its seal."""
     _roll_forward(heads, span, faults)
     for check in (verify_calls_in, _verify_voids):
-        with _noting(faults):
+        with _collecting(faults):
             check(span)
     body: dict[str, Any] = dict.fromkeys(records.SEALED_PARTS)
     for key, part in records.SEALED_PARTS.items():
-        with _noting(faults):
+        with _collecting(faults):
             (body[key],) = part([span])
     # Only a pack's opening is checked against `in_force`, and packs start when a day does.
     ends_day = span.until == calendar().start_of(calendar().day_of(span.until))
     body["in_force"] = records.in_force(span.until) if ends_day else {}
     # Books without a transfer may still change their currency.
-    return body | {"accounts": _digest_of(heads)} | (_unit() if body["heads"] else {})
+    return body | {"accounts": _digest_of(heads)} | (_currency_unit() if body["heads"] else {})
 
 
 def _verify_voids(span: Span) -> None:
@@ -224,7 +224,8 @@ def _roll_forward(heads: verify.Heads, span: Span, faults: list[str]) -> None:
 
 
 @contextmanager
-def _noting(faults: list[str]) -> Iterator[None]:
+def _collecting(faults: list[str]) -> Iterator[None]:
+    """Add a fault in the block to `faults`, instead of raising it."""
     try:
         yield
     except BooksFault as fault:
@@ -250,7 +251,7 @@ def check_against(earlier: Pack) -> None:
             if not entry.filter(balance_after=balance).exists():
                 raise BooksFault(f"account {name}: its balance is not the one in the earlier pack")
         if any(earlier.closings()):
-            require_same_unit(earlier.manifest, _unit(), "the books")
+            require_same_unit(earlier.manifest, _currency_unit(), "the books")
         period = check_manifest(earlier.manifest)
         for name in format.REGISTERS:
             found = registers.for_pack(name, span, period)
@@ -270,7 +271,7 @@ def _require_names(names: Names) -> None:
         raise BooksFault(f"user {missing} is in the earlier pack, but not in the books")
 
 
-def _unit() -> dict[str, Any]:
+def _currency_unit() -> dict[str, Any]:
     kept = house.current()
     return {"currency": kept.currency, "minor_unit_digits": kept.minor_unit_digits}
 
@@ -299,14 +300,16 @@ def _require_as_sealed(seal: Seal, heads: verify.Heads) -> None:
     """Verify the chains' heads at the end of a seal against what it signed."""
     name, sealed = _open(seal)
     moved = {each: [heads[each].sequence, heads[each].hash] for each in sealed["heads"]}
-    _require_same(name, sealed, _position(seal.span, _before(seal)) | {"heads": moved} | _unit())
+    _require_same(
+        name, sealed, _position(seal.span, _before(seal)) | {"heads": moved} | _currency_unit()
+    )
     if "accounts" in sealed and sealed["accounts"] != _digest_of(heads):
         raise BooksFault(f"{name} no longer matches the accounts' chains")
 
 
 def _check(run: Sequence[Seal], previous: Seal | None) -> None:
     """Verify consecutive seals against their rows, which are read once for all of them."""
-    opened, spans, unit = list(map(_open, run)), [seal.span for seal in run], _unit()
+    opened, spans, unit = list(map(_open, run)), [seal.span for seal in run], _currency_unit()
     nothing_before = previous is None and opened[0][1]["previous"] is None
     if nothing_before and Entry.objects.filter(at__lt=run[0].since).exists():
         raise BooksFault("an entry is dated before the first seal's start")

@@ -55,7 +55,7 @@ def read_record(data: bytes) -> list[Call]:
 
 
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """With their line numbers. The separator is the one that gives a header with every column."""
+    """Yield rows with their line numbers, using the separator that gives a complete header."""
     for separator in ",;\t":
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
         try:

@@ -102,9 +102,9 @@ def sign(supervisor: User, day: date, note: str = "", digest: str = "") -> Close
     wait_for_writers(until)
     close = of(day, supervisor)
     if close.signed is None:
-        _require_fit(close, note, digest)
+        _require_signable(close, note, digest)
         with suppress(IntegrityError):  # Somebody has just signed it.
-            _keep(supervisor, close, note)
+            _store(supervisor, close, note)
         close = of(day, supervisor)
     if close.signed and (close.signed.signed_by, close.signed.note) != (supervisor, note):
         done = f"{close.signed.signed_by} has already signed off {day}"
@@ -112,7 +112,7 @@ def sign(supervisor: User, day: date, note: str = "", digest: str = "") -> Close
     return close
 
 
-def _require_fit(close: Close, note: str, digest: str) -> None:
+def _require_signable(close: Close, note: str, digest: str) -> None:
     if digest and digest != close.digest:
         raise Refusal(
             "changed_meanwhile", "The close has changed since you opened it. Read it again."
@@ -123,7 +123,7 @@ def _require_fit(close: Close, note: str, digest: str) -> None:
 
 
 @transaction.atomic
-def _keep(supervisor: User, close: Close, note: str) -> None:
+def _store(supervisor: User, close: Close, note: str) -> None:
     # The log lines and the row share one timestamp, so that they fall in one seal and one pack.
     subject, at, shown = f"day:{close.day}", clock.now(), close.figures
     cashiers = {row["cashier_id"] for row in (*shown["shifts"], *shown["payments"])}

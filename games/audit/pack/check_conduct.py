@@ -19,6 +19,7 @@ SEATED_GRACE = timedelta(seconds=5)
 SKEW = timedelta(seconds=1)
 _BY_STAFF = ("deposit", "withdrawal", "variance", "settlement")
 _STOPPED_BY_A_HOLD = ("withdrawal", "buy_in")
+# Times are compared as text, and this sorts after all of them.
 _NEVER = "9"
 
 
@@ -26,7 +27,7 @@ class Breach(BooksFault):
     """The pack is genuine, and it records something that the house should have prevented."""
 
 
-def _moved(at: str, by: timedelta) -> str:
+def _plus(at: str, by: timedelta) -> str:
     return utc_text(format.moment(at) + by)
 
 
@@ -59,11 +60,11 @@ class ConductCheck:
         self.holds: dict[int | None, dict[int, list[str]]] = defaultdict(dict)
         for row in read_register(pack, format.HOLDS, names):
             if row.event == "placed":
-                self.holds[row.player_id][row.id] = [_moved(row.at, SKEW), _NEVER]
+                self.holds[row.player_id][row.id] = [_plus(row.at, SKEW), _NEVER]
             else:
-                self.holds[row.player_id][row.id][1] = _moved(row.at, -SKEW)
+                self.holds[row.player_id][row.id][1] = _plus(row.at, -SKEW)
         for _ in read_register(pack, format.LIMITS, names):
-            pass
+            pass  # Reading the rows verifies their form.
         people = list(read_register(pack, format.PEOPLE, names))
         self.staff = {row.user_id for row in people if row.staff_since}
         self.linked = {row.user_id: row for row in people if row.person}
@@ -103,8 +104,8 @@ class ConductCheck:
                 self._note_linked(self.linked[player], who, began)
             for exclusion in self.exclusions.get(player, ()):
                 was_seated = self.bought_in.get(player, "") <= exclusion.at
-                since = _moved(exclusion.at, SEATED_GRACE) if was_seated else exclusion.at
-                if since < began < _moved(exclusion.until, -SKEW):
+                since = _plus(exclusion.at, SEATED_GRACE) if was_seated else exclusion.at
+                if since < began < _plus(exclusion.until, -SKEW):
                     found = f"{who} after the {exclusion.kind} that began at {exclusion.at}"
                     self.breaches.add(player, exclusion.at, found)
 
@@ -120,7 +121,7 @@ class ConductCheck:
             if job.staff_since <= began < (job.staff_until or _NEVER):
                 found = f"{who}, and is the same person as {job.user}, a member of staff"
                 known = max(player.linked_at, job.linked_at)
-                if known and began <= _moved(known, SEATED_GRACE):
+                if known and began <= _plus(known, SEATED_GRACE):
                     later = f"{found}, which the house did not know until {known}"
                     self.noted.add(player.user_id, job.user, later)
                 else:

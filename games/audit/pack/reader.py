@@ -22,6 +22,7 @@ from . import format
 from .format import Progress, number
 from .manifest import InferredDays, StatedDays
 
+# Each row's id and hash. Times are compared as text, so an `end` of "9" means no end.
 Marks = Iterable[tuple[int | str, str]]
 
 # The actions that log a new account's name.
