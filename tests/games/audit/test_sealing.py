@@ -10,8 +10,7 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from casino.celery import EXPORTS, app
-from casino.management.commands import worker
+from casino.celery import EXPORT_THREADS, app
 from games.audit import daily, seals, signing
 from games.models import Seal
 from ledger.books import Posting, accounts, post
@@ -251,4 +250,4 @@ def test_a_long_recheck_delays_no_seal(sqlite, clock, wait, monkeypatch):
 def test_an_export_worker_has_a_thread_for_the_seal_beside_its_long_tasks():
     tasks = {entry["task"] for entry in app.conf.beat_schedule.values()}
     long = {task for task in tasks if task.startswith("audit.")} - {"audit.clear_expired"}
-    assert worker._threads(EXPORTS) > len(long)
+    assert len(long) < EXPORT_THREADS
