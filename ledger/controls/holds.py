@@ -55,7 +55,7 @@ def notice(player: User) -> str:
 
 @transaction.atomic
 def place(actor: User, player: User, reason: str, source: str = Cause.BY_HAND) -> Cause:
-    """Hold the funds. If this source already holds them, return its cause unchanged."""
+    """Hold the funds. If this source already holds them, return its existing cause."""
     reason = oversight.need_reason(reason)
     accounts.lock_wallet(player.pk)
     if starts := not on(player):
@@ -117,7 +117,12 @@ def add_cause(
     cause, new = player.causes.get_or_create(
         restriction=restriction, source=source, defaults=details
     )
-    if new and log:
+    # A second supervisor's reason must not be lost, or the first would lift it with their own.
+    is_further = source == Cause.BY_HAND and reason not in cause.reason
+    if is_further:
+        cause.reason = f"{cause.reason}; {actor} added: {reason}"[:500]
+        cause.save()
+    if (new and log) or is_further:
         oversight.log(actor, "add_cause", f"user:{player.pk}", reason, after={"cause": cause.label})
     return cause
 

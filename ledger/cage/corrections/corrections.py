@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from ... import books
+from ...books import accounts
 from ...controls import approvals, oversight
 from ...core import clock
 from ...core.money import MAX_AMOUNT, format_money, format_signed
@@ -70,6 +71,25 @@ def record_posted(subject: str, key: str, line: Line, **fields: Any) -> Correcti
     return made
 
 
+def _effects(player: User, amount: int) -> Iterator[str]:
+    """Say what giving or taking this amount would do to the player now."""
+    has = posting.available(player)
+    short = format_money(-amount - has)
+    if amount > 0 and player.operator_id:
+        yield f"What {player} gets goes to {player.operator}."
+    elif has >= -amount:
+        yield f"{player} has {format_money(has)}, including any that is yet to be paid out."
+    elif player.operator_id:
+        yield f"{player} will owe {short} until the wallet of {player.operator} pays it."
+    else:
+        yield f"The wallet of {player} is {short} short, which is a debt."
+    reduced_by = min(-amount, has) - accounts.balance(accounts.wallet(player.pk))
+    if reduced_by > 0 and not player.operator_id:
+        yield f"It takes {format_money(reduced_by)} from their unpaid withdrawals."
+    if owed := player.debts.total():
+        yield f"They already owe {format_money(owed)}, which must still be repaid or written off."
+
+
 class LinesApproval(approvals.Approval[R]):
     """Approves a correction of any number of lines, or an adjustment, which has one."""
 
@@ -78,16 +98,10 @@ class LinesApproval(approvals.Approval[R]):
         if cost := sum(totals.values()):
             yield f"The house {'pays' if cost > 0 else 'keeps'} {format_money(abs(cost))}."
         for player, amount in totals.items():
-            has = posting.available(player)
-            short = format_money(-amount - has)
-            if amount > 0 and player.operator_id:
-                yield f"What {player} gets goes to {player.operator}."
-            elif has >= -amount:
-                yield f"{player} has {format_money(has)}, including any that is yet to be paid out."
-            elif player.operator_id:
-                yield f"{player} will owe {short} until the wallet of {player.operator} pays it."
-            else:
-                yield f"The wallet of {player} is {short} short, which is a debt."
+            yield from _effects(player, amount)
+        for dispute in disputes.paid_by(self.request):
+            if dispute.outcome != disputes.UPHELD:
+                yield f"It upholds the dispute by {dispute.raised_by}: “{dispute.message}”."
         if self.request.note:
             yield f"Staff note: {self.request.note}"
 

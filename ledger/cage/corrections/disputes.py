@@ -40,14 +40,14 @@ def uphold_paid(request: Adjustment | Correction) -> None:
     A cashier's small adjustment closes none, so that a supervisor still reads each dispute.
     """
     if (decider := request.decided_by) and decider.roles & SUPERVISORS:
-        for dispute in _paid_by(request):
+        for dispute in paid_by(request, lock=True):
             if dispute.outcome != UPHELD:
                 oversight.close_alert(decider, dispute, request.reason, UPHELD)
 
 
 def reopen_unpaid(request: Adjustment | Correction) -> None:
     """Reopen the upheld disputes that a rejected request has left with no payment."""
-    for dispute in _paid_by(request):
+    for dispute in paid_by(request, lock=True):
         if dispute.outcome == UPHELD and not (_payments(dispute) or _payment_waits(dispute)):
             dispute.resolved_by = dispute.resolved_at = dispute.read_at = None
             dispute.outcome = dispute.resolution = ""
@@ -56,12 +56,12 @@ def reopen_unpaid(request: Adjustment | Correction) -> None:
             oversight.log(request.decided_by, "reopen_dispute", subject, request.reason, *change)
 
 
-def _paid_by(request: Adjustment | Correction) -> Iterator[Alert]:
-    """Lock and yield the latest dispute for each line that gives to a player for a round."""
+def paid_by(request: Adjustment | Correction, *, lock: bool = False) -> Iterator[Alert]:
+    """Yield the latest dispute for each line that gives to a player for a round."""
     for player, amount, round_id in request.as_lines():
         if amount > 0 and round_id:
-            theirs = oversight.disputes_of(player).filter(round_id=round_id)
-            yield from theirs.select_for_update(no_key=True).order_by("-pk")[:1]
+            theirs = oversight.disputes_of(player).filter(round_id=round_id).order_by("-pk")
+            yield from (theirs.select_for_update(no_key=True) if lock else theirs)[:1]
 
 
 def _gives(dispute: Alert) -> Q:

@@ -42,7 +42,7 @@ class NewMovement(Body):
     kind = Choice(
         {"fill": "Fill from the safe", "drop": "Drop to the safe"},
         label="Direction",
-        initial="drop",
+        prompt="Choose",
         help_text="A fill is from the safe.",
     )
     amount = Amount()

@@ -46,6 +46,15 @@ def drawer(request: SignedIn) -> HttpResponse:
         shifts.open_drawer(user, opening_float)
         return f"You opened your drawer with {format_money(opening_float)}."
 
+    def ask_to_open(opening_float: int) -> Question | None:
+        if (left := shifts.last_count(user)) in (None, opening_float):
+            return None
+        text = f"Open the drawer with {format_money(opening_float)}?"
+        aside = (
+            f"It was left with {format_money(left or 0)}. A second person must confirm this."
+        )
+        return Question(text, "Open the drawer", aside)
+
     def move(**sent: Any) -> str:
         what = approvals.describe(safe.ask(user, **sent))
         if persons.may_self_approve(user):
@@ -53,7 +62,7 @@ def drawer(request: SignedIn) -> HttpResponse:
         return f"You asked a second person to confirm {what}."
 
     actions = {
-        "open": Action(Opening, open_),
+        "open": Action(Opening, open_, confirm=ask_to_open),
         "count": _counting(user, shift),
         "move": Action(MovementForm, move),
         "decide": deciding(user),

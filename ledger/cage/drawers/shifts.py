@@ -47,7 +47,7 @@ def is_blind(reader: User, until: datetime) -> bool:
 def current_or_new(cashier: User) -> Shift:
     """The caller holds the cage's lock. A new one starts with what the drawer was left with."""
     return current(cashier) or cashier.shifts.create(
-        opened_at=clock.now(), opening_float=_last_count(cashier) or 0, float_counted=False
+        opened_at=clock.now(), opening_float=last_count(cashier) or 0, float_counted=False
     )
 
 
@@ -72,7 +72,7 @@ def open_drawer(cashier: User, opening_float: int) -> Shift:
     shift.opening_float, shift.float_counted = opening_float, True
     shift.save()
     oversight.log(cashier, "open_shift", f"shift:{shift.pk}", after={"float": opening_float})
-    if (left := _last_count(cashier)) is not None:
+    if (left := last_count(cashier)) is not None:
         _account_for_float(shift, left)
     return shift
 
@@ -221,7 +221,7 @@ def _require_variance(shift: Shift) -> None:
         raise Refusal("already_decided", f"Nothing was done: {closer} has closed shift {shift.pk}.")
 
 
-def _last_count(cashier: User) -> int | None:
+def last_count(cashier: User) -> int | None:
     last = cashier.shifts.exclude(status=Status.OPEN).order_by("pk").last()
     return last.final_count if last else None
 

@@ -20,7 +20,7 @@ from ...web.columns import Column, Money, Time, Who
 from ...web.forms import Action, ItemForm, KeyedForm, Question, form_for
 from ...web.listing import Listing, Term, one_of, only, to
 from . import cashier, receipts, withdrawals
-from .api import Payment, Payout
+from .api import Cancellation, Payment, Payout
 
 _REPEATED = "This had already gone through. It was not made twice."
 PaymentForm = form_for(Payment, KeyedForm)
@@ -92,24 +92,23 @@ def paying(request: SignedIn) -> dict[str, Action]:
 def putting_back(staff: User) -> dict[str, Action]:
     """A cashier cancels a withdrawal, if the policy allows it, and a supervisor rejects one."""
     cancels = Role.CASHIER in staff.roles
+    end = withdrawals.cancel if cancels else partial(withdrawals.decide, approve=False)
 
-    def ask(item: int) -> Question | None:
+    def ask(item: int, reason: str) -> Question | None:
         found = withdrawals.find(item)
         approved = f"{found.approved_by} approved it. " if found.approved_by else ""
         aside = f"{approved}The money goes back to the wallet, and nothing is paid."
         text = f"Put back {withdrawals.describe(found)}?"
         return None if found.ended_at else Question(text, "Put it back", aside)
 
-    def put_back(item: int) -> str:
-        done = (
-            withdrawals.cancel(staff, item) if cancels else withdrawals.decide(staff, item, False)
-        )
+    def put_back(item: int, reason: str) -> str:
+        done = end(staff, item, reason=reason)
         if done.ended_by != staff:
             raise withdrawals.already_decided(done)
-        return f"You {done.status} {withdrawals.describe(done)}."
+        return f"You put back {withdrawals.describe(done)}."
 
     may = staff.roles & (CASHIERS | SUPERVISORS) and withdrawals.may_cancel(staff)
-    return {"unpay": Action(ItemForm, put_back, confirm=ask)} if may else {}
+    return {"unpay": Action(form_for(Cancellation, ItemForm), put_back, confirm=ask)} if may else {}
 
 
 @allow(CASHIERS | READERS)

@@ -13,7 +13,7 @@ from django.urls import reverse
 from ... import books
 from ...books import Posting, accounts, house
 from ...controls import approvals, oversight, persons, policy
-from ...controls.restrictions import Activity, require_allowed, require_no_operator
+from ...controls.restrictions import Activity, require_allowed, require_no_operator, stopping
 from ...core import clock
 from ...core.languages import say
 from ...core.models import get_or_missing
@@ -124,6 +124,8 @@ class WithdrawalApproval(approvals.Approval[Referral]):
         withdrawal = self.request.withdrawal
         left = format_money(accounts.balance(accounts.wallet(withdrawal.player_id)))
         why = causes.explain(withdrawal)
+        if stopped := stopping(withdrawal.player, Activity.WITHDRAW):
+            why.insert(0, f"It cannot be approved yet. {stopped.for_staff}")
         return [*why, f"The wallet has {left} besides.", in_words(cautions_for(withdrawal))]
 
     def url(self) -> str:

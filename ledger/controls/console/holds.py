@@ -19,18 +19,28 @@ def actions(supervisor: User, player: User) -> dict[str, Action]:
         def do(reason: str) -> str:
             cause = place(supervisor, player, reason)
             if (cause.placed_by, cause.reason) != (supervisor, reason):
-                first = f"{cause.placed_by} had already {did} {player}: “{cause.reason}”."
-                raise Refusal("already_decided", first)
+                first = f"{cause.placed_by} had already {did} {player}."
+                return f"{first} The reasons are now: “{cause.reason}”."
             return f"You {did} {player}."
 
         return Action(form, do)
+
+    def ask_to_end(restriction: str, text: str, button: str) -> Question | None:
+        """Ask first if this would also end what a case or a colleague has placed."""
+        causes = player.causes.filter(restriction=restriction)
+        if not causes.exclude(source=Cause.BY_HAND, placed_by=supervisor):
+            return None
+        return Question(text, button, " ".join(f"{cause}." for cause in causes))
+
+    def ask_to_reinstate(reason: str) -> Question | None:
+        return ask_to_end(holds.SUSPENSION, f"Reinstate {player}?", "Reinstate")
 
     shown = 0
 
     def ask_to_lift(reason: str) -> Question | None:
         nonlocal shown
         if not (shown := unchecked.total(holds.on(player))):
-            return None
+            return ask_to_end(holds.HOLD, f"Lift the hold on {player}?", "Lift the hold")
         text = f"Has the bank confirmed all {format_money(shown)} deposited for {player}?"
         aside = "Lifting the hold vouches for these deposits by card or bank, and frees the money."
         return Question(text, "Lift the hold", aside)
@@ -49,5 +59,5 @@ def actions(supervisor: User, player: User) -> dict[str, Action]:
         "hold": placing(HoldForm, holds.place, "held the funds of"),
         "unhold": Action(HoldForm, lift, confirm=ask_to_lift),
         "suspend": placing(Reason, holds.suspend, "suspended"),
-        "reinstate": Action(Reason, reinstate),
+        "reinstate": Action(Reason, reinstate, confirm=ask_to_reinstate),
     }

@@ -225,6 +225,7 @@ def test_a_demos_visitor_can_plant_a_cheat(sqlite, signed_in):
     assert "Plant a cheat" not in client.get("/admin/queue/").text
     assert client.post("/admin/queue/plant/").status_code == 409
     House.objects.update(is_demo=True)
+    policy.change(None, policy.recommended(), "As a visitor may")
     assert "guest1 has just dumped" in client.post("/admin/queue/plant/", follow=True).text
     watch.read_new_rounds()
     assert Case.objects.get().summary == "guest1 seems to lose chips to guest2 on purpose."

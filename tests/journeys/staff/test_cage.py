@@ -21,6 +21,7 @@ def test_a_withdrawal_a_drop_and_a_short_drawer_each_pass_through_two_people(vis
     player.get_by_label("Amount").fill("250")
     press(player, "Ask for a withdrawal")
     expect(player.locator("#withdrawals")).to_contain_text("Being checked")
+    panel(cashier, "Fill or drop").get_by_label("Direction").select_option("drop")
     panel(cashier, "Fill or drop").get_by_label("Amount").fill("500")
     press(cashier, "Ask a second person")
     expect(boss.locator("#queue")).to_contain_text("drop of $500.00 from the drawer of cashier")

@@ -181,3 +181,10 @@ def test_cash_that_goes_between_shifts_needs_a_witness_and_a_recount_carries_on(
     assert "left with $105.00, and opened with $5.00" in Alert.objects.get(kind="cash").message
     assert short.movements.get().decided_by == supervisor
     assert [row[1] for row in rows(signed_in("till").get("/admin/shifts/"))] == ["till"] * 3
+
+
+def test_a_float_that_differs_from_the_last_count_is_questioned(till, signed_in):
+    shifts.count(till, shifts.open_drawer(till, 500_00).pk, 500_00)
+    asked = send(signed_in("till").get("/admin/drawer/"), "open", opening_float="5000")
+    assert "It was left with $500.00." in asked.context["question"].aside
+    assert shifts.current(till) is None

@@ -10,10 +10,10 @@ from games import queue
 from games.audit.close import notices
 from games.models import Table
 from games.tables.staff import voids
-from ledger.cage.corrections import debts
+from ledger.cage.corrections import adjustments, debts
 from ledger.cage.drawers import shifts
 from ledger.cage.payments import cashier, withdrawals
-from ledger.controls import approvals, policy
+from ledger.controls import approvals, holds, policy
 from ledger.core import clock
 from ledger.core.days import ONE_DAY
 from ledger.core.refusals import Refusal
@@ -291,3 +291,30 @@ def test_the_queue_opens_without_the_key_of_a_replacement(sqlite, api, signed_in
     studio.send("replace/", position=2, card="Ad", reason="Misread")
     settings.CASINO_CARD_KEY, settings.CASINO_OLD_CARD_KEYS = old, []
     assert "lacks the card key" in words(signed_in("supervisor").get("/admin/queue/"))
+
+
+def details_of(request):
+    return " ".join(approvals.of(request).details())
+
+
+def test_the_approver_of_a_withdrawal_is_shown_a_hold(sqlite, ask):
+    request = ask("withdrawal")
+    holds.place(user("supervisor"), user("player1"), "Enquiry")
+    assert details_of(request).startswith("It cannot be approved yet. The funds of player1 are on")
+
+
+def test_the_approver_of_a_correction_is_shown_the_withdrawal_that_it_reduces(sqlite, ask):
+    ask("withdrawal")
+    assert "It takes $500.00 from their unpaid withdrawals." in details_of(ask("correction"))
+
+
+def test_the_approver_of_a_gift_is_shown_a_debt_that_stays(sqlite, ask):
+    ask("write_off")
+    assert "They already owe $1,000.00" in details_of(ask("adjustment"))
+
+
+def test_the_approver_of_a_gift_is_shown_the_dispute_that_it_upholds(sqlite, api):
+    round_id = Scene(players=["player1"]).play()["id"]
+    api("player1", f"POST rounds/{round_id}/dispute/", {"reason": "Wrong total"})
+    gift = adjustments.ask(user("cashier"), user("player1"), 60_00, "Voucher", key(), round_id)
+    assert "It upholds the dispute by player1: “Wrong total”." in details_of(gift)

@@ -16,7 +16,17 @@ from ledger.cage.payments import cashier, unchecked, withdrawals
 from ledger.controls import holds, policy, restrictions
 from ledger.core import clock
 from ledger.core.refusals import Refusal
-from ledger.models import Alert, Cause, Correction, DepositFlag, Identity, Operator, Person, User
+from ledger.models import (
+    Alert,
+    Cause,
+    Correction,
+    DepositFlag,
+    Identity,
+    LogLine,
+    Operator,
+    Person,
+    User,
+)
 from ledger.operators import players as operators_players
 from ledger.operators import setup
 from ledger.users import exclusions, identities, limits, lockouts, users
@@ -388,3 +398,14 @@ def test_a_case_that_was_upheld_under_another_cases_hold_takes_it_over(sqlite):
     cases.close(user("supervisor"), two, "upheld", "Cheated")
     cases.close(user("supervisor"), one, "cleared", "Not with player2")
     assert [cause.source for cause in user("player1").causes.all()] == [f"case:{two}"]
+
+
+def test_a_second_supervisors_reason_is_kept_and_shown_before_the_hold_is_lifted(sqlite, signed_in):
+    holds.place(user("supervisor"), user("player1"), "Address check")
+    for _ in range(2):
+        holds.place(user("supervisor2"), user("player1"), "Police request")
+    assert LogLine.objects.get(action="add_cause").reason == "Police request"
+    page = signed_in("manager").get(f"/admin/players/{user('player1').pk}/")
+    asked = send(page, "unhold", reason="Address seen")
+    assert "“Address check; supervisor2 added: Police request”" in asked.context["question"].aside
+    assert holds.on(user("player1"))
