@@ -14,7 +14,7 @@ from ledger.core.models import get_or_missing
 from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import DEALERS, SUPERVISORS
 from ledger.models import Alert, User
-from ledger.users.staff import holding
+from ledger.users.staff import with_roles
 from ledger.web.access import SignedIn, allow
 from ledger.web.fields import Choice, Reason
 from ledger.web.forms import Action, ItemForm, form_for, page_with_forms
@@ -89,7 +89,7 @@ def queue(request: SignedIn) -> HttpResponse:
         for name, items in _cases_and_alerts().items()
     } | {"requests": panels(user, requests)}
     more = max(count() - sum(map(len, context.values())), 0)
-    extra = {"more": more, "dealers": holding(DEALERS), "is_demo": house.current().is_demo}
+    extra = {"more": more, "dealers": with_roles(DEALERS), "is_demo": house.current().is_demo}
     return page_with_forms(request, "console/queue/queue.html", actions, context | extra)
 
 

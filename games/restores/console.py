@@ -40,7 +40,7 @@ class ReceiptForm(Form):
     amount = MoneyField()
     method = forms.ChoiceField(choices=Method.choices)
     cashier = forms.ChoiceField(
-        choices=lambda: [("", ""), *((str(each), str(each)) for each in staff.holding(CASHIERS))]
+        choices=lambda: [("", ""), *((str(each), str(each)) for each in staff.with_roles(CASHIERS))]
     )
 
 

@@ -14,7 +14,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from ledger.books import accounts
-from ledger.cage.payments import receipts as counter
+from ledger.cage.payments import receipts as cage_receipts
 from ledger.controls import holds, oversight
 from ledger.core import clock
 from ledger.core.db import schema
@@ -198,7 +198,7 @@ class _Taker:
             if row["key"].startswith(receipts.KEY):
                 return row["key"].removeprefix(receipts.KEY)
             last = max((at for at in restores if at <= _at(row)), default=None)
-            return row["sequence"] + counter.series(last)
+            return row["sequence"] + cage_receipts.series(last)
 
         lost = (
             receipts.Receipt(

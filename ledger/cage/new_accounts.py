@@ -15,8 +15,6 @@ from ..names import name_key
 from ..users import users
 from .corrections.posting import post_computed
 
-_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
-
 
 def open_account(cashier: User, name: str, key: str = "") -> tuple[User, str]:
     """Return a new player, and a password that they must change when they first sign in.
@@ -43,7 +41,7 @@ def _password_for(cashier: User, name: str, key: str) -> str:
     """Derive the password from the request and the secret key, so that it need not be stored."""
     request = f"{cashier.pk} {key} {name_key(name)}"
     digest = salted_hmac("first password", request, algorithm="sha256").digest()
-    letters = "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:12])
+    letters = "".join(users.LETTERS[byte % len(users.LETTERS)] for byte in digest[:12])
     return "-".join(textwrap.wrap(letters, 4))
 
 

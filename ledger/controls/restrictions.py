@@ -121,7 +121,7 @@ def of_each(player_ids: Iterable[int]) -> dict[int, list[Restriction]]:
     found: dict[int, list[Restriction]] = {player.pk: [] for player in players}
     for player in players:
         if player.held:
-            for_staff = f"The funds of {player} are on hold, until a supervisor lifts that."
+            for_staff = f"The funds of {player} are on hold. A supervisor must lift it."
             found[player.pk].append(Restriction("funds_held", holds.notice(player), for_staff))
         found[player.pk] += _on_account(player, now)
         if refusal := refused.get(player.pk):

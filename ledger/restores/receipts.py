@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from ..books import accounts
-from ..cage.payments import receipts as counter
+from ..cage.payments import receipts as cage_receipts
 from ..cage.payments import unchecked, withdrawals
 from ..core.money import format_money
 from ..core.refusals import Invalid, Refusal
@@ -54,8 +54,8 @@ def entered(cage: Reconciliation) -> list[Receipt]:
 
 def is_booked(reference: str) -> bool:
     """Return whether the receipt was in the backup, or has been booked under a new number."""
-    same_number = counter.every().filter(sequence=split(reference)[1])
-    in_backup = reference in map(counter.reference, same_number)
+    same_number = cage_receipts.every().filter(sequence=split(reference)[1])
+    in_backup = reference in map(cage_receipts.reference, same_number)
     return in_backup or Transfer.objects.filter(key=KEY + reference).exists()
 
 
@@ -147,10 +147,10 @@ def _book(supervisor: User, cage: Reconciliation, player: User, receipt: Receipt
     staff = User.objects.filter(is_staff=True, folded_name=name_key(receipt.cashier))
     taker, reason = staff.first() or supervisor, f"Receipt {receipt.reference}, lost in a restore"
     key = KEY + receipt.reference
-    posting = counter.posting(taker, player, receipt.kind, receipt.amount, key, reason)
+    posting = cage_receipts.posting(taker, player, receipt.kind, receipt.amount, key, reason)
     requests, wallet = withdrawals.still_open().filter(player=player), accounts.wallet(player.pk)
     if receipt.kind == DEPOSIT:
-        counter.record(taker, player, posting, receipt.method, "")
+        cage_receipts.record(taker, player, posting, receipt.method, "")
         unchecked.hold_if_needed(supervisor, player, receipt.method)
     elif request := requests.filter(amount=receipt.amount, asked_at__lte=cage.restored_at).first():
         withdrawals.record_lost_payment(taker, request, posting, receipt.method)
@@ -160,4 +160,4 @@ def _book(supervisor: User, cage: Reconciliation, player: User, receipt: Receipt
                 withdrawals.decide(supervisor, other.pk, False, reason)
         if (short := receipt.amount - accounts.balance(wallet)) > 0:
             reconciliations.advance(supervisor, cage, player, short)
-        counter.record(taker, player, posting, receipt.method, "")
+        cage_receipts.record(taker, player, posting, receipt.method, "")

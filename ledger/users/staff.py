@@ -57,7 +57,7 @@ def change_staff(
         raise Forbidden("forbidden", _ONLY_DEALERS)
     if staff.pk == actor.pk and not is_active:
         raise Refusal("own_account", "You cannot disable your own account.")
-    supervised = holding([Role.SUPERVISOR]).filter(pk=staff.pk).exists()
+    supervised = with_roles([Role.SUPERVISOR]).filter(pk=staff.pk).exists()
     supervises = is_active and (staff.is_superuser or Role.SUPERVISOR in roles)
     if supervises and not supervised and persons.are_different(actor.pk, staff.pk):
         persons.guard_second_person(actor, f"making {staff} a supervisor")
@@ -107,7 +107,7 @@ def may_manage(actor: User, staff: User) -> bool:
     return actor.is_superuser or (Role.SUPERVISOR in actor.roles and staff.roles == {Role.DEALER})
 
 
-def holding(roles: Iterable[str]) -> QuerySet[User]:
+def with_roles(roles: Iterable[str]) -> QuerySet[User]:
     """Return the active staff who have any of these roles."""
     has_role = Q(groups__name__in=list(roles)) | Q(is_superuser=True)
     return User.objects.filter(has_role, is_active=True).distinct().order_by("username")

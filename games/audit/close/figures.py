@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 
 from ledger.books.chain import utc_text
 from ledger.cage.drawers.shifts import expected, moved
-from ledger.cage.payments import receipts as counter
+from ledger.cage.payments import receipts
 from ledger.core.days import Period, Span, calendar
 from ledger.core.db.commits import snapshot
 from ledger.core.money import currency
@@ -102,15 +102,15 @@ def _by_operator(period: Period, total: Row) -> list[Row]:
 
 
 def _largest(span: Span) -> list[Row]:
-    receipts = counter.every().filter(transfer__player__is_practice=False, **span.on("at"))
+    paid = receipts.every().filter(transfer__player__is_practice=False, **span.on("at"))
     largest: list[Any] = [
-        *receipts.filter(amount__lt=0).order_by("amount", "sequence")[:LARGEST_SHOWN],
-        *receipts.filter(amount__gt=0).order_by("-amount", "sequence")[:LARGEST_SHOWN],
+        *paid.filter(amount__lt=0).order_by("amount", "sequence")[:LARGEST_SHOWN],
+        *paid.filter(amount__gt=0).order_by("-amount", "sequence")[:LARGEST_SHOWN],
     ]
     return [
         {
             "receipt": receipt.sequence,
-            "reference": counter.reference(receipt),
+            "reference": receipts.reference(receipt),
             "at": utc_text(receipt.at),
             "kind": receipt.transfer.kind,
             "amount": receipt.transfer.amount,

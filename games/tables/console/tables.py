@@ -20,7 +20,7 @@ from ledger.core import clock
 from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, SUPERVISORS, Role
 from ledger.models import Account, Alert, House, Request, User
-from ledger.users.staff import holding
+from ledger.users.staff import with_roles
 from ledger.web.access import SignedIn, allow
 from ledger.web.downloads import wants_workbook, workbook
 from ledger.web.fields import Reason
@@ -180,7 +180,7 @@ def run_table(request: SignedIn, table_id: int) -> HttpResponse:
     context = {
         "table": table,
         "may_deal": bool(request.user.roles & DEALERS),
-        "dealers": holding(DEALERS).exclude(pk=table.dealer_id or 0),
+        "dealers": with_roles(DEALERS).exclude(pk=table.dealer_id or 0),
         "notices": list(_notices(table)),
         "deal_rules": deal_rules(table.rules) if table.by_hand else None,
         "may_practise": table.by_hand and house.current().is_demo,

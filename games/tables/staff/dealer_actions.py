@@ -16,7 +16,7 @@ from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import DEALERS
 from ledger.models import Alert, House, User
 from ledger.names import name_key
-from ledger.users.staff import holding
+from ledger.users.staff import with_roles
 
 from ...cards import decks, readers
 from ...cards.vault import CardKeyMissing
@@ -271,7 +271,7 @@ def unclosed_tables() -> QuerySet[Table]:
 
 
 def can_deal(user_id: int | None) -> bool:
-    return user_id is not None and holding(DEALERS).filter(pk=user_id).exists()
+    return user_id is not None and with_roles(DEALERS).filter(pk=user_id).exists()
 
 
 def relieve(dealer: User, actor: User | None, successor: User | None, reason: str) -> None:
@@ -292,7 +292,7 @@ def relieve(dealer: User, actor: User | None, successor: User | None, reason: st
 
 def review_dealers() -> None:
     """Run periodically, to find tables that a crash or a race left without a working dealer."""
-    unable = unclosed_tables().exclude(dealer__in=holding(DEALERS).values("pk"))
+    unable = unclosed_tables().exclude(dealer__in=with_roles(DEALERS).values("pk"))
     unable = unable.exclude(dealer=None, host__isnull=False)  # A private table needs none.
     for table in unable.select_related("dealer"):
         if table.dealer:

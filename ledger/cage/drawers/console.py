@@ -50,9 +50,7 @@ def drawer(request: SignedIn) -> HttpResponse:
         if (left := shifts.last_count(user)) in (None, opening_float):
             return None
         text = f"Open the drawer with {format_money(opening_float)}?"
-        aside = (
-            f"It was left with {format_money(left or 0)}. A second person must confirm this."
-        )
+        aside = f"It was left with {format_money(left or 0)}. A second person must confirm this."
         return Question(text, "Open the drawer", aside)
 
     def move(**sent: Any) -> str:

@@ -62,7 +62,7 @@ class StandingForm(EditForm):
         initial = {"roles": staff.roles_of(person), "is_active": person.is_active}
         super().__init__(data, initial=initial, **options)
         successor: Any = self.fields["successor"]
-        successor.queryset = staff.holding(DEALERS).exclude(pk=person.pk)
+        successor.queryset = staff.with_roles(DEALERS).exclude(pk=person.pk)
         if not tables().dealt_by(person):
             del self.fields["successor"]
         if not by_manager:

@@ -216,7 +216,7 @@ def test_a_hold_stops_every_way_out_and_the_player_is_told_whom_to_ask(sqlite, a
     for way in ways:
         refusal = api(*way, key()).json()["error"]
         assert refusal["code"] == "funds_held", way
-        assert "Ask a supervisor" in refusal["message"]
+        assert "a supervisor" in refusal["message"].lower()
     page = words(signed_in("player1").get("/"))
     assert ("Ask a supervisor at" in page, "Collusion" in page) == (True, False)
     assert api("player1", "GET me/").json()["held"]

@@ -235,7 +235,7 @@ def test_what_outlasts_a_cleared_case_is_in_the_queue_until_it_is_lifted(sqlite,
     cases.hold(user("supervisor"), case_id, "Dumping")
     clear(case_id, lift=False)
     assert "player1 is still restricted" in words(client.get("/admin/queue/"))
-    send(client.get(f"/admin/players/{user('player1').pk}/"), "unhold", reason="Done")
+    agree(send(client.get(f"/admin/players/{user('player1').pk}/"), "unhold", reason="Done"))
     assert "still restricted" not in words(client.get("/admin/queue/"))
 
 
