@@ -1,9 +1,10 @@
-"""Runs a table's ended rounds through the analysis, and stores its counters between runs."""
+"""Runs ended rounds through the analysis, and stores its counters between runs."""
 
 import logging
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +18,18 @@ from ledger.models import User
 from ..models import Case, Round, Step, Tab, Wager, Watch
 from ..tables import history
 from . import traces
-from .analysis import Finding, Latest, add, findings, key_of, pace, players_of, related, weigh
+from .analysis import (
+    Evidence,
+    Finding,
+    Latest,
+    add,
+    findings,
+    key_of,
+    pace,
+    players_of,
+    related,
+    weigh,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +44,8 @@ class Counters:
     def __init__(self) -> None:
         self.sums: dict[str, Any] = {}
         self._asked: set[str] = set()
-        self._changed: dict[str, Tab] = {}
+        # The ids of the first and last player of each changed key.
+        self._changed: dict[str, tuple[int, int]] = {}
 
     def load(self, keys: Iterable[str]) -> None:
         if wanted := set(keys) - self._asked:
@@ -45,15 +58,22 @@ class Counters:
         for key in keys:
             names = players_of(key.removeprefix(_PACE))
             if ids.keys() >= set(names):
-                counts = zlib.compress(orjson.dumps(self.sums[key]), level=1)
-                owners = {"one_id": ids[names[0]], "other_id": ids[names[-1]]}
-                self._changed[key] = Tab(key=key, counts=counts, **owners)
+                self._changed[key] = ids[names[0]], ids[names[-1]]
             else:
                 del self.sums[key]
 
     def save(self) -> None:
+        rows = [
+            Tab(
+                key=key,
+                one_id=one,
+                other_id=other,
+                counts=zlib.compress(orjson.dumps(self.sums[key]), 1),
+            )
+            for key, (one, other) in self._changed.items()
+        ]
         Tab.objects.bulk_create(
-            self._changed.values(),
+            rows,
             update_conflicts=True,
             unique_fields=["key"],
             update_fields=["counts"],
@@ -105,20 +125,36 @@ def count(rounds: Sequence[Round]) -> Counted:
     return counted
 
 
+@contextmanager
+def _reading(ended: Round) -> Iterator[None]:
+    try:
+        yield
+    except DATABASE_AWAY:
+        raise
+    except Exception:
+        logger.exception("a round could not be read", extra={"round": ended.pk})
+        raise _Unreadable(ended) from None
+
+
 def _count(rounds: Sequence[Round], watched: set[int]) -> Counted:
+    """Weigh every round first, so that one query loads all the counters that they change."""
     counters, shared = Counters(), traces.SharedTraces()
     of_play, of_pace, last = Latest(), Latest(), dict[object, Round]()
     steps = steps_of([ended.pk for ended in rounds])
+    poker = history.Records([ended for ended in rounds if ended.button])
+    weighed: dict[int, Evidence] = {}
+    for ended in poker.rounds:
+        with _reading(ended):
+            moves = [step.move for step in steps[ended.pk] if step.move]
+            if evidence := weigh(poker.record(ended, moves)):
+                weighed[ended.pk] = evidence
+    paced_keys = [_PACE + key_of(name) for ended in rounds for name in ended.names.values()]
+    counters.load([*paced_keys, *(key for each in weighed.values() for key in each.keys)])
     for ended in rounds:
-        try:
+        with _reading(ended):
             ids = {at["name"]: at["player"] for at in ended.seats if at["player"] in watched}
-            played = _play(ended, ids, counters, shared)
+            played = _play(weighed[ended.pk], ids, counters, shared) if ended.pk in weighed else []
             paced = list(_pace(turns(ended, steps[ended.pk]), ids, counters))
-        except DATABASE_AWAY:
-            raise
-        except Exception:
-            logger.exception("a round could not be read", extra={"round": ended.pk})
-            raise _Unreadable(ended) from None
         of_play.update(played)
         of_pace.update(paced)
         last |= {(each.kind, each.players): ended for each in (*played, *paced)}
@@ -128,11 +164,8 @@ def _count(rounds: Sequence[Round], watched: set[int]) -> Counted:
 
 
 def _play(
-    ended: Round, ids: dict[str, int], counters: Counters, shared: traces.SharedTraces
+    evidence: Evidence, ids: dict[str, int], counters: Counters, shared: traces.SharedTraces
 ) -> list[Finding]:
-    if not (ended.button and (evidence := weigh(history.load_record(ended)))):
-        return []
-    counters.load(evidence.keys)
     add(counters.sums, evidence)
     counters.keep(evidence.keys, ids)
     counters.load(related(counters.sums, evidence.keys))
@@ -142,7 +175,6 @@ def _play(
 def _pace(made: Iterable[pace.Turn], ids: dict[str, int], counters: Counters) -> Iterator[Finding]:
     made = [turn for turn in made if turn.player in ids]
     keys = {turn.player: _PACE + key_of(turn.player) for turn in made}
-    counters.load(keys.values())
     for turn in made:
         pace.add(counters.sums.setdefault(keys[turn.player], {}), turn)
     counters.keep(keys.values(), ids)

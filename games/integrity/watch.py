@@ -1,7 +1,7 @@
 """Reads each ended round once, and files what the analysis finds in it.
 
 The slow work holds no lock. Its result is saved only if `Watch.turn` has not moved meanwhile, in
-one transaction with the table's bookmark, so neither a second worker nor a crash nor a restore can
+one transaction with the tables' bookmarks, so neither a second worker nor a crash nor a restore can
 make a round count twice or not at all.
 """
 
@@ -12,6 +12,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from ledger.controls import oversight
 from ledger.core import clock
@@ -22,7 +23,8 @@ from .counting import DATABASE_AWAY, count
 
 logger = logging.getLogger(__name__)
 
-BATCH = 20
+# A batch is up to this many rounds from each of this many tables.
+BATCH, TABLES = 10, 50
 # A run stops after this long, and leaves the rest for the next.
 TURN_SECONDS = 20
 # The first run reads only this many recent rounds, so that new ones do not wait for old ones.
@@ -81,38 +83,66 @@ def _begin(now: datetime) -> None:
 
 
 def _catch_up(deadline: float) -> None:
-    """Read a batch from each table in turn, so that no table's backlog delays the others."""
+    """Read a few rounds from each table in turn, so that no table's backlog delays the others."""
     unread = Q(bookmark=None, round__isnull=False) | Q(round__gt=F("bookmark__round_id"))
     tables = Table.objects.filter(unread).order_by(F("bookmark__turn").asc(nulls_first=True))
     more, stuck = True, set[int]()
     while more:
         began, more = clock.now(), False
-        for table_id in list(tables.exclude(pk__in=stuck).values_list("pk", flat=True)):
+        ids = list(tables.exclude(pk__in=stuck).values_list("pk", flat=True))
+        groups = [ids[first : first + TABLES] for first in range(0, len(ids), TABLES)]
+        while groups:
             if time.monotonic() > deadline:
                 return
+            group = groups.pop(0)
             try:
-                more |= _read_batch(table_id) == BATCH
+                more |= _read_batch(group)
             except (_Overtaken, *DATABASE_AWAY):
                 raise
             except Exception:
-                logger.exception("the search for collusion failed", extra={"table": table_id})
-                stuck.add(table_id)
+                if len(group) > 1:  # Read them one by one, so that only the faulty one is left.
+                    groups += [[table_id] for table_id in group]
+                    continue
+                logger.exception("the search for collusion failed", extra={"table": group[0]})
+                stuck.update(group)
     if not stuck:
         Watch.objects.update(caught_up_at=began)
 
 
-def _read_batch(table_id: int) -> int:
+def _unread(table_ids: list[int]) -> tuple[list[Round], bool]:
+    """Return up to `BATCH` unread rounds of each table, and whether any table may have more."""
+    tables = Table.objects.filter(pk__in=table_ids).annotate(read=Coalesce("bookmark__number", -1))
+    later = _played().filter(table=OuterRef("pk"), number__gt=OuterRef("read")).order_by("number")
+    last = Subquery(later.values("number")[BATCH - 1 : BATCH])
+    wanted, more = Q(pk=None), False
+    for table_id, read, limit in tables.values_list("pk", "read", last):
+        within = Q() if limit is None else Q(number__lte=limit)
+        wanted |= Q(within, table=table_id, number__gt=read)
+        more |= limit is not None
+    # By id, which follows each table's order even if the clock has been set back.
+    return list(_played().filter(wanted).order_by("pk")), more
+
+
+def _read_batch(table_ids: list[int]) -> bool:
+    """Read these tables' rounds together. Return whether any table may have more."""
     turn = Watch.objects.get().turn  # Read it first, to detect any later change.
-    mark = Bookmark.objects.filter(table=table_id).first() or Bookmark(table_id=table_id, number=-1)
-    new = _played().filter(table=table_id, number__gt=mark.number).order_by("number")
-    if not (rounds := list(new[:BATCH])):
-        return 0
+    rounds, more = _unread(table_ids)
+    if not rounds:
+        return False
     counted = count([ended for ended in rounds if ended.status == Round.Status.FINISHED])
+    marks = [
+        Bookmark(table_id=last.table_id, round_id=last.pk, number=last.number, turn=turn + 1)
+        for last in {ended.table_id: ended for ended in rounds}.values()
+    ]
     with transaction.atomic():
         if not Watch.objects.filter(turn=turn).update(turn=turn + 1):
             raise _Overtaken
-        mark.round_id, mark.number, mark.turn = rounds[-1].pk, rounds[-1].number, turn + 1
-        mark.save()
+        Bookmark.objects.bulk_create(
+            marks,
+            update_conflicts=True,
+            unique_fields=["table"],
+            update_fields=["round_id", "number", "turn"],
+        )
         counted.counters.save()
         for finding, ended in counted.findings:
             cases.file(finding, ended)
@@ -121,6 +151,6 @@ def _read_batch(table_id: int) -> int:
                 f"Round {ended.pk} could not be read, and is left out of the search for collusion."
                 " So is any other such round at its table while this alert is open."
             )
-            about = {"table_id": table_id, "round_id": ended.pk}
-            oversight.alert("unwatched", f"table:{table_id}", message, **about)
-    return len(rounds)
+            about = {"table_id": ended.table_id, "round_id": ended.pk}
+            oversight.alert("unwatched", f"table:{ended.table_id}", message, **about)
+    return more

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from django.conf import settings
 from django.core import signing
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from ledger.controls import oversight
@@ -22,7 +22,7 @@ from ledger.core.roles import CASHIERS, READERS
 from ledger.models import Adjustment, Alert, Operator, User
 
 from ..cards import decks
-from ..models import Round, Step
+from ..models import Deck, Round, Step
 from ..rules.fairness.by_hand import dealt_cards
 from ..rules.fairness.proof import deal_rules, dealing_of, seen_from
 from ..rules.fairness.sealing import Sealed, commitment
@@ -121,11 +121,26 @@ def _record(ended: Round, deck: list[str], moves: list[Any]) -> dict[str, Any]:
     }
 
 
+class Records:
+    """The decks of many ended rounds, loaded together."""
+
+    def __init__(self, rounds: Sequence[Round]) -> None:
+        self.rounds = rounds
+        self._reads = decks.reads_for_records([each.pk for each in rounds if each.by_hand])
+        deck = Deck.objects.filter(table=OuterRef("table"), number=OuterRef("number"))
+        columns = (Subquery(deck.values(name)) for name in ("cards", "salts"))
+        found = Round.objects.filter(pk__in=[each.pk for each in rounds if not each.by_hand])
+        self._decks = {pk: stored for pk, *stored in found.values_list("pk", *columns)}
+
+    def record(self, ended: Round, moves: list[Any]) -> dict[str, Any]:
+        if ended.by_hand:
+            return record_by_hand(ended, self._reads[ended.pk], moves)
+        return record(ended, decks.open_deck(*self._decks[ended.pk]), moves)
+
+
 def load_record(ended: Round) -> dict[str, Any]:
     moves = [step.move for step in load_steps(ended.pk) if step.move]
-    if ended.by_hand:
-        return record_by_hand(ended, decks.reads_for_records([ended.pk])[ended.pk], moves)
-    return record(ended, decks.of_ended(ended), moves)
+    return Records([ended]).record(ended, moves)
 
 
 def dispute(player: User, round_id: int, complaint: str) -> Alert:

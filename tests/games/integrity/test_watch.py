@@ -240,3 +240,31 @@ def test_the_task_counts_just_what_the_analysis_does_alone(sqlite, signed_in):
     assert {name for each in latest for name in each.players} <= set(map(str, case.players))
     page = signed_in("supervisor").get(f"/admin/cases/{case.pk}/")
     assert "The rounds that weigh most" in page.text
+
+
+def test_a_batch_takes_the_same_queries_however_many_tables_it_reads(either_database):
+    def queries_for(tables):
+        for scene in tables:
+            scene.play()
+        with CaptureQueriesContext(connection) as made:
+            tasks.find_collusion()
+        return len(made)
+
+    pairs = [[cast.new_player(f"guest{n}{side}") for side in "ab"] for n in range(5)]
+    scenes = [Scene("as-nas", pair) for pair in pairs]
+    tasks.find_collusion()
+    assert queries_for(scenes[:1]) == queries_for(scenes)
+    assert [counted(*pair) for pair in pairs] == [2, 1, 1, 1, 1]
+
+
+def test_a_table_whose_batch_fails_does_not_stop_the_others(sqlite, monkeypatch):
+    faulty, sound = Scene("as-nas", cast.PLAYERS[:2]), Scene("as-nas", cast.PLAYERS[1:])
+    failing, _ = faulty.play()["id"], sound.play()
+
+    def count(rounds):
+        assert failing not in [ended.pk for ended in rounds]
+        return counting.count(rounds)
+
+    monkeypatch.setattr(watch, "count", count)
+    tasks.find_collusion()
+    assert (counted("player1"), counted("player3")) == (None, 1)
