@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from celery import shared_task
 from django.contrib.sessions.models import Session
+from django.db.models import F, Q
 
 from ledger.controls import oversight
 from ledger.core import clock
@@ -20,18 +21,24 @@ from .tables.engine import clocks, locking, outages, outbox
 from .tables.staff import dealer_actions
 
 LONG_PAUSE = timedelta(minutes=5)
+OVERDUE = timedelta(seconds=0.25)
 # Queueing a wake-up costs far more than finding that one is due.
 SWEEP_SHARE = 100
 
 
 @shared_task(name="games.sweep")
 def sweep() -> None:
-    """Each second: queue a wake-up for whatever falls due before the next sweeps.
+    """Queue a wake-up for each table that falls due soon, and has none yet. It runs each second.
 
-    It keeps the most urgent share of those tables, and hands the rest to whichever worker is free.
+    Each sweep starts where the last one stopped, and leaves out rounds' starts, which are queued
+    as they are set. A table that is overdue may have lost its wake-up, and gets another.
+    The sweep keeps the most urgent share of the tables, and hands the rest to any free worker.
     """
-    now = clock.now()
-    found = Table.objects.filter(due_at__lt=now + outbox.HORIZON).order_by("due_at")
+    now, last = clock.now(), outages.last_sweep()
+    new = Q(due_at__gte=last + outbox.HORIZON) if last and last <= now else Q(due_at__isnull=False)
+    is_start = Q(starts_at__isnull=False, starts_at=F("due_at"))
+    unqueued = (new & ~is_start) | Q(due_at__lt=now - OVERDUE)
+    found = Table.objects.filter(unqueued, due_at__lt=now + outbox.HORIZON).order_by("due_at")
     due = [(pk, (at or now).timestamp()) for pk, at in found.values_list("pk", "due_at")]
     for first in range(SWEEP_SHARE, len(due), SWEEP_SHARE):
         sweep_share.apply_async((due[first : first + SWEEP_SHARE],), expires=3)

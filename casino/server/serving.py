@@ -42,8 +42,8 @@ def uvicorn_options() -> dict[str, Any]:
         "ws": "websockets-sansio",
         # Pings only find clients that have vanished. Version frames keep a socket from idling.
         "ws_ping_interval": 60,
-        # Twice the longest move.
-        "ws_max_size": 4096,
+        # A frame is read whole before it can be ignored, so a larger one closes the socket.
+        "ws_max_size": 64 * 1024,
         # Compression would double a socket's memory.
         "ws_per_message_deflate": False,
     }

@@ -63,13 +63,11 @@ class Counters:
                 del self.sums[key]
 
     def save(self) -> None:
+        def stored(key: str) -> bytes:
+            return zlib.compress(orjson.dumps(self.sums[key]), level=1)
+
         rows = [
-            Tab(
-                key=key,
-                one_id=one,
-                other_id=other,
-                counts=zlib.compress(orjson.dumps(self.sums[key]), 1),
-            )
+            Tab(key=key, one_id=one, other_id=other, counts=stored(key))
             for key, (one, other) in self._changed.items()
         ]
         Tab.objects.bulk_create(

@@ -48,4 +48,19 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddField(
+            model_name="table",
+            name="unpushed",
+            field=models.PositiveIntegerField(db_default=0, default=0),
+        ),
+        migrations.AddField(
+            model_name="seat",
+            name="barred",
+            field=models.CharField(db_default="", default="", max_length=20),
+        ),
+        migrations.AddField(
+            model_name="round",
+            name="void_asked",
+            field=models.BooleanField(db_default=False, default=False),
+        ),
     ]

@@ -1,4 +1,4 @@
-"""Copies guesses at real cards, and the causes of restrictions, out of the staff log."""
+"""Fills the new tables and columns, mostly from the staff log."""
 
 from datetime import datetime
 from typing import Any
@@ -68,10 +68,16 @@ def _add(apps: Any, player: Any, restriction: str, suspects: Any, reason: str, p
         player.causes.create(restriction=restriction, source=source, reason=reason, **placed)
 
 
+def mark_waiting_voids(apps: Any, _: Any) -> None:
+    in_play = apps.get_model("games", "Round").objects.filter(ended_at=None)
+    in_play.filter(void_requests__status="pending").update(void_asked=True)
+
+
 class Migration(migrations.Migration):
     dependencies = [("games", "0005_requests_and_guesses"), ("ledger", "0012_fill_new_columns")]
 
     operations = [
+        migrations.RunPython(mark_waiting_voids, migrations.RunPython.noop),
         migrations.RunPython(copy_guesses, migrations.RunPython.noop),
         migrations.RunPython(record_causes, migrations.RunPython.noop),
     ]

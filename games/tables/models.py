@@ -105,6 +105,8 @@ class Table(models.Model):
 
     # Goes up with every change, so that a viewer can tell when it is behind.
     version = models.BigIntegerField(default=0)
+    # How many of the latest versions were cuts, which are not pushed. Nobody is behind for those.
+    unpushed = models.PositiveIntegerField(default=0, db_default=0)
     # The round in play, or else the last one.
     round = models.ForeignKey("Round", models.PROTECT, null=True, related_name="+", db_index=False)
     button = models.PositiveSmallIntegerField(null=True)
@@ -180,6 +182,9 @@ class Seat(models.Model):
     bank_spent = models.PositiveSmallIntegerField(default=0, db_default=0)
     bank_drawn = models.PositiveSmallIntegerField(default=0, db_default=0)
     leaving = models.BooleanField(default=False)
+    # The code of any restriction on a leaving player's account. Their view must not change unless
+    # the table's version does, so it is copied here.
+    barred = models.CharField(max_length=20, default="", db_default="")
     left_at = models.DateTimeField(null=True)
     left_with = models.BigIntegerField(null=True)
 
@@ -292,6 +297,8 @@ class Round(AppendOnly):
     deck = models.CharField(max_length=10, choices=Table.DeckKind, default=Table.DeckKind.SEALED)
     next_card = models.JSONField(null=True)
     notes = models.JSONField(null=True)
+    # Saves looking for a waiting `VoidRequest` at the end of every round.
+    void_asked = models.BooleanField(default=False, db_default=False)
     dealer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     started_at = models.DateTimeField()
     # The time of its last transfers, so that a round and its revenue fall on one day.

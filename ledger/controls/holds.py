@@ -99,6 +99,7 @@ def reinstate(supervisor: User, player: User, reason: str, source: str | None = 
     if not _end_causes(supervisor, player, SUSPENSION, source, reason):
         return False
     lift(supervisor, player, reason, Cause.SUSPENDED)
+    review_after_commit(player, robust=True)
     return _set_suspended(supervisor, player, False, reason)
 
 

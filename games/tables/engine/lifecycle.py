@@ -37,6 +37,7 @@ def release_and_schedule(state: TableState) -> None:
         return
     pause_if_unloadable(state)
     for seat in list(state.seats):
+        seat.barred = restrictions.account_code(seat.player, state.now) if seat.leaving else ""
         if not state.in_round(seat) or (seat.leaving and state.has_passed(seat)):
             _review(state, seat)
     if table.waiting:

@@ -22,19 +22,20 @@ _REST_SECONDS = 2
 
 
 class Sender:
-    """Pushes each change to the sockets, and queues the wake-up for a deadline that is near."""
+    """Pushes each change to the sockets, and queues the wake-ups that no sweep would."""
 
     def __init__(self) -> None:
         # This process's own sockets listen here. Those of others hear through Redis.
         self.listeners: list[Callable[[Push | ChatNotice], None]] = []
         self._resting_until = 0.0
 
-    def send(self, views: Views, due_at: datetime | None) -> None:
+    def send(self, views: Views, wake_at: datetime | None, *, push: bool = True) -> None:
         """Never raises, and after a failure does not make the next moves wait for another."""
         try:
-            self._publish(views.push)
-            if due_at and due_at < clock.now() + HORIZON and not self._resting:
-                queue_wake_up(views.table_id, due_at)
+            if push:
+                self._publish(views.push)
+            if wake_at and not self._resting:
+                queue_wake_up(views.table_id, wake_at)
         except Exception as error:
             self._rest(views.table_id, error)
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from ledger.books import Posting, accounts
 from ledger.controls import approvals
-from ledger.core.db import sql
 
 from ...cards import decks
 from ...cards.vault import CardKeyMissing
@@ -286,10 +285,9 @@ def _end(state: TableState, live: Round, status: str) -> None:
     table.asked_at = table.deadline = None
     if live.by_hand:
         table.typing_in_round = False
-    for model in (VoidRequest, Replacement) if live.by_hand else (VoidRequest,):
-        if sql.exists(model, round_id=live.pk):  # Cheaper than the ORM, for the usual round.
-            for asked in model.objects.filter(round=live, status="pending"):
-                approvals.lapse(asked, ENDED_FIRST)
+    for model in (VoidRequest, Replacement) if live.void_asked or live.by_hand else ():
+        for asked in model.objects.filter(round=live, status="pending"):
+            approvals.lapse(asked, ENDED_FIRST)
     if table.terms_notice and _all_have_met_new_terms(state, live):
         table.terms_notice = ""
     decks.commit_next(state.table, state.rules, state.now)

@@ -10,9 +10,10 @@ from datetime import datetime
 from django.db import models, transaction
 
 from ledger import books
+from ledger.core import clock
 from ledger.core.db import sql
 
-from ...models import Round, Table
+from ...models import Round, Seat, Table
 from ...rules.tally import Tally, tally
 from . import clocks, lifecycle, outbox, steps
 from .state import TableState
@@ -20,7 +21,7 @@ from .view import Views
 
 _CLOCKS = "asked_at", "deadline", "starts_at", "due_at"
 _CHANGED_BY_PLAY: dict[type[models.Model], tuple[str, ...]] = {
-    Table: ("version", "round_id", "button", "deck_number", "commitment", *_CLOCKS),
+    Table: ("version", "unpushed", "round_id", "button", "deck_number", "commitment", *_CLOCKS),
     Round: ("status", "ended_at", "house", "commission"),
 }
 
@@ -38,9 +39,15 @@ def save(state: TableState) -> Views:
         if round_.status != Round.Status.LIVE:
             round_.ended_at = settled_at
             batch.add(*_insert_wagers(state, round_))
-    changed = bool(state.new_steps or state.postings) or any(state.changes())
-    # Viewers go by the version, and so does whoever is waiting for the lock.
-    table.version += changed
+    changes = [(type(row), set(names)) for row, names in state.changes()]
+    played = bool(state.new_steps or state.postings)
+    changed = played or bool(changes)
+    # A cut changes only its own player's view, which they get with the answer.
+    only_a_cut = not played and changes == [(Seat, {"cut"})]
+    if changed:
+        # Viewers go by the version, and so does whoever is waiting for the lock.
+        table.version += 1
+        table.unpushed = table.unpushed + 1 if only_a_cut else 0
     for row, names in state.changes():
         usual = _CHANGED_BY_PLAY.get(type(row), ())
         if set(names).issubset(usual):
@@ -50,9 +57,18 @@ def save(state: TableState) -> Views:
     batch.send()
     views = Views(state)
     if changed:
-        due_at = table.due_at if table.due_at != was_due else None
-        transaction.on_commit(lambda: outbox.sender.send(views, due_at))
+        wake_at = _wake_at(table) if table.due_at != was_due else None
+        transaction.on_commit(lambda: outbox.sender.send(views, wake_at, push=not only_a_cut))
     return views
+
+
+def _wake_at(table: Table) -> datetime | None:
+    """Return the table's new due time, unless a sweep will queue its wake-up.
+
+    A turn's deadline is left to the sweep, because its player nearly always moves first.
+    """
+    is_near = table.due_at and table.due_at < clock.now() + outbox.HORIZON
+    return table.due_at if is_near or table.due_at == table.starts_at else None
 
 
 def _write_steps(state: TableState, round_: Round) -> Iterator[sql.Statement]:

@@ -31,7 +31,7 @@ from . import blinds, terms_notice, time_bank, waiting
 from .pushes import Push
 from .state import TableState
 
-# As many as a nine-seat showdown can add in one step.
+# A view has this many lines, or more if its last step told more.
 COMMENTARY_LINES = 22
 # One round's commentary by event number, and its hands by their cards, as far as they have been
 # put into one language. The views of a round share it, so that each is worded once.
@@ -110,7 +110,8 @@ def summary(table: Table, rules: Game) -> dict[str, Any]:
 def _public(state: TableState, events: list[Event], worded: Worded) -> dict[str, Any]:
     table, shown = state.table, None
     if state.round:
-        shown = round_as_seen(state.round, [public for public, _ in events], worded)
+        lines = max([COMMENTARY_LINES, *(len(step.events) for step in state.steps[-1:])])
+        shown = round_as_seen(state.round, [public for public, _ in events], worded, lines)
         shown["deadline"] = _time(table.deadline)
     waiting_deck = {"number": table.deck_number, "commitment": table.commitment}
     return summary(table, state.rules) | {
@@ -241,7 +242,6 @@ def _private(state: TableState, events: list[Event], worded: Worded) -> dict[int
     private = {player_id: _NO_SEAT | hand for player_id, hand in hands.items()}
     for seat in state.seats:
         out = seat.sitting_out
-        barred = seat.leaving and restrictions.account_code(seat.player, state.now)
         private[seat.player_id] = hands.get(seat.player_id, _NO_HAND) | {
             "seat": seat.number,
             "sitting_out": {"code": out, "message": say(Seat.Out(out).label)} if out else None,
@@ -250,6 +250,6 @@ def _private(state: TableState, events: list[Event], worded: Worded) -> dict[int
             "time_bank": time_bank.seconds_left(
                 state.round_rules if state.live_round else state.rules, seat
             ),
-            "barred": say(restrictions.MESSAGES[barred]) if barred else None,
+            "barred": say(restrictions.MESSAGES[seat.barred]) if seat.barred else None,
         }
     return private

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections
+from django.db.models import F
 from redis.asyncio.client import PubSub
 
 from ledger.books.chain import utc_text
@@ -92,9 +93,9 @@ class Hub:
         except DatabaseError:
             viewer.give(TRY_LATER)
 
-    def deliver(self, message: Push | ChatNotice) -> None:
+    def deliver(self, message: Push | ChatNotice, only: Viewer | None = None) -> None:
         """A push is in the language of whoever made the change, so others get their own view."""
-        watching = self.viewers.get(message.table_id, ())
+        watching = {only} if only else self.viewers.get(message.table_id, set())
         if isinstance(message, ChatNotice):
             for viewer in watching:
                 viewer.tell_of_chat(message.message_id)
@@ -187,7 +188,7 @@ class Hub:
                 viewer.give(NOT_FOUND)
             elif viewer.shown and version is not None:  # The rest await their first view.
                 if version > viewer.version or not viewer.fresh:
-                    viewer.tell("version", version=version, now=now)
+                    viewer.tell("version", version=max(version, viewer.version), now=now)
                 if chat_id > viewer.chat:
                     viewer.tell_of_chat(chat_id)
             viewer.fresh = False
@@ -258,10 +259,10 @@ def _push_for(table_id: int, language: str) -> Push:
 def _poll(
     table_ids: list[int], in_use: set[Credential]
 ) -> tuple[dict[int, tuple[int, int]], set[Credential], set[tuple[int, int]]]:
-    """Return each table's version and latest message, and who may no longer watch."""
+    """Return each table's last pushed version and latest message, and who may no longer watch."""
     mark_watched(table_ids)
     rows = chat.with_latest(Table.objects.filter(pk__in=table_ids))
-    columns = rows.values_list("pk", "version", "latest")
+    columns = rows.values_list("pk", F("version") - F("unpushed"), "latest")
     tables = {pk: (version, chat_id or 0) for pk, version, chat_id in columns}
     return tables, credentials.ended(in_use), admission.shut_out(table_ids)
 

@@ -34,6 +34,8 @@ _ROUTES = {"move": ("moves", play.move), "cut": ("cut", play.cut)}
 _PATH = re.compile(r"/api/v1/tables/([0-9]{1,15})/socket/")
 # With this many requests unanswered, a socket is not read.
 _AT_ONCE = 4
+# In bytes: twice the longest move.
+_LONGEST_FRAME = 4096
 
 
 class SocketRequest(NamedTuple):
@@ -48,6 +50,8 @@ class SocketRequest(NamedTuple):
     @classmethod
     def read(cls, viewer: Viewer, frame: bytes) -> "SocketRequest | None":
         """Parse a frame. Return None for any other kind, such as a client's own ping."""
+        if len(frame) > _LONGEST_FRAME:
+            return None
         try:
             sent = json.loads(frame)
             kind, label = sent["type"], sent.get("id")
@@ -142,7 +146,7 @@ async def _take_requests(hub: Hub, serve: Serve, viewer: Viewer, receive: Receiv
         finally:
             places.release()
         if isinstance(result, Push):
-            hub.deliver(result)  # So that the answer never comes before its view.
+            hub.deliver(result, only=viewer)  # So that the answer never comes before its view.
             result = {"status": 200, "version": result.version}
         viewer.tell("answer", id=request.id, **result)
 

@@ -90,6 +90,7 @@ def ask(dealer: User, round_id: int, reason: str) -> VoidRequest:
         if live and live.pk == round_id:
             new = VoidRequest(round=live, reason=reason, asked_by=dealer)
             request = request or approvals.ask(new)
+            live.void_asked = True
             if state.table.fault:
                 void_alone(state, request, dealer)
         elif request is None:

@@ -109,7 +109,8 @@ def test_a_day_of_many_seals_is_verified_exported_and_listed_as_one(
     assert read(second, "exclusions.csv")[0]["player"] == "player3"
     bodies = [json.loads(line["body"]) for line in read(first, "seals.jsonl")]
     assert [bool(body["in_force"]) for body in bodies] == [True, *[False] * 8, True]
-    assert signed_in("auditor").get("/admin/seals/").context["section"].rows[1][:3:2] == (day, 9)
+    listed = signed_in("auditor").get("/admin/seals/").context["section"].rows[1]
+    assert (listed.day, listed.seals) == (day, 9)
 
 
 def test_a_recheck_names_the_one_seal_of_a_day_that_no_longer_holds(sqlite, wait, api, signed_in):

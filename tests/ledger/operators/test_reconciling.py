@@ -9,7 +9,7 @@ from django.db import transaction
 from django.test import Client
 from django.utils import timezone
 
-from games.audit import seals, signing
+from games.audit import seals, signing, totals
 from games.audit.close import figures
 from games.audit.pack import format
 from games.audit.pack.check import check_pack
@@ -115,9 +115,9 @@ def test_a_statement_agrees_with_the_wallet_the_feed_and_the_house(acme, two_day
     rival, poker, first, last = two_days
     ours, theirs = (op.get("statement", **{"from": first, "to": last}) for op in (acme, rival))
     for operator, statement in ((acme, ours), (rival, theirs)):
-        totals, wagers = operator.wallet.totals(), operator.feed("rounds")[0]
-        assert (statement["debits"], statement["credits"]) == (totals["debit"], totals["credit"])
-        assert statement["owed"] == statement["balance_close"] == totals["debit"] - totals["credit"]
+        paid, wagers = operator.wallet.totals(), operator.feed("rounds")[0]
+        assert (statement["debits"], statement["credits"]) == (paid["debit"], paid["credit"])
+        assert statement["owed"] == statement["balance_close"] == paid["debit"] - paid["credit"]
         assert statement["players_net"] == sum(wager["net"] for wager in wagers)
         assert statement["commission"] == sum(wager["commission"] for wager in wagers)
         for day in statement["days"]:

@@ -164,7 +164,8 @@ def test_a_move_on_a_socket_is_repeated_and_refused_as_it_is_over_rest(house, ap
             assert_refused_alike(name, move | wrong)
         assert_refused_alike(other, move)
         assert_refused_alike("dealer", move)
-        for ignored in ("ping", "[]", '{"type": []}', "[" * 3000, b"\xff"):
+        too_long = json.dumps({"type": "move", "id": 1, "padding": " " * 5000})
+        for ignored in ("ping", "[]", '{"type": []}', "[" * 3000, b"\xff", too_long):
             sockets[name].send(ignored)
         first, again = (ask(sockets[name], "move", **move) for _ in range(2))
         assert first == again
@@ -239,3 +240,18 @@ def test_a_process_hears_only_the_tables_that_it_serves(
             watched.sit("player1")
             assert next(views)["table"]["you"]["seat"] == 1
         servers.wait_for(lambda: listeners() == [0, 0], "the end of the subscription")
+
+
+def test_a_cut_is_sent_only_to_its_player_and_leaves_nobody_else_behind(house):
+    scene = Scene("as-nas", ["player1", "player2"])
+    with (
+        watch(house, scene.id, bearer("player1")) as cutter,
+        watch(house, scene.id, bearer("player2")) as other,
+    ):
+        before = next(frames(other, "view"))["table"]["version"]
+        next(frames(cutter, "view"))
+        cutter.send(json.dumps({"type": "cut", "id": 1, "number": 1, "cut": "mine"}))
+        assert next(frames(cutter, "view"))["table"]["you"]["cut"] == "mine"
+        assert next(frames(cutter, "answer"))["version"] == before + 1
+        heard = [json.loads(other.recv(30)) for _ in range(2)]
+    assert [(frame["type"], frame["version"]) for frame in heard] == [("version", before)] * 2

@@ -1,0 +1,45 @@
+"""Each due time gets one wake-up, and another only if that was lost."""
+
+import pytest
+
+from games import tasks
+from games.models import Table
+from games.tables.engine import outbox
+from tests.support.cast import PLAYERS, Scene
+
+
+@pytest.fixture
+def queued(sqlite, monkeypatch):
+    times = []
+    monkeypatch.setattr(outbox, "queue_wake_up", lambda table_id, due_at: times.append(due_at))
+    return times
+
+
+def sweep_until_due(clock):
+    due_at = Table.objects.get().due_at
+    while clock.now < due_at:
+        tasks.sweep()
+        clock.jump(0.7)  # So that two sweeps see it within their horizon.
+    return due_at
+
+
+def test_a_rounds_start_is_queued_once(queued, clock):
+    Scene("as-nas", PLAYERS[:2], pace="auto")
+    assert queued == [sweep_until_due(clock)]
+
+
+def test_a_turns_deadline_is_queued_once(queued, clock):
+    Scene("as-nas", PLAYERS[:2]).act("deal")
+    assert queued == []
+    assert queued == [sweep_until_due(clock)]
+
+
+@pytest.mark.parametrize("pace", ["auto", "dealer"])
+def test_a_lost_wake_up_is_queued_again(queued, clock, pace):
+    scene = Scene("as-nas", PLAYERS[:2], pace=pace)
+    if pace == "dealer":
+        scene.act("deal")
+    due_at = sweep_until_due(clock)
+    clock.jump(1)
+    tasks.sweep()
+    assert queued == [due_at] * 2
