@@ -41,7 +41,7 @@ class Alert(models.Model):
     resolved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     resolved_at = models.DateTimeField(null=True)
     resolution = models.CharField(max_length=500, default="")
-    # Of a dispute that has ended. The first release kept none.
+    # Of a dispute that has ended. Older ones have none.
     outcome = models.CharField(
         max_length=10, choices=Outcome, blank=True, db_default="", default=""
     )

@@ -1,6 +1,6 @@
 """`Table.terms_notice`: what has changed, kept as JSON so that it can be told in any language.
 
-The first release kept English there, which is shown as it is.
+Older rows contain English, which is shown as it is.
 """
 
 import json

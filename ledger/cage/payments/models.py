@@ -15,7 +15,7 @@ class Method(models.TextChoices):
 
 
 class Payment(AppendOnly):
-    """How a deposit or withdrawal was made. One from the first release has no such row."""
+    """How a deposit or withdrawal was made. Older transfers have no such row."""
 
     transfer = models.OneToOneField(Transfer, models.PROTECT, related_name="payment")
     shift = models.ForeignKey(Shift, models.PROTECT, related_name="payments")
