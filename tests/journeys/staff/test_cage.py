@@ -41,7 +41,7 @@ def test_a_withdrawal_a_drop_and_a_short_drawer_each_pass_through_two_people(vis
     confirm(cashier, "$2,240.00")
     cashier.get_by_label("What explains it").fill("Wrong change")
     press(cashier, "Give the note")
-    boss.get_by_role("link", name="Review shift").click()
+    boss.get_by_role("link", name="The variance of").click()
     expect(boss.locator(".figures")).to_contain_text("$2,250.00")
     press(boss, "Post the variance")
     confirm(boss, "$10.00")
