@@ -3,7 +3,7 @@
 Limits on amounts are in `users.limits`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from enum import Enum
 
@@ -11,10 +11,11 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q
 
 from ..core import clock
+from ..core.db import sql
 from ..core.languages import mark, say
 from ..core.refusals import Forbidden, Refusal
 from ..core.tables import Restriction, tables
-from ..models import Debt, User
+from ..models import Debt, Identity, User
 from ..users import exclusions, identities
 from . import holds
 
@@ -68,6 +69,12 @@ _LABELS = {
     "duplicate_person": "duplicate account",
     "identity_needed": "identity unreadable",
 }
+_EVER_IN_DEBT = """
+    SELECT 1 FROM ledger_debt WHERE player_id IN (
+        SELECT CAST(%s AS bigint) UNION SELECT linked.user_id FROM ledger_identity own
+        JOIN ledger_identity linked ON linked.person_id = own.person_id WHERE own.user_id = %s
+    ) LIMIT 1
+"""
 # `require_no_operator` builds these for players. Staff are told other things, in English.
 mark("This account is with {operator}, so deposits and their limits are set there.")
 mark("This account is with {operator}, so it has no password here.")
@@ -103,41 +110,51 @@ def stopping(player: User, activity: Activity, table_id: int | None = None) -> R
 
 
 def of(player: User) -> list[Restriction]:
-    """List the player's restrictions, apart from those at a single table."""
-    return of_each([player.pk])[player.pk]
+    """List the player's restrictions, freshly read, apart from those at a single table.
+
+    Every buy-in calls this, so prepared statements first rule out what is slow to look up.
+    """
+    related = ["identity__person"] if sql.exists(Identity, user_id=player.pk) else []
+    fresh = User.objects.select_related("operator", *related).get(pk=player.pk)
+    refusal = identities.refusals([fresh]).get(player.pk) if related else None
+    in_debt = sql.run(_EVER_IN_DEBT, [player.pk] * 2) and _debtors([player.pk])
+    return list(_in_force(fresh, bool(holds.on(player)), bool(in_debt), refusal))
 
 
-def of_each(player_ids: Iterable[int]) -> dict[int, list[Restriction]]:
-    """List the restrictions of many players, freshly read in a fixed number of queries."""
+def of_each(player_ids: Collection[int]) -> dict[int, list[Restriction]]:
+    """List the restrictions of many players in a fixed number of queries."""
     players = User.objects.filter(pk__in=player_ids).select_related("operator", "identity__person")
-    same_person = Q(player=OuterRef("pk")) | Q(
-        player__identity__person=OuterRef("identity__person")
-    )
-    players = players.annotate(
-        held=Exists(holds.standing().filter(player=OuterRef("pk"))),
-        in_debt=Exists(Debt.objects.overdue().filter(same_person)),
-    )
-    refused, now = identities.refusals(players), clock.now()
-    found: dict[int, list[Restriction]] = {player.pk: [] for player in players}
-    for player in players:
-        if player.held:
-            for_staff = f"The funds of {player} are on hold. A supervisor must lift it."
-            found[player.pk].append(Restriction("funds_held", holds.notice(player), for_staff))
-        found[player.pk] += _on_account(player, now)
-        if refusal := refused.get(player.pk):
-            for_player = say(
-                "This account may not play. Ask a supervisor at {house}.",
-                house=settings.CASINO_NAME,
-            )
-            found[player.pk].append(Restriction(refusal.code, for_player, refusal.message))
-        if player.in_debt:
-            for_player = say("You cannot play or withdraw until you have repaid your debt.")
-            for_staff = (
-                f"{player} owes the house money, on this account or a linked one."
-                " Collect it first, under Debts."
-            )
-            found[player.pk].append(Restriction("debt_first", for_player, for_staff))
-    return found
+    held = set(holds.standing().filter(player__in=player_ids).values_list("player", flat=True))
+    debtors, refused = _debtors(player_ids), identities.refusals(players)
+    return {
+        each.pk: list(_in_force(each, each.pk in held, each.pk in debtors, refused.get(each.pk)))
+        for each in players
+    }
+
+
+def _debtors(player_ids: Collection[int]) -> set[int]:
+    """Return those who have an overdue debt, on their own account or a linked one."""
+    linked = Q(player__identity__person=OuterRef("identity__person"))
+    owes = Exists(Debt.objects.overdue().filter(Q(player=OuterRef("pk")) | linked))
+    return set(User.objects.filter(owes, pk__in=player_ids).values_list("pk", flat=True))
+
+
+def _in_force(
+    player: User, held: bool, in_debt: bool, identity_refusal: Refusal | None
+) -> Iterator[Restriction]:
+    if held:
+        for_staff = f"The funds of {player} are on hold. A supervisor must lift it."
+        yield Restriction("funds_held", holds.notice(player), for_staff)
+    yield from _on_account(player, clock.now())
+    if identity_refusal:
+        for_player = say(
+            "This account may not play. Ask a supervisor at {house}.", house=settings.CASINO_NAME
+        )
+        yield Restriction(identity_refusal.code, for_player, identity_refusal.message)
+    if in_debt:
+        for_player = say("You cannot play or withdraw until you have repaid your debt.")
+        for_staff = f"{player} owes the house money, on this account or a linked one."
+        yield Restriction("debt_first", for_player, f"{for_staff} Collect it first, under Debts.")
 
 
 def summary(restrictions: Iterable[Restriction]) -> str:

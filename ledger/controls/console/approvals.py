@@ -43,7 +43,7 @@ def deciding(user: User) -> Action:
             return None
         verb = approval.verb.capitalize() if approve else "Reject"
         asked = f"{request.asked_by} asked" + (f": “{request.reason}”." if request.reason else ".")
-        aside = " ".join([asked, *approval.details()])
+        aside = " ".join([asked, *(approval.details() if approve else ())])
         return Question(f"{verb} {approval.describe()}?", verb, aside)
 
     def decide(kind: str, item: int, approve: bool, reason: str) -> str:
