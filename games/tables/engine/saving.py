@@ -39,11 +39,12 @@ def save(state: TableState) -> Views:
         if round_.status != Round.Status.LIVE:
             round_.ended_at = settled_at
             batch.add(*_insert_wagers(state, round_))
-    changes = [(type(row), set(names)) for row, names in state.changes()]
     played = bool(state.new_steps or state.postings)
-    changed = played or bool(changes)
+    # Comparing rows is slow, and a move has no need of it here.
+    edits = [] if played else [(type(row), set(names)) for row, names in state.changes()]
+    changed = played or bool(edits)
     # A cut changes only its own player's view, which they get with the answer.
-    only_a_cut = not played and changes == [(Seat, {"cut"})]
+    only_a_cut = edits == [(Seat, {"cut"})]
     if changed:
         # Viewers go by the version, and so does whoever is waiting for the lock.
         table.version += 1
