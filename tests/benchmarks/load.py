@@ -9,18 +9,21 @@ import django
 
 from .figures import publish
 
-NAMES = ("room", "export", "ramp", "crowd", "reconnect", "elsewhere")
+USUAL = ("room", "export", "ramp", "rush", "crowd", "reconnect", "elsewhere")
+NAMES = (*USUAL, "soak")
 
 
 def main():
     parser = ArgumentParser(prog="make load ARGS=", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(USUAL)}")
     parser.add_argument("--players", type=int, default=1000, help="five to a table")
     parser.add_argument("--seconds", type=float, default=300, help="of room, and of export")
+    parser.add_argument("--soak-seconds", type=float, default=3600)
+    parser.add_argument("--arrivals", type=float, default=25, help="players a second, for ramp")
     parser.add_argument("--entries", type=int, default=1_000_000, help="that export exports")
     parser.add_argument("--step", type=int, default=250, help="players that ramp adds at a time")
     parser.add_argument("--step-seconds", type=float, default=40)
-    parser.add_argument("--most", type=int, default=4000, help="players, for ramp and crowd")
+    parser.add_argument("--most", type=int, default=6000, help="players, for ramp and crowd")
     args = parser.parse_args()
     if unknown := set(args.names) - set(NAMES):
         parser.error(f"there is no scenario named {min(unknown)}")
@@ -38,13 +41,15 @@ def main():
     options = {
         "room": (args.players, args.seconds),
         "export": (args.players, args.seconds, args.entries),
-        "ramp": (args.players, args.step_seconds, args.step, args.most),
+        "ramp": (args.players, args.step_seconds, args.step, args.most, args.arrivals),
+        "rush": (args.players,),
+        "soak": (args.players, args.soak_seconds),
         "crowd": (args.most, args.step_seconds),
         "reconnect": (args.players, args.step_seconds),
         "elsewhere": (args.players, args.step_seconds),
     }
     missed = False
-    for name in args.names or NAMES:
+    for name in args.names or USUAL:
         with throwaway_house() as house:
             figure = getattr(scenarios, name)(house, *options[name])
         publish("load.json", name, figure)

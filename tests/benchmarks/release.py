@@ -1,4 +1,4 @@
-"""The first release, built from git history, to be measured beside today's code."""
+"""The current release, built from git history, to be measured beside today's code."""
 
 import os
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.support.servers import ROOT
 
-COMMIT = "4f2ef09fdde53f200e6cea94cd9de917d90a36f3"
+COMMIT = "55baf1a956058176d70f3e7b22e43f06d798a0d1"
 
 
 class Release:
@@ -24,7 +24,8 @@ class Release:
         then, now = ((root / "requirements.txt").read_text() for root in (self.root, ROOT))
         differing = set(then.splitlines()) - set(now.splitlines())
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", pinned]
-        subprocess.run([*pip, *differing], check=True, capture_output=True)
+        if differing:
+            subprocess.run([*pip, *differing], check=True, capture_output=True)
 
     def python(self, *words, env=os.environ, **options):
         """As in `python("manage.py", "migrate", env=house.environment())`."""

@@ -1,9 +1,10 @@
-"""How many players the house holds, and how many the first release does.
+"""How many players today's code holds, and how many the release does.
 
-Each side runs its own `ramp`, whose players send what its own table page does.
+Each side runs `ramp` on its own servers, with today's load generator.
 """
 
 import json
+import shutil
 import subprocess
 
 from tests.support.servers import ROOT
@@ -12,16 +13,25 @@ from ..packs import todays_python
 from ..release import Release
 from .scenarios import MEMORY_MB
 
-TARGET = 2
+TARGET = 2.5
+# Slow enough that the release turns nobody away for the rate of arrivals alone.
+RELEASE_ARRIVALS = 10
 
 
 def measure(house, first, step, seconds):
-    words = "-m", "tests.benchmarks.load", "ramp", "--step", step, "--step-seconds", seconds
-    words += "--players", first, "--most", 4 * first
+    def ramp(players, most, *more):
+        words = "-m", "tests.benchmarks.load", "ramp", "--step", step, "--step-seconds", seconds
+        return *words, "--players", players, "--most", most, *more
+
     release = Release(house.folder)
-    release.python(*words, stdout=subprocess.DEVNULL)
+    generator = release.root / "tests/benchmarks"
+    shutil.copytree(ROOT / "tests/benchmarks/room", generator / "room", dirs_exist_ok=True)
+    shutil.copy(ROOT / "tests/benchmarks/load.py", generator)
+    slowly = "--arrivals", RELEASE_ARRIVALS
+    release.python(*ramp(first, 3 * first, *slowly), stdout=subprocess.DEVNULL)
     peer = _held(release.root)
-    todays_python(*words, stdout=subprocess.DEVNULL)
+    start = max(peer["players"], first)
+    todays_python(*ramp(start, 4 * start), stdout=subprocess.DEVNULL)
     ours = _held(ROOT)
     ratio = round(ours["players"] / peer["players"], 3) if peer["players"] else None
     return {

@@ -6,8 +6,12 @@ import json
 import time
 from collections import Counter
 from contextlib import asynccontextmanager
+from itertools import cycle
 from random import Random
 
+from django.db import connection
+
+from games.models import Watch
 from tests.support import cast
 
 from .. import history, meter
@@ -19,26 +23,30 @@ from .player import Notes, Player
 SEATS = 5
 # Shorter than a table's usual 15 and 25, so that turns left to time out slow the room less.
 CLOCK_SECONDS = 10
-ARRIVALS_A_SECOND = 25
+# A third of the tables have players who read these, in turn.
+LANGUAGES = ("en", "es", "fa")
 # From the last arrival to the first measurement, and from the last to counting what was seen.
 SETTLE_SECONDS, GRACE_SECONDS = 10, 2
 SAMPLE_SECONDS = 5
 
 
 class Floor:
-    def __init__(self, processes, players):
+    def __init__(self, processes, players, arrivals=25):
+        """`arrivals` is how many players come in a second."""
         self.processes, self.notes, self.luck = processes, Notes(), Random(1)
-        self.players, self.admitted = [], 0
+        self.players, self.admitted, self.arrivals = [], 0, arrivals
         self._errors_reported = Counter()
         users, connect = history.enrol(players, "guest"), dealt_out(processes, session)
         for number in range(players // SEATS):
             game, terms = FLOOR[number % len(FLOOR)]
             clocks = {"bet_seconds": CLOCK_SECONDS, "decide_seconds": CLOCK_SECONDS}
             table = cast.Scene(game, terms=terms, pace="auto", **clocks)
-            party = []
+            party, is_mixed = [], number // len(FLOOR) % 3 == 0
+            languages = cycle(LANGUAGES if is_mixed else LANGUAGES[:1])
             for user in users[number * SEATS : (number + 1) * SEATS]:
+                client = connect(user, table.id)
                 party.append(
-                    Player(connect(user, table.id), table.id, party, self.notes, self.luck)
+                    Player(client, table.id, party, self.notes, self.luck, next(languages))
                 )
             self.players += party
 
@@ -57,13 +65,25 @@ class Floor:
             for player in self.players:
                 player.client.close()
 
-    async def admit(self, total):
+    async def admit(self, total, settle=SETTLE_SECONDS):
         """Let players in until there are this many."""
         arrivals = self.players[self.admitted : total]
         for place, player in enumerate(arrivals):
-            self._tasks.create_task(player.play(self._tasks, place / ARRIVALS_A_SECOND))
+            self._tasks.create_task(player.play(self._tasks, place / self.arrivals))
         self.admitted = total
-        await asyncio.sleep(len(arrivals) / ARRIVALS_A_SECOND + SETTLE_SECONDS)
+        await asyncio.sleep(len(arrivals) / self.arrivals + settle)
+
+    def start_turnover(self, mean_stay_seconds):
+        """From now on, players leave at random, and come back a few seconds later."""
+
+        async def come_and_go(player):
+            while True:
+                await asyncio.sleep(self.luck.expovariate(1 / mean_stay_seconds))
+                await player.leave()
+                await player.play(self._tasks, self.luck.uniform(1, 5))
+
+        for player in self.players:
+            self._tasks.create_task(come_and_go(player))
 
     async def watch(self, until, counted=lambda player: True):
         """The figures of play from now until that coroutine ends, with those players' moves."""
@@ -91,6 +111,7 @@ class Floor:
             "move_seen_ms": spread_ms(delays),
             "timeout_late_ms": spread_ms(late for _, late in within(self.notes.timeouts)),
             "deal_late_ms": spread_ms(late for _, late in within(self.notes.deals)),
+            "search_behind_seconds": await asyncio.to_thread(_search_behind_seconds),
             "memory_mb": {
                 "start": megabytes[0],
                 "middle": megabytes[len(megabytes) // 2],
@@ -109,6 +130,14 @@ class Floor:
                     errors[f"{name}: {json.loads(line)['message'][:80]}"] += 1
         new, self._errors_reported = errors - self._errors_reported, errors
         return dict(new)
+
+
+def _search_behind_seconds():
+    """How long ago the search for collusion had last read every round."""
+    try:
+        return round(time.time() - Watch.objects.get().caught_up_at.timestamp())
+    finally:
+        connection.close()
 
 
 def _delay(sent, mover, version):

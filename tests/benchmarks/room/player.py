@@ -33,9 +33,10 @@ class Notes:
 
 
 class Player:
-    def __init__(self, client, table_id, neighbours, notes, luck: Random):
+    def __init__(self, client, table_id, neighbours, notes, luck: Random, language="en"):
         self.client, self.table_id, self.notes, self.luck = client, table_id, notes, luck
-        self.neighbours = neighbours
+        self.neighbours, self.query = neighbours, f"{QUERY}&language={language}"
+        client.headers["X-Language"] = language
         self.view = self.socket = self.seated = self._starts_at = None
         # The port to use if their web process dies, and when they had a socket there.
         self.comes_back_to = self.back_at = None
@@ -53,12 +54,23 @@ class Player:
         """Until cancelled, or turned away."""
         self._tasks = tasks
         await asyncio.sleep(after_seconds)
-        self.socket = await self.client.open_socket(self.table_id, QUERY)
+        self.socket = await self.client.open_socket(self.table_id, self.query)
         self._start(self._listen())
         if allowed := await self._call("GET", "buy-in/"):
-            self.seated = await self._call("POST", "sit/", {"amount": allowed["max"]}, cast.key())
+            sat = await self._call("POST", "sit/", {"amount": allowed["max"]}, cast.key())
+            self.seated = bool(sat)
         if not self.seated:
             self.socket.close()
+
+    async def leave(self):
+        """Finishes any round, and then closes the page."""
+        await self._call("POST", "leave/")
+        while self.view["you"] and self.view["you"]["seat"]:
+            await asyncio.sleep(1)
+        self.seated = False
+        self.socket.close()
+        self.client.close()
+        self.versions, self.times = [], []
 
     async def _listen(self):
         async for message in self.socket.messages():
@@ -67,8 +79,8 @@ class Player:
             self.client.close()
             self.client.port, self.comes_back_to = self.comes_back_to, None
             await asyncio.sleep(self.luck.uniform(0, SPREAD_SECONDS))
-            self.socket, self._turn = await self.client.open_socket(self.table_id, QUERY), None
-            self.versions, self.times, self._ignored_until = [], [], None
+            self.socket = await self.client.open_socket(self.table_id, self.query)
+            self.versions, self.times, self._ignored_until, self._turn = [], [], None, None
             self.back_at = time.time()
             self._start(self._listen())
         elif self.seated:
@@ -125,7 +137,8 @@ class Player:
             self._ended = shown["id"]
             if view["poker"] and view["next_deck"]:
                 self._start(self._cut(view["next_deck"]["number"]))
-        if you["sitting_out"] and not self._mending:
+        leaving = any(seat["leaving"] for seat in view["seats"] if seat["seat"] == you["seat"])
+        if you["sitting_out"] and not (self._mending or leaving):
             self._mending = True
             self._start(self._come_back(you["sitting_out"]["code"]))
 

@@ -14,9 +14,12 @@ from ..growth import give_a_past
 from .floor import Floor
 
 P99_MS, MEMORY_MB = 250, 1500
-# Memory is flat if the second half of the run adds no more than this share.
+# Memory is level if it grows by no more than this share.
 FLAT = 0.02
 FEW = 100
+# The search for collusion runs every five seconds. It keeps up if it is no further behind than this.
+SEARCH_BEHIND_SECONDS = 30
+RUSH_A_SECOND, MEAN_STAY_SECONDS, SOAK_STEPS = 50, 300, 6
 LATENCIES = ("move_seen_ms", "timeout_late_ms", "deal_late_ms")
 
 
@@ -54,7 +57,7 @@ def export(house, players, seconds, entries):
     return _judged(figure | {"entries": entries, "export_seconds": took}, house, 2 * P99_MS)
 
 
-def ramp(house, players, seconds, step, most):
+def ramp(house, players, seconds, step, most, arrivals):
     """Add players, a step at a time, until there are errors or the latencies are missed."""
 
     async def climb(floor):
@@ -69,10 +72,44 @@ def ramp(house, players, seconds, step, most):
         return steps, None
 
     with house.serving() as processes:
-        steps, broke_at = uvloop.run(climb(Floor(processes, most)))
+        steps, broke_at = uvloop.run(climb(Floor(processes, most, arrivals)))
     books = house.verify()
     # It is meant to break. The target is that the books survive it.
     return {"broke_at": broke_at, "steps": steps, "books": books, "met": books["sound"]}
+
+
+def rush(house, players):
+    """Players arrive at 50 a second. The figures are of the play that goes on meanwhile."""
+
+    async def run(floor):
+        async with floor.open():
+            return await floor.watch(floor.admit(players, settle=5))
+
+    with house.serving() as processes:
+        figure = uvloop.run(run(Floor(processes, players, RUSH_A_SECOND)))
+    books = house.verify()
+    met = _keeps_up(figure, P99_MS) and figure["players"] == players and books["sound"]
+    return figure | {"arrivals_a_second": RUSH_A_SECOND, "books": books, "met": met}
+
+
+def soak(house, players, seconds):
+    """Players come and go. Memory must be level after the first sixth of the run."""
+
+    async def run(floor):
+        async with floor.open():
+            await floor.admit(players)
+            floor.start_turnover(MEAN_STAY_SECONDS)
+            steps = []
+            for _ in range(SOAK_STEPS):
+                steps.append(await floor.watch(asyncio.sleep(seconds / SOAK_STEPS)))
+                print(steps[-1], flush=True)
+            return steps
+
+    with house.serving() as processes:
+        steps = uvloop.run(run(Floor(processes, players)))
+    books, megabytes = house.verify(), [step["memory_mb"]["end"] for step in steps]
+    level = megabytes[-1] <= (1 + FLAT) * megabytes[0]
+    return {"memory_mb": megabytes, "steps": steps, "books": books, "met": level and books["sound"]}
 
 
 def crowd(house, players, seconds):
@@ -139,7 +176,9 @@ def _play(floor, until):
 
 def _keeps_up(figure, p99_ms):
     p99s = [figure[name]["p99"] for name in LATENCIES]
-    return not figure["errors"] and all(p99 is not None and p99 < p99_ms for p99 in p99s)
+    in_time = all(p99 is not None and p99 < p99_ms for p99 in p99s)
+    searched = figure["search_behind_seconds"] <= SEARCH_BEHIND_SECONDS
+    return in_time and searched and not figure["errors"]
 
 
 def _judged(figure, house, p99_ms):
