@@ -17,13 +17,14 @@ from games.tables.live.hub import Hub  # noqa: E402
 from games.tables.live.sockets import Receive, Send, serve_socket  # noqa: E402
 
 from .checks import require_fit_database  # noqa: E402
-from .server import heartbeat, monitoring, serving, threads  # noqa: E402
+from .server import heartbeat, monitoring, serving  # noqa: E402
 from .server.jobs import RepeatingJob, start_restore_watch  # noqa: E402
+from .server.socket_requests import SocketRequests  # noqa: E402
 from .server.threads import ThreadedDjango  # noqa: E402
 
 _http = ThreadedDjango()
 _hub = Hub(partial(_http.lanes.play.give_way, 0.025))
-_serve = partial(threads.serve_socket_request, _http.lanes, _http.attempts)
+_serve = SocketRequests(_http.lanes, _http.attempts).serve
 
 
 async def application(scope: dict[str, Any], receive: Receive, send: Send) -> None:
@@ -43,7 +44,7 @@ async def _lifespan(receive: Receive, send: Send) -> None:
         await send({"type": "lifespan.startup.failed", "message": str(error)})
         return
     await asyncio.to_thread(start_restore_watch)
-    serving.freeze_loaded_code()
+    serving.limit_garbage_collection()
     loop = asyncio.get_running_loop()
     jobs = heartbeat.start(
         _http.attempts, lambda: asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop).result()

@@ -22,10 +22,12 @@ from ledger.core.refusals import Refusal
 from ledger.restores import detection
 from ledger.users import sessions
 from ledger.web import visits
+from ledger.web.access import Work
 from ledger.web.forms import DaysForm
 
 from . import errors
 from .server import logs
+from .server.lanes import Route
 
 logger = logging.getLogger(__name__)
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -195,8 +197,9 @@ def replicated(get_response: Handler) -> Handler:
 
     def handle(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        # A move, repeated or not, has locked its table and so has waited already.
-        changes = request.method not in ("GET", "HEAD") and not request.path.endswith("/moves/")
+        # A move, repeated or not, has locked its table's row and so has waited already.
+        work = Route.of(request.method or "", request.resolver_match).work
+        changes = request.method not in ("GET", "HEAD") and work is not Work.MOVE
         if changes and 200 <= response.status_code < 400:
             try:
                 commits.wait_for_replica()

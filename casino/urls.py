@@ -4,7 +4,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from games.demo import suspects
-from ledger.web.access import public
+from ledger.web.access import Work, does, public
 
 from .server import monitoring
 
@@ -21,7 +21,7 @@ urlpatterns = [
     path("api/v1/", include("games.urls.api")),
     path("api/v1/", include("ledger.urls.api")),
     path("api/v1/", include("games.demo.urls")),
-    path("api/v1/schema/", public(SpectacularAPIView.as_view()), name="schema"),
+    path("api/v1/schema/", does(Work.REPORT)(public(SpectacularAPIView.as_view())), name="schema"),
     path("api/v1/docs/", public(_docs), name="api-docs"),
     path("", include("ledger.urls.pages")),
     path("", include("games.urls.pages")),

@@ -14,6 +14,7 @@ django.setup(set_prefix=False)
 from . import errors  # noqa: E402
 from .checks import require_fit_database  # noqa: E402
 from .server import heartbeat, jobs, monitoring  # noqa: E402
+from .server.lanes import Route  # noqa: E402
 
 _attempts = heartbeat.Attempts()
 
@@ -30,7 +31,7 @@ class _Handler(WSGIHandler):
     def get_response(self, request: Any) -> Any:
         with suppress(RequestDataTooBig, OSError, ValueError):  # The middleware refuses these.
             _ = request.body  # Read it first, or a slow sender could delay a time-out.
-        with _attempts.watching(request.method, request.path) as attempt:
+        with _attempts.watching(Route.find(request.method, request.path)) as attempt:
             response = super().get_response(request)
             attempt.status = response.status_code
         return response

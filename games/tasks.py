@@ -1,10 +1,11 @@
 """Celery tasks for tables and audits. Each is safe to lose, delay or repeat."""
 
-from datetime import UTC, datetime, timedelta
+import time
+from datetime import timedelta
 
 from celery import shared_task
 from django.contrib.sessions.models import Session
-from django.db.models import F, Q
+from django.db.models import Q
 
 from ledger.controls import oversight
 from ledger.core import clock
@@ -17,44 +18,52 @@ from .integrity import traces, watch
 from .lobby import private
 from .models import Outage, Table
 from .rules.registry import Unloadable
-from .tables.engine import clocks, locking, outages, outbox
+from .tables.engine import clocks, inputs, locking, outages, outbox
 from .tables.staff import dealer_actions
 
 LONG_PAUSE = timedelta(minutes=5)
 OVERDUE = timedelta(seconds=0.25)
-# Queueing a wake-up costs far more than finding that one is due.
+# One task wakes up to this many tables, so that several workers can share a sweep.
 SWEEP_SHARE = 100
+# A task wakes its tables in groups, at most this often. A group shares its queries and its commit.
+GROUP_SECONDS = 0.05
 
 
 @shared_task(name="games.sweep")
 def sweep() -> None:
     """Queue a wake-up for each table that falls due soon, and has none yet. It runs each second.
 
-    Each sweep starts where the last one stopped, and leaves out rounds' starts, which are queued
-    as they are set. A table that is overdue may have lost its wake-up, and gets another.
-    The sweep keeps the most urgent share of the tables, and hands the rest to any free worker.
+    Each sweep starts where the last one stopped. A table that is overdue may have lost its
+    wake-up, and gets another.
     """
     now, last = clock.now(), outages.last_sweep()
     new = Q(due_at__gte=last + outbox.HORIZON) if last and last <= now else Q(due_at__isnull=False)
-    is_start = Q(starts_at__isnull=False, starts_at=F("due_at"))
-    unqueued = (new & ~is_start) | Q(due_at__lt=now - OVERDUE)
-    found = Table.objects.filter(unqueued, due_at__lt=now + outbox.HORIZON).order_by("due_at")
-    due = [(pk, (at or now).timestamp()) for pk, at in found.values_list("pk", "due_at")]
-    for first in range(SWEEP_SHARE, len(due), SWEEP_SHARE):
-        sweep_share.apply_async((due[first : first + SWEEP_SHARE],), expires=3)
-    sweep_share(due[:SWEEP_SHARE])
+    found = Table.objects.filter(new | Q(due_at__lt=now - OVERDUE), due_at__lt=now + outbox.HORIZON)
+    due = [(pk, at or now) for pk, at in found.order_by("due_at").values_list("pk", "due_at")]
+    for first in range(0, len(due), SWEEP_SHARE):
+        outbox.queue_wake_ups(due[first : first + SWEEP_SHARE])
     outages.note_sweep(now)
 
 
-@shared_task(name="games.sweep_share")
-def sweep_share(due: list[tuple[int, float]]) -> None:
-    for table_id, due_at in due:
-        outbox.queue_wake_up(table_id, datetime.fromtimestamp(due_at, UTC))
+@shared_task(name="games.wake_in_turn")
+def wake_in_turn(due: list[tuple[int, float]]) -> None:
+    """Wake each table at its Unix time. A table that needs its lock gets a task of its own."""
+    while due:
+        began = clock.now().timestamp()
+        if table_ids := [table_id for table_id, due_at in due if due_at <= began]:
+            due = due[len(table_ids) :]
+            for table_id in inputs.wake_together(table_ids):
+                wake.apply_async((table_id,), expires=5)
+        if due:
+            wait = max(due[0][1], began + GROUP_SECONDS * bool(table_ids)) - clock.now().timestamp()
+            if wait > outbox.HORIZON.total_seconds():  # The clock has been set back.
+                return
+            time.sleep(max(wait, 0))
 
 
 @shared_task(name="games.wake")
 def wake(table_id: int) -> None:
-    # Most wake-ups find that somebody has moved meanwhile, and need no lock to see it.
+    # If somebody has moved meanwhile, it needs no lock to see that.
     if clocks.is_due(table_id, clock.now()):
         locking.wake_unless_busy(table_id)
 

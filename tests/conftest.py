@@ -23,7 +23,7 @@ from django.utils import timezone
 from casino.config import services
 from games.cards import decks
 from games.models import Heartbeat, Table
-from games.tables.engine import locking, outages, recent
+from games.tables.engine import inputs, locking, memory, outages
 from ledger.core import money
 from ledger.operators import wallet
 from ledger.restores import detection
@@ -129,7 +129,7 @@ def postgres_server(schema_cache, django_db_blocker):
 
 @pytest.fixture(autouse=True)
 def _nothing_from_another_house(monkeypatch):
-    monkeypatch.setattr(recent, "_states", {})
+    monkeypatch.setattr(memory, "_states", {})
     monkeypatch.setattr(detection, "_verdict", None)
     monkeypatch.setattr(money, "kept_digits", {})
 
@@ -215,8 +215,9 @@ def clock(monkeypatch):
 
     def pass_(seconds, house_up=True):
         jump(seconds, house_up)
-        for table in Table.objects.filter(due_at__lte=state.now):
-            locking.wake(table.pk)
+        due = Table.objects.filter(due_at__lte=state.now).values_list("pk", flat=True)
+        for table_id in sorted(inputs.wake_together(list(due))):
+            locking.wake(table_id)
 
     state.jump, state.pass_ = jump, pass_
     return state

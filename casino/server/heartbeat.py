@@ -1,6 +1,5 @@
 """Reports a web process's health and its failed moves, so that an outage times nobody out."""
 
-import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,13 +14,14 @@ from games import redis_clients
 from games.models import Table
 from games.tables.engine import locking, outages
 from ledger.core import clock
+from ledger.web.access import Work
 
 from .jobs import RepeatingJob
+from .lanes import Route
 
 # This is longer than a sweep and its wake-up take, so healthy workers get there first.
 NEGLECTED = timedelta(seconds=2)
 _RELAYED = "feltbook:failed-moves"
-_PLAY = re.compile(r"(?:POST /api/v1/tables/([0-9]{1,15})/moves|GET /api/v1/tables/([0-9]{1,15}))/")
 # Most moves are answered sooner, and are not worth a report.
 SLOW = timedelta(seconds=0.25)
 
@@ -46,10 +46,10 @@ class Attempts:
         self._failed: dict[int, outages.Span] = {}
 
     @contextmanager
-    def watching(self, method: str, path: str) -> Iterator[Attempt]:
+    def watching(self, route: Route) -> Iterator[Attempt]:
         """Wrap a request from its last byte to its response. The caller sets the `status`."""
-        found = _PLAY.fullmatch(f"{method} {path}")
-        attempt = Attempt(int(found[1] or found[2]) if found else 0, clock.now())
+        found = route.work in (Work.MOVE, Work.VIEW)
+        attempt = Attempt(route.table_id or 0, clock.now())
         if found:
             with self._lock:
                 self._open.add(attempt)

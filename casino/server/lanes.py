@@ -7,19 +7,21 @@ slow.
 import asyncio
 import logging
 import os
-import re
 import sys
 import threading
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 from contextvars import Context
 from math import inf
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from django.conf import settings
+from django.urls import Resolver404, ResolverMatch, resolve
+
+from ledger.web.access import Work
 
 logger = logging.getLogger(__name__)
 
@@ -32,37 +34,43 @@ HELD_UP_SECONDS = 2
 GIVE_WAY_SECONDS = 1
 # How long a new player may wait to be seated (a page gives up after six seconds), and how long the
 # first in line waits for a gap between moves.
-SEATING_SECONDS, SEATING_GIVES_WAY_SECONDS = 4, 0.25
+SEATING_SECONDS, SEATING_GIVES_WAY_SECONDS = 4, 0.1
 # For each operator. These threads mostly wait for its wallet, with no database connection.
 WALLET_THREADS, WALLET_QUEUE = 16, 48
 
 _HELD_UP = "an earlier request at the same table is held up"
-_TABLE = re.compile(r"POST /api/v1/tables/([0-9]{1,15})/(.*)")
-# Requests that table pages send in the background. No table is waiting for these.
-_CAN_WAIT = re.compile(r".*/(proof|cut|me/sitting|buy-in)/")
-_PLAY = re.compile(r"\w+ /(api/v1/(tables/[0-9]+/.*|rounds/[0-9]+/proof/|me/sitting/)|healthz)")
-# Chat is under a table's URL, but needs neither its lock nor a thread that serves moves.
-_CHAT = re.compile(r".*/chat/.*")
-_PASSWORDS = re.compile(
-    r"POST /(sign-in|sign-up|account/password|admin/players/new|admin/staff(/[0-9]+)?"
-    r"|api/v1/(tokens|password|sign-up|players(/[0-9]+/password)?))/"
-)
-_REPORTS = re.compile(
-    r"\w+ /(api/v1/(me/statement\.csv|schema/|odds/|reports/.*)|admin/(reports|shift)/.*)"
-    r"|GET /(admin/[\w-]+/download|api/v1/operator/statement)/"
-    r"|POST /(api/v1|admin)/exports/"
-)
-
 
 LOG_SECONDS = 5
 # The process is full when over `SLOW_SHARE` of the latest moves were slow. Waits grow steeply near
 # the limit, so it must stop admitting players well before anybody would notice them.
-WAIT_SECONDS, SLOW_SECONDS, SLOW_SHARE, LATEST_SECONDS = 0.08, 0.5, 0.15, 4
+WAIT_SECONDS, SLOW_SECONDS, SLOW_SHARE, LATEST_SECONDS = 0.15, 0.5, 0.15, 4
 # With fewer active tables than this, slow moves are not caused by load.
 LEAST_TABLES = 30
 # A new player's load arrives some seconds after they sit. So after being full, the process admits
 # nobody for `CLOSED_SECONDS`, and then one every `SECONDS_APART` until `WARY_SECONDS`.
 CLOSED_SECONDS, WARY_SECONDS, SECONDS_APART = 5, 30, 1
+
+
+class Route(NamedTuple):
+    """What a request's route declares, and the table that it names."""
+
+    work: Work
+    table_id: int | None = None
+    writes: bool = False
+
+    @classmethod
+    def find(cls, method: str, path: str) -> "Route":
+        try:
+            return cls.of(method, resolve(path))
+        except Resolver404:
+            return cls(Work.PAGE)
+
+    @classmethod
+    def of(cls, method: str, match: ResolverMatch | None) -> "Route":
+        if match is None:
+            return cls(Work.PAGE)
+        work = getattr(match.func, "work", {}).get(method, Work.PAGE)
+        return cls(work, match.kwargs.get("table_id"), method not in ("GET", "HEAD"))
 
 
 class Capacity:
@@ -152,21 +160,27 @@ class Lane:
         """`held_up` is called if the work, once begun, takes too long."""
         if self._inside >= self._longest_queue:
             raise Busy(f"the queue of the {self._name} threads is full")
-        self._inside += 1
-        self._idle.clear()
-        try:
+        with self.occupied():
             async with self._places:
                 done = asyncio.get_running_loop().run_in_executor(self.threads, Context().run, work)
                 await asyncio.wait([done], timeout=self._step_aside)
-        finally:
-            self._inside -= 1
-            if not self._inside:
-                self._idle.set()
         if held_up and not done.done():
             await asyncio.wait([done], timeout=HELD_UP_SECONDS - STEP_ASIDE_SECONDS)
             if not done.done():
                 held_up()
         return await done
+
+    @contextmanager
+    def occupied(self) -> Iterator[None]:
+        """Count as being in the lane, so that others give way."""
+        self._inside += 1
+        self._idle.clear()
+        try:
+            yield
+        finally:
+            self._inside -= 1
+            if not self._inside:
+                self._idle.set()
 
     async def give_way(self, seconds: float = GIVE_WAY_SECONDS) -> None:
         """Wait a little for a moment when the lane is empty."""
@@ -221,9 +235,11 @@ class Lanes:
         threads = settings.CASINO_THREADS
         # This queue is unbounded: a flood must not refuse a move, or win a player time with a 503.
         self.play = Lane("play", threads, spare=threads)
-        self.passwords = Lane("passwords", 1, queue=20, nice=10)
-        self.reports = Lane("reports", 1, queue=20)
-        self.pages = Lane("pages", 2, spare=2, queue=500)
+        self._apart = {
+            Work.PASSWORD: Lane("passwords", 1, queue=20, nice=10),
+            Work.REPORT: Lane("reports", 1, queue=20),
+            Work.PAGE: Lane("pages", 2, spare=2, queue=500),
+        }
         self.tables, self.capacity = TableQueues(), Capacity()
         self.overload = OverloadLog()
         self._seating = asyncio.Lock()
@@ -236,30 +252,41 @@ class Lanes:
             self._operators[operator_id] = Lane(name, WALLET_THREADS, queue=WALLET_QUEUE)
         return self._operators[operator_id]
 
-    async def run(self, method: str, path: str, work: Callable[[], Result]) -> Result:
+    async def run(self, route: Route, work: Callable[[], Result]) -> Result:
         """Raises `Busy` for a request that would wait too long, and `Full` for a new player."""
-        request = f"{method} {path}"
-        if not _PLAY.fullmatch(request) or _CHAT.fullmatch(path):
-            if _PASSWORDS.fullmatch(request):
-                return await self.passwords.run(work)
-            return await (self.reports if _REPORTS.fullmatch(request) else self.pages).run(work)
-        if _CAN_WAIT.fullmatch(path):
+        if lane := self._apart.get(route.work):
+            return await lane.run(work)
+        if route.work is Work.BACKGROUND:
             await self.play.give_way()
-        if not (table := _TABLE.fullmatch(request)):
+        if not (route.writes and (table_id := route.table_id)):
             return await self.play.run(work)
-        if table[2] == "sit/":
-            await self._admit_player()
-        table_id, began = int(table[1]), time.monotonic()
-        async with self.tables.first_at(table_id):
-            result = await self.play.run(work, lambda: self.tables.turn_away(table_id))
-        if table[2] == "moves/":
-            self.capacity.note_move(table_id, began, time.monotonic())
-        return result
+        turn = self._turn_to_sit() if route.work is Work.SEAT else nullcontext()
+        async with turn, self.tables.first_at(table_id):
+            return await self.play.run(work, lambda: self.tables.turn_away(table_id))
 
-    async def _admit_player(self) -> None:
+    @contextmanager
+    def timing(self, route: Route) -> Iterator[None]:
+        """Tell `capacity` how long a move took, unless it was turned away."""
+        began = time.monotonic()
+        yield
+        if route.work is Work.MOVE:
+            self.capacity.note_move(route.table_id or 0, began, time.monotonic())
+
+    @asynccontextmanager
+    async def _turn_to_sit(self) -> AsyncIterator[None]:
         """Seat players one at a time, between moves, since it costs as much as several moves."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(SEATING_SECONDS), self._seating:
-                await self.play.give_way(SEATING_GIVES_WAY_SECONDS)
-        if not self.capacity.admits(time.monotonic()):
-            raise Full("moves are slow, so no new player is seated")
+        try:
+            await asyncio.wait_for(self._seating.acquire(), SEATING_SECONDS)
+        except TimeoutError:
+            raise Full("new players arrive faster than they can be seated") from None
+        with ExitStack() as turn:
+            turn.callback(self._seating.release)
+            await self.play.give_way(SEATING_GIVES_WAY_SECONDS)
+            if not self.capacity.admits(time.monotonic()):
+                raise Full("moves are slow, so no new player is seated")
+            # One who waits for a table's lock must not keep the others waiting.
+            timer = asyncio.get_running_loop().call_later(STEP_ASIDE_SECONDS, turn.close)
+            try:
+                yield
+            finally:
+                timer.cancel()

@@ -32,7 +32,7 @@ from ledger.core import clock
 from ledger.core.db import commits
 from ledger.models import Account, Alert
 from ledger.restores import archiving, detection
-from ledger.web.access import public
+from ledger.web.access import Work, does, public
 
 from .jobs import RepeatingJob
 
@@ -50,6 +50,7 @@ _PROCESS = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
 _sharing = threading.Lock()
 
 
+@does(Work.PLAY, "GET", "HEAD")
 @public
 def healthz(request: HttpRequest) -> JsonResponse:
     """200 when all is well. With `?only=database`, 200 whenever this process can take moves."""

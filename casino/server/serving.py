@@ -19,6 +19,7 @@ from ..config import environment as env
 from . import jobs
 
 APPLICATION = "casino.asgi:application"
+FULL_COLLECTION_SECONDS = 300
 
 
 def add_port(parser: ArgumentParser) -> None:
@@ -76,13 +77,15 @@ def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None
         worker.stop()
 
 
-def freeze_loaded_code() -> None:
-    """Exempt the loaded code from garbage collection. Call this once a server has started.
+def limit_garbage_collection() -> None:
+    """Keep the garbage collector's pauses short and rare. Call this once a server has started.
 
-    Otherwise a full collection walks all of it every few seconds, and stops play for 0.2 seconds.
+    A collection stops play while it visits every object of its generation. Tables and sockets are
+    most of those, and are nearly all freed by reference counting. So the loaded code is exempt,
+    and objects that survive one collection are visited again only every few minutes.
     """
     get_resolver().check()  # Loads every view.
     gc.collect()
     gc.freeze()
-    # This is about ten requests' worth. Five times as much stops the process for 40 ms at a time.
-    gc.set_threshold(2000)
+    gc.set_threshold(20_000, 2**31 - 1)
+    jobs.RepeatingJob("collecting garbage", gc.collect, FULL_COLLECTION_SECONDS).start()

@@ -5,8 +5,6 @@ are read and sent on the loop, so that a slow client occupies no thread.
 """
 
 import asyncio
-import logging
-import time
 from contextlib import AbstractContextManager
 from io import BytesIO
 from typing import Any
@@ -18,18 +16,14 @@ from django.core.signals import request_started
 from django.db import close_old_connections, connection
 from django.http import HttpResponseBase
 
-from games.tables.engine.pushes import Push
-from games.tables.live.sockets import Receive, Send, SocketRequest
+from games.tables.live.sockets import Receive, Send
 from ledger.core import languages
-from ledger.core.languages import say
 from ledger.operators.wallet import Unavailable
 from ledger.web.operations import ForOperatorsLane
 
 from .. import errors
 from .heartbeat import Attempts
-from .lanes import Busy, Full, Lanes
-
-logger = logging.getLogger(__name__)
+from .lanes import Busy, Full, Lanes, Route
 
 Message = dict[str, Any]
 UPLOAD_SECONDS = 120
@@ -58,12 +52,14 @@ class ThreadedDjango(BaseHandler):
             await self._serve(scope, send, body)
 
     async def _serve(self, scope: Message, send: Send, body: bytearray) -> None:
-        method, path = scope["method"], scope["path"]
+        path = scope["path"]
+        route = Route.find(scope["method"], path)
         response: Any
-        with self.attempts.watching(method, path) as attempt:
+        with self.attempts.watching(route) as attempt:
             shared = scope | {"shared_thread": True}
             try:
-                response = await self.lanes.run(method, path, lambda: self._respond(shared, body))
+                with self.lanes.timing(route):
+                    response = await self.lanes.run(route, lambda: self._respond(shared, body))
             except (Busy, Full) as why:
                 self.lanes.overload.note(why)
                 failure = errors.FULL if isinstance(why, Full) else errors.BUSY
@@ -145,47 +141,3 @@ async def _send(response: Any, send: Send) -> None:
         await send({"type": "http.response.body"})
     finally:
         await asyncio.to_thread(response.close)
-
-
-async def serve_socket_request(
-    lanes: Lanes, attempts: Attempts, request: SocketRequest
-) -> Push | dict[str, Any]:
-    """Serve a move or a cut, with the same queue, reporting and errors as over HTTP."""
-    started, path = time.perf_counter(), request.path
-    language = languages.find(request.viewer.language) or languages.ENGLISH
-
-    def work() -> Push | dict[str, Any]:
-        close_old_connections()
-        if language is languages.ENGLISH:
-            return _socket_result(request)
-        with languages.speaking(language):
-            return _socket_result(request)
-
-    with attempts.watching("POST", path) as attempt:
-        try:
-            result = await lanes.run("POST", path, work)
-        except Busy as why:
-            lanes.overload.note(why)
-            with languages.speaking(language):
-                result = _socket_refusal(*errors.BUSY)
-        attempt.status = 200 if isinstance(result, Push) else result["status"]
-    took = round(1000 * (time.perf_counter() - started), 1)
-    about = {"status": attempt.status, "ms": took, "table": request.viewer.table_id}
-    logger.info("SOCKET %s", path, extra=about)
-    return result
-
-
-def _socket_result(request: SocketRequest) -> Push | dict[str, Any]:
-    try:
-        return request.carry_out()
-    except errors.DATABASE_ERRORS as error:
-        return _socket_refusal(*errors.report_database_error(error))
-    except Exception as error:
-        if refused := errors.api_error(error, {}):
-            return {"status": refused.status_code, **refused.data}
-        logger.exception("a request on a socket failed")
-        return _socket_refusal(*errors.SERVER_ERROR)
-
-
-def _socket_refusal(status: int, code: str, message: str) -> dict[str, Any]:
-    return {"status": status, "error": {"code": code, "message": say(message)}}

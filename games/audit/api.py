@@ -14,7 +14,7 @@ from ledger.models import Operator, Transfer, User
 from ledger.operators import feeds
 from ledger.operators.api import FeedQuery, SettlementRow
 from ledger.web import downloads
-from ledger.web.access import OPERATORS
+from ledger.web.access import OPERATORS, Work
 from ledger.web.downloads import Formats, ReportDays, or_workbook, wants_workbook, workbook
 from ledger.web.fields import (
     Body,
@@ -66,7 +66,7 @@ class ExportRow(serializers.ModelSerializer):
         return reverse("export-file", args=[export.pk]) if is_ready else None
 
 
-@operation(READERS, NewExport, ExportRow, status=201)
+@operation(READERS, NewExport, ExportRow, status=201, work=Work.REPORT)
 def create_export(call: Call) -> Any:
     """Export an audit pack, hand histories, or entries or wagers for reading
 
@@ -149,7 +149,7 @@ def list_closes(call: Call) -> Any:
     return sign_off.signed()
 
 
-@operation(READERS, Formats, or_workbook(CloseOfDay))
+@operation(READERS, Formats, or_workbook(CloseOfDay), work=Work.REPORT)
 def get_close(call: Call, day: str) -> Any:
     """A gaming day's close. Write the day as 2026-01-31"""
     close = sign_off.of(sign_off.day_from(day), call.user)
@@ -180,7 +180,7 @@ def _report(call: Call, report: sections.Report, as_json: Callable[[Any], Any], 
     return as_json(found)
 
 
-@operation(READERS, ReportDays, or_workbook(dict))
+@operation(READERS, ReportDays, or_workbook(dict), work=Work.REPORT)
 def get_takings(call: Call) -> Any:
     """Revenue, money owed, large wins, voids and adjustments. Default: the last week
 
@@ -191,13 +191,13 @@ def get_takings(call: Call) -> Any:
     return _report(call, sections.REVENUE, vars, call.user)
 
 
-@operation(READERS, ReportDays, or_workbook(dict))
+@operation(READERS, ReportDays, or_workbook(dict), work=Work.REPORT)
 def get_returns(call: Call) -> Any:
     """Each house game's actual return to player beside the exact one. Default: the last 90 days"""
     return _report(call, sections.RETURNS, lambda found: {"series": found})
 
 
-@operation(DEALERS, DealerQuery, or_workbook(dict))
+@operation(DEALERS, DealerQuery, or_workbook(dict), work=Work.REPORT)
 def get_shift(call: Call) -> Any:
     """The rounds that a dealer dealt, tied to the ledger. Default: yours, today"""
     name = User.objects.key_for(call.data.get("dealer", call.user.username))
@@ -209,7 +209,7 @@ def get_shift(call: Call) -> Any:
     return _report(call, sections.DEALER, dict, dealer)
 
 
-@operation(READERS, ReportDays, or_workbook(dict))
+@operation(READERS, ReportDays, or_workbook(dict), work=Work.REPORT)
 def get_card_report(call: Call) -> Any:
     """Each dealer's and table's real cards against chance. Default: the last 30 days"""
     return _report(call, sections.CARDS, lambda found: {"results": found})
@@ -280,7 +280,7 @@ def _statement(made: dict[str, Any]) -> dict[str, Any]:
     return made | {"settlements": SettlementRow(made["settlements"], many=True).data}
 
 
-@operation(OPERATORS, ReportDays, or_workbook(_STATEMENT))
+@operation(OPERATORS, ReportDays, or_workbook(_STATEMENT), work=Work.REPORT)
 def get_own_statement(call: Call) -> Any:
     """Your statement for a period and for each of its gaming days. Default: the last seven
 
@@ -291,7 +291,7 @@ def get_own_statement(call: Call) -> Any:
     return _report(call, sections.STATEMENTS, lambda found: _statement(found[0]), own)
 
 
-@operation(READERS, ReportDays, or_workbook(type(_STATEMENT)(many=True)))
+@operation(READERS, ReportDays, or_workbook(type(_STATEMENT)(many=True)), work=Work.REPORT)
 def get_operator_statements(call: Call) -> Any:
     """Every operator's statement"""
     every = Operator.objects.all()
@@ -328,7 +328,12 @@ class VoidRound(serializers.Serializer):
     players = VoidPlayer(many=True)
 
 
-@operation(READERS, ReportDays, or_workbook(shape("VoidReport", results=VoidRound(many=True))))
+@operation(
+    READERS,
+    ReportDays,
+    or_workbook(shape("VoidReport", results=VoidRound(many=True))),
+    work=Work.REPORT,
+)
 def get_void_report(call: Call) -> Any:
     """What each void round would have paid, or why that is not known. Default: the last week"""
     return _report(call, sections.VOIDS, lambda rows: {"results": VoidRound(rows, many=True).data})

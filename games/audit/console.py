@@ -16,7 +16,7 @@ from ledger.core import clock
 from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.core.roles import READERS, Role
 from ledger.models import Operator
-from ledger.web.access import SignedIn, allow
+from ledger.web.access import SignedIn, Work, allow, does
 from ledger.web.columns import Day, Number, Section, Sentence, Time
 from ledger.web.downloads import wants_workbook, workbook
 from ledger.web.forms import Action, DaysForm, Question, form_for, page_with_forms, paged
@@ -54,6 +54,7 @@ ListingForm = form_for(
 )
 
 
+@does(Work.REPORT, "POST")
 @allow(READERS)
 def export(request: SignedIn) -> HttpResponse:
     def ask(first: Any, last: Any, export: str = "pack", format: str = "", **filters: Any) -> str:
@@ -182,6 +183,7 @@ def _report(
     return render(request, f"console/reports/{template}", context(found) | {"days": days})
 
 
+@does(Work.REPORT)
 @allow(READERS)
 def revenue_report(request: SignedIn) -> HttpResponseBase:
     return _report(request, sections.REVENUE, "revenue.html", _revenue_context, request.user)
@@ -206,6 +208,7 @@ def _revenue_context(report: revenue.Revenue) -> dict[str, Any]:
     }
 
 
+@does(Work.REPORT)
 @allow(READERS)
 def return_report(request: SignedIn) -> HttpResponseBase:
     def context(found: list[Any]) -> dict[str, Any]:
@@ -214,16 +217,19 @@ def return_report(request: SignedIn) -> HttpResponseBase:
     return _report(request, sections.RETURNS, "returns.html", context)
 
 
+@does(Work.REPORT)
 @allow(READERS)
 def void_report(request: SignedIn) -> HttpResponseBase:
     return _report(request, sections.VOIDS, "voids.html")
 
 
+@does(Work.REPORT)
 @allow(READERS)
 def card_report(request: SignedIn) -> HttpResponseBase:
     return _report(request, sections.CARDS, "real_cards.html")
 
 
+@does(Work.REPORT)
 @allow(READERS)
 def operator_statements(request: SignedIn) -> HttpResponseBase:
     def shown(made: dict[str, Any]) -> tuple[Any, ...]:

@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any
 
-from django.db.models import F, Min, OuterRef, QuerySet, Subquery, TextField
-from django.db.models.functions import Cast
+from django.db.models import F, Min, OuterRef, QuerySet, Subquery
 
 from ledger.books.chain import BooksFault, utc_text
 from ledger.books.verify import CHUNK
@@ -21,40 +21,35 @@ from ledger.core.days import Span
 from ledger.models import Entry, LogLine
 
 from ..cards import decks
-from ..models import Deck, Round, Seal, Step, VoidRequest, Wager
+from ..models import Round, Seal, Step, Table, VoidRequest, Wager
 from ..rules.tally import Tally
 from ..tables import history
+from ..tables.engine import archives, steps
+from ..tables.engine.archives import Ended
 from .pack import format, registers
 from .pack.reader import reading
 
 _BATCH = 200
-# As text, so that each is parsed only where it is needed.
-_STEP_COLUMNS = Cast("move", TextField()), Cast("events", TextField())
 
 
 def round_lines(span: Span) -> Iterator[dict[str, Any]]:
     """Yield the record of each round that ended in the span, in the order in which they ended."""
-    deck = Deck.objects.filter(table=OuterRef("table"), number=OuterRef("number"))
     found = Round.objects.filter(**span.on("ended_at")).order_by("ended_at", "id")
-    rounds = found.annotate(deck_id=Subquery(deck.values("pk")), dealt_by=F("dealer__username"))
+    rounds = found.annotate(dealt_by=F("dealer__username"))
     stream = rounds.defer("clocks", "draw", "next_card", "notes").iterator(_BATCH)
     while batch := list(islice(stream, _BATCH)):
-        ids = [ended.pk for ended in batch]
-        committed = Deck.objects.defer("hashes").in_bulk([ended.deck_id for ended in batch])
-        steps = _by_round(Step.objects.filter(round__in=ids).order_by("number"), *_STEP_COLUMNS)
+        ids, records = [ended.pk for ended in batch], history.Records(batch)
         wagers = _by_round(
             Wager.objects.filter(round__in=ids).order_by("seat"), "seat", *Tally._fields
         )
         approved = VoidRequest.objects.filter(round__in=ids, status=VoidRequest.Status.APPROVED)
         voids = _by_round(approved, "reason", "asked_by__username", "decided_by__username")
-        reads = decks.reads_for_records([ended.pk for ended in batch if ended.by_hand])
         for ended in batch:
-            moves = [made for move, _ in steps[ended.pk] if move and (made := json.loads(move))]
-            if ended.by_hand:
-                line = history.record_by_hand(ended, reads[ended.pk], moves)
-            else:
-                line = _committed_record(ended, committed.get(ended.deck_id), moves)
-            line |= _outcome(ended, steps[ended.pk], wagers[ended.pk])
+            archived = records.open(ended)
+            line = records.record(archived)
+            if not ended.by_hand:
+                line["sealed"] = _committed_deck(archived)
+            line |= _outcome(ended, wagers[ended.pk]) | _steps(archived)
             for void in voids[ended.pk]:
                 line["void"] = dict(zip(("reason", "asked_by", "approved_by"), void, strict=True))
             yield line
@@ -67,22 +62,22 @@ def _by_round(rows: Any, *columns: Any) -> dict[int, list[Any]]:
     return grouped
 
 
-def _committed_record(ended: Round, deck: Deck | None, moves: list[Any]) -> dict[str, Any]:
-    if deck is None:
+def _committed_deck(archived: Ended) -> dict[str, Any]:
+    ended = archived.round
+    if archived.deck is None:
         raise BooksFault(f"round {ended.pk}: its deck is missing")
-    committed = {
-        "at": utc_text(deck.sealed_at),
+    cards, salts = decks.parts_of(archived.secret)
+    return {
+        "at": archived.deck[0],
         "commitment": ended.commitment,
-        "cards": deck.cards,
-        "salts": bytes(deck.salts).hex(),
+        "cards": cards,
+        "salts": salts.hex(),
         "cuts": ended.cuts,
-        **({"lost": True} if deck.hidden else {}),
+        **({} if cards else {"lost": True}),
     }
-    cards = decks.open_deck(deck.cards, deck.salts)
-    return history.record(ended, cards, moves) | {"sealed": committed}
 
 
-def _outcome(ended: Any, steps: list[Any], wagers: list[Any]) -> dict[str, Any]:
+def _outcome(ended: Any, wagers: list[Any]) -> dict[str, Any]:
     line = {}
     if ended.status == Round.Status.FINISHED:
         nets = {seat: Tally(*totals).net for seat, *totals in wagers}
@@ -97,14 +92,52 @@ def _outcome(ended: Any, steps: list[Any], wagers: list[Any]) -> dict[str, Any]:
         "started_at": utc_text(ended.started_at),
         "ended_at": utc_text(ended.ended_at or ended.started_at),
         "wagers": wagers,
-        "events_sha256": _events_hash(steps),
     }
 
 
-def _events_hash(steps: list[Any]) -> str:
-    return format.sha256(
-        format.canonical([event for _, text in steps for event in json.loads(text)])
-    )
+def _steps(archived: Ended) -> dict[str, Any]:
+    events = [event for step in archived.all_steps for event in step.events]
+    return {"events_sha256": format.sha256(format.canonical(events)), "moved": _moved(archived)}
+
+
+def _moved(archived: Ended) -> list[list[str]]:
+    return [[step.by, utc_text(step.at)] for step in archived.all_steps if step.move]
+
+
+def moves_marks(span: Span) -> Iterator[tuple[int, str, str]]:
+    """Yield each round's id, its end, and the mark of who made its moves and when."""
+    found = Round.objects.filter(**span.on("ended_at")).order_by("ended_at", "id")
+    rounds: Any = found.only("ended_at").annotate(body=F("archive__body"))
+    for ended in rounds.iterator(_BATCH):
+        line = {"id": ended.pk, "moved": _moved(archives.from_body(ended, ended.body))}
+        yield ended.pk, utc_text(ended.ended_at), format.moves_mark(line)
+
+
+def verify_archives(span: Span) -> None:
+    """Verify the hash of each round that ended in the span, and its place in its table's chain."""
+    earlier = Round.objects.filter(table=OuterRef("table"), number__lt=OuterRef("number"))
+    before = Subquery(earlier.order_by("-number").values("archive__hash")[:1])
+    found = Round.objects.filter(**span.on("ended_at")).select_related("archive")
+    for ended in found.annotate(before=before).order_by("ended_at", "id").iterator(_BATCH):
+        archive = getattr(ended, "archive", None)
+        if not archive or archive.hash != archives.hash_of(ended, archive.body, archive.previous):
+            raise BooksFault(f"round {ended.pk}: it does not match its hash")
+        if archive.previous != (ended.before or ""):
+            raise BooksFault(f"round {ended.pk}: it does not follow its table's previous round")
+
+
+def verify_tables() -> None:
+    """Verify that no table has lost its latest rounds, and that no step in play was altered."""
+    ended = Round.objects.filter(table=OuterRef("pk"), ended_at__isnull=False).order_by("-number")
+    last = Subquery(ended.values("archive__hash")[:1])
+    for table_id, stored, found in Table.objects.values_list("pk", "chain_head", last):
+        if stored != (found or ""):
+            raise BooksFault(f"table {table_id}: its last round is not the one that it recorded")
+    rows = Step.objects.filter(round__ended_at=None).order_by("round", "number")
+    for round_id, own in groupby(rows.iterator(CHUNK), attrgetter("round_id")):
+        with reading(f"round {round_id}"):
+            if steps.from_rows(list(own))[1] is steps.ReplayMismatch:
+                raise BooksFault(f"round {round_id}: a step has been altered while in play")
 
 
 def log_rows(span: Span) -> Iterator[tuple[Any, ...]]:
@@ -140,6 +173,11 @@ def _rounds(spans: Sequence[Span]) -> list[dict[str, Any]]:
         return format.SpanDigests(_as_text(spans), marks).values()
 
 
+def _moves(spans: Sequence[Span]) -> list[dict[str, Any]]:
+    marks = ((at, mark) for _, at, mark in moves_marks(_whole(spans)))
+    return format.SpanDigests(_as_text(spans), marks).values()
+
+
 def _rows(read: Callable[[Span], registers.Rows], spans: Sequence[Span]) -> list[dict[str, Any]]:
     with reading("a stored log line or register"):
         return format.SpanDigests(_as_text(spans), format.timed_marks(read(_whole(spans)))).values()
@@ -154,6 +192,7 @@ def _registers(spans: Sequence[Span]) -> list[dict[str, Any]]:
 SEALED_PARTS: dict[str, Callable[[Sequence[Span]], list[dict[str, Any]]]] = {
     "heads": _heads,
     "rounds": _rounds,
+    "moves": _moves,
     "staff_log": partial(_rows, log_rows),
     "registers": _registers,
 }

@@ -46,6 +46,7 @@ _PARTS = {
     "until": "its end",
     "heads": "the entries",
     "rounds": "the rounds",
+    "moves": "who made the rounds' moves, and when",
     "staff_log": "the staff log",
     "registers": "the shifts, payments, closes, requests, exclusions, limits or holds",
     "in_force": "the exclusions, limits or holds that were in force",
@@ -64,7 +65,9 @@ def verify_house() -> tuple[int, int]:
         if previous:
             _require_as_sealed(previous, verify.heads_at(previous.until, Account.objects.all()))
         verify_calls()
-        _verify_voids(Span(Period().start, Period().end))
+        _verify_voids(all_time := Span(Period().start, Period().end))
+        records.verify_archives(all_time)
+        records.verify_tables()
         totals.verify()
     return entries, count
 
@@ -77,6 +80,7 @@ def recheck(run: Sequence[Seal]) -> None:
         _check(run, _before(run[0]))
         verify_calls_in(span)
         _verify_voids(span)
+        records.verify_archives(span)
         totals.verify(span)
 
 
@@ -168,8 +172,9 @@ def _make(until: datetime) -> tuple[list[Seal], list[str]]:
     _roll_forward(heads, Span(max(since, until), Period().end), now_faults)
     with _collecting(now_faults):
         verify.require_stored(heads)
-    with _collecting(now_faults):
-        verify_undelivered()
+    for check in (verify_undelivered, records.verify_tables):
+        with _collecting(now_faults):
+            check()
     for span, body, faults in bodies:
         faults += now_faults if span.until == until else []
         body |= _position(span, last)
@@ -192,7 +197,7 @@ def _by_day(since: datetime, until: datetime) -> Iterator[Span]:
 def _contents(span: Span, heads: verify.Heads, faults: list[str]) -> dict[str, Any]:
     """Verify a span, advance `heads` to its end, and return the digests for its seal."""
     _roll_forward(heads, span, faults)
-    for check in (verify_calls_in, _verify_voids):
+    for check in (verify_calls_in, _verify_voids, records.verify_archives):
         with _collecting(faults):
             check(span)
     body: dict[str, Any] = dict.fromkeys(records.SEALED_PARTS)
@@ -241,6 +246,8 @@ def check_against(earlier: Pack) -> None:
         _require_heads(earlier.manifest["heads"], "the earlier pack")
         rounds = ((line["id"], format.whole_round_mark(line)) for line in records.round_lines(span))
         require_within(earlier.round_marks(), rounds, "round")
+        moves = ((round_id, mark) for round_id, _, mark in records.moves_marks(span))
+        require_within(earlier.moves_marks(), moves, "round")
         log = ((row[1], format.row_mark(row)) for row in records.log_rows(span))
         require_within(earlier.log_marks(), log, "staff log line")
         stored = records.seals_for_pack(span).iterator(10)

@@ -20,8 +20,8 @@ from ..rules.engine.cards import Card, face
 from ..rules.engine.felt import BOARD, HOUSE, Event
 from ..rules.engine.play import Play
 from ..rules.fairness import by_hand
-from ..tables.engine import lifecycle, rounds
-from ..tables.engine.locking import Locked, locked, pausing_on_fault
+from ..tables.engine import lifecycle, loading, rounds
+from ..tables.engine.locking import locked, pausing_on_fault
 from ..tables.engine.state import TableState
 from ..tables.engine.view import Views
 from ..tables.staff.voids import RoundApproval
@@ -47,7 +47,7 @@ class Misread(Exception):
 
 
 @contextmanager
-def _locked_round(table_id: int, read: Read) -> Iterator[tuple[Locked, Round]]:
+def _locked_round(table_id: int, read: Read) -> Iterator[tuple[TableState, Round]]:
     """Lock the table, and yield it with the round that the read names."""
     refusal: Refusal | None = None
     with pausing_on_fault(table_id), locked(table_id) as state:
@@ -185,7 +185,7 @@ class ReplacementApproval(RoundApproval):
 
     def details(self) -> Iterator[str]:
         """Name the cards only if the wrong one lies face up, where everybody has seen it."""
-        request, state = self.request, TableState(self.request.round.table_id)
+        request, state = self.request, loading.load(self.request.round.table_id)
         try:
             _, wrong = _replaceable(state, request.round, request.position)
         except Refusal as refusal:

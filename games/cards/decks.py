@@ -3,21 +3,19 @@
 They are either a shuffled deck with its commitment, or the real cards that a dealer has read.
 """
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from datetime import datetime
-from functools import lru_cache
 from random import Random, SystemRandom
-from sys import intern
 from typing import Any
 
 from django.db.models import F
 
 from ledger.books.chain import utc_text
-from ledger.core.db import sql
 
-from ..models import CardRead, Round, Table
+from ..models import CardRead, Deck, Round, Table
 from ..rules.engine.cards import Card
 from ..rules.engine.game import Game
 from ..rules.fairness import sealing
@@ -26,83 +24,66 @@ from . import vault
 
 # The operating system's random source. Only a seeded simulation, in a demo, brings its own.
 source: ContextVar[Random] = ContextVar("source", default=SystemRandom())  # noqa: B039
-# Every round writes, reads and reveals a deck, so these are prepared statements.
-_WHERE = "WHERE table_id = %s AND number = %s"
-_FROM = f"FROM games_deck {_WHERE}"
 # The columns of a real card that play needs.
 _PLAYED = "event", "position", "card", "keeps", "source"
+_SEED_BYTES = 32
 
 
-def shuffled(game: Game | type[Game]) -> list[Sealed]:
-    size = sum(map(len, game.sets))
+def shuffle(game: Game | type[Game]) -> str:
+    """Return a new deck's *secret*: each card with its set, and the seed of their salts.
+
+    An example is `As1 Kd2|9f03...`. The secret of an older deck has every salt in place of a seed.
+    """
     chance = source.get()
-    return sealing.seal(game, chance.shuffle, chance.randbytes(size * sealing.SALT_BYTES))
+    faces = [f"{card}{number}" for number, cards in enumerate(game.sets, 1) for card in cards]
+    chance.shuffle(faces)
+    return f"{' '.join(faces)}|{chance.randbytes(_SEED_BYTES).hex()}"
 
 
-def commit_next(table: Table, rules: Game, now: datetime) -> None:
-    """Shuffle the next round's deck and publish its commitment, before anyone can bet on it."""
+def parts_of(secret: str) -> tuple[str, bytes]:
+    """Return a deck's cards and salts, as an audit pack has them."""
+    faces, _, salts = secret.partition("|")
+    if len(salts) == 2 * _SEED_BYTES:
+        size = len(faces.split()) * sealing.SALT_BYTES
+        return faces, hashlib.shake_256(bytes.fromhex(salts)).digest(size)
+    return faces, bytes.fromhex(salts)
+
+
+def open_deck(cards: str, salts: bytes) -> list[Sealed]:
+    return sealing.with_salts([(word[:2], int(word[2:])) for word in cards.split()], salts)
+
+
+def cards_of(secret: str) -> list[Sealed]:
+    return open_deck(*parts_of(secret))
+
+
+def commit_next(table: Table, rules: Game, now: datetime) -> Deck | None:
+    """Shuffle the next round's deck and publish its commitment, before anyone can bet on it.
+
+    The caller saves the table and the deck.
+    """
     table.deck_number += 1
-    cards = [] if table.by_hand else shuffled(rules)
-    if not cards:  # Real cards, or a game that is not installed. Resuming tries again.
+    if table.by_hand or not rules.sets:  # Its game may not be installed. Resuming tries again.
         table.commitment = ""
-        return
-    hashes = [card.hash(table.pk, table.deck_number) for card in cards]
+        return None
+    secret = shuffle(rules)
+    hashes = [card.hash(table.pk, table.deck_number) for card in cards_of(secret)]
     table.commitment = sealing.commitment(hashes)
-    faces = " ".join(f"{card.card}{card.set}" for card in cards)
-    secrets = f"{faces}|{''.join(card.salt for card in cards)}".encode()
+    deck = Deck(table_id=table.pk, number=table.deck_number, sealed_at=now)
+    deck.hashes = bytes.fromhex("".join(hashes))
     # Every order of a deck has the same length, so it needs no padding.
-    hidden = vault.encrypt(secrets, _place(table.pk, table.deck_number), len(secrets))
-    sql.run(
-        "INSERT INTO games_deck (table_id, number, sealed_at, hashes, hidden, cards, salts)"
-        " VALUES (%s, %s, %s, %s, %s, '', %s)",
-        [
-            table.pk,
-            table.deck_number,
-            sql.stored_time(now),
-            bytes.fromhex("".join(hashes)),
-            hidden,
-            b"",
-        ],
-    )
+    deck.hidden = vault.encrypt(secret.encode(), _place(deck), len(secret))
+    return deck
 
 
-def _place(table_id: int, number: int) -> str:
-    return f"deck {table_id} {number}"
+def secret_of(deck: Deck | None) -> str:
+    if deck is None:
+        raise vault.CardKeyMissing
+    return vault.decrypt(deck.hidden, _place(deck)).decode()
 
 
-def _secrets(table_id: int, number: int) -> tuple[str, bytes, bool]:
-    """Return the cards, their salts, and whether they are still hidden."""
-    ((cards, salts, hidden),) = sql.run(f"SELECT cards, salts, hidden {_FROM}", [table_id, number])
-    if hidden is None:
-        return cards, bytes(salts), False
-    cards, hex_salts = vault.decrypt(hidden, _place(table_id, number)).decode().split("|")
-    return cards, bytes.fromhex(hex_salts), True
-
-
-def reveal(table_id: int, number: int) -> None:
-    """Store a deck in plaintext, as it goes out of play."""
-    cards, salts, hidden = _secrets(table_id, number)
-    if hidden:
-        opened = "UPDATE games_deck SET cards = %s, salts = %s, hidden = NULL"
-        sql.run(f"{opened} {_WHERE}", [cards, salts, table_id, number])
-
-
-def open_deck(cards: str, salts: bytes | memoryview) -> list[Sealed]:
-    return sealing.with_salts([(word[:2], int(word[2:])) for word in cards.split()], bytes(salts))
-
-
-def load(table_id: int, number: int) -> list[Sealed]:
-    return open_deck(*_secrets(table_id, number)[:2])
-
-
-def of_ended(ended: Round) -> list[Sealed]:
-    """Load an ended round's deck, which needs no key. It is empty if its key was lost."""
-    return open_deck(*sql.run(f"SELECT cards, salts {_FROM}", [ended.table_id, ended.number])[0])
-
-
-def public_hashes(table_id: int, number: int) -> list[str] | None:
-    found = sql.run(f"SELECT hashes {_FROM}", [table_id, number])
-    return bytes(found[0][0]).hex(" ", 32).split() if found else None
+def _place(deck: Deck) -> str:
+    return f"deck {deck.table_id} {deck.number}"
 
 
 def sets_in_play(round_: Round, cards: Sequence[Sealed]) -> int:
@@ -120,19 +101,11 @@ def in_dealing_order(
     return [cards[position] for position in sealing.cut_order(in_play, commitment, cuts)]
 
 
-def for_dealing(round_: Round, rules: Game) -> Iterator[Card]:
+def for_dealing(round_: Round, rules: Game, deck: Deck | None) -> Iterator[Card]:
     """Nothing is read or cut until the first card is drawn, so cuts may arrive until then."""
-    sets, cuts = rules.sets_in_play(len(round_.seats)), tuple(round_.cuts.items())
-    yield from _cut(round_.table_id, round_.number, round_.commitment, sets, cuts)
-
-
-@lru_cache(maxsize=1024)
-def _cut(
-    table_id: int, number: int, commitment: str, sets: int, cuts: tuple[tuple[str, str], ...]
-) -> tuple[Card, ...]:
-    """Cached, since every move replays its round. The commitment in the key prevents staleness."""
-    order = in_dealing_order(load(table_id, number), sets, commitment, dict(cuts))
-    return tuple(intern(card.card) for card in order)
+    sets = rules.sets_in_play(len(round_.seats))
+    order = in_dealing_order(cards_of(secret_of(deck)), sets, round_.commitment, round_.cuts)
+    yield from [card.card for card in order]
 
 
 def hide_card(card: Card, round_id: int, position: int) -> bytes:

@@ -1,8 +1,8 @@
 from django.db import models
 
-from ledger.models import Request, User
+from ledger.models import AppendOnly, Request, User
 
-from ..tables.models import Round, Table, Vaulted
+from ..tables.models import Round, Table
 
 
 class Source(models.TextChoices):
@@ -13,9 +13,15 @@ class Source(models.TextChoices):
     PRACTICE = "practice"
 
 
-class CardRead(Vaulted):
-    """A real card, as `games.rules.fairness.by_hand` describes. Secret while its round lasts."""
+class CardRead(AppendOnly):
+    """A real card, as `games.rules.fairness.by_hand` describes.
 
+    It is encrypted in `hidden` until its round ends, and then written to `card`.
+    """
+
+    frozen_when = "OLD.hidden IS NULL OR NEW.hidden IS NOT NULL"
+
+    hidden = models.BinaryField(null=True)
     round = models.ForeignKey(Round, models.PROTECT, related_name="card_reads")
     event = models.CharField(max_length=10)
     position = models.PositiveSmallIntegerField()

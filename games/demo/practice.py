@@ -18,7 +18,7 @@ from ledger.users import users
 
 from ..models import Seat, Table
 from ..rules.engine.game import Game, Sight
-from ..tables.engine import admission, blinds
+from ..tables.engine import admission, blinds, loading
 from ..tables.engine.state import TableState
 from ..tables.engine.view import Views, current_views
 from ..tables.live.viewers import WATCH_LASTS
@@ -47,7 +47,7 @@ def attend(table_id: int) -> None:
     with transaction.atomic():
         if not Table.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=table_id):
             return
-    state = TableState(table_id)
+    state = loading.load(table_id)
     if state.table.simulated_until:
         return
     with suppress(Refusal):

@@ -20,8 +20,7 @@ from ledger.core.refusals import Refusal
 from ..cards import decks
 from ..models import Round, Table
 from ..rules.registry import GAMES
-from ..tables.engine import rounds
-from ..tables.engine.state import TableState
+from ..tables.engine import loading, rounds
 from ..tables.players import moves
 from ..tables.staff import dealer_actions, setup
 from ..tables.staff.dealer_actions import ActionRequest
@@ -146,7 +145,7 @@ def _play_round(table: Table, dealer: ActionRequest, luck: Random, cast: Cast | 
 
 def _play_as_cast(dealt: Round, cast: Cast) -> Round:
     """Cheats must see cards that no view shows, so the round is also played here, from its deck."""
-    play = rounds.resume(TableState(dealt.table_id), dealt)
+    play = rounds.resume(loading.load(dealt.table_id), dealt)
     cast.start_round(dealt.rules)
     while not play.finished:
         move = cast.move(play.felt)
@@ -160,8 +159,8 @@ def _fill(table: Table, tries: int = 5) -> None:
     """Seat the players, retrying because a running demo may take one, or their money, first."""
     for _ in range(tries - 1):
         with suppress(Refusal):
-            return practice.adjust_players(TableState(table.pk), table.capacity)
-    return practice.adjust_players(TableState(table.pk), table.capacity)
+            return practice.adjust_players(loading.load(table.pk), table.capacity)
+    return practice.adjust_players(loading.load(table.pk), table.capacity)
 
 
 class WarmUp(threading.Thread):

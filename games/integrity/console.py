@@ -26,6 +26,7 @@ from ledger.web.listing import Listing, Term, one_of, only, to
 
 from ..audit.reports import charts
 from ..models import Case, Round, Suspect
+from ..tables import history
 from . import cases, counting, losses, traces
 from .api import Measure, StaffReason, Verdict
 from .cases import listed
@@ -249,8 +250,8 @@ def _results_picture(case: Case, money: losses.CaseMoney) -> dict[str, Any]:
 def _pace_picture(case: Case, money: losses.CaseMoney) -> dict[str, Any]:
     """The time that the player took over each of their last moves, and their rounds by the hour."""
     name, rounds = str(case.players[0]), Round.objects.in_bulk(list(money.rounds))
-    steps = counting.steps_of(list(rounds))
-    made = (turn for pk in money.rounds for turn in counting.turns(rounds[pk], steps[pk]))
+    records = history.Records(list(rounds.values()))
+    made = (turn for pk in money.rounds for turn in counting.turns(records.open(rounds[pk])))
     took = [turn.took for turn in made if turn.player == name and turn.took is not None][-_MOVES:]
     last = timezone.localtime(case.last_round.ended_at).replace(minute=0, second=0, microsecond=0)
     first = last - timedelta(hours=_HOURS - 1)

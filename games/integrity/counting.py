@@ -2,7 +2,6 @@
 
 import logging
 import zlib
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from ledger.models import User
 
 from ..models import Case, Round, Step, Tab, Wager, Watch
 from ..tables import history
+from ..tables.engine.archives import Ended
 from . import traces
 from .analysis import (
     Evidence,
@@ -138,13 +138,13 @@ def _count(rounds: Sequence[Round], watched: set[int]) -> Counted:
     """Weigh every round first, so that one query loads all the counters that they change."""
     counters, shared = Counters(), traces.SharedTraces()
     of_play, of_pace, last = Latest(), Latest(), dict[object, Round]()
-    steps = steps_of([ended.pk for ended in rounds])
-    poker = history.Records([ended for ended in rounds if ended.button])
+    records, made = history.Records(rounds), {}
     weighed: dict[int, Evidence] = {}
-    for ended in poker.rounds:
+    for ended in rounds:
         with _reading(ended):
-            moves = [step.move for step in steps[ended.pk] if step.move]
-            if evidence := weigh(poker.record(ended, moves)):
+            archived = records.open(ended)
+            made[ended.pk] = list(turns(archived))
+            if ended.button and (evidence := weigh(records.record(archived))):
                 weighed[ended.pk] = evidence
     paced_keys = [_PACE + key_of(name) for ended in rounds for name in ended.names.values()]
     counters.load([*paced_keys, *(key for each in weighed.values() for key in each.keys)])
@@ -152,7 +152,7 @@ def _count(rounds: Sequence[Round], watched: set[int]) -> Counted:
         with _reading(ended):
             ids = {at["name"]: at["player"] for at in ended.seats if at["player"] in watched}
             played = _play(weighed[ended.pk], ids, counters, shared) if ended.pk in weighed else []
-            paced = list(_pace(turns(ended, steps[ended.pk]), ids, counters))
+            paced = list(_pace(made[ended.pk], ids, counters))
         of_play.update(played)
         of_pace.update(paced)
         last |= {(each.kind, each.players): ended for each in (*played, *paced)}
@@ -180,17 +180,10 @@ def _pace(made: Iterable[pace.Turn], ids: dict[str, int], counters: Counters) ->
         yield from pace.findings(name, counters.sums[key])
 
 
-def steps_of(round_ids: Sequence[int]) -> dict[int, list[Step]]:
-    steps = defaultdict(list)
-    for step in Step.objects.filter(round__in=round_ids).order_by("round", "number"):
-        steps[step.round_id].append(step)
-    return steps
-
-
-def turns(ended: Round, steps: Iterable[Step]) -> Iterator[pace.Turn]:
+def turns(archived: Ended) -> Iterator[pace.Turn]:
     """Yield each player's move, timed from when that player was asked for it."""
-    names, asked = ended.names, dict[int, float]()
-    for step in steps:
+    names, asked = archived.round.names, dict[int, float]()
+    for step in archived.all_steps:
         at = step.at.timestamp()
         if step.move and step.by == Step.By.PLAYER:
             seat = step.move["seat"]

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
 from ledger.core.roles import DEALERS, EVERYONE, PLAYERS, READERS, SUPERVISORS
+from ledger.web.access import Work
 from ledger.web.fields import (
     Amount,
     Body,
@@ -149,7 +150,9 @@ def _names() -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField())
 
 
-@operation(EVERYONE, gives=shape("Chat", messages=Message(many=True), muted=_names()))
+@operation(
+    EVERYONE, gives=shape("Chat", messages=Message(many=True), muted=_names()), work=Work.PAGE
+)
 def get_chat(call: Call, table_id: int) -> Any:
     """The table's last 50 messages, oldest first, and the players whose messages you have muted
 
@@ -159,13 +162,15 @@ def get_chat(call: Call, table_id: int) -> Any:
     return {"messages": messages, "muted": chat.muted_by(call.user)}
 
 
-@operation(PLAYERS | DEALERS, Words, Message, status=201)
+@operation(PLAYERS | DEALERS, Words, Message, status=201, work=Work.PAGE)
 def write_message(call: Call, table_id: int) -> Any:
     """Say something at the table. Spectators may not during a round"""
     return Message(chat.write(call.user, table_id, call.data["text"])).data
 
 
-@operation(PLAYERS, ChatReport, shape("Reported", reported=serializers.BooleanField()))
+@operation(
+    PLAYERS, ChatReport, shape("Reported", reported=serializers.BooleanField()), work=Work.PAGE
+)
 def report_message(call: Call, table_id: int, message_id: int) -> Any:
     """Report a message to the supervisors"""
     chat.report(call.user, table_id, message_id, call.data["reason"])

@@ -66,7 +66,8 @@ def open_table(host: User, settings: Mapping[str, Any]) -> Table:
     table.status, table.opened_at = Table.Status.OPEN, now
     table.save()
     accounts.open_table(table.pk)
-    decks.commit_next(table, rules, now)
+    if deck := decks.commit_next(table, rules, now):
+        deck.save()
     table.save()
     _save_with_new_code(Invitation(table=table, practice=_wants_practice(settings)))
     Guest.objects.create(table=table, player=host)

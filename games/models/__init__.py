@@ -5,6 +5,7 @@ from ..cards.models import CardCode, CardRead, Guess, Replacement, Shoe, Source
 from ..integrity.models import Bookmark, Case, Separation, Suspect, Tab, Trace, Watch
 from ..lobby.models import Bar, ChatMessage, Guest, Invitation, Mute, PrivatePolicy
 from ..tables.models import (
+    Archive,
     Deck,
     Heartbeat,
     Outage,

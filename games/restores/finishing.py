@@ -28,7 +28,6 @@ from ledger.users import exclusions, limits, users
 from ..audit.pack import format
 from ..audit.pack.check_operators import members
 from ..audit.pack.reader import Pack, reading
-from ..cards import decks
 from ..models import Seat, Table
 from ..tables.engine import lifecycle, rounds
 from ..tables.engine.locking import locked
@@ -67,7 +66,7 @@ def finish_restore(reason: str) -> dict[str, int]:
                 voids.void_alone(state, request, None)
                 done["rounds_voided"] += 1
             elif waiting_deck:
-                decks.commit_next(state.table, state.rules, state.now)
+                rounds.commit_deck(state)
             done["decks_sealed"] += bool(table.commitment)
             for seat in state.seats:
                 # The player may have left or excluded themselves since, so no ante may be taken.

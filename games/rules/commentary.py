@@ -5,8 +5,7 @@ that stakes nothing, and `event.KIND` for what it announces. Each is given `who`
 the event.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable
 
 from .engine.felt import BOARD, HOUSE, Part
 from .engine.phrases import ENGLISH, phrases, words
@@ -135,19 +134,3 @@ def _wilds(hand: Part) -> str:
         for card, meaning in pairs
         if card != meaning
     )
-
-
-def latest(
-    events: Sequence[Part],
-    name: Callable[[int], str],
-    money: Money,
-    told: dict[Any, Any] | None = None,
-) -> Iterator[tuple[int, str]]:
-    """Yield sentences with the numbers of their events, newest first. `told` caches them by number,
-    for another call on the same round."""
-    told = {} if told is None else told
-    for number in range(len(events) - 1, -1, -1):
-        if number not in told:
-            told[number] = tell(events[number], name, money)
-        if told[number]:
-            yield number, told[number]

@@ -12,77 +12,130 @@ from .engine.sheet import Money
 from .older_rounds import group_of
 
 
-def public_picture(
-    stacks: dict[int, int], parts: Iterable[Part], money: Money = str
-) -> dict[str, Any]:
-    """Return the round as a spectator sees it, from the public parts of its events only."""
-    seats: dict[int, dict[str, Any]] = {
-        seat: {
-            "seat": seat,
-            "stack": stack,
-            "wagers": {},
-            "cards": [],
-            "action": None,
-            "recent_action": None,
-            "timed_out": False,
-            "folded": False,
-            "hand": None,
-            "result": None,
+class Picture:
+    """A round as its viewers see it, built up one event at a time.
+
+    An event replaces the parts that it changes, and never alters them. So a view that was
+    taken earlier stays as it was, and shares its unchanged parts with the next.
+    """
+
+    def __init__(
+        self, stacks: dict[int, int], events: Iterable[Event] = (), money: Money = str
+    ) -> None:
+        self.seats: dict[int, Part] = {
+            seat: {
+                "seat": seat,
+                "stack": stack,
+                "wagers": {},
+                "cards": [],
+                "action": None,
+                "recent_action": None,
+                "timed_out": False,
+                "folded": False,
+                "hand": None,
+                "result": None,
+            }
+            for seat, stack in stacks.items()
         }
-        for seat, stack in stacks.items()
-    }
-    house: dict[str, Any] = {"cards": [], "hand": None}
-    board: list[Part] = []
-    holders = seats | {HOUSE: house, BOARD: {"cards": board}}
-    waiting: dict[int, str] = {}
-    middle, pots, wins, run_out = 0, [], [], []
-    for number, event in enumerate(parts):
+        # What each seat's player knows of their own cards, and what they are being asked.
+        self.own: dict[int, Part] = {
+            seat: {"cards": [], "prompt": None, "three": None} for seat in stacks
+        }
+        self._holders = self.seats.copy()
+        self._holders[HOUSE], self._holders[BOARD] = {"cards": [], "hand": None}, {"cards": []}
+        self._shared: Part = {"run_out": [], "middle": 0, "pots": [], "wins": []}
+        self._waiting: dict[int, str] = {}
+        self._money, self._count = money, 0
+        for event in events:
+            self.add(event)
+
+    @property
+    def board(self) -> list[Part]:
+        cards: list[Part] = self._holders[BOARD]["cards"]
+        return cards
+
+    def public(self) -> dict[str, Any]:
+        """Return what a spectator sees, which depends only on the events' public parts."""
+        return {
+            "seats": list(self.seats.values()),
+            "house": self._holders[HOUSE],
+            "board": self.board,
+            **self._shared,
+            "waiting": sorted(self._waiting),
+            "clock": next(iter(self._waiting.values()), None),
+        }
+
+    def change(self, seat: int, /, **changes: Any) -> None:
+        self._holders[seat] = changed = self._holders[seat] | changes
+        if seat in self.seats:
+            self.seats[seat] = changed
+
+    def add(self, event: Event) -> None:
+        public, private = event
+        self._add_public(public)
+        if public.get("seat") in self.own:
+            self._add_private(public, private)
+        self._count += 1
+
+    def _add_public(self, event: Part) -> None:
+        seat, shared = event.get("seat", HOUSE), self._shared
         match event["kind"]:
             case "ask":
-                waiting[event["seat"]] = event["clock"]
-                seats[event["seat"]].update(action=None, recent_action=None, timed_out=False)
+                self._waiting[seat] = event["clock"]
+                self.change(seat, action=None, recent_action=None, timed_out=False)
             case "move":
-                del waiting[event["seat"]]
-                seats[event["seat"]].update(
-                    action=event["action"],
-                    recent_action=event["action"],
-                    timed_out=event["timed_out"],
-                    folded=event["action"] == "fold",
-                )
+                del self._waiting[seat]
+                action, timed_out = event["action"], event["timed_out"]
+                made = {"action": action, "recent_action": action, "folded": action == "fold"}
+                self.change(seat, timed_out=timed_out, **made)
             case "chips":
-                middle += _move_chips(seats[event["seat"]], event)
+                self._move_chips(seat, event)
             case "card":
                 face = {"card": event.get("card"), "wild": event.get("wild", False)}
-                holders[event["seat"]]["cards"].append({"position": event["position"], **face})
+                card = {"position": event["position"], **face}
+                self.change(seat, cards=[*self._holders[seat]["cards"], card])
             case "pots":
-                pots = event["pots"]
-                for seat in seats.values():
-                    seat.update(wagers={}, recent_action="fold" if seat["folded"] else None)
+                shared["pots"] = event["pots"]
+                for each, shown in self.seats.items():
+                    self.change(each, wagers={}, recent_action="fold" if shown["folded"] else None)
             case "show":
-                hand = _shown_hand(event["hand"], event["seat"])
-                holders[event["seat"]].update(cards=list(event["cards"]), hand=hand)
+                self.change(seat, cards=event["cards"], hand=_shown_hand(event["hand"], seat))
             case "muck":
-                seats[event["seat"]].update(action="muck", recent_action="muck")
+                self.change(seat, action="muck", recent_action="muck")
             case "run_out":
-                run_out.append({"event": number, "board": len(board)})
+                street = {"event": self._count, "board": len(self.board)}
+                shared["run_out"] = [*shared["run_out"], street]
             case "win":
-                said = {key: event[key] and words(event[key]) for key in ("pot", "hand")}
-                wins.append({"amount": event["amount"], "seats": event["seats"], **said})
-                wins[-1]["beats"] = [b | {"why": words(b["why"])} for b in event.get("beats", ())]
+                win = {key: event[key] and words(event[key]) for key in ("pot", "hand")}
+                win["beats"] = [b | {"why": words(b["why"])} for b in event.get("beats", ())]
+                win |= {"amount": event["amount"], "seats": event["seats"]}
+                shared["wins"] = [*shared["wins"], win]
             case "result":
-                lines = [line | {"label": words(line["label"], money)} for line in event["sum"]]
-                seats[event["seat"]]["result"] = {"sum": lines, "net": event["net"]}
-    return {
-        "seats": list(seats.values()),
-        "house": house,
-        "board": board,
-        "run_out": run_out,
-        "middle": middle,
-        "pots": pots,
-        "wins": wins,
-        "waiting": sorted(waiting),
-        "clock": next(iter(waiting.values()), None),
-    }
+                lines = [one | {"label": words(one["label"], self._money)} for one in event["sum"]]
+                self.change(seat, result={"sum": lines, "net": event["net"]})
+
+    def _move_chips(self, seat: int, event: Part) -> None:
+        amount, source, destination = event["amount"], event["from"], event["to"]
+        stack, wagers = self.seats[seat]["stack"], self.seats[seat]["wagers"]
+        if destination == "middle":
+            kind = event.get("stake", event["transfer"])
+            wagers = wagers | {kind: wagers.get(kind, 0) + amount}
+        stack += amount * ((destination == "stack") - (source == "stack"))
+        self.change(seat, stack=stack, wagers=wagers)
+        self._shared["middle"] += amount * ((destination == "middle") - (source == "middle"))
+
+    def _add_private(self, public: Part, private: Part | None) -> None:
+        seat, own = public["seat"], self.own[public["seat"]]
+        if public["kind"] == "card":
+            # It has no face if the key to the round's cards was lost.
+            if "card" in (face := private or public):
+                card = {"card": face["card"], "wild": face["wild"], "down": private is not None}
+                cards = [*own["cards"], {"position": public["position"], **card}]
+                self.own[seat] = own | {"cards": cards}
+        elif public["kind"] == "move":
+            self.own[seat] = own | (private or {}) | {"prompt": None}
+        elif private:
+            self.own[seat] = own | private
 
 
 def _shown_hand(hand: Part, seat: int) -> Part:
@@ -92,44 +145,7 @@ def _shown_hand(hand: Part, seat: int) -> Part:
     return hand | {"words": words(name), "short": short, "group": group_of(hand)}
 
 
-def _move_chips(seat: dict[str, Any], event: Part) -> int:
-    """Apply a chips event to its seat, and return what the middle gains."""
-    amount: int = event["amount"]
-    source, destination = event["from"], event["to"]
-    seat["stack"] += amount * ((destination == "stack") - (source == "stack"))
-    if destination == "middle":
-        kind = event.get("stake", event["transfer"])
-        seat["wagers"][kind] = seat["wagers"].get(kind, 0) + amount
-        return amount
-    return -amount if source == "middle" else 0
-
-
-def private_pictures(
-    seats: Iterable[int], events: Iterable[Event], fields: Sequence[Field] = (), money: Money = str
-) -> dict[int, dict[str, Any]]:
-    """For each seat, what its player knows of their own cards, and what they are being asked."""
-    own: dict[int, dict[str, Any]] = {
-        seat: {"cards": [], "prompt": None, "three": None} for seat in seats
-    }
-    for public, private in events:
-        mine = own.get(public.get("seat", HOUSE))
-        if mine is None:
-            continue
-        if public["kind"] == "card":
-            # It has no face if the key to the round's cards was lost.
-            if "card" in (face := private or public):
-                card = {"card": face["card"], "wild": face["wild"], "down": private is not None}
-                mine["cards"].append({"position": public["position"], **card})
-        elif public["kind"] == "move":
-            mine.update(private or {}, prompt=None)
-        elif private:
-            mine.update(private)
-    for mine in own.values():
-        mine["prompt"] = mine["prompt"] and _shown_prompt(mine["prompt"], fields, money)
-    return own
-
-
-def _shown_prompt(prompt: Prompt, fields: Sequence[Field], money: Money) -> dict[str, Any]:
+def shown_prompt(prompt: Prompt, fields: Sequence[Field], money: Money) -> dict[str, Any]:
     return {
         **prompt,
         "offers": [_shown_offer(offer, fields, money) for offer in prompt["offers"]],

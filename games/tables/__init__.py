@@ -1,1 +1,1 @@
-"""Running tables. Every change is made under the table's lock (`engine.locking`)."""
+"""Running tables. Every change goes through `engine.inputs` or `engine.locking`."""

@@ -12,9 +12,9 @@ from ledger.core.tables import Restriction, Seated, Tables
 from ledger.models import User
 
 from ..models import Case, Round, Seat, Suspect, Table
-from ..rules.picture import public_picture
+from ..rules.picture import Picture
 from ..rules.registry import GAMES
-from .engine import admission, waiting
+from .engine import admission, loading, waiting
 from .engine.state import TableState
 from .players import seats
 from .staff import dealer_actions
@@ -48,7 +48,7 @@ class Floor(Tables):
         return dict(player.seats.filter(left_at=None).values_list("table", "account__balance"))
 
     def seats_of(self, player: User) -> list[Seated]:
-        states = map(TableState, sorted(seats.tables_of(player)))
+        states = map(loading.load, sorted(seats.tables_of(player)))
         return [_seated(state, seat) for state in states if (seat := state.find_seat(player.pk))]
 
     def played_in(self, player: User, round_id: int) -> bool:
@@ -83,7 +83,7 @@ def _seated(state: TableState, seat: Seat) -> Seated:
     table, live, staked, on_turn = state.table, state.live_round, 0, []
     paused = table.status == Table.Status.PAUSED
     if live:
-        picture = public_picture(live.stacks, (public for public, _ in state.events))
+        picture = Picture(live.stacks, state.events).public()
         on_turn = [each for each in live.seats if each["seat"] in picture["waiting"]]
         for shown in picture["seats"]:
             if shown["seat"] == live.seat_of(seat.player_id):

@@ -1,16 +1,15 @@
 """Ended rounds: their replays, records, disputes, proofs and hand histories (PHH)."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from datetime import timedelta
-from functools import lru_cache
 from itertools import islice
 from typing import Any, cast
 
 from django.conf import settings
 from django.core import signing
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from ledger.controls import oversight
@@ -22,18 +21,18 @@ from ledger.core.roles import CASHIERS, READERS
 from ledger.models import Adjustment, Alert, Operator, User
 
 from ..cards import decks
-from ..models import Deck, Round, Step
+from ..models import Deck, Round
 from ..rules.fairness.by_hand import dealt_cards
 from ..rules.fairness.proof import deal_rules, dealing_of, seen_from
 from ..rules.fairness.sealing import Sealed, commitment
 from ..rules.phh.writing import as_text, fields_of
-from ..rules.picture import private_pictures
+from ..rules.picture import Picture
 from ..rules.poker.flop import FlopGame
 from ..rules.registry import GAMES
 from ..wording import for_the_reader
-from .engine.loading import load_round
-from .engine.steps import Played, after_rewinds, load_steps
-from .engine.view import Worded, hands_as_seen, round_as_seen
+from .engine import archives
+from .engine.archives import Ended
+from .engine.round_view import RoundView
 
 REPLAY_LINK_LASTS = timedelta(days=7)
 _BATCH = 100
@@ -41,7 +40,7 @@ _BATCH = 100
 
 def ended_round(viewer: User, round_id: int) -> Round:
     """Readers and cashiers may open any ended round, and a player or a dealer their own."""
-    ended = load_round(round_id)
+    ended = Round.objects.filter(pk=round_id).first()
     theirs = ended and (ended.seat_of(viewer.pk) or ended.dealer_id == viewer.pk)
     if not (ended and ended.ended_at and (theirs or viewer.roles & (READERS | CASHIERS))):
         raise Missing("ended round")
@@ -50,62 +49,85 @@ def ended_round(viewer: User, round_id: int) -> Round:
 
 @for_the_reader
 def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
-    """The round after each of its steps, as the viewer saw it then."""
-    made, events, rules = [], [], ended.rules
-    worded: Worded = {}
-    steps = load_steps(ended.pk)
+    """Return the round after each of its steps, as the viewer saw it then."""
+    steps, view = archives.load(ended).steps, RoundView(ended, ended.rules, lines=sys.maxsize)
     running = copy(ended)
     running.status = Round.Status.LIVE
-    stages = [(running, step.events) for step in steps]
+    stages = [(running, count) for count in range(1, len(steps) + 1)]
     if ended.status == Round.Status.VOID:
-        stages.append((ended, []))
+        stages.append((ended, len(steps)))
     elif stages:
-        stages[-1] = (ended, steps[-1].events)
-    for stage, new in stages:
-        events += new
-        shown = round_as_seen(stage, [public for public, _ in events], worded, lines=None)
-        you = hands_as_seen(stage, rules, events, worded).get(viewer_id)
-        made.append({"round": shown, "you": you})
+        stages[-1] = (ended, len(steps))
+    made = []
+    for stage, count in stages:
+        view.catch_up(steps[:count])
+        shown = view.public(stage, stage.void_reason)
+        made.append({"round": shown, "you": view.hands(stage).get(viewer_id)})
     return made
 
 
 def open_frames(ended: Round, reader: User) -> list[dict[str, Any]]:
     """Return the frames with every card face up, each with its time. The access is logged."""
     oversight.log(reader, "view_hands", f"round:{ended.pk}")
-    events = [event for step in load_steps(ended.pk) for event in step.events]
-    hands = private_pictures(ended.players, events).values()
+    archived = archives.load(ended)
+    hands = Picture(ended.stacks, archived.events).own.values()
     dealt = {card["position"]: card for own in hands for card in own["cards"]}
     # The house hand's hidden cards are in nobody's events, so they come from the deck.
-    deck = load_record(ended)["deck"].split() if events else []
-    times = [*(step["at"] for step in timeline(ended)), ended.ended_at]
-    opened = []
-    for frame, at in zip(frames(ended, reader.pk), times, strict=False):
-        shown = frame["round"]
-        for holder in (*shown["seats"], shown["house"]):
-            for place, card in enumerate(holder["cards"]):
-                if card["card"] is None and deck:
-                    hidden = card | {"card": deck[card["position"]], "down": True}
-                    holder["cards"][place] = dealt.get(card["position"], hidden)
-        opened.append(frame | {"at": at})
-    return opened
+    deck = load_record(ended)["deck"].split() if archived.events else []
+
+    def turned_up(card: dict[str, Any]) -> Any:
+        if card["card"] or not deck:
+            return card
+        return dealt.get(card["position"], card | {"card": deck[card["position"]], "down": True})
+
+    def opened(holder: dict[str, Any]) -> dict[str, Any]:
+        return holder | {"cards": [*map(turned_up, holder["cards"])]}
+
+    made = frames(ended, reader.pk)
+    for frame, at in zip(made, [*(s.at for s in archived.steps), ended.ended_at], strict=False):
+        shown, frame["at"] = frame["round"], at
+        shown.update(seats=[*map(opened, shown["seats"])], house=opened(shown["house"]))
+    return made
 
 
 def timeline(ended: Round) -> list[dict[str, Any]]:
-    """When each step was taken, and by whom."""
-    steps = ended.steps.order_by("number").values("at", "by", "move")
-    return [{**step, "name": step["move"] and ended.names[step["move"]["seat"]]} for step in steps]
+    """Return when each step was taken, and by whom."""
+    return [
+        {"at": at, "by": by, "move": move, "name": move and ended.names[move["seat"]]}
+        for _, move, by, at, _ in archives.load(ended).steps
+    ]
 
 
-def record(ended: Round, cards: Sequence[Sealed], moves: list[Any]) -> dict[str, Any]:
-    """The round record, with the whole deck."""
+class Records:
+    """Many ended rounds, loaded together."""
+
+    def __init__(self, rounds: Sequence[Round]) -> None:
+        self._bodies = archives.bodies(rounds)
+        self._reads = decks.reads_for_records([each.pk for each in rounds if each.by_hand])
+
+    def open(self, ended: Round) -> Ended:
+        return archives.from_body(ended, self._bodies.get(ended.pk))
+
+    def record(self, archived: Ended) -> dict[str, Any]:
+        """Return the round record. With real cards, its deck has only those that were dealt."""
+        ended, moves = archived.round, [step.move for step in archived.all_steps if step.move]
+        if ended.by_hand:
+            reads = self._reads[ended.pk]
+            return _record(ended, dealt_cards(reads), moves) | {"by_hand": reads}
+        _, order = _deal(archived)
+        return _record(ended, [card.card for card in order], moves)
+
+
+def load_record(ended: Round) -> dict[str, Any]:
+    records = Records([ended])
+    return records.record(records.open(ended))
+
+
+def _deal(archived: Ended) -> tuple[list[Sealed], list[Sealed]]:
+    """Return the committed cards, and those in play in the order in which they are dealt."""
+    ended, cards = archived.round, decks.cards_of(archived.secret)
     sets = decks.sets_in_play(ended, cards)
-    order = decks.in_dealing_order(cards, sets, ended.commitment, ended.cuts)
-    return _record(ended, [card.card for card in order], moves)
-
-
-def record_by_hand(ended: Round, reads: list[dict[str, Any]], moves: list[Any]) -> dict[str, Any]:
-    """With real cards, the record's deck has only the cards that were dealt."""
-    return _record(ended, dealt_cards(reads), moves) | {"by_hand": reads}
+    return cards, decks.in_dealing_order(cards, sets, ended.commitment, ended.cuts)
 
 
 def _record(ended: Round, deck: list[str], moves: list[Any]) -> dict[str, Any]:
@@ -119,28 +141,6 @@ def _record(ended: Round, deck: list[str], moves: list[Any]) -> dict[str, Any]:
         "deck": " ".join(deck),
         "moves": moves,
     }
-
-
-class Records:
-    """The decks of many ended rounds, loaded together."""
-
-    def __init__(self, rounds: Sequence[Round]) -> None:
-        self.rounds = rounds
-        self._reads = decks.reads_for_records([each.pk for each in rounds if each.by_hand])
-        deck = Deck.objects.filter(table=OuterRef("table"), number=OuterRef("number"))
-        columns = (Subquery(deck.values(name)) for name in ("cards", "salts"))
-        found = Round.objects.filter(pk__in=[each.pk for each in rounds if not each.by_hand])
-        self._decks = {pk: stored for pk, *stored in found.values_list("pk", *columns)}
-
-    def record(self, ended: Round, moves: list[Any]) -> dict[str, Any]:
-        if ended.by_hand:
-            return record_by_hand(ended, self._reads[ended.pk], moves)
-        return record(ended, decks.open_deck(*self._decks[ended.pk]), moves)
-
-
-def load_record(ended: Round) -> dict[str, Any]:
-    moves = [step.move for step in load_steps(ended.pk) if step.move]
-    return Records([ended]).record(ended, moves)
 
 
 def dispute(player: User, round_id: int, complaint: str) -> Alert:
@@ -191,25 +191,18 @@ def open_replay_link(link: str) -> tuple[Round, User]:
 
 
 def proof_for(ended: Round, viewer_id: int) -> dict[str, Any]:
-    """Return the proof of a deal, which reveals only the cards that this viewer was shown."""
     if ended.by_hand:
         raise Missing("proof, since the round was dealt by hand")
-    shared, opened = _proofs(ended, ended.commitment)
-    return shared | {"cards": opened[ended.seat_of(viewer_id)]}
-
-
-@lru_cache(maxsize=64)
-def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | None, list[Any]]]:
-    """Return the proof's shared part, and the cards revealed to each seat and to a spectator.
-
-    It is cached, because all of a round's players ask as it ends, and it never changes.
-    """
-    events = [event for step in load_steps(ended.pk) for event in step.events]
-    cards = decks.of_ended(ended)
-    if not cards:  # Its key was lost.
+    if not (archived := archives.load(ended)).secret:  # Its key was lost.
         raise Missing("deck")
+    return proofs(archived, [viewer_id])[viewer_id]
+
+
+def proofs(archived: Ended, viewer_ids: Iterable[int]) -> dict[int, dict[str, Any]]:
+    """Return each viewer's proof of a deal, which reveals only the cards that they were shown."""
+    ended, events = archived.round, archived.events
+    cards, order = _deal(archived)
     sets = decks.sets_in_play(ended, cards)
-    order = decks.in_dealing_order(cards, sets, committed, ended.cuts)
     shared = {
         "format": 1,
         "game": ended.game,
@@ -218,30 +211,36 @@ def _proofs(ended: Round, committed: str) -> tuple[dict[str, Any], dict[int | No
         "round_id": ended.pk,
         "seats": sorted(ended.stacks),
         "button": ended.button,
-        "commitment": committed,
-        "hashes": decks.public_hashes(ended.table_id, ended.number),
+        "commitment": ended.commitment,
+        "hashes": [card.hash(ended.table_id, ended.number) for card in cards],
         "cuts": ended.cuts,
         "set_aside": [card._asdict() for card in cards if card.set > sets],
         "dealing": dealing_of(public for public, _ in events),
     }
     if ended.game in GAMES:
         shared["rules"] = deal_rules(GAMES[ended.game]())
-    dealt = [{"dealt": place, **card._asdict()} for place, card in enumerate(order)]
-    seats = (None, *ended.stacks)
-    return shared, {seat: [dealt[place] for place in seen_from(events, seat)] for seat in seats}
+
+    def cards_seen_by(viewer_id: int) -> list[dict[str, Any]]:
+        places = seen_from(events, ended.seat_of(viewer_id))
+        return [{"dealt": place, **order[place]._asdict()} for place in places]
+
+    return {viewer_id: shared | {"cards": cards_seen_by(viewer_id)} for viewer_id in viewer_ids}
 
 
 def published_deck(table_id: int, number: int) -> dict[str, Any]:
     """Return a committed deck's public facts, whether or not it was played."""
-    hashes = decks.public_hashes(table_id, number)
-    if hashes is None:
+    # The deck is read first, because its row goes when its round is archived.
+    deck = Deck.objects.filter(table=table_id, number=number).first()
+    played = Round.objects.filter(table=table_id, number=number).first()
+    if deck:
+        hashes = bytes(deck.hashes).hex(" ", 32).split()
+    elif played and played.commitment and played.ended_at:
+        cards = decks.cards_of(archives.load(played).secret)
+        hashes = [card.hash(table_id, number) for card in cards]
+    else:
         raise Missing("deck")
-    played = Round.objects.filter(table=table_id, number=number)
-    return {
-        "commitment": commitment(hashes),
-        "hashes": hashes,
-        "set_aside": played.values_list("set_aside", flat=True).first() or [],
-    }
+    set_aside = played.set_aside if played else []
+    return {"commitment": commitment(hashes), "hashes": hashes, "set_aside": set_aside}
 
 
 def select_hands(period: Period, filters: dict[str, Any]) -> QuerySet[Round]:
@@ -260,27 +259,24 @@ def one_hand(ended: Round, viewer: User) -> str:
     whole = bool(viewer.roles & READERS)
     if whole:
         oversight.log(viewer, "view_hands", f"round:{ended.pk}")
-    return _phh_text(ended, load_steps(ended.pk), None if whole else viewer.pk)
+    return _phh_text(archives.load(ended), None if whole else viewer.pk)
 
 
 def many_hands(rounds: QuerySet[Round], viewer_id: int | None) -> Iterator[bytes]:
     """Stream a `.phhs` file. With no viewer, it includes every hole card."""
     stream, count = filter(_has_history, rounds.iterator(_BATCH)), 0
     while batch := list(islice(stream, _BATCH)):
-        steps = defaultdict(list)
-        rows = Step.objects.filter(round__in=batch).order_by("number")
-        for round_id, events in rows.values_list("round", "events"):
-            steps[round_id].append(Played(None, None, "", events))
+        records = Records(batch)
         for ended in batch:
             count += 1
-            text = _phh_text(ended, after_rewinds(steps[ended.pk]), viewer_id)
+            text = _phh_text(records.open(ended), viewer_id)
             yield f"[{count}]\n{text}\n".encode()
     if not count:
         yield b"# No hands.\n"
 
 
-def _phh_text(ended: Round, steps: Sequence[Played], viewer_id: int | None) -> str:
-    events = [event for step in steps for event in step.events]
+def _phh_text(archived: Ended, viewer_id: int | None) -> str:
+    ended, events = archived.round, archived.events
     rules = cast(FlopGame, ended.rules)
     at = timezone.localtime(ended.started_at, timezone.get_default_timezone())
     open_seats = ended.stacks if viewer_id is None else [ended.seat_of(viewer_id)]

@@ -38,7 +38,7 @@ def validate_stream_url(url: str) -> None:
 
 
 class Table(models.Model):
-    """Every change at a table is made with this row locked (see `engine.locking`)."""
+    """Every change at a table raises this row's version (see `engine.inputs`)."""
 
     class Status(models.TextChoices):
         NEW = "new", "Not open yet"
@@ -103,7 +103,7 @@ class Table(models.Model):
     # See `games.tables.engine.waiting`.
     waiting = models.JSONField(null=True)
 
-    # Goes up with every change, so that a viewer can tell when it is behind.
+    # Goes up with every change, so that a viewer or a process can tell when it is behind.
     version = models.BigIntegerField(default=0)
     # How many of the latest versions were cuts, which are not pushed. Nobody is behind for those.
     unpushed = models.PositiveIntegerField(default=0, db_default=0)
@@ -113,6 +113,8 @@ class Table(models.Model):
     # The newest committed deck: the next round's, or that of the round in play.
     deck_number = models.BigIntegerField(default=0)
     commitment = models.CharField(max_length=64, default="")
+    # The hash of its latest `Archive`.
+    chain_head = models.CharField(max_length=64, default="", db_default="")
 
     asked_at = models.DateTimeField(null=True)
     deadline = models.DateTimeField(null=True)
@@ -233,31 +235,18 @@ def table_name(column: str) -> models.Subquery:
     return models.Subquery(Table.objects.filter(pk=models.OuterRef(column)).values("name"))
 
 
-class Vaulted(AppendOnly):
-    """A row whose secrets are encrypted in `hidden` until its round ends (see `cards.vault`).
+class Deck(AppendOnly):
+    """A committed deck, from before its round until that is archived (see `cards.decks`)."""
 
-    They are then written to their own columns, which is the only change that the row allows.
-    """
-
-    frozen_when = "OLD.hidden IS NULL OR NEW.hidden IS NOT NULL"
-
-    hidden = models.BinaryField(null=True)
-
-    class Meta:
-        abstract = True
-
-
-class Deck(Vaulted):
-    """A committed deck, made before its round. Only `games.cards.decks` reads its secrets."""
+    removable = True
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="+", db_index=False)
     number = models.BigIntegerField()
     sealed_at = models.DateTimeField()
     # Public: 32 bytes for each card.
     hashes = models.BinaryField()
-    # Secret: each card with its set, as in `As1 Kd2`, and its salt.
-    cards = models.TextField()
-    salts = models.BinaryField()
+    # The cards and their salts, encrypted.
+    hidden = models.BinaryField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["table", "number"], name="one_deck_a_round")]
@@ -360,8 +349,13 @@ class JSONText(models.JSONField):
         return json.loads(value) if isinstance(value, str) else value
 
 
-class Step(Vaulted):
-    """A move and the events that followed from it. A round's first step has only events."""
+class Step(AppendOnly):
+    """A move in a round in play, and the events that followed (see `engine.steps`).
+
+    A round's first step has only events.
+    """
+
+    removable = True
 
     class By(models.TextChoices):
         PLAYER = "player"
@@ -373,15 +367,24 @@ class Step(Vaulted):
     prompt = models.PositiveIntegerField(null=True)
     move = models.JSONField(null=True)
     by = models.CharField(max_length=10, choices=By)
-    # Pairs of a public part, and a part for the round's player in the event's seat.
     events = JSONText()
     at = models.DateTimeField()
+    hidden = models.BinaryField()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["round", "number"], name="one_step_per_number"),
-            models.UniqueConstraint(fields=["round", "prompt"], name="one_answer_per_prompt"),
         ]
+
+
+class Archive(AppendOnly):
+    """An ended round's steps and deck, compressed (see `engine.archives`)."""
+
+    round = models.OneToOneField(Round, models.PROTECT, primary_key=True, related_name="archive")
+    body = models.BinaryField()
+    # The hash of the table's previous round, and that of this one.
+    previous = models.CharField(max_length=64)
+    hash = models.CharField(max_length=64)
 
 
 class Wager(AppendOnly):

@@ -2,6 +2,7 @@
 
 from .posting import (
     MAX_TRANSFER,
+    Draft,
     Posted,
     Posting,
     already_posted,
@@ -12,6 +13,7 @@ from .posting import (
 
 __all__ = [
     "MAX_TRANSFER",
+    "Draft",
     "Posted",
     "Posting",
     "already_posted",

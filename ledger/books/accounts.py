@@ -4,10 +4,13 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import orjson
+from django.db import connection
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from ..core.days import Period
+from ..core.db import sql
 from .models import Account, Entry
 
 CAGE = "cage"
@@ -16,6 +19,8 @@ ADJUSTMENTS = "adjustments"
 VARIANCE = "variance"
 # The other side of all operators' settlements, as `cage` is of players' payments.
 SETTLEMENTS = "settlements"
+
+_ACCOUNT = sql.Columns(Account, "a")
 
 
 def wallet(player_id: int) -> str:
@@ -70,8 +75,15 @@ def open_wallet(player_id: int) -> Account:
     return _open(wallet(player_id), player_id=player_id)
 
 
-def open_seat(table_id: int, player_id: int) -> Account:
-    return _open(seat(table_id, player_id), player_id=player_id, table_id=table_id)
+def open_seat(table_id: int, player_id: int) -> int:
+    """Return the account's id. Every arrival calls this, so it is one prepared statement."""
+    ((account_id,),) = sql.run(
+        "INSERT INTO ledger_account (name, kind, player_id, table_id, balance, sequence, head,"
+        " stamp_us) VALUES (%s, 'seat', %s, %s, 0, 0, '', 0)"
+        " ON CONFLICT (name) DO UPDATE SET kind = excluded.kind RETURNING id",
+        [seat(table_id, player_id), player_id, table_id],
+    )
+    return int(account_id)
 
 
 def open_operator(operator_id: int) -> None:
@@ -98,7 +110,9 @@ def open_table(table_id: int) -> None:
 
 
 def balance(name: str) -> int:
-    return Account.objects.values_list("balance", flat=True).get(name=name)
+    for (found,) in sql.run("SELECT balance FROM ledger_account WHERE name = %s", [name]):
+        return int(found)
+    raise Account.DoesNotExist(f"no account is named {name}")
 
 
 def lock_wallet(player_id: int, *, along_with: str = "") -> Account:
@@ -126,8 +140,20 @@ def lock_cage() -> None:
 
 
 def _lock(names: list[str]) -> dict[str, Account]:
-    locked = Account.objects.select_for_update(no_key=True).filter(name__in=names).order_by("id")
+    select = f"SELECT CAST({_ACCOUNT.select()} AS text) FROM ledger_account a"
+    rows = sql.run(
+        f"{select} WHERE {sql.one_of('name', 'text')}{in_lock_order()}", [sql.as_json(names)]
+    )
+    locked = (_ACCOUNT.read(orjson.loads(row)) for (row,) in rows)
     return {account.name: account for account in locked}
+
+
+def in_lock_order() -> str:
+    """Return the end of a query that locks accounts in id order, so that callers cannot deadlock.
+
+    On SQLite the transaction is the lock.
+    """
+    return " ORDER BY id FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
 
 
 def _open(name: str, **owners: int) -> Account:

@@ -1,32 +1,33 @@
 """The only writer of money.
 
-Plain SQL, a statement for each table: every chip comes through here, and the ORM would take
-three times as long.
+It uses plain SQL: every chip comes through here, and the ORM would take three times as long.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
 from ..core import clock
 from ..core.db import sql
+from ..core.db.writes import Values, Writes
 from ..core.languages import mark, say
 from ..core.money import show_money
 from ..core.refusals import Invalid, Refusal
-from .accounts import kind_of
+from .accounts import in_lock_order, kind_of
 from .chain import ChainEntry, utc_text
-from .models import Account, Transfer
+from .models import Account, Entry, Transfer
 
 # Far inside a 64-bit balance, and exact as a JavaScript or spreadsheet number.
 MAX_TRANSFER = 10**15 - 1
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _KINDS = frozenset(Transfer.Kind.values)
+_ENTRY_COLUMNS = "account_id", "sequence", "amount", "balance_after", "transfer_id", "at", "hash"
 Row = TypeVar("Row", bound=Model)
 
 
@@ -51,8 +52,10 @@ class Posted(NamedTuple):
     balances: dict[str, int]
 
 
-@dataclass(slots=True)
-class _Locked:
+@dataclass
+class _Head:
+    """The columns of an account that a posting reads and changes."""
+
     id: int
     balance: int
     sequence: int
@@ -65,34 +68,56 @@ def caller_key(user_id: int, key: str) -> str:
     return f"user:{user_id}:{key}"
 
 
-def post(postings: Sequence[Posting], batch: sql.Batch | None = None) -> Posted:
+def post(postings: Sequence[Posting]) -> Posted:
     """Post all of these transfers, in order, or none.
 
     A posting that has been made before is not made again. A refusal rolls back the caller's
-    transaction too. Given a batch, it leaves the entries and the new balances in it, and the caller
-    must send it in the same transaction, before anything reads or posts to those accounts.
+    transaction too.
     """
-    for posting in postings:
-        _check(posting)
-    if not postings or len({posting.key for posting in postings}) < len(postings):
-        raise ValueError("there must be at least one posting, and each needs a key of its own")
-    if batch and not connection.in_atomic_block:
-        raise ValueError("a batch must be sent in the transaction that fills it")
+    _check(postings)
     with transaction.atomic(savepoint=False):
-        locked = _lock({name for p in postings for name in (p.source, p.destination)})
-        # Take the time after locking, and never go backwards, so that time and sequence agree.
-        now_us = (clock.now() - _EPOCH) // _MICROSECOND
-        stamp_us = max(now_us, *[account.stamp_us for account in locked.values()])
-        at = _EPOCH + stamp_us * _MICROSECOND
-        new_ids = _insert_transfers(postings, locked, at)
+        rows = sql.run(_select_heads() + in_lock_order(), [sql.as_json([*_names(postings)])])
+        heads = _heads_for(postings, {name: head for name, *head in rows})
+        at = _stamp(heads)
+        transfers = [_transfer(posting, heads, at) for posting in postings]
+        new_ids = _insert_unless_posted(transfers)
         ids = [new_ids.get(p.key) or _first_result(p) for p in postings]
-        if new_ids:
-            new = [(new_ids[p.key], p) for p in postings if p.key in new_ids]
-            writes = batch or sql.Batch()
-            writes.add(_entries(new, locked, at), _new_heads(locked, stamp_us))
-            if batch is None:
-                writes.send()
-    return Posted(ids, at, {name: account.balance for name, account in locked.items()})
+        if new := [(new_ids[p.key], p) for p in postings if p.key in new_ids]:
+            _write_entries(new, heads, at, writes := Writes())
+            writes.send()
+    return Posted(ids, at, {name: head.balance for name, head in heads.items()})
+
+
+class Draft:
+    """Prepares new transfers without taking a lock, for a caller that sends them with its own rows.
+
+    It reads the accounts and reserves the transfers' ids, which the entries' hashes cover. If one
+    of the accounts is posted to before the rows are sent, they fail on the unique constraint of
+    its entries. So does a key that has been posted before.
+    """
+
+    def __init__(self, postings: Sequence[Posting]) -> None:
+        names = sql.as_json([*_names(postings)])
+        if connection.vendor == "postgresql":
+            both = f"SELECT *, ARRAY({sql.next_ids_query(Transfer)}) FROM ({_select_heads()}) heads"
+            rows = sql.run(both, [len(postings), names])
+            ids = rows[0][-1] if rows else []
+        else:
+            rows, ids = sql.run(_select_heads(), [names]), sql.next_ids(Transfer, len(postings))
+        self._stored, self._ids = {row[0]: row[1:6] for row in rows}, iter(ids)
+
+    def post(self, postings: Sequence[Posting], writes: Writes) -> datetime:
+        """Add the rows of some of the draft's postings to `writes`. Returns their time.
+
+        Each call starts from the stored accounts, since another call's rows may never commit.
+        """
+        _check(postings)
+        heads = _heads_for(postings, self._stored)
+        at, new = _stamp(heads), [(next(self._ids), posting) for posting in postings]
+        for transfer_id, posting in new:
+            writes.insert(Transfer, {"id": transfer_id, **_transfer(posting, heads, at)})
+        _write_entries(new, heads, at, writes)
+        return at
 
 
 def first_request(
@@ -138,68 +163,92 @@ def _first_result(posting: Posting) -> int:
     return transfer_id
 
 
-def _check(posting: Posting) -> None:
-    if type(posting.amount) is not int or not 0 < posting.amount <= MAX_TRANSFER:
-        raise Invalid("bad_amount", f"An amount must be a whole number from 1 to {MAX_TRANSFER}.")
-    if posting.kind not in _KINDS or posting.source == posting.destination:
-        raise ValueError(f"not a transfer: {posting}")
+def _check(postings: Sequence[Posting]) -> None:
+    for posting in postings:
+        if type(posting.amount) is not int or not 0 < posting.amount <= MAX_TRANSFER:
+            why = f"An amount must be a whole number from 1 to {MAX_TRANSFER}."
+            raise Invalid("bad_amount", why)
+        if posting.kind not in _KINDS or posting.source == posting.destination:
+            raise ValueError(f"not a transfer: {posting}")
+    if not postings or len({posting.key for posting in postings}) < len(postings):
+        raise ValueError("there must be at least one posting, and each needs a key of its own")
 
 
-def _lock(names: set[str]) -> dict[str, _Locked]:
-    # In id order, so that two callers cannot deadlock. SQLite's transaction is its lock.
-    lock = " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
-    select = sql.with_rows(
-        "SELECT name, id, balance, sequence, head, stamp_us FROM ledger_account"
-        " WHERE name IN ({}) ORDER BY id" + lock,
-        [(name,) for name in names],
-    )
-    locked = {name: _Locked(*row) for name, *row in sql.run(*select)}
-    if unknown := names - locked.keys():
+def _names(postings: Sequence[Posting]) -> set[str]:
+    return {name for posting in postings for name in (posting.source, posting.destination)}
+
+
+def _select_heads() -> str:
+    columns = "name, id, balance, sequence, head, stamp_us"
+    return f"SELECT {columns} FROM ledger_account WHERE {sql.one_of('name', 'text')}"
+
+
+def _heads_for(postings: Sequence[Posting], stored: Mapping[str, Any]) -> dict[str, _Head]:
+    names = _names(postings)
+    if unknown := names - stored.keys():
         raise Account.DoesNotExist(f"no account is named {min(unknown)}")
-    return locked
+    return {name: _Head(*stored[name]) for name in names}
 
 
-def _insert_transfers(
-    postings: Sequence[Posting], locked: dict[str, _Locked], at: datetime
-) -> dict[str, int]:
-    stored_at = sql.stored_time(at)
+def _stamp(heads: dict[str, _Head]) -> datetime:
+    """Take the time after reading the accounts, and never go backwards, so that the order of their
+    entries is the same by time as by sequence."""
+    now_us = (clock.now() - _EPOCH) // _MICROSECOND
+    stamp_us = max(now_us, *[head.stamp_us for head in heads.values()])
+    for head in heads.values():
+        head.stamp_us = stamp_us
+    return _EPOCH + stamp_us * _MICROSECOND
+
+
+def _transfer(posting: Posting, heads: dict[str, _Head], at: datetime) -> Values:
+    return {
+        "at": at,
+        "key": posting.key,
+        "kind": str(posting.kind),
+        "source_id": heads[posting.source].id,
+        "destination_id": heads[posting.destination].id,
+        "amount": posting.amount,
+        "player_id": posting.player_id,
+        "actor_id": posting.actor_id,
+        "reason": posting.reason,
+        "table_id": posting.table_id,
+        "round_id": posting.round_id,
+    }
+
+
+def _insert_unless_posted(transfers: list[Values]) -> dict[str, int]:
+    """Return the ids of the new transfers, by key."""
+    at = {"at": sql.stored_time(transfers[0]["at"])}
     insert = sql.with_rows(
-        "INSERT INTO ledger_transfer (at, key, kind, source_id, destination_id, amount,"
-        " player_id, actor_id, reason, table_id, round_id) VALUES {}"
+        f"INSERT INTO ledger_transfer ({', '.join(transfers[0])}) VALUES {{}}"
         " ON CONFLICT (key) DO NOTHING RETURNING key, id",
-        [
-            (stored_at, p.key, str(p.kind), locked[p.source].id, locked[p.destination].id, *p[4:])
-            for p in postings
-        ],
+        [[*(transfer | at).values()] for transfer in transfers],
     )
     return dict(sql.run(*insert))
 
 
-def _entries(
-    new: list[tuple[int, Posting]], locked: dict[str, _Locked], at: datetime
-) -> sql.Statement:
-    """Return the statement that inserts the entries, and advance the accounts in `locked`."""
-    stored_at, text_at = sql.stored_time(at), utc_text(at)
-    rows = []
+def _write_entries(
+    new: list[tuple[int, Posting]], heads: dict[str, _Head], at: datetime, writes: Writes
+) -> None:
+    """Advance the accounts in `heads`, and write their entries and new balances."""
+    text_at, moved = utc_text(at), {}
     for transfer_id, p in new:
-        held = locked[p.source].balance
+        held = heads[p.source].balance
         if held < p.amount and kind_of(p.source) not in Account.MAY_OWE:
             raise _insufficient(kind_of(p.source), held, p.amount)
         about = (text_at, p.table_id, p.round_id, p.player_id, p.actor_id, p.reason)
         sides = (p.source, p.destination, -p.amount), (p.destination, p.source, p.amount)
         for name, other, amount in sides:
-            account = locked[name]
+            account = moved[name] = heads[name]
             account.sequence += 1
             account.balance += amount
             place = (account.sequence, amount, account.balance, transfer_id)
             entry = ChainEntry._make((name, *place, p.key, p.kind, other, *about))
             account.head = entry.hash_after(account.head)
-            rows.append((account.id, *place, stored_at, account.head))
-    return sql.with_rows(
-        "INSERT INTO ledger_entry (account_id, sequence, amount, balance_after, transfer_id, at,"
-        " hash) VALUES {}",
-        rows,
-    )
+            row = zip(_ENTRY_COLUMNS, (account.id, *place, at, account.head), strict=True)
+            writes.insert(Entry, dict(row))
+    for account in moved.values():
+        writes.update(Account, vars(account))
 
 
 def _insufficient(kind: str, held: int, amount: int) -> Refusal:
@@ -209,11 +258,3 @@ def _insufficient(kind: str, held: int, amount: int) -> Refusal:
     else:
         why = "The {kind} holds {held}, which does not cover {amount}.".format(kind=kind, **sums)
     return Refusal("insufficient_funds", why)
-
-
-def _new_heads(locked: dict[str, _Locked], stamp_us: int) -> sql.Statement:
-    return sql.with_rows(
-        "UPDATE ledger_account SET balance = v.column2, sequence = v.column3, head = v.column4,"
-        " stamp_us = v.column5 FROM (VALUES {}) AS v WHERE id = v.column1",
-        [(a.id, a.balance, a.sequence, a.head, stamp_us) for a in locked.values()],
-    )

@@ -7,11 +7,13 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from enum import Enum
 
+import orjson
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q
 
 from ..core import clock
 from ..core.db import sql
+from ..core.db.sql import Columns
 from ..core.languages import mark, say
 from ..core.refusals import Forbidden, Refusal
 from ..core.tables import Restriction, tables
@@ -69,11 +71,16 @@ _LABELS = {
     "duplicate_person": "duplicate account",
     "identity_needed": "identity unreadable",
 }
-_EVER_IN_DEBT = """
-    SELECT 1 FROM ledger_debt WHERE player_id IN (
-        SELECT CAST(%s AS bigint) UNION SELECT linked.user_id FROM ledger_identity own
-        JOIN ledger_identity linked ON linked.person_id = own.person_id WHERE own.user_id = %s
-    ) LIMIT 1
+_USER = Columns(User, "u")
+# Whether the user has an identity, has ever had a hold, and has ever had a debt on any account.
+_EVER = """
+    EXISTS (SELECT 1 FROM ledger_identity WHERE user_id = u.id),
+    EXISTS (SELECT 1 FROM ledger_hold WHERE player_id = u.id),
+    EXISTS (SELECT 1 FROM ledger_debt WHERE player_id = u.id) OR EXISTS (
+        SELECT 1 FROM ledger_identity own
+        JOIN ledger_identity linked ON linked.person_id = own.person_id
+        JOIN ledger_debt debt ON debt.player_id = linked.user_id WHERE own.user_id = u.id
+    )
 """
 # `require_no_operator` builds these for players. Staff are told other things, in English.
 mark("This account is with {operator}, so deposits and their limits are set there.")
@@ -112,13 +119,16 @@ def stopping(player: User, activity: Activity, table_id: int | None = None) -> R
 def of(player: User) -> list[Restriction]:
     """List the player's restrictions, freshly read, apart from those at a single table.
 
-    Every buy-in calls this, so prepared statements first rule out what is slow to look up.
+    Every buy-in calls this, so one prepared statement first rules out what is slow to look up.
     """
-    related = ["identity__person"] if sql.exists(Identity, user_id=player.pk) else []
-    fresh = User.objects.select_related("operator", *related).get(pk=player.pk)
-    refusal = identities.refusals([fresh]).get(player.pk) if related else None
-    in_debt = sql.run(_EVER_IN_DEBT, [player.pk] * 2) and _debtors([player.pk])
-    return list(_in_force(fresh, bool(holds.on(player)), bool(in_debt), refusal))
+    select = f"SELECT CAST({_USER.select()} AS text), {_EVER} FROM ledger_user u WHERE id = %s"
+    ((row, identified, held, in_debt),) = sql.run(select, [player.pk])
+    fresh, refusal = _USER.read(orjson.loads(row)), None
+    if identified:
+        fresh.identity = Identity.objects.select_related("person").get(user=player.pk)
+        refusal = identities.refusals([fresh]).get(player.pk)
+    held, in_debt = held and holds.on(player), in_debt and _debtors([player.pk])
+    return list(_in_force(fresh, bool(held), bool(in_debt), refusal))
 
 
 def of_each(player_ids: Collection[int]) -> dict[int, list[Restriction]]:

@@ -20,6 +20,11 @@ def now() -> datetime:
     return datetime.fromtimestamp(time.monotonic() + _offset, UTC)
 
 
+def unix_time() -> float:
+    """Return the database's time, for comparing with its own clock inside a statement."""
+    return time.time() - machine_ahead()
+
+
 def synchronize(database_time: float, asked_at: float) -> None:
     """Adjust to a time that the database has just returned. `asked_at` is monotonic.
 

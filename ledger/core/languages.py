@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import cache
+from functools import cache, lru_cache
 
 from babel import Locale, dates, numbers
 from django.conf import settings
@@ -68,6 +68,7 @@ def _load(code: str) -> Language:
     )
 
 
+@lru_cache(maxsize=256)
 def find(tag: str | None) -> Language | None:
     """Return the supported language for a tag such as `es-MX` or `zh_CN`, if there is one."""
     if not tag:

@@ -10,6 +10,8 @@ class AppendOnly(models.Model):
 
     # For a row that is worked on before it becomes history: the SQL test for "no more changes".
     frozen_when: ClassVar[str] = "1 = 1"
+    # For a row that is deleted once it has been copied into another.
+    removable: ClassVar[bool] = False
 
     class Meta:
         abstract = True

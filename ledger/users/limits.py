@@ -11,6 +11,7 @@ from ..books.accounts import last_entry_before, with_balance_at
 from ..controls.restrictions import Activity, require_allowed, require_no_operator
 from ..core import clock
 from ..core.days import calendar
+from ..core.db import sql
 from ..core.languages import mark, say, say_count, show_time
 from ..core.money import MAX_AMOUNT, show_money
 from ..core.refusals import Missing, Refusal
@@ -148,6 +149,8 @@ def check_buy_in(player_id: int, amount: int, now: datetime) -> int:
 
     Before a buy-in, lock the wallet first, so that two tables cannot use the same allowance.
     """
+    if not sql.exists(Limit, player_id=player_id):
+        return MAX_AMOUNT
     allowances = (_require_allowance(limit, amount, now) for limit in _loss_limits([player_id]))
     return min(allowances, default=MAX_AMOUNT)
 

@@ -6,13 +6,17 @@ A WebSocket closes when its session or token ends.
 import hashlib
 import re
 import secrets
+from collections.abc import Collection
 from datetime import datetime, timedelta
+from functools import cache
 from hashlib import sha256
 from typing import NamedTuple
 
+import orjson
 from django.conf import settings
 from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
 from django.contrib.sessions.models import Session
+from django.db import connection
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
@@ -45,12 +49,6 @@ _SYSTEMS = {
 
 
 _USER = Columns(User, "u")
-# A row for each of the user's groups.
-_ACTIVE = (
-    f"SELECT {_USER.sql}, g.name FROM ledger_user u"
-    " LEFT JOIN ledger_user_groups m ON m.user_id = u.id"
-    " LEFT JOIN auth_group g ON g.id = m.group_id WHERE u.is_active AND u.id = "
-)
 
 
 class Listed(NamedTuple):
@@ -102,12 +100,9 @@ def of(user: User, current_key: str | None) -> list[Listed]:
     return sorted(listed, reverse=True)
 
 
-def renew(session_key: str) -> None:
-    """Extend a session without a request, as a socket must. Pass its `stored_key`."""
-    until = sql.stored_time(clock.now() + _idle_time())
-    sql.run(
-        "UPDATE django_session SET expire_date = %s WHERE session_key = %s", [until, session_key]
-    )
+def renew(stored_keys: Collection[str]) -> None:
+    """Extend sessions without a request, as sockets must."""
+    _live().filter(pk__in=stored_keys).update(expire_date=clock.now() + _idle_time())
 
 
 def _idle_time() -> timedelta:
@@ -194,9 +189,19 @@ def token_holder(secret: str) -> User | None:
 
 def _find_user(user_id: str, *values: object) -> User | None:
     """Load a user and their roles in one prepared statement, because every move does this."""
-    rows = sql.read_first(_ACTIVE + user_id, values)
+    rows = sql.read_first(_active_user(connection.vendor) + user_id, values)
     if not rows:
         return None
-    user = _USER.take(list(rows[0]))
+    user = _USER.read(orjson.loads(rows[0][0]))
     user.roles = user.roles_from(row[-1] for row in rows)
     return user
+
+
+@cache
+def _active_user(vendor: str) -> str:
+    """Return the start of a query that gives a row for each of the user's groups."""
+    return (
+        f"SELECT CAST({_USER.select()} AS text), g.name FROM ledger_user u"
+        " LEFT JOIN ledger_user_groups m ON m.user_id = u.id"
+        " LEFT JOIN auth_group g ON g.id = m.group_id WHERE u.is_active AND u.id = "
+    )

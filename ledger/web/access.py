@@ -1,6 +1,7 @@
 """Who may use a page. Every page and operation declares its roles, and a test checks them all."""
 
 from collections.abc import Callable, Set
+from enum import Enum, auto
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -22,6 +23,35 @@ from . import unsent
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 PUBLIC, OPERATORS = "public", "operators"
+
+
+class Work(Enum):
+    """The kind of work that a route does. The server chooses a thread pool by it."""
+
+    PAGE = auto()
+    # Hashes a password.
+    PASSWORD = auto()
+    # May compute for seconds.
+    REPORT = auto()
+    # The rest are quick, and are served beside the moves.
+    PLAY = auto()
+    # A table's page sends it by itself, and no table waits for it.
+    BACKGROUND = auto()
+    # Seats a new player.
+    SEAT = auto()
+    # If one of these two fails or is slow, nobody is timed out at its table.
+    MOVE = auto()
+    VIEW = auto()
+
+
+def does(work: Work, *methods: str) -> Callable[[View], View]:
+    """Declare a page's kind of work, for these methods or else for GET and POST."""
+
+    def decorate(view: View) -> View:
+        cast(Any, view).work = dict.fromkeys(methods or ("GET", "POST"), work)
+        return view
+
+    return decorate
 
 
 class IdConverter(IntConverter):

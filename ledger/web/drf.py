@@ -19,7 +19,7 @@ from rest_framework.throttling import UserRateThrottle
 
 from ..core.languages import say
 from ..core.refusals import Invalid
-from ..models import Operator, User
+from ..models import Operator
 from ..operators import setup
 from ..users import sessions
 
@@ -70,8 +70,9 @@ class Throttle(UserRateThrottle):
     cache = LocMemCache("requests", {"OPTIONS": {"MAX_ENTRIES": 5000}})
 
     @classmethod
-    def count(cls, user: User) -> None:
+    def count(cls, user_id: int) -> None:
         """Count a request that arrived on a WebSocket."""
+        user = SimpleNamespace(pk=user_id, is_authenticated=True)
         as_request: Any = SimpleNamespace(user=user, auth=None)
         if not (throttle := cls()).allow_request(as_request, as_request):
             raise exceptions.Throttled(throttle.wait())

@@ -35,7 +35,7 @@ from ..core.tables import tables
 from ..models import Account, User
 from ..names import name_key
 from . import downloads
-from .access import SignedIn, allow
+from .access import SignedIn, Work, allow, does
 from .columns import cells_of, headings_of
 from .forms import DaysForm
 
@@ -370,5 +370,6 @@ def listing_routes(*modules: ModuleType) -> list[URLPattern]:
     for listing in (each for each in Listing.__subclasses__() if each.__module__ in names):
         made, slug, guard = listing(listing.model, Console()), listing.slug, allow(listing.roles)
         routes.append(path(f"{slug}/", guard(made.changelist_view), name=slug))
-        routes.append(path(f"{slug}/download/", guard(made.download), name=f"{slug}-download"))
+        download = does(Work.REPORT)(guard(made.download))
+        routes.append(path(f"{slug}/download/", download, name=f"{slug}-download"))
     return routes

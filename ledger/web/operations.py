@@ -29,7 +29,7 @@ from ..core.tables import tables
 from ..models import Operator, User
 from ..operators.players import switched_off
 from ..users import authenticators
-from .access import OPERATORS, PUBLIC, unfinished
+from .access import OPERATORS, PUBLIC, Work, unfinished
 from .drf import OperatorToken
 from .fields import KEY, ErrorBody, Paging, page_of, with_warnings
 
@@ -87,6 +87,8 @@ class Operation:
     warns: bool = False
     # The handler itself checks that the caller may see the table in the route.
     guards_its_table: bool = False
+    # By default it is `PLAY` on a route that names a table, and `PAGE` on any other.
+    work: Work | None = None
 
     @cached_property
     def _form(self) -> Serializer | None:
@@ -230,6 +232,8 @@ def route(address: str, name: Any = None, **operations: Operation) -> URLPattern
     made: Any = type("Route", (APIView,), methods | options)
     view = made.as_view()
     view.roles = {name: op.roles for name, op in operations.items()}
+    usual = Work.PLAY if "<id:table_id>" in address else Work.PAGE
+    view.work = {name.upper(): op.work or usual for name, op in operations.items()}
     return cast(URLPattern, path(address, view, name=name))
 
 

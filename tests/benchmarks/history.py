@@ -14,14 +14,17 @@ from django.db import connection, transaction
 from django.db.models import JSONField, Max
 
 from games.cards import decks
-from games.models import Deck, Round, Step, Table, Wager
+from games.models import Archive, Round, Table, Wager
 from games.rules.engine.play import Play
 from games.rules.fairness import sealing
 from games.rules.tally import tally
-from games.tables.engine import chips
+from games.tables.engine import archives, chips
+from games.tables.engine.steps import Played
 from games.tables.staff import setup
 from ledger import books
 from ledger.books import Posting, accounts
+from ledger.books.chain import utc_text
+from ledger.core import clock
 from ledger.core.roles import Role
 from ledger.models import Account, Entry, User
 from tests.support import cast
@@ -67,7 +70,7 @@ def fill(players, *, entries=0, rounds=0, seats=5, floor=FLOOR):
             if len(past.postings) >= BATCH:
                 past.write()
         past.write()
-    Table.objects.bulk_update(past.tables, ["deck_number"])
+    Table.objects.bulk_update(past.tables, ["deck_number", "chain_head"])
     with connection.cursor() as cursor:
         cursor.execute("SELECT setval('games_round_id_seq', %s)", [past.last_round or 1])
         # As a house that grew over months would long since have done.
@@ -93,7 +96,7 @@ class _Past:
         self.last_round = Round.objects.aggregate(last=Max("pk", default=0))["last"]
         self.entries = self.rounds = 0
         self.postings, self.seats = [], []
-        self.rows = {Deck: [], Round: [], Step: [], Wager: []}
+        self.ended, self.wagers = [], []
 
     def sitting(self, table, party):
         rules, stacks = table.rules, dict.fromkeys(range(1, len(party) + 1), STACK)
@@ -115,10 +118,21 @@ class _Past:
         with transaction.atomic():
             Account.objects.bulk_create(self.seats, ignore_conflicts=True)
             at = books.post(self.postings).at
-            for model, rows in self.rows.items():
-                _copy(model, rows, at)
-                rows.clear()
-        self.postings, self.seats = [], []
+            _copy(Round, [self._columns(ended.round, at) for ended in self.ended], at)
+            _copy(Archive, list(map(self._archive, self.ended)), at)
+            _copy(Wager, self.wagers, at)
+        self.postings, self.seats, self.ended, self.wagers = [], [], [], []
+
+    def _columns(self, round_, at):
+        round_.started_at = round_.ended_at = at
+        fields = (f for f in Round._meta.fields if f.get_internal_type() != "DateTimeField")
+        return {field.name: getattr(round_, field.attname) for field in fields}
+
+    def _archive(self, ended):
+        table = next(table for table in self.tables if table.pk == ended.round.table_id)
+        row = archives.to_row(ended, table.chain_head)
+        table.chain_head = row.hash
+        return {"round": row.round_id, "body": row.body, "previous": row.previous, "hash": row.hash}
 
     def _carry(self, kind, source, destination, amount, table, player):
         self._post(
@@ -133,71 +147,54 @@ class _Past:
         self.rounds += 1
         self.last_round += 1
         table.deck_number += 1
-        cards, commitment = self._seal(table, rules)
+        secret = decks.shuffle(rules)
+        cards = decks.cards_of(secret)
+        commitment = sealing.commitment(card.hash(table.pk, table.deck_number) for card in cards)
         sets = rules.sets_in_play(len(party))
         button = table.deck_number % len(party) + 1 if rules.is_poker else None
         order = decks.in_dealing_order(cards, sets, commitment, {})
         play = Play(rules, stacks, [card.card for card in order], button)
-        self._play_out(play)
+        steps = self._play_out(play)
         players = {seat: player.pk for seat, player in enumerate(party, 1)}
         public = [part for part, _ in play.felt.events]
         self._post(chips.postings(table.pk, self.last_round, players, enumerate(public)))
-        self.rows[Wager] += [
+        self.wagers += [
             {"round": self.last_round, "player": players[seat], "seat": seat, **row._asdict()}
             for seat, row in tally(public).items()
         ]
-        self.rows[Round].append(
-            {
-                "id": self.last_round,
-                "table": table.pk,
-                "number": table.deck_number,
-                "status": "finished",
-                "game": table.game,
-                "game_version": rules.version,
-                "terms": table.terms,
-                "clocks": {"bet": table.bet_seconds, "decide": table.decide_seconds},
-                "seats": [
-                    {"seat": seat, "stack": stacks[seat], "player": p.pk, "name": p.username}
-                    for seat, p in enumerate(party, 1)
-                ],
-                "button": button,
-                "commitment": commitment,
-                "cuts": {},
-                "set_aside": [card._asdict() for card in cards if card.set > sets],
-                "dealer": self.dealer.pk,
-                "house": play.felt.house,
-                "commission": play.felt.commission,
-            }
+        round_ = Round(
+            id=self.last_round,
+            table_id=table.pk,
+            number=table.deck_number,
+            status="finished",
+            game=table.game,
+            game_version=rules.version,
+            terms=table.terms,
+            clocks={"bet": table.bet_seconds, "decide": table.decide_seconds},
+            seats=[
+                {"seat": seat, "stack": stacks[seat], "player": p.pk, "name": p.username}
+                for seat, p in enumerate(party, 1)
+            ],
+            button=button,
+            commitment=commitment,
+            cuts={},
+            set_aside=[card._asdict() for card in cards if card.set > sets],
+            dealer_id=self.dealer.pk,
+            house=play.felt.house,
+            commission=play.felt.commission,
         )
+        self.ended.append(archives.Ended(round_, steps, (utc_text(clock.now()), secret)))
         return play.felt.stacks
-
-    def _seal(self, table, rules):
-        salts = self.luck.randbytes(sum(map(len, rules.sets)) * sealing.SALT_BYTES)
-        cards = sealing.seal(type(rules), self.luck.shuffle, salts)
-        hashes = [card.hash(table.pk, table.deck_number) for card in cards]
-        self.rows[Deck].append(
-            {
-                "table": table.pk,
-                "number": table.deck_number,
-                "hashes": bytes.fromhex("".join(hashes)),
-                "cards": " ".join(f"{card.card}{card.set}" for card in cards),
-                "salts": salts,
-            }
-        )
-        return cards, sealing.commitment(hashes)
 
     def _play_out(self, play):
         felt = play.felt
-        steps = [{"prompt": None, "move": None, "by": "dealer", "events": list(felt.events)}]
+        steps = [Played(None, None, "dealer", clock.now(), list(felt.events))]
         while not play.finished:
             prompt, told = next(iter(felt.prompts.values())), len(felt.events)
             move = play.move({"seat": prompt["seat"], **ordinary_move(prompt, self.luck)})
-            made = {"prompt": prompt["id"], "move": move.for_record(), "by": "player"}
-            steps.append(made | {"events": felt.events[told:]})
-        self.rows[Step] += [
-            {"round": self.last_round, "number": number, **step}
-            for number, step in enumerate(steps)
-        ]
+            made = prompt["id"], move.for_record(), "player", clock.now()
+            steps.append(Played(*made, felt.events[told:]))
+        return steps
 
 
 def _copy(model, rows, at):

@@ -48,7 +48,8 @@ def settlement(runs, seconds):
 def _seated(how_many, prefix):
     table_id, players = cast.Scene().id, history.enrol(how_many, prefix)
     for player in players:
-        route = accounts.wallet(player.pk), accounts.open_seat(table_id, player.pk).name
+        accounts.open_seat(table_id, player.pk)
+        route = accounts.wallet(player.pk), accounts.seat(table_id, player.pk)
         books.post([Posting(cast.key(), "buy_in", *route, history.FUNDS // 2, player.pk)])
     return table_id, players
 

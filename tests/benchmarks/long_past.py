@@ -10,13 +10,13 @@ from django.utils import timezone
 
 from games.audit import seals, signing, totals
 from games.audit.pack import format
-from games.models import DayTotal, Deck, Round, Seal, Step, Wager
+from games.models import Archive, DayTotal, Round, Seal, Wager
 from ledger.books import verify
 from ledger.books.chain import utc_text
 from ledger.core.days import calendar
 from ledger.models import Account, Entry, Transfer
 
-GROWING = (Transfer, Entry, Deck, Round, Step, Wager)
+GROWING = (Transfer, Entry, Round, Archive, Wager)
 
 
 def repeat(days):
@@ -25,13 +25,14 @@ def repeat(days):
         cursor.execute("SET session_replication_role = replica")  # No triggers.
         for model in GROWING:
             moved = ", ".join(f"{name} = {name} - interval '{days} days'" for name in _times(model))
-            cursor.execute(f"UPDATE {model._meta.db_table} SET {moved}")
+            if moved:
+                cursor.execute(f"UPDATE {model._meta.db_table} SET {moved}")
             cursor.execute(f"VACUUM FULL {model._meta.db_table}")
         totals.fill(timezone.now(), seconds=0)
         for statement in [_copies(model, days) for model in (*GROWING, DayTotal)]:
             cursor.execute(statement)
         cursor.execute(f"UPDATE ledger_account SET sequence = sequence * {days}")
-        cursor.execute(f"UPDATE games_table SET deck_number = {_last(Deck, 'number')}")
+        cursor.execute(f"UPDATE games_table SET deck_number = {_last(Round, 'number')}")
         cursor.execute("RESET session_replication_role")
         cursor.execute("VACUUM ANALYZE")
     _seal()
@@ -58,16 +59,18 @@ def _copies(model, days):
         "sequence": "sequence + day * (SELECT sequence FROM ledger_account WHERE id = account_id)",
         **{name: f"{name} + day * interval '1 day'" for name in _times(model)},
     }
-    if model in (Deck, Round):
-        changed["number"] = f"number + day * {_last(Deck, 'number')}"
+    if model is Round:
+        changed["number"] = f"number + day * {_last(Round, 'number')}"
     columns = [field.column for field in model._meta.fields]
     names = ", ".join(f'"{name}"' for name in columns)
     values = ", ".join(changed.get(name, f'"{name}"') for name in columns)
     # OFFSET keeps the days as the outer loop, so that rows are stored in the order of time.
     return (
         f"INSERT INTO {table} ({names}) SELECT copied.* FROM generate_series(1, {days - 1}) day,"
-        f" LATERAL (SELECT {values} FROM {table} WHERE id <= {_last(model)} OFFSET 0) copied;"
-        f" SELECT setval(pg_get_serial_sequence('{table}', 'id'), {days * _last(model)})"
+        f" LATERAL (SELECT {values} FROM {table} WHERE {model._meta.pk.column} <= {_last(model)}"
+        " OFFSET 0) copied;"
+        f" SELECT setval(pg_get_serial_sequence('{table}', '{model._meta.pk.column}'),"
+        f" {days * _last(model)})"
     )
 
 
@@ -75,7 +78,7 @@ def _times(model):
     return [f.column for f in model._meta.fields if f.get_internal_type() == "DateTimeField"]
 
 
-def _last(model, column="id"):
+def _last(model, column="pk"):
     return model.objects.aggregate(last=Max(column))["last"]
 
 

@@ -7,13 +7,13 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from games.audit import exports
-from games.cards import decks
 from ledger.core.days import Period
 from ledger.core.roles import Role
 from ledger.models import Entry, LogLine
 from ledger.web.access import OPERATORS, PUBLIC
 from tests.games.audit.conftest import a_days_work
 from tests.support.cast import user
+from tests.support.rounds import committed_cards
 
 EVERYBODY = [None, "player1", "dealer", "cashier", "supervisor", "auditor", "manager"]
 
@@ -143,7 +143,7 @@ def test_forms_on_shared_pages_are_refused_to_other_roles(sqlite, signed_in):
 def test_no_page_shows_a_manager_a_hidden_card_or_the_deck_of_a_live_round(sqlite, signed_in):
     live = a_days_work()
     exports.ask(user("auditor"), "entries", "csv", Period(), {})
-    sealed = [card for card in decks.load(live.id, 3) if card.set <= 4]
+    sealed = [card for card in committed_cards(live.id, 3) if card.set <= 4]
     client, pages = signed_in("manager"), 0
     for method, route, _ in routes():
         where = address(route, live.id).replace("rounds/1/", f"rounds/{live.round['id']}/")

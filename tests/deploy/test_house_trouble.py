@@ -10,8 +10,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from games.models import Heartbeat, Step, Table
+from games.models import Heartbeat, Table
 from ledger.users import sessions
+from tests.support.rounds import all_steps
 
 from ..support import servers
 from ..support.cast import Scene, user
@@ -49,7 +50,7 @@ def until_past_the_deadline(send):
 
 
 def timed_out():
-    return Step.objects.filter(by="clock").exists()
+    return bool(all_steps("clock"))
 
 
 @pytest.mark.parametrize(

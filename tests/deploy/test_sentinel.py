@@ -9,15 +9,12 @@ from urllib.parse import urlsplit
 import pytest
 import redis
 from django.core.exceptions import ImproperlyConfigured
-from django.utils import timezone
 
 from casino.config import services as config
 from casino.server import monitoring
-from games import redis_clients, tasks
-from games.models import Table
-from games.tables.engine import outbox
+from games import redis_clients
 
-from ..support import cast, neighbours, servers
+from ..support import neighbours, servers
 
 AWAY = [redis.RedisError]
 
@@ -77,16 +74,3 @@ def test_a_sentinel_url_is_read_or_refused_by_name():
         with pytest.raises(ImproperlyConfigured, match="REDIS_URL") as refusal:
             config.checked_redis_url(f"redis+sentinel://:secret@{tail}")
         assert "secret" not in str(refusal.value)
-
-
-def test_a_large_sweep_is_handed_out_in_shares(sqlite, monkeypatch):
-    tables, woken, shares = [cast.Scene().id for _ in range(5)], [], []
-    Table.objects.update(due_at=(due_at := timezone.now()))
-    monkeypatch.setattr(tasks, "SWEEP_SHARE", 2)
-    monkeypatch.setattr(outbox, "queue_wake_up", lambda *wake_up: woken.append(wake_up))
-    monkeypatch.setattr(tasks.sweep_share, "apply_async", lambda args, **_: shares.append(args))
-    tasks.sweep()
-    assert (len(woken), len(shares)) == (2, 2)
-    for share in shares:
-        tasks.sweep_share(*share)
-    assert sorted(woken) == [(table, due_at) for table in tables]

@@ -21,7 +21,7 @@ from tests.support import cast
 # With the query that finds the caller, and for a move, BEGIN and COMMIT.
 QUERIES = {"move": 7, "lobby": 2, "balance": 4, "statement": 5}
 # A small table is rightly scanned whole. These are not small for long.
-GROWING = "ledger_entry ledger_transfer games_round games_step games_deck games_wager".split()
+GROWING = "ledger_entry ledger_transfer games_round games_archive games_wager".split()
 
 API_LISTS = {
     "past0": ("me/rounds/", "me/statement/"),

@@ -5,6 +5,7 @@ from games.models import Table
 from tests.conftest import need
 from tests.support import browser, servers
 from tests.support.cast import PASSWORD
+from tests.support.rounds import committed_cards
 
 
 @pytest.fixture(scope="package")
@@ -48,7 +49,7 @@ def rig():
 
     def cut_for(scene, wanted, other_cuts=None):
         table = Table.objects.get(pk=scene.id)
-        sealed = decks.load(table.pk, table.deck_number)
+        sealed = committed_cards(table.pk, table.deck_number)
         for cut in map(str, range(200_000)):
             order = decks.in_dealing_order(
                 sealed, 1, table.commitment, {**(other_cuts or {}), "1": cut}

@@ -9,7 +9,7 @@ import httpx
 import pytest
 from django.test import Client
 
-from games.models import Step, Table
+from games.models import Table
 from games.rules.registry import GAMES
 from games.tables.staff import setup
 from ledger.core import languages
@@ -17,6 +17,7 @@ from ledger.models import Alert, LogLine, Transfer
 from tests.games.tables.live.test_sockets import bearer, frames, house, watch  # noqa: F401
 from tests.support.cast import Scene, key, user
 from tests.support.pages import send, words
+from tests.support.rounds import all_steps
 
 # Names, codes and cards, which are the same in every language.
 KEPT = re.compile(
@@ -98,7 +99,7 @@ def test_no_english_is_left_in_a_played_round_or_on_a_page(sqlite, signed_in, cl
     ] == []
 
     stored = [
-        list(Step.objects.values_list("events", "move")),
+        [(step.events, step.move) for step in all_steps()],
         list(Transfer.objects.values_list("reason")),
         list(LogLine.objects.values_list("reason", "before", "after")),
         list(Alert.objects.values_list("message")),

@@ -24,7 +24,7 @@ class Command(HouseCommand):
         if queue == EXPORTS:
             _lower_priority()
         monitoring.start_sharing_metrics()
-        serving.freeze_loaded_code()
+        serving.limit_garbage_collection()
         threads = {CLOCKS: settings.CASINO_THREADS, EXPORTS: EXPORT_THREADS, WALLETS: 2}
         concurrency = threads[queue] if queue else threads[CLOCKS] + threads[EXPORTS]
         app.worker_main(

@@ -18,9 +18,10 @@ from ledger.books import accounts
 from ledger.books.chain import BooksFault, ChainEntry
 
 from ...cards import decks
-from ...models import Source
+from ...models import Source, Step
 from ...rules.engine.errors import RuleError
 from ...rules.engine.game import Game
+from ...rules.engine.prompts import TIMEOUT
 from ...rules.fairness import by_hand
 from ...rules.fairness.sealing import commitment
 from ...rules.record import replay
@@ -31,7 +32,8 @@ from . import format
 from .reader import reading
 
 _OWN_KEY = {"finished": "result", "void": "void"}
-_COMMON_KEYS = {*format.SEALED_KEYS, "game_version", "by_hand"} - {*_OWN_KEY.values()}
+_COMMON_KEYS = {*format.SEALED_KEYS, "game_version", "by_hand", "moved"} - {*_OWN_KEY.values()}
+_MAKERS = frozenset(Step.By.values)
 BATCH = 50
 # The process that reads the pack cannot keep more workers than this busy.
 _MOST_PROCESSES = 3
@@ -70,6 +72,12 @@ def _check_form(line: dict[str, Any]) -> None:
         _require(key == _OWN_KEY.get(line["status"]), line, f"its {key} does not belong in it")
     for time in (line["started_at"], line["ended_at"]):
         format.moment(time)
+    if "moved" in line:
+        _require(len(line["moved"]) == len(line["moves"]), line, "a move has no maker and time")
+        for (by, time), move in zip(line["moved"], line["moves"], strict=True):
+            format.moment(time)
+            agree = by in _MAKERS and (by == Step.By.CLOCK) == (move["action"] == TIMEOUT)
+            _require(agree, line, f"its move {move['action']!r} cannot have been made by {by!r}")
 
 
 def _check_real_cards(line: dict[str, Any], game: Game) -> None:

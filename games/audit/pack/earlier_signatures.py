@@ -24,6 +24,8 @@ class EarlierSignatures:
         # The pack has all of a seal's rows only if the seal lies wholly in the period.
         self.whole_seals = [seal for seal in self.seals if seal["since"] >= self.start]
         self.rounds = format.SpanDigests(_spans(self.whole_seals))
+        self._seals_of_moves = [seal for seal in self.whole_seals if "moves" in seal]
+        self.moves = format.SpanDigests(_spans(self._seals_of_moves))
         if earlier:
             other = earlier.manifest
             reach, own = (min(each["end"], each["taken_at"]) for each in (other, pack.manifest))
@@ -60,6 +62,7 @@ class EarlierSignatures:
         seals, log = self.whole_seals, format.timed_marks(self.pack.rows(format.STAFF_LOG))
         _require_digests("staff_log", seals, format.SpanDigests(_spans(seals), log))
         _require_digests("rounds", seals, self.rounds)
+        _require_digests("moves", self._seals_of_moves, self.moves)
 
     def check_registers(self) -> None:
         seals = [seal for seal in self.seals if "registers" in seal]
@@ -81,6 +84,7 @@ class EarlierSignatures:
         if self.earlier:
             span = self.start, self.end
             require_within(self.earlier.round_marks(*span), self.pack.round_marks(), "round")
+            require_within(self.earlier.moves_marks(*span), self.pack.moves_marks(), "round")
             require_within(self.earlier.log_marks(*span), self.pack.log_marks(), "staff log line")
             for name in format.REGISTERS:
                 kept = self.earlier.register_marks(

@@ -131,6 +131,11 @@ def round_mark(line: dict[str, Any]) -> str:
     return sha256(canonical([*(line.get(key) for key in SEALED_KEYS), *by_hand]))
 
 
+def moves_mark(line: dict[str, Any]) -> str:
+    """Return the mark of who made each move and when. Older seals and packs do not cover that."""
+    return sha256(canonical([line["id"], line.get("moved")]))
+
+
 def row_mark(row: Sequence[Any]) -> str:
     return sha256(canonical(as_cells(row)))
 

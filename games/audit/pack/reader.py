@@ -155,6 +155,10 @@ class Pack:
         lines = (line for line in self.rounds() if start <= line["ended_at"] < end)
         return ((line["id"], format.whole_round_mark(line)) for line in lines)
 
+    def moves_marks(self, start: str = "", end: str = "9") -> Marks:
+        lines = (line for line in self.rounds() if start <= line["ended_at"] < end)
+        return ((line["id"], format.moves_mark(line)) for line in lines if "moved" in line)
+
     def log_marks(self, start: str = "", end: str = "9") -> Marks:
         rows = (row for row in self.rows(format.STAFF_LOG) if start <= row[0] < end)
         return ((int(row[1]), format.row_mark(row)) for row in rows)

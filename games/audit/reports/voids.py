@@ -19,7 +19,7 @@ from ...rules.engine.prompts import TIMEOUT, Prompt
 from ...rules.older_rounds import same_events
 from ...rules.record import replay
 from ...tables import history
-from ...tables.engine.steps import load_steps
+from ...tables.engine import archives
 
 WHY_UNKNOWN = {
     "nothing_staked": "Nobody had staked anything.",
@@ -84,7 +84,7 @@ def _outcomes(void: Round, wagers: list[Wager]) -> tuple[dict[int, int], dict[in
         return {}, {}, "nothing_staked"
     try:
         record = history.load_record(void)
-        shown = [event for step in load_steps(void.pk) for event in step.events]
+        shown = archives.load(void).events
         stayed, left = (_play_out(record, shown, way) for way in (_stay, _time_out))
         return stayed, left, "betting_open" if void.rules.is_poker else ""
     except _Unknown as unknown:

@@ -36,14 +36,12 @@ def replace_waiting_decks() -> int:
     replaced = 0
     for table_id in list(Table.objects.exclude(commitment="").values_list("pk", flat=True)):
         with locked(table_id) as state:
-            table = state.table
-            if table.commitment and not state.live_round:
-                deck = Deck.objects.get(table=table, number=table.deck_number)
-                if not vault.under_current_key(deck.hidden):
-                    rounds.replace_deck(state)
-                    after = {"deck": table.deck_number}
-                    oversight.log(None, "replace_deck", f"table:{table_id}", after=after)
-                    replaced += 1
+            deck = None if state.live_round else state.deck
+            if deck and not vault.under_current_key(deck.hidden):
+                rounds.replace_deck(state)
+                after = {"deck": state.table.deck_number}
+                oversight.log(None, "replace_deck", f"table:{table_id}", after=after)
+                replaced += 1
     return replaced
 
 

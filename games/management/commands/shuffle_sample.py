@@ -30,7 +30,7 @@ class Command(RulesCommand):
         if not rules.min_players <= players <= rules.max_players:
             raise CommandError(f"--players must be {rules.min_players} to {rules.max_players}.")
         for number in range(1, count + 1):
-            cards = decks.shuffled(type(rules))
+            cards = decks.cards_of(decks.shuffle(rules))
             committed = commitment(card.hash(0, number) for card in cards)
             cuts = {"1": secrets.token_hex(16)}
             order = decks.in_dealing_order(cards, rules.sets_in_play(players), committed, cuts)

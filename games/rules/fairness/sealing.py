@@ -4,13 +4,12 @@
 """
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from struct import unpack
 from typing import Any, NamedTuple
 
 from ..engine.cards import Card
-from ..engine.game import Game
 
 SALT_BYTES = 16
 
@@ -32,15 +31,6 @@ class Sealed(NamedTuple):
 
 def _sha256(*parts: Any) -> str:
     return hashlib.sha256("|".join(map(str, parts)).encode()).hexdigest()
-
-
-def seal(
-    game: Game | type[Game], shuffle: Callable[[list[Any]], None], salts: bytes
-) -> list[Sealed]:
-    """Every set of the game, shuffled. `salts` is `SALT_BYTES` of randomness for each card."""
-    cards = [(card, number) for number, cards in enumerate(game.sets, 1) for card in cards]
-    shuffle(cards)
-    return with_salts(cards, salts)
 
 
 def with_salts(cards: Sequence[tuple[Card, int]], salts: bytes) -> list[Sealed]:

@@ -8,6 +8,7 @@ from ledger.controls import approvals
 from ledger.core.refusals import Missing
 from ledger.core.roles import DEALERS, READERS, SUPERVISORS
 from ledger.models import Alert
+from ledger.web.access import Work
 from ledger.web.fields import (
     Amount,
     Body,
@@ -139,7 +140,12 @@ def remove_table(call: Call, table_id: int) -> None:
     setup.remove_table(call.user, table_id)
 
 
-@operation(DEALERS | READERS, Terms, shape("Odds", odds=serializers.DictField(allow_null=True)))
+@operation(
+    DEALERS | READERS,
+    Terms,
+    shape("Odds", odds=serializers.DictField(allow_null=True)),
+    work=Work.REPORT,
+)
 def get_odds(call: Call) -> Any:
     """The exact house edge and maximum payout of some terms. Null for poker"""
     return {"odds": setup.odds_of(setup.read_terms(**call.data))}

@@ -10,6 +10,7 @@ from ledger.core.languages import say
 from ledger.core.refusals import Missing
 from ledger.core.roles import EVERYONE, PLAYERS
 from ledger.web import unsent
+from ledger.web.access import Work
 from ledger.web.fields import Body, Flag, Id, Text, Whole, shape
 from ledger.web.operations import Call, operation
 
@@ -100,7 +101,7 @@ def list_tables(call: Call) -> Any:
     return view.lobby([call.data["status"]]) if "status" in call.data else view.lobby()
 
 
-@operation(EVERYONE, gives=shapes.TableView)
+@operation(EVERYONE, gives=shapes.TableView, work=Work.VIEW)
 def get_table(call: Call, table_id: int) -> Any:
     """A table as you see it
 
@@ -113,13 +114,13 @@ def get_table(call: Call, table_id: int) -> Any:
 _RANGE = {name: serializers.IntegerField() for name in ("min", "max", "wallet")}
 
 
-@operation(PLAYERS, gives=shape("BuyInRange", **_RANGE), calls_wallet=True)
+@operation(PLAYERS, gives=shape("BuyInRange", **_RANGE), calls_wallet=True, work=Work.BACKGROUND)
 def get_buy_in_range(call: Call, table_id: int) -> Any:
     """What you may buy in for, or top up by if you are seated, within your own limits"""
     return buy_ins.on_offer(table_id, call.user)
 
 
-@operation(PLAYERS, BuyIn, shapes.TableView, keyed=True, calls_wallet=True)
+@operation(PLAYERS, BuyIn, shapes.TableView, keyed=True, calls_wallet=True, work=Work.SEAT)
 def sit(call: Call, table_id: int) -> Any:
     """Take a seat and buy in"""
     views = seats.sit(table_id, call.user, call.data["amount"], call.key, call.data.get("seat"))
@@ -180,7 +181,7 @@ def cut(call: Call, table_id: int) -> Any:
     return seats.set_cut(table_id, call.user, **call.data).json_for(call.user.pk)
 
 
-@operation(PLAYERS, Move, shapes.TableView, guards_its_table=True)
+@operation(PLAYERS, Move, shapes.TableView, guards_its_table=True, work=Work.MOVE)
 def move(call: Call, table_id: int) -> Any:
     """Answer your prompt
 
@@ -199,7 +200,7 @@ _SITTING = shape(
 )
 
 
-@operation(PLAYERS, gives=_SITTING)
+@operation(PLAYERS, gives=_SITTING, work=Work.BACKGROUND)
 def get_sitting(call: Call) -> Any:
     """How long you have been playing, and your net result in that time"""
     return seats.playing_time(call.user, clock.now())

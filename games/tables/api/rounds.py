@@ -10,6 +10,7 @@ from ledger.core.roles import EVERYONE, PLAYERS, READERS
 from ledger.models import Adjustment
 from ledger.users import users
 from ledger.web import downloads
+from ledger.web.access import Work
 from ledger.web.fields import Days, Reason, period_of, shape
 from ledger.web.operations import Call, list_operation, operation
 
@@ -100,7 +101,7 @@ def download_hand(call: Call, round_id: int) -> Any:
     return downloads.text_response(f"hand-{round_id}.phh", [text.encode()])
 
 
-@operation(PLAYERS, Days, downloads.TEXT_SCHEMA)
+@operation(PLAYERS, Days, downloads.TEXT_SCHEMA, work=Work.REPORT)
 def download_my_hands(call: Call) -> Any:
     """Your hold'em and Omaha hands as PHH, with the cards that you saw"""
     period = period_of(call.data)
@@ -115,7 +116,7 @@ def dispute(call: Call, round_id: int) -> Any:
     return DisputeRow(history.dispute(call.user, round_id, call.data["reason"])).data
 
 
-@operation(EVERYONE, gives=dict)
+@operation(EVERYONE, gives=dict, work=Work.BACKGROUND)
 def get_proof(call: Call, round_id: int) -> Any:
     """The proof of an ended round's deal, which opens only the cards that you were shown"""
     return history.proof_for(history.ended_round(call.user, round_id), call.user.pk)

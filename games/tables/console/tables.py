@@ -21,7 +21,7 @@ from ledger.core.refusals import Invalid, Refusal
 from ledger.core.roles import CASHIERS, DEALERS, READERS, STAFF, SUPERVISORS, Role
 from ledger.models import Account, Alert, House, Request, User
 from ledger.users.staff import with_roles
-from ledger.web.access import SignedIn, allow
+from ledger.web.access import SignedIn, Work, allow, does
 from ledger.web.downloads import wants_workbook, workbook
 from ledger.web.fields import Reason
 from ledger.web.forms import (
@@ -158,6 +158,7 @@ def table_settings(request: SignedIn, table_id: int) -> HttpResponse:
         return _settings_page(request, table, save, remove=removal)
 
 
+@does(Work.REPORT)
 @allow(DEALERS)
 def odds_preview(request: SignedIn, game: str) -> HttpResponse:
     """Show the odds of the terms that are being typed into the form."""
@@ -188,6 +189,7 @@ def run_table(request: SignedIn, table_id: int) -> HttpResponse:
     return with_stream(render(request, "console/tables/table.html", context), table.stream_url)
 
 
+@does(Work.REPORT)
 @allow(DEALERS)
 def shift(request: SignedIn) -> HttpResponseBase:
     """The dealer report. A dealer sees their own, and a supervisor can choose any dealer."""

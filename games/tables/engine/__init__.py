@@ -1,1 +1,1 @@
-"""One table under its lock: its state, rounds, clocks and views."""
+"""One table: its state, its inputs, how they are saved, and its rounds, clocks and views."""

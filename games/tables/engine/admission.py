@@ -15,7 +15,7 @@ from ledger.core.roles import DEALERS, READERS
 from ledger.core.tables import Restriction
 from ledger.models import User
 
-from ...models import Bar, Guest, Invitation, Seat, Separation, Table
+from ...models import Bar, Guest, Invitation, Seat, Table
 from .state import TableState
 
 _OVERSEERS = DEALERS | READERS
@@ -86,8 +86,8 @@ def _bars(table_id: int, player_id: int) -> Iterator[Restriction]:
 
 def _is_kept_apart(table_id: int, player_id: int, arriving: bool) -> bool:
     """A new arrival must also wait for one who is leaving, and give way to one ahead in line."""
-    pairs = Separation.objects.filter(Q(one=player_id) | Q(other=player_id))
-    others = {each for pair in pairs.values_list("one", "other") for each in pair} - {player_id}
+    pairs = "SELECT one_id, other_id FROM games_separation WHERE one_id = %s OR other_id = %s"
+    others = {each for pair in sql.run(pairs, [player_id] * 2) for each in pair} - {player_id}
     if not others:
         return False
     seated = Seat.objects.filter(table=table_id, left_at=None, player__in=others)

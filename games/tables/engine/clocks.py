@@ -3,11 +3,9 @@
 import logging
 from datetime import datetime, timedelta
 
-from django.db import transaction
-
-from ledger.books import house
 from ledger.controls import oversight
 from ledger.core.db import sql
+from ledger.models import House
 from ledger.users import limits
 
 from ... import metrics
@@ -48,7 +46,8 @@ def is_due(table_id: int, now: datetime) -> bool:
 def run_out(state: TableState) -> None:
     table, live = state.table, state.live_round
     late = (state.now - (table.due_at or state.now)).total_seconds()
-    transaction.on_commit(lambda: metrics.clock_lateness.observe(late))
+    after_commit = state.unsaved.after_commit
+    after_commit.append(lambda: metrics.clock_lateness.observe(late))
     if live and table.asked_at and table.deadline and table.deadline <= state.now:
         turn = outages.judge(table.pk, table.asked_at, table.deadline, state.now)
         if turn is outages.Turn.FAIR:
@@ -56,10 +55,10 @@ def run_out(state: TableState) -> None:
                 if seat.leaving and seat.number in rounds.resume(state, live).waiting:
                     lifecycle.sit_out(state, seat, Seat.Out.TIMEOUTS)
             rounds.answer_all(state, live, Step.By.CLOCK)
-            transaction.on_commit(lambda: _report(live, "timed_out"))
+            after_commit.append(lambda: _report(live, "timed_out"))
         elif turn is outages.Turn.INTERRUPTED:
             rounds.restart_clock(state, live)
-            transaction.on_commit(lambda: _report(live, "restarted"))
+            after_commit.append(lambda: _report(live, "restarted"))
     elif table.starts_at and table.starts_at <= state.now:
         start_round(state)
 
@@ -71,7 +70,7 @@ def _report(live: Round, result: str) -> None:
 
 def start_round(state: TableState, dealer_id: int | None = None) -> bool:
     """Start one if it may start, after a last look at the house and at each player's standing."""
-    state.table.held = house.current().gaming_stopped
+    state.table.held = sql.exists(House, gaming_stopped=True)
     limited = [seat.player_id for seat in state.seats if seat.has_loss_limit]
     past_limit = limits.past_loss_limit(limited, state.now) if limited else set()
     for seat in state.seats:
@@ -90,7 +89,7 @@ def _deck_opens(state: TableState) -> bool:
     """One that does not is replaced."""
     table = state.table
     try:
-        decks.load(table.pk, table.deck_number)
+        decks.secret_of(state.deck)
     except CardKeyMissing:
         rounds.replace_deck(state)
         message = (

@@ -133,6 +133,7 @@ def _review(state: TableState, seat: Seat) -> None:
 def _release(state: TableState, seat: Seat) -> None:
     table_id, player_id = state.table.pk, seat.player_id
     state.seats.remove(seat)
+    state.unsaved.departed.append(seat)
     seat.left_at, seat.left_with = state.now, state.stacks.pop(player_id)
     if seat.left_with:
         route = accounts.seat(table_id, player_id), accounts.wallet(player_id)

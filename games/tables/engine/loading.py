@@ -1,109 +1,123 @@
-"""Reads a table's rows. Every move does, so it takes one prepared statement."""
+"""Reads tables, each as one JSON document: from the database, or from another process."""
 
+from collections.abc import Collection
 from functools import cache
-from typing import NamedTuple
+from typing import Any
 
 import orjson
 from django.db import connection
 
 from ledger.core.db import sql
-from ledger.core.db.sql import Columns
+from ledger.core.db.sql import Columns, json_array
 from ledger.core.refusals import Missing
 from ledger.models import User
 
-from ...cards.vault import CardKeyMissing
-from ...models import Round, Seat, Table
-from .steps import Played, played, with_secrets
+from ...models import Archive, Deck, Round, Seat, Step, Table
+from . import archives, steps
+from .state import TableState
 
 _TABLE = Columns(Table, "t")
+_DEALER = Columns(User, "d", "id", "username")
+_DECK = Columns(Deck, "k", "table", "number", "sealed_at", "hidden")
 _ROUND = Columns(Round, "r")
+_STEP = Columns(Step, "m", "round", "number", "prompt", "move", "by", "events", "at", "hidden")
+_ARCHIVE = Columns(Archive, "v", "body")
 _SEAT = Columns(Seat, "s")
-_DEALER = Columns(User, "d", "username")
 _STANDING = "is_active", "suspended", "break_until", "excluded_until"
 _OPERATOR = "operator", "operator_barred", "operator_off"
-_PLAYER = Columns(User, "p", "username", "is_practice", *_STANDING, *_OPERATOR)
-_SEATS = (
-    "games_seat s JOIN ledger_user p ON p.id = s.player_id"
-    " JOIN ledger_account a ON a.id = s.account_id WHERE s.table_id = t.id AND s.left_at IS NULL"
-)
-# Many rows as one JSON text, in no set order.
-_PACKED = {
-    "postgresql": "SELECT json_agg(json_build_array({}))::text FROM {}",
-    "sqlite": "SELECT json_group_array(json_array({})) FROM {}",
-}
-_STEP = {
-    "postgresql": """number, encode(hidden, 'hex'), prompt, move, "by", events""",
-    "sqlite": 'number, hex(hidden), prompt, json(move), "by", json(events)',
-}
+_PLAYER = Columns(User, "p", "id", "username", "is_practice", *_STANDING, *_OPERATOR)
+_HAS_LOSS_LIMIT = "EXISTS (SELECT 1 FROM ledger_limit WHERE player_id = p.id AND kind = 'loss')"
 
 
-class Loaded(NamedTuple):
-    # With its dealer and its round.
-    table: Table
-    # That round's, as they were stored.
-    steps: list[Played]
-    # This process has no key to some of their secrets.
-    key_missing: bool
-    # Those that are taken, in order, each with its player and beside its chips.
-    seats: list[tuple[Seat, int]]
+def load(table_id: int, *, lock: bool = False) -> TableState:
+    # Only the locking read sees what was committed while it waited.
+    locking = lock and connection.vendor == "postgresql"
+    newest = "(SELECT version FROM games_table WHERE id = t.id FOR NO KEY UPDATE)"
+    select = f"SELECT {newest if locking else 't.version'}, {_documents(connection.vendor)}"
+    for version, document in sql.run(f"{select} WHERE t.id = %s", [table_id]):
+        state = from_document(document)
+        # If they differ, the document is from before the wait, and the lock's holder changed it.
+        return state if state.table.version == version else load(table_id)
+    raise Missing("table")
 
 
-def load_table(table_id: int, *, lock: bool) -> Loaded:
-    found = sql.run(_table_text(connection.vendor, lock), [table_id])
-    if not found:
-        raise Missing("table")
-    *row, steps, seats, newest_version = found[0]
-    table, dealer = _TABLE.take(row), _DEALER.take(row)
-    if table.version != newest_version:
-        # These rows are from before the wait for the lock, and its holder changed them.
-        return load_table(table_id, lock=False)
-    if table.dealer_id:
-        table.dealer = dealer
-    if table.round_id:
-        table.round = _ROUND.take(row)
-    return Loaded(table, *_opened(table.round_id or 0, steps), _seated(seats))
+def documents(table_ids: Collection[int]) -> dict[int, str]:
+    """Read several tables at once, by id. Each is for `from_document`."""
+    select = f"SELECT t.id, {_documents(connection.vendor)} WHERE {sql.one_of('t.id', 'bigint')}"
+    return dict(sql.read_first(select, [sql.as_json([*table_ids])]))
 
 
-def load_round(round_id: int) -> Round | None:
-    """Each of its players asks for its proof as it ends."""
-    found = sql.run(f"SELECT {_ROUND.sql} FROM games_round r WHERE r.id = %s", [round_id])
-    return _ROUND.take(list(found[0])) if found else None
+def refresh_player(seat: Seat) -> None:
+    """Read a player's standing and limits again, since they change without the table's version."""
+    select = f"SELECT CAST({_PLAYER.select()} AS text), {_HAS_LOSS_LIMIT} FROM ledger_user p"
+    ((player, has_loss_limit),) = sql.run(f"{select} WHERE id = %s", [seat.player_id])
+    seat.player, seat.has_loss_limit = _PLAYER.read(orjson.loads(player)), bool(has_loss_limit)
 
 
-def _opened(round_id: int, packed: str | None) -> tuple[list[Played], bool]:
-    steps, key_missing = [], False
-    for number, hidden, *columns in sorted(orjson.loads(packed or "[]")):
-        step = played(*columns)
-        try:
-            if hidden:
-                step = with_secrets(step, bytes.fromhex(hidden), round_id, number)
-        except CardKeyMissing:
-            key_missing = True
-        steps.append(step)
-    return steps, key_missing
+def from_document(document: str | bytes) -> TableState:
+    row, dealer, deck, shown, step_rows, archive, void_reason, seated = orjson.loads(document)
+    table, round_ = _TABLE.read(row), shown and _ROUND.read(shown)
+    table._state.fields_cache["dealer"] = dealer and _DEALER.read(dealer)
+    seats, stacks = [], {}
+    for _, chips, has_loss_limit, row, player in sorted(seated or ()):
+        seats.append(seat := _SEAT.read(row))
+        seat._state.fields_cache["player"] = _PLAYER.read(player)
+        seat.has_loss_limit, stacks[seat.player_id] = bool(has_loss_limit), chips
+    history: dict[str, Any] = {"void_reason": void_reason}
+    if archive:
+        history["archive"] = _ARCHIVE.read(archive)
+        history["ended"] = archives.from_body(round_, history["archive"].body)
+        history["all_steps"] = history["ended"].all_steps
+    else:
+        history["step_rows"] = [_STEP.read(row) for row in sorted(step_rows or ())]
+        history["all_steps"], history["unreadable"] = steps.from_rows(history["step_rows"])
+    return TableState(table, seats, stacks, deck and _DECK.read(deck), round_, **history)
 
 
-def _seated(seats: str | None) -> list[tuple[Seat, int]]:
-    taken = []
-    for _, chips, has_loss_limit, *row in sorted(orjson.loads(seats or "[]")):
-        seat = _SEAT.take(row)
-        seat.has_loss_limit = bool(has_loss_limit)
-        seat.player = _PLAYER.take(row)
-        taken.append((seat, chips))
-    return taken
+def to_document(state: TableState) -> bytes:
+    """Return what the database now has for a state that was just saved."""
+    table = state.table
+    seated = [
+        (s.number, state.stacks[s.player_id], s.has_loss_limit, _SEAT.array(s), player)
+        for s in state.seats
+        for player in [_PLAYER.array(s.player)]
+    ]
+    document = (
+        _TABLE.array(table),
+        table.dealer and _DEALER.array(table.dealer),
+        state.deck and _DECK.array(state.deck),
+        state.round and _ROUND.array(state.round),
+        [_STEP.array(row) for row in state.step_rows],
+        state.archive and _ARCHIVE.array(state.archive),
+        state.void_reason,
+        seated,
+    )
+    return sql.as_json(document).encode()
 
 
 @cache
-def _table_text(vendor: str, lock: bool) -> str:
-    # Only the locking read sees what was committed while it waited.
-    newest = "SELECT version FROM games_table WHERE id = t.id FOR NO KEY UPDATE"
-    version = f"({newest})" if lock and vendor == "postgresql" else "t.version"
-    steps = _PACKED[vendor].format(_STEP[vendor], "games_step WHERE round_id = r.id")
-    limited = "EXISTS (SELECT 1 FROM ledger_limit WHERE player_id = p.id AND kind = 'loss')"
-    seat = f"s.number, a.balance, {limited}, {_SEAT.sql}, {_PLAYER.sql}"
-    seats = _PACKED[vendor].format(seat, _SEATS)
-    return (
-        f"SELECT {_TABLE.sql}, {_DEALER.sql}, {_ROUND.sql}, ({steps}), ({seats}), {version}"
-        " FROM games_table t LEFT JOIN ledger_user d ON d.id = t.dealer_id"
-        " LEFT JOIN games_round r ON r.id = t.round_id WHERE t.id = %s"
+def _documents(vendor: str) -> str:
+    """Return a query's last column, which is the document, and its FROM clause."""
+    aggregate = "json_agg" if vendor == "postgresql" else "json_group_array"
+
+    def nested(select: str, rows: str) -> str:
+        query = f"(SELECT {select} FROM {rows})"
+        return query if vendor == "postgresql" else f"json({query})"
+
+    seat = json_array("s.number", "a.balance", _HAS_LOSS_LIMIT, _SEAT.select(), _PLAYER.select())
+    document = json_array(
+        _TABLE.select(),
+        nested(_DEALER.select(), "ledger_user d WHERE d.id = t.dealer_id"),
+        nested(_DECK.select(), "games_deck k WHERE k.table_id = t.id AND k.number = t.deck_number"),
+        nested(_ROUND.select(), "games_round r WHERE r.id = t.round_id"),
+        nested(f"{aggregate}({_STEP.select()})", "games_step m WHERE m.round_id = t.round_id"),
+        nested(_ARCHIVE.select(), "games_archive v WHERE v.round_id = t.round_id"),
+        "(SELECT reason FROM games_voidrequest WHERE round_id = t.round_id"
+        " AND status = 'approved' LIMIT 1)",
+        nested(
+            f"{aggregate}({seat})",
+            "games_seat s JOIN ledger_user p ON p.id = s.player_id JOIN ledger_account a"
+            " ON a.id = s.account_id WHERE s.table_id = t.id AND s.left_at IS NULL",
+        ),
     )
+    return f"CAST({document} AS text) FROM games_table t"

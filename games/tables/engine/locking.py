@@ -1,24 +1,21 @@
-"""One lock, one transaction: a change to a table, its transfers and its push."""
+"""Changes a table under the lock of its row, in a transaction that may write other rows too."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
 
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 from psycopg.errors import LockNotAvailable
 
-from ledger.core import clock, refusals
+from ledger.core import clock, languages, refusals
 from ledger.core.languages import say
 from ledger.core.refusals import Refusal
 from ledger.restores import detection
 
 from ...cards.vault import CardKeyMissing
 from ...models import Table
-from . import clocks, lifecycle, recent
-from .saving import save
+from . import clocks, lifecycle, loading, memory, outbox, saving
 from .state import TableState
-from .view import Views
 
 logger = logging.getLogger(__name__)
 
@@ -26,44 +23,44 @@ _RESUME = "Resume it, or void its round."
 _RESTORE_KEY = "Give every process the card key of its round and resume it, or void the round."
 
 
-class Locked(TableState):
-    # What each viewer is told of the change. There once a `with locked` block has ended.
-    views: Views
-
-    def __init__(self, table_id: int) -> None:
-        super().__init__(table_id, lock=True)
-        lifecycle.pause_if_unloadable(self)
-
-
 @contextmanager
-def table_transaction(table_id: int, *, in_play: bool = False) -> Iterator[Locked]:
-    """A transaction that holds the table's lock. Whatever was due before now has been done first.
+def locked(table_id: int, is_cut: bool = False) -> Iterator[TableState]:
+    """Lock and load a table, after doing whatever was due before now.
 
-    The block must end with `save(state)`. Leaving it commits, and raising in it undoes everything.
-    `in_play` is for a move or a cut, which may go on from where the last one left the table.
+    Leaving the block saves and commits the state, and sets its `views`. Raising undoes everything.
     """
     if detection.blocks_work():
         raise detection.Restored
     with transaction.atomic():
-        kept = cast(Locked | None, recent.lock_if_unchanged(table_id)) if in_play else None
-        state = kept or Locked(table_id)
-        if on_time := not _overdue(state):
+        state = _lock(table_id)
+        if not state.is_overdue:
             yield state
-    if not on_time:
-        # In a transaction of its own, or refusing the request would undo the time-out too.
-        wake(table_id)
-        with transaction.atomic():
-            yield (state := Locked(table_id))
-    if in_play:
-        transaction.on_commit(lambda: recent.keep(state))
+            _save(state, is_cut)
+            return
+    # In a transaction of its own, or refusing the request would undo the time-out too.
+    wake(table_id)
+    with transaction.atomic():
+        yield (state := _lock(table_id))
+        _save(state, is_cut)
 
 
-@contextmanager
-def locked(table_id: int) -> Iterator[Locked]:
-    """A `table_transaction` that saves the state by itself, as the block ends."""
-    with table_transaction(table_id) as state:
-        yield state
-        state.views = save(state)
+def _lock(table_id: int) -> TableState:
+    state = loading.load(table_id, lock=True)
+    lifecycle.pause_if_unloadable(state)
+    return state
+
+
+def _save(state: TableState, is_cut: bool = False) -> None:
+    saving.finish(state, is_cut=is_cut)
+    saving.save_locked(state)
+    push = outbox.push_of(state, language := languages.current().code)
+    state.views = push.views[language]
+
+    def committed() -> None:
+        outbox.sender.send({state: [push]})
+        memory.keep(state)
+
+    transaction.on_commit(committed)
 
 
 def wake_unless_busy(table_id: int) -> None:
@@ -84,19 +81,19 @@ def wake(table_id: int, *, impatient: bool = False) -> None:
             if impatient and connection.vendor == "postgresql":
                 with connection.cursor() as cursor:
                     cursor.execute("SET LOCAL lock_timeout = '250ms'")
-            state = Locked(table_id)
-            if _overdue(state):
+            state = _lock(table_id)
+            if state.is_overdue:
                 _run_out(state)
-            elif any(state.changes()):
-                save(state)
+            else:
+                _save(state)  # It may have been paused, because its rules no longer load.
     except TableFault:
         pass
 
 
-def _run_out(state: Locked) -> None:
+def _run_out(state: TableState) -> None:
     try:
         clocks.run_out(state)
-        save(state)
+        _save(state)
     except Refusal as refusal:
         raise BooksRefused from refusal
 
@@ -133,7 +130,3 @@ def _pause(table_id: int, fault: str, advice: str) -> None:
     lifecycle.pause_for_fault(table, fault, clock.now(), advice)
     table.version += 1
     table.save()
-
-
-def _overdue(state: TableState) -> bool:
-    return state.table.due_at is not None and state.table.due_at <= state.now

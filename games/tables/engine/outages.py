@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from django.db.models import Q
+import orjson
 
 from ledger.core import clock
+from ledger.core.db import sql
 
 from ...models import Heartbeat, Outage, Pulse
 
@@ -69,9 +70,13 @@ def last_sweep() -> datetime | None:
 def judge(table_id: int, asked_at: datetime, deadline: datetime, now: datetime) -> Turn:
     """Did the house take moves at this table all through the turn? What came after is ignored."""
     # The beats are read first, because a beat stores its outages first.
-    beats = list(Heartbeat.objects.values_list("at", "unanswered"))
-    outages = Outage.objects.filter(Q(table_id=None) | Q(table_id=table_id))
-    if not beats or outages.filter(ended_at__gt=asked_at, began_at__lt=deadline).exists():
+    rows = sql.run("SELECT at, unanswered FROM games_heartbeat", [])
+    beats = [(sql.read_time(at), orjson.loads(unanswered)) for at, unanswered in rows]
+    outage = (
+        "SELECT 1 FROM games_outage WHERE (table_id IS NULL OR table_id = %s)"
+        " AND ended_at > %s AND began_at < %s LIMIT 1"
+    )
+    if not beats or sql.run(outage, [table_id, *map(sql.stored_time, (asked_at, deadline))]):
         return Turn.INTERRUPTED
     end = deadline.timestamp()
     doubtful = [

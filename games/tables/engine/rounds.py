@@ -1,4 +1,4 @@
-"""Starts, plays and ends rounds. All of it runs under the table's lock."""
+"""Starts, plays and ends rounds."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -6,7 +6,9 @@ from datetime import timedelta
 from typing import Any
 
 from ledger.books import Posting, accounts
+from ledger.books.chain import utc_text
 from ledger.controls import approvals
+from ledger.core.db import sql
 
 from ...cards import decks
 from ...cards.vault import CardKeyMissing
@@ -19,8 +21,9 @@ from ...rules.fairness.by_hand import dealt_cards
 from ...rules.older_rounds import same_events
 from ...rules.record import posts_of
 from . import blinds, chips, time_bank
+from .archives import Ended
 from .state import TableState
-from .steps import Played, after_rewinds
+from .steps import Played, ReplayMismatch, after_rewinds
 
 # The others need not wait out a whole clock, street after street, for a player who has gone.
 GONE_CLOCK = timedelta(seconds=3)
@@ -29,21 +32,14 @@ GONE_CLOCK = timedelta(seconds=3)
 ENDED_FIRST = "The round ended first."
 
 
-class ReplayMismatch(Exception):
-    """A live round no longer replays to its stored events."""
-
-
 def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
     table, rules = state.table, state.rules
     button, draw = _next_button(state, seats)
     seats, button, posts = blinds.line_up(state, seats, button)
     time_bank.refill(seats)
     sets = rules.sets_in_play(len(seats))
-    committed = (
-        decks.load(table.pk, table.deck_number)
-        if sets < len(rules.sets) and table.commitment
-        else []
-    )
+    sets_aside = sets < len(rules.sets) and table.commitment
+    committed = decks.cards_of(decks.secret_of(state.deck)) if sets_aside else []
     started = _create(
         state,
         dealer_id=dealer_id,
@@ -65,14 +61,14 @@ def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
     )
     for seat in state.seats:
         seat.cut = ""
-    table.round = state.round = state.track(started)
+    state.round, table.round_id = started, started.pk
     table.button, table.starts_at = button, None
     table.typing_in_round = table.by_hand and not table.reader_only
-    state.steps, state.stored_steps, state.key_missing = [], [], False
+    state.steps, state.all_steps, state.step_rows, state.round_views = [], [], [], {}
+    state.unreadable = state.ended = state.archive = state.void_reason = None
     state.round_rules = rules
-    state.play = replay(
-        state, started, [] if started.by_hand else decks.for_dealing(started, rules)
-    )
+    cards = [] if started.by_hand else decks.for_dealing(started, rules, state.deck)
+    state.play = replay(state, started, cards)
     _record(state, started, state.play, Step.By.DEALER)
 
 
@@ -82,8 +78,8 @@ def _clocks(table: Table) -> dict[str, int]:
 
 def replay(state: TableState, live: Round, deck: Iterable[Card]) -> Play:
     """The moves so far, played with these cards."""
-    if state.key_missing:
-        raise CardKeyMissing
+    if state.unreadable:
+        raise state.unreadable
     rules, posts = state.round_rules, posts_of(live.seats)
     play = Play(rules, live.stacks, deck, live.button, by_hand=live.by_hand, posts=posts)
     for step in state.steps:
@@ -99,7 +95,7 @@ def resume(state: TableState, live: Round) -> Play:
             if live.by_hand:
                 play = replay(state, live, dealt_cards(decks.card_reads(live.pk)))
             else:
-                play = replay(state, live, decks.for_dealing(live, state.round_rules))
+                play = replay(state, live, decks.for_dealing(live, state.round_rules, state.deck))
         except ValueError as error:
             raise ReplayMismatch from error
         if not same_events(state.events, play.felt.events):
@@ -128,10 +124,11 @@ def take_card(state: TableState, live: Round, cards: list[Card]) -> None:
 def rewind(state: TableState, live: Round, to: int, play: Play) -> None:
     """Keep the first `to` events, and go on from there as `play` does."""
     marker: list[Event] = [({"kind": "rewind", "to": to}, None)]
-    *state.steps, _ = after_rewinds([*state.steps, Played(None, None, Step.By.DEALER, marker)])
-    state.play = play
+    undoing = Played(None, None, Step.By.DEALER, state.now, marker)
+    *state.steps, _ = after_rewinds([*state.steps, undoing])
+    state.play, state.round_views = play, {}
     _record(state, live, play, Step.By.DEALER)
-    state.new_steps[-1] = state.steps[-1]._replace(events=marker + state.steps[-1].events)
+    state.all_steps[-1] = undoing._replace(events=marker + state.steps[-1].events)
 
 
 def answer_all(state: TableState, live: Round, by: str) -> None:
@@ -151,24 +148,24 @@ def restart_clock(state: TableState, live: Round) -> None:
         state.table.deadline = state.now + timedelta(seconds=live.clocks[clock])
 
 
-def void(state: TableState, live: Round, actor_id: int | None) -> None:
+def void(state: TableState, live: Round, actor_id: int | None, reason: str) -> None:
+    state.void_reason = reason
     _post(state, chips.void_refunds(live.table_id, live.pk, actor_id))
     blinds.owe_again(state, live)
     time_bank.put_back(state, all_of_it=True)
-    with suppress(CardKeyMissing):  # Its cards are lost, and the stakes go back all the same.
-        _reveal(live)
     _end(state, live, Round.Status.VOID)
 
 
 def retire_deck(state: TableState) -> None:
     """Put a deck that will never be played on record."""
     if state.table.commitment and state.rules.sets:
-        unplayed = _create(
-            state, status=Round.Status.UNPLAYED, ended_at=state.now, dealer_id=state.table.dealer_id
-        )
-        with suppress(CardKeyMissing):
-            _reveal(unplayed)
-    state.table.commitment = ""
+        unplayed = _create(state, status=Round.Status.UNPLAYED, dealer_id=state.table.dealer_id)
+        _reveal(state, unplayed, [])
+    state.table.commitment, state.deck = "", None
+
+
+def commit_deck(state: TableState) -> None:
+    state.deck = decks.commit_next(state.table, state.rules, state.now)
 
 
 def replace_deck(state: TableState) -> None:
@@ -176,22 +173,29 @@ def replace_deck(state: TableState) -> None:
     players get the usual time to cut again."""
     retire_deck(state)
     state.table.starts_at = None
-    decks.commit_next(state.table, state.rules, state.now)
+    commit_deck(state)
     for seat in state.seats:
         seat.cut = ""
 
 
-def _reveal(ended: Round) -> None:
-    if ended.by_hand:
-        decks.reveal_cards(ended.pk)
-    else:
-        decks.reveal(ended.table_id, ended.number)
+def _reveal(state: TableState, round_: Round, steps: list[Played]) -> Ended:
+    """Decrypt a round's cards for its archive. If their key is lost, it ends all the same."""
+    secret = ""
+    with suppress(CardKeyMissing):
+        if round_.by_hand:
+            decks.reveal_cards(round_.pk)
+        else:
+            secret = decks.secret_of(state.deck)
+    ended = Ended(round_, steps, (utc_text(state.deck.sealed_at), secret) if state.deck else None)
+    state.unsaved.ended.append(ended)
+    return ended
 
 
 def _create(state: TableState, **fields: Any) -> Round:
     table = state.table
-    return Round.objects.create(
-        table=table,
+    return Round(
+        id=sql.next_ids(Round, 1)[0],
+        table_id=table.pk,
         number=table.deck_number,
         commitment=table.commitment,
         deck=table.deck,
@@ -226,9 +230,10 @@ def _record(
     move: dict[str, Any] | None = None,
 ) -> None:
     stored = sum(len(step.events) for step in state.steps)
-    step = Played(prompt, move, by, play.felt.events[stored:])
-    state.new_steps.append(step)
+    step = Played(prompt, move, by, state.now, play.felt.events[stored:])
+    state.all_steps.append(step)
     state.steps.append(step)
+    state.played = True
     live.next_card = play.next_card
     public = [part for part, _ in step.events]
     _post(state, chips.postings(live.table_id, live.pk, live.players, enumerate(public, stored)))
@@ -236,7 +241,6 @@ def _record(
         live.house, live.commission = play.felt.house, play.felt.commission
         _count_timeouts(state, live)
         _reset_time_sat_out(state, live, play)
-        _reveal(live)
         _end(state, live, Round.Status.FINISHED)
     elif move is None or live.next_card or any(part["kind"] == "ask" for part in public):
         restart_clock(state, live)
@@ -281,7 +285,7 @@ def _reset_time_sat_out(state: TableState, live: Round, play: Play) -> None:
 
 def _end(state: TableState, live: Round, status: str) -> None:
     table = state.table
-    live.status, live.next_card = status, None
+    live.status, live.next_card, state.play = status, None, None
     table.asked_at = table.deadline = None
     if live.by_hand:
         table.typing_in_round = False
@@ -290,7 +294,8 @@ def _end(state: TableState, live: Round, status: str) -> None:
             approvals.lapse(asked, ENDED_FIRST)
     if table.terms_notice and _all_have_met_new_terms(state, live):
         table.terms_notice = ""
-    decks.commit_next(state.table, state.rules, state.now)
+    state.ended = _reveal(state, live, state.all_steps)
+    commit_deck(state)
 
 
 def _all_have_met_new_terms(state: TableState, ended: Round) -> bool:

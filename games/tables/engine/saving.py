@@ -1,101 +1,114 @@
-"""Writes what was done at a table, as the last step of its transaction.
+"""Finishes each change at a table, and saves it together with its transfers."""
 
-What a move writes is plain SQL, which shares the ledger's last trip to the database. Any other
-change to a row is saved by the ORM.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from datetime import datetime
 
-from django.db import models, transaction
+from django.db import connection, transaction
+from django.db.models import Model
 
 from ledger import books
 from ledger.core import clock
-from ledger.core.db import sql
+from ledger.core.db.commits import UNSENT_SECONDS
+from ledger.core.db.writes import Values, Writes, send_if_unchanged
+from ledger.core.refusals import Refusal
+from ledger.models import FeedWager
 
-from ...models import Round, Seat, Table
-from ...rules.tally import Tally, tally
-from . import clocks, lifecycle, outbox, steps
-from .state import TableState
-from .view import Views
-
-_CLOCKS = "asked_at", "deadline", "starts_at", "due_at"
-_CHANGED_BY_PLAY: dict[type[models.Model], tuple[str, ...]] = {
-    Table: ("version", "unpushed", "round_id", "button", "deck_number", "commitment", *_CLOCKS),
-    Round: ("status", "ended_at", "house", "commission"),
-}
+from ...models import Archive, Deck, Round, Step, Table, Wager
+from ...rules.tally import tally
+from . import archives, clocks, lifecycle, steps
+from .state import PLAY_COLUMNS, SETTINGS_COLUMNS, TableState, columns_of
 
 
-def save(state: TableState) -> Views:
-    """Write the postings, the new steps and the changed rows. Gives what each viewer is told of
-    the change, which is pushed to them once the transaction has committed."""
-    table = state.table
-    lifecycle.release_and_schedule(state)
-    was_due, table.due_at = table.due_at, clocks.next_due(state)
-    batch = sql.Batch()
-    settled_at = books.post(state.postings, batch).at if state.postings else state.now
-    if (round_ := state.round) and round_.ended_at is None:
-        batch.add(*_write_steps(state, round_))
-        if round_.status != Round.Status.LIVE:
-            round_.ended_at = settled_at
-            batch.add(*_insert_wagers(state, round_))
-    played = bool(state.new_steps or state.postings)
-    # Comparing rows is slow, and a move has no need of it here.
-    edits = [] if played else [(type(row), set(names)) for row, names in state.changes()]
-    changed = played or bool(edits)
-    # A cut changes only its own player's view, which they get with the answer.
-    only_a_cut = edits == [(Seat, {"cut"})]
-    if changed:
-        # Viewers go by the version, and so does whoever is waiting for the lock.
-        table.version += 1
-        table.unpushed = table.unpushed + 1 if only_a_cut else 0
-    for row, names in state.changes():
-        usual = _CHANGED_BY_PLAY.get(type(row), ())
-        if set(names).issubset(usual):
-            batch.add(_update(row, usual))
-        else:
-            row.save(update_fields=names)
-    batch.send()
-    views = Views(state)
-    if changed:
-        wake_at = _wake_at(table) if table.due_at != was_due else None
-        transaction.on_commit(lambda: outbox.sender.send(views, wake_at, push=not only_a_cut))
-    return views
+def finish(state: TableState, *, is_cut: bool = False) -> None:
+    """Do what follows from any input, and raise the version if anything has changed.
 
-
-def _wake_at(table: Table) -> datetime | None:
-    """Return the table's new due time, unless a sweep will queue its wake-up.
-
-    A turn's deadline is left to the sweep, because its player nearly always moves first.
+    A cut changes only its own player's view, so its version is not pushed to the others.
     """
-    is_near = table.due_at and table.due_at < clock.now() + outbox.HORIZON
-    return table.due_at if is_near or table.due_at == table.starts_at else None
+    table = state.table
+    was_cut = is_cut and state.note_changes()
+    lifecycle.release_and_schedule(state)
+    table.due_at = clocks.next_due(state)
+    if state.note_changes():
+        table.version, table.unpushed = table.version + 1, 0
+    elif was_cut:
+        table.version, table.unpushed = table.version + 1, table.unpushed + 1
 
 
-def _write_steps(state: TableState, round_: Round) -> Iterator[sql.Statement]:
-    live, stored = round_.status == Round.Status.LIVE, state.stored_steps
-    if state.new_steps:
-        yield steps.insert(round_.pk, len(stored), state.new_steps, state.now, hide=live)
-    if stored and not (live or state.key_missing):
-        yield steps.reveal(round_.pk, stored, state.now)
+def save_locked(state: TableState) -> None:
+    """Save a table whose lock this transaction has."""
+    at = books.post(state.postings).at if state.postings else clock.now()
+    _write(state, at, writes := Writes())
+    writes.send()
 
 
-def _insert_wagers(state: TableState, ended: Round) -> list[sql.Statement]:
-    totals = tally((public for public, _ in state.events), void=ended.status == Round.Status.VOID)
-    players, at = ended.players, sql.stored_time(ended.ended_at)
-    rows = [(ended.pk, players[seat], seat, at, *total) for seat, total in totals.items()]
-    columns = ", ".join(["round_id", "player_id", "seat", "ended_at", *Tally._fields])
-    fed = [(by, row[1], ended.pk) for row in rows if (by := state.operators.get(row[1]))]
-    inserts = (
-        (f"INSERT INTO games_wager ({columns}) VALUES {{}}", rows),
-        ("INSERT INTO ledger_feedwager (operator_id, player_id, round_id) VALUES {}", fed),
-    )
-    return [sql.with_rows(text, values) for text, values in inserts if values]
+def save_if_unchanged(states: Sequence[TableState]) -> list[TableState]:
+    """Save these tables in one statement, and return those that were saved.
+
+    A table is left out if it has been changed or locked by anybody else, or if the books refuse its
+    postings.
+    """
+    # A seal waits only so long for rows that have their time. On SQLite it waits for the lock.
+    with nullcontext() if connection.vendor == "postgresql" else transaction.atomic():
+        until, group = clock.unix_time() + UNSENT_SECONDS, []
+        postings = [posting for state in states for posting in state.postings]
+        draft = books.Draft(postings) if postings else None
+        for state in states:
+            with suppress(Refusal):
+                writes = Writes(state.table.pk, state.unsaved.version)
+                at = draft.post(state.postings, writes) if draft and state.postings else clock.now()
+                _write(state, at, writes)
+                group.append(writes)
+        saved = send_if_unchanged(Table, group, until)
+    return [state for state in states if state.table.pk in saved]
 
 
-def _update(row: models.Model, columns: tuple[str, ...]) -> sql.Statement:
-    values = [getattr(row, column) for column in columns]
-    return sql.Statement(
-        f"UPDATE {row._meta.db_table} SET {' = %s, '.join(columns)} = %s WHERE id = %s",
-        [*(sql.stored_time(v) if isinstance(v, datetime) else v for v in values), row.pk],
-    )
+def _write(state: TableState, settled_at: datetime, writes: Writes) -> None:
+    table, unsaved = state.table, state.unsaved
+    if table.version == unsaved.version:
+        return
+    if live := state.live_round:
+        for step in state.all_steps[len(state.step_rows) :]:
+            state.step_rows.append(row := steps.to_row(step, live.pk, len(state.step_rows)))
+            writes.insert(Step, _values(row, columns_of(Step, "id")))
+    for ended in unsaved.ended:
+        ended.round.ended_at = settled_at
+        _write_ended(state, ended, writes)
+    if state.deck and state.deck._state.adding:
+        writes.insert(Deck, _values(state.deck, columns_of(Deck, "id")))
+        state.deck._state.adding = False
+    settings = SETTINGS_COLUMNS if ("settings", table.pk) in unsaved.rows else ()
+    writes.update(Table, _values(table, PLAY_COLUMNS + settings))
+    rounds = {("round", ended.round.pk): ended.round for ended in unsaved.ended}
+    for changed in (unsaved.rows | rounds).values():
+        if changed is not table:
+            write = writes.insert if changed._state.adding else writes.update
+            write(type(changed), _values(changed, columns_of(type(changed))))
+            changed._state.adding = False
+
+
+def _write_ended(state: TableState, ended: archives.Ended, writes: Writes) -> None:
+    """Archive a round. Its live rows go, unless they could not be read and so were not copied."""
+    round_, table = ended.round, state.table
+    archive = archives.to_row(ended, table.chain_head)
+    writes.insert(Archive, _values(archive, columns_of(Archive)))
+    table.chain_head = archive.hash
+    if ended.secret:
+        writes.delete(Deck, {"table_id": table.pk, "number": round_.number})
+    if round_ is state.round:
+        state.archive, state.step_rows = archive, []
+        if not state.unreadable:
+            writes.delete(Step, {"round_id": round_.pk})
+    seated = [*state.seats, *state.unsaved.departed]
+    operators, players = {s.player_id: s.player.operator_id for s in seated}, round_.players
+    totals = tally((public for public, _ in ended.events), void=round_.status == Round.Status.VOID)
+    for seat, total in totals.items():
+        whose = {"round_id": round_.pk, "player_id": players[seat]}
+        writes.insert(Wager, {**whose, "seat": seat, "ended_at": round_.ended_at} | total._asdict())
+        if operator_id := operators.get(players[seat]):
+            writes.insert(FeedWager, {**whose, "operator_id": operator_id})
+
+
+def _values(row: Model, columns: tuple[str, ...]) -> Values:
+    values = vars(row)
+    return {name: values[name] for name in columns}

@@ -1,12 +1,14 @@
-"""A table as loaded at one moment, and the changes made to it since."""
+"""A table in memory, and the changes to it that have yet to be saved."""
 
-import pickle
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
-from typing import Any, TypeVar
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
 
-from django.db import models
+import orjson
+from django.db.models import Model
 from django.utils.functional import cached_property
 
 from ledger.books import Posting
@@ -14,15 +16,17 @@ from ledger.core import clock
 from ledger.core.languages import mark, say
 from ledger.core.refusals import Refusal
 
-from ...models import Round, Seat, Table
+from ...models import Archive, Deck, Round, Seat, Step, Table
 from ...rules.engine.felt import Event
 from ...rules.engine.game import Game
 from ...rules.engine.play import Play
 from ...rules.registry import Unloadable
-from .loading import load_table
+from .archives import Ended
 from .steps import Played, after_rewinds
 
-Row = TypeVar("Row", bound=models.Model)
+if TYPE_CHECKING:
+    from .view import Views
+
 _STATUSES: dict[str, str] = {
     Table.Status.NEW: mark("The table is not open yet."),
     Table.Status.OPEN: mark("The table is open."),
@@ -32,42 +36,111 @@ _STATUSES: dict[str, str] = {
 
 
 @cache
-def _json_fields(model: type[models.Model]) -> list[str]:
-    return [field.name for field in model._meta.fields if isinstance(field, models.JSONField)]
+def columns_of(model: type[Model], *but: str) -> tuple[str, ...]:
+    return tuple(field.attname for field in model._meta.fields if field.attname not in but)
 
 
+# A table's columns: those that saving sets, those that play changes, and its settings. The demo
+# writes two more, without raising the version.
+_PLAY = (
+    *("round_id", "button", "deck_number", "commitment"),
+    *("asked_at", "deadline", "starts_at", "due_at"),
+)
+PLAY_COLUMNS = ("id", "version", "unpushed", "chain_head", *_PLAY)
+SETTINGS_COLUMNS = columns_of(Table, *PLAY_COLUMNS, "watched_at", "simulated_until")
+_VALUES = {
+    "play": itemgetter(*_PLAY),
+    "settings": itemgetter(*SETTINGS_COLUMNS),
+    "round": itemgetter(*columns_of(Round)),
+    "seat": itemgetter(*columns_of(Seat)),
+}
+
+
+@dataclass(eq=False)
+class Unsaved:
+    """What has happened at a table since it had this version and due time."""
+
+    version: int
+    due_at: datetime | None
+    # By kind and id. A table's kinds are "play" and "settings".
+    rows: dict[tuple[str, int], Model] = field(default_factory=dict)
+    departed: list[Seat] = field(default_factory=list)
+    ended: list[Ended] = field(default_factory=list)
+    after_commit: list[Callable[[], object]] = field(default_factory=list)
+
+
+@dataclass(eq=False)
 class TableState:
-    def __init__(self, table_id: int, *, lock: bool = False) -> None:
-        table, self.stored_steps, self.key_missing, seats = load_table(table_id, lock=lock)
-        self.steps = after_rewinds(self.stored_steps)
-        # After any wait for the lock.
-        self.now: datetime = clock.now()
-        self._before: list[tuple[models.Model, dict[str, Any]]] = []
-        self.table = self.track(table)
-        self.round: Round | None = table.round and self.track(table.round)
-        self.seats = [self.track(seat) for seat, _ in seats]
-        # By player id, counting the postings that wait.
-        self.stacks = {seat.player_id: chips for seat, chips in seats}
-        # Of those seated as it was loaded, who may have left by the time that their round is saved.
-        self.operators = {seat.player_id: seat.player.operator_id for seat, _ in seats}
-        self.play: Play | None = None
-        # Posted together at the end, so that a transaction takes its account locks only once.
-        self.postings: list[Posting] = []
-        # The last of `steps`, which have yet to be written.
-        self.new_steps: list[Played] = []
-        # What has been put into words for this round's views.
-        self.worded: dict[Hashable, Any] = {}
+    # With its dealer.
+    table: Table
+    # Those that are taken, in order, each with its player.
+    seats: list[Seat]
+    # By player id, counting the postings that wait.
+    stacks: dict[int, int]
+    # That of the round in play, or else of the next.
+    deck: Deck | None
+    # The round in play, or else the last one, and its steps, including any that a rewind undid.
+    round: Round | None
+    all_steps: list[Played] = field(default_factory=list)
+    # While it is in play: the steps that have been saved, and why it cannot be played on, if so.
+    step_rows: list[Step] = field(default_factory=list)
+    unreadable: type[Exception] | None = None
+    # Once it has ended.
+    ended: Ended | None = None
+    archive: Archive | None = None
+    void_reason: str | None = None
+    # The answer to a `with locked` block, once that has ended.
+    views: "Views" = field(init=False)
 
-    def carry_on(self) -> None:
-        """Makes a state that was saved the start of another transaction."""
-        self.now, self._before = clock.now(), []
-        for row in filter(None, (self.table, self.round, *self.seats)):
-            self.track(row)
-        self.stored_steps, self.new_steps, self.postings = (
-            self.stored_steps + self.new_steps,
-            [],
-            [],
-        )
+    def __post_init__(self) -> None:
+        self.steps = after_rewinds(self.all_steps)
+        # The time of the input that is being applied.
+        self.now: datetime = clock.now()
+        self.play: Play | None = None
+        # A step has been added since the last `note_changes`.
+        self.played = False
+        # What `view` has worded so far, by language: of the table's settings, and of its round.
+        self.settings_views: dict[str, dict[str, Any]] = {}
+        self.round_views: dict[str, Any] = {}
+        self.mark_saved()
+        self._values = {key: values for key, _, values in self._rows()}
+
+    def mark_saved(self) -> None:
+        # They are posted together, so that a transaction takes its account locks only once.
+        self.postings: list[Posting] = []
+        self.unsaved = Unsaved(self.table.version, self.table.due_at)
+
+    def continue_from(self, earlier: "TableState") -> None:
+        """Take over what an earlier state of this table has worded, where that still applies."""
+        key = "settings", self.table.pk
+        if self._values[key] == earlier._values[key]:
+            self.settings_views = earlier.settings_views
+        # A replaced real card undoes steps, and a step without its key gains its secrets later.
+        is_same_round = self.round and earlier.round and self.round.pk == earlier.round.pk
+        is_later = self.table.version > earlier.table.version
+        if is_same_round and is_later and not (self.table.by_hand or earlier.unreadable):
+            self.round_views = earlier.round_views
+
+    def note_changes(self) -> bool:
+        """Add changed rows to `unsaved`. Returns whether anything is new since the last call."""
+        before, self._values = self._values, {}
+        found, self.played = self.played, False
+        for key, row, values in self._rows():
+            self._values[key] = values
+            if before.get(key) != values:
+                self.unsaved.rows[key], found = row, True
+                if key[0] == "settings":
+                    self.settings_views = {}
+        return found
+
+    def _rows(self) -> Iterator[tuple[tuple[str, int], Model, bytes]]:
+        """Comparing a row as JSON is quick, and notices a change inside a JSON value too."""
+        rows: list[tuple[str, Any]] = [("play", self.table), ("settings", self.table)]
+        rows += [("seat", seat) for seat in (*self.seats, *self.unsaved.departed)]
+        if live := self.live_round:
+            rows.append(("round", live))
+        for kind, row in rows:
+            yield (kind, row.id), row, orjson.dumps(_VALUES[kind](vars(row)))
 
     @cached_property
     def rules(self) -> Game:
@@ -83,11 +156,15 @@ class TableState:
 
     @property
     def live_round(self) -> Round | None:
-        return self.round if self.round and self.round.status == Round.Status.LIVE else None
+        return self.round if self.round and self.round.status == "live" else None
 
     @property
     def events(self) -> list[Event]:
         return [event for step in self.steps for event in step.events]
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.table.due_at is not None and self.table.due_at <= self.now
 
     def in_round(self, seat: Seat) -> bool:
         live = self.live_round
@@ -116,22 +193,3 @@ class TableState:
         if isinstance(self.rules, Unloadable):
             why = say("The table is out of play: {cause}.", cause=self.rules.cause)
             raise Refusal("table_fault", why)
-
-    def track(self, row: Row) -> Row:
-        """Changes to this row's fields will be saved, even those made inside a JSON value."""
-        before = vars(row).copy()
-        for name in _json_fields(type(row)):
-            if before[name] is not None:
-                # A deep copy. `copy.deepcopy` is too slow for every move.
-                before[name] = pickle.loads(pickle.dumps(before[name]))
-        self._before.append((row, before))
-        return row
-
-    def changes(self) -> Iterator[tuple[models.Model, list[str]]]:
-        """Each tracked row that has changed, with the names of the fields that have."""
-        for row, before in self._before:
-            now = vars(row)
-            if now == before:
-                continue
-            if names := [name for name, value in before.items() if now[name] != value]:
-                yield row, names

@@ -1,104 +1,93 @@
-"""A round's steps as they are stored.
+"""The steps of a round, and their rows while it is in play.
 
-While the round is in play, a step's columns hold what a spectator knows, and `hidden` the rest.
+A row's columns contain what a spectator knows. `hidden` contains the rest, encrypted together with
+a hash of those columns, so that nobody who lacks the card key can alter a step unnoticed.
 """
 
+import hashlib
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import orjson
 
-from ledger.core.db import sql
+from ledger.books.chain import utc_text
 
 from ...cards import vault
 from ...models import Step
 from ...rules.engine.felt import Event
 
 # Bytes set aside for the secrets of a step, and for those of each kind of event in it.
-_ROOM, _ROOM_FOR = 128, {"ask": 512, "move": 128, "card": 32}
-_INSERT = (
-    'INSERT INTO games_step (round_id, number, prompt, "by", at, move, events, hidden) VALUES {}'
-)
-_REVEAL = (
-    f"{_INSERT} ON CONFLICT (round_id, number) DO UPDATE SET move = excluded.move,"
-    " events = excluded.events, hidden = NULL WHERE games_step.hidden IS NOT NULL"
-)
+_PADDING, _PADDING_FOR = 192, {"ask": 512, "move": 128, "card": 32}
+
+
+class ReplayMismatch(Exception):
+    """A round in play has been altered, or no longer replays to its stored events."""
 
 
 class Played(NamedTuple):
-    """A `Step`, as much of it as play needs."""
+    """A step, with its secrets."""
 
     prompt: int | None
     move: dict[str, Any] | None
     by: str
+    at: datetime
     events: list[Event]
 
 
-def played(prompt: int | None, move: dict[str, Any] | None, by: str, events: list[Any]) -> Played:
-    return Played(prompt, move, by, list(map(tuple, events)))
-
-
-def load_steps(round_id: int) -> list[Played]:
-    """Of an ended round."""
-    steps = Step.objects.filter(round=round_id).order_by("number")
-    rows = steps.values_list("prompt", "move", "by", "events")
-    return after_rewinds([played(*step) for step in rows])
-
-
-def after_rewinds(steps: list[Played]) -> list[Played]:
+def after_rewinds(steps: Sequence[Played]) -> list[Played]:
     """No step is taken back. One that replaces a real card starts with a `rewind`, which undoes
     all events but the first `to`."""
     kept: list[Played] = []
     for step in steps:
         if step.events and step.events[0][0]["kind"] == "rewind":
-            room = step.events[0][0]["to"]
+            left = step.events[0][0]["to"]
             for place, earlier in enumerate(kept):
-                kept[place] = earlier._replace(events=earlier.events[:room])
-                room -= len(kept[place].events)
+                kept[place] = earlier._replace(events=earlier.events[:left])
+                left -= len(kept[place].events)
             step = step._replace(events=step.events[1:])
         kept.append(step)
     return kept
 
 
-def with_secrets(step: Played, hidden: bytes, round_id: int, number: int) -> Played:
-    chosen, private = orjson.loads(vault.decrypt(hidden, f"step {round_id} {number}"))
-    events = [(public, own) for (public, _), own in zip(step.events, private, strict=False)]
-    return Played(step.prompt, step.move and step.move | chosen, step.by, events)
-
-
-def insert(
-    round_id: int, first: int, steps: list[Played], now: datetime, *, hide: bool
-) -> sql.Statement:
-    return sql.with_rows(_INSERT, _rows(round_id, first, steps, now, hide))
-
-
-def reveal(round_id: int, steps: list[Played], now: datetime) -> sql.Statement:
-    """Writes the secrets of a round's stored steps in clear, as it ends."""
-    return sql.with_rows(_REVEAL, _rows(round_id, 0, steps, now, hide=False))
-
-
-def _rows(
-    round_id: int, first: int, steps: list[Played], now: datetime, hide: bool
-) -> list[tuple[Any, ...]]:
-    at, rows = sql.stored_time(now), []
-    for number, step in enumerate(steps, first):
-        shown, hidden = _without_secrets(step, round_id, number) if hide else (step, None)
-        texts = (
-            shown.move and orjson.dumps(shown.move).decode(),
-            orjson.dumps(shown.events).decode(),
-        )
-        rows.append((round_id, number, step.prompt, str(step.by), at, *texts, hidden))
-    return rows
-
-
-def _without_secrets(step: Played, round_id: int, number: int) -> tuple[Played, bytes]:
+def to_row(step: Played, round_id: int, number: int) -> Step:
     """All see a move's action, its seat and its sums of chips. Nothing else of it is public."""
     move = step.move or {}
     seen = {name: value for name, value in move.items() if name == "action" or type(value) is int}
     chosen = {name: value for name, value in move.items() if name not in seen}
-    secrets = orjson.dumps([chosen, [own for _, own in step.events]])
-    room = _ROOM + sum(_ROOM_FOR.get(public["kind"], 5) for public, _ in step.events)
-    shown = Played(
-        step.prompt, seen or None, step.by, [(public, None) for public, _ in step.events]
-    )
-    return shown, vault.encrypt(secrets, f"step {round_id} {number}", room)
+    public = [(part, None) for part, _ in step.events]
+    row = Step(round_id=round_id, number=number, prompt=step.prompt, by=str(step.by), at=step.at)
+    row.move, row.events = seen or None, public
+    secrets = orjson.dumps([chosen, [own for _, own in step.events], _hash(row)])
+    size = _PADDING + sum(_PADDING_FOR.get(part["kind"], 5) for part, _ in step.events)
+    row.hidden = vault.encrypt(secrets, f"step {round_id} {number}", size)
+    return row
+
+
+def from_rows(rows: Sequence[Step]) -> tuple[list[Played], type[Exception] | None]:
+    """Return a round's steps, and the reason why it cannot be played on, if there is one.
+
+    A step whose key is missing has only its public part.
+    """
+    steps: list[Played] = []
+    fault: type[Exception] | None = None
+    for number, row in enumerate(rows):
+        move, events = row.move, [(part, own) for part, own in row.events]
+        try:
+            secrets = vault.decrypt(row.hidden, f"step {row.round_id} {row.number}")
+        except vault.CardKeyMissing:
+            fault = fault or vault.CardKeyMissing
+        else:
+            # A step that was in play during an upgrade may have no hash.
+            chosen, private, *hashed = orjson.loads(secrets)
+            if row.number != number or hashed not in ([], [_hash(row)]):
+                fault = ReplayMismatch
+            move = move and move | chosen
+            events = [(part, own) for (part, _), own in zip(events, private, strict=False)]
+        steps.append(Played(row.prompt, move, row.by, row.at, events))
+    return steps, fault
+
+
+def _hash(row: Step) -> str:
+    columns = row.prompt, row.move, row.by, utc_text(row.at), row.events
+    return hashlib.sha256(orjson.dumps(columns, option=orjson.OPT_SORT_KEYS)).hexdigest()

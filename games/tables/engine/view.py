@@ -1,13 +1,11 @@
 """What each viewer is told of a table: one public part, and a part for each player.
 
-Built from stored events alone, in the language of whoever is being answered. Staff get what a
-spectator gets.
+It is built from stored events, and never from the deck. Staff get what a spectator gets.
 """
 
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from django.db.models import Count, OuterRef, Subquery
@@ -16,56 +14,76 @@ from django.utils.functional import cached_property
 from ledger.books.chain import utc_text
 from ledger.controls import restrictions
 from ledger.core import languages
-from ledger.core.languages import isolate, say
+from ledger.core.languages import say
 from ledger.core.money import show_money
 
-from ...models import Round, Seat, Table
-from ...rules import commentary
-from ...rules.engine.felt import BOARD, Event, Part
-from ...rules.engine.fields import Pick
+from ...models import Seat, Table
+from ...rules.engine.felt import Part
 from ...rules.engine.game import Game
-from ...rules.engine.phrases import words
-from ...rules.picture import private_pictures, public_picture
 from ...wording import for_the_reader
-from . import blinds, terms_notice, time_bank, waiting
-from .pushes import Push
+from . import blinds, loading, terms_notice, time_bank, waiting
+from .round_view import RoundView
 from .state import TableState
-
-# A view has this many lines, or more if its last step told more.
-COMMENTARY_LINES = 22
-# One round's commentary by event number, and its hands by their cards, as far as they have been
-# put into one language. The views of a round share it, so that each is worded once.
-Worded = dict[int | tuple[str, ...], Any]
 
 
 class Views:
+    """One version of a table, in the current language. Nothing in it changes afterwards."""
+
     @for_the_reader
     def __init__(self, state: TableState) -> None:
-        self.language = languages.current()
-        self.table_id: int = state.table.pk
-        self.version: int = state.table.version
-        events = state.events
-        worded = state.worded.setdefault(self.language, {})
-        self.public = _public(state, events, worded)
-        self.private = _private(state, events, worded)
+        table, language = state.table, languages.current().code
+        self.table_id: int = table.pk
+        self.version: int = table.version
+        # The version without the cuts that came last. Those change nothing in `public`.
+        self.pushed_version: int = table.version - table.unpushed
+        self.ended = state.ended
+        self.events: Sequence[Part] = ()
+        shown, hands = None, {}
+        if round_ := state.round:
+            if language not in state.round_views:
+                state.round_views[language] = RoundView(round_, state.round_rules)
+            view: RoundView = state.round_views[language]
+            view.catch_up(state.steps)
+            shown = view.public(round_, state.void_reason) | {"deadline": _time(table.deadline)}
+            hands, self.events = view.hands(round_), tuple(view.events)
+        if language not in state.settings_views:
+            state.settings_views[language] = _settings(state)
+        self.public: dict[str, Any] = (
+            state.settings_views[language] | _play(state) | {"round": shown}
+        )
+        self.private = _private(state, hands)
 
     def seen_by(self, user_id: int | None) -> dict[str, Any]:
         return {**self.public, "you": self.private.get(user_id or 0)}
 
     def json_for(self, user_id: int) -> bytes:
-        """What `seen_by` gives. A move's answer and its push share the work of writing it."""
-        return self.push.seen_by(user_id)
+        """Return `seen_by` as JSON. All viewers share the work of encoding the public part."""
+        return b'%s,"you":%s}' % (self._public_json[:-1], orjson.dumps(self.private.get(user_id)))
 
     @cached_property
-    def push(self) -> Push:
-        private = {player_id: orjson.dumps(own) for player_id, own in self.private.items()}
-        return Push(
-            self.table_id, self.version, self.language.code, orjson.dumps(self.public), private
-        )
+    def _public_json(self) -> bytes:
+        return orjson.dumps(self.public)
+
+
+class Push(NamedTuple):
+    """A change at a table, on its way to this process's viewers."""
+
+    table_id: int
+    # A viewer who has this version, or a later one, needs nothing.
+    pushed_version: int
+    # By language.
+    views: dict[str, Views]
+
+
+def views_in(language: str, state: TableState) -> Views:
+    if language == languages.current().code:
+        return Views(state)
+    with languages.speaking(languages.find(language) or languages.ENGLISH):
+        return Views(state)
 
 
 def current_views(table_id: int) -> Views:
-    return Views(TableState(table_id))
+    return Views(loading.load(table_id))
 
 
 def _time(moment: datetime | None) -> str | None:
@@ -107,29 +125,32 @@ def summary(table: Table, rules: Game) -> dict[str, Any]:
     }
 
 
-def _public(state: TableState, events: list[Event], worded: Worded) -> dict[str, Any]:
-    table, shown = state.table, None
-    if state.round:
-        lines = max([COMMENTARY_LINES, *(len(step.events) for step in state.steps[-1:])])
-        shown = round_as_seen(state.round, [public for public, _ in events], worded, lines)
-        shown["deadline"] = _time(table.deadline)
-    waiting_deck = {"number": table.deck_number, "commitment": table.commitment}
+def _settings(state: TableState) -> dict[str, Any]:
+    """Return the part of the view that changes only with the table's settings."""
+    table = state.table
     return summary(table, state.rules) | {
-        "version": table.version,
-        "now": _time(state.now),
-        "poker": state.rules.is_poker or table.button is not None,
         "stream_url": table.stream_url,
         "reader_only": table.reader_only,
         "fault": bool(table.fault),
         "held": table.held,
         "closing": table.closing,
-        "starts_at": _time(table.starts_at),
         "announcement": table.announcement,
         "terms_notice": table.terms_notice and terms_notice.in_words(table, state.rules),
         "standings": table.standings,
         "private": table.host_id is not None,
         "chat": table.chat,
-        "waiting": waiting.as_seen(table) if table.waiting else [],
+        "waiting": waiting.as_seen(table),
+    }
+
+
+def _play(state: TableState) -> dict[str, Any]:
+    table = state.table
+    waiting_deck = {"number": table.deck_number, "commitment": table.commitment}
+    return {
+        "version": table.version,
+        "now": _time(state.now),
+        "poker": state.rules.is_poker or table.button is not None,
+        "starts_at": _time(table.starts_at),
         "next_deck": waiting_deck if table.commitment and not state.live_round else None,
         "seats": [
             {
@@ -143,80 +164,7 @@ def _public(state: TableState, events: list[Event], worded: Worded) -> dict[str,
             }
             for seat in state.seats
         ],
-        "round": shown,
     }
-
-
-def round_as_seen(
-    round_: Round, parts: Sequence[Part], worded: Worded, lines: int | None = COMMENTARY_LINES
-) -> dict[str, Any]:
-    """The public side of a round, after these events. Its caller is `for_the_reader`."""
-    picture = public_picture(round_.stacks, parts, show_money)
-    names = {seat["seat"]: seat["name"] for seat in round_.seats}
-    for seat in picture["seats"]:
-        seat["name"] = names[seat["seat"]]
-
-    def name(seat: int) -> str:
-        return names[seat] if names[seat].isascii() else isolate(names[seat])
-
-    told = list(parts)
-    if round_.draw:
-        told.insert(0, {"kind": "draw", "seat": round_.button, "cards": round_.draw})
-    if round_.status == Round.Status.VOID:
-        told.append({"kind": "void"})
-        picture.update(waiting=[], clock=None, middle=0, pots=[])
-        for seat in picture["seats"]:
-            seat["stack"] = round_.stacks[seat["seat"]]
-    if round_.next_card:
-        picture.update(waiting=[], clock=None)
-    sentences = islice(commentary.latest(told, name, show_money, worded), lines)
-    return {
-        "id": round_.pk,
-        "number": round_.number,
-        "game": round_.game,
-        "status": round_.status,
-        "deck": round_.deck,
-        "next_card": round_.next_card,
-        "notes": [{"code": note["code"], "text": words(note)} for note in round_.notes or ()],
-        "void_reason": round_.void_reason,
-        "button": round_.button,
-        "commitment": round_.commitment,
-        "seconds": round_.clocks.get(picture["clock"]),
-        "commentary": [{"event": number, "text": text} for number, text in sentences][::-1],
-        **picture,
-    }
-
-
-def hands_as_seen(
-    round_: Round, rules: Game, events: Sequence[Event], worded: Worded
-) -> dict[int, dict[str, Any]]:
-    """Each player's own side of a round, by player id: a seat's next player inherits nothing."""
-    players = round_.players
-    board = [public["card"] for public, _ in events if public.get("seat") == BOARD]
-    hands = {}
-    for seat, own in private_pictures(players, events, rules.move_fields, show_money).items():
-        cards = [card["card"] for card in own["cards"]]
-        if round_.status == Round.Status.VOID or round_.next_card:
-            own["prompt"] = None
-        hand = _own_hand(rules, cards, board, own, worded) if cards else None
-        hands[players[seat]] = {
-            **own,
-            "round_seat": seat,
-            "round_cut": round_.cuts.get(str(seat)),
-            "hand": hand,
-        }
-    return hands
-
-
-def _own_hand(
-    rules: Game, cards: list[str], board: list[str], own: dict[str, Any], worded: Worded
-) -> Part:
-    if (held := (*cards, *board)) not in worded:
-        read = rules.read_hand(cards, board)
-        worded[held] = read | {"words": words(read["words"])}
-    hand: Part = worded[held]
-    picks = (own.get(field.name) for field in rules.move_fields if isinstance(field, Pick))
-    return hand | {"group": next(filter(None, picks), hand.get("group"))}
 
 
 _NO_HAND: dict[str, Any] = {
@@ -237,8 +185,7 @@ _NO_SEAT = {
 }
 
 
-def _private(state: TableState, events: list[Event], worded: Worded) -> dict[int, dict[str, Any]]:
-    hands = hands_as_seen(state.round, state.round_rules, events, worded) if state.round else {}
+def _private(state: TableState, hands: dict[int, dict[str, Any]]) -> dict[int, dict[str, Any]]:
     private = {player_id: _NO_SEAT | hand for player_id, hand in hands.items()}
     for seat in state.seats:
         out = seat.sitting_out

@@ -7,12 +7,13 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib.auth import get_user
-from django.contrib.sessions.models import Session
 from django.http import HttpRequest, parse_cookie
 from django.http.request import split_domain_port, validate_host
 
 from ledger.core import clock
-from ledger.models import Token, User
+from ledger.core.db import sql
+from ledger.core.roles import PLAYERS
+from ledger.models import User
 from ledger.users import sessions
 from ledger.users.sessions import stored_key
 from ledger.web.access import unfinished
@@ -22,6 +23,7 @@ class Credential(NamedTuple):
     user_id: int
     # The password's hash at the time: changing the password ends every session.
     password: str
+    is_player: bool
     # The stored form of the key, which differs from the cookie.
     session_key: str | None = None
     token_digest: str | None = None
@@ -33,7 +35,7 @@ def identify(headers: dict[str, str]) -> Credential | None:
         bearer = sessions.token_holder(secret.strip())
         if bearer is None or unfinished(bearer, None):
             return None
-        return Credential(bearer.pk, bearer.password, token_digest=sessions.digest(secret.strip()))
+        return _of(bearer, token_digest=sessions.digest(secret.strip()))
     # A browser sends its cookie whichever site opens the socket, so the origin must be ours.
     if not _same_origin(headers):
         return None
@@ -43,7 +45,11 @@ def identify(headers: dict[str, str]) -> Credential | None:
     user = get_user(request)
     if not isinstance(user, User) or not user.roles or unfinished(user, request.session):
         return None
-    return Credential(user.pk, user.password, session_key=stored_key(key))
+    return _of(user, session_key=stored_key(key))
+
+
+def _of(user: User, **secret: str) -> Credential:
+    return Credential(user.pk, user.password, bool(user.roles & PLAYERS), **secret)
 
 
 def _same_origin(headers: dict[str, str]) -> bool:
@@ -67,18 +73,23 @@ def holder(credential: Credential) -> User | None:
 
 
 def ended(credentials: Collection[Credential]) -> set[Credential]:
-    """Return the credentials that are no longer valid, in three queries."""
-    users = User.objects.filter(pk__in={c.user_id for c in credentials}, is_active=True)
-    live = Session.objects.filter(
-        session_key__in={c.session_key for c in credentials} - {None}, expire_date__gt=clock.now()
+    """Return the credentials that are no longer valid. Every group of moves asks, in one query."""
+    now = sql.stored_time(clock.now())
+    rows = sql.read_first(
+        f"SELECT id, password FROM ledger_user WHERE {sql.one_of('id', 'bigint')} AND is_active"
+        " UNION ALL SELECT 0, session_key FROM django_session"
+        f" WHERE {sql.one_of('session_key', 'varchar')} AND expire_date > %s"
+        f" UNION ALL SELECT 0, digest FROM ledger_token WHERE {sql.one_of('digest', 'varchar')}"
+        " AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > %s)",
+        [
+            sql.as_json([each.user_id for each in credentials]),
+            *(sql.as_json([each.session_key for each in credentials if each.session_key]), now),
+            *(sql.as_json([each.token_digest for each in credentials if each.token_digest]), now),
+        ],
     )
-    valid = Token.objects.filter(
-        digest__in={c.token_digest for c in credentials} - {None}, revoked_at=None
-    ).exclude(expires_at__lte=clock.now())
-    people = set(users.values_list("pk", "password"))
-    secrets = {*live.values_list("pk", flat=True), *valid.values_list("digest", flat=True)}
+    valid = set(rows)
     return {
-        c
-        for c in credentials
-        if (c.user_id, c.password) not in people or (c.session_key or c.token_digest) not in secrets
+        each
+        for each in credentials
+        if not {(each.user_id, each.password), (0, each.session_key or each.token_digest)} <= valid
     }

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import time
-from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
@@ -13,25 +13,25 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections
 from django.db.models import F
-from redis.asyncio.client import PubSub
 
 from ledger.books.chain import utc_text
-from ledger.core import clock, languages
+from ledger.core import clock
 from ledger.core.refusals import Missing
 from ledger.models import User
+from ledger.users import sessions
 
-from ... import metrics, redis_clients
-from ...cards.vault import CardKeyMissing
+from ... import metrics
 from ...lobby import chat
 from ...models import Table
 from .. import history
-from ..engine import admission, outbox, pushes
-from ..engine.loading import load_round
-from ..engine.pushes import ChatNotice, Push
-from ..engine.view import current_views
+from ..engine import admission, loading, outbox
+from ..engine.archives import Ended
+from ..engine.outbox import ChatNotice
+from ..engine.view import Push, Views, views_in
 from ..players import seats
 from . import credentials
 from .credentials import Credential
+from .listener import Listener
 from .viewers import (
     NOT_FOUND,
     PROOFS,
@@ -45,9 +45,8 @@ from .viewers import (
 
 logger = logging.getLogger(__name__)
 
-_REDIS_TIMEOUT = 2
 Result = TypeVar("Result")
-TICK_SECONDS = 2
+TICK_SECONDS, EARLY_SECONDS = 2, 1
 _AT_A_TIME = 100
 # A reminder that is changed in another tab is noticed within this time.
 _RECHECK_MINUTES = 5
@@ -62,78 +61,135 @@ class Hub:
         self._threads = ThreadPoolExecutor(3, "sockets")
         self._give_way, self._one_at_a_time = give_way, asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
-        # The newest version requested of each view that is being made, by table and language.
-        self._wanted: dict[tuple[int, str], int] = {}
+        # By table id, the pushes that wait for a round's end, in order.
+        self._early: dict[int, list[Push]] = {}
+        self._active_sessions: set[str] = set()
 
     def join(self, viewer: Viewer) -> None:
         self.viewers.setdefault(viewer.table_id, set()).add(viewer)
-        self.per_user[viewer.credential.user_id] += 1
-        self._listener.changed.set()
+        self.per_user[viewer.user_id] += 1
+        self._note_viewers(viewer.table_id)
         metrics.sockets.inc()
 
     def leave(self, viewer: Viewer) -> None:
         self.viewers[viewer.table_id].remove(viewer)
-        if not self.viewers[viewer.table_id]:
-            del self.viewers[viewer.table_id]
-        self.per_user[viewer.credential.user_id] -= 1
-        self._listener.changed.set()
+        self.per_user[viewer.user_id] -= 1
+        if not self.per_user[viewer.user_id]:
+            del self.per_user[viewer.user_id]
+        self._note_viewers(viewer.table_id)
         metrics.sockets.dec()
 
-    async def send_first_view(self, viewer: Viewer) -> None:
-        """Send a new viewer the table, unless a push reaches them first."""
+    def _note_viewers(self, table_id: int) -> None:
+        if watching := self.viewers[table_id]:
+            outbox.sender.languages[table_id] = frozenset(each.language for each in watching)
+        else:
+            del self.viewers[table_id], outbox.sender.languages[table_id]
+        self._listener.changed.set()
 
-        def first_view() -> Push | None:
-            return None if viewer.shown else _push_for(viewer.table_id, viewer.language)
+    def note_move(self, viewer: Viewer) -> None:
+        """Renew the viewer's session at the next tick, at most once a minute."""
+        minute = int(clock.now().timestamp() // 60)
+        if viewer.credential.session_key and viewer.active_minute != minute:
+            self._active_sessions.add(viewer.credential.session_key)
+            viewer.active_minute = minute
+
+    async def send_view(self, viewer: Viewer, at_least: int = 0) -> None:
+        """Read the table for a viewer, unless a push gives them this version first."""
+
+        def read() -> Views | None:
+            if viewer.version >= at_least:
+                return None
+            return views_in(viewer.language, loading.load(viewer.table_id))
 
         try:
-            if push := await self.when_quiet(first_view):
-                self.deliver(push)
+            if views := await self.when_quiet(read):
+                self.answer(viewer, views)
         except Missing:
             viewer.give(NOT_FOUND)
         except DatabaseError:
             viewer.give(TRY_LATER)
 
-    def deliver(self, message: Push | ChatNotice, only: Viewer | None = None) -> None:
-        """A push is in the language of whoever made the change, so others get their own view."""
-        watching = {only} if only else self.viewers.get(message.table_id, set())
-        if isinstance(message, ChatNotice):
-            for viewer in watching:
-                viewer.tell_of_chat(message.message_id)
-            return
-        shown, at_its_end = Shown(message), []
-        for viewer in watching:
-            if viewer.version >= message.version:
-                continue
-            if viewer.language != message.language:
-                self._request_view((message.table_id, viewer.language), message.version)
-                continue
+    def answer(self, viewer: Viewer, views: Views) -> None:
+        """Give one viewer these views at once, unless they have them already."""
+        if viewer.version < views.version:
+            self._show(Shown(views), [viewer])
+
+    def deliver(self, messages: Iterable[Push | ChatNotice]) -> None:
+        for message in messages:
+            if isinstance(message, Push):
+                self._push_in_order(message)
+            else:
+                for viewer in self.viewers.get(message.table_id, ()):
+                    viewer.tell_of_chat(message.message_id)
+
+    def _push_in_order(self, push: Push) -> None:
+        """A round can start in another process before the last one's end has been delivered. So a
+        push that would skip that end waits a moment for it."""
+        table_id = push.table_id
+        waiting = [*self._early.pop(table_id, ()), push]
+        waiting.sort(key=lambda each: each.pushed_version)
+        while waiting and not self._skips_an_end(waiting[0]):
+            self._push(waiting.pop(0))
+        if waiting:
+            self._early[table_id] = waiting
+            asyncio.get_running_loop().call_later(EARLY_SECONDS, self._stop_waiting, waiting[0])
+
+    def _stop_waiting(self, push: Push) -> None:
+        if any(each is push for each in self._early.get(push.table_id, ())):
+            for each in self._early.pop(push.table_id):
+                self._push(each)
+
+    def _skips_an_end(self, push: Push) -> bool:
+        for viewer in self.viewers.get(push.table_id, ()):
+            views = push.views.get(viewer.language)
+            if views and viewer.shown and viewer.version < push.pushed_version:
+                return viewer.shown.awaits_the_end_of_another_round(views)
+        return False
+
+    def _push(self, push: Push) -> None:
+        behind = defaultdict(list)
+        for viewer in self.viewers.get(push.table_id, ()):
+            if viewer.version < push.pushed_version:
+                behind[viewer.language].append(viewer)
+        for language, viewers in behind.items():
+            if language in push.views:
+                self._show(Shown(push.views[language]), viewers)
+            else:  # They joined after it was worded.
+                for viewer in viewers:
+                    self.start(self.send_view(viewer, push.pushed_version))
+
+    def _show(self, shown: Shown, viewers: list[Viewer]) -> None:
+        for viewer in viewers:
             viewer.show(shown)
-            if _newly_ended(viewer, shown):
-                at_its_end.append(viewer)
-        if at_its_end:
-            self.start(self._after_round(at_its_end[0].ended_round, at_its_end))
+        if ended := shown.views.ended:
+            at_its_end = [
+                viewer
+                for viewer in viewers
+                if viewer.ended_round != ended.round.pk and viewer.user_id in shown.views.private
+            ]
+            self._after_round(ended, at_its_end)
 
-    async def _after_round(self, round_id: int, viewers: list[Viewer]) -> None:
-        """Send the proofs and reminders. If this fails, the page fetches them over REST."""
-        with suppress(DatabaseError, Missing):
-            for viewer, kind, fields in await self.when_quiet(_round_end_frames, round_id, viewers):
-                viewer.tell(kind, **fields)
+    def _after_round(self, ended: Ended, viewers: list[Viewer]) -> None:
+        """Send the proofs and reminders. If a reminder fails, the page fetches it over REST."""
+        for viewer in viewers:
+            viewer.ended_round = ended.round.pk
+        proved = [v for v in viewers if PROOFS in v.wants and ended.round.seat_of(v.user_id)]
+        if proved and ended.secret:
+            proofs = history.proofs(ended, {viewer.user_id for viewer in proved})
+            for viewer in proved:
+                viewer.tell("proof", proof=proofs[viewer.user_id])
+        if due := [
+            v for v in viewers if REMINDERS in v.wants and time.monotonic() >= v.quiet_until
+        ]:
+            self.start(self._remind(due))
 
-    def _request_view(self, view: tuple[int, str], version: int) -> None:
-        if view not in self._wanted:
-            self.start(self._translate(view))
-        self._wanted[view] = max(version, self._wanted.get(view, version))
-
-    async def _translate(self, view: tuple[int, str]) -> None:
-        """Deliver a table's view in one language. A failure is recovered like any lost push."""
-        try:
-            made_for = None
-            with suppress(DatabaseError, Missing):
-                while made_for != self._wanted[view]:
-                    made_for = self._wanted[view]
-                    self.deliver(await self.ask_database(_push_for, *view))
-        finally:
-            del self._wanted[view]
+    async def _remind(self, viewers: list[Viewer]) -> None:
+        with suppress(DatabaseError):
+            sittings = await self.when_quiet(_sittings, {viewer.user_id for viewer in viewers})
+            for viewer in viewers:
+                sitting = sittings[viewer.user_id]
+                viewer.quiet_until = time.monotonic() + 60 * _minutes_of_quiet(sitting)
+                viewer.tell("sitting", sitting=sitting)
 
     def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Start a task, and keep a reference to it until it ends."""
@@ -158,22 +214,25 @@ class Hub:
     async def running(self) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
 
-        def from_a_thread(message: Push | ChatNotice) -> None:
-            loop.call_soon_threadsafe(self.deliver, message)
+        def from_a_thread(messages: list[Push | ChatNotice]) -> None:
+            loop.call_soon_threadsafe(self.deliver, messages)
 
         self.start(_forever(self._tick, TICK_SECONDS))
         if settings.REDIS_URL:
             self.start(_forever(self._listener.listen, 0.5))
-        outbox.sender.listeners.append(from_a_thread)
+        before, outbox.sender.deliver = outbox.sender.deliver, from_a_thread
         try:
             yield
         finally:
-            outbox.sender.listeners.remove(from_a_thread)
+            outbox.sender.deliver = before
             for task in self._tasks:
                 task.cancel()
 
     async def _tick(self) -> None:
         """Send each table's version from the database, so that a client notices a lost push."""
+        if active := set(self._active_sessions):
+            await self.ask_database(sessions.renew, active)
+            self._active_sessions -= active
         viewers = [viewer for watching in self.viewers.values() for viewer in watching]
         if not viewers:
             return
@@ -184,7 +243,7 @@ class Hub:
             version, chat_id = tables.get(viewer.table_id, (None, 0))
             if viewer.credential in ended:
                 viewer.give(SIGNED_OUT)
-            elif (viewer.table_id, viewer.credential.user_id) in shut_out:
+            elif (viewer.table_id, viewer.user_id) in shut_out:
                 viewer.give(NOT_FOUND)
             elif viewer.shown and version is not None:  # The rest await their first view.
                 if version > viewer.version or not viewer.fresh:
@@ -195,65 +254,6 @@ class Hub:
             if place % _AT_A_TIME == _AT_A_TIME - 1:
                 await asyncio.sleep(0.01)  # A move must not wait behind all of these.
                 now = utc_text(clock.now())
-
-
-class Listener:
-    """Subscribes in Redis to the tables that this process's viewers watch."""
-
-    def __init__(
-        self, watched: Mapping[int, set[Viewer]], deliver: Callable[[Push | ChatNotice], None]
-    ) -> None:
-        self._watched, self._deliver = watched, deliver
-        # Set this whenever the watched tables change.
-        self.changed = asyncio.Event()
-
-    async def listen(self) -> None:
-        """Deliver messages until the connection fails."""
-        client = redis_clients.for_listening()
-        async with client, client.pubsub() as pubsub:
-            async with asyncio.timeout(_REDIS_TIMEOUT):
-                await pubsub.subscribe(pushes.channel(0))  # No table has id 0. This connects.
-            async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._update_subscriptions(pubsub))
-                await self._receive(pubsub)
-
-    async def _update_subscriptions(self, pubsub: PubSub) -> None:
-        followed: set[int] = set()
-        while True:
-            self.changed.clear()
-            before, followed = followed, set(self._watched)
-            if new := followed - before:
-                await pubsub.subscribe(*map(pushes.channel, new))
-            if gone := before - followed:
-                await pubsub.unsubscribe(*map(pushes.channel, gone))
-            await self.changed.wait()
-
-    async def _receive(self, pubsub: PubSub) -> None:
-        """Ping when no message arrives, to detect a dead connection."""
-        pinged = False
-        while True:
-            message = await pubsub.get_message(timeout=_REDIS_TIMEOUT)
-            if message is None and pinged:
-                raise TimeoutError
-            if pinged := message is None:
-                await pubsub.ping()
-            elif message["type"] == "message" and self._is_news(message["data"]):
-                try:
-                    self._deliver(pushes.from_redis(message["data"]))
-                except CardKeyMissing:
-                    logger.warning("a push was lost: it is under a card key that is not here")
-
-    def _is_news(self, message: bytes) -> bool:
-        """Most pushes were made by this process, whose viewers have them already."""
-        if not (of := pushes.version_in(message)):
-            return True
-        table_id, version = of
-        return any(viewer.version < version for viewer in self._watched.get(table_id, ()))
-
-
-def _push_for(table_id: int, language: str) -> Push:
-    with languages.speaking(languages.find(language) or languages.ENGLISH):
-        return current_views(table_id).push
 
 
 def _poll(
@@ -276,33 +276,9 @@ async def _forever(job: Callable[[], Any], rest_seconds: float) -> None:
         await asyncio.sleep(rest_seconds)
 
 
-def _newly_ended(viewer: Viewer, shown: Shown) -> bool:
-    """Whether this view is the first to show a seated viewer that the round has ended."""
-    if viewer.wants.isdisjoint((PROOFS, REMINDERS)):
-        return False
-    round_ = shown.public["round"]
-    if not round_ or round_["status"] == "live" or round_["id"] == viewer.ended_round:
-        return False
-    if viewer.credential.user_id not in shown.push.private:
-        return False
-    viewer.ended_round = int(round_["id"])
-    return True
-
-
-def _round_end_frames(
-    round_id: int, viewers: list[Viewer]
-) -> list[tuple[Viewer, str, dict[str, Any]]]:
-    """Return the proofs and reminders to send, each as its viewer, type and fields."""
-    ended, made = load_round(round_id), []
-    for viewer in viewers:
-        user_id = viewer.credential.user_id
-        if REMINDERS in viewer.wants and time.monotonic() >= viewer.quiet_until:
-            sitting = seats.playing_time(User.objects.get(pk=user_id), clock.now())
-            viewer.quiet_until = time.monotonic() + 60 * _minutes_of_quiet(sitting)
-            made.append((viewer, "sitting", {"sitting": sitting}))
-        if PROOFS in viewer.wants and ended and ended.seat_of(user_id) and not ended.by_hand:
-            made.append((viewer, "proof", {"proof": history.proof_for(ended, user_id)}))
-    return made
+def _sittings(player_ids: set[int]) -> dict[int, dict[str, Any]]:
+    players = User.objects.filter(pk__in=player_ids)
+    return {player.pk: seats.playing_time(player, clock.now()) for player in players}
 
 
 def _minutes_of_quiet(sitting: dict[str, Any]) -> int:

@@ -13,16 +13,17 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from rest_framework.exceptions import NotAuthenticated
 
-from ledger.core import clock, languages
+from ledger.core import languages
 from ledger.core.languages import say
 from ledger.core.roles import PLAYERS
-from ledger.users import sessions
 from ledger.web.drf import StrictJSON, Throttle
-from ledger.web.operations import admit
+from ledger.web.operations import Operation, admit
 
 from ..api import play
+from ..engine import inputs
 from ..engine.admission import may_watch
-from ..engine.pushes import Push
+from ..engine.inputs import Input
+from ..engine.view import Views
 from ..players import moves, seats
 from . import credentials
 from .credentials import Credential
@@ -63,33 +64,38 @@ class SocketRequest(NamedTuple):
         return cls(viewer, kind, label if plain else None, frame) if known else None
 
     @property
+    def operation(self) -> Operation:
+        return _ROUTES[self.kind][1]
+
+    @property
     def path(self) -> str:
         return f"/api/v1/tables/{self.viewer.table_id}/{_ROUTES[self.kind][0]}/"
 
-    def carry_out(self) -> Push:
-        viewer, table_id = self.viewer, self.viewer.table_id
-        player = credentials.holder(viewer.credential)
-        if player is None:
-            raise NotAuthenticated(say("Sign in, or send a token as `Authorization: Bearer`."))
-        Throttle.count(player)
-        admit(player, PLAYERS, None)
+    def as_input(self) -> Input:
+        """Count the request against the rate limit, and validate its body."""
+        viewer = self.viewer
+        Throttle.count(viewer.user_id)
         body: dict[str, Any] = StrictJSON().parse(BytesIO(self.frame))
         del body["type"]
         body.pop("id", None)
-        data = _ROUTES[self.kind][1].validated(body)
-        if self.kind == "cut":  # A page cuts automatically, so a cut does not renew the session.
-            return seats.set_cut(table_id, player, **data).push
-        minute = int(clock.now().timestamp() // 60)
-        if viewer.credential.session_key and viewer.active_minute != minute:
-            sessions.renew(viewer.credential.session_key)
-            viewer.active_minute = minute
-        return moves.make_move(table_id, player.pk, data).push
+        data = self.operation.validated(body)
+        if self.kind == "cut":
+            return seats.Cut(viewer.table_id, viewer.user_id, **data, language=viewer.language)
+        return moves.Move(viewer.table_id, viewer.user_id, data, language=viewer.language)
+
+    def apply_locked(self, given: Input) -> Views:
+        """Check the caller and apply the input, for a request that its group did not commit."""
+        player = credentials.holder(self.viewer.credential)
+        if player is None:
+            raise NotAuthenticated(say("Sign in, or send a token as `Authorization: Bearer`."))
+        admit(player, PLAYERS, None)
+        return inputs.apply_locked(given)
 
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 Send = Callable[[dict[str, Any]], Coroutine[Any, Any, None]]
-# Runs a request in the thread pool. Returns the views, or a refusal's `status` and `error`.
-Serve = Callable[[SocketRequest], Awaitable[Push | dict[str, Any]]]
+# Serves a request. Returns the views, or a refusal's `status` and `error`.
+Serve = Callable[[SocketRequest], Awaitable[Views | dict[str, Any]]]
 
 
 async def serve_socket(
@@ -122,7 +128,7 @@ async def serve_socket(
     viewer = Viewer(int(route[1]), credential, language.code, query.keys() & EXTRAS)
     # Joined before the first view is read, so that no change can fall between the two.
     hub.join(viewer)
-    tasks = hub.start(hub.send_first_view(viewer)), hub.start(_send_frames(viewer, send))
+    tasks = hub.start(hub.send_view(viewer)), hub.start(_send_frames(viewer, send))
     try:
         await _take_requests(hub, serve, viewer, receive)
     finally:
@@ -145,14 +151,16 @@ async def _take_requests(hub: Hub, serve: Serve, viewer: Viewer, receive: Receiv
             result = await serve(request)
         finally:
             places.release()
-        if isinstance(result, Push):
-            hub.deliver(result, only=viewer)  # So that the answer never comes before its view.
+        if isinstance(result, Views):
+            hub.answer(viewer, result)  # So that the answer never comes before its view.
             result = {"status": 200, "version": result.version}
         viewer.tell("answer", id=request.id, **result)
 
     while (message := await receive())["type"] != "websocket.disconnect":
         frame = message.get("bytes") or (message.get("text") or "").encode()
         if request := SocketRequest.read(viewer, frame):
+            if request.kind == "move":  # A page cuts by itself, which must not renew the session.
+                hub.note_move(viewer)
             await places.acquire()
             hub.start(answer(request))
 

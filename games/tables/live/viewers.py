@@ -9,41 +9,57 @@ from typing import Any
 import orjson
 from django.db import transaction
 from django.db.models import Q
-from django.utils.functional import cached_property
 
 from ledger.books import house
 from ledger.core import clock, languages
 
 from ...models import Table
-from ..engine.pushes import Push
+from ..engine.view import Views
 from .credentials import Credential
 
 SIGNED_OUT, NOT_FOUND, TOO_SLOW, TOO_MANY, TRY_LATER = 4401, 4404, 4408, 4429, 1013
 # What a client may ask for, in the socket's query.
 EXTRAS = CHAT, CHANGES, PROOFS, REMINDERS = "chat", "changes", "proofs", "reminders"
 _BACKLOG = 64
+# What a frame tells of each event's public part. The view has the rest, in words.
+_EVENT_FIELDS = set("kind seat seats position card action amount from to transfer stake".split())
 # This is longer than the time between a spectator's polls, or between checks of an open socket.
 WATCH_LASTS = timedelta(seconds=12)
 
 
 class Shown:
-    """A push, with the parsing and the patches cached for all of its viewers."""
+    """A table's views, with the parts of their frames that all viewers share."""
 
-    def __init__(self, push: Push) -> None:
-        self.push = push
+    def __init__(self, views: Views) -> None:
+        self.views, self.round = views, views.public["round"]
+        # By the pushed version that they follow.
         self._patches: dict[int, bytes] = {}
-
-    @cached_property
-    def public(self) -> dict[str, Any]:
-        return dict(orjson.loads(self.push.public))
+        self._events: dict[int, bytes] = {}
 
     def changes_since(self, before: "Shown", user_id: int) -> bytes:
-        if (version := before.push.version) not in self._patches:
-            self._patches[version] = orjson.dumps(patch(before.public, self.public))
-        changes, own = self._patches[version], self.push.private.get(user_id)
-        if own == before.push.private.get(user_id):
+        old, new = before.views, self.views
+        if old.pushed_version not in self._patches:
+            # Views of one pushed version differ only in these two, so they are always replaced.
+            steps = patch(old.public | {"version": None, "now": None}, new.public)
+            self._patches[old.pushed_version] = orjson.dumps(steps)
+        changes, own = self._patches[old.pushed_version], new.private.get(user_id)
+        if own == old.private.get(user_id):
             return changes
-        return b'%s,{"op":"replace","path":"/you","value":%s}]' % (changes[:-1], own or b"null")
+        return b'%s,{"op":"replace","path":"/you","value":%s}]' % (changes[:-1], orjson.dumps(own))
+
+    def events_since(self, before: "Shown") -> bytes:
+        if (version := before.views.pushed_version) not in self._events:
+            same_round = before.round and self.round and before.round["id"] == self.round["id"]
+            new = self.views.events[len(before.views.events) if same_round else 0 :]
+            self._events[version] = orjson.dumps(
+                [{name: event[name] for name in event.keys() & _EVENT_FIELDS} for event in new]
+            )
+        return self._events[version]
+
+    def awaits_the_end_of_another_round(self, later: Views) -> bool:
+        """Return whether this shows a round in play, and the later views show a different one."""
+        is_live = self.round and self.round["status"] == "live"
+        return bool(is_live and self.round["id"] != later.public["round"]["id"])
 
 
 @dataclass(eq=False)
@@ -60,14 +76,18 @@ class Viewer:
     ended_round: int = 0
     # No reminder can fall due before this time, by `time.monotonic`.
     quiet_until: float = 0
-    # The minute in which they last moved.
+    # The minute in which they last moved, which renewed their session.
     active_minute: int = 0
     # Frames to send, or a code to close with.
     waiting: asyncio.Queue[bytes | int] = field(default_factory=asyncio.Queue)
 
     @property
+    def user_id(self) -> int:
+        return self.credential.user_id
+
+    @property
     def version(self) -> int:
-        return self.shown.push.version if self.shown else -1
+        return self.shown.views.version if self.shown else -1
 
     def give(self, frame: bytes | int) -> None:
         if self.waiting.qsize() <= _BACKLOG:
@@ -79,10 +99,13 @@ class Viewer:
     def show(self, shown: Shown) -> None:
         user_id, before = self.credential.user_id, self.shown
         self.shown, self.fresh = shown, True
+        events = shown.events_since(before) if before else b"[]"
         if before and CHANGES in self.wants:
-            self.give(b'{"type":"changes","patch":%s}' % shown.changes_since(before, user_id))
+            changes = shown.changes_since(before, user_id)
+            self.give(b'{"type":"changes","events":%s,"patch":%s}' % (events, changes))
         else:
-            self.give(b'{"type":"view","table":%s}' % shown.push.seen_by(user_id))
+            view = shown.views.json_for(user_id)
+            self.give(b'{"type":"view","events":%s,"table":%s}' % (events, view))
 
     def tell_of_chat(self, message_id: int) -> None:
         if CHAT in self.wants:
@@ -91,12 +114,15 @@ class Viewer:
 
 
 def patch(old: Any, new: Any, path: str = "") -> list[dict[str, Any]]:
-    """Return the JSON Patch (RFC 6902) between two values that differ."""
+    """Return the JSON Patch (RFC 6902) between two values that differ.
+
+    Successive views share their unchanged parts, so this looks inside only those that changed.
+    """
     if type(old) is type(new) is dict and old.keys() == new.keys():
         return [
             step
             for key, value in new.items()
-            if value != old[key]
+            if value is not old[key] and value != old[key]
             for step in patch(old[key], value, f"{path}/{_escaped(key)}")
         ]
     if type(old) is type(new) is list and old and new:
@@ -115,7 +141,7 @@ def _patch_list(old: list[Any], new: list[Any], path: str) -> list[dict[str, Any
         return [
             step
             for place, item in enumerate(new)
-            if item != old[place]
+            if item is not old[place] and item != old[place]
             for step in patch(old[place], item, f"{path}/{place}")
         ]
     return [{"op": "replace", "path": path, "value": new}]

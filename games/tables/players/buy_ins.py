@@ -17,6 +17,7 @@ from ledger.operators import wallet as operators_wallet
 from ledger.users import limits
 
 from ...models import Round, Seat
+from ..engine import loading
 from ..engine.locking import locked
 from ..engine.state import TableState
 from ..engine.view import Views, current_views
@@ -44,7 +45,7 @@ def on_offer(table_id: int, player: User) -> dict[str, int]:
     if player.operator_id:
         wallet = _ask_wallet(player)
         funds += wallet
-    state = TableState(table_id)
+    state = loading.load(table_id)
     state.require_rules()
     seat = state.find_seat(player.pk)
     minimum, maximum = top_up_range(state, seat) if seat else buy_in_range(state, player.pk, funds)

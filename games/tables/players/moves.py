@@ -1,6 +1,7 @@
 """A player's move, from the request to the round."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from ledger.controls.restrictions import Activity, require_allowed
@@ -14,38 +15,38 @@ from ...rules.engine.errors import IllegalMove
 from ...rules.engine.language import sentence
 from ...rules.engine.prompts import TIMEOUT, Prompt, answer
 from ...wording import for_the_reader
-from ..engine import admission, rounds, time_bank
-from ..engine.locking import locked, pausing_on_fault, table_transaction
-from ..engine.saving import save
+from ..engine import admission, archives, inputs, loading, rounds, time_bank
+from ..engine.locking import locked, pausing_on_fault
 from ..engine.state import TableState
-from ..engine.steps import load_steps
 from ..engine.view import Views
+
+_PLAYED, _REPEATED = metrics.moves.labels("played"), metrics.moves.labels("repeated")
+
+
+@dataclass(eq=False)
+class Move(inputs.Input):
+    """A move is idempotent. Any other answer to a prompt that has closed is refused."""
+
+    # As in a round record, with `round` and `prompt` in place of `seat`.
+    asked: Mapping[str, Any]
+
+    def apply_to(self, state: TableState) -> None:
+        admission.require_seat_or_sight(state, self.player_id)
+        live, asked = state.live_round, self.asked
+        is_open = all(step.prompt != asked["prompt"] for step in state.steps)
+        if live and live.pk == asked["round"] and is_open:
+            _play(state, live, self.player_id, asked)
+            state.unsaved.after_commit.append(_PLAYED.inc)
+        elif _is_repeat(state, self.player_id, asked):
+            state.unsaved.after_commit.append(_REPEATED.inc)
+        else:
+            raise _stale()
 
 
 def make_move(table_id: int, player_id: int, asked: Mapping[str, Any]) -> Views:
-    """Play a move. `asked` is as in a round record, with `round` and `prompt` in place of `seat`.
-
-    It is idempotent. Any other answer to a prompt that has closed is refused.
-    """
-    with (
-        metrics.timing_a_move(),
-        pausing_on_fault(table_id),
-        table_transaction(table_id, in_play=True) as state,
-    ):
-        admission.require_seat_or_sight(state, player_id)
-        live = state.live_round
-        is_open = all(step.prompt != asked["prompt"] for step in state.steps)
-        if live and live.pk == asked["round"] and is_open:
-            _play(state, live, player_id, asked)
-            result = "played"
-        elif _is_repeat(state, player_id, asked):
-            result = "repeated"
-        else:
-            raise _stale()
-        views = save(state)
-    # The move, its events and its transfers have now committed together, and been pushed.
-    metrics.moves.labels(result).inc()
-    return views
+    """Return once the move, its events and its transfers have committed together."""
+    with metrics.timing_a_move():
+        return inputs.apply(Move(table_id, player_id, asked))
 
 
 def use_time_bank(table_id: int, player_id: int, round_id: int, prompt_id: int) -> Views:
@@ -82,6 +83,7 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
     if prompt["clock"] == "bet" and asked["action"] != prompt["default"]:
         # A restricted player may finish a hand, but may not start a new one.
         sitter = state.seat_of(player_id)
+        loading.refresh_player(sitter)
         require_allowed(sitter.player, Activity.BET)
         if sitter.has_loss_limit and limits.past_loss_limit([player_id], state.now):
             raise Refusal("loss_limit", say(Seat.Out.LIMIT.label))
@@ -108,8 +110,9 @@ def _why_illegal(
 def _is_repeat(state: TableState, player_id: int, asked: Mapping[str, Any]) -> bool:
     named, steps = state.round, state.steps
     if named is None or named.pk != asked["round"]:
-        named = Round.objects.filter(pk=asked["round"], table=state.table).first()
-        steps = load_steps(named.pk) if named else []
+        ended = Round.objects.filter(table=state.table).exclude(ended_at=None)
+        named = ended.filter(pk=asked["round"]).first()
+        steps = archives.load(named).steps if named else []
     step = next((step for step in steps if step.prompt == asked["prompt"]), None)
     if not (named and step and step.move and step.by == Step.By.PLAYER):
         return False

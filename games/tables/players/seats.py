@@ -1,5 +1,6 @@
 """What a player does with a seat: wait for one, sit, top up, sit out, cut and leave."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,6 +10,7 @@ from ledger import books
 from ledger.books import Posting, accounts
 from ledger.controls import restrictions
 from ledger.controls.restrictions import Activity, require_allowed
+from ledger.core.db import sql
 from ledger.core.languages import mark, say, show
 from ledger.core.money import show_money
 from ledger.core.refusals import Forbidden, Invalid, Refusal
@@ -16,10 +18,9 @@ from ledger.core.roles import Role
 from ledger.models import Transfer, User
 from ledger.users import limits
 
-from ...models import Deck, Seat, Step, Table
-from ..engine import admission, lifecycle, rounds, waiting
-from ..engine.locking import locked, pausing_on_fault, table_transaction
-from ..engine.saving import save
+from ...models import Seat, Step, Table
+from ..engine import admission, inputs, lifecycle, rounds, waiting
+from ..engine.locking import locked, pausing_on_fault
 from ..engine.state import TableState
 from ..engine.view import Views
 from . import buy_ins
@@ -49,16 +50,17 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
         limits.check_buy_in(player.pk, amount, state.now)
 
     def take(state: TableState) -> None:
-        seat = Seat.objects.create(
+        seat = Seat(
+            id=sql.next_ids(Seat, 1)[0],
             table=state.table,
             number=_free_seat(state, number, or_another=True),
             player=player,
-            account=accounts.open_seat(table_id, player.pk),
+            account_id=accounts.open_seat(table_id, player.pk),
             bought_in=amount,
             joined_at=state.now,
             cut=_cut_left_behind(state, player.pk),
         )
-        state.seats = sorted([*state.seats, state.track(seat)], key=lambda seat: seat.number)
+        state.seats = sorted([*state.seats, seat], key=lambda seat: seat.number)
         state.stacks[player.pk] = amount
 
     return buy_chips(table_id, player, posting, check, take)
@@ -131,21 +133,30 @@ def tables_of(player: User) -> list[int]:
     return list(player.seats.filter(left_at=None).values_list("table", flat=True))
 
 
-def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = "") -> Views:
-    """Set the player's cut. To change it they must name the cut that it `replaces`, so that one of
-    their devices cannot overwrite another's.
+@dataclass(eq=False)
+class Cut(inputs.Input):
+    """A player's cut of the deck with this number. To change it they must name the cut that it
+    `replaces`, so that one of their devices cannot overwrite another's.
 
     A cut that comes too late is ignored without an error. The view shows which cut was used.
     """
-    with table_transaction(table_id, in_play=True) as state:
-        admission.require_seat_or_sight(state, player.pk)
-        seat = state.find_seat(player.pk)
-        table = state.table
-        in_time = table.commitment and not state.live_round and number == table.deck_number
-        if seat and in_time and seat.cut in ("", replaces):
-            seat.cut = cut
-        views = save(state)
-    return views
+
+    is_cut = True
+
+    number: int
+    cut: str
+    replaces: str = ""
+
+    def apply_to(self, state: TableState) -> None:
+        admission.require_seat_or_sight(state, self.player_id)
+        seat, table = state.find_seat(self.player_id), state.table
+        in_time = table.commitment and not state.live_round and self.number == table.deck_number
+        if seat and in_time and seat.cut in ("", self.replaces):
+            seat.cut = self.cut
+
+
+def set_cut(table_id: int, player: User, number: int, cut: str, replaces: str = "") -> Views:
+    return inputs.apply(Cut(table_id, player.pk, number, cut, replaces))
 
 
 def join_waiting_list(table_id: int, player: User) -> Views:
@@ -206,10 +217,9 @@ def playing_time(player: User, now: datetime) -> dict[str, Any]:
 def _cut_left_behind(state: TableState, player_id: int) -> str:
     """Return the cut that a returning player made of this same deck before they left."""
     stay = last_stay(state.table.pk, player_id)
-    if not (stay and stay.cut) or state.live_round:
+    if not (stay and stay.left_at and state.deck) or state.live_round:
         return ""
-    deck = Deck.objects.filter(table=state.table, number=state.table.deck_number)
-    return stay.cut if deck.filter(sealed_at__lte=stay.left_at).exists() else ""
+    return stay.cut if state.deck.sealed_at <= stay.left_at else ""
 
 
 def _buy_in(table_id: int, player: User, amount: int, key: str, reason: str) -> Posting:

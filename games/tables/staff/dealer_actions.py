@@ -18,12 +18,13 @@ from ledger.models import Alert, House, User
 from ledger.names import name_key
 from ledger.users.staff import with_roles
 
-from ...cards import decks, readers
+from ...cards import readers
 from ...cards.vault import CardKeyMissing
 from ...models import Seat, Step, Table
 from ..engine import clocks, lifecycle, rounds
 from ..engine.locking import locked, pausing_on_fault
 from ..engine.state import TableState
+from ..engine.steps import ReplayMismatch
 from ..engine.view import Views
 
 logger = logging.getLogger(__name__)
@@ -104,7 +105,7 @@ def _open(state: TableState, asked: ActionRequest) -> None:
     table.held = House.objects.get().gaming_stopped
     if table.closes_at and table.closes_at <= state.now:
         table.closes_at = None
-    decks.commit_next(state.table, state.rules, state.now)
+    rounds.commit_deck(state)
 
 
 def _deal(state: TableState, asked: ActionRequest) -> Refusal | None:
@@ -147,7 +148,7 @@ def _resume(state: TableState, asked: ActionRequest) -> None:
     if live := state.live_round:
         try:
             rounds.resume(state, live)
-        except rounds.ReplayMismatch:
+        except ReplayMismatch:
             raise Refusal("needs_void", "The round cannot be played on. Void it.") from None
         except CardKeyMissing:
             why = "The round needs a card key that this server lacks. Restore the key, or void it."
@@ -155,7 +156,7 @@ def _resume(state: TableState, asked: ActionRequest) -> None:
     else:
         state.require_rules()
         if not table.commitment:
-            decks.commit_next(state.table, state.rules, state.now)
+            rounds.commit_deck(state)
     lifecycle.resume(state)
     if live:
         rounds.restart_clock(state, live)

@@ -72,7 +72,7 @@ class VoidApproval(RoundApproval):
 
     def on_approved(self) -> None:
         self.save()  # Ending the round lapses any request that is still pending.
-        rounds.void(self.state, self.live, self.request.decided_by_id)
+        rounds.void(self.state, self.live, self.request.decided_by_id, self.request.reason)
         refunds = {posting.destination: posting.amount for posting in self.state.postings}
         self.before = {"status": Round.Status.LIVE}
         self.after = {"status": Round.Status.VOID, "refunds": refunds}

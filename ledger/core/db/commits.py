@@ -14,6 +14,8 @@ from . import sql
 
 # How far apart the clocks of the database machines may be.
 CLOCK_SKEW_SECONDS = 1
+# A row that is stamped outside a transaction must reach the database within this time, or fail.
+UNSENT_SECONDS = 0.5
 
 
 @contextmanager
@@ -51,7 +53,7 @@ def wait_for_writers(moment: datetime) -> None:
     age = (clock.now() - moment).total_seconds()
     if age > 3600:
         return
-    time.sleep(max(CLOCK_SKEW_SECONDS - age, 0))
+    time.sleep(max(CLOCK_SKEW_SECONDS + UNSENT_SECONDS - age, 0))
     running = (
         "SELECT backend_xid::text FROM pg_stat_activity WHERE datname = current_database()"
         " AND backend_xid IS NOT NULL AND pid <> pg_backend_pid()"

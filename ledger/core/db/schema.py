@@ -24,7 +24,9 @@ def _triggers() -> dict[tuple[str, str], str]:
         table = model._meta.db_table
         if not issubclass(model, AppendOnly) or table not in present:
             continue
-        scopes = {"UPDATE": f"FOR EACH ROW WHEN ({model.frozen_when})", "DELETE": "FOR EACH ROW"}
+        scopes = {"UPDATE": f"FOR EACH ROW WHEN ({model.frozen_when})"}
+        if not model.removable:
+            scopes["DELETE"] = "FOR EACH ROW"
         refuse = f"BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"
         if connection.vendor == "postgresql":
             scopes["TRUNCATE"] = "FOR EACH STATEMENT"

@@ -16,6 +16,7 @@ import psycopg
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections
 from django.db.models import Model
+from django.db.models.base import ModelState
 from psycopg.types.datetime import TimestamptzLoader
 from psycopg.types.numeric import Int8Dumper
 
@@ -24,8 +25,6 @@ Row = TypeVar("Row", bound=Model)
 _MAX_PREPARED = 300
 # A longer list of rows seldom has the same length twice, so it is not worth preparing.
 _MAX_ROWS_PREPARED = 64
-# Longer statements come in too many combinations to be worth joining.
-_MAX_VALUES_JOINED = 30
 
 
 class Statement(NamedTuple):
@@ -71,29 +70,52 @@ def exists(model: type[Model], **columns: object) -> bool:
     )
 
 
-class Batch:
-    """Collects writes to send together. None may return rows, or touch another write's rows."""
+def as_json(value: object) -> str:
+    """Encode a statement's parameter. Bytes become the text from which PostgreSQL reads them."""
+    return orjson.dumps(value, default=lambda binary: f"\\x{binary.hex()}").decode()
 
-    def __init__(self) -> None:
-        self._statements: list[Statement] = []
 
-    def add(self, *statements: Statement) -> None:
-        self._statements += statements
+def one_of(column: str, type_: str) -> str:
+    """Return a test that the column is in a list. Pass the list through `as_json`.
 
-    def send(self) -> None:
-        """On PostgreSQL, the short statements are joined into one round trip."""
-        short, joins = [], connection.vendor == "postgresql"
-        for statement in self._statements:
-            if joins and len(statement.values) <= _MAX_VALUES_JOINED:
-                short.append(statement)
-            else:
-                run(*statement)
-        if short:
-            *others, last = (each.text for each in short)
-            parts = ", ".join(f"part{number} AS ({text})" for number, text in enumerate(others))
-            values = [value for each in short for value in each.values]
-            run(f"WITH {parts} {last}" if others else last, values)
-        self._statements = []
+    Unlike `IN (...)`, its text is the same for any length of list, so it can be prepared.
+    """
+    if connection.vendor == "postgresql":
+        listed = f"SELECT value::{type_} FROM json_array_elements_text(%s::json)"
+        return f"{column} IN ({listed} WHERE {rarely('value IS NOT NULL')})"
+    return f"{column} IN (SELECT value FROM json_each(%s))"
+
+
+def rarely(condition: str) -> str:
+    """Write a condition so that PostgreSQL expects one row of a JSON array to meet it.
+
+    It would otherwise expect a hundred, and scan a whole table to join them to it.
+    """
+    return f"({condition})::int = 1"
+
+
+def next_ids(model: type[Model], count: int) -> list[int]:
+    """Reserve ids for rows that have yet to be inserted. An id that goes unused leaves a gap."""
+    table = model._meta.db_table
+    if connection.vendor == "postgresql":
+        return [pk for (pk,) in run(next_ids_query(model), [count])]
+    # The driver's own connection is used, because this counts as a read, as it does on PostgreSQL.
+    connection.ensure_connection()
+    with connection.wrap_database_errors:
+        connection.connection.execute(
+            "INSERT INTO sqlite_sequence SELECT ?1, 0"
+            " WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = ?1)",
+            [table],
+        )
+        raised = "UPDATE sqlite_sequence SET seq = seq + ? WHERE name = ? RETURNING seq"
+        ((last,),) = connection.connection.execute(raised, [count, table]).fetchall()
+    return list(range(last - count + 1, last + 1))
+
+
+def next_ids_query(model: type[Model]) -> str:
+    """Return PostgreSQL's query for `next_ids`, whose parameter is the count."""
+    sequence = f"(SELECT pg_get_serial_sequence('{model._meta.db_table}', 'id')::regclass)"
+    return f"SELECT nextval({sequence}) FROM generate_series(1, %s)"
 
 
 def with_rows(text: str, rows: Sequence[Sequence[Any]]) -> Statement:
@@ -134,29 +156,48 @@ def read_time(stored: datetime | str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-# A row may have come packed in JSON, where a time is text and SQLite's flags are numbers.
+# In JSON a time is text, bytes are hex, and SQLite's flags are numbers.
 _READERS: dict[str, Callable[[Any], Any]] = {
-    "JSONField": orjson.loads,
-    "DateTimeField": read_time,
+    "BinaryField": lambda text: bytes.fromhex(text.removeprefix("\\x")),
     "BooleanField": bool,
+    "DateTimeField": read_time,
 }
+_SQLITE_JSON = {"BinaryField": "hex({})", "JSONField": "json({})"}
+
+
+def json_array(*items: str) -> str:
+    """Return the SQL that builds a JSON array."""
+    function = "json_build_array" if connection.vendor == "postgresql" else "json_array"
+    return f"{function}({', '.join(items)})"
 
 
 class Columns(Generic[Row]):
-    """One model's columns in a hand-written SELECT. A field that is left out is deferred."""
+    """One model's row as a JSON array. A field that is left out is deferred."""
 
     def __init__(self, model: type[Row], alias: str, *only: str) -> None:
-        fields = [f for f in model._meta.fields if not only or f.primary_key or f.name in only]
-        self.sql = ", ".join(f'{alias}."{field.column}"' for field in fields)
+        fields = [field for field in model._meta.fields if not only or field.name in only]
         self._model, self._names = model, [field.attname for field in fields]
-        kinds = enumerate(field.get_internal_type() for field in fields)
-        self._readers = [(place, _READERS[kind]) for place, kind in kinds if kind in _READERS]
+        kinds = {field.attname: field.get_internal_type() for field in fields}
+        self._readers = [(name, _READERS[kind]) for name, kind in kinds.items() if kind in _READERS]
+        columns = {f'{alias}."{field.column}"': kinds[field.attname] for field in fields}
+        for_sqlite = [_SQLITE_JSON.get(kind, "{}").format(name) for name, kind in columns.items()]
+        self._selected = {"postgresql": list(columns), "sqlite": for_sqlite}
 
-    def take(self, row: list[Any]) -> Row:
-        """Make the model from the start of a row, and remove those columns from the row."""
-        values = row[: len(self._names)]
-        del row[: len(values)]
-        for place, read in self._readers:
-            if values[place] is not None:
-                values[place] = read(values[place])
-        return self._model.from_db(DEFAULT_DB_ALIAS, self._names, values)
+    def select(self) -> str:
+        """Return the SQL that builds the array."""
+        return json_array(*self._selected[connection.vendor])
+
+    def read(self, array: list[Any]) -> Row:
+        """Make the model as unpickling does, which is ten times as fast as its constructor."""
+        row = self._model.__new__(self._model)
+        values = vars(row)
+        values.update(zip(self._names, array, strict=True), _state=ModelState())
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+        for name, read in self._readers:
+            if values[name] is not None:
+                values[name] = read(values[name])
+        return row
+
+    def array(self, row: Row) -> list[Any]:
+        """The inverse of `read`, once the result has been through `as_json`."""
+        return list(map(vars(row).__getitem__, self._names))

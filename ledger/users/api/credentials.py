@@ -16,7 +16,7 @@ from ...core.languages import say
 from ...core.refusals import Forbidden, Unproven
 from ...core.roles import EVERYONE, PLAYERS
 from ...models import Token, User
-from ...web.access import PUBLIC, needs_second_factor
+from ...web.access import PUBLIC, Work, needs_second_factor
 from ...web.fields import Body, Text, optional_text, shape
 from ...web.operations import Call, operation
 from .. import authenticators, lockouts, sessions, users
@@ -86,13 +86,13 @@ def _prove(call: Call) -> User:
     return user
 
 
-@operation(PUBLIC, SignUp, Me, status=201)
+@operation(PUBLIC, SignUp, Me, status=201, work=Work.PASSWORD)
 def sign_up(call: Call) -> Any:
     """Open a player's account, in a house that allows it"""
     return Me(users.sign_up(**call.data)).data
 
 
-@operation(PUBLIC, NewToken, TokenRow, status=201)
+@operation(PUBLIC, NewToken, TokenRow, status=201, work=Work.PASSWORD)
 def create_token(call: Call) -> Any:
     """Make a token, to send as `Authorization: Bearer TOKEN`"""
     user = _prove(call)
@@ -102,7 +102,7 @@ def create_token(call: Call) -> Any:
     return {**TokenRow(token).data, "token": secret}
 
 
-@operation(PUBLIC, NewPassword, status=204)
+@operation(PUBLIC, NewPassword, status=204, work=Work.PASSWORD)
 def change_password(call: Call) -> None:
     """Change your password. This ends your sessions and revokes your tokens"""
     users.change_own_password(_prove(call), call.data["new_password"])

@@ -19,6 +19,7 @@ from ...core.tables import Seated, tables
 from ...models import Alert, Entry, Limit, User, WalletCall
 from ...operators import wallet
 from ...web import downloads
+from ...web.access import Work
 from ...web.fields import Amount, Body, Choice, Days, Flag, Paging, Whole, page_of, period_of, shape
 from ...web.operations import Call, list_operation, operation, page
 from .. import exclusions, limits
@@ -158,7 +159,7 @@ def get_statement(call: Call) -> Any:
     return ends | page(entries, call.data, StatementRow, "sequence")
 
 
-@operation(PLAYERS, Days, downloads.CSV_SCHEMA)
+@operation(PLAYERS, Days, downloads.CSV_SCHEMA, work=Work.REPORT)
 def download_statement(call: Call) -> Any:
     """Your statement as CSV"""
     period, code = period_of(call.data), currency().code

@@ -17,6 +17,7 @@ from ...controls.api import RequestRow, accepted
 from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...core.tables import tables
 from ...models import Cause, Exclusion, Hold, Note, User
+from ...web.access import Work
 from ...web.fields import Body, Date, Flag, Paging, Reason, Text, Whole, optional_text, page_of
 from ...web.operations import Call, list_operation, operation, page
 from .. import exclusions, identities, lockouts, resets, users
@@ -161,7 +162,7 @@ def get_player(call: Call, player_id: int) -> Any:
     return PlayerDetail(player).data
 
 
-@operation(CASHIERS, NewPlayer, TemporaryPassword, status=201, keyed="optional")
+@operation(CASHIERS, NewPlayer, TemporaryPassword, status=201, keyed="optional", work=Work.PASSWORD)
 def open_account(call: Call) -> Any:
     """Open a player's account. A name can be opened only once
 
@@ -171,7 +172,7 @@ def open_account(call: Call) -> Any:
     return {"id": player.pk, "password": password}
 
 
-@operation(CASHIERS, Reason, {200: TemporaryPassword, 202: RequestRow})
+@operation(CASHIERS, Reason, {200: TemporaryPassword, 202: RequestRow}, work=Work.PASSWORD)
 def reset_password(call: Call, player_id: int) -> Any:
     """Reset the password of a player who is not seated
 

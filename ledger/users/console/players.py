@@ -24,7 +24,7 @@ from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
 from ...core.tables import tables
 from ...models import Cause, User
 from ...names import name_key
-from ...web.access import SignedIn, allow
+from ...web.access import SignedIn, Work, allow, does
 from ...web.columns import Column, Money
 from ...web.fields import Reason
 from ...web.forms import (
@@ -58,6 +58,7 @@ DeskExclusionForm = form_for(
 )
 
 
+@does(Work.PASSWORD, "POST")
 @allow(CASHIERS)
 def open_account(request: SignedIn) -> HttpResponse:
     def create(name: str, key: str) -> dict[str, Any]:

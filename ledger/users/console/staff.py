@@ -12,7 +12,7 @@ from ...core.models import get_or_missing
 from ...core.roles import DEALERS, STAFF, SUPERVISORS, Role
 from ...core.tables import tables
 from ...models import User
-from ...web.access import SignedIn, allow
+from ...web.access import SignedIn, Work, allow, does
 from ...web.fields import Reason
 from ...web.forms import (
     Action,
@@ -72,6 +72,7 @@ class StandingForm(EditForm):
         return {"roles": self.initial["roles"], "successor": None} | self.cleaned_data
 
 
+@does(Work.PASSWORD, "POST")
 @allow(SUPERVISORS)
 def members(request: SignedIn) -> HttpResponse:
     user = request.user
@@ -99,6 +100,7 @@ def members(request: SignedIn) -> HttpResponse:
     return page_with_forms(request, "console/people/staff.html", actions, context)
 
 
+@does(Work.PASSWORD, "POST")
 @allow(SUPERVISORS)
 def member(request: SignedIn, user_id: int) -> HttpResponse:
     members = User.objects.filter(is_staff=True)

@@ -27,7 +27,7 @@ from ...operators import pages as launch
 from ...operators.pages import in_place_of_sign_in
 from ...operators.setup import sample_address
 from ...web import unsent, visits
-from ...web.access import SignedIn, allow, needs_second_factor, public, unfinished
+from ...web.access import SignedIn, Work, allow, does, needs_second_factor, public, unfinished
 from ...web.forms import Action, Form, form_field, form_for, page_with_forms
 from .. import authenticators, lockouts, sessions, users
 from ..api.credentials import (
@@ -87,6 +87,7 @@ def _require_same(password: str, again: str) -> None:
         raise Invalid("passwords_differ", say("The two passwords differ."))
 
 
+@does(Work.PASSWORD, "POST")
 @public
 def sign_in(request: HttpRequest) -> HttpResponse:
     def enter(username: str, password: str) -> HttpResponse:
@@ -115,6 +116,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     return page_with_forms(request, "account/sign_in.html", actions, context)
 
 
+@does(Work.PASSWORD, "POST")
 @public
 def sign_up(request: HttpRequest) -> HttpResponse:
     def join(username: str, password: str, again: str) -> HttpResponse:
@@ -150,6 +152,7 @@ def sign_out(request: HttpRequest) -> HttpResponseBase:
     return response
 
 
+@does(Work.PASSWORD, "POST")
 @allow(EVERYONE, finishes="password")
 def change_password(request: SignedIn) -> HttpResponse:
     def change(old: str, password: str, again: str) -> HttpResponse:

@@ -14,21 +14,22 @@ from ..release import Release
 from .scenarios import MEMORY_MB
 
 TARGET = 2.5
-# Slow enough that the release turns nobody away for the rate of arrivals alone.
-RELEASE_ARRIVALS = 10
+# However slowly they come, the release turns players away before its p99 reaches the limit.
+NO_GUARD = "\nLEAST_TABLES = 10**9\n"
 
 
 def measure(house, first, step, seconds):
-    def ramp(players, most, *more):
+    def ramp(players, most):
         words = "-m", "tests.benchmarks.load", "ramp", "--step", step, "--step-seconds", seconds
-        return *words, "--players", players, "--most", most, *more
+        return *words, "--players", players, "--most", most
 
     release = Release(house.folder)
     generator = release.root / "tests/benchmarks"
     shutil.copytree(ROOT / "tests/benchmarks/room", generator / "room", dirs_exist_ok=True)
     shutil.copy(ROOT / "tests/benchmarks/load.py", generator)
-    slowly = "--arrivals", RELEASE_ARRIVALS
-    release.python(*ramp(first, 3 * first, *slowly), stdout=subprocess.DEVNULL)
+    with (release.root / "casino/server/capacity.py").open("a") as guard:
+        guard.write(NO_GUARD)
+    release.python(*ramp(first, 3 * first), stdout=subprocess.DEVNULL)
     peer = _held(release.root)
     start = max(peer["players"], first)
     todays_python(*ramp(start, 4 * start), stdout=subprocess.DEVNULL)

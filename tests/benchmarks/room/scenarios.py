@@ -17,7 +17,7 @@ P99_MS, MEMORY_MB = 250, 1500
 # Memory is level if it grows by no more than this share.
 FLAT = 0.02
 FEW = 100
-# The search for collusion runs every five seconds. It keeps up if it is no further behind than this.
+# The search for collusion runs every five seconds. It may be this far behind.
 SEARCH_BEHIND_SECONDS = 30
 RUSH_A_SECOND, MEAN_STAY_SECONDS, SOAK_STEPS = 50, 300, 6
 LATENCIES = ("move_seen_ms", "timeout_late_ms", "deal_late_ms")

@@ -6,7 +6,7 @@ import pytest
 from casino.server import lanes
 from casino.server.lanes import Capacity, Full
 
-from .test_lanes import MOVE, run
+from .test_lanes import MOVE, route, run
 
 
 def after_moves(now, tables, slow_ones):
@@ -43,9 +43,9 @@ def test_a_full_house_refuses_a_seat_and_nothing_else():
     async def test(house, release):
         house.capacity = after_moves(time.monotonic(), 50, 40)
         with pytest.raises(Full):
-            await house.run("POST", "/api/v1/tables/1/sit/", list)
-        for route in ("moves", "top-up", "leave"):
-            assert await house.run("POST", f"/api/v1/tables/1/{route}/", list) == []
+            await house.run(route("POST /api/v1/tables/1/sit/"), list)
+        for name in ("moves", "top-up", "leave"):
+            assert await house.run(route(f"POST /api/v1/tables/1/{name}/"), list) == []
 
     run(test)
 
@@ -53,14 +53,13 @@ def test_a_full_house_refuses_a_seat_and_nothing_else():
 @pytest.mark.parametrize(("wait", "served"), [(60, ["move", "sit"]), (0, ["sit", "move"])])
 def test_a_new_player_gives_way_to_moves_but_not_for_ever(wait, served, monkeypatch):
     monkeypatch.setattr(lanes, "STEP_ASIDE_SECONDS", 60)
-    monkeypatch.setattr(lanes, "SEATING_SECONDS", wait)
-    monkeypatch.setattr(lanes, "SEATING_GIVES_WAY_SECONDS", 60)
+    monkeypatch.setattr(lanes, "SEATING_GIVES_WAY_SECONDS", wait)
 
     async def test(house, release):
         done = []
-        move = asyncio.create_task(house.run(*MOVE, lambda: release.wait() and done.append("move")))
+        move = asyncio.create_task(house.run(MOVE, lambda: release.wait() and done.append("move")))
         sit = asyncio.create_task(
-            house.run("POST", "/api/v1/tables/1/sit/", lambda: done.append("sit"))
+            house.run(route("POST /api/v1/tables/1/sit/"), lambda: done.append("sit"))
         )
         await asyncio.wait([sit], timeout=0.2 if wait else None)
         release.set()

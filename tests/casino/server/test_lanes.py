@@ -8,7 +8,12 @@ import pytest
 
 from casino.server import lanes
 
-MOVE = "POST", "/api/v1/tables/99/moves/"
+
+def route(line):
+    return lanes.Route.find(*line.split())
+
+
+MOVE = route("POST /api/v1/tables/99/moves/")
 
 
 def run(test):
@@ -42,15 +47,15 @@ def test_a_flood_of_one_kind_is_turned_away_while_moves_go_on(request_line, monk
     monkeypatch.setattr(lanes, "HELD_UP_SECONDS", 0.3)
 
     async def test(house, release):
-        asks = (house.run(*request_line.split(), release.wait) for _ in range(600))
+        asks = (house.run(route(request_line), release.wait) for _ in range(600))
         flood = [asyncio.create_task(ask) for ask in asks]
         with pytest.raises(lanes.Busy):
             await flood[-1]
-        assert await house.run(*MOVE, lambda: "played") == "played"
-        assert await house.run("GET", "/healthz", lambda: "well") == "well"
+        assert await house.run(MOVE, lambda: "played") == "played"
+        assert await house.run(route("GET /healthz"), lambda: "well") == "well"
         release.set()
         assert (await asyncio.gather(*flood, return_exceptions=True))[0] is True
-        assert await house.run(*request_line.split(), lambda: "served") == "served"
+        assert await house.run(route(request_line), lambda: "served") == "served"
 
     run(test)
 
@@ -58,9 +63,11 @@ def test_a_flood_of_one_kind_is_turned_away_while_moves_go_on(request_line, monk
 def test_more_locked_tables_than_threads_leave_room_for_another(settings):
     async def test(house, release):
         paths = [f"/api/v1/tables/{n}/moves/" for n in range(settings.CASINO_THREADS + 2)]
-        stuck = [asyncio.create_task(house.run("POST", path, release.wait)) for path in paths]
+        stuck = [
+            asyncio.create_task(house.run(route(f"POST {path}"), release.wait)) for path in paths
+        ]
         await asyncio.sleep(0)
-        assert await house.run(*MOVE, lambda: "played") == "played"
+        assert await house.run(MOVE, lambda: "played") == "played"
         release.set()
         await asyncio.gather(*stuck)
 
@@ -70,7 +77,7 @@ def test_more_locked_tables_than_threads_leave_room_for_another(settings):
 def test_a_flood_at_a_table_that_is_moving_is_served_in_order():
     async def test(house, release):
         served = []
-        await asyncio.gather(*[house.run(*MOVE, lambda n=n: served.append(n)) for n in range(999)])
+        await asyncio.gather(*[house.run(MOVE, lambda n=n: served.append(n)) for n in range(999)])
         assert served == list(range(999))
 
     run(test)
@@ -84,10 +91,10 @@ def test_a_proof_gives_way_to_moves_but_not_for_ever(monkeypatch, wait, order):
     async def test(house, release):
         served = []
         move = asyncio.create_task(
-            house.run(*MOVE, lambda: release.wait() and served.append("move"))
+            house.run(MOVE, lambda: release.wait() and served.append("move"))
         )
         proof = asyncio.create_task(
-            house.run("GET", "/api/v1/rounds/1/proof/", lambda: served.append("proof"))
+            house.run(route("GET /api/v1/rounds/1/proof/"), lambda: served.append("proof"))
         )
         await asyncio.wait([proof], timeout=0.2 if wait else None)
         release.set()

@@ -1,10 +1,15 @@
 """Every request that is turned away is counted in the log."""
 
 import asyncio
-from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
-from casino.server import lanes, threads
+from casino.server import lanes
+from casino.server.socket_requests import SocketRequests
 from casino.server.threads import ThreadedDjango
+from games.tables.live.credentials import Credential
+from games.tables.live.sockets import SocketRequest
+from games.tables.live.viewers import Viewer
+from ledger.web.access import Work
 from ledger.web.operations import ForOperatorsLane
 
 from .test_lanes import run
@@ -28,17 +33,19 @@ def test_each_cause_is_logged_at_once_and_a_flood_is_counted(monkeypatch, caplog
     async def test(*_):
         server = ThreadedDjango()
         server._respond = lambda *_: ForOperatorsLane(7)
-        server.lanes.reports = lanes.Lane("reports", 1, queue=-1)
+        server.lanes._apart[Work.REPORT] = lanes.Lane("reports", 1, queue=-1)
         server.lanes._operators[7] = lanes.Lane("operator-7", 1, queue=-1)
         server.lanes.capacity.admits = lambda _: False
         server.lanes.tables._held_up.add(2)
         # None of these yields to the loop, so no timer can fire among them.
         assert {await status_of(server, "GET /api/v1/schema/") for _ in range(500)} == {503}
-        viewer = SimpleNamespace(language="en", table_id=2)
-        move = SimpleNamespace(path="/api/v1/tables/2/moves/", viewer=viewer)
-        assert (await threads.serve_socket_request(server.lanes, server.attempts, move))[
-            "status"
-        ] == 503
+        viewer, sockets = (
+            Viewer(2, Credential(1, "", False)),
+            SocketRequests(server.lanes, server.attempts),
+        )
+        sockets._groups.apply = AsyncMock(return_value=None)
+        move = SocketRequest.read(viewer, b'{"type":"move","round":1,"prompt":1,"action":"fold"}')
+        assert (await sockets.serve(move))["status"] == 503
         assert len(caplog.messages) == 2
         for line in ("POST /api/v1/tables/1/sit/", "GET /api/v1/me/"):
             assert await status_of(server, line) == 503

@@ -14,12 +14,11 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
-from games.audit import daily, records, seals, signing
+from games.audit import daily, seals, signing
 from games.audit.pack import check_rounds, format
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.pack.writer import write_pack
-from games.cards import decks
 from games.management.commands import verify_ledger
 from games.models import Seal
 from games.rules.record import replay
@@ -29,8 +28,9 @@ from ledger.books.verify import verify_books
 from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.models import Alert, Entry
 from tests.support.cast import PLAYERS, Scene, deposit
+from tests.support.rounds import committed_cards
 from tests.support.servers import ROOT
-from tests.support.tampering import rehash_everything, run_sql
+from tests.support.tampering import edit_archive, rehash_everything, run_sql
 
 from ...support.time import set_time
 from .conftest import AWKWARD, a_days_work
@@ -75,7 +75,7 @@ def test_a_pack_holds_what_an_auditor_needs_and_no_card_of_a_live_round(either_d
         assert sum(mine) == int(wager["net"])
     assert read(pack, "entries.csv")[-1]["round"] == str(live.round["id"])
     everything = "".join(path.read_text() for path in pack.iterdir())
-    assert not any(card.salt in everything for card in decks.load(live.id, 3))
+    assert not any(card.salt in everything for card in committed_cards(live.id, 3))
     assert "'" + AWKWARD in {row["reason"] for row in read(pack, "staff-log.csv")}
 
 
@@ -163,13 +163,11 @@ REWRITES = {
         f"DELETE FROM ledger_transfer WHERE id = {LAST_DEPOSIT} - 1",
     ],
     "edit a round": ["UPDATE games_round SET dealer_id = dealer_id + 1 WHERE id = 1"],
-    "edit an event": ["UPDATE games_step SET events = '[]' WHERE round_id = 1 AND number = 0"],
+    "edit an event": lambda steps: steps[0][4].clear(),
+    "edit a move's time": lambda steps: steps[1].__setitem__(3, "2020-01-01T00:00:00Z"),
+    "edit a move's maker": lambda steps: steps[1].__setitem__(2, "dealer"),
     "edit a wager": ["UPDATE games_wager SET outcome = 'x' WHERE id = 1"],
-    "reorder moves": [
-        "UPDATE games_step SET number = 99 WHERE round_id = 1 AND number = 1",
-        "UPDATE games_step SET number = 1 WHERE round_id = 1 AND number = 2",
-        "UPDATE games_step SET number = 2 WHERE round_id = 1 AND number = 99",
-    ],
+    "reorder moves": lambda steps: steps.insert(1, steps.pop(2)),
     "delete a round": ["DELETE FROM games_round WHERE status = 'unplayed'"],
     "edit the log": ["UPDATE ledger_logline SET reason = 'x' WHERE action = 'void'"],
     "reorder the log": ["UPDATE ledger_logline SET id = -id WHERE id = 2"],
@@ -186,7 +184,10 @@ def test_a_history_rewritten_with_fresh_hashes_is_caught_by_a_seal_or_an_earlier
         deposit("player1", amount)
     seals.seal_until(timezone.now())
     kept = export()
-    run_sql(*REWRITES[rewrite])
+    if callable(edit := REWRITES[rewrite]):
+        edit_archive(1, lambda body: edit(body["steps"]))
+    else:
+        run_sql(*edit)
     rehash_everything()
     verify_books()  # The chains alone see nothing.
     with pytest.raises(BooksFault, match="seal"):
@@ -317,6 +318,7 @@ def test_a_seal_can_be_recomputed_from_the_auditors_guide_alone(sqlite, export):
     assert seal["rounds"] == digest(
         [line.get(key) for key in keys] for line in rounds if span[0] <= line["ended_at"] < span[1]
     )
+    assert seal["moves"] == digest([line["id"], line["moved"]] for line in rounds)
     assert seal["staff_log"] == digest(row for row in log if span[0] <= row[0] < span[1])
 
 
@@ -370,7 +372,7 @@ def test_hashes_are_of_the_documented_json_whatever_writes_it(value):
         ).hexdigest()
 
     events = [[{"kind": "note", "about": value}, None]]
-    assert records._events_hash([(None, json.dumps(events))]) == digest(events)
+    assert format.sha256(format.canonical(events)) == digest(events)
     if not isinstance(value, float):
         entry = ChainEntry(*[None] * 13, value)
         assert entry.hash_after("") == digest(["", *entry])

@@ -28,7 +28,7 @@ ONLY_BOUNDED = {"manifest.json taken_at", "manifest.json zone_data"}
 NEEDS_AN_EARLIER_PACK = ONLY_BOUNDED | {"balances.csv player"}
 NEEDS_A_SEAL = re.compile(
     r"staff-log.csv (at|id|action|subject|reason|before|after)"
-    r"|\S+ (started_at|sealed.at|events_sha256|terms.*)"
+    r"|\S+ (started_at|sealed.at|moved|events_sha256|terms.*)"
     r"|rounds.jsonl moves.three"  # Where no three qualify, any three give the same result.
     r"|voids.jsonl (void.(reason|asked_by)|button|moves.*|seats.stack)"
     r"|unplayed.jsonl (id|dealer|ended_at)"

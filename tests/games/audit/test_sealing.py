@@ -179,8 +179,7 @@ def test_a_fault_is_signed_as_one_and_what_follows_it_is_still_protected(
     ("edit", "fault"),
     [
         ("UPDATE ledger_transfer SET reason = 'x' WHERE kind = 'ante'", "hash does not match"),
-        ("DELETE FROM games_deck WHERE number = 1", "its deck is missing"),
-        ("UPDATE games_step SET events = '7'", "a stored round is malformed"),
+        ("UPDATE games_round SET game_version = 0", "does not match its hash"),
         ("UPDATE games_seal SET signature = 'x'", "does not bear the house's signature"),
         ("UPDATE games_seal SET body = 'x'", "does not bear the house's signature"),
     ],

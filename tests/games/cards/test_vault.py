@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import zlib
 from io import StringIO
 from types import SimpleNamespace
 
@@ -11,21 +12,21 @@ import redis
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection
 
-from games.cards import dealing, decks, vault
+from games.cards import dealing, vault
 from games.models import CardRead, Deck, Round, Source, Step, Table
 from games.rules.engine.cards import JOKER, PACK
 from games.rules.record import replay
 from games.tables import history
-from games.tables.engine import locking, pushes, recent
-from games.tables.engine.view import current_views
+from games.tables.engine import locking, memory, outbox
+from games.tables.engine.view import Views, current_views
 from games.tables.players import moves
 from games.tables.staff import voids
-from ledger.core import languages
 from ledger.core.refusals import Refusal
 from ledger.models import Alert
 from tests.games.cards.test_real_cards import typed_table
 from tests.support import servers
 from tests.support.cast import PLAYERS, Scene, user
+from tests.support.rounds import committed_cards
 
 OLD, NEW = "0" * 64, "1" * 64
 CARD = "|".join([*PACK, JOKER])
@@ -58,8 +59,7 @@ def casino(*words):
 
 def restart(settings, key, *old):
     settings.CASINO_CARD_KEY, settings.CASINO_OLD_CARD_KEYS = key, list(old)
-    decks._cut.cache_clear()
-    recent._states.clear()
+    memory._states.clear()
 
 
 def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(
@@ -106,20 +106,21 @@ def test_a_dump_the_queries_and_the_traffic_of_redis_hold_no_card_in_play(
     assert set(cards_in(mid_round)) | set(cards_in(sent)) <= aside
     assert not cards_in(repr(heard))
     assert set(re.findall(rf"[ (]'({CARD})'", sent)) <= aside
-    for secret in ("threes", "plays", "words", decks.load(sealed[0].id, 1)[0].salt):
+    for secret in ("threes", "plays", "words", committed_cards(sealed[0].id, 1)[0].salt):
         assert secret not in mid_round + sent + repr(heard)
     # The same search finds the cards in a push that is opened, and in a round that has ended.
     held = {card["card"] for card in real.view("player1")["you"]["cards"]}
-    assert held <= set(cards_in(repr(pushes.from_redis(heard[-1]))))
+    pushed = Views(outbox.from_redis(heard[-1], lambda *_: True))
+    assert held <= set(cards_in(json.dumps(pushed.private)))
     held = {card["card"] for card in sealed[0].view("player2")["you"]["cards"]}
     sealed[0].finish()
-    assert held <= set(cards_in(dump()))
+    bodies = re.findall(r"\\x(789c\w+)", dump())
+    assert held <= set(cards_in(repr([zlib.decompress(bytes.fromhex(b)) for b in bodies])))
     assert cards_in(json.dumps({"card": JOKER})) == [JOKER]
 
 
-@pytest.mark.parametrize("language", ["en", "fa"])
-def test_lengths_are_the_same_whatever_the_cards(sqlite, stack_deck, clock, language):
-    stored, pushed = set(), set()
+def test_lengths_are_the_same_whatever_the_cards(sqlite, stack_deck, clock):
+    stored = set()
     # Ten ways to set the hand, one way, and none.
     for cards in ("Tc Jc Qc Kc Td", "2c 3c 5d Ad 9h", "Ac Ad 2c 2d 3c"):
         stack_deck(
@@ -127,13 +128,11 @@ def test_lengths_are_the_same_whatever_the_cards(sqlite, stack_deck, clock, lang
         )
         scene = Scene("asian-stud", ["player1"])
         scene.act("deal")
-        with languages.speaking(languages.find(language)):
-            push = scene.move("player1", "ante", amount=500).push
+        scene.move("player1", "ante", amount=500)
         assert [card["card"] for card in scene.view("player1")["you"]["cards"]] == cards.split()
         steps = Step.objects.filter(round=scene.round["id"]).order_by("number")
         stored.add(tuple(len(step.hidden) + len(json.dumps(step.events)) for step in steps))
-        pushed.add(len(push.for_redis()))
-    assert len(stored) == len(pushed) == 1
+    assert len(stored) == 1
 
 
 @pytest.mark.parametrize("game", ["asian-stud", "as-nas", "baseball", "holdem", "omaha"])
@@ -146,13 +145,7 @@ def test_no_game_comes_near_the_room_for_its_secrets(sqlite, monkeypatch, game):
 
     monkeypatch.setattr(vault, "encrypt", measuring)
     scene = Scene(game, PLAYERS)
-    scene.act("deal")
-    with languages.speaking(languages.find("fa")):
-        while waiting := scene.on_turn():
-            offer = scene.view(waiting[0])["you"]["prompt"]["offers"][1]
-            amount = {"amount": offer["amount"]["min"]} if "amount" in offer else {}
-            push = scene.move(waiting[0], offer["action"], **amount).push
-            shares += [len(own) / pushes.ROOM for own in push.private.values()]
+    scene.play()
     assert 0.1 < max(shares) < 0.8
 
 
@@ -187,15 +180,13 @@ def test_the_key_is_rotated_during_play_and_ended_rounds_need_none(either_databa
     assert idle.play()["status"] == "finished"
 
     restart(settings, "2" * 64)
-    assert not [*Step.objects.exclude(hidden=None), *CardRead.objects.exclude(hidden=None)]
+    assert not [*Step.objects.all(), *CardRead.objects.exclude(hidden=None)]
     for ended in Round.objects.filter(status="finished"):
         assert replay(history.load_record(ended)).result["finished"]
     assert len(playing.view("player1")["you"]["three"]) == 3
-    for table in ("games_step", "games_deck", "games_cardread"):
-        with pytest.raises(IntegrityError, match="append-only"), connection.cursor() as cursor:
-            cursor.execute(f"UPDATE {table} SET hidden = NULL")
-    with pytest.raises(IntegrityError, match="append-only"):
-        Deck.objects.exclude(hidden=None).update(hashes=b"")
+    for model in (Deck, CardRead):
+        with pytest.raises(IntegrityError, match="append-only"):
+            model.objects.update(hidden=b"")
 
 
 @pytest.fixture
@@ -232,7 +223,7 @@ def test_without_the_key_a_round_in_play_can_only_be_voided(key_lost, clock, api
         lost = scene.round["id"]
         voids.ask(user("dealer"), lost, "The key is lost.")
         assert set(scene.stacks().values()) == {10_000}
-        assert current_views(scene.id).push
+        assert current_views(scene.id).json_for(0)
         for path in ("", "replay/", "record/"):
             assert api("auditor", f"GET rounds/{lost}/{path}").status_code == 200
         assert api("player1", f"GET rounds/{lost}/").status_code == 200

@@ -15,7 +15,8 @@ from games.rules.omaha import Omaha
 from games.rules.record import replay
 from games.rules.registry import GAMES
 from games.rules.tally import tally
-from games.tables.engine.view import hands_as_seen, round_as_seen
+from games.tables.engine.round_view import RoundView
+from games.tables.engine.steps import Played
 
 from .rounds import moves_on_offer, play_out, random_start, replayed
 
@@ -75,9 +76,11 @@ def sent_to(seat, start, events):
     seats = [{"seat": s, "stack": n, "player": 100 + s, "name": f"p{s}"} for s, n in stacks.items()]
     round_ = Round(seats=seats, button=button, clocks={})
     public = [part for part, _ in events]
-    own = hands_as_seen(round_, rules, events, {}).get(seat and 100 + seat)
+    view = RoundView(round_, rules)
+    view.catch_up([Played(None, None, "dealer", None, events)])
+    own = view.hands(round_).get(seat and 100 + seat)
     proof = dealing_of(public), seen_from(events, seat)
-    return json.dumps([round_as_seen(round_, public, {}, lines=None), own, proof])
+    return json.dumps([view.public(round_), view.events, own, proof])
 
 
 def test_changing_cards_that_a_viewer_may_not_see_changes_no_byte_sent_to_them(game):

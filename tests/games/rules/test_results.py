@@ -4,7 +4,7 @@ import pytest
 
 from games.rules.baseball import Baseball
 from games.rules.engine.phrases import words
-from games.rules.picture import public_picture
+from games.rules.picture import Picture
 from games.rules.poker.ranking import deciding_card
 from games.rules.record import replay
 
@@ -42,7 +42,7 @@ def shown(cap, *actions):
         "moves": moves,
     }
     felt = replay(record).play.felt
-    return public_picture(felt.opening, [public for public, _ in felt.events])
+    return Picture(felt.opening, felt.events).public()
 
 
 @pytest.mark.parametrize(

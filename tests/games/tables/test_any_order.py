@@ -14,8 +14,7 @@ from games.audit.pack.writer import write_pack
 from games.cards import decks
 from games.models import Round, VoidRequest
 from games.rules.registry import GAMES
-from games.tables.engine import lifecycle, rounds
-from games.tables.engine.state import TableState
+from games.tables.engine import lifecycle, loading, rounds
 from games.tables.players import seats
 from games.tables.staff import dealer_actions, setup, voids
 from ledger.books import accounts
@@ -80,7 +79,7 @@ def deeds(scene, clock, luck):
 
 
 def check(table_id, now):
-    state = TableState(table_id)
+    state = loading.load(table_id)
     table, live = state.table, state.live_round
     on_seats = Account.objects.filter(kind="seat", table_id=table_id)
     assert on_seats.aggregate(n=Sum("balance", default=0))["n"] == sum(state.stacks.values())

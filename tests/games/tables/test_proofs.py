@@ -3,7 +3,6 @@ from copy import deepcopy
 
 import pytest
 
-from games.cards import decks
 from games.models import Round
 from games.rules.engine.errors import RuleError
 from games.rules.fairness.proof import check_proof
@@ -13,6 +12,7 @@ from games.tables import history
 from games.tables.players import seats
 from ledger.core.refusals import Refusal
 from tests.support.cast import PLAYERS, Scene, user
+from tests.support.rounds import committed_cards
 
 pytestmark = pytest.mark.usefixtures("either_database")
 
@@ -93,7 +93,7 @@ def test_a_players_proof_opens_no_card_that_they_were_not_shown():
     folder = scene.on_turn()[0]
     scene.move(folder, "fold")
     round_id, viewer = scene.finish()["id"], next(name for name in PLAYERS if name != folder)
-    sealed = decks.load(scene.id, 1)
+    sealed = committed_cards(scene.id, 1)
     assert len({card.salt for card in sealed}) == 40
     assert all(len(card.salt) == 32 for card in sealed)
     folded = {card["card"] for card in scene.view(folder)["you"]["cards"]}

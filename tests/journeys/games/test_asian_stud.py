@@ -4,10 +4,11 @@ from decimal import Decimal
 
 from playwright.sync_api import expect
 
-from games.models import Step, Table
+from games.models import Table
 from ledger.users import users
 from tests.support.browser import PHONE, button, press, take_seat, to_the_top
 from tests.support.cast import PASSWORD, Scene, new_player, user
+from tests.support.rounds import all_steps
 
 TENS = {rank + suit for rank in "TJQK" for suit in "cdhs"}
 
@@ -49,7 +50,7 @@ def test_a_dealer_runs_a_round_a_worker_times_a_player_out_and_the_csv_adds_up(v
     expect(active.locator(".sum")).to_contain_text("Your result")
     expect(active.locator("#seal")).to_have_text("✓ Deal checked")
     expect(dealer.locator("#commentary")).to_contain_text("player2 runs out of time and folds.")
-    assert Step.objects.get(by="clock").move == {"seat": 2, "action": "timeout"}
+    assert [step.move for step in all_steps("clock")] == [{"seat": 2, "action": "timeout"}]
 
     on_screen = {"player2": dollars(absent.locator("#balance").inner_text()) + 95}
     stack = dollars(active.locator(".mine .stack-size").inner_text())

@@ -5,12 +5,13 @@ import re
 
 from playwright.sync_api import expect
 
-from games.models import Round, Seat, Step, Table, VoidRequest
+from games.models import Round, Seat, Table, VoidRequest
 from games.tables.staff import voids
 from ledger.controls import approvals
 from tests.support import servers
 from tests.support.browser import PHONE, button, press
 from tests.support.cast import Scene, user
+from tests.support.rounds import all_steps
 
 SLOW = {"bet_seconds": 300, "decide_seconds": 300}
 
@@ -76,7 +77,7 @@ def test_a_time_out_a_top_up_a_void_and_a_cash_out_are_each_told(visit):
     scene.act("deal")
     scene.move("player2", "bet", amount=100)
     expect(page.locator("#dock")).to_contain_text("You ran out of time, and folded.")
-    assert Step.objects.filter(by="clock").count() == 1
+    assert len(all_steps("clock")) == 1
 
     Table.objects.update(decide_seconds=300)
     scene.act("deal")

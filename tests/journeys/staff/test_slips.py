@@ -2,10 +2,11 @@
 
 from playwright.sync_api import expect
 
-from games.models import Step, Table
+from games.models import Table
 from ledger.models import Token
 from tests.support.browser import button, press
 from tests.support.cast import Scene
+from tests.support.rounds import all_steps
 
 
 def stop_animations(page):
@@ -30,7 +31,7 @@ def test_the_second_click_misses_the_button_that_took_the_first_ones_place(visit
         run_on()
     press(player, "Fold")
     expect(player.locator(".sum")).to_be_visible()
-    moves = Step.objects.filter(number__gt=0).order_by("number").values_list("move", flat=True)
+    moves = [step.move for step in all_steps() if step.move]
     assert [move["action"] for move in moves] == ["ante", "fold"]
 
 

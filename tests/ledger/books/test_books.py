@@ -6,7 +6,8 @@ from ledger import books
 from ledger.books import Posting, accounts
 from ledger.books.chain import BooksFault
 from ledger.books.verify import verify_books
-from ledger.core.db import schema, sql
+from ledger.core.db import schema
+from ledger.core.db.writes import Writes
 from ledger.core.refusals import Refusal
 from ledger.models import Account, Entry, Transfer
 from tests.support.cast import FUNDS, Scene, user, wallet
@@ -26,16 +27,27 @@ def test_a_transfer_is_two_entries_that_carry_their_balances(either_database):
     assert verify_books() == 10
 
 
-def test_postings_left_in_a_batch_are_whole_once_it_is_sent_in_their_transaction(either_database):
-    batch = sql.Batch()
-    with pytest.raises(ValueError, match="transaction"):
-        books.post([withdrawal("a", 300)], batch)
+def drafted(*postings):
+    books.Draft(postings).post(postings, writes := Writes())
+    return writes
+
+
+def test_a_draft_moves_nothing_until_its_rows_are_sent(either_database):
+    writes = drafted(withdrawal("a", 300))
+    assert wallet("player1") == FUNDS
     with transaction.atomic():
-        books.post([withdrawal("a", 300)], batch)
-        assert wallet("player1") == FUNDS
-        batch.send()
+        writes.send()
     assert wallet("player1") == FUNDS - 300
     assert verify_books() == 8
+
+
+@pytest.mark.parametrize("key", ["a", "another"])
+def test_a_draft_fails_if_its_account_has_been_posted_to_since(either_database, key):
+    writes = drafted(withdrawal("a", 300))
+    books.post([withdrawal(key, FUNDS)])
+    with pytest.raises(IntegrityError), transaction.atomic():
+        writes.send()
+    assert (wallet("player1"), verify_books()) == (0, 8)
 
 
 def test_the_same_key_returns_the_first_result_even_when_the_money_is_gone(either_database):
@@ -67,14 +79,13 @@ def test_a_clock_that_steps_back_does_not_date_an_entry_before_its_predecessor(s
 
 def test_the_database_itself_refuses_to_rewrite_history_or_overdraw(either_database):
     Scene(players=["player1"]).play()
-    tables = (
-        "ledger_transfer ledger_entry ledger_logline games_step games_round games_deck games_wager"
-    )
+    tables = "ledger_transfer ledger_entry ledger_logline games_round games_archive games_wager"
     for table in tables.split():
         wipe = f"TRUNCATE {table} CASCADE"
         if connection.vendor == "sqlite":
             wipe = f"REPLACE INTO {table} SELECT * FROM {table}"
-        for statement in (f"UPDATE {table} SET id = id", f"DELETE FROM {table}", wipe):
+        key = "round_id" if table == "games_archive" else "id"
+        for statement in (f"UPDATE {table} SET {key} = {key}", f"DELETE FROM {table}", wipe):
             with pytest.raises(DatabaseError, match="append-only"), connection.cursor() as cursor:
                 cursor.execute(statement)
     with pytest.raises(IntegrityError):

@@ -34,6 +34,7 @@ from tests.games.lobby.conftest import Private
 from tests.support.cast import Scene, at_once, deposit, key, new_player, user
 from tests.support.operators import Partner
 from tests.support.pages import agree, send, words
+from tests.support.tampering import run_sql
 from tests.support.wallets import Wallet
 
 
@@ -375,6 +376,7 @@ def test_the_upgrade_finds_the_causes_of_holds_and_suspensions(sqlite, signed_in
     Case.objects.update(status="cleared", closed_at=clock.now())
     Cause.objects.all().delete()
     DepositFlag.objects.all().delete()
+    run_sql("DELETE FROM games_archive")  # Archives cannot be migrated backwards.
     before = "0005_requests_and_guesses"
     call_command("migrate", "games", before, verbosity=0)
     with connection.cursor() as cursor:

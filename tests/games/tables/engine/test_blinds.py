@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from games.models import Round, Table, VoidRequest
 from games.rules.record import replay
+from games.tables.engine.locking import locked
 from games.tables.history import load_record
 from games.tables.players import moves, seats
 from games.tables.staff import setup, voids
@@ -114,7 +115,8 @@ def test_the_time_bank_adds_to_one_turn_and_keeps_what_is_not_used():
     for _ in range(2):
         moves.use_time_bank(scene.id, user(name).pk, *turn)
     assert clock.get().deadline - before == timedelta(seconds=30)
-    clock.update(deadline=timezone.now() + timedelta(seconds=20.9))
+    with locked(scene.id) as state:
+        state.table.deadline = timezone.now() + timedelta(seconds=20.9)
     scene.move(name, "fold")
     left = scene.view(name)["you"]["time_bank"]
     assert 10 < left <= 20

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from games.models import Step, Table
+from games.models import Table
 from games.tables.engine import locking, outages, rounds
 from games.tables.players import moves, seats
 from games.tables.staff import dealer_actions
@@ -11,12 +11,13 @@ from ledger.books import accounts
 from ledger.core.refusals import Refusal
 from ledger.models import Account, Alert
 from tests.support.cast import FUNDS, Scene, user, wallet
+from tests.support.rounds import all_steps
 
 pytestmark = pytest.mark.usefixtures("either_database", "clock")
 
 
 def timed_out():
-    return Step.objects.filter(by="clock").count()
+    return len(all_steps("clock"))
 
 
 def auto(players=("player1",), **settings):

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 from django.db import connection
 
-from games.models import Step, Table, VoidRequest
+from games.models import Round, Table, VoidRequest
 from games.tables.engine import locking
 from games.tables.players import moves, seats
 from games.tables.staff import voids
@@ -22,6 +22,7 @@ from ledger.models import Account, Adjustment, Transfer, User
 from ledger.users import limits
 from tests.support import servers
 from tests.support.cast import FUNDS, Scene, deposit, key, new_player, user, wallet
+from tests.support.rounds import steps_of
 
 from ....support.time import set_time
 
@@ -103,7 +104,7 @@ def test_a_move_that_races_its_deadline_is_played_or_timed_out_never_both(clock,
         clock.jump(15)
         outcome, _ = race(move_in_time, partial(locking.wake, scene.id))
         taken += outcome == "ok"
-        answer = Step.objects.get(round=round_id, prompt=1)
+        (answer,) = (s for s in steps_of(Round.objects.get(pk=round_id)) if s.prompt == 1)
         assert answer.by == {"ok": "player", "stale_prompt": "clock"}[outcome]
         assert count("ante") == taken
         scene.finish()

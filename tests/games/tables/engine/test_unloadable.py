@@ -15,7 +15,7 @@ from ledger.core.refusals import Refusal
 from ledger.models import Alert
 from tests.casino.test_routes import address, routes
 from tests.support.cast import FUNDS, PLAYERS, Scene, user, wallet
-from tests.support.tampering import run_sql
+from tests.support.tampering import rehash_rounds, run_sql
 
 pytestmark = pytest.mark.usefixtures("either_database")
 BREAKAGES = [
@@ -31,6 +31,7 @@ def break_(scene, how):
         f"UPDATE games_table SET {how} WHERE id = {scene.id}",
         f"UPDATE games_round SET {how} WHERE table_id = {scene.id}",
     )
+    rehash_rounds()
 
 
 @pytest.mark.parametrize(

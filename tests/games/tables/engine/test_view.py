@@ -1,8 +1,7 @@
 """A table's view is decided by its version."""
 
-from games.tables.engine.state import TableState
-from games.tables.engine.view import round_as_seen
-from games.wording import for_the_reader
+from games.models import Round
+from games.tables import history
 from ledger.controls import holds
 from tests.support.cast import PLAYERS, Scene, new_player, user
 
@@ -35,7 +34,5 @@ def test_the_view_has_every_line_of_a_nine_way_showdown(sqlite):
         most = {"amount": offer["amount"]["max"]} if "amount" in offer else {}
         scene.move(waiting[0], offer["action"], **most)
     heard |= {line["event"]: line for line in scene.round["commentary"]}
-    state = TableState(scene.id)
-    events = [public for public, _ in state.events]
-    whole = for_the_reader(round_as_seen)(state.round, events, {}, None)["commentary"]
+    whole = history.frames(Round.objects.get(), 0)[-1]["round"]["commentary"]
     assert list(heard.values()) == whole

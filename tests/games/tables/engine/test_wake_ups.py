@@ -11,7 +11,7 @@ from tests.support.cast import PLAYERS, Scene
 @pytest.fixture
 def queued(sqlite, monkeypatch):
     times = []
-    monkeypatch.setattr(outbox, "queue_wake_up", lambda table_id, due_at: times.append(due_at))
+    monkeypatch.setattr(outbox, "queue_wake_ups", lambda due: times.extend(at for _, at in due))
     return times
 
 
@@ -43,3 +43,13 @@ def test_a_lost_wake_up_is_queued_again(queued, clock, pace):
     clock.jump(1)
     tasks.sweep()
     assert queued == [due_at] * 2
+
+
+def test_a_large_sweep_is_handed_out_in_shares(sqlite, clock, monkeypatch):
+    tables, shares = [Scene().id for _ in range(5)], []
+    Table.objects.update(due_at=clock.now)
+    monkeypatch.setattr(tasks, "SWEEP_SHARE", 2)
+    monkeypatch.setattr(outbox, "queue_wake_ups", shares.append)
+    tasks.sweep()
+    assert list(map(len, shares)) == [2, 2, 1]
+    assert sorted(table_id for share in shares for table_id, _ in share) == tables

@@ -13,9 +13,9 @@ from rest_framework.exceptions import NotAuthenticated
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from games.tables.engine import pushes
+from games.tables.engine import outbox
 from games.tables.engine.view import current_views
-from games.tables.live import credentials
+from games.tables.live import credentials, groups
 from games.tables.live.hub import Hub
 from games.tables.live.sockets import SocketRequest
 from games.tables.live.viewers import Viewer
@@ -87,10 +87,10 @@ def test_a_tick_is_spared_a_socket_that_has_just_had_the_newest_view(sqlite):
         return [json.loads(waiting.get_nowait())["type"] for _ in range(waiting.qsize())]
 
     hub.join(viewer)
-    hub.deliver(current_views(scene.id).push)
+    hub.answer(viewer, current_views(scene.id))
     assert after_a_tick() == ["view"]
     assert after_a_tick() == ["version"]
-    hub.deliver(scene.sit("player1").push)
+    hub.answer(viewer, scene.sit("player1"))
     scene.sit("player2")  # This push is lost.
     assert after_a_tick() == ["view", "version"]
     hub.leave(viewer)
@@ -177,9 +177,10 @@ def test_a_move_on_a_socket_is_repeated_and_refused_as_it_is_over_rest(house, ap
         Session.objects.update(expire_date=soon)
         with watch(house, scene.id, cookie(browser), house.url) as socket:
             ask(socket, "cut", number=2, cut="by the page itself")
+            next(frames(socket, "version"))  # Sessions are renewed at a tick.
             assert Session.objects.get().expire_date == soon
             ask(socket, "move", **move)
-            assert Session.objects.get().expire_date > soon
+            servers.wait_for(lambda: Session.objects.get().expire_date > soon, "the renewal")
 
 
 def test_a_credential_that_has_ended_makes_no_move_even_before_its_socket_is_closed(
@@ -196,8 +197,11 @@ def test_a_credential_that_has_ended_makes_no_move_even_before_its_socket_is_clo
     sessions.revoke_tokens(user("player2"))
     for name, credential in zip(("player1", "player2"), held, strict=True):
         frame = json.dumps(scene.asked(name) | {"type": "move", "action": "pass"}).encode()
+        request = SocketRequest.read(Viewer(scene.id, credential), frame)
+        given = request.as_input()
+        assert groups._apply({given: credential}) == {}
         with pytest.raises(NotAuthenticated):
-            SocketRequest.read(Viewer(scene.id, credential), frame).carry_out()
+            request.apply_locked(given)
 
 
 def test_those_who_ask_are_sent_changes_their_proof_and_their_sitting(house, api):
@@ -230,7 +234,7 @@ def test_a_process_hears_only_the_tables_that_it_serves(
     ):
 
         def listeners():
-            channels = (pushes.channel(scene.id) for scene in (watched, other))
+            channels = (outbox.channel(scene.id) for scene in (watched, other))
             return [count for _, count in client.pubsub_numsub(*channels)]
 
         with watch(web, watched.id, bearer("player1")) as socket:

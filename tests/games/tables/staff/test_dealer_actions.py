@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from games.models import Round, Step, Table, VoidRequest, Wager
-from games.tables.engine import recent
+from games.tables.engine import memory
 from games.tables.staff import setup, voids
 from ledger.controls import approvals
 from ledger.core.refusals import Refusal
@@ -108,7 +108,7 @@ def test_a_round_that_no_longer_replays_pauses_its_table_and_one_dealer_may_void
     scene = mid_round()
     move = json.dumps(Step.objects.get(number=1).move | {"amount": 100})
     run_sql(f"UPDATE games_step SET move = '{move}' WHERE number = 1")
-    recent._states.clear()  # As in a process that did not take the last move.
+    memory._states.clear()  # As in a process that did not take the last move.
     with pytest.raises(Refusal, match="A fault has paused"):
         scene.move(scene.on_turn()[0], "call")
     with pytest.raises(Refusal, match="Void it"):

@@ -10,10 +10,9 @@ from games.models import Round
 from games.rules.record import replay
 from games.rules.registry import GAMES
 from games.tables import history
-from games.tables.engine import recent, rounds
-from games.tables.engine.steps import load_steps
+from games.tables.engine import archives, memory, rounds, saving
 from games.tables.live.viewers import patch
-from games.tables.players import moves, seats
+from games.tables.players import seats
 from ledger.core.refusals import Refusal
 from ledger.models import User
 from tests.benchmarks.policy import ordinary_move
@@ -41,21 +40,29 @@ def test_its_views_its_patches_and_its_stored_steps_are_as_if_loaded(either_data
             before = json.loads(json.dumps(before))
             assert apply_patch(deepcopy(before), patch(before, after)) == after
     for ended in Round.objects.all():
-        stored = [event for step in load_steps(ended.pk) for event in step.events]
+        stored = archives.load(ended).events
         assert stored == replay(history.load_record(ended)).play.felt.events
 
 
-def test_only_the_first_move_replays_until_something_else_happens(either_database, replays):
+def test_a_round_is_replayed_only_by_a_process_that_does_not_have_it(either_database, replays):
     scene = Scene("as-nas", PLAYERS)
     scene.act("deal")
     replays.clear()
+    scene.move(scene.on_turn()[0], "check")
+    assert not replays
+    memory._states.clear()
     for _ in range(2):
         scene.move(scene.on_turn()[0], "check")
     assert len(replays) == 1
-    seats.set_sitting_out(scene.id, user("player1"), True)
-    replays.clear()
+
+
+def test_a_move_from_stale_memory_keeps_what_another_process_changed(either_database, monkeypatch):
+    scene = Scene("as-nas", PLAYERS)
+    scene.act("deal")
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(memory, "_states", {})
+        seats.set_sitting_out(scene.id, user("player1"), True)
     assert scene.move(scene.on_turn()[0], "check").public["seats"][0]["sitting_out"]
-    assert len(replays) == 1
 
 
 def test_a_move_that_is_rolled_back_is_forgotten(either_database, monkeypatch):
@@ -64,14 +71,14 @@ def test_a_move_that_is_rolled_back_is_forgotten(either_database, monkeypatch):
     scene.move(scene.on_turn()[0], "check")
     (name,) = scene.on_turn()
 
-    def refuse(state):
+    def refuse(state, **options):
         raise Refusal("failed", "After the move was played, and before it was saved.")
 
     with monkeypatch.context() as broken:
-        broken.setattr(moves, "save", refuse)
+        broken.setattr(saving, "finish", refuse)
         with pytest.raises(Refusal):
             scene.move(name, "bet", amount=200)
-    assert scene.id not in recent._states
+    assert scene.id not in memory._states
     assert scene.move(name, "check").public["round"]["middle"] == scene.round["middle"]
 
 

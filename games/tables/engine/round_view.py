@@ -1,0 +1,116 @@
+"""What the viewers of one round are told, in one language. It is built up from the steps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ledger.core.languages import isolate
+from ledger.core.money import show_money
+
+from ...models import Round
+from ...rules import commentary
+from ...rules.engine.felt import Part
+from ...rules.engine.fields import Pick
+from ...rules.engine.game import Game
+from ...rules.engine.phrases import words
+from ...rules.picture import Picture, shown_prompt
+from .steps import Played
+
+# A view has this many lines, or all of its last step's if those are more.
+COMMENTARY_LINES = 22
+
+
+class RoundView:
+    """Use it only inside `for_the_reader`, and always in the same language."""
+
+    def __init__(self, round_: Round, rules: Game, lines: int = COMMENTARY_LINES) -> None:
+        # The public parts of its events. This list is only ever appended to.
+        self.events: list[Part] = []
+        self._rules, self._most_lines, self._steps = rules, lines, 0
+        self._picture = Picture(round_.stacks, money=show_money)
+        self._names = {}
+        for seat, name in round_.names.items():
+            self._picture.change(seat, name=name)
+            self._names[seat] = name if name.isascii() else isolate(name)
+        # The draw for the button has the commentary's first number.
+        draw = {"kind": "draw", "seat": round_.button, "cards": round_.draw}
+        self._lines = self._line(0, draw) if round_.draw else []
+        self._first_number = 1 if round_.draw else 0
+        # Each seat's last hand, beside the facts that it was made from.
+        self._hands: dict[int, tuple[object, dict[str, Any]]] = {}
+        self._readings: dict[tuple[str, ...], Part] = {}
+
+    def catch_up(self, steps: Sequence[Played]) -> None:
+        """Add those of the round's steps that are new."""
+        if len(steps) == self._steps:
+            return
+        first = len(self.events)
+        for step in steps[self._steps :]:
+            for event in step.events:
+                self._picture.add(event)
+                self.events.append(event[0])
+        self._steps, last_step = len(steps), len(self.events) - len(steps[-1].events)
+        new: list[Part] = []
+        for place in reversed(range(first, len(self.events))):
+            if place < last_step and len(new) >= self._most_lines:
+                break
+            new += self._line(self._first_number + place, self.events[place])
+        self._lines = [*self._lines, *reversed(new)][-max(self._most_lines, len(new)) :]
+
+    def public(self, round_: Round, void_reason: str | None = None) -> dict[str, Any]:
+        picture, lines = self._picture.public(), self._lines
+        if round_.status == Round.Status.VOID:
+            void = self._line(self._first_number + len(self.events), {"kind": "void"})
+            lines = [*lines, *void][-self._most_lines :]
+            seats = [seat | {"stack": round_.stacks[seat["seat"]]} for seat in picture["seats"]]
+            picture.update(waiting=[], clock=None, middle=0, pots=[], seats=seats)
+        if round_.next_card:
+            picture.update(waiting=[], clock=None)
+        return {
+            "id": round_.pk,
+            "number": round_.number,
+            "game": round_.game,
+            "status": round_.status,
+            "deck": round_.deck,
+            "next_card": round_.next_card,
+            "notes": [{"code": note["code"], "text": words(note)} for note in round_.notes or ()],
+            "void_reason": void_reason,
+            "button": round_.button,
+            "commitment": round_.commitment,
+            "seconds": round_.clocks.get(picture["clock"]),
+            "commentary": lines,
+            **picture,
+        }
+
+    def hands(self, round_: Round) -> dict[int, dict[str, Any]]:
+        """Return each player's own side, by player id. A seat's next player inherits nothing."""
+        asks, hands = not (round_.status == Round.Status.VOID or round_.next_card), {}
+        for seat, player_id in round_.players.items():
+            facts = self._picture.own[seat], self._picture.board, round_.cuts.get(str(seat)), asks
+            if seat not in self._hands or self._hands[seat][0] != facts:
+                self._hands[seat] = facts, self._hand(seat, *facts)
+            hands[player_id] = self._hands[seat][1]
+        return hands
+
+    def _hand(self, seat: int, own: Part, board: list[Part], cut: str | None, asks: bool) -> Part:
+        fields, prompt = self._rules.move_fields, own["prompt"] if asks else None
+        hand = None
+        if own["cards"]:
+            hand = self._read(*([card["card"] for card in each] for each in (own["cards"], board)))
+            picks = (own.get(field.name) for field in fields if isinstance(field, Pick))
+            hand = hand | {"group": next(filter(None, picks), hand.get("group"))}
+        return own | {
+            "prompt": prompt and shown_prompt(prompt, fields, show_money),
+            "round_seat": seat,
+            "round_cut": cut,
+            "hand": hand,
+        }
+
+    def _read(self, cards: list[str], board: list[str]) -> Part:
+        if (key := (*cards, *board)) not in self._readings:
+            read = self._rules.read_hand(cards, board)
+            self._readings[key] = read | {"words": words(read["words"])}
+        return self._readings[key]
+
+    def _line(self, number: int, event: Part) -> list[Part]:
+        text = commentary.tell(event, self._names.__getitem__, show_money)
+        return [{"event": number, "text": text}] if text else []
