@@ -128,5 +128,5 @@ def _pause(table_id: int, fault: str, advice: str) -> None:
     # Loads as little as it can: whatever broke may break again.
     table = Table.objects.select_for_update(no_key=True).get(pk=table_id)
     lifecycle.pause_for_fault(table, fault, clock.now(), advice)
-    table.version += 1
+    table.version, table.unpushed = table.version + 1, 0
     table.save()
