@@ -1,12 +1,14 @@
 """Reads tables, each as one JSON document: from the database, or from another process."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import orjson
 from django.db import connection
 
+from ledger.books.chain import BooksFault
 from ledger.core.db import sql
 from ledger.core.db.sql import Columns, json_array
 from ledger.core.refusals import Missing
@@ -66,8 +68,10 @@ def from_document(document: str | bytes) -> TableState:
     history: dict[str, Any] = {"void_reason": void_reason}
     if archive:
         history["archive"] = _ARCHIVE.read(archive)
-        history["ended"] = archives.from_body(round_, history["archive"].body)
-        history["all_steps"] = history["ended"].all_steps
+        # Verification reports a malformed one. Meanwhile players must be able to play or leave.
+        with suppress(BooksFault):
+            history["ended"] = archives.from_body(round_, history["archive"].body)
+            history["all_steps"] = history["ended"].all_steps
     else:
         history["step_rows"] = [_STEP.read(row) for row in sorted(step_rows or ())]
         history["all_steps"], history["unreadable"] = steps.from_rows(history["step_rows"])
