@@ -3,6 +3,7 @@
 import json
 from copy import deepcopy
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
@@ -89,3 +90,15 @@ def test_an_ante_is_checked_against_the_players_standing_as_it_is_now(either_dat
     User.objects.filter(username="player2").update(suspended=True)
     with pytest.raises(Refusal, match="suspended"):
         scene.move("player2", "ante", amount=500)
+
+
+def test_a_table_is_forgotten_once_it_has_been_idle_for_a_minute(sqlite, monkeypatch):
+    seconds = 0
+    monkeypatch.setattr(memory, "time", SimpleNamespace(monotonic=lambda: seconds))
+    busy, idle = Scene(), Scene()
+    seconds = memory.IDLE_SECONDS
+    busy.sit("player1")
+    assert memory._states.keys() == {busy.id, idle.id}
+    seconds += 1
+    busy.sit("player2")
+    assert memory._states.keys() == {busy.id}

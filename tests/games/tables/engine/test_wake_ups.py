@@ -1,9 +1,12 @@
 """Each due time gets one wake-up, and another only if that was lost."""
 
+from datetime import timedelta
+from types import SimpleNamespace
+
 import pytest
 
 from games import tasks
-from games.models import Table
+from games.models import Round, Table
 from games.tables.engine import outbox
 from tests.support.cast import PLAYERS, Scene
 
@@ -53,3 +56,33 @@ def test_a_large_sweep_is_handed_out_in_shares(sqlite, clock, monkeypatch):
     tasks.sweep()
     assert list(map(len, shares)) == [2, 2, 1]
     assert sorted(table_id for share in shares for table_id, _ in share) == tables
+
+
+@pytest.fixture
+def starts(queued, clock, monkeypatch):
+    """Gives the times, 0.4 seconds apart and the first as far off, at which three rounds are due.
+
+    Sleeping moves the clock on.
+    """
+    for _ in range(3):
+        Scene("as-nas", PLAYERS[:2], pace="auto")
+        clock.jump(0.4)
+    due = dict(Table.objects.order_by("due_at").values_list("pk", "due_at"))
+    clock.now = min(due.values()) - timedelta(seconds=0.4)
+    monkeypatch.setattr(tasks, "time", SimpleNamespace(sleep=clock.jump))
+    return due
+
+
+def wake_in_turn(due):
+    tasks.wake_in_turn([(table_id, at.timestamp()) for table_id, at in due.items()])
+
+
+def test_one_task_wakes_each_of_its_tables_at_that_tables_time(starts):
+    wake_in_turn(starts)
+    assert dict(Round.objects.values_list("table", "started_at")) == starts
+
+
+def test_a_task_does_not_sleep_on_after_the_clock_is_set_back(starts, clock):
+    clock.now = set_back = clock.now - timedelta(hours=1)
+    wake_in_turn(starts)
+    assert (clock.now, Round.objects.count()) == (set_back, 0)
