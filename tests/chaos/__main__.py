@@ -1,6 +1,7 @@
 """`make chaos`. Prints its counts, and exits 1 on any breach."""
 
 import argparse
+import math
 import shutil
 import signal
 import statistics
@@ -14,7 +15,7 @@ from pathlib import Path
 import psycopg
 
 from ..support import servers
-from . import audit, house, pressure, schedule
+from . import audit, house, pressure, schedule, timing
 from .clients import SLEEPY, TURN_SECONDS, Crowd
 from .guests import Guests, wallet_over_tls
 
@@ -44,29 +45,39 @@ def read_options():
     return parser.parse_args()
 
 
-def recovery(served, crowd, since):
-    """Seconds until each table's next step, a sweep and a push. Infinite if it never came.
+def recovery(served, crowd, allowed, ignoring=()):
+    """Return the seconds until each table's next step, a sweep and a push, or else infinity.
 
-    Web processes and polling stand in for the last two, so moving tables would not show them.
+    Web processes and polling stand in for the last two, so moving tables would not prove them.
     """
-    waiting, took = {*crowd.tables.values(), "the sweep", "the push"}, {}
-    query = (
-        "SELECT t.name, min(s.at) FROM games_step s JOIN games_round r ON r.id = s.round_id"
-        f" JOIN games_table t ON t.id = r.table_id WHERE s.at > to_timestamp({since})"
-        f" AND (t.name <> '{SLEEPY}' OR s.by = 'clock') GROUP BY t.name UNION"
-        f" SELECT 'the sweep', at FROM games_pulse WHERE id = 2 AND at > to_timestamp({since})"
-    )
-    while waiting - set(took) and time.time() < since + 4 * RECOVERY_SECONDS:
+    since, took = time.time(), {}
+    waiting = {*crowd.tables.values(), "the sweep", "the push"} - {*ignoring}
+    swept = f"SELECT at FROM games_pulse WHERE id = 2 AND at > to_timestamp({since})"
+    while waiting - set(took) and time.time() < since + 4 * allowed:
         time.sleep(0.25)
         if (pushed_at := max(feed.pushed_at for feed in crowd.feeds)) > since:
             took.setdefault("the push", pushed_at - since)
         with suppress(psycopg.OperationalError):
-            took = {name: at.timestamp() - since for name, at in served.sql(query)} | took
-    return dict.fromkeys(waiting, float("inf")) | took
+            for (at,) in served.sql(swept):
+                took.setdefault("the sweep", at.timestamp() - since)
+            for step in audit.load_steps(served.sql, since):
+                if step.table != SLEEPY or step.by == "clock":
+                    took.setdefault(step.table, step.at - since)
+    return {name: took.get(name, math.inf) for name in waiting}
+
+
+def recovery_limit(served, crowd):
+    """The control is a recovery with no fault: a process starts, and then everything is seen to
+    work. It leaves out the table that waits for a time-out, which says nothing of the machine."""
+    began = time.time()
+    servers.casino("check", env=served.env, timeout=90).check_returncode()
+    started_in = time.time() - began
+    took = recovery(served, crowd, RECOVERY_SECONDS, ignoring=[SLEEPY])
+    return timing.limit(RECOVERY_SECONDS, started_in + max(took.values()))
 
 
 def play(served, crowd, guests, options):
-    """Returns the faults, each recovery, and when Redis alone was down."""
+    """Return the faults, each recovery with its limit, and the periods of Redis's own faults."""
     crowd.arrive()
     servers.wait_for(lambda: all(feed.view["round"] for feed in crowd.feeds), "the first rounds")
     waves = schedule.waves(options.faults, options.seed)
@@ -75,16 +86,22 @@ def play(served, crowd, guests, options):
     ] + waves
     if waves:
         guests.arrive()
-        recovery(served, crowd, time.time())  # Workers and beats may still be starting.
+        recovery(served, crowd, RECOVERY_SECONDS)  # Workers and beats may still be starting.
     recoveries, alone = [], []
     for number, wave in enumerate(waves, 1):
+        quiet_from = time.time()
+        allowed = recovery_limit(served, crowd)
+        if redis_alone := number <= len(options.redis_alone):
+            time.sleep(max(quiet_from + REDIS_ALONE_SECONDS - time.time(), 0))
+            quiet = quiet_from, time.time()
+            time.sleep(1)  # Or the fault would delay the control's last moves.
         served.strike(wave)
-        recoveries.append(recovery(served, crowd, time.time()))
-        if number <= len(options.redis_alone):
-            alone.append((wave[0].kind, *served.parts["redis"].down[-1]))
-            time.sleep(audit.PAGE_SECONDS)  # Or the next wave's delay would be put down to Redis.
-        slowest = max(recoveries[-1].values())
-        print(f"Wave {number} of {len(waves)}: all moving {slowest:.1f} s after it", flush=True)
+        recoveries.append((took := recovery(served, crowd, allowed), allowed))
+        if redis_alone:
+            alone.append((wave[0].kind, served.parts["redis"].down[-1], quiet))
+            time.sleep(timing.PAGE_WITHOUT_REDIS)  # Or Redis would be blamed for the next wave.
+        outcome = f"all moving after {max(took.values()):.1f} s, of {allowed:.1f} s allowed"
+        print(f"Wave {number} of {len(waves)}: {outcome}", flush=True)
         servers.wait_for(served.webs_listen, "the web processes", 90)
     crowd.close_tables()
     with suppress(TimeoutError):  # The audit will name what is left on the tables.
@@ -98,11 +115,14 @@ def judge(served, crowd, guests, folder, faults, recoveries, alone):
     """Prints the counts, and returns the breaches."""
     steps, outages = audit.load_steps(served.sql), served.outages()
     turns, long_outages = list(audit.turns_timed_out(steps)), audit.real_outages(outages)
-    interludes = [audit.Interlude.measure(*span, crowd.moves, crowd.feeds) for span in alone]
+    stretches = {
+        kind: [timing.Stretch.measure(*span, crowd.moves, crowd.feeds) for span in spans]
+        for kind, *spans in alone
+    }
     rounds = served.sql(
         "SELECT game, count(*) FROM games_round WHERE status = 'finished' GROUP BY 1"
     )
-    slowest = [max(took.values()) for took in recoveries] or [0]
+    slowest = [max(took.values()) for took, _ in recoveries] or [0]
     taken = sum(move.version is not None for move in crowd.moves)
     spanning = sum(any(a < end and b > start for a, b in long_outages) for _, start, end in turns)
     counts = {
@@ -117,27 +137,30 @@ def judge(served, crowd, guests, folder, faults, recoveries, alone):
         "Time-outs": f"{len(turns)}, of which {spanning} on turns that met an outage",
         "Recovery": f"median {statistics.median(slowest):.1f} s, slowest {max(slowest):.1f} s",
     } | {
-        f"Redis alone, {i.kind}": f"{i.moves} moves, the slowest {i.slowest_move:.2f} s;"
-        f" pages at most {i.slowest_page:.2f} s behind"
-        for i in interludes
+        f"Redis alone, {kind}": f"{faulty} (before it: {control})"
+        for kind, (faulty, control) in stretches.items()
     }
     counts |= {name: listed(counted) for name, counted in guests.counts().items() if counted}
     for name, value in counts.items():
         print(f"{name + ':':<22}{value}")
     return [
         *audit.moves_once(crowd.moves, steps, guests.players),
+        *audit.both_transports(crowd.wire.counts),
         *audit.cards_once(crowd.cards, served.sql),
         *audit.deposits_once(crowd.deposits, served.sql),
         *audit.money(crowd.deposits, steps, served.sql, guests.players),
         *(guests.breaches(steps) if guests.players else ()),
         *audit.pack(served.env, folder),
         *audit.fair_time_outs(turns, outages, TURN_SECONDS),
-        *(breach for interlude in interludes for breach in interlude.breaches()),
         *(
-            f"{name} stood for {seconds:.1f} s after wave {number}"
-            for number, took in enumerate(recoveries, 1)
-            for name, seconds in took.items()
-            if seconds > RECOVERY_SECONDS
+            breach
+            for kind, (faulty, control) in stretches.items()
+            for breach in faulty.breaches(control, f"during a {kind} of Redis")
+        ),
+        *(
+            breach
+            for number, (took, allowed) in enumerate(recoveries, 1)
+            for breach in timing.late(took, allowed, f"after wave {number}")
         ),
         *(f"{name} did not close" for (name,) in served.sql(audit.NOT_CLOSED)),
         *served.crashes,
@@ -169,7 +192,7 @@ def main():
         finally:
             crowd.go_home()
         for name, value in pressed.report.items():
-            print(f"{name + ':':<22}{value}")
+            print(f"{name}: {value}")
         breaches = pressed.breaches + judge(served, crowd, guests, folder, *happened)
     for breach in breaches:
         print(f"BREACH: {breach}")

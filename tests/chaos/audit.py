@@ -3,7 +3,10 @@
 It reads rows by SQL and shares no code with the house. Each check yields its breaches.
 """
 
-from collections import Counter, defaultdict
+import json
+import zlib
+from collections import Counter
+from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,7 +15,6 @@ from ..support import servers
 # The house's promise: a gap of up to three seconds is no outage, and nor is one that begins
 # in the last second and a half of a turn.
 LONGEST_GAP, LAST_MOMENT = 3, 1.5
-PROMPT_SECONDS, PAGE_SECONDS = 2, 4
 # Asking twice for a table makes two, and the second is never opened.
 NOT_CLOSED = "SELECT name FROM games_table WHERE status NOT IN ('new', 'closed')"
 
@@ -26,21 +28,38 @@ class Step(NamedTuple):
     at: float
     # By seat.
     players: dict
+    table: str = ""
 
 
-def load_steps(sql):
-    rows = sql(
-        "SELECT s.round_id, s.prompt, s.move, s.by, s.events, s.at, r.seats FROM games_step s"
-        " JOIN games_round r ON r.id = s.round_id ORDER BY s.round_id, s.number"
+def load_steps(sql, since=0):
+    """Return the steps made after a Unix time, from live rows and archives alike.
+
+    One statement reads both, so a round that ends meanwhile is seen once. A step that is stored in
+    both places is returned twice.
+    """
+    rounds = sql(
+        "SELECT r.id, t.name, r.seats, a.body, ("
+        "  SELECT json_agg(json_build_array(prompt, move, by, at, events) ORDER BY number)"
+        "  FROM games_step WHERE round_id = r.id"
+        ") FROM games_round r JOIN games_table t ON t.id = r.table_id"
+        " LEFT JOIN games_archive a ON a.round_id = r.id"
+        f" WHERE r.ended_at IS NULL OR r.ended_at > to_timestamp({since}) ORDER BY r.id"
     )
-    return [
-        Step(*row, [public for public, _ in events], at.timestamp(), _players(seats))
-        for *row, events, at, seats in rows
-    ]
+    steps = []
+    for round_id, table, seats, body, live in rounds:
+        players = {seat["seat"]: seat["player"] for seat in seats}
+        archived = json.loads(zlib.decompress(body))["steps"] if body else []
+        for prompt, move, by, stamp, events in archived + (live or []):
+            at, public = datetime.fromisoformat(stamp).timestamp(), [part for part, _ in events]
+            steps.append(Step(round_id, prompt, move, by, public, at, players, table))
+    return [step for step in steps if step.at > since]
 
 
-def _players(seats):
-    return {seat["seat"]: seat["player"] for seat in seats}
+def both_transports(counts):
+    """Sockets and REST reach the engine by different paths, so a run must exercise both."""
+    for transport in ("socket", "REST"):
+        if not counts[f"moves taken by {transport}"]:
+            yield f"no move was taken by {transport}"
 
 
 def moves_once(moves, steps, guests=()):
@@ -154,36 +173,3 @@ def true_times(moves, steps):
         at = stamps.get((move.body["round"], move.body["prompt"]))
         if move.version and at and not move.sent_at - 0.5 < at < move.answered_at + 0.5:
             yield f"the move {move.body} is stamped {at - move.sent_at:.1f} s from its sending"
-
-
-class Interlude(NamedTuple):
-    """How play went while Redis alone was down."""
-
-    kind: str
-    moves: int
-    slowest_move: float
-    slowest_page: float
-
-    @classmethod
-    def measure(cls, kind, began, ended, moves, feeds):
-        made = [move for move in moves if began <= move.sent_at < ended and move.version]
-        watchers = defaultdict(list)
-        for feed in feeds:
-            watchers[feed.table].append(feed.seen)
-        lags = [
-            next((at for version, at in seen if version >= move.version), float("inf"))
-            - move.answered_at
-            for move in made
-            for seen in watchers[move.table]
-        ]
-        slowest = max((move.answered_at - move.sent_at for move in made), default=0)
-        return cls(kind, len(made), slowest, max(lags, default=0))
-
-    def breaches(self):
-        when = f"during a {self.kind} of Redis"
-        if not self.moves:
-            yield f"no move was taken {when}"
-        if self.slowest_move > PROMPT_SECONDS:
-            yield f"a move took {self.slowest_move:.1f} s {when}"
-        if self.slowest_page > PAGE_SECONDS:
-            yield f"a page was {self.slowest_page:.1f} s behind {when}"

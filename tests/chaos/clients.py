@@ -121,7 +121,7 @@ class Crowd:
         self.deposits.append(Deposit(player["id"], amount, key, receipts[0]["transfer"]))
 
     def _post(self, feed, what, body, key=None):
-        answers = self.wire.ask_doubled(
+        answers = feed.wire.ask_doubled(
             feed.token, "POST", f"tables/{feed.table}/{what}/", body, key
         )
         for answer in answers:
@@ -163,9 +163,9 @@ class Crowd:
                         answer.raise_for_status()
                     self.cards.add((shown["id"], position, card))
 
-    def move(self, player, feed, body):
+    def move(self, player, feed, body, try_socket=True):
         sent_at = time.time()
-        frame = feed.send_move(body)
+        frame = feed.send_move(body) if try_socket else None
         answers = [frame] if frame else []
         if not frame or self.wire.chance.random() < 0.1:
             over_rest = self._post(feed, "moves", body)
@@ -174,6 +174,8 @@ class Crowd:
         if statuses not in ({200}, {409}):
             self.wire.surprises.append(f"the move {body} was answered {sorted(statuses)}")
         version = next((answer["version"] for answer in answers if answer["status"] == 200), None)
+        if version:
+            self.wire.count(f"moves taken by {'socket' if frame else 'REST'}")
         self.moves.append(
             made := Move(player["id"], feed.table, body, sent_at, time.time(), version)
         )

@@ -33,6 +33,9 @@ class Feed:
                 self.view = view
                 self.seen.append((view["version"], time.time()))
 
+    def is_connected(self):
+        return self._socket is not None
+
     def send_move(self, body):
         """The answer on the socket, or None if there was none that settles the move."""
         socket, label, answer = self._socket, uuid4().hex, Future()
@@ -43,7 +46,6 @@ class Feed:
             socket.send(json.dumps({"type": "move", "id": label, **body}))
             frame = answer.result(PATIENCE_SECONDS)
             if frame["status"] in SETTLED:
-                self.wire.count("settled by socket")
                 return frame
             if frame["status"] not in (429, 503):
                 self.wire.surprises.append(f"the move {body} got a {frame['status']} on its socket")

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from random import Random
 
 import httpx
@@ -27,6 +28,12 @@ class Wire:
             self.tls.maximum_version = ssl.TLSVersion.TLSv1_2
         self.over, self.counts, self.surprises = threading.Event(), Counter(), []
         self._twins, self._counting = ThreadPoolExecutor(16), threading.Lock()
+
+    def to(self, urls):
+        """Return a wire that shares these counts, but has its own servers and its own end."""
+        other = copy(self)
+        other.urls, other.over = urls, threading.Event()
+        return other
 
     def count(self, what):
         with self._counting:

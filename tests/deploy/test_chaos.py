@@ -1,12 +1,16 @@
+import json
+import math
 import re
 import shutil
 import subprocess
 import sys
+import zlib
+from collections import Counter
 from types import SimpleNamespace
 
 import pytest
 
-from ..chaos import audit, schedule
+from ..chaos import audit, schedule, timing
 from ..chaos.clients import Deposit, Move
 from ..chaos.cluster import __main__ as cluster
 from ..conftest import need
@@ -31,7 +35,7 @@ def test_a_short_chaos_run_finds_no_breach():
     done = chaos("--faults", "5", "--seed", str(SEED), "--redis-alone", "kill", "--pressure")
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"Faults: +6", done.stdout)
-    assert "settled by socket" in done.stdout
+    assert re.search(r"moves taken by REST, \d+ moves taken by socket", done.stdout)
     assert re.search(r"Wallet's calls: .*credits accepted.*rollbacks accepted", done.stdout)
 
 
@@ -104,11 +108,62 @@ def test_the_audit_wants_one_whole_turn_of_service_before_a_time_out(timed_out, 
     assert (list(audit.fair_time_outs([(1, 0, timed_out)], outages, 10)) == []) == fair
 
 
-def test_the_audit_names_slow_moves_and_stale_pages_while_redis_is_down():
+def test_the_audit_reads_archived_steps_and_live_ones():
+    def step(second):
+        return [second, None, "player", f"1970-01-01T00:00:0{second}Z", [[{"kind": "ask"}, None]]]
+
+    seats, body = [{"seat": 3, "player": 7}], json.dumps({"steps": [step(1), step(2)]}).encode()
+    rows = [(1, "Omaha", seats, zlib.compress(body), None), (2, "Omaha", seats, None, [step(3)])]
+    assert audit.load_steps(lambda _: rows, since=1) == [
+        audit.Step(1, 2, None, "player", [{"kind": "ask"}], 2, {3: 7}, "Omaha"),
+        audit.Step(2, 3, None, "player", [{"kind": "ask"}], 3, {3: 7}, "Omaha"),
+    ]
+
+
+def test_the_audit_names_a_transport_that_took_no_move():
+    counts = Counter({"moves taken by REST": 9})
+    assert list(audit.both_transports(counts)) == ["no move was taken by socket"]
+
+
+@pytest.mark.parametrize(("control", "allowed"), [(0, 30), (5, 30), (10, 45), (math.inf, 30)])
+def test_a_limit_grows_only_with_a_slow_control_that_ended(control, allowed):
+    assert timing.limit(30, control) == allowed
+
+
+@pytest.mark.parametrize(
+    ("pressed", "before", "elsewhere", "held_up"),
+    [
+        pytest.param([0.02], [0.015], [0.015], False, id="little slower"),
+        pytest.param([0.05], [0.015], [0.015], True, id="only this process slowed"),
+        pytest.param([0.05], [0.015], [0.04], False, id="the machine slowed"),
+        pytest.param([1.5], [0.9], [0.9], False, id="a slow machine"),
+        pytest.param([0.01, 0.01, 1.5], [0.01], [0.01], True, id="one move stalled"),
+        pytest.param([4], [0.01], [4], True, id="both processes stalled"),
+    ],
+)
+def test_moves_under_pressure_are_compared_with_their_controls(pressed, before, elsewhere, held_up):
+    assert timing.Pace(pressed, before, elsewhere).is_held_up() == held_up
+
+
+@pytest.mark.parametrize(
+    ("control", "breaches"),
+    [
+        (
+            timing.Stretch(9, 0.1, 0.1),
+            [
+                "a move stalled for 3.0 s then, and the limit is 2.0 s",
+                "a page stalled for 5.0 s then, and the limit is 4.0 s",
+            ],
+        ),
+        (timing.Stretch(9, 1, 2), []),
+    ],
+)
+def test_slow_moves_and_stale_pages_are_breaches_unless_the_control_was_slow(control, breaches):
     page = SimpleNamespace(table=1, seen=[(4, 0), (5, 9)])
     slow = Move(7, 1, {}, sent_at=1, answered_at=4, version=5)
-    assert list(audit.Interlude.measure("kill", 0, 6, [slow], [page]).breaches()) == [
-        "a move took 3.0 s during a kill of Redis",
-        "a page was 5.0 s behind during a kill of Redis",
-    ]
-    assert "no move" in next(audit.Interlude.measure("kill", 0, 6, [], [page]).breaches())
+    assert list(timing.Stretch.measure(0, 6, [slow], [page]).breaches(control, "then")) == breaches
+
+
+def test_a_stretch_with_no_move_is_a_breach():
+    idle = timing.Stretch.measure(0, 6, [], [])
+    assert list(idle.breaches(idle, "then")) == ["no move was taken then"]

@@ -17,7 +17,7 @@ import psycopg
 import redis
 
 from ...support import neighbours, servers
-from .. import audit
+from .. import audit, timing
 from ..__main__ import listed
 from ..clients import SLEEPY, Crowd
 from ..guests import Guests, wallet_over_tls
@@ -57,6 +57,13 @@ class Run:
         self.recoveries, self.breaches = defaultdict(list), []
         # When the house surely took no move.
         self.outages = []
+        self.allowed = RECOVERY_SECONDS
+
+    def take_control(self):
+        """Time a recovery with no fault, and extend the limit if this machine is slow."""
+        control = max(self._recovery(time.time()).values())
+        self.allowed = timing.limit(RECOVERY_SECONDS, control)
+        print(f"With no fault: {control:.1f} s. A recovery may take {self.allowed:.1f} s.")
 
     def wave(self, storm, name, loss):
         """The loss comes with the storm's last faults, once the cluster is whole and in play."""
@@ -66,7 +73,7 @@ class Run:
             time.sleep(storm[-1].at if storm else 0)
             servers.wait_for(self.cluster.is_whole, "the cluster to be whole", 120)
             with suppress(TimeoutError):  # Its recovery will then be found wanting.
-                servers.wait_for(self._in_full_play, seconds=RECOVERY_SECONDS)
+                servers.wait_for(self._in_full_play, seconds=self.allowed)
             with loss():
                 self.harm.struck.append("loss")
                 took = self._recovery(time.time())
@@ -74,11 +81,7 @@ class Run:
                 each.result()
         self.recoveries[name].append(slowest := max(took.values()))
         print(f"{len(self.harm.struck):>5} faults. {name}: all back in {slowest:.1f} s", flush=True)
-        self.breaches += [
-            f"{what} stood for {seconds:.1f} s after: {name}"
-            for what, seconds in took.items()
-            if seconds > RECOVERY_SECONDS
-        ]
+        self.breaches += timing.late(took, self.allowed, f"after: {name}")
 
     def _in_full_play(self):
         lately = time.time() - 2
@@ -88,19 +91,16 @@ class Run:
         """Seconds until each table is seen to have made a step, a worker to have swept, and each
         web process that is left to be listening to the Redis master."""
         wanted = {*self.crowd.tables.values(), "the sweep", "Redis"} - {SLEEPY}
-        moving = (
-            "SELECT t.name FROM games_table t JOIN games_round r ON r.table_id = t.id JOIN"
-            f" games_step s ON s.round_id = r.id WHERE s.at > to_timestamp({since}) UNION"
-            f" SELECT 'the sweep' FROM games_pulse WHERE id = 2 AND at > to_timestamp({since})"
-        )
+        swept = f"SELECT 'the sweep' FROM games_pulse WHERE id = 2 AND at > to_timestamp({since})"
         took, down_until = {}, since
-        while wanted - set(took) and time.time() < since + 3 * RECOVERY_SECONDS:
+        while wanted - set(took) and time.time() < since + 3 * self.allowed:
             time.sleep(0.5)
             asked_at, seen = time.time(), set()
             try:
-                seen = {name for (name,) in self.cluster.sql(moving)}
+                seen = {name for (name,) in self.cluster.sql(swept)}
+                seen |= {step.table for step in audit.load_steps(self.cluster.sql, since)}
             except psycopg.OperationalError:
-                down_until = down_until if took.keys() - {"Redis"} else asked_at
+                down_until = down_until if (took.keys() | seen) - {"Redis"} else asked_at
             with suppress(redis.RedisError):
                 if "Redis" not in took and (master := self.cluster.redis_master()):
                     ((_, count),) = self.cluster.redis(master).pubsub_numsub(EVERY_WEBS_CHANNEL)
@@ -117,6 +117,7 @@ def play(run, guests, exports, options):
     servers.wait_for(lambda: all(feed.view["round"] for feed in crowd.feeds), "the first rounds")
     guests.arrive()
     crowd.spawn(exports.keep_asking)
+    run.take_control()
     losses = list(run.harm.losses().items())
     losses = cycle(losses[options.first_loss :] + losses[: options.first_loss])
     try:
@@ -163,6 +164,7 @@ def judge(run, guests, exports, folder):
     }
     return [
         *audit.moves_once(crowd.moves, steps, guests.players),
+        *audit.both_transports(crowd.wire.counts),
         *audit.cards_once(crowd.cards, sql),
         *audit.deposits_once(crowd.deposits, sql),
         *audit.money(crowd.deposits, steps, sql, guests.players),

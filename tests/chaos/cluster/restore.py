@@ -6,11 +6,12 @@ from contextlib import suppress
 import httpx
 
 from ...support import servers
+from .. import audit
 from .network import WEBS
 
 # A restore may lose this much.
 LOST_SECONDS = 60
-_ROWS = "SELECT (SELECT count(*) FROM games_step), array_agg(hash ORDER BY id) FROM ledger_entry"
+_ENTRIES = "SELECT hash FROM ledger_entry ORDER BY id"
 _MID_SEGMENT = "SELECT now() - last_archived_time BETWEEN '5s' AND '20s' FROM pg_stat_archiver"
 
 
@@ -18,7 +19,7 @@ def breaches(cluster):
     for (machine, name), part in cluster.parts.items():
         if "has been restored from a backup" in part.output():
             yield f"{name} on {machine} took a failover for a restore"
-    before = cluster.sql(_ROWS)
+    before = _contents(cluster)
     time.sleep(LOST_SECONDS)
     shown = cluster.ask_web(WEBS[0], "metrics").text.splitlines()
     for line in (
@@ -34,7 +35,7 @@ def breaches(cluster):
     began = time.time()
     cluster.rebuild_databases()
     print(f"Restored from the backups, with both replicas, in {time.time() - began:.0f} s.")
-    if cluster.sql(_ROWS) != before:
+    if _contents(cluster) != before:
         yield "the restored database lacks steps or entries"
     for web in WEBS:
         if not _comes_true(
@@ -46,6 +47,10 @@ def breaches(cluster):
         yield f"the restore could not be finished: {finished.stderr}"
     elif not _comes_true(cluster.is_healthy):
         yield "the house did not open after the restore"
+
+
+def _contents(cluster):
+    return audit.load_steps(cluster.sql), cluster.sql(_ENTRIES)
 
 
 def _comes_true(condition):
