@@ -15,7 +15,7 @@ from pathlib import Path
 import psycopg
 
 from ..support import servers
-from . import audit, house, pressure, schedule, timing
+from . import audit, installation, pressure, schedule, timing
 from .clients import SLEEPY, TURN_SECONDS, Crowd
 from .guests import Guests, wallet_over_tls
 
@@ -182,7 +182,7 @@ def main():
     folder = Path(tempfile.mkdtemp(prefix="feltbook-chaos-"))
     print(f"Seed {options.seed}. Logs are in {folder}, and stay there after a breach.", flush=True)
     entry = "tests.chaos.double_payout" if options.plant_double_payout else None
-    with wallet_over_tls(folder) as wallet, house.running(folder, entry) as served:
+    with wallet_over_tls(folder) as wallet, installation.running(folder, entry) as served:
         crowd = Crowd(served, options.seed)
         guests = Guests(served, crowd, wallet)
         try:

@@ -21,7 +21,7 @@ from .. import audit, timing
 from ..__main__ import listed
 from ..clients import SLEEPY, Crowd
 from ..guests import Guests, wallet_over_tls
-from . import faults, links, machines, network, restore
+from . import faults, machines, network, restore, tls
 from .exports import Exports
 
 RECOVERY_SECONDS, TURN_SECONDS, WAVE = 30, 10, 60
@@ -197,7 +197,7 @@ def main():
         crowd = Crowd(cluster, options.seed, TURN_SECONDS, slowness=2.5)
         guests, exports = Guests(cluster, crowd, wallet), Exports(cluster, crowd)
         run = Run(cluster, faults.Harm(cluster, routes, exports), crowd)
-        run.breaches += links.breaches(cluster)
+        run.breaches += tls.breaches(cluster)
         try:
             play(run, guests, exports, options)
         finally:
