@@ -1,1 +1,1 @@
-"""Kills and freezes the production processes under play, then audits the house."""
+"""Kills and freezes the production processes during play, and then audits the database."""

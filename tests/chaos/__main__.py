@@ -32,14 +32,14 @@ def read_options():
         nargs="*",
         choices=("kill", "freeze"),
         default=["kill", "freeze"],
-        help="the faults that Redis suffers while all else is well",
+        help="the faults of Redis while everything else works",
     )
     parser.add_argument(
         "--pressure",
         nargs="*",
         choices=pressure.KINDS,
         default=pressure.KINDS,
-        help="the troubles that come first, and kill no process",
+        help="the kinds of pressure, which come first and kill no process",
     )
     parser.add_argument("--plant-double-payout", action="store_true", help="the run must fail")
     return parser.parse_args()
@@ -112,7 +112,7 @@ def play(served, crowd, guests, options):
 
 
 def judge(served, crowd, guests, folder, faults, recoveries, alone):
-    """Prints the counts, and returns the breaches."""
+    """Print the counts, and return the breaches."""
     steps, outages = audit.load_steps(served.sql), served.outages()
     turns, long_outages = list(audit.turns_timed_out(steps)), audit.real_outages(outages)
     stretches = {
@@ -164,7 +164,7 @@ def judge(served, crowd, guests, folder, faults, recoveries, alone):
         ),
         *(f"{name} did not close" for (name,) in served.sql(audit.NOT_CLOSED)),
         *served.crashes,
-        *crowd.wire.surprises,
+        *crowd.wire.breaches,
     ]
 
 
@@ -190,7 +190,7 @@ def main():
             pressed = pressure.Pressure(served, crowd).run(options.pressure)
             happened = play(served, crowd, guests, options)
         finally:
-            crowd.go_home()
+            crowd.stop()
         for name, value in pressed.report.items():
             print(f"{name}: {value}")
         breaches = pressed.breaches + judge(served, crowd, guests, folder, *happened)

@@ -1,6 +1,6 @@
-"""Holds the database against the clients' record and the record of faults.
+"""Checks the database against the clients' record and the record of faults.
 
-It reads rows by SQL and shares no code with the house. Each check yields its breaches.
+It reads rows by SQL and shares no code with Feltbook. Each check yields its breaches.
 """
 
 import json
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..support import servers
 
-# The house's promise: a gap of up to three seconds is no outage, and nor is one that begins
+# As documented, a gap of up to three seconds is not an outage. Nor is one that begins
 # in the last second and a half of a turn.
 LONGEST_GAP, LAST_MOMENT = 3, 1.5
 # Asking twice for a table makes two, and the second is never opened.
@@ -26,7 +26,7 @@ class Step(NamedTuple):
     by: str
     events: list
     at: float
-    # By seat.
+    # Player ids, by seat.
     players: dict
     table: str = ""
 
@@ -100,8 +100,8 @@ def _differences(what, acknowledged, stored):
 
 
 def money(deposits, steps, sql, guests=()):
-    """With the tables closed, each wallet holds its deposits and what the rounds showed it win.
-    What an operator's players won is in its account."""
+    """With the tables closed, each wallet contains its deposits plus what the rounds' events gave
+    it. The winnings of an operator's players are in the operator's account."""
     owed = Counter()
     for deposit in deposits:
         owed[f"wallet:{deposit.player}"] += deposit.amount
@@ -114,14 +114,14 @@ def money(deposits, steps, sql, guests=()):
                 names = {"stack": own, "middle": "wagers"}
                 owed[names.get(event["from"], event["from"])] -= event["amount"]
                 owed[names.get(event["to"], event["to"])] += event["amount"]
-    held = Counter()
+    actual = Counter()
     for name, kind, balance in sql("SELECT name, kind, balance FROM ledger_account"):
-        held[name if kind == "wallet" else kind] += balance
+        actual[name if kind == "wallet" else kind] += balance
     if owed["wagers"]:
         yield f"money: {owed['wagers']} was staked and never settled"
-    for name in sorted(owed.keys() | held.keys()):
-        if owed[name] != held[name]:
-            yield f"money: {name} holds {held[name]}, and should hold {owed[name]}"
+    for name in sorted(owed.keys() | actual.keys()):
+        if owed[name] != actual[name]:
+            yield f"money: {name} contains {actual[name]}, and should contain {owed[name]}"
 
 
 def pack(env, folder):
@@ -133,7 +133,7 @@ def pack(env, folder):
 
 
 def turns_timed_out(steps):
-    """The round, when the prompt was put, and when the clock answered it."""
+    """Yield each time-out's round, the time of its prompt, and its own time."""
     asked_at = {}
     for step in steps:
         if step.by == "clock":
@@ -147,7 +147,7 @@ def real_outages(outages):
 
 
 def fair_time_outs(turns, outages, turn_seconds):
-    """Whoever was timed out had one whole turn, unbroken, in which the house took moves."""
+    """A player who was timed out must have had one whole turn with no outage."""
     for round_id, asked, timed_out in turns:
         inside = [(a, b) for a, b in real_outages(outages) if a < timed_out and b > asked]
         spans = [(None, asked), *inside, (timed_out, None)]
@@ -157,7 +157,7 @@ def fair_time_outs(turns, outages, turn_seconds):
 
 
 def only_the_idle_timed_out(steps, idle):
-    """All others answer as soon as they see their turn, so only the house can make them late."""
+    """The other players answer as soon as they see their turn, so only Feltbook can delay them."""
     late = [(s, s.players[s.move["seat"]]) for s in steps if s.by == "clock"]
     for step, player in late:
         if player not in idle:
@@ -167,7 +167,7 @@ def only_the_idle_timed_out(steps, idle):
 
 
 def true_times(moves, steps):
-    """Each move is stamped between its sending and its answer, whatever any clock said."""
+    """Each move is stamped between its sending and its answer, even if a clock was skewed."""
     stamps = {(step.round, step.prompt): step.at for step in steps}
     for move in moves:
         at = stamps.get((move.body["round"], move.body["prompt"]))

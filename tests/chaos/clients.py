@@ -1,4 +1,4 @@
-"""Players and a cashier, who keep their own record of what the house acknowledged."""
+"""Players and a cashier, who keep their own record of what Feltbook acknowledged."""
 
 import threading
 import time
@@ -12,9 +12,9 @@ from .feed import Feed
 from .wire import Over, Wire
 
 TURN_SECONDS = 4
-# Its one player often lets the time run out, so only a working clock keeps it moving.
+# This table's one player often lets the time run out, so only a working clock keeps it moving.
 SLEEPY = "Sleepy"
-# Its cards are real.
+# This table's cards are real.
 STUDIO = "Studio"
 TABLES = (
     ("Asian Stud", "asian-stud", 2),
@@ -25,7 +25,7 @@ TABLES = (
     (SLEEPY, "asian-stud", 1),
     (STUDIO, "baseball", 2),
 )
-PACK = [rank + suit for rank in "23456789TJQKA" for suit in "cdhs"]
+DECK = [rank + suit for rank in "23456789TJQKA" for suit in "cdhs"]
 FUNDS = 100_000_000
 
 
@@ -47,20 +47,20 @@ class Deposit(NamedTuple):
 
 
 class Crowd:
-    def __init__(self, house, seed, turn_seconds=TURN_SECONDS, slowness=1):
+    def __init__(self, served, seed, turn_seconds=TURN_SECONDS, slowness=1):
         self.clocks = {
             "bet_seconds": turn_seconds,
             "decide_seconds": turn_seconds,
             "gap_seconds": 1,
         }
         self.slowness = slowness
-        self.cast, self.seed, self.wire = house.cast, seed, Wire(house.urls, seed)
+        self.users, self.seed, self.wire = served.users, seed, Wire(served.urls, seed)
         self.moves, self.deposits, self.feeds, self.tables = [], [], [], {}
         self.cards = set()
         self.leaving, self._threads = threading.Event(), []
 
     def arrive(self):
-        players = [self.cast[name] for name in self.cast if name.startswith("player")]
+        players = [self.users[name] for name in self.users if name.startswith("player")]
         unseated = cycle(players)
         for name, game, seats in TABLES:
             deck = {"deck": "real", "reader_only": False} if name == STUDIO else {}
@@ -86,7 +86,7 @@ class Crowd:
         for table in self.tables:
             self.as_dealer(f"tables/{table}/actions/close/")
 
-    def go_home(self):
+    def stop(self):
         self.wire.over.set()
         for thread in self._threads:
             thread.join()
@@ -97,14 +97,14 @@ class Crowd:
                 with suppress(Over):
                     work(*args)
             except Exception as error:
-                self.wire.surprises.append(f"a client failed: {error!r}")
+                self.wire.breaches.append(f"a client failed: {error!r}")
 
         self._threads.append(threading.Thread(target=run, daemon=True))
         self._threads[-1].start()
         return self._threads[-1]
 
     def as_dealer(self, path, body=None):
-        return self.wire.ask(self.cast["dealer"]["token"], "POST", path, body or {}).json()
+        return self.wire.ask(self.users["dealer"]["token"], "POST", path, body or {}).json()
 
     def _keep_depositing(self, players):
         chance = Random(self.seed)
@@ -113,11 +113,11 @@ class Crowd:
 
     def deposit(self, player, amount):
         key, path = uuid4().hex, f"players/{player['id']}/deposits/"
-        token = self.cast["cashier"]["token"]
+        token = self.users["cashier"]["token"]
         answers = self.wire.ask_doubled(token, "POST", path, {"amount": amount}, key)
         receipts = [answer.raise_for_status().json() for answer in answers]
         if receipts[0] != receipts[-1]:
-            self.wire.surprises.append(f"deposit {key} got two different receipts")
+            self.wire.breaches.append(f"deposit {key} got two different receipts")
         self.deposits.append(Deposit(player["id"], amount, key, receipts[0]["transfer"]))
 
     def _post(self, feed, what, body, key=None):
@@ -131,7 +131,9 @@ class Crowd:
 
     def _play(self, player, feed, sleepy):
         chance, answered = Random(f"{self.seed}:{player['id']}"), None
-        while not self.wire.over.wait(0.02 if self.leaving.is_set() else self._thought(chance)):
+        while not self.wire.over.wait(
+            0.02 if self.leaving.is_set() else self._thinking_time(chance)
+        ):
             view = feed.view
             if view["status"] == "closed":
                 return
@@ -147,16 +149,16 @@ class Crowd:
             elif out:
                 self._post(feed, "sit-out", {"out": False})
 
-    def _thought(self, chance):
+    def _thinking_time(self, chance):
         return self.slowness * chance.uniform(0.1, 0.4)
 
     def _deal_by_hand(self, feed):
-        token, path = self.cast["dealer"]["token"], f"tables/{feed.table}/cards/"
+        token, path = self.users["dealer"]["token"], f"tables/{feed.table}/cards/"
         while not self.wire.over.wait(0.05):
             shown = feed.view["round"]
             if shown and shown["next_card"]:
                 position = shown["next_card"]["position"]
-                card = Random(f"{self.seed}:{shown['id']}").sample(PACK, len(PACK))[position]
+                card = Random(f"{self.seed}:{shown['id']}").sample(DECK, len(DECK))[position]
                 if (shown["id"], position, card) not in self.cards:
                     read = {"round": shown["id"], "position": position, "card": card}
                     for answer in self.wire.ask_doubled(token, "POST", path, read, None):
@@ -172,7 +174,7 @@ class Crowd:
             answers += [each.json() | {"status": each.status_code} for each in over_rest]
         statuses = {answer["status"] for answer in answers}
         if statuses not in ({200}, {409}):
-            self.wire.surprises.append(f"the move {body} was answered {sorted(statuses)}")
+            self.wire.breaches.append(f"the move {body} was answered {sorted(statuses)}")
         version = next((answer["version"] for answer in answers if answer["status"] == 200), None)
         if version:
             self.wire.count(f"moves taken by {'socket' if frame else 'REST'}")
@@ -183,7 +185,7 @@ class Crowd:
 
 
 def choose(offers, chance):
-    """Mostly stays in, so that rounds reach their payouts."""
+    """Choose a move. It seldom folds, so that rounds reach their payouts."""
     offer = chance.choices(
         offers, [0.15 if o["action"] in ("fold", "pass") else 1 for o in offers]
     )[0]

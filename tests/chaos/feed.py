@@ -1,4 +1,4 @@
-"""Keeps one viewer's picture of a table as the page does: by socket, or else by polling."""
+"""Keeps one viewer's view of a table up to date, by socket or else by polling, as the page does."""
 
 import json
 import threading
@@ -13,14 +13,14 @@ from websockets.sync.client import connect
 
 from ..support.patches import apply_patch
 
-# Those of the table page, in feed.js.
+# These match the table page's, in feed.js.
 POLL_SECONDS, SILENCE_SECONDS, RECONNECT_SECONDS, PATIENCE_SECONDS = 1, 5.5, 2.5, 3
 SETTLED = (200, 400, 403, 404, 409)
 
 
 class Feed:
-    """`by_socket` takes changes and sends moves there. Otherwise it is a client of the first
-    release, which takes whole views and moves over REST."""
+    """With `by_socket`, it receives patches and sends moves on its socket. Otherwise it receives
+    whole views, and moves go over REST."""
 
     def __init__(self, wire, token, table, by_socket=False):
         self.wire, self.token, self.table, self.by_socket = wire, token, table, by_socket
@@ -37,7 +37,7 @@ class Feed:
         return self._socket is not None
 
     def send_move(self, body):
-        """The answer on the socket, or None if there was none that settles the move."""
+        """Return the socket's answer, or None if the move must be sent again over REST."""
         socket, label, answer = self._socket, uuid4().hex, Future()
         if not (self.by_socket and socket):
             return None
@@ -48,7 +48,7 @@ class Feed:
             if frame["status"] in SETTLED:
                 return frame
             if frame["status"] not in (429, 503):
-                self.wire.surprises.append(f"the move {body} got a {frame['status']} on its socket")
+                self.wire.breaches.append(f"the move {body} got a {frame['status']} on its socket")
         self.wire.count("left to REST")
         return None
 

@@ -1,4 +1,4 @@
-"""An operator whose wallet fails in every way, and its players, who come and go all the time."""
+"""An operator with an unreliable wallet, and its players (the guests), who come and go."""
 
 import json
 import ssl
@@ -15,7 +15,7 @@ from ..support.wallets import Wallet
 from .clients import FUNDS, choose
 
 GUESTS = 6
-# Past the five seconds that the house waits.
+# This is longer than the five seconds that Feltbook waits.
 HANG_SECONDS = 6
 FAULTS = ("hang before", "hang after", "500 before", "500 after", "rubbish", "late", "hang up")
 
@@ -29,7 +29,7 @@ def certificate(folder, name, *addresses):
 
 
 def wallet_over_tls(folder, host="127.0.0.1"):
-    """Production calls nothing else. The house trusts it through `SSL_CERT_FILE`."""
+    """Production calls a wallet only over TLS. Feltbook trusts this one through `SSL_CERT_FILE`."""
     certificate(folder, "wallet", host)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(folder / "wallet.pem", folder / "wallet.key")
@@ -43,8 +43,8 @@ class Guests:
         # The keys of the buy-ins that were acknowledged, and the feed as read while it grew.
         self.bought, self.followed, self._cursor = set(), {}, 0
         # Every kind comes early, and then about two calls in five meet one.
-        pack = [*FAULTS, *[None] * 10]
-        self._luck = cycle(Random(crowd.seed).sample(pack, len(pack)))
+        faults = [*FAULTS, *[None] * 10]
+        self._luck = cycle(Random(crowd.seed).sample(faults, len(faults)))
 
     def arrive(self):
         words = "Chaos", "--wallet-url", self.wallet.url, "--site", "https://operator.example"
@@ -71,7 +71,7 @@ class Guests:
         self.threads += [self.crowd.spawn(self._go_down), self.crowd.spawn(self._keep_following)]
 
     def settle(self):
-        """Once the crowd is leaving. The wallet is then well, and all that is pending must end."""
+        """Call this once the crowd is leaving. The wallet then works, so every call must end."""
         for table in self.tables:
             self.crowd.as_dealer(f"tables/{table['id']}/actions/close/")
         for thread in self.threads:
@@ -94,15 +94,15 @@ class Guests:
                     way = (event["to"] == "stack") - (event["from"] == "stack")
                     won[step.players[event["seat"]]] += way * event["amount"]
         for player, name in self.players.items():
-            if (held := self.wallet.balances[name]) != FUNDS + won[player]:
-                yield f"wallet: {name} holds {held}, and should hold {FUNDS + won[player]}"
+            if (balance := self.wallet.balances[name]) != FUNDS + won[player]:
+                yield f"wallet: {name} has {balance}, and should have {FUNDS + won[player]}"
         standing, totals = self.wallet.standing(), self.wallet.totals()
         for call_id in standing.keys() | self.followed.keys():
             ours = self.followed.get(call_id, {"status": "not in the feed", "type": ""})
             stands = ours["status"] == "accepted" and ours["type"] != "rollback"
             agrees = stands == (call_id in standing) and ours["status"] != "pending"
             if not (agrees and standing.get(call_id, {}).items() <= ours.items()):
-                yield f"wallet: it has {standing.get(call_id)}, where the house has {ours}"
+                yield f"wallet: it has {standing.get(call_id)}, where Feltbook has {ours}"
         stated = {kind: self.statement[f"{kind}s"] for kind in ("debit", "credit")}
         if Counter(stated) != totals:
             yield f"wallet: its totals are {dict(totals)}, and the statement's {stated}"

@@ -1,4 +1,4 @@
-"""The production processes on throwaway servers, and the means to harm them."""
+"""The production processes on throwaway servers, and the faults that can be injected into them."""
 
 import json
 import os
@@ -24,10 +24,10 @@ class Part:
 
     def __init__(self, process):
         self.process, self.busy, self.launched_at = process, threading.Lock(), time.time()
-        # Spans in which it surely served nobody. Where in doubt they are too short.
+        # The periods in which it certainly served nobody. If in doubt, they are too short.
         self.down = []
 
-    def suffer(self, fault):
+    def inject(self, fault):
         with self.busy:
             if fault.kind == "restart":
                 self.process.send(self.stop_signal)
@@ -56,7 +56,7 @@ class Part:
         self.process.start()
 
     def watch(self):
-        """Called several times a second while no fault is in hand."""
+        """Called several times a second while the part has no fault."""
 
 
 class WebPart(Part):
@@ -70,7 +70,7 @@ class WebPart(Part):
 
     def watch(self):
         if not self.listening:
-            # It beats once just before it listens, so the last moments do not count as down.
+            # It sends a heartbeat just before it listens, so the last moments are not counted.
             surely_down = time.time() - 0.5
             try:
                 socket.create_connection(("127.0.0.1", self.port), 1).close()
@@ -97,7 +97,7 @@ class PostgresPart(Part):
     def kill(self):
         backends = set(self.send(signal.SIGKILL)) if self.process.popen.poll() is None else set()
         self.process.stop()
-        # A new server refuses to start while one of them holds the old shared memory.
+        # A new server refuses to start while one of them is attached to the old shared memory.
         servers.wait_for(
             lambda: not any(pid in backends and state != "Z" for pid, state, _ in _processes())
         )
@@ -110,9 +110,9 @@ def _processes():
             yield int(stat.parent.name), state, int(parent)
 
 
-class House:
-    def __init__(self, parts, env, cast):
-        self.parts, self.env, self.cast = parts, env, cast
+class Installation:
+    def __init__(self, parts, env, users):
+        self.parts, self.env, self.users = parts, env, users
         self.urls = [f"http://127.0.0.1:{parts[name].port}" for name in WEBS]
         self.crashes, self.closing = [], threading.Event()
         self._database_back_at = 0
@@ -121,14 +121,14 @@ class House:
         return self.parts["postgres"].process.sql(statement, "house")
 
     def strike(self, wave):
-        """Returns once the last fault has ended: all is thawed, or has been launched again."""
+        """Returns once the last fault has ended: every part has been resumed or launched again."""
         began = time.time()
 
         def strike_part(name):
             for fault in wave:
                 if fault.part == name:
                     time.sleep(max(began + fault.at - time.time(), 0))
-                    self.parts[name].suffer(fault)
+                    self.parts[name].inject(fault)
                     if name == "postgres":
                         self._database_back_at = time.time()
 
@@ -141,11 +141,11 @@ class House:
             for name, part in self.parts.items():
                 if part.busy.acquire(blocking=False):
                     try:
-                        self._tend(name, part)
+                        self._restart_if_ended(name, part)
                     finally:
                         part.busy.release()
 
-    def _tend(self, name, part):
+    def _restart_if_ended(self, name, part):
         part.watch()
         if (status := part.process.popen.poll()) is not None:
             database = self.parts["postgres"]
@@ -157,7 +157,7 @@ class House:
         return all(self.parts[name].listening for name in WEBS)
 
     def outages(self):
-        """When no move could be taken: PostgreSQL was down, or both web processes were."""
+        """Return the periods in which PostgreSQL was down, or both web processes were."""
         first, second = (_merged(self.parts[name].down) for name in WEBS)
         both = [(max(a, c), min(b, d)) for a, b in first for c, d in second if a < d and c < b]
         return _merged(both + self.parts["postgres"].down)
@@ -187,7 +187,7 @@ def running(folder, entry=None):
         env["CASINO_WALLET_NETWORKS"] = "127.0.0.1"
         options = {"env": env, "cwd": servers.ROOT}
         make_people = [sys.executable, "-m", "tests.chaos.people"]
-        cast = json.loads(
+        users = json.loads(
             subprocess.run(make_people, stdout=subprocess.PIPE, check=True, **options).stdout
         )
         for name in sorted(set(PARTS) - set(parts)):
@@ -196,10 +196,10 @@ def running(folder, entry=None):
             process = servers.Process([*casino, *words], folder / f"{name}.log", **options)
             stack.enter_context(process)
             parts[name] = WebPart(process, port) if name in WEBS else Part(process)
-        house = House(parts, env, cast)
-        supervisor = threading.Thread(target=house.supervise, daemon=True)
+        served = Installation(parts, env, users)
+        supervisor = threading.Thread(target=served.supervise, daemon=True)
         supervisor.start()
         stack.callback(supervisor.join)
-        stack.callback(house.closing.set)
-        servers.wait_for(house.webs_listen, "the web processes", 90)
-        yield house
+        stack.callback(served.closing.set)
+        servers.wait_for(served.webs_listen, "the web processes", 90)
+        yield served

@@ -28,7 +28,7 @@ LARGE_FILE = "/static/drf_spectacular_sidecar/swagger-ui-dist/swagger-ui-bundle.
 class Pressure:
     def __init__(self, served, crowd):
         self.served, self.crowd, self.url = served, crowd, served.urls[0]
-        self.players = [crowd.cast[f"player{n}"] for n in range(1, 10)]
+        self.players = [crowd.users[f"player{n}"] for n in range(1, 10)]
         self.report, self.breaches = {}, []
         self.threads = ThreadPoolExecutor(50)
 
@@ -110,7 +110,7 @@ class Pressure:
 
     def _deal(self, feed):
         path = f"tables/{feed.table}/actions/deal/"
-        dealt = feed.wire.ask(self.crowd.cast["dealer"]["token"], "POST", path, {})
+        dealt = feed.wire.ask(self.crowd.users["dealer"]["token"], "POST", path, {})
         return dealt.json()["round"]["id"]
 
     @contextmanager

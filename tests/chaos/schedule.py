@@ -20,18 +20,18 @@ class Fault(NamedTuple):
 
 
 def waves(count, seed):
-    """`count` faults, in waves within which they overlap. The house recovers between waves.
+    """Return `count` faults in waves. A wave's faults overlap, and Feltbook recovers after it.
 
-    Each wave opens by taking both web processes at once, which chance alone would seldom do.
-    The rest are dealt from a shuffled pack of every fault for every part.
+    Each wave starts by stopping both web processes at once, which chance alone would seldom do.
+    The rest are drawn from a shuffled list of every fault for every part.
     """
-    chance, pack, made = Random(seed), [], []
+    chance, unused, made = Random(seed), [], []
     for first in range(0, count, WAVE):
         size, blackout = min(WAVE, count - first), chance.uniform(3.5, 6)
         wave = [Fault(0, web, chance.choice(KINDS[:2]), blackout) for web in WEBS][:size]
         while len(wave) < size:
-            pack = pack or chance.sample(list(product(PARTS, KINDS)), len(PARTS) * len(KINDS))
-            part, kind = pack.pop()
+            unused = unused or chance.sample(list(product(PARTS, KINDS)), len(PARTS) * len(KINDS))
+            part, kind = unused.pop()
             # The longest outlast the five seconds after which PostgreSQL ends a stalled writer.
             seconds = 0 if kind == "restart" else chance.uniform(0.5, 7)
             well_at = max((f.at + f.seconds + 1 for f in wave if f.part == part), default=0)

@@ -1,4 +1,4 @@
-"""How a client talks to the house: it resends until answered, and doubles."""
+"""The clients' HTTP requests, which are resent until answered and sometimes sent twice."""
 
 import ssl
 import threading
@@ -16,7 +16,7 @@ class Over(Exception):
 
 
 class Wire:
-    """What all clients share. It plays the proxy's part too, and tries either web process."""
+    """All clients share one. Like a proxy, it tries each web process in turn."""
 
     def __init__(self, urls, seed):
         self.urls, self.chance = urls, Random(seed)
@@ -24,9 +24,9 @@ class Wire:
             headers={"X-Forwarded-Proto": "https"}, timeout=3, trust_env=False, verify=False
         )
         self.tls = ssl.create_default_context() if urls[0].startswith("https") else None
-        if self.tls:  # With 1.3, the sockets' client now and then hangs as it connects.
+        if self.tls:  # With TLS 1.3, the sockets' client now and then hangs as it connects.
             self.tls.maximum_version = ssl.TLSVersion.TLSv1_2
-        self.over, self.counts, self.surprises = threading.Event(), Counter(), []
+        self.over, self.counts, self.breaches = threading.Event(), Counter(), []
         self._twins, self._counting = ThreadPoolExecutor(16), threading.Lock()
 
     def to(self, urls):
@@ -40,14 +40,14 @@ class Wire:
             self.counts[what] += 1
 
     def once(self, url, token, method, path, body=None, key=None):
-        """The answer, or None if there was none that settles the request."""
+        """Return the answer, or None if the request must be sent again."""
         headers = {"Authorization": f"Bearer {token}"} | ({"Idempotency-Key": key} if key else {})
         try:
             answer = self.http.request(method, f"{url}/api/v1/{path}", json=body, headers=headers)
         except httpx.TransportError:
             return None
         if answer.status_code >= 500 and answer.status_code != 503:
-            self.surprises.append(f"{method} {path} got a {answer.status_code}")
+            self.breaches.append(f"{method} {path} got a {answer.status_code}")
         return answer if answer.status_code < 500 and answer.status_code != 429 else None
 
     def ask(self, *request):
@@ -61,7 +61,7 @@ class Wire:
         raise Over
 
     def ask_doubled(self, *request):
-        """Every answer to a request that may go twice at once, or again after its answer."""
+        """Return every answer. The request may be sent twice at once, or again after its answer."""
         luck = self.chance.random()
         twin = self._twins.submit(self.ask, *request) if luck < 0.2 else None
         answers = [self.ask(*request)]

@@ -51,11 +51,11 @@ def read_options():
 
 
 class Run:
-    def __init__(self, cluster, harm, crowd):
-        self.cluster, self.harm, self.crowd = cluster, harm, crowd
+    def __init__(self, cluster, injector, crowd):
+        self.cluster, self.injector, self.crowd = cluster, injector, crowd
         # By the name of each loss, how long play took to come back.
         self.recoveries, self.breaches = defaultdict(list), []
-        # When the house surely took no move.
+        # The periods in which Feltbook certainly took no move.
         self.outages = []
         self.allowed = RECOVERY_SECONDS
 
@@ -66,21 +66,24 @@ class Run:
         print(f"With no fault: {control:.1f} s. A recovery may take {self.allowed:.1f} s.")
 
     def wave(self, storm, name, loss):
-        """The loss comes with the storm's last faults, once the cluster is whole and in play."""
+        """The loss comes with the storm's last faults, once every replica is up and play is on."""
         began = time.time()
         with ThreadPoolExecutor(len(storm) + 1) as threads:
-            suffered = [threads.submit(self.harm.suffer, fault, began) for fault in storm]
+            injected = [threads.submit(self.injector.inject, fault, began) for fault in storm]
             time.sleep(storm[-1].at if storm else 0)
-            servers.wait_for(self.cluster.is_whole, "the cluster to be whole", 120)
-            with suppress(TimeoutError):  # Its recovery will then be found wanting.
+            servers.wait_for(self.cluster.is_redundant, "every replica", 120)
+            with suppress(TimeoutError):  # The recovery's check will report it.
                 servers.wait_for(self._in_full_play, seconds=self.allowed)
             with loss():
-                self.harm.struck.append("loss")
+                self.injector.struck.append("loss")
                 took = self._recovery(time.time())
-            for each in suffered:
+            for each in injected:
                 each.result()
         self.recoveries[name].append(slowest := max(took.values()))
-        print(f"{len(self.harm.struck):>5} faults. {name}: all back in {slowest:.1f} s", flush=True)
+        print(
+            f"{len(self.injector.struck):>5} faults. {name}: all back in {slowest:.1f} s",
+            flush=True,
+        )
         self.breaches += timing.late(took, self.allowed, f"after: {name}")
 
     def _in_full_play(self):
@@ -88,8 +91,8 @@ class Run:
         return len({move.table for move in self.crowd.moves[-50:] if move.sent_at > lately}) >= 4
 
     def _recovery(self, since):
-        """Seconds until each table is seen to have made a step, a worker to have swept, and each
-        web process that is left to be listening to the Redis master."""
+        """Return the seconds until each table has made a step, a worker has swept, and each
+        remaining web process listens to the Redis master."""
         wanted = {*self.crowd.tables.values(), "the sweep", "Redis"} - {SLEEPY}
         swept = f"SELECT 'the sweep' FROM games_pulse WHERE id = 2 AND at > to_timestamp({since})"
         took, down_until = {}, since
@@ -118,7 +121,7 @@ def play(run, guests, exports, options):
     guests.arrive()
     crowd.spawn(exports.keep_asking)
     run.take_control()
-    losses = list(run.harm.losses().items())
+    losses = list(run.injector.losses().items())
     losses = cycle(losses[options.first_loss :] + losses[: options.first_loss])
     try:
         for first in range(0, options.faults, WAVE):
@@ -132,7 +135,7 @@ def play(run, guests, exports, options):
 
 
 def judge(run, guests, exports, folder):
-    """Prints the counts, and returns the breaches."""
+    """Print the counts, and return the breaches."""
     crowd, cluster, sql = run.crowd, run.cluster, run.cluster.sql
     steps = audit.load_steps(sql)
     turns = list(audit.turns_timed_out(steps))
@@ -141,14 +144,14 @@ def judge(run, guests, exports, folder):
     sentinels = [cluster.parts[name, "sentinel"].output() for name in network.DATABASES]
     switches = sum(log.count("+promoted-slave") for log in sentinels)
     counts = {
-        "Faults": f"{len(run.harm.struck)}: {listed(run.harm.counts())}",
+        "Faults": f"{len(run.injector.struck)}: {listed(run.injector.counts())}",
         "Failovers": f"{int(timeline, 16) - 1} of PostgreSQL, {switches} of Redis",
         "Moves": f"{taken} acknowledged, {len(crowd.moves) - taken} refused as too late",
         "Real cards": f"{len(crowd.cards)} acknowledged",
         "Deposits": f"{len(crowd.deposits)} acknowledged",
         "Requests and views": listed(crowd.wire.counts),
         "Time-outs": len(turns),
-        "Greatest skew seen": f"{run.harm.skew_seen:.0f} s",
+        "Greatest skew seen": f"{run.injector.skew_seen:.0f} s",
         "Exports": listed(exports.counts()),
         **{name: listed(counted) for name, counted in guests.counts().items()},
         **{name: ", ".join(f"{s:.1f} s" for s in took) for name, took in run.recoveries.items()},
@@ -177,7 +180,7 @@ def judge(run, guests, exports, folder):
         *run.breaches,
         *(f"{n} did not close" for (n,) in sql(audit.NOT_CLOSED)),
         *cluster.crashes,
-        *crowd.wire.surprises,
+        *crowd.wire.breaches,
     ]
 
 
@@ -196,12 +199,12 @@ def main():
         print(f"The cluster is up, after {time.time() - started:.0f} s.", flush=True)
         crowd = Crowd(cluster, options.seed, TURN_SECONDS, slowness=2.5)
         guests, exports = Guests(cluster, crowd, wallet), Exports(cluster, crowd)
-        run = Run(cluster, faults.Harm(cluster, routes, exports), crowd)
+        run = Run(cluster, faults.Injector(cluster, routes, exports), crowd)
         run.breaches += tls.breaches(cluster)
         try:
             play(run, guests, exports, options)
         finally:
-            crowd.go_home()
+            crowd.stop()
         breaches = judge(run, guests, exports, folder)
         for breach in breaches:
             print(f"BREACH: {breach}", flush=True)

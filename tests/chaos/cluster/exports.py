@@ -15,7 +15,7 @@ EVERY_SECONDS = 20
 class Exports:
     def __init__(self, cluster, crowd):
         self.cluster, self.crowd, self.soon = cluster, crowd, threading.Event()
-        self.token = cluster.cast["auditor"]["token"]
+        self.token = cluster.users["auditor"]["token"]
 
     def keep_asking(self):
         # Once entries are many a worker builds them, while a web process still builds the wagers.
@@ -63,4 +63,4 @@ class Exports:
             if not (answer.is_success and answer.content.endswith(b"\r\n")):
                 yield f"export {number} is ready, but its file is not whole ({answer.status_code})"
         if strays := set(self.cluster.store.names()) - {f"exports/{n}.csv" for n in self.files}:
-            yield f"the store holds {sorted(strays)}, which are not ready exports"
+            yield f"the store contains {sorted(strays)}, which are not ready exports"

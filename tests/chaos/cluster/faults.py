@@ -1,4 +1,4 @@
-"""What befalls the cluster: storms of short faults, each of which ends with the loss of a part."""
+"""The cluster's faults. A storm is many short faults, and it ends with the loss of one part."""
 
 import errno
 import re
@@ -17,13 +17,13 @@ from .machines import APPS
 from .network import ADDRESS, DATABASES, DELAYS_MS, WEBS, WORKERS, signal_all
 
 STORM_SECONDS = 25
-LINKS = (
+ROUTES = (
     *product(APPS, (*DATABASES, "wallet")),
     *product(APPS, ("store",)),
     *combinations(DATABASES, 2),
 )
-HOUSE = (*product(WEBS, ("web",)), *product(WORKERS, ("worker", "beat")))
-BESIDE = tuple(product(APPS, ("pgbouncer", "haproxy")))
+FELTBOOK = (*product(WEBS, ("web",)), *product(WORKERS, ("worker", "beat")))
+PROXIES = tuple(product(APPS, ("pgbouncer", "haproxy")))
 
 
 class Fault(NamedTuple):
@@ -38,11 +38,16 @@ class Fault(NamedTuple):
 
 # Each kind's weight, targets, longest seconds and sizes.
 KINDS = {
-    "cut": (24, LINKS, 5, [0]),
-    "delay": (22, LINKS, 5, DELAYS_MS),
+    "drop": (24, ROUTES, 5, [0]),
+    "delay": (22, ROUTES, 5, DELAYS_MS),
     "skew": (5, [(name,) for name in APPS], 9, (-3600, -30, -2, 2, 30, 3600)),
-    "freeze": (5, (*HOUSE, *BESIDE, *product(DATABASES, ("redis",)), ("store", "store")), 6, [0]),
-    "kill": (2, (*HOUSE, *BESIDE), 3, [0]),
+    "freeze": (
+        5,
+        (*FELTBOOK, *PROXIES, *product(DATABASES, ("redis",)), ("store", "store")),
+        6,
+        [0],
+    ),
+    "kill": (2, (*FELTBOOK, *PROXIES), 3, [0]),
     "full disk": (1, [()], 6, [0]),
 }
 
@@ -53,7 +58,7 @@ def storm(count, chance):
     while len(made) < count:
         (kind,) = chance.choices(list(KINDS), [weight for weight, *_ in KINDS.values()])
         _, targets, longest, sizes = KINDS[kind]
-        # Most are short, or the house would be down throughout and there would be nothing to lose.
+        # Most are short, or Feltbook would be down throughout and would take no move to lose.
         at, seconds = chance.uniform(0, STORM_SECONDS), longest * max(chance.random() ** 2, 0.15)
         new = Fault(at, kind, chance.choice(targets), seconds, chance.choice(sizes))
         same = [old for old in made if (old.kind, old.target) == (kind, new.target)]
@@ -62,26 +67,26 @@ def storm(count, chance):
     return sorted(made)
 
 
-class Harm:
+class Injector:
     def __init__(self, cluster, network, exports):
         self.cluster, self.network, self.exports = cluster, network, exports
-        # The faults that were struck, and the greatest skew that the house itself reported.
+        # The faults that were injected, and the greatest skew that Feltbook itself reported.
         self.struck, self.skew_seen = [], 0
 
     def counts(self):
         return Counter(self.struck)
 
-    def suffer(self, fault, began):
+    def inject(self, fault, began):
         time.sleep(max(began + fault.at - time.time(), 0))
-        harm = {
-            "cut": self.network.cut,
+        injector = {
+            "drop": self.network.drop,
             "delay": partial(self.network.delay, ms=fault.size),
             "skew": partial(self._skewed, seconds=fault.size),
             "freeze": self._frozen,
             "kill": self._killed,
             "full disk": self._disks_full,
         }
-        with harm[fault.kind](*fault.target):
+        with injector[fault.kind](*fault.target):
             self.struck.append(fault.kind)
             time.sleep(fault.seconds)
 
@@ -97,21 +102,21 @@ class Harm:
 
     @contextmanager
     def _frozen(self, machine, name):
-        with (part := self.cluster.parts[machine, name]).in_hand:
+        with (part := self.cluster.parts[machine, name]).busy:
             part.send(signal.SIGSTOP)
             yield
             part.send(signal.SIGCONT)
 
     @contextmanager
     def _killed(self, machine, name):
-        with (part := self.cluster.parts[machine, name]).in_hand:
+        with (part := self.cluster.parts[machine, name]).busy:
             part.stop()
             yield
             part.start()
 
     @contextmanager
     def _disks_full(self):
-        """On every machine, since any might build the export that is then asked for."""
+        """Fill every app machine's disk, since any might build the next export."""
         fillers = [self.cluster.disk(name) / f"filler{time.time()}" for name in APPS]
         for filler in fillers:
             try:
@@ -130,9 +135,9 @@ class Harm:
 
     @contextmanager
     def _off(self, machine):
-        """As in a power cut: no connection is closed, and nothing answers."""
+        """As in a power failure: no connection is closed, and nothing answers."""
         with ExitStack() as stack:
-            stack.enter_context(self._cut_off(machine))
+            stack.enter_context(self._isolated(machine))
             dead = ExitStack()
             for name in [name for there, name in self.cluster.parts if there == machine]:
                 dead.enter_context(self._killed(machine, name))
@@ -141,8 +146,8 @@ class Harm:
         dead.close()
 
     @contextmanager
-    def _cut_off(self, machine):
-        with self._lost(machine), self.network.cut(machine, *ADDRESS):
+    def _isolated(self, machine):
+        with self._lost(machine), self.network.drop(machine, *ADDRESS):
             yield
 
     @contextmanager
@@ -156,7 +161,7 @@ class Harm:
         """For three seconds it takes moves that no replica gets, if it is allowed to."""
         machine = self.cluster.primary()
         with ExitStack() as stack:
-            with self.network.cut(machine, *DATABASES):
+            with self.network.drop(machine, *DATABASES):
                 time.sleep(3)
                 stack.enter_context(self._off(machine))
             yield
@@ -175,16 +180,16 @@ class Harm:
             signal_all(machine, signal.SIGCONT, "postgres")
 
     def losses(self):
-        """By name, in the order that they come."""
+        """Return the losses by name, in the order in which they come."""
         cluster = self.cluster
 
         return {
-            "primary cut from its replicas, then off": self._primary_alone_then_off,
+            "primary isolated from its replicas, then off": self._primary_alone_then_off,
             "Redis master killed": lambda: self._killed(cluster.redis_master(), "redis"),
             "primary PostgreSQL killed": self._postgres_killed,
             "primary's machine off": lambda: self._off(cluster.primary()),
             "web machine off": lambda: self._off(WEBS[len(self.struck) % 2]),
-            "primary cut off": lambda: self._cut_off(cluster.primary()),
+            "primary isolated": lambda: self._isolated(cluster.primary()),
             "Redis master's machine off": lambda: self._off(cluster.redis_master()),
             "a replica's machine off": lambda: self._off(min(cluster.replicas())),
             "primary frozen": self._primary_frozen,

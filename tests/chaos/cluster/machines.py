@@ -37,11 +37,11 @@ _USER = "postgres"
 
 
 class Part(servers.Process):
-    """A process that is started again when it ends, unless a fault has it in hand."""
+    """A process that is started again when it ends, unless a fault has locked `busy`."""
 
     def __init__(self, *args, **options):
         super().__init__(*args, **options)
-        self.in_hand = threading.Lock()
+        self.busy = threading.Lock()
 
     def start(self):
         self.started_at = time.time()
@@ -51,7 +51,7 @@ class Part(servers.Process):
 class Cluster:
     def __init__(self, folder, asynchronous):
         self.folder, self.parts, self.crashes = folder, {}, []
-        # The database machines that the run's own questions should not wait for.
+        # The database machines that the run's own queries should not wait for.
         self.lost, self._primary = set(), DATABASES[0]
         self.urls = [f"https://{ADDRESS[name]}" for name in WEBS]
         self.asynchronous = asynchronous
@@ -108,7 +108,7 @@ class Cluster:
             (home / "repository.conf").rename(home / "conf.d/repository.conf")
 
     def tls(self, machine, kind):
-        """For a client with one of that machine's certificates."""
+        """Return a client's context with one of that machine's certificates."""
         certs = self.folder / machine / "certs"
         context = ssl.create_default_context(cafile=certs / "cluster-ca.crt")
         context.load_cert_chain(certs / f"{kind}.crt", certs / f"{kind}.key")
@@ -129,7 +129,7 @@ class Cluster:
         part = Part([*on(machine, user), *words], home / f"{name}.log", cwd=home, env=env)
         self.parts[machine, name] = part.start()
 
-    def _run_house(self, machine, name, words):
+    def _run_feltbook(self, machine, name, words):
         settings = self._settings(machine) | self._settings(machine, "feltbook-services.env")
         env = servers.environment("", **settings) | {
             "CASINO_DATA_DIR": str(self.disk(machine)),
@@ -158,7 +158,7 @@ class Cluster:
         with ExitStack() as stack:
             for (machine, _), part in self.parts.items():
                 if machine in DATABASES:
-                    stack.enter_context(part.in_hand)
+                    stack.enter_context(part.busy)
             for name in DATABASES:
                 signal_all(name, signal.SIGSTOP)
             for name in DATABASES:
@@ -169,7 +169,7 @@ class Cluster:
                 (self.folder / name).rename(self.folder / f"{name}-destroyed")
                 self._configure(name, restore="latest")
             self._start_databases()
-        servers.wait_for(self.is_whole, "the restored database machines", 300)
+        servers.wait_for(self.is_redundant, "the restored database machines", 300)
 
     def start(self):
         self.store.start().bucket("backups").create()
@@ -179,12 +179,12 @@ class Cluster:
             self._run(name, "pgbouncer", "pgbouncer pgbouncer.ini")
         threading.Thread(target=self._supervise, daemon=True).start()
         self.parts["store", "store"] = self.store
-        self.store.in_hand = threading.Lock()
-        servers.wait_for(self.is_whole, "the database machines", 180)
+        self.store.busy = threading.Lock()
+        servers.wait_for(self.is_redundant, "the database machines", 180)
         for statement in (self.folder / WEBS[0] / "create.sql").read_text().splitlines():
             self.sql(statement, "postgres")
         people = [sys.executable, "-m", "tests.chaos.people"]
-        self.cast = json.loads(subprocess.check_output(people, env=self.env, cwd=servers.ROOT))
+        self.users = json.loads(subprocess.check_output(people, env=self.env, cwd=servers.ROOT))
         for name in APPS:
             self.disk(name).mkdir()
             subprocess.run(
@@ -192,31 +192,31 @@ class Cluster:
             )
             self.set_clock(name, 0)
         for name in WORKERS:
-            self._run_house(name, "worker", "worker")
-            self._run_house(name, "beat", "beat")
+            self._run_feltbook(name, "worker", "worker")
+            self._run_feltbook(name, "beat", "beat")
         for name in WEBS:
-            self._run_house(name, "web", f"serve --port {PORT}")
+            self._run_feltbook(name, "web", f"serve --port {PORT}")
             (tls := self.folder / name / "tls").mkdir()
             (tls / "fullchain.pem").symlink_to(self.folder / "site.pem")
             (tls / "privkey.pem").symlink_to(self.folder / "site.key")
             nginx = ["nginx", "-e", "stderr", "-c", tls.parent / "nginx.conf", "-g", "daemon off;"]
             self._run(name, "nginx", nginx, as_root=True)
-        servers.wait_for(self.is_healthy, "the house", 180)
+        servers.wait_for(self.is_healthy, "Feltbook", 180)
 
     def _supervise(self):
         while not time.sleep(1):
             for (machine, name), part in list(self.parts.items()):
-                if part is not self.store and part.in_hand.acquire(blocking=False):
+                if part is not self.store and part.busy.acquire(blocking=False):
                     ours = self.parts.get((machine, name)) is part
                     if ours and (status := part.popen.poll()) is not None:
                         # A server exits if it starts while the database is away.
                         if time.time() - part.started_at > 45:
                             self.crashes.append(f"{name} on {machine} exited with status {status}")
                         part.start()
-                    part.in_hand.release()
+                    part.busy.release()
 
     def discard(self):
-        """The processes end with this one. They must only not write meanwhile."""
+        """Delete the run's files. Its processes end with this one, and are frozen until then."""
         for machine in MACHINES:
             signal_all(machine, signal.SIGSTOP)
         subprocess.run(["umount", "--lazy", *map(self.disk, APPS)], check=True)
@@ -249,15 +249,15 @@ class Cluster:
         )
 
     def sql(self, statement, database="feltbook"):
-        """On the primary."""
+        """Run a statement on the primary."""
         for name in sorted(set(DATABASES) - self.lost, key=lambda name: name != self._primary):
-            with suppress(psycopg.OperationalError), self.connect(name, database) as link:
-                self._primary, cursor = name, link.execute(statement)
+            with suppress(psycopg.OperationalError), self.connect(name, database) as connection:
+                self._primary, cursor = name, connection.execute(statement)
                 return cursor.fetchall() if cursor.description else None
         raise psycopg.OperationalError("no machine is primary")
 
     def replicas(self):
-        """The state of each that streams, such as `sync`."""
+        """Return the state of each streaming replica, such as `sync`."""
         found = "SELECT application_name, sync_state FROM pg_stat_replication"
         return dict(self.sql(f"{found} WHERE state = 'streaming'", "postgres"))
 
@@ -277,15 +277,15 @@ class Cluster:
         return redis.Redis(ADDRESS[machine], port, password=password, ssl=True, **patience | tls)
 
     def redis_master(self):
-        """As all the Sentinels that are left have it, or None while they differ."""
+        """Return the master that all remaining Sentinels name, or None while they differ."""
         named = {
             self.redis(name, 26379).sentinel_master("feltbook")["ip"]
             for name in set(DATABASES) - self.lost
         }
         return next((name for name in DATABASES if named == {ADDRESS[name]}), None)
 
-    def is_whole(self):
-        """It can lose any one machine again."""
+    def is_redundant(self):
+        """Return whether the cluster can survive the loss of any one machine."""
         with suppress(psycopg.OperationalError, redis.RedisError, httpx.TransportError):
             replicas, master = self.replicas(), self.redis_master()
             known = self.http.get(f"https://{ADDRESS[self._primary]}:8008/cluster").json()

@@ -1,4 +1,4 @@
-"""A private network routed through this process's namespace, which can cut or delay a link.
+"""A private network routed through this process's namespace, which can drop or delay packets.
 
 Nothing here is seen from outside, and all of it ends with the run: see `isolate`.
 """
@@ -74,7 +74,7 @@ class Network:
             _delay_line(ms)
         self._numbers = count()
 
-    def cut(self, one, *others):
+    def drop(self, one, *others):
         """Packets vanish both ways, and neither end is told."""
         pairs = [(ADDRESS[one], ADDRESS[other]) for other in others if other != one]
         both = [way for a, b in pairs for way in ((a, b), (b, a))]
@@ -97,16 +97,16 @@ class Network:
 
 def _delay_line(ms):
     """What is routed by table `ms` comes out again that much later. Not every kernel has netem."""
-    device, held = os.open("/dev/net/tun", os.O_RDWR), queue.SimpleQueue()
+    device, delayed = os.open("/dev/net/tun", os.O_RDWR), queue.SimpleQueue()
     fcntl.ioctl(device, _TUNSETIFF, struct.pack("16sH22x", f"slow{ms}".encode(), _BARE_IP_PACKETS))
     _ip(f"link set slow{ms} up", f"route add default dev slow{ms} table {ms}")
 
     def take():
         while packet := os.read(device, 65536):
-            held.put((time.monotonic() + ms / 1000, packet))
+            delayed.put((time.monotonic() + ms / 1000, packet))
 
     def give():
-        for due, packet in iter(held.get, None):
+        for due, packet in iter(delayed.get, None):
             time.sleep(max(due - time.monotonic(), 0))
             os.write(device, packet)
 
@@ -115,13 +115,13 @@ def _delay_line(ms):
 
 
 def on(machine, user=None):
-    """What a command starts with, to run there."""
+    """Return the prefix that runs a command on that machine."""
     as_user = [f"--setuid={user.pw_uid}", f"--setgid={user.pw_gid}"] if user else []
     return ["nsenter", f"--net=/run/netns/{machine}", *as_user]
 
 
 def signal_all(machine, number, program=None):
-    """By id, each of the run's processes there, or those that run this program."""
+    """Signal each of the run's processes on a machine, or only those of one program."""
     namespace = os.stat(f"/run/netns/{machine}").st_ino
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):

@@ -30,7 +30,7 @@ def breaches(cluster):
     ):
         if line not in shown:
             yield f"the metrics lack {line}"
-    # So that some seconds are lost, and the house has a restore to notice.
+    # So that some seconds are lost, and Feltbook has a restore to notice.
     servers.wait_for(lambda: time.sleep(1) or cluster.sql(_MID_SEGMENT) == [(True,)], seconds=90)
     began = time.time()
     cluster.rebuild_databases()
@@ -46,7 +46,7 @@ def breaches(cluster):
     if (finished := servers.casino("finish_restore", env=cluster.env)).returncode:
         yield f"the restore could not be finished: {finished.stderr}"
     elif not _comes_true(cluster.is_healthy):
-        yield "the house did not open after the restore"
+        yield "Feltbook did not open after the restore"
 
 
 def _contents(cluster):

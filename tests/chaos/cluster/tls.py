@@ -1,4 +1,4 @@
-"""Every link between the cluster's machines needs TLS, and the right kind of certificate."""
+"""Checks that each of the cluster's servers requires TLS, and the right kind of certificate."""
 
 import socket
 import ssl
@@ -48,9 +48,9 @@ def breaches(cluster):
 
 def _answers(machine, port, request, tls):
     with suppress(OSError), socket.create_connection((ADDRESS[machine], port), 10) as plain:
-        with tls.wrap_socket(plain, server_hostname=ADDRESS[machine]) if tls else plain as link:
-            link.sendall(request)
-            answer = link.recv(1000)
-        # Go's TLS servers explain themselves to a plain client.
+        with tls.wrap_socket(plain, server_hostname=ADDRESS[machine]) if tls else plain as stream:
+            stream.sendall(request)
+            answer = stream.recv(1000)
+        # Go's TLS servers answer a plain client with an HTTP error.
         return answer.startswith((b"HTTP/", b"-NOAUTH")) and b"HTTPS server" not in answer
     return False
