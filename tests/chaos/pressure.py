@@ -43,7 +43,8 @@ class Pressure:
     def passwords(self):
         def ask(number):
             guess = {"username": f"nobody{number}", "password": "a guess"}
-            return self.crowd.wire.http.post(f"{self.url}/api/v1/tokens/", json=guess, timeout=60)
+            # Hashing has a low priority, so it is very slow on a busy machine.
+            return self.crowd.wire.http.post(f"{self.url}/api/v1/tokens/", json=guess, timeout=600)
 
         with self._pace("50 passwords at once") as play_while:
             asked = [self.threads.submit(ask, number) for number in range(50)]
