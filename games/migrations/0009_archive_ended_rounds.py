@@ -66,10 +66,12 @@ def encrypt_the_rest(apps: Any, _: Any) -> None:
         deck.hidden = vault.encrypt(secret, f"deck {deck.table_id} {deck.number}", len(secret))
         deck.save(update_fields=["hidden"])
     for step in apps.get_model("games", "Step").objects.filter(hidden=None):
-        secrets = as_json([{}, [own for _, own in step.events]]).encode()
+        # The only secret that such a move can have is the three cards chosen in Asian Stud.
+        chosen = {"three": step.move.pop("three")} if "three" in (step.move or {}) else {}
+        secrets = as_json([chosen, [own for _, own in step.events]]).encode()
         step.hidden = vault.encrypt(secrets, f"step {step.round_id} {step.number}", 4096)
         step.events = [[public, None] for public, _ in step.events]
-        step.save(update_fields=["hidden", "events"])
+        step.save(update_fields=["hidden", "move", "events"])
 
 
 def refuse_to_go_back(apps: Any, _: Any) -> None:

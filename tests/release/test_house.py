@@ -26,6 +26,7 @@ from .releases import RELEASES, SECOND
 PUBLIC_KEY = "8146640f02493af4fbc54fe33388e75dc2c937ae0b7727cc2b2afb1b75199a3e"
 VOLATILE = {"now", "version", "deadline"}
 WORDING = {"label", "words", "hand", "text", "barred", "limits", "summary", "sitting_out"}
+PUBLIC_IN_A_MOVE = {"seat", "action", "amount", "bonus"}
 only_the_second = pytest.mark.parametrize("release", [SECOND], ids=str)
 
 
@@ -107,6 +108,14 @@ def test_what_was_half_done_ends_as_it_would_have_and_a_new_pack_follows_the_old
         if old.suffix == ".csv":
             columns = header(old.read_bytes())
             assert header(new)[: len(columns)] == columns
+
+
+def test_the_upgrade_leaves_no_secret_in_the_public_columns_of_a_step_in_play(house):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT CAST(move AS text), CAST(events AS text) FROM games_step")
+        steps = [(json.loads(move or "{}"), json.loads(events)) for move, events in cursor]
+    assert {"seat", "action"} <= {name for move, _ in steps for name in move} <= PUBLIC_IN_A_MOVE
+    assert [own for _, events in steps for _, own in events if own is not None] == []
 
 
 def test_sessions_end_but_passwords_pages_exports_and_guards_outlast_the_upgrade(house):
