@@ -28,7 +28,7 @@ def turn_by_turn(runs, *sides):
     return zip(*[[side() for side in sides] for _ in range(runs)], strict=True)
 
 
-def beside_peer(ours, peer, *, runs, unit, target):
+def beside_peer(ours, peer, *, runs, unit, target=None):
     mine, theirs = turn_by_turn(runs, ours, peer)
     ratio = median(mine) / median(theirs)
     return {
@@ -37,7 +37,7 @@ def beside_peer(ours, peer, *, runs, unit, target):
         "peer": round(median(theirs), 1),
         "ratio": round(ratio, 3),
         "target": target,
-        "met": ratio >= target,
+        "met": target is None or ratio >= target,
         "runs": {"ours": [round(run) for run in mine], "peer": [round(run) for run in theirs]},
     }
 

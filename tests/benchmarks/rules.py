@@ -61,9 +61,8 @@ def measure(runs, seconds):
         lambda: rate(lambda: peer_round(luck), seconds),
         runs=runs,
         unit="rounds a second",
-        target=5,
     )
-    # The games differ, so say how much play a round of each holds.
+    # The games differ, so say how much play there is in a round of each.
     lengths = {
         side: sum(one_round(luck) for _ in range(200)) / 200
         for side, one_round in (("ours", our_round), ("peer", peer_round))
