@@ -18,8 +18,8 @@ from tests.benchmarks import history
 from tests.benchmarks.growth import Regular, give_a_past
 from tests.support import cast
 
-# With the query that finds the caller, and for a move, BEGIN and COMMIT.
-QUERIES = {"move": 7, "lobby": 2, "balance": 4, "statement": 5}
+# With the query that finds the caller. The move is an ante, which reads its player again.
+QUERIES = {"move": 4, "lobby": 2, "balance": 4, "statement": 5}
 # A small table is rightly scanned whole. These are not small for long.
 GROWING = "ledger_entry ledger_transfer games_round games_archive games_wager".split()
 
@@ -91,8 +91,7 @@ def test_a_move_late_in_a_long_round_at_a_full_table_takes_no_more_queries(postg
 
     *during, last = counts
     assert len(during) >= 29
-    assert max(during) <= QUERIES["move"] + 1  # A process reads the deck once a round.
-    assert last <= 12  # It also writes the round up, and seals the next deck.
+    assert max(*during, last) <= 3  # Even the last, which archives the round.
 
 
 @pytest.mark.slow

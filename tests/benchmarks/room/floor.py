@@ -80,7 +80,8 @@ class Floor:
             while True:
                 await asyncio.sleep(self.luck.expovariate(1 / mean_stay_seconds))
                 await player.leave()
-                await player.play(self._tasks, self.luck.uniform(1, 5))
+                while not player.seated:
+                    await player.play(self._tasks, self.luck.uniform(1, 5))
 
         for player in self.players:
             self._tasks.create_task(come_and_go(player))

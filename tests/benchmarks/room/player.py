@@ -67,7 +67,7 @@ class Player:
         await self._call("POST", "leave/")
         while self.view["you"] and self.view["you"]["seat"]:
             await asyncio.sleep(1)
-        self.seated = False
+        self.seated, self._turn, self._ignored_until = False, None, None
         self.socket.close()
         self.client.close()
         self.versions, self.times = [], []
@@ -153,6 +153,8 @@ class Player:
 
     async def _move(self, turn, prompt):
         await asyncio.sleep(self.luck.uniform(*THINK_SECONDS))
+        if turn is not self._turn:  # Leaving the table has answered for them.
+            return
         move = turn | ordinary_move(prompt, self.luck)
         if move["action"] == "ante":
             move["cut"] = cast.key()

@@ -173,14 +173,18 @@ def test_a_move_on_a_socket_is_repeated_and_refused_as_it_is_over_rest(house, ap
         assert_refused_alike(name, move | {"amount": 300})
         assert sum(scene.stacks().values()) == 30_000 - scene.round["middle"]
 
-        soon = timezone.now() + timedelta(seconds=100)
-        Session.objects.update(expire_date=soon)
-        with watch(house, scene.id, cookie(browser), house.url) as socket:
-            ask(socket, "cut", number=2, cut="by the page itself")
-            next(frames(socket, "version"))  # Sessions are renewed at a tick.
-            assert Session.objects.get().expire_date == soon
-            ask(socket, "move", **move)
-            servers.wait_for(lambda: Session.objects.get().expire_date > soon, "the renewal")
+
+def test_a_move_renews_its_session_and_a_cut_does_not(house, signed_in):
+    scene, browser = Scene("asian-stud", ["player1"]), signed_in("player1")
+    soon = timezone.now() + timedelta(seconds=100)
+    Session.objects.update(expire_date=soon)
+    with watch(house, scene.id, cookie(browser), house.url) as socket:
+        ask(socket, "cut", number=1, cut="by the page itself")
+        next(frames(socket, "version"))  # Sessions are renewed before each tick.
+        assert Session.objects.get().expire_date == soon
+        scene.act("deal")
+        ask(socket, "move", **scene.asked("player1"), action="pass")
+        servers.wait_for(lambda: Session.objects.get().expire_date > soon, "the renewal")
 
 
 def test_a_credential_that_has_ended_makes_no_move_even_before_its_socket_is_closed(
@@ -213,7 +217,8 @@ def test_those_who_ask_are_sent_changes_their_proof_and_their_sitting(house, api
         for move in ({"action": "ante", "amount": 500}, {"action": "raise"}):
             socket.send(json.dumps({"type": "move", **scene.asked("player1"), **move}))
             heard.pop("answer", None)
-            while "answer" not in heard or (move["action"] == "raise" and "proof" not in heard):
+            awaited = {"answer", "proof", "sitting"} if move["action"] == "raise" else {"answer"}
+            while not awaited <= heard.keys():
                 frame = json.loads(socket.recv(30))
                 heard[frame["type"]] = frame
                 apply_patch(view, frame.get("patch", ()))
