@@ -9,8 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
-from itertools import groupby, islice
-from operator import attrgetter
+from itertools import islice
 from typing import Any
 
 from django.db.models import F, Min, OuterRef, QuerySet, Subquery
@@ -21,10 +20,10 @@ from ledger.core.days import Span
 from ledger.models import Entry, LogLine
 
 from ..cards import decks
-from ..models import Round, Seal, Step, Table, VoidRequest, Wager
+from ..models import Round, Seal, Table, VoidRequest, Wager
 from ..rules.tally import Tally
 from ..tables import history
-from ..tables.engine import archives, steps
+from ..tables.engine import archives, loading, steps
 from ..tables.engine.archives import Ended
 from .pack import format, registers
 from .pack.reader import reading
@@ -133,10 +132,10 @@ def verify_tables() -> None:
     for table_id, stored, found in Table.objects.values_list("pk", "chain_head", last):
         if stored != (found or ""):
             raise BooksFault(f"table {table_id}: its last round is not the one that it recorded")
-    rows = Step.objects.filter(round__ended_at=None).order_by("round", "number")
-    for round_id, own in groupby(rows.iterator(CHUNK), attrgetter("round_id")):
+    in_play = Table.objects.filter(round__isnull=False, round__ended_at=None)
+    for table_id, round_id in in_play.values_list("pk", "round"):
         with reading(f"round {round_id}"):
-            if steps.from_rows(list(own))[1] is steps.ReplayMismatch:
+            if loading.load(table_id).unreadable is steps.ReplayMismatch:
                 raise BooksFault(f"round {round_id}: a step has been altered while in play")
 
 

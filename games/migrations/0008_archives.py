@@ -37,6 +37,9 @@ class Migration(migrations.Migration):
             options={"abstract": False},
         ),
         migrations.AddField(
+            "table", "step_count", models.PositiveIntegerField(db_default=0, default=0)
+        ),
+        migrations.AddField(
             "table", "chain_head", models.CharField(db_default="", default="", max_length=64)
         ),
     ]

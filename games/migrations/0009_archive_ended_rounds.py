@@ -56,7 +56,8 @@ def archive_rounds(apps: Any, _: Any) -> None:
             # Rows that are still encrypted, under a key that was lost, stay where they are.
             decks.filter(hidden=None).delete()
             steps.filter(hidden=None).delete()
-        Table.objects.filter(pk=table_id).update(chain_head=head)
+        in_play = Step.objects.filter(round__table=table_id, round__ended_at=None)
+        Table.objects.filter(pk=table_id).update(chain_head=head, step_count=in_play.count())
 
 
 def encrypt_the_rest(apps: Any, _: Any) -> None:

@@ -113,6 +113,8 @@ class Table(models.Model):
     # The newest committed deck: the next round's, or that of the round in play.
     deck_number = models.BigIntegerField(default=0)
     commitment = models.CharField(max_length=64, default="")
+    # How many steps the round in play has, so that a deleted one is noticed.
+    step_count = models.PositiveIntegerField(default=0, db_default=0)
     # The hash of its latest `Archive`.
     chain_head = models.CharField(max_length=64, default="", db_default="")
 

@@ -161,9 +161,13 @@ def _open(name: str, **owners: int) -> Account:
 
 
 def last_entry_before(moment: datetime, column: str) -> Subquery:
-    """Return a subquery for a query over accounts. It costs one index look-up for each."""
-    earlier = Entry.objects.filter(account=OuterRef("pk"), at__lt=moment)
-    return Subquery(earlier.order_by("-at", "-sequence").values(column)[:1])
+    """Return a subquery for a query over accounts. It reads one commit's entries for each.
+
+    It finds the time first, because sorting by time and sequence could scan other accounts.
+    """
+    earlier = Entry.objects.filter(account=OuterRef(OuterRef("pk")), at__lt=moment)
+    last = Entry.objects.filter(account=OuterRef("pk"), at=earlier.order_by("-at").values("at")[:1])
+    return Subquery(last.order_by("-sequence").values(column)[:1])
 
 
 def with_balance_at(found: QuerySet[Account], moment: datetime) -> QuerySet[Any]:
@@ -182,8 +186,9 @@ def statement(player_id: int, period: Period) -> Statement:
     account = Account.objects.get(name=wallet(player_id))
 
     def place(moment: datetime) -> tuple[int, int]:
-        earlier = account.entries.filter(at__lt=moment).order_by("-at", "-sequence")
-        return earlier.values_list("sequence", "balance_after").first() or (0, 0)
+        last = (Coalesce(last_entry_before(moment, n), 0) for n in ("sequence", "balance_after"))
+        sequence, balance = Account.objects.values_list(*last).get(pk=account.pk)
+        return sequence, balance
 
     (first, opening), (last, closing) = place(period.start), place(period.end)
     entries = account.entries.filter(sequence__gt=first, sequence__lte=last)

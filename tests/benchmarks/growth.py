@@ -21,6 +21,7 @@ from . import history, long_past, packs
 # Measures of the same work differ by about this much: a share, and for rows also a number.
 SAME, FEW_ROWS = 1.25, 200
 DAY, SHORT_PAST = 10_000, 100_000
+MOST_BYTES_A_ROUND = 24_000
 REPORTS = ("takings", "returns", "cards", "voids", "operators", "shift")
 
 
@@ -54,19 +55,19 @@ class Regular:
             self.scene.sit(self.name, cast.FUNDS // 4)
 
 
-def give_a_past(entries):
+def give_a_past(entries, **options):
     """Returns the player who took part in all of it. Their statement always fills a page."""
     players = history.enrol(max(entries // 1000, 5), "past")
     for _ in range(50):
         cast.deposit(players[0].username, 1)
-    history.fill(players, entries=entries)
+    history.fill(players, entries=entries, **options)
     return players[0]
 
 
 def everyday(house, entries):
     """The rows that PostgreSQL reads for the same work, after a short past and a long one."""
     house.open_books("day")
-    give_a_past(DAY)
+    give_a_past(DAY, by_step=True)
     sizes, sides = [], []
     for name, size in (("short", min(SHORT_PAST, entries // 2)), ("long", entries)):
         house.use("postgres")
@@ -79,7 +80,9 @@ def everyday(house, entries):
     rows, ms = ({n: [side[n][place] for side in sides] for n in sides[0]} for place in (0, 1))
     growing = [name for name, (few, many) in rows.items() if many > SAME * few + FEW_ROWS]
     figure = {"entries": sizes, "rows_read": rows, "ms": ms, "growing": growing}
-    return figure | {"bytes_a_round": stored, "met": not growing}
+    total = sum(parts["rows"] + sum(parts["indexes"].values()) for parts in stored.values())
+    size = {"total": total, "target": MOST_BYTES_A_ROUND, **stored}
+    return figure | {"bytes_a_round": size, "met": not growing and total <= MOST_BYTES_A_ROUND}
 
 
 def _a_days_work():

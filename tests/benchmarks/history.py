@@ -1,7 +1,7 @@
 """Fills a PostgreSQL house with a long past, quickly, as books that verify.
 
-The real rules play each round and the real ledger posts its transfers, a few hundred rounds at a
-time. Only the tables' own bookkeeping is passed over: a round's rows are copied in as it ended.
+The real rules play each round and the real ledger posts its transfers, a hundred rounds to a
+commit. Only the tables' own bookkeeping is passed over: a round's rows are copied in as it ended.
 """
 
 import json
@@ -35,7 +35,7 @@ FUNDS = 100_000_000
 STACK = 20_000
 # A party buys in, plays this many rounds, and cashes out.
 SITTING = 10
-BATCH = 2000
+BATCH, ROUNDS_A_COMMIT = 2000, 100
 
 
 def enrol(count, prefix):
@@ -58,16 +58,20 @@ def enrol(count, prefix):
     return players
 
 
-def fill(players, *, entries=0, rounds=0, seats=5, floor=FLOOR):
-    """Play until the house has this many entries and rounds. The first player never rests."""
-    past = _Past(floor)
+def fill(players, *, entries=0, rounds=0, seats=5, floor=FLOOR, by_step=False):
+    """Play until the house has this many entries and rounds. The first player never rests.
+
+    A round's transfers share one time. `by_step` is slower, and gives each step's their own, as in
+    real play. That matters to the size of an index, which stores a repeated time once.
+    """
+    past = _Past(floor, by_step)
     regular, others = players[0], cycle(players[1:])
     tables = cycle(past.tables)
     entries, rounds = entries - Entry.objects.count(), rounds - Round.objects.count()
     with _without_foreign_key_checks():
         while past.entries < entries or past.rounds < rounds:
             past.sitting(next(tables), [regular, *islice(others, seats - 1)])
-            if len(past.postings) >= BATCH:
+            if len(past.ended) >= ROUNDS_A_COMMIT:
                 past.write()
         past.write()
     Table.objects.bulk_update(past.tables, ["deck_number", "chain_head"])
@@ -87,8 +91,8 @@ def _without_foreign_key_checks():
 
 
 class _Past:
-    def __init__(self, floor):
-        self.luck, self.dealer = Random(1), cast.user("dealer")
+    def __init__(self, floor, by_step):
+        self.luck, self.dealer, self.by_step = Random(1), cast.user("dealer"), by_step
         self.tables = [
             setup.create_table(self.dealer, game, {"name": f"Old {game}", "terms": terms})
             for game, terms in floor
@@ -117,16 +121,15 @@ class _Past:
             return
         with transaction.atomic():
             Account.objects.bulk_create(self.seats, ignore_conflicts=True)
-            at = books.post(self.postings).at
-            _copy(Round, [self._columns(ended.round, at) for ended in self.ended], at)
-            _copy(Archive, list(map(self._archive, self.ended)), at)
-            _copy(Wager, self.wagers, at)
+            ended_at = {group[0].round_id: books.post(group).at for group in self.postings}
+            _copy(Round, [self._columns(e.round, ended_at[e.round.pk]) for e in self.ended])
+            _copy(Archive, list(map(self._archive, self.ended)))
+            _copy(Wager, [row | {"ended_at": ended_at[row["round"]]} for row in self.wagers])
         self.postings, self.seats, self.ended, self.wagers = [], [], [], []
 
     def _columns(self, round_, at):
         round_.started_at = round_.ended_at = at
-        fields = (f for f in Round._meta.fields if f.get_internal_type() != "DateTimeField")
-        return {field.name: getattr(round_, field.attname) for field in fields}
+        return {field.name: getattr(round_, field.attname) for field in Round._meta.fields}
 
     def _archive(self, ended):
         table = next(table for table in self.tables if table.pk == ended.round.table_id)
@@ -140,7 +143,7 @@ class _Past:
         )
 
     def _post(self, postings):
-        self.postings += postings
+        self.postings += [postings] if postings else []
         self.entries += 2 * len(postings)
 
     def _round(self, table, rules, party, stacks):
@@ -157,7 +160,9 @@ class _Past:
         steps = self._play_out(play)
         players = {seat: player.pk for seat, player in enumerate(party, 1)}
         public = [part for part, _ in play.felt.events]
-        self._post(chips.postings(table.pk, self.last_round, players, enumerate(public)))
+        numbered = enumerate(public)
+        for count in [len(step.events) for step in steps] if self.by_step else [len(public)]:
+            self._post(chips.postings(table.pk, self.last_round, players, islice(numbered, count)))
         self.wagers += [
             {"round": self.last_round, "player": players[seat], "seat": seat, **row._asdict()}
             for seat, row in tally(public).items()
@@ -197,19 +202,17 @@ class _Past:
         return steps
 
 
-def _copy(model, rows, at):
-    """Every time column of the rows is set to `at`."""
+def _copy(model, rows):
     if not rows:
         return
     defaults = {f.name: f.get_default() for f in model._meta.fields if f.has_default()}
     rows = [defaults | row for row in rows]
     given = [model._meta.get_field(name) for name in rows[0]]
-    times = [f for f in model._meta.fields if f.get_internal_type() == "DateTimeField"]
-    columns = ", ".join(f'"{field.column}"' for field in given + times)
+    columns = ", ".join(f'"{field.column}"' for field in given)
     as_json = [isinstance(field, JSONField) for field in given]
     statement = f"COPY {model._meta.db_table} ({columns}) FROM STDIN"
     with connection.cursor() as cursor, cursor.copy(statement) as copy:
         for row in rows:
             pairs = zip(row.values(), as_json, strict=True)
             cells = [json.dumps(v) if encode and v is not None else v for v, encode in pairs]
-            copy.write_row(cells + [at] * len(times))
+            copy.write_row(cells)

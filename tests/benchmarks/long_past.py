@@ -39,13 +39,19 @@ def repeat(days):
 
 
 def bytes_a_round():
-    """By table: its rows, and its indexes."""
+    """Return, by table, the bytes of its rows and of each of its indexes."""
     rounds, found = Round.objects.count(), {}
     with connection.cursor() as cursor:
         for model in GROWING:
             table = model._meta.db_table
-            cursor.execute("SELECT pg_table_size(%s), pg_indexes_size(%s)", [table, table])
-            found[table] = [size // rounds for size in cursor.fetchone()]
+            cursor.execute(
+                "SELECT pg_table_size(indrelid), indexrelid::regclass, pg_table_size(indexrelid)"
+                " FROM pg_index WHERE indrelid = %s::regclass",
+                [table],
+            )
+            sizes = cursor.fetchall()
+            indexes = {name: round(size / rounds) for _, name, size in sizes}
+            found[table] = {"rows": round(sizes[0][0] / rounds), "indexes": indexes}
     return found
 
 

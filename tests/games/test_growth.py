@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext, override_settings
 
 from games.audit import daily
 from games.cards import decks
-from games.models import Round
+from games.models import Archive, Round
 from ledger.books import accounts
 from ledger.core.days import ONE_DAY, calendar
 from ledger.models import Account, Entry, User
@@ -92,6 +92,15 @@ def test_a_move_late_in_a_long_round_at_a_full_table_takes_no_more_queries(postg
     *during, last = counts
     assert len(during) >= 29
     assert max(*during, last) <= 3  # Even the last, which archives the round.
+
+
+@pytest.mark.parametrize(
+    ("game", "most"), [("asian-stud", 2200), ("as-nas", 1700), ("baseball", 3000)]
+)
+def test_the_archive_of_a_round_of_five_players_is_small(sqlite, game, most):
+    decks.source.set(Random(1))
+    cast.Scene(game, [cast.new_player(f"guest{number}") for number in range(5)]).play()
+    assert len(Archive.objects.get().body) <= most
 
 
 @pytest.mark.slow

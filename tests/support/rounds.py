@@ -1,14 +1,14 @@
 """Reads a round's steps and cards, whether it is in play or archived."""
 
 from games.cards import decks
-from games.models import Deck, Round, Step
-from games.tables.engine import archives, steps
+from games.models import Deck, Round
+from games.tables.engine import archives, loading
 
 
 def steps_of(round_):
     if round_.ended_at:
         return archives.load(round_).all_steps
-    return steps.from_rows(list(Step.objects.filter(round=round_).order_by("number")))[0]
+    return loading.load(round_.table_id).all_steps
 
 
 def all_steps(by=None):

@@ -73,8 +73,8 @@ def from_document(document: str | bytes) -> TableState:
             history["ended"] = archives.from_body(round_, history["archive"].body)
             history["all_steps"] = history["ended"].all_steps
     else:
-        history["step_rows"] = [_STEP.read(row) for row in sorted(step_rows or ())]
-        history["all_steps"], history["unreadable"] = steps.from_rows(history["step_rows"])
+        history["step_rows"] = rows = [_STEP.read(row) for row in sorted(step_rows or ())]
+        history["all_steps"], history["unreadable"] = steps.from_rows(rows, table.step_count)
     return TableState(table, seats, stacks, deck and _DECK.read(deck), round_, **history)
 
 

@@ -77,6 +77,7 @@ def _write(state: TableState, settled_at: datetime, writes: Writes) -> None:
     if state.deck and state.deck._state.adding:
         writes.insert(Deck, _values(state.deck, columns_of(Deck, "id")))
         state.deck._state.adding = False
+    table.step_count = len(state.step_rows)
     settings = SETTINGS_COLUMNS if ("settings", table.pk) in unsaved.rows else ()
     writes.update(Table, _values(table, PLAY_COLUMNS + settings))
     rounds = {("round", ended.round.pk): ended.round for ended in unsaved.ended}

@@ -46,7 +46,7 @@ _PLAY = (
     *("round_id", "button", "deck_number", "commitment"),
     *("asked_at", "deadline", "starts_at", "due_at"),
 )
-PLAY_COLUMNS = ("id", "version", "unpushed", "chain_head", *_PLAY)
+PLAY_COLUMNS = ("id", "version", "unpushed", "step_count", "chain_head", *_PLAY)
 SETTINGS_COLUMNS = columns_of(Table, *PLAY_COLUMNS, "watched_at", "simulated_until")
 _VALUES = {
     "play": itemgetter(*_PLAY),

@@ -64,13 +64,13 @@ def to_row(step: Played, round_id: int, number: int) -> Step:
     return row
 
 
-def from_rows(rows: Sequence[Step]) -> tuple[list[Played], type[Exception] | None]:
+def from_rows(rows: Sequence[Step], expected: int) -> tuple[list[Played], type[Exception] | None]:
     """Return a round's steps, and the reason why it cannot be played on, if there is one.
 
     A step whose key is missing has only its public part.
     """
     steps: list[Played] = []
-    fault: type[Exception] | None = None
+    fault: type[Exception] | None = None if len(rows) == expected else ReplayMismatch
     for number, row in enumerate(rows):
         move, events = row.move, [(part, own) for part, own in row.events]
         try:

@@ -29,6 +29,7 @@ STEP_EDITS = {
     "who moved": lambda step: step.update(by=Step.By.CLOCK),
     "when": lambda step: step.update(at=F("at") + timedelta(seconds=1)),
     "deleted": lambda step: step.delete(),
+    "the last one deleted": lambda _: Step.objects.filter(number=2).delete(),
 }
 
 
