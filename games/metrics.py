@@ -36,6 +36,11 @@ turns_run_out = Counter(
     ["result"],
     registry=registry,
 )
+lock_fallbacks = Counter(
+    "feltbook_lock_fallbacks",
+    "Tables whose change could not be committed without a lock, and was tried again under it.",
+    registry=registry,
+)
 sockets = Gauge("feltbook_sockets", "Open WebSockets.", registry=registry)
 Gauge(
     "feltbook_clock_skew_seconds",

@@ -21,6 +21,10 @@ class CardKeyMissing(Exception):
     """None of this process's keys decrypts the ciphertext."""
 
 
+class Altered(CardKeyMissing):
+    """This process has the key that the ciphertext names, so it has been changed or moved."""
+
+
 def encrypt(text: bytes, place: str, size: int) -> bytes:
     """Encrypt with `place` as associated data, so that it decrypts nowhere else.
 
@@ -39,8 +43,10 @@ def decrypt(hidden: bytes | memoryview, place: str) -> bytes:
     name, salt, body = hidden[:_NAME], hidden[_NAME : _NAME + _SALT], hidden[_NAME + _SALT :]
     try:
         return _cipher(_keys()[name], salt).decrypt(_NONCE, body, place.encode()).rstrip(b" ")
-    except (KeyError, InvalidTag):
+    except KeyError:
         raise CardKeyMissing from None
+    except InvalidTag:
+        raise Altered from None
 
 
 def under_current_key(hidden: bytes | memoryview | None) -> bool:

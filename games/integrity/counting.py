@@ -98,6 +98,10 @@ class Counted:
     unreadable: list[Round] = field(default_factory=list)
 
 
+# What a round shows: of collusion, if it is poker, and of its players' pace.
+_Read = tuple[Evidence | None, list[pace.Turn]]
+
+
 class _Unreadable(Exception):
     def __init__(self, ended: Round) -> None:
         self.ended = ended
@@ -106,18 +110,29 @@ class _Unreadable(Exception):
 def count(rounds: Sequence[Round]) -> Counted:
     """Analyse the rounds, without writing anything.
 
-    A round that fails may corrupt the counters, so the count starts again without it.
+    A round that fails while it is counted may corrupt the counters, so the count starts again
+    without it.
     """
     seated = {player for ended in rounds for player in ended.players.values()}
     people = User.objects.filter(pk__in=seated, is_practice=False).values_list("pk", flat=True)
     watched, unreadable = set(people), list[Round]()
     rounds = [ended for ended in rounds if watched.intersection(ended.players.values())]
+    records, read = history.Records(rounds), dict[Round, _Read]()
+    for ended in rounds:
+        try:
+            with _reading(ended):
+                archived = records.open(ended)
+                evidence = weigh(records.record(archived)) if ended.button else None
+                read[ended] = evidence, list(turns(archived))
+        except _Unreadable:
+            unreadable.append(ended)
     while True:
         try:
-            counted = _count([ended for ended in rounds if ended not in unreadable], watched)
+            counted = _count(read, watched)
             break
         except _Unreadable as failure:
             unreadable.append(failure.ended)
+            del read[failure.ended]
     counted.unreadable = unreadable
     counted.findings += _large_wins(rounds, watched)
     return counted
@@ -134,25 +149,17 @@ def _reading(ended: Round) -> Iterator[None]:
         raise _Unreadable(ended) from None
 
 
-def _count(rounds: Sequence[Round], watched: set[int]) -> Counted:
-    """Weigh every round first, so that one query loads all the counters that they change."""
+def _count(read: dict[Round, _Read], watched: set[int]) -> Counted:
+    """The rounds have been weighed already, so one query loads the counters that they change."""
     counters, shared = Counters(), traces.SharedTraces()
     of_play, of_pace, last = Latest(), Latest(), dict[object, Round]()
-    records, made = history.Records(rounds), {}
-    weighed: dict[int, Evidence] = {}
-    for ended in rounds:
-        with _reading(ended):
-            archived = records.open(ended)
-            made[ended.pk] = list(turns(archived))
-            if ended.button and (evidence := weigh(records.record(archived))):
-                weighed[ended.pk] = evidence
-    paced_keys = [_PACE + key_of(name) for ended in rounds for name in ended.names.values()]
-    counters.load([*paced_keys, *(key for each in weighed.values() for key in each.keys)])
-    for ended in rounds:
+    paced_keys = [_PACE + key_of(name) for ended in read for name in ended.names.values()]
+    counters.load([*paced_keys, *(key for each, _ in read.values() if each for key in each.keys)])
+    for ended, (evidence, made) in read.items():
         with _reading(ended):
             ids = {at["name"]: at["player"] for at in ended.seats if at["player"] in watched}
-            played = _play(weighed[ended.pk], ids, counters, shared) if ended.pk in weighed else []
-            paced = list(_pace(made[ended.pk], ids, counters))
+            played = _play(evidence, ids, counters, shared) if evidence else []
+            paced = list(_pace(made, ids, counters))
         of_play.update(played)
         of_pace.update(paced)
         last |= {(each.kind, each.players): ended for each in (*played, *paced)}

@@ -68,6 +68,7 @@ phrases(
         "replaced": (
             "{who} was given {old:face} in error, and has {card:face} in its place: {reason}"
         ),
+        "unverified": "The record of this round's moves could not be verified.",
         "replaced_hidden": "{who} was given a wrong face-down card, which is replaced: {reason}",
     },
 )

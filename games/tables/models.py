@@ -284,7 +284,7 @@ class Round(AppendOnly):
     # The committed cards that are out of play, revealed.
     set_aside = models.JSONField(default=list)
     # With real cards there is no commitment. These store the card that the round waits for, and
-    # what players were told of burned and replaced ones.
+    # what players were told of burned and replaced ones, or of steps that could not be verified.
     deck = models.CharField(max_length=10, choices=Table.DeckKind, default=Table.DeckKind.SEALED)
     next_card = models.JSONField(null=True)
     notes = models.JSONField(null=True)

@@ -151,7 +151,7 @@ class RoundView(Shape):
     status = ChoiceField(Round.Status.values)
     deck = ChoiceField(Table.DeckKind.values)
     next_card = NextCard(allow_null=True, help_text="The real card that the round is waiting for.")
-    notes = Note(many=True, help_text="Of real cards that were burned or replaced.")
+    notes = Note(many=True, help_text="Of burned or replaced real cards, or an unverified record.")
     void_reason = CharField(allow_null=True)
     button = Int(allow_null=True)
     commitment = _text(help_text="Empty with real cards.")

@@ -3,9 +3,10 @@
 This takes no lock beforehand. An input either commits here, or has no effect and is applied again
 under its table's lock (`locking`). That happens if the table has changed meanwhile or is locked, if
 the input is refused or raises, or if it must write a row that `saving` does not know. So a refusal
-is never based on stale memory, and a table that is held up delays no other.
+is never based on stale memory, and a locked table leaves its group at once.
 """
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,9 +19,12 @@ from psycopg.errors import DeadlockDetected, LockNotAvailable
 from ledger.core import clock, languages
 from ledger.restores import detection
 
+from ... import metrics
 from . import clocks, loading, locking, memory, outbox, saving
 from .state import TableState
 from .view import Push, Views
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
@@ -76,6 +80,7 @@ def apply_together(inputs: Sequence[Input]) -> list[Views | None]:
     for state, made in _commit(known, change).items():
         pushes[state.table.pk] = iter(made)
         memory.keep(state)
+    metrics.lock_fallbacks.inc(len(at_table) - len(pushes))
     return [
         next(pushes[given.table_id]).views[given.language] if given.table_id in pushes else None
         for given in inputs
@@ -98,7 +103,8 @@ def wake_together(table_ids: Collection[int]) -> set[int]:
             not_due.add(state.table.pk)
 
     woken = {state.table.pk for state in _commit(dict.fromkeys(table_ids), change)}
-    return set(table_ids) - woken - not_due
+    metrics.lock_fallbacks.inc(len(left := set(table_ids) - woken - not_due))
+    return left
 
 
 def _commit(
@@ -116,7 +122,7 @@ def _commit(
                 state = state or loading.from_document(documents[table_id])
                 if pushes := list(change(state)):
                     changed[state] = pushes
-    with _leaving_errors_to_the_lock():
+    with _leaving_errors_to_the_lock(log=True):
         saved = saving.save_if_unchanged([*changed]) if changed else []
     committed = {state: changed[state] for state in saved}
     outbox.sender.send(committed)
@@ -130,7 +136,7 @@ def _only_read(execute: Callable[..., Any], text: str, *more: Any) -> Any:
 
 
 @contextmanager
-def _leaving_errors_to_the_lock() -> Iterator[None]:
+def _leaving_errors_to_the_lock(*, log: bool = False) -> Iterator[None]:
     """Swallow an error, which will be raised and handled if it happens again under the lock.
 
     An outage is raised at once. It would only be waited for twice, and a commit may have happened.
@@ -140,5 +146,6 @@ def _leaving_errors_to_the_lock() -> Iterator[None]:
     except (OperationalError, InterfaceError, InternalError) as error:
         if not isinstance(error.__cause__, LockNotAvailable | DeadlockDetected):
             raise
-    except Exception:
-        pass
+    except Exception as error:
+        if log:
+            logger.warning("a group of tables was not committed: %s", type(error).__name__)

@@ -150,6 +150,8 @@ def restart_clock(state: TableState, live: Round) -> None:
 
 def void(state: TableState, live: Round, actor_id: int | None, reason: str) -> None:
     state.void_reason = reason
+    if state.unreadable:  # Its steps are archived as they stand, and may have been altered.
+        live.notes = [*(live.notes or ()), {"code": "note.unverified"}]
     _post(state, chips.void_refunds(live.table_id, live.pk, actor_id))
     blinds.owe_again(state, live)
     time_bank.put_back(state, all_of_it=True)

@@ -75,6 +75,8 @@ def from_rows(rows: Sequence[Step], expected: int) -> tuple[list[Played], type[E
         move, events = row.move, [(part, own) for part, own in row.events]
         try:
             secrets = vault.decrypt(row.hidden, f"step {row.round_id} {row.number}")
+        except vault.Altered:
+            fault = ReplayMismatch
         except vault.CardKeyMissing:
             fault = fault or vault.CardKeyMissing
         else:

@@ -140,11 +140,12 @@ class Hub:
                 self._push(each)
 
     def _skips_an_end(self, push: Push) -> bool:
-        for viewer in self.viewers.get(push.table_id, ()):
-            views = push.views.get(viewer.language)
-            if views and viewer.shown and viewer.version < push.pushed_version:
-                return viewer.shown.awaits_the_end_of_another_round(views)
-        return False
+        return any(
+            viewer.shown.awaits_the_end_of_another_round(push.views[viewer.language])
+            for viewer in self.viewers.get(push.table_id, ())
+            if viewer.language in push.views and viewer.version < push.pushed_version
+            if viewer.shown
+        )
 
     def _push(self, push: Push) -> None:
         behind = defaultdict(list)

@@ -50,7 +50,8 @@ class Shown:
     def events_since(self, before: "Shown") -> bytes:
         if (version := before.views.pushed_version) not in self._events:
             same_round = before.round and self.round and before.round["id"] == self.round["id"]
-            new = self.views.events[len(before.views.events) if same_round else 0 :]
+            seen, events = before.views.events if same_round else (), self.views.events
+            new = events[len(seen) :] if events[: len(seen)] == seen else [{"kind": "rewind"}]
             self._events[version] = orjson.dumps(
                 [{name: event[name] for name in event.keys() & _EVENT_FIELDS} for event in new]
             )

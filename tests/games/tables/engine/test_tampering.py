@@ -8,10 +8,11 @@ from django.core.management import CommandError
 from django.db.models import F
 
 from games.audit import seals
-from games.models import Archive, Step, Table
+from games.models import Archive, Round, Step, Table
 from games.tables.engine import memory
 from games.tables.engine.locking import TableFault
 from games.tables.players.moves import make_move
+from games.tables.staff import voids
 from ledger.books.chain import BooksFault
 from tests.games.audit.test_trusted_packs import verify_ledger
 from tests.support.cast import PLAYERS, Scene, deposit, user
@@ -28,6 +29,7 @@ STEP_EDITS = {
     "a fold by the clock": fold_by_the_clock,
     "who moved": lambda step: step.update(by=Step.By.CLOCK),
     "when": lambda step: step.update(at=F("at") + timedelta(seconds=1)),
+    "its ciphertext": lambda step: step.update(hidden=bytes(step.get().hidden)[:-1]),
     "deleted": lambda step: step.delete(),
     "the last one deleted": lambda _: Step.objects.filter(number=2).delete(),
 }
@@ -52,6 +54,14 @@ def test_a_rewritten_step_pauses_the_table(rewritten):
     with pytest.raises(TableFault):
         rewritten()
     assert Table.objects.get().status == "paused"
+
+
+def test_the_void_of_a_rewritten_round_says_that_its_record_is_unverified(rewritten):
+    memory._states.clear()
+    with pytest.raises(TableFault):
+        rewritten()
+    voids.ask(user("dealer"), Round.objects.get().pk, "It was altered")
+    assert Round.objects.get().notes == [{"code": "note.unverified"}]
 
 
 def test_a_rewritten_step_fails_verification(rewritten):

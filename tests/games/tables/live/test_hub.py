@@ -5,9 +5,15 @@ import redis
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from games.cards import dealing
+from games.models import Replacement
+from games.rules.engine.cards import PACK
 from games.tables.engine import locking, outbox
 from games.tables.live.viewers import CHANGES
 from games.tables.players import moves, seats
+from ledger.controls import approvals
+from tests.games.cards.test_real_cards import typed_table
+from tests.games.cards.test_vault import deal_by_hand, read
 from tests.support.cast import PLAYERS, Scene, user
 from tests.support.processes import Network, Process, frames_of
 
@@ -72,6 +78,20 @@ def test_a_frame_has_the_events_since_the_last(network, wants):
     assert (first["events"], ask["kind"]) == ([], "ask")
     assert {"kind": "move", "seat": seat, "action": "bet"}.items() <= move.items()
     assert {"kind": "chips", "seat": seat, "amount": 200, "to": "middle"}.items() <= chips.items()
+
+
+def test_a_replaced_card_is_told_as_a_rewind(network):
+    scene, cards = typed_table("holdem", PLAYERS), iter(PACK)
+    scene.act("deal")
+    deal_by_hand(scene, cards)
+    scene.move(scene.on_turn()[0], "fold")
+    scene.finish()
+    deal_by_hand(scene, cards)
+    viewer = Process(network).connect(scene.id, "dealer")
+    asked = dealing.ask_replacement(scene.id, read(scene, next(cards), position=8), "Misread")
+    approvals.decide(Replacement, user("supervisor"), asked.pk, True)
+    network.settle()
+    assert frames_of(viewer)[-1]["events"] == [{"kind": "rewind"}]
 
 
 def test_events_show_no_face_down_card_even_to_its_player(network):
