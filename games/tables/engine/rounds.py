@@ -150,7 +150,7 @@ def restart_clock(state: TableState, live: Round) -> None:
 
 def void(state: TableState, live: Round, actor_id: int | None, reason: str) -> None:
     state.void_reason = reason
-    if state.unreadable:  # Its steps are archived as they stand, and may have been altered.
+    if state.unreadable:  # Some of its steps are missing, or could not be authenticated.
         live.notes = [*(live.notes or ()), {"code": "note.unverified"}]
     _post(state, chips.void_refunds(live.table_id, live.pk, actor_id))
     blinds.owe_again(state, live)

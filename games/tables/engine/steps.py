@@ -67,7 +67,8 @@ def to_row(step: Played, round_id: int, number: int) -> Step:
 def from_rows(rows: Sequence[Step], expected: int) -> tuple[list[Played], type[Exception] | None]:
     """Return a round's steps, and the reason why it cannot be played on, if there is one.
 
-    A step whose key is missing has only its public part.
+    A step whose key is missing has only its public part. An altered step is left out, together
+    with all that follow it.
     """
     steps: list[Played] = []
     fault: type[Exception] | None = None if len(rows) == expected else ReplayMismatch
@@ -76,14 +77,14 @@ def from_rows(rows: Sequence[Step], expected: int) -> tuple[list[Played], type[E
         try:
             secrets = vault.decrypt(row.hidden, f"step {row.round_id} {row.number}")
         except vault.Altered:
-            fault = ReplayMismatch
+            return steps, ReplayMismatch
         except vault.CardKeyMissing:
             fault = fault or vault.CardKeyMissing
         else:
             # A step that was in play during an upgrade may have no hash.
             chosen, private, *hashed = orjson.loads(secrets)
             if row.number != number or hashed not in ([], [_hash(row)]):
-                fault = ReplayMismatch
+                return steps, ReplayMismatch
             move = move and move | chosen
             events = [(part, own) for (part, _), own in zip(events, private, strict=False)]
         steps.append(Played(row.prompt, move, row.by, row.at, events))
