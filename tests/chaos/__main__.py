@@ -70,7 +70,7 @@ def recovery_limit(served, crowd):
     """The control is a recovery with no fault: a process starts, and then everything is seen to
     work. It leaves out the table that waits for a time-out, which says nothing of the machine."""
     began = time.time()
-    servers.casino("check", env=served.env, timeout=90).check_returncode()
+    servers.casino("check", "--tag", "models", env=served.env, timeout=90).check_returncode()
     started_in = time.time() - began
     took = recovery(served, crowd, RECOVERY_SECONDS, ignoring=[SLEEPY])
     return timing.limit(RECOVERY_SECONDS, started_in + max(took.values()))

@@ -87,6 +87,7 @@ class Crowd:
             self.as_dealer(f"tables/{table}/actions/close/")
 
     def stop(self):
+        self.leaving.set()
         self.wire.over.set()
         for thread in self._threads:
             thread.join()
