@@ -31,8 +31,8 @@ def measure(house, first, step, seconds):
         guard.write(NO_GUARD)
     release.python(*ramp(first, 3 * first), stdout=subprocess.DEVNULL)
     peer = _held(release.root)
-    start = max(peer["players"], first)
-    todays_python(*ramp(start, 4 * start), stdout=subprocess.DEVNULL)
+    start = max(2 * peer["players"] - step, first)
+    todays_python(*ramp(start, 2 * start), stdout=subprocess.DEVNULL)
     ours = _held(ROOT)
     ratio = round(ours["players"] / peer["players"], 3) if peer["players"] else None
     return {
