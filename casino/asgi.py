@@ -44,7 +44,7 @@ async def _lifespan(receive: Receive, send: Send) -> None:
         await send({"type": "lifespan.startup.failed", "message": str(error)})
         return
     await asyncio.to_thread(start_restore_watch)
-    serving.limit_garbage_collection()
+    serving.limit_garbage_collection(lambda: _hub.departures)
     loop = asyncio.get_running_loop()
     jobs = heartbeat.start(
         _http.attempts, lambda: asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop).result()

@@ -4,6 +4,7 @@ import gc
 import signal
 import socket
 import threading
+import time
 from argparse import ArgumentParser
 from collections.abc import Callable
 from typing import Any
@@ -19,7 +20,7 @@ from ..config import environment as env
 from . import jobs
 
 APPLICATION = "casino.asgi:application"
-FULL_COLLECTION_SECONDS = 300
+FULL_COLLECTION_SECONDS, ENOUGH_CLOSED = 300, 100
 
 
 def add_port(parser: ArgumentParser) -> None:
@@ -77,15 +78,25 @@ def serve_all_in_one(host: str, port: int, ready: Callable[[str], None]) -> None
         worker.stop()
 
 
-def limit_garbage_collection() -> None:
+def limit_garbage_collection(sockets_closed: Callable[[], int] | None = None) -> None:
     """Keep the garbage collector's pauses short and rare. Call this once a server has started.
 
     A collection stops play while it visits every object of its generation. Tables and sockets are
-    most of those, and are nearly all freed by reference counting. So the loaded code is exempt,
-    and objects that survive one collection are visited again only every few minutes.
+    most of those. So the loaded code is exempt, and objects that survive one collection are visited
+    again only every few minutes. Of these, only closed sockets leave much garbage, so a web process
+    waits until some have closed, for up to an hour.
     """
     get_resolver().check()  # Loads every view.
     gc.collect()
     gc.freeze()
     gc.set_threshold(20_000, 2**31 - 1)
-    jobs.RepeatingJob("collecting garbage", gc.collect, FULL_COLLECTION_SECONDS).start()
+    closed_before, collected_at = 0, time.monotonic()
+
+    def collect() -> None:
+        nonlocal closed_before, collected_at
+        closed = sockets_closed() if sockets_closed else closed_before + ENOUGH_CLOSED
+        if closed - closed_before >= ENOUGH_CLOSED or time.monotonic() - collected_at > 3600:
+            closed_before, collected_at = closed, time.monotonic()
+            gc.collect()
+
+    jobs.RepeatingJob("collecting garbage", collect, FULL_COLLECTION_SECONDS).start()

@@ -57,6 +57,8 @@ class Hub:
         """`give_way` waits briefly for a moment in which no move is being served."""
         self.viewers: dict[int, set[Viewer]] = {}
         self.per_user: Counter[int] = Counter()
+        # How many viewers have left since the process started.
+        self.departures = 0
         self._listener = Listener(self.viewers, self.deliver)
         self._threads = ThreadPoolExecutor(3, "sockets")
         self._give_way, self._one_at_a_time = give_way, asyncio.Lock()
@@ -73,6 +75,7 @@ class Hub:
 
     def leave(self, viewer: Viewer) -> None:
         self.viewers[viewer.table_id].remove(viewer)
+        self.departures += 1
         self.per_user[viewer.user_id] -= 1
         if not self.per_user[viewer.user_id]:
             del self.per_user[viewer.user_id]
