@@ -15,7 +15,6 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 from contextvars import Context
-from math import inf
 from typing import NamedTuple, TypeVar
 
 from django.conf import settings
@@ -43,12 +42,9 @@ _HELD_UP = "an earlier request at the same table is held up"
 LOG_SECONDS = 5
 # The process is full when over `SLOW_SHARE` of the latest moves were slow. Waits grow steeply near
 # the limit, so it must stop admitting players well before anybody would notice them.
-WAIT_SECONDS, SLOW_SECONDS, SLOW_SHARE, LATEST_SECONDS = 0.15, 0.5, 0.15, 4
+WAIT_SECONDS, SLOW_SECONDS, SLOW_SHARE, LATEST_SECONDS = 0.15, 0.5, 0.15, 2
 # With fewer active tables than this, slow moves are not caused by load.
 LEAST_TABLES = 30
-# A new player's load arrives some seconds after they sit. So after being full, the process admits
-# nobody for `CLOSED_SECONDS`, and then one every `SECONDS_APART` until `WARY_SECONDS`.
-CLOSED_SECONDS, WARY_SECONDS, SECONDS_APART = 5, 30, 1
 
 
 class Route(NamedTuple):
@@ -79,30 +75,19 @@ class Capacity:
     def __init__(self) -> None:
         # For each recent move: when it ended, its table, and how long it took.
         self._moves: deque[tuple[float, int, float]] = deque()
-        self._full_at = self._admitted_at = -inf
 
     def note_move(self, table_id: int, began: float, now: float) -> None:
         self._moves.append((now, table_id, now - began))
         self._forget_old(now)
 
     def admits(self, now: float) -> bool:
-        if self._is_full(now):
-            self._full_at = now
-        since_full = now - self._full_at
-        too_soon = since_full < WARY_SECONDS and now - self._admitted_at < SECONDS_APART
-        if since_full < CLOSED_SECONDS or too_soon:
-            return False
-        self._admitted_at = now
-        return True
-
-    def _is_full(self, now: float) -> bool:
         self._forget_old(now)
         if len({table_id for _, table_id, _ in self._moves}) < LEAST_TABLES:
-            return False
+            return True
         times = [took for _, _, took in self._moves]
         # Compare with the quickest move, so that a slow machine does not count as a full one.
         limit = min(2 * min(times) + WAIT_SECONDS, SLOW_SECONDS)
-        return sum(took > limit for took in times) > SLOW_SHARE * len(times)
+        return sum(took > limit for took in times) <= SLOW_SHARE * len(times)
 
     def _forget_old(self, now: float) -> None:
         while self._moves and now - self._moves[0][0] > LATEST_SECONDS:
@@ -274,16 +259,20 @@ class Lanes:
 
     @asynccontextmanager
     async def _turn_to_sit(self) -> AsyncIterator[None]:
-        """Seat players one at a time, between moves, since it costs as much as several moves."""
-        try:
-            await asyncio.wait_for(self._seating.acquire(), SEATING_SECONDS)
-        except TimeoutError:
-            raise Full("new players arrive faster than they can be seated") from None
+        """Seat players one at a time, between moves, since it costs as much as several moves.
+
+        While moves are slow the line waits, because the seating itself may be what slows them.
+        """
         with ExitStack() as turn:
-            turn.callback(self._seating.release)
+            try:
+                async with asyncio.timeout(SEATING_SECONDS):
+                    await self._seating.acquire()
+                    turn.callback(self._seating.release)
+                    while not self.capacity.admits(time.monotonic()):
+                        await asyncio.sleep(SEATING_GIVES_WAY_SECONDS)
+            except TimeoutError:
+                raise Full("moves are slow, so no new player is seated") from None
             await self.play.give_way(SEATING_GIVES_WAY_SECONDS)
-            if not self.capacity.admits(time.monotonic()):
-                raise Full("moves are slow, so no new player is seated")
             # One who waits for a table's lock must not keep the others waiting.
             timer = asyncio.get_running_loop().call_later(STEP_ASIDE_SECONDS, turn.close)
             try:

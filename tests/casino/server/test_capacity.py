@@ -33,13 +33,22 @@ def test_waiting_closes_the_door_and_a_slow_machine_alone_does_not(usual, some, 
     assert capacity.admits(1) == admits
 
 
-def test_the_door_opens_again_to_one_at_a_time_and_then_to_all():
-    capacity = after_moves(0, 50, 40)
-    times = 1, 5.5, 6.5, 6.6, 7.6, 125, 125.1
-    assert [capacity.admits(now) for now in times] == [False, False, True, False, True, True, True]
+def test_a_new_player_waits_for_slow_moves_to_pass(monkeypatch):
+    monkeypatch.setattr(lanes, "LATEST_SECONDS", 0.2)
+
+    async def test(house, release):
+        house.capacity = after_moves(time.monotonic(), 50, 40)
+        admits = await house.run(
+            route("POST /api/v1/tables/1/sit/"), lambda: house.capacity.admits(time.monotonic())
+        )
+        assert admits
+
+    run(test)
 
 
-def test_a_full_house_refuses_a_seat_and_nothing_else():
+def test_a_full_house_refuses_a_seat_and_nothing_else(monkeypatch):
+    monkeypatch.setattr(lanes, "SEATING_SECONDS", 0.01)
+
     async def test(house, release):
         house.capacity = after_moves(time.monotonic(), 50, 40)
         with pytest.raises(Full):

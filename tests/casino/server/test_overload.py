@@ -29,6 +29,7 @@ async def status_of(server, line):
 
 def test_each_cause_is_logged_at_once_and_a_flood_is_counted(monkeypatch, caplog):
     monkeypatch.setattr(lanes, "LOG_SECONDS", 0.01)
+    monkeypatch.setattr(lanes, "SEATING_SECONDS", 0.01)
 
     async def test(*_):
         server = ThreadedDjango()
