@@ -65,7 +65,6 @@ def ramp(house, players, seconds, step, most, arrivals):
         async with floor.open():
             for total in range(players, most + 1, step):
                 await floor.admit(total)
-                floor.arrivals = arrivals
                 steps.append(await floor.watch(asyncio.sleep(seconds)))
                 print(steps[-1], flush=True)
                 if not _keeps_up(steps[-1], P99_MS):
@@ -73,7 +72,7 @@ def ramp(house, players, seconds, step, most, arrivals):
         return steps, None
 
     with house.serving() as processes:
-        steps, broke_at = uvloop.run(climb(Floor(processes, most)))
+        steps, broke_at = uvloop.run(climb(Floor(processes, most, arrivals)))
     books = house.verify()
     # It is meant to break. The target is that the books survive it.
     return {"broke_at": broke_at, "steps": steps, "books": books, "met": books["sound"]}

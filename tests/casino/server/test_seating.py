@@ -51,7 +51,7 @@ def test_a_player_who_would_wait_too_long_is_turned_away_and_may_try_again(patie
 
     async def test(house, release):
         first = sit(house, 1, release.wait)
-        with pytest.raises(lanes.Full, match="faster than they can be seated"):
+        with pytest.raises(lanes.Full, match="no new player is seated"):
             await sit(house, 2, list)
         release.set()
         await first
