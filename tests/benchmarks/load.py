@@ -19,9 +19,7 @@ def main():
     parser.add_argument("--players", type=int, default=1000, help="five to a table")
     parser.add_argument("--seconds", type=float, default=300, help="of room, and of export")
     parser.add_argument("--soak-seconds", type=float, default=3600)
-    parser.add_argument(
-        "--arrivals", type=float, default=10, help="players a second, for ramp"
-    )
+    parser.add_argument("--arrivals", type=float, default=10, help="players a second, for ramp")
     parser.add_argument("--entries", type=int, default=1_000_000, help="that export exports")
     parser.add_argument("--step", type=int, default=250, help="players that ramp adds at a time")
     parser.add_argument("--step-seconds", type=float, default=40)
