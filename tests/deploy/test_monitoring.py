@@ -38,7 +38,8 @@ def test_the_dashboard_shows_the_metrics_that_are_served(served):
 
 
 def test_the_rules_watch_the_metrics_that_are_served(served):
-    assert metrics_in((MONITORING / "alerts.yml").read_text()) == served - {"feltbook_sockets"}
+    only_charted = {"feltbook_sockets", "feltbook_lock_fallbacks_total"}
+    assert metrics_in((MONITORING / "alerts.yml").read_text()) == served - only_charted
 
 
 def test_promtool_has_a_case_for_each_rule():

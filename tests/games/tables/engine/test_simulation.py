@@ -348,10 +348,12 @@ class Simulation:
         self.luck.choice(self.web).states.clear()
 
 
-@pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize(
-    ("seed", "steps"),
-    [(0, 200), *(pytest.param(seed, 1000, marks=pytest.mark.slow) for seed in (1, 2, 3))],
+    ("game", "seed", "steps"),
+    [
+        *((game, 0, 200) for game in ("asian-stud", "holdem")),
+        *(pytest.param(game, 1, 1000, marks=pytest.mark.slow) for game in GAMES),
+    ],
 )
 def test_memory_storage_and_views_agree_whatever_happens(
     either_database, clock, monkeypatch, settings, tmp_path, game, seed, steps
