@@ -47,10 +47,15 @@ def ended_round(viewer: User, round_id: int) -> Round:
     return ended
 
 
-@for_the_reader
 def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
     """Return the round after each of its steps, as the viewer saw it then."""
-    steps, view = archives.load(ended).steps, RoundView(ended, ended.rules, lines=sys.maxsize)
+    return _frames(archives.load(ended), viewer_id)
+
+
+@for_the_reader
+def _frames(archived: Ended, viewer_id: int) -> list[dict[str, Any]]:
+    ended, steps = archived.round, archived.steps
+    view = RoundView(ended, ended.rules, lines=sys.maxsize)
     running = copy(ended)
     running.status = Round.Status.LIVE
     stages = [(running, count) for count in range(1, len(steps) + 1)]
@@ -69,11 +74,13 @@ def frames(ended: Round, viewer_id: int) -> list[dict[str, Any]]:
 def open_frames(ended: Round, reader: User) -> list[dict[str, Any]]:
     """Return the frames with every card face up, each with its time. The access is logged."""
     oversight.log(reader, "view_hands", f"round:{ended.pk}")
-    archived = archives.load(ended)
-    hands = Picture(ended.stacks, archived.events).own.values()
+    records = Records([ended])
+    archived = records.open(ended)
+    events = archived.events
+    hands = Picture(ended.stacks, events).own.values()
     dealt = {card["position"]: card for own in hands for card in own["cards"]}
     # The house hand's hidden cards are in nobody's events, so they come from the deck.
-    deck = load_record(ended)["deck"].split() if archived.events else []
+    deck = records.record(archived)["deck"].split() if events else []
 
     def turned_up(card: dict[str, Any]) -> Any:
         if card["card"] or not deck:
@@ -83,7 +90,7 @@ def open_frames(ended: Round, reader: User) -> list[dict[str, Any]]:
     def opened(holder: dict[str, Any]) -> dict[str, Any]:
         return holder | {"cards": [*map(turned_up, holder["cards"])]}
 
-    made = frames(ended, reader.pk)
+    made = _frames(archived, reader.pk)
     for frame, at in zip(made, [*(s.at for s in archived.steps), ended.ended_at], strict=False):
         shown, frame["at"] = frame["round"], at
         shown.update(seats=[*map(opened, shown["seats"])], house=opened(shown["house"]))
