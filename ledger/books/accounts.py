@@ -4,7 +4,6 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
-import orjson
 from django.db import connection
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -140,11 +139,11 @@ def lock_cage() -> None:
 
 
 def _lock(names: list[str]) -> dict[str, Account]:
-    select = f"SELECT CAST({_ACCOUNT.select()} AS text) FROM ledger_account a"
+    select = f"SELECT {_ACCOUNT.select_text()} FROM ledger_account a"
     rows = sql.run(
         f"{select} WHERE {sql.one_of('name', 'text')}{in_lock_order()}", [sql.as_json(names)]
     )
-    locked = (_ACCOUNT.read(orjson.loads(row)) for (row,) in rows)
+    locked = (_ACCOUNT.read_text(row) for (row,) in rows)
     return {account.name: account for account in locked}
 
 

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from enum import Enum
 
-import orjson
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q
 
@@ -121,9 +120,9 @@ def of(player: User) -> list[Restriction]:
 
     Every buy-in calls this, so one prepared statement first rules out what is slow to look up.
     """
-    select = f"SELECT CAST({_USER.select()} AS text), {_EVER} FROM ledger_user u WHERE id = %s"
+    select = f"SELECT {_USER.select_text()}, {_EVER} FROM ledger_user u WHERE id = %s"
     ((row, identified, held, in_debt),) = sql.run(select, [player.pk])
-    fresh, refusal = _USER.read(orjson.loads(row)), None
+    fresh, refusal = _USER.read_text(row), None
     if identified:
         fresh.identity = Identity.objects.select_related("person").get(user=player.pk)
         refusal = identities.refusals([fresh]).get(player.pk)

@@ -12,7 +12,6 @@ from functools import cache
 from hashlib import sha256
 from typing import NamedTuple
 
-import orjson
 from django.conf import settings
 from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
 from django.contrib.sessions.models import Session
@@ -192,7 +191,7 @@ def _find_user(user_id: str, *values: object) -> User | None:
     rows = sql.read_first(_active_user(connection.vendor) + user_id, values)
     if not rows:
         return None
-    user = _USER.read(orjson.loads(rows[0][0]))
+    user = _USER.read_text(rows[0][0])
     user.roles = user.roles_from(row[-1] for row in rows)
     return user
 
@@ -201,7 +200,7 @@ def _find_user(user_id: str, *values: object) -> User | None:
 def _active_user(vendor: str) -> str:
     """Return the start of a query that gives a row for each of the user's groups."""
     return (
-        f"SELECT CAST({_USER.select()} AS text), g.name FROM ledger_user u"
+        f"SELECT {_USER.select_text()}, g.name FROM ledger_user u"
         " LEFT JOIN ledger_user_groups m ON m.user_id = u.id"
         " LEFT JOIN auth_group g ON g.id = m.group_id WHERE u.is_active AND u.id = "
     )

@@ -51,9 +51,9 @@ def documents(table_ids: Collection[int]) -> dict[int, str]:
 
 def refresh_player(seat: Seat) -> None:
     """Read a player's standing and limits again, since they change without the table's version."""
-    select = f"SELECT CAST({_PLAYER.select()} AS text), {_HAS_LOSS_LIMIT} FROM ledger_user p"
+    select = f"SELECT {_PLAYER.select_text()}, {_HAS_LOSS_LIMIT} FROM ledger_user p"
     ((player, has_loss_limit),) = sql.run(f"{select} WHERE id = %s", [seat.player_id])
-    seat.player, seat.has_loss_limit = _PLAYER.read(orjson.loads(player)), bool(has_loss_limit)
+    seat.player, seat.has_loss_limit = _PLAYER.read_text(player), bool(has_loss_limit)
 
 
 def from_document(document: str | bytes) -> TableState:

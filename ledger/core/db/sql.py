@@ -187,6 +187,13 @@ class Columns(Generic[Row]):
         """Return the SQL that builds the array."""
         return json_array(*self._selected[connection.vendor])
 
+    def select_text(self) -> str:
+        """Return the SQL for the array as a column of its own, which `read_text` reads."""
+        return f"CAST({self.select()} AS text)"
+
+    def read_text(self, text: str) -> Row:
+        return self.read(orjson.loads(text))
+
     def read(self, array: list[Any]) -> Row:
         """Make the model as unpickling does, which is ten times as fast as its constructor."""
         row = self._model.__new__(self._model)
