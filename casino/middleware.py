@@ -34,7 +34,8 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:;"
-    " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    " font-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
+    " frame-ancestors 'none'"
 )
 _ALWAYS_ENGLISH = ("/admin/", "/api/v1/schema/", "/api/v1/docs/", "/healthz", "/metrics")
 

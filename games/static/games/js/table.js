@@ -16,6 +16,7 @@ import { LastRound } from "./table/last-round.js";
 import { askForReminder, remind } from "./table/reminder.js";
 import { RunOut } from "./table/run-out.js";
 import { Seat } from "./table/seat.js";
+import { drawSeatMenu } from "./table/seat-menu.js";
 import { alertHeldSeat, alertTurn } from "./table/turn-alert.js";
 import { lineFacts, lineInWords } from "./table/waiting.js";
 
@@ -62,7 +63,7 @@ feed.addEventListener("change", () => {
   seat.watch(view, show);
   notify();
   show();
-  seat.drawMenu(view);
+  drawSeatMenu(view, seat);
   chat.watch(view);
   alertTurn(view);
   alertHeldSeat(view);

@@ -59,7 +59,7 @@ export class Controls {
       hand: dealt && !dealt.folded && you.hand?.words,
       dealt: Boolean(dealt),
       folded: dealt?.folded,
-      cashedOut: this.seat.cashedOut,
+      farewell: this.seat.farewell,
       result: ownResult(view),
       ahead,
       blind: mine?.waits_for_blind && { amount: view.terms.big_blind, posting: you.posts_blind },
@@ -97,10 +97,10 @@ export class Controls {
       seconds > 0 && h("button", { class: "quiet small", onclick }, say("Time bank +{seconds} s", { seconds })));
   }
 
-  #waiting({ open, line, seated, leaving, out, hand, dealt, folded, cashedOut, result, ahead, blind }) {
+  #waiting({ open, line, seated, leaving, out, hand, dealt, folded, farewell, result, ahead, blind }) {
     const act = (label, onclick) => h("div", { class: "row moves" }, h("button", { class: "primary", onclick }, label));
     const sum = result && drawResult(result);
-    const left = cashedOut !== null && h("p", { role: "status" }, say("You have left the table. {amount} went back to your wallet.", { amount: money(cashedOut) }));
+    const left = farewell && h("p", { role: "status" }, farewell);
     if (!seated && this.barred) return [sum, left, aside(this.barred)];
     if (!seated) return [sum, left, this.isPlayer && open ? drawLine(line, this.seat) : aside(say("You are watching."))];
     if (out && !dealt) {

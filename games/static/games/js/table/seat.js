@@ -1,15 +1,13 @@
 // Taking, keeping and leaving a seat.
 
 import { get, post, randomHex } from "../common/api.js";
-import { ask, byId, field, h, redraw } from "../common/dom.js";
+import { ask, byId, field, h } from "../common/dom.js";
 import { say } from "../common/language.js";
-import { keepClear } from "../common/last-press.js";
 import { money, parseMoney, plain } from "../common/money.js";
-import { closeMenu } from "./menus.js";
 
 export class Seat {
-  // What went back to the wallet, once the player has left.
-  cashedOut = null;
+  // What became of the chips, in words, once the player has left.
+  farewell = null;
   #seated = false;
 
   // `attempt` runs a request, and shows why if it is refused.
@@ -17,7 +15,7 @@ export class Seat {
     Object.assign(this, { feed, attempt });
   }
 
-  async #send(route, body, options) {
+  async send(route, body, options) {
     this.feed.take(await post(`${this.feed.path}${route}/`, body, options));
   }
 
@@ -35,56 +33,38 @@ export class Seat {
       // One key for the dialog: pressing again after a lost answer buys nothing more.
       const key = randomHex();
       ask(seated ? say("Top up") : say("Buy in"), [h("p", { class: "muted" }, words), field(say("Amount"), box)], seated ? say("Add chips") : say("Sit down"),
-        ({ amount }) => this.#send(seated ? "top-up" : "sit", { amount: parseMoney(amount), seat }, { key })
+        ({ amount }) => this.send(seated ? "top-up" : "sit", { amount: parseMoney(amount), seat }, { key })
           .finally(() => dispatchEvent(new Event("bought"))));
-      keepClear(byId("dialog"), byId("dialog").querySelectorAll(".primary"));
       box.select();
     });
   }
 
   sitOut(out, options) {
-    return this.attempt(() => this.#send("sit-out", { out }, options));
+    return this.attempt(() => this.send("sit-out", { out }, options));
   }
 
   wait(waiting) {
-    return this.attempt(() => this.#send("wait", { waiting }));
+    return this.attempt(() => this.send("wait", { waiting }));
   }
 
   postBlind(posting) {
-    return this.attempt(() => this.#send("post-blind", { post: posting }));
+    return this.attempt(() => this.send("post-blind", { post: posting }));
   }
 
   leave() {
-    return this.attempt(() => this.#send("leave"));
+    return this.attempt(() => this.send("leave"));
   }
 
   // However the player came to leave, finds what they were paid, and calls `onPaid`.
   async watch({ you }, onPaid) {
     const left = this.#seated && !you?.seat;
     this.#seated = Boolean(you?.seat);
-    if (this.#seated) this.cashedOut = null;
+    if (this.#seated) this.farewell = null;
     if (!left) return;
     const stay = await get(`${this.feed.path}leave/`).catch(() => null);
     if (!stay || this.#seated) return;
-    this.cashedOut = stay.left_with;
+    this.farewell = say("You have left the table. {amount} went back to your wallet.", { amount: money(stay.left_with) });
     dispatchEvent(new CustomEvent("stood-up", { detail: { table: this.feed.view.id, amount: stay.left_with } }));
     onPaid();
-  }
-
-  drawMenu({ you, seats, round }) {
-    const mine = seats.find((seat) => seat.seat === you?.seat);
-    const item = (label, act, tone) => {
-      const onclick = () => {
-        closeMenu();
-        act();
-      };
-      return h("button", { class: tone, onclick }, label);
-    };
-    redraw(byId("seat-menu"), [mine?.sitting_out, mine?.leaving], () => mine && [
-      item(say("Top up"), () => this.buyIn()),
-      item(mine.sitting_out ? say("Deal me in") : say("Sit out next round"), () => this.sitOut(!mine.sitting_out)),
-      mine.leaving ? item(say("Stay after all"), () => this.sitOut(false)) : item(say("Leave the table"), () => this.leave(), "danger"),
-    ]);
-    if (you?.round_seat && round.status !== "live") Object.assign(byId("last-round"), { href: `/rounds/${round.id}/`, hidden: false });
   }
 }
