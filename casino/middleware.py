@@ -146,11 +146,9 @@ def language(get_response: Handler) -> Handler:
 
 def _asked_for(request: HttpRequest, of_session: str | None) -> languages.Language:
     """Choose the language: the open page's, the session's, the cookie's, or the browser's."""
-    return (
-        languages.find(request.META.get("HTTP_X_LANGUAGE"))
-        or languages.find(of_session)
-        or languages.find(request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME))
-        or languages.accepted(request.META.get("HTTP_ACCEPT_LANGUAGE"))
+    chosen = of_session, request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME)
+    return languages.find(request.META.get("HTTP_X_LANGUAGE")) or languages.accepted(
+        request.META.get("HTTP_ACCEPT_LANGUAGE"), next(filter(languages.find, chosen), None)
     )
 
 

@@ -1,4 +1,7 @@
-"""Names and passwords as people see and type them: PRECIS (RFC 8265) and confusables (UTS #39)."""
+"""Names, passwords and other text as people see and type them.
+
+Names follow PRECIS (RFC 8265) and Unicode's confusables (UTS #39).
+"""
 
 import re
 import unicodedata
@@ -34,9 +37,39 @@ _ALIKE_SCRIPTS = {
 _MOST_MARKS = 4
 # Unicode's categories for controls, formatting marks, surrogates and line breaks.
 _INVISIBLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
+# Blanks that Unicode classes as symbols or letters, and does not list as ignorable.
+_BLANKS = "\u2800\u303f\ufffc\U00013441\U00013442\U0001d159"
+# Persian and emoji need these two, although they are format characters.
+_JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+# One character, or a flag such as Scotland's, which is spelt with invisible tags.
+_CHARACTER = re.compile("\U0001f3f4[\U000e0030-\U000e007a]{3,7}\U000e007f|.")
 
 _NAME = get_profile("UsernameCasePreserved")
 _PASSWORD = get_profile("OpaqueString")
+
+
+def is_visible(text: str) -> bool:
+    """A character that this Python does not know is visible, since it may be a new emoji."""
+    return any(
+        not unicodedata.category(each).startswith(("Z", "M", *_INVISIBLE))
+        and each not in _BLANKS
+        and not _NAME.base.ucd.default_ignorable(ord(each))
+        for each in text
+    )
+
+
+def plain(text: str) -> str:
+    """Reduce text to one line, with no control characters, direction changes or stacked accents.
+
+    Text with nothing visible becomes empty.
+    """
+    kept, marks = "", 0
+    for each in _CHARACTER.findall(" ".join(text.split())):
+        kind = unicodedata.category(each[0])
+        if kind not in _INVISIBLE or each in _JOINERS:
+            marks = marks + 1 if kind in ("Mn", "Me") else 0
+            kept += each if marks <= _MOST_MARKS else ""
+    return re.sub(" +", " ", kept).strip(f" {_JOINERS}") if is_visible(kept) else ""
 
 
 def name_key(name: str) -> str:

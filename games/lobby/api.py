@@ -129,7 +129,11 @@ class Message(serializers.ModelSerializer):
 
 
 class Words(Body):
-    text = Text(chat.LONGEST, help_text="Plain text. Show it as text, never as markup.")
+    text = Text(
+        chat.LONGEST,
+        trim_whitespace=False,
+        help_text="Plain text. Show it as text, never as markup.",
+    )
 
 
 class ChatReport(Body):

@@ -1,7 +1,5 @@
 """A table's chat. It takes no table lock and changes no view, so it cannot delay a move."""
 
-import re
-import unicodedata
 from datetime import timedelta
 from typing import Any
 
@@ -16,6 +14,7 @@ from ledger.core.models import get_or_missing
 from ledger.core.refusals import Forbidden, Invalid, Refusal
 from ledger.core.roles import DEALERS
 from ledger.models import User
+from ledger.names import plain
 
 from ..models import ChatMessage, Mute, Round, Table
 from ..tables.engine import outbox
@@ -25,23 +24,10 @@ LONGEST = 200
 SHOWN = 50
 # Rate limits for each author over all tables, as (messages, period).
 RATES = ((5, timedelta(seconds=10)), (20, timedelta(minutes=2)))
-# Persian and emoji need these two, although they are format characters.
-_JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 
 
 class TooFast(Refusal):
     status = 429
-
-
-def plain(text: str) -> str:
-    """Reduce text to one line, with no control characters, direction changes or stacked accents."""
-    kept, marks = [], 0
-    for letter in " ".join(text.split()):
-        kind = unicodedata.category(letter)
-        marks = marks + 1 if kind in ("Mn", "Me") else 0
-        if marks <= 4 and (kind not in ("Cc", "Cf", "Cs") or letter in _JOINERS):
-            kept.append(letter)
-    return re.sub(" +", " ", "".join(kept)).strip(f" {_JOINERS}")
 
 
 def recent(reader: User, table_id: int) -> list[ChatMessage]:

@@ -21,6 +21,7 @@ from ledger.core.languages import say
 from ledger.core.models import get_or_missing
 from ledger.core.refusals import Forbidden, Invalid, Refusal
 from ledger.models import User
+from ledger.names import plain
 from ledger.users import sessions
 
 from ..cards import decks
@@ -32,7 +33,6 @@ from ..tables.engine.state import TableState
 from ..tables.engine.view import Views
 from ..tables.staff import setup
 from . import bars, policy
-from .chat import plain
 
 # This is limited because each table leaves accounts and a deck in the database permanently.
 MOST_A_DAY = 20

@@ -12,12 +12,13 @@ from ..core import clock
 from ..core.languages import say
 from ..core.refusals import Invalid, Refusal
 from ..models import Alert, LogLine, User
+from ..names import is_visible
 
 logger = logging.getLogger(__name__)
 
 
 def need_reason(reason: str) -> str:
-    if not reason.strip():
+    if not is_visible(reason):
         raise Invalid("reason_needed", say("Give a reason."))
     return reason.strip()
 

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache, lru_cache
 
-from babel import Locale, dates, numbers
+from babel import Locale, dates, localedata, numbers
 from django.conf import settings
 from django.utils import dateformat, timezone, translation
 from django.utils.translation.trans_real import parse_accept_lang_header
@@ -19,6 +19,7 @@ from django.utils.translation.trans_real import parse_accept_lang_header
 _FSI, _PDI = "\N{FIRST STRONG ISOLATE}", "\N{POP DIRECTIONAL ISOLATE}"
 _LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _RIGHT_TO_LEFT, _OTHER = re.compile(f"[{_LETTERS}]"), re.compile(f"[^{_LETTERS} \u200c]")
+_REGION = re.compile(r"[a-z]+(?:[-_][a-z]{4})?[-_]([a-z]{2}|[0-9]{3})\b", re.IGNORECASE | re.ASCII)
 # Babel names a locale's numerals, but does not write them.
 NUMERALS = {"latn": "0123456789", "arab": "٠١٢٣٤٥٦٧٨٩", "arabext": "۰۱۲۳۴۵۶۷۸۹"}
 
@@ -26,6 +27,8 @@ NUMERALS = {"latn": "0123456789", "arab": "٠١٢٣٤٥٦٧٨٩", "arabext": "۰
 @dataclass(frozen=True, eq=False)
 class Language:
     code: str
+    # The code, with the reader's region if that writes numbers in its own way. `find` reads it.
+    tag: str
     # As Babel names it.
     locale: str
     rtl: bool = False
@@ -45,19 +48,28 @@ def _signs(language: Language) -> dict[int, int]:
     return str.maketrans("0123456789.,%", own)
 
 
-ENGLISH = Language("en", "en")
+ENGLISH = Language("en", "en", "en")
 # Django's own record of the language is too slow to ask on every move.
 _current = ContextVar("language", default=ENGLISH)
 current = _current.get
 
 
 @cache
-def _load(code: str) -> Language:
-    if code == ENGLISH.code:
-        return ENGLISH
-    locale = Locale.parse(code, sep="-")
+def _load(code: str, region: str) -> Language:
+    """Regions that write numbers as their language does share its `Language`, and so its views."""
+    if not region:
+        return ENGLISH if code == ENGLISH.code else _from_cldr(code, Locale.parse(code, sep="-"))
+    usual = _load(code, "")
+    if not localedata.exists(name := f"{usual.locale}_{region}"):
+        return usual
+    own = _from_cldr(code, Locale.parse(name))
+    return usual if _signs(own) == _signs(usual) else replace(own, tag=f"{code}-{region}")
+
+
+def _from_cldr(code: str, locale: Locale) -> Language:
     system = locale.default_numbering_system
     return Language(
+        code,
         code,
         str(locale),
         locale.text_direction == "rtl",
@@ -73,17 +85,22 @@ def find(tag: str | None) -> Language | None:
     """Return the supported language for a tag such as `es-MX` or `zh_CN`, if there is one."""
     if not tag:
         return None
-    wanted = tag.lower().replace("_", "-").partition("-")[0]
+    wanted, region = tag.lower().replace("_", "-").partition("-")[0], _REGION.match(tag)
     codes = (code for code, _ in settings.LANGUAGES if code.partition("-")[0] == wanted)
-    return next(map(_load, codes), None)
+    return next((_load(code, region[1].upper() if region else "") for code in codes), None)
 
 
-def accepted(header: str | None) -> Language:
-    """Return the first supported language of an Accept-Language header, or else English."""
-    if not header:
-        return ENGLISH
-    tags = (tag for tag, weight in parse_accept_lang_header(header) if weight)
-    return next(filter(None, map(find, tags)), ENGLISH)
+def accepted(header: str | None, chosen: str | None = None) -> Language:
+    """Return the first supported language of an Accept-Language header, or else English.
+
+    A `chosen` tag comes first. If it names no region, it takes the header's for that language.
+    """
+    tags = (tag for tag, weight in parse_accept_lang_header(header or "") if weight)
+    offered = filter(None, map(find, tags))
+    if not (chosen and (language := find(chosen))):
+        return next(offered, ENGLISH)
+    same = (each for each in offered if each.code == language.code)
+    return language if _REGION.match(chosen) else next(same, language)
 
 
 @contextmanager
@@ -138,7 +155,7 @@ def show_time(at: date, form: str = "j M Y, H:i T") -> str:
     """`form` is Django's, for English. Other languages give the same parts in their own order."""
     language = current()
     at = timezone.localtime(at) if isinstance(at, datetime) else at
-    if language is ENGLISH:
+    if language.code == ENGLISH.code:
         return dateformat.format(at, form)
     day = datetime(at.year, at.month, at.day, tzinfo=dates.UTC)
     shown = dates.format_skeleton("yMMMd" if "Y" in form else "MMMd", day, locale=language.locale)

@@ -17,13 +17,15 @@ from .refusals import Invalid
 MAX_AMOUNT = 10**12
 # Only spaces and full-width forms are normalised. Full NFKC would turn 5² into 52.
 _WIDE = re.compile(r"[\s\uff01-\uff5e\uffe0-\uffe6]")
-# Converts the digits and punctuation of Persian, Arabic and Chinese keyboards, and removes
-# direction marks.
+# Converts the digits and punctuation of Persian, Arabic, Chinese and Swiss keyboards, and
+# removes direction marks.
 _TYPED = str.maketrans(
-    "".join(NUMERALS.values()) + "。،",
-    NUMERALS["latn"] * len(NUMERALS) + ".,",
+    "".join(NUMERALS.values()) + "。،’",
+    NUMERALS["latn"] * len(NUMERALS) + ".,'",
     "\u061c\u200e\u200f\u2066\u2067\u2068\u2069",
 )
+# Persian marks decimals with a slash too. Before three digits it may mark thousands, so it is left.
+_SLASH = re.compile(r"/(?=\d{1,2}(?!\d))")
 _NUMBER = re.compile(r"([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.([0-9]*))?")
 
 # The currencies of ISO 4217 whose minor unit is not a hundredth. Babel's digits are for display:
@@ -59,7 +61,7 @@ class Currency(NamedTuple):
 
 
 class Notation(NamedTuple):
-    """How one language writes the house's currency."""
+    """How one reader writes the house's currency."""
 
     code: str
     symbol: str
@@ -142,12 +144,14 @@ def _formatted(amount: int, unit: Currency, language: Language) -> str:
 
 
 def parse_money(typed: str, *, least: int = 1) -> int:
-    """Read `1,000.50` or `$20`, or in Spanish `1.000,50`. What could mean two things is refused.
+    """Read `1,000.50` or `$20`, or in Spain `1.000,50`. What could mean two things is refused.
 
     `games/static/games/js/common/money.js` is this function's twin; one list of cases tests both.
     """
     written = notation()
     code, digits, comma = written.code, written.digits, written.point == ","
+    if re.search("[۰-۹]", typed + written.numerals):
+        typed = _SLASH.sub("٫", typed)
     signs = sorted(map(_plain, (code, written.symbol, written.english_symbol)), key=len)
     sign = f"(?:{'|'.join(map(re.escape, reversed(signs)))})"
     text = re.sub(rf"^{sign}\s*|\s*{sign}$", "", _plain(typed), count=1, flags=re.IGNORECASE)
@@ -167,7 +171,7 @@ def parse_money(typed: str, *, least: int = 1) -> int:
     if len(fraction) > digits:
         why = mark("{code} has {digits} decimal places, and that has {typed}.")
         raise _refuse(say(why, code=code, digits=digits, typed=len(fraction)))
-    if digits == 3 and separator == "," and text.count(",") == 1 and "." not in text:
+    if digits >= 3 and separator == "," and text.count(",") == 1 and "." not in text:
         raise _refuse(
             say("That point could mark thousands or decimals. Leave it out, or use a comma.")
             if comma

@@ -57,7 +57,12 @@ class WhichPlayer(Body):
 
 
 class NewLaunch(WhichPlayer):
-    nickname = Text(1000, allow_blank=True, help_text="Altered if it is taken or not allowed.")
+    nickname = Text(
+        1000,
+        allow_blank=True,
+        trim_whitespace=False,
+        help_text="Altered if it is taken or not allowed.",
+    )
     table = Id(required=False, help_text="Default: the lobby.")
     language = Text(100, required=False, help_text="A language tag, such as `es` or `zh-Hans`.")
     currency = Text(10, required=False, help_text="Refused unless it is the house's.")

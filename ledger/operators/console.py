@@ -18,7 +18,7 @@ from ..core.roles import READERS, Role
 from ..models import Operator, User, WalletCall
 from ..web.access import SignedIn, allow
 from ..web.columns import Column, Label, Money, Number, Time
-from ..web.fields import Reason
+from ..web.fields import Reason, require_visible
 from ..web.forms import (
     Action,
     EditForm,
@@ -50,7 +50,7 @@ class Addresses(Form):
 
 
 class NewOperatorForm(Addresses):
-    name = forms.CharField(max_length=setup.MAX_NAME)
+    name = forms.CharField(max_length=setup.MAX_NAME, validators=[require_visible])
     credit_limit = MoneyField(
         least=0,
         required=False,

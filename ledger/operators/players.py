@@ -59,7 +59,7 @@ def launch(
         setup.require_own_site(operator.sites, return_url)
     if table is not None and not tables().names([table]):
         raise Missing("table")
-    person, now = account_of(operator, player, nickname), clock.now()
+    person, now = account_of(operator, player, nickname.strip()), clock.now()
     require_allowed(person, Activity.LAUNCH)
     made = Launched(secrets.token_urlsafe(32), sessions.new_token(), now + TOKEN_LASTS, person)
     person.launches.create(

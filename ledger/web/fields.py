@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
@@ -15,6 +16,7 @@ from rest_framework import serializers
 from ..core.days import FIRST_DAY, LAST_DAY, Period
 from ..core.languages import say
 from ..core.money import MAX_AMOUNT
+from ..names import is_visible
 
 MAX_ID = 10**15 - 1
 # An idempotency key: printable ASCII, with no space.
@@ -58,9 +60,18 @@ class Id(Whole):
         super().__init__(most=MAX_ID, **options)
 
 
+def require_visible(text: str) -> None:
+    if not is_visible(text):
+        raise ValidationError(say("Write something that can be seen."))
+
+
 class Text(Input, serializers.CharField):
+    """Text with nothing visible is refused, unless `trim_whitespace=False` asks for it as sent."""
+
     def __init__(self, most: int, **options: Any) -> None:
         super().__init__(max_length=most, **options)
+        if self.trim_whitespace:
+            self.validators.append(require_visible)
 
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str):

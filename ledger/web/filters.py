@@ -87,6 +87,7 @@ def page_language() -> dict[str, Any]:
     language = languages.current()
     return {
         "code": language.code,
+        "tag": language.tag,
         "direction": "rtl" if language.rtl else "ltr",
         "notation": json.dumps(notation()._asdict(), ensure_ascii=False),
         "catalogue": _script_catalogue(language.code),

@@ -224,7 +224,11 @@ def form_field(declared: Any, edits: bool = False) -> Any:
             return forms.TypedChoiceField(**options, empty_value=default)
         case fields.Text():
             options.update(max_length=declared.max_length, strip=declared.trim_whitespace)
-            return forms.CharField(**options, empty_value=default or "")
+            options["validators"] = [fields.require_visible] if options["strip"] else []
+            text = forms.CharField(**options, empty_value=default or "")
+            # A browser would silently truncate what is pasted, even in the middle of an emoji.
+            text.widget.attrs.pop("maxlength", None)
+            return text
         case fields.Date():
             return day_field(**options)
         case fields.Amount():

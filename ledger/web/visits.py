@@ -78,7 +78,7 @@ def keep_language(language: Language, response: HttpResponseBase) -> None:
     """Store the language in a cookie, for pages that are shown after the session ends."""
     response.set_cookie(
         settings.LANGUAGE_COOKIE_NAME,
-        language.code,
+        language.tag,
         max_age=settings.CSRF_COOKIE_AGE,
         secure=settings.SESSION_COOKIE_SECURE,
         httponly=True,

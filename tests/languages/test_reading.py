@@ -116,8 +116,13 @@ def language_of(page):
 
 def test_the_switch_outranks_the_launch_which_outranks_the_browser(sqlite, signed_in):
     client = reader(signed_in, "player1", "de, fa;q=0, es-MX;q=0.8, en;q=0.5")
-    assert language_of(client.get("/")) == ("es", "ltr")
-    for launched, shown in [("de", "es"), ("zh_CN", "zh-hans")]:
+    assert language_of(client.get("/")) == ("es-MX", "ltr")
+    for launched, shown in [
+        ("de", "es-MX"),
+        ("es", "es-MX"),
+        ("es-ES", "es"),
+        ("zh_CN", "zh-hans"),
+    ]:
         session = client.session
         session["language"] = launched
         session.save()
@@ -129,6 +134,13 @@ def test_the_switch_outranks_the_launch_which_outranks_the_browser(sqlite, signe
     assert client.get("/language/?to=es&next=//elsewhere.example/").url == "/"
     assert client.get("/language/?to=xx").status_code == 400
     assert languages.current() is languages.ENGLISH
+
+
+def test_two_regions_of_one_language_each_get_their_own_amounts(sqlite, signed_in):
+    scene = Scene(players=["player1", "player2"])
+    for name, tag, shown in [("player1", "es-MX", "100.00"), ("player2", "es-ES", "100,00")]:
+        view = post(reader(signed_in, name, tag), f"tables/{scene.id}/sit-out/", out=True)
+        assert shown in view["limits"]
 
 
 def test_staff_read_english_whatever_their_browser_asks_for(sqlite, signed_in):

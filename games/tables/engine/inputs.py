@@ -36,7 +36,7 @@ class Input:
     table_id: int
     player_id: int
     # That of the answer.
-    language: str = field(default_factory=lambda: languages.current().code, kw_only=True)
+    language: str = field(default_factory=lambda: languages.current().tag, kw_only=True)
 
     def apply_to(self, state: TableState) -> None:
         """Change the state, or raise a `Refusal`. It may be called again, on a fresh state."""

@@ -53,7 +53,7 @@ def _lock(table_id: int) -> TableState:
 def _save(state: TableState, is_cut: bool = False) -> None:
     saving.finish(state, is_cut=is_cut)
     saving.save_locked(state)
-    push = outbox.push_of(state, language := languages.current().code)
+    push = outbox.push_of(state, language := languages.current().tag)
     state.views = push.views[language]
 
     def committed() -> None:

@@ -31,7 +31,7 @@ class Views:
 
     @for_the_reader
     def __init__(self, state: TableState) -> None:
-        table, language = state.table, languages.current().code
+        table, language = state.table, languages.current().tag
         self.table_id: int = table.pk
         self.version: int = table.version
         # The version without the cuts that came last. Those change nothing in `public`.
@@ -71,12 +71,12 @@ class Push(NamedTuple):
     table_id: int
     # A viewer who has this version, or a later one, needs nothing.
     pushed_version: int
-    # By language.
+    # By language tag.
     views: dict[str, Views]
 
 
 def views_in(language: str, state: TableState) -> Views:
-    if language == languages.current().code:
+    if language == languages.current().tag:
         return Views(state)
     with languages.speaking(languages.find(language) or languages.ENGLISH):
         return Views(state)

@@ -125,7 +125,7 @@ async def serve_socket(
     query = parse_qs(scope["query_string"].decode("latin-1"))
     named = query.get("language", [""])[0]
     language = languages.find(named) or languages.accepted(headers.get("accept-language"))
-    viewer = Viewer(int(route[1]), credential, language.code, query.keys() & EXTRAS)
+    viewer = Viewer(int(route[1]), credential, language.tag, query.keys() & EXTRAS)
     # Joined before the first view is read, so that no change can fall between the two.
     hub.join(viewer)
     tasks = hub.start(hub.send_view(viewer)), hub.start(_send_frames(viewer, send))

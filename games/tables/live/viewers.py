@@ -67,7 +67,7 @@ class Shown:
 class Viewer:
     table_id: int
     credential: Credential
-    language: str = languages.ENGLISH.code
+    language: str = languages.ENGLISH.tag
     wants: Set[str] = frozenset()
     # The last view that they were sent, and whether it was since the last tick.
     shown: Shown | None = None

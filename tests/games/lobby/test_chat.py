@@ -50,6 +50,43 @@ def test_a_message_is_one_line_of_plain_text(talk):
         assert talk.say("player1", wrong).status_code == 400
 
 
+BLANKS = ["\u3164", "\u2800 \u115f\u1160", "\uffa0", "\U000e0041", "\u0301\u20e3", "\ufe0f\u200c"]
+SCOTLAND = "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
+EMOJI = [
+    SCOTLAND,
+    "👨\u200d👩\u200d👧",
+    "🇲🇽",
+    "1\ufe0f\u20e3",
+    "❤\ufe0f\u200d🔥",
+    "👍🏽",
+    "\U0001fae8",
+]
+
+
+def test_text_with_nothing_visible_is_refused(talk, api, signed_in):
+    host = signed_in("player1")
+    for blank in BLANKS:
+        assert code_of(talk.say("player1", blank)) == (400, "empty_message")
+        for name, line, body in [
+            ("player1", "POST private-tables/", {"game": "as-nas", "name": blank}),
+            ("dealer", "POST tables/", {"game": "as-nas", "name": blank}),
+            ("dealer", f"POST tables/{talk.id}/actions/announce/", {"text": blank}),
+        ]:
+            assert "can be seen" in api(name, line, body).json()["error"]["message"]
+    assert "can be seen" in host.post("/tables/private/?game=as-nas", {"name": BLANKS[0]}).text
+
+
+def test_an_emoji_of_several_code_points_arrives_whole_or_not_at_all(talk, clock):
+    for emoji in EMOJI:
+        longest = emoji.rjust(chat.LONGEST, "x")
+        assert [talk.say("player1", text).json()["text"] for text in (emoji, longest)] == [
+            emoji,
+            longest,
+        ]
+        assert talk.say("player1", f"x{longest}").status_code == 400
+        clock.jump(30)
+
+
 def test_a_writer_is_slowed_over_all_tables_and_a_repeat_is_said_once(talk, api, clock):
     other = Scene()
     statuses = [talk.say("player1", text).status_code for text in "aabcdef"]

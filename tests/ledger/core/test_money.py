@@ -1,7 +1,9 @@
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from babel import localedata
 from babel.core import get_global
 from babel.numbers import get_territory_currencies
 
@@ -35,7 +37,26 @@ def test_an_ambiguous_or_impossible_amount_is_refused_with_its_cause(settings, c
     with reading(settings, code), pytest.raises(Invalid) as refused:
         parse_money(typed)
     # In another language it is worded differently, and the browser's test checks its cause.
-    assert (cause in refused.value.message) == (" " not in code)
+    assert (cause in refused.value.message) == (" " not in code or " en-" in code)
+
+
+@pytest.mark.parametrize("code", ["USD", "JPY", "KWD"])
+def test_no_region_misreads_what_it_or_another_region_writes(settings, code):
+    tags = [
+        tag for tag in localedata.locale_identifiers() if tag[:3] in ("en_", "es_", "fa_", "zh_")
+    ]
+    settings.CASINO_CURRENCY, readers, written = code, set(map(languages.find, tags)), set()
+    for reader in readers:
+        assert languages.find(reader.tag) is reader
+        with languages.speaking(reader):
+            for amount in (5, 2050, 1000, 100_000, 1_000_000, 123_456_789):
+                assert parse_money(show_money(amount)) == amount
+                written.add((reader.number(f"{money.in_units(amount):,f}"), amount))
+    for reader in readers:
+        with languages.speaking(reader):
+            for text, amount in written:
+                with suppress(Invalid):
+                    assert parse_money(text) == amount, (reader.tag, text)
 
 
 def test_amounts_are_written_with_their_sign_first():
@@ -46,6 +67,7 @@ def test_amounts_are_written_with_their_sign_first():
     ("name", "shown"),
     [
         ("EUR es", "−1.234,56\u00a0€"),
+        ("MXN es-MX", "−$1,234.56"),
         ("CNY zh", "−¥1,234.56"),
         ("USD fa", "\u2068−$۱٬۲۳۴٫۵۶\u2069"),
         ("IRR fa", "\u2068−۱٬۲۳۴٫۵۶\u00a0ریال\u2069"),

@@ -22,9 +22,9 @@ let refusal = null, stage = null;
 const open = (view) => view.status === "open";
 const running = (view) => ["open", "paused"].includes(view.status);
 const live = (view) => view.round?.status === "live";
-const text = (name, label, maxlength, required = false) => field(label, h("input", { name, maxlength, required, autocomplete: "off" }));
+const text = (name, label, required = false) => field(label, h("input", { name, required, autocomplete: "off" }));
 const choice = (name, label, options) => field(label, h("select", { name, required: true }, options));
-const reason = () => text("reason", "Reason, for the log", 500);
+const reason = () => text("reason", "Reason, for the log");
 const mine = (view) => view.dealer === dealer;
 const reading = byId("reading") && new Reading(feed, mine);
 // With real cards, letters belong to the reader, and an order's key is pressed with Alt.
@@ -41,17 +41,17 @@ const ORDERS = [
   { action: "no-more-bets", label: "No more bets", key: "n", main: true, deal: true, ofRound: true, shown: (v) => open(v) && v.round?.clock === "bet" },
   { action: "pause", label: "Pause", key: "p", allowed: open },
   { action: "add-time", label: "Add 30 seconds", key: "t", ofRound: true, allowed: (v) => open(v) && live(v) },
-  { action: "announce", label: "Announce", key: "a", allowed: running, asks: () => text("text", "What players see (empty clears it)", 200) },
+  { action: "announce", label: "Announce", key: "a", allowed: running, asks: () => text("text", "What players see (empty clears it)") },
   {
     action: "sit-out", label: "Sit a player out", key: "s", allowed: (v) => v.seats.length > 0,
     asks: (v) => [choice("player", "Player", v.seats.map(({ name }) => h("option", {}, name))), reason()],
   },
-  { action: "call-supervisor", label: "Call a supervisor", key: "c", anyones: true, asks: () => text("text", "What about?", 200) },
+  { action: "call-supervisor", label: "Call a supervisor", key: "c", anyones: true, asks: () => text("text", "What about?") },
   { action: "take-over", label: "Take over", key: "k", anyones: true, shown: (v) => !mine(v) },
   { action: "hand-over", label: "Hand over", key: "h", shown: mine, asks: successor },
   {
     action: "void", label: "Ask for a void", key: "v", tone: "danger", anyones: true, allowed: live,
-    asks: (v) => [h("p", {}, `Round ${v.round.id} at ${v.name}.`), text("reason", "Reason, which the players will see", 500, true)],
+    asks: (v) => [h("p", {}, `Round ${v.round.id} at ${v.name}.`), text("reason", "Reason, which the players will see", true)],
   },
   { action: "close", label: "Close after this round", key: "x", tone: "danger", shown: (v) => !v.closing, allowed: running, asks: reason },
   { action: "keep-open", label: "Keep the table open", key: "x", shown: (v) => v.closing },

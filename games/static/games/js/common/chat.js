@@ -13,6 +13,8 @@ export class Chat {
   // The latest message that the reader has had in front of them.
   #read = null;
   #messages = [];
+  // A message that got no answer, with the id of the latest one before it.
+  #unanswered = null;
 
   // `name` is the reader's own. Only a player may mute and report.
   constructor(feed, name, isPlayer) {
@@ -54,10 +56,17 @@ export class Chat {
     event.preventDefault();
     const text = this.box.value;
     if (!text.trim()) return;
-    await this.#attempt(async () => {
-      await post(`${this.feed.path}chat/`, { text }, { tries: 1 });
-      if (this.box.value === text) this.box.value = "";
-    });
+    const after = this.#messages.at(-1)?.id ?? 0;
+    await this.#attempt(() => post(`${this.feed.path}chat/`, { text }, { tries: 1 }).then(() => this.#sent(text), (error) => {
+      if (error.code === "unreachable") this.#unanswered = { text, after };
+      throw error;
+    }));
+  }
+
+  #sent(text) {
+    this.#unanswered = null;
+    byId("chat-status").textContent = "";
+    if (this.box.value === text) this.box.value = "";
   }
 
   async #attempt(request) {
@@ -76,6 +85,8 @@ export class Chat {
     redraw(byId("chat-muted"), muted, () => muted.map((name) =>
       h("button", { class: "quiet small", onclick: () => this.#attempt(() => mute(name, false)) }, say("Unmute {name}", { name }))));
     this.#messages = messages;
+    const lost = this.#unanswered;
+    if (lost && messages.some(({ id, name }) => id > lost.after && name === this.name)) this.#sent(lost.text);
     this.#count();
   }
 
@@ -94,9 +105,11 @@ export class Chat {
       h("p", { class: "muted" }, h("bdi", {}, text)),
       !staff && box("muted", say("Mute this player, at every table")),
       box("reported", say("Report this message to a supervisor")),
-      field(say("Reason"), h("input", { name: "reason", dir: "auto", maxlength: 200, autocomplete: "off" })),
+      field(say("Reason"), h("input", { name: "reason", dir: "auto", autocomplete: "off" })),
     ];
     ask(h("bdi", {}, name), fields, say("Mute or report"), async ({ muted, reported, reason }) => {
+      if (!reported && reason.trim()) throw new Error(say("Nothing was sent. Tick the report's box to send your reason."));
+      if (!reported && !muted) throw new Error(say("Nothing was sent. Tick a box first."));
       if (reported) await post(`${this.feed.path}chat/${id}/report/`, { reason });
       if (muted) await mute(name, true);
       byId("chat-status").textContent = reported ? say("A supervisor will read it.") : "";

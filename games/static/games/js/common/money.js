@@ -5,6 +5,8 @@ import { isolate, LANGUAGE, NOTATION, numerals, say } from "./language.js";
 const MAX_AMOUNT = 1e12;
 const WIDE = /[\s\uff01-\uff5e\uffe0-\uffe6]/g;
 const DIRECTION_MARKS = /[\u061c\u200e\u200f\u2066-\u2069]/g;
+// Persian marks decimals with a slash too. Before three digits it may mark thousands, so it is left.
+const SLASH = /\/(?=\p{Nd}{1,2}(?!\p{Nd}))/gu;
 const NUMBER = /^([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.([0-9]*))?$/;
 
 export const UNIT = 10 ** NOTATION.digits;
@@ -41,16 +43,17 @@ export function brief(amount) {
   return withMinus(amount, [withSymbol(size, NOTATION), plain(size)].find(({ length }) => length <= 10) ?? COMPACT.format(fiveDigits(size) / UNIT));
 }
 
-// With digits and stops from Persian, Arabic and Chinese keyboards made plain.
+// With digits and stops from Persian, Arabic, Chinese and Swiss keyboards made plain.
 const narrow = (text) => text.replace(WIDE, (found) => found.normalize("NFKC")).replace(DIRECTION_MARKS, "")
-  .replace(/[\u0660-\u0669\u06f0-\u06f9]/g, (digit) => digit.charCodeAt(0) % 16).replaceAll("。", ".").replaceAll("،", ",").trim();
+  .replace(/[\u0660-\u0669\u06f0-\u06f9]/g, (digit) => digit.charCodeAt(0) % 16).replaceAll("。", ".").replaceAll("،", ",").replaceAll("’", "'").trim();
 
 export function parseMoney(typed, least = 1, notation = NOTATION) {
   const { code, symbol, english_symbol: englishSymbol, digits } = notation;
   const comma = notation.point === ",";
   const signs = [code, symbol, englishSymbol].map(narrow).sort((a, b) => b.length - a.length);
   const sign = `(?:${signs.map((each) => each.replace(/[$.()+*?]/g, "\\$&")).join("|")})`;
-  const text = narrow(typed).replace(new RegExp(`^${sign}\\s*|\\s*${sign}$`, "i"), "")
+  const persian = /[۰-۹]/.test(typed + notation.numerals);
+  const text = narrow(persian ? typed.replace(SLASH, "٫") : typed).replace(new RegExp(`^${sign}\\s*|\\s*${sign}$`, "i"), "")
     // From here on, it is as English writes it.
     .replace(/[.,٫٬]/g, (found) => (comma ? ",..," : ".,.,")[".,٫٬".indexOf(found)]);
   if (!text) throw new Error(say("Enter an amount."));
@@ -60,7 +63,7 @@ export function parseMoney(typed, least = 1, notation = NOTATION) {
   const [, whole, , fraction = ""] = number;
   if (fraction && !digits) throw new Error(say("{code} has no decimal places, and that has {typed}.", { code, typed: fraction.length }));
   if (fraction.length > digits) throw new Error(say("{code} has {digits} decimal places, and that has {typed}.", { code, digits, typed: fraction.length }));
-  if (digits === 3 && /^\d+,\d+$/.test(text)) {
+  if (digits >= 3 && /^\d+,\d+$/.test(text)) {
     throw new Error(comma ? say("That point could mark thousands or decimals. Leave it out, or use a comma.")
       : say("That comma could mark thousands or decimals. Leave it out, or use a point."));
   }

@@ -26,7 +26,7 @@ function tell(tone, words) {
 
 const dealtCards = (round) => [...round.seats, { seat: 0, ...round.house }, { seat: -1, cards: round.board }]
   .flatMap(({ seat, cards }) => cards.map((card) => ({ seat, ...card }))).sort((a, b) => b.position - a.position);
-const reason = () => field("Reason, which the players will see", h("input", { name: "reason", maxlength: 500, required: true, autocomplete: "off" }));
+const reason = () => field("Reason, which the players will see", h("input", { name: "reason", required: true, autocomplete: "off" }));
 const cardBox = (label) => field(label, h("input", { name: "code", class: "unseen-text", maxlength: 64, required: true, autocomplete: "off" }));
 
 // The dealer's orders for mistakes. The card comes last, since a reader ends it with Enter.
