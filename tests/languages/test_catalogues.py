@@ -60,9 +60,7 @@ def test_no_template_of_a_players_has_unmarked_words():
 def test_no_script_of_a_players_has_an_unmarked_sentence():
     staffs = ("dealer", "terms.js")
     # Not shown: key and header names, and errors that only reach the browser's console.
-    unseen = re.compile(
-        r"Enter|Escape|Date|Location|Jk|The house no l|Without storage|The stream an"
-    )
+    unseen = re.compile(r"Enter|Escape|Date|Location|Jk|The house no l|The stream an")
     unmarked = []
     for path in SCRIPTS.rglob("*.js"):
         if not path.relative_to(SCRIPTS).parts[0].startswith(staffs):

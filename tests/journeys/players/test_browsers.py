@@ -76,11 +76,8 @@ def test_a_check_that_the_browser_cannot_make_accuses_nobody(visit, console_erro
     console_errors[:] = [error for error in console_errors if "ERR_FAILED" not in error]
 
 
-def test_another_cut_accuses_the_house_only_where_tabs_share_their_notes(visit):
-    for script, where, words in (
-        ("", "#notices", "another cut was used"),
-        (WITHOUT_STORAGE, "#seal", UNCHECKED),
-    ):
+def test_another_cut_accuses_the_house_with_or_without_storage(visit):
+    for script in ("", WITHOUT_STORAGE):
         page = visit("player1")
         page.add_init_script(script)
         without_a_socket(page)
@@ -88,7 +85,7 @@ def test_another_cut_accuses_the_house_only_where_tabs_share_their_notes(visit):
             scene = at_a_poker_table(page)
         Seat.objects.filter(table=scene.id, number=1).update(cut="another")
         scene.play()
-        expect(page.locator(where)).to_contain_text(words)
+        expect(page.locator("#notices")).to_contain_text("another cut was used")
 
 
 def malformed(proof):

@@ -1,32 +1,47 @@
-// What this browser knows of its own cuts. Kept by commitment in local storage, to outlast a reload.
+// What this browser knows of its own cuts, kept in local storage to outlast a reload.
+// Losing a deck's note can only lose a check. docs/fair-deal.md says why none accuses an honest house.
 
+import { randomHex } from "../common/api.js";
 import { say } from "../common/language.js";
 import { need } from "./proof.js";
 import { local } from "./storage.js";
 
 const KEPT_DECKS = 200;
 
+export const randomCut = () => `random-${randomHex()}`;
+export const looksRandom = (cut) => /^random-[0-9a-f]{32}$/.test(cut);
+
+// Each random cut has a key of its own, which only the page that made it ever writes.
+const replacementsKey = (cut) => `feltbook:replaced:${cut}`;
+const replacements = (cut) => local.getJson(replacementsKey(cut)) ?? [];
+
 export class CutNotes {
   constructor(userId, tableId) {
-    this.key = `feltbook:${userId}:tables/${tableId}/decks`;
+    this.key = `feltbook:${userId}:tables/${tableId}/cuts`;
   }
 
-  // `cut` is the last that was sent, and `accepted` the last that the house took.
-  of(commitment) {
-    return local.getJson(this.key)?.[commitment] ?? {};
+  // The cuts of a deck that this browser `sent`, and those of them that the house `promised` to use.
+  #of(commitment) {
+    return { sent: [], promised: [], ...local.getJson(this.key)?.[commitment] };
   }
 
-  add(commitment, facts) {
-    const notes = { ...local.getJson(this.key), [commitment]: { ...this.of(commitment), ...facts } };
+  add(commitment, list, cut) {
+    const deck = this.#of(commitment);
+    const notes = { ...local.getJson(this.key), [commitment]: { ...deck, [list]: [...new Set([...deck[list], cut])] } };
     local.set(this.key, JSON.stringify(Object.fromEntries(Object.entries(notes).slice(-KEPT_DECKS))));
   }
 
-  // Whether the cut that was used is this browser's. Throws a `DealFault` if it should have been.
+  // Lets the house use `words` in place of a random cut. False if this browser's other pages could not know of it.
+  allowReplacing(cut, words) {
+    local.set(replacementsKey(cut), JSON.stringify([...replacements(cut), words]));
+    return local.isSaved(replacementsKey(cut));
+  }
+
+  // Whether the cut that was used is this browser's. Throws a `DealFault` if the house broke a promise.
   isOwn(commitment, used) {
-    const { cut, accepted } = this.of(commitment);
-    const own = used !== undefined && [cut, accepted].includes(used);
-    if (accepted && used && !own && !local.isSaved(this.key)) throw new Error("Without storage, another tab's cut cannot be known.");
-    need(!accepted || own, used === undefined ? say("your cut was left out") : say("another cut was used in place of yours"));
-    return own;
+    const { sent, promised } = this.#of(commitment);
+    const kept = promised.every((cut) => cut === used || replacements(cut).includes(used));
+    need(kept, used === undefined ? say("your cut was left out") : say("another cut was used in place of yours"));
+    return sent.includes(used);
   }
 }
