@@ -39,7 +39,7 @@ class Picture:
         }
         # What each seat's player knows of their own cards, and what they are being asked.
         self.own: dict[int, Part] = {
-            seat: {"cards": [], "prompt": None, "three": None} for seat in stacks
+            seat: {"cards": [], "prompt": None, "three": None, "timed_out": None} for seat in stacks
         }
         self._holders = self.seats.copy()
         self._holders[HOUSE], self._holders[BOARD] = {"cards": [], "hand": None}, {"cards": []}
@@ -133,7 +133,8 @@ class Picture:
                 cards = [*own["cards"], {"position": public["position"], **card}]
                 self.own[seat] = own | {"cards": cards}
         elif public["kind"] == "move":
-            self.own[seat] = own | (private or {}) | {"prompt": None}
+            timed_out = public["action"] if public["timed_out"] else None
+            self.own[seat] = own | (private or {}) | {"prompt": None, "timed_out": timed_out}
         elif private:
             self.own[seat] = own | private
 

@@ -36,6 +36,8 @@ from .engine.round_view import RoundView
 
 REPLAY_LINK_LASTS = timedelta(days=7)
 _BATCH = 100
+# A summary of missed rounds lists this many.
+_MISSED_LISTED = 3
 
 
 def ended_round(viewer: User, round_id: int) -> Round:
@@ -95,6 +97,23 @@ def open_frames(ended: Round, reader: User) -> list[dict[str, Any]]:
         shown, frame["at"] = frame["round"], at
         shown.update(seats=[*map(opened, shown["seats"])], house=opened(shown["house"]))
     return made
+
+
+def missed(table_id: int, player: User, after: int, until: int) -> dict[str, Any]:
+    """Sum up a player's ended rounds at a table, between two round numbers, and list the latest."""
+    ended = Round.objects.filter(table=table_id, number__range=(after + 1, until))
+    ended = ended.exclude(ended_at=None).order_by("number")
+    nets = dict(player.wagers.filter(round__in=ended).values_list("round", "net"))
+    # An ante that timed out leaves no wager. Those come first, since two sit the player out.
+    nets = {each.pk: 0 for each in ended[:5] if each.seat_of(player.pk)} | nets
+    listed = []
+    for each in ended.filter(pk__in=sorted(nets)[-_MISSED_LISTED:]):
+        moves = (part for part, _ in archives.load(each).events if part["kind"] == "move")
+        late = any(move["timed_out"] and move["seat"] == each.seat_of(player.pk) for move in moves)
+        listed.append(
+            {"id": each.pk, "status": each.status, "net": nets[each.pk], "timed_out": late}
+        )
+    return {"count": len(nets), "net": sum(nets.values()), "rounds": listed}
 
 
 def timeline(ended: Round) -> list[dict[str, Any]]:

@@ -68,7 +68,7 @@ def in_source():
     found |= {(None, text): False for text in _declared_by_games() if text}
     for code, text in ENGLISH.items():
         if code in our_codes():
-            found[code, text] = code.startswith(("action.", "choice."))
+            found[code, text] = code.startswith(("action.", "choice.", "played."))
     for path in SCRIPTS.rglob("*.js"):
         for one, many in SCRIPT_CALL.findall(path.read_text("utf-8")):
             found[None, (json.loads(one), json.loads(many)) if many else json.loads(one)] = True

@@ -10,8 +10,10 @@ import pytest
 from django.test import Client
 
 from games.models import Table
+from games.rules.engine import phrases
 from games.rules.registry import GAMES
 from games.tables.staff import setup
+from games.wording import for_the_reader
 from ledger.core import languages
 from ledger.models import Alert, LogLine, Transfer
 from tests.games.tables.live.test_sockets import bearer, frames, house, watch  # noqa: F401
@@ -141,6 +143,21 @@ def test_two_regions_of_one_language_each_get_their_own_amounts(sqlite, signed_i
     for name, tag, shown in [("player1", "es-MX", "100.00"), ("player2", "es-ES", "100,00")]:
         view = post(reader(signed_in, name, tag), f"tables/{scene.id}/sit-out/", out=True)
         assert shown in view["limits"]
+
+
+@pytest.mark.parametrize(
+    ("tag", "fact", "said"),
+    [
+        ("zh", {"code": "asian-stud.value", "value": 2}, "牛二"),
+        ("zh", {"code": "asian-stud.none_against", "house": 10}, "没牛对牛牛"),
+        ("fa", {"code": "action.raise"}, "ریز"),
+        ("es", {"code": "action.fold"}, "no ir"),
+        ("en", {"code": "asian-stud.value", "value": 2}, "a value of 2"),
+    ],
+)
+def test_a_game_is_told_in_its_players_own_words(tag, fact, said):
+    with languages.speaking(languages.find(tag)):
+        assert for_the_reader(phrases.words)(fact) == said
 
 
 def test_staff_read_english_whatever_their_browser_asks_for(sqlite, signed_in):

@@ -18,18 +18,20 @@ from ..engine.wagers import COMMISSION, LOSE, PUSH, Edge, HouseEdge, settle_wage
 from .hands import BONUS_PAYS, bonus_hand, hand_kinds, hand_value, qualifying_threes
 from .odds import advantages, exact_odds
 
-_VALUE = Phrase("asian-stud.value", "a value of {value}", short="Value {value}")
+_VALUE = Phrase("asian-stud.value", "a value of {value:value}", short="Value {value:value}")
 _NO_VALUE = Phrase(
     "asian-stud.no_value", "no qualifying three", short="No value", house="Does not qualify"
 )
-_AGAINST = Phrase("asian-stud.against", "{value} against {house}")
-_NONE_AGAINST = Phrase("asian-stud.none_against", "no value against {house}")
+_AGAINST = Phrase("asian-stud.against", "{value:value} against {house:value}")
+_NONE_AGAINST = Phrase("asian-stud.none_against", "no value against {house:value}")
 _HOUSE_FAILS = Phrase("asian-stud.house_fails", "house does not qualify")
 _FOLDED = Phrase("asian-stud.folded", "folded")
 _BONUS_HAND = Phrase("asian-stud.bonus_hand", "{hand:bonus_hand}")
 phrases(
     "bonus_hand", {hand: hand.replace("_", " ") for hand in (*BONUS_PAYS, "one_pair", "nothing")}
 )
+# Chinese has a name for each.
+phrases("value", {value: str(value) for value in range(1, 11)})
 Phrase("stake.bonus", "{who} bets {amount:money} on the bonus.")
 
 

@@ -16,7 +16,10 @@ from .phrases import Text, named, phrases, words
 TIMEOUT = "timeout"
 Clock = Literal["bet", "decide"]
 # The names of actions, which the table's buttons use too. A game may add its own.
-phrases("action", {name: name for name in "ante bet call check fold match pass raise".split()})
+_ACTIONS = {name: name for name in "ante bet call check fold match pass raise".split()}
+phrases("action", _ACTIONS)
+# A seat's label for a move that was made, which some languages word differently from its button.
+phrases("played", _ACTIONS)
 
 
 class Range(TypedDict):

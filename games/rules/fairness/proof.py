@@ -86,7 +86,7 @@ def _check(proof: dict[str, Any]) -> int:
         card = Sealed(*(entry[name] for name in Sealed._fields))
         real = 0 <= card.position < len(hashes) and card.set >= 1
         real = real and card.hash(proof["table"], proof["round"]) == hashes[card.position]
-        _require(real, f"sealed card {quote(card.position)} does not match its hash")
+        _require(real, f"committed card {quote(card.position)} does not match its hash")
         _require(card.card in game.sets[card.set - 1], f"{quote(card.card)} is not of its set")
         return card
 
@@ -106,7 +106,9 @@ def _check(proof: dict[str, Any]) -> int:
     order = dict(enumerate(sealing.cut_order(in_play, proof["commitment"], proof["cuts"])))
     for dealt, card in cards.items():
         placed = order.get(dealt) == card.position
-        _require(placed, f"the cuts do not put sealed card {card.position} at place {quote(dealt)}")
+        _require(
+            placed, f"the cuts do not put committed card {card.position} at place {quote(dealt)}"
+        )
     _check_dealing(game, proof["dealing"], proof["seats"], proof["button"], cards)
     return len(cards)
 

@@ -11,7 +11,7 @@ from ledger.core.refusals import Missing
 from ledger.core.roles import EVERYONE, PLAYERS
 from ledger.web import unsent
 from ledger.web.access import Work
-from ledger.web.fields import Body, Flag, Id, Text, Whole, shape
+from ledger.web.fields import Body, Flag, Id, Query, Text, Whole, shape
 from ledger.web.operations import Call, operation
 
 from ...integrity import traces
@@ -134,6 +134,21 @@ def top_up(call: Call, table_id: int) -> Any:
     return seats.top_up(table_id, call.user, call.data["amount"], call.key).json_for(call.user.pk)
 
 
+class PurchaseQuery(Query):
+    key = Text(100, help_text="The request's `Idempotency-Key`.")
+
+
+class Purchase(serializers.Serializer):
+    status = serializers.CharField(help_text="`bought`, `waiting` for your wallet, or `none`.")
+    amount = serializers.IntegerField()
+
+
+@operation(PLAYERS, PurchaseQuery, Purchase)
+def get_purchase(call: Call, table_id: int) -> Any:
+    """What became of a buy-in or top-up whose answer was lost. Asking buys nothing"""
+    return buy_ins.purchase(table_id, call.user, call.data["key"])
+
+
 @operation(PLAYERS, SittingOut, shapes.TableView)
 def sit_out(call: Call, table_id: int) -> Any:
     """Sit out from the next round, or come back"""
@@ -159,16 +174,21 @@ def leave(call: Call, table_id: int) -> Any:
     return seats.leave(table_id, call.user).json_for(call.user.pk)
 
 
-_LEFT = {"left_at": serializers.DateTimeField(), "left_with": serializers.IntegerField()}
+class CashOut(serializers.Serializer):
+    left_at = serializers.DateTimeField()
+    left_with = serializers.IntegerField(help_text="What is not below has reached your wallet.")
+    on_its_way = serializers.IntegerField(help_text="Your operator's wallet has yet to take it.")
+    held = serializers.IntegerField(help_text="Your funds are on hold.")
+    taken = serializers.IntegerField(help_text="For a debt or a correction.")
 
 
-@operation(PLAYERS, gives=shape("CashOut", **_LEFT))
+@operation(PLAYERS, gives=CashOut)
 def get_cash_out(call: Call, table_id: int) -> Any:
-    """When you last left this table, and what went back to your wallet"""
+    """When you last left this table, and where your chips are now"""
     stay = buy_ins.last_stay(table_id, call.user.pk)
     if stay is None:
         raise Missing("past stay at this table")
-    return {"left_at": stay.left_at, "left_with": stay.left_with}
+    return buy_ins.cash_out(stay)
 
 
 @operation(PLAYERS, Cut, shapes.TableView, guards_its_table=True)

@@ -11,10 +11,10 @@ from ledger.models import Adjustment
 from ledger.users import users
 from ledger.web import downloads
 from ledger.web.access import Work
-from ledger.web.fields import Days, Reason, period_of, shape
+from ledger.web.fields import Days, Query, Reason, Whole, period_of, shape
 from ledger.web.operations import Call, list_operation, operation
 
-from ...models import Wager
+from ...models import Round, Wager
 from .. import history
 from . import shapes
 
@@ -50,6 +50,30 @@ class DisputeRow(serializers.Serializer):
 def list_my_rounds(call: Call) -> Any:
     """Your past rounds"""
     return call.user.wagers.select_related("round")
+
+
+class MissedQuery(Query):
+    after = Whole(0, help_text="The `round.number` of the last round that you saw end.")
+    until = Whole(0, help_text="The last number to include.")
+
+
+class MissedRound(serializers.Serializer):
+    id = serializers.IntegerField()
+    status = serializers.ChoiceField(Round.Status.values)
+    net = serializers.IntegerField()
+    timed_out = serializers.BooleanField(help_text="The clock made one of your moves.")
+
+
+class Missed(serializers.Serializer):
+    count = serializers.IntegerField()
+    net = serializers.IntegerField()
+    rounds = MissedRound(many=True, help_text="The latest three, oldest first.")
+
+
+@operation(PLAYERS, MissedQuery, Missed, work=Work.BACKGROUND)
+def get_missed(call: Call, table_id: int) -> Any:
+    """What became of your rounds at this table while you were away"""
+    return history.missed(table_id, call.user, **call.data)
 
 
 @list_operation(READERS, WagerRow, by="round_id")

@@ -186,6 +186,7 @@ class OwnHand(Shape):
     hand = Hand(allow_null=True)
     three = _cards(allow_null=True)
     prompt = Prompt(allow_null=True)
+    timed_out = CharField(allow_null=True, help_text="Your last move, if the clock made it.")
 
 
 class You(OwnHand):

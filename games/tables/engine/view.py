@@ -174,6 +174,7 @@ _NO_HAND: dict[str, Any] = {
     "hand": None,
     "prompt": None,
     "three": None,
+    "timed_out": None,
 }
 _NO_SEAT = {
     "seat": None,

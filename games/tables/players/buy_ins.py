@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import Any
 
 from ledger import books
 from ledger.books import Posting, accounts
+from ledger.controls import holds
 from ledger.controls.restrictions import Activity, require_allowed
 from ledger.core import clock
 from ledger.core.db import sql
 from ledger.core.languages import say
 from ledger.core.money import MAX_AMOUNT
 from ledger.core.refusals import Refusal
-from ledger.models import Entry, User, WalletCall
+from ledger.models import Entry, Transfer, User, WalletCall
 from ledger.operators import credit, delivery
 from ledger.operators import wallet as operators_wallet
 from ledger.users import limits
@@ -31,6 +33,33 @@ def last_stay(table_id: int, player_id: int) -> Seat | None:
         return None
     stays = Seat.objects.filter(table=table_id, player=player_id).exclude(left_at=None)
     return stays.order_by("-left_at", "-id").first()
+
+
+def cash_out(stay: Seat) -> dict[str, Any]:
+    """Say where the chips that a player left with are now. The rest have reached their wallet."""
+    player, amount, waiting, taken = stay.player, stay.left_with or 0, 0, 0
+    if player.operator_id:
+        # A debt or a correction withdraws the credit, and opens another for what it leaves.
+        credits = player.wallet_calls.filter(
+            type=WalletCall.Type.CREDIT, table_id=stay.table_id, round_id=None, adjustment=None
+        )
+        calls = credits.filter(created_at__gte=stay.joined_at).values_list("status", "amount")
+        waiting = min(sum(n for status, n in calls if status == WalletCall.Status.PENDING), amount)
+        paid = sum(n for status, n in calls if status == WalletCall.Status.ACCEPTED)
+        taken = max(amount - waiting - paid, 0)
+    held = (waiting if player.operator_id else amount) if holds.on(player) else 0
+    where = {"on_its_way": 0 if held else waiting, "held": held, "taken": taken}
+    return {"left_at": stay.left_at, "left_with": amount, **where}
+
+
+def purchase(table_id: int, player: User, key: str) -> dict[str, Any]:
+    """Say what became of the buy-in or top-up with this idempotency key."""
+    sent = {"key": books.caller_key(player.pk, key), "table_id": table_id}
+    # The debit is read first, because it stops waiting in the commit that makes the transfer.
+    for status, rows in (("waiting", WalletCall.objects.pending()), ("bought", Transfer.objects)):
+        if amount := rows.filter(**sent).values_list("amount", flat=True).first():
+            return {"status": status, "amount": amount}
+    return {"status": "none", "amount": 0}
 
 
 def _recent_stay(table_id: int, player_id: int, now: datetime) -> Seat | None:

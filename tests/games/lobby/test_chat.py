@@ -4,7 +4,7 @@ import psycopg
 import pytest
 from django.db import DatabaseError
 
-from games.lobby import chat, private
+from games.lobby import chat, policy, private
 from games.models import ChatMessage
 from ledger.models import Alert
 from tests.games.tables.engine.test_races import race
@@ -64,7 +64,7 @@ EMOJI = [
 
 
 def test_text_with_nothing_visible_is_refused(talk, api, signed_in):
-    host = signed_in("player1")
+    policy.change(user("manager"), {"allowed": True}, "For a test")
     for blank in BLANKS:
         assert code_of(talk.say("player1", blank)) == (400, "empty_message")
         for name, line, body in [
@@ -73,7 +73,7 @@ def test_text_with_nothing_visible_is_refused(talk, api, signed_in):
             ("dealer", f"POST tables/{talk.id}/actions/announce/", {"text": blank}),
         ]:
             assert "can be seen" in api(name, line, body).json()["error"]["message"]
-    assert "can be seen" in host.post("/tables/private/?game=as-nas", {"name": BLANKS[0]}).text
+    assert "can be seen" in signed_in("player1").post("/tables/private/", {"name": "\u3164"}).text
 
 
 def test_an_emoji_of_several_code_points_arrives_whole_or_not_at_all(talk, clock):

@@ -250,6 +250,17 @@ def test_a_credit_repays_a_debt_before_it_is_sent(operator, route):
     assert (ada.funds, owed("Ada")) == (4100, 0)
 
 
+def test_the_player_is_told_what_a_debt_took_from_their_cash_out(operator):
+    ada, scene = operator.launch(), Scene()
+    ada.sit(scene, 5000)
+    operator.wallet.balances["u-1"] = 0
+    take("Ada", 900)
+    for _ in range(2):
+        operator.catch_up()
+    told = ada.ask(f"GET tables/{scene.id}/leave/").json()
+    assert (told["left_with"], told["taken"], told["on_its_way"]) == (5000, 900, 0)
+
+
 def test_a_credit_that_may_have_arrived_is_resent_whole_and_then_asked_back(operator):
     ada = cash_out(operator)
     operator.wallet.trick = lambda call, apply: None

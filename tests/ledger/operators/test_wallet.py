@@ -65,6 +65,33 @@ def test_a_buy_in_a_top_up_and_a_cash_out_each_go_through_the_operators_account(
     assert " ".join(kind for (kind,) in kinds) == "debit buy_in debit buy_in cash_out credit"
 
 
+def whereabouts(guest, scene):
+    told = guest.ask(f"GET tables/{scene.id}/leave/").json()
+    return {name: told[name] for name in ("on_its_way", "held", "taken") if told[name]}
+
+
+def test_a_cash_out_is_on_its_way_or_held_until_the_wallet_takes_it(acme):
+    ada, scene = acme.launch(), Scene()
+    ada.sit(scene)
+    ada.leave(scene)
+    assert whereabouts(ada, scene) == {"on_its_way": 10_000}
+    acme.catch_up()
+    assert whereabouts(ada, scene) == {}
+    ada.sit(scene, 9000)
+    ada.leave(scene)
+    holds.place(user("supervisor"), user("Ada"), "A review")
+    assert whereabouts(ada, scene) == {"held": 9000}
+    holds.lift(user("supervisor"), user("Ada"), "Cleared")
+
+
+def test_a_purchase_is_waiting_while_its_debit_is(acme):
+    ada, scene, told = acme.launch(), Scene(), []
+    line = f"GET tables/{scene.id}/purchase/?key=k"
+    during_the_debit(acme, lambda: told.append(ada.ask(line).json()["status"]))
+    ada.sit(scene, key="k")
+    assert [*told, ada.ask(line).json()["status"]] == ["waiting", "bought"]
+
+
 def test_a_refused_debit_is_told_as_the_house_would_tell_it_and_frees_its_key(acme):
     ada, scene = acme.launch(), Scene()
     acme.wallet.balances["u-1"] = 9000

@@ -18,8 +18,8 @@ async function verdict(view, userId) {
     const cut = own ? say("The cut that this browser made was used.")
       : used ? say("Your cut was “{cut}”. This browser has no note of making it.", { cut: used }) : say("No cut of yours was used.");
     const checked = sayCount(
-      "✓ Deal checked: {count} card came from the sealed deck, in order.",
-      "✓ Deal checked: {count} cards came from the sealed deck, in order.",
+      "✓ Deal checked: {count} card came from the committed deck, in order.",
+      "✓ Deal checked: {count} cards came from the committed deck, in order.",
       proof.cards.length);
     return ["good", `${checked} ${you ? cut : ""}`];
   } catch (error) {

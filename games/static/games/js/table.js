@@ -13,6 +13,7 @@ import { CutNotes } from "./table/cut-notes.js";
 import { Cuts } from "./table/cuts.js";
 import { DealCheck } from "./table/deal-check.js";
 import { LastRound } from "./table/last-round.js";
+import { Missed } from "./table/missed.js";
 import { askForReminder, remind } from "./table/reminder.js";
 import { RunOut } from "./table/run-out.js";
 import { Seat } from "./table/seat.js";
@@ -27,6 +28,7 @@ const cuts = new Cuts(feed, notes);
 const dealCheck = new DealCheck(feed, notes, notify);
 const lastRound = new LastRound(notify);
 const seat = new Seat(feed, (request) => controls.attempt(request));
+const missed = new Missed(feed, user, seat, notify);
 const controls = new Controls(feed, seat, cuts, Boolean(player), barred);
 const felt = new Felt(byId("felt"), () => feed.now(), player && !barred ? (number) => seat.buyIn(number) : null);
 const chat = new Chat(feed, byId("table").dataset.name, Boolean(player));
@@ -34,7 +36,10 @@ const runOut = new RunOut(show);
 let shownTerms;
 
 function notify() {
-  showNotices(feed, [lineInWords(feed.view), lastRound.words && ["", lastRound.words], dealCheck.warning && ["bad", dealCheck.warning, () => dealCheck.warn(null)]]);
+  showNotices(feed, [
+    lineInWords(feed.view), seat.notice, missed.notice, ...[lastRound.words, lastRound.timeOut].map((words) => words && ["", words]),
+    dealCheck.warning && ["bad", dealCheck.warning, () => dealCheck.warn(null)],
+  ]);
 }
 
 // The limits and pay tables come with the page, and are fetched again when new terms take effect.
@@ -60,7 +65,7 @@ feed.addEventListener("sitting", ({ detail }) => remind(detail, user, seat));
 feed.addEventListener("change", () => {
   const { view } = feed;
   lastRound.watch(view);
-  seat.watch(view, show);
+  seat.watch(view);
   notify();
   show();
   drawSeatMenu(view, seat);

@@ -56,6 +56,9 @@ function signInAgain({ method, headers }) {
   location.assign(`/sign-in/?${undone ? "undone" : "ended"}=1&next=${encodeURIComponent(location.pathname + location.search)}`);
 }
 
+const unreachable = ({ method }) =>
+  new Refusal("unreachable", method ? say("No answer came, so that may or may not have been done.") : say("The house cannot be reached. Try again."));
+
 async function call(path, options, tries) {
   for (let attempt = 1; ; attempt++) {
     const { response, body } = await send(path, options);
@@ -66,7 +69,7 @@ async function call(path, options, tries) {
     const refusal = body?.error && answered && new Refusal(body.error.code, body.error.message);
     if (refusal && response.status !== 429) throw refusal;
     const wait = retryAfter(response) || 300 * attempt;
-    if (attempt >= tries || wait > LONGEST_WAIT_MS) throw refusal || new Refusal("unreachable", say("The house cannot be reached. Try again."));
+    if (attempt >= tries || wait > LONGEST_WAIT_MS) throw refusal || unreachable(options);
     await pause(wait);
   }
 }

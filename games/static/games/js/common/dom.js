@@ -39,7 +39,8 @@ export function ask(title, fields, button, submit, dismiss = say("Cancel")) {
     go.disabled = true;
     try {
       await submit(Object.fromEntries(new FormData(event.target)));
-      dialog.close();
+      // It may have been cancelled meanwhile, and the dialog used for something else.
+      if (go.isConnected) dialog.close();
     } catch (error) {
       problem.textContent = error.message;
     }

@@ -37,6 +37,8 @@ export function sayCount(one, many, count, values = {}) {
 
 // What a game calls one of its actions or choices.
 export const named = (family, value) => CATALOGUE.get(`${family}.${value}`) ?? value.replaceAll("_", " ");
+// The label for a move that was made.
+export const played = (action) => CATALOGUE.get(`played.${action}`) ?? named("action", action);
 
 export const sentence = (text) => say("{text}.", { text: text[0].toUpperCase() + text.slice(1) });
 export const allOf = (items) => items.reduce((first, second) => say("{first} and {second}", { first, second }));

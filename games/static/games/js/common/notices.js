@@ -4,8 +4,11 @@ import { byId, h, redraw } from "./dom.js";
 import { say, showTime } from "./language.js";
 
 const CLOSING = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
+// Inside an operator's frame, a new tab would be signed out.
+const target = parent === window ? "_blank" : null;
 
-// `more` holds the page's own notices, each as a tone, a text, and any function that dismisses it.
+// `more` holds the page's own notices, each as a tone, a text, any function that dismisses it,
+// and any links, as pairs of a URL and its text.
 export function showNotices(feed, more = []) {
   const { view, connected, gone } = feed;
   if (gone) return showGone(feed);
@@ -21,8 +24,9 @@ export function showNotices(feed, more = []) {
     view.announcement && ["good", say("Dealer: {announcement}", { announcement: view.announcement })],
     ...more,
   ].filter(Boolean);
-  redraw(byId("notices"), notices, () => notices.map(([tone, text, onclick]) =>
-    h("p", { class: ["notice", tone] }, text, onclick && h("button", { class: "quiet small", onclick }, say("Dismiss")))));
+  redraw(byId("notices"), notices, () => notices.map(([tone, text, onclick, links = []]) =>
+    h("p", { class: ["notice", tone] }, text, links.map(([href, words], place) => [place ? " · " : " ", h("a", { href, target }, words)]),
+      onclick && h("button", { class: "quiet small", onclick }, say("Dismiss")))));
 }
 
 // What the page last drew is no longer so, and nothing on it can be used.

@@ -10,6 +10,8 @@ const BY_THE_CLOCK = {
   pass: say("You ran out of time, and passed."),
 };
 
+export const timeOutInWords = (action) => BY_THE_CLOCK[action] ?? say("You ran out of time.");
+
 export const voidInWords = ({ id, void_reason: reason }) =>
   (reason ? say("Round {id} was void ({reason}). Every stake went back.", { id, reason }) : say("Round {id} was void. Every stake went back.", { id }));
 
@@ -19,7 +21,7 @@ export function ownResult({ round, you }) {
   if (!mine) return null;
   const beaten = round.wins.flatMap((win) => win.beats).find(({ seat }) => seat === mine.seat);
   const notes = [
-    mine.timed_out && (BY_THE_CLOCK[mine.action] ?? say("You ran out of time.")),
+    mine.timed_out && timeOutInWords(you.timed_out),
     beaten && say("Your hand was beaten: {why}.", { why: beaten.why }),
     round.status === "void" && voidInWords(round),
   ].filter(Boolean);

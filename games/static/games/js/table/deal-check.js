@@ -27,7 +27,7 @@ export class DealCheck {
     for (const deck of [round, next].filter(Boolean)) {
       const before = this.#seen.get(deck.number) ?? deck.commitment;
       this.#seen.set(deck.number, deck.commitment);
-      if (before !== deck.commitment) this.warn(say("The house changed the sealed deck of its round {number}.", { number: deck.number }));
+      if (before !== deck.commitment) this.warn(say("The house changed the committed deck of its round {number}.", { number: deck.number }));
     }
     if (round?.status === "live") byId("seal").textContent = "";
     else if (round && you?.round_seat && this.#checked !== round.id) this.#check(view);

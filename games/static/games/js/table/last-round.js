@@ -1,8 +1,8 @@
-// Keeps a round's ending in view when the next round follows too soon for it to be read.
+// Keeps a round's ending or a time-out in view, when what follows comes too soon for it to be read.
 
 import { say } from "../common/language.js";
 import { signed } from "../common/money.js";
-import { ownResult, voidInWords } from "../common/result.js";
+import { ownResult, timeOutInWords, voidInWords } from "../common/result.js";
 
 const READING_MS = 5000;
 const SHOWN_MS = 10_000;
@@ -10,6 +10,7 @@ const SHOWN_MS = 10_000;
 export class LastRound {
   // For the notices.
   words = null;
+  timeOut = null;
   #ended = null;
   #timer;
 
@@ -18,8 +19,11 @@ export class LastRound {
   }
 
   watch(view) {
-    const { round } = view;
+    const { round, you } = view;
     if (!round) return;
+    // The dock explains a time-out only until the player is asked again.
+    const askedAgain = round.status === "live" && you?.timed_out && round.waiting.includes(you.round_seat);
+    this.timeOut = askedAgain ? timeOutInWords(you.timed_out) : null;
     if (round.status !== "live") {
       if (this.#ended?.id !== round.id) this.#ended = { id: round.id, at: performance.now(), words: inWords(view) };
       this.words = null;

@@ -74,7 +74,7 @@ export async function checkProof(proof, published) {
   need((await sha256("feltbook-deck", ...hashes)) === proof.commitment, say("the hashes miss the commitment"));
   for (const { position, card, set, salt } of [...aside, ...cards]) {
     const hash = await sha256("feltbook-card", proof.table, proof.round, position, card, set, salt);
-    need(hash === hashes[position] && sets[set - 1]?.includes(NUMBERED.indexOf(card)), say("sealed card {position} does not match its hash", { position }));
+    need(hash === hashes[position] && sets[set - 1]?.includes(NUMBERED.indexOf(card)), say("committed card {position} does not match its hash", { position }));
   }
   const faces = new Set([...aside, ...cards].map(({ card, set }) => card + set));
   need(faces.size === aside.length + cards.length, say("a card is opened twice"));
@@ -85,7 +85,7 @@ export async function checkProof(proof, published) {
   need(Object.keys(proof.cuts).every((seat) => proof.seats.map(String).includes(seat)), say("a cut is from nobody in the round"));
   const positions = range(hashes.length).filter((position) => !aside.some((card) => card.position === position));
   const order = await cutOrder(positions, proof.commitment, proof.cuts);
-  for (const { dealt, position } of cards) need(order[dealt] === position, say("the cuts do not put sealed card {position} at place {place}", { position, place: dealt }));
+  for (const { dealt, position } of cards) need(order[dealt] === position, say("the cuts do not put committed card {position} at place {place}", { position, place: dealt }));
   return checkDealing(proof);
 }
 
