@@ -3,11 +3,14 @@
 from django import template
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 
 from ledger.core.languages import mark, say
 from ledger.core.money import format_money
 
 from .rules.engine.cards import JOKER
+from .rules.engine.game import Game, highest_stake
+from .rules.engine.phrases import named
 from .rules.engine.terms import percent
 from .rules.registry import GAMES
 from .tables.history import _has_history
@@ -35,15 +38,29 @@ def terms_in_words(terms: dict[str, object], key: str) -> str:
 
 
 @register.filter
+@for_the_reader
+def printed_on_the_felt(game: Game) -> dict[str, object]:
+    """Return a game's pay tables, and the marks from which the scripts draw its places."""
+    kinds = game.stake_places or game.stake_kinds
+    marks = {
+        "places": {kind: capfirst(named("wager", kind)) for kind in kinds},
+        "boxes": game.hand_boxes,
+        "points": game.card_points,
+        "highest_stake": highest_stake(game),
+    }
+    return {"marks": marks, "pay_tables": game.pay_tables().values()}
+
+
+@register.filter
 def cards(text: str) -> SafeString:
     """Render cards with the same markup as `cards.js`."""
 
     def parts(card: str) -> tuple[str, str, str]:
         if card == JOKER:
-            return "joker", say("joker"), "Jk"
+            return "joker court", say("joker"), ""
         face, suit = card[0].replace("T", "10"), _SUITS[card[1]]
         name = say("{rank} of {suit}", rank=say(_RANKS.get(face, face)), suit=say(suit))
-        return f"{suit} ten" if face == "10" else suit, name, face
+        return f"{suit} rank-{card[0]}{' court' * (face in 'KQJ')}", name, face
 
     markup = '<span class="card {}" role="img" aria-label="{}"><b>{}</b></span>'
     return format_html_join("", markup, map(parts, text.split()))

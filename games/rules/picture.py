@@ -11,6 +11,8 @@ from .engine.prompts import Offer, Prompt
 from .engine.sheet import Money
 from .older_rounds import group_of
 
+_OUTLINED = set("kind seat seats position card action amount from to transfer".split())
+
 
 class Picture:
     """A round as its viewers see it, built up one event at a time.
@@ -27,6 +29,7 @@ class Picture:
                 "seat": seat,
                 "stack": stack,
                 "wagers": {},
+                "settled": {},
                 "cards": [],
                 "action": None,
                 "recent_action": None,
@@ -117,11 +120,14 @@ class Picture:
     def _move_chips(self, seat: int, event: Part) -> None:
         amount, source, destination = event["amount"], event["from"], event["to"]
         stack, wagers = self.seats[seat]["stack"], self.seats[seat]["wagers"]
+        settled, kind = self.seats[seat]["settled"], wager_of(event)
         if destination == "middle":
-            kind = event.get("stake", event["transfer"])
             wagers = wagers | {kind: wagers.get(kind, 0) + amount}
+        elif source == "house" or destination != "stack":
+            won = amount if source == "house" else -amount
+            settled = settled | {kind: settled.get(kind, 0) + won}
         stack += amount * ((destination == "stack") - (source == "stack"))
-        self.change(seat, stack=stack, wagers=wagers)
+        self.change(seat, stack=stack, wagers=wagers, settled=settled)
         self._shared["middle"] += amount * ((destination == "middle") - (source == "middle"))
 
     def _add_private(self, public: Part, private: Part | None) -> None:
@@ -137,6 +143,21 @@ class Picture:
             self.own[seat] = own | (private or {}) | {"prompt": None, "timed_out": timed_out}
         elif private:
             self.own[seat] = own | private
+
+
+def wager_of(chips: Part) -> str:
+    """Return the kind of stake that these chips are, or that the house is settling."""
+    by_house = "house" in (chips["from"], chips["to"]) and isinstance(chips["note"], str)
+    return str(chips["note"] if by_house else chips.get("stake", chips["transfer"]))
+
+
+def outlines(events: Iterable[Part]) -> list[Part]:
+    """Return what a page needs of each public event to animate it. The view has the rest."""
+    return [
+        {name: event[name] for name in event.keys() & _OUTLINED}
+        | ({"wager": wager_of(event)} if event["kind"] == "chips" else {})
+        for event in events
+    ]
 
 
 def _shown_hand(hand: Part, seat: int) -> Part:

@@ -26,7 +26,7 @@ from ..rules.fairness.by_hand import dealt_cards
 from ..rules.fairness.proof import deal_rules, dealing_of, seen_from
 from ..rules.fairness.sealing import Sealed, commitment
 from ..rules.phh.writing import as_text, fields_of
-from ..rules.picture import Picture
+from ..rules.picture import Picture, outlines
 from ..rules.poker.flop import FlopGame
 from ..rules.registry import GAMES
 from ..wording import for_the_reader
@@ -67,9 +67,10 @@ def _frames(archived: Ended, viewer_id: int) -> list[dict[str, Any]]:
         stages[-1] = (ended, len(steps))
     made = []
     for stage, count in stages:
+        seen = len(view.events)
         view.catch_up(steps[:count])
-        shown = view.public(stage, stage.void_reason)
-        made.append({"round": shown, "you": view.hands(stage).get(viewer_id)})
+        shown, you = view.public(stage, stage.void_reason), view.hands(stage).get(viewer_id)
+        made.append({"round": shown, "you": you, "events": outlines(view.events[seen:])})
     return made
 
 

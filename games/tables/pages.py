@@ -43,7 +43,6 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
         "other_deal_rules": {
             f"deal-rules-{key}": _deal_rules(key) for key in GAMES if found.host_id
         },
-        "pay_tables": game.pay_tables().values(),
     }
     return with_stream(render(request, "lobby/table.html", context), found.stream_url)
 

@@ -40,6 +40,8 @@ def chromium():
 
 def sign_in(browser, url, name, password, size=DESKTOP, errors=None, **options):
     """A page in a browser profile of its own. What it logs as an error goes into `errors`."""
+    # Without a graphics card, animation costs a test much of its time.
+    options = {"reduced_motion": "reduce", **options}
     context = browser.new_context(base_url=url, viewport=size, **options)
     context.set_default_timeout(PATIENCE_MS)
     if errors is not None:

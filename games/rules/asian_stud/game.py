@@ -15,7 +15,7 @@ from ..engine.prompts import Move, Offer
 from ..engine.sheet import Example, Money, Section
 from ..engine.terms import commission_term, percent, term
 from ..engine.wagers import COMMISSION, LOSE, PUSH, Edge, HouseEdge, settle_wager
-from .hands import BONUS_PAYS, bonus_hand, hand_kinds, hand_value, qualifying_threes
+from .hands import BONUS_PAYS, POINTS, bonus_hand, hand_kinds, hand_value, qualifying_threes
 from .odds import advantages, exact_odds
 
 _VALUE = Phrase("asian-stud.value", "a value of {value:value}", short="Value {value:value}")
@@ -58,6 +58,8 @@ class AsianStud(Game):
             worth_asking=lambda threes: len(threes) > 1 and bool(qualifying_threes(threes[0])),
         ),
     )
+    stake_places = ("ante", "raise", "bonus")
+    hand_boxes, card_points = (3, 2), POINTS
     demo_tables = {"Jade": {}, "Lotus": {"min_ante": 2500, "max_ante": 25000}}
 
     min_ante: int = term("Minimum ante", "money", 500)

@@ -44,6 +44,11 @@ class Game(ABC):
     move_fields: ClassVar[tuple[Field, ...]] = DEFAULT_FIELDS
     # The game's own kinds of stake, each with the one of `BOOKED_STAKES` that it is booked as.
     stake_kinds: ClassVar[dict[str, str]] = {}
+    # Against the house: the kinds of stake that have a place on the felt, if not `stake_kinds`.
+    stake_places: ClassVar[tuple[str, ...]] = ()
+    # How many cards lie in each box on the felt, a hand's `group` first, and each card's points.
+    hand_boxes: ClassVar[tuple[int, ...]] = ()
+    card_points: ClassVar[dict[Card, int]] = {}
     # The tables that the demo opens: their names and terms.
     demo_tables: ClassVar[dict[str, dict[str, Any]]] = {}
 
@@ -130,7 +135,7 @@ class Game(ABC):
         raise NotImplementedError(f"{self.title} needs `read_hand`")
 
     def pay_tables(self) -> dict[str, tuple[tuple[str, str], ...]]:
-        """Return the pay tables to show beside the felt."""
+        """Return the pay tables to print on the felt."""
         return {}
 
     @abstractmethod

@@ -100,6 +100,9 @@ class RoundSeat(HouseHand):
     name = CharField()
     stack = Int()
     wagers = DictField(child=Int(), help_text="Chips in front of the seat, by kind.")
+    settled = DictField(
+        child=Int(), help_text="What each won from the house or lost to it, and the `commission`."
+    )
     action = CharField(allow_null=True)
     recent_action = CharField(allow_null=True, help_text="Cleared when a betting round ends.")
     timed_out = Bool(help_text="The clock made the last move.")
@@ -259,3 +262,4 @@ class TableView(TableSummary):
 class Frame(Shape):
     round = RoundView()
     you = OwnHand(allow_null=True)
+    events = ListField(child=DictField(), help_text="What led to it, as in a socket's frame.")

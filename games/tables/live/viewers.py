@@ -14,6 +14,7 @@ from ledger.books import house
 from ledger.core import clock, languages
 
 from ...models import Table
+from ...rules.picture import outlines
 from ..engine.view import Views
 from .credentials import Credential
 
@@ -21,8 +22,6 @@ SIGNED_OUT, NOT_FOUND, TOO_SLOW, TOO_MANY, TRY_LATER = 4401, 4404, 4408, 4429, 1
 # What a client may ask for, in the socket's query.
 EXTRAS = CHAT, CHANGES, PROOFS, REMINDERS = "chat", "changes", "proofs", "reminders"
 _BACKLOG = 64
-# What a frame tells of each event's public part. The view has the rest, in words.
-_EVENT_FIELDS = set("kind seat seats position card action amount from to transfer stake".split())
 # This is longer than the time between a spectator's polls, or between checks of an open socket.
 WATCH_LASTS = timedelta(seconds=12)
 
@@ -52,9 +51,7 @@ class Shown:
             same_round = before.round and self.round and before.round["id"] == self.round["id"]
             seen, events = before.views.events if same_round else (), self.views.events
             new = events[len(seen) :] if events[: len(seen)] == seen else [{"kind": "rewind"}]
-            self._events[version] = orjson.dumps(
-                [{name: event[name] for name in event.keys() & _EVENT_FIELDS} for event in new]
-            )
+            self._events[version] = orjson.dumps(outlines(new))
         return self._events[version]
 
     def awaits_the_end_of_another_round(self, later: Views) -> bool:

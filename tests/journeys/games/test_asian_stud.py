@@ -41,8 +41,9 @@ def test_a_dealer_runs_a_round_a_worker_times_a_player_out_and_the_csv_adds_up(v
     # With no browser of theirs open, only the worker can move for them.
     absent.goto("/")
     for _ in range(2):
-        press(active, "Add $5.00")
-    active.get_by_label("Bonus", exact=True).fill("1")
+        press(active, "Put a chip on Ante")
+    active.get_by_role("radio", name="$1.00").check()
+    press(active, "Put a chip on Bonus")
     press(active, "Ante $10.00 + $1.00")
     expect(active).to_have_title("● Your turn · Journey · Feltbook")
     expect(dealer.locator(".card.back")).to_have_count(15)
@@ -79,7 +80,6 @@ def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_auto
     expect(page.locator(".seat.mine")).to_be_visible()
     # Four cards worth ten, so that there is more than one way to make thirty.
     cut = rig(scene, lambda deck: sum(card in TENS for card in deck[:10:2]) == 4)
-    press(page, "Pay tables")
     expect(page.locator("#pay-tables")).to_be_in_viewport(ratio=1)
     press(page, "Menu")
     page.get_by_label("Cut the next deck").fill(cut)
@@ -97,6 +97,7 @@ def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_auto
     page.locator(".picks button").first.click()
     expect(button(page, "Raise")).to_be_disabled()
     page.locator(".picks button").nth(shown.index(tens[3])).click()
+    expect(page.locator(".mine .box-total").first).to_have_text("30")
     press(page, "Raise")
     expect(page.locator("#seal")).to_have_text("✓ Deal checked")
     assert scene.round["seats"][0]["hand"]["three"] == tens[1:]
@@ -105,7 +106,7 @@ def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_auto
     expect(button(page, "Same bet $7.50")).to_be_visible()
     assert scene.round["middle"] == 0
     press(page, "Same bet")
-    expect(page.locator(".mine .wager")).to_have_text("$7.50")
+    expect(page.locator(".mine [data-stake=ante] .figure")).to_have_text("7.50")
 
 
 def test_large_stakes_fit_a_phone_with_no_figure_cut_off(visit):
@@ -120,7 +121,7 @@ def test_large_stakes_fit_a_phone_with_no_figure_cut_off(visit):
     scene.act("deal")
     page.get_by_label("Bonus", exact=True).fill("10,000")
     press(page, "Ante $")
-    expect(page.locator(".mine .wager")).to_be_visible()
+    expect(page.locator("#dock")).to_contain_text("Waiting for the others.")
     scene.finish()
     scene.act("deal")
     expect(button(page, "Same bet $260,000.00")).to_be_visible()

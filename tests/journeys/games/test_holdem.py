@@ -9,7 +9,7 @@ from tests.support.cast import Scene
 # Notes how many cards are face up on the board and at the seats, and whether there is a result.
 WATCH = """() => {
   const count = (selector) => document.querySelectorAll(selector).length;
-  const faces = () => `${count(".board .card")} ${count(".seat .card[aria-label*=' of ']")}`;
+  const faces = () => `${count(".board [role=img]")} ${count(".seat .card[aria-label*=' of ']")}`;
   window.seen = new Set();
   new MutationObserver(() => seen.add(`${faces()} ${count(".winner, #dock table") > 0}`))
     .observe(document.body, { childList: true, subtree: true });
@@ -20,7 +20,7 @@ def test_a_newcomer_posts_raises_to_a_total_acts_ahead_and_sees_an_all_in_run_ou
     scene = Scene("holdem", ["player2", "player3"], decide_seconds=99)
     Table.objects.update(button=1)
     scene.play()
-    page = visit("player1", PHONE)
+    page = visit("player1", PHONE, reduced_motion="no-preference")
 
     def note(moment):
         if folder := os.environ.get("SCREENSHOTS"):
@@ -34,14 +34,15 @@ def test_a_newcomer_posts_raises_to_a_total_acts_ahead_and_sees_an_all_in_run_ou
     while (name := scene.on_turn()[0]) != "player1":
         scene.move(name, "call")
 
-    press(page, "Time bank +30 s")
-    expect(button(page, "Time bank")).to_be_disabled()
+    expect(page.locator("#dock")).to_contain_text("Time bank: 30 s")
     pot = scene.round["middle"]
     press(page, "Pot")
     expect(button(page, f"Raise to ${(pot + 100) / 100:.2f}")).to_be_enabled()
     page.get_by_label("Raise to").fill("1.50")
     expect(page.locator("#dock .problem")).to_contain_text("from $2.00 to $60.00")
     page.get_by_label("Raise to").fill("5")
+    for step in ("More", "More", "Less", "Less"):
+        press(page, step)
     note("raise")
     press(page, "Raise to $5.00")
     expect(page.locator("#commentary")).to_contain_text("player1 raises to $5.00.")

@@ -1,13 +1,12 @@
 import json
 import re
-from itertools import combinations
 
 from playwright.sync_api import expect
 
 from games.models import Round, Seat, Table
 from games.tables import history
 from tests.support import servers
-from tests.support.browser import PHONE, button, press, to_the_top, without_a_socket
+from tests.support.browser import PHONE, button, press, without_a_socket
 from tests.support.cast import PLAYERS, Scene, new_player
 
 SLOW = {"decide_seconds": 300}
@@ -35,6 +34,7 @@ def test_three_players_finish_baseball_and_no_hidden_card_reaches_another(visit,
     scene.sit(new_player("folder"))
     Table.objects.update(button=3)
     pages = {name: visit(name, PHONE) for name in PLAYERS}
+    pages["player1"].emulate_media(reduced_motion="no-preference")
     heard = {name: eavesdrop(page) for name, page in pages.items()}
     for page in pages.values():
         page.goto(f"/tables/{scene.id}/")
@@ -96,50 +96,6 @@ def history_of(scene):
     return history.frames(Round.objects.get(table=scene.id), 0)[-1]["round"]["commentary"]
 
 
-def test_nine_seats_fit_a_phone_and_checking_ahead_is_cleared_when_the_bet_changes(visit):
-    guests = [new_player(f"a-rather-long-name-{n}") for n in range(8)]
-    scene = Scene("baseball", ["player1", *guests], terms={"ante": 0}, **SLOW)
-    page = visit("player1", {"width": 390, "height": 664}, reduced_motion="reduce")
-    page.goto(f"/tables/{scene.id}/")
-    ahead = page.get_by_label("Check or fold when it is my turn")
-
-    def others_until(stop):
-        while not stop():
-            name = scene.on_turn()[0]
-            scene.move(name, scene.view(name)["you"]["prompt"]["offers"][1]["action"])
-
-    def shown():
-        expect(page.locator("#felt")).to_have_attribute(
-            "data-version", str(scene.view()["version"])
-        )
-
-    def our_turn():
-        return scene.on_turn() == ["player1"]
-
-    scene.act("deal")
-    # Somebody else must open, and their bet must not bring the turn to us at once.
-    while scene.on_turn()[0] in ("player1", guests[-1]):
-        scene.finish()
-        scene.act("deal")
-    shown()
-    ahead.check()
-    scene.move(scene.on_turn()[0], "bet", amount=100)
-    shown()
-    expect(ahead).not_to_be_checked()
-    others_until(our_turn)
-    shown()
-    page.locator(".card").first.evaluate("card => card.classList.add('fresh')")
-    expect(page.locator(".card").first).to_have_css("animation-name", "none")
-    to_the_top(page)
-    plates = [plate.bounding_box() for plate in page.locator(".plate").all()]
-    for box in (*plates, *(each.bounding_box() for each in page.locator("#dock button").all())):
-        assert 0 <= box["x"] <= 390 - box["width"]
-        assert 0 <= box["y"] <= 664 - box["height"]
-    assert len(plates) == 9
-    for a, b in combinations(plates, 2):
-        assert abs(a["x"] - b["x"]) >= a["width"] or abs(a["y"] - b["y"]) >= a["height"]
-
-
 def test_a_player_acts_by_keyboard_alone_and_ahead_of_their_turn_in_two_tabs(visit):
     scenes = [Scene("as-nas", ["player1", "player2"], **SLOW) for _ in range(2)]
     Table.objects.filter(pk=scenes[0].id).update(button=1)
@@ -161,7 +117,7 @@ def test_a_player_acts_by_keyboard_alone_and_ahead_of_their_turn_in_two_tabs(vis
         first.keyboard.press(key)
     expect(first.locator("#commentary")).to_contain_text("player1 bets $2.00.")
 
-    second.get_by_label("Check or fold when it is my turn").check()
+    second.get_by_label("Check or fold").check()
     scenes[1].move("player2", "check")
     expect(second.locator("#commentary")).to_contain_text("player1 checks.")
 

@@ -51,7 +51,7 @@ def test_a_round_is_played_checked_and_looked_back_on_without_new_features_or_st
         press(page, "Raise")
         expect(page.locator("#seal")).to_have_text("✓ Deal checked")
         press(page, "Menu")
-        page.get_by_label("Sound on my turn").check()
+        page.get_by_label("Four-colour deck").check()
         page.goto(page.locator("#last-round").get_attribute("href"))
         expect(page.locator(".sum")).to_contain_text("Your result")
 

@@ -5,10 +5,10 @@ import { Chat } from "./common/chat.js";
 import { commentate } from "./common/commentary.js";
 import { ask, byId, field, h } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
-import { Felt } from "./common/felt.js";
 import { showGone, showNotices } from "./common/notices.js";
 import { followStream } from "./common/stream.js";
 import { CARD_ORDERS, Reading } from "./dealer/reading.js";
+import { Felt } from "./felt/felt.js";
 import { refresh } from "./refresh.js";
 
 const { table, dealer, supervisor } = byId("table").dataset;
@@ -113,7 +113,7 @@ addEventListener("keydown", (event) => {
 
 addEventListener("refreshed", tell);
 feed.addEventListener("gone", () => showGone(feed));
-feed.addEventListener("change", () => {
+feed.addEventListener("change", ({ detail: events }) => {
   const { view } = feed;
   const now = JSON.stringify([view.status, view.held, view.dealer, view.round?.id, view.round?.status]);
   if (stage && stage !== now) {
@@ -125,7 +125,8 @@ feed.addEventListener("change", () => {
   byId("status").textContent = view.status;
   byId("limits").textContent = `${view.title}. ${view.limits}. Dealer: ${view.dealer ?? "none"}. ${view.pace === "auto" ? "Rounds start by themselves" : "The dealer starts each round"}.`;
   tell();
-  felt.draw(view);
+  felt.draw(view, events);
+  felt.followTerms(view, "#pay-tables");
   reading?.draw(view);
   followStream(view);
   commentate(view.round);

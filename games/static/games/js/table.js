@@ -4,20 +4,21 @@ import { Chat } from "./common/chat.js";
 import { commentate } from "./common/commentary.js";
 import { byId } from "./common/dom.js";
 import { Feed } from "./common/feed.js";
-import { Felt } from "./common/felt.js";
-import { IN_LANGUAGE } from "./common/language.js";
 import { showGone, showNotices } from "./common/notices.js";
 import { followStream } from "./common/stream.js";
+import { Felt } from "./felt/felt.js";
 import { Controls } from "./table/controls.js";
 import { CutNotes } from "./table/cut-notes.js";
 import { Cuts } from "./table/cuts.js";
 import { DealCheck } from "./table/deal-check.js";
 import { LastRound } from "./table/last-round.js";
 import { Missed } from "./table/missed.js";
+import { setting } from "./table/menus.js";
 import { askForReminder, remind } from "./table/reminder.js";
 import { RunOut } from "./table/run-out.js";
 import { Seat } from "./table/seat.js";
 import { drawSeatMenu } from "./table/seat-menu.js";
+import { sound } from "./table/sounds.js";
 import { alertHeldSeat, alertTurn } from "./table/turn-alert.js";
 import { lineFacts, lineInWords } from "./table/waiting.js";
 
@@ -29,11 +30,12 @@ const dealCheck = new DealCheck(feed, notes, notify);
 const lastRound = new LastRound(notify);
 const seat = new Seat(feed, (request) => controls.attempt(request));
 const missed = new Missed(feed, user, seat, notify);
-const controls = new Controls(feed, seat, cuts, Boolean(player), barred);
-const felt = new Felt(byId("felt"), () => feed.now(), player && !barred ? (number) => seat.buyIn(number) : null);
+const felt = new Felt(byId("felt"), () => feed.now(), { sound, onSit: player && !barred && ((number) => seat.buyIn(number)) });
+const controls = new Controls({ feed, felt, seat, cuts, isPlayer: Boolean(player), barred });
 const chat = new Chat(feed, byId("table").dataset.name, Boolean(player));
 const runOut = new RunOut(show);
-let shownTerms;
+const colourSuits = (on) => document.body.classList.toggle("four-colours", on);
+colourSuits(setting("four-colours", false, colourSuits)());
 
 function notify() {
   showNotices(feed, [
@@ -42,32 +44,22 @@ function notify() {
   ]);
 }
 
-// The limits and pay tables come with the page, and are fetched again when new terms take effect.
-async function followTerms({ game, terms, terms_notice: notice, round }) {
-  const [before, now] = [shownTerms, JSON.stringify([game, terms, notice && round?.status === "live" && round.id])];
-  shownTerms = now;
-  if (!before || before === now) return;
-  const response = await fetch(location.href, { headers: { "X-Background": "1", ...IN_LANGUAGE } });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const fresh of page.querySelectorAll("#limits, #pay-tables, #game-title")) byId(fresh.id).replaceChildren(...fresh.childNodes);
-}
-
-function show() {
-  const view = runOut.staged(feed.view);
+function show(news = []) {
+  const [view, events] = runOut.staged(feed.view, news);
   const line = lineFacts(view);
-  felt.draw({ ...view, reserved: line.full && !line.until });
+  felt.draw({ ...view, reserved: line.full && !line.until }, events);
   controls.draw(view);
   commentate(view.round);
 }
 
 feed.addEventListener("gone", () => showGone(feed));
 feed.addEventListener("sitting", ({ detail }) => remind(detail, user, seat));
-feed.addEventListener("change", () => {
+feed.addEventListener("change", ({ detail: events }) => {
   const { view } = feed;
   lastRound.watch(view);
   seat.watch(view);
   notify();
-  show();
+  show(events);
   drawSeatMenu(view, seat);
   chat.watch(view);
   alertTurn(view);
@@ -75,6 +67,6 @@ feed.addEventListener("change", () => {
   dealCheck.watch(view);
   cuts.watch(view);
   askForReminder(feed, user, seat);
-  followTerms(view);
+  felt.followTerms(view, "#pay-tables, #limits, #game-title");
   followStream(view);
 });

@@ -1,6 +1,7 @@
 // Builds elements. Text is always added as text, never as markup.
 
 import { say } from "./language.js";
+import { guarded } from "./presses.js";
 
 export const byId = (id) => document.getElementById(id);
 
@@ -33,7 +34,7 @@ export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export function ask(title, fields, button, submit, dismiss = say("Cancel")) {
   const dialog = byId("dialog");
   const problem = h("p", { class: "loss", role: "alert" });
-  const go = h("button", { class: "primary grow" }, button);
+  const go = guarded(h("button", { class: "primary grow" }, button), Symbol("dialog"), () => Infinity);
   const onsubmit = async (event) => {
     event.preventDefault();
     go.disabled = true;

@@ -60,12 +60,13 @@ export class Feed extends EventTarget {
     return performance.now() - this.#heardAt > SILENCE_MS;
   }
 
-  take(view) {
+  // `events` led to the view. Only the socket gives them.
+  take(view, events = []) {
     if (this.gone) return;
     this.#sample(view.now);
     if (this.view && view.version <= this.view.version) return;
     this.view = view;
-    this.dispatchEvent(new Event("change"));
+    this.dispatchEvent(new CustomEvent("change", { detail: events }));
   }
 
   // Sends a move or a cut, and gives the view after it. Both are safe to repeat, so whatever the
@@ -117,8 +118,8 @@ export class Feed extends EventTarget {
       if (this.#socket !== socket) return;
       const frame = JSON.parse(data);
       this.#heardAt = performance.now();
-      if (frame.type === "view") return this.take((this.#pushed = frame.table));
-      if (frame.type === "changes") return this.take((this.#pushed = patched(this.#pushed, frame.patch)));
+      if (frame.type === "view") return this.take((this.#pushed = frame.table), frame.events);
+      if (frame.type === "changes") return this.take((this.#pushed = patched(this.#pushed, frame.patch)), frame.events);
       if (frame.type === "answer") return this.#awaited.get(`answer ${frame.id}`)?.(frame);
       if (frame.type === "proof") return this.#takeProof(frame.proof);
       if (frame.type === "sitting") return this.dispatchEvent(new CustomEvent("sitting", { detail: frame.sitting }));

@@ -1,31 +1,28 @@
-// A move ticked ahead of the turn. It is dropped when the betting that it was meant for changes.
+// A move ticked ahead of the turn. Each tick lies above the place of the move that it makes.
 
-import { byId, h } from "../common/dom.js";
+import { h } from "../common/dom.js";
 import { say } from "../common/language.js";
 import { money } from "../common/money.js";
+import { guarded } from "../common/presses.js";
 
-const NOT_BETS = ["ante", "match"];
+const NOT_BETS = ["ante", "match", "dead_blind"];
 const betOf = ({ wagers }) => Object.entries(wagers).reduce((sum, [kind, amount]) => sum + (NOT_BETS.includes(kind) ? 0 : amount), 0);
 const toMeet = (round) => Math.max(...round.seats.map(betOf));
 
-// Changes with every new or replaced card, and with the bet unless any will be called.
-const standing = (round, kind) => JSON.stringify([round.id, round.notes.length, round.board.length, round.seats.map((seat) => seat.cards.length), kind === "any" || toMeet(round)]);
+// A tick is dropped when this changes: with every new or replaced card, and with the bet if it names one.
+const standing = (round, kind) => JSON.stringify([round.id, round.notes.length, round.board.length, round.seats.map((seat) => seat.cards.length), kind === "call" && toMeet(round)]);
 
 export class Ahead {
   // "fold", "call" or "any", with how the betting stood when it was ticked.
   #kind = null;
   #stood = null;
 
-  constructor(onChange) {
-    this.onChange = onChange;
-  }
-
   // `dealt` is the player's seat in a live round. Gives what `draw` needs, or null if nothing can be ticked.
   review({ poker, round }, dealt) {
     const possible = poker && dealt && !dealt.folded && dealt.stack > 0 && !round.run_out.length;
     if (!possible || this.#stood !== standing(round, this.#kind)) this.#kind = null;
     this.round = round;
-    return possible ? { kind: this.#kind, owed: Math.min(toMeet(round) - betOf(dealt), dealt.stack) } : null;
+    return possible ? { owed: Math.min(toMeet(round) - betOf(dealt), dealt.stack), street: standing(round), bet: toMeet(round) } : null;
   }
 
   // The ticked move, once, if this prompt offers it.
@@ -37,19 +34,20 @@ export class Ahead {
     return offer && { action: offer.action };
   }
 
-  draw({ kind, owed }) {
-    const box = (id, value, label) => {
+  draw({ owed, street }) {
+    const tick = (kind, slot, label, stake) => {
       const onchange = ({ target }) => {
-        this.#kind = target.checked ? value : null;
+        this.#kind = target.checked ? kind : null;
         this.#stood = standing(this.round, this.#kind);
-        this.onChange();
-        byId(id)?.focus();
+        for (const box of row.querySelectorAll("input")) box.checked &&= box === target;
       };
-      return h("label", { class: "check" }, h("input", { id, type: "checkbox", checked: kind === value, onchange }), label);
+      const box = h("input", { id: `ahead-${kind}`, type: "checkbox", checked: kind === this.#kind, onchange });
+      return guarded(h("label", { class: ["tick", slot] }, box, label), `${street} ${label}`, () => (this.#kind === kind ? 0 : stake));
     };
-    return h("div", { class: "row ahead" },
-      box("ahead", "fold", say("Check or fold when it is my turn")),
-      box("ahead-call", "call", owed ? say("Call {amount}", { amount: money(owed) }) : say("Only check")),
-      box("ahead-any", "any", say("Call any bet")));
+    const row = h("div", { class: "slots ahead", role: "group", "aria-label": say("When it is my turn") },
+      tick("fold", "slot-1", say("Check or fold"), 0),
+      owed ? tick("call", "slot-3", say("Call {amount}", { amount: money(owed) }), owed) : tick("call", "slot-2", say("Only check"), 0),
+      tick("any", "slot-4", say("Call any bet"), Infinity));
+    return row;
   }
 }

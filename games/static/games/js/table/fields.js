@@ -42,6 +42,7 @@ function pick({ name, label, options, refusal }, form, cards) {
       if (!chosen.delete(card)) chosen.add(card);
       currentTarget.setAttribute("aria-pressed", chosen.has(card));
       form.review();
+      if (!form.button.disabled) form.felt.showDraft({ group: [...chosen] });
     };
     return h("button", { "aria-pressed": String(chosen.has(card)), onclick }, drawCard({ card }));
   };
@@ -51,7 +52,7 @@ function pick({ name, label, options, refusal }, form, cards) {
     h("div", { class: "cards picks", role: "group", "aria-label": label }, asOnTheFelt.map(toggle)));
 }
 
-// `show` is asked once for all the offers, by the strip itself.
+// The page offers to `show` after the round instead.
 function flag({ name, label }, form) {
   if (name === "show") return null;
   const box = h("input", { type: "checkbox" });

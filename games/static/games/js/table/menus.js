@@ -1,6 +1,7 @@
 // The panels that open over the table. A button names its panel in `aria-controls`.
 
 import { byId } from "../common/dom.js";
+import { local } from "./storage.js";
 
 export const openMenu = () => document.querySelector("[aria-controls][aria-expanded=true]");
 const panelOf = (button) => byId(button.getAttribute("aria-controls"));
@@ -30,3 +31,16 @@ document.addEventListener("pointerdown", ({ target }) => {
   const button = openMenu();
   if (button && !button.contains(target) && !panelOf(button).contains(target)) closeMenu();
 });
+
+// Ties a checkbox of the menu to the browser's storage, and so to the player's other tables. Gives a function that reads it.
+export function setting(name, byDefault, onChange) {
+  const [box, key] = [byId(name), `feltbook:${name}`];
+  const load = () => (box.checked = local.get(key) ? local.get(key) === "on" : byDefault);
+  load();
+  box.addEventListener("change", () => {
+    local.set(key, box.checked ? "on" : "off");
+    onChange(box.checked);
+  });
+  addEventListener("storage", (event) => event.key === key && onChange(load()));
+  return () => box.checked;
+}

@@ -1,14 +1,24 @@
 // A move being put together: its values, what is wrong with them, and the button that sends it.
 
+import { h } from "../common/dom.js";
 import { named, say, sentence } from "../common/language.js";
 import { money } from "../common/money.js";
+import { guarded } from "../common/presses.js";
+import { total } from "../felt/facts.js";
+import { fitted } from "../felt/parts.js";
+
+const lines = ([name, amount, note]) => [h("span", {}, name), amount && " ", amount && fitted(h("b", {}, amount)), note && " ", note && fitted(h("small", {}, note))].filter(Boolean);
+
+// `words` are its name, and any amount and note. Each such button is a new offer, even in the same words.
+export const moveButton = (slot, words, onclick, stake) => guarded(h("button", { class: slot && `slot-${slot}`, onclick }, lines(words)), Symbol("offer"), stake);
 
 export class MoveForm {
   #readers = new Map();
+  #stake = 0;
 
-  // `name` words the button for a move. `problem` is the line that says what is wrong.
-  constructor(offer, button, name, problem) {
-    Object.assign(this, { offer, button, name, problem });
+  // `words` gives those of the button for a move. `problem` is the line that says what is wrong.
+  constructor(offer, slot, words, { play, problem, felt }) {
+    Object.assign(this, { offer, words, problem, felt, button: moveButton(slot, [], () => play(this.move), () => this.#stake) });
   }
 
   // `read` gives the field's value, or throws why it has none.
@@ -23,7 +33,9 @@ export class MoveForm {
 
   review() {
     try {
-      this.button.textContent = this.name(this.move);
+      const { move, offer } = this;
+      this.button.replaceChildren(...lines(this.words(move)));
+      this.#stake = (offer.cost ?? 0) + total(stakesOf(offer, move));
       this.problem.textContent = "";
     } catch (error) {
       this.problem.textContent = error.message;
@@ -40,6 +52,7 @@ export class MoveForm {
 }
 
 export const sideBets = (offer) => (offer.fields ?? []).filter(({ kind }) => kind === "side_bet");
+export const stakesOf = (offer, move) => [move.amount, ...sideBets(offer).map(({ name }) => move[name])].filter(Boolean);
 
 // Throws the reason why a move is not allowed.
 export function checked(offer, move) {

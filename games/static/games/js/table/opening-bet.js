@@ -1,14 +1,19 @@
-// The controls for the bet that opens a round against the house: chips, side bets, and "same bet".
+// The controls for the bet that opens a round against the house. The player chooses a chip here, and
+// puts it on a place on the felt, or types the amounts.
 
-import { chipClass } from "../common/cards.js";
+import { chipClass, CHIPS } from "../common/cards.js";
 import { capital, h } from "../common/dom.js";
 import { named, say } from "../common/language.js";
-import { money, onChip, parseMoney, plain, UNIT } from "../common/money.js";
+import { money, onChip, parseMoney, plain } from "../common/money.js";
+import { total } from "../felt/facts.js";
 import { fieldControl, moneyBox } from "./fields.js";
-import { checked, MoveForm, sideBets } from "./move-form.js";
+import { checked, moveButton, MoveForm, sideBets, stakesOf } from "./move-form.js";
+import { sound } from "./sounds.js";
 import { session } from "./storage.js";
 
-const CHIPS = [0.01, 0.05, 0.25, 1, 5, 25, 100, 500, 1000, 5000, 25000].map((units) => Math.round(units * UNIT)).filter(Boolean);
+const TRAY_CHIPS = 4;
+// It stays chosen from round to round.
+let chip;
 
 function allowed(offer, move) {
   try {
@@ -18,60 +23,78 @@ function allowed(offer, move) {
   }
 }
 
-export function openingBetControls(offer, pass, { play, problem, memory }) {
-  const stakes = (move) => [move.amount, ...sideBets(offer).map(({ name }) => move[name])].filter(Boolean);
-  const send = (move) => {
+function amountIn(box) {
+  try {
+    return parseMoney(box.value, 0);
+  } catch {
+    return 0;
+  }
+}
+
+// Gives what lies above the row of moves, and that row's buttons.
+export function openingBetControls(offer, pass, table) {
+  const { felt, memory } = table;
+  const play = (move) => {
     session.set(memory, JSON.stringify(move));
-    play(move);
+    table.play(move);
   };
   const action = capital(named("action", offer.action));
-  const go = h("button", { class: "primary", onclick: () => send(form.move) });
-  const form = new MoveForm(offer, go, (move) => say("{action} {amount}", { action, amount: stakes(move).map((stake) => money(stake)).join(" + ") }), problem);
+  const words = (move) => {
+    const [first, ...sides] = stakesOf(offer, move).map((stake) => money(stake));
+    return [action, first, sides.map((side) => `+ ${side}`).join(" ")];
+  };
+  const form = new MoveForm(offer, 3, words, { ...table, play });
   const bets = [
-    { label: action, ...offer.amount, box: moneyBox(form, "amount", offer.action, plain(offer.amount.min)) },
+    { name: offer.action, label: action, ...offer.amount, box: moneyBox(form, "amount", offer.action, plain(offer.amount.min)) },
     ...sideBets(offer).map((field) => ({ ...field, box: moneyBox(form, field.name, field.name) })),
   ];
   const others = (offer.fields ?? []).filter(({ kind }) => kind !== "side_bet").map((field) => fieldControl(field, form, []));
 
-  // Chips go on whichever bet was touched last. The first takes the place of the suggested amount.
-  let target = bets[0];
-  const chosen = new Set();
-  for (const bet of bets) {
-    bet.box.addEventListener("focus", () => (target = bet));
-    bet.box.addEventListener("input", () => chosen.add(bet));
-  }
-  function add(chip) {
-    let sum = chip;
-    try {
-      if (chosen.has(target)) sum += parseMoney(target.box.value, 0);
-    } catch {
-      // The chip replaces what could not be read.
-    }
-    chosen.add(target);
-    target.box.value = plain(Math.min(sum, target.max));
+  // The minimum is only suggested, so the first chip takes its place.
+  let suggested = bets[0];
+  function show() {
     form.review();
+    felt.showDraft({ onPlace, stakes: Object.fromEntries(bets.map((bet) => [bet.name, { amount: amountIn(bet.box), suggested: bet === suggested }])) });
+  }
+  function onPlace(name) {
+    const bet = bets.find((each) => each.name === name);
+    if (bet.box.disabled) return;
+    bet.box.value = plain(Math.min(chip + (bet === suggested ? 0 : amountIn(bet.box)), bet.max));
+    bet.box.dispatchEvent(new Event("input"));
+    sound("chips");
   }
   function reset() {
     for (const { box } of bets) box.value = box.defaultValue;
-    chosen.clear();
-    target = bets[0];
-    form.review();
+    suggested = bets[0];
+    show();
   }
-  const chip = (value) => h("button",
-    { class: ["chip", chipClass(value)], "aria-label": say("Add {amount}", { amount: money(value) }), onclick: () => add(value) },
-    onChip(value));
+  for (const bet of bets) {
+    bet.box.addEventListener("input", () => {
+      if (bet === suggested) suggested = null;
+      show();
+    });
+  }
+  show();
 
-  form.review();
   const last = allowed(offer, session.getJson(memory));
-  return [
-    h("div", { class: "row tray" },
-      CHIPS.filter((value) => value <= offer.amount.max).slice(-4).map(chip),
-      h("button", { class: "quiet small", onclick: reset }, say("Reset"))),
+  const again = last && total(stakesOf(offer, last));
+  return [[
+    h("div", { class: "row tray" }, drawTray(felt.marks.highest_stake, offer.amount.min), h("button", { class: "quiet small", onclick: reset }, say("Reset"))),
     h("div", { class: "row" }, bets.map(({ label, box }) => [h("label", { for: box.id }, label), box])),
     others,
-    h("div", { class: "row moves" },
-      h("button", { onclick: () => play({ action: pass }) }, capital(named("action", pass))),
-      last && h("button", { onclick: () => send(last) }, say("Same bet {amount}", { amount: money(stakes(last).reduce((sum, stake) => sum + stake)) })),
-      go),
-  ];
+  ], [
+    moveButton(1, [capital(named("action", pass))], () => table.play({ action: pass })),
+    ...(last ? [moveButton(2, [say("Same bet"), money(again)], () => play(last), () => again)] : []),
+    form.button,
+  ]];
+}
+
+// The chips follow from the table's terms, and never from the player's stack.
+function drawTray(highest, least) {
+  const values = CHIPS.filter((value) => value <= highest).slice(-TRAY_CHIPS);
+  if (!values.includes(chip)) chip = values.filter((value) => value <= least).pop() ?? values[0];
+  const option = (value) => h("label", { class: ["chip", chipClass(value)] },
+    h("input", { type: "radio", name: "chip", checked: value === chip, "aria-label": money(value), onchange: () => (chip = value) }),
+    h("span", { "aria-hidden": "true" }, onChip(value)));
+  return h("div", { class: "row", role: "radiogroup", "aria-label": say("Chip") }, values.map(option));
 }

@@ -6,28 +6,35 @@ const STREET_MS = 1500;
 export class RunOut {
   #live = null;
   #streets = [];
+  #startedAt = 0;
+  // The events that have yet to be shown, a list for each street and one for the result.
+  #events = [];
 
   constructor(onStreet) {
     this.onStreet = onStreet;
   }
 
-  // The view as it is to be shown now.
-  staged(view) {
+  // The view as it is to be shown now, and the events that lead to it.
+  staged(view, events) {
     const { round } = view;
-    if (round?.id !== this.#live?.round.id) this.#streets = [];
-    else if (round?.status === "finished" && this.#live.round.status === "live" && round.deck !== "real") this.#start(round);
-    this.#live = round && view;
-    return this.#streets.length ? before(view, this.#streets[0]) : view;
+    if (round?.id !== this.#live?.id) [this.#streets, this.#events] = [[], []];
+    else if (round?.status === "finished" && this.#live.status === "live" && round.deck !== "real" && round.run_out.length) this.#start(round, events);
+    this.#live = round;
+    // By the time, not by counting timers, which a hidden tab holds back.
+    const street = Math.min(Math.floor((performance.now() - this.#startedAt) / STREET_MS), this.#streets.length);
+    const due = this.#events.length ? this.#events.splice(0, this.#events.length - this.#streets.length + street).flat() : events;
+    return [street < this.#streets.length ? before(view, this.#streets[street]) : view, due];
   }
 
-  #start(round) {
-    const streets = this.#streets = [...round.run_out];
-    for (let count = 1; count <= streets.length; count++) {
-      setTimeout(() => {
-        streets.shift();
-        this.onStreet();
-      }, count * STREET_MS);
+  #start({ run_out: streets }, events) {
+    [this.#streets, this.#startedAt] = [streets, performance.now()];
+    this.#events = [[], ...streets.map(() => [])];
+    let street = 0;
+    for (const event of events) {
+      if (event.kind === "run_out") street++;
+      else this.#events[street].push(event);
     }
+    streets.forEach((_, place) => setTimeout(this.onStreet, (place + 1) * STREET_MS + 10));
   }
 }
 
@@ -37,11 +44,12 @@ function before(view, { event, board }) {
   const won = (name) => round.seats.find((seat) => seat.name === name)?.result.sum.slice(1).reduce((sum, { amount }) => sum + amount, 0) ?? 0;
   const unpaid = (seat) => ({ ...seat, stack: seat.stack - won(seat.name) });
   const seats = round.seats.map((seat) => ({ ...unpaid(seat), hand: null, result: null }));
+  const middle = round.wins.reduce((sum, { amount }) => sum + amount, 0);
   return {
     ...view,
     starts_at: null,
     seats: view.seats.map((seat) => ({ ...unpaid(seat), sitting_out: seat.sitting_out && !round.seats.some(({ name }) => name === seat.name) })),
-    you: you && { ...you, hand: null, sitting_out: you.round_seat ? null : you.sitting_out },
-    round: { ...round, status: "live", seats, wins: [], board: round.board.slice(0, board), commentary: round.commentary.filter((line) => line.event < event) },
+    you: you && { ...you, hand: null, may_show: false, sitting_out: you.round_seat ? null : you.sitting_out },
+    round: { ...round, status: "live", seats, middle, wins: [], board: round.board.slice(0, board), commentary: round.commentary.filter((line) => line.event < event) },
   };
 }
