@@ -62,20 +62,14 @@ class Counters:
             else:
                 del self.sums[key]
 
-    def save(self) -> None:
+    def changed_rows(self) -> list[Tab]:
         def stored(key: str) -> bytes:
             return zlib.compress(orjson.dumps(self.sums[key]), level=1)
 
-        rows = [
+        return [
             Tab(key=key, one_id=one, other_id=other, counts=stored(key))
             for key, (one, other) in self._changed.items()
         ]
-        Tab.objects.bulk_create(
-            rows,
-            update_conflicts=True,
-            unique_fields=["key"],
-            update_fields=["counts"],
-        )
 
 
 def interrupt() -> None:

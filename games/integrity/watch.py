@@ -17,7 +17,7 @@ from django.db.models.functions import Coalesce
 from ledger.controls import oversight
 from ledger.core import clock
 
-from ..models import Bookmark, Round, Table, Watch
+from ..models import Bookmark, Round, Tab, Table, Watch
 from . import cases
 from .counting import DATABASE_AWAY, count
 
@@ -134,6 +134,8 @@ def _read_batch(table_ids: list[int]) -> bool:
         Bookmark(table_id=last.table_id, round_id=last.pk, number=last.number, turn=turn + 1)
         for last in {ended.table_id: ended for ended in rounds}.values()
     ]
+    # This is slow on a busy machine, and the database ends a transaction that is left idle.
+    counters = counted.counters.changed_rows()
     with transaction.atomic():
         if not Watch.objects.filter(turn=turn).update(turn=turn + 1):
             raise _Overtaken
@@ -143,7 +145,9 @@ def _read_batch(table_ids: list[int]) -> bool:
             unique_fields=["table"],
             update_fields=["round_id", "number", "turn"],
         )
-        counted.counters.save()
+        Tab.objects.bulk_create(
+            counters, update_conflicts=True, unique_fields=["key"], update_fields=["counts"]
+        )
         for finding, ended in counted.findings:
             cases.file(finding, ended)
         for ended in counted.unreadable:

@@ -139,7 +139,8 @@ class _Check:
                     ahead = next(transfers, None)
                 own = self.in_play.pop(line["id"], [])
                 replay(line, own)
-                self.signatures.moves.add(end[0], format.moves_mark(line))
+                if self.signatures.whole_seals:
+                    self.signatures.moves.add(end[0], format.moves_mark(line))
                 self._check_round(line, own, wagers)
                 last_end = end
         while ahead:

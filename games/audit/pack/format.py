@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
@@ -9,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ledger.books.chain import ChainEntry, utc_text
+from ledger.books.chain import ChainEntry
 
 from ...rules.tally import Tally
 from .operator_days import FIGURES
@@ -113,12 +114,14 @@ def number(cell: str) -> int:
     return found
 
 
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d\.\d{6}Z", re.ASCII)
+
+
 def moment(text: str) -> datetime:
     """Parse strictly. Times are compared as text, so they must all be written the same way."""
-    found = datetime.fromisoformat(text)
-    if utc_text(found) != text:
+    if not _TIME.fullmatch(text):
         raise ValueError(f"{text!r} is not a time as a pack writes it")
-    return found
+    return datetime.fromisoformat(text)
 
 
 def whole_round_mark(line: dict[str, Any]) -> str:

@@ -31,9 +31,11 @@ def measure(house, first, step, seconds):
         guard.write(NO_GUARD)
     release.python(*ramp(first, 3 * first), stdout=subprocess.DEVNULL)
     peer = _held(release.root)
-    start = max(2 * peer["players"] - step, first)
-    todays_python(*ramp(start, 2 * start), stdout=subprocess.DEVNULL)
-    ours = _held(ROOT)
+    # Starting near the limit saves time. If that is already too many, start from the beginning.
+    for start in (max(2 * peer["players"] - step, first), first):
+        todays_python(*ramp(start, 4 * max(first, peer["players"])), stdout=subprocess.DEVNULL)
+        if (ours := _held(ROOT))["players"]:
+            break
     ratio = round(ours["players"] / peer["players"], 3) if peer["players"] else None
     return {
         "unit": "players, at a p99 under 250 ms",

@@ -143,5 +143,6 @@ def _search_behind_seconds():
 
 def _delay(sent, mover, version):
     """Until the last of the other seats saw the move. One that never did is still waiting."""
-    others = [player for player in mover.neighbours if player is not mover and player.seated]
+    present = [player for player in mover.neighbours if player.seated and player.times[:1] < [sent]]
+    others = [player for player in present if player is not mover]
     return max((player.saw(version) or time.time() for player in others), default=sent) - sent
