@@ -62,7 +62,7 @@ def edge(get_response: Handler) -> Handler:
             response = get_response(request)
         response["X-Request-ID"] = this_id
         sites = _framing_sites(request, response)
-        response["Content-Security-Policy"] = _policy(getattr(response, "also_allows", {}), sites)
+        response["Content-Security-Policy"] = _policy(response, sites)
         if sites:
             del response["X-Frame-Options"]
         _partition_cookies(request, response)
@@ -81,18 +81,21 @@ def edge(get_response: Handler) -> Handler:
     return handle
 
 
-def _policy(also_allows: dict[str, str], sites: list[str]) -> str:
+def _policy(response: HttpResponse, sites: list[str]) -> str:
     """Build the Content-Security-Policy header.
 
     A view may allow further sources for some directives. An operator's `sites` may frame its
-    player's page, and may receive the form that leaves it.
+    player's page, and may receive the form that leaves it. Our own pages may frame a response
+    whose view set `X-Frame-Options` to `SAMEORIGIN`.
     """
-    if not (also_allows or sites):
+    also_allows: dict[str, str] = getattr(response, "also_allows", {})
+    ancestors = ["'self'", *sites] if response.get("X-Frame-Options") == "SAMEORIGIN" else sites
+    if not (also_allows or ancestors):
         return CONTENT_POLICY
     policy = dict(rule.split(" ", 1) for rule in CONTENT_POLICY.split("; "))
-    if sites:
-        policy["frame-ancestors"] = " ".join(sites)
-        policy["form-action"] = " ".join(["'self'", *sites])
+    if ancestors:
+        policy["frame-ancestors"] = " ".join(ancestors)
+    policy["form-action"] = " ".join(["'self'", *sites])
     for directive, sources in also_allows.items():
         policy[directive] = f"{policy.get(directive, '')} {sources}".strip()
     return "; ".join(map(" ".join, policy.items()))

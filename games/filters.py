@@ -1,6 +1,7 @@
 """Template filters for games and cards, available in every template."""
 
 from django import template
+from django.urls import reverse
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
@@ -8,6 +9,7 @@ from django.utils.text import capfirst
 from ledger.core.languages import mark, say
 from ledger.core.money import format_money
 
+from .lobby.listing import address_of
 from .rules.engine.cards import JOKER
 from .rules.engine.game import Game, highest_stake
 from .rules.engine.phrases import named
@@ -27,6 +29,14 @@ _RANKS = {"A": mark("ace"), "K": mark("king"), "Q": mark("queen"), "J": mark("ja
 @register.filter
 def game_title(key: str) -> str:
     return say(GAMES[key].title) if key in GAMES else key
+
+
+@register.simple_tag(takes_context=True)
+def table_address(context: template.Context, table_id: int, **query: int) -> str:
+    """Link to a table, from a page that has the player's news. `here` is a table being shown."""
+    if here := context.get("here"):
+        return reverse("tables", query={"open": [here, table_id], **query})
+    return address_of(table_id, [seat.table for seat in context["news"].seats], **query)
 
 
 @register.filter

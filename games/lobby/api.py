@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.forms import HiddenInput
 from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
@@ -36,14 +35,17 @@ _STAKE = "The big blind, or else the minimum bet or ante."
 _GAMES = {key: _(game.title) for key, game in GAMES.items()}
 
 
-class LobbyQuery(Query):
+class TableChoice(Query):
     game = Choice(_GAMES, _("All games"), required=False, label=_("Game"))
     min_stake = Amount(0, required=False, label=_("Stakes from"), help_text=_STAKE)
     max_stake = Amount(required=False, label=_("Stakes up to"))
+
+
+class LobbyQuery(TableChoice):
     free = Flag(
         default=False, label=_("With a free seat"), help_text="Only tables with a seat to take."
     )
-    page = Whole(required=False, widget=HiddenInput)
+    page = Whole(required=False)
 
 
 class Sitter(serializers.Serializer):
@@ -60,6 +62,15 @@ class LobbyCard(shapes.LobbyTable):
     in_line = serializers.IntegerField()
     your_place = serializers.IntegerField(allow_null=True, help_text="In the waiting list, from 1.")
     held_until = serializers.DateTimeField(allow_null=True, help_text="A seat is reserved for you.")
+
+
+class LobbyGame(serializers.Serializer):
+    game = serializers.CharField()
+    title = serializers.CharField()
+    tables = serializers.IntegerField()
+    players = serializers.IntegerField()
+    min_stake = serializers.IntegerField(allow_null=True)
+    max_stake = serializers.IntegerField(allow_null=True)
 
 
 class Waiting(Body):
@@ -82,6 +93,7 @@ class BarRow(serializers.ModelSerializer):
 
 _LOBBY = shape(
     "Lobby",
+    games=LobbyGame(many=True, help_text="Each game's public tables, under the other filters."),
     yours=LobbyCard(many=True, help_text="Your private tables, and those that you wait for."),
     tables=LobbyCard(many=True),
     **{name: serializers.IntegerField() for name in ("count", "page", "pages")},
@@ -92,6 +104,16 @@ _LOBBY = shape(
 def get_lobby(call: Call) -> Any:
     """The running tables, filtered and 24 to a page, with who sits where and the average pot"""
     return listing.seen_by(call.user.pk, **call.data)
+
+
+@operation(PLAYERS, TableChoice, LobbyCard)
+def find_quick_seat(call: Call) -> Any:
+    """The best public table at which you could sit now
+
+    It reserves nothing and spends nothing: `sit` there next. If there is none, the answer is 409
+    `no_free_seat`, or `insufficient_funds` if your wallet is the only obstacle.
+    """
+    return listing.quick_seat(call.user, **call.data)
 
 
 @operation(PLAYERS, Waiting, shapes.TableView)

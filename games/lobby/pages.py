@@ -1,10 +1,11 @@
-"""Players' pages: the lobby, and opening, hosting or joining a private table."""
+"""Players' pages: the lobby, several tables at once, and private tables."""
 
-from itertools import groupby
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from ledger.books import accounts, house
 from ledger.controls import restrictions
@@ -20,14 +21,40 @@ from ..integrity import traces
 from ..models import PrivatePolicy, Table
 from ..rules.engine.game import Game
 from ..rules.registry import GAMES
+from ..tables.engine import admission
 from ..tables.players import seats
 from ..tables.staff.setup import rules_to_edit
 from ..tables.terms_form import TermsForm
 from ..wording import for_the_reader
 from . import listing, policy, private
-from .api import LobbyQuery, NewPrivateTable, Removal
+from .api import LobbyQuery, NewPrivateTable, Removal, TableChoice
 
-Filters = form_for(LobbyQuery)
+Filters = form_for(LobbyQuery, page=None)
+QuickSeat = form_for(TableChoice)
+_FILTERS = ("game", "min_stake", "max_stake", "free")
+MOST_TILES = 9
+# The cards on each game's tile. Any other game shows the last three of its deck.
+_EMBLEMS = {
+    "asian-stud": "8d 8s Jk",
+    "as-nas": "Qh Ks Ad",
+    "baseball": "3c 4h 9s",
+    "holdem": "As Ah",
+    "omaha": "Jd Qc Kh As",
+}
+
+
+def _filters(request: SignedIn) -> tuple[Form, dict[str, Any]]:
+    """Return the form and its values: those in the address, or else those last chosen."""
+    if request.GET.keys().isdisjoint(_FILTERS):
+        wanted = request.session.get("lobby_filters", {})
+        return Filters(initial=wanted), wanted
+    form = Filters(request.GET)
+    form.is_valid()  # An invalid field shows its error, and is not used as a filter.
+    wanted = {name: value for name in _FILTERS if (value := form.cleaned_data.get(name))}
+    # A lobby that refreshes itself in another tab must not bring back its own filters.
+    if "X-Background" not in request.headers:
+        request.session["lobby_filters"] = wanted
+    return form, wanted
 
 
 @allow(EVERYONE)
@@ -35,14 +62,21 @@ def lobby(request: SignedIn) -> HttpResponse:
     user = request.user
     if Role.PLAYER not in user.roles:
         return redirect("admin:index")
-    filters = Filters(request.GET)
-    filters.is_valid()  # An invalid field shows its error, and is not used as a filter.
-    wanted = {name: value for name, value in filters.cleaned_data.items() if value}
-    found = listing.seen_by(user.pk, **wanted)
-    by_game = groupby(found["tables"], lambda table: table["game"])
+    form, wanted = _filters(request)
+    page = request.GET.get("page", "")
+    found = listing.seen_by(user.pk, max(int(page[:9]), 1) if page.isdecimal() else 1, **wanted)
+    for game in found["games"]:
+        rules = GAMES[game["game"]]
+        game["summary"] = rules.summary
+        game["tables_in_words"] = say_count("{count} table", "{count} tables", game["tables"])
+        game["emblem"] = _EMBLEMS.get(rules.key) or " ".join(rules.sets[0][-3:])
+    for table in found["yours"] + found["tables"]:
+        table["empty"] = range(table["capacity"] - len(table["players"]))
+    query = QueryDict(mutable=True)
+    query.update({name: form.fields[name].prepare_value(wanted[name]) for name in wanted})
     context: dict[str, Any] = {
-        "filters": filters,
-        "games": [(GAMES[key](), list(tables)) for key, tables in by_game],
+        "filters": form,
+        "query": query,
         "balance": accounts.balance(accounts.wallet(user.pk)),
         "seated_at": seats.tables_of(user),
         "house": house.current(),
@@ -50,6 +84,38 @@ def lobby(request: SignedIn) -> HttpResponse:
         "may_host": policy.current().allowed,
     }
     return render(request, "lobby/lobby.html", found | context)
+
+
+@allow(PLAYERS)
+def quick_seat(request: SignedIn) -> HttpResponse:
+    """Go to the best table, where `sit` opens the buy-in dialog. The lobby's filters stay."""
+    form = QuickSeat(request.GET)
+    if not form.is_valid():
+        return redirect(reverse("lobby", query=request.GET))
+    try:
+        wanted = {name: value for name, value in form.cleaned_data.items() if value}
+        table = listing.quick_seat(request.user, **wanted)
+    except Refusal as refusal:
+        messages.error(request, refusal.message)
+        return redirect("lobby")
+    return redirect(listing.address_of(table["id"], seats.tables_of(request.user), sit=1))
+
+
+@allow(PLAYERS)
+def several_tables(request: SignedIn) -> HttpResponse:
+    """Show the tables named by `open`, and every table at which the player sits."""
+    asked = [int(pk[:15]) for pk in request.GET.getlist("open")[:MOST_TILES] if pk.isdecimal()]
+    own = [pk for pk in sorted(seats.tables_of(request.user)) if pk not in asked]
+    wanted = own[: MOST_TILES - len(asked)] + asked
+    visible = admission.open_to(request.user.pk).filter(pk__in=wanted)
+    names = dict(visible.values_list("pk", "name"))
+    if not names:
+        return redirect("lobby")
+    opened = {pk: names[pk] for pk in wanted if pk in names}
+    context = {"opened": opened, "tiles": list(opened.items()), "most": MOST_TILES}
+    page = render(request, "lobby/tables.html", context)
+    vars(page)["also_allows"] = {"frame-src": "'self'"}
+    return page
 
 
 @public
@@ -173,11 +239,12 @@ def join(request: SignedIn) -> HttpResponse:
     invitation = request.GET.get("invitation", "")
     try:
         if request.method == "POST":
-            return redirect("table", private.accept(request.user, invitation).pk)
-        table = private.invited_to(request.user, invitation)
+            table = private.accept(request.user, invitation)
+        else:
+            table = private.invited_to(request.user, invitation)
     except Refusal as refusal:
         context = {"problem": refusal.message}
         return render(request, "lobby/join.html", context, status=refusal.status)
     if table.guests.filter(player=request.user).exists():
-        return redirect("table", table.pk)
+        return redirect(listing.address_of(table.pk, seats.tables_of(request.user)))
     return render(request, "lobby/join.html", {"table": table, "limits": _limits(table)})

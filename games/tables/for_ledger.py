@@ -6,9 +6,10 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
+from ledger.core import clock
 from ledger.core.money import format_money
 from ledger.core.refusals import Refusal
-from ledger.core.tables import Restriction, Seated, Tables
+from ledger.core.tables import InLine, Restriction, Seated, Tables
 from ledger.models import User
 
 from ..models import Case, Round, Seat, Suspect, Table
@@ -51,6 +52,17 @@ class Floor(Tables):
         states = map(loading.load, sorted(seats.tables_of(player)))
         return [_seated(state, seat) for state in states if (seat := state.find_seat(player.pk))]
 
+    def lines_of(self, player: User) -> list[InLine]:
+        # SQLite cannot search inside a JSON list, so this matches the column's text.
+        listed = Table.objects.filter(waiting__regex=f'"player": ?{player.pk}[,}}]').order_by("pk")
+        now = clock.now()
+        return [
+            InLine(table_id, name, number, _seconds_until(place["until"], now))
+            for table_id, name, line in listed.values_list("pk", "name", "waiting")
+            for number, place in enumerate(line or (), 1)
+            if place["player"] == player.pk
+        ]
+
     def played_in(self, player: User, round_id: int) -> bool:
         return player.wagers.filter(round=round_id).exists()
 
@@ -77,6 +89,10 @@ class Floor(Tables):
             if term and term.takes(value):
                 return term.label, term.show(value, format_money)
         return None
+
+
+def _seconds_until(moment: str | None, now: datetime) -> int:
+    return max(int((datetime.fromisoformat(moment) - now).total_seconds()), 0) if moment else 0
 
 
 def _seated(state: TableState, seat: Seat) -> Seated:

@@ -44,7 +44,10 @@ def table(request: SignedIn, table_id: int) -> HttpResponse:
             f"deal-rules-{key}": _deal_rules(key) for key in GAMES if found.host_id
         },
     }
-    return with_stream(render(request, "lobby/table.html", context), found.stream_url)
+    page = render(request, "lobby/table.html", context)
+    if Role.PLAYER in request.user.roles:
+        page["X-Frame-Options"] = "SAMEORIGIN"  # The page of several tables frames it.
+    return with_stream(page, found.stream_url)
 
 
 @allow(EVERYONE)

@@ -30,6 +30,7 @@ urlpatterns = [
     route("tables/<id:table_id>/decks/<id:number>/", get=rounds.get_deck),
     route("tables/", get=play.list_tables, post=dealing.create_table),
     route("lobby/", get=lobby.get_lobby),
+    route("lobby/quick-seat/", get=lobby.find_quick_seat),
     route("tables/<id:table_id>/chat/", get=lobby.get_chat, post=lobby.write_message),
     route("tables/<id:table_id>/chat/<id:message_id>/report/", post=lobby.report_message),
     route("tables/<id:table_id>/wait/", post=lobby.wait_for_seat),

@@ -5,6 +5,8 @@ from ..tables import pages as tables
 
 urlpatterns = [
     path("", lobby.lobby, name="lobby"),
+    path("quick-seat/", lobby.quick_seat, name="quick-seat"),
+    path("tables/", lobby.several_tables, name="tables"),
     path("tables/<id:table_id>/", tables.table, name="table"),
     path("tables/<id:table_id>/rules/", tables.rules, name="rules"),
     path("tables/<id:table_id>/host/", lobby.host, name="host"),

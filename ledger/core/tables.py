@@ -37,6 +37,17 @@ class Seated:
     deadline: datetime | None
 
 
+class InLine(NamedTuple):
+    """A player's place on a table's waiting list."""
+
+    table: int
+    name: str
+    # Counted from 1.
+    place: int
+    # How long a seat stays reserved for them, or 0 while they wait.
+    seconds_left: int
+
+
 class Restriction(NamedTuple):
     """Something that stops a player: its error code, and what each kind of reader is told."""
 
@@ -81,6 +92,9 @@ class Tables(ABC):
 
     @abstractmethod
     def seats_of(self, player: User) -> list[Seated]: ...
+
+    @abstractmethod
+    def lines_of(self, player: User) -> list[InLine]: ...
 
     @abstractmethod
     def played_in(self, player: User, round_id: int) -> bool:

@@ -44,6 +44,7 @@ RULES = [
     (r"get api/v1/tables/.*/bars/", D | S | A),
     (r"post api/v1/tables/.*/bars/", D | S),
     (r"\w+ (join|tables/private|tables/.*/host|api/v1/private-tables)/", P),
+    (r"\w+ (tables|(api/v1/lobby/)?quick-seat)/$", P),
     (r"\w+ api/v1/tables/.*/hosting/", P),
     (r"\w+ (admin/readers|api/v1/(code-maps|shoes))/", S),
     (r"\w+ api/v1/tables/.*/(cards|practice-card)/", D | S),

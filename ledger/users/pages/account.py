@@ -22,7 +22,7 @@ from ...controls.restrictions import require_no_operator
 from ...core import clock
 from ...core.languages import say
 from ...core.roles import EVERYONE, PLAYERS, Role
-from ...core.tables import Seated, tables
+from ...core.tables import InLine, Seated, tables
 from ...models import Authenticator, User
 from ...web.access import SignedIn, allow, unfinished
 from ...web.fields import Choice
@@ -206,6 +206,9 @@ class News:
     def seats(self) -> list[Seated]:
         return sorted(tables().seats_of(self.player), key=lambda seat: not seat.your_turn)
 
+    def lines(self) -> list[InLine]:
+        return tables().lines_of(self.player)
+
     def on_tables(self) -> int:
         return sum(seat.chips for seat in self.seats)
 
@@ -241,6 +244,11 @@ def news_for_templates(request: HttpRequest) -> dict[str, Any]:
 
 @allow(PLAYERS)
 def latest_news(request: SignedIn) -> HttpResponse:
-    """Render only the news, for a page that polls. A table's page passes its id as `here`."""
+    """Render only the news, for a page that polls. It leaves out the tables that the page shows.
+
+    A table's page passes its id as `here`, and the page of several tables passes each as `open`.
+    """
     here = request.GET.get("here", "")
-    return render(request, "parts/news.html", {"here": int(here[:15]) if here.isdecimal() else 0})
+    opened = [int(pk[:15]) for pk in request.GET.getlist("open") if pk.isdecimal()]
+    context = {"here": int(here[:15]) if here.isdecimal() else 0, "opened": opened}
+    return render(request, "parts/news.html", context)

@@ -155,3 +155,16 @@ def test_a_lobby_of_500_tables_takes_the_same_queries_and_gives_a_small_answer(
 def test_the_lobby_refuses_a_bad_filter_by_name(sqlite, api, query):
     answer = api("player1", f"GET lobby/?{query}")
     assert list(answer.json()["error"]["fields"]) == [query.partition("=")[0]]
+
+
+def test_every_other_page_has_news_of_a_place_in_line_and_of_a_reserved_seat(house, signed_in):
+    scene, other = full_table("first", "second"), Scene()
+    first, second = signed_in("first"), signed_in("second")
+    assert "Number 2 in line" in second.get("/rounds/").text
+    assert "in line" not in signed_in("player3").get("/rounds/").text
+    scene.leave("player2")
+    for path in ("/", "/account/", f"/tables/{other.id}/", f"/tables/?open={other.id}"):
+        assert f'<template data-table="{scene.id}"' in first.get(path).text
+        assert "<template" not in second.get(path).text
+    for path in (f"/tables/{scene.id}/", f"/account/news/?open={scene.id}"):
+        assert "<template" not in first.get(path).text

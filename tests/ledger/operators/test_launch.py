@@ -80,7 +80,8 @@ def test_only_its_own_sites_may_frame_a_player_and_nobody_the_console(acme, sign
     assert cookies.keys() >= {"sessionid", "csrftoken", "visit"}
     assert all("SameSite=None; Partitioned; Secure" in each.output() for each in cookies.values())
     for path in ("/", f"/tables/{scene.id}/", "/account/limits/", "/tables/99/", "/nothing/"):
-        assert parents(frame.get(path)) == acme.site, path
+        ours = "'self' " if path == f"/tables/{scene.id}/" else ""  # For several tables at once.
+        assert parents(frame.get(path)) == ours + acme.site, path
     refused = frame.get("/admin/"), signed_in("player1").get("/"), Client().get("/sign-in/")
     (staff := signed_in("manager")).cookies["visit"] = cookies["visit"].value
     for response in (*refused, staff.get("/admin/"), staff.get(f"/tables/{scene.id}/")):

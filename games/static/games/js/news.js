@@ -1,42 +1,83 @@
-// Keeps a page's news of the player's tables and disputes up to date. It asks only while the page
-// is in view, and often only while there is a turn to miss.
+// Keeps a page's news of the player's tables and disputes up to date. It asks often only while
+// there is a turn or a seat to miss. A hidden page asks only while its player is in line for a seat.
 
-import { byId, h } from "./common/dom.js";
-import { IN_LANGUAGE, say } from "./common/language.js";
+import { post } from "./common/api.js";
+import { byId, h, redraw } from "./common/dom.js";
+import { IN_LANGUAGE, numerals, say } from "./common/language.js";
 
 const news = byId("news");
-const SEATED_MS = 3000;
+const BUSY_MS = 3000;
 // A house has many more table pages open than others, and each has a feed for its own table.
-const IDLE_MS = byId("table") ? 60_000 : 10_000;
-let shown = news.innerHTML, timer;
+const IDLE_MS = document.querySelector("#table, #tiles") ? 60_000 : 10_000;
+const TITLE_MARK = `● ${say("A seat is held for you")} · `;
+const banner = document.body.appendChild(h("div", { id: "reserved", "aria-live": "assertive" }));
+let reserved = [], titleMarked = false, timer, countdown;
+
+// Takes the reserved seats out of the news, to be shown in the banner.
+function takeReserved(from) {
+  const marks = [...from.querySelectorAll("template")];
+  reserved = marks.map(({ dataset }) => ({ ...dataset, ends: performance.now() + 1000 * dataset.seconds }));
+  for (const mark of marks) mark.remove();
+  showReserved();
+}
+
+function showReserved() {
+  clearTimeout(countdown);
+  reserved = reserved.filter(({ ends }) => ends > performance.now());
+  redraw(banner, reserved.map(({ address }) => address), () => reserved.map(({ table, name, address }) =>
+    h("p", {}, h("b", { role: "timer", "aria-hidden": "true" }),
+      h("span", { class: "grow" }, say("A seat is held for you at {name}.", { name })),
+      h("a", { class: "button primary small", href: address }, say("Take your seat")),
+      h("button", { class: "quiet small", onclick: () => decline(table) }, say("No, thanks")))));
+  reserved.forEach(({ ends }, place) => (banner.children[place].firstChild.textContent = numerals(Math.ceil((ends - performance.now()) / 1000))));
+  // A table's page writes the title too, so the mark is added to whatever is there.
+  if (reserved.length || titleMarked) document.title = (reserved.length ? TITLE_MARK : "") + document.title.replace(TITLE_MARK, "");
+  titleMarked = reserved.length > 0;
+  if (reserved.length) countdown = setTimeout(showReserved, 500);
+}
+
+// If this fails, the banner stays and can be pressed again.
+const decline = (table) => post(`tables/${table}/wait/`, { waiting: false }).then(refresh, () => {});
 
 function show(fresh) {
-  if (fresh.innerHTML === shown) return;
-  shown = fresh.innerHTML;
+  takeReserved(fresh);
+  if (fresh.innerHTML === news.innerHTML) return;
   const focused = news.contains(document.activeElement) && document.activeElement.getAttribute("href");
   news.replaceChildren(...fresh.childNodes);
   [...news.children].find((link) => link.getAttribute("href") === focused)?.focus();
 }
 
 async function fetchNews() {
-  const response = await fetch(news.dataset.source, { headers: { "X-Background": "1", ...IN_LANGUAGE }, redirect: "manual" });
+  const { source } = news.dataset;
+  const response = await fetch(source, { headers: { "X-Background": "1", ...IN_LANGUAGE }, redirect: "manual" });
   // The page stays, with whatever has been typed into it.
   if (response.type === "opaqueredirect") {
     const href = `/sign-in/?next=${encodeURIComponent(location.pathname + location.search)}`;
-    show(h("div", {}, h("a", { href }, say("Your session has ended. Sign in again"))));
-  } else if (response.ok) show(new DOMParser().parseFromString(await response.text(), "text/html").getElementById("news"));
+    return show(h("div", {}, h("a", { href }, say("Your session has ended. Sign in again"))));
+  }
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (response.ok && source === news.dataset.source) show(page.getElementById("news"));
 }
 
 function wait() {
   clearTimeout(timer);
-  timer = setTimeout(refresh, news.querySelector(".at") ? SEATED_MS : IDLE_MS);
+  timer = setTimeout(refreshIfNeeded, news.querySelector(".at, .in-line") ? BUSY_MS : IDLE_MS);
 }
 
+// Each timer is set after an answer, and not by the timer before it. In a hidden tab, Chrome slows
+// a chain of timers to one a minute, which is longer than a seat is reserved for.
 async function refresh() {
-  if (!document.hidden && navigator.onLine) await fetchNews().catch(() => {});
+  if (navigator.onLine) await fetchNews().catch(() => {});
   wait();
 }
 
+const refreshIfNeeded = () => (document.hidden && !news.querySelector(".in-line") ? wait() : refresh());
+
+takeReserved(news);
 wait();
-document.addEventListener("visibilitychange", refresh);
-addEventListener("focus", refresh);
+document.addEventListener("visibilitychange", refreshIfNeeded);
+addEventListener("focus", refreshIfNeeded);
+// The page of several tables has opened or closed one.
+news.addEventListener("outdated", refresh);
+// A table's page, in any tab, says when the player has joined or left its waiting list.
+new BroadcastChannel("feltbook:waiting").onmessage = refresh;

@@ -9,7 +9,7 @@ const sites = JSON.parse(byId("sites").textContent);
 const framed = parent !== window;
 const BUSY_MS = 1000;
 // A table's page says when money moves, so it need seldom ask.
-const IDLE_MS = byId("table") ? 20_000 : 4000;
+const IDLE_MS = document.querySelector("#table, #tiles") ? 20_000 : 4000;
 // The wallet may also change at the operator, which the house is not told of.
 const BALANCE_MS = 30_000;
 let state, balance, askedAt, timer, looking = false, again = false;
@@ -51,7 +51,11 @@ async function tend() {
   timer = setTimeout(tend, again ? 0 : state?.pending ? BUSY_MS : IDLE_MS);
 }
 
+// A tile leaves it to the page of several tables to talk to the operator.
+const passOn = ({ type, detail }) => parent.dispatchEvent(new CustomEvent(type, { detail }));
+
 if (byId("way-back")) tell(byId("way-back").dataset.why);
+else if (frameElement) for (const type of ["bought", "stood-up"]) addEventListener(type, passOn);
 else {
   tell("ready");
   tend();

@@ -1,9 +1,9 @@
 // Keeps the parts of a page marked data-refresh="SECONDS" up to date, and says when it cannot.
 //
 // A part has an id, and is mended in place. A form is left as it is while its data-key stays, and
-// so is what has been typed in it. The keyed children of a data-rows="WORDS" never move: a new
-// one goes last, and one that has gone keeps its place under those words. While the page is
-// stale, an element with data-stale="WORDS" shows them.
+// so is what has been typed in it. Opened details stay open. The keyed children of a
+// data-rows="WORDS" never move: a new one goes last, and one that has gone keeps its place under
+// those words. While the page is stale, an element with data-stale="WORDS" shows them.
 
 import { h } from "./common/dom.js";
 import { IN_LANGUAGE, say, showTime } from "./common/language.js";
@@ -24,7 +24,7 @@ function mend(shown, fresh) {
   if (shown.nodeType !== Node.ELEMENT_NODE) {
     if (shown.nodeValue !== fresh.nodeValue) shown.nodeValue = fresh.nodeValue;
   } else if (shown.tagName !== "FORM") {
-    for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
+    for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "open") shown.removeAttribute(name);
     for (const { name, value } of fresh.attributes) if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
     ("rows" in fresh.dataset ? mendRows : mendChildren)(shown, fresh);
   }

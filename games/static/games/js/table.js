@@ -19,6 +19,7 @@ import { RunOut } from "./table/run-out.js";
 import { Seat } from "./table/seat.js";
 import { drawSeatMenu } from "./table/seat-menu.js";
 import { sound } from "./table/sounds.js";
+import { joinOtherTables } from "./table/tile.js";
 import { alertHeldSeat, alertTurn } from "./table/turn-alert.js";
 import { lineFacts, lineInWords } from "./table/waiting.js";
 
@@ -70,3 +71,4 @@ feed.addEventListener("change", ({ detail: events }) => {
   felt.followTerms(view, "#pay-tables, #limits, #game-title");
   followStream(view);
 });
+joinOtherTables(feed, seat);

@@ -1,24 +1,35 @@
-// Going back to the lobby does not leave the table, so a player who is still in the game is asked.
+// Going to the lobby, or closing a tile, does not leave a table. So a player who is in the game is asked.
 
 import { get, post } from "./common/api.js";
 import { byId, h } from "./common/dom.js";
 import { say } from "./common/language.js";
 import { money } from "./common/money.js";
 
-const link = document.querySelector("#table a[href='/']");
-const path = `tables/${byId("table").dataset.table}/`;
 // Not the page's own dialog, which a reminder may need.
-const dialog = h("dialog", { class: "panel", "aria-labelledby": "way-out-title" });
-document.body.append(dialog);
+const dialog = document.body.appendChild(h("dialog", { class: "panel", "aria-labelledby": "way-out-title" }));
 
-function warn({ poker }, seat, inRound) {
+// If the house does not answer, the lobby will show any seat.
+async function stayAt(id) {
+  const view = await get(`tables/${id}/`, 1).catch(() => null);
+  const seat = view?.seats.find((each) => each.seat === view.you?.seat);
+  const inRound = view?.round?.status === "live" && Boolean(view.you?.round_seat);
+  return seat && !seat.leaving && (inRound || !seat.sitting_out) ? [{ ...seat, id, inRound, poker: view.poker }] : [];
+}
+
+// Calls `go` at once if the player is in none of these tables' games.
+export async function askBeforeGoing(tableIds, go, { closing, addTable } = {}) {
+  const stays = (await Promise.all(tableIds.map(stayAt))).flat();
+  if (!stays.length) return go();
+  const several = stays.length > 1, inRound = stays.some((stay) => stay.inRound);
+  const playing = stays.filter((stay) => !stay.sitting_out);
+  const amount = money(stays.reduce((sum, { stack }) => sum + stack, 0));
   const problem = h("p", { class: "loss", role: "alert" });
-  const choice = (label, tone, request) => {
+  const choice = (label, tone, at = [], route, body) => {
     const onclick = async () => {
       try {
-        await request?.();
+        await Promise.all(at.map(({ id }) => post(`tables/${id}/${route}/`, body)));
         dialog.close();
-        location.assign(link.href);
+        go();
       } catch (error) {
         problem.textContent = error.message;
       }
@@ -26,26 +37,26 @@ function warn({ poker }, seat, inRound) {
     return h("button", { class: tone, onclick }, label);
   };
   const words = [
-    say("Going to the lobby keeps your seat, and your {amount} stays on the table.", { amount: money(seat.stack) }),
+    closing && say("Closing this table keeps your seat, and your {amount} stays on the table.", { amount }),
+    !closing && (several ? say("Going to the lobby keeps your seats, and your {amount} stays on the tables.", { amount }) : say("Going to the lobby keeps your seat, and your {amount} stays on the table.", { amount })),
     inRound && say("You are in this round, and the clock plays any turn that you miss."),
-    poker && !seat.sitting_out && say("Unless you leave or sit out, you go on paying antes."),
+    playing.some(({ poker }) => poker) && say("Unless you leave or sit out, you go on paying antes."),
   ];
   dialog.replaceChildren(h("div", { class: "stack" },
-    h("h2", { id: "way-out-title" }, say("You are still in this game")), h("p", {}, words.filter(Boolean).join(" ")), problem,
-    choice(inRound ? say("Leave after this round") : say("Leave and cash out"), "primary", () => post(`${path}leave/`)),
-    !seat.sitting_out && choice(say("Sit out and keep my seat"), "", () => post(`${path}sit-out/`, { out: true })),
-    choice(say("Stay in and go to the lobby"), ""),
-    h("button", { class: "quiet", autofocus: true, onclick: () => dialog.close() }, say("Stay at the table"))));
+    h("h2", { id: "way-out-title" }, several ? say("You are still in these games") : say("You are still in this game")),
+    h("p", {}, words.filter(Boolean).join(" ")), problem,
+    choice(several ? say("Leave them all") : inRound ? say("Leave after this round") : say("Leave and cash out"), "primary", stays, "leave"),
+    playing.length > 0 && choice(several ? say("Sit out at them all") : say("Sit out and keep my seat"), "", playing, "sit-out", { out: true }),
+    addTable && h("a", { class: "button", href: addTable }, say("Stay in and add a table")),
+    choice(closing ? say("Stay in and close it") : say("Stay in and go to the lobby"), ""),
+    h("button", { class: "quiet", onclick: () => dialog.close() }, say("Stay at the table"))));
   if (!dialog.open) dialog.showModal();
+  dialog.querySelector(".quiet").focus(); // An operator's frame ignores `autofocus`.
 }
 
-link.addEventListener("click", async (event) => {
+document.querySelector("#table a[href='/']")?.addEventListener("click", (event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return; // The table stays open.
   event.preventDefault();
-  // If the house does not answer, the lobby will show any seat.
-  const view = await get(path, 1).catch(() => null);
-  const seat = view?.seats.find((each) => each.seat === view.you?.seat);
-  const inRound = view?.round?.status === "live" && Boolean(view.you?.round_seat);
-  if (seat && !seat.leaving && (inRound || !seat.sitting_out)) warn(view, seat, inRound);
-  else location.assign(link.href);
+  const id = byId("table").dataset.table;
+  askBeforeGoing([id], () => location.assign("/"), { addTable: `/tables/?open=${id}&add=1` });
 });

@@ -53,6 +53,7 @@ function signInAgain({ method, headers }) {
   const undone = keepDialog() || (method === "POST" && !headers["X-Background"]);
   if (toldUndone || (signingIn && !undone)) return;
   [signingIn, toldUndone] = [true, undone];
+  const { location } = frameElement ? parent : window; // A tile takes the whole page with it.
   location.assign(`/sign-in/?${undone ? "undone" : "ended"}=1&next=${encodeURIComponent(location.pathname + location.search)}`);
 }
 
