@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from ledger.controls import oversight
 from ledger.core import clock
-from ledger.operators import players
+from ledger.operators import delivery, players
 from ledger.restores import archiving
 
 from .audit import daily, exports
@@ -19,6 +19,7 @@ from .lobby import private
 from .models import Outage, Table
 from .rules.registry import Unloadable
 from .tables.engine import clocks, inputs, locking, outages, outbox
+from .tables.players import top_ups
 from .tables.staff import dealer_actions
 
 LONG_PAUSE = timedelta(minutes=5)
@@ -43,6 +44,16 @@ def sweep() -> None:
     for first in range(0, len(due), SWEEP_SHARE):
         outbox.queue_wake_ups(due[first : first + SWEEP_SHARE])
     outages.note_sweep(now)
+    for operator_id in top_ups.operators_due():
+        if operator_id:
+            top_up.apply_async((operator_id,), expires=3)
+        else:  # A house with no operators need not run a wallets worker.
+            top_up(None)
+
+
+@shared_task(name="wallets.top_up")
+def top_up(operator_id: int | None) -> None:
+    delivery.in_background(operator_id, lambda: top_ups.buy_due(operator_id))
 
 
 @shared_task(name="games.wake_in_turn")

@@ -83,10 +83,10 @@ def adjust_players(state: TableState, wanted: int) -> None:
     minimum, maximum = table.buy_ins(state.rules)
     stack = min(maximum, max(2 * minimum, 20 * state.rules.least_stack), MAX_AMOUNT)
     for seat in present[:wanted]:
-        if seat.sitting_out == Seat.Out.SHORT:
+        if seat.sitting_out and state.stacks[seat.player_id] < state.rules.least_stack:
             amount = stack - state.stacks[seat.player_id]
             seats.top_up(table.pk, _funded(seat.player, amount), amount, uuid4().hex)
-        elif seat.sitting_out == Seat.Out.TIMEOUTS:
+        elif seat.sitting_out in (Seat.Out.TIMEOUTS, Seat.Out.STAKES):
             seats.set_sitting_out(table.pk, seat.player, out=False)
         elif blinds.waits(state, seat) and not seat.posts_blind:
             seats.set_posting(table.pk, seat.player, post=True)

@@ -159,7 +159,7 @@ def _game_choice(request: SignedIn, bounds: PrivatePolicy, table: Table | None) 
     unchanged = rules_to_edit(table) if table and table.game == game.key else None
     return {
         "games": [each() for each in games.values()],
-        "rules": unchanged or game.under(policy.usual_commission(bounds, game)),
+        "rules": unchanged or game.under(private.first_terms(bounds, game, table)),
         "bounds": policy.in_words(bounds),
     }
 

@@ -27,7 +27,8 @@ from ledger.users import sessions
 from ..cards import decks
 from ..models import Guest, Invitation, PrivatePolicy, Seat, Table
 from ..rules.engine.game import Game
-from ..tables.engine import rounds, terms_notice
+from ..rules.poker import stakes
+from ..tables.engine import lifecycle, rounds, terms_notice
 from ..tables.engine.locking import locked
 from ..tables.engine.state import TableState
 from ..tables.engine.view import Views
@@ -124,7 +125,9 @@ def change(host: User, table_id: int, settings: Mapping[str, Any]) -> Views:
         state.require(*Table.RUNNING)
         table, before = state.table, _logged_settings(state.table)
         if settings.keys() & {"game", "terms", "capacity"}:
+            old = state.rules
             _choose_game(state, settings)
+            lifecycle.ask_to_agree(state, old, host.pk)
         table.chat = settings.get("chat", table.chat)
         if "practice" in settings:
             Invitation.objects.filter(table=table).update(practice=_wants_practice(settings))
@@ -201,16 +204,25 @@ def _empty_since(since: datetime) -> QuerySet[Table]:
     return private.filter(~Exists(lately), opened_at__lte=since)
 
 
+def first_terms(bounds: PrivatePolicy, game: type[Game], table: Table | None) -> dict[str, Any]:
+    """Return the terms that a game starts with. A table that changes to it keeps its stakes."""
+    kept = stakes.carried(table.rules, game, bounds.max_stake) if table and table.game else {}
+    return policy.usual_commission(bounds, game) | kept
+
+
 def _set_game(table: Table, bounds: PrivatePolicy, settings: Mapping[str, Any]) -> Game:
-    """Apply a game and terms. Terms that are left out stay, or take a new game's defaults."""
+    """Apply a game and terms. Terms that are left out stay, or are a new game's `first_terms`."""
     game = policy.games().get(settings.get("game", table.game))
     if game is None:
         raise Invalid("bad_table", say("A private table is for games between players."))
-    if game.key != table.game:
-        table.game, table.terms = game.key, policy.usual_commission(bounds, game)
-        table.min_buy_in = table.max_buy_in = None
+    new_game = game.key != table.game
+    if new_game:
+        table.game, table.terms = game.key, first_terms(bounds, game, table)
     terms = {**table.terms, **settings.get("terms", {})}
-    fitting = min(table.capacity or 99, setup.read_terms(game.key, terms).max_players)
+    wanted = setup.read_terms(game.key, terms)
+    if new_game and table.buy_ins(wanted)[0] < wanted.least_stack:
+        table.min_buy_in = table.max_buy_in = None
+    fitting = min(table.capacity or 99, wanted.max_players)
     capacity = settings.get("capacity", fitting)
     rules = setup.apply_settings(table, {"terms": terms, "capacity": capacity})
     policy.require_within(bounds, rules)

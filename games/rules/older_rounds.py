@@ -1,14 +1,27 @@
-"""Reads rounds that were stored in an older form, whose events contain English in place of codes.
+"""Reads rounds that were stored in an older form, or played under an older version of the rules.
 
-`phrases.words` shows that English as it is. Nothing here is needed to play a new round.
+Some have events with English in place of codes, which `phrases.words` shows as it is.
+Nothing here is needed to play a new round.
 """
 
-from typing import Any
+from copy import copy
+from typing import Any, TypeVar
 
 from .engine.cards import Card
+from .engine.errors import whole
+from .engine.game import Game
+
+G = TypeVar("G", bound=Game)
 
 # The keys under which an older event contains English.
 _ENGLISH_KEYS = {"barred", "hand", "label", "note", "pot", "words"}
+
+
+def as_of(game: G, version: object) -> G:
+    """Return the game with an earlier `version`, by which it chooses the rules of that time."""
+    older = copy(game)
+    vars(older)["version"] = whole(version, "game_version", 1, type(game).version)
+    return older
 
 
 def same_events(stored: Any, replayed: Any, key: str = "") -> bool:

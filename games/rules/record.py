@@ -41,7 +41,7 @@ def _start(record: object) -> tuple[Play, list[object]]:
     for key in ("game", "seats"):
         if key not in record:
             raise RuleError(f"the record has no {key}")
-    game = game_under(record["game"], record.get("terms", {}))
+    game = game_under(record["game"], record.get("terms", {}), record.get("game_version"))
     stacks = _stacks(record["seats"])
     button = None
     if game.is_poker:

@@ -11,6 +11,7 @@ from .engine.felt import Felt, Part
 from .engine.game import Game, Sight
 from .engine.language import mark, say
 from .engine.sheet import Money, Section
+from .older_rounds import as_of
 
 GAMES: dict[str, type[Game]] = {
     game.key: game
@@ -18,10 +19,12 @@ GAMES: dict[str, type[Game]] = {
 }
 
 
-def game_under(key: object, terms: object) -> Game:
+def game_under(key: object, terms: object, version: object = None) -> Game:
+    """With no `version`, the game has its latest rules."""
     if not isinstance(key, str) or key not in GAMES:
         raise RuleError(f"game must be one of {', '.join(GAMES)}, not {quote(key)}")
-    return GAMES[key].under(terms)
+    game = GAMES[key].under(terms)
+    return game if version is None else as_of(game, version)
 
 
 class Unloadable(Game):
@@ -61,9 +64,9 @@ class Unloadable(Game):
         self.check_terms()
 
 
-def stored_game(key: str, terms: object) -> Game:
+def stored_game(key: str, terms: object, version: int | None = None) -> Game:
     try:
-        return game_under(key, terms)
+        return game_under(key, terms, version)
     except RuleError as error:
         return Unloadable(key, terms, str(error))
 

@@ -109,6 +109,8 @@ class Table(models.Model):
     unpushed = models.PositiveIntegerField(default=0, db_default=0)
     # The round in play, or else the last one.
     round = models.ForeignKey("Round", models.PROTECT, null=True, related_name="+", db_index=False)
+    # The seats of that round whose players have shown their cards since it ended, in order.
+    shown_after = models.JSONField(null=True)
     button = models.PositiveSmallIntegerField(null=True)
     # The newest committed deck: the next round's, or that of the round in play.
     deck_number = models.BigIntegerField(default=0)
@@ -164,6 +166,7 @@ class Seat(models.Model):
         DEALER = "dealer", mark("The dealer has sat you out.")
         LIMIT = "limit", mark("You have more chips on tables than your loss limit allows.")
         RESTORED = "restored", mark("The house was restored from a backup, so you are sitting out.")
+        STAKES = "stakes", mark("The stakes have gone up. You sit out until you agree to them.")
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="seats")
     number = models.PositiveSmallIntegerField()
@@ -182,6 +185,14 @@ class Seat(models.Model):
     # They are new or have missed a blind, and so wait for the big blind unless they will post it.
     owes_blind = models.BooleanField(default=True, db_default=True)
     posts_blind = models.BooleanField(default=False, db_default=False)
+    # The small blind is all that they missed, and so all that they need post.
+    owes_only_small = models.BooleanField(default=False, db_default=False)
+    sit_out_at_big_blind = models.BooleanField(default=False, db_default=False)
+    # The stack to restore between rounds, or 0. Then the chips that a worker has yet to buy for
+    # that, and the error code of the refusal that turned it off (see `players.top_ups`).
+    auto_top_up = models.BigIntegerField(default=0, db_default=0)
+    top_up_due = models.BigIntegerField(default=0, db_default=0)
+    top_up_refusal = models.CharField(max_length=40, default="", db_default="")
     # Seconds gone from the time bank, and how many of them are on the clock now.
     bank_spent = models.PositiveSmallIntegerField(default=0, db_default=0)
     bank_drawn = models.PositiveSmallIntegerField(default=0, db_default=0)
@@ -196,6 +207,11 @@ class Seat(models.Model):
     has_loss_limit = True
 
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["id"], condition=Q(top_up_due__gt=0, left_at=None), name="top_ups_due"
+            )
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["table", "number"], condition=Q(left_at=None), name="one_player_per_seat"
@@ -310,7 +326,7 @@ class Round(AppendOnly):
 
     @property
     def rules(self) -> Game:
-        return stored_game(self.game, self.terms)
+        return stored_game(self.game, self.terms, self.game_version)
 
     @property
     def by_hand(self) -> bool:

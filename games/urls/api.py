@@ -24,6 +24,8 @@ urlpatterns = [
     route("tables/<id:table_id>/top-up/", post=play.top_up),
     route("tables/<id:table_id>/sit-out/", post=play.sit_out),
     route("tables/<id:table_id>/post-blind/", post=play.post_blind),
+    route("tables/<id:table_id>/options/", post=play.set_seat_options),
+    route("tables/<id:table_id>/show/", post=play.show_cards),
     route("tables/<id:table_id>/time-bank/", post=play.use_time_bank),
     route("tables/<id:table_id>/leave/", get=play.get_cash_out, post=play.leave),
     route("tables/<id:table_id>/actions/<slug:action>/", post=dealing.run_table),

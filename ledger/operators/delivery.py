@@ -11,6 +11,7 @@ A worker sends credits, rollbacks and corrections until the wallet answers them.
 import logging
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID, uuid5
@@ -43,7 +44,7 @@ LONGEST_WAIT_SECONDS = 30
 # A call that has been unanswered for this long raises an alert.
 OLD = timedelta(minutes=5)
 THREADS_PER_OPERATOR = 4
-_slots: dict[int, threading.Semaphore] = defaultdict(
+_slots: dict[int | None, threading.Semaphore] = defaultdict(
     lambda: threading.Semaphore(THREADS_PER_OPERATOR)
 )
 _slots_lock = threading.Lock()
@@ -162,13 +163,20 @@ def operators_due(now: datetime) -> list[int]:
 
 
 def start_sending(operator_id: int) -> None:
-    """Send in the background. Each operator has its own threads, so none delays another."""
+    in_background(operator_id, lambda: send_due(operator_id))
+
+
+def in_background(operator_id: int | None, job: Callable[[], None]) -> None:
+    """Run a job that may call a wallet, or drop it if the operator's threads are all busy.
+
+    Each operator has its own threads, so none delays another. None is for the house's own wallets.
+    """
     with _slots_lock:
         free = _slots[operator_id]
 
     def work() -> None:
         try:
-            send_due(operator_id)
+            job()
         except Exception:
             logger.exception("sending to a wallet failed, and will be retried")
         finally:

@@ -108,6 +108,8 @@ def read_hand(table: Any) -> Hand:
     game, structure = _variant(table)
     names = ("small_bet", "big_bet") if table["variant"] == "FT" else ("min_bet", "min_bet")
     bets = [_amount(_field(table, name), name) for name in names]
+    if (table["variant"], structure) == ("PO", FIXED_LIMIT):
+        bets[1] *= 2
     stacks = _amounts(table, "starting_stacks")
     antes, blinds = (_amounts(table, n, len(stacks)) for n in ("antes", "blinds_or_straddles"))
     if min(bets) <= 0 or min(antes, default=0) < 0 or min(stacks, default=1) <= 0:
@@ -134,8 +136,9 @@ def _variant(table: dict[str, Any]) -> tuple[type[FlopGame], str]:
         name = f" ({_OTHERS[code]})" if isinstance(code, str) and code in _OTHERS else ""
         raise RuleError(f"the variant {quote(code)}{name} is not dealt here; NT, FT and PO are")
     game, structure = VARIANTS[code]
-    # PHH has no code for no-limit Omaha, which is written as PO with this field of our own.
-    return game, NO_LIMIT if (code, table.get("_structure")) == ("PO", NO_LIMIT) else structure
+    # PHH has no code for Omaha's other structures, so they are written as PO with our own field.
+    own = table.get("_structure")
+    return game, own if code == "PO" and own in (NO_LIMIT, FIXED_LIMIT) else structure
 
 
 def _field(table: dict[str, Any], name: str) -> Any:

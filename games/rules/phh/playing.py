@@ -4,15 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
+from math import inf
 from typing import Any
 
 from ..engine.cards import PACK, Card
 from ..engine.errors import IllegalMove, RuleError
 from ..engine.felt import Felt
 from ..engine.play import Play
+from ..older_rounds import as_of
 from ..poker import blinds
 from ..poker.flop import FlopGame
 from ..poker.ranking import Strength
+from ..poker.structures import FIXED_LIMIT
 from ..record import Replay
 from .hand import Action, Hand, read_hand, read_tables
 
@@ -28,10 +31,21 @@ def replay_all(text: str) -> Iterator[Replay]:
 
 
 def replay(hand: Hand) -> Replay:
-    """Seats are the PHH player numbers, and the result is in the file's own units."""
+    """Seats are the PHH player numbers, and the result is in the file's own units.
+
+    PHH does not say whether fixed-limit had the half-bet rule, so a hand may be legal either way.
+    """
+    played = _replay(hand, FlopGame.version)
+    if "error" in played.result and hand.structure == FIXED_LIMIT:
+        without = _replay(hand, 1)
+        return without if without.result.get("move", inf) > played.result["move"] else played
+    return played
+
+
+def _replay(hand: Hand, version: int) -> Replay:
     holes = _holes(hand)
     stacks = dict(enumerate(hand.stacks, 1))
-    game = _rules(hand, _conceding(hand, holes))
+    game = as_of(_rules(hand, _conceding(hand, holes)), version)
     game.check_seats(stacks, len(stacks))
     # As with real cards, a hand that lacks its next card stops there, unfinished.
     play = Play(game, stacks, _deck(hand, holes), len(stacks), by_hand=True)

@@ -47,10 +47,12 @@ def fields_of(
     fixed = is_holdem and game.structure == FIXED_LIMIT
     bets = {"small_bet": 0, "big_bet": 2} if fixed else {"min_bet": 0}
     commission = [moved[seat, "commission"] for seat in seats]
+    # PHH has no dead blind, but an ante that is not trimmed is the same thing.
+    any_dead = any(moved[seat, blinds.DEAD] for seat in seats)
     return {
         "variant": "FT" if fixed else "NT" if is_holdem else "PO",
-        "ante_trimming_status": not game.big_blind_ante,
-        "antes": [units(moved[seat, "ante"]) for seat in posting],
+        "ante_trimming_status": not (game.big_blind_ante or any_dead),
+        "antes": [units(moved[seat, "ante"] + moved[seat, blinds.DEAD]) for seat in posting],
         "blinds_or_straddles": [units(blind(seat)) for seat in posting],
         **{name: units(game.bet_size(street)) for name, street in bets.items()},
         "starting_stacks": [units(stacks[seat]) for seat in seats],

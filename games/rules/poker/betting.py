@@ -32,6 +32,8 @@ class _Street:
     # The bet, and what each raise added to it.
     sizes: list[int] = field(default_factory=list)
     largest_size: int = 0
+    # Under the half-bet rule, the part of the bet that short all-ins added, which is no raise.
+    short: int = 0
 
     def owed(self, seat: int) -> int:
         return self.bet - self.put[seat]
@@ -60,6 +62,8 @@ class Betting:
         # Whether a move may ask to `show` its cards at the end, and the seats that have asked.
         self.may_show = False
         self.willing_to_show: set[int] = set()
+        # An all-in of half a raise counts as a full one, and a smaller one may be completed.
+        self.half_bet_rule = False
         for seat in self.live:
             felt.stake(seat, "ante", ante)
         self.announce_pots()
@@ -131,7 +135,7 @@ class Betting:
         """`chips` is what the player would have left after calling."""
         full = self._full_raise(street)
         limits = {NO_LIMIT: chips, POT_LIMIT: max(self.felt.middle + owed, full)}
-        most = min(limits.get(self.structure, self.max_bet), chips)
+        most = min(limits.get(self.structure, self.max_bet - street.short), chips)
         size = {"min": min(full, most), "max": most}
         offer = {"action": "raise" if street.bet else "bet", "cost": owed, "amount": size}
         return offer if self.structure == SPREAD_LIMIT else offer | {"over": street.bet}
@@ -154,7 +158,8 @@ class Betting:
             return _NO_CHIPS()
         if self._is_capped(street):
             return _CAPPED()
-        if seat in street.acted and owed < self._full_raise(street):
+        reopens = (2 * owed if self.half_bet_rule else owed) >= self._full_raise(street)
+        if seat in street.acted and not reopens:
             return _NOT_REOPENED()
         if all(stacks[other] <= street.owed(other) for other in self.live if other != seat):
             return _NO_OPPONENT()
@@ -177,8 +182,11 @@ class Betting:
             self.felt.stake(seat, move.action, chips, **total)
             if move.amount:
                 street.bet += move.amount
-                street.sizes.append(move.amount)
-                street.largest_size = max(street.largest_size, move.amount)
+                size = street.short + move.amount
+                street.short = size if self.half_bet_rule and 2 * size < self.min_bet else 0
+                if not street.short:
+                    street.sizes.append(size)
+                    street.largest_size = max(street.largest_size, size)
 
     def _gather(self, put: dict[int, int]) -> None:
         """Return uncalled chips, and add the rest to the stakes."""

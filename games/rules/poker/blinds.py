@@ -9,12 +9,14 @@ from .betting import Betting
 from .pots import Pot
 
 # What a seat `posts`. An entry is a big blind out of turn, to be dealt in without waiting.
-SMALL, BIG, ENTRY = "small_blind", "big_blind", "entry_blind"
-STAKE_KINDS = dict.fromkeys((SMALL, BIG, ENTRY), "bet")
+# A dead blind makes up a missed small blind. It goes into the main pot, and is not a bet.
+SMALL, BIG, ENTRY, DEAD = "small_blind", "big_blind", "entry_blind", "dead_blind"
+STAKE_KINDS = dict.fromkeys((SMALL, BIG, ENTRY, DEAD), "bet")
 
 Phrase("stake.small_blind", "{who} posts the small blind, {amount:money}.")
 Phrase("stake.big_blind", "{who} posts the big blind, {amount:money}.")
 Phrase("stake.entry_blind", "{who} posts {amount:money} to be dealt in.")
+Phrase("stake.dead_blind", "{who} posts a missed small blind, {amount:money}.")
 
 
 class Forced(NamedTuple):
@@ -34,8 +36,8 @@ def by_position(seats: Sequence[int]) -> dict[int, str]:
 def checked(posts: Mapping[int, str]) -> Mapping[int, str]:
     kinds = list(posts.values())
     for kind in kinds:
-        if kind not in (SMALL, BIG, ENTRY):
-            raise RuleError(f"a seat posts {SMALL}, {BIG} or {ENTRY}, not {quote(kind)}")
+        if kind not in (SMALL, BIG, ENTRY, DEAD):
+            raise RuleError(f"a seat posts {SMALL}, {BIG}, {ENTRY} or {DEAD}, not {quote(kind)}")
     if kinds.count(BIG) != 1 or kinds.count(SMALL) > 1:
         raise RuleError(f"one seat must post the {BIG}, and at most one the {SMALL}")
     return posts
@@ -54,10 +56,15 @@ def post(betting: Betting, forced: Forced) -> tuple[int, dict[int, int]]:
                 betting.extras.append(Pot(paid, tuple(seats)))
             else:
                 betting.stakes[seat] += paid
+    for seat, kind, amount in forced.blinds:
+        if kind == DEAD and (paid := min(amount, felt.stacks[seat])):
+            felt.stake(seat, kind, paid)
+            betting.extras.append(Pot(paid, tuple(seats)))
     if felt.middle:
         betting.announce_pots()
     posted, last = {}, seats[-1]
-    for seat, kind, amount in sorted(forced.blinds, key=lambda blind: blind[1] != SMALL):
+    live = (blind for blind in forced.blinds if blind[1] != DEAD)
+    for seat, kind, amount in sorted(live, key=lambda blind: blind[1] != SMALL):
         posted[seat] = min(amount, felt.stacks[seat])
         felt.stake(seat, kind, posted[seat])
         last = seat if kind == BIG else last

@@ -25,6 +25,7 @@ from .structures import (
     POT_LIMIT,
     big_bets_in_words,
     cap_in_words,
+    half_bets_in_words,
     reopening_in_words,
 )
 
@@ -42,6 +43,8 @@ def structure_term(default: str) -> Any:
 
 @dataclass(frozen=True)
 class FlopGame(PotGame):
+    # Version 1 had no half-bet rule.
+    version = 2
     hole_cards: ClassVar[int]
     # In fixed-limit. Before the flop, the big blind is the bet.
     max_raises: ClassVar[int] = 3
@@ -67,7 +70,7 @@ class FlopGame(PotGame):
 
     def play(self, felt: Felt) -> Flow:
         betting = Betting(felt, 0, self.big_blind, self.big_blind, self.max_raises, self.structure)
-        betting.may_show = True
+        betting.may_show, betting.half_bet_rule = True, self.half_bet_rule
         opener, posted = blinds.post(betting, self.forced_bets(felt, betting.live))
         for _ in range(self.hole_cards):
             for seat in betting.live:
@@ -90,12 +93,16 @@ class FlopGame(PotGame):
         shown = self._showdown(felt, betting)
         self.pay(felt, betting, shown, self.commission_bps if felt.board else 0)
 
+    @property
+    def half_bet_rule(self) -> bool:
+        return self.structure == FIXED_LIMIT and self.version > 1
+
     def forced_bets(self, felt: Felt, seats: list[int]) -> blinds.Forced:
         """`seats` run clockwise from the button's left."""
         posts = blinds.checked(felt.posts) if felt.posts else blinds.by_position(seats)
         big = next(seat for seat in seats if posts.get(seat) == blinds.BIG)
         amounts = dict.fromkeys(blinds.STAKE_KINDS, self.big_blind)
-        amounts[blinds.SMALL] = self.small_blind
+        amounts[blinds.SMALL] = amounts[blinds.DEAD] = self.small_blind
         return blinds.Forced(
             antes=dict.fromkeys([big] if self.big_blind_ante else seats, self.ante),
             dead_antes=self.big_blind_ante,
@@ -187,10 +194,11 @@ class FlopGame(PotGame):
             "After a betting round come three shared cards, the flop; then one, the turn; then"
             " one, the river. There is betting after each."
         )
+        short_all_ins = half_bets_in_words() if self.half_bet_rule else reopening_in_words()
         return [
             Section(say("The deal"), [deal, board]),
             _blinds_section(self, money),
-            self.betting_section(_bet_sizes(self, money), reopening_in_words()),
+            self.betting_section(_bet_sizes(self, money), short_all_ins),
             _showdown_section(),
             _hands_section(),
             self.pots_section(money, say("There is none without a flop.")),
@@ -254,6 +262,10 @@ def _blinds_section(game: FlopGame, money: Money) -> Section:
             "The big blind moves on one player each round. If you are new, have changed seats or"
             " have missed a blind, you wait for it, or post it to be dealt in sooner."
         ),
+        say(
+            "If you missed only the small blind, you post only that. It goes into the pot, and"
+            " does not count towards your bet."
+        ),
     ]
     if game.ante and game.big_blind_ante:
         text.append(say("Only the big blind antes, and that goes into the main pot."))
@@ -285,6 +297,7 @@ def _showdown_section() -> Section:
                 " the button's left. A hand that is already beaten is mucked unseen. To show it,"
                 " or a hand that wins when all fold, tick the box as you make your last move."
             ),
+            say("You may also show your cards once the round has ended, until the next begins."),
             say(
                 "When a player is all-in and the betting is over, every hand is shown, and then"
                 " the rest of the board is dealt."

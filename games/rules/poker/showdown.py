@@ -21,7 +21,7 @@ _SHARES = Phrase("sum.shares_pot", "Shares {pot}")
 
 
 def time_bank_term(default: int) -> Any:
-    hint = "Extra seconds that each player may call on. 0 for none."
+    hint = "Extra seconds that start when a player's clock runs out. 0 for none."
     return term("Time bank, in seconds", "number", default, least=0, most=600, hint=hint)
 
 
@@ -88,8 +88,8 @@ class PotGame(Game):
         ]
         if self.time_bank:
             bank = mark(
-                "Your time bank holds {seconds} seconds. Call on it in your turn: you keep what"
-                " you do not use, and each round puts a little back."
+                "Your time bank has {seconds} seconds, and starts when your clock runs out. You"
+                " keep what you do not use, and each round puts a little back."
             )
             text.append(say(bank, seconds=self.time_bank))
         lending = say("Players never lend each other chips. A top-up plays from the next round.")

@@ -33,3 +33,11 @@ def reopening_in_words() -> str:
         "Once you have acted, short all-ins let you raise again only if together they make a"
         " full raise. Nor may you raise when no opponent could put in more."
     )
+
+
+def half_bets_in_words() -> str:
+    return say(
+        "An all-in of half a bet or raise, or more, counts as a full one. A smaller one is no"
+        " raise: a player who has yet to act may complete it, but one who has acted may only call"
+        " or fold. You may not raise when no opponent could put in more."
+    )

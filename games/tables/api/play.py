@@ -43,8 +43,16 @@ class Posting(Body):
     post = Flag()
 
 
-class Turn(Body):
+class SeatOptions(Body):
+    sit_out_at_big_blind = Flag(required=False)
+    auto_top_up = Whole(0, required=False, help_text="The stack to top up to, or 0 for off.")
+
+
+class OfRound(Body):
     round = Id(help_text="The `round.id` of the table's view.")
+
+
+class Turn(OfRound):
     prompt = Whole(most=10**9, help_text="Its `you.prompt.id`.")
 
 
@@ -157,13 +165,25 @@ def sit_out(call: Call, table_id: int) -> Any:
 
 @operation(PLAYERS, Posting, shapes.TableView)
 def post_blind(call: Call, table_id: int) -> Any:
-    """Post a big blind to be dealt in sooner, or go back to waiting for it"""
+    """Post a blind to be dealt in sooner, or go back to waiting for the big blind"""
     return seats.set_posting(table_id, call.user, call.data["post"]).json_for(call.user.pk)
+
+
+@operation(PLAYERS, SeatOptions, shapes.TableView)
+def set_seat_options(call: Call, table_id: int) -> Any:
+    """Sit out at your next big blind, or top up automatically. What you leave out stays as it is"""
+    return seats.set_options(table_id, call.user, **call.data).json_for(call.user.pk)
+
+
+@operation(PLAYERS, OfRound, shapes.TableView)
+def show_cards(call: Call, table_id: int) -> Any:
+    """Show everybody your cards from the round of poker that has just ended"""
+    return seats.show_cards(table_id, call.user, call.data["round"]).json_for(call.user.pk)
 
 
 @operation(PLAYERS, Turn, shapes.TableView)
 def use_time_bank(call: Call, table_id: int) -> Any:
-    """Add your time bank to this turn's clock. What you do not use goes back"""
+    """Add your time bank to this turn's clock now, before it would start by itself"""
     views = moves.use_time_bank(table_id, call.user.pk, call.data["round"], call.data["prompt"])
     return views.json_for(call.user.pk)
 

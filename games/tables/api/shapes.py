@@ -68,6 +68,7 @@ class Card(Shape):
     card = CharField(allow_null=True, help_text="Null while it is hidden.")
     wild = Bool()
     down = Bool(required=False)
+    shown_after = Bool(required=False, help_text="Shown after the round, so it is in no proof.")
 
 
 class Hand(Shape):
@@ -159,6 +160,7 @@ class RoundView(Shape):
     button = Int(allow_null=True)
     commitment = _text(help_text="Empty with real cards.")
     deadline = DateTimeField(allow_null=True, required=False)
+    time_bank = Int(required=False, help_text="Seconds that a time bank has added to this turn.")
     clock = CharField(allow_null=True)
     seconds = Int(allow_null=True)
     waiting = ListField(child=Int())
@@ -196,8 +198,15 @@ class You(OwnHand):
     seat = Int(allow_null=True)
     sitting_out = DictField(child=CharField(), allow_null=True, help_text="A code and a message.")
     cut = CharField(allow_null=True)
-    posts_blind = Bool(help_text="You will post a big blind to be dealt in.")
-    time_bank = Int(help_text="The seconds that you may still call on.")
+    posts_blind = Bool(help_text="You will post `blind_to_post` to be dealt in.")
+    blind_to_post = Int(help_text="What posting would cost now, or 0 if you need not post.")
+    time_bank = Int(help_text="The seconds left in your time bank, apart from any on the clock.")
+    may_show = Bool(help_text="You may show your cards from the round that has just ended.")
+    sit_out_at_big_blind = Bool()
+    auto_top_up = Int(help_text="The stack that you are topped up to between rounds, or 0.")
+    top_up_notice = DictField(
+        child=CharField(), allow_null=True, help_text="Why that failed: a code and a message."
+    )
     barred = CharField(allow_null=True, help_text="Why you must leave when this round ends.")
 
 

@@ -7,7 +7,7 @@ nobody gains or loses by what the others do, and one who lets it go by must wait
 from typing import NamedTuple
 
 from ...models import Round, Seat
-from ...rules.poker.blinds import BIG, ENTRY, SMALL, by_position
+from ...rules.poker.blinds import BIG, DEAD, ENTRY, SMALL, by_position
 from ...rules.poker.flop import FlopGame
 from .state import TableState
 
@@ -26,6 +26,23 @@ def waits(state: TableState, seat: Seat) -> bool:
     return sum(not (other.owes_blind or other.sitting_out) for other in state.seats) >= 2
 
 
+def cost_to_post(state: TableState, seat: Seat) -> int:
+    if not (isinstance(rules := state.rules, FlopGame) and waits(state, seat)):
+        return 0
+    return rules.small_blind if seat.owes_only_small else rules.big_blind
+
+
+def stopping_at_big_blind(state: TableState, ready: list[Seat]) -> Seat | None:
+    """Return a player who is due the next big blind, and has asked to sit out instead."""
+    asked = [seat for seat in ready if seat.sit_out_at_big_blind]
+    if not (asked and len(ready) > 1 and isinstance(state.rules, FlopGame)):
+        return None
+    if not (last := _last_posters(state)):  # The first big blind could fall on anybody.
+        return asked[0]
+    big, *_ = _next_big(state, ready, last)
+    return big if big in asked else None
+
+
 def line_up(state: TableState, ready: list[Seat], button: int | None) -> Lineup:
     """`button` is where it would be in a game with no blinds."""
     if not isinstance(state.rules, FlopGame):
@@ -37,16 +54,17 @@ def line_up(state: TableState, ready: list[Seat], button: int | None) -> Lineup:
         lineup = Lineup(ready, button, by_position(ring))
     for seat in state.seats:
         if seat in lineup.seats:
-            seat.owes_blind = seat.posts_blind = False
+            seat.owes_blind = seat.posts_blind = seat.owes_only_small = False
     return lineup
 
 
 def owe_again(state: TableState, void: Round) -> None:
-    """A void hands back what a newcomer posted."""
-    entered = {seat["player"] for seat in void.seats if seat.get("posts") == ENTRY}
+    """A void hands back what was posted out of turn."""
+    posted = {seat["player"]: seat.get("posts") for seat in void.seats}
     for seat in state.seats:
-        if seat.player_id in entered:
+        if (kind := posted.get(seat.player_id)) in (ENTRY, DEAD):
             seat.owes_blind = seat.posts_blind = True
+            seat.owes_only_small = kind == DEAD
 
 
 class _Poster(NamedTuple):
@@ -60,17 +78,29 @@ def _last_posters(state: TableState) -> dict[str, _Poster]:
     return {s["posts"]: _Poster(s["seat"], s["player"]) for s in seats if "posts" in s}
 
 
-def _move_on(state: TableState, ready: list[Seat], last: dict[str, _Poster]) -> Lineup:
+def _next_big(
+    state: TableState, ready: list[Seat], last: dict[str, _Poster]
+) -> tuple[Seat, int, int | None]:
+    """Return the next big blind, the seat that it moves on from, and who is due the small one."""
     if state.round and state.round.status == Round.Status.VOID:
         # Its blinds went back, so they are due from the same seats.
         after, paid = last[BIG].seat - 1, last[SMALL].player if SMALL in last else None
     else:
         after, paid = last[BIG]
     big = next(seat for seat in _clockwise_after(after, ready) if seat.player_id != paid)
+    return big, after, paid
+
+
+def _move_on(state: TableState, ready: list[Seat], last: dict[str, _Poster]) -> Lineup:
+    big, after, paid = _next_big(state, ready, last)
     around = _clockwise_after(after, state.seats)
-    for seat in state.seats:
-        missed = seat in around[: around.index(big)] or seat.player_id == paid
-        seat.owes_blind |= missed and seat not in ready
+    for seat in (seat for seat in state.seats if seat not in ready):
+        if seat in around[: around.index(big)]:
+            # An offer to post the small blind is not one to post the big.
+            seat.posts_blind &= not seat.owes_only_small
+            seat.owes_blind, seat.owes_only_small = True, False
+        elif seat.player_id == paid and not seat.owes_blind:
+            seat.owes_blind = seat.owes_only_small = True
 
     # With fewer than two who owe nothing, there is no game to wait for, and all start afresh.
     afresh = sum(not seat.owes_blind for seat in ready) < 2
@@ -84,9 +114,9 @@ def _move_on(state: TableState, ready: list[Seat], last: dict[str, _Poster]) -> 
     for seat in others[: others.index(button)]:
         if seat.posts_blind and seat not in playing:
             playing.append(seat)
-            posts[seat.number] = ENTRY
+            posts[seat.number] = DEAD if seat.owes_only_small else ENTRY
     if button.number in posts and len(playing) > 1:  # It was heads-up, and no longer is.
-        button = next(s for s in reversed(others) if posts.get(s.number) == ENTRY)
+        button = next(s for s in reversed(others) if posts.get(s.number) in (ENTRY, DEAD))
     return Lineup([seat for seat in ready if seat is big or seat in playing], button.number, posts)
 
 

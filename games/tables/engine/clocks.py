@@ -12,7 +12,7 @@ from ... import metrics
 from ...cards import decks
 from ...cards.vault import CardKeyMissing
 from ...models import Round, Seat, Step, Table
-from . import lifecycle, outages, rounds, waiting
+from . import blinds, lifecycle, outages, rounds, time_bank, waiting
 from .state import TableState
 
 logger = logging.getLogger(__name__)
@@ -51,16 +51,26 @@ def run_out(state: TableState) -> None:
     if live and table.asked_at and table.deadline and table.deadline <= state.now:
         turn = outages.judge(table.pk, table.asked_at, table.deadline, state.now)
         if turn is outages.Turn.FAIR:
-            for seat in state.seats:
-                if seat.leaving and seat.number in rounds.resume(state, live).waiting:
-                    lifecycle.sit_out(state, seat, Seat.Out.TIMEOUTS)
-            rounds.answer_all(state, live, Step.By.CLOCK)
-            after_commit.append(lambda: _report(live, "timed_out"))
+            _end_turn_or_start_bank(state, live)
         elif turn is outages.Turn.INTERRUPTED:
             rounds.restart_clock(state, live)
             after_commit.append(lambda: _report(live, "restarted"))
     elif table.starts_at and table.starts_at <= state.now:
         start_round(state)
+
+
+def _end_turn_or_start_bank(state: TableState, live: Round) -> None:
+    asked = rounds.resume(state, live).waiting
+    on_turn = [seat for seat in state.seats if seat.number in asked]
+    for seat in on_turn:
+        if time_bank.starts_by_itself(state, seat):
+            time_bank.draw(state, seat)
+            return
+    for seat in on_turn:
+        if seat.leaving:
+            lifecycle.sit_out(state, seat, Seat.Out.TIMEOUTS)
+    rounds.answer_all(state, live, Step.By.CLOCK)
+    state.unsaved.after_commit.append(lambda: _report(live, "timed_out"))
 
 
 def _report(live: Round, result: str) -> None:
@@ -77,6 +87,10 @@ def start_round(state: TableState, dealer_id: int | None = None) -> bool:
         if seat.player_id in past_limit:
             lifecycle.sit_out(state, seat, Seat.Out.LIMIT)
     lifecycle.release_and_schedule(state)
+    while lifecycle.can_start(state) and (
+        stopping := blinds.stopping_at_big_blind(state, lifecycle.ready(state))
+    ):
+        lifecycle.sit_out(state, stopping, Seat.Out.ASKED)
     if not lifecycle.can_start(state):
         return False
     if not state.table.by_hand and not _deck_opens(state):

@@ -13,6 +13,8 @@ from ledger.models import Transfer, WalletCall
 
 from ...cards import readers
 from ...models import Round, Seat, Table
+from ...rules.engine.game import Game
+from ...rules.poker import stakes
 from ...rules.registry import Unloadable
 from . import rounds, waiting
 from .state import TableState
@@ -22,6 +24,8 @@ LONGEST_OUT = timedelta(minutes=10)
 NOTICE = timedelta(seconds=15)
 # And this long to see that a round was void, even on a page that polls.
 GAP_AFTER_VOID = timedelta(seconds=4)
+# And this long between rounds of poker, to cut the deck, show their cards and be topped up.
+LEAST_POKER_GAP = timedelta(seconds=3)
 # Pages show the board of an all-in a street at a time, before the result.
 GAP_FOR_A_STREET = timedelta(seconds=1.5)
 
@@ -46,6 +50,8 @@ def release_and_schedule(state: TableState) -> None:
     dealt = table.dealer_id is not None or not table.by_hand
     if table.pace == Table.Pace.AUTO and dealt and can_start(state):
         gap = timedelta(seconds=table.gap_seconds)
+        if state.rules.is_poker:
+            gap = max(gap, LEAST_POKER_GAP)
         if state.round and state.round.status == Round.Status.VOID:
             gap = max(gap, GAP_AFTER_VOID)
         if not (table.starts_at or table.by_hand):
@@ -77,6 +83,16 @@ def sit_out(state: TableState, seat: Seat, why: str) -> None:
     """From the next round. The ten minutes count all time out since they last played one."""
     seat.out_since = seat.out_since or state.now - timedelta(seconds=seat.seconds_out)
     seat.sitting_out, seat.timeouts = why, 0
+    if why == Seat.Out.ASKED:
+        seat.sit_out_at_big_blind = False
+
+
+def ask_to_agree(state: TableState, old: Game, changed_by: int) -> None:
+    """Sit the players out if the stakes are now higher. Sitting back in is their agreement."""
+    if stakes.are_higher(state.rules, old):
+        for seat in state.seats:
+            if seat.player_id != changed_by and not rounds.has_gone(seat):
+                sit_out(state, seat, Seat.Out.STAKES)
 
 
 def sit_in(state: TableState, seat: Seat) -> None:
@@ -128,6 +144,10 @@ def _review(state: TableState, seat: Seat) -> None:
         sit_out(state, seat, Seat.Out.TIMEOUTS)
     elif seat.sitting_out == Seat.Out.SHORT:
         sit_in(state, seat)
+    if seat.auto_top_up:
+        wanted = min(seat.auto_top_up, state.table.buy_ins(state.rules)[1])
+        plays_on = not seat.left_at and seat.sitting_out in ("", Seat.Out.SHORT)
+        seat.top_up_due = max(wanted - state.stacks[seat.player_id], 0) if plays_on else 0
 
 
 def _release(state: TableState, seat: Seat) -> None:

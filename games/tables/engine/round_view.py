@@ -81,6 +81,32 @@ class RoundView:
             **picture,
         }
 
+    def may_show(self, round_: Round, shown_after: Sequence[int]) -> set[int]:
+        """Return the ids of the players who could now show cards that nobody else has seen."""
+        if round_.status != Round.Status.FINISHED or not self._rules.is_poker:
+            return set()
+        return {
+            player_id
+            for seat, player_id in round_.players.items()
+            if seat not in shown_after
+            and self._picture.seats[seat]["hand"] is None
+            and any(card["down"] for card in self._picture.own[seat]["cards"])
+        }
+
+    def with_shown_cards(self, view: Part, shown_after: Sequence[int]) -> Part:
+        """Add the cards that were shown after the round. Its events and its proofs lack them."""
+        seats, lines = {seat["seat"]: seat for seat in view["seats"]}, list(view["commentary"])
+        board = [card["card"] for card in self._picture.board]
+        for number, seat in enumerate(shown_after, self._first_number + len(self.events)):
+            cards = [dict(card) for card in self._picture.own[seat]["cards"]]
+            for card in cards:
+                card["shown_after"] = card.pop("down")
+            hand = self._rules.read_hand([card["card"] for card in cards], board)
+            seats[seat] = seats[seat] | {"cards": cards}
+            event = {"kind": "show", "seat": seat, "cards": cards, "hand": hand}
+            lines += self._line(number, event)
+        return view | {"seats": list(seats.values()), "commentary": lines}
+
     def hands(self, round_: Round) -> dict[int, dict[str, Any]]:
         """Return each player's own side, by player id. A seat's next player inherits nothing."""
         asks, hands = not (round_.status == Round.Status.VOID or round_.next_card), {}

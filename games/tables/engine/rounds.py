@@ -62,7 +62,7 @@ def start(state: TableState, seats: list[Seat], dealer_id: int | None) -> None:
     for seat in state.seats:
         seat.cut = ""
     state.round, table.round_id = started, started.pk
-    table.button, table.starts_at = button, None
+    table.button, table.starts_at, table.shown_after = button, None, None
     table.typing_in_round = table.by_hand and not table.reader_only
     state.steps, state.all_steps, state.step_rows, state.round_views = [], [], [], {}
     state.unreadable = state.ended = state.archive = state.void_reason = None

@@ -150,7 +150,8 @@ class TableState:
     @cached_property
     def round_rules(self) -> Game:
         table, shown = self.table, self.round
-        if shown is None or (shown.game, shown.terms) == (table.game, table.terms):
+        current = table.game, table.terms, self.rules.version
+        if shown is None or (shown.game, shown.terms, shown.game_version) == current:
             return self.rules
         return shown.rules
 

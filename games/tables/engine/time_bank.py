@@ -1,8 +1,8 @@
-"""Extra seconds that a poker player may call on. Only those that they use are spent."""
+"""Extra seconds that start when a poker player's clock runs out. Only those used are spent."""
 
 from datetime import timedelta
 
-from ...models import Seat
+from ...models import Seat, Step
 from ...rules.engine.game import Game
 from ...rules.poker.showdown import PotGame
 from .state import TableState
@@ -18,9 +18,21 @@ def draw(state: TableState, seat: Seat) -> None:
     """All that is left goes on the clock."""
     seconds = seconds_left(state.round_rules, seat)
     if state.table.deadline and seconds:
-        state.table.deadline += timedelta(seconds=seconds)
+        # If the wake-up came late, the player is not charged for the delay.
+        state.table.deadline = max(state.table.deadline, state.now) + timedelta(seconds=seconds)
         seat.bank_spent += seconds
         seat.bank_drawn += seconds
+
+
+def starts_by_itself(state: TableState, seat: Seat) -> bool:
+    """The others need not wait for a player who is leaving, or who let their last turn run out."""
+    own = [step.by for step in state.steps if step.move and step.move["seat"] == seat.number]
+    away = own[-1] == Step.By.CLOCK if own else seat.timeouts
+    return bool(seconds_left(state.round_rules, seat)) and not (away or seat.leaving)
+
+
+def on_the_clock(state: TableState) -> int:
+    return sum(seat.bank_drawn for seat in state.seats) if state.table.deadline else 0
 
 
 def put_back(state: TableState, *, all_of_it: bool = False) -> None:

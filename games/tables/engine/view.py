@@ -14,7 +14,7 @@ from django.utils.functional import cached_property
 from ledger.books.chain import utc_text
 from ledger.controls import restrictions
 from ledger.core import languages
-from ledger.core.languages import say
+from ledger.core.languages import mark, say
 from ledger.core.money import show_money
 
 from ...models import Seat, Table
@@ -38,13 +38,17 @@ class Views:
         self.pushed_version: int = table.version - table.unpushed
         self.ended = state.ended
         self.events: Sequence[Part] = ()
-        shown, hands = None, {}
+        shown, hands, may_show = None, {}, set()
         if round_ := state.round:
             if language not in state.round_views:
                 state.round_views[language] = RoundView(round_, state.round_rules)
             view: RoundView = state.round_views[language]
             view.catch_up(state.steps)
-            shown = view.public(round_, state.void_reason) | {"deadline": _time(table.deadline)}
+            shown = view.public(round_, state.void_reason)
+            shown |= {"deadline": _time(table.deadline), "time_bank": time_bank.on_the_clock(state)}
+            if table.shown_after:
+                shown = view.with_shown_cards(shown, table.shown_after)
+            may_show = view.may_show(round_, table.shown_after or ())
             hands, self.events = view.hands(round_), tuple(view.events)
         if language not in state.settings_views:
             state.settings_views[language] = _settings(state)
@@ -52,6 +56,8 @@ class Views:
             state.settings_views[language] | _play(state) | {"round": shown}
         )
         self.private = _private(state, hands)
+        for player_id, own in self.private.items():
+            own["may_show"] = player_id in may_show
 
     def seen_by(self, user_id: int | None) -> dict[str, Any]:
         return {**self.public, "you": self.private.get(user_id or 0)}
@@ -182,8 +188,30 @@ _NO_SEAT = {
     "cut": None,
     "barred": None,
     "posts_blind": False,
+    "blind_to_post": 0,
     "time_bank": 0,
+    "sit_out_at_big_blind": False,
+    "auto_top_up": 0,
+    "top_up_notice": None,
 }
+# Why an automatic top-up was refused, by error code.
+_TOP_UP_REFUSALS = restrictions.MESSAGES | {
+    "insufficient_funds": mark("Your wallet does not cover it."),
+    "loss_limit": mark("Your loss limit does not allow it."),
+    "limit_reached": mark("A limit on your wallet does not allow it."),
+    "funds_held": mark("Your funds are on hold."),
+    "debt_first": mark("You cannot play or withdraw until you have repaid your debt."),
+    "wallet_unavailable": mark("Your wallet did not answer."),
+    "bad_buy_in": mark("The stack that you chose does not suit the table's new stakes."),
+    "gaming_stopped": mark("The house has stopped all gaming for now."),
+    "table_closing": mark("The table is closing."),
+}
+
+
+def _top_up_notice(code: str) -> dict[str, str]:
+    why = _TOP_UP_REFUSALS.get(code, mark("The house cannot sell you chips just now."))
+    message = say("An automatic top-up failed, so it is now off. {why}", why=say(why))
+    return {"code": code, "message": message}
 
 
 def _private(state: TableState, hands: dict[int, dict[str, Any]]) -> dict[int, dict[str, Any]]:
@@ -195,6 +223,10 @@ def _private(state: TableState, hands: dict[int, dict[str, Any]]) -> dict[int, d
             "sitting_out": {"code": out, "message": say(Seat.Out(out).label)} if out else None,
             "cut": seat.cut or None,
             "posts_blind": seat.posts_blind,
+            "blind_to_post": blinds.cost_to_post(state, seat),
+            "sit_out_at_big_blind": seat.sit_out_at_big_blind,
+            "auto_top_up": seat.auto_top_up,
+            "top_up_notice": _top_up_notice(seat.top_up_refusal) if seat.top_up_refusal else None,
             "time_bank": time_bank.seconds_left(
                 state.round_rules if state.live_round else state.rules, seat
             ),

@@ -24,7 +24,7 @@ from ..engine.locking import locked
 from ..engine.state import TableState
 from ..engine.view import Views, current_views
 
-# A poker player who returns this soon must bring back the stack that they left with.
+# A poker player who returns this soon must bring back their stack, and keeps their time bank.
 RETURN_WINDOW = timedelta(minutes=30)
 
 
@@ -62,9 +62,13 @@ def purchase(table_id: int, player: User, key: str) -> dict[str, Any]:
     return {"status": "none", "amount": 0}
 
 
+def is_recent(stay: Seat, now: datetime) -> bool:
+    return stay.left_at is not None and stay.left_at > now - RETURN_WINDOW
+
+
 def _recent_stay(table_id: int, player_id: int, now: datetime) -> Seat | None:
     stay = last_stay(table_id, player_id)
-    return stay if stay and stay.left_at and stay.left_at > now - RETURN_WINDOW else None
+    return stay if stay and is_recent(stay, now) else None
 
 
 def on_offer(table_id: int, player: User) -> dict[str, int]:

@@ -19,7 +19,8 @@ from ledger.models import Transfer, User
 from ledger.users import limits
 
 from ...models import Seat, Step, Table
-from ..engine import admission, inputs, lifecycle, rounds, waiting
+from ...rules.poker.flop import FlopGame
+from ..engine import admission, inputs, lifecycle, rounds, time_bank, waiting
 from ..engine.locking import locked, pausing_on_fault
 from ..engine.state import TableState
 from ..engine.view import Views
@@ -50,6 +51,7 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
         limits.check_buy_in(player.pk, amount, state.now)
 
     def take(state: TableState) -> None:
+        stay = last_stay(table_id, player.pk)
         seat = Seat(
             id=sql.next_ids(Seat, 1)[0],
             table=state.table,
@@ -58,7 +60,8 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
             account_id=accounts.open_seat(table_id, player.pk),
             bought_in=amount,
             joined_at=state.now,
-            cut=_cut_left_behind(state, player.pk),
+            cut=_cut_left_behind(state, stay),
+            bank_spent=stay.bank_spent if stay and buy_ins.is_recent(stay, state.now) else 0,
         )
         state.seats = sorted([*state.seats, seat], key=lambda seat: seat.number)
         state.stacks[player.pk] = amount
@@ -66,10 +69,12 @@ def sit(table_id: int, player: User, amount: int, key: str, number: int | None =
     return buy_chips(table_id, player, posting, check, take)
 
 
-def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
+def top_up(table_id: int, player: User, amount: int, key: str, *, automatic: bool = False) -> Views:
     """Chips added during a round play from the next one."""
 
     def check(state: TableState, paid: bool) -> None:
+        if automatic and state.seat_of(player.pk).top_up_due != amount:
+            raise Refusal("not_due", say("No chips were bought. You can try again."))
         _require_open(state)
         _lock_wallets(state, player)
         require_allowed(player, Activity.TOP_UP, table_id)
@@ -78,7 +83,8 @@ def top_up(table_id: int, player: User, amount: int, key: str) -> Views:
         limits.check_buy_in(player.pk, amount, state.now)
 
     def take(state: TableState) -> None:
-        state.seat_of(player.pk).bought_in += amount
+        seat = state.seat_of(player.pk)
+        seat.bought_in, seat.top_up_due, seat.top_up_refusal = seat.bought_in + amount, 0, ""
         state.stacks[player.pk] += amount
 
     posting = _buy_in(table_id, player, amount, key, "top-up")
@@ -97,10 +103,49 @@ def set_sitting_out(table_id: int, player: User, out: bool) -> Views:
 
 
 def set_posting(table_id: int, player: User, post: bool) -> Views:
-    """Choose whether to post a big blind out of turn, in order to be dealt in sooner."""
+    """Choose whether to post a blind out of turn, in order to be dealt in sooner."""
     with locked(table_id) as state:
         seat = state.seat_of(player.pk)
         seat.posts_blind = post and seat.owes_blind
+    return state.views
+
+
+def set_options(
+    table_id: int,
+    player: User,
+    sit_out_at_big_blind: bool | None = None,
+    auto_top_up: int | None = None,
+) -> Views:
+    """Set a poker player's options for this stay. One that is None stays as it is."""
+    with locked(table_id) as state:
+        seat = state.seat_of(player.pk)
+        if sit_out_at_big_blind and not isinstance(state.rules, FlopGame):
+            raise Refusal("no_blinds", say("This game has no blinds."))
+        if auto_top_up:
+            if not state.rules.is_poker:
+                raise Refusal("not_poker", say("Automatic top-up is only for poker tables."))
+            rule = mark("Choose a stack from {min} to {max}.")
+            _require_amount(auto_top_up, *state.table.buy_ins(state.rules), rule)
+        if sit_out_at_big_blind is not None:
+            seat.sit_out_at_big_blind = sit_out_at_big_blind
+        if auto_top_up is not None:
+            seat.auto_top_up, seat.top_up_due, seat.top_up_refusal = auto_top_up, 0, ""
+    return state.views
+
+
+def show_cards(table_id: int, player: User, round_id: int) -> Views:
+    """Show everybody the player's cards from the round that has just ended. It is idempotent."""
+    with locked(table_id) as state:
+        table, ended = state.table, state.round
+        if not (ended and ended.pk == round_id and ended.ended_at):
+            raise Refusal("cannot_show", say("You can show your cards only just after a round."))
+        number, shown = ended.seat_of(player.pk), table.shown_after or []
+        if number not in shown:
+            if not Views(state).private.get(player.pk, {}).get("may_show"):
+                raise Refusal("cannot_show", say("You have no hidden cards to show."))
+            table.shown_after = [*shown, number]
+            if table.starts_at:  # Give the others time to see them.
+                table.starts_at = max(table.starts_at, state.now + lifecycle.LEAST_POKER_GAP)
     return state.views
 
 
@@ -214,9 +259,8 @@ def playing_time(player: User, now: datetime) -> dict[str, Any]:
     }
 
 
-def _cut_left_behind(state: TableState, player_id: int) -> str:
+def _cut_left_behind(state: TableState, stay: Seat | None) -> str:
     """Return the cut that a returning player made of this same deck before they left."""
-    stay = last_stay(state.table.pk, player_id)
     if not (stay and stay.left_at and state.deck) or state.live_round:
         return ""
     return stay.cut if state.deck.sealed_at <= stay.left_at else ""
@@ -287,6 +331,7 @@ def _come_back(state: TableState, seat: Seat) -> None:
         raise Refusal("short_stack", say(Seat.Out.SHORT.label))
     live = state.live_round if rounds.has_gone(seat) and state.table.deadline else None
     if live and seat.number in rounds.resume(state, live).waiting:
+        time_bank.put_back(state)  # Or the restart would return what they have used, too.
         rounds.restart_clock(state, live)
     lifecycle.sit_in(state, seat)
     seat.leaving = False

@@ -22,7 +22,7 @@ from ...models import Table
 from ...rules.engine.errors import RuleError
 from ...rules.engine.game import Game
 from ...rules.registry import Unloadable, game_under
-from ..engine import terms_notice
+from ..engine import lifecycle, terms_notice
 from ..engine.locking import locked
 from ..engine.terms_notice import Change
 from ..engine.view import Views
@@ -95,6 +95,7 @@ def change_table(
         if state.rules != old_rules or was_unloadable:
             consent = settings.get("consent", False)
             require_consent(dealer, table_id, state.rules, consent, reason)
+        lifecycle.ask_to_agree(state, old_rules, dealer.pk)
         changes = [*changed_terms(old_rules, state.rules), *_changed_clocks(table, before)]
         if changes and state.seats:
             terms_notice.add(table, changes)

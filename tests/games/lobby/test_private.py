@@ -11,6 +11,7 @@ from games.models import Invitation, Round, Seat, Table
 from games.rules.fairness.proof import check_proof
 from games.tables import history
 from games.tables.players import seats
+from games.tables.staff import setup
 from ledger.core.days import Period
 from ledger.core.refusals import Refusal
 from ledger.models import Alert, House, LogLine, User
@@ -85,6 +86,7 @@ BODIES = {
     "chat": {"text": "Hello"},
     "remove": {"player": "player2"},
     "dispute": {"reason": "Why"},
+    "show": {"round": 1},
 }
 
 
@@ -187,6 +189,7 @@ def test_another_game_gets_a_new_deck_and_the_notice_before_it_is_dealt(clock, f
     clock.pass_(5)  # The deal is a second away.
     private.change(user("player1"), scene.id, {"game": second})
 
+    seats.set_sitting_out(scene.id, user("player2"), False)  # Its bets may have no limit.
     view = scene.view("player2")
     assert view["next_deck"]["number"] == waiting["number"] + 1
     assert view["you"]["cut"] is None
@@ -223,6 +226,7 @@ def test_a_table_of_several_games_and_no_dealer_is_in_the_pack_and_the_reports(
     scene = Private(name="=Hideaway", pace="auto")
     for game in policy.games():
         private.change(user("player1"), scene.id, {"game": game})
+        seats.set_sitting_out(scene.id, user("player2"), False)
         clock.pass_(15)
         assert scene.finish()["game"] == game
     private.set_removed(user("player1"), scene.id, "player2", True)
@@ -232,6 +236,51 @@ def test_a_table_of_several_games_and_no_dealer_is_in_the_pack_and_the_reports(
     auditor = signed_in("auditor")
     for page in ("reports", "rounds", "tables", "log"):
         assert "=Hideaway" in auditor.get(f"/admin/{page}/").text
+
+
+def test_another_game_keeps_the_stakes_and_the_buy_ins_follow(signed_in):
+    scene = Private([], game="holdem", terms={"small_blind": 5, "big_blind": 10})
+    form = signed_in("player1").get(f"/tables/{scene.id}/host/?game=omaha").context["rules"]
+    assert (form.small_blind, form.big_blind) == (5, 10)
+    seen = []
+    for game in ("omaha", "as-nas", "baseball", "holdem"):
+        view = private.change(user("player1"), scene.id, {"game": game}).public
+        seen.append((view["limits"], *view["buy_in"].values()))
+    assert seen == [
+        ("Blinds $0.05 and $0.10, pot-limit", 400, 1000),
+        ("Ante $0.05, bets $0.10 to $0.20", 500, 2000),
+        ("5 cards. Ante $0.05, bets $0.10 to $0.20", 500, 2000),
+        ("Blinds $0.05 and $0.10, no-limit", 400, 1000),
+    ]
+
+
+def test_another_game_keeps_a_structure_and_buy_ins_that_were_chosen():
+    scene = Private([], game="holdem", terms={"structure": "fixed-limit"})
+    setup.change_table(user("dealer"), scene.id, {"min_buy_in": 700, "max_buy_in": 900})
+    view = private.change(user("player1"), scene.id, {"game": "omaha"}).public
+    assert (view["terms"]["structure"], *view["buy_in"].values()) == ("fixed-limit", 700, 900)
+    view = private.change(user("player1"), scene.id, {"game": "baseball", "terms": {"ante": 80}})
+    assert view.public["buy_in"]["min"] == 5000  # 700 would not be dealt in.
+
+
+def test_another_game_at_the_same_stakes_needs_no_agreement():
+    scene = Private(game="omaha")
+    private.change(user("player1"), scene.id, {"game": "holdem"})
+    assert scene.view("player2")["you"]["sitting_out"] is None
+
+
+@pytest.mark.parametrize("change", [{"terms": {"ante": 200}}, {"game": "holdem"}])
+def test_a_guest_is_dealt_in_at_higher_stakes_only_once_they_agree(clock, change):
+    scene = Private(pace="auto")
+    clock.pass_(6)
+    private.change(user("player1"), scene.id, change)
+    first = scene.finish()["id"]
+    clock.pass_(60)
+    assert scene.round["id"] == first
+    assert scene.view("player2")["you"]["sitting_out"]["code"] == "stakes"
+    seats.set_sitting_out(scene.id, user("player2"), False)
+    clock.pass_(6)
+    assert scene.round["status"] == "live"
 
 
 def test_a_game_with_too_few_seats_is_refused_and_changes_nothing():

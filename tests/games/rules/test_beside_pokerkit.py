@@ -12,6 +12,7 @@ from games.rules.engine.cards import PACK
 from games.rules.engine.felt import clockwise
 from games.rules.engine.play import Play
 from games.rules.holdem import Holdem
+from games.rules.older_rounds import as_of
 from games.rules.omaha import Omaha
 from games.rules.phh.playing import replay_all
 from games.rules.phh.writing import as_text, fields_of
@@ -72,6 +73,11 @@ def catch_up(state, felt):
             return
 
 
+def raises_short(rules, felt, move):
+    """PokerKit has no half-bet rule, so the two may differ from this move on."""
+    return rules.half_bet_rule and move.get("amount", 10**9) < rules.bet_size(len(felt.board) - 2)
+
+
 def assert_same_but_for_odd_chips(ours, theirs, felt):
     shared = sum(len(part["seats"]) - 1 for part, _ in felt.events if part["kind"] == "win")
     assert sum(ours) == pytest.approx(sum(theirs))
@@ -84,8 +90,9 @@ def test_the_legal_moves_and_the_stacks_are_pokerkits(game, structure):
     met = Counter()
     for seed in range(120 if game is Holdem else 40):
         luck = Random(seed)
-        rules, stacks, *_ = begun = start(game, structure, luck)
-        play, state = Play(*begun), their_state(rules, stacks)
+        rules, stacks, *deal = start(game, structure, luck)
+        rules = as_of(rules, 1 + seed % 2)
+        play, state = Play(rules, stacks, *deal), their_state(rules, stacks)
         for seat in stacks:
             state.deal_hole("".join(play.felt.hands[seat]), seat - 1)
         catch_up(state, play.felt)
@@ -110,14 +117,17 @@ def test_the_legal_moves_and_the_stacks_are_pokerkits(game, structure):
                 assert theirs == (ours or [None, None]), seed
                 met[why] += 1
             offer, move = choose(prompt, luck)
+            if raises_short(rules, play.felt, move):
+                break
             play.move(move)
             if "amount" in move:
                 state.complete_bet_or_raise_to(offer["over"] + move["amount"])
             else:
                 state.fold() if move["action"] == "fold" else state.check_or_call()
             catch_up(state, play.felt)
-        assert not state.status
-        assert_same_but_for_odd_chips(play.felt.stacks.values(), state.stacks, play.felt)
+        else:
+            assert not state.status
+            assert_same_but_for_odd_chips(play.felt.stacks.values(), state.stacks, play.felt)
     assert met.keys() >= {None, "barred.no_chips", "barred.no_opponent"}
 
 
@@ -132,19 +142,24 @@ def test_pokerkit_and_our_replay_read_our_histories_to_the_same_stacks(game, str
         rules = game.under(
             rules.terms | {"commission_bps": 500, "small_blind": luck.choice([5, 10])}
         )
+        rules = as_of(rules, 1 + seed % 2)
         button = luck.choice(list(stacks))
         seats = clockwise(stacks, button)
-        posts = luck.choice([{}, {seats[0]: "big_blind", seats[-1]: "entry_blind"}])
+        entry = luck.choice(["entry_blind", "dead_blind"])
+        posts, differs = luck.choice([{}, {seats[0]: "big_blind", seats[-1]: entry}]), False
         play = Play(rules, stacks, deck, button, posts=posts if len(seats) > 2 else {})
         while not play.finished:
-            play.move(choose(*play.felt.prompts.values(), luck)[1])
+            _, move = choose(*play.felt.prompts.values(), luck)
+            differs |= raises_short(rules, play.felt, move)
+            play.move(move)
         viewers = luck.choice([seats, seats[:1]])
         fields = fields_of(rules, stacks, button, play.felt.events, viewers)
         gross = fields["finishing_stacks"]
         net = [chips - paid for chips, paid in zip(gross, fields["_commission"], strict=True)]
         assert net == [play.felt.stacks[seat] for seat in seats]
-        *_, state = HandHistory.loads(as_text(fields))
-        assert not state.status
-        assert_same_but_for_odd_chips(gross, state.stacks, play.felt)
+        if not differs:
+            *_, state = HandHistory.loads(as_text(fields))
+            assert not state.status
+            assert_same_but_for_odd_chips(gross, state.stacks, play.felt)
         (again,) = replay_all(as_text(fields))
         assert list(again.result.get("stacks", again.result).values()) == gross, seed

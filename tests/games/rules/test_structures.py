@@ -10,7 +10,11 @@ from games.rules.engine.cards import PACK
 from games.rules.engine.game import Sight
 from games.rules.engine.play import Play
 from games.rules.holdem import Holdem
+from games.rules.older_rounds import as_of
 from games.rules.omaha import Omaha
+from games.rules.record import replay
+
+LIMIT, LIMPED = Holdem(structure="fixed-limit"), "call, call, check"
 
 
 def played(game, stacks, moves, deck=None):
@@ -36,6 +40,21 @@ def played(game, stacks, moves, deck=None):
         (Holdem(), [130, 9000, 9000], "call, call, check, bet 30, call", (100, 8870)),
         (Holdem(), [9000, 130, 9000], "call, call, check, check, bet 30, call", None),
         (Holdem(structure="fixed-limit"), [9000] * 3, "raise 100, raise 100, raise 100", None),
+        # Under half a bet may be completed, but not by a player who has acted.
+        (LIMIT, [149, 9000, 9000], f"{LIMPED}, bet 49", (51, 51)),
+        (LIMIT, [149, 9000, 9000], f"{LIMPED}, bet 49, raise 51", (100, 100)),
+        (LIMIT, [9000, 149, 9000], f"{LIMPED}, check, bet 49, call", None),
+        (LIMIT, [9000, 9000, 130], "raise 30", (70, 70)),
+        (LIMIT, [9000, 249, 9000], f"{LIMPED}, bet 100, raise 49, call", None),
+        # Half a bet is a full one, and so are two all-ins that add up to it.
+        (LIMIT, [150, 9000, 9000], f"{LIMPED}, bet 50", (100, 100)),
+        (LIMIT, [9000, 250, 9000], f"{LIMPED}, bet 100, raise 50, call", (100, 100)),
+        (LIMIT, [9000, 9000, 130, 160], "raise 30, raise 30", (100, 100)),
+        # Only a full raise counts towards the cap.
+        (LIMIT, [9000, 9000, 130], "raise 30, raise 70, raise 100", (100, 100)),
+        (LIMIT, [9000, 9000, 150], "raise 50, raise 100, raise 100", None),
+        (as_of(LIMIT, 1), [149, 9000, 9000], f"{LIMPED}, bet 49", (100, 100)),
+        (as_of(LIMIT, 1), [9000, 250, 9000], f"{LIMPED}, bet 100, raise 50, call", None),
         (AsNas(structure="pot-limit"), [9000] * 2, "bet 200", (200, 600)),
         (AsNas(structure="no-limit"), [9000] * 2, "bet 300" + ", raise 300" * 6, (300, 6800)),
     ],
@@ -44,6 +63,25 @@ def test_what_may_be_raised(game, stacks, moves, sizes):
     (prompt,) = played(game, stacks, moves).felt.prompts.values()
     size = prompt["offers"][-1].get("amount")
     assert (size and tuple(size.values())) == sizes
+
+
+@pytest.mark.parametrize(
+    ("version", "amount", "legal"),
+    [
+        (1, 100, True),
+        (1, 70, False),
+        (2, 100, False),
+        (2, 70, True),
+        (None, 70, True),
+        (3, 70, False),
+    ],
+)
+def test_a_record_replays_under_the_rules_of_its_version(version, amount, legal):
+    seats = [{"seat": seat, "stack": stack} for seat, stack in enumerate([900, 900, 130], 1)]
+    moves = [{"seat": s, "action": "raise", "amount": n} for s, n in [(3, 30), (1, amount)]]
+    record = {"game": "holdem", "game_version": version, "terms": LIMIT.terms, "button": 3}
+    result = replay(record | {"seats": seats, "deck": DECK, "moves": moves}).result
+    assert ("error" not in result) == legal
 
 
 DECK = "As Ah Kd Qd 2c 7h 9s Jc 3d"

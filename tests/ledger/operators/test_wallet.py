@@ -10,7 +10,7 @@ from django.db import OperationalError, connection
 from games.models import VoidRequest
 from games.restores.finishing import finish_restore
 from games.tables.engine import waiting
-from games.tables.players import seats
+from games.tables.players import seats, top_ups
 from games.tables.staff import voids
 from ledger import books
 from ledger.cage.corrections import adjustments
@@ -90,6 +90,38 @@ def test_a_purchase_is_waiting_while_its_debit_is(acme):
     during_the_debit(acme, lambda: told.append(ada.ask(line).json()["status"]))
     ada.sit(scene, key="k")
     assert [*told, ada.ask(line).json()["status"]] == ["waiting", "bought"]
+
+
+def due_a_top_up(acme):
+    ada, scene = acme.launch(), Scene("as-nas", max_buy_in=12_000)
+    ada.sit(scene)
+    ada.ask(f"POST tables/{scene.id}/options/", {"auto_top_up": 12_000})
+    assert top_ups.operators_due() == [acme.id]
+    return ada, scene
+
+
+def test_an_automatic_top_up_calls_the_wallet_once_and_with_the_table_unlocked(acme):
+    ada, scene = due_a_top_up(acme)
+    during_the_debit(acme, lambda: (scene.sit("player1"), top_ups.buy_due(acme.id)))
+    top_ups.buy_due(acme.id)
+    assert (scene.stacks(), ada.funds) == ({"Ada": 12_000, "player1": 10_000}, FUNDS - 12_000)
+    assert [call["amount"] for call in acme.wallet.calls("debit")] == [10_000, 2000]
+
+
+def test_an_automatic_top_up_that_is_turned_off_during_its_debit_is_rolled_back(acme):
+    ada, scene = due_a_top_up(acme)
+    during_the_debit(acme, lambda: seats.set_options(scene.id, user("Ada"), auto_top_up=0))
+    top_ups.buy_due(acme.id)
+    delivery.send_due(acme.id)
+    assert (scene.stacks(), ada.funds) == ({"Ada": 10_000}, FUNDS - 10_000)
+    assert scene.view("Ada")["you"]["top_up_notice"] is None
+
+
+def test_the_player_is_told_when_their_wallet_fails_an_automatic_top_up(acme):
+    _, scene = due_a_top_up(acme)
+    acme.wallet.trick = lambda call, apply: (500, {})
+    top_ups.buy_due(acme.id)
+    assert scene.view("Ada")["you"]["top_up_notice"]["code"] == "wallet_unavailable"
 
 
 def test_a_refused_debit_is_told_as_the_house_would_tell_it_and_frees_its_key(acme):

@@ -77,6 +77,61 @@ def test_the_small_blind_is_dead_when_its_player_has_gone_and_a_new_seat_does_no
     assert deal(scene) == {"button": "s7", "big": "s3", "in": "s3 s5 s7"}
 
 
+def miss_the_small_blind(scene):
+    """Return once s1, who missed it, has come back and the button has passed them."""
+    sit_out(scene, "s1")
+    deal(scene)
+    sit_out(scene, "s1", False)
+    assert "s1" not in deal(scene)["in"]
+    seats.set_posting(scene.id, user("s1"), True)
+
+
+def test_missing_only_the_small_blind_costs_a_dead_small_blind():
+    scene = table_of(5)
+    miss_the_small_blind(scene)
+    before = scene.stacks()["s1"]
+    assert scene.view("s1")["you"]["blind_to_post"] == 50
+    assert deal(scene, finish=False)["dead"] == "s1"
+    assert (scene.stacks()["s1"], scene.view("s1")["you"]["blind_to_post"]) == (before - 50, 0)
+    scene.move("s9", "fold")
+    assert scene.view("s1")["you"]["prompt"]["offers"][1]["cost"] == 100
+
+
+def test_a_void_returns_a_dead_blind_and_it_is_posted_again():
+    scene = table_of(5)
+    miss_the_small_blind(scene)
+    before = deal(scene, finish=False)
+    asked = voids.ask(user("dealer"), scene.round["id"], "Misdeal")
+    approvals.decide(VoidRequest, user("supervisor"), asked.pk, True)
+    assert scene.view("s1")["you"]["blind_to_post"] == 50
+    assert deal(scene) == before
+
+
+def test_missing_the_big_blind_as_well_costs_the_big_blind():
+    scene = table_of(3)
+    sit_out(scene, "s1")
+    costs = [deal(scene) and scene.view("s1")["you"]["blind_to_post"] for _ in range(3)]
+    assert costs == [50, 50, 100]
+
+
+def test_a_player_may_play_on_until_their_big_blind_and_then_sit_out():
+    scene = table_of(4)
+    seats.set_options(scene.id, user("s5"), sit_out_at_big_blind=True)
+    assert deal(scene)["in"] == "s1 s3 s5 s7"
+    assert deal(scene) == {"button": "s1", "small": "s3", "big": "s7", "in": "s1 s3 s7"}
+    you = scene.view("s5")["you"]
+    assert (you["sitting_out"]["code"], you["sit_out_at_big_blind"]) == ("asked", False)
+
+
+def test_heads_up_no_round_starts_when_the_big_blind_sits_out():
+    scene = table_of(2)
+    seats.set_options(scene.id, user("s3"), sit_out_at_big_blind=True)
+    with pytest.raises(Refusal, match="2 or more players"):
+        scene.act("deal")
+    sit_out(scene, "s3", False)
+    assert deal(scene)["big"] == "s3"
+
+
 def test_a_void_round_s_blinds_are_posted_again():
     scene = table_of(3)
     before = deal(scene, finish=False)
@@ -126,8 +181,8 @@ def test_the_time_bank_adds_to_one_turn_and_keeps_what_is_not_used():
 
 def test_a_notice_ends_at_a_table_whose_stored_terms_lack_a_newer_term():
     scene = Scene("as-nas", ["player1", "player2"])
-    setup.change_table(user("dealer"), scene.id, {"terms": {"ante": 200}})
+    setup.change_table(user("dealer"), scene.id, {"terms": {"ante": 50}})
     earlier = timezone.now() - timedelta(minutes=1)
-    Table.objects.filter(pk=scene.id).update(terms={"ante": 200}, terms_changed_at=earlier)
+    Table.objects.filter(pk=scene.id).update(terms={"ante": 50}, terms_changed_at=earlier)
     scene.play()
     assert scene.view()["terms_notice"] == ""

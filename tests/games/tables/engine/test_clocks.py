@@ -197,8 +197,8 @@ def test_at_its_closing_time_a_table_finishes_the_round_and_shows_the_standings(
     closes_at = clock.now + timedelta(seconds=5)
     scene = auto(["player1", "player2", "player3"], game="as-nas", closes_at=closes_at)
     scene.leave("player3")
-    clock.pass_(2)
     clock.pass_(3)
+    clock.pass_(2)
     assert scene.view()["closing"]
     loser = scene.on_turn()[0]
     scene.move(loser, "fold")

@@ -25,7 +25,7 @@ from games.rules.registry import GAMES
 from games.tables.engine import inputs, locking, outbox, saving
 from games.tables.engine.view import Views
 from games.tables.live.viewers import CHANGES, Viewer
-from games.tables.players import moves, seats
+from games.tables.players import moves, seats, top_ups
 from games.tables.staff import dealer_actions, setup, voids
 from ledger.controls import approvals, holds
 from ledger.core import languages
@@ -42,6 +42,7 @@ WEIGHTS = {
     **{"play": 40, "deal_cards": 12, "wait": 9, "sit": 10, "move_on": 10, "act": 4},
     **{"sit_out": 3, "top_up": 3, "leave": 1, "queue": 2, "use_time_bank": 2, "post_blind": 1},
     **{"burn": 2, "replace": 3, "void": 1, "change_terms": 2, "restrict": 1, "stop_gaming": 0.5},
+    **{"set_options": 2, "buy_top_ups": 2, "show_cards": 2},
     **{"limit_losses": 0.2, "seal": 0.3, "tick": 2, "reconnect": 2, "restart": 0.5},
 }
 TROUBLES = "failed", "unanswered", "overtaken"
@@ -243,6 +244,17 @@ class Simulation:
     def post_blind(self, table_id, player):
         return seats.set_posting(table_id, player, self.luck.random() < 0.8)
 
+    def set_options(self, table_id, player):
+        options = [{"auto_top_up": 4000}, {"auto_top_up": 0}, {"sit_out_at_big_blind": True}]
+        return seats.set_options(table_id, player, **self.luck.choices(options, [4, 1, 1])[0])
+
+    def buy_top_ups(self, *_):
+        with self.worker.active():
+            top_ups.buy_due(None)
+
+    def show_cards(self, table_id, player):
+        return seats.show_cards(table_id, player, self.invariants.stored[table_id].table.round_id)
+
     def leave(self, table_id, player):
         return seats.leave(table_id, player)
 
@@ -290,6 +302,7 @@ class Simulation:
     def change_terms(self, table_id, _):
         changes = [
             {"terms": {"commission_bps": self.luck.choice([500, 1000])}},
+            {"terms": {"ante": self.luck.choice([1, 100])}},
             {"decide_seconds": self.luck.choice([15, 25])},
             {"closes_at": self.clock.now + timedelta(seconds=self.luck.choice([5, 200]))},
             {"pace": self.luck.choice(["auto", "dealer"])},

@@ -105,11 +105,18 @@ def test_a_suspension_starts_after_the_round():
         scene.sit("player1", 20_000)
 
 
-def test_a_change_of_terms_waits_for_a_later_round_and_is_told_first(clock):
-    scene = Scene("as-nas", ["player1", "player2"], pace="auto", gap_seconds=1)
-    clock.pass_(1)
-    clock.jump(0.5)
+def raise_the_ante(scene):
+    """The first two players agree to it."""
     setup.change_table(user("dealer"), scene.id, {"terms": {"ante": 300}})
+    for name in ("player1", "player2"):
+        seats.set_sitting_out(scene.id, user(name), out=False)
+
+
+def test_a_change_of_terms_waits_for_a_later_round_and_is_told_first(clock):
+    scene = Scene("as-nas", ["player1", "player2"], pace="auto", gap_seconds=3)
+    clock.pass_(3)
+    clock.jump(0.5)
+    raise_the_ante(scene)
     assert scene.finish()["wins"][0]["amount"] == 200
     assert "Ante: $3.00 (was $1.00)" in scene.view("player1")["terms_notice"]
     clock.pass_(14)
@@ -123,7 +130,7 @@ def test_a_change_of_terms_waits_for_a_later_round_and_is_told_first(clock):
 def test_a_player_who_sat_out_over_a_change_of_terms_is_still_told(clock):
     scene = Scene("as-nas", ["player1", "player2", "player3"])
     seats.set_sitting_out(scene.id, user("player3"), out=True)
-    setup.change_table(user("dealer"), scene.id, {"terms": {"ante": 300}})
+    raise_the_ante(scene)
     clock.jump(15)
     scene.play()
     assert "Ante: $3.00 (was $1.00)" in scene.view("player3")["terms_notice"]

@@ -1,5 +1,6 @@
 // The notices above the felt.
 
+import { post } from "./api.js";
 import { byId, h, redraw } from "./dom.js";
 import { say, showTime } from "./language.js";
 
@@ -13,6 +14,7 @@ export function showNotices(feed, more = []) {
   const { view, connected, gone } = feed;
   if (gone) return showGone(feed);
   const closesAt = view.closes_at && showTime(view.closes_at, CLOSING);
+  const dismissTopUp = () => post(`${feed.path}options/`, { auto_top_up: 0 }).then((fresh) => feed.take(fresh), console.warn);
   const notices = [
     !connected && ["bad", say("Reconnecting…")],
     view.fault && ["bad", say("A fault has paused the table. All chips are safe.")],
@@ -20,6 +22,7 @@ export function showNotices(feed, more = []) {
     view.closing ? ["", say("The table closes after this round.")] : view.status === "open" && closesAt && ["", say("Closes {time}.", { time: closesAt })],
     view.dealer_sees_cards && ["", say("The dealer sees your cards at this table, including those dealt face down.")],
     view.terms_notice && ["", view.terms_notice],
+    view.you?.top_up_notice && ["bad", view.you.top_up_notice.message, dismissTopUp],
     ...(view.round?.notes ?? []).map(({ text }) => ["", text]),
     view.announcement && ["good", say("Dealer: {announcement}", { announcement: view.announcement })],
     ...more,

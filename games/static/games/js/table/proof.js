@@ -97,9 +97,11 @@ export async function checkAsSeen(proof, published, { id, game, round, you }) {
   need(JSON.stringify(claimed) === JSON.stringify(seen), say("the proof is of another deck"));
   const hands = [...round.seats, { seat: HOUSE, ...round.house }, { seat: BOARD, cards: round.board }, { seat: you?.round_seat, cards: you?.cards ?? [] }];
   for (const { seat, cards } of hands) {
-    for (const { position, card } of cards) {
+    // No proof has the cards that were shown after the round. A hand that won a showdown is never one of those.
+    const wonShowdown = round.wins.some((win) => win.hand && win.seats.includes(seat));
+    for (const { position, card, shown_after: shownAfter } of cards) {
       const opened = proof.cards.find(({ dealt }) => dealt === position);
-      need(receivers[position] === seat && (!card || opened?.card === card), say("a card that you saw is not in the proof"));
+      need(receivers[position] === seat && (!card || (shownAfter && !opened && !wonShowdown) || opened?.card === card), say("a card that you saw is not in the proof"));
     }
   }
 }
