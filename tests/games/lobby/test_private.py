@@ -87,6 +87,7 @@ BODIES = {
     "remove": {"player": "player2"},
     "dispute": {"reason": "Why"},
     "show": {"round": 1},
+    "purchase": {"key": "k"},
 }
 
 
@@ -99,7 +100,7 @@ def test_to_others_every_route_answers_as_if_there_were_no_such_table(signed_in,
     client, hidden = signed_in(name), 0
 
     def answer(method, route, table_id):
-        body = BODIES.get(route.rstrip("/").rpartition("/")[2], {}) if method != "get" else {}
+        body = BODIES.get(route.rstrip("/").rpartition("/")[2], {})
         as_json = (
             {"content_type": "application/json"} if "api/" in route and method != "get" else {}
         )
