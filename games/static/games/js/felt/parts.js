@@ -2,7 +2,7 @@
 
 import { drawAvatar, drawCard, drawChips, drawPile } from "../common/cards.js";
 import { h } from "../common/dom.js";
-import { isolate, numerals, say, sayCount } from "../common/language.js";
+import { isolate, numerals, say } from "../common/language.js";
 import { brief, money, onChip, signed } from "../common/money.js";
 import { total } from "./facts.js";
 
@@ -67,7 +67,7 @@ export function drawPlace({ label, amount, outcome }) {
 export function drawMiddle({ board, lifted, pot, pots, says, state, coming, standings }) {
   const row = ({ name, net }) => h("tr", {}, h("td", { class: "name" }, isolate(name)), h("td", { class: "number" }, signed(net)));
   const boardCard = (card) => held(card, [lifted.length > 0 && (lifted.includes(card.card) ? "lifted" : "idle")]);
-  const sidePots = sayCount("Side pot", "{count} side pots", pots.length - 1);
+  const sidePots = pots.length > 2 ? say("Side pots") : say("Side pot");
   return [
     h("div", { class: "over-board", tabindex: says.length > 1 && 0 },
       says.map((text) => h("p", { class: "says" }, text)),

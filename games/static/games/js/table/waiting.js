@@ -22,7 +22,7 @@ export function drawLine({ place, until, full }, seat) {
   const sit = [say("Take a seat"), () => seat.buyIn()];
   const leave = [say("Leave the waiting list"), () => seat.wait(false)];
   if (until) return [h("p", { class: "why" }, sayNodes("A seat is held for you. Seconds left: {seconds}", { seconds: countdown(until, seat.feed) })), seatActions(sit, leave)];
-  if (place) return [h("p", { class: "muted" }, say("You are number {place} in line. Keep this page or the lobby open.", { place })), seatActions(leave)];
+  if (place) return [h("p", { class: "muted" }, say("You are number {place} in line. Keep any page open.", { place })), seatActions(leave)];
   return [!seat.farewell && h("p", { class: "muted" }, say("You are watching.")), seatActions(full ? [say("Join the waiting list"), () => seat.wait(true)] : sit)];
 }
 
