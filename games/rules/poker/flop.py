@@ -294,10 +294,9 @@ def _showdown_section() -> Section:
         [
             say(
                 "The last player to bet or raise on the river shows first, or else the first on"
-                " the button's left. A hand that is already beaten is mucked unseen. To show it,"
-                " or a hand that wins when all fold, tick the box as you make your last move."
+                " the button's left. A hand that is already beaten is mucked unseen."
             ),
-            say("You may also show your cards once the round has ended, until the next begins."),
+            say("You may show your cards once the round has ended, until the next begins."),
             say(
                 "When a player is all-in and the betting is over, every hand is shown, and then"
                 " the rest of the board is dealt."

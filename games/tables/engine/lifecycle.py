@@ -24,8 +24,8 @@ LONGEST_OUT = timedelta(minutes=10)
 NOTICE = timedelta(seconds=15)
 # And this long to see that a round was void, even on a page that polls.
 GAP_AFTER_VOID = timedelta(seconds=4)
-# And this long between rounds of poker, to cut the deck, show their cards and be topped up.
-LEAST_POKER_GAP = timedelta(seconds=3)
+# And this long to see cards that were shown after a round.
+GAP_AFTER_SHOWING = timedelta(seconds=3)
 # Pages show the board of an all-in a street at a time, before the result.
 GAP_FOR_A_STREET = timedelta(seconds=1.5)
 
@@ -50,8 +50,6 @@ def release_and_schedule(state: TableState) -> None:
     dealt = table.dealer_id is not None or not table.by_hand
     if table.pace == Table.Pace.AUTO and dealt and can_start(state):
         gap = timedelta(seconds=table.gap_seconds)
-        if state.rules.is_poker:
-            gap = max(gap, LEAST_POKER_GAP)
         if state.round and state.round.status == Round.Status.VOID:
             gap = max(gap, GAP_AFTER_VOID)
         if not (table.starts_at or table.by_hand):

@@ -145,7 +145,7 @@ def show_cards(table_id: int, player: User, round_id: int) -> Views:
                 raise Refusal("cannot_show", say("You have no hidden cards to show."))
             table.shown_after = [*shown, number]
             if table.starts_at:  # Give the others time to see them.
-                table.starts_at = max(table.starts_at, state.now + lifecycle.LEAST_POKER_GAP)
+                table.starts_at = max(table.starts_at, state.now + lifecycle.GAP_AFTER_SHOWING)
     return state.views
 
 

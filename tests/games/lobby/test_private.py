@@ -79,6 +79,7 @@ BODIES = {
     "time-bank": {"round": 1, "prompt": 1},
     "moves": {"round": 1, "prompt": 1, "action": "fold"},
     "cut": {"number": 2, "cut": "x"},
+    "missed": {"after": 0, "until": 1},
     "sit": {"amount": 10_000},
     "top-up": {"amount": 100},
     "sit-out": {"out": True},

@@ -243,8 +243,8 @@ def test_a_hand_that_was_shown_down_is_not_offered_again():
     assert not scene.view("player1")["you"]["may_show"]
 
 
-def test_poker_leaves_three_seconds_between_rounds_and_after_cards_are_shown(clock):
-    scene, name, _ = heads_up(pace="auto", gap_seconds=0)
+def test_the_next_round_waits_three_seconds_after_cards_are_shown(clock):
+    scene, name, _ = heads_up(pace="auto", gap_seconds=3)
     scene.move(name, "fold")
     clock.pass_(2)
     seats.show_cards(scene.id, user(name), scene.round["id"])

@@ -40,7 +40,7 @@ export function seatFacts(view, round, number, lingers) {
     button: Boolean(live && dealt) && round.button === number,
     mine,
     turn,
-    looks: [mine && "mine", (turn || round?.next_card?.seat === number) && "turn", dealt?.folded && "folded", net > 0 && "winner", sitter.sitting_out && "away"],
+    looks: [mine && "mine", (turn || round?.next_card?.seat === number) && "turn", dealt?.folded && !dealt.cards.some((card) => card.shown_after) && "folded", net > 0 && "winner", sitter.sitting_out && "away"],
   };
 }
 
