@@ -34,11 +34,11 @@ def are_higher(new: Game, old: Game) -> bool:
 
 
 def _sizes(rules: Game) -> tuple[float, ...]:
-    """Return the small forced bets, the minimum bet, the maximum bet and the cap on raises."""
+    """Return the ante for a hand, the cost of nine hands, both bet limits and the cap on raises."""
     terms, bet = rules.terms, stake(rules)
-    ante = terms.get("ante", 0) / (rules.max_players if terms.get("big_blind_ante") else 1)
-    small = terms.get("small_blind", 0) + ante
+    ante = terms.get("ante", 0) / (9 if terms.get("big_blind_ante") else 1)
+    forced = ante, 9 * ante + terms.get("small_blind", 0) + terms.get("big_blind", 0)
     if terms.get("structure") not in (SPREAD_LIMIT, FIXED_LIMIT):
-        return small, bet, inf, inf
+        return *forced, bet, inf, inf
     raises = getattr(rules, "max_raises", None)
-    return small, bet, terms.get("max_bet", 2 * bet), inf if raises is None else raises
+    return *forced, bet, terms.get("max_bet", 2 * bet), inf if raises is None else raises

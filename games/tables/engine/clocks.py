@@ -91,6 +91,7 @@ def start_round(state: TableState, dealer_id: int | None = None) -> bool:
         stopping := blinds.stopping_at_big_blind(state, lifecycle.ready(state))
     ):
         lifecycle.sit_out(state, stopping, Seat.Out.ASKED)
+        stopping.sit_out_at_big_blind = False
     if not lifecycle.can_start(state):
         return False
     if not state.table.by_hand and not _deck_opens(state):

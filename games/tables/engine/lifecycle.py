@@ -81,8 +81,6 @@ def sit_out(state: TableState, seat: Seat, why: str) -> None:
     """From the next round. The ten minutes count all time out since they last played one."""
     seat.out_since = seat.out_since or state.now - timedelta(seconds=seat.seconds_out)
     seat.sitting_out, seat.timeouts = why, 0
-    if why == Seat.Out.ASKED:
-        seat.sit_out_at_big_blind = False
 
 
 def ask_to_agree(state: TableState, old: Game, changed_by: int) -> None:

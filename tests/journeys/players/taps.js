@@ -1,8 +1,8 @@
 // Runs before the table's own scripts. It stands in for the socket and the time, so that a test can
 // show any two layouts in a row and tap the same spot in both.
 
-let now = 0, version = 1000, socket, sent = 0;
-performance.now = () => now;
+let now = 1e6, version = 1000, socket, sent = 0;
+performance.now = Date.now = () => now;
 window.WebSocket = class {
   constructor() {
     socket = this;
@@ -28,7 +28,7 @@ async function show(view) {
 function stakeOf(control) {
   const words = control?.textContent ?? "";
   const amounts = [...words.matchAll(/\$([\d.]+)/g)].map(([, amount]) => Number(amount));
-  return words.includes("any bet") ? Infinity : words.includes("costs") ? amounts.at(-1) : amounts.reduce((sum, amount) => sum + amount, 0);
+  return /any bet|Deal me in|Show my/.test(words) ? Infinity : words.includes("costs") ? amounts.at(-1) : amounts.reduce((sum, amount) => sum + amount, 0);
 }
 
 // Gives the control that the tap worked on, if any.
@@ -57,7 +57,7 @@ window.tapEveryPair = async (layouts, delay, heldFor = 0) => {
         now += 5000;
         await show(first);
         now += 1000;
-        const pressed = tap(spot), stake = stakeOf(pressed);
+        const pressed = tap(spot), stake = Number.isFinite(stakeOf(pressed)) ? stakeOf(pressed) : 0;
         if (!pressed) break;
         await show(second);
         now += delay;

@@ -11,6 +11,21 @@ from tests.support.browser import PHONE, button, press
 from tests.support.cast import Scene, new_player
 
 SLOW = {"bet_seconds": 300, "decide_seconds": 300}
+# The first tap stays recent, however slow the machine is.
+LONG_MEMORY = """const { setItem } = Storage.prototype;
+    Storage.prototype.setItem = function (key, text) {
+        setItem.call(this, key, text.replace('"lasts":2000', '"lasts":200000'));
+    };"""
+COVER = """(then) => {
+    const dialog = document.body.appendChild(document.createElement("dialog"));
+    const cover = dialog.appendChild(document.createElement("button"));
+    Object.assign(cover, { id: "cover", onclick() {
+        if (then === "reload") return location.reload();
+        this.id = "";
+        dialog.close();
+    } }).style.cssText = "position: fixed; inset: 0";
+    dialog.showModal();
+}"""
 
 
 def poker_layouts():
@@ -81,6 +96,25 @@ def test_a_dearer_move_in_the_same_place_needs_a_new_and_later_press(visit):
     deliberate = dearer(scene, some, delay=2100)
     assert "facing the blind: Call $1.00, then facing a raise: Call $13.00" in deliberate
     assert not any(": Check, then" in pair for pair in deliberate)
+
+
+def test_a_second_tap_does_not_pass_through_a_dialog_or_onto_the_next_page(visit):
+    scene = Scene("as-nas", ["player1", "player2"], **SLOW)
+    Table.objects.update(button=1)
+    scene.act("deal")
+    page = visit("player1", PHONE)
+    page.add_init_script(LONG_MEMORY)
+    page.goto(f"/tables/{scene.id}/")
+    expect(button(page, "Bet")).to_be_enabled()
+    box = button(page, "Bet").bounding_box()
+    for then in ("close", "reload"):
+        page.evaluate(COVER, then)
+        page.mouse.click(box["x"] + 9, box["y"] + 9)
+        expect(page.locator("#cover")).to_be_hidden()
+        expect(button(page, "Check")).to_be_enabled()
+        expect(button(page, "Bet")).to_be_disabled()
+        press(page, "Min")
+        expect(button(page, "Bet")).to_be_enabled()
 
 
 def test_check_or_fold_folds_to_a_later_bet_and_only_check_is_dropped(visit):

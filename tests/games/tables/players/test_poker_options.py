@@ -257,6 +257,8 @@ def test_the_next_round_waits_three_seconds_after_cards_are_shown(clock):
         ("holdem", {"big_blind": 101}, True),
         ("holdem", {"small_blind": 100}, True),
         ("holdem", {"ante": 1}, True),
+        ("holdem", {"small_blind": 25, "ante": 25}, True),
+        ("holdem", {"small_blind": 25, "ante": 200, "big_blind_ante": True}, True),
         ("holdem", {"small_blind": 25, "big_blind": 50}, False),
         ("holdem", {"structure": "fixed-limit", "time_bank": 60}, False),
         ("as-nas", {"max_bet": 201}, True),

@@ -104,7 +104,7 @@ export class Controls {
     }
     if (out && !dealt) {
       const action = { short: [say("Top up"), () => seat.buyIn()], limit: [say("Leave the table"), () => seat.leave()] }[out.code];
-      return [[aside(out.message), sum], seatActions(action ?? [say("Deal me in"), () => seat.sitOut(false)])];
+      return [[aside(out.message), sum], seatActions(action ?? [say("Deal me in"), () => seat.sitOut(false), Infinity])];
     }
     if (blind && !dealt) {
       const amount = money(blind.amount);

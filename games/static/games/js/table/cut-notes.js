@@ -4,7 +4,7 @@
 import { randomHex } from "../common/api.js";
 import { say } from "../common/language.js";
 import { need } from "./proof.js";
-import { local } from "./storage.js";
+import { local } from "../common/storage.js";
 
 const KEPT_DECKS = 200;
 

@@ -1,7 +1,7 @@
 // The panels that open over the table. A button names its panel in `aria-controls`.
 
 import { byId } from "../common/dom.js";
-import { local } from "./storage.js";
+import { local } from "../common/storage.js";
 
 export const openMenu = () => document.querySelector("[aria-controls][aria-expanded=true]");
 const panelOf = (button) => byId(button.getAttribute("aria-controls"));
@@ -12,6 +12,7 @@ function show(button, open) {
   button.setAttribute("aria-expanded", open);
   panel.classList.toggle("open", open);
   if (open) panel.focus();
+  else dispatchEvent(new Event("shown"));
 }
 
 export function closeMenu() {

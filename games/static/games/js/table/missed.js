@@ -3,7 +3,7 @@
 import { get } from "../common/api.js";
 import { say, sayCount } from "../common/language.js";
 import { signed } from "../common/money.js";
-import { local } from "./storage.js";
+import { local } from "../common/storage.js";
 
 const LINKS = 3;
 // After this long, the notice goes with the next round that the player sees end.

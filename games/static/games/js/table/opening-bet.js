@@ -9,7 +9,7 @@ import { total } from "../felt/facts.js";
 import { fieldControl, moneyBox } from "./fields.js";
 import { checked, moveButton, MoveForm, sideBets, stakesOf } from "./move-form.js";
 import { sound } from "./sounds.js";
-import { session } from "./storage.js";
+import { session } from "../common/storage.js";
 
 const TRAY_CHIPS = 4;
 // It stays chosen from round to round.

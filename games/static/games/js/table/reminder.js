@@ -4,7 +4,7 @@ import { get } from "../common/api.js";
 import { ask, byId, h } from "../common/dom.js";
 import { say, sayCount } from "../common/language.js";
 import { signed } from "../common/money.js";
-import { local } from "./storage.js";
+import { local } from "../common/storage.js";
 
 // A reminder that is changed in another tab is noticed within this time.
 const ASK_AGAIN_MINUTES = 5;
@@ -51,7 +51,8 @@ export async function remind(sitting, userId, seat) {
   ask(say("A reminder"), h("p", {}, words), say("Leave the table"), () => seat.leave(), say("Play on"));
   byId("dialog").querySelector(".quiet").focus();
   byId("dialog").addEventListener("close", () => {
-    if (held && seat.feed.view.you?.seat) seat.sitOut(false);
+    // Sitting back in would also agree to any higher stakes.
+    if (held && seat.feed.view.you?.sitting_out?.code === "asked") seat.sitOut(false);
     held = false;
   }, { once: true });
 }

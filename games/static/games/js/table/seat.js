@@ -4,7 +4,7 @@ import { get, pause, post, randomHex } from "../common/api.js";
 import { ask, byId, field, h } from "../common/dom.js";
 import { say } from "../common/language.js";
 import { money, parseMoney, plain } from "../common/money.js";
-import { session } from "./storage.js";
+import { session } from "../common/storage.js";
 
 // An operator's wallet that takes longer than this is being waited for.
 const PROMPT_MS = 700;
@@ -40,13 +40,18 @@ export class Seat {
       const { min, max, wallet } = await this.#withWallet(get(`${this.feed.path}buy-in/`));
       const { you, poker, buy_in: usually } = this.feed.view;
       const seated = Boolean(you?.seat);
+      let seenLimits = this.feed.view.limits;
       if (max < min) throw new Error(say("You already have as many chips as this table lets you buy."));
       const usual = poker && !seated ? 2 * min : Number(byId("table").dataset.usualChips);
       const box = h("input", { name: "amount", inputmode: "decimal", autocomplete: "off", value: plain(Math.max(min, Math.min(usual, max, wallet))) });
       const why = !seated && min > usually.min ? say("For half an hour after leaving, you must bring back your stack. Chips on other tables count as yours to bring.") : "";
       const words = [say("From {min} to {max}.", { min: money(min), max: money(max) }), say("Your wallet holds {amount}.", { amount: money(wallet) }), why].join(" ").trim();
       ask(seated ? say("Top up") : say("Buy in"), [h("p", { class: "muted" }, words), field(say("Amount"), box), this.#status], seated ? say("Add chips") : say("Sit down"),
-        ({ amount }) => this.#buy(seated ? "top-up" : "sit", { amount: parseMoney(amount), seat }, key));
+        ({ amount }) => {
+          const { limits } = this.feed.view;
+          if (!seated && limits !== seenLimits) throw new Error(say("The stakes have changed: {limits}.", { limits: (seenLimits = limits) }));
+          return this.#buy(seated ? "top-up" : "sit", { amount: parseMoney(amount), seat }, key);
+        });
       box.select();
     });
   }

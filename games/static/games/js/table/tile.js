@@ -3,7 +3,7 @@
 
 import { byId, h } from "../common/dom.js";
 import { say } from "../common/language.js";
-import { session } from "./storage.js";
+import { session } from "../common/storage.js";
 
 const waitingLists = new BroadcastChannel("feltbook:waiting");
 // `frameElement` is null unless the parent has our own origin.

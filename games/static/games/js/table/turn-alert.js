@@ -16,12 +16,12 @@ function inWords({ action, cost, amount }) {
 }
 
 export function alertTurn({ status, round, you }) {
-  const turn = status === "open" && you?.prompt ? `${round.id} ${you.prompt.id}` : null;
+  const turn = status === "open" && you?.prompt ? `${round.id} ${you.prompt.id} ${round.time_bank}` : null;
   if (turn === alertedTurn) return;
   alertedTurn = turn;
   document.title = turn ? `● ${say("Your turn")} · ${TITLE}` : TITLE;
   const holding = turn && you.hand ? say("You hold {cards}: {hand}.", { cards: you.cards.map(({ card }) => cardName(card)).join(", "), hand: you.hand.words }) : "";
-  byId("cue").textContent = turn ? [say("Your turn."), holding, say("You may {moves}.", { moves: either(you.prompt.offers.map(inWords)) })].join(" ") : "";
+  byId("cue").textContent = turn ? [round.time_bank ? say("Your time bank is running.") : say("Your turn."), holding, say("You may {moves}.", { moves: either(you.prompt.offers.map(inWords)) })].join(" ") : "";
   if (turn) sound("turn");
 }
 
