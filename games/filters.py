@@ -54,6 +54,7 @@ def printed_on_the_felt(game: Game) -> dict[str, object]:
     kinds = game.stake_places or game.stake_kinds
     marks = {
         "places": {kind: capfirst(named("wager", kind)) for kind in kinds},
+        "has_board": "board" in game.dealing_order,
         "boxes": game.hand_boxes,
         "points": game.card_points,
         "highest_stake": highest_stake(game),

@@ -7,6 +7,7 @@ from ..engine.game import Game, stake
 from .structures import FIXED_LIMIT, SPREAD_LIMIT
 
 _STAKES = "small_blind", "big_blind", "ante", "big_blind_ante", "min_bet", "max_bet", "max_raises"
+_KEPT = "commission_bps", "commission_cap", "time_bank"
 
 
 def carried(old: Game, game: type[Game], highest: int) -> dict[str, Any]:
@@ -22,6 +23,7 @@ def carried(old: Game, game: type[Game], highest: int) -> dict[str, Any]:
     elif "big_blind" in described and "big_blind" not in was:
         small = was["ante"] if 0 < was.get("ante", 0) < bet else max(bet // 2, 1)
         terms = {"small_blind": small, "big_blind": bet} if bet else {}
+    terms |= {name: was[name] for name in _KEPT if terms and name in was}
     # A structure that the host chose stays. Otherwise the new game has its usual one.
     if "structure" in was and was["structure"] != old.described_terms()["structure"].default:
         terms["structure"] = was["structure"]

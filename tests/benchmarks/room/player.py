@@ -164,7 +164,8 @@ class Player:
 
     async def _cut(self, number):
         await asyncio.sleep(self.luck.uniform(0, SPREAD_SECONDS))
-        await self._ask("cut", {"number": number, "cut": cast.key()})
+        if self.seated:
+            await self._ask("cut", {"number": number, "cut": cast.key()})
 
     async def _come_back(self, why):
         if why != "short":

@@ -32,8 +32,8 @@ async function open(browser) {
     },
   };
   const elements = { "own-cut": Object.assign(new EventTarget(), { value: "" }), "cut-status": {} };
-  const document = { documentElement: { lang: "en", dataset: { notation: "{}" } }, getElementById: (id) => elements[id], querySelector() {} };
-  const { Cuts, CutNotes, DealFault } = await load({ document, crypto, Node: class {}, window: { localStorage } });
+  const document = { documentElement: { lang: "en", dataset: { notation: "{}" } }, getElementById: (id) => elements[id], querySelector() {}, addEventListener() {} };
+  const { Cuts, CutNotes, DealFault } = await load({ document, crypto, addEventListener() {}, Node: class {}, window: { localStorage } });
   const feed = {
     take(view) {
       if (view.version > (feed.view?.version ?? -1)) cuts.watch((feed.view = view));

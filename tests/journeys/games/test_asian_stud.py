@@ -40,8 +40,8 @@ def test_a_dealer_runs_a_round_a_worker_times_a_player_out_and_the_csv_adds_up(v
     expect(dealer.locator("#commentary")).to_contain_text("player2 antes")
     # With no browser of theirs open, only the worker can move for them.
     absent.goto("/")
-    for _ in range(2):
-        press(active, "Put a chip on Ante")
+    for name in (*["Put a chip on Ante"] * 3, "Undo"):
+        press(active, name)
     active.get_by_role("radio", name="$1.00").check()
     press(active, "Put a chip on Bonus")
     press(active, "Ante $10.00 + $1.00")

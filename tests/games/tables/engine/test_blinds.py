@@ -117,6 +117,8 @@ def test_missing_the_big_blind_as_well_costs_the_big_blind():
 def test_a_player_may_play_on_until_their_big_blind_and_then_sit_out():
     scene = table_of(4)
     seats.set_options(scene.id, user("s5"), sit_out_at_big_blind=True)
+    for out in (True, False):  # As a reminder does.
+        sit_out(scene, "s5", out)
     assert deal(scene)["in"] == "s1 s3 s5 s7"
     assert deal(scene) == {"button": "s1", "small": "s3", "big": "s7", "in": "s1 s3 s7"}
     you = scene.view("s5")["you"]

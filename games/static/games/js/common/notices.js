@@ -7,6 +7,7 @@ import { say, showTime } from "./language.js";
 const CLOSING = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
 // Inside an operator's frame, a new tab would be signed out.
 const target = parent === window ? "_blank" : null;
+let readTerms;
 
 // `more` holds the page's own notices, each as a tone, a text, any function that dismisses it,
 // and any links, as pairs of a URL and its text.
@@ -15,13 +16,17 @@ export function showNotices(feed, more = []) {
   if (gone) return showGone(feed);
   const closesAt = view.closes_at && showTime(view.closes_at, CLOSING);
   const dismissTopUp = () => post(`${feed.path}options/`, { auto_top_up: 0 }).then((fresh) => feed.take(fresh), console.warn);
+  const dismissTerms = () => {
+    readTerms = view.terms_notice;
+    feed.dispatchEvent(new Event("change"));
+  };
   const notices = [
     !connected && ["bad", say("Reconnecting…")],
     view.fault && ["bad", say("A fault has paused the table. All chips are safe.")],
     view.held && ["", say("The house has stopped all gaming for now.")],
     view.closing ? ["", say("The table closes after this round.")] : view.status === "open" && closesAt && ["", say("Closes {time}.", { time: closesAt })],
     view.dealer_sees_cards && ["", say("The dealer sees your cards at this table, including those dealt face down.")],
-    view.terms_notice && ["", view.terms_notice],
+    view.terms_notice && view.terms_notice !== readTerms && ["", view.terms_notice, dismissTerms],
     view.you?.top_up_notice && ["bad", view.you.top_up_notice.message, dismissTopUp],
     ...(view.round?.notes ?? []).map(({ text }) => ["", text]),
     view.announcement && ["good", say("Dealer: {announcement}", { announcement: view.announcement })],

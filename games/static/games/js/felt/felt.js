@@ -104,7 +104,8 @@ export class Felt {
     const shown = view.poker && (view.you?.seat || view.status === "past") ? all.filter(([, facts]) => facts) : all;
     const bottom = Math.max(shown.findIndex(([, facts]) => facts?.mine), 0);
     const slots = (view.poker ? POKER_SLOTS : HOUSE_SLOTS)[shown.length - 1]?.split(" ");
-    this.stage.className = `stage ${view.game} ${view.poker ? "oval" : "half-moon"} ${view.poker && shown.length <= FEW_SEATS ? "few" : "many"}`;
+    const look = [view.poker ? "oval" : "half-moon", view.poker && shown.length <= FEW_SEATS && "few", !marks.has_board && "stud"];
+    this.stage.className = ["stage", round?.status === "live" ? round.game : view.game, ...look].filter(Boolean).join(" ");
     for (const [number, seat] of this.#seats) seat.hidden = number ? !shown.some(([each]) => each === number) : view.poker;
     if (!view.poker) this.#drawSeat(0, "house", houseFacts(round), marks);
     shown.forEach(([number, facts], place) => {

@@ -43,9 +43,9 @@ export function drawHand({ cards, hand, won }, { boxes, points }) {
 export function drawPlate({ name, practice, stack, button, turn }) {
   return [
     turn ? h("span", { class: "clock", role: "timer", "aria-label": say("Seconds left") }) : drawAvatar(name),
-    h("span", { class: "name", dir: "auto", title: name }, name, practice && h("small", {}, " ", say("practice"))),
+    h("span", { class: "name", dir: "auto", title: name }, h("span", {}, name), practice && h("small", {}, " ", say("practice"))),
     stack != null && fitted(h("span", { class: "stack-size", title: money(stack) }, brief(stack))),
-    button && h("span", { class: "dealer-button", role: "img", "aria-label": say("has the button") }, say("B")),
+    button && h("span", { class: "dealer-button", role: "img", "aria-label": say("has the button") }, say("D")),
   ];
 }
 

@@ -83,7 +83,10 @@ export class Controls {
             : prompt && you.time_bank > 0 && say("Time bank: {seconds} s", { seconds: you.time_bank });
     const first = hand ? h("p", { id: "hand" }, sayNodes("You have {hand}.", { hand: h("strong", {}, hand) }))
       : prompt?.clock === "bet" && aside(say("Choose a chip, then tap a place on the felt."));
-    redraw(this.#status, [first?.textContent, more], () => [first, more && aside(more)]);
+    // Staying would also agree to any higher stakes, so that is left to the menu.
+    const mayStay = mine?.leaving && !prompt && !this.barred && you.sitting_out?.code !== "stakes";
+    const stay = () => guarded(h("button", { onclick: () => this.seat.sitOut(false) }, say("Stay after all")), "stay", () => Infinity);
+    redraw(this.#status, [first?.textContent, more, mayStay], () => [first, more && aside(more), mayStay && stay()]);
   }
 
   #asked(view) {

@@ -1,7 +1,7 @@
 // The controls for a prompt. They are made from its offers, so they offer only what is legal.
 
 import { capital, h } from "../common/dom.js";
-import { named, say } from "../common/language.js";
+import { named, NOTATION, numerals, say } from "../common/language.js";
 import { money, parseMoney, plain, UNIT } from "../common/money.js";
 import { fieldControl } from "./fields.js";
 import { MoveForm } from "./move-form.js";
@@ -86,7 +86,9 @@ function amountPicker({ action, amount: range, cost = 0, over = 0 }, form, { pok
   };
   slider.addEventListener("input", () => choose(stops[slider.value]));
   const pot = round.middle + cost;
-  const shares = poker ? [[say("Half pot"), Math.floor(pot / 2)], [say("Pot"), pot]] : [];
+  // Before the flop, a raise is usually named as a multiple of the bet.
+  const multiples = terms.big_blind && !round.board.length && [2.5, 3].map((times) => [`${numerals(times).replace(".", NOTATION.point)}×`, Math.round((times - 1) * over)]);
+  const shares = poker ? [...(multiples || [[say("Half pot"), Math.floor(pot / 2)]]), [say("Pot"), pot]] : [];
   const sizes = [[say("Min"), range.min], ...shares, [poker && range.max === stack - cost ? say("All-in") : say("Max"), range.max]];
   const preset = ([label, size]) => h("button", { disabled: size < range.min || size > range.max, onclick: () => choose(size + over) }, label);
   const stepper = (sign, label, by) => h("button", { class: "step", "aria-label": label, onclick: () => choose(chosen + by) }, sign);

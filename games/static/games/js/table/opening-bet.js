@@ -56,16 +56,21 @@ export function openingBetControls(offer, pass, table) {
     form.review();
     felt.showDraft({ onPlace, stakes: Object.fromEntries(bets.map((bet) => [bet.name, { amount: amountIn(bet.box), suggested: bet === suggested }])) });
   }
+  // How things stood before each chip.
+  const history = [];
   function onPlace(name) {
     const bet = bets.find((each) => each.name === name);
     if (bet.box.disabled) return;
-    bet.box.value = plain(Math.min(chip + (bet === suggested ? 0 : amountIn(bet.box)), bet.max));
+    const [typed, sum] = [bet.box.value, chip + (bet === suggested ? 0 : amountIn(bet.box))];
+    bet.box.value = plain(Math.min(sum, bet.max));
+    if (bet.box.value !== typed || bet === suggested) history.push([bet, typed, suggested]);
     bet.box.dispatchEvent(new Event("input"));
+    if (sum > bet.max) table.problem.textContent ||= say("{bet}: the most that you can bet now is {amount}.", { bet: bet.label, amount: money(bet.max) });
     sound("chips");
   }
-  function reset() {
-    for (const { box } of bets) box.value = box.defaultValue;
-    suggested = bets[0];
+  function undo() {
+    const [bet, typed, wasSuggested] = history.pop() ?? [];
+    if (bet) [bet.box.value, suggested] = [typed, wasSuggested];
     show();
   }
   for (const bet of bets) {
@@ -79,7 +84,7 @@ export function openingBetControls(offer, pass, table) {
   const last = allowed(offer, session.getJson(memory));
   const again = last && total(stakesOf(offer, last));
   return [[
-    h("div", { class: "row tray" }, drawTray(felt.marks.highest_stake, offer.amount.min), h("button", { class: "quiet small", onclick: reset }, say("Reset"))),
+    h("div", { class: "row tray" }, drawTray(felt.marks.highest_stake, offer.amount.min), h("button", { class: "quiet small", onclick: undo }, say("Undo"))),
     h("div", { class: "row" }, bets.map(({ label, box }) => [h("label", { for: box.id }, label), box])),
     others,
   ], [

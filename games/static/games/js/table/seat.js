@@ -44,7 +44,7 @@ export class Seat {
       if (max < min) throw new Error(say("You already have as many chips as this table lets you buy."));
       const usual = poker && !seated ? 2 * min : Number(byId("table").dataset.usualChips);
       const box = h("input", { name: "amount", inputmode: "decimal", autocomplete: "off", value: plain(Math.max(min, Math.min(usual, max, wallet))) });
-      const why = !seated && min > usually.min ? say("For half an hour after leaving, you must bring back your stack. Chips on other tables count as yours to bring.") : "";
+      const why = !seated && min > usually.min ? say("For half an hour after leaving, you must bring back the stack that you left with.") : "";
       const words = [say("From {min} to {max}.", { min: money(min), max: money(max) }), say("Your wallet holds {amount}.", { amount: money(wallet) }), why].join(" ").trim();
       ask(seated ? say("Top up") : say("Buy in"), [h("p", { class: "muted" }, words), field(say("Amount"), box), this.#status], seated ? say("Add chips") : say("Sit down"),
         ({ amount }) => {

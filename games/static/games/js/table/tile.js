@@ -15,7 +15,7 @@ function report(feed) {
   if (!view) return;
   const { you, round } = view, open = view.status === "open" && !gone;
   const until = !gone && ownPlace(view)?.until;
-  const ends = until || (open && round?.status === "live" && round.deadline);
+  const ends = until || (open && you?.prompt && round.deadline);
   tell("state", {
     name: view.name,
     game: view.game,
