@@ -92,7 +92,7 @@ def test_each_round_counts_once_whatever_happens(either_database, monkeypatch, c
     clock.jump(3600)
 
     with monkeypatch.context() as crash:
-        crash.setattr(counting.Counters, "save", lambda _: 1 / 0)
+        crash.setattr(Tab.objects, "bulk_create", lambda *_, **__: 1 / 0)
         tasks.find_collusion()
     assert (counted("player1"), counted("player2")) == (None, 1)
 

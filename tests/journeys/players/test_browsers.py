@@ -153,7 +153,7 @@ def test_a_page_says_so_when_its_table_no_longer_exists(visit, console_errors, n
     scene.act("deal")
     without_a_socket(page)
     page.goto(f"/{path}/{scene.id}/")
-    expect(page.locator(".plate").first).to_be_visible()
+    expect(page.locator(".stack-size")).to_be_visible()
     page.route(
         f"**/api/v1/tables/{scene.id}/",
         lambda route: route.continue_(url=route.request.url.replace("tables/", "tables/99")),

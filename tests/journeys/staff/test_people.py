@@ -182,14 +182,14 @@ def test_axe_finds_nothing_serious_and_no_page_is_wider_than_a_phone(visit):
     limits.set_limit(user("player1"), "deposit", "day", 100)
     Table.objects.update(bet_seconds=600)
     dealer_actions.act(1, "deal", dealer_actions.ActionRequest(user("dealer")))
-    pages = {name: visit(name, PHONE, reduced_motion="reduce") for name in PAGES}
+    pages = {name: visit(name, PHONE) for name in PAGES}
     User.objects.filter(username="player1").update(username="W" * 30)
     axe, faults = Axe(), []
     for name, page in pages.items():
         for path in PAGES[name].split():
             assert page.goto(f"/{path}").ok
             if page.locator("#felt, #swagger-ui").count():
-                page.wait_for_selector(".middle > *, .opblock")
+                page.wait_for_selector(".seat:visible, .opblock")
             found = axe.run(page).response["violations"]
             serious = [each for each in found if each["impact"] in ("serious", "critical")]
             faults += [(path, each["id"], each["nodes"][0]["html"]) for each in serious]

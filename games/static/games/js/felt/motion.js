@@ -155,7 +155,7 @@ class Scene {
     };
     from(".says, .note, .figure, .house .box-total", { opacity: 0 });
     from(".drop-box b", { opacity: 0 }, 2 * TRAVEL_MS);
-    for (const note of this.stage.querySelectorAll(".winner .note")) note.animate({ transform: ["none", "scale(1.7)", "scale(1.7)", "none"] }, { delay: delay + TRAVEL_MS, duration: 1400 });
+    for (const note of this.stage.querySelectorAll(".oval .winner .note, .mine.winner .note")) note.animate({ transform: ["none", "scale(1.7)", "scale(1.7)", "none"] }, { delay: delay + TRAVEL_MS, duration: 1400 });
     from(".lifted", { top: 0 });
     from(".lifted .card, .winner .plate", { boxShadow: "0 0 0 1px #0005" });
     from(".idle .card", { filter: "none" });

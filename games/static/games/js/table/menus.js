@@ -12,12 +12,13 @@ function show(button, open) {
   button.setAttribute("aria-expanded", open);
   panel.classList.toggle("open", open);
   if (open) panel.focus();
-  else dispatchEvent(new Event("shown"));
 }
 
 export function closeMenu() {
   const button = openMenu();
-  if (button) show(button, false);
+  if (!button) return;
+  show(button, false);
+  dispatchEvent(new Event("shown")); // It may have covered the controls.
 }
 
 for (const button of document.querySelectorAll("button[aria-controls]")) {
@@ -30,7 +31,7 @@ for (const button of document.querySelectorAll("button[aria-controls]")) {
 addEventListener("keydown", (event) => event.key === "Escape" && closeMenu());
 document.addEventListener("pointerdown", ({ target }) => {
   const button = openMenu();
-  if (button && !button.contains(target) && !panelOf(button).contains(target)) closeMenu();
+  if (button && !button.contains(target) && !panelOf(button).contains(target)) show(button, false);
 });
 
 // Ties a checkbox of the menu to the browser's storage, and so to the player's other tables. Gives a function that reads it.
