@@ -165,6 +165,12 @@ def either_database(request):
     return request.getfixturevalue(request.param)
 
 
+# For a long test that uses `either_database`, and whose subject is not the database.
+slow_on_postgres = pytest.mark.parametrize(
+    "either_database", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)], indirect=True
+)
+
+
 @pytest.fixture
 def back_up(request, tmp_path, django_db_blocker):
     """Copies the database. `with` the result, the test goes on in that copy, as after a restore."""

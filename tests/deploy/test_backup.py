@@ -77,6 +77,7 @@ def test_a_backup_restores_whole_into_either_database(
             call_command("restore", file)
 
 
+@pytest.mark.slow
 def test_a_house_moves_to_postgresql_and_its_round_goes_on(
     sqlite, postgres_server, django_db_blocker, monkeypatch
 ):

@@ -119,6 +119,7 @@ def test_the_installed_command_tells_its_version(owner):
     assert owner.casino("--version") == f"{__version__}\n"
 
 
+@pytest.mark.slow
 def test_a_real_house_is_opened_played_in_destroyed_and_restored(owner, tmp_path):
     url = f"https://localhost:{servers.free_port()}"
     assert "\n  casino serve\n" in owner.init("--chips", "money", "--address", url)

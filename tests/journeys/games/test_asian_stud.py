@@ -2,6 +2,7 @@ import csv
 from collections import Counter
 from decimal import Decimal
 
+import pytest
 from playwright.sync_api import expect
 
 from games.models import Table
@@ -109,6 +110,7 @@ def test_a_player_sets_their_own_hand_and_the_same_bet_is_one_tap_and_never_auto
     expect(page.locator(".mine [data-stake=ante] .figure")).to_have_text("7.50")
 
 
+@pytest.mark.slow
 def test_large_stakes_fit_a_phone_with_no_figure_cut_off(visit):
     terms = {"min_ante": 25_000_000, "max_ante": 50_000_000, "max_bonus": 1_000_000}
     names = [new_player(name, 10**10) for name in ("whale", "shark")]

@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from games.models import Round, Seat, Table
@@ -198,6 +199,7 @@ def test_leaving_and_sitting_down_again_cuts_the_same_deck_again(visit):
     expect(page.locator("#seal")).to_have_text("✓ Deal checked")
 
 
+@pytest.mark.slow
 def test_a_tables_last_showdown_is_shown_before_its_standings(visit):
     scene = Scene("as-nas", ["player1", "player2"], **SLOW)
     page = visit("player1", PHONE)

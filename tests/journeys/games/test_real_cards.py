@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Queue
 from threading import Thread
 
+import pytest
 from playwright.sync_api import expect
 
 from games.cards import readers
@@ -157,6 +158,7 @@ def stream_server(files, offers, answers):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_video_plays_by_hls_and_by_whep_and_play_goes_on_without_it(visit, console_errors):
     studio, page = visit(None), visit("player1", PHONE)
     studio.evaluate(CAMERA)

@@ -114,7 +114,8 @@ def test_hands_bets_and_a_board_are_clear_at_every_size(visit, game, seats, lang
     assert not faults, "\n".join(faults)
 
 
-@pytest.mark.parametrize(("cards", "seats"), [(5, 9), pytest.param(7, 6, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("cards", "seats"), [(5, 9), (7, 6)])
 def test_long_hands_and_side_pots_are_clear_at_every_size(visit, cards, seats):
     terms = {"ante": 1000, "max_bet": 90_000, "match_cap": 100, "max_raises": None, "cards": cards}
     scene, page = full_table(visit, "baseball", seats, terms=terms, min_buy_in=10_000)

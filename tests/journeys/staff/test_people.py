@@ -189,7 +189,7 @@ def test_axe_finds_nothing_serious_and_no_page_is_wider_than_a_phone(visit):
         for path in PAGES[name].split():
             assert page.goto(f"/{path}").ok
             if page.locator("#felt, #swagger-ui").count():
-                page.wait_for_selector(".seat:visible, .opblock")
+                page.wait_for_selector("#felt[data-version], .opblock")
             found = axe.run(page).response["violations"]
             serious = [each for each in found if each["impact"] in ("serious", "critical")]
             faults += [(path, each["id"], each["nodes"][0]["html"]) for each in serious]

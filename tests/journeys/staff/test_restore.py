@@ -22,6 +22,7 @@ def restored(sqlite):
 
 
 @pytest.mark.parametrize("size", [PHONE, DESKTOP])
+@pytest.mark.slow
 def test_a_supervisor_reconciles_a_restore_from_the_queue(restored, visit, size):
     page = visit("supervisor", size)
     page.goto("/admin/queue/")

@@ -14,6 +14,7 @@ from games.tasks import run_checks
 from ledger.core.refusals import Refusal
 from ledger.models import Alert
 from tests.casino.test_routes import address, routes
+from tests.conftest import slow_on_postgres
 from tests.support.cast import FUNDS, PLAYERS, Scene, user, wallet
 from tests.support.tampering import rehash_rounds, run_sql
 
@@ -41,6 +42,7 @@ def break_(scene, how):
         for number, case in enumerate(zip(BREAKAGES, ["as-nas", "asian-stud"] * 2, strict=True))
     ],
 )
+@slow_on_postgres
 def test_every_page_opens_and_the_chips_go_home(signed_in, api, game, how):
     scene = Scene(game, PLAYERS)
     scene.play()
