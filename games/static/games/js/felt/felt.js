@@ -153,6 +153,7 @@ export class Felt {
       const shown = { label: labels[kind] ?? capital(named("action", kind)), amount: stakes[kind]?.amount ?? wagers[kind] ?? 0, outcome: settled?.[kind] ?? 0 };
       place.className = ["place", shown.amount > 0 && "staked", onPlace && stakes[kind]?.suggested && "suggested"].filter(Boolean).join(" ");
       if (kind in stakes) place.setAttribute("aria-label", say("Put a chip on {place}, which has {amount}", { place: shown.label, amount: money(shown.amount) }));
+      else place.setAttribute("aria-hidden", !shown.amount);
       redraw(place, shown, () => drawPlace(shown));
     });
   }
