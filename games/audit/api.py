@@ -21,7 +21,7 @@ from ledger.web.fields import (
     Choice,
     Days,
     Id,
-    Text,
+    Username,
     optional_text,
     page_of,
     period_of,
@@ -49,7 +49,7 @@ class NewExport(Days, Body):
     )
     game = Choice({key: game.title for key, game in GAMES.items()}, "Any", required=False)
     table = Id(required=False)
-    player = Text(150, required=False, help_text="The player's name.")
+    player = Username(required=False, help_text="The player's name.")
     kind = Choice(dict(Transfer.Kind.choices), "Any", required=False, label="Kind of entry")
 
 
@@ -169,7 +169,7 @@ def sign_off_day(call: Call, day: str) -> Any:
 
 
 class DealerQuery(ReportDays):
-    dealer = Text(150, required=False, help_text="A username. Only supervisors may name others.")
+    dealer = Username(required=False, help_text="A username. Only supervisors may name others.")
 
 
 def _report(call: Call, report: sections.Report, as_json: Callable[[Any], Any], *about: Any) -> Any:

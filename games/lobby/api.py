@@ -16,6 +16,7 @@ from ledger.web.fields import (
     Query,
     Reason,
     Text,
+    Username,
     Whole,
     optional_text,
     query_id,
@@ -78,7 +79,7 @@ class Waiting(Body):
 
 
 class Barring(Reason):
-    player = Text(150)
+    player = Username()
     barred = Flag(default=True, help_text="False lifts the bar, and a host's removal too.")
 
 
@@ -163,7 +164,7 @@ class ChatReport(Body):
 
 
 class Muting(Body):
-    player = Text(150)
+    player = Username()
     muted = Flag()
 
 
@@ -257,7 +258,7 @@ class Joining(Body):
 
 
 class Removal(Body):
-    player = Text(150)
+    player = Username()
     removed = Flag(default=True, help_text="False lets them back.")
 
 

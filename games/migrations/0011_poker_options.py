@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("games", "0010_only_live_cards"),
-        ("ledger", "0013_narrower_entries_by_time"),
+        ("ledger", "0012_fill_new_columns"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

@@ -160,7 +160,7 @@ def _open(name: str, **owners: int) -> Account:
 
 
 def last_entry_before(moment: datetime, column: str) -> Subquery:
-    """Return a subquery for a query over accounts. It reads one commit's entries for each.
+    """Return a subquery for a query over accounts. It reads two entries for each.
 
     It finds the time first, because sorting by time and sequence could scan other accounts.
     """

@@ -120,8 +120,8 @@ class Entry(AppendOnly):
 
     class Meta:
         verbose_name_plural = "entries"
-        # Without `sequence`, PostgreSQL stores one key for all of an account's entries in a commit.
-        indexes = [models.Index(fields=["account", "at"], name="entries_by_time")]
+        # Without `sequence`, finding a past balance would read all of the account's later entries.
+        indexes = [models.Index(fields=["account", "at", "sequence"], name="entries_by_time")]
         constraints = [
             models.UniqueConstraint(fields=["account", "sequence"], name="one_entry_per_link")
         ]

@@ -68,15 +68,26 @@ def require_visible(text: str) -> None:
 class Text(Input, serializers.CharField):
     """Text with nothing visible is refused, unless `trim_whitespace=False` asks for it as sent."""
 
+    must_be_visible = True
+
     def __init__(self, most: int, **options: Any) -> None:
         super().__init__(max_length=most, **options)
-        if self.trim_whitespace:
+        if self.trim_whitespace and self.must_be_visible:
             self.validators.append(require_visible)
 
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str):
             raise serializers.ValidationError(say("Must be text."))
         return str(super().to_internal_value(data))
+
+
+class Username(Text):
+    """The name of an existing account. An old one may have nothing visible."""
+
+    must_be_visible = False
+
+    def __init__(self, most: int = 150, **options: Any) -> None:
+        super().__init__(most, **options)
 
 
 class Flag(Input, serializers.BooleanField):

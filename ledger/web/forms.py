@@ -224,7 +224,7 @@ def form_field(declared: Any, edits: bool = False) -> Any:
             return forms.TypedChoiceField(**options, empty_value=default)
         case fields.Text():
             options.update(max_length=declared.max_length, strip=declared.trim_whitespace)
-            options["validators"] = [fields.require_visible] if options["strip"] else []
+            options["validators"] = [v for v in declared.validators if v is fields.require_visible]
             text = forms.CharField(**options, empty_value=default or "")
             # A browser would silently truncate what is pasted, even in the middle of an emoji.
             text.widget.attrs.pop("maxlength", None)

@@ -18,6 +18,7 @@ from ledger.web.fields import (
     Id,
     Reason,
     Text,
+    Username,
     Whole,
     optional_text,
     shape,
@@ -86,7 +87,7 @@ class Order(Body):
     text = optional_text(200)
     seat = Whole(most=99, required=False)
     dealer = optional_text(150)
-    player = Text(150, required=False, help_text="Whom to sit out, by name. Safer than `seat`.")
+    player = Username(required=False, help_text="Whom to sit out, by name. Safer than `seat`.")
     round = Id(required=False, help_text="Refused unless this round is in play.")
     seen_dealer = Text(
         150,

@@ -17,7 +17,7 @@ from ...core.refusals import Forbidden, Unproven
 from ...core.roles import EVERYONE, PLAYERS
 from ...models import Token, User
 from ...web.access import PUBLIC, Work, needs_second_factor
-from ...web.fields import Body, Text, optional_text, shape
+from ...web.fields import Body, Text, Username, optional_text, shape
 from ...web.operations import Call, operation
 from .. import authenticators, lockouts, sessions, users
 from .me import Me
@@ -36,7 +36,7 @@ def password_input(label: Any, purpose: str, hint: Any = "") -> Text:
 
 def _name_input(most: int, hint: Any = "") -> Text:
     widget = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})
-    return Text(most, label=_("Name"), widget=widget, hint=hint)
+    return Username(most, label=_("Name"), widget=widget, hint=hint)
 
 
 class Credentials(Body):

@@ -18,14 +18,25 @@ from ...core.roles import CASHIERS, READERS, SUPERVISORS
 from ...core.tables import tables
 from ...models import Cause, Exclusion, Hold, Note, User
 from ...web.access import Work
-from ...web.fields import Body, Date, Flag, Paging, Reason, Text, Whole, optional_text, page_of
+from ...web.fields import (
+    Body,
+    Date,
+    Flag,
+    Paging,
+    Reason,
+    Text,
+    Username,
+    Whole,
+    optional_text,
+    page_of,
+)
 from ...web.operations import Call, list_operation, operation, page
 from .. import exclusions, identities, lockouts, resets, users
 from ..identities import DESK, Details
 
 
 class PlayerSearch(Paging):
-    name = Text(150, required=False, help_text="The whole name.")
+    name = Username(required=False, help_text="The whole name.")
 
 
 class NewPlayer(Body):

@@ -62,7 +62,7 @@ window.tapEveryPair = async (layouts, delay, heldFor = 0) => {
         await show(second);
         now += delay;
         const again = tap(spot, now - heldFor);
-        if (stakeOf(again) > stake) dearer.push(`${firstName}: ${pressed.textContent}, then ${secondName}: ${again.textContent}`);
+        if (again?.textContent !== pressed.textContent && stakeOf(again) > stake) dearer.push(`${firstName}: ${pressed.textContent}, then ${secondName}: ${again.textContent}`);
       }
     }
   }
