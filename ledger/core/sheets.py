@@ -47,9 +47,12 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator
     """Yield UTF-8 after a byte-order mark, without which Excel garbles non-ASCII text."""
     yield codecs.BOM_UTF8
     remaining = chain([header], rows)
-    while batch := list(islice(remaining, _ROWS_PER_CHUNK)):
+    while batch := list(map(tuple, islice(remaining, _ROWS_PER_CHUNK))):
+        # Most cells repeat and few need an escape, so testing each distinct text is much quicker.
+        texts = {cell for row in batch for cell in row if isinstance(cell, str)}
+        is_safe = all(escape(each) == each for each in texts)
         text = io.StringIO()
-        csv.writer(text).writerows(map(escape, row) for row in batch)
+        csv.writer(text).writerows(batch if is_safe else (map(escape, row) for row in batch))
         yield text.getvalue().encode()
 
 
