@@ -46,6 +46,7 @@ def filming(page, folder):
     session.on("Page.screencastFrame", keep)
     session.send("Page.startScreencast", {"format": "jpeg", "quality": 95})
     yield
+    session.remove_listener("Page.screencastFrame", keep)
     session.send("Page.stopScreencast")
     command = ["img2webp", "-lossy", "-q", "75"]
     for (at, path), (until, _) in pairwise(frames):
