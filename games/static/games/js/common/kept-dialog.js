@@ -1,6 +1,7 @@
 // What was typed into a dialog when the session ended is there when its user opens it again.
 
 import { byId } from "./dom.js";
+import { session } from "./storage.js";
 
 const KEY = "feltbook:kept-dialog";
 const user = document.querySelector("meta[name=csrf-token]")?.dataset.user;
@@ -11,26 +12,13 @@ const which = () => `${user} ${location.pathname} ${byId("dialog-title")?.textCo
 // Says whether a dialog was being filled in.
 export function keepDialog() {
   if (!dialog?.open || !boxes().length) return false;
-  try {
-    sessionStorage.setItem(KEY, JSON.stringify({ which: which(), values: boxes().map((box) => box.value) }));
-  } catch {
-    // Storage is blocked or full, so it must be typed again.
-  }
+  session.set(KEY, JSON.stringify({ which: which(), values: boxes().map((box) => box.value) }));
   return true;
 }
 
-function takeKept() {
-  try {
-    const kept = JSON.parse(sessionStorage.getItem(KEY));
-    sessionStorage.removeItem(KEY);
-    return kept;
-  } catch {
-    return null;
-  }
-}
-
-const kept = dialog && takeKept();
+const kept = dialog && session.getJson(KEY);
 if (kept) {
+  session.set(KEY, "");
   new MutationObserver((_, observer) => {
     if (which() !== kept.which) return;
     observer.disconnect();

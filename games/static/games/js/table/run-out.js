@@ -1,5 +1,7 @@
 // When all are all-in, a round ends in one step. This shows its board a street at a time before its result.
 
+import { total } from "../felt/facts.js";
+
 // The house allows as long for each street before it starts the next round.
 const STREET_MS = 1500;
 
@@ -41,10 +43,10 @@ export class RunOut {
 function before(view, { event, board }) {
   const { round, you } = view;
   // A sum's first line is what was put in, and the rest is what was won.
-  const won = (name) => round.seats.find((seat) => seat.name === name)?.result.sum.slice(1).reduce((sum, { amount }) => sum + amount, 0) ?? 0;
+  const won = (name) => total(round.seats.find((seat) => seat.name === name)?.result.sum.slice(1).map(({ amount }) => amount) ?? []);
   const unpaid = (seat) => ({ ...seat, stack: seat.stack - won(seat.name) });
   const seats = round.seats.map((seat) => ({ ...unpaid(seat), hand: null, result: null }));
-  const middle = round.wins.reduce((sum, { amount }) => sum + amount, 0);
+  const middle = total(round.wins.map(({ amount }) => amount));
   return {
     ...view,
     starts_at: null,
