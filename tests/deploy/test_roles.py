@@ -84,6 +84,12 @@ def hire(page, role):
 
 
 def open_and_fund(cashier):
+    follow(cashier, "My drawer")
+    panel(cashier, "Open").get_by_label("Float").fill("200")
+    press(cashier, "Open the drawer")
+    confirm(cashier, "$200.00")
+    expect(cashier.locator("main")).to_contain_text("a float of $200.00")
+    follow(cashier, "Home")
     follow(cashier, "Open an account")
     cashier.get_by_label("Name").fill("ada")
     press(cashier, "Open it")
@@ -146,7 +152,7 @@ def disable_the_dealer(supervisor, dealer):
 
 def audit(auditor, house, folder):
     follow(auditor, "Wagers")
-    auditor.get_by_role("searchbox").fill("ada jade dealer")
+    auditor.locator("main").get_by_role("searchbox").fill("ada jade dealer")
     with auditor.expect_download() as download:
         follow(auditor, "Download CSV")
     assert ",ada,Jade,Folded,5.00," in download.value.path().read_text()
