@@ -31,7 +31,9 @@ def test_a_round_of_each_kind_is_played_and_its_deal_checked(house, tmp_path, en
     with getattr(webdriver, engine)(tmp_path) as page:
 
         def open_table(scene):
-            page.goto(f"{house.url}/tables/{scene.id}/")
+            page.goto(url := f"{house.url}/tables/{scene.id}/")
+            # WebKit's driver can answer while the previous page is still shown.
+            servers.wait_for(lambda: page.run("return location.href") == url, "the table's page")
             page.run(NOTE_ERRORS)
 
         def ending(moment):
