@@ -174,6 +174,9 @@ class TournamentRow(serializers.Serializer):
     level = IntegerField()
     on_break = BooleanField()
     level_ends_at = DateTimeField(allow_null=True, help_text="Null while the clock is stopped.")
+    entries_close_at = DateTimeField(
+        allow_null=True, help_text="Set during late registration, while the clock runs."
+    )
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         return standings.summary(instance)

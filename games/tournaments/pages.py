@@ -1,5 +1,6 @@
 """A tournament's page, and a player's own tournaments and their rounds."""
 
+from datetime import datetime
 from itertools import groupby
 from typing import Any
 
@@ -40,7 +41,8 @@ def tournament(request: SignedIn, tournament_id: int) -> HttpResponse:
         "own_row": next((row for row in rows if row["player"] == user.pk), None),
         "may_enter": found.takes_entries and found.entries < found.most_entrants,
         "barred": restrictions.notice(user),
-        "seconds_left": due and not found.ended_at and int((due - clock.now()).total_seconds()),
+        "seconds_left": not found.ended_at and _seconds_until(due),
+        "seconds_to_enter": _seconds_until(shown["entries_close_at"]),
         "standings": Paginator(rows, following.PAGE).get_page(request.GET.get("page")),
         "payouts": _payouts(shown["payouts"]),
         # The structure never changes, so a refresh leaves it out.
@@ -50,6 +52,10 @@ def tournament(request: SignedIn, tournament_id: int) -> HttpResponse:
         "refresh": 3 + found.entries // 10,
     }
     return render(request, "lobby/tournament.html", context)
+
+
+def _seconds_until(moment: datetime | None) -> int:
+    return int((moment - clock.now()).total_seconds()) if moment else 0
 
 
 def _levels(found: Any) -> list[dict[str, Any]]:

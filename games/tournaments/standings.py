@@ -1,6 +1,7 @@
 """What players and staff are told of a tournament."""
 
 from bisect import bisect_left
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import Count, F, Q, QuerySet
@@ -46,6 +47,7 @@ def summary(found: Any) -> dict[str, Any]:
     field = max(found.entries, found.least_entrants if is_to_come else 0)
     stage = structure.stage_at(found.levels, found.elapsed)
     read_at = found.clock_read_at if found.clock_runs else None
+    late_left = timedelta(minutes=found.late_minutes) - found.elapsed
     copied = (
         *("id", "name", "game", "status", "buy_in", "fee", "chips", "seats", "starts_at"),
         *("late_minutes", "re_entries", "minutes", "rounds", "repeats", "entries", "left"),
@@ -63,6 +65,7 @@ def summary(found: Any) -> dict[str, Any]:
         "level": stage.number,
         "on_break": stage.is_break,
         "level_ends_at": read_at + stage.left if read_at and stage.left else None,
+        "entries_close_at": read_at + late_left if read_at and found.takes_entries else None,
     }
 
 

@@ -1,6 +1,7 @@
 """What players see of a tournament."""
 
 import tomllib
+from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -121,6 +122,20 @@ def test_one_who_busts_during_late_registration_is_offered_re_entry(clock):
     out = Entrant.objects.filter(status="out")
     field.play_until(out.exists)
     assert 'data-again="1"' in get(str(out[0].player), f"/tournaments/{field.id}/").content.decode()
+
+
+def test_late_registration_counts_down_while_the_clock_runs(clock):
+    field = Field(clock, 2, starts_at=soon(1), late_minutes=5, decide_seconds=600)
+    assert field.detail()["entries_close_at"] is None
+    field.tick(2, times=2)
+    closes_at = field.detail()["entries_close_at"]
+    assert closes_at == clock.now + timedelta(minutes=5) - field.row.elapsed
+    assert "Registration closes in" in text("player1", f"/tournaments/{field.id}/")
+    field.tick((closes_at - clock.now).total_seconds() - 1)
+    assert field.row.takes_entries
+    field.tick(1)
+    assert (field.row.takes_entries, field.detail()["entries_close_at"]) == (False, None)
+    assert "Registration closes in" not in text("player1", f"/tournaments/{field.id}/")
 
 
 def test_players_are_told_their_results(clock):

@@ -28,6 +28,7 @@ def test_a_new_game_needs_no_script(visit):
     page = visit("player1", PHONE)
     page.goto(f"/tables/{scene.id}/")
     scene.act("deal")
+    expect(page.locator(".drop-box")).to_be_hidden()  # The game has no commission.
     page.get_by_label("Pair", exact=True).fill("9")
     expect(page.locator(".problem")).to_have_text("The pair bet runs from $1.00 to $5.00.")
     page.get_by_label("Pair", exact=True).fill("2")
