@@ -57,8 +57,10 @@ def timed_out():
     "trouble",
     [
         "SELECT 1 FROM games_table FOR UPDATE",
-        "SELECT 1 FROM ledger_account WHERE kind = 'seat' FOR UPDATE",
-        "LOCK ledger_token",
+        pytest.param(
+            "SELECT 1 FROM ledger_account WHERE kind = 'seat' FOR UPDATE", marks=pytest.mark.slow
+        ),
+        pytest.param("LOCK ledger_token", marks=pytest.mark.slow),
     ],
 )
 def test_a_turn_in_which_moves_met_a_lock_starts_again(web, postgres, trouble):

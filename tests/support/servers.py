@@ -139,7 +139,7 @@ class Postgres(Process):
             return cursor.fetchall() if cursor.description else None
 
     def create(self, name, template="template0"):
-        self.sql(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self.sql(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
         return self.url(name)
 
     def dump(self, name, path):

@@ -171,6 +171,7 @@ def test_without_a_socket_the_page_polls_and_it_warns_of_a_forged_proof(visit):
     expect(page.locator("#notices")).to_be_empty()
 
 
+@pytest.mark.slow
 def test_a_browser_that_did_not_see_the_commitment_first_shows_no_mark(visit):
     scene = Scene("as-nas", ["player1", "player2"], **SLOW)
     scene.act("deal")
@@ -187,6 +188,7 @@ def test_a_browser_that_did_not_see_the_commitment_first_shows_no_mark(visit):
     expect(page.locator("#seal")).to_have_text("✓ Deal checked")
 
 
+@pytest.mark.slow
 def test_leaving_and_sitting_down_again_cuts_the_same_deck_again(visit):
     scene = Scene("as-nas", ["player1", "player2"], **SLOW)
     page, cuts = visit("player1"), Seat.objects.filter(number=1).exclude(cut="")

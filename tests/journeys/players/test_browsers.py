@@ -149,6 +149,7 @@ def test_a_busy_house_is_asked_again_when_it_says_and_no_more_often(visit):
 
 
 @pytest.mark.parametrize(("name", "path"), [("player1", "tables"), ("dealer", "admin/tables")])
+@pytest.mark.slow
 def test_a_page_says_so_when_its_table_no_longer_exists(visit, console_errors, name, path):
     scene, page = Scene(players=["player1"], bet_seconds=120), visit(name)
     scene.act("deal")

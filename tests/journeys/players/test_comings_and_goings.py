@@ -40,6 +40,7 @@ def test_a_player_is_warned_on_the_way_out_and_told_of_their_turn_elsewhere(visi
     assert (list(poker.stacks()), other.stacks()) == (["player2"], {})
 
 
+@pytest.mark.slow
 def test_a_form_that_comes_too_late_is_given_back_as_it_was_typed(visit):
     def too_late(page, name, press_it):
         Session.objects.all().delete()

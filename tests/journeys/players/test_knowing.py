@@ -24,6 +24,7 @@ def at_table(visit, scene, name="player1"):
     return page
 
 
+@pytest.mark.slow
 def test_a_move_on_its_way_says_so_and_goes_again_if_the_socket_loses_it(visit):
     scene = Scene(players=["player1"], **SLOW)
     page, sent, asked = visit("player1", PHONE), [], []

@@ -1,5 +1,6 @@
 """A player whose connection drops is told what happened meanwhile."""
 
+import pytest
 from playwright.sync_api import expect
 
 from games.lobby import chat
@@ -16,6 +17,7 @@ def time_out(scene):
     locking.wake(scene.id)
 
 
+@pytest.mark.slow
 def test_a_time_out_and_missed_rounds_are_told(visit, console_errors):
     scene = Scene("as-nas", ["player1", "player2"], **SLOW)
     Table.objects.update(button=1)

@@ -34,6 +34,7 @@ def test_the_seat_menu_sets_options_and_a_worker_tops_up_until_it_is_refused(vis
     expect(notice).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_cards_shown_after_a_round_do_not_fail_the_deal_check(visit):
     scene = Scene("holdem", ["player1", "player2"])
     scene.act("deal")

@@ -87,6 +87,7 @@ def test_over_every_pair_of_layouts_a_second_tap_stakes_no_more(visit, size):
     assert dearer(*poker_layouts(), delay=1900) + dearer(*house_layouts(), delay=1900) == []
 
 
+@pytest.mark.slow
 def test_a_dearer_move_in_the_same_place_needs_a_new_and_later_press(visit):
     dearer, (scene, layouts) = tapper(visit, 360, 640), poker_layouts()
     some = {name: layouts[name] for name in ("facing the blind", "facing a raise", "free to check")}
@@ -98,6 +99,7 @@ def test_a_dearer_move_in_the_same_place_needs_a_new_and_later_press(visit):
     assert not any(": Check, then" in pair for pair in deliberate)
 
 
+@pytest.mark.slow
 def test_a_second_tap_does_not_pass_through_a_dialog_or_onto_the_next_page(visit):
     scene = Scene("as-nas", ["player1", "player2"], **SLOW)
     Table.objects.update(button=1)

@@ -13,6 +13,7 @@ from tests.support.browser import PHONE, button, confirm, follow, panel, press, 
 from tests.support.cast import FUNDS, Scene, key, user, wallet
 
 
+@pytest.mark.slow
 def test_the_queue_stays_true_and_moves_nothing_under_the_pointer(visit):
     def ask(name, amount):
         adjustments.ask(user("cashier"), user(name), amount, "Goodwill", key())
@@ -52,6 +53,7 @@ def test_the_queue_stays_true_and_moves_nothing_under_the_pointer(visit):
     expect(panel(cashier, "Deposit").get_by_label("Amount")).to_have_value("12")
 
 
+@pytest.mark.slow
 def test_the_floor_stays_true_or_says_that_it_is_not_up_to_date(visit):
     slow, quick = visit("supervisor"), visit("supervisor2")
     for page in (slow, quick):
@@ -123,6 +125,7 @@ def test_two_dealers_and_a_supervisor_share_a_table(visit, console_errors):
     expect(supervisor.locator("#verdict")).not_to_contain_text(re.compile("Checking|failed"))
 
 
+@pytest.mark.slow
 def test_a_forms_error_is_scrolled_into_view(visit):
     dealer = visit("dealer", PHONE)
     follow(dealer, "New As Nas table")
@@ -145,6 +148,7 @@ def test_going_back_and_sending_a_form_again_creates_no_second_table(visit):
     assert Table.objects.count() == 1
 
 
+@pytest.mark.slow
 def test_typed_days_apply_to_a_download_and_outlast_a_filter(visit):
     for page, link in ((visit("player1"), "Statement"), (visit("auditor"), "Entries")):
         follow(page, link)
@@ -156,6 +160,7 @@ def test_typed_days_apply_to_a_download_and_outlast_a_filter(visit):
     expect(page.get_by_label("To", exact=True)).to_have_value("2020-01-01")
 
 
+@pytest.mark.slow
 def test_a_receipt_prints_and_a_printed_statement_is_in_black(visit):
     page = visit("auditor")
     page.goto("/admin/receipts/1/")

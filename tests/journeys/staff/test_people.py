@@ -111,6 +111,7 @@ def test_a_reminder_is_asked_for_only_when_it_could_be_due(visit):
     assert not scene.view("player1")["you"]["sitting_out"]
 
 
+@pytest.mark.slow
 def test_a_player_who_is_suspended_in_mid_round_is_told_why_and_offered_no_seat(visit):
     scene = Scene("as-nas", ["player1", "player2"], decide_seconds=300)
     scene.act("deal")

@@ -1,5 +1,6 @@
 """Double clicks and reloads do their work once."""
 
+import pytest
 from playwright.sync_api import expect
 
 from games.models import Table
@@ -17,6 +18,7 @@ def stop_animations(page):
     return lambda: tools.send("Animation.setPlaybackRate", {"playbackRate": 1})
 
 
+@pytest.mark.slow
 def test_the_second_click_misses_the_button_that_took_the_first_ones_place(visit):
     scene = Scene(players=["player1"], bet_seconds=120, decide_seconds=120)
     dealer, player = visit("dealer"), visit("player1")

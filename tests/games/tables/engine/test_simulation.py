@@ -32,6 +32,7 @@ from ledger.core import languages
 from ledger.core.days import Period
 from ledger.core.refusals import Refusal
 from ledger.users import limits
+from tests.conftest import slow_on_postgres
 from tests.support.cast import PLAYERS, Scene, key, new_player, user
 from tests.support.processes import Network, Process
 
@@ -375,6 +376,7 @@ class Simulation:
         *(pytest.param(game, 1, 1000, marks=pytest.mark.slow) for game in GAMES),
     ],
 )
+@slow_on_postgres
 def test_memory_storage_and_views_agree_whatever_happens(
     either_database, clock, monkeypatch, settings, tmp_path, game, seed, steps
 ):
