@@ -63,7 +63,8 @@ class Regular:
 def give_a_past(entries, **options):
     """Returns the player who took part in all of it. Their statement always fills a page."""
     players = history.enrol(max(entries // 1000, 5), "past")
-    for _ in range(50):
+    # Even the short past must have more receipts than a list counts.
+    for _ in range(120):
         cast.deposit(players[0].username, 1)
     history.fill(players, entries=entries, **options)
     return players[0]

@@ -14,7 +14,7 @@ from games.models import Archive, DayTotal, Round, Seal, Wager
 from ledger.books import verify
 from ledger.books.chain import utc_text
 from ledger.core.days import calendar
-from ledger.models import Account, Entry, Transfer
+from ledger.models import Account, Entry, Payment, Transfer
 
 GROWING = (Transfer, Entry, Round, Archive, Wager)
 
@@ -29,7 +29,7 @@ def repeat(days):
                 cursor.execute(f"UPDATE {model._meta.db_table} SET {moved}")
             cursor.execute(f"VACUUM FULL {model._meta.db_table}")
         totals.fill(timezone.now(), seconds=0)
-        for statement in [_copies(model, days) for model in (*GROWING, DayTotal)]:
+        for statement in [_copies(model, days) for model in (*GROWING, Payment, DayTotal)]:
             cursor.execute(statement)
         cursor.execute(f"UPDATE ledger_account SET sequence = sequence * {days}")
         cursor.execute(f"UPDATE games_table SET deck_number = {_last(Round, 'number')}")

@@ -107,11 +107,13 @@ def test_the_archive_of_a_round_of_five_players_is_small(sqlite, game, most):
 
 
 def test_a_search_for_a_time_or_a_player_reads_a_fixed_number_of_rows(postgres, signed_in):
-    """The books have over 30,000 transfers and 4,000 wagers, and `past0` was in every round."""
-    history.fill(history.enrol(5, "past"), entries=1500)
+    """The books have over 30,000 transfers, 4,000 wagers and 5,000 receipts. `past0` was in
+    every round."""
+    give_a_past(1500)
     long_past.repeat(40)
     client, ends = signed_in("auditor"), Round.objects.order_by("ended_at")
     most = {("entries", "player1"): 400, ("entries", "past0"): 3000}
+    most["receipts", "player1"] = 500
     for ended in (ends.first(), ends[ends.count() // 2], ends.last()):
         time = f"{timezone.localtime(ended.ended_at):%Y-%m-%d %H:%M:%S}"
         most |= {("entries", time): 3000, ("wagers", time): 700, ("rounds", time): 500}
