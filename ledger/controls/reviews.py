@@ -12,6 +12,7 @@ from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 from ..books import accounts
 from ..books.chain import utc_text
 from ..core import clock
+from ..core.db import sql
 from ..core.languages import say, show_time
 from ..core.models import total_amount
 from ..core.money import show_money
@@ -144,6 +145,8 @@ def waiting(player: User) -> Waiting | None:
         credits = player.wallet_calls.pending().filter(type=WalletCall.Type.CREDIT)
         if amount := total_amount(credits.filter(tables().in_collusion_case(OuterRef("player")))):
             return Waiting(amount, None)
+    if not sql.exists(Review, player_id=player.pk):
+        return None
     freed = player.withdrawals.filter(status__in=(Withdrawal.Status.READY, Withdrawal.Status.PAID))
     left = [(r.ends_at, r.amount - total_amount(freed.filter(review=r))) for r in running(player)]
     ends = [at for at, amount in left if amount]

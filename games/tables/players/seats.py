@@ -172,7 +172,8 @@ def review_everywhere(player: User) -> None:
 
 
 def tables_of(player: User) -> list[int]:
-    return list(player.seats.filter(left_at=None).values_list("table", flat=True))
+    seated = "SELECT table_id FROM games_seat WHERE player_id = %s AND left_at IS NULL"
+    return [table_id for (table_id,) in sql.run(seated, [player.pk])]
 
 
 @dataclass(eq=False)

@@ -20,10 +20,11 @@ from ...cage.payments.statement import Rows
 from ...controls import holds, oversight, restrictions, reviews
 from ...controls.restrictions import require_no_operator
 from ...core import clock
+from ...core.db import sql
 from ...core.languages import say
 from ...core.roles import EVERYONE, PLAYERS, Role
 from ...core.tables import Entered, InLine, Seated, tables
-from ...models import Authenticator, User
+from ...models import Alert, Authenticator, CorrectionLine, Debt, User
 from ...web.access import SignedIn, allow, unfinished
 from ...web.forms import Action, DaysForm, Form, ItemForm, form_for, page_with_forms, paged
 from .. import authenticators, exclusions, limits, mail, sessions, users
@@ -177,7 +178,10 @@ def safer_play(request: SignedIn) -> HttpResponse:
 
 
 class News:
-    """What every page tells a player: where their chips are, whose turn it is, and any answers."""
+    """What every page tells a player: where their chips are, whose turn it is, and any answers.
+
+    Pages poll for it. Few players have a dispute or a correction, so a cheap query comes first.
+    """
 
     def __init__(self, player: User) -> None:
         self.player = player
@@ -197,15 +201,19 @@ class News:
 
     def answers(self) -> list[tuple[int | None, str]]:
         """Return each round that has an unread answer, with the outcome of its last dispute."""
+        if not sql.exists(Alert, raised_by_id=self.player.pk):
+            return []
         unread = oversight.unread_answers(self.player).order_by("-round_id", "pk")
         return list(dict(unread.values_list("round_id", "outcome")).items())[:_MOST_ANSWERS]
 
     @cached_property
     def owed(self) -> int:
-        return self.player.debts.total()
+        return self.player.debts.total() if sql.exists(Debt, player_id=self.player.pk) else 0
 
     @cached_property
     def taken(self) -> int:
+        if not sql.exists(CorrectionLine, player_id=self.player.pk):
+            return 0
         return -sum(corrections.unread_by(self.player).values_list("amount", flat=True))
 
     @cached_property
