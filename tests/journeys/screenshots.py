@@ -48,6 +48,7 @@ def filming(page, folder):
     yield
     session.remove_listener("Page.screencastFrame", keep)
     session.send("Page.stopScreencast")
+    frames.sort()  # On a busy machine they can arrive out of order.
     command = ["img2webp", "-lossy", "-q", "75"]
     for (at, path), (until, _) in pairwise(frames):
         command += ["-d", str(min(round(1000 * (until - at)) + 1, LONGEST_STILL_MS)), path]
