@@ -7,20 +7,26 @@ from itertools import accumulate
 
 from django.db.models import Q
 
+from ledger.controls.reviews import LATELY
 from ledger.core import clock
 from ledger.core.money import format_money
 from ledger.core.tables import Flagged
 from ledger.models import Identity, User
 
-from ..models import Case, Round, Wager
+from ..models import Case, Round, Suspect, Wager
+from ..tables import history
 from . import traces, winnings
+from .analysis.decisions import FOLD, RAISE
 from .analysis.finding import Finding
+from .analysis.rounds import from_record
 from .cases import announce, listed
+from .counting import reading
 from .losses import Result, case_rounds, results, tournament_results
 
 # Only this many of the largest losers are checked for being middle accounts.
 _MOST_TRACED = 8
-_ROUNDS_SHOWN = 10
+_ROUNDS_SHOWN = 5
+_DID = {FOLD: "folded", RAISE: "bet or raised"}
 # A supervisor has already passed the rounds of such a case.
 _CLEARED = Q(kind=Case.Kind.COLLUSION, status=Case.Status.CLEARED)
 
@@ -32,9 +38,10 @@ def find(player: User, since: datetime, threshold: int) -> Callable[[], Flagged]
         *player.wagers.filter(ended_at__gt=since).values_list("ended_at", "round", "net"),
         *((each.ended_at, each.round, each.nets[player.pk]) for each in entered),
     ]
-    if max(accumulate(net for *_, net in sorted(theirs, reverse=True)), default=0) <= threshold:
+    name, suspected = player.username, _suspected(player)
+    least = winnings.IF_SUSPECTED * threshold if suspected else threshold
+    if max(accumulate(net for *_, net in sorted(theirs, reverse=True)), default=0) <= least:
         return None
-    name = player.username
     losers = +winnings.net_flows(_rounds(player, [], since).values())[name]
     by_id = _rounds(player, list(dict(losers.most_common(_MOST_TRACED))), since)
     for case in Case.objects.filter(_CLEARED, suspects__player=player, closed_at__gt=since):
@@ -43,12 +50,20 @@ def find(player: User, since: datetime, threshold: int) -> Callable[[], Flagged]
     rounds = list(by_id.values())
     practice = User.objects.filter(is_practice=True).values_list("username", flat=True)
     linked = _linked(list({each for nets in rounds if name in nets for each in nets}))
-    found = winnings.to_review(rounds, name, threshold, linked, set(practice))
+    found = winnings.to_review(rounds, name, threshold, linked, set(practice), suspected)
     if found is None:
         return None
     played = {pk: nets for pk, nets in list(by_id.items())[found.first :] if name in nets}
     finding, last = _finding(name, found, played), list(played)[-1]
+    _add_decisions(finding)
     return lambda: Flagged(_file(finding, last).pk, found.amount, max(theirs)[0])
+
+
+def _suspected(winner: User) -> set[str]:
+    """Return the other players in the winner's recent reviews, unless those were cleared."""
+    recent = winner.reviews.filter(covers_until__gt=clock.now() - LATELY).values("case_id")
+    named = Suspect.objects.filter(case__in=recent).exclude(case__status=Case.Status.CLEARED)
+    return set(named.exclude(player=winner).values_list("player__username", flat=True))
 
 
 def _tournaments(players: list[int], since: datetime) -> list[Result]:
@@ -103,6 +118,27 @@ def _finding(
             {"round": pk, "player": name, "net": by_round[pk]} for pk in largest if by_round[pk] > 0
         ],
     )
+
+
+def _add_decisions(finding: Finding) -> None:
+    """Give each of the finding's rounds the losers' decision that gave the winner most."""
+    shown, named = {each["round"]: each for each in finding.rounds}, finding.players
+    rounds = list(Round.objects.filter(pk__in=shown, table__tournament=None))
+    records = history.Records(rounds)
+    for ended in rounds:
+        with reading(ended, []):
+            played = from_record(records.record(records.open(ended)))
+            gifts = [
+                (move, other)
+                for move in (played.decisions if played else ())
+                for other in move.opponents
+                if move.player in named and other.name == shown[ended.pk]["player"] and other.gained
+            ]
+            if gifts:
+                move, winner = max(gifts, key=lambda gift: gift[1].gained)
+                did = _DID.get(move.action) or ("called" if move.cost else "checked")
+                reason = f"{move.player} {did}{move.holding([winner])}."
+                shown[ended.pk].update({"reason": reason, "given": round(winner.gained)})
 
 
 def _file(finding: Finding, last: int) -> Case:

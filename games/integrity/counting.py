@@ -65,7 +65,7 @@ def count(rounds: Sequence[Round]) -> Counted:
     tables = Table.objects.filter(pk__in={ended.table_id for ended in rounds})
     tournaments = dict(tables.exclude(tournament=None).values_list("pk", "tournament"))
     for ended in rounds:
-        with _reading(ended, unreadable):
+        with reading(ended, unreadable):
             archived = records.open(ended)
             about = (
                 {"tournament": tournaments[ended.table_id]} if ended.table_id in tournaments else {}
@@ -86,7 +86,8 @@ def count(rounds: Sequence[Round]) -> Counted:
 
 
 @contextmanager
-def _reading(ended: Round, unreadable: list[Round]) -> Iterator[None]:
+def reading(ended: Round, unreadable: list[Round]) -> Iterator[None]:
+    """Log a fault in reading this round, and go on without it."""
     try:
         yield
     except DATABASE_AWAY:
@@ -114,7 +115,7 @@ def _search(
         else:
             search.tallies[keys[key]] = Tally.from_json(stored)
     for ended, (played, made) in read.items():
-        with _reading(ended, unreadable):
+        with reading(ended, unreadable):
             if played:
                 search.add(played)
             search.add_turns(made, ended.pk)

@@ -3,6 +3,9 @@
 Winnings wait if, since some round, a player is up by more than the threshold against one player or
 linked group, who supplied more than half of what they won from other players in that time. Whatever
 they have lost again, or had lost to that group earlier, does not count.
+
+Against players who are already suspected, a tenth of the threshold is enough. Otherwise each review
+would let as much as the threshold pass again.
 """
 
 from collections import Counter, defaultdict
@@ -13,7 +16,7 @@ from typing import Generic, NamedTuple, TypeVar
 Player = TypeVar("Player", bound=Hashable)
 # One round's net results. A round against the house has a single player.
 Nets = Mapping[Player, int]
-MOSTLY = 0.5
+MOSTLY, IF_SUSPECTED = 0.5, 0.1
 
 
 class Winnings(NamedTuple, Generic[Player]):
@@ -48,6 +51,7 @@ def to_review(
     threshold: int,
     linked: Iterable[Collection[Player]] = (),
     practice: Collection[Player] = (),
+    suspected: Collection[Player] = (),
 ) -> Winnings[Player] | None:
     """Apply the rule to recent rounds, oldest first.
 
@@ -78,9 +82,10 @@ def to_review(
                 since[group_of[player]] += amount
                 each_since[player] += amount
         # Losses to the house reduce what is left of the winnings, and wins from it add nothing.
-        if (kept := min(net, since.total())) > threshold:
+        if (kept := min(net, since.total())) > 0:
             ((group, won_from_them),) = since.most_common(1)
-            amount, best = min(won_from_them, in_all[group], kept), found.get(group, (threshold, 0))
+            least = threshold if group.isdisjoint(suspected) else int(IF_SUSPECTED * threshold)
+            amount, best = min(won_from_them, in_all[group], kept), found.get(group, (least, 0))
             if amount > best[0] and won_from_them > MOSTLY * (+since).total():
                 found[group], most = (amount, index), max(most, kept)
                 losses |= {player: each_since[player] for player in group}

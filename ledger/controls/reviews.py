@@ -18,7 +18,7 @@ from ..core.models import total_amount
 from ..core.money import show_money
 from ..core.tables import tables
 from ..models import Entry, Review, User, WalletCall, Withdrawal
-from . import oversight, policy
+from . import holds, oversight, policy
 
 LATELY, LASTS = timedelta(days=7), timedelta(hours=24)
 
@@ -150,4 +150,6 @@ def waiting(player: User) -> Waiting | None:
     freed = player.withdrawals.filter(status__in=(Withdrawal.Status.READY, Withdrawal.Status.PAID))
     left = [(r.ends_at, r.amount - total_amount(freed.filter(review=r))) for r in running(player)]
     ends = [at for at, amount in left if amount]
-    return Waiting(sum(amount for _, amount in left), max(ends)) if ends else None
+    if not ends:
+        return None
+    return Waiting(sum(amount for _, amount in left), None if holds.on(player) else max(ends))

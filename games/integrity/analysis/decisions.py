@@ -1,7 +1,7 @@
 """Turns a round's events into decisions, each with the value that it gave away and to whom."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ...rules.engine.cards import Card
@@ -53,6 +53,12 @@ class Decision(NamedTuple):
     board: str
     # The share of all hands that the player's beats, if it is known.
     rank: float | None
+
+    def holding(self, opponents: Iterable[Opponent]) -> str:
+        """Name the known cards, as the end of a sentence about this decision."""
+        theirs = " and ".join(each.cards for each in opponents if each.cards)
+        cards = {", holding": self.cards, " against": theirs, " on": self.cards and self.board}
+        return "".join(f"{words} {which}" for words, which in cards.items() if which)
 
 
 def least_bet(game: Any) -> int:

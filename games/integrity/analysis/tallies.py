@@ -192,9 +192,7 @@ class _Counting:
         if bet is None or bet.streak < _NOTABLE:
             return
         met = [each for each in move.opponents if other in (each.name, ANYBODY)]
-        theirs = " and ".join(each.cards for each in met if each.cards)
-        cards = {", holding": move.cards, " against": theirs, " on": move.cards and move.board}
-        held = "".join(f"{words} {which}" for words, which in cards.items() if which)
+        held = move.holding(met)
         # A house counts in whole minor units. Only a hand history's amounts have fractions.
         digits = None if scale == 1 else len(str(scale))
         amounts = ShownRound(

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from ...books import accounts
+from ...controls import holds
 from ...core.languages import mark, say
 from ...core.money import show_money
 from ...core.roles import Role
@@ -54,5 +55,6 @@ def context(user: User) -> dict[str, Any]:
     return {
         "wallet": accounts.balance(accounts.wallet(user.pk)),
         "may_cancel": withdrawals.may_cancel(user),
+        "is_held": bool(holds.on(user)),
         "withdrawals": [*withdrawals.still_open().filter(player=user), *ended],
     }

@@ -216,6 +216,9 @@ def test_the_case_leads_with_the_flow_of_money_and_clearing_releases_it(sqlite, 
     places = [words(page).index(part) for part in parts]
     assert places == sorted(places)
     assert "The house delayed a payment of $1," in words(page)
+    hand = r"\w\w( \w\w){4}"
+    decision = rf"player1 (folded|bet or raised), holding {hand} against {hand}\. That gave away"
+    assert len(re.findall(decision, words(page))) == 4
     agree(send(page, "clear", reason="Fair"))
     assert withdrawals.find(made.pk).status == "ready"
 
@@ -258,6 +261,20 @@ def test_a_hold_outlasts_the_review(sqlite, clock):
         pay(made)
 
 
+def test_a_held_player_is_promised_no_payment_and_no_time(sqlite, signed_in):
+    withdraw(dumped() + 500_00)
+    assert "Ready to be paid" in words(signed_in("player2").get("/account/"))
+    cases.hold(user("supervisor"), Case.objects.get().pk, "Dumping")
+    assert "Ready to be paid" not in words(signed_in("player2").get("/account/"))
+    assert reviews.waiting(user("player2")).ends_at is None
+
+
+def test_a_round_that_cannot_be_judged_does_not_stop_the_review(sqlite, monkeypatch):
+    won = dumped()
+    monkeypatch.setattr(cash_outs, "from_record", lambda record: 1 / 0)
+    assert withdraw(won).status == "waiting"
+
+
 def test_the_end_of_the_review_does_not_skip_another_control(sqlite):
     won = dumped()
     turn_on(withdrawal_approval_above=1_500_00)
@@ -282,6 +299,28 @@ def dump_again(rounds):
     scene = table_for("player1", "player2")
     dump(scene, rounds)
     scene.act("close")
+
+
+@pytest.mark.parametrize(("days", "cleared", "waits"), [(0, 0, 1), (2, 0, 1), (7, 0, 0), (0, 1, 0)])
+def test_a_review_does_not_let_another_dump_pass_below_the_threshold(
+    sqlite, clock, days, cleared, waits
+):
+    withdraw(dumped())
+    if cleared:
+        clear()
+    clock.jump(days * DAY + 1)
+    dump_again(2)
+    withdraw(1_000_00)
+    later = Review.objects.order_by("pk").values_list("amount", flat=True)[1:]
+    assert list(later) == [pytest.approx(900_00, rel=0.02)] * waits
+
+
+def test_a_review_does_not_lower_the_threshold_against_other_players(sqlite):
+    withdraw(dumped())
+    scene = table_for("player3", "player2")
+    dump(scene, 2, loser="player3")
+    scene.leave("player2")
+    assert withdraw(1_000_00).transfer.amount == 1_000_00
 
 
 def test_each_part_waits_for_its_own_review(sqlite, clock):
