@@ -96,7 +96,10 @@ def _check_form(line: dict[str, Any]) -> None:
         _require(len(line["moved"]) == len(line["moves"]), line, "a move has no maker and time")
         for (by, time), move in zip(line["moved"], line["moves"], strict=True):
             format.moment(time)
-            agree = by in _MAKERS and (by == Step.By.CLOCK) == (move["action"] == TIMEOUT)
+            is_clocks, is_timeout = by == Step.By.CLOCK, move["action"] == TIMEOUT
+            # In a tournament, the clock also antes and folds for a player who is away.
+            is_forced = is_clocks and "tournament" in line
+            agree = by in _MAKERS and (is_clocks == is_timeout or is_forced)
             _require(agree, line, f"its move {move['action']!r} cannot have been made by {by!r}")
 
 

@@ -11,7 +11,7 @@ from ...controls import approvals, persons
 from ...controls.console.approvals import deciding, panels
 from ...core.money import format_money, format_signed
 from ...core.roles import CASHIERS, READERS, SUPERVISORS, Role
-from ...models import CashMovement, Method, Shift, User
+from ...models import CashMovement, Method, Reversal, Shift, User
 from ...web.access import SignedIn, allow
 from ...web.columns import Column, Label, Money, Signed, Time, Who
 from ...web.forms import Action, IdField, ItemForm, KeyedForm, Question, form_for, page_with_forms
@@ -174,7 +174,9 @@ def shift(request: SignedIn, shift_id: int) -> HttpResponse:
 
 def _sums(shift: Shift) -> dict[str, Any]:
     paid = shifts.takings(shift)
+    later = Reversal.objects.filter(transfer__payment__shift=shift, posted__payment__shift=None)
     return {
+        "reversed_since": later.exclude(posted=None).exists(),
         "takings": [
             (way.capitalize(), paid["deposit", way], paid["withdrawal", way])
             for way in Method.values

@@ -31,6 +31,7 @@ from ledger.core.days import ONE_DAY, Period, calendar
 from ledger.models import Exclusion, LogLine, User
 from ledger.operators import credit
 from tests.benchmarks.policy import ordinary_move
+from tests.games.tournaments.field import Field
 from tests.support import pages
 from tests.support.cast import PLAYERS, Scene, key, user
 from tests.support.operators import Partner
@@ -276,6 +277,14 @@ def answers_to_the_guide(pack):
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         database.execute("SET file_search_path = ?", [str(pack)])
         return [database.sql(query).fetchall() for query in sql.split(";")[:-1]]
+
+
+def test_the_guides_queries_count_a_tournaments_fees_and_its_pool(sqlite, export, clock):
+    Field(clock, 2).finish()
+    Field(clock, entrants=3).enter("player1")
+    by_game, _, _, owed, _ = answers_to_the_guide(export())
+    assert by_game == [(calendar().day_of(clock.now), "tournament fees", 3 * 50)]
+    assert dict(owed)["prizes"] == 10_00
 
 
 def test_the_guides_queries_give_what_the_live_books_do(sqlite, export, clock):

@@ -15,6 +15,7 @@ from games.audit.pack.check_rounds import check_round
 from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
 from games.models import Round
+from games.rules.registry import GAMES
 from games.tournaments import cancelling, entries, organising
 from ledger.books.chain import BooksFault
 from ledger.controls import approvals, holds
@@ -68,6 +69,16 @@ def test_a_tournament_on_several_tables_verifies_with_its_hands(clock, notes):
     field = Field(clock, 7, seats=2, prizes=[50, 30, 20])
     field.finish()
     assert field.row.hands
+    assert notes() == ()
+
+
+@pytest.mark.parametrize("game", sorted(GAMES))
+def test_the_clocks_moves_for_absent_players_verify(clock, notes, game):
+    length = {"minutes": 1} if GAMES[game].is_poker else {"rounds": 3}
+    field = Field(clock, 3, game=game, decide_seconds=5, **length)
+    for _ in range(100):
+        field.tick(2)
+    assert field.row.status == "finished"
     assert notes() == ()
 
 

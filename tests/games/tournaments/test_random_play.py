@@ -9,14 +9,18 @@ from random import Random
 import pytest
 from django.db import connection
 
+from games.audit import seals
+from games.audit.pack.check import check_pack
+from games.audit.pack.reader import Pack
+from games.audit.pack.writer import write_pack
 from games.models import Entrant, Round, Seat, Table
 from games.tables.players import seats
 from games.tables.staff import voids
-from games.tournaments import director, entries, organising
+from games.tournaments import cancelling, director, organising
 from ledger.books import accounts
-from ledger.books.verify import verify_books
 from ledger.controls import approvals
 from ledger.core import clock as house_clock
+from ledger.core.days import Period
 from ledger.core.refusals import Refusal
 from ledger.models import Alert
 from tests.support.cast import FUNDS, new_player, user, wallet
@@ -92,8 +96,8 @@ class Trial:
             asked = voids.ask(user("dealer"), luck.choice(live).pk, "A fault")
             approvals.decide(type(asked), boss, asked.pk, True)
         elif chance < 0.3 and self.may_cancel:
-            with entries.locked(field.id) as found:
-                organising.cancel(found, "A power cut")
+            asked = cancelling.ask(boss, field.id, "A power cut")
+            approvals.decide(type(asked), user("supervisor2"), asked.pk, True)
         elif chance > 0.75 and field.row.takes_entries:
             out = set(self.paid_in) - {e.player.username for e in self.entrants(status="in")}
             name = min(out) if out and chance > 0.85 else new_player(f"late{chance}"[:20])
@@ -225,7 +229,7 @@ def crashing(statements):
 @pytest.mark.parametrize(
     "seed", [pytest.param(n, marks=[pytest.mark.slow] * (n >= QUICK)) for n in range(36)]
 )
-def test_any_tournament_ends_with_the_right_chips_places_and_prizes(sqlite, clock, seed):
+def test_any_tournament_ends_with_the_right_chips_places_and_prizes(sqlite, clock, tmp_path, seed):
     trial = Trial(clock, seed)
     trial.play()
     trial.check_results()
@@ -233,4 +237,9 @@ def test_any_tournament_ends_with_the_right_chips_places_and_prizes(sqlite, cloc
     assert not Table.objects.exclude(status="closed").exists()
     assert not Alert.objects.filter(kind__in=["tournament", "fault"]).exists()
     assert accounts.balance(accounts.prizes(trial.field.id)) == 0
-    assert verify_books()
+    clock.jump(1)
+    seals.seal_until(house_clock.now())
+    seals.verify_house()
+    (pack := tmp_path / "pack").mkdir()
+    write_pack(pack, Period(), lambda share: None)
+    assert check_pack(Pack(pack)).noted == ()

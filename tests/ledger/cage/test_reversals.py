@@ -341,3 +341,17 @@ def test_the_alert_of_little_play_notes_only_a_change_in_its_sums(sqlite, right,
     deposit("player1", 3000_00)
     corrected(payout("player1", 3000_00), **right)
     assert ("has since" in Alert.objects.get(subject__contains=":play:").message) == is_noted
+
+
+def test_a_closed_shifts_page_tells_of_a_later_reversal(sqlite, signed_in):
+    def tells():
+        return "reversed since" in words(signed_in("supervisor").get(f"/admin/shifts/{shift.pk}/"))
+
+    shift = shifts.open_drawer(user("cashier"), 0)
+    early, late = (cashier.deposit(user("cashier"), user("player1"), 50_00, key()) for _ in "ab")
+    approve(ask(early))
+    shifts.count(user("cashier"), shift.pk, shifts.expected(shift))
+    asked = ask(late)
+    assert not tells()
+    approve(asked)
+    assert tells()
