@@ -90,8 +90,10 @@ def _outcome(archived: Ended, wagers: list[Any]) -> dict[str, Any]:
         nets = {seat: Tally(*totals).net for seat, *totals in wagers}
         totals = {"commission": ended.commission, "house": ended.house}
         if ended.tournament:  # Only its events say where the chips went.
-            nets = {seat: total.net for seat, total in tally(archived.public_events).items()}
-            totals["house"] -= sum(nets.values())
+            tallies = tally(archived.public_events)
+            nets = {seat: total.net for seat, total in tallies.items()}
+            taken = sum(total.commission for total in tallies.values())
+            totals = {"commission": taken, "house": -sum(nets.values()) - taken}
         stacks = {str(seat): had + nets.get(seat, 0) for seat, had in ended.stacks.items()}
         line["result"] = {"finished": True, "stacks": stacks, **totals}
     return line | {

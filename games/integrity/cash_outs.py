@@ -61,8 +61,8 @@ def find(player: User, since: datetime, threshold: int) -> Callable[[], Flagged]
 
 def _suspected(winner: User) -> set[str]:
     """Return the other players in the winner's recent reviews, unless those were cleared."""
-    recent = winner.reviews.filter(covers_until__gt=clock.now() - LATELY).values("case_id")
-    named = Suspect.objects.filter(case__in=recent).exclude(case__status=Case.Status.CLEARED)
+    recent = Q(case__in=winner.reviews.values("case_id"), case__opened_at__gt=clock.now() - LATELY)
+    named = Suspect.objects.filter(recent).exclude(case__status=Case.Status.CLEARED)
     return set(named.exclude(player=winner).values_list("player__username", flat=True))
 
 

@@ -97,8 +97,9 @@ def _check_form(line: dict[str, Any]) -> None:
         for (by, time), move in zip(line["moved"], line["moves"], strict=True):
             format.moment(time)
             is_clocks, is_timeout = by == Step.By.CLOCK, move["action"] == TIMEOUT
-            # In a tournament, the clock also antes and folds for a player who is away.
-            is_forced = is_clocks and "tournament" in line
+            # In a tournament, the clock also folds, and against the house it bets.
+            may_force = move["action"] == "fold" or "button" not in line
+            is_forced = is_clocks and "tournament" in line and may_force
             agree = by in _MAKERS and (is_clocks == is_timeout or is_forced)
             _require(agree, line, f"its move {move['action']!r} cannot have been made by {by!r}")
 
@@ -156,9 +157,9 @@ def _check_finished(line: dict[str, Any], transfers: Sequence[ChainEntry]) -> li
         as_read = seats == [event["seat"] for event in events if event["kind"] == "card"]
         _require(as_read, line, "its cards did not go to the seats that they were read for")
     if "tournament" in line:
-        _require(
-            not line["result"]["commission"], line, "it is a tournament's, yet took commission"
-        )
+        # A game against the house may have commission in its rules, as part of its odds.
+        is_raked = line["result"]["commission"] and GAMES[line["game"]].is_poker
+        _require(not is_raked, line, "it is a tournament's, yet took commission")
         return events
     players = {seat["seat"]: seat["player"] for seat in line["seats"]}
     due = chips.postings(line["table"], line["id"], players, enumerate(events))

@@ -139,7 +139,8 @@ def answer_all(state: TableState, live: Round, by: str) -> None:
     for seat, prompt in sorted(resume(state, live).felt.prompts.items()):
         move = {"action": TIMEOUT if by == Step.By.CLOCK else prompt["default"]}
         if state.table.tournament_id:
-            move = tournament_play.move_for(state.seat_of(live.players[seat]), prompt)
+            sitter = state.seat_of(live.players[seat])
+            move = tournament_play.forced_move(state, sitter, prompt) or move
         if not live.next_card:
             play_move(state, live, {"seat": seat, **move}, by)
 

@@ -7,7 +7,7 @@ from ledger.core.languages import say
 from ledger.core.refusals import Refusal
 
 from ...models import Round, Seat, Table
-from ...rules.engine.prompts import TIMEOUT, Prompt
+from ...rules.engine.prompts import Prompt
 from .state import TableState
 
 # How long the others wait for a player who is away.
@@ -58,19 +58,23 @@ def restore_turn(state: TableState, seat: Seat, seconds: int) -> None:
         table.deadline = max(table.deadline, table.asked_at + whole_turn)
 
 
+def must_bet(state: TableState, seat: Seat, prompt: Prompt) -> bool:
+    """Return whether this asks for a player's opening bet, which cannot be declined."""
+    has_staked = state.stacks[seat.player_id] != seat.chips
+    return prompt["clock"] == "bet" and len(prompt["offers"]) > 1 and not has_staked
+
+
 def required(prompt: Prompt) -> Prompt:
-    """Return a prompt as it stands in a tournament, where an opening bet cannot be declined."""
-    if prompt["clock"] != "bet":
-        return prompt
+    """Return the prompt for an opening bet, without the offer that declines it."""
     offers = [offer for offer in prompt["offers"] if offer["action"] != prompt["default"]]
     return {**prompt, "offers": offers, "default": offers[0]["action"]}
 
 
-def move_for(seat: Seat, prompt: Prompt) -> dict[str, Any]:
-    """Return the clock's move: the minimum opening bet, or a fold for a player who is away."""
-    offers = required(prompt)["offers"]
-    if prompt["clock"] == "bet":
-        least = {"amount": offers[0]["amount"]["min"]} if "amount" in offers[0] else {}
-        return {"action": offers[0]["action"], **least}
-    may_fold = prompt["default"] != "fold" and any(each["action"] == "fold" for each in offers)
-    return {"action": "fold" if may_fold and (seat.sitting_out or seat.leaving) else TIMEOUT}
+def forced_move(state: TableState, seat: Seat, prompt: Prompt) -> dict[str, Any] | None:
+    """Return what replaces a time-out: the minimum opening bet, or an absent player's fold."""
+    if must_bet(state, seat, prompt):
+        offer = required(prompt)["offers"][0]
+        least = {"amount": offer["amount"]["min"]} if "amount" in offer else {}
+        return {"action": offer["action"], **least}
+    may_fold = prompt["default"] != "fold" and any(o["action"] == "fold" for o in prompt["offers"])
+    return {"action": "fold"} if may_fold and (seat.sitting_out or seat.leaving) else None

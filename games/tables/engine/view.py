@@ -242,6 +242,7 @@ def _private(state: TableState, hands: dict[int, dict[str, Any]]) -> dict[int, d
             "time_bank": time_bank.seconds_left(rules, seat),
             "barred": say(restrictions.MESSAGES[seat.barred]) if seat.barred else None,
         }
-        if state.table.tournament_id and (prompt := private[seat.player_id]["prompt"]):
+        prompt = private[seat.player_id]["prompt"]
+        if state.table.tournament_id and prompt and tournament_play.must_bet(state, seat, prompt):
             private[seat.player_id]["prompt"] = tournament_play.required(prompt)
     return private

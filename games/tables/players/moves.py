@@ -15,7 +15,7 @@ from ...rules.engine.errors import IllegalMove
 from ...rules.engine.language import sentence
 from ...rules.engine.prompts import TIMEOUT, Prompt, answer
 from ...wording import for_the_reader
-from ..engine import admission, archives, inputs, loading, rounds, time_bank
+from ..engine import admission, archives, inputs, loading, rounds, time_bank, tournament_play
 from ..engine.locking import locked, pausing_on_fault
 from ..engine.state import TableState
 from ..engine.view import Views
@@ -81,7 +81,7 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
         raise Invalid("illegal_move", say("Only the clock can time a player out."))
     prompt = felt.prompts[seat]
     if state.table.tournament_id:
-        _check_in_tournament(state.seat_of(player_id), prompt, asked["action"])
+        _check_in_tournament(state, state.seat_of(player_id), prompt, asked["action"])
     elif prompt["clock"] == "bet" and asked["action"] != prompt["default"]:
         # A restricted player may finish a hand, but may not start a new one.
         sitter = state.seat_of(player_id)
@@ -97,11 +97,11 @@ def _play(state: TableState, live: Round, player_id: int, asked: Mapping[str, An
         raise Invalid("illegal_move", _why_illegal(state, prompt, asked, error)) from None
 
 
-def _check_in_tournament(seat: Seat, prompt: Prompt, action: str) -> None:
+def _check_in_tournament(state: TableState, seat: Seat, prompt: Prompt, action: str) -> None:
     """A restricted player keeps their chips, but the clock plays for them."""
     if seat.leaving or seat.sitting_out == Seat.Out.RESTRICTED:
         raise Refusal("cannot_play", say(Seat.Out.RESTRICTED.label))
-    if prompt["clock"] == "bet" and action == prompt["default"]:
+    if action == prompt["default"] and tournament_play.must_bet(state, seat, prompt):
         raise Invalid("illegal_move", say("In a tournament you must bet in every round."))
 
 

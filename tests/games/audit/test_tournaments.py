@@ -1,6 +1,8 @@
 """Tournaments in the pack, the seals, the reports and the close."""
 
 import json
+from collections import Counter
+from dataclasses import dataclass
 from datetime import timedelta
 
 import pytest
@@ -15,6 +17,7 @@ from games.audit.pack.check_rounds import check_round
 from games.audit.pack.reader import Pack
 from games.audit.reports import revenue
 from games.models import Round
+from games.rules.engine.wagers import settle_wager
 from games.rules.registry import GAMES
 from games.tournaments import cancelling, entries, organising
 from ledger.books.chain import BooksFault
@@ -24,6 +27,7 @@ from ledger.core.days import Period, calendar
 from ledger.models import User
 from ledger.users import exclusions
 from tests.games.tournaments.field import Field, meekly
+from tests.release.high_low import HighLow
 from tests.support.cast import PLAYERS, Scene, new_player, user
 from tests.support.pages import words
 from tests.support.tampering import rehash_everything, run_sql
@@ -70,6 +74,48 @@ def test_a_tournament_on_several_tables_verifies_with_its_hands(clock, notes):
     field.finish()
     assert field.row.hands
     assert notes() == ()
+
+
+@dataclass(frozen=True)
+class TwoBets(HighLow):
+    """It asks twice for a bet, and always takes commission on a win."""
+
+    key = "two-bets"
+
+    def play(self, felt):
+        staked = Counter()
+        for _ in range(2):
+            for seat in felt.stacks:
+                bet = {"action": "blind", "amount": {"min": 100, "max": 100}}
+                felt.offer(seat, [{"action": "skip"}, bet], "skip", "bet")
+            while felt.prompts:
+                if (move := (yield)).action == "blind":
+                    felt.stake(move.seat, "blind", move.amount)
+                    staked[move.seat] += move.amount
+        for seat in sorted(staked):
+            felt.deal(seat)
+            settle_wager(felt, seat, "blind", staked[seat], 1, "A win")
+            felt.take_commission(seat, 5)
+
+
+@pytest.mark.parametrize("is_present", [False, True])
+def test_a_packages_game_forces_only_the_opening_bet_and_keeps_its_commission(
+    clock, notes, monkeypatch, is_present
+):
+    monkeypatch.setitem(GAMES, TwoBets.key, TwoBets)
+    field = Field(clock, 2, game=TwoBets.key, rounds=2, chips=5000)
+    # A player who is present takes the first offer, which is to skip whenever that is allowed.
+    field.finish(lambda offers: meekly(offers) if is_present else None)
+    assert [each.chips for each in field.row.entrants.all()] == [5000 + 2 * 95] * 2
+    assert notes() == ()
+
+
+def test_the_clock_cannot_be_said_to_have_raised(clock, export):
+    Field(clock, 2).finish()
+    line = json.loads((export() / "rounds.jsonl").read_text().splitlines()[0])
+    line["moved"][0][0] = "clock"
+    with pytest.raises(BooksFault, match="'raise' cannot have been made by 'clock'"):
+        check_round(line, [])
 
 
 @pytest.mark.parametrize("game", sorted(GAMES))

@@ -315,6 +315,15 @@ def test_a_review_does_not_let_another_dump_pass_below_the_threshold(
     assert list(later) == [pytest.approx(900_00, rel=0.02)] * waits
 
 
+def test_those_seven_days_count_from_the_review(sqlite, clock):
+    won = dumped()
+    clock.jump(6 * DAY)
+    withdraw(won)
+    clock.jump(2 * DAY)
+    dump_again(2)
+    assert withdraw(100_00).status == "waiting"
+
+
 def test_a_review_does_not_lower_the_threshold_against_other_players(sqlite):
     withdraw(dumped())
     scene = table_for("player3", "player2")
