@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Max, Q, QuerySet, Sum
 
-from ledger.models import CorrectionLine, User
+from ledger.models import CorrectionLine, Transfer, User
 
 from ..models import Case, Entrant, Round, Wager
 from . import traces, winnings
@@ -42,13 +42,17 @@ def results(wagers: QuerySet[Wager]) -> list[Result]:
 
 
 def tournament_results(players: Collection[int], since: datetime) -> list[Result]:
-    """Return the tournaments in which any of these players finished at or after `since`.
+    """Return the tournaments in which any of these players finished or was paid since then.
 
-    A prize may be paid while others play on, so a tournament counts from when the last of these
-    players finished, with the results that are known.
+    A prize may be paid while others play on, or long after its player went out. So a tournament
+    counts from the last of these players' finishes and prizes, with the results that are known.
     """
-    theirs = Entrant.objects.finished().filter(player__in=players, finished_at__gte=since)
-    times = dict(theirs.values_list("tournament").annotate(last=Max("finished_at")))
+    theirs = Entrant.objects.finished().filter(player__in=players)
+    recent = list(theirs.exclude(tournament__ended_at__lt=since))
+    prizes = {f"{each.key}:prize:{each.prize}": each.tournament_id for each in recent if each.prize}
+    paid = Transfer.objects.filter(key__in=prizes).values_list("at", "key")
+    events = [(e.finished_at, e.tournament_id) for e in recent] + [(t, prizes[k]) for t, k in paid]
+    times = {tournament: at for at, tournament in sorted(events) if at >= since}
     nets: dict[int, Counter[int]] = defaultdict(Counter)
     everyone = Entrant.objects.finished().filter(tournament__in=times)
     for tournament, player, net in everyone.values_list("tournament", "player", "net"):

@@ -1,5 +1,7 @@
 """A tournament's money at operators' wallets, under the house's controls, and after a restore."""
 
+from datetime import timedelta
+
 import pytest
 from django.core.management import call_command
 from django.db import DatabaseError, transaction
@@ -8,7 +10,7 @@ from django.urls import reverse
 from games.audit.pack.check import check_pack
 from games.audit.pack.reader import Pack
 from games.audit.seals import verify_house
-from games.integrity import cases, watch
+from games.integrity import cases, losses, watch
 from games.integrity.analysis import pace
 from games.integrity.analysis.finding import Finding
 from games.models import Case, Entrant, Round
@@ -266,6 +268,21 @@ def test_heads_up_winnings_wait_once_and_their_case_shows_the_money(clock, signe
     assert f"lost $9.50 to {winner(field)}" in case_page(signed_in, Case.objects.get())
     clock.jump(2 * DAY)
     assert waiting(field) == 0
+
+
+def test_a_prize_that_is_paid_after_its_player_went_out_counts_from_the_payment(clock):
+    late = {"starts_at": clock.now + timedelta(seconds=1), "late_minutes": 30, "seats": 2}
+    field = Field(clock, 4, prizes=[25] * 4, decide_seconds=600, **late)
+    field.tick(3, times=2)
+    while not (out := field.row.entrants.filter(status="out").first()):
+        field.play_round(field.tables()[0])
+        field.tick(3)
+    since = clock.now + timedelta.resolution
+    assert (out.prize, losses.tournament_results([out.player_id], since)) == (0, [])
+    field.finish()
+    (result,) = losses.tournament_results([out.player_id], since)
+    assert result.nets[out.player_id] == -50
+    assert losses.tournament_results([out.player_id], result.ended_at + timedelta.resolution) == []
 
 
 def test_the_winner_of_a_larger_field_does_not_wait(clock):
