@@ -40,19 +40,31 @@ gc.set_threshold(50_000)
 
 _INTEGRATION_FOLDERS = {servers.ROOT / "tests/deploy", servers.ROOT / "tests/journeys"}
 _INTEGRATION_FIXTURES = {"chromium", "house_env", "installed", "postgres_server", "redis_server"}
+# Elsewhere, a test that uses `either_database` leaves PostgreSQL to the slow suite, unless it
+# chooses its own parameters.
+_ABOUT_STORAGE = {
+    servers.ROOT / "tests" / folder
+    for folder in ("deploy", "games/tables/engine", "ledger/books", "ledger/core")
+}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Marks the tests that start a server or a browser, before `-m` selects by the mark."""
+    """Marks the tests that start a server or a browser, before `-m` selects by the marks."""
     for item in items:
-        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
         if (
             _INTEGRATION_FOLDERS.intersection(item.path.parents)
             or _INTEGRATION_FIXTURES.intersection(item.fixturenames)
-            or "postgres" in parameters
+            or "postgres" in parameters.values()
         ):
             item.add_marker(pytest.mark.integration)
+        if (
+            parameters.get("either_database") == "postgres"
+            and _ABOUT_STORAGE.isdisjoint(item.path.parents)
+            and all(mark.args[0] != "either_database" for mark in item.iter_markers("parametrize"))
+        ):
+            item.add_marker(pytest.mark.slow)
 
 
 def need(program, present):

@@ -214,6 +214,7 @@ def test_a_restored_house_deals_and_pays_nothing_until_the_restore_is_finished(
         servers.wait_for(lambda: post(web, deal, {}) == "done", "the house to open")
 
 
+@pytest.mark.slow
 def test_supervisors_are_told_while_archiving_or_backups_fail_or_are_late(
     database, client, settings
 ):

@@ -44,17 +44,9 @@ def contents():
     return {model: list(model.objects.order_by("pk").values()) for model in models}
 
 
-@pytest.mark.parametrize(
-    ("source", "into"),
-    [
-        ("postgres", "postgres"),
-        # By default, the tests of the move and of a new house cover SQLite.
-        *(
-            pytest.param(*pair, marks=pytest.mark.slow)
-            for pair in [("postgres", "sqlite"), ("sqlite", "postgres"), ("sqlite", "sqlite")]
-        ),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["postgres", "sqlite"])
+@pytest.mark.parametrize("into", ["postgres", "sqlite"])
 def test_a_backup_restores_whole_into_either_database(
     source, into, request, tmp_path, django_db_blocker, monkeypatch
 ):

@@ -73,6 +73,7 @@ def test_a_turn_in_which_moves_met_a_lock_starts_again(web, postgres, trouble):
     assert (send().status_code, timed_out()) == (200, False)
 
 
+@pytest.mark.slow
 def test_a_turn_starts_again_when_only_the_requests_get_no_connection(
     web, postgres, postgres_server
 ):

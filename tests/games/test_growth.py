@@ -106,6 +106,7 @@ def test_the_archive_of_a_round_of_five_players_is_small(sqlite, game, most):
     assert len(Archive.objects.get().body) <= most
 
 
+@pytest.mark.slow
 def test_a_search_for_a_time_or_a_player_reads_a_fixed_number_of_rows(postgres, signed_in):
     """The books have over 30,000 transfers, 4,000 wagers and 5,000 receipts. `past0` was in
     every round."""

@@ -442,6 +442,7 @@ def test_an_operators_player_gets_the_rest_at_once_and_the_winnings_after_a_day(
     verify.verify_calls()
 
 
+@pytest.mark.parametrize("either_database", ["sqlite", "postgres"], indirect=True)
 def test_workers_that_race_for_a_closed_tables_credit_split_it_once(seated, request):
     partner, guest, scene, won = seated
     scene.act("close")

@@ -116,7 +116,10 @@ class Devices:
         return {page: self.call(page, "verdict", commitment, used) for page in [*PAGES, *"ab"]}
 
 
-@pytest.mark.parametrize(("game", "seed"), [("as-nas", 1), ("as-nas", 2), ("asian-stud", 3)])
+@pytest.mark.parametrize(
+    ("game", "seed"),
+    [("as-nas", 1), pytest.param("as-nas", 2, marks=pytest.mark.slow), ("asian-stud", 3)],
+)
 def test_only_a_house_that_drops_or_swaps_a_cut_is_accused(sqlite, node, game, seed):
     devices, honest, cheating = Devices(node, game, seed), Counter(), Counter()
     for _ in range(20):

@@ -124,6 +124,7 @@ def test_a_player_acts_by_keyboard_alone_and_ahead_of_their_turn_in_two_tabs(vis
     expect(second.locator("#commentary")).to_contain_text("player1 checks.")
 
 
+@pytest.mark.slow
 def test_a_reload_or_a_lost_network_brings_back_the_same_cards_and_the_servers_time(
     visit, console_errors
 ):

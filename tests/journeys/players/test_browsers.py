@@ -165,6 +165,7 @@ def test_a_page_says_so_when_its_table_no_longer_exists(visit, console_errors, n
     console_errors[:] = [error for error in console_errors if "404" not in error]
 
 
+@pytest.mark.slow
 def test_a_menu_takes_the_focus_and_closes_on_escape_a_press_elsewhere_or_a_choice(visit):
     scene, page = Scene(players=["player1"]), visit("player1", PHONE)
     page.goto(f"/tables/{scene.id}/")

@@ -1,5 +1,6 @@
 """A Spanish and a Persian player share a table, on their phones."""
 
+import pytest
 from playwright.sync_api import expect
 
 from games.models import Table
@@ -13,6 +14,7 @@ def places(page):
     return [box["x"] + box["width"] / 2 < PHONE["width"] / 2 - 10 for box in boxes]
 
 
+@pytest.mark.slow
 def test_each_reads_and_types_their_own_language_and_the_seats_go_clockwise(visit):
     scene = Scene("as-nas", decide_seconds=600)
     spanish, persian = visit("player1", PHONE), visit("player2", PHONE)

@@ -98,6 +98,7 @@ def take_offer(scene, place, size="min"):
         pytest.param("holdem", 9, "fa", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_hands_bets_and_a_board_are_clear_at_every_size(visit, game, seats, language):
     terms = {"structure": "no-limit", "small_blind": 500, "big_blind": 1000}
     scene, page = full_table(visit, game, seats, language, terms=terms, min_buy_in=10_000)

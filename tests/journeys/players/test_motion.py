@@ -34,6 +34,7 @@ def watching(visit, scene, **options):
     return page
 
 
+@pytest.mark.slow
 def test_a_deal_takes_under_a_second_of_the_players_clock_and_the_round_replays(visit):
     scene = Scene(players=["player1", "player2", "player3"], **SLOW)
     page = watching(visit, scene, reduced_motion="no-preference")

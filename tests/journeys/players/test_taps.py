@@ -119,6 +119,7 @@ def test_a_second_tap_does_not_pass_through_a_dialog_or_onto_the_next_page(visit
         expect(button(page, "Bet")).to_be_enabled()
 
 
+@pytest.mark.slow
 def test_check_or_fold_folds_to_a_later_bet_and_only_check_is_dropped(visit):
     scene = Scene("as-nas", ["player1", "player2"], **SLOW)
     page = visit("player1", PHONE)

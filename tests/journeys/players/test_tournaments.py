@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from games.models import Seat
 from games.tables.players import seats
 from games.tournaments import organising
+from ledger.core.refusals import Refusal
 from tests.games.tournaments.field import Field, all_in, meekly
 from tests.support.browser import PHONE, follow
 from tests.support.cast import Scene, user
@@ -20,7 +22,8 @@ def play_until(field, is_done, choose=all_in):
         if is_done():
             return
         for table_id in field.tables():
-            field.play_round(table_id, choose)
+            with suppress(Refusal):  # The clock plays for a disqualified player.
+                field.play_round(table_id, choose)
         time.sleep(0.1)
     raise AssertionError("it never happened")
 

@@ -1,5 +1,6 @@
 """The console's menu and search box, on a phone and on a page left open."""
 
+import pytest
 from playwright.sync_api import expect
 
 from ledger.controls import oversight
@@ -7,6 +8,7 @@ from tests.support.browser import PHONE, follow, panel, press, search
 from tests.support.cast import FUNDS, wallet
 
 
+@pytest.mark.slow
 def test_a_manager_on_a_phone_sees_what_waits_and_keeps_a_deposit_typed_offline(
     visit, console_errors
 ):

@@ -1,5 +1,6 @@
 """A supervisor runs a tournament from the console."""
 
+import pytest
 from playwright.sync_api import expect
 
 from games.models import Tournament
@@ -9,6 +10,7 @@ from tests.support.browser import PHONE, follow, press
 from tests.support.cast import FUNDS, user, wallet
 
 
+@pytest.mark.slow
 def test_a_supervisor_creates_one_on_a_phone_and_sees_it_cancelled(visit, house):
     page = visit("supervisor", size=PHONE)
     page.goto(f"{house.url}/admin/tournaments/")
