@@ -49,7 +49,7 @@ def tournament_results(players: Collection[int], since: datetime) -> list[Result
     """
     theirs = Entrant.objects.finished().filter(player__in=players)
     recent = list(theirs.exclude(tournament__ended_at__lt=since))
-    prizes = {f"{each.key}:prize:{each.prize}": each.tournament_id for each in recent if each.prize}
+    prizes = {each.prize_key: each.tournament_id for each in recent if each.prize}
     paid = Transfer.objects.filter(key__in=prizes).values_list("at", "key")
     events = [(e.finished_at, e.tournament_id) for e in recent] + [(t, prizes[k]) for t, k in paid]
     times = {tournament: at for at, tournament in sorted(events) if at >= since}

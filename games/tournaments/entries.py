@@ -109,7 +109,8 @@ def refund(locked: Tournament, entrants: Sequence[Entrant], *, only_fees: bool =
     """Give back the fees, and unless `only_fees` the buy-ins too, which withdraws the entries."""
     amount = locked.fee + locked.buy_in * (not only_fees)
     fees = [fee for e in entrants for fee in _fee(locked, e.player_id, e.key, refund=True)]
-    _pay_out(locked, Kind.ENTRY_REFUND, [(each, amount, "refund") for each in entrants], fees)
+    owed = [(each, amount, f"{each.key}:refund") for each in entrants]
+    _pay_out(locked, Kind.ENTRY_REFUND, owed, fees)
     if not only_fees:
         Entrant.objects.filter(pk__in=[each.pk for each in entrants]).update(status=WITHDRAWN)
 
@@ -129,8 +130,9 @@ def award(locked: Tournament, *, final: bool = False) -> None:
         place, prize = due[each.pk]
         prize = each.prize if locked.takes_entries else prize
         if (place, prize) != (each.place, each.prize):
-            payments.append((each, prize - each.prize, f"prize:{prize}"))
+            more = prize - each.prize
             each.place, each.prize = place, prize
+            payments.append((each, more, each.prize_key))
             changed.append(each)
     Entrant.objects.bulk_update(changed, ["place", "prize"], 200)
     _pay_out(locked, Kind.PRIZE, payments)
@@ -149,20 +151,11 @@ def _pay_out(
     owed: list[tuple[Entrant, int, str]],
     first: Sequence[Posting] = (),
 ) -> None:
-    """`owed` has each entrant, their amount, and the end of their transfer's key."""
+    """`owed` has each entrant, their amount, and their transfer's key."""
     owed, source = [each for each in owed if each[1]], accounts.prizes(found.pk)
     postings = [
-        Posting(
-            f"{e.key}:{step}",
-            kind,
-            source,
-            accounts.wallet(e.player_id),
-            n,
-            e.player_id,
-            None,
-            found.name,
-        )
-        for e, n, step in owed
+        Posting(key, kind, source, accounts.wallet(e.player_id), n, e.player_id, None, found.name)
+        for e, n, key in owed
     ]
     if postings:
         books.post([*first, *postings])

@@ -151,6 +151,11 @@ class Entrant(AppendOnly):
             )
         ]
 
+    @property
+    def prize_key(self) -> str:
+        """The key of the transfer that brings its prize up to `prize`."""
+        return f"{self.key}:prize:{self.prize}"
+
 
 class Cancellation(Request):
     handled_by = "games.tournaments.cancelling.CancellationApproval"
