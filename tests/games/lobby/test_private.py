@@ -16,7 +16,6 @@ from ledger.core.days import Period
 from ledger.core.refusals import Refusal
 from ledger.models import Alert, House, LogLine, User
 from tests.casino.test_routes import address, routes
-from tests.conftest import slow_on_postgres
 from tests.games.audit.conftest import export  # noqa: F401
 from tests.games.audit.test_pack import verify
 from tests.support import pages
@@ -94,7 +93,6 @@ BODIES = {
 
 
 @pytest.mark.parametrize("name", ["player3", "cashier"])
-@slow_on_postgres
 def test_to_others_every_route_answers_as_if_there_were_no_such_table(signed_in, name):
     scene = Private()
     scene.play()

@@ -239,7 +239,7 @@ def test_any_tournament_ends_with_the_right_chips_places_and_prizes(sqlite, cloc
     assert accounts.balance(accounts.prizes(trial.field.id)) == 0
     clock.jump(1)
     seals.seal_until(house_clock.now())
-    seals.verify_house()
+    assert all(seals.verify_house())
     (pack := tmp_path / "pack").mkdir()
     write_pack(pack, Period(), lambda share: None)
     assert check_pack(Pack(pack)).noted == ()

@@ -94,8 +94,8 @@ def take_offer(scene, place, size="min"):
     ("game", "seats", "language"),
     [
         ("omaha", 9, "en"),
-        pytest.param("holdem", 6, "en", marks=pytest.mark.slow),
-        pytest.param("holdem", 9, "fa", marks=pytest.mark.slow),
+        ("holdem", 6, "en"),
+        ("holdem", 9, "fa"),
     ],
 )
 @pytest.mark.slow
